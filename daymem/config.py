@@ -1,0 +1,189 @@
+"""Settings: `config.toml` in the data folder. Every key is optional."""
+
+import os
+import re
+import tomllib
+from dataclasses import dataclass, fields
+from functools import cache
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+from daymem.errors import DaymemError, log
+from daymem.files import read_text
+
+FALLBACK_ZONE = "Asia/Shanghai"
+CHOICES = {"distiller": ("offline", "dsh", "openai"), "language": ("auto", "zh", "en")}
+LEAST = {"maintenance_interval_minutes": 0.01, "distill_concurrency": 1, "chunk_tokens": 500}
+TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`docs/settings.md` explains each of these under its key: the name in camelCase."""
+
+    time_zone: str = ""
+    language: str = "auto"
+    site_dir: str = ""
+    sources: tuple[str, ...] = ("dsh",)
+    exclude: tuple[str, ...] = ()
+    include_tool_results: bool = False
+    redact_secrets: bool = True
+    retention_days: int = 0
+    time_decay: float = 0.04
+    max_pinned: int = 30
+    recent_days_in_prompt: int = 3
+    maintenance_interval_minutes: float = 30.0
+    distiller: str = "offline"
+    distiller_automatic: bool = False
+    base_url: str = ""
+    model: str = ""
+    api_key_env: str = ""
+    dsh_command: str = ""
+    backfill_days: int = 14
+    daily_token_budget: int = 500_000
+    chunk_tokens: int = 24_000
+    distill_concurrency: int = 3
+    caption_pictures: bool = True
+    dictionary: bool = True
+    dictionary_dir: str = ""
+    default_space: str = "日常"
+    core_limit: int = 400
+    confirm_core: bool = True
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone or system_zone())
+
+
+def key_of(name: str) -> str:
+    return re.sub("_(.)", lambda match: match[1].upper(), name)
+
+
+NAMES = {field.name.replace("_", ""): field.name for field in fields(Settings)}
+
+
+def name_of(key: str) -> str:
+    """The setting that a key means, in any letter case."""
+    if name := NAMES.get(re.sub("[-_ ]", "", key).lower()):
+        return name
+    from difflib import get_close_matches
+
+    close = get_close_matches(key, [key_of(name) for name in NAMES.values()], n=1)
+    advice = f"Did you mean {close[0]}?" if close else "`daymem config get` lists them all."
+    raise DaymemError(f"There is no setting {key!r}. {advice}")
+
+
+def dsh_home() -> Path:
+    return Path(os.environ.get("DSH_HOME") or Path.home() / ".dsh").expanduser().absolute()
+
+
+def default_data_dir() -> Path:
+    return Path(os.environ.get("DAYMEM_DIR") or dsh_home() / "day-memory").expanduser()
+
+
+@cache
+def system_zone() -> str:
+    import warnings
+
+    import tzlocal
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ZoneInfo(tzlocal.get_localzone_name() or FALLBACK_ZONE).key
+    except (LookupError, ValueError, OSError):
+        return FALLBACK_ZONE
+
+
+def check_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        for known in available_timezones():
+            if known.lower() == name.lower():
+                return known
+    raise ValueError("a zone name such as Asia/Shanghai")
+
+
+def convert(name: str, value: Any) -> Any:
+    """A value from the file or the command line as the setting's type. ValueError says what was expected."""
+    default = getattr(Settings, name)
+    if isinstance(default, bool):
+        if str(value).strip().lower() not in TRUTH:
+            raise ValueError("true or false")
+        return TRUTH[str(value).strip().lower()]
+    if isinstance(default, int | float):
+        return _number(name, value, whole=isinstance(default, int))
+    if isinstance(default, tuple):
+        items = value.strip().removeprefix("[").removesuffix("]").split(",") if isinstance(value, str) else value
+        if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+            raise ValueError("a list of strings")
+        return tuple(filter(None, (item.strip().strip("\"'") for item in items)))
+    if not isinstance(value, str):
+        raise ValueError("a string")
+    return _text(name, value.strip())
+
+
+def _number(name: str, value: Any, whole: bool) -> float:
+    least, most = LEAST.get(name, 0), 1 if name == "time_decay" else 36_500 if name.endswith("_days") else 10**12
+    expected = f"a {'whole ' if whole else ''}number from {least} to {most}"
+    try:
+        number = float(str(value))
+    except ValueError:
+        raise ValueError(expected) from None
+    if not least <= number <= most or (whole and not number.is_integer()):
+        raise ValueError(expected)
+    return int(number) if whole else number
+
+
+def _text(name: str, value: str) -> str:
+    if name in CHOICES:
+        value = value.lower()
+        value = re.sub("[-_].*", "", value) if name == "language" else value
+        if value not in CHOICES[name]:
+            raise ValueError("one of " + ", ".join(CHOICES[name]))
+    if name == "api_key_env" and not re.fullmatch(r"(?!(?i:sk|gsk)_)([A-Za-z_]\w*)?", value):
+        raise ValueError("the name of an environment variable, never the key itself")
+    if name == "base_url" and not re.fullmatch(r"(https?://[^@\s?]+)?", value):
+        raise ValueError("an http(s) address with no password or key in it")
+    return check_zone(value) if name == "time_zone" and value else value
+
+
+def read_values(path: Path) -> dict[str, Any]:
+    """The settings that the file states, by name."""
+    try:
+        table = tomllib.loads(read_text(path)) if path.is_file() else {}
+    except tomllib.TOMLDecodeError as error:
+        raise DaymemError(f"{path} is not valid TOML: {error}. A Windows path needs 'single quotes'.") from None
+    values = {}
+    for key, value in table.items():
+        try:
+            name = name_of(key)
+            values[name] = convert(name, value)
+        except DaymemError as error:
+            log.warning("%s: %s", path, error)
+        except ValueError as error:
+            raise DaymemError(f"{path}: {key} must be {error}.") from None
+    return values
+
+
+def with_values(path: Path, changes: dict[str, Any]) -> bytes:
+    """The file with these settings changed, or removed where None. Comments and other keys stay."""
+    import tomlkit
+
+    try:
+        document = tomlkit.parse(read_text(path) if path.is_file() else "")
+    except tomlkit.exceptions.TOMLKitError as error:
+        raise DaymemError(f"{path} is not valid TOML: {error}. Mend it in an editor.") from None
+    for name, value in changes.items():
+        spelt = [key for key in document if re.sub("[-_ ]", "", key).lower() == name.replace("_", "")]
+        if value is None:
+            for key in spelt:
+                del document[key]
+            continue
+        try:
+            checked = convert(name, value)
+        except ValueError as error:
+            raise DaymemError(f"{key_of(name)} must be {error}.") from None
+        document[spelt[-1] if spelt else key_of(name)] = list(checked) if isinstance(checked, tuple) else checked
+    return tomlkit.dumps(document).encode()

@@ -1,0 +1,162 @@
+"""Writing that a crash cannot tear, and the one way that daymem reads and writes JSON."""
+
+import hashlib
+import json
+import os
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from daymem.errors import BadInput
+
+# Windows refuses to replace or delete a file while a scanner, a sync tool or a reader has it open.
+RETRY_PAUSES = (0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.6)
+SURROGATE = re.compile("[\ud800-\udfff]")
+TEMPORARY_SUFFIX = ".daymem-tmp"
+
+
+def digest(*parts: object, length: int = 16) -> str:
+    """A stable hash of JSON-like values."""
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:length]
+
+
+def valid_text(text: str) -> str:
+    """Replace lone surrogates, which JSON allows and UTF-8 cannot hold."""
+    return SURROGATE.sub("\ufffd", text)
+
+
+def utf8(text: str) -> bytes:
+    return text.encode("utf-8", "replace")
+
+
+def compact_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def pretty_json(value: object) -> bytes:
+    return utf8(json.dumps(value, ensure_ascii=False, indent=2) + "\n")
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_json(path: Path, default: Any = None) -> Any:
+    """The value in a file, or `default` if there is no such file."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return default
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not valid JSON ({error}). Mend or remove it.") from None
+
+
+def read_disposable(path: Path) -> dict[str, Any]:
+    """A JSON object that daymem can do without: empty when it is missing or damaged."""
+    try:
+        value = read_json(path)
+    except BadInput:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def patiently(action: Callable[[], object]) -> None:
+    for pause in RETRY_PAUSES:
+        try:
+            action()
+        except PermissionError:
+            time.sleep(pause)
+        else:
+            return
+    action()
+
+
+def replace(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    patiently(lambda: os.replace(source, target))
+
+
+def remove(path: Path) -> None:
+    patiently(lambda: path.unlink(missing_ok=True))
+
+
+def stage(data: bytes, folder: Path, durable: bool) -> Path:
+    """Write a temporary file; a durable one survives a power cut."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}"
+    try:
+        with path.open("wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+    except OSError as error:
+        path.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(folder)) from None
+    return path
+
+
+def holds(path: Path, data: bytes) -> bool:
+    try:
+        return path.stat().st_size == len(data) and path.read_bytes() == data
+    except FileNotFoundError:
+        return False
+
+
+def write(path: Path, data: bytes, scratch: Path | None = None, durable: bool = True) -> bool:
+    """Replace a file in one step, unless it holds these bytes already. Returns whether it changed."""
+    if holds(path, data):
+        return False
+    staged = stage(data, scratch or path.parent, durable)
+    try:
+        replace(staged, path)
+    except OSError:
+        staged.unlink(missing_ok=True)
+        raise
+    return True
+
+
+def clear_temporary(folder: Path) -> None:
+    """Remove what a killed process left behind."""
+    for path in folder.glob(f".*{TEMPORARY_SUFFIX}"):
+        remove(path)
+
+
+def stamp(path: "Path | os.DirEntry[str]") -> str:
+    """Changes when the file does; empty for a missing file."""
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def list_folder(folder: Path | str) -> "list[os.DirEntry[str]]":
+    try:
+        return sorted(os.scandir(folder), key=lambda item: item.name)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def stamp_tree(folder: Path | str, prefix: str = "") -> dict[str, str]:
+    """The stamp of every file below a folder, by its path with `/`."""
+    stamps: dict[str, str] = {}
+    for item in list_folder(folder):
+        if item.is_dir(follow_symlinks=False):
+            stamps |= stamp_tree(item.path, f"{prefix}{item.name}/")
+        else:
+            stamps[prefix + item.name] = stamp(item)
+    return stamps
+
+
+def bundled(name: str) -> Path:
+    """`templates/` or `static/`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name

@@ -1,0 +1,71 @@
+"""Text to terms: characters and their pairs for unspaced scripts, stems for spaced ones."""
+
+import re
+import unicodedata
+from operator import add
+from typing import Any
+
+ACCENTS = re.compile("[\u0300-\u036f]")
+LETTERS_OR_DIGITS = re.compile(r"[0-9]+|[^0-9]+")
+PLAIN_WORD = re.compile(r"[a-z]+")
+SHORTEST_STEM = 3
+LONGEST_WORD = 64
+
+
+class Analyser:
+    """Applies the word lists of one index, so a reader always cuts text as its writer did."""
+
+    def __init__(self, words: dict[str, Any]) -> None:
+        self.words = words
+        variants = dict(zip(words["traditional"], words["simplified"], strict=True))
+        self.folds = str.maketrans(variants | words["letterFolds"])
+        self.run = re.compile(f"[{words['unspaced']}]+")
+        self.word = re.compile(r"[^\W_]+")
+        self.stop_words = frozenset(words["stopWords"])
+        self._stems: dict[str, list[str]] = {}
+
+    def fold(self, text: str) -> str:
+        """Remove the differences that nobody means: width, case, accents, traditional forms."""
+        bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text)).lower()
+        return unicodedata.normalize("NFC", bare).translate(self.folds)
+
+    def runs(self, folded: str) -> list[str]:
+        """The stretches of Han, kana, Hangul and Thai."""
+        return self.run.findall(folded)
+
+    def spaced_words(self, folded: str) -> list[str]:
+        """The words of every other script, also where they touch Chinese."""
+        return self.word.findall(self.run.sub(" ", folded))
+
+    def stem(self, word: str) -> str:
+        """Strip English endings, one step of the suffix table after another."""
+        if not PLAIN_WORD.fullmatch(word):
+            return word
+        word = self.words["irregular"].get(word, word)
+        for step, rules in enumerate(self.words["suffixes"]):
+            shortest = SHORTEST_STEM + 2 if step == 2 else SHORTEST_STEM
+            for suffix, replacement in rules:
+                if word.endswith(suffix):
+                    if len(word) - len(suffix) + len(replacement) >= shortest:
+                        word = word[: -len(suffix)] + replacement
+                    break
+        return word[:-1] if len(word) > SHORTEST_STEM and word[-1] == word[-2] else word
+
+    def word_terms(self, word: str) -> list[str]:
+        """A word's stem, then its parts if it mixes letters and digits (iphone15)."""
+        if word not in self._stems:
+            kept = word[:LONGEST_WORD]
+            parts = LETTERS_OR_DIGITS.findall(kept)
+            extra = [self.stem(part) for part in parts if len(part) > 1] if 1 < len(parts) <= 3 else []
+            self._stems[word] = [self.stem(kept), *extra]
+        return self._stems[word]
+
+    def all_terms(self, folded: str) -> list[str]:
+        """Every term of a text. Only the writer needs this, so it has no twin in the browser."""
+        terms: list[str] = []
+        for run in self.runs(folded):
+            terms += run
+            terms += map(add, run, run[1:])
+        for word in self.spaced_words(folded):
+            terms += self.word_terms(word)
+        return terms

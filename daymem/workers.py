@@ -1,0 +1,68 @@
+"""Long work: a progress bar, and worker processes where they pay for their start."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Self, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import ProcessPoolExecutor
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+MOST_WORKERS = 2  # each one that distills holds jieba's tables, about 130 MB
+
+
+def track(items: Iterable[Result], total: int, label: str) -> Iterator[Result]:
+    """Show a bar on a terminal, if there is enough to wait for."""
+    if total < 3 or not (sys.stderr and sys.stderr.isatty()):
+        yield from items
+        return
+    import click
+
+    with click.progressbar(items, length=total, label=f"{label:<10}", file=sys.stderr, show_pos=True) as bar:
+        yield from bar
+
+
+class Workers:
+    """Processes that start at first need. They are spawned, as Windows requires, on every system."""
+
+    def __init__(self) -> None:
+        self._pool: ProcessPoolExecutor | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def map(self, work: Callable[[Job], Result], jobs: Sequence[Job], label: str, worth: int) -> Iterator[Result]:
+        """Results in order. Fewer than `worth` jobs run in this process."""
+        count = min(MOST_WORKERS, os.cpu_count() or 1)
+        if len(jobs) < worth or count < 2:
+            return track(map(work, jobs), len(jobs), label)
+        if not self._pool:
+            from concurrent.futures import ProcessPoolExecutor
+            from multiprocessing import get_context
+
+            self._pool = ProcessPoolExecutor(count, get_context("spawn"), initializer=_end_with_parent)
+        return track(self._pool.map(work, jobs, chunksize=1 + len(jobs) // 100), len(jobs), label)
+
+
+def _end_with_parent() -> None:
+    """A killed parent cannot stop its workers, so each watches for that itself."""
+    import gc
+    import signal
+    from multiprocessing import parent_process
+    from threading import Thread
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    gc.set_threshold(100_000)  # the jobs make many short-lived objects and few cycles
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=watch, daemon=True).start()
