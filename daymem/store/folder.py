@@ -1,0 +1,155 @@
+"""The data folder: its paths, its lock, and changes that land whole or not at all."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from daymem import config, files
+from daymem.errors import DaymemError, log
+from daymem.models import STORE_FORMAT
+
+Changes = Mapping[str, bytes | None]  # new content by path in the store; None deletes
+
+DAY_FOLDERS = {"inbox": ".jsonl", "l3": ".jsonl", "l1": ".json", "l2": ".md", "captions": ".json"}
+DAY_NAME = re.compile(r"\d{4}-\d\d-\d\d")
+LOCK_PATIENCE = 900  # seconds: a first run over ten years of chats takes minutes
+
+
+class Store:
+    """One person's data folder. Making this object creates nothing; taking the lock does. One thread at a time."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.expanduser().absolute()
+        self.scratch = self.root / ".tmp"
+        self._locked = False
+
+    @cached_property
+    def settings(self) -> config.Settings:
+        return config.Settings(**config.read_values(self.root / "config.toml"))
+
+    @property
+    def site(self) -> Path:
+        return self.root / Path(self.settings.site_dir or "site").expanduser()
+
+    @property
+    def dictionary_dir(self) -> Path:
+        chosen = self.settings.dictionary_dir
+        return self.root / Path(chosen).expanduser() if chosen else config.dsh_home() / "memory"
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """`id`, `format`, and `joined` if this store sends its chats to another device's diary."""
+        return files.read_disposable(self.root / "store.json")
+
+    @property
+    def joined(self) -> bool:
+        return bool(self.identity.get("joined"))
+
+    def today(self) -> date:
+        return datetime.now(self.settings.zone).date()
+
+    def configure(self, **changes: Any) -> None:
+        with self._hold():
+            self.write("config.toml", config.with_values(self.root / "config.toml", changes))
+        self.__dict__.pop("settings", None)
+
+    def identify(self, **changes: Any) -> None:
+        self.write("store.json", files.pretty_json(self.identity | changes))
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """The lock that covers every write. It may be taken again by its holder."""
+        first = not self._locked
+        with self._hold():
+            if first:
+                self._prepare()
+            yield
+
+    @contextmanager
+    def _hold(self) -> Iterator[None]:
+        if self._locked:
+            yield
+            return
+        from filelock import FileLock, Timeout
+
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = FileLock(self.root / ".lock")
+        try:
+            try:
+                lock.acquire(timeout=5)
+            except Timeout:
+                log.warning("Waiting for another daymem process to finish writing.")
+                lock.acquire(timeout=LOCK_PATIENCE)
+        except Timeout:
+            raise DaymemError(f"Another daymem process is still writing to {self.root}. Try again later.") from None
+        self._locked = True
+        try:
+            self._finish_commit()
+            files.clear_temporary(self.scratch)
+            yield
+        finally:
+            self._locked = False
+            lock.release()
+
+    def _prepare(self) -> None:
+        identity = self.identity
+        if identity.get("format", STORE_FORMAT) != STORE_FORMAT:
+            raise DaymemError(f"{self.root} was written by a newer daymem. Upgrade daymem on this device.")
+        if "id" not in identity:
+            self.identify(format=STORE_FORMAT, id=os.urandom(6).hex())
+        if not self.settings.time_zone:
+            self.configure(time_zone=config.system_zone())
+
+    def write(self, name: str, data: bytes, durable: bool = True) -> None:
+        files.write(self.root / name, data, self.scratch, durable)
+
+    def commit(self, changes: Changes) -> None:
+        """Change several files as one. Once the plan is on disk, whoever holds the lock next completes it."""
+        plan: dict[str, str | None] = {}
+        try:
+            for name, data in changes.items():
+                if data is None:
+                    if (self.root / name).exists():
+                        plan[name] = None
+                elif not files.holds(self.root / name, data):
+                    plan[name] = files.stage(data, self.scratch, durable=True).name
+            if len(plan) > 1:
+                self.write(".tmp/plan.json", files.pretty_json(plan))
+        except OSError:
+            files.clear_temporary(self.scratch)
+            raise
+        self._carry_out(plan)
+
+    def _finish_commit(self) -> None:
+        self._carry_out(files.read_disposable(self.scratch / "plan.json"))
+
+    def _carry_out(self, plan: dict[str, str | None]) -> None:
+        for name, staged in plan.items():
+            if staged is None:
+                files.remove(self.root / name)
+            elif (self.scratch / staged).exists():
+                files.replace(self.scratch / staged, self.root / name)
+        files.remove(self.scratch / "plan.json")
+
+    def day_stamps(self, *folders: str) -> dict[str, str]:
+        """Every day that has a file in these folders (default: all), with a stamp that changes when one does."""
+        stamps: dict[str, str] = {}
+        for folder in folders or DAY_FOLDERS:
+            suffix = DAY_FOLDERS[folder]
+            for item in files.list_folder(self.root / folder):
+                day = item.name[:10]
+                if item.name[10:] == suffix and (day in stamps or is_day(day)):
+                    stamps[day] = f"{stamps.get(day, '')}{folder}={files.stamp(item)};"
+        return dict(sorted(stamps.items()))
+
+
+def is_day(name: str) -> bool:
+    try:
+        return bool(DAY_NAME.fullmatch(name) and date.fromisoformat(name))
+    except ValueError:
+        return False

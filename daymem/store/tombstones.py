@@ -1,0 +1,110 @@
+"""`forgotten.json`: what must not come back, as hashes. It never holds the text."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from daymem import files
+from daymem.errors import BadInput
+from daymem.models import Json, Message
+from daymem.store.folder import Store
+
+FILE = "forgotten.json"
+
+
+def comparable(text: str) -> str:
+    """How `--match` reads text: in any letter case, with any white space."""
+    return " ".join(text.casefold().split())
+
+
+def message_mark(message: Message) -> str:
+    return files.digest(message.id, round(message.time.timestamp()))
+
+
+def title_mark(message: Message) -> str:
+    return files.digest(message.session, message.title)
+
+
+def _salted(salt: str, text: str) -> str:
+    return hashlib.blake2b(files.utf8(salt + text), digest_size=16).hexdigest()
+
+
+@dataclass
+class Tombstones:
+    """Sessions, spans and phrases reach up to the moment of forgetting (`until`); later talk is new."""
+
+    messages: set[str] = field(default_factory=set)
+    titles: set[str] = field(default_factory=set)
+    emptied: set[str] = field(default_factory=set)  # days that forgetting left with nothing
+    expired: set[str] = field(default_factory=set)  # days whose level 3 retention has dropped
+    sessions: list[Json] = field(default_factory=list)
+    spans: list[Json] = field(default_factory=list)
+    phrases: list[Json] = field(default_factory=list)
+
+    def add_phrase(self, text: str, until: float) -> None:
+        phrase, salt = comparable(text), os.urandom(8).hex()
+        # One byte of the first character's hash lets a reader skip nearly every position of a text.
+        hint = _salted(salt, phrase[0])[:2]
+        record = {"salt": salt, "hash": _salted(salt, phrase), "hint": hint, "length": len(phrase), "until": until}
+        self.phrases.append(record)
+
+    def covers(self, message: Message) -> bool:
+        moment = message.time.timestamp()
+        return (
+            message.day in self.expired
+            or (bool(self.messages) and message_mark(message) in self.messages)
+            or any(span["from"] <= moment <= span["until"] for span in self.spans)
+            or any(moment <= one["until"] and one["hash"] == files.digest(message.session) for one in self.sessions)
+            or self.holds_phrase(message.text, moment)
+        )
+
+    def scrub(self, message: Message) -> None:
+        """Clear the labels of a kept message that repeat something forgotten."""
+        if self.titles and title_mark(message) in self.titles:
+            message.title = ""
+        for label in ("title", "project", "speaker") if self.phrases else ():
+            if self.holds_phrase(getattr(message, label), message.time.timestamp()):
+                setattr(message, label, "")
+
+    def holds_phrase(self, text: str, moment: float = 0) -> bool:
+        phrases = [phrase for phrase in self.phrases if moment <= phrase["until"]]
+        text = comparable(text) if phrases else ""
+        return any(
+            _salted(phrase["salt"], window) == phrase["hash"] for phrase in phrases for window in _windows(text, phrase)
+        )
+
+    def merge(self, other: "Tombstones") -> None:
+        for name, theirs in vars(other).items():
+            ours = getattr(self, name)
+            setattr(self, name, ours | theirs if isinstance(ours, set) else ours + [x for x in theirs if x not in ours])
+
+    def to_json(self) -> Json:
+        return {name: sorted(value) if isinstance(value, set) else value for name, value in vars(self).items() if value}
+
+    @classmethod
+    def from_json(cls, record: Any, where: object) -> "Tombstones":
+        tombstones = cls()
+        try:
+            for name, empty in vars(tombstones).items():
+                setattr(tombstones, name, type(empty)(record.get(name, ())))
+        except (AttributeError, TypeError):
+            raise BadInput(f"{where} is damaged. Restore it from a backup, or forgotten things may return.") from None
+        return tombstones
+
+    def changes(self) -> dict[str, bytes | None]:
+        return {FILE: files.pretty_json(self.to_json()) if self.to_json() else None}
+
+
+def _windows(text: str, phrase: Json) -> Iterator[str]:
+    for first in set(text):
+        if _salted(phrase["salt"], first).startswith(phrase["hint"]):
+            start = text.find(first)
+            while start >= 0:
+                yield text[start : start + phrase["length"]]
+                start = text.find(first, start + 1)
+
+
+def read_tombstones(store: Store) -> Tombstones:
+    return Tombstones.from_json(files.read_json(store.root / FILE, {}), store.root / FILE)
