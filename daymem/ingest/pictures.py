@@ -1,0 +1,57 @@
+"""A picture is kept under the hash of its bytes, once it has proved to be one."""
+
+import hashlib
+import io
+import warnings
+from pathlib import Path
+from typing import IO
+
+from daymem.errors import BadInput
+from daymem.store.folder import Store
+
+MOST_BYTES = 64 * 2**20
+MOST_PIXELS = 64_000_000  # JPEG is decoded at a reduced size, and may have four times as many
+EXTENSIONS = {"PNG": "png", "JPEG": "jpg", "GIF": "gif", "WEBP": "webp", "BMP": "bmp", "AVIF": "avif"}
+
+
+def read_limited(file: IO[bytes]) -> bytes:
+    data = file.read(MOST_BYTES + 1)
+    if len(data) > MOST_BYTES:
+        raise BadInput(f"it is over the limit of {MOST_BYTES >> 20} MB")
+    return data
+
+
+def read_picture(path: Path) -> bytes:
+    if not path.is_file():
+        raise BadInput("it is missing")
+    with path.open("rb") as file:
+        return read_limited(file)
+
+
+def keep_picture(store: Store, day: str, data: bytes) -> str:
+    """Copy a picture into `media/` and return its name there."""
+    identity = hashlib.sha256(data).hexdigest()
+    for name in (f"{identity}.{extension}" for extension in EXTENSIONS.values()):
+        if (store.root / "media" / day / name).is_file():
+            break
+    else:
+        name = f"{identity}.{checked_extension(data)}"
+    store.write(f"media/{day}/{name}", data)
+    return name
+
+
+def checked_extension(data: bytes) -> str:
+    from PIL import Image
+
+    Image.MAX_IMAGE_PIXELS = None  # the limit below takes its place
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=list(EXTENSIONS)) as image:
+            kind = "JPEG" if image.format == "MPO" else str(image.format)
+            limit = MOST_PIXELS * (4 if kind == "JPEG" else 1)
+            if image.width * image.height > limit:
+                raise BadInput(f"it is over the limit of {limit // 10**6} million pixels")
+            image.draft(None, (64, 64))
+            image.load()
+            return EXTENSIONS[kind]
+    except (OSError, ValueError, SyntaxError, EOFError):
+        raise BadInput(f"it is broken, or not one of {', '.join(EXTENSIONS)}") from None

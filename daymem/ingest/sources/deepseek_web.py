@@ -1,0 +1,40 @@
+"""The export of DeepSeek's web chat, and the site's API response as browser extensions save it."""
+
+from daymem.ingest.exports import Export
+from daymem.ingest.said import Said, as_object, as_text, join_texts, objects, read_time
+from daymem.ingest.sources.tree import walk
+from daymem.models import Json
+
+NAME = "deepseek"
+ROLES = {"REQUEST": "user", "RESPONSE": "assistant"}
+
+
+def _api_response(conversation: Json) -> Json:
+    return as_object(as_object(conversation.get("data")).get("biz_data"))
+
+
+def recognises(conversation: Json) -> bool:
+    nodes = as_object(conversation.get("mapping")).values()
+    has_fragments = any("fragments" in as_object(as_object(node).get("message")) for node in nodes)
+    return has_fragments or "chat_messages" in _api_response(conversation)
+
+
+def read(conversation: Json, export: Export) -> list[Said]:
+    if response := _api_response(conversation):
+        conversation = as_object(response.get("chat_session"))
+        listed = enumerate(objects(response["chat_messages"]), 1)
+        messages = [(str(one.get("message_id", at)), one, read_time(one["inserted_at"])) for at, one in listed]
+    else:
+        messages = list(walk(conversation, "inserted_at", "create_time"))
+    title = as_text(conversation.get("title"))
+    session = as_text(conversation.get("id") or conversation.get("conversation_id")) or title
+    said = []
+    for key, message, time in messages:
+        fragments = objects(message.get("fragments"))
+        for kind, role in ROLES.items():
+            text = join_texts([part.get("content") for part in fragments if part.get("type") == kind])
+            if not fragments and as_text(message.get("role")).lower() == role:
+                text = as_text(message.get("content"))
+            if text:
+                said.append(Said("", time, session, role, text, f"{key}:{role}", session, title))
+    return said

@@ -1,0 +1,47 @@
+"""The plain chat format: JSON Lines of `time`, `role`, `text`, and optionally `session`, `speaker`, `id`, `images`."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from daymem.errors import BadInput
+from daymem.ingest.logs import Log
+from daymem.ingest.pictures import read_picture
+from daymem.ingest.said import Picture, Said, read_time
+from daymem.models import Json
+
+NAME = "chat"
+ROLES = {"user": "user", "human": "user", "用户": "user", "tool": "tool"}
+ROLES |= dict.fromkeys(("assistant", "ai", "bot", "model", "助手"), "assistant")
+
+
+def _tidy_keys(row: Json) -> Json:
+    return {key.strip().lower(): value for key, value in row.items() if value is not None}
+
+
+def recognises(row: Json) -> bool:
+    return len({"time", "role", "text"} & _tidy_keys(row).keys()) >= 2
+
+
+def read(log: Log) -> Iterator[Said]:
+    return log.each(partial(_read_row, log))
+
+
+def _read_row(log: Log, number: int, row: Json) -> Said | None:
+    row = _tidy_keys(row)
+    for key in ("time", "role") if row.get("images") else ("time", "role", "text"):
+        if key not in row:
+            raise BadInput(f'it has no "{key}".')
+    role, text = str(row["role"]).strip().lower(), row.get("text", "")
+    if role in ("system", "developer"):
+        return None
+    if role not in ROLES:
+        raise BadInput(f'the role {role[:20]!r} is not "user" or "assistant".')
+    if isinstance(text, dict | list):
+        raise BadInput('"text" must be a string.')
+    session, key, speaker, title, project = (
+        str(row.get(name, "")).strip() for name in ("session", "id", "speaker", "title", "project")
+    )
+    images = [row["images"]] if isinstance(row.get("images"), str) else row.get("images", [])
+    pictures = [Picture(name, partial(read_picture, log.path.parent / name.replace("\\", "/"))) for name in images]
+    time = read_time(row["time"], log.zone)
+    return Said(str(number), time, session, ROLES[role], str(text), key, session, title, project, speaker, pictures)
