@@ -1,0 +1,65 @@
+"""The prose of a message, sentence by sentence: no code, logs, markup or pleasantries."""
+
+import re
+from functools import cache
+
+from daymem.distill.offline.vocabulary import vocabulary
+from daymem.models import HAN
+
+FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+NOT_PROSE = re.compile(
+    r"""(?:\ {4}|\t)(?!\s*(?:[-*+]|\d+\.)\ )      # indented, but not a list item
+    | \s*(?: [$>|{}<]\S*(?:\s|$) | //|\#include | \[?\d{2,4}[-/:]\d\d[-/:]\d\d\S*\s+\S*[\d\[A-Z]
+           | Traceback | File\ " | at\ \S+[(:] | npm\ (?:ERR|WARN) | \[?(?:ERROR|WARN\w*|INFO|DEBUG|FATAL|FAILED)\b
+           | [\w.]*(?:Error|Exception|error|warning)(?:\[\w+\])?:\ [!-~]
+           | (?:def|class|function|const|let|var|import|from|return|SELECT)\ [ -~]*(?:[=;:{(]|import) | import\ [\w.]+$)
+    | [ -~]*[{};]\s*$""",
+    re.VERBOSE,
+)
+MARKUP = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)|https?://[!-~]+|\[REDACTED\]|</?[A-Za-z][^<>]*>|\*\*|`|~~")
+LINE_START = re.compile(r"^\s*(?:#{1,6}\s|[-*+•]\s|\d{1,2}(?:[.)]\s|、))+")
+SENTENCE_END = re.compile(r"(?<=[。！？；])(?![”’」）])|(?<=[!?])(?=\s|[^ -~])|(?<=\w\w\.)(?<!Mr\.)(?<!Dr\.)(?<!vs\.)\s")
+CLAUSE_END = re.compile(r"(?<=[，：])|(?<=[,:])(?=\s|[^ -~])|(?<= [-–—] )|(?<=——)")
+ENGLISH_PLEASANTRY = (
+    r"(?:hi|hey|hello|thanks?|wow|yeah|yes|yep|no|ok|okay|oh|well|sure|great|cool|awesome|congrats|sorry|bye|so|btw"
+    r"|anyways?|by the way|guess what|long time no|(?:good|great|nice|glad) to|good (?:morning|night|evening|luck)"
+    r"|hope you|how are you|how have you|how's it|that's|that sounds|sounds|you're welcome)\b"
+)
+LONGEST_PLEASANTRY = {True: 14, False: 36}  # by whether it is Chinese
+EDGE = " ，,。.；;：:！!～~、-–—"
+
+
+def split_sentences(text: str, limit: int) -> list[str]:
+    """The sentences in the first `limit` characters of prose."""
+    sentences: list[str] = []
+    for line in FENCED.sub("\n", text[: 50 * limit]).splitlines():
+        if limit > 0 and line.strip() and not NOT_PROSE.match(line[:500]):
+            prose = MARKUP.sub(lambda match: match[1] or "", LINE_START.sub("", line[:limit]))
+            limit -= len(prose)
+            sentences += (_without_greeting(" ".join(sentence.split())) for sentence in SENTENCE_END.split(prose))
+    return [sentence for sentence in sentences if _is_prose(sentence)]
+
+
+def split_clauses(sentence: str) -> list[str]:
+    return [clause for clause in CLAUSE_END.split(sentence) if clause]
+
+
+def _is_prose(sentence: str) -> bool:
+    letters = sum(char.isalnum() or char == " " for char in sentence)
+    return len(sentence.strip(EDGE)) >= 2 and letters >= 0.65 * len(sentence)
+
+
+@cache
+def _pleasantry() -> re.Pattern[str]:
+    chinese = "|".join(vocabulary().lists["pleasantries"])
+    return re.compile(rf"\s*(?:(?:太|真的?|非常|特别)?(?:{chinese})|[好对行是早][，！。]|{ENGLISH_PLEASANTRY})", re.IGNORECASE)
+
+
+def _without_greeting(sentence: str) -> str:
+    """Drop opening clauses such as 好的， and "Hey Mel,". A long clause has more to say, and stays."""
+    clauses = split_clauses(sentence)
+    while clauses and _pleasantry().match(clauses[0]):
+        if len(clauses[0]) > LONGEST_PLEASANTRY[bool(HAN.search(clauses[0]))]:
+            break
+        clauses.pop(0)
+    return "".join(clauses).strip()

@@ -1,0 +1,120 @@
+"""The fixed word tables, and what they say of each word in a sentence."""
+
+import json
+import logging
+import re
+import warnings
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from daymem.models import HAN
+from daymem.search.tables import load_tables
+from daymem.search.terms import Analyser
+
+# How much a part of speech says about a day, by the start of jieba's tag.
+TAG_WEIGHTS = {"n": 1.0, "vn": 0.9, "j": 0.9, "v": 0.5, "l": 0.5, "s": 0.5, "b": 0.4, "an": 0.4, "t": 0.3, "a": 0.2}
+USUAL_RARITY, GREATEST_RARITY = 8.0, 11.0
+LATIN = re.compile(r"[^\W\d_](?:[\w+#]|[.-](?=\w))*")
+IDENTIFIER = re.compile(r".+[A-Z_.\d].*")
+SMALL_TALK = re.compile("^[我你您]|^太[^阳空极原湖平]$|[今昨明]天|会儿|声儿|[您们]$")
+TOWARDS = "去在到回从往离飞"
+ORGANISATIONS = tuple("院学司会局行心部团所馆")
+TITLED_PERSON = "(?:[老小][{0}]|[{0}](?:老师|医生|师傅|经理|阿姨|教授|主任|总(?![是结共体算])))"
+
+
+class Word(NamedTuple):
+    key: str  # the same for all its forms
+    text: str
+    start: int
+    weight: float  # 0 for a word that could be said on any day
+    is_noun: bool
+    is_name: bool
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        self.lists = json.loads((Path(__file__).parent / "words.json").read_bytes())
+        self.analyser = Analyser(load_tables()["words"])
+        self.fillers = {*self.lists["chineseFillers"], *self.lists["englishFillers"], *self.analyser.stop_words}
+        self.function_characters = set(self.lists["functionCharacters"])
+        self.titled_person = re.compile(TITLED_PERSON.format(self.lists["surnames"]))
+        self._known: dict[str, tuple[float, bool, bool]] = {}
+
+    def words(self, sentence: str) -> list[Word]:
+        found = []
+        for run in self.analyser.run.finditer(sentence):
+            at = run.start()
+            for text in _jieba().tokenizer.cut(run[0]) if HAN.search(run[0]) else [run[0][:12]]:
+                if len(text) > 1:
+                    word = Word(text, text, at, *(self._known.get(text) or self._judge_chinese(text)))
+                    visited = at > 0 and sentence[at - 1] in TOWARDS and _jieba().tags.get(text) == "ns"
+                    found.append(word._replace(is_name=True) if visited and text not in self.lists["notNames"] else word)
+                at += len(text)
+        spaced = self.analyser.run.sub(lambda run: "，" * len(run[0]), sentence)
+        among_chinese = spaced != sentence
+        found += [self._spaced_word(match, among_chinese) for match in LATIN.finditer(spaced) if len(match[0]) <= 40]
+        return sorted(found, key=lambda word: word.start)
+
+    def _judge_chinese(self, text: str) -> tuple[float, bool, bool]:
+        tables, plain = _jieba(), self.analyser.fold(text)
+        tag, rarity = tables.tags.get(plain, ""), min(tables.rarity.get(plain, USUAL_RARITY + 1), GREATEST_RARITY)
+        # A word outside the dictionary is the segmenter's guess: often a name, often debris such as 我刚.
+        debris = not tag and bool(self.function_characters & set(plain))
+        weight = TAG_WEIGHTS.get(tag[:2], TAG_WEIGHTS.get(tag[:1], 0)) if tag else 0.7
+        if debris or plain in self.fillers or SMALL_TALK.search(plain):
+            weight = 0
+        is_name = weight > 0 and plain not in self.lists["notNames"] and self._is_name(plain, tag)
+        self._known[text] = (rarity * (1.1 if is_name else weight), weight >= 0.7, is_name)
+        return self._known[text]
+
+    def _is_name(self, word: str, tag: str) -> bool:
+        """jieba's own name tags are generous (新鲜 is a place), so each needs a second sign."""
+        if self.titled_person.fullmatch(word):
+            return True
+        if tag in ("ns", "nt"):
+            return len(word) > 2 and (tag == "ns" or word.endswith(ORGANISATIONS))
+        common = _jieba().tokenizer.FREQ
+        is_phrase = len(word) == 3 and max(common.get(word[:2], 0), common.get(word[1:], 0)) > 200
+        return word[0] in self.lists["surnames"] and not is_phrase and (not tag or (tag[:2], len(word)) == ("nr", 3))
+
+    def _spaced_word(self, match: re.Match[str], among_chinese: bool) -> Word:
+        text, lower = match[0], match[0].lower()
+        technical = bool(IDENTIFIER.fullmatch(text))
+        is_name = technical or (text[0].isupper() and (among_chinese or match.start() > 0))
+        if lower in self.fillers or len(text) < (2 if is_name else 3):
+            return Word(lower, text, match.start(), 0, False, False)
+        # English has no table of rarity here; a long word is rarer, and these endings are seldom a subject.
+        is_noun = is_name or not lower.endswith(("ly", "ed", "ful", "ous", "est", "ive", "selves", "able"))
+        weight = 10 if is_name or among_chinese else min(9, 4.5 + len(text) / 2) * (1 if is_noun else 0.5)
+        weight *= 0.75 if lower.endswith("ing") and not is_name else 1
+        return Word(self.analyser.stem(lower), text, match.start(), weight, is_noun, is_name)
+
+
+class Jieba(NamedTuple):
+    tokenizer: Any
+    tags: dict[str, str]
+    rarity: dict[str, float]
+
+
+@cache
+def _jieba() -> Jieba:
+    """Loaded at the first Chinese word. The tables are read here because `jieba.analyse` costs seconds more."""
+    with warnings.catch_warnings(action="ignore"):
+        import jieba
+
+    jieba.setLogLevel(logging.ERROR)
+    folder, tokenizer = Path(jieba.__file__).parent, jieba.Tokenizer()
+    # Building the trie is as quick as loading jieba's cache of it, which would live in the shared temporary folder.
+    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
+    tokenizer.initialized = True
+    entries = (folder / "dict.txt").read_text(encoding="utf-8").split()
+    tag_names = {tag: tag for tag in entries[2::3]}
+    tags = dict(zip(entries[::3], map(tag_names.__getitem__, entries[2::3]), strict=True))
+    rarity = (folder / "analyse" / "idf.txt").read_text(encoding="utf-8").split()
+    return Jieba(tokenizer, tags, dict(zip(rarity[::2], map(float, rarity[1::2]), strict=True)))
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    return Vocabulary()
