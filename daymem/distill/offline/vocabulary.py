@@ -20,7 +20,7 @@ IDENTIFIER = re.compile(r".+[A-Z_.\d].*")
 SMALL_TALK = re.compile("^[我你您]|^太[^阳空极原湖平]$|[今昨明]天|会儿|声儿|[您们]$")
 TOWARDS = "去在到回从往离飞"
 ORGANISATIONS = tuple("院学司会局行心部团所馆")
-TITLED_PERSON = "(?:[老小][{0}]|[{0}](?:老师|医生|师傅|经理|阿姨|教授|主任|总(?![是结共体算])))"
+TITLED_PERSON = "(?:[老小][{0}]|[{0}](?:老师|医生|大夫|师傅|经理|阿姨|教授|主任|总(?![是结共体算])))"
 
 
 class Word(NamedTuple):
@@ -45,7 +45,7 @@ class Vocabulary:
         found = []
         for run in self.analyser.run.finditer(sentence):
             at = run.start()
-            for text in _jieba().tokenizer.cut(run[0]) if HAN.search(run[0]) else [run[0][:12]]:
+            for text in self._segment(run[0]) if HAN.search(run[0]) else [run[0][:12]]:
                 if len(text) > 1:
                     word = Word(text, text, at, *(self._known.get(text) or self._judge_chinese(text)))
                     visited = at > 0 and sentence[at - 1] in TOWARDS and _jieba().tags.get(text) == "ns"
@@ -55,6 +55,17 @@ class Vocabulary:
         among_chinese = spaced != sentence
         found += [self._spaced_word(match, among_chinese) for match in LATIN.finditer(spaced) if len(match[0]) <= 40]
         return sorted(found, key=lambda word: word.start)
+
+    def _segment(self, run: str) -> list[str]:
+        """jieba's words, with a surname that it cut from a given name (王, 桂兰) put back."""
+        words: list[str] = []
+        for word in _jieba().tokenizer.cut(run):
+            after_surname = bool(words) and len(words[-1]) == 1 and words[-1] in self.lists["surnames"]
+            if after_surname and len(word) == 2 and _jieba().tags.get(word, "nr")[:2] in ("nr", "ns"):
+                words[-1] += word
+            else:
+                words.append(word)
+        return words
 
     def _judge_chinese(self, text: str) -> tuple[float, bool, bool]:
         tables, plain = _jieba(), self.analyser.fold(text)

@@ -1,0 +1,87 @@
+"""`daymem migrate`: from the tree of Markdown files before v7 to flat entries in the default space."""
+
+import shutil
+from collections import defaultdict
+from contextlib import suppress
+from datetime import date, datetime
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from daymem import files
+from daymem.dictionary.document import FACTS, Document
+from daymem.dictionary.saving import describe, save_document
+from daymem.dictionary.shelf import CORE, FolderShelf, core_path, entry_path, file_name, same_name
+
+# dsh-auto-memory keeps these in the same folder, and `spaces/` is the new layout itself.
+NOT_OURS = ("MEMORY.md", "CALENDAR.md", "workspaces", "spaces")
+
+
+class Move(NamedTuple):
+    source: str  # below the dictionary's folder
+    entry: str
+    section: str = ""
+    aliases: tuple[str, ...] = ()
+
+
+def plan_migration(shelf: FolderShelf) -> tuple[list[Move], list[str]]:
+    """What would move, and the Markdown files that would be left because they are not this dictionary's."""
+    moves, left, folders = [], [], defaultdict(list)
+    for name in files.stamp_tree(shelf.root):
+        path = PurePosixPath(name)
+        if path.suffix != ".md" or path.parts[0] == "spaces" or any(part[0] in "._" for part in path.parts[:-1]):
+            continue
+        if path.parts[0] in NOT_OURS or path.name[0] in "._" or not _is_old_entry(shelf.root / name):
+            left.append(name)
+        elif len(path.parts) == 1:
+            moves.append(Move(name, path.stem))
+        else:
+            folders[path.parts[0]].append(path)
+    at_root = {move.entry for move in moves}
+    for folder, paths in folders.items():
+        if len(paths) == 1 and folder not in at_root:
+            moves.append(Move(str(paths[0]), paths[0].stem, aliases=(folder,)))
+            continue
+        for path in paths:
+            section = " / ".join(path.with_suffix("").parts[1:])
+            moves.append(Move(str(path), folder, section, (folder, section)))
+    return moves, left
+
+
+def _is_old_entry(path: Path) -> bool:
+    text = path.read_bytes().decode("utf-8-sig", "replace")
+    document = Document(text)
+    has_our_keys = any(document.get(key) for key in ("path", "aliases", "summary"))
+    return has_our_keys or FACTS in text or path.stem == CORE or bool(document.get("title") and document.facts)
+
+
+def apply_migration(shelf: FolderShelf, moves: list[Move], today: date) -> Path:
+    """Back up, write, and only then delete what was moved. Run again after a crash, it finishes the job."""
+    backup = shelf.root.with_name(f"{shelf.root.name}-backup-{datetime.now():%Y%m%d-%H%M%S}")
+    with shelf.lock():
+        old = {move: Document(files.read_text(shelf.root / move.source)) for move in moves}
+        shutil.copytree(shelf.root, backup, ignore=shutil.ignore_patterns(".daymem.lock"), dirs_exist_ok=True)
+        for move in moves:
+            _carry_over(shelf, move, old[move], today)
+        for move in sorted(moves, key=lambda move: -move.source.count("/")):
+            files.remove(shelf.root / move.source)
+            for folder in PurePosixPath(move.source).parents[:-1]:
+                with suppress(OSError):
+                    (shelf.root / folder).rmdir()
+    return backup
+
+
+def _carry_over(shelf: FolderShelf, move: Move, old: Document, today: date) -> None:
+    space = shelf.default_space
+    name = same_name(move.entry, shelf.entries(space)) or file_name(move.entry)
+    path = core_path(space) if name == CORE else entry_path(space, name)
+    document = shelf.document(path) or Document.new(name)
+    for fact in old.facts:
+        fact = fact._replace(section=move.section or fact.section)
+        if fact[:5] not in [held[:5] for held in document.facts]:
+            document.add_fact(fact)
+    summary = document.get("summary") or old.get("summary") or next((fact.text for fact in old.facts), name)
+    # One entry has one summary. The others are kept as prose.
+    prose = "\n\n".join(filter(None, [old.get("summary") if old.get("summary") != summary else "", old.details]))
+    aliases, related = (*move.aliases, *old.get_list("aliases")), tuple(old.get_list("related"))
+    describe(document, "" if name == CORE else summary, aliases, related, prose)
+    save_document(shelf, path, document, today)

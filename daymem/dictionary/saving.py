@@ -1,0 +1,191 @@
+"""Writes to entries, core memory and spaces."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+from daymem.dictionary.document import Document, Fact, parse_fact
+from daymem.dictionary.duplicates import contradicts, likeness, repeats
+from daymem.dictionary.journal import has_expired
+from daymem.dictionary.shelf import CORE, JOURNAL, SPACE_FILE, Shelf, core_path, entry_path, file_name, same_name
+from daymem.errors import DaymemError
+
+SECTION_PREFIX = re.compile(r"([^:：\[\]]{1,12})([:：])(.+)")
+
+
+@dataclass
+class Outcome:
+    added: int = 0
+    skipped: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    def skip(self, note: str) -> None:
+        self.skipped += 1
+        self.notes.append(note)
+
+    def __str__(self) -> str:
+        return "\n".join([f"Added {self.added}, skipped {self.skipped}.", *(f"- {note}" for note in self.notes)])
+
+
+def typed_fact(text: str, sections: bool) -> Fact:
+    """`手冲：[水温] 九十二度` names a section. The colon of 7:30, https:// or C:\\ does not."""
+    text = " ".join(text.split())
+    if sections and (match := SECTION_PREFIX.fullmatch(text)):
+        before, after = match[1][-1], match[3][0]
+        glued = match[2] == ":" and before.isascii() and after.isascii() and after not in " ["
+        if not glued and not (before.isdigit() and after.isdigit()) and match[1].strip("# "):
+            return parse_fact(match[3], match[1].strip("# "))
+    return parse_fact(text)
+
+
+def add_facts(document: Document, facts: list[Fact], cores: list[Fact], today: date) -> Outcome:
+    outcome = Outcome()
+    for fact in facts:
+        if fact.text:
+            _add_fact(document, fact, [core for core in cores if not has_expired(core, today)], today, outcome)
+    return outcome
+
+
+def _add_fact(document: Document, fact: Fact, cores: list[Fact], today: date, outcome: Outcome) -> None:
+    held = document.facts
+    same_slot = [old for old in held if fact.slot and old.slot == fact.slot]
+    # Two slots may hold the same value: [早餐] 不吃辣 and [晚餐] 不吃辣 are two facts.
+    twins = [old for old in held if repeats(old.text, fact.text) and not (old.slot and fact.slot)]
+    if same_slot and same_slot[-1].text != fact.text:
+        document.replace_fact(same_slot[-1], None)
+        document.add_fact(fact._replace(section=fact.section or same_slot[-1].section))
+        outcome.notes.append(f"[{fact.slot}] replaced 「{same_slot[-1].text}」 with 「{fact.text}」.")
+    elif old := next(iter(same_slot[-1:] + twins), None):
+        until = fact.until or ("" if has_expired(old, today) else old.until)
+        renewed = old._replace(slot=fact.slot or old.slot, since=fact.since or old.since, until=until)
+        if renewed == old:
+            outcome.skip(f"「{fact.text}」 repeats 「{old.text}」. If it adds something, save that part alone.")
+            return
+        document.replace_fact(old, renewed)
+        outcome.notes.append(f"Updated the slot or dates of 「{old.text}」.")
+    elif core := next((c for c in cores if repeats(c.text, fact.text) or (c.slot and c.slot == fact.slot)), None):
+        outcome.skip(f"「{fact.text}」: core memory ({CORE}) has 「{core.text}」. Change it there, with core: true.")
+        return
+    else:
+        document.add_fact(fact)
+    outcome.added += 1
+    if not has_expired(fact, today):
+        _settle_conflicts(document, fact, today, outcome)
+
+
+def _settle_conflicts(document: Document, fact: Fact, today: date, outcome: Outcome) -> None:
+    """A plain contradiction ends the old fact. Tuesday and Thursday may both be true, so the caller is asked."""
+    for old in document.facts:
+        if repeats(old.text, fact.text) or has_expired(old, today):
+            continue
+        if contradicts(old.text, fact.text) and old.section == fact.section and old.slot in ("", fact.slot):
+            document.replace_fact(old, old._replace(until=(today - timedelta(1)).isoformat()))
+            outcome.notes.append(f"It corrects 「{old.text}」, which is now marked as expired.")
+        elif likeness(old.text, fact.text):
+            ending = f"{old.text} @until {today - timedelta(1)}"
+            outcome.notes.append(f"It differs from 「{old.text}」, which stays. If that is over, save 「{ending}」.")
+
+
+def core_facts(shelf: Shelf, space: str | None) -> list[Fact]:
+    return Document(shelf.readable(core_path(space)) or "").facts
+
+
+def save_document(shelf: Shelf, path: str, document: Document, today: date) -> None:
+    if document.text() == shelf.read(path):
+        return
+    if shelf.read(f"{shelf.default_space}/{SPACE_FILE}") is None:
+        _write_space(shelf, shelf.default_space, shelf.description(shelf.default_space), [], today)
+    document.set("updated", today.isoformat())
+    shelf.write(path, document.text())
+
+
+def save_core(shelf: Shelf, space: str | None, facts: list[str], today: date) -> Outcome:
+    """`space` None is the global core. A space's core is checked against that one, not against other spaces'."""
+    with shelf.lock():
+        document = shelf.document(core_path(space)) or Document.new(CORE)
+        typed = [typed_fact(text, sections=False) for text in facts]
+        outcome = add_facts(document, typed, core_facts(shelf, None) if space else [], today)
+        if outcome.added:
+            save_document(shelf, core_path(space), document, today)
+    return outcome
+
+
+def save_entry(
+    shelf: Shelf,
+    space: str,
+    entry: str,
+    facts: list[str],
+    today: date,
+    summary: str = "",
+    aliases: tuple[str, ...] = (),
+    related: tuple[str, ...] = (),
+    details: str = "",
+) -> tuple[str, Outcome]:
+    """Returns the entry's name as it is filed, and what happened."""
+    if not entry.strip() or file_name(entry) == CORE:
+        raise DaymemError("Name the topic in `entry`; for core memory pass core: true instead.")
+    with shelf.lock():
+        name = same_name(entry, shelf.entries(space)) or file_name(entry)
+        old = shelf.document(entry_path(space, name))
+        if not (any(map(str.strip, facts)) or details.strip() or (old and (summary or aliases or related))):
+            raise DaymemError("There is nothing to save. Give `facts` or `details`.")
+        if not old and not summary.strip():
+            raise DaymemError(f"「{name}」 is a new entry, so it needs a one-line `summary`.")
+        document = old or Document.new(entry)
+        describe(document, summary, aliases, related, details)
+        cores = core_facts(shelf, None) + core_facts(shelf, space)
+        outcome = add_facts(document, [typed_fact(text, sections=True) for text in facts], cores, today)
+        save_document(shelf, entry_path(space, name), document, today)
+    outcome.notes += [] if old else ["The entry is new."]
+    outcome.notes += [] if document.get_list("aliases") else ["It has no aliases; recall depends on them."]
+    return name, outcome
+
+
+def describe(document: Document, summary: str, aliases: tuple[str, ...], related: tuple[str, ...], details: str) -> None:
+    if summary.strip():
+        document.set("summary", summary)
+    for key, more in (("aliases", aliases), ("related", related)):
+        tidy = [" ".join(item.replace(",", "，").split()) for item in more if item.strip()]
+        document.set(key, list(dict.fromkeys(document.get_list(key) + tidy)))
+    if details.strip() and f"\n\n{details.strip()}\n\n" not in f"\n\n{document.details}\n\n":
+        document.add_details(details)
+
+
+def check_new_space(shelf: Shelf, space: str, description: str) -> str:
+    name = file_name(space)
+    if name in (JOURNAL, f"{CORE}.md") or same_name(name, shelf.spaces()):
+        raise DaymemError(f"The name 「{name}」 is taken. The spaces are: {'、'.join(shelf.spaces())}.")
+    if not description.strip():
+        raise DaymemError("A space needs a `description` of what belongs in it.")
+    return name
+
+
+def create_space(shelf: Shelf, space: str, description: str, aliases: list[str], today: date) -> str:
+    with shelf.lock():
+        name = check_new_space(shelf, space, description)
+        _write_space(shelf, name, description, aliases, today)
+    return name
+
+
+def _write_space(shelf: Shelf, name: str, description: str, aliases: list[str], today: date) -> None:
+    document = Document("")
+    for key, value in (("name", name), ("description", description), ("created", today.isoformat())):
+        document.set(key, value)
+    document.set("aliases", aliases)
+    shelf.write(f"{name}/{SPACE_FILE}", document.text())
+
+
+def correct_fact(shelf: Shelf, space: str | None, entry: str, old: str, new: str, today: date) -> None:
+    """Rewrite the fact whose line is `old`, or delete it if `new` is empty. `entry` may be the core."""
+    with shelf.lock():
+        if entry == CORE:
+            path = core_path(shelf.space(space) if space else None)
+        else:
+            path = entry_path(shelf.space(space), same_name(entry, shelf.entries(shelf.space(space))) or ".")
+        document = shelf.document(path)
+        fact = next((fact for fact in document.facts if fact.to_line()[2:] == old), None) if document else None
+        if not document or not fact:
+            raise DaymemError("That fact has changed or gone since the page was loaded. Reload it.")
+        corrected = typed_fact(new, sections=False)
+        document.replace_fact(fact, corrected if corrected.text else None)
+        save_document(shelf, path, document, today)

@@ -1,0 +1,174 @@
+"""Where the dictionary's files are: the user's folder, or the copy that a site carries."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from daymem import files
+from daymem.dictionary.document import Document
+from daymem.errors import BadInput, DaymemError, log
+
+CORE, JOURNAL, ENTRIES, SPACE_FILE = "基本记忆", "日记", "词条", "分区.md"
+DEFAULT_DESCRIPTION = "关于用户本人与日常。"
+DEVICE_NAME = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³])(?= *(?:\.|$))", re.IGNORECASE)
+LONGEST_NAME = 200  # bytes, below every file system's limit
+OWN_FILE = re.compile(rf"{CORE}\.md|{JOURNAL}/\d{{4}}\.md|[^/.][^/]*/(?:{SPACE_FILE}|{CORE}\.md|{ENTRIES}/[^/.][^/]*\.md)")
+CONFLICT_COPY = re.compile(r"\.sync-conflict-|conflicted copy|冲突副本")
+
+
+def file_name(name: str) -> str:
+    """The original's rule for names, and then whatever Windows would refuse."""
+    safe = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", files.valid_text(name).strip()).lstrip(". ").rstrip(". ")
+    if match := DEVICE_NAME.match(safe):
+        safe = f"{match[0]}_{safe[match.end() :]}"
+    if not safe or len(safe.encode()) > LONGEST_NAME:
+        raise DaymemError(f"{name[:30]!r} cannot be a name. Use 1 to 60 letters or characters.")
+    return safe
+
+
+def collation(name: str) -> list[tuple[int, bytes]]:
+    """Digits, Han, then Latin. GB 18030 lists the common characters in pinyin order."""
+    return [(0 if c.isdigit() else 2 if c.isascii() else 1, c.lower().encode("gb18030", "replace")) for c in name]
+
+
+def same_name(name: str, known: list[str]) -> str | None:
+    """Names that differ only in case are one file on Windows and macOS, so they are one everywhere."""
+    for wanted in (name.strip(), file_name(name)):
+        plain = unicodedata.normalize("NFC", wanted).casefold()
+        for other in [wanted] if wanted in known else known:
+            if unicodedata.normalize("NFC", other).casefold() == plain:
+                return other
+    return None
+
+
+def core_path(space: str | None) -> str:
+    return f"{space}/{CORE}.md" if space else f"{CORE}.md"
+
+
+def entry_path(space: str, entry: str) -> str:
+    return f"{space}/{ENTRIES}/{entry}.md"
+
+
+class Shelf:
+    """Files by their path below `spaces/`. This one is in memory; `FolderShelf` is on disk."""
+
+    def __init__(self, texts: dict[str, str], default_space: str) -> None:
+        self._texts, self.default_space = dict(texts), file_name(default_space)
+
+    def read(self, path: str) -> str | None:
+        return self._texts.get(path)
+
+    def write(self, path: str, text: str) -> None:
+        self._texts[path] = text
+
+    def names(self, folder: str) -> list[str]:
+        return list({path[len(folder) :].partition("/")[0] for path in self._texts if path.startswith(folder)})
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        yield
+
+    def usage(self) -> dict[str, int]:
+        return {}
+
+    def count_use(self, keys: list[str]) -> None:
+        """A copy keeps no counts."""
+
+    def document(self, path: str) -> Document | None:
+        text = self.read(path)
+        return None if text is None else Document(text)
+
+    def readable(self, path: str) -> str | None:
+        """For reading many files, where one that was saved in another encoding must not hide the rest."""
+        try:
+            return self.read(path)
+        except BadInput as error:
+            log.warning("%s", error)
+            return None
+
+    def spaces(self) -> list[str]:
+        """The default space is always there, first, though its folder is made only by the first write."""
+        found = [name for name in self.names("") if name[0] != "." and self.readable(f"{name}/{SPACE_FILE}") is not None]
+        return [self.default_space, *sorted(set(found) - {self.default_space}, key=collation)]
+
+    def space(self, name: str | None) -> str:
+        spaces = self.spaces()
+        if found := same_name(name, spaces) if name and name.strip() else self.default_space:
+            return found
+        raise DaymemError(f"There is no space {name!r}. The spaces are: {'、'.join(spaces)}.")
+
+    def description(self, space: str) -> str:
+        document = self.document(f"{space}/{SPACE_FILE}")
+        return document.get("description") if document else DEFAULT_DESCRIPTION
+
+    def entries(self, space: str) -> list[str]:
+        """In no order."""
+        names = [name for name in self.names(f"{space}/{ENTRIES}/") if name[0] != "." and not CONFLICT_COPY.search(name)]
+        return [name[:-3] for name in names if name.endswith(".md") and name[:-3] != CORE]
+
+    def documents(self, space: str) -> Iterator[tuple[str, Document]]:
+        for name in sorted(self.entries(space), key=collation):
+            if (text := self.readable(entry_path(space, name))) is not None:
+                yield name, Document(text)
+
+
+class FolderShelf(Shelf):
+    def __init__(self, root: Path, default_space: str) -> None:
+        super().__init__({}, default_space)
+        self.root, self._spaces, self._locked = root, f"{root / 'spaces'}/", False
+
+    def read(self, path: str) -> str | None:
+        try:  # plain `open`: recall reads thousands of files, and pathlib would double the time
+            with open(self._spaces + path, "rb", buffering=0) as file:
+                return file.read().decode("utf-8-sig")
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return None
+        except UnicodeDecodeError:
+            raise BadInput(f"{self._spaces}{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+    def write(self, path: str, text: str) -> None:
+        if path.endswith(SPACE_FILE) and path.count("/") == 1:
+            (self.root / "spaces" / path).with_name(ENTRIES).mkdir(parents=True, exist_ok=True)
+        files.write(self.root / "spaces" / path, files.utf8(text), self.root)
+
+    def names(self, folder: str) -> list[str]:
+        try:
+            return os.listdir(self._spaces + folder)
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        if self._locked:
+            yield
+            return
+        from filelock import FileLock
+
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(self.root / ".daymem.lock", timeout=60):
+            self._locked = True
+            try:
+                files.clear_temporary(self.root)
+                yield
+            finally:
+                self._locked = False
+
+    def usage(self) -> dict[str, int]:
+        counts = files.read_disposable(self.root / "_usage.json")
+        return {key: count for key, count in counts.items() if isinstance(count, int)}
+
+    def count_use(self, keys: list[str]) -> None:
+        with suppress(OSError), self.lock():  # a read-only folder can still be read
+            counts = self.usage()
+            counts |= {key: counts.get(key, 0) + 1 for key in keys}
+            files.write(self.root / "_usage.json", files.utf8(files.compact_json(counts)), durable=False)
+
+    def stamps(self) -> dict[str, str]:
+        found = files.stamp_tree(self._spaces)
+        return {path: mark for path, mark in found.items() if OWN_FILE.fullmatch(path) and not CONFLICT_COPY.search(path)}
+
+    def texts(self) -> dict[str, str]:
+        return {path: text for path in self.stamps() if (text := self.readable(path)) is not None}
