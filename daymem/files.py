@@ -149,10 +149,10 @@ def stamp_tree(folder: Path | str, prefix: str = "") -> dict[str, str]:
     """The stamp of every file below a folder, by its path with `/`."""
     stamps: dict[str, str] = {}
     for item in list_folder(folder):
-        if item.is_dir(follow_symlinks=False):
-            stamps |= stamp_tree(item.path, f"{prefix}{item.name}/")
-        else:
+        if not item.is_dir(follow_symlinks=False):
             stamps[prefix + item.name] = stamp(item)
+        elif item.name != "__pycache__":
+            stamps |= stamp_tree(item.path, f"{prefix}{item.name}/")
     return stamps
 
 
@@ -160,3 +160,9 @@ def bundled(name: str) -> Path:
     """`templates/` or `static/`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parent
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def installation_stamp() -> str:
+    """Changes when daymem itself does, so that an upgrade builds everything again."""
+    folders = (Path(__file__).parent, bundled("templates"), bundled("static"))
+    return digest([stamp_tree(folder) for folder in folders])

@@ -61,9 +61,9 @@ class Message:
             texts = [rest.pop(key) for key in ("id", "session", "role", "text", "source")]
             texts += [rest.pop(key, "") for key in ("title", "project", "speaker")]
             sound = all(type(text) is str for text in texts) and type(order) is int and type(images) is list
-            if sound and time.tzinfo and texts[2] in ROLES and MESSAGE_ID.fullmatch(texts[0]):
-                if all(PICTURE_FILE.fullmatch(name) for name in images):
-                    return cls(texts[0], time, *texts[1:], order, images, rest)  # type: ignore[call-arg]
+            named = MESSAGE_ID.fullmatch(texts[0]) and all(PICTURE_FILE.fullmatch(name) for name in images)
+            if sound and named and time.tzinfo and texts[2] in ROLES:
+                return cls(texts[0], time, *texts[1:], order, images, rest)  # type: ignore[call-arg]
         except (KeyError, TypeError):
             pass
         raise ValueError("not a daymem message")

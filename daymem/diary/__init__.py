@@ -77,6 +77,17 @@ class Diary:
         return result | ({"summary": data["summary"]} if level == 2 else {})
 
 
+class DeviceDiary(Diary):
+    """A joined device's view: the site, and its own messages that the writer has not merged yet."""
+
+    def __init__(self, site: Path, unmerged: dict[str, list[Json]]) -> None:
+        super().__init__(site)
+        self._unmerged = unmerged
+
+    def _open(self) -> SiteIndex:
+        return SiteIndex(self.site, self._unmerged)
+
+
 def site_today(index: SiteIndex) -> date:
     return datetime.now(ZoneInfo(index.head["site"]["timeZone"])).date()
 

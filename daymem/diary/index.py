@@ -1,6 +1,7 @@
 """The files of a site as a reader sees them. Any of them may be missing or half there during a sync."""
 
 import mmap
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,13 +11,14 @@ from typing import NamedTuple
 
 from daymem import files
 from daymem.errors import BadInput, DaymemError
-from daymem.models import SITE_FORMAT, Json, one_line
+from daymem.models import PICTURE_FILE, SITE_FORMAT, Json, one_line
 from daymem.search import shards
 from daymem.search.postings import find_postings
 from daymem.search.query import Term
 from daymem.search.terms import Analyser
 
 SPARE = "index/spare.json"  # the head of index.json again, for the moments when that file cannot be read
+PICTURE_PATH = re.compile(rf"(?:devices/\w+/)?media/[\d-]{{10}}/{PICTURE_FILE.pattern}")
 ADVICE = "Searching the rest; a sync may be in progress."
 
 
@@ -118,6 +120,11 @@ class SiteIndex:
             return data
         self.warnings.append(f"{name} is missing, incomplete or from a newer daymem. {ADVICE}")
         return None
+
+    def picture(self, image: Json) -> Path | None:
+        """The file of a picture, if it has arrived. A site is synced input, so its paths are not trusted."""
+        path = self.site / image["path"]
+        return path if PICTURE_PATH.fullmatch(image["path"]) and path.is_file() else None
 
     def load_day(self, day: str) -> Json | None:
         if day not in self._days:

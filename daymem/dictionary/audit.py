@@ -75,5 +75,7 @@ def _likely_pairs(facts: list[Located]) -> Iterator[tuple[Located, Located]]:
     pairs = set()
     for at, own in enumerate(grams):
         for gram in sorted(own, key=lambda gram: (len(holders[gram]), gram))[: len(own) // 4 + 1]:
-            pairs |= {(min(at, other), max(at, other)) for other in holders[gram] if facts[other].where != facts[at].where}
+            pairs |= {
+                (min(at, other), max(at, other)) for other in holders[gram] if facts[other].where != facts[at].where
+            }
     return ((facts[one], facts[other]) for one, other in sorted(pairs))

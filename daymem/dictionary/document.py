@@ -82,7 +82,7 @@ class Document:
 
     def _block_items(self, at: int) -> list[str]:
         """A list written one item a line, as Obsidian rewrites it."""
-        items = []
+        items: list[str] = []
         while match := BULLET.match(self.head[at + len(items) + 1]):
             items.append(match[1])
         return items
@@ -109,7 +109,7 @@ class Document:
         self._keys = self._find_keys()
 
     def body(self) -> Body:
-        facts, details = [], []
+        facts, details = [], list[str]()
         in_facts, section, plain_end, facts_end, has_title = True, "", -1, -1, False
         for at, line in enumerate(self.lines):
             if not line:

@@ -111,8 +111,11 @@ def smallest_heading(first: date, last: date) -> tuple[int, str]:
     raise DaymemError(f"{first} to {last} does not fit in a day, month, season or year. Name a shorter time.")
 
 
-def write_journal(shelf: Shelf, days: Range, text: str) -> Section:
-    """A time with no heading of its own (上周) goes under the smallest that holds it, and says its dates."""
+def write_journal(shelf: Shelf, days: Range, text: str, once: bool = False) -> Section:
+    """A time with no heading of its own (上周) goes under the smallest that holds it, and says its dates.
+
+    With `once`, a text that the section holds already is not added, so that a merge can be repeated.
+    """
     text = text.replace("\r\n", "\n").strip()
     if not text:
         raise DaymemError("There is nothing to write: `text` is empty.")
@@ -122,6 +125,9 @@ def write_journal(shelf: Shelf, days: Range, text: str) -> Section:
     paragraph = re.sub(r"(?m)^(?=\\*##)", r"\\", text).split("\n")  # so that no reader takes it for a heading
     with shelf.lock():
         old = shelf.read(f"{JOURNAL}/{year}.md") or f"---\nyear: {year}\n---\n\n# {year} 年日记\n"
+        held = [f"\n\n{one.text}\n\n" for one in split_sections(old, year) if one.heading == heading]
+        if once and any(f"\n\n{text}\n\n" in section for section in held):
+            return Section(year, heading, *days, text)
         lines = old.replace("\r\n", "\n").rstrip("\n").split("\n")
         headings = {at: match[1] for at, line in enumerate(lines) if (match := SECTION.fullmatch(line))}
         start = next((at for at, name in headings.items() if name == heading), None)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from daymem import files
 from daymem.dictionary.document import FACTS, Document
-from daymem.dictionary.saving import describe, save_document
+from daymem.dictionary.saving import About, absorb, describe, save_document
 from daymem.dictionary.shelf import CORE, FolderShelf, core_path, entry_path, file_name, same_name
 
 # dsh-auto-memory keeps these in the same folder, and `spaces/` is the new layout itself.
@@ -75,13 +75,8 @@ def _carry_over(shelf: FolderShelf, move: Move, old: Document, today: date) -> N
     name = same_name(move.entry, shelf.entries(space)) or file_name(move.entry)
     path = core_path(space) if name == CORE else entry_path(space, name)
     document = shelf.document(path) or Document.new(name)
-    for fact in old.facts:
-        fact = fact._replace(section=move.section or fact.section)
-        if fact[:5] not in [held[:5] for held in document.facts]:
-            document.add_fact(fact)
-    summary = document.get("summary") or old.get("summary") or next((fact.text for fact in old.facts), name)
-    # One entry has one summary. The others are kept as prose.
-    prose = "\n\n".join(filter(None, [old.get("summary") if old.get("summary") != summary else "", old.details]))
-    aliases, related = (*move.aliases, *old.get_list("aliases")), tuple(old.get_list("related"))
-    describe(document, "" if name == CORE else summary, aliases, related, prose)
+    if name != CORE and not document.get("summary"):
+        document.set("summary", old.get("summary") or next((fact.text for fact in old.facts), name))
+    describe(document, About(aliases=move.aliases))
+    absorb(document, old, move.section)
     save_document(shelf, path, document, today)

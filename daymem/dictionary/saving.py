@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from typing import NamedTuple
 
 from daymem.dictionary.document import Document, Fact, parse_fact
 from daymem.dictionary.duplicates import contradicts, likeness, repeats
@@ -11,6 +12,15 @@ from daymem.dictionary.shelf import CORE, JOURNAL, SPACE_FILE, Shelf, core_path,
 from daymem.errors import DaymemError
 
 SECTION_PREFIX = re.compile(r"([^:：\[\]]{1,12})([:：])(.+)")
+
+
+class About(NamedTuple):
+    """What a save says of an entry besides its facts. A summary replaces; the rest is added."""
+
+    summary: str = ""
+    aliases: tuple[str, ...] = ()
+    related: tuple[str, ...] = ()
+    details: str = ""
 
 
 @dataclass
@@ -111,15 +121,7 @@ def save_core(shelf: Shelf, space: str | None, facts: list[str], today: date) ->
 
 
 def save_entry(
-    shelf: Shelf,
-    space: str,
-    entry: str,
-    facts: list[str],
-    today: date,
-    summary: str = "",
-    aliases: tuple[str, ...] = (),
-    related: tuple[str, ...] = (),
-    details: str = "",
+    shelf: Shelf, space: str, entry: str, facts: list[str], about: About, today: date
 ) -> tuple[str, Outcome]:
     """Returns the entry's name as it is filed, and what happened."""
     if not entry.strip() or file_name(entry) == CORE:
@@ -127,12 +129,12 @@ def save_entry(
     with shelf.lock():
         name = same_name(entry, shelf.entries(space)) or file_name(entry)
         old = shelf.document(entry_path(space, name))
-        if not (any(map(str.strip, facts)) or details.strip() or (old and (summary or aliases or related))):
+        if not (any(map(str.strip, facts)) or about.details.strip() or (old and any(about))):
             raise DaymemError("There is nothing to save. Give `facts` or `details`.")
-        if not old and not summary.strip():
+        if not old and not about.summary.strip():
             raise DaymemError(f"「{name}」 is a new entry, so it needs a one-line `summary`.")
         document = old or Document.new(entry)
-        describe(document, summary, aliases, related, details)
+        describe(document, about)
         cores = core_facts(shelf, None) + core_facts(shelf, space)
         outcome = add_facts(document, [typed_fact(text, sections=True) for text in facts], cores, today)
         save_document(shelf, entry_path(space, name), document, today)
@@ -141,7 +143,8 @@ def save_entry(
     return name, outcome
 
 
-def describe(document: Document, summary: str, aliases: tuple[str, ...], related: tuple[str, ...], details: str) -> None:
+def describe(document: Document, about: About) -> None:
+    summary, aliases, related, details = about
     if summary.strip():
         document.set("summary", summary)
     for key, more in (("aliases", aliases), ("related", related)):
@@ -149,6 +152,20 @@ def describe(document: Document, summary: str, aliases: tuple[str, ...], related
         document.set(key, list(dict.fromkeys(document.get_list(key) + tidy)))
     if details.strip() and f"\n\n{details.strip()}\n\n" not in f"\n\n{document.details}\n\n":
         document.add_details(details)
+
+
+def absorb(document: Document, other: Document, section: str = "") -> None:
+    """Add all that another file says. Nothing is judged a duplicate unless it is the very same."""
+    for fact in other.facts:
+        fact = fact._replace(section=section or fact.section)
+        if fact[:5] not in [held[:5] for held in document.facts]:
+            document.add_fact(fact)
+    summary = document.get("summary") or other.get("summary")
+    # An entry has one summary, so a second one is kept as prose.
+    describe(document, About(details=other.get("summary") if other.get("summary") != summary else ""))
+    describe(
+        document, About(summary, tuple(other.get_list("aliases")), tuple(other.get_list("related")), other.details)
+    )
 
 
 def check_new_space(shelf: Shelf, space: str, description: str) -> str:

@@ -15,7 +15,9 @@ CORE, JOURNAL, ENTRIES, SPACE_FILE = "基本记忆", "日记", "词条", "分区
 DEFAULT_DESCRIPTION = "关于用户本人与日常。"
 DEVICE_NAME = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³])(?= *(?:\.|$))", re.IGNORECASE)
 LONGEST_NAME = 200  # bytes, below every file system's limit
-OWN_FILE = re.compile(rf"{CORE}\.md|{JOURNAL}/\d{{4}}\.md|[^/.][^/]*/(?:{SPACE_FILE}|{CORE}\.md|{ENTRIES}/[^/.][^/]*\.md)")
+OWN_FILE = re.compile(
+    rf"{CORE}\.md|{JOURNAL}/\d{{4}}\.md|[^/.][^/]*/(?:{SPACE_FILE}|{CORE}\.md|{ENTRIES}/[^/.][^/]*\.md)"
+)
 CONFLICT_COPY = re.compile(r"\.sync-conflict-|conflicted copy|冲突副本")
 
 
@@ -91,7 +93,9 @@ class Shelf:
 
     def spaces(self) -> list[str]:
         """The default space is always there, first, though its folder is made only by the first write."""
-        found = [name for name in self.names("") if name[0] != "." and self.readable(f"{name}/{SPACE_FILE}") is not None]
+        found = [
+            name for name in self.names("") if name[0] != "." and self.readable(f"{name}/{SPACE_FILE}") is not None
+        ]
         return [self.default_space, *sorted(set(found) - {self.default_space}, key=collation)]
 
     def space(self, name: str | None) -> str:
@@ -106,7 +110,9 @@ class Shelf:
 
     def entries(self, space: str) -> list[str]:
         """In no order."""
-        names = [name for name in self.names(f"{space}/{ENTRIES}/") if name[0] != "." and not CONFLICT_COPY.search(name)]
+        names = [
+            name for name in self.names(f"{space}/{ENTRIES}/") if name[0] != "." and not CONFLICT_COPY.search(name)
+        ]
         return [name[:-3] for name in names if name.endswith(".md") and name[:-3] != CORE]
 
     def documents(self, space: str) -> Iterator[tuple[str, Document]]:
@@ -168,7 +174,9 @@ class FolderShelf(Shelf):
 
     def stamps(self) -> dict[str, str]:
         found = files.stamp_tree(self._spaces)
-        return {path: mark for path, mark in found.items() if OWN_FILE.fullmatch(path) and not CONFLICT_COPY.search(path)}
+        return {
+            path: mark for path, mark in found.items() if OWN_FILE.fullmatch(path) and not CONFLICT_COPY.search(path)
+        }
 
     def texts(self) -> dict[str, str]:
         return {path: text for path in self.stamps() if (text := self.readable(path)) is not None}

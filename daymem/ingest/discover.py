@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from daymem import config, files
+from daymem.errors import log
 from daymem.store.folder import Store
 
 DSH_LOG = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
@@ -29,6 +30,16 @@ def source_logs(store: Store, source: str) -> tuple[Path, list[Path]]:
         return home, [path for name in HOME_FOLDERS for path in _walk(home / name, (), exports=False)]
     place = store.root / Path(source).expanduser()
     return place, find_files(store, place)
+
+
+def configured_files(store: Store, warn: bool = True) -> list[Path]:
+    found = []
+    for source in store.settings.sources:
+        place, logs = source_logs(store, source)
+        if warn and not logs:
+            log.warning("No chats from the source %r in %s. `daymem ingest PATH` reads them elsewhere.", source, place)
+        found += logs
+    return found
 
 
 def find_files(store: Store, path: Path) -> list[Path]:

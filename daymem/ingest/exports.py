@@ -60,7 +60,9 @@ class Export:
             except UnicodeDecodeError:
                 raise BadInput(f"{self.path}: {name} is not UTF-8 text. Save it as UTF-8.") from None
             except (ValueError, RecursionError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-                reason = "it is nested too deeply" if isinstance(error, RecursionError) else getattr(error, "msg", error)
+                reason = (
+                    "it is nested too deeply" if isinstance(error, RecursionError) else getattr(error, "msg", error)
+                )
                 raise BadInput(f"{self.path}: {name} cannot be read to its end ({reason}).") from None
 
     @cached_property

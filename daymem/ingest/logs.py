@@ -81,7 +81,7 @@ class Log(Reporter):
 
     def _lines(self) -> Iterator[tuple[bytes, bool]]:
         """Split on line feeds alone: U+2028 is stored raw inside rows."""
-        self._number, pending, size = 0, [], 0
+        self._number, pending, size = 0, list[bytes](), 0
         for chunk in self._chunks():
             *ended, rest = chunk.split(b"\n")
             for piece in ended:

@@ -6,6 +6,7 @@ a label, never by entropy alone: commit hashes, UUIDs and ordinary code stay.
 """
 
 import re
+from typing import Any
 
 MARK = "[REDACTED]"
 VENDOR_KEYS = (
@@ -32,12 +33,17 @@ PRIVATE_KEY = re.compile(
 )
 VENDOR_KEY = re.compile(rf"(?:(?<![A-Za-z0-9-])|(?<=\\n))(?:{'|'.join(VENDOR_KEYS)})", re.ASCII)
 URL_PASSWORD = re.compile(r"(://[^\s:/@]{0,99}:)(?!\d+[/?#]|[$<{])[^\s/\"'，。]{1,200}(?=@[\w\[])")
-HEADER = re.compile(r"((?:bearer|authorization[\"']?:\s*[\"']?(?:basic|token))\s+)(?=\S*[0-9A-Z=])[\w.~+/=-]{16,}", FLAGS)
-WEBHOOK = re.compile(r"(hooks\.slack\.com/services/|/bot/v2/hook/|/webhook/send\?key=|/api/webhooks/)[\w/-]{16,}", FLAGS)
+HEADER = re.compile(
+    r"((?:bearer|authorization[\"']?:\s*[\"']?(?:basic|token))\s+)(?=\S*[0-9A-Z=])[\w.~+/=-]{16,}", FLAGS
+)
+WEBHOOK = re.compile(
+    r"(hooks\.slack\.com/services/|/bot/v2/hook/|/webhook/send\?key=|/api/webhooks/)[\w/-]{16,}", FLAGS
+)
 LABELLED = re.compile(
     r"(?P<label>(?:(?P<password>密码|密碼|口令|pass(?:word|wd|phrase|code)|(?<![a-z])pwd)"
     r"|密钥|密鑰|秘钥|令牌|api[_ -]?key|(?:access|secret|private)[_ -]?key|secret|token)"
-    r"[\"'*]{0,2}(?P<link>[ \t]{0,3}(?:[:=：＝]|就?是|[为為]|(?:改|换|设|设置|重置)[成为]了?|(?<= )is )[:：]?|(?<=[码碼]))"
+    r"[\"'*]{0,2}(?P<link>[ \t]{0,3}"
+    r"(?:[:=：＝]|就?是|[为為]|(?:改|换|设|设置|重置)[成为]了?|(?<= )is )[:：]?|(?<=[码碼]))"
     r"[ \t*]{0,5})"
     rf"(?:(?P<quote>[\"'`“‘「])(?P<quoted>[^\"'`”’」\n]{{4,200}})(?=[\"'`”’」])|(?P<bare>{VALUE}{{4,200}}))",
     FLAGS,
@@ -79,3 +85,12 @@ def _is_secret(match: re.Match[str], value: str) -> bool:
     # "password: string" and "the password is wrong" stay; PASSWORD=letmein does not.
     assigned = match["label"].endswith("=") and match["password"].isupper()
     return assigned or has_digit or not re.fullmatch(r"[A-Za-z_-]+!?", value) or len(value) >= 16
+
+
+def redact_all(value: Any) -> Any:
+    """Every text in a JSON value."""
+    if isinstance(value, dict):
+        return {key: redact_all(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [redact_all(item) for item in value]
+    return redact(value) if isinstance(value, str) else value

@@ -34,7 +34,9 @@ class UnknownShape(BadInput):
 
 def ingest(store: Store, paths: Sequence[Path] = ()) -> Ingested:
     """Without paths, the configured sources. A file that the user named must be readable; any other is a warning."""
-    found = [file for path in paths for file in _named_files(store, path)] if paths else _configured_files(store)
+    found = (
+        [file for path in paths for file in _named_files(store, path)] if paths else discover.configured_files(store)
+    )
     settings, failed, recognised, read = store.settings, [], 0, 0
     with store.lock():
         file_by_date(store)
@@ -73,16 +75,6 @@ def _named_files(store: Store, path: Path) -> list[Path]:
     if discover.ACCOUNT_FILE.fullmatch(path.name):
         raise DaymemError(f"{path} is an account file, which daymem never reads. {ACCEPTED}")
     return discover.find_files(store, path)
-
-
-def _configured_files(store: Store) -> list[Path]:
-    found = []
-    for source in store.settings.sources:
-        place, logs = discover.source_logs(store, source)
-        if not logs:
-            log.warning("No chats from the source %r in %s. `daymem ingest PATH` reads them elsewhere.", source, place)
-        found += logs
-    return found
 
 
 def _oldest_first(paths: list[Path]) -> list[Path]:

@@ -43,7 +43,9 @@ def day_passages(day: Json, weights: dict[str, Any]) -> list[Passage]:
 
 def count_matches(folded: str, terms: list[Term], analyser: Analyser) -> dict[int, int]:
     """How often each term occurs, by its place in `terms`."""
-    counts = {at: folded.count(term.text) for at, term in enumerate(terms) if term.kind == "run" and term.text in folded}
+    counts = {
+        at: folded.count(term.text) for at, term in enumerate(terms) if term.kind == "run" and term.text in folded
+    }
     if any(term.kind != "run" for term in terms):
         words = analyser.spaced_words(folded)
         found = Counter(term for word in words for term in analyser.word_terms(word))
@@ -74,7 +76,7 @@ def best_passage(
     counts = [count_matches(text, terms, analyser) for text in texts]
     priors = message_priors(passages, texts, terms, analyser, weights)
     scored = []
-    for at, passage in enumerate(passages):
+    for at in range(len(passages)):
         if counts[at] and (not phrases or any(phrase in squeezed[at] for phrase in phrases)):
             scored.append((priors[at] * window_score(passages, texts, counts, at, terms, mean_length, weights), at))
     # An offline entry only repeats the messages, so it speaks only where none of them does.

@@ -58,7 +58,7 @@ def rank(
     cards = {day: card for day, card in index.cards.items() if day <= today}
     terms, postings = look_up(index, query.terms, cards)
     ranking = score_days(query, terms, postings, cards, allowed, weights)
-    candidates, kept = ranking.candidates, []
+    candidates, kept = ranking.candidates, list[Candidate]()
     for at, candidate in enumerate(candidates):
         if len(kept) >= max(limit, weights["rerankDays"] if terms or query.phrases else 0):
             # Days beyond this point are unread, so nobody knows whether they hold a quoted phrase.
@@ -107,7 +107,7 @@ def score_days(
     messages = sum(card["messages"] + 1 for card in cards.values())
     relative = {day: card["length"] * len(cards) / length for day, card in cards.items()}
     scores: dict[str, float] = {}
-    passage_terms, k1, b = [], weights["dayK1"], weights["dayB"]
+    passage_terms, k1, b = list[Term](), weights["dayK1"], weights["dayB"]
     for term, found in zip(terms, postings, strict=True):
         if term.kind == "pair":  # not in the index: as telling as the commoner of its words
             halves = [other.weight for other in passage_terms if other.text in term.text.split(" ")]

@@ -25,7 +25,6 @@ Buffer = bytes | mmap
 
 
 class Layout(NamedTuple):
-    shelf: int  # where the shelf's line starts
     groups: int  # where the first group's line starts
     end: int  # where the closing line starts
 
@@ -69,12 +68,13 @@ def read_head(buffer: Buffer) -> tuple[Json, Layout]:
     tail = buffer[-6:]
     if not tail.rstrip().endswith(b"\n}}") or groups <= shelf or not isinstance(head.get("days"), list):
         raise ValueError("is incomplete")
-    return head, Layout(shelf, groups, len(buffer) - len(tail) + tail.rindex(b"}}"))
+    return head, Layout(groups, len(buffer) - len(tail) + tail.rindex(b"}}"))
 
 
-def read_shelf(buffer: Buffer, layout: Layout) -> list[Json]:
-    line = buffer[layout.shelf : buffer.find(b"\n", layout.shelf)]
-    return list(json.loads(line.removeprefix(b'"shelf":').rstrip(b",\r")))
+def read_days(shard: bytes) -> tuple[list[Json], list[Json]]:
+    """The cards and the shelf, for the writer, which needs only the first two lines of a file it trusts."""
+    whole = json.loads(shard[: shard.index(b"\n", shard.index(b"\n") + 1) - 1] + b"}")
+    return whole["days"], whole["shelf"]
 
 
 def find_group(buffer: Buffer, layout: Layout, first: str) -> str:

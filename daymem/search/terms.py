@@ -41,7 +41,7 @@ class Analyser:
         """Strip English endings, one step of the suffix table after another."""
         if not PLAIN_WORD.fullmatch(word):
             return word
-        word = self.words["irregular"].get(word, word)
+        word = str(self.words["irregular"].get(word, word))
         for step, rules in enumerate(self.words["suffixes"]):
             shortest = SHORTEST_STEM + 2 if step == 2 else SHORTEST_STEM
             for suffix, replacement in rules:

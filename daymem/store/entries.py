@@ -86,10 +86,12 @@ def level1_record(day: str, entry: Entry, own_summary: bool = False) -> Json:
     return record | {"daymem": mark}
 
 
-def entry_changes(store: Store, day: str, entry: Entry, keep_summary: bool = False) -> dict[str, bytes | None]:
+def entry_changes(
+    store: Store, day: str, entry: Entry, keep_summary: bool = False, keep_unknown: bool = True
+) -> dict[str, bytes | None]:
     level1, level2 = paths(day)
     entry = replace(entry, title=entry.title.strip(), summary=entry.summary.strip())
-    old = files.read_disposable(store.root / level1)
+    old = files.read_disposable(store.root / level1) if keep_unknown else {}
     unknown = {key: value for key, value in old.items() if key.strip().lower() not in OUR_KEYS}
     changes: dict[str, bytes | None] = {level1: files.pretty_json(level1_record(day, entry, keep_summary) | unknown)}
     if not keep_summary:

@@ -17,6 +17,7 @@ class State:
     format: int = STORE_FORMAT
     zone: str = ""  # the zone that the messages are filed under
     watermark: str = ""  # the model has nothing left to do up to this day, within backfillDays
+    blind: str = ""  # the model that turned out not to see pictures
     logs: dict[str, Json] = field(default_factory=dict)  # by a hash of the path: stamp, problems
     days: dict[str, Json] = field(default_factory=dict)  # stamp, by, digest, current, sources, failures, error
     spent: dict[str, Json] = field(default_factory=dict)  # by the day of spending: input, output, calls

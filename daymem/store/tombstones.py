@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,8 +16,8 @@ FILE = "forgotten.json"
 
 
 def comparable(text: str) -> str:
-    """How `--match` reads text: in any letter case, with any white space."""
-    return " ".join(text.casefold().split())
+    """How `--match` reads text: in any letter case or width, with any white space."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def message_mark(message: Message) -> str:

@@ -18,7 +18,9 @@ NOT_PROSE = re.compile(
 )
 MARKUP = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)|https?://[!-~]+|\[REDACTED\]|</?[A-Za-z][^<>]*>|\*\*|`|~~")
 LINE_START = re.compile(r"^\s*(?:#{1,6}\s|[-*+•]\s|\d{1,2}(?:[.)]\s|、))+")
-SENTENCE_END = re.compile(r"(?<=[。！？；])(?![”’」）])|(?<=[!?])(?=\s|[^ -~])|(?<=\w\w\.)(?<!Mr\.)(?<!Dr\.)(?<!vs\.)\s")
+SENTENCE_END = re.compile(
+    r"(?<=[。！？；])(?![”’」）])|(?<=[!?])(?=\s|[^ -~])|(?<=\w\w\.)(?<!Mr\.)(?<!Dr\.)(?<!vs\.)\s"
+)
 CLAUSE_END = re.compile(r"(?<=[，：])|(?<=[,:])(?=\s|[^ -~])|(?<= [-–—] )|(?<=——)")
 ENGLISH_PLEASANTRY = (
     r"(?:hi|hey|hello|thanks?|wow|yeah|yes|yep|no|ok|okay|oh|well|sure|great|cool|awesome|congrats|sorry|bye|so|btw"
@@ -52,7 +54,9 @@ def _is_prose(sentence: str) -> bool:
 @cache
 def _pleasantry() -> re.Pattern[str]:
     chinese = "|".join(vocabulary().lists["pleasantries"])
-    return re.compile(rf"\s*(?:(?:太|真的?|非常|特别)?(?:{chinese})|[好对行是早][，！。]|{ENGLISH_PLEASANTRY})", re.IGNORECASE)
+    return re.compile(
+        rf"\s*(?:(?:太|真的?|非常|特别)?(?:{chinese})|[好对行是早][，！。]|{ENGLISH_PLEASANTRY})", re.IGNORECASE
+    )
 
 
 def _without_greeting(sentence: str) -> str:

@@ -60,7 +60,11 @@ class Topics:
 
     def _compound(self, text: str, left: Word, right: Word) -> Word | None:
         gap, joined = text[left.start + len(left.text) : right.start], text[left.start : right.start + len(right.text)]
-        if not (left.weight and right.is_noun and right.weight) or gap not in ("", " ") or left.is_name != right.is_name:
+        if (
+            not (left.weight and right.is_noun and right.weight)
+            or gap not in ("", " ")
+            or left.is_name != right.is_name
+        ):
             return None
         if len(joined) > (30 if gap else 8) or not left.is_noun:
             return None

@@ -49,7 +49,9 @@ class Vocabulary:
                 if len(text) > 1:
                     word = Word(text, text, at, *(self._known.get(text) or self._judge_chinese(text)))
                     visited = at > 0 and sentence[at - 1] in TOWARDS and _jieba().tags.get(text) == "ns"
-                    found.append(word._replace(is_name=True) if visited and text not in self.lists["notNames"] else word)
+                    found.append(
+                        word._replace(is_name=True) if visited and text not in self.lists["notNames"] else word
+                    )
                 at += len(text)
         spaced = self.analyser.run.sub(lambda run: "，" * len(run[0]), sentence)
         among_chinese = spaced != sentence

@@ -5,7 +5,16 @@ from itertools import takewhile
 from pathlib import Path
 
 from daymem.ingest.logs import Log
-from daymem.ingest.said import UNRECORDED_TOOLS, Said, as_object, as_text, blocks_of, inline_picture, join_texts, read_time
+from daymem.ingest.said import (
+    UNRECORDED_TOOLS,
+    Said,
+    as_object,
+    as_text,
+    blocks_of,
+    inline_picture,
+    join_texts,
+    read_time,
+)
 from daymem.models import Json
 
 NAME = "codex"

@@ -1,0 +1,82 @@
+"""`daymem export`: a Markdown note a day, which Obsidian opens as daily notes."""
+
+import json
+import re
+from datetime import date
+from pathlib import Path
+
+from daymem import files
+from daymem.diary import Diary
+from daymem.diary.index import SiteIndex
+from daymem.errors import log
+from daymem.models import Json
+from daymem.publish.days import by_session, day_pictures
+from daymem.publish.markdown import parser
+from daymem.publish.render import strings
+from daymem.workers import track
+
+SEAL = re.compile(r'^daymem: "(\w+)"\n', re.MULTILINE)
+LIVE = re.compile(r"(?<!\\)(`+)(?!\$?=)[^`]+\1(?!`)|\\.|<|!(?=\[)|`|\[(?=[^\]]*\]\((?!https?://))|\[(?=\[)")
+RUNNABLE_FENCE = re.compile(r"(?<=[`~]{3})\s*(?:dataview\w*|js-engine|run-\w+|query)\b", re.IGNORECASE)
+
+
+def export_markdown(diary: Diary, target: Path, start: date | None, end: date | None, conversations: bool) -> int:
+    """Returns how many notes were written. A note that daymem did not write, or that was edited since, is left."""
+    index, count = SiteIndex(diary.site), 0
+    words = strings(index.head["site"]["language"])
+    days = diary.days(start, end)
+    for listed in track(days, len(days), "Exporting"):
+        day, path = index.read(f"data/{listed.date}.json"), target / f"{listed.date}.md"
+        if day is None:
+            log.warning("%s", index.warnings[-1])
+        elif path.exists() and not is_untouched(path.read_bytes().decode("utf-8-sig", "replace")):
+            log.warning("%s is not as daymem wrote it, so it is left alone.", path)
+        else:
+            for picture in day_pictures(day):
+                if source := index.picture(picture):
+                    files.write(target / picture["path"], source.read_bytes(), durable=False)
+            text = note(day, words, conversations)
+            sealed = text.replace("\n---\n", f'\ndaymem: "{files.digest(text)}"\n---\n', 1)
+            files.write(path, files.utf8(sealed), durable=False)
+            count += 1
+    return count
+
+
+def is_untouched(text: str) -> bool:
+    seal = SEAL.search(text)
+    return seal is not None and seal[1] == files.digest(SEAL.sub("", text, count=1))
+
+
+def inert(text: str) -> str:
+    """Markdown in which HTML, embeds and links to anything but the web are only text. Code stays as it is."""
+    lines = re.split(r"\r\n?|\n", text)
+    blocks = [token.map for token in parser().parse(text) if token.type in ("fence", "code_block") and token.map]
+    code = {number for first, end in blocks for number in range(first, end)}
+    return "\n".join(
+        RUNNABLE_FENCE.sub("text", line)
+        if number in code
+        else LIVE.sub(lambda match: match[0] if len(match[0]) > 1 else f"\\{match[0]}", line)
+        for number, line in enumerate(lines)
+    )
+
+
+def inline(text: str) -> str:
+    return inert(" ".join(text.split()))
+
+
+def note(day: Json, words: Json, conversations: bool) -> str:
+    front = {key: day[key] for key in ("title", "keywords", "entities")} | {"summary_by": day["by"]}
+    lines = ["---", f"date: {day['date']}", *(f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in front.items())]
+    lines += ["---", "", f"# {inline(day['title'])}", "", *(f"- {inline(event['text'])}" for event in day["events"])]
+    lines += ["", inert(day["summary"])]
+    for picture in day_pictures(day):
+        caption = re.sub(r"[\[\]]", " ", picture.get("caption", ""))
+        lines += ["", f"![{inline(caption)}]({picture['path']})"]
+    for session in by_session(day["messages"]) if conversations else ():
+        lines += ["", f"## {inline(session[0].get('title') or words['conversation'])}"]
+        for message in session:
+            who = inline(message.get("speaker") or words["roles"][message["role"]])
+            # Each message is a quotation, so that a code fence left open cannot swallow the next one.
+            said = inert(message["text"]).split("\n") + [f"![]({image['path']})" for image in message["images"]]
+            lines += ["", f"**{who}** {message['time'][11:16]}", "", *(f"> {line}".rstrip() for line in said)]
+    return "\n".join(lines) + "\n"

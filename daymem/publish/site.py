@@ -1,0 +1,97 @@
+"""`daymem build`: the steps from store to site, in order."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from daymem import files
+from daymem.errors import BadInput, log
+from daymem.models import Json, is_chinese
+from daymem.publish.months import publish_index, publish_months
+from daymem.publish.notes import publish_notes
+from daymem.publish.output import Ledger, put, put_twins, site_json
+from daymem.publish.ownership import check_days, check_site, claim_site
+from daymem.publish.pages import Contents
+from daymem.publish.render import Look, render
+from daymem.store import pins
+from daymem.store.folder import Store
+from daymem.store.tombstones import Tombstones, read_tombstones
+from daymem.workers import Workers
+
+PAGES_WORTH_WORKERS = 150
+
+
+class Built(NamedTuple):
+    days: int
+    changed: int  # files
+
+
+def build_site(store: Store, site: Path, full: bool = False) -> Built:
+    with store.lock(), Workers() as workers:
+        check_site(store, site)
+        stamps, tombstones = store.day_stamps(), read_tombstones(store)
+        ledger = Ledger(store, site, files.installation_stamp(), full)
+        check_days(store, site, ledger.existing, stamps)
+        claim_site(store, site)  # first, so that a build that is cut short leaves a folder known to be ours
+        files.clear_temporary(site)
+
+        months = publish_months(store, site, stamps, tombstones.expired, ledger, workers)
+        notes = publish_notes(store, site, months, ledger, workers)
+        contents = Contents(months.cards, notes, published_pins(store))
+        stylesheets = publish_static(store, site, ledger)
+        language = choose_language(store, months.cards)
+        look = Look(site, store.root / "templates", language, store.settings.time_zone, stylesheets, notes.exist)
+        publish_pages(contents, look, stamps, ledger, workers)
+        publish_data(store, site, contents, tombstones, ledger)
+
+        # The index comes last: a reader who sees it finds everything that it names.
+        about: Json = {"timeZone": look.time_zone, "language": language, "pins": contents.pins, "hasNotes": notes.exist}
+        about["recentDaysInPrompt"] = store.settings.recent_days_in_prompt
+        publish_index(site, months, about, store.settings.time_decay, ledger)
+        return Built(len(months.cards), ledger.finish())
+
+
+def choose_language(store: Store, cards: list[Json]) -> str:
+    if store.settings.language != "auto":
+        return store.settings.language
+    sample = cards[:: 1 + len(cards) // 200]
+    return "zh" if 2 * sum(is_chinese(card["title"]) for card in sample) >= len(sample) else "en"
+
+
+def published_pins(store: Store) -> list[Json]:
+    try:
+        return [{"text": pin["text"], "date": str(pin.get("date", ""))} for pin in pins.pins(store).items]
+    except BadInput as error:
+        log.warning("%s", error)
+        return []
+
+
+def publish_static(store: Store, site: Path, ledger: Ledger) -> tuple[str, ...]:
+    """Copy the bundled files, and the user's own to `static/user/`. Returns the user's style sheets."""
+    sources: dict[str, tuple[Path, str]] = {}
+    for folder, prefix in ((files.bundled("static"), "static/"), (store.root / "static", "static/user/")):
+        sources |= {prefix + name: (folder / name, stamp) for name, stamp in files.stamp_tree(folder).items()}
+    if not ledger.keep("static", key := files.digest(sources)):
+        ledger.record("static", key, [put(site, name, path.read_bytes()) for name, (path, _) in sources.items()])
+    return tuple(name for name in sources if name.startswith("static/user/") and name.endswith(".css"))
+
+
+def publish_pages(contents: Contents, look: Look, stamps: dict[str, str], ledger: Ledger, workers: Workers) -> None:
+    shared = files.digest(look[2:], files.stamp_tree(look.overrides), length=6)
+    keyed = ((page, shared + files.digest(page.context)) for page in contents.pages(stamps))
+    stale = [(page, key) for page, key in keyed if not ledger.keep(page.name, key)]
+    rendered = workers.map(render, [(look, page) for page, _ in stale], "Writing", PAGES_WORTH_WORKERS)
+    for (page, key), names in zip(stale, rendered, strict=True):
+        ledger.record(page.name, key, names)
+
+
+def publish_data(store: Store, site: Path, contents: Contents, tombstones: Tombstones, ledger: Ledger) -> None:
+    threads = [{"name": thread.name, "url": thread.url, "days": thread.days} for thread in contents.threads.all]
+    merged = files.read_disposable(store.root / "merged.json").get("ids", [])
+    for_tools = {
+        "threads.json": {"threads": threads},
+        "sync.json": {"merged": merged, "forgotten": tombstones.to_json()},
+    }
+    names = [put(site, name, site_json(value)) for name, value in for_tools.items()]
+    for month, titles in contents.anniversaries().items():
+        names += put_twins(site, f"anniversaries/{month}.json", site_json({"titles": titles}))
+    ledger.record("data", "", names)

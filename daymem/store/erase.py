@@ -1,0 +1,63 @@
+"""The only ways that messages leave the store: tombstones, and retention."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import date, timedelta
+
+from daymem import files
+from daymem.store.entries import paths
+from daymem.store.folder import Store
+from daymem.store.messages import FOLDERS, DayLog, read_day, remove_empty_media_folders, unused_pictures
+from daymem.store.tombstones import Tombstones, read_tombstones
+
+
+def chunk_deletions(store: Store, day: str) -> dict[str, bytes | None]:
+    return dict.fromkeys(files.stamp_tree(store.root / "cache" / "chunks" / day, f"cache/chunks/{day}/"))
+
+
+def erase_from_day(store: Store, log: DayLog, tombstones: Tombstones) -> dict[str, bytes | None]:
+    """The changes that take covered messages out of a day, with all that was made from them."""
+    kept = [replace(message) for message in log.messages if not tombstones.covers(message)]
+    for message in kept:
+        tombstones.scrub(message)
+    if kept == log.messages:
+        return {}
+    changes = replace(log, messages=kept).changes(log.in_progress) | chunk_deletions(store, log.day)
+    changes |= unused_pictures(store, log.day, log.messages, kept)
+    if len(kept) < len(log.messages) and log.day not in tombstones.expired:
+        changes |= dict.fromkeys(paths(log.day))
+        if not kept:
+            tombstones.emptied.add(log.day)
+    return changes
+
+
+def adopt_tombstones(store: Store, arrived: Tombstones) -> None:
+    """Forget here what was forgotten elsewhere."""
+    with store.lock():
+        tombstones = read_tombstones(store)
+        before = tombstones.to_json()
+        tombstones.merge(arrived)
+        if tombstones.to_json() != before:
+            changes: dict[str, bytes | None] = {}
+            for day in store.day_stamps(*FOLDERS):
+                changes |= erase_from_day(store, read_day(store, day), tombstones)
+            store.commit(tombstones.changes() | changes)
+            remove_empty_media_folders(store)
+
+
+def apply_retention(store: Store, spared: Collection[str]) -> None:
+    """Drop level 3 and the pictures of days older than `retentionDays`, once they have a summary."""
+    days = store.day_stamps(*FOLDERS) if store.settings.retention_days else {}
+    if not days:
+        return
+    # A clock that has jumped ahead must not empty the diary, so age counts from the newest day if that is earlier.
+    cutoff = min(store.today(), date.fromisoformat(max(days))) - timedelta(store.settings.retention_days)
+    with store.lock():
+        tombstones = read_tombstones(store)
+        old = [day for day in store.day_stamps("l1") if day in days and day < cutoff.isoformat() and day not in spared]
+        tombstones.expired |= set(old)
+        changes = tombstones.changes()
+        for day in old:
+            changes |= erase_from_day(store, read_day(store, day), tombstones)
+        store.commit(changes)
+        remove_empty_media_folders(store)

@@ -1,0 +1,47 @@
+// What every script needs of the site: its data files, today's date, and elements made from text.
+"use strict";
+
+const SITE_FORMAT = 1;
+const siteRoot = document.documentElement.dataset.root;
+
+// Each .js twin of a JSON file is one call of this function.
+function daymemLoaded(data) {
+  document.currentScript.loadedData = data;
+}
+
+// A page on file:// may not fetch, but may load a classic script.
+function loadScriptTwin(name) {
+  return new Promise((resolve) => {
+    const script = document.createElement("script");
+    script.src = siteRoot + name.replace(/on$/, "");
+    script.onload = script.onerror = () => {
+      script.remove();
+      resolve(script.loadedData);
+    };
+    document.head.append(script);
+  });
+}
+
+function fetchJson(name) {
+  return fetch(siteRoot + name, { cache: "no-cache" }).then((response) => response.json()).catch(() => null);
+}
+
+// Null if the file is missing, half there or of another format.
+async function loadData(name) {
+  const data = await (location.protocol === "file:" ? loadScriptTwin(name) : fetchJson(name));
+  return data?.format === SITE_FORMAT ? data : null;
+}
+
+function siteToday() {
+  const options = { timeZone: document.documentElement.dataset.zone, year: "numeric", month: "2-digit", day: "2-digit" };
+  const parts = new Intl.DateTimeFormat("en", options).formatToParts(new Date());
+  return ["year", "month", "day"].map((type) => parts.find((part) => part.type === type).value).join("-");
+}
+
+// Children that are strings become text, never markup.
+function element(tag, attributes, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
