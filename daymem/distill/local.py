@@ -36,7 +36,9 @@ def distill_days(store: Store, forced: Collection[str] = ()) -> int:
             abandoned = known.get("by") == "model" and not known.get("current") and not model_chosen
             if known.get("stamp") != stamp or day in forced or abandoned:
                 jobs.append(Job(store.root, day, day in forced, model_chosen, day in expired))
-        for job, (record, changes) in zip(jobs, workers.map(examine, jobs, "Distilling", DAYS_WORTH_WORKERS), strict=True):
+        for job, (record, changes) in zip(
+            jobs, workers.map(examine, jobs, "Distilling", DAYS_WORTH_WORKERS), strict=True
+        ):
             store.commit(changes)
             written += any(changes.values())
             known = state.days.get(job.day, {})
@@ -55,6 +57,7 @@ def examine(job: Job) -> tuple[Json, dict[str, bytes | None]]:
     talk = [message for message in log.messages if message.role != "tool"]
     digest = messages_digest(talk)
     record: Json = {"digest": digest, "inProgress": log.in_progress, "sources": sorted({m.source for m in talk})}
+    record["pictures"] = any(message.images for message in talk)
     try:
         entry = read_entry(store, job.day)
     except BadInput:

@@ -1,0 +1,91 @@
+"""The user's own model and key through `dsh headless`, for when DSH is not running: no tools, and no log kept."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from daymem import config
+from daymem.distill.model import CallFailed, CannotSee, Reply, Request, Stop, TooLong
+from daymem.ingest.redact import redact
+from daymem.models import one_line
+
+TIMEOUT = 600
+DESKTOP_COMMAND = "Programs/DeepSeek Harness/resources/runtime/cli/bin"  # below %LOCALAPPDATA%
+SWITCHED_OFF = ("session-projection-cache", "session-log-deepseek", "session-title-llm", "agent-instructions")
+NO_TOOLS = """export const inject = ['tools']
+export function apply(ctx) {
+  ctx.on('agent/created', ({ agent }) => { agent.ctx.tools.restrict({ allow: [] }) })
+}
+"""
+
+
+def dsh_failure(code: str, message: str) -> Exception:
+    """From DSH's failure code, which the bridge and `headless` both report."""
+    if re.search("AUTH|CREDENTIAL|ACCOUNT_(?!QUOTA)|NO_ADAPTER", code):
+        return Stop(f"DSH's model refused the API key or has none ({code}). Check the key or sign-in in DSH.")
+    if "QUOTA" in code:
+        return Stop(f"The balance of DSH's model is used up ({code}). Top it up, then run `daymem distill`.")
+    if code == "TRANSPORT":
+        return Stop("DSH cannot reach its model. Check the network; the next run tries again.")
+    if code == "CONTEXT_WINDOW_EXCEEDED":
+        return TooLong()
+    if code == "UNSUPPORTED_CONTENT":
+        return CannotSee()
+    return CallFailed(one_line(redact(f"{code}: {message}"), 160), wait=float(code in ("RATE_LIMIT", "SERVER")))
+
+
+def find_dsh(settings: config.Settings) -> str:
+    if settings.dsh_command:
+        found = shutil.which(os.path.expanduser(settings.dsh_command))
+    else:
+        folders = [os.environ.get("PATH", ""), str(Path(sys.executable).parent)]
+        folders += [str(Path(local) / DESKTOP_COMMAND) for local in [os.environ.get("LOCALAPPDATA")] if local]
+        found = shutil.which("dsh", path=os.pathsep.join(folders))
+    if not found:
+        raise Stop(
+            "The dsh command was not found. Start DSH, which then distills, or `daymem config set dshCommand PATH`."
+        )
+    return found
+
+
+class HeadlessRoute:
+    def __init__(self, settings: config.Settings) -> None:
+        self._command = find_dsh(settings)
+
+    def __call__(self, request: Request) -> Reply:
+        if request.picture:
+            raise CannotSee
+        with tempfile.TemporaryDirectory(prefix="daymem-", ignore_cleanup_errors=True) as scratch:
+            rows = [{"id": name, "disabled": True} for name in SWITCHED_OFF]
+            rows += [
+                {"id": "session-persistence-jsonl", "config": {"root": str(Path(scratch) / "sessions")}},
+                {"id": "credentials", "disabled": False},
+                {"insert": [{"id": "daymem-no-tools", "name": "./no-tools.mjs"}]},
+            ]
+            (Path(scratch) / "distill.yml").write_text(json.dumps(rows), encoding="utf-8")
+            (Path(scratch) / "no-tools.mjs").write_text(NO_TOOLS, encoding="utf-8")
+            try:
+                # The chat goes in on stdin: on Windows the command is a .cmd file, whose arguments a shell reads.
+                done = subprocess.run(
+                    [self._command, "--profile", "headless", "--patch", "distill.yml", "-"],
+                    input=f"{request.system}\n\n{request.prompt}",
+                    cwd=scratch,
+                    env=os.environ | {"DSH_HOME": str(config.dsh_home()), "DAYMEM_DISTILLING": "1"},
+                    capture_output=True,
+                    encoding="utf-8",
+                    errors="replace",
+                    timeout=TIMEOUT,
+                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                )
+            except subprocess.TimeoutExpired:
+                raise CallFailed(f"dsh gave no answer within {TIMEOUT} seconds") from None
+        if failures := re.findall(r"^dsh: ([A-Z_0-9]+): (.*)", done.stderr, re.MULTILINE) if done.returncode else []:
+            raise dsh_failure(*failures[-1])
+        if done.returncode and not done.stdout.strip():
+            raise CallFailed(f"dsh headless ended with status {done.returncode}")
+        return Reply(done.stdout)

@@ -1,0 +1,145 @@
+"""The model's run over several days. The store's lock is taken for each write, and never held during a call."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+from filelock import FileLock, Timeout
+
+from daymem.distill.caller import Caller, OverBudget, spent_today
+from daymem.distill.model import CallFailed, CannotSee, Complete, Stop, TooLong
+from daymem.distill.progress import MOST_CAPTION_RUNS, Plan, due_days, model_name, plan_days
+from daymem.distill.summarise import DayChanged, DayFailed, DaySummary
+from daymem.errors import BadInput, DaymemError, log
+from daymem.store import pins
+from daymem.store.entries import entry_changes, read_entry
+from daymem.store.folder import Store
+from daymem.store.state import editing_state, load_state
+from daymem.workers import track
+
+
+@dataclass
+class ModelRun:
+    done: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+    over_budget: list[str] = field(default_factory=list)
+    tokens: int = 0
+    stopped: str = ""
+
+
+def choose_route(store: Store, lent: Complete | None) -> Complete:
+    """`lent` is the model that a running DSH lends through the bridge."""
+    if store.settings.distiller == "openai":
+        from daymem.distill.openai_route import OpenAIRoute
+
+        return OpenAIRoute(store.settings)
+    from daymem.distill.dsh_route import HeadlessRoute
+
+    return lent or HeadlessRoute(store.settings)
+
+
+def estimate(store: Store, plan: Plan) -> dict[str, int]:
+    days, _ = plan_days(store, load_state(store), plan, lent=False)
+    return {day: DaySummary(store, day).estimate(plan.force) for day in days}
+
+
+def distill_with_model(store: Store, plan: Plan, lent: Complete | None = None) -> ModelRun:
+    result, gate = ModelRun(), FileLock(store.root / ".distill.lock")
+    try:
+        gate.acquire(blocking=False)
+    except Timeout:
+        log.warning("Another daymem process is distilling; this one leaves the model's work to it.")
+        return result
+    try:
+        _run(store, plan, lent, result)
+    except Stop as error:
+        result.stopped = str(error)
+    finally:
+        gate.release()
+    return result
+
+
+def _run(store: Store, plan: Plan, lent: Complete | None, result: ModelRun) -> None:
+    summaries, captions = plan_days(store, load_state(store), plan, bool(lent))
+    allowance = None if plan.is_asked_for else store.settings.daily_token_budget - spent_today(store)
+    call = Caller(store.root, choose_route(store, lent), allowance)
+    days = sorted({*summaries, *captions}, reverse=True)  # if the budget runs out, yesterday matters most
+
+    def work(day: str) -> None:
+        own = Store(store.root)
+        try:
+            if day in summaries:
+                _summarise(DaySummary(own, day), call, plan.force, result)
+            if day in captions and day not in result.failed:
+                _caption(DaySummary(own, day), call, model_name(own.settings, bool(lent)), plan.force)
+        except OverBudget:
+            result.over_budget.append(day)
+        except DayChanged:
+            log.warning("%s changed while the model was writing; it stays pending.", day)
+        except BadInput as error:
+            log.warning("%s", error)
+
+    with ThreadPoolExecutor(store.settings.distill_concurrency) as pool:
+        try:
+            list(track(pool.map(work, days), len(days), "Model"))
+        except BaseException as error:
+            call.stopped = call.stopped or error
+            raise
+        finally:
+            result.tokens = call.tokens
+    with editing_state(store) as state:
+        first_open = min(due_days(store, state), default=store.today().isoformat())
+        state.watermark = (date.fromisoformat(first_open) - timedelta(1)).isoformat()
+
+
+def _current_entry(summary: DaySummary) -> object:
+    try:
+        return read_entry(summary.store, summary.day)
+    except BadInput:
+        return None
+
+
+def _summarise(summary: DaySummary, call: Caller, force: bool, result: ModelRun) -> None:
+    store, day, before = summary.store, summary.day, _current_entry(summary)
+    if not summary.shown or (not force and getattr(before, "by", "user") == "user"):  # changed since it was planned
+        return
+    try:
+        answer = summary.answer(call, fresh=force)
+    except DayFailed as error:
+        with editing_state(store) as state:
+            record = state.days.setdefault(day, {})
+            record |= {"failures": record.get("failures", 0) + 1, "error": str(error)}
+        result.failed[day] = str(error)
+        return
+    entry = summary.entry(answer)
+    with editing_state(store) as state:
+        summary.check_unchanged()
+        if _current_entry(summary) != before:  # edited by hand meanwhile
+            raise DayChanged
+        for pin in answer.pinned:
+            with suppress(DaymemError):
+                pins.propose(store, pin.text, pin.reason, day)
+        store.commit(entry_changes(store, day, entry))
+        state.days.setdefault(day, {}).update(by="model", current=True, failures=0, error="")
+    result.done.append(day)
+
+
+def _caption(summary: DaySummary, call: Caller, model: str, force: bool) -> None:
+    store, missed, blind = summary.store, False, False
+    for name in summary.uncaptioned():
+        if blind or (load_state(store).blind == model and not force):
+            return
+        try:
+            summary.caption(call, name)
+        except CannotSee:
+            blind = True
+            with editing_state(store) as state:
+                state.blind = model
+        except (CallFailed, TooLong, BadInput) as error:
+            log.warning("A picture of %s got no caption: %s", summary.day, error)
+            missed = True
+    if not blind:
+        with editing_state(store) as state:
+            record = state.days.setdefault(summary.day, {})
+            record["captionRuns"] = record.get("captionRuns", 0) + 1 if missed else MOST_CAPTION_RUNS

@@ -1,0 +1,135 @@
+"""One day by a model: split, summarise, merge until one answer is left. A finished chunk is never paid for twice."""
+
+from dataclasses import replace
+
+from daymem import files
+from daymem.distill import prompts
+from daymem.distill.answer import MOST, Answer, BadAnswer, parse_answer, without_thinking
+from daymem.distill.caller import EXPECTED_REPLY, PICTURE_TOKENS, Caller, request_tokens
+from daymem.distill.model import CallFailed, Request, TooLong
+from daymem.ingest.redact import redact
+from daymem.models import Entry, Event, Message, is_chinese, one_line
+from daymem.publish.pictures import make_thumbnail
+from daymem.store.captions import read_captions, set_caption
+from daymem.store.folder import Store
+from daymem.store.messages import messages_digest, read_day
+
+ATTEMPTS = 3
+SMALLEST_CHUNK = 500
+PICTURE_BOX = (1024, 1024)
+
+
+class DayFailed(Exception):
+    pass
+
+
+class DayChanged(Exception):
+    """Its messages are no longer those that were sent, so the answer is dropped."""
+
+
+def day_talk(store: Store, day: str) -> list[Message]:
+    return [message for message in read_day(store, day).messages if message.role != "tool"]
+
+
+class DaySummary:
+    def __init__(self, store: Store, day: str) -> None:
+        self.store, self.day, settings = store, day, store.settings
+        talk, self._clean = day_talk(store, day), redact if settings.redact_secrets else str
+        self.digest = messages_digest(talk)
+        only_dsh = settings.distiller == "dsh" and settings.distiller_automatic
+        self.withheld = [message for message in talk if only_dsh and message.source != "dsh"]
+        shown = [message for message in talk if not only_dsh or message.source == "dsh"]
+        # Again, for what was stored while redaction was off.
+        self.shown = [replace(one, text=self._clean(one.text), title=self._clean(one.title)) for one in shown]
+        self.chinese = is_chinese("".join(one.text[:300] for one in shown if one.role == "user"))
+
+    def check_unchanged(self) -> None:
+        if messages_digest(day_talk(self.store, self.day)) != self.digest:
+            raise DayChanged
+
+    def _cache_name(self, request: Request) -> str:
+        settings = self.store.settings
+        return f"cache/chunks/{self.day}/{files.digest(request, settings.distiller, settings.model)}.json"
+
+    def estimate(self, fresh: bool) -> int:
+        """Tokens in and out, without retries."""
+        budget = self.store.settings.chunk_tokens
+        parts = prompts.chunks(prompts.message_rows(self.shown, budget), budget)
+        requests = [prompts.day_request(self.day, rows, self.chinese, merging=False) for rows in parts]
+        unpaid = [one for one in requests if fresh or not (self.store.root / self._cache_name(one)).exists()]
+        merging = (len(parts) + 2) * EXPECTED_REPLY if len(parts) > 1 else 0
+        pictures = len(self.uncaptioned()) * PICTURE_TOKENS
+        return sum(request_tokens(request) + EXPECTED_REPLY for request in unpaid) + merging + pictures
+
+    def answer(self, call: Caller, fresh: bool) -> Answer:
+        """`fresh` ignores finished chunks. A model with a small context gets smaller ones."""
+        budget = self.store.settings.chunk_tokens
+        while True:
+            try:
+                return self._reduce(call, budget, fresh)
+            except TooLong:
+                budget //= 2
+                if budget < SMALLEST_CHUNK:
+                    raise DayFailed("the model's context is too small even for short chunks") from None
+
+    def _reduce(self, call: Caller, budget: int, fresh: bool) -> Answer:
+        groups, merging = prompts.chunks(prompts.message_rows(self.shown, budget), budget), False
+        while len(groups) > 1:
+            rows = []
+            for group in groups:
+                if merging and len(group) == 1:
+                    rows += group
+                    continue
+                answer = self._ask(call, group, merging, fresh)
+                numbers = frozenset(number for row in group for number in row.numbers)
+                rows.append(prompts.Row(prompts.quoted(answer.model_dump(exclude_defaults=True)), numbers))
+            groups, merging = prompts.chunks(rows, budget, fewest=2), True  # at least two, so that every round shrinks
+        return self._ask(call, groups[0], merging, fresh)
+
+    def _ask(self, call: Caller, rows: list[prompts.Row], merging: bool, fresh: bool) -> Answer:
+        request = first = prompts.day_request(self.day, rows, self.chinese, merging)
+        name, problem = self._cache_name(first), ""
+        if not fresh and (cached := files.read_disposable(self.store.root / name)):
+            return Answer.model_validate(cached)
+        for attempt in range(1, ATTEMPTS + 1):
+            try:
+                reply = call(request)
+                answer = parse_answer(self._clean(reply.text)).trim({number for row in rows for number in row.numbers})
+            except CallFailed as error:
+                problem = str(error)
+                call.pause(error.wait * attempt if attempt < ATTEMPTS else 0)
+            except BadAnswer as error:
+                problem = "the reply was cut off at the length limit; be briefer" if reply.cut_off else str(error)
+                request = prompts.with_feedback(first, problem)
+            else:
+                with self.store.lock():
+                    self.check_unchanged()  # or something forgotten meanwhile would be written back
+                    self.store.write(name, files.pretty_json(answer.model_dump()))
+                return answer
+        raise DayFailed(f"{ATTEMPTS} attempts failed, the last because {problem}")
+
+    def entry(self, answer: Answer) -> Entry:
+        events = [Event(one.text, self.shown[one.messages[0] - 1].id if one.messages else "") for one in answer.events]
+        entry = Entry(answer.title, answer.summary, events, answer.keywords, answer.entities, answer.aliases)
+        entry.by, entry.digest = "model", self.digest
+        if self.withheld:  # what the model was not shown is still part of the day
+            from daymem.distill.offline import distill_offline
+
+            rest = distill_offline(self.withheld)
+            entry.events = entry.events[: MOST["events"] - min(3, len(rest.events))] + rest.events[:3]
+            entry.keywords = list(dict.fromkeys(entry.keywords[: MOST["keywords"] - 3] + rest.keywords[:3]))
+        return entry
+
+    def uncaptioned(self) -> list[str]:
+        captions = read_captions(self.store, self.day)
+        names = dict.fromkeys(name for one in self.shown for name in one.images if self.store.settings.caption_pictures)
+        return [name for name in names if name.partition(".")[0] not in captions]
+
+    def caption(self, call: Caller, name: str) -> None:
+        picture, _ = make_thumbnail(self.store.root / "media" / self.day / name, PICTURE_BOX, "JPEG")
+        text = without_thinking(call(prompts.caption_request(picture, self.chinese)).text)
+        if not text:
+            raise CallFailed("the caption was empty")
+        with self.store.lock():
+            self.check_unchanged()
+            set_caption(self.store, self.day, name.partition(".")[0], one_line(self._clean(text), 300), "model")
