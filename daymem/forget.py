@@ -1,0 +1,190 @@
+"""`daymem forget`: work out what would go, let the user see it, then remove it in one commit."""
+
+import json
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from daymem import files, pipeline
+from daymem.distill.progress import Plan
+from daymem.errors import BadInput, DaymemError
+from daymem.models import Entry, Message, one_line, parse_day
+from daymem.store import pins
+from daymem.store.captions import read_captions
+from daymem.store.entries import entry_changes, paths, read_entry
+from daymem.store.erase import chunk_deletions, erase_from_day
+from daymem.store.folder import Store
+from daymem.store.messages import DayLog, read_day, remove_empty_media_folders
+from daymem.store.tombstones import comparable, message_mark, read_tombstones, title_mark
+from daymem.sync.changes import folder_shelf
+
+KINDS = ("match", "day", "session", "message")
+SHOWN_MESSAGES = 20
+BEYOND_REACH = (
+    "Beyond daymem's reach: the source log or export, the sync tool's history and conflict copies, backups and other "
+    "copies of the site, and devices that have not yet run daymem. Delete it there too."
+)
+
+
+class Target(NamedTuple):
+    kind: str
+    value: str
+
+
+@dataclass
+class Forgetting:
+    messages: list[Message] = field(default_factory=list)
+    edits: dict[str, Entry] = field(default_factory=dict)  # hand-edited entries that would be lost
+    days: set[str] = field(default_factory=set)
+    proposals: int = 0
+    to_decide: list[str] = field(default_factory=list)  # pins and dictionary files, which stay
+    changes: dict[str, bytes | None] = field(default_factory=dict)
+
+    def describe(self) -> list[str]:
+        pictures = len({name for message in self.messages for name in message.images})
+        lines = [f"{len(self.messages)} message(s), {pictures} picture(s) and {self.proposals} proposal(s) will go."]
+        for one in self.messages[:SHOWN_MESSAGES]:
+            lines.append(f"  {one.time:%Y-%m-%d %H:%M} {one.role}: {one_line(one.text, 80)}")
+        lines += [f"  … and {len(self.messages) - SHOWN_MESSAGES} more"] * (len(self.messages) > SHOWN_MESSAGES)
+        lines += [f"Distilled again, or removed if nothing is left: {', '.join(sorted(self.days))}"] * bool(self.days)
+        for day, entry in self.edits.items():
+            edit = " | ".join([entry.title, *(event.text for event in entry.events), entry.summary])
+            lines.append(f"Your edit of {day} will be lost: {edit}")
+        return lines + [f"Stays, for you to decide: {item}" for item in self.to_decide]
+
+
+class Planner:
+    def __init__(self, store: Store, target: Target) -> None:
+        value = str(parse_day(target.value)) if target.kind == "day" else target.value.strip()
+        if target.kind not in KINDS or not comparable(value):
+            raise DaymemError("Say what to forget: a text, a day, a session or a message.")
+        self.store, self.kind, self.value = store, target.kind, value
+        self._phrase = comparable(value) if self.kind == "match" else ""
+        self.tombstones, self.result = read_tombstones(store), Forgetting()
+
+    def has_phrase(self, text: str) -> bool:
+        return bool(self._phrase) and self._phrase in comparable(text)
+
+    def has_phrase_in_json(self, raw: bytes) -> bool:
+        """Also where JSON's escapes hide it."""
+        with suppress(ValueError, RecursionError):
+            return self.has_phrase(_flatten(json.loads(raw)))
+        return self.has_phrase(raw.decode("utf-8", "replace"))
+
+    def plan(self) -> Forgetting:
+        days = self.store.day_stamps()
+        self.mark_messages(list(days))
+        for day in days:
+            self.plan_day(read_day(self.store, day))
+        self.plan_proposals()
+        self.find_what_stays()
+        if self.result.changes:
+            self.result.changes |= self.tombstones.changes()
+        return self.result
+
+    def mark_messages(self, days: list[str]) -> None:
+        begun = set()
+        for day in days:
+            captioned = [
+                key for key, caption in read_captions(self.store, day).items() if self.has_phrase(caption["text"])
+            ]
+            for message in read_day(self.store, day).messages:
+                named = {"day": day, "session": message.session, "message": message.id}.get(self.kind) == self.value
+                if named or self.has_phrase(message.text) or any(name[:64] in captioned for name in message.images):
+                    self.result.messages.append(message)
+                    self.tombstones.messages.add(message_mark(message))
+                    # A session's title is made from its first message.
+                    if message.title and (message.session not in begun or message.title in message.text):
+                        self.tombstones.titles.add(title_mark(message))
+                begun.add(message.session)
+        until = max([time.time(), *(message.time.timestamp() for message in self.result.messages)])
+        if self.kind == "match":
+            self.tombstones.add_phrase(self.value, until)
+        elif self.kind == "session":
+            self.tombstones.sessions.append({"hash": files.digest(self.value), "until": until})
+        elif self.kind == "day":
+            start = datetime.fromisoformat(self.value).replace(tzinfo=self.store.settings.zone)
+            end = (start + timedelta(1)).timestamp() - 1e-3
+            self.tombstones.spans.append({"from": start.timestamp(), "until": min(until, end)})
+
+    def plan_day(self, log: DayLog) -> None:
+        day, root = log.day, self.store.root
+        whole = self.kind == "day" and day == self.value
+        foreign = {k: [x for x in v if not whole and not self.has_phrase_in_json(x)] for k, v in log.foreign.items()}
+        changes = replace(log, foreign=foreign).changes(log.in_progress) if foreign != log.foreign else {}
+        changes |= erase_from_day(self.store, replace(log, foreign=foreign), self.tombstones)
+        derived = [root / name for name in (*paths(day), *chunk_deletions(self.store, day)) if (root / name).is_file()]
+        if whole or (self._phrase and any(self.has_phrase_in_json(path.read_bytes()) for path in derived)):
+            changes |= dict.fromkeys(path.relative_to(root).as_posix() for path in derived)
+        if not changes:
+            return
+        entry = None
+        with suppress(BadInput):
+            entry = read_entry(self.store, day)
+        if entry and entry.by == "user" and any(name in changes for name in paths(day)):
+            self.result.edits[day] = entry
+        if entry and not log.messages and not whole:  # it cannot be distilled again, so only the phrase goes
+            changes |= entry_changes(self.store, day, self.without_phrase(entry), keep_unknown=False)
+        elif not log.messages:
+            self.tombstones.emptied.add(day)
+        self.result.days.add(day)
+        self.result.changes |= changes
+
+    def without_phrase(self, entry: Entry) -> Entry:
+        sentences = re.split(r"(?<=[。！？\n])|(?<=[.!?] )", entry.summary)
+        summary = "".join(sentence for sentence in sentences if not self.has_phrase(sentence))
+        kept = replace(entry, summary="" if self.has_phrase(summary) else summary)
+        kept.title = "" if self.has_phrase(entry.title) else entry.title
+        kept.events = [event for event in entry.events if not self.has_phrase(event.text)]
+        for name in ("keywords", "entities", "aliases"):  # these may hold a part of it
+            words = getattr(entry, name)
+            setattr(kept, name, [w for w in words if not self.has_phrase(w) and comparable(w) not in self._phrase])
+        return kept
+
+    def plan_proposals(self) -> None:
+        """A proposal from an affected day may say the same in other words. An ignored one keeps its id alone."""
+        proposals = pins.proposals(self.store)
+        for item in proposals.items:
+            if item["text"] and (self.has_phrase(_flatten(item)) or item.get("date") in self.result.days):
+                proposals.remove(item)
+                if item.get("status") == "ignored":
+                    proposals.add({"id": item["id"], "text": "", "reason": "", "status": "ignored"})
+                self.result.proposals += 1
+        self.result.changes |= proposals.changes() if self.result.proposals else {}
+
+    def find_what_stays(self) -> None:
+        for pin in pins.pins(self.store).items:
+            if self.has_phrase(pin["text"]) or (not self._phrase and pin.get("date") in self.result.days):
+                self.result.to_decide.append(f"the pin 「{pin['text']}」 (`daymem unpin {pin['id']}`)")
+        for path, text in folder_shelf(self.store).texts().items() if self._phrase else ():
+            for line in filter(self.has_phrase, [Path(path).stem, *text.splitlines()]):
+                self.result.to_decide.append(f"{self.store.dictionary_dir / 'spaces' / path}: {one_line(line, 80)}")
+
+
+def _flatten(value: object) -> str:
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    return "\0".join(map(_flatten, value)) if isinstance(value, list) else str(value)
+
+
+def preview(store: Store, target: Target) -> Forgetting:
+    """What logs and other devices hold is brought in first, so that it is shown too."""
+    pipeline.require_writer(store)
+    with store.lock():
+        pipeline.refresh(store)
+        return Planner(store, target).plan()
+
+
+def forget(store: Store, target: Target) -> Forgetting:
+    pipeline.require_writer(store)
+    with store.lock():
+        result = Planner(store, target).plan()
+        store.commit(result.changes)
+        remove_empty_media_folders(store)
+        pipeline.distill_offline(store, Plan())
+        pipeline.build(store)
+    return result

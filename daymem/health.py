@@ -1,0 +1,155 @@
+"""`daymem status`: where things stand and what to do next; with `--check`, whether store and site are sound."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+
+from daymem import config, files
+from daymem.diary.index import SiteIndex
+from daymem.distill.progress import MOST_FAILED_RUNS, day_status, window_start
+from daymem.errors import BadInput, DaymemError
+from daymem.ingest import discover
+from daymem.models import Json
+from daymem.publish.output import Ledger
+from daymem.publish.ownership import WRITER
+from daymem.store import pins
+from daymem.store.captions import read_captions
+from daymem.store.entries import read_entry
+from daymem.store.folder import Store
+from daymem.store.messages import read_day
+from daymem.store.state import failures, load_state
+from daymem.store.tombstones import read_tombstones
+
+PLUGIN_FAILURE = "daymem/failure.json"  # in the DSH home: what the plugin saw when Python could not answer
+STATUS_WORDS = {"inProgress": "in progress", "user": "edited by you", "model": "by the model"}
+REREAD = "delete state.json and run `daymem run`, which reads the logs again."
+
+
+def status(store: Store) -> Json:
+    state, settings, held = load_state(store), store.settings, store.day_stamps()
+    by_status = defaultdict(list)
+    for day in held:
+        by_status[day_status(state.days[day], settings) if day in state.days else "pending"].append(day)
+    report: Json = {"store": str(store.root), "site": str(store.site), "built": (store.site / "index.json").is_file()}
+    report |= {"joined": store.joined, "writer": files.read_disposable(store.site / WRITER).get("host")}
+    report |= {"timeZone": settings.zone.key, "distiller": settings.distiller, "sources": _sources(store)}
+    report |= {"days": len(held), "statuses": {} if store.joined else dict(by_status), "watermark": state.watermark}
+    report["failed"] = [
+        {"date": day, "runs": state.days[day]["failures"], "error": state.days[day].get("error", "")}
+        for day in by_status["failed"]
+    ]
+    today = state.spent.get(store.today().isoformat(), {})
+    report["tokens"] = {"today": _tokens(today), "budget": settings.daily_token_budget}
+    report["tokens"]["total"] = sum(map(_tokens, state.spent.values()))
+    report["failures"] = failures(store)
+    if plugin := files.read_disposable(config.dsh_home() / PLUGIN_FAILURE):
+        report["failures"]["DSH plugin"] = plugin
+    report["pins"] = report["proposals"] = 0
+    with suppress(BadInput):  # `--check` names the file
+        report["pins"], report["proposals"] = len(pins.pins(store).items), len(pins.waiting(store))
+    return report | {"next": list(_advice(store, report))}
+
+
+def _tokens(spent: Json) -> int:
+    return int(spent.get("input", 0) + spent.get("output", 0))
+
+
+def _sources(store: Store) -> list[Json]:
+    used, found = [source.lower() for source in store.settings.sources], []
+    for source in [*store.settings.sources, *(name for name in discover.homes() if name not in used)]:
+        place, logs = discover.source_logs(store, source)
+        if logs or source.lower() in used:
+            found.append({"name": source, "path": str(place), "logs": len(logs), "used": source.lower() in used})
+    return found
+
+
+def _advice(store: Store, report: Json) -> Iterator[str]:
+    pending, start = report["statuses"].get("pending", []), window_start(store)
+    if not report["built"] or (pending and (report["distiller"] == "offline" or pending[-1] >= start)):
+        yield "`daymem run` brings the diary up to date."
+    if not report["days"] and not any(source["logs"] for source in report["sources"]):
+        yield "No chats were found. `daymem ingest FILE` takes an export; `daymem demo` shows a sample."
+    if unused := [source["name"] for source in report["sources"] if not source["used"]]:
+        yield f"`daymem config set sources {','.join([*store.settings.sources, *unused])}` adds {' and '.join(unused)}."
+    if report["distiller"] != "offline" and pending and pending[0] < start:
+        yield "Some pending days are older than backfillDays: `daymem distill --all --dry-run` shows their cost."
+    if given_up := [day["date"] for day in report["failed"] if day["runs"] >= MOST_FAILED_RUNS]:
+        yield f"`daymem distill {' '.join(given_up[:5])}` tries again where unattended runs have given up."
+    if report["statuses"].get("broken"):
+        yield "`daymem status --check` names the broken files."
+    if report["proposals"]:
+        yield "`daymem proposals` shows what waits for you."
+    if report["built"]:
+        yield "`daymem open` opens the diary."
+
+
+def status_lines(report: Json) -> Iterator[tuple[str, str]]:
+    yield "Store", f"{report['store']} ({report['timeZone']})"
+    written_by = f" (joined; written by {report['writer']})" if report["joined"] else ""
+    yield "Site", report["site"] + written_by + ("" if report["built"] else " (not built yet)")
+    for source in report["sources"]:
+        unused = "" if source["used"] else " (seen, but not in `sources`)"
+        yield "Source", f"{source['name']}: {source['logs']} log(s) in {source['path']}{unused}"
+    counts = [f"{len(days)} {STATUS_WORDS.get(name, name)}" for name, days in report["statuses"].items()]
+    yield "Days", str(report["days"]) + (f": {', '.join(counts)}" if counts else "")
+    yield "Distiller", report["distiller"] + (f", caught up to {report['watermark']}" if report["watermark"] else "")
+    if report["distiller"] != "offline" or report["tokens"]["total"]:
+        yield (
+            "Tokens",
+            "{today:,} spent today, of a budget of {budget:,}; {total:,} on record".format(**report["tokens"]),
+        )
+    yield "Pins", f"{report['pins']} pinned, {report['proposals']} proposal(s) waiting"
+    yield from (("Failed", f"{day['date']}, in {day['runs']} run(s): {day['error']}") for day in report["failed"])
+    yield from (
+        ("Failure", f"{kind}, {one.get('date')}: {one.get('error')}") for kind, one in report["failures"].items()
+    )
+    yield from (("Next", advice) for advice in report["next"])
+
+
+def check(store: Store) -> list[str]:
+    """Every problem, with its repair. Changes nothing."""
+    return [*_check_store(store), *_check_site(store)]
+
+
+def _check_store(store: Store) -> Iterator[str]:
+    if (store.scratch / "plan.json").exists():
+        yield "A write was cut short. `daymem run` completes it."
+    try:
+        files.read_json(store.root / "state.json")
+    except BadInput:
+        yield f"{store.root / 'state.json'} is damaged. `daymem run` makes it again."
+    for read in (pins.pins, pins.proposals, read_tombstones):
+        try:
+            read(store)
+        except BadInput as error:
+            yield str(error)
+    for day in store.day_stamps():
+        log = read_day(store, day)
+        yield from (f"{problem} If they are damaged messages, {REREAD}" for problem in log.problems)
+        for read_part in (read_entry, read_captions):
+            try:
+                read_part(store, day)
+            except BadInput as error:
+                yield str(error)
+        for name in {name for message in log.messages for name in message.images}:
+            path = store.root / "media" / day / name
+            if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != path.stem:
+                yield f"{path} is missing or damaged. Copy it back from the site's media folder, or {REREAD}"
+
+
+def _check_site(store: Store) -> Iterator[str]:
+    repair = "Wait for the sync to finish." if store.joined else "`daymem build` repairs it."
+    try:
+        index = SiteIndex(store.site)
+    except DaymemError as error:
+        yield str(error)
+        return
+    for day in index.cards:
+        index.read(f"data/{day}.json")
+    yield from (f"{store.site}: {warning.split('. ')[0]}. {repair}" for warning in index.warnings)
+    if not store.joined:
+        for name in Ledger(store, store.site, "", full=False).disturbed()[:20]:
+            yield f"{store.site / name} is missing or not as it was built. {repair}"
+        if unpublished := store.day_stamps("l1").keys() - index.cards.keys():
+            yield f"{len(unpublished)} day(s) of the store are not in the site, such as {min(unpublished)}. {repair}"
