@@ -1,0 +1,79 @@
+"""What a tool is, and the check of its arguments, which no host does for us."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from daymem.agent.memory import Memory
+from daymem.errors import DaymemError
+from daymem.files import valid_text
+from daymem.models import Json
+
+LONGEST_TEXT, LONGEST_LIST = 20_000, 100
+WORDS = {"string": "a string", "integer": "a whole number", "boolean": "true or false", "array": "a list of strings"}
+
+
+class Answer(NamedTuple):
+    text: str
+    pictures: tuple[Path, ...] = ()
+    failed: bool = False
+
+
+class Parameter(NamedTuple):
+    type: str
+    description: str
+    required: bool = False
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    parameters: dict[str, Parameter]
+    run: Callable[[Memory, Json], Answer]
+    writes: bool = False
+
+    def definition(self) -> Json:
+        properties = {
+            name: {"type": one.type, "description": one.description}
+            | ({"items": {"type": "string"}} if one.type == "array" else {})
+            for name, one in self.parameters.items()
+        }
+        required = [name for name, one in self.parameters.items() if one.required]
+        schema = {"type": "object", "properties": properties} | ({"required": required} if required else {})
+        return {"name": self.name, "description": self.description, "parameters": schema}
+
+    def check(self, given: Any) -> Json:
+        """The arguments in their declared types. An empty optional one counts as left out."""
+        usage = ", ".join(name + "?" * (not one.required) for name, one in self.parameters.items())
+        usage = f"Call {self.name}({usage})."
+        if not isinstance(given or {}, dict):
+            raise DaymemError(f"The arguments must be an object. {usage}")
+        if unknown := [name for name in given or {} if name not in self.parameters]:
+            raise DaymemError(f"There is no argument {str(unknown[0])[:40]!r}. {usage}")
+        checked = {}
+        for name, parameter in self.parameters.items():
+            value = (given or {}).get(name)
+            if value is None or (isinstance(value, str) and not value.strip()):
+                if parameter.required:
+                    raise DaymemError(f"`{name}` is required: {parameter.description} {usage}")
+            elif (converted := _convert(value, parameter.type)) is None:
+                limits = f"(texts up to {LONGEST_TEXT} characters, lists up to {LONGEST_LIST} items)"
+                raise DaymemError(f"`{name}` must be {WORDS[parameter.type]} {limits}: {parameter.description}")
+            else:
+                checked[name] = converted
+        return checked
+
+
+def _convert(value: Any, kind: str) -> Any:
+    """Models often quote a number or leave out a list's brackets; what is unmistakable is accepted."""
+    if kind == "array":
+        items = [_convert(item, "string") for item in (value if isinstance(value, list) else [value])]
+        return items if None not in items and len(items) <= LONGEST_LIST else None
+    if kind == "boolean":
+        return {"true": True, "false": False}.get(str(value).lower())
+    if isinstance(value, bool | list | dict):
+        return None
+    if kind == "integer":
+        return int(float(value) + 0.5) if re.fullmatch(r"-?\d{1,9}(\.\d+)?", str(value).strip()) else None
+    return valid_text(str(value)) if len(str(value)) <= LONGEST_TEXT else None

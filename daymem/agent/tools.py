@@ -1,0 +1,73 @@
+"""The one list of tools, and the one way to call them."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+from daymem.agent import day_tools, dictionary_tools
+from daymem.agent.framing import TAG, disarm
+from daymem.agent.memory import Memory
+from daymem.agent.prompt import save_schedule
+from daymem.agent.tool import Answer, Tool
+from daymem.errors import BadInput, DaymemError, describe
+from daymem.files import utf8
+from daymem.models import Json
+from daymem.store.folder import Store
+
+LONGEST_ANSWER = 39_000  # bytes: DSH cuts a result at about 50,000
+PICTURE_BYTES, PICTURE_BOX = 300_000, (1568, 1568)
+MEDIA_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".gif": "image/gif", ".webp": "image/webp"}
+
+
+def available_tools(store: Store) -> dict[str, Tool]:
+    tools = day_tools.TOOLS + (dictionary_tools.TOOLS if store.settings.dictionary else ())
+    return {tool.name: tool for tool in tools}
+
+
+def call_tool(root: Path, site: Path | None, name: str, arguments: Any) -> Answer:
+    """A failure is an answer too, worded so that the model can correct itself."""
+    try:
+        store = Store(root)
+        tools = available_tools(store)
+        if name not in tools:
+            raise DaymemError(f"There is no tool {name[:40]!r}. The tools are: {', '.join(tools)}.")
+        answer = tools[name].run(Memory(store, site), tools[name].check(arguments))
+        if tools[name].writes:
+            save_schedule(store)
+            answer = answer._replace(text=disarm(answer.text))
+    except (DaymemError, OSError) as error:
+        answer = Answer(disarm(describe(error)), failed=True)
+    return answer._replace(text=_within_limit(answer.text))
+
+
+def _within_limit(text: str) -> str:
+    if len(utf8(text)) <= LONGEST_ANSWER:
+        return text
+    kept = utf8(text)[:LONGEST_ANSWER].decode("utf-8", "ignore")
+    closing = f"\n</{TAG}>" if f"<{TAG}>" in kept and f"</{TAG}>" not in kept else ""
+    return f"{kept}{closing}\nThe answer is cut here. Ask for less at a time."
+
+
+def content_blocks(answer: Answer) -> list[Json]:
+    """Text, then pictures in base64, as MCP has them. The text names each picture, with its caption."""
+    blocks: list[Json] = [{"type": "text", "text": answer.text}]
+    for path in answer.pictures:
+        try:
+            data, media_type = _for_a_model(path)
+        except (BadInput, OSError):  # it has only half arrived
+            continue
+        blocks.append({"type": "image", "data": base64.b64encode(data).decode(), "mimeType": media_type})
+    return blocks
+
+
+def _for_a_model(path: Path) -> tuple[bytes, str]:
+    from PIL import Image
+
+    from daymem.publish.pictures import make_thumbnail
+
+    if path.suffix in MEDIA_TYPES and path.stat().st_size <= PICTURE_BYTES:
+        Image.MAX_IMAGE_PIXELS = None  # only its header is read
+        with Image.open(path) as image:
+            if max(image.size) <= max(PICTURE_BOX):
+                return path.read_bytes(), MEDIA_TYPES[path.suffix]
+    return make_thumbnail(path, PICTURE_BOX, "JPEG")[0], "image/jpeg"

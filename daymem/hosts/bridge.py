@@ -1,0 +1,106 @@
+"""`daymem bridge`: one request from the DSH plugin, as JSON lines. The plugin lends its model through the same pipe."""
+
+import base64
+import itertools
+import json
+import os
+import queue
+import sys
+import threading
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+from daymem import pipeline
+from daymem.distill.model import LONGEST_REPLY, Reply, Request
+from daymem.errors import describe
+from daymem.models import Json
+from daymem.store.folder import Store
+from daymem.store.state import note_failure
+
+
+class Pipe:
+    def __init__(self) -> None:
+        # The protocol gets stdin and stdout to itself, so that no library or child process can write into it.
+        self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self._writing, self._numbers = threading.Lock(), itertools.count(1)
+        self._waiting: dict[int, queue.SimpleQueue[Json]] = {}
+
+    def receive(self) -> Json:
+        return dict(json.loads(self._input.readline()))
+
+    def send(self, message: Json) -> None:
+        with self._writing:
+            self._output.write(json.dumps(message).encode() + b"\n")
+            self._output.flush()
+
+    def listen(self) -> None:
+        """Hand out the model's replies. When DSH goes away so does this process; every write is safe to cut."""
+
+        def pump() -> None:
+            for line in self._input:
+                reply = json.loads(line)
+                self._waiting.pop(reply["id"]).put(reply)
+            os._exit(0)
+
+        threading.Thread(target=pump, daemon=True).start()
+
+    def complete(self, request: Request) -> Reply:
+        from daymem.distill.dsh_route import dsh_failure
+
+        number, inbox = next(self._numbers), queue.SimpleQueue[Json]()
+        self._waiting[number] = inbox
+        picture = request.picture and base64.b64encode(request.picture).decode()
+        asked = {"system": request.system, "prompt": request.prompt, "picture": picture, "maxTokens": LONGEST_REPLY}
+        self.send({"llm": asked | {"id": number}})
+        reply = inbox.get()
+        finish, usage = reply.get("finish") or {}, reply.get("usage") or {}
+        if failure := finish.get("failure"):
+            raise dsh_failure(str(failure.get("code")), str(failure.get("message")))
+        sent = sum(usage.get(key, 0) for key in ("inputTokens", "cacheReadTokens", "cacheWriteTokens"))
+        return Reply(reply.get("text", ""), finish.get("kind") == "max-tokens", sent, usage.get("outputTokens"))
+
+
+def serve_bridge(root: Path) -> None:
+    pipe = Pipe()
+    request = pipe.receive()
+    if "tool" in request:
+        from daymem.agent.tools import call_tool, content_blocks
+
+        answer = call_tool(root, None, request["tool"], request.get("args"))
+        result: Json = {"content": content_blocks(answer), "failed": answer.failed}
+    else:
+        pipe.listen()
+        result = _panel(root, request["panel"], pipe) if "panel" in request else _maintain(root, request["event"], pipe)
+    pipe.send({"result": result})
+    sys.stderr.flush()
+    os._exit(0)  # the listening thread is still inside a read
+
+
+def _panel(root: Path, request: Json, pipe: Pipe) -> Json:
+    from daymem.panel.page import respond
+
+    query, form = (dict(parse_qsl(request[part], keep_blank_values=True)) for part in ("query", "form"))
+    return respond(root, query, form, lent=pipe.complete)._asdict()
+
+
+def _maintain(root: Path, event: str, pipe: Pipe) -> Json:
+    """After a turn only the new messages are published; the model works at start-up and on the timer."""
+    from daymem.agent.prompt import save_schedule
+    from daymem.hosts.dsh_install import update_plugin
+
+    store = Store(root)
+    try:
+        save_schedule(store)
+        pipeline.refresh(store)
+        save_schedule(store)
+        if event != "turn":
+            update_plugin(store)
+            pipeline.run(store, pipe.complete)
+            save_schedule(store)
+    except Exception as error:  # nobody is watching, so `status` must learn of it
+        note_failure(store, "maintenance", describe(error))
+        return {"error": describe(error)}
+    note_failure(store, "maintenance", None)
+    return {}

@@ -1,0 +1,175 @@
+// Carries messages between DSH and daymem's Python, one process a request. Nothing here may stop DSH or delay a turn.
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+
+export const name = "daymem";
+export const inject = ["systemPrompt", "tools", "llm"];
+
+const AFTER_TURN_MS = 1500; // DSH writes its log a moment after the turn ends
+const TOOL_TIMEOUT_MS = 120_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const beside = (file) => new URL(file, import.meta.url);
+const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+
+// `daymem status` shows this file, since a Python that cannot start cannot report it.
+function noteFailure(error) {
+  try {
+    if (error) writeFileSync(beside("failure.json"), JSON.stringify({ date: new Date().toISOString(), error: String(error.message ?? error) }));
+    else rmSync(beside("failure.json"), { force: true });
+  } catch {
+    // A read-only home leaves nowhere to say it.
+  }
+}
+
+async function sees(ctx, { provider, model }) {
+  return (await ctx.llm.resolveModelInfo(provider, model)).inputModalities?.includes("image");
+}
+
+async function imageBlock(ctx, base64, mediaType) {
+  const [attachment] = await ctx.get("attachments").saveImages([{ data: Buffer.from(base64, "base64"), mediaType }]);
+  return { type: "image", attachment };
+}
+
+// One call on the user's own model: no session, no tools, nothing logged.
+async function complete(ctx, { system, prompt, picture, maxTokens }, signal) {
+  const { provider, model } = ctx.get("agentDefaultModel").currentSelection();
+  const content = [{ type: "text", text: prompt }];
+  if (picture && !(await sees(ctx, { provider, model }))) return { finish: { failure: { code: "UNSUPPORTED_CONTENT" } } };
+  if (picture) content.push(await imageBlock(ctx, picture, "image/jpeg"));
+  const messages = [{ id: randomUUID(), role: "user", source: { kind: "plugin:daymem" }, content }];
+  const ask = async (options) => {
+    const reply = { text: "" };
+    for await (const chunk of ctx.llm.stream({ provider, model, system, messages, maxTokens, signal, ...options })) {
+      if (chunk.type === "text-delta") reply.text += chunk.text;
+      if (chunk.type === "usage") reply.usage = chunk.usage;
+      if (chunk.type === "finish") reply.finish = chunk.reason;
+    }
+    return reply;
+  };
+  const reply = await ask({ reasoningEffort: "off" });
+  return reply.finish?.failure?.code === "UNSUPPORTED_REASONING_EFFORT" ? ask({}) : reply;
+}
+
+async function python(ctx, request, signal) {
+  const [program, ...args] = readJson(beside("bridge.json")).command;
+  const child = spawn(program, args, { signal, windowsHide: true });
+  const send = (message) => child.stdin.write(`${JSON.stringify(message)}\n`);
+  const ended = new Promise((resolve) => child.on("error", resolve).on("close", () => resolve()));
+  let complaint = "";
+  child.stdin.on("error", () => {});
+  child.stderr.setEncoding("utf8").on("data", (text) => (complaint = (complaint + text).slice(-2000)));
+  try {
+    send(request);
+    for await (const line of createInterface({ input: child.stdout })) {
+      const { llm, result } = JSON.parse(line);
+      if (!llm) return result;
+      complete(ctx, llm, signal)
+        .catch((error) => ({ finish: { failure: { code: error.code ?? "ERROR", message: error.message } } }))
+        .then((reply) => send({ ...reply, id: llm.id }));
+    }
+    const cause = (await ended)?.message ?? complaint.trim().split("\n").at(-1);
+    throw new Error(`daymem gave no answer (${cause}). Run \`daymem install dsh\` again.`);
+  } catch (error) {
+    if (!signal.aborted) noteFailure(error);
+    throw error;
+  } finally {
+    child.stdin.end(); // Python ends when its input does, also if DSH is killed
+  }
+}
+
+function injectPrompt(ctx, promptFile) {
+  // Through a variable, so that "{{" in a memory stays literal.
+  ctx.systemPrompt.variable("daymem", ({ agent }) => {
+    if (agent?.session.header.origin === "subagent") return "";
+    try {
+      const { days, bodies } = readJson(promptFile);
+      const [, heading, body] = days.findLast(([start]) => start <= Date.now()) ?? days[0];
+      return heading + bodies[body];
+    } catch {
+      return "";
+    }
+  });
+  ctx.systemPrompt.context({ name: "daymem", order: 900, text: "{{daymem}}" });
+}
+
+function registerTool(ctx, definition) {
+  ctx.tools.register({
+    ...definition,
+    output: { schema: { type: "array", items: {} }, render: (_, blocks) => blocks },
+    async execute(args, { agent, signal }) {
+      const limit = AbortSignal.any([signal, AbortSignal.timeout(TOOL_TIMEOUT_MS)]);
+      const { content, failed } = await python(ctx, { tool: definition.name, args }, limit);
+      const [text, ...pictures] = content;
+      if (failed) throw new Error(text.text);
+      if (!pictures.length || !(await sees(ctx, agent.session.requestHeader().config))) return [text];
+      return [text, ...(await Promise.all(pictures.map(({ data, mimeType }) => imageBlock(ctx, data, mimeType))))];
+    },
+  });
+}
+
+// At most one process for an event at a time; events that come meanwhile are served by one more.
+function lane(ctx, event, signal) {
+  let running = false, wanted = false;
+  return async () => {
+    wanted = true;
+    if (running) return;
+    running = true;
+    while (wanted && !signal.aborted) {
+      wanted = false;
+      await python(ctx, { event }, signal).then(() => noteFailure(null), () => {});
+    }
+    running = false;
+  };
+}
+
+function maintain(ctx, intervalMinutes, signal) {
+  const afterTurn = lane(ctx, "turn", signal), onTimer = lane(ctx, "timer", signal);
+  const timer = setInterval(onTimer, Math.min(intervalMinutes * 60_000, LONGEST_TIMER_MS)).unref();
+  signal.addEventListener("abort", () => clearInterval(timer));
+  ctx.get("loader").await().then(onTimer, onTimer);
+  ctx.on("session/event", (session, event) => {
+    if (event.type === "turn/end" && session.header.origin !== "subagent") setTimeout(afterTurn, AFTER_TURN_MS).unref();
+  });
+}
+
+// Web and desktop only. DSH checks the sign-in, the host and the origin before a request gets here.
+function servePanel(ctx, signal) {
+  ctx.inject(["connection"], (web) => {
+    web.connection.fetch.register({
+      path: "/api/daymem.panel",
+      methods: ["GET", "POST"],
+      requestBody: "buffered",
+      async fetch(request) {
+        const panel = { query: new URL(request.url).search.slice(1), form: request.method === "POST" ? await request.text() : "" };
+        return python(ctx, { panel }, signal).then(
+          ({ html, headers }) => new Response(html, { headers }),
+          (error) => new Response(error.message, { status: 502, headers: { "content-type": "text/plain; charset=utf-8" } }),
+        );
+      },
+    });
+  });
+}
+
+export function apply(ctx) {
+  if (process.env.DAYMEM_DISTILLING) return; // daymem started this DSH, and must not be started by it in turn
+  const attempt = (step) => {
+    try {
+      step();
+    } catch (error) {
+      noteFailure(error);
+      ctx.logger.warn(`daymem: ${error}`);
+    }
+  };
+  attempt(() => {
+    const { promptFile, intervalMinutes, tools } = readJson(beside("bridge.json"));
+    const ending = new AbortController();
+    ctx.effect(() => () => ending.abort());
+    injectPrompt(ctx, promptFile);
+    for (const definition of tools) attempt(() => registerTool(ctx, definition)); // another plugin may have the name
+    maintain(ctx, intervalMinutes, ending.signal);
+    servePanel(ctx, ending.signal);
+  });
+}

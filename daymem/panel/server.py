@@ -1,0 +1,104 @@
+"""`daymem serve`. Everything lies below a secret path: a cookie would also go to other users' servers on this host."""
+
+import ipaddress
+import secrets
+import socket
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from daymem.errors import DaymemError
+from daymem.panel.page import respond
+
+LONGEST_FORM = 2**20
+HEADERS = {"referrer-policy": "same-origin", "x-content-type-options": "nosniff", "x-frame-options": "DENY"}
+
+
+class Guard:
+    """Refuses a request without the token, under a foreign host name (DNS rebinding), or from another page."""
+
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self.app, self.token = app, token
+
+    def allows(self, scope: Scope) -> bool:
+        headers, parts = Headers(scope=scope), scope["path"].split("/")
+        host, origin = headers.get("host", ""), headers.get("origin")
+        has_token = len(parts) > 1 and secrets.compare_digest(parts[1].encode("utf-8", "replace"), self.token.encode())
+        own_page = origin == f"http://{host}" or (origin is None and scope["method"] in ("GET", "HEAD"))
+        hidden = any(part.startswith(".") or part.lower() == "devices" or "\\" in part for part in parts)
+        return has_token and own_page and not hidden and is_this_machine(host)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        allowed = scope["type"] == "http" and self.allows(scope)
+        app = self.app if allowed else PlainTextResponse("Use the link that `daymem serve` printed.", 403)
+        await app(scope, receive, send_with_headers)
+
+
+def is_this_machine(host: str) -> bool:
+    """An address cannot be rebound; of names, only our own pass."""
+    try:
+        name = urlsplit(f"//{host}").hostname or ""
+        return name in ("localhost", local_name()) or bool(ipaddress.ip_address(name))
+    except ValueError:
+        return False
+
+
+def local_name() -> str:
+    return f"{socket.gethostname().lower().partition('.')[0]}.local"
+
+
+def make_app(root: Path, site: Path, token: str, with_panel: bool) -> ASGIApp:
+    async def panel(request: Request) -> Response:
+        if request.method == "POST" and not 0 < int(request.headers.get("content-length", 0)) <= LONGEST_FORM:
+            return PlainTextResponse("The form is empty or too large.", 413)
+        body = (await request.body()).decode("utf-8", "replace") if request.method == "POST" else ""
+        form = dict(parse_qsl(body, keep_blank_values=True))
+        page = await run_in_threadpool(respond, root, request.query_params, form, "diary/index.html")
+        return Response(page.html, headers=page.headers)
+
+    front = Route(f"/{token}/", panel, methods=["GET", "POST"])
+    if not with_panel:
+        front = Route(f"/{token}/", lambda _: RedirectResponse("diary/index.html"))
+    diary = Mount(f"/{token}/diary", StaticFiles(directory=site, html=True, check_dir=False))
+    return Guard(Starlette(routes=[front, diary]), token)
+
+
+class Server:
+    """Listens as soon as it is made, so that its links work when they are printed."""
+
+    def __init__(self, root: Path, site: Path, host: str, port: int, with_panel: bool) -> None:
+        token = secrets.token_urlsafe(24)
+        try:
+            self._socket = socket.create_server((host, port))
+        except OSError as error:
+            raise DaymemError(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from None
+        self._app = make_app(root, site, token, with_panel)
+        names = [host] if host != "0.0.0.0" else [*lan_addresses(), local_name(), "127.0.0.1"]
+        self.links = [f"http://{name}:{self._socket.getsockname()[1]}/{token}/" for name in names]
+
+    def run(self) -> None:
+        config = uvicorn.Config(self._app, log_level="warning", access_log=False, lifespan="off", proxy_headers=False)
+        uvicorn.Server(config).run([self._socket])
+
+
+def lan_addresses() -> list[str]:
+    try:
+        return [
+            address for address in socket.gethostbyname_ex(socket.gethostname())[2] if not address.startswith("127.")
+        ]
+    except OSError:
+        return []
