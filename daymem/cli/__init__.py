@@ -1,0 +1,60 @@
+"""The command line: parse, call, print. A command imports what it needs when it runs, so that `search` starts fast."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from daymem import __version__, config
+from daymem.cli import dictionary, hosts, keeping, reading, working
+from daymem.cli.terminal import WarningPrinter, printable
+from daymem.errors import DaymemError, describe, log
+from daymem.store.folder import Store
+
+
+class Commands(click.Group):
+    """Lists its commands by task, and turns a failure into one line."""
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for module in MODULES:
+            with formatter.section(module.TITLE):
+                shown = [command for command in module.COMMANDS if not command.hidden]
+                formatter.write_dl([(command.name, command.get_short_help_str(70)) for command in shown])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (DaymemError, OSError) as error:
+            raise click.ClickException(printable(describe(error))) from None
+        except MemoryError:
+            raise click.ClickException("Out of memory. Close other programs and try again; nothing was lost.") from None
+
+
+MODULES = (working, reading, keeping, dictionary, hosts)
+
+
+@click.group(cls=Commands, commands=[command for module in MODULES for command in module.COMMANDS])
+@click.option("--data-dir", type=Path, help="The store. Default: DAYMEM_DIR, else day-memory in the DSH home.")
+@click.option("--dsh-home", type=Path, help="Default: DSH_HOME, else ~/.dsh.")
+@click.version_option(__version__, prog_name="daymem")
+@click.help_option("-h", "--help")
+@click.pass_context
+def cli(ctx: click.Context, data_dir: Path | None, dsh_home: Path | None) -> None:
+    """Day-by-day memory for people and their AI agents. Start with `daymem demo`, then `daymem run`."""
+    if dsh_home:
+        os.environ["DSH_HOME"] = str(dsh_home)
+    ctx.obj = Store(data_dir or config.default_data_dir())
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a console that is not UTF-8 shows "?" and does not crash
+            stream.reconfigure(errors="replace")
+    log.addHandler(WarningPrinter(logging.WARNING))
+    log.propagate = False
+    cli(prog_name="daymem", windows_expand_args=False)  # a query is not a file pattern

@@ -1,0 +1,73 @@
+"""Commands for the dictionary."""
+
+from pathlib import Path
+
+import click
+
+from daymem.cli.terminal import counted, json_option, say, say_all, say_json, site_option
+from daymem.errors import DaymemError
+from daymem.store.folder import Store
+
+
+@click.command()
+@click.argument("topic")
+@click.option("--space", help="Default: defaultSpace.")
+@click.option("--limit", type=click.IntRange(1, 5), default=3, show_default=True, help="How many entries.")
+@site_option
+@click.pass_obj
+def recall(store: Store, topic: str, space: str | None, limit: int, site: Path | None) -> None:
+    """Look up a topic, as the agent's memory_recall does."""
+    from daymem.agent.tools import call_tool
+
+    answer = call_tool(store.root, site, "memory_recall", {"topic": topic, "space": space, "limit": limit})
+    if answer.failed:
+        raise DaymemError(answer.text)
+    say(answer.text)
+
+
+@click.command()
+@click.option("--cross", is_flag=True, help="Also compare the entries of a space with each other.")
+@json_option
+@click.pass_obj
+def audit(store: Store, cross: bool, as_json: bool) -> None:
+    """Find duplicates and gaps in the dictionary."""
+    from daymem.agent.memory import Memory
+    from daymem.dictionary.audit import KINDS, audit
+
+    memory = Memory(store)
+    findings = audit(memory.shelf, memory.core_limit, cross, memory.today)
+    if as_json:
+        say_json([finding._asdict() for finding in findings])
+        return
+    spaces = memory.shelf.spaces()
+    entries = sum(len(memory.shelf.entries(space)) for space in spaces)
+    say(f"Spaces: {len(spaces)}. Entries: {entries}. Findings: {len(findings)}.")
+    for kind, meaning in KINDS.items():
+        if lines := [f"  {one.where} {one.detail}".rstrip() for one in findings if one.kind == kind]:
+            say_all([f"\n{kind} ({meaning})", *lines])
+
+
+@click.command()
+@click.option("--apply", is_flag=True, help="Back up the folder, then carry the plan out.")
+@click.pass_obj
+def migrate(store: Store, apply: bool) -> None:
+    """Move a dictionary from the tree layout before v7; a preview by default."""
+    from daymem.dictionary.migrate import apply_migration, plan_migration
+    from daymem.sync.changes import folder_shelf
+
+    shelf = folder_shelf(store)
+    moves, left = plan_migration(shelf)
+    say_all(
+        f"{one.source} → {shelf.default_space} › {one.entry}" + f" › {one.section}" * bool(one.section) for one in moves
+    )
+    say_all(f"Left alone, as not this dictionary's: {name}" for name in left)
+    if not moves:
+        say(f"Nothing to migrate in {shelf.root}.")
+    elif apply:
+        say(f"Moved {counted(len(moves), 'file')}. The backup is {apply_migration(shelf, moves, store.today())}.")
+    else:
+        say("That was a preview. `daymem migrate --apply` backs the folder up and carries it out.")
+
+
+TITLE = "The dictionary"
+COMMANDS = [recall, audit, migrate]

@@ -1,0 +1,110 @@
+"""Commands that connect daymem to other programs."""
+
+from pathlib import Path
+
+import click
+
+from daymem.cli.terminal import say, say_all, site_option
+from daymem.errors import DaymemError, log
+from daymem.store.folder import Store
+
+host_argument = click.argument("host", type=click.Choice(["dsh"], case_sensitive=False), expose_value=False)
+
+
+@click.command()
+@host_argument
+@click.pass_obj
+def install(store: Store) -> None:
+    """Give DSH the tools, the prompt text and the panel."""
+    from daymem.hosts import dsh_install
+
+    say_all(list(dsh_install.install(store)))
+
+
+@click.command()
+@host_argument
+@click.pass_obj
+def uninstall(store: Store) -> None:
+    """Undo `install dsh`. The diary stays."""
+    from daymem.hosts import dsh_install
+
+    say_all(list(dsh_install.uninstall(store)))
+
+
+@click.command()
+@site_option
+@click.pass_obj
+def mcp(store: Store, site: Path | None) -> None:
+    """Serve the tools to an MCP client, on standard input and output."""
+    from daymem.hosts.mcp_server import serve_mcp
+
+    serve_mcp(store.root, site)
+
+
+@click.command(hidden=True)
+@click.pass_obj
+def bridge(store: Store) -> None:
+    """Answer one request from the DSH plugin."""
+    from daymem.hosts.bridge import serve_bridge
+
+    serve_bridge(store.root)
+
+
+@click.command()
+@site_option
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
+@click.option("--lan", is_flag=True, help="Offer the diary alone, read-only, to the local network.")
+@click.option("--host", help="With --lan: listen on this address only.")
+@click.option("--no-open", is_flag=True, help="Do not open the browser.")
+@click.pass_obj
+def serve(store: Store, site: Path | None, port: int, lan: bool, host: str | None, no_open: bool) -> None:
+    """Serve the panel and the diary, behind a secret link."""
+    from daymem.panel.server import Server
+
+    if host and not lan:
+        raise DaymemError("The panel listens on this machine only. Use --host together with --lan.")
+    server = Server(
+        store.root, site or store.site, host or ("0.0.0.0" if lan else "127.0.0.1"), port, with_panel=not lan
+    )
+    say_all(server.links)
+    click.echo("Whoever has this link can read the diary. Ctrl+C stops serving.", err=True)
+    if not (lan or no_open):
+        # Other users can see a command's arguments, so the browser gets the link from a private file.
+        with store.lock():
+            store.write("cache/panel.html", b"")
+            (store.root / "cache" / "panel.html").chmod(0o600)
+            (store.root / "cache" / "panel.html").write_bytes(
+                f'<meta http-equiv="refresh" content="0;url={server.links[0]}">'.encode()
+            )
+        click.launch((store.root / "cache" / "panel.html").as_uri())
+    server.run()
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["install", "remove"]))
+@click.option("--print", "only_print", is_flag=True, help="Show what would be written; change nothing.")
+@click.option(
+    "--scheduler", type=click.Choice(["systemd", "cron", "launchd", "windows"]), help="Default: this system's."
+)
+@click.pass_obj
+def schedule(store: Store, action: str, only_print: bool, scheduler: str | None) -> None:
+    """Have the system start `daymem run` every night."""
+    from daymem.hosts import schedule
+
+    scheduler = scheduler or schedule.default_scheduler()
+    if only_print:
+        say_all(schedule.show(store, scheduler))
+    elif action == "remove":
+        schedule.remove(store, scheduler)
+        say(f"The nightly run is no longer scheduled with {scheduler}.")
+    else:
+        schedule.install(store, scheduler)
+        say(f"Scheduled with {scheduler}, for {store.root}.")
+        if store.settings.distiller == "openai" and store.settings.api_key_env:
+            log.warning(
+                "The key is not written down: %s must be set where the scheduler sees it.", store.settings.api_key_env
+            )
+
+
+TITLE = "Connect it"
+COMMANDS = [install, uninstall, mcp, bridge, serve, schedule]

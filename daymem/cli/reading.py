@@ -1,0 +1,189 @@
+"""Commands that read a site. They need no store."""
+
+from datetime import date
+from pathlib import Path
+
+import click
+
+from daymem.cli.terminal import (
+    DAY,
+    counted,
+    from_option,
+    json_option,
+    say,
+    say_all,
+    say_json,
+    site_option,
+    styled,
+    to_option,
+)
+from daymem.diary import Diary, Hit, Results
+from daymem.diary.index import SiteIndex
+from daymem.errors import log
+from daymem.models import Json
+from daymem.store.folder import Store
+
+
+def open_diary(store: Store, site: Path | None) -> Diary:
+    if not store.joined:
+        return Diary(site or store.site)
+    from daymem.agent.memory import Memory
+
+    return Memory(store, site).diary
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@site_option
+@click.option("--limit", type=click.IntRange(1), default=10, show_default=True, help="How many days.")
+@click.option("--today", type=DAY, help="Ask as if on this day.")
+@from_option
+@to_option
+@click.option("--explain", is_flag=True, help="Show the parts of each score.")
+@json_option
+@click.pass_obj
+def search(
+    store: Store,
+    query: tuple[str, ...],
+    site: Path | None,
+    limit: int,
+    today: date | None,
+    start: date | None,
+    end: date | None,
+    explain: bool,
+    as_json: bool,
+) -> None:
+    """Ask in your own words, and get the day."""
+    diary = open_diary(store, site)
+    results = diary.search(" ".join(query), limit, today, start=start, end=end)
+    for warning in results.warnings:
+        log.warning("%s", warning)
+    if as_json:
+        say_json(results.to_json(explain))
+    else:
+        print_results(results, diary.site.absolute(), explain)
+
+
+def print_results(results: Results, site: Path, explain: bool) -> None:
+    for first, last in results.dates:
+        click.echo(styled(f"Date read as {first}" + (f" to {last}" if last != first else ""), dim=True))
+    for hit in results.hits:
+        click.echo(f"\n{styled(str(hit.date), 'cyan')}  {styled(hit.title, bold=True)}")
+        say_all(f"  · {event}" for event in hit.events[:3] if event not in hit.snippet)
+        click.echo(f"  {marked(hit)}\n  {styled(f'{site.as_uri()}/{hit.url}', dim=True)}")
+        if explain:
+            say(f"  score {hit.score:.3f}: " + ", ".join(f"{name} {value:.3f}" for name, value in hit.parts.items()))
+    if not results.hits:
+        say("No real match." + (" The latest titles, in case one rings a bell:" if results.recent else ""))
+        say_all(f"{day.date}  {day.title}" for day in results.recent)
+    if results.notes:
+        click.echo(styled("\nDictionary and journal", bold=True))
+        say_all(f"  {note.title}: {note.snippet}" for note in results.notes)
+
+
+def marked(hit: Hit) -> str:
+    pieces, at = [], 0
+    for start, end in hit.marks:
+        pieces += [styled(hit.snippet[at:start]), styled(hit.snippet[start:end], "yellow", bold=True)]
+        at = end
+    return "".join([*pieces, styled(hit.snippet[at:])])
+
+
+@click.command()
+@click.argument("day", metavar="DATE", type=DAY)
+@site_option
+@click.option(
+    "--level", type=click.IntRange(1, 3), default=2, show_default=True, help="1 events, 2 summary, 3 messages."
+)
+@json_option
+@click.pass_obj
+def read(store: Store, day: date, site: Path | None, level: int, as_json: bool) -> None:
+    """Show one day."""
+    data = open_diary(store, site).read(day, level)
+    if as_json:
+        say_json(data)
+    elif level == 3:
+        print_messages(data["messages"])
+    else:
+        click.echo(
+            f"{styled(str(day), 'cyan')}  {styled(data['title'], bold=True)}" + " (in progress)" * data["inProgress"]
+        )
+        say_all(f"  · {event}" for event in data["events"])
+        say_all(f"{name.title()}: {', '.join(data[name])}" for name in ("keywords", "entities") if data[name])
+        say_all(f"Thread {one['name']}: {one['previous'] or '…'} ← → {one['next'] or '…'}" for one in data["threads"])
+        say_all(["", data["summary"]] if level == 2 else [])
+
+
+def print_messages(messages: list[Json]) -> None:
+    session = None
+    for message in messages:
+        if message["session"] != session:
+            session = message["session"]
+            about = f"{message['source']}, session {session}"
+            click.echo(f"{styled(message.get('title', 'Conversation'), bold=True)}  {styled(about, dim=True)}\n")
+        who = f"{message['time'][11:16]} {message.get('speaker', message['role'])}"
+        click.echo(f"{styled(who, 'cyan')}  {styled(message['id'], dim=True)}")
+        say_all([message["text"], *(f"[{one['path']}] {one.get('caption', '')}" for one in message["images"]), ""])
+    say_all([] if messages else ["Only this day's summary is kept: use --level 2."])
+
+
+@click.command()
+@site_option
+@from_option
+@to_option
+@json_option
+@click.pass_obj
+def days(store: Store, site: Path | None, start: date | None, end: date | None, as_json: bool) -> None:
+    """List the days, newest first."""
+    found = open_diary(store, site).days(start, end)
+    if as_json:
+        say_json([{"date": day.date.isoformat(), "title": day.title} for day in found])
+    else:
+        say_all(f"{day.date}  {day.title}" + " (in progress)" * day.in_progress for day in found)
+
+
+@click.command("open")
+@click.argument("day", metavar="[DATE]", type=DAY, required=False)
+@site_option
+@click.pass_obj
+def open_site(store: Store, day: date | None, site: Path | None) -> None:
+    """Open the diary, or one day, in the browser."""
+    folder = Diary(site or store.site).site.absolute()
+    if day:
+        Diary(folder).read(day, 1)
+    page = SiteIndex(folder).site / (f"days/{day}.html" if day else "index.html")
+    say(str(page))
+    click.launch(page.as_uri())
+
+
+@click.command()
+@site_option
+@click.option("--today", type=DAY, help="The text as it would be on this day.")
+@click.pass_obj
+def prompt(store: Store, site: Path | None, today: date | None) -> None:
+    """Print the text that joins an agent's prompt."""
+    from daymem.agent.memory import Memory
+    from daymem.agent.prompt import prompt_text
+
+    say(prompt_text(Memory(store, site), today).rstrip("\n"))
+
+
+@click.command()
+@click.argument("folder", type=Path, default="daymem-export")
+@site_option
+@from_option
+@to_option
+@click.option("--conversations/--no-conversations", default=True, help="With the messages (default) or without.")
+@click.pass_obj
+def export(
+    store: Store, folder: Path, site: Path | None, start: date | None, end: date | None, conversations: bool
+) -> None:
+    """Write the diary as Markdown daily notes for Obsidian."""
+    from daymem.publish.export import export_markdown
+
+    count = export_markdown(Diary(site or store.site), folder.expanduser(), start, end, conversations)
+    say(f"Wrote {counted(count, 'note')} to {folder.absolute()}.")
+
+
+TITLE = "Read it"
+COMMANDS = [search, read, days, open_site, prompt, export]

@@ -1,0 +1,66 @@
+"""What the commands share: printing, and the options that several of them take."""
+
+import json
+import logging
+import re
+import sys
+from collections.abc import Iterable
+from datetime import date
+from pathlib import Path
+
+import click
+
+from daymem.errors import DaymemError
+from daymem.models import parse_day
+
+# A chat may hold escape sequences, which a terminal would obey.
+CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    return CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def say(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def say_all(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(line)
+
+
+def styled(text: str, colour: str | None = None, bold: bool = False, dim: bool = False) -> str:
+    return click.style(printable(text), fg=colour, bold=bold or None, dim=dim or None)
+
+
+def say_json(value: object) -> None:
+    """Escaped where the output is not UTF-8, so that no character is lost."""
+    is_utf8 = (getattr(sys.stdout, "encoding", None) or "").lower().replace("-", "") == "utf8"
+    click.echo(json.dumps(value, ensure_ascii=not is_utf8, indent=2))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+class WarningPrinter(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(f"{styled('Warning:', 'yellow')} {printable(record.getMessage())}", err=True)
+
+
+class DayType(click.ParamType):  # type: ignore[type-arg]
+    name = "date"
+
+    def convert(self, value: str | date, param: click.Parameter | None, ctx: click.Context | None) -> date:
+        try:
+            return parse_day(value) if isinstance(value, str) else value
+        except DaymemError as error:
+            raise click.ClickException(str(error)) from None
+
+
+DAY = DayType()
+site_option = click.option("--site", type=Path, help="The site folder. Default: siteDir, else site in the store.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+from_option = click.option("--from", "start", type=DAY, help="Only days from this one on.")
+to_option = click.option("--to", "end", type=DAY, help="Only days up to this one.")

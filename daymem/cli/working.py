@@ -1,0 +1,189 @@
+"""Commands that make the diary."""
+
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from daymem import config
+from daymem.cli.terminal import DAY, counted, json_option, say, say_all, say_json, site_option
+from daymem.errors import DaymemError, describe, log
+from daymem.store.folder import Store
+
+if TYPE_CHECKING:
+    from daymem.distill.nightly import ModelRun
+
+
+@click.command()
+@click.option("--site", type=Path, default="site", show_default=True, help="Where to put the sample diary.")
+@click.option("--no-open", is_flag=True, help="Do not open the browser.")
+def demo(site: Path, no_open: bool) -> None:
+    """Build a sample diary and open it. Your own store is not touched."""
+    from daymem.demo import build_demo
+
+    days = build_demo(site.absolute())
+    say(f"The sample diary has {days} days: {site.absolute() / 'index.html'}")
+    say(f'Try: daymem search "上周三下午我们在改什么" --site "{site}"')
+    if not no_open:
+        click.launch((site.absolute() / "index.html").as_uri())
+
+
+@click.command()
+@click.pass_obj
+def run(store: Store) -> None:
+    """Ingest, distill and build: bring the diary up to date."""
+    from daymem import pipeline
+    from daymem.agent.prompt import save_schedule
+    from daymem.store.state import note_failure
+
+    try:
+        refreshed, by_model = pipeline.run(store)
+    except (DaymemError, OSError) as error:
+        with suppress(DaymemError, OSError):  # a scheduled run has nobody watching
+            note_failure(store, "run", describe(error))
+        raise
+    note_failure(store, "run", None)
+    save_schedule(store)
+    if refreshed.waiting is None:
+        say(
+            f"{counted(refreshed.messages, 'new message')}. The diary has {counted(refreshed.days, 'day')}: {store.site / 'index.html'}"
+        )
+    else:
+        say(f"{counted(refreshed.messages, 'new message')}; {refreshed.waiting} waiting for the writer to merge them.")
+    report_model(by_model)
+
+
+def report_model(result: "ModelRun | None") -> None:
+    if result is None:
+        return
+    say(f"The model summarised {counted(len(result.done), 'day')}, using {counted(result.tokens, 'token')}.")
+    for day, reason in sorted(result.failed.items()):
+        log.warning("%s failed and keeps its earlier entry: %s.", day, reason)
+    if result.over_budget:
+        days = counted(len(result.over_budget), "day")
+        log.warning("dailyTokenBudget is used up; left for tomorrow or for `daymem distill --all`: %s.", days)
+    if result.stopped:
+        raise DaymemError(result.stopped)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=Path)
+@click.pass_obj
+def ingest(store: Store, paths: tuple[Path, ...]) -> None:
+    """Read a DSH home, a log or an export; with no path, the sources."""
+    from daymem.ingest.run import ingest
+
+    result = ingest(store, [path.expanduser() for path in paths])
+    say(
+        f"{counted(result.messages, 'new message')} on {counted(result.days, 'day')}, from {counted(result.files, 'changed file')}."
+    )
+    if result.messages:
+        click.echo("`daymem run` puts them into the diary.", err=True)
+
+
+@click.command()
+@click.argument("dates", nargs=-1, type=DAY)
+@click.option("--all", "everything", is_flag=True, help="Go past backfillDays and the daily budget.")
+@click.option("--force", is_flag=True, help="Redo finished entries, hand-edited ones too.")
+@click.option("--dry-run", is_flag=True, help="Estimate the tokens; call no model.")
+@click.pass_obj
+def distill(store: Store, dates: tuple[date, ...], everything: bool, force: bool, dry_run: bool) -> None:
+    """Summarise days: offline, and by the model if you have chosen one."""
+    from daymem import pipeline
+    from daymem.distill.progress import Plan
+
+    plan = Plan(tuple(map(str, dates)), everything, force)
+    if dry_run:
+        from daymem.distill.nightly import estimate
+
+        pipeline.distill_offline(store, plan._replace(force=False))
+        tokens = estimate(store, plan)
+        say_all(f"{day}  about {count:,} tokens" for day, count in tokens.items())
+        say(f"{counted(len(tokens), 'day')} for the model, about {sum(tokens.values()):,} tokens.")
+        return
+    say(f"Wrote the offline entry of {counted(pipeline.distill_offline(store, plan), 'day')}.")
+    result = pipeline.distill_with_model(store, plan)
+    report_model(result)
+    if result and result.failed and plan.dates:
+        raise DaymemError(f"The model failed on {', '.join(sorted(result.failed))}. Try again, or another model.")
+
+
+@click.command()
+@site_option
+@click.option("--full", is_flag=True, help="Render every page and the index again.")
+@click.pass_obj
+def build(store: Store, site: Path | None, full: bool) -> None:
+    """Write the site from the store."""
+    from daymem import pipeline
+    from daymem.agent.prompt import save_schedule
+
+    site = (site or store.site).expanduser().absolute()
+    built = pipeline.build(store, site, full)
+    save_schedule(store)
+    say(f"{counted(built.days, 'day')}, {counted(built.changed, 'file')} changed: {site / 'index.html'}")
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Verify store and site, and say how to repair them.")
+@json_option
+@click.pass_obj
+def status(store: Store, check: bool, as_json: bool) -> None:
+    """Show sources, days, spending and failures, and what to do next."""
+    from daymem import health
+
+    report = health.status(store)
+    problems = health.check(store) if check else []
+    if as_json:
+        say_json(report | ({"problems": problems} if check else {}))
+    else:
+        say_all(f"{label:<11}{text}" for label, text in health.status_lines(report))
+        say_all(f"{'Problem':<11}{problem}" for problem in problems)
+        say_all([f"{'Check':<11}The store and the site are sound."] * (check and not problems))
+    if problems:
+        raise DaymemError(f"The check found {counted(len(problems), 'problem')}; each line names its repair.")
+
+
+@click.group("config")
+def settings() -> None:
+    """Show or change settings."""
+
+
+@settings.command("get")
+@click.argument("key", required=False)
+@json_option
+@click.pass_obj
+def get_setting(store: Store, key: str | None, as_json: bool) -> None:
+    """Show one setting, or all."""
+    import json
+
+    values = vars(store.settings) | {"time_zone": store.settings.zone.key}
+    if key:
+        value = values[config.name_of(key)]
+        say(value if isinstance(value, str) and not as_json else json.dumps(value, ensure_ascii=as_json))
+    elif as_json:
+        say_json({config.key_of(name): value for name, value in values.items()})
+    else:
+        say_all(f"{config.key_of(name)} = {json.dumps(value, ensure_ascii=False)}" for name, value in values.items())
+
+
+@settings.command("set", context_settings={"ignore_unknown_options": True})
+@click.argument("key")
+@click.argument("value")
+@click.pass_obj
+def set_setting(store: Store, key: str, value: str) -> None:
+    """Change a setting. Separate a list's items with commas; an empty value restores the default."""
+    from daymem.hosts.dsh_install import update_plugin
+
+    name = config.name_of(key)
+    if value and name in ("site_dir", "dictionary_dir"):
+        value = str(Path(value).expanduser().absolute())
+    # Naming a distiller is the explicit choice that lets it see every source.
+    store.configure(**{name: value or None}, **({"distiller_automatic": None} if name == "distiller" else {}))
+    update_plugin(store)
+    say(f"{config.key_of(name)} is {'set' if value else 'back at its default'}.")
+
+
+TITLE = "Make the diary"
+COMMANDS = [demo, run, ingest, distill, build, status, settings]

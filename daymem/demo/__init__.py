@@ -1,0 +1,75 @@
+"""`daymem demo`: the real pipeline on an invented sample, in a temporary store.
+
+The sample's days count from this week's Monday, so that 上周三 has an answer whenever the demo is run.
+"""
+
+import hashlib
+import tempfile
+import tomllib
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+from daymem import files, pipeline
+from daymem.demo.pictures import draw
+from daymem.ingest.run import ingest
+from daymem.models import Json
+from daymem.search.calendar import add_months
+from daymem.store import pins
+from daymem.store.captions import set_caption
+from daymem.store.folder import Store
+from daymem.store.state import editing_state
+from daymem.sync.changes import apply_change
+
+IDENTITY = "demo"  # the same each time, so that the demo may replace its own site and no other
+
+
+def build_demo(site: Path) -> int:
+    sample = tomllib.loads((Path(__file__).parent / "sample.toml").read_text(encoding="utf-8"))
+    with tempfile.TemporaryDirectory(prefix="daymem-demo-", ignore_cleanup_errors=True) as folder:
+        store = Store(Path(folder) / "store")
+        with store.lock():
+            store.identify(id=IDENTITY)
+            store.configure(sources=[], site_dir=str(site), dictionary_dir="dictionary")
+            _add_chats(store, Path(folder), sample["chat"])
+            _add_notes(store, sample)
+            if files.read_disposable(site / ".writer").get("store") == IDENTITY:
+                with editing_state(store) as state:  # an earlier demo's days may go
+                    state.days |= {path.stem: {} for path in site.glob("data/*.json")}
+            return pipeline.refresh(store).days
+
+
+def _day(when: int | str, today: date) -> date:
+    if isinstance(when, int):
+        return today + timedelta(when - today.weekday())
+    return today if when == "today" else add_months(today, -12)
+
+
+def _add_chats(store: Store, folder: Path, chats: list[Json]) -> None:
+    rows, captions = [], []
+    for number, chat in enumerate(chats):
+        day = _day(chat["day"], store.today())
+        start = datetime.fromisoformat(f"{day}T{chat['at']}")
+        for turn, text in enumerate(chat["turns"]):
+            row = {"time": (start + timedelta(minutes=turn // 2 * 9, seconds=turn % 2 * 40)).isoformat(), "text": text}
+            row |= {"role": "assistant" if turn % 2 else "user", "session": f"demo-{number}", "title": chat["title"]}
+            pictures = {} if turn else chat.get("pictures", {})
+            rows.append(row | {"project": chat.get("project"), "images": [f"{name}.jpg" for name in pictures]})
+            for name, caption in pictures.items():
+                (folder / f"{name}.jpg").write_bytes(data := draw(name))
+                captions.append((str(day), hashlib.sha256(data).hexdigest(), caption))
+    (folder / "chat.jsonl").write_bytes(files.utf8("\n".join(map(files.compact_json, rows))))
+    ingest(store, [folder / "chat.jsonl"])
+    for caption in captions:
+        set_caption(store, *caption, "user")
+
+
+def _add_notes(store: Store, sample: Json) -> None:
+    today, pinned = store.today(), pins.pins(store)
+    for text in sample["pins"]:
+        pins.add_pin(store, pinned, text, str(today))
+    store.commit(pinned.changes())
+    for entry in sample["entry"]:
+        apply_change(store, {"kind": "entry", "date": str(today), "space": None, "related": [], "details": ""} | entry)
+    for note in sample["journal"]:
+        day = str(_day(note["day"], today))
+        apply_change(store, {"kind": "journal", "date": day, "first": day, "last": day, "text": note["text"]})
