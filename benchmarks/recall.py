@@ -83,7 +83,9 @@ def fts5_ranker(chat: Path) -> Ranker:
     """Each day's whole text, cut by jieba, with the Porter tokenizer and FTS5's own BM25."""
     database = sqlite3.connect(":memory:")
     database.execute("create virtual table days using fts5(day unindexed, text, tokenize='porter unicode61')")
-    database.executemany("insert into days values (?, ?)", [(d, " ".join(words(t))) for d, t in day_texts(chat).items()])
+    database.executemany(
+        "insert into days values (?, ?)", [(d, " ".join(words(t))) for d, t in day_texts(chat).items()]
+    )
 
     def rank(question: str, today: str) -> list[str]:
         query = " OR ".join('"{}"'.format(word.replace('"', "")) for word in words(question))

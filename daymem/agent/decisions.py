@@ -1,4 +1,4 @@
-"""What only the user does: pin, unpin, accept, ignore, caption. Each reaches the site and the prompt before it returns."""
+"""What only the user does: pin, unpin, accept, ignore, caption. Each is published before it returns."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -124,7 +124,8 @@ TOOLS = (
         {
             "facts": Parameter(
                 "array",
-                "Short sentences. '[slot] value' replaces that slot; 'section：…' groups; '@since'/'@until DATE' may end one.",
+                "Short sentences. '[slot] value' replaces that slot; 'section：…' groups; "
+                "'@since'/'@until DATE' may end one.",
                 required=True,
             ),
             "entry": Parameter("string", "The topic's name."),

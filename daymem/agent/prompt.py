@@ -14,7 +14,7 @@ SCHEDULE = "cache/prompt.json"
 DAYS_AHEAD = 400
 HISTORY_TOKENS = 340  # with the fixed sentences, under 600 before pins and core memory
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-GUIDE = "You have a diary of past conversations. When the user refers to something earlier, use memory_search, then memory_read."
+GUIDE = "You have a diary of past chats. When the user refers to something earlier, use memory_search."
 SPACES_GUIDE = (
     "Lasting facts: memory_recall, memory_save. Stay in one space; propose a new one only for a lasting, bounded topic."
 )

@@ -64,7 +64,8 @@ def proposals(ctx: click.Context, as_json: bool) -> None:
     waiting = pins.waiting(ctx.obj)
     for one in waiting:
         say(
-            f"{one['id']}  {one['text']}\n{'':10}{one.get('kind', 'pin')}, from {one.get('date')}. {one.get('reason', '')}"
+            f"{one['id']}  {one['text']}\n"
+            f"{'':10}{one.get('kind', 'pin')}, from {one.get('date')}. {one.get('reason', '')}"
         )
     say(
         "\n`daymem proposals accept ID [--text EDITED]`, or `daymem proposals ignore ID`."

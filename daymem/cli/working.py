@@ -48,7 +48,8 @@ def run(store: Store) -> None:
     save_schedule(store)
     if refreshed.waiting is None:
         say(
-            f"{counted(refreshed.messages, 'new message')}. The diary has {counted(refreshed.days, 'day')}: {store.site / 'index.html'}"
+            f"{counted(refreshed.messages, 'new message')}. "
+            f"The diary has {counted(refreshed.days, 'day')}: {store.site / 'index.html'}"
         )
     else:
         say(f"{counted(refreshed.messages, 'new message')}; {refreshed.waiting} waiting for the writer to merge them.")
@@ -77,7 +78,8 @@ def ingest(store: Store, paths: tuple[Path, ...]) -> None:
 
     result = ingest(store, [path.expanduser() for path in paths])
     say(
-        f"{counted(result.messages, 'new message')} on {counted(result.days, 'day')}, from {counted(result.files, 'changed file')}."
+        f"{counted(result.messages, 'new message')} on {counted(result.days, 'day')}, "
+        f"from {counted(result.files, 'changed file')}."
     )
     if result.messages:
         click.echo("`daymem run` puts them into the diary.", err=True)

@@ -66,7 +66,7 @@ def _duplicates(kind: str, pairs: Iterator[tuple[Located, Located]]) -> Iterator
 
 
 def _likely_pairs(facts: list[Located]) -> Iterator[tuple[Located, Located]]:
-    """A near-duplicate holds at least one of the rarest quarter of a fact's character pairs, so only those are tried."""
+    """A near-duplicate holds at least one of the rarest quarter of a fact's character pairs, so try only those."""
     grams = [set(pairwise(f"{text} " if len(text := normalise(fact.text)) < 2 else text)) for fact in facts]
     holders = defaultdict(list)
     for at, own in enumerate(grams):

@@ -79,7 +79,8 @@ def install(store: Store) -> Iterator[str]:
             store.configure(distiller="dsh", distiller_automatic=True)
             yield (
                 "Set the distiller to dsh: your own model in DSH now summarises finished days, from DSH's chats only, "
-                f"within {store.settings.daily_token_budget:,} tokens a day. `daymem config set distiller offline` stops it."
+                f"within {store.settings.daily_token_budget:,} tokens a day. "
+                "`daymem config set distiller offline` stops it."
             )
         save_schedule(store)
     yield from _clashes(store)
@@ -92,7 +93,7 @@ def _clashes(store: Store) -> Iterator[str]:
     for name, advice in ORIGINALS.items():
         found = [path for path in paths if path.is_file() and name.encode() in path.read_bytes()]
         if found and (name != "dsh-memory-dict" or store.settings.dictionary):
-            yield f"Clash: {found[0]} names {name}, whose tools have the same names; DSH can load only one set. {advice}"
+            yield f"Clash: {found[0]} names {name}, whose tools have the same names as daymem's. {advice}"
 
 
 def uninstall(store: Store) -> Iterator[str]:

@@ -44,7 +44,8 @@ def systemd_task(store: Store) -> Task:
     command = " ".join(f'"{word}"' for word in words)
     service = f"[Unit]\nDescription=daymem\n\n[Service]\nType=oneshot\nExecStart={command}\n"
     timer = (
-        f"[Unit]\nDescription=daymem every night\n\n[Timer]\nOnCalendar=*-*-* {HOUR:02}:{MINUTE}:00\nPersistent=true\n\n"
+        "[Unit]\nDescription=daymem every night\n\n"
+        f"[Timer]\nOnCalendar=*-*-* {HOUR:02}:{MINUTE}:00\nPersistent=true\n\n"
         "[Install]\nWantedBy=timers.target\n"
     )
     control = ["systemctl", "--user"]

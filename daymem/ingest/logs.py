@@ -1,6 +1,7 @@
 """A JSON Lines file, plain or zstd, read row by row. What is wrong is reported, and the rest is read."""
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -51,7 +52,7 @@ class Log(Reporter):
     def rows(self) -> Iterator[tuple[int, Json]]:
         useless = 0
         for line, whole in self._lines():
-            row = self._parse(line, whole) if line.strip() else None
+            row = self._parse(line, whole) if line.removeprefix(BOM_UTF8).strip() else None
             useless = useless + 1 if row is None else 0
             if useless > MOST_USELESS_LINES:
                 raise BadInput(f"{self.path}:{self._number}: over {MOST_USELESS_LINES} lines in a row hold no JSON.")

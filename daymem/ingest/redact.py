@@ -1,8 +1,8 @@
 """Replaces secrets before anything is stored.
 
-The maintained rule sets (gitleaks, detect-secrets) scan source files: they lean on `\\b`, which fails beside Chinese
-text, know no 密码是, and report lines where spans are needed. So the rules are here, and they go by a vendor's prefix or
-a label, never by entropy alone: commit hashes, UUIDs and ordinary code stay.
+The maintained rule sets scan source files: they lean on `\\b`, which fails beside Chinese text in Python, and know no
+密码是. So the rules are here. They go by a vendor's prefix or a label, never by entropy alone: commit hashes, UUIDs and
+ordinary code stay.
 """
 
 import re
@@ -49,7 +49,7 @@ LABELLED = re.compile(
     FLAGS,
 )
 # A value that refers to the secret, or declares it: a call, an attribute, a variable, a type, a placeholder.
-CODE = re.compile(r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+|[$<{\[(].*|%.*|\*+|\.+|x+", FLAGS)
+CODE = re.compile(r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+|[$<{\[(].*|%.*|~?/[\w./-]+|\*+|\.+|x+", FLAGS)
 TECHNICAL_NAME = re.compile(r"(?:sha|md|base|aes|rsa|utf|pbkdf)-?\d+|argon2\w*|bcrypt|scrypt|null|none|hash", FLAGS)
 HINT = re.compile(r"[A-Za-z0-9]{8}|[密口秘令@]|pass|pwd|key|secret|token|PRIVATE|[\w-]{20}", FLAGS)
 

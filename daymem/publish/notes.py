@@ -50,7 +50,12 @@ def publish_notes(store: Store, site: Path, months: Months, ledger: Ledger, work
     ]
     entries = [entry_view(space, *named) for space in shelf.spaces() for named in shelf.documents(space)]
     journal = [
-        {"title": f"{one.year} {one.heading}", "from": str(one.first), "to": str(one.last), "text": one.text}
+        {
+            "title": f"{one.year}{'-' if '-' in one.heading else ' '}{one.heading}",
+            "from": str(one.first),
+            "to": str(one.last),
+            "text": one.text,
+        }
         for one in read_journal(shelf)
     ]
     for note in journal:

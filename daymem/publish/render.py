@@ -26,6 +26,7 @@ class Look(NamedTuple):
 
     site: Path
     overrides: Path
+    overrides_stamp: str
     language: str
     time_zone: str
     stylesheets: tuple[str, ...]
@@ -54,7 +55,8 @@ def format_date(day: str, form: str, language: str) -> str:
 
 
 @cache
-def environment(language: str, overrides: Path | None = None) -> "Environment":
+def environment(language: str, overrides: Path | None = None, stamp: str = "") -> "Environment":
+    """`stamp` only makes a new environment when a long-running process meets changed overrides."""
     from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader
     from markupsafe import Markup
 
@@ -84,7 +86,7 @@ def _html(look: Look, page: Page) -> str:
     from jinja2 import TemplateError
 
     try:
-        template = environment(look.language, look.overrides).get_template(page.template)
+        template = environment(look.language, look.overrides, look.overrides_stamp).get_template(page.template)
         return template.render(page.context, root="../" * page.name.count("/"), look=look)
     except TemplateError as error:
         place = f"{getattr(error, 'filename', None) or page.template}:{getattr(error, 'lineno', '')}".rstrip(":")

@@ -39,7 +39,8 @@ def build_site(store: Store, site: Path, full: bool = False) -> Built:
         contents = Contents(months.cards, notes, published_pins(store))
         stylesheets = publish_static(store, site, ledger)
         language = choose_language(store, months.cards)
-        look = Look(site, store.root / "templates", language, store.settings.time_zone, stylesheets, notes.exist)
+        overrides = store.root / "templates"
+        look = Look(site, overrides, files.digest(files.stamp_tree(overrides)), language, store.settings.time_zone, stylesheets, notes.exist)
         publish_pages(contents, look, stamps, ledger, workers)
         publish_data(store, site, contents, tombstones, ledger)
 
@@ -76,7 +77,7 @@ def publish_static(store: Store, site: Path, ledger: Ledger) -> tuple[str, ...]:
 
 
 def publish_pages(contents: Contents, look: Look, stamps: dict[str, str], ledger: Ledger, workers: Workers) -> None:
-    shared = files.digest(look[2:], files.stamp_tree(look.overrides), length=6)
+    shared = files.digest(look[2:], length=6)
     keyed = ((page, shared + files.digest(page.context)) for page in contents.pages(stamps))
     stale = [(page, key) for page, key in keyed if not ledger.keep(page.name, key)]
     rendered = workers.map(render, [(look, page) for page, _ in stale], "Writing", PAGES_WORTH_WORKERS)

@@ -1,6 +1,6 @@
 """Threads: a project, a name or a topic that runs over several days. Made from level 1 alone."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import date
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from daymem.models import Json
 
 KINDS = {"projects": "project", "entities": "name", "keywords": "topic"}  # a label takes the first kind it has
 FEWEST_DAYS = {"project": 2, "name": 3, "topic": 3}
-TOPIC_GAP = 10  # days between two mentions of a running topic
+RUN_DAYS = 30  # within which a topic must come up three times
+SAME_STORY = 0.7
 ACTIVE_DAYS = 14
 
 
@@ -47,7 +48,7 @@ def find_threads(cards: list[Json]) -> Threads:
         kind = "project" if "project" in kinds[label] else "name" if 3 * kinds[label]["name"] >= len(dates) else "topic"
         if is_everywhere(len(dates), len(cards), kind):
             everywhere.add(label)
-        elif len(dates) >= FEWEST_DAYS[kind] and (kind != "topic" or is_story(label, list(dates), headlines)):
+        elif len(dates) >= FEWEST_DAYS[kind] and is_story(spelling[label], kind, list(dates), headlines):
             threads.append(Thread(spelling[label], kind, list(dates), f"threads/{files.digest(label, length=12)}.html"))
     return Threads(sorted(distinct(threads), key=lambda one: (one.days[-1], len(one.days)), reverse=True), everywhere)
 
@@ -57,22 +58,25 @@ def is_everywhere(count: int, total: int, kind: str) -> bool:
     return count > max(4, 0.8 * total if kind == "project" else min(0.6 * total, 15 + 0.12 * total))
 
 
-def is_story(label: str, days: list[str], headlines: set[tuple[str, str]]) -> bool:
-    """A keyword that merely recurs (习惯, 颜色) is no thread: it must come in a run, and often be the day's subject."""
+def is_story(label: str, kind: str, days: list[str], headlines: set[tuple[str, str]]) -> bool:
+    """A word that merely recurs (习惯, PPT) is no thread: it must come in a run, and often be the day's subject."""
+    if kind == "project" or (kind == "name" and not (label.isascii() and label.isupper())):
+        return True
     numbers = [date.fromisoformat(day).toordinal() for day in days]
-    in_a_run = any(later - earlier <= 2 * TOPIC_GAP for earlier, later in zip(numbers, numbers[2:], strict=False))
-    return in_a_run and 2 * sum((label, day) in headlines for day in days) >= len(days)
+    in_a_run = any(later - earlier <= RUN_DAYS for earlier, later in zip(numbers, numbers[2:], strict=False))
+    return in_a_run and 2 * sum((label.casefold(), day) in headlines for day in days) >= len(days)
 
 
 def distinct(threads: list[Thread]) -> list[Thread]:
-    """Of labels with the very same days, a project or name stands for the topics."""
-    best: dict[tuple[str, ...], list[Thread]] = defaultdict(list)
-    for thread in threads:
-        best[tuple(thread.days)].append(thread)
-    kept = []
-    for same in best.values():
-        named = [one for one in same if one.kind != "topic"]
-        kept += named or [max(same, key=lambda one: len(one.name))]
+    """A topic with nearly the same days as a project, a name or a longer topic tells the same story."""
+    kept: list[Thread] = []
+    on_day: defaultdict[str, list[int]] = defaultdict(list)
+    for thread in sorted(threads, key=lambda one: (one.kind == "topic", -len(one.days), -len(one.name))):
+        shared = Counter(at for day in thread.days for at in on_day[day]) if thread.kind == "topic" else {}
+        if all(count < SAME_STORY * max(len(thread.days), len(kept[at].days)) for at, count in shared.items()):
+            for day in thread.days:
+                on_day[day].append(len(kept))
+            kept.append(thread)
     return kept
 
 

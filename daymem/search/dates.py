@@ -27,7 +27,7 @@ from daymem.search.calendar import (
     resolve,
 )
 
-RULE_SETS = (("numberRules", "[0-9]"), ("chineseRules", "[^ -~]"), ("englishRules", "[a-z]{3}"))
+RULE_SETS = (("numberRules", "[0-9]"), ("chineseRules", "[^ -~]"), ("englishRules", "[a-z]{2}"))
 FLAGS = ("weak", "vague", "anyOrder", "rangeEnd")
 
 

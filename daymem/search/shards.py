@@ -84,6 +84,6 @@ def find_group(buffer: Buffer, layout: Layout, first: str) -> str:
         start = max(low, buffer.rfind(b"\n", low, (low + high) // 2) + 1)
         end, key = buffer.find(b"\n", start), buffer[start : start + len(wanted)]
         if key == wanted:
-            return buffer[start + len(wanted) + 2 : end].rstrip(b'",\r').decode("utf-8", "replace")
+            return buffer[start + len(wanted) + 2 : end].rpartition(b'"')[0].decode("utf-8", "replace")
         low, high = (max(end, start) + 1, high) if key < wanted else (low, start)
     return ""

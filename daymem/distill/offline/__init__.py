@@ -10,6 +10,7 @@ from daymem.models import Entry, Event, Message, is_chinese, one_line
 
 FEWEST_EVENTS, MOST_EVENTS, LONGEST_SUMMARY = 3, 8, 500
 MOST_MESSAGES = 600
+QUESTION = ("?", "？")
 PROSE_READ = {"user": 1500, "assistant": 500}
 LONGEST_TITLE = {True: 26, False: 64}  # by whether it is Chinese
 LONGEST_EVENT = {True: 60, False: 140}
@@ -61,7 +62,7 @@ def prominence(sentence: Sentence) -> float:
     weight = (1 if sentence.is_personal else 0.35) * (1 + 0.8 / (1 + sentence.turn)) * 0.95 ** min(sentence.place, 6)
     weight *= 0.4 if len(sentence.words) < 3 else 1
     weight *= 1.5 if HAPPENED.search(sentence.text) else 1
-    weight *= 0.7 if sentence.text.endswith(("?", "？")) else 1
+    weight *= 0.7 if sentence.text.endswith(QUESTION) else 1
     return weight * (0.6 if ABOUT_THE_CHAT.search(sentence.text) else 1)
 
 
@@ -76,7 +77,8 @@ def rank_sentences(sentences: list[Sentence], scores: dict[str, float]) -> list[
     for sentence in {sentence.text: sentence for sentence in reversed(sentences)}.values():
         if keys := list(dict.fromkeys(word.key for word in sentence.words if word.key in scores)):
             left.append((sentence, keys, prominence(sentence) / (len(sentence.words) + 4) ** 0.6))
-    left = sorted(reversed(left), key=value, reverse=True)[:150]
+    left.reverse()  # ties go to the earlier sentence
+    left = sorted(left, key=value, reverse=True)[:150]
     ranked: list[Sentence] = []
     while left and len(ranked) < 3 * MOST_EVENTS:
         sentence, keys, _ = left.pop(max(range(len(left)), key=lambda at: value(left[at])))
@@ -92,8 +94,11 @@ def choose_events(ranked: list[Sentence], sentences: list[Sentence]) -> list[Sen
     sessions = {sentence.message.session for sentence in sentences}
     wanted = min(MOST_EVENTS, max(FEWEST_EVENTS, len(sessions) + len(said) // 4))
     chosen: list[Sentence] = []
-    for field, room in (("session", wanted), ("id", wanted), (None, FEWEST_EVENTS)):
-        for sentence in ranked:
+    personal = [sentence for sentence in ranked if sentence.is_personal]
+    statements = [sentence for sentence in ranked if not sentence.text.endswith(QUESTION)]
+    rounds = [("session", personal, wanted), ("id", personal, wanted)]
+    for field, pool, room in [*rounds, ("", personal, FEWEST_EVENTS), ("", statements, FEWEST_EVENTS)]:
+        for sentence in pool:
             taken = field and any(getattr(one.message, field) == getattr(sentence.message, field) for one in chosen)
             if len(chosen) < room and not taken and event_text(sentence) not in map(event_text, chosen):
                 chosen.append(sentence)
@@ -116,8 +121,14 @@ def shorten(text: str, limit: int) -> str:
 
 
 def event_text(sentence: Sentence) -> str:
-    text = shorten(sentence.text, LONGEST_EVENT[is_chinese(sentence.text)])
-    return f"{sentence.message.speaker}: {text}" if sentence.message.speaker else text
+    return speaker_label(sentence) + shorten(sentence.text, LONGEST_EVENT[is_chinese(sentence.text)])
+
+
+def speaker_label(sentence: Sentence) -> str:
+    """An assistant's sentence is marked, so that it is not taken for the person's."""
+    if sentence.is_personal:
+        return sentence.message.speaker and f"{sentence.message.speaker}: "
+    return "助手：" if is_chinese(sentence.text) else "Assistant: "
 
 
 def choose_title(ranked: list[Sentence], scores: dict[str, float]) -> str:
@@ -134,6 +145,7 @@ def choose_title(ranked: list[Sentence], scores: dict[str, float]) -> str:
                 value = sum(scores.get(key, 0) for key in keys) / (len(shown) + limit) ** 0.7
                 value *= prominence(sentence) ** 1.5
                 value *= (1 if shown == text else 0.75) * 0.85**at * (1 if len(shown) >= limit // 4 else 0.6)
+                value *= 0.85 if count == 2 and clauses[at + 2 :] else 1  # the second clause may need the third
                 if value > best_value:
                     best, best_value = shown, value
     first = best.partition(" ")[0]
@@ -152,10 +164,11 @@ def plain_title(messages: list[Message], sentences: list[Sentence]) -> str:
 
 def write_summary(events: list[Sentence], ranked: list[Sentence], sentences: list[Sentence]) -> str:
     """The leading sentences and the best answer, in the order they were said, a paragraph to a conversation."""
-    answers = [sentence for sentence in ranked if not sentence.is_personal and len(sentence.words) > 2][:1]
+    personal = [sentence for sentence in ranked if sentence.is_personal][: 2 * len(events) + 1]
+    answers = [one for one in ranked if not (one.is_personal or one.text.endswith(QUESTION)) and len(one.words) > 2]
     chosen: list[Sentence] = []
     room = LONGEST_SUMMARY - 1
-    for sentence in [one for one in ranked if one in events] + answers + ranked[: 2 * len(events) + 1]:
+    for sentence in [one for one in ranked if one in events] + answers[:1] + personal:
         if sentence not in chosen and len(summary_line(sentence)) + 2 <= room:
             chosen.append(sentence)
             room -= len(summary_line(sentence)) + 2
@@ -167,10 +180,8 @@ def write_summary(events: list[Sentence], ranked: list[Sentence], sentences: lis
 
 
 def summary_line(sentence: Sentence) -> str:
-    """An assistant's sentence is marked, so that it is not taken for the person's."""
     chinese = is_chinese(sentence.text)
     text = shorten(sentence.text, 2 * LONGEST_EVENT[chinese])
     text += "" if text.endswith(("?", "？", "…")) else "。" if chinese else "."
-    if sentence.is_personal:
-        return f"{sentence.message.speaker}: {text}" if sentence.message.speaker else text
-    return f"（助手：{text}）" if chinese else f"(Assistant: {text})"
+    text = speaker_label(sentence) + text
+    return text if sentence.is_personal else f"（{text}）" if chinese else f"({text})"

@@ -40,9 +40,11 @@ class Topics:
             for left, right in pairwise(sentence.words):
                 if compound := self._compound(sentence.text, left, right):
                     compounds[compound.key].append((sentence, compound))
-        # 体检 and 报告 make one keyword when they come together more than once; a full name always does.
+        # 体检 and 报告 make one keyword when they come together more than once, or open a conversation.
         for uses in compounds.values():
-            for sentence, compound in uses if len(uses) > 1 or uses[0][1].is_name else ():
+            first, word = uses[0]
+            opens = first.is_personal and first.turn == first.place == 0 and not word.text.isascii()
+            for sentence, compound in uses if len(uses) > 1 or word.is_name or opens else ():
                 self._count(compound, sentence)
         self.scores = {
             key: word.weight * math.log2(1 + self._counts[key]) * (1 if key in self._personal else 0.5)

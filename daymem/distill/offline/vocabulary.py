@@ -18,6 +18,7 @@ USUAL_RARITY, GREATEST_RARITY = 8.0, 11.0
 LATIN = re.compile(r"[^\W\d_](?:[\w+#]|[.-](?=\w))*")
 IDENTIFIER = re.compile(r".+[A-Z_.\d].*")
 SMALL_TALK = re.compile("^[我你您]|^太[^阳空极原湖平]$|[今昨明]天|会儿|声儿|[您们]$")
+WORDLIKE_SURNAMES = "高钱周段程任"  # as the first of two characters, more often a word: 高管, 周度
 TOWARDS = "去在到回从往离飞"
 ORGANISATIONS = tuple("院学司会局行心部团所馆")
 TITLED_PERSON = "(?:[老小][{0}]|[{0}](?:老师|医生|大夫|师傅|经理|阿姨|教授|主任|总(?![是结共体算])))"
@@ -86,7 +87,9 @@ class Vocabulary:
         if self.titled_person.fullmatch(word):
             return True
         if tag in ("ns", "nt"):
-            return len(word) > 2 and (tag == "ns" or word.endswith(ORGANISATIONS))
+            return len(word) > 2 and word[0] != word[1] and (tag == "ns" or word.endswith(ORGANISATIONS))
+        if word[0] in WORDLIKE_SURNAMES and len(word) == 2:
+            return False
         common = _jieba().tokenizer.FREQ
         is_phrase = len(word) == 3 and max(common.get(word[:2], 0), common.get(word[1:], 0)) > 200
         return word[0] in self.lists["surnames"] and not is_phrase and (not tag or (tag[:2], len(word)) == ("nr", 3))

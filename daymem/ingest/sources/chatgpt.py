@@ -22,10 +22,10 @@ def read(conversation: Json, export: Export) -> list[Said]:
         return []
     title = as_text(conversation.get("title"))
     session = as_text(conversation.get("conversation_id") or conversation.get("id")) or title
-    said = []
+    said, rejected = [], rejected_answers(conversation)
     for key, message, time in walk(conversation, "create_time"):
         role, content = as_object(message.get("author")).get("role"), as_object(message.get("content"))
-        hidden = as_object(message.get("metadata")).get("is_visually_hidden_from_conversation")
+        hidden = key in rejected or as_object(message.get("metadata")).get("is_visually_hidden_from_conversation")
         for_a_tool = role == "assistant" and message.get("recipient") not in ("all", None)
         if hidden or for_a_tool or role not in ("user", "assistant", "tool") or content.get("content_type") in NOT_TALK:
             continue
@@ -39,3 +39,20 @@ def read(conversation: Json, export: Export) -> list[Said]:
         key = as_text(message.get("id")) or key
         said.append(Said("", time, session, role, text, key, session, title, pictures=pictures, copy=True))
     return said
+
+
+def rejected_answers(conversation: Json) -> set[str]:
+    """Nodes that lead neither to the visible end nor to anything that the user said: regenerated answers.
+
+    An edited question is kept, since the user did say it.
+    """
+    mapping = {key: as_object(node) for key, node in as_object(conversation.get("mapping")).items()}
+    if conversation.get("current_node") not in mapping:
+        return set()
+    authors = {key: as_object(as_object(node.get("message")).get("author")) for key, node in mapping.items()}
+    rejected = set(mapping)
+    for key in [conversation["current_node"], *(key for key in mapping if authors[key].get("role") == "user")]:
+        while key in rejected:
+            rejected.remove(key)
+            key = mapping[key].get("parent")
+    return rejected

@@ -1,0 +1,91 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support.model import Endpoint
+from support.user import User, need
+
+settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile("fuzz", settings.get_profile("quick"), derandomize=False, max_examples=20_000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+NOT_INHERITED = ("DAYMEM_", "DEEPSEEK_", "OPENAI_", "ANTHROPIC_", "CLAUDE_", "CODEX_", "XDG_", "DSH_")
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
+
+
+def isolate(patch, home):
+    """Nothing of this machine's own chats or credentials is within a test's reach."""
+    home.mkdir()
+    for name in [name for name in os.environ if name.startswith(NOT_INHERITED) and name != "DAYMEM_BROWSER"]:
+        patch.delenv(name)
+    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
+        patch.setenv(name, str(home))
+    patch.setenv("DSH_HOME", str(home / ".dsh"))
+    patch.setenv("NO_PROXY", "127.0.0.1,localhost")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        isolate(patch, tmp_path_factory.mktemp("session") / "home")
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    isolate(monkeypatch, tmp_path / "用户 home")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "用户 home"
+
+
+@pytest.fixture
+def dsh_home(home):
+    (home / ".dsh").mkdir()
+    return home / ".dsh"
+
+
+@pytest.fixture
+def user(tmp_path):
+    return User(tmp_path)
+
+
+@pytest.fixture
+def endpoint():
+    endpoint = Endpoint()
+    yield endpoint
+    endpoint.close()
+
+
+@pytest.fixture(scope="session")
+def demo_site(tmp_path_factory):
+    from daymem.demo import build_demo
+
+    site = tmp_path_factory.mktemp("demo") / "日记 site"
+    build_demo(site)
+    return site
+
+
+@pytest.fixture
+def browser():
+    found = os.environ.get("DAYMEM_BROWSER") or next(filter(None, map(shutil.which, BROWSERS)), None)
+    need(found, "no Chromium on PATH; DAYMEM_BROWSER may name one")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=Path(found), args=["--disable-background-networking"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A page that fails its test on a script error or on a request to another host."""
+    page, faults = browser.new_page(), []
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    page.on("request", lambda r: r.url.startswith(("file:", "data:", "http://127.0.0.1")) or faults.append(r.url))
+    page.set_default_timeout(30_000)
+    yield page
+    assert faults == []

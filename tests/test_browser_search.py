@@ -1,0 +1,112 @@
+import json
+import random
+import shutil
+from urllib.parse import quote
+
+import pytest
+from support.corpus import ROWS
+from support.date_phrases import CASES
+from support.user import SHARED, shared
+
+from daymem import Diary
+
+ASK = """async (cases) => {
+  const answers = [];
+  for (const { q, today } of cases) {
+    const { dates, hits, recent } = await search(siteIndex, q, { today });
+    const found = hits.map((hit) => [hit.date, hit.url, hit.snippet.map(([text]) => text).join("")]);
+    answers.push({ dates, hits: found, recent: recent.length });
+  }
+  return answers;
+}"""
+ODD = ['"', "“", "”", " ", "上周三", "last Friday", "最近", "3月", "到", "5号", "𠮷", "😀", "ß", "İ", "Σ", "é", "ｱ", "가", "__proto__"]
+ODD += ["constructor", "\\", ".*", "(", "C++", "的", "the", "2025", "9999天前", "²", "\u200b", "\n", "iphone15", "去年", "\u0301"]
+
+
+def open_search(page, site, fragment=""):
+    page.goto(f"{(site / 'search.html').as_uri()}#{fragment}")
+    page.wait_for_selector("[data-done]", state="attached")
+
+
+def shown(page):
+    page.wait_for_selector("[data-done]", state="attached")
+    return page.eval_on_selector_all("[data-day]", "hits => hits.map((hit) => hit.dataset.day)")
+
+
+def assert_same_answers(page, site, cases):
+    open_search(page, site)
+    for case, in_browser in zip(cases, page.evaluate(ASK, cases), strict=True):
+        results = Diary(site).search(case["q"], today=case["today"])
+        hits = [[str(hit.date), hit.url, hit.snippet] for hit in results.hits]
+        assert in_browser == {"dates": results.to_json()["dates"], "hits": hits, "recent": len(results.recent)}, case
+
+
+def odd_questions(texts, today, count):
+    chance, cases = random.Random(7), []
+    for _ in range(count):
+        text = chance.choice(texts)
+        pieces = [text[(at := chance.randrange(len(text))) : at + chance.randint(1, 14)] for _ in range(chance.randint(0, 2))]
+        pieces += chance.sample(ODD, chance.randint(0, 3)) + [case["q"] for case in chance.sample(CASES, chance.randint(0, 1))]
+        cases.append({"q": "".join(chance.sample(pieces, len(pieces))), "today": today})
+    return cases
+
+
+def test_dates_and_odd_questions_get_the_same_answers_as_in_python(user, page):
+    user.add(*ROWS)
+    assert_same_answers(page, user.site, CASES + odd_questions([row["text"] for row in ROWS], "2026-10-28", 500))
+
+
+def test_every_shared_date_example_holds_in_the_browser(demo_site, page):
+    cases = [json.loads(line) for line in shared("dates.jsonl").read_bytes().splitlines()]
+    open_search(page, demo_site)
+    assert [answer["dates"] for answer in page.evaluate(ASK, cases)] == [case["dates"] for case in cases]
+
+
+@pytest.mark.parametrize("person", ["lifebench/leimingxuan", "locomo/conv-26", "memorybank/person-01"])
+def test_benchmark_questions_get_the_same_ten_days_as_in_python(user, page, person):
+    user("ingest", shared(f"recall/{person}/chat.jsonl"))
+    user("run")
+    cases = [json.loads(line) for line in (SHARED / "recall" / person / "questions.jsonl").read_bytes().splitlines()]
+    assert_same_answers(page, user.site, cases + odd_questions(user.texts(), cases[-1]["today"], 60))
+
+
+def test_a_copy_of_the_site_answers_alike_with_the_store_deleted(user, page, tmp_path):
+    user.add(*ROWS)
+    copy = shutil.copytree(user.site, tmp_path / "别处 #1")
+    shutil.rmtree(user.root)
+    open_search(page, copy, "q=" + quote("膝盖复查"))
+    assert shown(page) == [hit["date"] for hit in user.json("search", "膝盖复查", "--site", copy)["hits"]] == ["2026-03-03"]
+    assert page.locator("mark").all_inner_texts() == ["复查", "膝盖"]
+    assert not user.root.exists()
+
+
+def test_typing_waits_for_the_input_method_and_works_by_keyboard(user, page):
+    user.add(*ROWS)
+    open_search(page, user.site)
+    keyboard = page.context.new_cdp_session(page)
+    keyboard.send("Input.imeSetComposition", {"text": "red", "selectionStart": 3, "selectionEnd": 3})
+    page.wait_for_timeout(300)
+    assert shown(page) == [] and "red" not in page.url
+    keyboard.send("Input.insertText", {"text": "膝盖"})
+    assert shown(page) == ["2026-03-03"] and page.url.endswith("#q=" + quote("膝盖"))
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    assert "医院复查" in page.locator(".message:target").inner_text()
+
+
+def test_the_page_says_how_it_read_the_date_and_when_nothing_matched(user, page):
+    user.add(*ROWS)
+    open_search(page, user.site, "q=上周三&today=2026-10-28")
+    assert shown(page) == ["2026-10-21"] and "2026-10-21" in page.inner_text("#status")
+    page.fill("input", "<img src=x onerror=alert(1)>量子")
+    assert shown(page) == [] and "没有真正匹配" in page.inner_text("#status") and page.locator("#recent li").count() == 13
+
+
+@pytest.mark.parametrize(("name", "left"), [("index/2026-09.js", "2026-10-22"), ("index.js", "2026-09-15")])
+@pytest.mark.parametrize("newer", [False, True])
+def test_an_index_file_in_mid_sync_is_named_and_the_rest_is_searched(user, page, name, left, newer):
+    user.add(*ROWS)
+    path = user.site / name
+    path.write_bytes(path.read_bytes().replace(b'"format":1', b'"format":2')) if newer else path.unlink()
+    open_search(page, user.site, "q=预算&today=2026-10-28")
+    assert shown(page) == [left] and name in page.inner_text("#warning")

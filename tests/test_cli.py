@@ -1,0 +1,88 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support.user import User, said, tree
+
+import daymem
+from daymem import config
+from daymem.agent.tools import available_tools
+from daymem.cli import cli
+from daymem.store.folder import Store
+
+REPOSITORY = Path(__file__).parent.parent
+
+
+def test_the_first_run_needs_no_settings_and_builds_even_with_no_days(user, home):
+    user.root = home / ".dsh" / "day-memory"
+    assert "daymem run" in user("status").stdout and not user.root.exists()
+    assert "No chats from the source 'dsh'" in user("run").stderr
+    assert "daymem ingest" in user.page("index.html") and user.json("days") == []
+    assert config.read_values(user.root / "config.toml") == {"time_zone": config.system_zone()}
+
+
+def test_the_demo_runs_twice_and_touches_neither_the_users_store_nor_a_real_site(user, home, tmp_path):
+    store = tree(user.root)
+    for _ in range(2):
+        user("demo", "--no-open")
+    (hit, *_), days = user.json("search", "上周三下午我们在改什么？", "--site", "site")["hits"], daymem.Diary("site").days()
+    assert "摘要" in hit["snippet"] and len(days) >= 20 and tree(home) == {} and tree(user.root) == store
+    user.add(said("2026-10-01", "mine"))
+    user("demo", "--no-open", "--site", user.site, fails=True)
+    assert len(user.json("days")) == 1
+
+
+def test_settings_keep_comments_and_take_any_spelling(user):
+    (user.root / "config.toml").write_bytes('\ufeff# 注释\r\nTimeZone = "utc"\r\nmaxpinned = "7"\r\nmaxPins = 1\r\n'.encode())
+    assert "Did you mean maxPinned" in user("config", "set", "max_pinned", "9").stderr
+    assert [user.json("config", "get")[key] for key in ("timeZone", "maxPinned")] == ["UTC", 9]
+    assert "# 注释" in (user.root / "config.toml").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "expected"),
+    [("timeZone", "Mars/Base", "zone name"), ("maxPinned", "-1", "whole number"), ("distiller", "gpt", "offline, dsh, openai"),
+     ("redactSecrets", "maybe", "true or false"), ("apiKeyEnv", "sk-123", "never the key"), ("baseUrl", "http://a:b@c", "no password")],
+)  # fmt: skip
+def test_a_wrong_setting_is_refused_and_not_written(user, key, value, expected):
+    before = (user.root / "config.toml").read_bytes()
+    assert expected in user("config", "set", key, value, fails=True).stderr
+    assert (user.root / "config.toml").read_bytes() == before
+
+
+def test_the_public_surface_and_the_fixed_shapes(user):
+    assert daymem.__all__ == ["Day", "DaymemError", "Diary", "Hit", "Note", "Results", "__version__"]
+    user.add(said("2026-10-01", "a picture", images=[user.picture("a.png")]))
+    (message,), found = user.json("read", "2026-10-01", "--level", 3)["messages"], user.json("search", "picture")
+    assert {"id", "time", "session", "role", "text"} <= message.keys() and (user.site / message["images"][0]["path"]).is_file()
+    assert {"dates", "hits", "recent"} <= found.keys() and {"date", "title", "score", "snippet"} <= found["hits"][0].keys()
+
+
+def test_a_store_of_format_1_opens_whole(tmp_path):
+    user = User(tmp_path)
+    shutil.copytree(REPOSITORY / "tests" / "fixtures" / "store-1", user.root, dirs_exist_ok=True)
+    kept = tree(user.root, "state.json", "inbox", "l1/2026-10-03", ".")
+    user.add(said("2026-10-02", "紫罗兰保险箱", session="s2"))
+    assert {name: data for name, data in tree(user.root).items() if name in kept} == kept
+    assert user.texts() == ["修好了热水器", "换的是加热棒吗？", "Booked the train", "还没过完的一天"]
+    assert [user.json("read", f"2026-10-0{n}")["by"] for n in (1, 2, 3)] == ["model", "user", "offline"]
+    assert user.found("方块") == ["2026-10-01"] and [one["status"] for one in user.json("proposals")] == ["pending", "ignored"]
+    assert "对花生过敏" in user("prompt").stdout and "偏爱浅烘" in user("recall", "咖啡").stdout
+
+
+def test_a_store_of_a_newer_format_is_not_written(user):
+    user.store.identify(format=99)
+    assert "newer daymem" in user("run", fails=True).stderr and not user.site.exists()
+
+
+def test_the_manual_names_every_command_option_setting_and_tool(tmp_path):
+    def page(name):
+        return (REPOSITORY / "docs" / name).read_text(encoding="utf-8")
+
+    for name, command in cli.commands.items():
+        rows = " ".join(line for line in page("commands.md").splitlines() if line.startswith(f"| `{name}"))
+        options = [option for one in [command, *getattr(command, "commands", {}).values()] for p in one.params for option in p.opts]
+        assert command.hidden or (rows and all(option in rows for option in options if option.startswith("--"))), name
+    assert re.findall(r"^\| `(\w+)`", page("settings.md"), re.MULTILINE) == [config.key_of(name) for name in config.NAMES.values()]
+    assert all(f"`{name}(" in page("agents.md") for name in available_tools(Store(tmp_path)))

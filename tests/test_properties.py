@@ -1,0 +1,130 @@
+"""Our own parsers under generated input. HYPOTHESIS_PROFILE=fuzz runs them for much longer."""
+
+import json
+import tempfile
+from collections import Counter
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from hypothesis import example, given
+from hypothesis import strategies as st
+from support.date_phrases import CASES
+
+from daymem.dictionary.document import Document
+from daymem.dictionary.journal import read_journal, read_when, write_journal
+from daymem.dictionary.saving import typed_fact
+from daymem.dictionary.shelf import Shelf, file_name
+from daymem.distill.answer import BadAnswer, parse_answer
+from daymem.errors import BadInput, DaymemError
+from daymem.ingest.logs import Log
+from daymem.ingest.sources import EXPORT_SOURCES, LOG_SOURCES
+from daymem.search import shards
+from daymem.search.postings import DIGITS, encode_groups, find_postings
+from daymem.search.query import parse_query
+from daymem.search.tables import load_tables
+from daymem.search.terms import Analyser
+from daymem.store.entries import parse_entry
+
+ANALYSER = Analyser(load_tables()["words"])
+
+
+def mixed(*pieces):
+    return st.lists(st.sampled_from(pieces) | st.text(max_size=3), max_size=14).map("".join)
+
+
+MARKDOWN = mixed("\n", "\n", "\n- ", "---", "\n## 事实", "\n## 细节", "\n### 节", "\n# ", "[槽] ", " @since a", " @until b", "summary: ", "aliases:", "：", '"', "[", "]", "\n## 10-18", "\\", "\n-（暂无）", "  ")
+PHRASES = mixed(*(case["q"] for case in CASES), *"上个月日号年前天到至和,-/. 0139十〇", "9999", " ago", "last ", "since ")
+KEYS = st.sampled_from("type data message content text time role source kind id seq payload mapping parent parts author fragments chat_messages sender version seedLength sessionId timestamp images attachment title summary events keywords daymem current_node create_time".split())
+ATOMS = st.sampled_from("session user/message assistant/message tool/result user assistant text image message response_item session_meta human 2026-10-27T04:00:00Z".split())
+VALUES = st.recursive(st.none() | st.booleans() | st.integers() | st.floats() | ATOMS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=7), max_leaves=25)
+OBJECTS = st.dictionaries(KEYS, VALUES, max_size=8)
+
+
+@given(MARKDOWN)
+def test_parsing_and_writing_an_entry_loses_nothing(text):
+    text = "x" + text.replace("\r", "") if not text.startswith("---") else text.replace("\r", "")
+    assert Document(text).text() == text
+
+
+@given(MARKDOWN, MARKDOWN, MARKDOWN, MARKDOWN)
+def test_a_save_keeps_every_line_and_fact_and_reads_back(old, said, summary, details):
+    document, fact = Document(old.replace("\r", "")), typed_fact(said, sections=True)
+    lines, facts = Counter(line for line in document.lines if line.strip() != "-（暂无）"), [one[:5] for one in document.facts]
+    document.set("summary", summary)
+    if fact.text:
+        document.add_fact(fact)
+    if details.strip():
+        document.add_details(details)
+    again = Document(document.text())
+    assert not lines - Counter(again.lines) and again.get("summary").split() == summary.split()
+    assert Counter(one[:5] for one in again.facts) == Counter(facts + [fact[:5]] * bool(fact.text))
+
+
+@given(st.lists(st.tuples(st.sampled_from(["2026-10-18", "2026-秋", "2026"]), MARKDOWN.filter(str.strip)), max_size=4))
+def test_the_journal_reads_back_what_was_written_under_its_own_heading(notes):
+    shelf, expected = Shelf({}, "日常"), {}
+    for when, text in notes:
+        section = write_journal(shelf, read_when(when, date(2026, 12, 25)), text)
+        expected[section.heading] = expected.get(section.heading, []) + text.split()
+    assert {section.heading: section.text.split() for section in read_journal(shelf)} == expected
+
+
+@given(st.text() | mixed("..", "/", "\\", "con", "NUL", ".", " ", "COM1"))
+def test_a_name_is_one_safe_path_part(name):
+    with suppress(DaymemError):
+        safe = file_name(name)
+        assert not set(safe) & set('/\\:*?"<>|\0') and safe[0] != "." and safe[-1] not in ". " and file_name(safe) == safe
+        assert safe.partition(".")[0].rstrip().lower() not in ("con", "nul", "com1")
+
+
+@given(PHRASES, st.dates(date(1970, 1, 1), date(2199, 1, 1)))
+def test_any_query_parses_to_ordered_ranges(text, today):
+    assert all(one.first <= one.last for one in parse_query(text, today, ANALYSER, load_tables()).dates)
+    with suppress(DaymemError):
+        first, last = read_when(text, today)
+        assert first <= last
+
+
+@given(st.dictionaries(st.integers(1, 31), st.dictionaries(st.text("ab1中文𠮷é", min_size=1, max_size=3), st.integers(1, 120))))
+@example({1: {"a": DIGITS.index(",")}})  # a count whose digit is also JSON's separator
+def test_postings_read_back_from_the_file(days):
+    shard = shards.encode_shard({"month": "", "days": []}, [], encode_groups(days.items()))
+    layout = shards.read_head(shard)[1]
+    assert json.loads(shard)["terms"] == encode_groups(days.items())
+    for term in {"missing", *(term for counts in days.values() for term in counts)}:
+        expected = [(day, min(counts[term], len(DIGITS) - 1)) for day, counts in days.items() if term in counts]
+        assert find_postings(shards.find_group(shard, layout, term[0]), term, False) == expected
+
+
+@given(st.integers(0, 120), st.integers(0, 9), st.binary(max_size=5))
+def test_a_damaged_index_file_is_refused_or_read_but_never_crashes(at, cut, junk):
+    whole = shards.encode_shard({"month": "", "days": []}, [], encode_groups([(1, {"ab": 1, "中文": 2, "z": 3})]))
+    damaged = whole[:at] + junk + whole[at + cut :]
+    try:
+        layout = shards.read_head(damaged)[1]
+    except ValueError as error:
+        assert str(error).startswith("is ")
+    else:
+        assert all(0 <= day < len(DIGITS) for day, _ in find_postings(shards.find_group(damaged, layout, "中"), "中文", True))
+
+
+@given(st.lists(OBJECTS, max_size=5), st.binary(max_size=9))
+def test_every_source_survives_rows_of_any_shape(rows, tail):
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "log.jsonl").write_bytes("".join(json.dumps(row) + "\n" for row in rows).encode() + tail)
+        log = Log(path, ZoneInfo("UTC"), quiet=True)
+        said = [one for source in LOG_SOURCES for one in source.read(log)]
+    for row in rows:
+        assert {source.recognises(row) for source in LOG_SOURCES + EXPORT_SOURCES} <= {True, False}
+        said += [one for source in EXPORT_SOURCES for one in log.attempt(1, source.read, row, None) or ()]
+    assert all(one.time.tzinfo and {type(one.text), type(one.session), type(one.title)} == {str} for one in said)
+
+
+@given(VALUES)
+def test_an_entry_or_an_answer_of_any_shape_is_accepted_whole_or_refused(value):
+    with suppress(BadInput):
+        assert all(isinstance(event.text, str) for event in parse_entry(value, "", Path("l1.json")).events)
+    with suppress(BadAnswer):
+        assert parse_answer(json.dumps(value)).title
