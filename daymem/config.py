@@ -30,7 +30,7 @@ class Settings:
     include_tool_results: bool = False
     redact_secrets: bool = True
     retention_days: int = 0
-    time_decay: float = 0.04
+    time_decay: float = 0.03
     max_pinned: int = 30
     recent_days_in_prompt: int = 3
     maintenance_interval_minutes: float = 30.0

@@ -77,6 +77,7 @@ def test_retention_keeps_the_summary_and_the_day_stays_closed(user):
     user.add(*rows)
     entry = user.json("read", user.day(40))
     user("config", "set", "retentionDays", "30")
+    user("run")
     user.add(*rows, said(user.day(40), "迟到的"))
     (user.root / "state.json").unlink()
     user.add(*rows)

@@ -38,7 +38,8 @@ def day_passages(day: Json, weights: dict[str, Any]) -> list[Passage]:
         titled.add(title)
         weight = 1 if message["role"] == "user" or speaker else weights["assistant"]
         passages.append(Passage("\n".join(parts), weight, message))
-    return [*passages, Passage(entry_text(day), weights["assistant"] if day["by"] == "offline" else 1, None)]
+    # An offline entry is made of the messages' own words, so it counts only where they are gone.
+    return [*passages, Passage(entry_text(day), 0 if day["by"] == "offline" and passages else 1, None)]
 
 
 def count_matches(folded: str, terms: list[Term], analyser: Analyser) -> dict[int, int]:
@@ -77,11 +78,8 @@ def best_passage(
     priors = message_priors(passages, texts, terms, analyser, weights)
     scored = []
     for at in range(len(passages)):
-        if counts[at] and (not phrases or any(phrase in squeezed[at] for phrase in phrases)):
+        if counts[at] and passages[at].weight and (not phrases or any(phrase in squeezed[at] for phrase in phrases)):
             scored.append((priors[at] * window_score(passages, texts, counts, at, terms, mean_length, weights), at))
-    # An offline entry only repeats the messages, so it speaks only where none of them does.
-    if day["by"] == "offline" and len(scored) > 1 and passages[scored[-1][1]].message is None:
-        scored.pop()
     scored.sort(key=lambda item: (-item[0], item[1]))
     if not scored:
         return 0, passages[-1]
@@ -117,14 +115,16 @@ def window_score(
 def message_priors(
     passages: list[Passage], texts: list[str], terms: list[Term], analyser: Analyser, weights: dict[str, Any]
 ) -> list[float]:
-    """Favour the person's own words, the speaker whom the question names, and messages that tell what happened."""
+    """Favour the person's own words, the speaker whom the question names, and statements of what happened."""
     speakers = [passage.message.get("speaker", "") if passage.message else "" for passage in passages]
     strong = [term for term in terms if term.strong]
     named = {name for name in set(speakers) if name and count_matches(analyser.fold(name), strong, analyser)}
     return [
-        (1 + weights["telling"] * any(word in text for word in analyser.words["tellingWords"]))
+        (1 + weights["telling"] * bool(analyser.telling.search(text)))
+        * (1 + weights["firstPerson"] * bool(analyser.first_person.search(text)))
+        * (weights["question"] if text.endswith("?") else 1)
         * (weights["otherSpeaker"] if named and speaker not in named else 1)
-        * (0.6 + 0.4 * passage.weight)
+        * (1 if passage.weight == 1 else weights["assistantPassage"])
         for passage, text, speaker in zip(passages, texts, speakers, strict=True)
     ]
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from daymem.search.dates import DatePhrase, find_dates
-from daymem.search.terms import Analyser
+from daymem.search.terms import Analyser, any_of
 
 LONGEST_QUERY = 1000
 QUOTED = re.compile('["“”「『]([^"“”「」『』]*)["“”」』]')
@@ -21,6 +21,7 @@ class Term(NamedTuple):
     weight: float
     strong: bool  # a match on it is a real match, not a stray character
     required: bool = False  # it stands in a quoted phrase
+    like: str = ""  # the term that it is a synonym of
 
 
 class Query(NamedTuple):
@@ -33,11 +34,6 @@ class Query(NamedTuple):
 
 def squeeze(text: str) -> str:
     return SPACES.sub(" ", text).strip(" ")
-
-
-def any_of(words: list[str]) -> str:
-    """A pattern for the longest of these words that fits; English ones only as whole words."""
-    return "|".join(rf"\b{word}\b" if word.isascii() else word for word in sorted(words, key=lambda word: -len(word)))
 
 
 def remove_words(text: str, words: list[str]) -> str:
@@ -62,6 +58,9 @@ def parse_query(text: str, today: date, analyser: Analyser, tables: dict[str, An
         kept = remove_words(cut_out(outside, [phrase for phrase in dates if not phrase.vague]), asking)
     terms = find_terms(kept, analyser, weights, drop=True)
     terms += synonyms_of(terms, analyser, weights)
+    for one in dates if terms and not aimless else ():  # a plan names its date long before that day
+        named = find_terms(outside[one.start : one.end], analyser, weights, drop=True)
+        terms += [Term(term.text, term.kind, weights["dateWords"], False) for term in named if term.weight == 1]
     for phrase in phrases:
         terms = [term._replace(required=True) for term in find_terms(phrase, analyser, weights, drop=False)] + terms
     if not terms and not aimless:
@@ -115,6 +114,6 @@ def synonyms_of(terms: list[Term], analyser: Analyser, weights: dict[str, Any]) 
         kind = "word" if group[0].isascii() else "run"
         if any(term.kind == kind for term in terms):
             stems = [analyser.stem(word) for word in group]
-            if any(term.text in stems for term in terms):
-                found += [Term(stem, kind, weights["synonym"], True) for stem in stems]
+            if asked := next((term.text for term in terms if term.text in stems), None):
+                found += [Term(stem, kind, weights["synonym"], True, like=asked) for stem in stems]
     return found

@@ -74,23 +74,39 @@ def rank(
 
 
 def look_up(index: Index, terms: list[Term], cards: dict[str, Json]) -> tuple[list[Term], list[dict[str, int]]]:
-    """A word that occurs nowhere is taken as the start of one, since it may be half typed."""
+    """A last word that occurs nowhere is taken as the start of one, since it may be half typed."""
     terms, postings = list(terms), index.lookup(terms)
-    for at, term in enumerate(terms):
-        if term.kind == "word" and term.weight == 1 and not postings[at] and len(term.text) >= SHORTEST_PREFIX:
+    for at, term in [(at, term) for at, term in enumerate(terms) if term.kind == "word" and term.weight == 1][-1:]:
+        if not postings[at] and len(term.text) >= SHORTEST_PREFIX:
             terms[at] = term._replace(kind="prefix")
             postings[at] = index.lookup([terms[at]])[0]
     return terms, [{day: count for day, count in found.items() if day in cards} for found in postings]
 
 
-def term_weights(term: Term, found: dict[str, int], days: int, messages: int, weights: Json) -> tuple[float, float]:
+def term_weights(found: dict[str, int], days: int, messages: int, weights: Json) -> tuple[float, float]:
     """A term's weight in a day and in a passage. A topic repeats on the days when it comes up; a filler does not."""
     total = sum(found.values()) / 2
     by_day = rounded(math.log(1 + (days - len(found) + 0.5) / (len(found) + 0.5)))
     by_message = rounded(math.log(1 + messages / (total + 0.5)))
     repeats = (total + 1) / (len(found) + 1) / (1 + weights["burstDamping"] * total / days)
-    weight = term.weight * rounded(repeats ** weights["burst"])
-    return weight * by_day, weight * (by_day + by_message) / 2
+    burst = rounded(repeats ** weights["burst"])
+    return burst * by_day, burst * (by_day + weights["messageIdf"] * (by_message - by_day))
+
+
+def weigh_terms(
+    terms: list[Term], postings: list[dict[str, int]], days: int, messages: int, weights: Json
+) -> dict[str, tuple[float, float]]:
+    """A pair, which the index lacks, is as telling as its words; a synonym is at most as telling as the word asked."""
+    own = {term.text: term_weights(found, days, messages, weights) for term, found in zip(terms, postings, strict=True)}
+    worth = {}
+    for term in terms:
+        in_day, in_passage = own[term.text]
+        if term.kind == "pair":
+            in_passage = sum(own[word][1] for word in term.text.split(" ")) / 2
+        elif term.like:
+            in_day, in_passage = min(in_day, own[term.like][0]), min(in_passage, own[term.like][1])
+        worth[term.text] = (term.weight * in_day, term.weight * in_passage)
+    return worth
 
 
 def score_days(
@@ -107,14 +123,10 @@ def score_days(
     messages = sum(card["messages"] + 1 for card in cards.values())
     relative = {day: card["length"] * len(cards) / length for day, card in cards.items()}
     scores: dict[str, float] = {}
-    passage_terms, k1, b = list[Term](), weights["dayK1"], weights["dayB"]
+    worth = weigh_terms(terms, postings, len(cards), messages, weights)
+    passage_terms = [term._replace(weight=worth[term.text][1]) for term in terms]
     for term, found in zip(terms, postings, strict=True):
-        if term.kind == "pair":  # not in the index: as telling as the commoner of its words
-            halves = [other.weight for other in passage_terms if other.text in term.text.split(" ")]
-            passage_terms.append(term._replace(weight=term.weight * min(halves, default=0)))
-            continue
-        in_day, in_passage = term_weights(term, found, len(cards), messages, weights)
-        passage_terms.append(term._replace(weight=in_passage))
+        in_day, k1, b = worth[term.text][0], weights["dayK1"], weights["dayB"]
         for day, count in found.items():
             scores[day] = scores.get(day, 0) + in_day * saturate(count / 2, relative[day], k1, b)
     days = [day for day in matching_days(query, terms, postings, cards) if allowed[0] <= day <= allowed[1]]
@@ -148,6 +160,8 @@ def closeness(day: date, query: Query, weights: Json) -> float:
             value = weights["dateOutside"] * weights["daysAfter"] / (weights["daysAfter"] + after)
         elif before > 0:
             value = weights["dateOutside"] * weights["daysBefore"] / (weights["daysBefore"] + before)
+        length = (phrase.last - phrase.first).days  # a long range says less than a day
+        value *= 1 - weights["longRange"] * length / (length + weights["longRangeDays"])
         best = max(best, value * (weights["vagueDate"] if phrase.vague and not query.date_only else 1))
     return best
 

@@ -33,7 +33,7 @@ def count_day(day: Json, analyser: Analyser, weights: Json) -> tuple[Counter[str
     """A day's terms, counted in halves, and its length."""
     passages = day_passages(day, weights)
     whole = analyser.fold("\n".join(passage.text for passage in passages if passage.weight == 1))
-    half = analyser.fold("\n".join(passage.text for passage in passages if passage.weight != 1))
+    half = analyser.fold("\n".join(passage.text for passage in passages if 0 < passage.weight < 1))
     return Counter(analyser.all_terms(whole) * 2 + analyser.all_terms(half)), len(whole) + len(half)
 
 

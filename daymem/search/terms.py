@@ -12,6 +12,11 @@ SHORTEST_STEM = 3
 LONGEST_WORD = 64
 
 
+def any_of(words: list[str]) -> str:
+    """A pattern for the longest of these words that fits; English ones only as whole words."""
+    return "|".join(rf"\b{word}\b" if word.isascii() else word for word in sorted(words, key=lambda word: -len(word)))
+
+
 class Analyser:
     """Applies the word lists of one index, so a reader always cuts text as its writer did."""
 
@@ -22,6 +27,8 @@ class Analyser:
         self.run = re.compile(f"[{words['unspaced']}]+")
         self.word = re.compile(r"[^\W_]+")
         self.stop_words = frozenset(words["stopWords"])
+        self.telling = re.compile(any_of(words["tellingWords"]), re.ASCII)
+        self.first_person = re.compile(any_of(words["firstPersonWords"]), re.ASCII)
         self._stems: dict[str, list[str]] = {}
 
     def fold(self, text: str) -> str:

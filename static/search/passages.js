@@ -19,7 +19,7 @@ function dayPassages(day, weights) {
     titled.add(title);
     passages.push({ text: parts.join("\n"), weight: message.role === "user" || speaker ? 1 : weights.assistant, message });
   }
-  return [...passages, { text: entryText(day), weight: day.by === "offline" ? weights.assistant : 1, message: null }];
+  return [...passages, { text: entryText(day), weight: day.by === "offline" && passages.length ? 0 : 1, message: null }];
 }
 
 function countMatches(folded, terms, analyser) {
@@ -54,11 +54,10 @@ function bestPassage(day, terms, phrases, meanLength, analyser, weights) {
   const priors = messagePriors(passages, texts, terms, analyser, weights);
   const scored = [];
   passages.forEach((_, at) => {
-    if (counts[at].size && (!phrases.length || phrases.some((phrase) => squeezed[at].includes(phrase)))) {
+    if (counts[at].size && passages[at].weight && (!phrases.length || phrases.some((phrase) => squeezed[at].includes(phrase)))) {
       scored.push([priors[at] * windowScore(passages, texts, counts, at, terms, meanLength, weights), at]);
     }
   });
-  if (day.by === "offline" && scored.length > 1 && !passages[scored.at(-1)[1]].message) scored.pop();
   scored.sort((one, other) => other[0] - one[0] || one[1] - other[1]);
   if (!scored.length) return [0, passages.at(-1)];
   const support = scored[SUPPORT_RANK]?.[0] ?? 0;
@@ -90,9 +89,11 @@ function messagePriors(passages, texts, terms, analyser, weights) {
   const named = [...new Set(speakers)].filter((name) => name && countMatches(analyser.fold(name), strong, analyser).size);
   return passages.map(
     (passage, at) =>
-      (1 + weights.telling * analyser.words.tellingWords.some((word) => texts[at].includes(word))) *
+      (1 + weights.telling * analyser.telling.test(texts[at])) *
+      (1 + weights.firstPerson * analyser.firstPerson.test(texts[at])) *
+      (texts[at].endsWith("?") ? weights.question : 1) *
       (named.length && !named.includes(speakers[at]) ? weights.otherSpeaker : 1) *
-      (0.6 + 0.4 * passage.weight),
+      (passage.weight === 1 ? 1 : weights.assistantPassage),
   );
 }
 

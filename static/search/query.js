@@ -12,11 +12,6 @@ function squeeze(text) {
   return text.replace(SPACES, " ").replace(/^ | $/g, "");
 }
 
-function anyOf(words) {
-  const longestFirst = [...words].sort((one, other) => other.length - one.length);
-  return longestFirst.map((word) => (word < "\x80" ? `\\b${word}\\b` : word)).join("|");
-}
-
 function removeWords(text, words) {
   return text.replace(new RegExp(anyOf(words), "g"), " ");
 }
@@ -37,6 +32,10 @@ function parseQuery(text, today, analyser, tables) {
     : removeWords(cutOut(outside, dates.filter((phrase) => !phrase.vague)), asking);
   let terms = findTerms(kept, analyser, weights, true);
   terms.push(...synonymsOf(terms, analyser, weights));
+  for (const one of terms.length && !aimless ? dates : []) {
+    const named = findTerms(outside.slice(one.start, one.end), analyser, weights, true).filter((term) => term.weight === 1);
+    terms.push(...named.map((term) => makeTerm(term.text, term.kind, weights.dateWords, false)));
+  }
   for (const phrase of phrases) {
     terms = [...findTerms(phrase, analyser, weights, false).map((term) => ({ ...term, required: true })), ...terms];
   }
@@ -87,6 +86,7 @@ function synonymsOf(terms, analyser, weights) {
   return analyser.words.synonyms.flatMap((group) => {
     const kind = group[0] < "\x80" ? "word" : "run";
     const stems = terms.some((term) => term.kind === kind) ? group.map((word) => analyser.stem(word)) : [];
-    return terms.some((term) => stems.includes(term.text)) ? stems.map((stem) => makeTerm(stem, kind, weights.synonym, true)) : [];
+    const like = terms.find((term) => stems.includes(term.text))?.text;
+    return like ? stems.map((stem) => ({ ...makeTerm(stem, kind, weights.synonym, true), like })) : [];
   });
 }

@@ -35,37 +35,43 @@ async function rank(index, query, today, allowed, limit, analyser, weights) {
 
 function lookUp(index, asked, cards) {
   const terms = [...asked], postings = index.lookup(terms);
-  terms.forEach((term, at) => {
-    if (term.kind === "word" && term.weight === 1 && !postings[at].size && lengthOf(term.text) >= SHORTEST_PREFIX) {
-      terms[at] = { ...term, kind: "prefix" };
-      postings[at] = index.lookup([terms[at]])[0];
-    }
-  });
+  const at = terms.findLastIndex((term) => term.kind === "word" && term.weight === 1);
+  if (at >= 0 && !postings[at].size && lengthOf(terms[at].text) >= SHORTEST_PREFIX) {
+    terms[at] = { ...terms[at], kind: "prefix" };
+    postings[at] = index.lookup([terms[at]])[0];
+  }
   return [terms, postings.map((found) => new Map([...found].filter(([day]) => cards.has(day))))];
 }
 
-function termWeights(term, found, days, messages, weights) {
+function termWeights(found, days, messages, weights) {
   const count = total([...found.values()]) / 2;
   const byDay = rounded(Math.log(1 + (days - found.size + 0.5) / (found.size + 0.5)));
   const byMessage = rounded(Math.log(1 + messages / (count + 0.5)));
   const repeats = (count + 1) / (found.size + 1) / (1 + (weights.burstDamping * count) / days);
-  const weight = term.weight * rounded(repeats ** weights.burst);
-  return [weight * byDay, (weight * (byDay + byMessage)) / 2];
+  const burst = rounded(repeats ** weights.burst);
+  return [burst * byDay, burst * (byDay + weights.messageIdf * (byMessage - byDay))];
+}
+
+function weighTerms(terms, postings, days, messages, weights) {
+  const own = new Map(terms.map((term, at) => [term.text, termWeights(postings[at], days, messages, weights)]));
+  const worth = new Map();
+  for (const term of terms) {
+    let [inDay, inPassage] = own.get(term.text);
+    if (term.kind === "pair") inPassage = total(term.text.split(" ").map((word) => own.get(word)[1])) / 2;
+    else if (term.like) [inDay, inPassage] = [Math.min(inDay, own.get(term.like)[0]), Math.min(inPassage, own.get(term.like)[1])];
+    worth.set(term.text, [term.weight * inDay, term.weight * inPassage]);
+  }
+  return worth;
 }
 
 function scoreDays(query, terms, postings, cards, allowed, weights) {
   if (!cards.size) return { candidates: [], terms, meanLength: 1 };
   const length = Math.max(1, total([...cards.values()].map((card) => card.length)));
   const messages = total([...cards.values()].map((card) => card.messages + 1));
-  const scores = new Map(), passageTerms = [];
+  const scores = new Map(), worth = weighTerms(terms, postings, cards.size, messages, weights);
+  const passageTerms = terms.map((term) => ({ ...term, weight: worth.get(term.text)[1] }));
   terms.forEach((term, at) => {
-    if (term.kind === "pair") {
-      const halves = passageTerms.filter((other) => term.text.split(" ").includes(other.text)).map((other) => other.weight);
-      passageTerms.push({ ...term, weight: term.weight * (halves.length ? Math.min(...halves) : 0) });
-      return;
-    }
-    const [inDay, inPassage] = termWeights(term, postings[at], cards.size, messages, weights);
-    passageTerms.push({ ...term, weight: inPassage });
+    const [inDay] = worth.get(term.text);
     for (const [day, count] of postings[at]) {
       const relative = (cards.get(day).length * cards.size) / length;
       scores.set(day, (scores.get(day) ?? 0) + inDay * saturate(count / 2, relative, weights.dayK1, weights.dayB));
@@ -102,6 +108,8 @@ function closeness(day, query, weights) {
       let value = 1;
       if (after > 0) value = (weights.dateOutside * weights.daysAfter) / (weights.daysAfter + after);
       else if (before > 0) value = (weights.dateOutside * weights.daysBefore) / (weights.daysBefore + before);
+      const length = phrase.last - phrase.first;
+      value *= 1 - (weights.longRange * length) / (length + weights.longRangeDays);
       return value * (phrase.vague && !query.dateOnly ? weights.vagueDate : 1);
     }),
   );

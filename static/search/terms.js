@@ -11,6 +11,11 @@ const LONGEST_WORD = 64;
 const characters = (text) => Array.from(text);
 const lengthOf = (text) => text.length - (text.match(/[\u{10000}-\u{10ffff}]/gu)?.length ?? 0);
 
+function anyOf(words) {
+  const longestFirst = [...words].sort((one, other) => other.length - one.length);
+  return longestFirst.map((word) => (word < "\x80" ? `\\b${word}\\b` : word)).join("|");
+}
+
 class Analyser {
   constructor(words) {
     this.words = words;
@@ -21,6 +26,8 @@ class Analyser {
     this.run = new RegExp(`[${words.unspaced}]+`, "gu");
     this.word = /[\p{L}\p{N}]+/gu;
     this.stopWords = new Set(words.stopWords);
+    this.telling = new RegExp(anyOf(words.tellingWords));
+    this.firstPerson = new RegExp(anyOf(words.firstPersonWords));
     this.irregular = new Map(Object.entries(words.irregular));
     this.stems = new Map();
   }
