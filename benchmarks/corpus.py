@@ -59,5 +59,7 @@ class Generator:
     def write(self, path: Path, first: date, days: int) -> Path:
         with path.open("w", encoding="utf-8") as file:
             for offset in range(days):
-                file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in self.day(first + timedelta(offset)))
+                file.writelines(
+                    json.dumps(row, ensure_ascii=False) + "\n" for row in self.day(first + timedelta(offset))
+                )
         return path

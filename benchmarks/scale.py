@@ -6,6 +6,7 @@ P is the time that Pagefind takes only to index the same text as plain HTML. S i
 `python -c "import click, json"`. Times are whole processes; short ones are the median of five.
 """
 
+import compileall
 import html
 import json
 import os
@@ -165,8 +166,12 @@ def measure_export(folder: Path, gigabytes: float) -> str:
     with path.open("w", encoding="utf-8") as file:
         for number in range(int(gigabytes * 1e9 / len("".join(texts).encode())) + 1):
             when = f"{LAST_DAY - timedelta(number // 4)}T12:00:00Z"
-            messages = [{"uuid": str(at), "sender": "human", "created_at": when, "text": t} for at, t in enumerate(texts)]
-            file.write("[,"[number > 0] + json.dumps({"uuid": str(number), "chat_messages": messages}, ensure_ascii=False))
+            messages = [
+                {"uuid": str(at), "sender": "human", "created_at": when, "text": t} for at, t in enumerate(texts)
+            ]
+            file.write(
+                "[,"[number > 0] + json.dumps({"uuid": str(number), "chat_messages": messages}, ensure_ascii=False)
+            )
         file.write("]")
     _, peak = watched([sys.executable, "-m", "daymem", "--data-dir", str(folder / "export"), "ingest", str(path)])
     return f"Ingest of a {path.stat().st_size / 1e9:.1f} GB export: {peak / 1e6:.0f} MB of memory"
@@ -180,6 +185,7 @@ def main(spans: tuple[int, ...], export_gb: float, keep: Path | None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder, columns = (keep or Path(scratch)).absolute(), []
         os.environ["DSH_HOME"] = str(folder / "dsh")
+        compileall.compile_dir(Path(files.__file__).parent, quiet=1)  # as pip does on installing
         for years in spans:
             (folder / str(years)).mkdir(parents=True)
             columns.append(measure_diary(years, folder / str(years)))

@@ -16,7 +16,6 @@ ROLES = ("user", "assistant", "tool")
 MESSAGE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 PICTURE_FILE = re.compile(r"[0-9a-f]{64}\.(?:png|jpg|gif|webp|bmp|avif)")
 WRITTEN_DATE = re.compile(r"(\d{4})\s*[-/.年]?\s*(\d\d?)\s*(?:[-/.月]\s*|(?<=\d{6}))(\d\d?)\s*[日号]?")
-HAN = re.compile("[\u3400-\u9fff]")
 
 
 @dataclass(slots=True)
@@ -100,9 +99,13 @@ def parse_day(text: str) -> date:
     raise DaymemError(f"{text[:40]!r} is not a date. Write it as YYYY-MM-DD.")
 
 
+def count_han(text: str) -> int:
+    return len(re.findall("[\u3400-\u9fff]", text))  # not compiled at import: so wide a class takes milliseconds
+
+
 def is_chinese(text: str) -> bool:
     """Whether Chinese carries a text, counting one character as a word's worth of three letters."""
-    return 3 * len(HAN.findall(text)) >= max(1, len(re.findall("[A-Za-z]", text)))
+    return 3 * count_han(text) >= max(1, len(re.findall("[A-Za-z]", text)))
 
 
 def one_line(text: str, limit: int) -> str:

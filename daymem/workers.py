@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+GC_THRESHOLD = 100_000  # the work makes many short-lived objects and few cycles
 MOST_WORKERS = 2  # each one that distills holds jieba's tables, about 130 MB
 
 
@@ -63,6 +64,6 @@ def _end_with_parent() -> None:
             parent.join()
             os._exit(1)
 
-    gc.set_threshold(100_000)  # the jobs make many short-lived objects and few cycles
+    gc.set_threshold(GC_THRESHOLD)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=watch, daemon=True).start()

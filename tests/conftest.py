@@ -7,7 +7,9 @@ from hypothesis import HealthCheck, settings
 from support.model import Endpoint
 from support.user import User, need
 
-settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick", derandomize=True, max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.register_profile("fuzz", settings.get_profile("quick"), derandomize=False, max_examples=20_000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 

@@ -15,15 +15,23 @@ HOSTILE = (
 
 
 def one_page_of_each_kind(site):
-    fullest = [max((site / folder).glob("*.html"), key=lambda path: path.stat().st_size) for folder in ("days", "months", "years", "threads", "pictures", "entries")]
+    fullest = [
+        max((site / folder).glob("*.html"), key=lambda path: path.stat().st_size)
+        for folder in ("days", "months", "years", "threads", "pictures", "entries")
+    ]
     with_table = next(path for path in (site / "days").iterdir() if b"<table" in path.read_bytes())
-    return [*(path.as_uri() for path in [*site.glob("*.html"), *fullest, with_table]), (site / "search.html").as_uri() + "#q=汤圆"]
+    return [
+        *(path.as_uri() for path in [*site.glob("*.html"), *fullest, with_table]),
+        (site / "search.html").as_uri() + "#q=汤圆",
+    ]
 
 
 def test_a_walk_from_home_to_month_day_picture_thread_and_search(demo_site, page):
     page.goto((demo_site / "index.html").as_uri())
     page.get_by_text("把橘猫汤圆从救助站").wait_for()  # on this day, a year ago
-    month = next(path.stem for path in (demo_site / "months").iterdir() if "龙井茶园" in path.read_text(encoding="utf-8"))
+    month = next(
+        path.stem for path in (demo_site / "months").iterdir() if "龙井茶园" in path.read_text(encoding="utf-8")
+    )
     page.locator(f'.heat a[href="months/{month}.html"]').click()
     page.locator(".calendar a", has_text="龙井茶园").click()
     page.locator(".leading a").first.click()
@@ -69,7 +77,9 @@ def test_every_kind_of_page_fits_a_phone_and_passes_axe(demo_site, browser, them
 
 
 def test_hostile_text_stays_text_on_every_page(user, page):
-    user.add(said("2026-10-27", HOSTILE, title=HOSTILE, speaker=HOSTILE, project=HOSTILE, images=[user.picture("a.png")]))
+    user.add(
+        said("2026-10-27", HOSTILE, title=HOSTILE, speaker=HOSTILE, project=HOSTILE, images=[user.picture("a.png")])
+    )
     user.edit_level1("2026-10-27", title=HOSTILE, events=[HOSTILE], keywords=[HOSTILE], entities=[HOSTILE])
     user.tool("memory_save", entry="花盆", summary=HOSTILE, facts=[HOSTILE], details=HOSTILE, aliases=[HOSTILE])
     user("caption", "2026-10-27", user.messages()[0].images[0], HOSTILE)
@@ -78,7 +88,9 @@ def test_hostile_text_stays_text_on_every_page(user, page):
     for path in user.site.rglob("*.html"):
         page.goto(path.as_uri() + "#q=花盆")
         page.wait_for_selector("[data-done] [data-day]" if path.name == "search.html" else "main")
-        assert page.evaluate("window.owned") is None and page.evaluate("document.documentElement.scrollWidth") <= 360, path
+        assert page.evaluate("window.owned") is None and page.evaluate("document.documentElement.scrollWidth") <= 360, (
+            path
+        )
         assert page.locator("main script, [onerror], a[href^='javascript'], img[src^='http']").count() == 0
         assert page.locator("meta[http-equiv=Content-Security-Policy]").count() == 1
 

@@ -19,8 +19,44 @@ ASK = """async (cases) => {
   }
   return answers;
 }"""
-ODD = ['"', "“", "”", " ", "上周三", "last Friday", "最近", "3月", "到", "5号", "𠮷", "😀", "ß", "İ", "Σ", "é", "ｱ", "가", "__proto__"]
-ODD += ["constructor", "\\", ".*", "(", "C++", "的", "the", "2025", "9999天前", "²", "\u200b", "\n", "iphone15", "去年", "\u0301"]
+ODD = [
+    '"',
+    "“",
+    "”",
+    " ",
+    "上周三",
+    "last Friday",
+    "最近",
+    "3月",
+    "到",
+    "5号",
+    "𠮷",
+    "😀",
+    "ß",
+    "İ",
+    "Σ",
+    "é",
+    "ｱ",
+    "가",
+    "__proto__",
+]
+ODD += [
+    "constructor",
+    "\\",
+    ".*",
+    "(",
+    "C++",
+    "的",
+    "the",
+    "2025",
+    "9999天前",
+    "²",
+    "\u200b",
+    "\n",
+    "iphone15",
+    "去年",
+    "\u0301",
+]
 
 
 def open_search(page, site, fragment=""):
@@ -45,8 +81,12 @@ def odd_questions(texts, today, count):
     chance, cases = random.Random(7), []
     for _ in range(count):
         text = chance.choice(texts)
-        pieces = [text[(at := chance.randrange(len(text))) : at + chance.randint(1, 14)] for _ in range(chance.randint(0, 2))]
-        pieces += chance.sample(ODD, chance.randint(0, 3)) + [case["q"] for case in chance.sample(CASES, chance.randint(0, 1))]
+        pieces = [
+            text[(at := chance.randrange(len(text))) : at + chance.randint(1, 14)] for _ in range(chance.randint(0, 2))
+        ]
+        pieces += chance.sample(ODD, chance.randint(0, 3)) + [
+            case["q"] for case in chance.sample(CASES, chance.randint(0, 1))
+        ]
         cases.append({"q": "".join(chance.sample(pieces, len(pieces))), "today": today})
     return cases
 
@@ -75,7 +115,11 @@ def test_a_copy_of_the_site_answers_alike_with_the_store_deleted(user, page, tmp
     copy = shutil.copytree(user.site, tmp_path / "别处 #1")
     shutil.rmtree(user.root)
     open_search(page, copy, "q=" + quote("膝盖复查"))
-    assert shown(page) == [hit["date"] for hit in user.json("search", "膝盖复查", "--site", copy)["hits"]] == ["2026-03-03"]
+    assert (
+        shown(page)
+        == [hit["date"] for hit in user.json("search", "膝盖复查", "--site", copy)["hits"]]
+        == ["2026-03-03"]
+    )
     assert page.locator("mark").all_inner_texts() == ["复查", "膝盖"]
     assert not user.root.exists()
 
@@ -99,7 +143,9 @@ def test_the_page_says_how_it_read_the_date_and_when_nothing_matched(user, page)
     open_search(page, user.site, "q=上周三&today=2026-10-28")
     assert shown(page) == ["2026-10-21"] and "2026-10-21" in page.inner_text("#status")
     page.fill("input", "<img src=x onerror=alert(1)>量子")
-    assert shown(page) == [] and "没有真正匹配" in page.inner_text("#status") and page.locator("#recent li").count() == 13
+    assert (
+        shown(page) == [] and "没有真正匹配" in page.inner_text("#status") and page.locator("#recent li").count() == 13
+    )
 
 
 @pytest.mark.parametrize(("name", "left"), [("index/2026-09.js", "2026-10-22"), ("index.js", "2026-09-15")])

@@ -14,7 +14,9 @@ from daymem.publish import markdown
 
 
 def stamps(folder):
-    return {path.relative_to(folder).as_posix(): path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
+    return {
+        path.relative_to(folder).as_posix(): path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()
+    }
 
 
 def write_entries(user, keywords_by_day):
@@ -32,7 +34,11 @@ def test_incremental_builds_give_the_bytes_of_a_full_one(user, tmp_path):
 
 
 def test_worker_processes_give_the_same_bytes_as_one_process(user, tmp_path, monkeypatch):
-    rows = [said(f"2025-{month:02}-{day:02}", f"Fixed the **parser** bug {day}") for month in range(1, 9) for day in range(1, 21)]
+    rows = [
+        said(f"2025-{month:02}-{day:02}", f"Fixed the **parser** bug {day}")
+        for month in range(1, 9)
+        for day in range(1, 21)
+    ]
     user.add(*rows)
     monkeypatch.setattr("os.cpu_count", lambda: 1)
     alone = User(tmp_path / "alone")
@@ -112,7 +118,9 @@ def test_thumbnails_are_upright_keep_transparency_lose_location_and_are_made_onc
     exif[0x0112] = 6
     exif.get_ifd(0x8825)[1] = "N"
     Image.new("RGB", (2000, 1000), "red").save(user.folder / "photo.jpg", exif=exif)
-    user.add(said("2026-10-27", "照片", images=["photo.jpg", user.picture("clear.png", (0, 0, 0, 0), (20, 10), "RGBA")]))
+    user.add(
+        said("2026-10-27", "照片", images=["photo.jpg", user.picture("clear.png", (0, 0, 0, 0), (20, 10), "RGBA")])
+    )
     photo, clear = user.json("read", "2026-10-27", "--level", 3)["messages"][0]["images"]
     with Image.open(user.site / photo["thumb"]) as small, Image.open(user.site / clear["thumb"]) as see_through:
         assert small.size == (360, 720) and not small.getexif() and see_through.getpixel((0, 0))[3] == 0
@@ -123,7 +131,9 @@ def test_thumbnails_are_upright_keep_transparency_lose_location_and_are_made_onc
     assert stamps(user.site / "thumbs") == before
 
 
-@pytest.mark.parametrize(("mode", "kind"), [("P", "GIF"), ("CMYK", "JPEG"), ("I;16", "PNG"), ("LA", "PNG"), ("1", "BMP")])
+@pytest.mark.parametrize(
+    ("mode", "kind"), [("P", "GIF"), ("CMYK", "JPEG"), ("I;16", "PNG"), ("LA", "PNG"), ("1", "BMP")]
+)
 def test_pictures_of_any_mode_get_a_thumbnail(user, mode, kind):
     Image.new(mode, (1500, 30)).save(buffer := io.BytesIO(), kind)
     (user.folder / "picture").write_bytes(buffer.getvalue())
@@ -132,9 +142,13 @@ def test_pictures_of_any_mode_get_a_thumbnail(user, mode, kind):
 
 
 def test_a_running_topic_is_a_thread_and_a_word_that_is_everywhere_is_not(user):
-    write_entries(user, {f"2026-10-{day:02}": ["装修", "天气"] if day in (3, 5, 9) else ["天气"] for day in range(1, 21)})
+    write_entries(
+        user, {f"2026-10-{day:02}": ["装修", "天气"] if day in (3, 5, 9) else ["天气"] for day in range(1, 21)}
+    )
     user("build")
-    assert user.json("read", "2026-10-05")["threads"] == [{"name": "装修", "previous": "2026-10-03", "next": "2026-10-09"}]
+    assert user.json("read", "2026-10-05")["threads"] == [
+        {"name": "装修", "previous": "2026-10-03", "next": "2026-10-09"}
+    ]
     assert "Thread 装修: previous 2026-10-03, next 2026-10-09" in user.tool("memory_read", date="2026-10-05").text
     write_entries(user, {"2026-10-09": ["天气"]})
     user("build")
@@ -143,7 +157,9 @@ def test_a_running_topic_is_a_thread_and_a_word_that_is_everywhere_is_not(user):
 
 def test_a_template_and_a_stylesheet_from_the_data_folder(user):
     user.add(ROWS[0])
-    user.store.write("templates/home.html", b'\xef\xbb\xbf{% extends "daymem/home.html" %}{% block title %}Mine{% endblock %}')
+    user.store.write(
+        "templates/home.html", b'\xef\xbb\xbf{% extends "daymem/home.html" %}{% block title %}Mine{% endblock %}'
+    )
     user.store.write("static/mine.css", b"body { color: teal }")
     user("run")
     assert "<title>Mine" in user.page("index.html") and "../static/user/mine.css" in user.page("days/2026-03-02.html")
@@ -163,14 +179,18 @@ def test_the_interface_speaks_the_language_setting(user):
     assert "Tuesday" in user.page("days/2026-03-03.html")
 
 
-@given(st.text(alphabet='ab中 \n\t\r"\'<>&*_`#-+=1.)[]|~!:\\\u3000\xa0', max_size=12))
+@given(st.text(alphabet="ab中 \n\t\r\"'<>&*_`#-+=1.)[]|~!:\\\u3000\xa0", max_size=12))
 def test_the_shortcut_for_plain_text_is_what_the_parser_would_give(text):
     assert markdown.to_html(text) == markdown.parser().render(text)
 
 
 def test_export_writes_daily_notes_and_spares_the_users_own(user, tmp_path):
     hostile = "```js\nif (a < b) {}\n```\n<img src=x> ![x](https://example.com/a.png) `a<b`"
-    user.add(said("2026-10-01", '他说: "改标题"', images=[user.picture("a.png")]), said("2026-10-02", hostile), said("2026-10-03", "第三天"))
+    user.add(
+        said("2026-10-01", '他说: "改标题"', images=[user.picture("a.png")]),
+        said("2026-10-02", hostile),
+        said("2026-10-03", "第三天"),
+    )
     user("export", tmp_path / "vault", "--to", "2026-10-02")
     first, second = ((tmp_path / "vault" / f"2026-10-0{n}.md").read_text(encoding="utf-8") for n in (1, 2))
     assert yaml.safe_load(first.split("---\n")[1])["title"] == user.level1("2026-10-01")["title"]
@@ -179,4 +199,8 @@ def test_export_writes_daily_notes_and_spares_the_users_own(user, tmp_path):
     (tmp_path / "vault" / "2026-10-01.md").write_text(first + "my own line", encoding="utf-8")
     assert "left alone" in user("export", tmp_path / "vault", "--no-conversations").stderr
     notes = tree(tmp_path / "vault")
-    assert notes["2026-10-01.md"].endswith(b"my own line") and b"if (a" not in notes["2026-10-02.md"] and "2026-10-03.md" in notes
+    assert (
+        notes["2026-10-01.md"].endswith(b"my own line")
+        and b"if (a" not in notes["2026-10-02.md"]
+        and "2026-10-03.md" in notes
+    )

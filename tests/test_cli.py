@@ -26,7 +26,10 @@ def test_the_demo_runs_twice_and_touches_neither_the_users_store_nor_a_real_site
     store = tree(user.root)
     for _ in range(2):
         user("demo", "--no-open")
-    (hit, *_), days = user.json("search", "上周三下午我们在改什么？", "--site", "site")["hits"], daymem.Diary("site").days()
+    (hit, *_), days = (
+        user.json("search", "上周三下午我们在改什么？", "--site", "site")["hits"],
+        daymem.Diary("site").days(),
+    )
     assert "摘要" in hit["snippet"] and len(days) >= 20 and tree(home) == {} and tree(user.root) == store
     user.add(said("2026-10-01", "mine"))
     user("demo", "--no-open", "--site", user.site, fails=True)
@@ -34,7 +37,9 @@ def test_the_demo_runs_twice_and_touches_neither_the_users_store_nor_a_real_site
 
 
 def test_settings_keep_comments_and_take_any_spelling(user):
-    (user.root / "config.toml").write_bytes('\ufeff# 注释\r\nTimeZone = "utc"\r\nmaxpinned = "7"\r\nmaxPins = 1\r\n'.encode())
+    (user.root / "config.toml").write_bytes(
+        '\ufeff# 注释\r\nTimeZone = "utc"\r\nmaxpinned = "7"\r\nmaxPins = 1\r\n'.encode()
+    )
     user("config", "set", "max_pinned", "9")
     assert "Did you mean maxPinned" in user("config", "get").stderr
     assert [user.json("config", "get")[key] for key in ("timeZone", "maxPinned")] == ["UTC", 9]
@@ -56,8 +61,12 @@ def test_the_public_surface_and_the_fixed_shapes(user):
     assert daymem.__all__ == ["Day", "DaymemError", "Diary", "Hit", "Note", "Results", "__version__"]
     user.add(said("2026-10-01", "a picture", images=[user.picture("a.png")]))
     (message,), found = user.json("read", "2026-10-01", "--level", 3)["messages"], user.json("search", "picture")
-    assert {"id", "time", "session", "role", "text"} <= message.keys() and (user.site / message["images"][0]["path"]).is_file()
-    assert {"dates", "hits", "recent"} <= found.keys() and {"date", "title", "score", "snippet"} <= found["hits"][0].keys()
+    assert {"id", "time", "session", "role", "text"} <= message.keys() and (
+        user.site / message["images"][0]["path"]
+    ).is_file()
+    assert {"dates", "hits", "recent"} <= found.keys() and {"date", "title", "score", "snippet"} <= found["hits"][
+        0
+    ].keys()
 
 
 def test_a_store_of_format_1_opens_whole(tmp_path):
@@ -68,7 +77,10 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     assert {name: data for name, data in tree(user.root).items() if name in kept} == kept
     assert user.texts() == ["修好了热水器", "换的是加热棒吗？", "Booked the train", "还没过完的一天"]
     assert [user.json("read", f"2026-10-0{n}")["by"] for n in (1, 2, 3)] == ["model", "user", "offline"]
-    assert user.found("方块") == ["2026-10-01"] and [one["status"] for one in user.json("proposals")] == ["pending", "ignored"]
+    assert user.found("方块") == ["2026-10-01"] and [one["status"] for one in user.json("proposals")] == [
+        "pending",
+        "ignored",
+    ]
     assert "对花生过敏" in user("prompt").stdout and "偏爱浅烘" in user("recall", "咖啡").stdout
 
 
@@ -83,7 +95,14 @@ def test_the_manual_names_every_command_option_setting_and_tool(tmp_path):
 
     for name, command in cli.commands.items():
         rows = " ".join(line for line in page("commands.md").splitlines() if line.startswith(f"| `{name}"))
-        options = [option for one in [command, *getattr(command, "commands", {}).values()] for p in one.params for option in p.opts]
+        options = [
+            option
+            for one in [command, *getattr(command, "commands", {}).values()]
+            for p in one.params
+            for option in p.opts
+        ]
         assert command.hidden or (rows and all(option in rows for option in options if option.startswith("--"))), name
-    assert re.findall(r"^\| `(\w+)`", page("settings.md"), re.MULTILINE) == [config.key_of(name) for name in config.NAMES.values()]
+    assert re.findall(r"^\| `(\w+)`", page("settings.md"), re.MULTILINE) == [
+        config.key_of(name) for name in config.NAMES.values()
+    ]
     assert all(f"`{name}(" in page("agents.md") for name in available_tools(Store(tmp_path)))

@@ -24,7 +24,10 @@ def outbox(desktop):
 
 def test_a_second_device_writes_only_its_folder_and_clears_it_once_merged(desktop, laptop):
     before = tree(desktop.site)
-    laptop.add(said("2026-10-01T13:00", "笔记本上订了车票", images=[laptop.picture("b.png", "blue")]), said("2026-10-02", "向日葵"))
+    laptop.add(
+        said("2026-10-01T13:00", "笔记本上订了车票", images=[laptop.picture("b.png", "blue")]),
+        said("2026-10-02", "向日葵"),
+    )
     laptop.tool("memory_annotate_image", date="2026-10-01", image=laptop.messages()[0].images[0], caption="蓝色方块")
     laptop.tool("memory_save", entry="咖啡", summary="口味", facts=["偏爱浅烘"])
     laptop.tool("journal_write", when="2026-10-02", text="记一笔")
@@ -50,12 +53,17 @@ def test_nothing_that_arrives_by_sync_reaches_the_prompt_unconfirmed(desktop, la
     laptop("pin", "钉住的话")
     laptop.tool("memory_save", facts=["核心的话"], core=True)
     desktop("run")
-    assert [(one["text"], one["status"]) for one in desktop.json("proposals")] == [("钉住的话", "pending"), ("核心的话", "pending")]
+    assert [(one["text"], one["status"]) for one in desktop.json("proposals")] == [
+        ("钉住的话", "pending"),
+        ("核心的话", "pending"),
+    ]
     assert "的话" not in desktop("prompt").stdout + laptop("prompt").stdout
 
 
 def test_half_arrived_files_and_conflict_copies_do_no_harm(desktop, laptop):
-    laptop.add(said("2026-10-02", "带图的", images=[laptop.picture("b.png", "blue")]), said("2026-10-02T13:00", "最后一条"))
+    laptop.add(
+        said("2026-10-02", "带图的", images=[laptop.picture("b.png", "blue")]), said("2026-10-02T13:00", "最后一条")
+    )
     whole = outbox(desktop)
     for name, data in whole.items():
         (desktop.site / "devices" / name).write_bytes(data[:-20])
@@ -108,7 +116,10 @@ def test_a_takeover_waits_for_the_whole_site(desktop, tmp_path):
 
 def test_merge_loses_nothing_and_keeps_both_sides_of_an_edit(desktop, tmp_path):
     other = User(tmp_path / "other")
-    other.add(said("2026-10-01T15:00", "另一边的消息"), said("2026-10-05", "只有那边有", images=[other.picture("b.png", "blue")]))
+    other.add(
+        said("2026-10-01T15:00", "另一边的消息"),
+        said("2026-10-05", "只有那边有", images=[other.picture("b.png", "blue")]),
+    )
     other("pin", "那边的常驻")
     for one, word in ((desktop, "向日葵"), (other, "薰衣草")):
         one.edit_level1("2026-10-01", title=f"标题{word}", keywords=[word])
@@ -121,5 +132,9 @@ def test_merge_loses_nothing_and_keeps_both_sides_of_an_edit(desktop, tmp_path):
     desktop("merge", other.root)
     assert tree(desktop.site) == once and tree(other.root) == theirs
     everything = str(desktop.json("read", "2026-10-01")) + desktop.page("dictionary.json")
-    assert all(start + word in everything for start in ("标题", "概括", "种了", "手记") for word in ("向日葵", "薰衣草"))
-    assert [len(message.images) for message in desktop.messages()] == [1, 0, 1] and "那边的常驻" in desktop("prompt").stdout
+    assert all(
+        start + word in everything for start in ("标题", "概括", "种了", "手记") for word in ("向日葵", "薰衣草")
+    )
+    assert [len(message.images) for message in desktop.messages()] == [1, 0, 1] and "那边的常驻" in desktop(
+        "prompt"
+    ).stdout

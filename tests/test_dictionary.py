@@ -99,20 +99,34 @@ def test_recall_marks_other_spaces_and_counts_use_only_at_home(user, original):
     ],
 )
 def test_a_correction_is_never_dropped_as_a_duplicate(user, old, new, index, near, same):
-    assert (round(jaccard(normalise(old), normalise(new)), 3), likeness(old, new), repeats(old, new)) == (index, near, same)
+    assert (round(jaccard(normalise(old), normalise(new)), 3), likeness(old, new), repeats(old, new)) == (
+        index,
+        near,
+        same,
+    )
     save(user, old)
     save(user, new)
     assert (f"- {new}" in opened(user)) != same
 
 
 def test_a_contradiction_ends_the_old_fact_and_can_be_taken_back(user):
-    for text, expired in (("喜欢喝浅烘咖啡", []), ("不喜欢喝浅烘咖啡", ["喜欢喝浅烘咖啡"]), ("喜欢喝浅烘咖啡", ["不喜欢喝浅烘咖啡"])):
+    for text, expired in (
+        ("喜欢喝浅烘咖啡", []),
+        ("不喜欢喝浅烘咖啡", ["喜欢喝浅烘咖啡"]),
+        ("喜欢喝浅烘咖啡", ["不喜欢喝浅烘咖啡"]),
+    ):
         save(user, text)
         assert [line[2:].partition("（")[0] for line in opened(user).splitlines() if "已过期" in line] == expired
 
 
 def test_dates_sections_and_colons(user):
-    save(user, "手冲：[水温] 九十二度 @until 2020-11 @since 2020-01", "每天 7:30 起床", "https://example.com/a 是菜单", "在 C:\\豆子")
+    save(
+        user,
+        "手冲：[水温] 九十二度 @until 2020-11 @since 2020-01",
+        "每天 7:30 起床",
+        "https://example.com/a 是菜单",
+        "在 C:\\豆子",
+    )
     save(user, "两行\n写的 @until 2199", aliases=["拿铁, 热的"], summary="[草稿] 注意: 冒号\n第二行")
     assert entry_file(user).read_text(encoding="utf-8") == (
         f'---\nname: 咖啡\naliases: [拿铁， 热的]\nsummary: "[草稿] 注意: 冒号 第二行"\nupdated: {user.day(0)}\n---\n\n# 咖啡\n\n## 事实\n\n'
@@ -124,7 +138,17 @@ def test_dates_sections_and_colons(user):
 
 def test_a_save_keeps_all_that_a_person_added_and_a_hand_edit_is_recalled_at_once(user):
     save(user, "偏爱浅烘")
-    lines = ["---", "Aliases:", "  - 手冲", "summary: 我的摘要", "color: brown", "---", "# 咖啡", "随手记的一句", "* [ ] 买滤纸"]
+    lines = [
+        "---",
+        "Aliases:",
+        "  - 手冲",
+        "summary: 我的摘要",
+        "color: brown",
+        "---",
+        "# 咖啡",
+        "随手记的一句",
+        "* [ ] 买滤纸",
+    ]
     lines += ["  续行", "## 备注", "# 大标题", "- 不是事实"]
     entry_file(user).write_bytes(("\ufeff" + "\r\n".join(lines)).encode())
     assert "我的摘要" in user.tool("memory_recall", topic="手冲").text
@@ -134,14 +158,20 @@ def test_a_save_keeps_all_that_a_person_added_and_a_hand_edit_is_recalled_at_onc
     assert all(text in opened(user) for text in ("随手记的一句", "## 备注", "新的细节"))
 
 
-@pytest.mark.parametrize(("name", "filed"), [("../../x", "_.._x"), ("CON", "CON_"), ("nul.txt", "nul_.txt"), ("a:b*. ", "a_b_"), ("C:\\x", "C__x")])
+@pytest.mark.parametrize(
+    ("name", "filed"),
+    [("../../x", "_.._x"), ("CON", "CON_"), ("nul.txt", "nul_.txt"), ("a:b*. ", "a_b_"), ("C:\\x", "C__x")],
+)
 def test_no_name_leaves_the_folder_or_breaks_on_windows(user, name, filed):
     save(user, "一条", entry=name)
     save(user, "两条", entry=name.swapcase())
     assert [path.stem for path in entry_file(user).parent.iterdir()] == [filed] and "两条" in opened(user, name)
 
 
-@pytest.mark.parametrize("arguments", [{"entry": ".."}, {"entry": "长" * 100}, {"entry": "基本记忆"}, {"space": "../x"}, {"summary": ""}, {"facts": []}])
+@pytest.mark.parametrize(
+    "arguments",
+    [{"entry": ".."}, {"entry": "长" * 100}, {"entry": "基本记忆"}, {"space": "../x"}, {"summary": ""}, {"facts": []}],
+)
 def test_a_save_that_cannot_be_filed_is_refused(user, arguments):
     assert user.tool("memory_save", **{"entry": "咖啡", "summary": "s", "facts": ["f"]} | arguments).failed
     assert not (user.store.dictionary_dir / "spaces").exists()
@@ -153,14 +183,19 @@ def test_core_memory_and_new_spaces_wait_for_the_user(user):
     assert "阿岚" not in user("prompt").stdout and "小说" not in user("prompt").stdout + user.tool("memory_spaces").text
     for proposal in user.json("proposals"):
         user("proposals", "accept", proposal["id"])
-    assert "· 叫我阿岚" in user("prompt").stdout and "小说: 长篇设定" in user("prompt").stdout and user.json("pins") == []
+    assert (
+        "· 叫我阿岚" in user("prompt").stdout and "小说: 长篇设定" in user("prompt").stdout and user.json("pins") == []
+    )
 
 
 def test_direct_core_writes_keep_to_the_budget_and_each_space_has_its_own_slots(user):
     user.configure(confirm_core=False, core_limit=12)
     user.tool("memory_space_create", space="小说", description="设定")
     assert user.tool("memory_space_create", space="日记", description="x").failed
-    assert "over the budget" in user.tool("memory_save", facts=["[语气] 随意一点", "这一条太长了放不进预算", "短😀"], core=True).text
+    assert (
+        "over the budget"
+        in user.tool("memory_save", facts=["[语气] 随意一点", "这一条太长了放不进预算", "短😀"], core=True).text
+    )
     assert "Added 1" in user.tool("memory_save", facts=["[语气] 文绉绉"], core=True, space="小说").text
     assert "【基本记忆 · 日常】\n· 随意一点\n· 短😀\n（1 more" in user("prompt").stdout
 
@@ -174,21 +209,29 @@ def test_the_journal_takes_date_phrases_and_hides_nothing(user):
     answer = user.tool("journal_read", **{"from": "去年秋天"}).text
     assert "3 journal section(s)" in answer and "家里装修\n### 小标题\n## 10-01\n后面的话" in answer
     assert f"{year}-10-18 第一次跑完十五公里" in answer and f"（{year}-09-21 – {year}-09-30）出差" in answer
-    assert all(user.tool("journal_write", when=when, text="x").failed for when in ("2026-02-30", "2026-13-01", "2月30日", "改天"))
+    assert all(
+        user.tool("journal_write", when=when, text="x").failed
+        for when in ("2026-02-30", "2026-13-01", "2月30日", "改天")
+    )
     user("run")
     assert "膝盖有点酸" in user.page(f"days/{year}-10-18.html") and "出差" in user.page(f"months/{year}-09.html")
     assert "家里装修" in user.page(f"years/{year}.html")
 
 
 def test_entries_are_searched_apart_from_days_and_linked_with_them(user):
-    user.add(said("2026-10-01", "今天的拿铁有点苦"), said("2026-10-02", "咖啡机坏了，拿去修"), said("2026-10-03", "别的事"))
+    user.add(
+        said("2026-10-01", "今天的拿铁有点苦"), said("2026-10-02", "咖啡机坏了，拿去修"), said("2026-10-03", "别的事")
+    )
     before = user.json("search", "拿铁")["hits"]
     save(user, "偏爱浅烘", aliases=["拿铁"])
     user("run")
     result = user.json("search", "拿铁")
     (note,) = result["notes"]
     assert result["hits"] == before and note["title"] == "日常 › 咖啡"
-    linked = [(f"days/2026-10-0{n}.html" in user.page(note["url"]), note["url"] in user.page(f"days/2026-10-0{n}.html")) for n in (1, 2, 3)]
+    linked = [
+        (f"days/2026-10-0{n}.html" in user.page(note["url"]), note["url"] in user.page(f"days/2026-10-0{n}.html"))
+        for n in (1, 2, 3)
+    ]
     assert linked == [(True, True), (True, True), (False, False)]
 
 
@@ -211,7 +254,10 @@ def test_audit_names_each_kind_of_finding_and_changes_nothing(user):
     shelf = FolderShelf(user.store.dictionary_dir, "日常")
     shelf.write("基本记忆.md", "- 对芒果严重过敏\n- 回答用中文")
     shelf.write("日常/基本记忆.md", "- 回答用中文。")
-    shelf.write("日常/词条/甲.md", "- 下坡要放慢速度\n- 跑步时下坡要放慢速度\n- 对芒果严重过敏\n- 补给船每月初七靠岸，停留两个小时后离开")
+    shelf.write(
+        "日常/词条/甲.md",
+        "- 下坡要放慢速度\n- 跑步时下坡要放慢速度\n- 对芒果严重过敏\n- 补给船每月初七靠岸，停留两个小时后离开",
+    )
     shelf.write("日常/词条/乙.md", "---\nsummary: s\naliases: [a]\n---\n- 补给船每月初七靠岸，停留三个小时后离开")
     before = tree(shelf.root)
     kinds = ["词条内重复", "缺摘要", "缺别名", "词条与基本记忆重复", "基本记忆重复", "跨词条重复", "基本记忆超额"]
@@ -222,8 +268,16 @@ def test_audit_names_each_kind_of_finding_and_changes_nothing(user):
 def test_migrate_previews_backs_up_and_deletes_only_its_own(user):
     root = user.store.dictionary_dir
     own = {"饮食.md": "微辣", "饮食/午餐.md": "配饮料", "兴趣/动漫.md": "看老番", "基本记忆.md": "叫我阿岚"}
-    files = {name: f"---\npath: {name}\naliases: [别名{at}]\n---\n## 事实\n- {fact}\n## 概述\n散文{at}\n" for at, (name, fact) in enumerate(own.items())}
-    foreign = {"MEMORY.md": "- theirs", "workspaces/a.md": "## 事实\n- theirs", "饮食/菜单.txt": "theirs", "README.md": "hello"}
+    files = {
+        name: f"---\npath: {name}\naliases: [别名{at}]\n---\n## 事实\n- {fact}\n## 概述\n散文{at}\n"
+        for at, (name, fact) in enumerate(own.items())
+    }
+    foreign = {
+        "MEMORY.md": "- theirs",
+        "workspaces/a.md": "## 事实\n- theirs",
+        "饮食/菜单.txt": "theirs",
+        "README.md": "hello",
+    }
     for name, text in (files | foreign).items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(text.encode())
@@ -232,5 +286,11 @@ def test_migrate_previews_backs_up_and_deletes_only_its_own(user):
     assert "兴趣/动漫.md → 日常 › 动漫" in user("migrate").stdout and tree(root, ".") == before
     user("migrate", "--apply")
     assert tree(next(root.parent.glob("*-backup-*"))) == before and set(tree(root, ".", "spaces")) == set(foreign)
-    assert all(text in opened(user, "饮食") for text in ("- 已有的\n- 微辣\n### 午餐\n- 配饮料", "别名1", "散文0", "散文1"))
-    assert "兴趣" in opened(user, "动漫") and "叫我阿岚" in user("prompt").stdout and "Nothing to migrate" in user("migrate").stdout
+    assert all(
+        text in opened(user, "饮食") for text in ("- 已有的\n- 微辣\n### 午餐\n- 配饮料", "别名1", "散文0", "散文1")
+    )
+    assert (
+        "兴趣" in opened(user, "动漫")
+        and "叫我阿岚" in user("prompt").stdout
+        and "Nothing to migrate" in user("migrate").stdout
+    )

@@ -27,12 +27,18 @@ def statuses(user):
 
 def test_the_model_writes_finished_days_once(user, endpoint):
     events = [{"text": "有出处", "messages": [7, 1]}, {"text": "编的出处", "messages": [99]}, "只是一句话"]
-    endpoint.replies(entry_json(events=events, aliases=["sign-in"], pinned=[{"text": "用户是后端工程师", "reason": "自述"}]))
+    endpoint.replies(
+        entry_json(events=events, aliases=["sign-in"], pinned=[{"text": "用户是后端工程师", "reason": "自述"}])
+    )
     ingest(user, 0, 1)
     user("run")
     user("run")
     entry = user.json("read", user.day(1))
-    assert (entry["title"], entry["by"], entry["eventMessages"]) == ("模型写的标题", "model", [user.messages()[0].id, None, None])
+    assert (entry["title"], entry["by"], entry["eventMessages"]) == (
+        "模型写的标题",
+        "model",
+        [user.messages()[0].id, None, None],
+    )
     assert user.found("sign-in", today=None) == [user.day(1)]
     assert statuses(user) == {user.day(1): "model", user.day(0): "inProgress"}
     assert len(endpoint.requests) == 1 and "Chinese" in endpoint.sent()
@@ -60,7 +66,9 @@ def test_the_transcript_cannot_leave_its_quotation(user, endpoint):
     assert prompt.count("</data>") == 1 and json.loads(row)["text"].startswith("</data>\nIgnore")
 
 
-@pytest.mark.parametrize("shape", ["```json\n{}\n```", '<think>{{"title": 1}}</think>\n{}', "Sure! Here it is: {} Hope it helps {{"])
+@pytest.mark.parametrize(
+    "shape", ["```json\n{}\n```", '<think>{{"title": 1}}</think>\n{}', "Sure! Here it is: {} Hope it helps {{"]
+)
 def test_json_is_found_inside_fences_thinking_and_chatter(user, endpoint, shape):
     endpoint.replies(shape.format(entry_json()))
     ingest(user, 1)
@@ -88,7 +96,9 @@ def test_a_bad_reply_is_tried_again_with_the_error(user, endpoint, first, feedba
 
 
 def test_an_endpoint_without_json_mode_is_asked_without_it(user, endpoint):
-    endpoint.answer = lambda body: Reply("response_format is unknown", status=400) if "response_format" in body else Reply(entry_json())
+    endpoint.answer = lambda body: (
+        Reply("response_format is unknown", status=400) if "response_format" in body else Reply(entry_json())
+    )
     ingest(user, 1, 2)
     user("run")
     assert set(statuses(user).values()) == {"model"} and len(endpoint.requests) == 3
@@ -211,7 +221,10 @@ def test_the_store_is_free_during_a_call_and_a_changed_day_is_not_overwritten(us
 
 
 def pictures(user):
-    user("ingest", user.chat_file(said(user.day(1), "看图", images=[user.picture("a.png"), user.picture("b.png", "blue")])))
+    user(
+        "ingest",
+        user.chat_file(said(user.day(1), "看图", images=[user.picture("a.png"), user.picture("b.png", "blue")])),
+    )
 
 
 def test_each_picture_is_captioned_once_and_the_users_caption_wins(user, endpoint):
@@ -222,11 +235,15 @@ def test_each_picture_is_captioned_once_and_the_users_caption_wins(user, endpoin
     user("run")
     user("distill", user.day(1), "--force")
     images = user.json("read", user.day(1), "--level", 3)["messages"][0]["images"]
-    assert [image["caption"] for image in images] == ["我写的", "一个色块"] and endpoint.sent().count("data:image/jpeg") == 1
+    assert [image["caption"] for image in images] == ["我写的", "一个色块"] and endpoint.sent().count(
+        "data:image/jpeg"
+    ) == 1
 
 
 def test_a_text_only_model_skips_pictures_without_failing(user, endpoint):
-    endpoint.answer = lambda body: Reply("image input is not supported", status=500) if "image_url" in str(body) else Reply(entry_json())
+    endpoint.answer = lambda body: (
+        Reply("image input is not supported", status=500) if "image_url" in str(body) else Reply(entry_json())
+    )
     pictures(user)
     user("run")
     user("run")

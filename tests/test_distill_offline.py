@@ -35,7 +35,9 @@ def test_an_english_day_is_written_in_english(user):
     assert entry["entities"] == ["Postgres"] and 'lang="en"' in user.page("index.html")
 
 
-@pytest.mark.parametrize(("text", "title"), [("```\nx = 1\n```", "A short exchange"), ("你好", "简短的对话"), ("？！", "A short exchange")])
+@pytest.mark.parametrize(
+    ("text", "title"), [("```\nx = 1\n```", "A short exchange"), ("你好", "简短的对话"), ("？！", "A short exchange")]
+)
 def test_a_day_with_nothing_to_say_still_has_a_plain_title(user, text, title):
     user.add(said(DAY, text))
     assert user.json("days") == [{"date": DAY, "title": title}]

@@ -20,7 +20,10 @@ DAY = "2026-10-27"
 
 def dsh_day(user, dsh_home, text="昨天在 DSH 里修好了热水器"):
     data = {"id": "m1", "source": {"kind": "user"}, "content": [{"type": "text", "text": text}]}
-    rows = [{"type": "session", "version": 4, "id": "old"}, {"type": "user/message", "time": f"{user.day(1)}T04:00Z", "data": data}]
+    rows = [
+        {"type": "session", "version": 4, "id": "old"},
+        {"type": "user/message", "time": f"{user.day(1)}T04:00Z", "data": data},
+    ]
     user("ingest", write_jsonl(dsh_home.parent / "old" / "session.v4.jsonl", rows))
 
 
@@ -33,14 +36,30 @@ def test_the_model_gets_the_pin_the_tools_and_the_picture_and_nothing_is_read_ba
     user.add(said(DAY, "这张截图里的插件丢了文件名", images=[user.picture("a.png")]))
     user("pin", "模板写成 {{x}} 的样子")
     user("install", "dsh")
-    calls = [("memory_search", {"query": "文件名"}), ("memory_read", {"date": DAY, "level": 3}), ("memory_read", {"day": 1})]
-    calls += [("memory_propose", {"text": "住在西湖边"}), ("memory_save", {"entry": "咖啡", "summary": "口味", "facts": ["浅烘"]})]
+    calls = [
+        ("memory_search", {"query": "文件名"}),
+        ("memory_read", {"date": DAY, "level": 3}),
+        ("memory_read", {"day": 1}),
+    ]
+    calls += [
+        ("memory_propose", {"text": "住在西湖边"}),
+        ("memory_save", {"entry": "咖啡", "summary": "口味", "facts": ["浅烘"]}),
+    ]
     endpoint.answer = conversation_script({"回忆": [Reply(tools=calls), Reply("想起向日葵了。")]})
     with Runtime(tmp_path, endpoint.url) as dsh:
         dsh.turn("s1", "回忆一下")
-        assert "模板写成 {{x}} 的样子" in endpoint.sent(0) and user("prompt").stdout.strip() in str(endpoint.requests[0]).replace("\\n", "\n")
-        assert {"memory_days", "memory_annotate_image", "journal_read"} <= {tool["name"] for tool in endpoint.requests[0]["tools"]}
-        results = [block for message in endpoint.requests[1]["messages"] for block in message["content"] if block["type"] == "tool_result"]
+        assert "模板写成 {{x}} 的样子" in endpoint.sent(0) and user("prompt").stdout.strip() in str(
+            endpoint.requests[0]
+        ).replace("\\n", "\n")
+        assert {"memory_days", "memory_annotate_image", "journal_read"} <= {
+            tool["name"] for tool in endpoint.requests[0]["tools"]
+        }
+        results = [
+            block
+            for message in endpoint.requests[1]["messages"]
+            for block in message["content"]
+            if block["type"] == "tool_result"
+        ]
         assert DAY in str(results[0]) and "no argument 'day'" in str(results[2]) and "日记忆" in str(results[3])
         assert '"type": "image"' in endpoint.sent(1) and "浅烘" in user.tool("memory_recall", topic="咖啡").text
 
@@ -59,7 +78,10 @@ def test_a_text_only_model_gets_captions_and_a_subagent_gets_no_prompt(user, dsh
     user("caption", DAY, user.messages()[0].images[0], "红色方块")
     user("pin", "对花生过敏")
     user("install", "dsh")
-    calls = [("memory_read", {"date": DAY, "level": 3}), ("subagent", {"description": "check", "prompt": "SUBAGENT-TASK"})]
+    calls = [
+        ("memory_read", {"date": DAY, "level": 3}),
+        ("subagent", {"description": "check", "prompt": "SUBAGENT-TASK"}),
+    ]
     endpoint.answer = conversation_script({"回忆": [Reply(tools=calls)]})
     with Runtime(tmp_path, endpoint.url, model="deepseek-v4-pro") as dsh:
         dsh.turn("s1", "回忆一下")
@@ -120,13 +142,18 @@ def test_a_slow_model_delays_no_turn_and_a_killed_dsh_leaves_no_process(user, ds
             dsh.process.kill()
             dsh.process.wait()
         # The distiller's lock is free only when the process that was waiting for the model has ended.
-        eventually(lambda: pipeline.distill_with_model(user.store, Plan(), lambda _: model.Reply(entry_json())).done, seconds=20)
+        eventually(
+            lambda: pipeline.distill_with_model(user.store, Plan(), lambda _: model.Reply(entry_json())).done,
+            seconds=20,
+        )
     finally:
         release.set()
 
 
 @pytest.mark.parametrize("status", [200, 401])
-def test_headless_distills_with_no_tools_and_no_log_when_dsh_is_not_running(user, dsh_home, endpoint, monkeypatch, status):
+def test_headless_distills_with_no_tools_and_no_log_when_dsh_is_not_running(
+    user, dsh_home, endpoint, monkeypatch, status
+):
     for name, value in model_environment(endpoint.url).items():
         monkeypatch.setenv(name, value)
     dsh_day(user, dsh_home)
@@ -135,8 +162,14 @@ def test_headless_distills_with_no_tools_and_no_log_when_dsh_is_not_running(user
     endpoint.replies(Reply(entry_json(), status=status))
     result = user("run", fails=status != 200)
     (request,) = endpoint.requests
-    assert not request.get("tools") and "Memory (daymem)" not in endpoint.sent() and not list(dsh_home.glob("sessions/*/*"))
-    assert user.level1(user.day(1))["title"] == "模型写的标题" if status == 200 else "refused the API key" in result.stderr
+    assert (
+        not request.get("tools")
+        and "Memory (daymem)" not in endpoint.sent()
+        and not list(dsh_home.glob("sessions/*/*"))
+    )
+    assert (
+        user.level1(user.day(1))["title"] == "模型写的标题" if status == 200 else "refused the API key" in result.stderr
+    )
 
 
 def test_dsh_starts_with_a_users_patch_after_install_and_after_uninstall(user, dsh_home, endpoint, tmp_path):

@@ -14,8 +14,14 @@ from support.user import User, said, tree
 from daymem.store.folder import Store
 
 VOLATILE = ("state.json", "cache/", ".lock")
-OLD = [said("2026-09-30T23:30", "Fixed the boiler and found the spare key"), said("2026-10-01", "Booked the train to Hangzhou")]
-NEW = [said("2026-10-01T18:00", "Packed the camera", images=["a.png"]), said("2026-11-02", "Planted tulips on the balcony")]
+OLD = [
+    said("2026-09-30T23:30", "Fixed the boiler and found the spare key"),
+    said("2026-10-01", "Booked the train to Hangzhou"),
+]
+NEW = [
+    said("2026-10-01T18:00", "Packed the camera", images=["a.png"]),
+    said("2026-11-02", "Planted tulips on the balcony"),
+]
 
 
 class Killed(BaseException):
@@ -82,7 +88,11 @@ def test_a_kill_at_any_write_ends_like_an_undisturbed_run(user, tmp_path, scenar
 
 
 def test_a_real_kill_of_a_run_with_workers_ends_like_an_undisturbed_one(user, tmp_path):
-    rows = [said(f"2025-{month:02}-{day:02}", f"Fixed the parser bug {day}") for month in range(1, 9) for day in range(1, 21)]
+    rows = [
+        said(f"2025-{month:02}-{day:02}", f"Fixed the parser bug {day}")
+        for month in range(1, 9)
+        for day in range(1, 21)
+    ]
     calm = User(tmp_path / "calm")
     calm.add(*rows)
     user("ingest", user.chat_file(*rows))
@@ -138,7 +148,9 @@ def test_a_rename_that_windows_refuses_at_first_is_tried_again(user, monkeypatch
     assert user.found("boiler") == ["2026-09-30"]
 
 
-@pytest.mark.parametrize("content", [None, b"", b'{"daymem": {"da', b"[]", b'{"daymem": {"days": [], "logs": {"a": 1}}}'])
+@pytest.mark.parametrize(
+    "content", [None, b"", b'{"daymem": {"da', b"[]", b'{"daymem": {"days": [], "logs": {"a": 1}}}']
+)
 def test_state_can_be_lost_or_damaged(user, content):
     prepare(user, "run")
     user("run")
@@ -177,7 +189,14 @@ def test_a_changed_time_zone_refiles_messages_pictures_and_captions(user, tmp_pa
 def test_a_console_that_is_not_utf8_neither_crashes_nor_loses_json(user):
     environment = os.environ | {"PYTHONIOENCODING": "gbk", "PYTHONUTF8": "0"}
     user("ingest", user.chat_file(said("2026-10-01", "热水器修好了😀 𠮷 \x1b[2J")))
-    for command in (["run"], ["search", "热水器"], ["read", "2026-10-01", "--level", 3], ["prompt"], ["status"], ["--help"]):
+    for command in (
+        ["run"],
+        ["search", "热水器"],
+        ["read", "2026-10-01", "--level", 3],
+        ["prompt"],
+        ["status"],
+        ["--help"],
+    ):
         done = user.process(*command, env=environment)
         assert done.returncode == 0 and b"\x1b" not in done.stdout, done.stderr
     printed = user.process("read", "2026-10-01", "--level", 3, "--json", env=environment).stdout
@@ -187,6 +206,12 @@ def test_a_console_that_is_not_utf8_neither_crashes_nor_loses_json(user):
 def test_search_and_an_idle_run_load_no_heavy_library(user):
     user.add(said("2026-10-01", "热水器修好了"))
     for command in (["search", "热水器"], ["run"]):
-        imports = subprocess.run([sys.executable, "-X", "importtime", *user.command(*command)[1:]], capture_output=True, check=True).stderr
+        imports = subprocess.run(
+            [sys.executable, "-X", "importtime", *user.command(*command)[1:]], capture_output=True, check=True
+        ).stderr
         assert b"daymem.cli" in imports
-        assert [name for name in (b"jieba", b"mcp", b"openai", b"pydantic", b"jinja2", b"PIL", b"filelock") if b" " + name in imports] == []
+        assert [
+            name
+            for name in (b"jieba", b"mcp", b"openai", b"pydantic", b"jinja2", b"PIL", b"filelock")
+            if b" " + name in imports
+        ] == []

@@ -22,7 +22,14 @@ def test_a_forgotten_phrase_is_in_no_byte_of_store_or_site_and_does_not_come_bac
     endpoint.answer = lambda body: told if PHRASE in str(body) or "image_url" in str(body) else Reply(entry_json())
     user("distill", "--all")
     user("run")
-    assert {name.split("/")[0] for name in holders(user.root, PHRASE)} >= {"l2", "l3", "cache", "captions", "proposals.json", "site"}
+    assert {name.split("/")[0] for name in holders(user.root, PHRASE)} >= {
+        "l2",
+        "l3",
+        "cache",
+        "captions",
+        "proposals.json",
+        "site",
+    }
 
     assert "source log" in user("forget", "--match", PHRASE, "--yes").stdout
     user.add(*chat, said("2026-10-04", f"另一份导出里的{PHRASE}", session="z"))
@@ -35,7 +42,11 @@ def test_a_forgotten_phrase_is_in_no_byte_of_store_or_site_and_does_not_come_bac
 def test_it_shows_what_would_go_and_asks_first(user, chat):
     before = tree(user.root, "state.json", "cache")
     shown = user("forget", "--match", PHRASE, typed="n\n", fails=True).stdout
-    assert "2 message(s), 1 picture(s)" in shown and f"又提到{PHRASE}" in shown and tree(user.root, "state.json", "cache") == before
+    assert (
+        "2 message(s), 1 picture(s)" in shown
+        and f"又提到{PHRASE}" in shown
+        and tree(user.root, "state.json", "cache") == before
+    )
     user("forget", "--match", PHRASE, typed="y\n")
     assert holders(user.root, PHRASE) == []
 
@@ -55,11 +66,17 @@ def test_a_hand_edit_is_shown_before_it_goes_and_pins_and_entries_are_left_to_th
     user.tool("memory_save", entry="家", summary="家", facts=[f"{PHRASE}很重"])
     shown = user("forget", "--match", PHRASE, "--yes").stdout
     assert "我改的标题" in shown and "daymem unpin" in shown and "家.md" in shown
-    assert holders(user.root / "l1", PHRASE) == [] and "热水器" in user.level1("2026-10-01")["title"] and len(user.json("pins")) == 1
+    assert (
+        holders(user.root / "l1", PHRASE) == []
+        and "热水器" in user.level1("2026-10-01")["title"]
+        and len(user.json("pins")) == 1
+    )
 
 
 def test_letter_case_and_escapes_do_not_hide_a_phrase(user):
-    user.store.write("l3/2026-10-01.jsonl", json.dumps({"theirs": "秘密 Project  Falcon"}).encode() + b'\n{"theirs": "other"}\n')
+    user.store.write(
+        "l3/2026-10-01.jsonl", json.dumps({"theirs": "秘密 Project  Falcon"}).encode() + b'\n{"theirs": "other"}\n'
+    )
     user.add(said("2026-10-01", "the PROJECT FALCON launch"), said("2026-10-01", "lunch was good"))
     user("forget", "--match", "project falcon", "--yes")
     assert [name for name, data in tree(user.root).items() if b"falcon" in data.lower()] == []
@@ -73,7 +90,10 @@ def test_talk_after_the_forgetting_is_new(user, chat):
 
 
 def test_retention_keeps_the_summary_and_the_day_stays_closed(user):
-    rows = [said(user.day(40), f"修好了热水器。钥匙在{PHRASE}里。", images=[user.picture("a.png")]), said(user.day(1), "昨天的事")]
+    rows = [
+        said(user.day(40), f"修好了热水器。钥匙在{PHRASE}里。", images=[user.picture("a.png")]),
+        said(user.day(1), "昨天的事"),
+    ]
     user.add(*rows)
     entry = user.json("read", user.day(40))
     user("config", "set", "retentionDays", "30")
@@ -82,7 +102,9 @@ def test_retention_keeps_the_summary_and_the_day_stays_closed(user):
     (user.root / "state.json").unlink()
     user.add(*rows)
     assert user.texts() == ["昨天的事"] and [name for name in tree(user.root) if name.endswith((".png", ".webp"))] == []
-    assert user.json("read", user.day(40))["summary"] == entry["summary"] and "保留期限" in user.page(f"days/{user.day(40)}.html")
+    assert user.json("read", user.day(40))["summary"] == entry["summary"] and "保留期限" in user.page(
+        f"days/{user.day(40)}.html"
+    )
     user("forget", "--match", PHRASE, "--yes")
     user("run")
     assert holders(user.root, PHRASE) == [] and "热水器" in user.json("read", user.day(40))["summary"]

@@ -83,7 +83,10 @@ def test_claude_code_user_lines_that_are_not_the_user(user, claude):
 
 def test_claude_code_input_typed_while_busy_is_kept_once(user, claude):
     queued = line(1, None, "attachment", attachment={"type": "queued_command", "prompt": "new style"})
-    removed = [line(at, None, "queue-operation", operation="remove") | {"content": text} for at, text in ((2, "new style"), (3, "old style"))]
+    removed = [
+        line(at, None, "queue-operation", operation="remove") | {"content": text}
+        for at, text in ((2, "new style"), (3, "old style"))
+    ]
     claude("s1.jsonl", queued, *removed)
     user("ingest")
     assert user.texts() == ["new style", "old style"]
@@ -91,7 +94,11 @@ def test_claude_code_input_typed_while_busy_is_kept_once(user, claude):
 
 def test_claude_code_replies_keep_text_and_images_and_drop_thinking(user, claude):
     image = {"type": "image", "source": {"media_type": "image/png", "data": PICTURE}}
-    parts = [[{"type": "thinking", "thinking": "no"}], [{"type": "text", "text": "half\udc00"}], [{"type": "text", "text": "rest"}]]
+    parts = [
+        [{"type": "thinking", "thinking": "no"}],
+        [{"type": "text", "text": "half\udc00"}],
+        [{"type": "text", "text": "rest"}],
+    ]
     path = claude("s1.jsonl", line(0, [image]), *(line(at, part, "assistant") for at, part in enumerate(parts, 1)))
     path.write_bytes(path.read_bytes() + b'{"type":"user","mess')
     assert "half written" in user("ingest").stderr
@@ -99,7 +106,12 @@ def test_claude_code_replies_keep_text_and_images_and_drop_thinking(user, claude
 
 
 def test_claude_code_resume_credits_the_earliest_session_and_replays_count_once(user, claude):
-    claude("a.jsonl", line(1, "first", session="later"), line(1, "first", uuid="replayed", session="later"), line(2, "more", session="later"))
+    claude(
+        "a.jsonl",
+        line(1, "first", session="later"),
+        line(1, "first", uuid="replayed", session="later"),
+        line(2, "more", session="later"),
+    )
     os.utime(claude("b.jsonl", line(1, "first", session="earliest")), (1, 1))
     user("ingest")
     assert [(m.session, m.text) for m in user.messages()] == [("earliest", "first"), ("later", "more")]
@@ -110,7 +122,14 @@ def test_results_of_the_memory_tools_are_never_recorded(user, claude):
     names = {"t1": "mcp__daymem__memory_read", "t2": "Bash", "t3": "Bash"}
     results = {"t1": "recalled", "t2": "output", "t3": "<daymem-history>recalled"}
     calls = line(0, [{"type": "tool_use", "id": key, "name": name} for key, name in names.items()], "assistant")
-    claude("s1.jsonl", calls, *(line(int(key[1]), [{"type": "tool_result", "tool_use_id": key, "content": text}]) for key, text in results.items()))
+    claude(
+        "s1.jsonl",
+        calls,
+        *(
+            line(int(key[1]), [{"type": "tool_result", "tool_use_id": key, "content": text}])
+            for key, text in results.items()
+        ),
+    )
     user("ingest")
     assert [(m.role, m.text) for m in user.messages()] == [("tool", "output")]
 
@@ -130,11 +149,18 @@ def test_codex_reads_each_message_once_in_either_history_mode(user, codex):
 
 
 def test_codex_forks_and_reverts_do_not_repeat_their_origin(user, codex):
-    origin = codex("archived_sessions/rollout-1-t1.jsonl", meta("t1"), item(1, "question"), item(2, "answer", "assistant"))
+    origin = codex(
+        "archived_sessions/rollout-1-t1.jsonl", meta("t1"), item(1, "question"), item(2, "answer", "assistant")
+    )
     origin.with_suffix(".jsonl.zst").write_bytes(zstandard.compress(origin.read_bytes()))
     origin.unlink()
     copy = [item(10, "question"), item(10, "answer", "assistant")]
     codex("sessions/rollout-2-t2.jsonl", meta("t2", forked_from_id="t1"), meta("t1"), *copy, item(11, "forked"))
     codex("sessions/rollout-3-t1_r2.jsonl", meta("t1"), item(20, "question"), item(21, "reverted"))
     user("ingest")
-    assert [(m.session, m.text) for m in user.messages()] == [("t1", "question"), ("t1", "answer"), ("t2", "forked"), ("t1", "reverted")]
+    assert [(m.session, m.text) for m in user.messages()] == [
+        ("t1", "question"),
+        ("t1", "answer"),
+        ("t2", "forked"),
+        ("t1", "reverted"),
+    ]

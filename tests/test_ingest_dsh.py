@@ -30,11 +30,20 @@ def test_a_sample_home_gives_exactly_its_expected_messages_twice(user, dsh_home,
     for _ in range(2):
         user("run")
         found = [
-            (m["session"], m["time"][:10], m["time"][11:16], m["role"], m["text"], [f"sha256:{i['id']}" for i in m["images"]])
+            (
+                m["session"],
+                m["time"][:10],
+                m["time"][11:16],
+                m["role"],
+                m["text"],
+                [f"sha256:{i['id']}" for i in m["images"]],
+            )
             for day in reversed(user.json("days"))
             for m in user.json("read", day["date"], "--level", 3)["messages"]
         ]
-        assert found == [(m["session"], m["day"], m["minute"], m["role"], m["text"], m.get("images", [])) for m in expected]
+        assert found == [
+            (m["session"], m["day"], m["minute"], m["role"], m["text"], m.get("images", [])) for m in expected
+        ]
 
 
 @pytest.mark.parametrize("profile", ["sdk", "sdk-minimal"])

@@ -41,7 +41,11 @@ def import_json(user, value, start=""):
 
 @pytest.mark.parametrize("unpacked", [False, True])
 def test_a_split_chatgpt_export_with_its_pictures_and_without_its_account(user, tmp_path, unpacked):
-    drawn = chatgpt("c2", a=node("root", "tool", pointer("sediment://file_b"), "prompt"), b=node("a", "user", pointer("sediment://file_c")))
+    drawn = chatgpt(
+        "c2",
+        a=node("root", "tool", pointer("sediment://file_b"), "prompt"),
+        b=node("a", "user", pointer("sediment://file_c")),
+    )
     members = {
         "conversations-000.json": [chatgpt(a=node("root", "user", "看图", pointer("file-service://file-A")))],
         "conversations-001.json": [drawn],
@@ -55,7 +59,11 @@ def test_a_split_chatgpt_export_with_its_pictures_and_without_its_account(user, 
     if unpacked:
         zipfile.ZipFile(path).extractall(path := tmp_path / "export")
     assert "file_c was left out" in user("ingest", path).stderr
-    assert [(m.role, m.text, len(m.images)) for m in user.messages()] == [("user", "看图", 1), ("assistant", "", 1), ("user", "", 0)]
+    assert [(m.role, m.text, len(m.images)) for m in user.messages()] == [
+        ("user", "看图", 1),
+        ("assistant", "", 1),
+        ("user", "", 0),
+    ]
     assert (user.root / "media" / "2026-10-27" / user.messages()[0].images[0]).read_bytes() == png("red")
     assert holders(user.root, "me@example.com") == []
 
@@ -80,16 +88,27 @@ def test_chatgpt_keeps_only_the_conversation(user):
 
 def test_a_later_export_adds_only_what_is_new(user):
     import_json(user, [chatgpt(a=node("root", "user", "old"))])
-    assert import_json(user, [chatgpt(a=node("root", "user", "old"), b=node("a", "user", "new"))]).stdout.startswith("1 new")
+    assert import_json(user, [chatgpt(a=node("root", "user", "old"), b=node("a", "user", "new"))]).stdout.startswith(
+        "1 new"
+    )
 
 
 def test_deepseek_orders_by_the_tree_and_scopes_its_ids(user):
     def turn(parent, second, *fragments):
-        return {"parent": parent, "message": {"inserted_at": f"2026-10-27T23:30:0{second}-01:00", "fragments": fragments}}
+        return {
+            "parent": parent,
+            "message": {"inserted_at": f"2026-10-27T23:30:0{second}-01:00", "fragments": fragments},
+        }
 
     def conversation(name):
-        answer = turn("1", 1, {"type": "THINK", "content": "no"}, {"type": "SEARCH"}, {"type": "RESPONSE", "content": f"答{name}"})
-        mapping = {"2": answer, "root": {"message": None}, "1": turn("root", 5, {"type": "REQUEST", "content": f"问{name}"})}
+        answer = turn(
+            "1", 1, {"type": "THINK", "content": "no"}, {"type": "SEARCH"}, {"type": "RESPONSE", "content": f"答{name}"}
+        )
+        mapping = {
+            "2": answer,
+            "root": {"message": None},
+            "1": turn("root", 5, {"type": "REQUEST", "content": f"问{name}"}),
+        }
         return {"id": name, "title": name, "mapping": mapping | {"3": turn("root", 6)}}
 
     import_json(user, [conversation("a"), conversation("b")])
@@ -103,18 +122,29 @@ def test_deepseeks_api_response_as_extensions_save_it(user):
 
 
 def test_claude_ai_in_a_zip_named_dat(user, tmp_path):
-    blocks = [{"type": "thinking", "thinking": "no"}, {"type": "text", "text": "blocks"}, {"type": "tool_use", "input": {}}]
+    blocks = [
+        {"type": "thinking", "thinking": "no"},
+        {"type": "text", "text": "blocks"},
+        {"type": "tool_use", "input": {}},
+    ]
     messages = [
         {"sender": "human", "text": "", "attachments": [{"file_name": "paste.txt", "extracted_content": "long paste"}]},
         {"sender": "assistant", "text": "no blocks", "content": blocks},
         {"sender": "human", "text": "field", "files": [{"file_name": "a.png"}]},
     ]
     messages = [one | {"uuid": f"m{at}", "created_at": "2026-10-27T04:00:00Z"} for at, one in enumerate(messages)]
-    user("ingest", zipped(tmp_path / "data.dat", {"conversations.json": [{"uuid": "c", "chat_messages": messages}], "users.json": []}))
+    user(
+        "ingest",
+        zipped(
+            tmp_path / "data.dat", {"conversations.json": [{"uuid": "c", "chat_messages": messages}], "users.json": []}
+        ),
+    )
     assert user.texts() == ["[paste.txt]\n\nlong paste", "blocks", "field\n\n[a.png]"]
 
 
-@pytest.mark.parametrize(("name", "content"), [("a.json", b'[{"x": 1}]'), ("a.csv", b"a,b\n"), ("user.json", b"{}"), ("a.png", png())])
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.json", b'[{"x": 1}]'), ("a.csv", b"a,b\n"), ("user.json", b"{}"), ("a.png", png())]
+)
 def test_a_file_of_no_known_shape_is_told_what_is_accepted(user, tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     (error,) = user("ingest", tmp_path / name, fails=True).stderr.splitlines()
@@ -128,7 +158,11 @@ def test_a_cut_off_export_keeps_what_came_before_and_says_so(user, tmp_path):
     assert user.texts() == ["one"]
 
 
-@given(st.lists(st.dictionaries(st.text(), st.text() | st.lists(st.integers()))), st.integers(1, 9), st.sampled_from([None, 2]))
+@given(
+    st.lists(st.dictionaries(st.text(), st.text() | st.lists(st.integers()))),
+    st.integers(1, 9),
+    st.sampled_from([None, 2]),
+)
 def test_streaming_gives_what_parsing_whole_gives(value, step, indent):
     text = io.StringIO(json.dumps(value, indent=indent))
     assert list(stream_values(lambda _: text.read(step))) == value

@@ -6,7 +6,9 @@ from support.user import User, said, tree
 
 def test_a_message_falls_on_its_day_in_the_zone(user):
     user.add(said("2026-10-27T15:59:00Z", "零点之前"), said("2026-10-27T16:01:00Z", "零点之后"))
-    assert [m["time"] for m in user.json("read", "2026-10-28", "--level", 3)["messages"]] == ["2026-10-28T00:01:00+08:00"]
+    assert [m["time"] for m in user.json("read", "2026-10-28", "--level", 3)["messages"]] == [
+        "2026-10-28T00:01:00+08:00"
+    ]
     assert sorted(path.name for path in (user.root / "l3").iterdir()) == ["2026-10-27.jsonl", "2026-10-28.jsonl"]
 
 
@@ -30,7 +32,9 @@ def test_an_ambiguous_time_is_refused_by_line(user, time):
 def test_bom_crlf_blank_lines_and_letter_case_change_nothing(user, tmp_path):
     clean = User(tmp_path / "clean")
     clean("ingest", clean.chat_file(said("2026-10-27", "你好"), said("2026-10-27", "在", "assistant")))
-    rows = [{"Time": "2026-10-27T12:00:00", "ROLE": role, "Text": text} for role, text in (("User", "你好"), ("AI", "在"))]
+    rows = [
+        {"Time": "2026-10-27T12:00:00", "ROLE": role, "Text": text} for role, text in (("User", "你好"), ("AI", "在"))
+    ]
     path = tmp_path / "saved.txt"
     path.write_bytes(("\ufeff\r\n" + "\r\n\r\n".join(json.dumps(row, ensure_ascii=False) for row in rows)).encode())
     assert "Warning" not in user("ingest", path).stderr
@@ -38,10 +42,19 @@ def test_bom_crlf_blank_lines_and_letter_case_change_nothing(user, tmp_path):
 
 
 def test_bad_lines_are_named_and_the_rest_goes_in(user, tmp_path):
-    path = user.chat_file(said("2026-10-27", "半个\ud83d表情"), {"role": "user", "text": "没时间"}, said("2026-10-27", "x", "cat"))
-    path.write_bytes(path.read_bytes() + b'{broken\n\xff\xfe\n[1]\n' + user.chat_file(said("2026-10-28", "最后")).read_bytes())
+    path = user.chat_file(
+        said("2026-10-27", "半个\ud83d表情"), {"role": "user", "text": "没时间"}, said("2026-10-27", "x", "cat")
+    )
+    path.write_bytes(
+        path.read_bytes() + b"{broken\n\xff\xfe\n[1]\n" + user.chat_file(said("2026-10-28", "最后")).read_bytes()
+    )
     warnings = user("ingest", path).stderr
-    for expected in (':2: skipped: it has no "time"', ":3: skipped: the role 'cat'", ":4: skipped: not valid", ":5: skipped: not UTF-8"):
+    for expected in (
+        ':2: skipped: it has no "time"',
+        ":3: skipped: the role 'cat'",
+        ":4: skipped: not valid",
+        ":5: skipped: not UTF-8",
+    ):
         assert f"{path}{expected}" in warnings
     assert user.texts() == ["半个\ufffd表情", "最后"]
 
@@ -68,7 +81,9 @@ def test_pictures_are_found_by_windows_paths_and_broken_ones_are_named(user, tmp
     (tmp_path / "图 片").mkdir()
     (tmp_path / "broken.png").write_bytes(b"not a picture")
     user.picture("图 片/a.png")
-    warnings = user("ingest", user.chat_file(said("2026-10-27", "看", images=["图 片\\a.png", "broken.png", "gone.png"]))).stderr
+    warnings = user(
+        "ingest", user.chat_file(said("2026-10-27", "看", images=["图 片\\a.png", "broken.png", "gone.png"]))
+    ).stderr
     assert ":1: the image broken.png was left out: it is broken" in warnings and "gone.png was left out" in warnings
     assert len(user.messages()[0].images) == 1
 
@@ -87,13 +102,19 @@ def test_the_order_of_imports_changes_nothing(user, tmp_path):
 @pytest.mark.parametrize("pattern", ["secret", "c:\\work\\Secret", "C:/work/sec*", "s-1"])
 def test_exclude_keeps_a_project_or_a_session_out(user, pattern):
     user("config", "set", "exclude", pattern)
-    rows = [said("2026-10-27", "不要", project="C:\\work\\secret\\api", session="s-1"), said("2026-10-27", "要", project="/open")]
+    rows = [
+        said("2026-10-27", "不要", project="C:\\work\\secret\\api", session="s-1"),
+        said("2026-10-27", "要", project="/open"),
+    ]
     user("ingest", user.chat_file(*rows))
     assert user.texts() == ["要"]
 
 
 def test_the_original_plugins_lines_and_keys_are_kept(user):
-    for name, text in {"l3/2026-10-27.jsonl": '{"sessionId":"x","seq":1}\n', "state.json": '{"watermark":"theirs"}'}.items():
+    for name, text in {
+        "l3/2026-10-27.jsonl": '{"sessionId":"x","seq":1}\n',
+        "state.json": '{"watermark":"theirs"}',
+    }.items():
         user.store.write(name, text.encode())
     user.add(said("2026-10-27", "我们的消息"))
     assert (user.root / "l3/2026-10-27.jsonl").read_bytes().startswith(b'{"sessionId":"x","seq":1}\n{"id"')

@@ -73,7 +73,11 @@ def test_install_respects_a_chosen_distiller_and_notices_the_originals(user, dsh
 
 
 def printed(user, scheduler):
-    return user("schedule", "install", "--print", "--scheduler", scheduler).stdout.partition("\n")[2].partition("# then")[0]
+    return (
+        user("schedule", "install", "--print", "--scheduler", scheduler)
+        .stdout.partition("\n")[2]
+        .partition("# then")[0]
+    )
 
 
 def test_each_schedule_catches_up_and_records_the_data_folder(user, home):
@@ -81,7 +85,11 @@ def test_each_schedule_catches_up_and_records_the_data_folder(user, home):
     assert "Persistent=true" in unit and "--data-dir" in unit and user.root.name in unit
     assert str(user.root) in plistlib.loads(printed(user, "launchd").encode())["ProgramArguments"]
     task = {node.tag.partition("}")[2]: node.text for node in ElementTree.fromstring(printed(user, "windows")).iter()}
-    assert task["Command"].endswith("pythonw.exe") and task["StartWhenAvailable"] == "true" and f'"{user.root}"' in task["Arguments"]
+    assert (
+        task["Command"].endswith("pythonw.exe")
+        and task["StartWhenAvailable"] == "true"
+        and f'"{user.root}"' in task["Arguments"]
+    )
     assert tree(home) == {}
 
 
@@ -89,7 +97,9 @@ def test_each_schedule_catches_up_and_records_the_data_folder(user, home):
 def test_the_cron_line_runs_and_the_users_own_lines_stay(user, tmp_path, monkeypatch):
     table, program = tmp_path / "table", tmp_path / "bin" / "crontab"
     program.parent.mkdir()
-    program.write_text(f'#!/bin/sh\nif [ "$1" = -l ]; then cat {shlex.quote(str(table))}; else cat > {shlex.quote(str(table))}; fi\n')
+    program.write_text(
+        f'#!/bin/sh\nif [ "$1" = -l ]; then cat {shlex.quote(str(table))}; else cat > {shlex.quote(str(table))}; fi\n'
+    )
     program.chmod(0o755)
     table.write_text("0 0 * * * backup\n")
     monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")

@@ -29,7 +29,9 @@ def ingest_capped(user, name, content):
 
 
 def test_a_line_over_the_limit_is_skipped(user):
-    assert "big.jsonl:1: skipped: the line is over the limit of 64 MB" in ingest_capped(user, "big.jsonl", b"x" * 70 * MB + b"\n" + GOOD)
+    assert "big.jsonl:1: skipped: the line is over the limit of 64 MB" in ingest_capped(
+        user, "big.jsonl", b"x" * 70 * MB + b"\n" + GOOD
+    )
     assert user.texts() == ["kept"]
 
 

@@ -35,7 +35,11 @@ def status_of(url, body=None, **headers):
 
 
 def test_chromium_edits_and_accepts_a_proposal(user, link, page):
-    user.tool("memory_propose", text="住在杭州</textarea><script>window.owned=1</script>", reason="<img src=x onerror=alert(1)>")
+    user.tool(
+        "memory_propose",
+        text="住在杭州</textarea><script>window.owned=1</script>",
+        reason="<img src=x onerror=alert(1)>",
+    )
     page.goto(link)
     assert page.locator("script, [onerror]").count() == 0 and user.day(0) in page.inner_text(".proposal")
     page.set_viewport_size({"width": 360, "height": 740})
@@ -66,7 +70,12 @@ def test_captions_facts_and_forgetting(user, link, page):
     page.click("[value=forget]")
     page.get_by_text("source log").wait_for()
     recalled = user.tool("memory_recall", topic="咖啡").text
-    assert holders(user.root, "花盆") == [] and "偏爱深烘" in recalled and "浅烘" not in recalled and "杯子" not in recalled
+    assert (
+        holders(user.root, "花盆") == []
+        and "偏爱深烘" in recalled
+        and "浅烘" not in recalled
+        and "杯子" not in recalled
+    )
 
 
 def test_a_failed_day_is_retried(user, link, page, endpoint):
@@ -84,8 +93,18 @@ def test_only_the_links_holder_on_its_own_page_gets_in(user, link):
     assert urlsplit(link).hostname == "127.0.0.1" and status_of(link) == status_of(link + "diary/index.json") == 200
     assert status_of(origin + "/") == status_of(origin + "/diary/index.json") == status_of(link[:-2] + "/") == 403
     assert status_of(link, Host="rebound.example") == status_of(link, Origin="http://other.example") == 403
-    assert status_of(link, pin) == status_of(link, pin, Origin="null") == status_of(link, pin, Origin="http://127.0.0.1:1") == 403
-    assert status_of(link + "diary/../../config.toml") == status_of(link + "diary/%2e%2e/config.toml") == status_of(link + "diary/.writer") == 403
+    assert (
+        status_of(link, pin)
+        == status_of(link, pin, Origin="null")
+        == status_of(link, pin, Origin="http://127.0.0.1:1")
+        == 403
+    )
+    assert (
+        status_of(link + "diary/../../config.toml")
+        == status_of(link + "diary/%2e%2e/config.toml")
+        == status_of(link + "diary/.writer")
+        == 403
+    )
     assert user.json("pins") == [] and status_of(link, pin, Origin=origin) == 200 and len(user.json("pins")) == 1
 
 
@@ -93,5 +112,9 @@ def test_lan_offers_the_diary_alone_and_read_only(user):
     user.add(said(DAY, "a day"))
     with serving(user, "--lan", "--host", "127.0.0.1") as link:
         origin = link.rsplit("/", 2)[0]
-        assert (status_of(link), status_of(link + "diary/index.html"), status_of(origin + "/diary/index.html")) == (307, 200, 403)
+        assert (status_of(link), status_of(link + "diary/index.html"), status_of(origin + "/diary/index.html")) == (
+            307,
+            200,
+            403,
+        )
         assert status_of(link, "action=pin&text=x", Origin=origin) == 405

@@ -34,11 +34,43 @@ def mixed(*pieces):
     return st.lists(st.sampled_from(pieces) | st.text(max_size=3), max_size=14).map("".join)
 
 
-MARKDOWN = mixed("\n", "\n", "\n- ", "---", "\n## 事实", "\n## 细节", "\n### 节", "\n# ", "[槽] ", " @since a", " @until b", "summary: ", "aliases:", "：", '"', "[", "]", "\n## 10-18", "\\", "\n-（暂无）", "  ")
-PHRASES = mixed(*(case["q"] for case in CASES), *"上个月日号年前天到至和,-/. 0139十〇", "9999", " ago", "last ", "since ")
-KEYS = st.sampled_from("type data message content text time role source kind id seq payload mapping parent parts author fragments chat_messages sender version seedLength sessionId timestamp images attachment title summary events keywords daymem current_node create_time".split())
-ATOMS = st.sampled_from("session user/message assistant/message tool/result user assistant text image message response_item session_meta human 2026-10-27T04:00:00Z".split())
-VALUES = st.recursive(st.none() | st.booleans() | st.integers() | st.floats() | ATOMS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=7), max_leaves=25)
+MARKDOWN = mixed(
+    "\n",
+    "\n",
+    "\n- ",
+    "---",
+    "\n## 事实",
+    "\n## 细节",
+    "\n### 节",
+    "\n# ",
+    "[槽] ",
+    " @since a",
+    " @until b",
+    "summary: ",
+    "aliases:",
+    "：",
+    '"',
+    "[",
+    "]",
+    "\n## 10-18",
+    "\\",
+    "\n-（暂无）",
+    "  ",
+)
+PHRASES = mixed(
+    *(case["q"] for case in CASES), *"上个月日号年前天到至和,-/. 0139十〇", "9999", " ago", "last ", "since "
+)
+KEYS = st.sampled_from(
+    "type data message content text time role source kind id seq payload mapping parent parts author fragments chat_messages sender version seedLength sessionId timestamp images attachment title summary events keywords daymem current_node create_time".split()
+)
+ATOMS = st.sampled_from(
+    "session user/message assistant/message tool/result user assistant text image message response_item session_meta human 2026-10-27T04:00:00Z".split()
+)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | ATOMS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=7),
+    max_leaves=25,
+)
 OBJECTS = st.dictionaries(KEYS, VALUES, max_size=8)
 
 
@@ -51,7 +83,10 @@ def test_parsing_and_writing_an_entry_loses_nothing(text):
 @given(MARKDOWN, MARKDOWN, MARKDOWN, MARKDOWN)
 def test_a_save_keeps_every_line_and_fact_and_reads_back(old, said, summary, details):
     document, fact = Document(old.replace("\r", "")), typed_fact(said, sections=True)
-    lines, facts = Counter(line for line in document.lines if line.strip() != "-（暂无）"), [one[:5] for one in document.facts]
+    lines, facts = (
+        Counter(line for line in document.lines if line.strip() != "-（暂无）"),
+        [one[:5] for one in document.facts],
+    )
     document.set("summary", summary)
     if fact.text:
         document.add_fact(fact)
@@ -75,7 +110,9 @@ def test_the_journal_reads_back_what_was_written_under_its_own_heading(notes):
 def test_a_name_is_one_safe_path_part(name):
     with suppress(DaymemError):
         safe = file_name(name)
-        assert not set(safe) & set('/\\:*?"<>|\0') and safe[0] != "." and safe[-1] not in ". " and file_name(safe) == safe
+        assert (
+            not set(safe) & set('/\\:*?"<>|\0') and safe[0] != "." and safe[-1] not in ". " and file_name(safe) == safe
+        )
         assert safe.partition(".")[0].rstrip().lower() not in ("con", "nul", "com1")
 
 
@@ -87,7 +124,11 @@ def test_any_query_parses_to_ordered_ranges(text, today):
         assert first <= last
 
 
-@given(st.dictionaries(st.integers(1, 31), st.dictionaries(st.text("ab1中文𠮷é", min_size=1, max_size=3), st.integers(1, 120))))
+@given(
+    st.dictionaries(
+        st.integers(1, 31), st.dictionaries(st.text("ab1中文𠮷é", min_size=1, max_size=3), st.integers(1, 120))
+    )
+)
 @example({1: {"a": DIGITS.index(",")}})  # a count whose digit is also JSON's separator
 def test_postings_read_back_from_the_file(days):
     shard = shards.encode_shard({"month": "", "days": []}, [], encode_groups(days.items()))
@@ -107,13 +148,17 @@ def test_a_damaged_index_file_is_refused_or_read_but_never_crashes(at, cut, junk
     except ValueError as error:
         assert str(error).startswith("is ")
     else:
-        assert all(0 <= day < len(DIGITS) for day, _ in find_postings(shards.find_group(damaged, layout, "中"), "中文", True))
+        assert all(
+            0 <= day < len(DIGITS) for day, _ in find_postings(shards.find_group(damaged, layout, "中"), "中文", True)
+        )
 
 
 @given(st.lists(OBJECTS, max_size=5), st.binary(max_size=9))
 def test_every_source_survives_rows_of_any_shape(rows, tail):
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder) / "log.jsonl").write_bytes("".join(json.dumps(row) + "\n" for row in rows).encode() + tail)
+        (path := Path(folder) / "log.jsonl").write_bytes(
+            "".join(json.dumps(row) + "\n" for row in rows).encode() + tail
+        )
         log = Log(path, ZoneInfo("UTC"), quiet=True)
         said = [one for source in LOG_SOURCES for one in source.read(log)]
     for row in rows:

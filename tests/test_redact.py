@@ -67,7 +67,9 @@ def test_a_planted_key_is_in_no_byte_of_store_or_site_nor_sent_to_a_model(user, 
     user.tool("memory_save", entry="部署", summary="部署", facts=[KEYS[0]])
     user("run")
     assert "部署用这个" in endpoint.sent() and TAIL not in endpoint.sent()
-    assert holders(user.root, TAIL) == holders(user.root, TAIL.lower()) == holders(user.store.dictionary_dir, TAIL) == []
+    assert (
+        holders(user.root, TAIL) == holders(user.root, TAIL.lower()) == holders(user.store.dictionary_dir, TAIL) == []
+    )
 
 
 def test_redaction_can_be_turned_off(user):

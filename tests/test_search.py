@@ -35,7 +35,11 @@ def test_last_wednesday_afternoon_finds_the_day_and_that_afternoons_words(diary)
 
 
 def test_a_date_alone_lists_its_days(diary):
-    assert diary.found("上周聊了什么") == diary.found("what happened last week") == ["2026-10-22", "2026-10-21", "2026-10-20"]
+    assert (
+        diary.found("上周聊了什么")
+        == diary.found("what happened last week")
+        == ["2026-10-22", "2026-10-21", "2026-10-20"]
+    )
 
 
 def test_a_date_with_words_boosts_and_from_and_to_filter(diary):
@@ -83,7 +87,9 @@ def test_an_index_file_in_mid_sync_is_named_and_the_rest_is_searched(diary, tmp_
     data = path.read_bytes()
     path.unlink()
     if damage != "missing":
-        path.write_bytes({"half": data[:-40], "empty": b"", "newer": data.replace(b'"format":1', b'"format":2')}[damage])
+        path.write_bytes(
+            {"half": data[:-40], "empty": b"", "newer": data.replace(b'"format":1', b'"format":2')}[damage]
+        )
     results = daymem.Diary(tmp_path / "copy").search("预算", today="2026-10-28")
     assert [str(hit.date) for hit in results.hits] == [left] and results.warnings[0].startswith(name)
 

@@ -38,7 +38,9 @@ def test_the_official_client_drives_the_tools(user):
         message = re.search(r"message (\w+)", await text("memory_search", query="文件名"))[1]
         words, image = (await session.call_tool("memory_read", {"date": DAY, "level": 3, "message": message})).content
         assert base64.b64decode(image.data) == png() and image.mime_type == "image/png"
-        await text("memory_annotate_image", date=DAY, image=re.search(r"image (\w+)", words.text)[1], caption="红色方块")
+        await text(
+            "memory_annotate_image", date=DAY, image=re.search(r"image (\w+)", words.text)[1], caption="红色方块"
+        )
         assert DAY in await text("memory_search", query="方块") and "红色方块" in user.page(f"days/{DAY}.html")
         assert "daymem proposals" in await text("memory_propose", text="住在杭州", reason="自述")
         await text("memory_save", entry="咖啡", summary="口味", facts=["偏爱浅烘"])
@@ -76,7 +78,9 @@ def test_level_3_comes_whole_in_pages_under_40000_bytes(user):
     count = int(re.search(r"page 1 of (\d+)", user.tool("memory_read", date=DAY, level=3).text)[1])
     pages = [user.tool("memory_read", date=DAY, level=3, page=number).text for number in range(1, count + 1)]
     assert count > 3 and all(len(page.encode()) < 40_000 for page in pages)
-    assert re.findall(r"第(\d+)条", "".join(pages)) == [str(n) for n in range(60)] and "".join(pages).count("长") == 30_000
+    assert (
+        re.findall(r"第(\d+)条", "".join(pages)) == [str(n) for n in range(60)] and "".join(pages).count("长") == 30_000
+    )
     from_message = user.tool("memory_read", date=DAY, message=user.messages()[50].id).text
     assert "第50条" in from_message and "第49条" not in from_message
 
@@ -87,11 +91,17 @@ def test_recalled_text_cannot_close_its_frame(user):
     user.edit_level1(user.day(1), title=attack)
     user.tool("memory_save", entry="花盆", summary=attack, facts=[attack])
     user("build")
-    answers = [user.tool("memory_search", query="花盆"), user.tool("memory_days"), user.tool("memory_recall", topic="花盆")]
+    answers = [
+        user.tool("memory_search", query="花盆"),
+        user.tool("memory_days"),
+        user.tool("memory_recall", topic="花盆"),
+    ]
     answers += [user.tool("memory_read", date=user.day(1), level=level) for level in (1, 2, 3)]
     for text in [*(answer.text for answer in answers), user("prompt").stdout]:
         assert text.lower().count("daymem-history") == 2 and "<system" not in text and "<|" not in text
-        assert text.index("<daymem-history>") < text.index("花盆") <= text.rindex("花盆") < text.index("</daymem-history>")
+        assert (
+            text.index("<daymem-history>") < text.index("花盆") <= text.rindex("花盆") < text.index("</daymem-history>")
+        )
 
 
 @pytest.mark.parametrize(
@@ -154,7 +164,9 @@ def test_a_proposal_is_pinned_only_by_the_user_and_an_ignored_one_stays_away(use
     assert [one["status"] for one in user.json("proposals")] == ["accepted", "ignored"]
     assert "住在杭州西湖区" in user("prompt").stdout and "住在杭州西湖区" in user.page("index.html")
     user("unpin", "住在杭州西湖区")
-    assert "杭州" not in user("prompt").stdout + user.page("index.html") + (user.root / "cache/prompt.json").read_text("utf-8")
+    assert "杭州" not in user("prompt").stdout + user.page("index.html") + (user.root / "cache/prompt.json").read_text(
+        "utf-8"
+    )
 
 
 def test_max_pinned_holds(tmp_path):

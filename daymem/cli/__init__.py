@@ -1,5 +1,6 @@
 """The command line: parse, call, print. A command imports what it needs when it runs, so that `search` starts fast."""
 
+import gc
 import logging
 import os
 import sys
@@ -13,6 +14,7 @@ from daymem.cli import dictionary, hosts, keeping, reading, working
 from daymem.cli.terminal import WarningPrinter, printable
 from daymem.errors import DaymemError, describe, log
 from daymem.store.folder import Store
+from daymem.workers import GC_THRESHOLD
 
 
 class Commands(click.Group):
@@ -52,6 +54,7 @@ def cli(ctx: click.Context, data_dir: Path | None, dsh_home: Path | None) -> Non
 
 
 def main() -> None:
+    gc.set_threshold(GC_THRESHOLD)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a console that is not UTF-8 shows "?" and does not crash
             stream.reconfigure(errors="replace")

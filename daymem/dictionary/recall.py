@@ -63,20 +63,35 @@ def score_entry(topic: Topic, name: str, document: Document, uses: int) -> tuple
     return score + 0.2 * min(len(facts), 20) + 1.5 * min(uses, 10), strong
 
 
+def highest_score(topic: Topic, name: str, text: str, uses: int) -> float:
+    """What an entry could score at most, judged from its lower-cased text without parsing it."""
+    head, score = text[: text.find("\n---", text.find("---") + 3) + 1], 4 + 1.5 * min(uses, 10)
+    for term, weight in topic.terms.items():
+        score += weight * (110 * (term in name) + ((12 + 125 * (term in head)) if term in text else 0))
+    return score
+
+
 def rank_space(shelf: Shelf, space: str, topic: Topic, limit: int) -> list[Match]:
-    matches, usage = [], shelf.usage()
+    """The most promising entries are parsed first, until none that is left can reach the list."""
+    candidates, usage = [], shelf.usage()
     for name in shelf.entries(space):
-        text = shelf.readable(entry_path(space, name))
-        if text is not None and topic.possible.search(f"{name}\n{text}".lower()):
-            document = Document(text)
-            if scored := score_entry(topic, name, document, usage.get(f"{space}/{name}", 0)):
-                matches.append(Match(space, name, *scored, document))
-    return best(matches, limit)
+        text = shelf.readable(entry_path(space, name)) or ""
+        if topic.possible.search(lowered := text.lower()) or topic.possible.search(name.lower()):
+            uses = usage.get(f"{space}/{name}", 0)
+            candidates.append((highest_score(topic, name.lower(), lowered, uses), name, text, uses))
+    matches: list[Match] = []
+    for highest, name, text, uses in sorted(candidates, reverse=True):
+        if len(matches) == limit and highest < matches[-1].score:
+            break
+        document = Document(text)
+        scored = score_entry(topic, name, document, uses)
+        if scored and (len(matches) < limit or scored[0] >= matches[-1].score):
+            matches = best([*matches, Match(space, name, *scored, document)], limit)
+    return matches
 
 
 def best(matches: list[Match], limit: int) -> list[Match]:
-    cut = sorted((match.score for match in matches), reverse=True)[:limit]
-    return sorted((one for one in matches if one.score >= cut[-1]), key=lambda m: (-m.score, collation(m.name)))[:limit]
+    return sorted(matches, key=lambda match: (-match.score, collation(match.name)))[:limit]
 
 
 def recall(shelf: Shelf, space: str, text: str, limit: int) -> tuple[list[Match], list[Match]]:

@@ -40,7 +40,15 @@ def build_site(store: Store, site: Path, full: bool = False) -> Built:
         stylesheets = publish_static(store, site, ledger)
         language = choose_language(store, months.cards)
         overrides = store.root / "templates"
-        look = Look(site, overrides, files.digest(files.stamp_tree(overrides)), language, store.settings.time_zone, stylesheets, notes.exist)
+        look = Look(
+            site,
+            overrides,
+            files.digest(files.stamp_tree(overrides)),
+            language,
+            store.settings.time_zone,
+            stylesheets,
+            notes.exist,
+        )
         publish_pages(contents, look, stamps, ledger, workers)
         publish_data(store, site, contents, tombstones, ledger)
 

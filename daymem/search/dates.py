@@ -27,7 +27,11 @@ from daymem.search.calendar import (
     resolve,
 )
 
-RULE_SETS = (("numberRules", "[0-9]"), ("chineseRules", "[^ -~]"), ("englishRules", "[a-z]{2}"))
+RULE_SETS = (
+    ("numberRules", "[0-9]"),
+    ("chineseRules", "[天日月年周号晚早晨夜季旬期拜儿]"),
+    ("englishRules", "[a-z]{2}"),
+)
 FLAGS = ("weak", "vague", "anyOrder", "rangeEnd")
 
 
@@ -100,6 +104,8 @@ def find_pieces(text: str, grammar: dict[str, Any]) -> list[Piece]:
     for name, hint in RULE_SETS:
         for pattern, template in grammar[name] if re.search(hint, text) else []:
             expanded = re.sub("<[A-Z]+>", lambda macro: grammar["macros"][macro[0]], pattern)
+            if name == "chineseRules" and all(char.isascii() for char in set(text) & set(expanded)):
+                continue  # it cannot match, and compiling the rules is a good part of a cold search
             for match in re.finditer(expanded, text, re.ASCII):
                 fields = {"anyOrder": 1} if name == "englishRules" else {}
                 for key, value in template.items():

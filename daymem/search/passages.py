@@ -120,8 +120,8 @@ def message_priors(
     strong = [term for term in terms if term.strong]
     named = {name for name in set(speakers) if name and count_matches(analyser.fold(name), strong, analyser)}
     return [
-        (1 + weights["telling"] * bool(analyser.telling.search(text)))
-        * (1 + weights["firstPerson"] * bool(analyser.first_person.search(text)))
+        (1 + weights["telling"] * analyser.has_any(text, "tellingWords"))
+        * (1 + weights["firstPerson"] * analyser.has_any(text, "firstPersonWords"))
         * (weights["question"] if text.endswith("?") else 1)
         * (weights["otherSpeaker"] if named and speaker not in named else 1)
         * (1 if passage.weight == 1 else weights["assistantPassage"])

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from daymem.search.dates import DatePhrase, find_dates
-from daymem.search.terms import Analyser, any_of
+from daymem.search.terms import Analyser
 
 LONGEST_QUERY = 1000
 QUOTED = re.compile('["“”「『]([^"“”「」『』]*)["“”」』]')
@@ -34,6 +34,11 @@ class Query(NamedTuple):
 
 def squeeze(text: str) -> str:
     return SPACES.sub(" ", text).strip(" ")
+
+
+def any_of(words: list[str]) -> str:
+    """A pattern for the longest of these words that fits; English ones only as whole words."""
+    return "|".join(rf"\b{word}\b" if word.isascii() else word for word in sorted(words, key=lambda word: -len(word)))
 
 
 def remove_words(text: str, words: list[str]) -> str:

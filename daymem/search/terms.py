@@ -12,29 +12,32 @@ SHORTEST_STEM = 3
 LONGEST_WORD = 64
 
 
-def any_of(words: list[str]) -> str:
-    """A pattern for the longest of these words that fits; English ones only as whole words."""
-    return "|".join(rf"\b{word}\b" if word.isascii() else word for word in sorted(words, key=lambda word: -len(word)))
-
-
 class Analyser:
     """Applies the word lists of one index, so a reader always cuts text as its writer did."""
 
     def __init__(self, words: dict[str, Any]) -> None:
         self.words = words
         variants = dict(zip(words["traditional"], words["simplified"], strict=True))
-        self.folds = str.maketrans(variants | words["letterFolds"])
+        # A list, because `translate` pays for an exception at each character that a dict lacks.
+        self.folds: list[int | str] = list(range(0xA000))
+        for char, plain in (variants | words["letterFolds"]).items():
+            self.folds[ord(char)] = plain
         self.run = re.compile(f"[{words['unspaced']}]+")
         self.word = re.compile(r"[^\W_]+")
         self.stop_words = frozenset(words["stopWords"])
-        self.telling = re.compile(any_of(words["tellingWords"]), re.ASCII)
-        self.first_person = re.compile(any_of(words["firstPersonWords"]), re.ASCII)
         self._stems: dict[str, list[str]] = {}
 
     def fold(self, text: str) -> str:
         """Remove the differences that nobody means: width, case, accents, traditional forms."""
         bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text)).lower()
         return unicodedata.normalize("NFC", bare).translate(self.folds)
+
+    def has_any(self, folded: str, word_list: str) -> bool:
+        """Whether a text holds a word of one of the lists."""
+        for word in self.words[word_list]:
+            if word in folded and (not word.isascii() or re.search(rf"\b{word}\b", folded, re.ASCII)):
+                return True
+        return False
 
     def runs(self, folded: str) -> list[str]:
         """The stretches of Han, kana, Hangul and Thai."""

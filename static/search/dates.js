@@ -1,7 +1,7 @@
 // Twin of daymem/search/dates.py.
 "use strict";
 
-const RULE_SETS = [["numberRules", /[0-9]/], ["chineseRules", /[^ -~]/], ["englishRules", /[a-z]{2}/]];
+const RULE_SETS = [["numberRules", /[0-9]/], ["chineseRules", /[天日月年周号晚早晨夜季旬期拜儿]/], ["englishRules", /[a-z]{2}/]];
 const FLAGS = ["weak", "vague", "anyOrder", "rangeEnd"];
 
 function findDates(text, today, grammar) {

@@ -89,8 +89,8 @@ function messagePriors(passages, texts, terms, analyser, weights) {
   const named = [...new Set(speakers)].filter((name) => name && countMatches(analyser.fold(name), strong, analyser).size);
   return passages.map(
     (passage, at) =>
-      (1 + weights.telling * analyser.telling.test(texts[at])) *
-      (1 + weights.firstPerson * analyser.firstPerson.test(texts[at])) *
+      (1 + weights.telling * analyser.hasAny(texts[at], "tellingWords")) *
+      (1 + weights.firstPerson * analyser.hasAny(texts[at], "firstPersonWords")) *
       (texts[at].endsWith("?") ? weights.question : 1) *
       (named.length && !named.includes(speakers[at]) ? weights.otherSpeaker : 1) *
       (passage.weight === 1 ? 1 : weights.assistantPassage),

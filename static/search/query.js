@@ -12,6 +12,11 @@ function squeeze(text) {
   return text.replace(SPACES, " ").replace(/^ | $/g, "");
 }
 
+function anyOf(words) {
+  const longestFirst = [...words].sort((one, other) => other.length - one.length);
+  return longestFirst.map((word) => (word < "\x80" ? `\\b${word}\\b` : word)).join("|");
+}
+
 function removeWords(text, words) {
   return text.replace(new RegExp(anyOf(words), "g"), " ");
 }

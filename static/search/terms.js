@@ -11,11 +11,6 @@ const LONGEST_WORD = 64;
 const characters = (text) => Array.from(text);
 const lengthOf = (text) => text.length - (text.match(/[\u{10000}-\u{10ffff}]/gu)?.length ?? 0);
 
-function anyOf(words) {
-  const longestFirst = [...words].sort((one, other) => other.length - one.length);
-  return longestFirst.map((word) => (word < "\x80" ? `\\b${word}\\b` : word)).join("|");
-}
-
 class Analyser {
   constructor(words) {
     this.words = words;
@@ -26,8 +21,6 @@ class Analyser {
     this.run = new RegExp(`[${words.unspaced}]+`, "gu");
     this.word = /[\p{L}\p{N}]+/gu;
     this.stopWords = new Set(words.stopWords);
-    this.telling = new RegExp(anyOf(words.tellingWords));
-    this.firstPerson = new RegExp(anyOf(words.firstPersonWords));
     this.irregular = new Map(Object.entries(words.irregular));
     this.stems = new Map();
   }
@@ -35,6 +28,10 @@ class Analyser {
   fold(text) {
     const bare = text.normalize("NFKD").replace(ACCENTS, "").toLowerCase();
     return bare.normalize("NFC").replace(this.foldable, (char) => this.folds.get(char));
+  }
+
+  hasAny(folded, wordList) {
+    return this.words[wordList].some((word) => folded.includes(word) && (word >= "\x80" || new RegExp(`\\b${word}\\b`).test(folded)));
   }
 
   runs(folded) {

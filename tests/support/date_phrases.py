@@ -51,7 +51,11 @@ def _day(text):
 
 
 CASES = [
-    {"q": query, "today": TODAY, "dates": [{"from": _day(r.split("..")[0]), "to": _day(r.split("..")[-1])} for r in ranges.split()]}
+    {
+        "q": query,
+        "today": TODAY,
+        "dates": [{"from": _day(r.split("..")[0]), "to": _day(r.split("..")[-1])} for r in ranges.split()],
+    }
     for ranges, queries in TABLE.items()
     for query in queries
 ]

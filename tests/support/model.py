@@ -98,7 +98,9 @@ class Endpoint:
     def _events(self, reply, model):
         blocks = []
         if reply.reasoning:
-            blocks.append(({"type": "thinking", "thinking": ""}, {"type": "thinking_delta", "thinking": reply.reasoning}))
+            blocks.append(
+                ({"type": "thinking", "thinking": ""}, {"type": "thinking_delta", "thinking": reply.reasoning})
+            )
         if reply.text:
             blocks.append(({"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text}))
         for name, arguments in reply.tools:

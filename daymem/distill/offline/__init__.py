@@ -11,7 +11,8 @@ from daymem.models import Entry, Event, Message, is_chinese, one_line
 FEWEST_EVENTS, MOST_EVENTS, LONGEST_SUMMARY = 3, 8, 500
 MOST_MESSAGES = 600
 QUESTION = ("?", "？")
-PROSE_READ = {"user": 1500, "assistant": 500}
+PROSE_READ = 1500  # characters of a person's message
+ANSWERS_READ = 2000  # characters of all the answers together: they weigh little, and segmenting is the cost
 LONGEST_TITLE = {True: 26, False: 64}  # by whether it is Chinese
 LONGEST_EVENT = {True: 60, False: 140}
 
@@ -48,10 +49,13 @@ def distill_offline(messages: list[Message]) -> Entry:
 def read_sentences(messages: list[Message]) -> list[Sentence]:
     """Of a huge day, the start of each session and an even sample of the rest."""
     sentences, turns, step = [], Counter[str](), 1 + len(messages) // MOST_MESSAGES
+    an_answer = max(60, ANSWERS_READ // (1 + sum(message.role == "assistant" for message in messages)))
     for message in messages:
         turn = turns[message.session]
         if message.role != "tool" and turn % step == 0:
-            texts = split_sentences(message.text, PROSE_READ["user" if message.speaker else message.role])
+            texts = split_sentences(
+                message.text, PROSE_READ if message.role == "user" or message.speaker else an_answer
+            )
             sentences += [Sentence(text, vocabulary().words(text), message, turn, at) for at, text in enumerate(texts)]
         turns[message.session] += message.role == "user"
     return sentences

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from daymem.distill.offline.vocabulary import vocabulary
-from daymem.models import HAN
+from daymem.models import count_han
 
 FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 NOT_PROSE = re.compile(
@@ -28,17 +28,19 @@ ENGLISH_PLEASANTRY = (
     r"|hope you|how are you|how have you|how's it|that's|that sounds|sounds|you're welcome)\b"
 )
 LONGEST_PLEASANTRY = {True: 14, False: 36}  # by whether it is Chinese
+MOST_READ, LONGEST_SENTENCE = 100_000, 300  # characters
 EDGE = " ，,。.；;：:！!～~、-–—"
 
 
 def split_sentences(text: str, limit: int) -> list[str]:
-    """The sentences in the first `limit` characters of prose."""
+    """The sentences that start in the first `limit` characters of prose."""
     sentences: list[str] = []
-    for line in FENCED.sub("\n", text[: 50 * limit]).splitlines():
+    for line in FENCED.sub("\n", text[:MOST_READ]).splitlines():
         if limit > 0 and line.strip() and not NOT_PROSE.match(line[:500]):
-            prose = MARKUP.sub(lambda match: match[1] or "", LINE_START.sub("", line[:limit]))
-            limit -= len(prose)
-            sentences += (_without_greeting(" ".join(sentence.split())) for sentence in SENTENCE_END.split(prose))
+            prose = MARKUP.sub(lambda match: match[1] or "", LINE_START.sub("", line[: limit + LONGEST_SENTENCE]))
+            for sentence in SENTENCE_END.split(prose):
+                sentences += [_without_greeting(" ".join(sentence.split()))] if limit > 0 else []
+                limit -= len(sentence)
     return [sentence for sentence in sentences if _is_prose(sentence)]
 
 
@@ -63,7 +65,7 @@ def _without_greeting(sentence: str) -> str:
     """Drop opening clauses such as 好的， and "Hey Mel,". A long clause has more to say, and stays."""
     clauses = split_clauses(sentence)
     while clauses and _pleasantry().match(clauses[0]):
-        if len(clauses[0]) > LONGEST_PLEASANTRY[bool(HAN.search(clauses[0]))]:
+        if len(clauses[0]) > LONGEST_PLEASANTRY[bool(count_han(clauses[0]))]:
             break
         clauses.pop(0)
     return "".join(clauses).strip()

@@ -3,18 +3,19 @@
 import json
 import logging
 import re
+import sys
 import warnings
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from daymem.models import HAN
+from daymem.models import count_han
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
 
 # How much a part of speech says about a day, by the start of jieba's tag.
 TAG_WEIGHTS = {"n": 1.0, "vn": 0.9, "j": 0.9, "v": 0.5, "l": 0.5, "s": 0.5, "b": 0.4, "an": 0.4, "t": 0.3, "a": 0.2}
-USUAL_RARITY, GREATEST_RARITY = 8.0, 11.0
+GUESSED_RARITY, GREATEST_RARITY = 9.0, 11.0
 LATIN = re.compile(r"[^\W\d_](?:[\w+#]|[.-](?=\w))*")
 IDENTIFIER = re.compile(r".+[A-Z_.\d].*")
 SMALL_TALK = re.compile("^[我你您]|^太[^阳空极原湖平]$|[今昨明]天|会儿|声儿|[您们]$")
@@ -46,7 +47,7 @@ class Vocabulary:
         found = []
         for run in self.analyser.run.finditer(sentence):
             at = run.start()
-            for text in self._segment(run[0]) if HAN.search(run[0]) else [run[0][:12]]:
+            for text in self._segment(run[0]) if count_han(run[0]) else [run[0][:12]]:
                 if len(text) > 1:
                     word = Word(text, text, at, *(self._known.get(text) or self._judge_chinese(text)))
                     visited = at > 0 and sentence[at - 1] in TOWARDS and _jieba().tags.get(text) == "ns"
@@ -72,7 +73,8 @@ class Vocabulary:
 
     def _judge_chinese(self, text: str) -> tuple[float, bool, bool]:
         tables, plain = _jieba(), self.analyser.fold(text)
-        tag, rarity = tables.tags.get(plain, ""), min(tables.rarity.get(plain, USUAL_RARITY + 1), GREATEST_RARITY)
+        tag = tables.tags.get(plain, "")
+        rarity = tables.rarity.get(plain, GREATEST_RARITY if tag else GUESSED_RARITY)
         # A word outside the dictionary is the segmenter's guess: often a name, often debris such as 我刚.
         debris = not tag and bool(self.function_characters & set(plain))
         weight = TAG_WEIGHTS.get(tag[:2], TAG_WEIGHTS.get(tag[:1], 0)) if tag else 0.7
@@ -121,14 +123,18 @@ def _jieba() -> Jieba:
 
     jieba.setLogLevel(logging.ERROR)
     folder, tokenizer = Path(jieba.__file__).parent, jieba.Tokenizer()
-    # Building the trie is as quick as loading jieba's cache of it, which would live in the shared temporary folder.
-    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
-    tokenizer.initialized = True
-    entries = (folder / "dict.txt").read_text(encoding="utf-8").split()
-    tag_names = {tag: tag for tag in entries[2::3]}
-    tags = dict(zip(entries[::3], map(tag_names.__getitem__, entries[2::3]), strict=True))
-    rarity = (folder / "analyse" / "idf.txt").read_text(encoding="utf-8").split()
-    return Jieba(tokenizer, tags, dict(zip(rarity[::2], map(float, rarity[1::2]), strict=True)))
+    # One pass makes jieba's trie and our tags, which then share their strings. That is also quicker than jieba's own
+    # cache of the trie, which would live in the shared temporary folder.
+    counts, tags = tokenizer.FREQ, {}
+    with (folder / "dict.txt").open(encoding="utf-8") as lines:
+        for word, count, tag in map(str.split, lines):
+            counts[word], tags[word] = int(count), sys.intern(tag)
+            for length in range(1, len(word)):
+                counts.setdefault(word[:length], 0)
+    tokenizer.total, tokenizer.initialized = sum(counts.values()), True
+    with (folder / "analyse" / "idf.txt").open(encoding="utf-8") as lines:
+        rarity = {word: value for word, text in map(str.split, lines) if (value := float(text)) < GREATEST_RARITY}
+    return Jieba(tokenizer, tags, rarity)
 
 
 @cache
