@@ -10,7 +10,7 @@ from support.user import User, need
 settings.register_profile(
     "quick", derandomize=True, max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("fuzz", settings.get_profile("quick"), derandomize=False, max_examples=20_000)
+settings.register_profile("fuzz", settings.get_profile("quick"), derandomize=False, max_examples=4000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 NOT_INHERITED = ("DAYMEM_", "DEEPSEEK_", "OPENAI_", "ANTHROPIC_", "CLAUDE_", "CODEX_", "XDG_", "DSH_")

@@ -174,6 +174,7 @@ def test_unattended_runs_keep_to_the_window_and_the_budget(user, endpoint):
     user.configure(daily_token_budget=3000, distill_concurrency=1)
     ingest(user, 1, 2, 3, 20)
     assert "4 days for the model" in user("distill", "--all", "--dry-run").stdout and endpoint.requests == []
+    assert not (user.root / "l1").exists()
     assert "dailyTokenBudget" in user("run").stderr
     user("run")
     assert [statuses(user)[user.day(ago)] for ago in (1, 2, 3, 20)] == ["model", "model", "pending", "pending"]

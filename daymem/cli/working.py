@@ -100,7 +100,6 @@ def distill(store: Store, dates: tuple[date, ...], everything: bool, force: bool
     if dry_run:
         from daymem.distill.nightly import estimate
 
-        pipeline.distill_offline(store, plan._replace(force=False))
         tokens = estimate(store, plan)
         say_all(f"{day}  about {count:,} tokens" for day, count in tokens.items())
         say(f"{counted(len(tokens), 'day')} for the model, about {sum(tokens.values()):,} tokens.")

@@ -10,7 +10,7 @@ from daymem.models import Entry, Json
 from daymem.store.entries import entry_changes, paths, read_entry
 from daymem.store.folder import Store
 from daymem.store.messages import messages_digest, read_day
-from daymem.store.state import editing_state
+from daymem.store.state import State, editing_state, load_state
 from daymem.store.tombstones import read_tombstones
 from daymem.workers import Workers
 
@@ -24,6 +24,7 @@ class Job(NamedTuple):
     force: bool
     model_chosen: bool
     expired: bool
+    only_looking: bool = False
 
 
 def distill_days(store: Store, forced: Collection[str] = ()) -> int:
@@ -50,6 +51,16 @@ def distill_days(store: Store, forced: Collection[str] = ()) -> int:
     return written
 
 
+def survey(store: Store) -> State:
+    """The state as `distill_days` would leave it, with nothing written."""
+    state = load_state(store)
+    for day, stamp in store.day_stamps(*FOLDERS).items():
+        if state.days.get(day, {}).get("stamp") != stamp:
+            state.days[day] = examine(Job(store.root, day, False, True, False, only_looking=True))[0]
+            state.days[day]["inProgress"] = day >= store.today().isoformat()
+    return state
+
+
 def examine(job: Job) -> tuple[Json, dict[str, bytes | None]]:
     """What is true of a day, and the files to change. A worker runs this, so it writes nothing."""
     store = Store(job.root)
@@ -72,11 +83,15 @@ def examine(job: Job) -> tuple[Json, dict[str, bytes | None]]:
         return record | {"by": entry.by if entry else "", "current": True}, changes
     if entry and not only_summary and not _needs_offline(entry, digest, log.in_progress, job):
         return record | {"by": entry.by, "current": entry.by == "user" or entry.digest == digest}, {}
+    keep = only_summary and not job.force
+    record |= {"by": "user" if keep else "offline", "current": True}
+    if job.only_looking:
+        return record, {}
     from daymem.distill.offline import distill_offline
 
     fresh = distill_offline(talk)
-    fresh.digest, fresh.in_progress, keep = digest, log.in_progress, only_summary and not job.force
-    return record | {"by": "user" if keep else "offline", "current": True}, entry_changes(store, job.day, fresh, keep)
+    fresh.digest, fresh.in_progress = digest, log.in_progress
+    return record, entry_changes(store, job.day, fresh, keep)
 
 
 def _needs_offline(entry: Entry, digest: str, in_progress: bool, job: Job) -> bool:

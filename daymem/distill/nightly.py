@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from filelock import FileLock, Timeout
 
 from daymem.distill.caller import Caller, OverBudget, spent_today
+from daymem.distill.local import survey
 from daymem.distill.model import CallFailed, CannotSee, Complete, Stop, TooLong
 from daymem.distill.progress import MOST_CAPTION_RUNS, Plan, due_days, model_name, plan_days
 from daymem.distill.summarise import DayChanged, DayFailed, DaySummary
@@ -40,7 +41,7 @@ def choose_route(store: Store, lent: Complete | None) -> Complete:
 
 
 def estimate(store: Store, plan: Plan) -> dict[str, int]:
-    days, _ = plan_days(store, load_state(store), plan, lent=False)
+    days, _ = plan_days(store, survey(store), plan, lent=False)
     return {day: DaySummary(store, day).estimate(plan.force) for day in days}
 
 

@@ -77,7 +77,7 @@ def fact_views(facts: list[Fact]) -> list[Json]:
             days = written_range(fact.until)
         except ValueError:
             days = None
-        views.append(fact._asdict() | {"ends": str(days[1]) if days else "", "line": 0})
+        views.append(fact._asdict() | {"ends": str(days[1]) if days else ""})
     return views
 
 

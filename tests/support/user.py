@@ -26,9 +26,9 @@ SHARED = Path(__file__).parents[3] / "shared"
 
 
 def need(available, reason):
-    """Skip where something is missing, except in CI, where everything must run."""
+    """Skip where something is missing, except under .ci/run, where everything must run."""
     if not available:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        (pytest.fail if os.environ.get("REQUIRE_ALL_TESTS") else pytest.skip)(reason)
 
 
 def shared(name):
