@@ -11,7 +11,7 @@ from pathlib import Path
 MESSAGES_A_DAY, BYTES_A_DAY = 60, 25_000
 COMMON_WORDS, NEW_WORDS_A_DAY = 6000, 40
 ENGLISH = ["deploy", "config.toml", "useEffect", "Python", "API", "timeout", "Docker", "cache", "pytest", "README"]
-CODE = "\n\n```python\ndef retry(call, times=3):\n    for _ in range(times):\n        result = call()\n    return result\n```"
+CODE = "\n\n```python\ndef retry(call):\n    for _ in range(3):\n        result = call()\n    return result\n```"
 
 
 def dictionary_words() -> list[tuple[str, int]]:

@@ -48,9 +48,15 @@ def test_settings_keep_comments_and_take_any_spelling(user):
 
 @pytest.mark.parametrize(
     ("key", "value", "expected"),
-    [("timeZone", "Mars/Base", "zone name"), ("maxPinned", "-1", "whole number"), ("distiller", "gpt", "offline, dsh, openai"),
-     ("redactSecrets", "maybe", "true or false"), ("apiKeyEnv", "sk-123", "never the key"), ("baseUrl", "http://a:b@c", "no password")],
-)  # fmt: skip
+    [
+        ("timeZone", "Mars/Base", "zone name"),
+        ("maxPinned", "-1", "whole number"),
+        ("distiller", "gpt", "offline, dsh, openai"),
+        ("redactSecrets", "maybe", "true or false"),
+        ("apiKeyEnv", "sk-123", "never the key"),
+        ("baseUrl", "http://a:b@c", "no password"),
+    ],
+)
 def test_a_wrong_setting_is_refused_and_not_written(user, key, value, expected):
     before = (user.root / "config.toml").read_bytes()
     assert expected in user("config", "set", key, value, fails=True).stderr

@@ -129,7 +129,8 @@ def test_dates_sections_and_colons(user):
     )
     save(user, "两行\n写的 @until 2199", aliases=["拿铁, 热的"], summary="[草稿] 注意: 冒号\n第二行")
     assert entry_file(user).read_text(encoding="utf-8") == (
-        f'---\nname: 咖啡\naliases: [拿铁， 热的]\nsummary: "[草稿] 注意: 冒号 第二行"\nupdated: {user.day(0)}\n---\n\n# 咖啡\n\n## 事实\n\n'
+        f'---\nname: 咖啡\naliases: [拿铁， 热的]\nsummary: "[草稿] 注意: 冒号 第二行"\n'
+        f"updated: {user.day(0)}\n---\n\n# 咖啡\n\n## 事实\n\n"
         "- 每天 7:30 起床\n- https://example.com/a 是菜单\n- 在 C:\\豆子\n- 两行 写的 @until 2199\n\n"
         "### 手冲\n\n- [水温] 九十二度 @since 2020-01 @until 2020-11\n"
     )

@@ -1,15 +1,13 @@
 """The plugin inside the real DSH runtime. Only the model is scripted."""
 
 import json
-import os
-import shutil
 import threading
 
 import pytest
 from deepseek_harness_runtime import bundled_runtime_path
 from support.dsh import Runtime, model_environment
 from support.model import Reply, conversation_script, entry_json
-from support.user import eventually, said, tree, write_jsonl
+from support.user import eventually, said, write_jsonl
 
 from daymem import pipeline
 from daymem.distill import model

@@ -30,6 +30,10 @@ from daymem.store.entries import parse_entry
 ANALYSER = Analyser(load_tables()["words"])
 
 
+def words(text):
+    return st.sampled_from(text.split())
+
+
 def mixed(*pieces):
     return st.lists(st.sampled_from(pieces) | st.text(max_size=3), max_size=14).map("".join)
 
@@ -60,11 +64,14 @@ MARKDOWN = mixed(
 PHRASES = mixed(
     *(case["q"] for case in CASES), *"上个月日号年前天到至和,-/. 0139十〇", "9999", " ago", "last ", "since "
 )
-KEYS = st.sampled_from(
-    "type data message content text time role source kind id seq payload mapping parent parts author fragments chat_messages sender version seedLength sessionId timestamp images attachment title summary events keywords daymem current_node create_time".split()
+KEYS = words(
+    "type data message content text time role source kind id seq payload mapping parent parts author fragments "
+    "chat_messages sender version seedLength sessionId timestamp images attachment title summary events keywords "
+    "daymem current_node create_time "
 )
-ATOMS = st.sampled_from(
-    "session user/message assistant/message tool/result user assistant text image message response_item session_meta human 2026-10-27T04:00:00Z".split()
+ATOMS = words(
+    "session user/message assistant/message tool/result user assistant text image message response_item "
+    "session_meta human 2026-10-27T04:00:00Z "
 )
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | ATOMS,
