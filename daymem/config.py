@@ -159,7 +159,7 @@ def read_values(path: Path) -> dict[str, Any]:
     for key, value in table.items():
         try:
             name = name_of(key)
-            values[name] = convert(name, value)
+            values |= {name: convert(name, value)} if value != "" else {}
         except DaymemError as error:
             log.warning("%s: %s", path, error)
         except ValueError as error:

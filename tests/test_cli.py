@@ -38,7 +38,7 @@ def test_the_demo_runs_twice_and_touches_neither_the_users_store_nor_a_real_site
 
 def test_settings_keep_comments_and_take_any_spelling(user):
     (user.root / "config.toml").write_bytes(
-        '\ufeff# 注释\r\nTimeZone = "utc"\r\nmaxpinned = "7"\r\nmaxPins = 1\r\n'.encode()
+        '\ufeff# 注释\r\nTimeZone = "utc"\r\nmaxpinned = "7"\r\nmaxPins = 1\r\nlanguage = ""\r\n'.encode()
     )
     user("config", "set", "max_pinned", "9")
     assert "Did you mean maxPinned" in user("config", "get").stderr

@@ -203,6 +203,13 @@ def test_a_console_that_is_not_utf8_neither_crashes_nor_loses_json(user):
     assert json.loads(printed)["messages"][0]["text"].startswith("热水器修好了😀 𠮷")
 
 
+def test_a_locale_that_knows_only_ascii_still_works(user):
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    user("ingest", user.chat_file(said("2026-10-01", "热水器修好了")))
+    assert user.process("run", env=environment).returncode == 0
+    assert b"2026-10-01" in user.process("search", "热水器", env=environment).stdout
+
+
 def test_search_and_an_idle_run_load_no_heavy_library(user):
     user.add(said("2026-10-01", "热水器修好了"))
     for command in (["search", "热水器"], ["run"]):

@@ -119,3 +119,11 @@ def test_the_original_plugins_lines_and_keys_are_kept(user):
     user.add(said("2026-10-27", "我们的消息"))
     assert (user.root / "l3/2026-10-27.jsonl").read_bytes().startswith(b'{"sessionId":"x","seq":1}\n{"id"')
     assert json.loads((user.root / "state.json").read_bytes())["watermark"] == "theirs"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [("", "is empty"), (json.dumps([said("2026-10-27", "x")]), "on each line")]
+)
+def test_an_empty_file_or_a_json_list_is_told_its_fault(user, tmp_path, content, cause):
+    (tmp_path / "chat.jsonl").write_text(content, encoding="utf-8")
+    assert cause in user("ingest", tmp_path / "chat.jsonl", fails=True).stderr

@@ -54,6 +54,8 @@ def cli(ctx: click.Context, data_dir: Path | None, dsh_home: Path | None) -> Non
 
 
 def main() -> None:
+    if not "记".encode(sys.getfilesystemencoding(), "ignore"):  # a locale in which the dictionary's files have no name
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.set_threshold(GC_THRESHOLD)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a console that is not UTF-8 shows "?" and does not crash

@@ -13,7 +13,7 @@ from daymem.ingest.exports import Export
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Log, Reporter
 from daymem.ingest.said import Said
-from daymem.ingest.sources import ACCEPTED, EXPORT_SOURCES, LOG_SOURCES, LogSource
+from daymem.ingest.sources import ACCEPTED, EXPORT_SOURCES, LOG_SOURCES, LogSource, plain
 from daymem.store.folder import Store
 from daymem.store.messages import file_by_date
 from daymem.store.state import editing_state
@@ -30,6 +30,10 @@ class Ingested(NamedTuple):
 
 class UnknownShape(BadInput):
     pass
+
+
+class Empty(BadInput):
+    """Worth a word only if the user named the file: a program makes its log before it writes to it."""
 
 
 def ingest(store: Store, paths: Sequence[Path] = ()) -> Ingested:
@@ -58,15 +62,19 @@ def ingest(store: Store, paths: Sequence[Path] = ()) -> Ingested:
                     reporter.problems += 1
                     if path in paths:
                         failed.append(describe(error))
-                    elif not (isinstance(error, UnknownShape) and path.suffix in (".json", ".zip")):
+                    elif not _is_bystander(path, error):
                         log.warning("%s", describe(error))
-                    if not isinstance(error, UnknownShape) and isinstance(error.__cause__, OSError):
+                    if isinstance(error.__cause__, OSError):
                         continue  # it may open next time, though its stamp is the same
                 state.logs[key] = {"stamp": stamp, "problems": reporter.problems}
             intake.flush()
     if failed or (paths and not recognised):
         raise DaymemError(" ".join(failed) or f"Found no chats in {paths[0]}. {ACCEPTED}")
     return Ingested(intake.added, len(intake.days), read)
+
+
+def _is_bystander(path: Path, error: BadInput) -> bool:
+    return isinstance(error, Empty) or (isinstance(error, UnknownShape) and path.suffix in (".json", ".zip"))
 
 
 def _named_files(store: Store, path: Path) -> list[Path]:
@@ -93,8 +101,8 @@ def _said_in(path: Path, store: Store, reporter: Reporter) -> Iterator[tuple[str
     try:
         with path.open("rb") as file:
             start = file.read(4096)
-        if not start.strip():
-            return
+        if not start:
+            raise Empty(f"{path} is empty. Export or copy it again.")
         like_export = start.startswith(b"PK") or start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
         source = None if like_export else _log_source(path, store)
         if source:
@@ -130,6 +138,8 @@ def _said_in_export(path: Path, reporter: Reporter) -> Iterator[tuple[str, Said]
                     for said in reporter.attempt(where, source.read, conversation, export) or ():
                         said.where = where
                         yield source.NAME, said
+                if not recognised and isinstance(conversation, dict) and plain.recognises(conversation):
+                    raise BadInput(f"{path} has plain chat messages, but not one JSON object on each line.")
                 if not recognised and number > SAMPLE_ROWS:
                     break
         except BadInput as error:

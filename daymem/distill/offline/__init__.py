@@ -25,7 +25,7 @@ HAPPENED = re.compile(
 ABOUT_THE_CHAT = re.compile(r"[你您]|这个(?:建议|主意|思路|方法|办法|框架)|\byour?\b|\bthanks?\b", re.IGNORECASE)
 LEAD_IN = re.compile(
     r"^(?:你好|您好|请问|请你?(?=帮)|麻烦你?|能不能|可以(?=帮)|帮我(?:看看|看一?下)?|我们(?!家)|我(?![家妈爸的姐哥妹弟儿女老朋同对和跟与们])"
-    r"|今天|今早|刚刚|刚才|刚(?!好)|最近|现在|正在|就是|其实|另外|还有|然后|但是?|不过|所以|而且|因为|特别是|想(?![法到起象])|又|还(?![款贷书有是])|也"
+    r"|今天|今早|刚刚|刚才|刚(?!好)|最近|现在|正在|就是|其实|另外|还有|然后|但是?|不过|所以|而且|因为|特别是|比如说?|包括|首先|想(?![法到起象])|又|还(?![款贷书有是])|也"
     r"|(?:and|but|so|also|please|can you|could you|help me|i'm|i am|i've|i have|i|we|just|recently|today|yesterday"
     r"|last \w+|actually|lately)\b(?!')[, ]*)+",
     re.IGNORECASE,

@@ -20,6 +20,7 @@ LATIN = re.compile(r"[^\W\d_](?:[\w+#]|[.-](?=\w))*")
 IDENTIFIER = re.compile(r".+[A-Z_.\d].*")
 SMALL_TALK = re.compile("^[我你您]|^太[^阳空极原湖平]$|[今昨明]天|会儿|声儿|[您们]$")
 WORDLIKE_SURNAMES = "高钱周段程任"  # as the first of two characters, more often a word: 高管, 周度
+AFTER_A_NAME = "开说聊约讲谈问发打"  # verbs that the segmenter takes for a name's last character
 TOWARDS = "去在到回从往离飞"
 ORGANISATIONS = tuple("院学司会局行心部团所馆")
 TITLED_PERSON = "(?:[老小][{0}]|[{0}](?:老师|医生|大夫|师傅|经理|阿姨|教授|主任|总(?![是结共体算])))"
@@ -61,12 +62,15 @@ class Vocabulary:
         return sorted(found, key=lambda word: word.start)
 
     def _segment(self, run: str) -> list[str]:
-        """jieba's words, with a surname that it cut from a given name (王, 桂兰) put back."""
+        """jieba's words, with a surname that it cut from a given name (王, 桂兰) put back, and a verb taken off."""
         words: list[str] = []
+        surnames = self.lists["surnames"]
         for word in _jieba().tokenizer.cut(run):
-            after_surname = bool(words) and len(words[-1]) == 1 and words[-1] in self.lists["surnames"]
+            after_surname = bool(words) and len(words[-1]) == 1 and words[-1] in surnames
             if after_surname and len(word) == 2 and _jieba().tags.get(word, "nr")[:2] in ("nr", "ns"):
                 words[-1] += word
+            elif len(word) == 3 and word[0] in surnames and word[2] in AFTER_A_NAME and word not in _jieba().tags:
+                words += [word[:2], word[2]]
             else:
                 words.append(word)
         return words
