@@ -167,7 +167,7 @@ def test_a_small_context_gets_smaller_chunks(user, endpoint):
     endpoint.answer = lambda body: too_long if len(body["messages"][1]["content"]) > 3000 else Reply(entry_json())
     long_day(user)
     user("run")
-    assert statuses(user) == {user.day(1): "model"}
+    assert statuses(user) == {user.day(1): "model"} and endpoint.requests[0] != endpoint.requests[1]
 
 
 def test_unattended_runs_keep_to_the_window_and_the_budget(user, endpoint):

@@ -88,6 +88,7 @@ def test_parsing_and_writing_an_entry_loses_nothing(text):
 
 
 @given(MARKDOWN, MARKDOWN, MARKDOWN, MARKDOWN)
+@example("---", "", "", "---")  # an unclosed fence must not pair up with one in the new details
 def test_a_save_keeps_every_line_and_fact_and_reads_back(old, said, summary, details):
     document, fact = Document(old.replace("\r", "")), typed_fact(said, sections=True)
     lines, facts = (
@@ -99,6 +100,7 @@ def test_a_save_keeps_every_line_and_fact_and_reads_back(old, said, summary, det
         document.add_fact(fact)
     if details.strip():
         document.add_details(details)
+    document.set("updated", "2026-12-25")  # as every save does
     again = Document(document.text())
     assert not lines - Counter(again.lines) and again.get("summary").split() == summary.split()
     assert Counter(one[:5] for one in again.facts) == Counter(facts + [fact[:5]] * bool(fact.text))

@@ -8,7 +8,7 @@ from daymem.distill.answer import MOST, Answer, BadAnswer, parse_answer, without
 from daymem.distill.caller import EXPECTED_REPLY, PICTURE_TOKENS, Caller, request_tokens
 from daymem.distill.model import CallFailed, Request, TooLong
 from daymem.ingest.redact import redact
-from daymem.models import Entry, Event, Message, is_chinese, one_line
+from daymem.models import Entry, Event, Message, estimate_tokens, is_chinese, one_line
 from daymem.publish.pictures import make_thumbnail
 from daymem.store.captions import read_captions, set_caption
 from daymem.store.folder import Store
@@ -68,7 +68,8 @@ class DaySummary:
             try:
                 return self._reduce(call, budget, fresh)
             except TooLong:
-                budget //= 2
+                whole = sum(estimate_tokens(row.text) for row in prompts.message_rows(self.shown, budget))
+                budget = min(budget, whole) // 2  # or a short day would be sent again as it was
                 if budget < SMALLEST_CHUNK:
                     raise DayFailed("the model's context is too small even for short chunks") from None
 
