@@ -153,8 +153,8 @@ def long_day(user, count=30):
 def test_a_long_day_is_reduced_in_rounds_and_no_chunk_is_paid_for_twice(user, endpoint):
     user.configure(chunk_tokens=600)
     long_day(user)
-    good = Reply(entry_json(summary="长" * 350))
-    endpoint.replies(*[good] * 5, Reply("empty", status=402), good)
+    good = [Reply(entry_json(summary=f"{n}" + "长" * 350)) for n in range(60)]
+    endpoint.replies(*good[:5], Reply("empty", status=402), *good[5:])
     user("run", fails=True)
     user("run")
     paid = [json.dumps(request, ensure_ascii=False) for at, request in enumerate(endpoint.requests) if at != 5]

@@ -11,7 +11,7 @@ PICTURE = base64.b64encode(png()).decode()
 
 
 def line(second, content, kind="user", uuid=None, session="s1", **more):
-    row = {"type": kind, "uuid": uuid or f"u{second}", "sessionId": session, "cwd": "/work/app"}
+    row = {"type": kind, "uuid": uuid or f"u{second}", "sessionId": session, "cwd": "/home/demo/app"}
     return row | {"timestamp": f"2026-10-27T04:00:{second:02}Z", "message": {"content": content}} | more
 
 
@@ -27,7 +27,7 @@ def meta(thread, **more):
 @pytest.fixture
 def claude(user, home):
     user.configure(sources=["claude-code"])
-    return lambda name, *rows: write_jsonl(home / ".claude" / "projects" / "-work-app" / name, rows)
+    return lambda name, *rows: write_jsonl(home / ".claude" / "projects" / "-home-demo-app" / name, rows)
 
 
 @pytest.fixture

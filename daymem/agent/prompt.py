@@ -80,7 +80,11 @@ def save_schedule(store: Store) -> None:
     """Write the text for each coming day, for a host that must have it at once and without starting Python."""
     memory = Memory(store)
     spaces = store.dictionary_dir / "spaces"
-    sources = [store.site / "index.json", store.site / "dictionary.json", store.root / "config.toml"]
+    # The folders too: the latest titles, and yesterday, may lie in an earlier month than index.json holds.
+    sources = [
+        store.root / "config.toml",
+        *(store.site / n for n in ("index.json", "index", "data", "dictionary.json")),
+    ]
     sources += [spaces / "基本记忆.md", *sorted(spaces.glob("*/基本记忆.md")), *sorted(spaces.glob("*/分区.md"))]
     stamp = files.digest(store.today(), [files.stamp(path) for path in sources], files.stamp(Path(__file__)))
     if not store.root.is_dir() or files.read_disposable(store.root / SCHEDULE).get("stamp") == stamp:
