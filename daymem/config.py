@@ -155,7 +155,7 @@ def read_values(path: Path) -> dict[str, Any]:
         table = tomllib.loads(read_text(path)) if path.is_file() else {}
     except tomllib.TOMLDecodeError as error:
         raise DaymemError(f"{path} is not valid TOML: {error}. A Windows path needs 'single quotes'.") from None
-    values = {}
+    values: dict[str, Any] = {}
     for key, value in table.items():
         try:
             name = name_of(key)
