@@ -116,7 +116,7 @@ def measure(person: Path, settings: dict[str, str], baselines: bool) -> list[Row
 @click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="A daymem setting.")
 @click.option("--baselines/--no-baselines", default=True)
 def main(folder: Path, kinds: bool, assignments: tuple[str, ...], baselines: bool) -> None:
-    from daymem.config import name_of
+    from daymem.core.config import name_of
 
     settings = {name_of(key): value for key, _, value in (item.partition("=") for item in assignments)}
     people = sorted(path.parent.absolute() for path in folder.rglob("questions.jsonl"))

@@ -26,7 +26,7 @@ import click
 import psutil
 from corpus import Generator
 
-from daymem import files
+from daymem.core import files
 
 LAST_DAY = date(2026, 6, 20)  # late in a month, when the newest index file is large
 REPEATS = 5

@@ -9,10 +9,13 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from daymem import files, pipeline
+from daymem import pipeline
+from daymem.core import files
+from daymem.core.days import parse_day
+from daymem.core.errors import BadInput, DaymemError
+from daymem.core.shapes import DayEntry, Message
+from daymem.core.text import one_line
 from daymem.distill.progress import Plan
-from daymem.errors import BadInput, DaymemError
-from daymem.models import Entry, Message, one_line, parse_day
 from daymem.store import pins
 from daymem.store.captions import read_captions
 from daymem.store.entries import entry_changes, paths, read_entry
@@ -38,7 +41,7 @@ class Target(NamedTuple):
 @dataclass
 class Forgetting:
     messages: list[Message] = field(default_factory=list)
-    edits: dict[str, Entry] = field(default_factory=dict)  # hand-edited entries that would be lost
+    edits: dict[str, DayEntry] = field(default_factory=dict)  # hand-edited entries that would be lost
     days: set[str] = field(default_factory=set)
     proposals: int = 0
     to_decide: list[str] = field(default_factory=list)  # pins and dictionary files, which stay
@@ -134,7 +137,7 @@ class Planner:
         self.result.days.add(day)
         self.result.changes |= changes
 
-    def without_phrase(self, entry: Entry) -> Entry:
+    def without_phrase(self, entry: DayEntry) -> DayEntry:
         sentences = re.split(r"(?<=[。！？\n])|(?<=[.!?] )", entry.summary)
         summary = "".join(sentence for sentence in sentences if not self.has_phrase(sentence))
         kept = replace(entry, summary="" if self.has_phrase(summary) else summary)

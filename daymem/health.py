@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from daymem import config, files
+from daymem.core import config, files
+from daymem.core.errors import BadInput, DaymemError
+from daymem.core.shapes import Json
 from daymem.diary.index import SiteIndex
 from daymem.distill.progress import MOST_FAILED_RUNS, day_status, window_start
-from daymem.errors import BadInput, DaymemError
 from daymem.ingest import discover
-from daymem.models import Json
 from daymem.publish.output import Ledger
 from daymem.publish.ownership import WRITER
 from daymem.store import pins

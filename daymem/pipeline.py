@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from daymem import files
+from daymem.core import files
+from daymem.core.errors import DaymemError
 from daymem.distill.progress import Plan, due_days, plan_days
-from daymem.errors import DaymemError
 from daymem.ingest import discover
 from daymem.store.folder import Store
 from daymem.store.state import load_state, note_failure

@@ -6,9 +6,9 @@ import pytest
 from support.user import User, said, tree
 
 import daymem
-from daymem import config
 from daymem.agent.tools import available_tools
 from daymem.cli import cli
+from daymem.core import config
 from daymem.store.folder import Store
 
 REPOSITORY = Path(__file__).parent.parent

@@ -12,12 +12,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from support.date_phrases import CASES
 
+from daymem.core.errors import BadInput, DaymemError
 from daymem.dictionary.document import Document
 from daymem.dictionary.journal import read_journal, read_when, write_journal
 from daymem.dictionary.saving import typed_fact
 from daymem.dictionary.shelf import Shelf, file_name
 from daymem.distill.answer import BadAnswer, parse_answer
-from daymem.errors import BadInput, DaymemError
 from daymem.ingest.logs import Log
 from daymem.ingest.sources import EXPORT_SOURCES, LOG_SOURCES
 from daymem.search import shards

@@ -1,7 +1,7 @@
 import pytest
 from support.user import holders, said
 
-from daymem.ingest.redact import redact
+from daymem.core.redact import redact
 
 TAIL = "a1B2c3D4" * 5  # keys are put together here, so that no scanner takes this file for a leak
 KEYS = ["sk-" + TAIL, "sk-ant-api03-" + TAIL, "ghp_" + TAIL[:36], "AKIA" + "A1B2C3D4" * 2, "AIza" + TAIL[:35]]

@@ -9,7 +9,7 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 from support.user import User, png, said
 
 from daymem.agent.tools import available_tools, call_tool
-from daymem.models import estimate_tokens
+from daymem.core.text import estimate_tokens
 
 DAY = "2026-10-27"
 

@@ -5,11 +5,12 @@ from datetime import date
 from daymem.agent.framing import frame
 from daymem.agent.memory import Memory
 from daymem.agent.tool import Answer, Parameter, Tool
+from daymem.core.errors import DaymemError
+from daymem.core.files import utf8
+from daymem.core.shapes import Json
+from daymem.core.text import one_line
 from daymem.diary import Day, Hit
 from daymem.dictionary.journal import read_when
-from daymem.errors import DaymemError
-from daymem.files import utf8
-from daymem.models import Json, one_line
 from daymem.store.pins import checked_text
 
 PAGE_BYTES, PAGE_PICTURES, PIECE_CHARACTERS = 34_000, 6, 7000

@@ -7,11 +7,11 @@ from daymem import pipeline
 from daymem.agent.day_tools import find_picture
 from daymem.agent.memory import Memory
 from daymem.agent.prompt import save_schedule
+from daymem.core.errors import DaymemError
+from daymem.core.redact import redact
+from daymem.core.shapes import Json
 from daymem.dictionary.saving import correct_fact
 from daymem.dictionary.shelf import same_name
-from daymem.errors import DaymemError
-from daymem.ingest.redact import redact
-from daymem.models import Json
 from daymem.store import pins
 from daymem.store.folder import Store
 from daymem.sync.changes import apply_to_shelf, folder_shelf

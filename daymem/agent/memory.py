@@ -5,12 +5,13 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from daymem import files, pipeline
+from daymem import pipeline
+from daymem.core import files
+from daymem.core.errors import DaymemError
+from daymem.core.shapes import Json
 from daymem.diary import DeviceDiary, Diary, site_today
 from daymem.diary.index import SiteIndex
 from daymem.dictionary.shelf import FolderShelf, Shelf
-from daymem.errors import DaymemError
-from daymem.models import Json
 from daymem.store.folder import Store
 
 ON_THE_SHELF = ("entry", "journal")  # changes that need nobody's confirmation
@@ -75,7 +76,7 @@ class Memory:
 
     def change(self, kind: str, **content: object) -> str:
         """Make a change here, or send it to the writer. Returns what to tell the caller."""
-        from daymem.ingest.redact import redact_all
+        from daymem.core.redact import redact_all
         from daymem.sync import changes, device
 
         change: Json = {"kind": kind, "date": self.today.isoformat()} | content

@@ -4,10 +4,10 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from daymem import files
 from daymem.agent.framing import disarm, frame
 from daymem.agent.memory import Memory
-from daymem.models import estimate_tokens, one_line
+from daymem.core import files
+from daymem.core.text import estimate_tokens, one_line
 from daymem.store.folder import Store
 
 SCHEDULE = "cache/prompt.json"

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from daymem.agent.memory import Memory
-from daymem.errors import DaymemError
-from daymem.files import valid_text
-from daymem.models import Json
+from daymem.core.errors import DaymemError
+from daymem.core.files import valid_text
+from daymem.core.shapes import Json
 
 LONGEST_TEXT, LONGEST_LIST = 20_000, 100
 WORDS = {"string": "a string", "integer": "a whole number", "boolean": "true or false", "array": "a list of strings"}

@@ -9,9 +9,9 @@ from daymem.agent.framing import TAG, disarm
 from daymem.agent.memory import Memory
 from daymem.agent.prompt import save_schedule
 from daymem.agent.tool import Answer, Tool
-from daymem.errors import BadInput, DaymemError, describe
-from daymem.files import utf8
-from daymem.models import Json
+from daymem.core.errors import BadInput, DaymemError, describe
+from daymem.core.files import utf8
+from daymem.core.shapes import Json
 from daymem.store.folder import Store
 
 LONGEST_ANSWER = 39_000  # bytes: DSH cuts a result at about 50,000
@@ -63,7 +63,7 @@ def content_blocks(answer: Answer) -> list[Json]:
 def _for_a_model(path: Path) -> tuple[bytes, str]:
     from PIL import Image
 
-    from daymem.publish.pictures import make_thumbnail
+    from daymem.core.pictures import make_thumbnail
 
     if path.suffix in MEDIA_TYPES and path.stat().st_size <= PICTURE_BYTES:
         Image.MAX_IMAGE_PIXELS = None  # only its header is read

@@ -9,12 +9,13 @@ from typing import Any
 
 import click
 
-from daymem import __version__, config
+from daymem import __version__
 from daymem.cli import dictionary, hosts, keeping, reading, working
 from daymem.cli.terminal import WarningPrinter, printable
-from daymem.errors import DaymemError, describe, log
+from daymem.core import config
+from daymem.core.errors import DaymemError, describe, log
+from daymem.core.workers import GC_THRESHOLD
 from daymem.store.folder import Store
-from daymem.workers import GC_THRESHOLD
 
 
 class Commands(click.Group):

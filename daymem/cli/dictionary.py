@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from daymem.cli.terminal import counted, json_option, say, say_all, say_json, site_option
-from daymem.errors import DaymemError
+from daymem.core.errors import DaymemError
 from daymem.store.folder import Store
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from daymem.cli.terminal import say, say_all, site_option
-from daymem.errors import DaymemError, log
+from daymem.core.errors import DaymemError, log
 from daymem.store.folder import Store
 
 host_argument = click.argument("host", type=click.Choice(["dsh"], case_sensitive=False), expose_value=False)

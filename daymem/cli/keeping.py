@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from daymem.cli.terminal import DAY, counted, json_option, say, say_all, say_json
-from daymem.errors import DaymemError
+from daymem.core.errors import DaymemError
 from daymem.store.folder import Store
 
 if TYPE_CHECKING:

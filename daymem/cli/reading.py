@@ -17,10 +17,10 @@ from daymem.cli.terminal import (
     styled,
     to_option,
 )
+from daymem.core.errors import log
+from daymem.core.shapes import Json
 from daymem.diary import Diary, Hit, Results
 from daymem.diary.index import SiteIndex
-from daymem.errors import log
-from daymem.models import Json
 from daymem.store.folder import Store
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import click
 
-from daymem.errors import DaymemError
-from daymem.models import parse_day
+from daymem.core.days import parse_day
+from daymem.core.errors import DaymemError
 
 # A chat may hold escape sequences, which a terminal would obey.
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")

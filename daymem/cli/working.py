@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from daymem import config
 from daymem.cli.terminal import DAY, counted, json_option, say, say_all, say_json, site_option
-from daymem.errors import DaymemError, describe, log
+from daymem.core import config
+from daymem.core.errors import DaymemError, describe, log
 from daymem.store.folder import Store
 
 if TYPE_CHECKING:

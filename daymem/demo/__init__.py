@@ -9,10 +9,11 @@ import tomllib
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
-from daymem import files, pipeline
+from daymem import pipeline
+from daymem.core import files
+from daymem.core.shapes import Json
 from daymem.demo.pictures import draw
 from daymem.ingest.run import ingest
-from daymem.models import Json
 from daymem.search.calendar import add_months
 from daymem.store import pins
 from daymem.store.captions import set_caption

@@ -5,11 +5,12 @@ from datetime import date, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from daymem.core.days import parse_day
+from daymem.core.errors import DaymemError, log
+from daymem.core.files import valid_text
+from daymem.core.shapes import Json
 from daymem.diary.index import SiteIndex
 from daymem.diary.results import Day, Hit, Note, Results
-from daymem.errors import DaymemError, log
-from daymem.files import valid_text
-from daymem.models import Json, parse_day
 from daymem.search.notes import rank_notes
 from daymem.search.passages import make_snippet, message_url
 from daymem.search.query import LONGEST_QUERY, Query, parse_query

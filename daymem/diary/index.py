@@ -9,9 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from daymem import files
-from daymem.errors import BadInput, DaymemError
-from daymem.models import PICTURE_FILE, SITE_FORMAT, Json, one_line
+from daymem.core import files
+from daymem.core.errors import BadInput, DaymemError
+from daymem.core.pictures import PICTURE_FILE
+from daymem.core.shapes import SITE_FORMAT, Json
+from daymem.core.text import one_line
 from daymem.search import shards
 from daymem.search.postings import find_postings
 from daymem.search.query import Term

@@ -4,9 +4,9 @@ import re
 from datetime import date
 from typing import NamedTuple
 
+from daymem.core.errors import DaymemError
 from daymem.dictionary.document import Fact
 from daymem.dictionary.shelf import JOURNAL, Shelf
-from daymem.errors import DaymemError
 from daymem.search.calendar import Range, month_range
 from daymem.search.dates import find_dates
 from daymem.search.query import cut_out, squeeze

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from daymem import files
+from daymem.core import files
 from daymem.dictionary.document import FACTS, Document
 from daymem.dictionary.saving import About, absorb, describe, save_document
 from daymem.dictionary.shelf import CORE, FolderShelf, core_path, entry_path, file_name, same_name

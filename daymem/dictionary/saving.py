@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from daymem.core.errors import DaymemError
 from daymem.dictionary.document import Document, Fact, parse_fact
 from daymem.dictionary.duplicates import contradicts, likeness, repeats
 from daymem.dictionary.journal import has_expired
 from daymem.dictionary.shelf import CORE, JOURNAL, SPACE_FILE, Shelf, core_path, entry_path, file_name, same_name
-from daymem.errors import DaymemError
 
 SECTION_PREFIX = re.compile(r"([^:：\[\]]{1,12})([:：])(.+)")
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from daymem import files
+from daymem.core import files
+from daymem.core.errors import BadInput, DaymemError, log
 from daymem.dictionary.document import Document
-from daymem.errors import BadInput, DaymemError, log
 
 CORE, JOURNAL, ENTRIES, SPACE_FILE = "基本记忆", "日记", "词条", "分区.md"
 DEFAULT_DESCRIPTION = "关于用户本人与日常。"

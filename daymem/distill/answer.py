@@ -14,8 +14,8 @@ from pydantic import (
     model_validator,
 )
 
-from daymem.files import valid_text
-from daymem.models import one_line
+from daymem.core.files import valid_text
+from daymem.core.text import one_line
 
 MOST = {"events": 8, "keywords": 12, "entities": 16, "aliases": 24, "pinned": 3}
 THINKING = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)

@@ -4,8 +4,8 @@ import threading
 import time
 from pathlib import Path
 
+from daymem.core.text import estimate_tokens
 from daymem.distill.model import Complete, Reply, Request, Stop
-from daymem.models import estimate_tokens
 from daymem.store.folder import Store
 from daymem.store.state import editing_state, load_state
 

@@ -9,10 +9,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from daymem import config
+from daymem.core import config
+from daymem.core.redact import redact
+from daymem.core.text import one_line
 from daymem.distill.model import CallFailed, CannotSee, Reply, Request, Stop, TooLong
-from daymem.ingest.redact import redact
-from daymem.models import one_line
 
 TIMEOUT = 600
 DESKTOP_COMMAND = "Programs/DeepSeek Harness/resources/runtime/cli/bin"  # below %LOCALAPPDATA%

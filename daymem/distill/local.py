@@ -5,14 +5,14 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from daymem.errors import BadInput
-from daymem.models import Entry, Json
+from daymem.core.errors import BadInput
+from daymem.core.shapes import DayEntry, Json
+from daymem.core.workers import Workers
 from daymem.store.entries import entry_changes, paths, read_entry
 from daymem.store.folder import Store
 from daymem.store.messages import messages_digest, read_day
 from daymem.store.state import State, editing_state, load_state
 from daymem.store.tombstones import read_tombstones
-from daymem.workers import Workers
 
 FOLDERS = ("inbox", "l3", "l1", "l2")
 DAYS_WORTH_WORKERS = 100
@@ -94,7 +94,7 @@ def examine(job: Job) -> tuple[Json, dict[str, bytes | None]]:
     return record, entry_changes(store, job.day, fresh, keep)
 
 
-def _needs_offline(entry: Entry, digest: str, in_progress: bool, job: Job) -> bool:
+def _needs_offline(entry: DayEntry, digest: str, in_progress: bool, job: Job) -> bool:
     """A model's stale entry stands until the model has written a better one."""
     if job.force:
         return True
@@ -103,7 +103,7 @@ def _needs_offline(entry: Entry, digest: str, in_progress: bool, job: Job) -> bo
     return entry.by == "offline" and (entry.digest != digest or entry.in_progress != in_progress)
 
 
-def _has_moved(store: Store, entry: Entry, day: str) -> bool:
+def _has_moved(store: Store, entry: DayEntry, day: str) -> bool:
     cited = {event.message for event in entry.events}
     neighbours = [(date.fromisoformat(day) + timedelta(step)).isoformat() for step in (-1, 1)]
     return not cited or any(message.id in cited for other in neighbours for message in read_day(store, other).messages)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from daymem.errors import DaymemError
+from daymem.core.errors import DaymemError
 
 LONGEST_REPLY = 4096  # tokens
 

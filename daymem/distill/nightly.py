@@ -7,17 +7,17 @@ from datetime import date, timedelta
 
 from filelock import FileLock, Timeout
 
+from daymem.core.errors import BadInput, DaymemError, log
+from daymem.core.workers import track
 from daymem.distill.caller import Caller, OverBudget, spent_today
 from daymem.distill.local import survey
 from daymem.distill.model import CallFailed, CannotSee, Complete, Stop, TooLong
 from daymem.distill.progress import MOST_CAPTION_RUNS, Plan, due_days, model_name, plan_days
 from daymem.distill.summarise import DayChanged, DayFailed, DaySummary
-from daymem.errors import BadInput, DaymemError, log
 from daymem.store import pins
 from daymem.store.entries import entry_changes, read_entry
 from daymem.store.folder import Store
 from daymem.store.state import editing_state, load_state
-from daymem.workers import track
 
 
 @dataclass

@@ -7,10 +7,10 @@ from typing import Any
 
 import openai
 
-from daymem.config import Settings
+from daymem.core.config import Settings
+from daymem.core.redact import redact
+from daymem.core.text import one_line
 from daymem.distill.model import LONGEST_REPLY, CallFailed, CannotSee, Reply, Request, Stop, TooLong
-from daymem.ingest.redact import redact
-from daymem.models import one_line
 
 TIMEOUT = 600  # seconds: a local model on a laptop is slow
 LONGEST_WAIT = 60

@@ -3,8 +3,8 @@
 from datetime import timedelta
 from typing import NamedTuple
 
-from daymem.config import Settings
-from daymem.models import Json
+from daymem.core.config import Settings
+from daymem.core.shapes import Json
 from daymem.store.folder import Store
 from daymem.store.state import State
 

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from daymem import files
+from daymem.core import files
+from daymem.core.pictures import make_thumbnail
+from daymem.core.redact import redact
+from daymem.core.shapes import DayEntry, Event, Message
+from daymem.core.text import estimate_tokens, is_chinese, one_line
 from daymem.distill import prompts
 from daymem.distill.answer import MOST, Answer, BadAnswer, parse_answer, without_thinking
 from daymem.distill.caller import EXPECTED_REPLY, PICTURE_TOKENS, Caller, request_tokens
 from daymem.distill.model import CallFailed, Request, TooLong
-from daymem.ingest.redact import redact
-from daymem.models import Entry, Event, Message, estimate_tokens, is_chinese, one_line
-from daymem.publish.pictures import make_thumbnail
 from daymem.store.captions import read_captions, set_caption
 from daymem.store.folder import Store
 from daymem.store.messages import messages_digest, read_day
@@ -109,9 +110,9 @@ class DaySummary:
                 return answer
         raise DayFailed(f"{ATTEMPTS} attempts failed, the last because {problem}")
 
-    def entry(self, answer: Answer) -> Entry:
+    def entry(self, answer: Answer) -> DayEntry:
         events = [Event(one.text, self.shown[one.messages[0] - 1].id if one.messages else "") for one in answer.events]
-        entry = Entry(answer.title, answer.summary, events, answer.keywords, answer.entities, answer.aliases)
+        entry = DayEntry(answer.title, answer.summary, events, answer.keywords, answer.entities, answer.aliases)
         entry.by, entry.digest = "model", self.digest
         if self.withheld:  # what the model was not shown is still part of the day
             from daymem.distill.offline import distill_offline

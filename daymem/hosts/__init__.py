@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from daymem import config
+from daymem.core import config
 
 
 def own_command(root: Path, *arguments: str, python: str = sys.executable) -> list[str]:

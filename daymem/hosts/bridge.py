@@ -11,9 +11,9 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 from daymem import pipeline
+from daymem.core.errors import describe
+from daymem.core.shapes import Json
 from daymem.distill.model import LONGEST_REPLY, Reply, Request
-from daymem.errors import describe
-from daymem.models import Json
 from daymem.store.folder import Store
 from daymem.store.state import note_failure
 

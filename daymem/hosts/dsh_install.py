@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from daymem import config, files
 from daymem.agent.prompt import SCHEDULE, save_schedule
 from daymem.agent.tools import available_tools
-from daymem.errors import DaymemError
+from daymem.core import config, files
+from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
 from daymem.store.folder import Store
 

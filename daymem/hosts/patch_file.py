@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import yaml
 
-from daymem.errors import DaymemError
+from daymem.core.errors import DaymemError
 
 ROW = "{insert: [{id: daymem, name: ./daymem/index.js}]}"
 

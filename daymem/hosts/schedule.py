@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.sax.saxutils import escape
 
-from daymem import files
-from daymem.errors import DaymemError
+from daymem.core import files
+from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
 from daymem.store.folder import Store
 

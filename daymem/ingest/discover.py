@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
-from daymem import config, files
-from daymem.errors import log
+from daymem.core import config, files
+from daymem.core.errors import log
 from daymem.store.folder import Store
 
 DSH_LOG = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")

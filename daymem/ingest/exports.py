@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Self
 
-from daymem.errors import BadInput
-from daymem.files import stamp_tree
+from daymem.core.errors import BadInput
+from daymem.core.files import stamp_tree
 from daymem.ingest.discover import conversation_files
 from daymem.ingest.logs import FREE_EXPANSION, MOST_EXPANSION
 from daymem.ingest.pictures import read_limited

@@ -6,13 +6,13 @@ from datetime import datetime
 from fnmatch import fnmatchcase
 from os.path import expanduser
 
-from daymem import files
-from daymem.errors import BadInput
+from daymem.core import files
+from daymem.core.errors import BadInput
+from daymem.core.redact import redact
+from daymem.core.shapes import Message
 from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import keep_picture
-from daymem.ingest.redact import redact
 from daymem.ingest.said import Picture, Said
-from daymem.models import Message
 from daymem.store.folder import Store
 from daymem.store.messages import add_messages
 from daymem.store.tombstones import read_tombstones

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
-from daymem.errors import BadInput, log
-from daymem.models import Json
+from daymem.core.errors import BadInput, log
+from daymem.core.shapes import Json
 
 Result = TypeVar("Result")
 

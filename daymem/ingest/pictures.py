@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 from typing import IO
 
-from daymem.errors import BadInput
+from daymem.core.errors import BadInput
 from daymem.store.folder import Store
 
 MOST_BYTES = 64 * 2**20

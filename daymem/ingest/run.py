@@ -6,8 +6,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from daymem import files
-from daymem.errors import BadInput, DaymemError, describe, log
+from daymem.core import files
+from daymem.core.errors import BadInput, DaymemError, describe, log
+from daymem.core.workers import track
 from daymem.ingest import discover
 from daymem.ingest.exports import Export
 from daymem.ingest.intake import Intake
@@ -17,7 +18,6 @@ from daymem.ingest.sources import ACCEPTED, EXPORT_SOURCES, LOG_SOURCES, LogSour
 from daymem.store.folder import Store
 from daymem.store.messages import file_by_date
 from daymem.store.state import editing_state
-from daymem.workers import track
 
 SAMPLE_ROWS = 200
 

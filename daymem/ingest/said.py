@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from typing import Any, NamedTuple
 
-from daymem.errors import BadInput
-from daymem.models import Json
+from daymem.core.errors import BadInput
+from daymem.core.shapes import Json
 
 # Recalled memory must not be remembered again, and a subagent's report is not the person's conversation.
 UNRECORDED_TOOLS = re.compile(r"(?:^|__|\.)(?:memory_|journal_)|^(?:subagent|(?:spawn|wait)_agent|Task$|Agent$)")

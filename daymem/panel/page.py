@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 import click
 
-from daymem import files, forget, pipeline
+from daymem import forget, pipeline
 from daymem.agent import decisions
 from daymem.agent.memory import Memory
 from daymem.agent.prompt import save_schedule
+from daymem.core import files
+from daymem.core.errors import DaymemError, describe
+from daymem.core.shapes import Json
 from daymem.dictionary.shelf import CORE, collation, core_path, entry_path
 from daymem.distill.model import Complete
 from daymem.distill.progress import Plan, day_status
-from daymem.errors import DaymemError, describe
-from daymem.models import Json
 from daymem.publish.days import day_pictures
 from daymem.publish.render import environment
 from daymem.store import pins

@@ -16,7 +16,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from daymem.errors import DaymemError
+from daymem.core.errors import DaymemError
 from daymem.panel.page import respond
 
 LONGEST_FORM = 2**20

@@ -3,8 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
-from daymem.errors import BadInput
-from daymem.models import Entry, Json, Message, one_line
+from daymem.core.errors import BadInput
+from daymem.core.shapes import DayEntry, Json, Message
+from daymem.core.text import one_line
 from daymem.publish.pictures import publish_picture
 from daymem.search.passages import message_url
 from daymem.store.captions import read_captions
@@ -25,14 +26,14 @@ def gather_day(store: Store, site: Path, day: str, expired: bool, problems: list
     except BadInput as error:
         problems.append(str(error))
         with suppress(BadInput):
-            entry = Entry(summary=summary, by="user") if (summary := read_summary(store, day)) else None
+            entry = DayEntry(summary=summary, by="user") if (summary := read_summary(store, day)) else None
     try:
         captions = read_captions(store, day)
     except BadInput as error:
         problems.append(str(error))
     if not log.messages and entry is None:
         return None
-    entry = entry or Entry()
+    entry = entry or DayEntry()
     messages = [message_data(message) for message in log.messages]
     for message, data in zip(log.messages, messages, strict=True):
         for name in message.images:

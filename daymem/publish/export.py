@@ -5,15 +5,15 @@ import re
 from datetime import date
 from pathlib import Path
 
-from daymem import files
+from daymem.core import files
+from daymem.core.errors import log
+from daymem.core.shapes import Json
+from daymem.core.workers import track
 from daymem.diary import Diary
 from daymem.diary.index import SiteIndex
-from daymem.errors import log
-from daymem.models import Json
 from daymem.publish.days import by_session, day_pictures
 from daymem.publish.markdown import parser
 from daymem.publish.render import strings
-from daymem.workers import track
 
 SEAL = re.compile(r'^daymem: "(\w+)"\n', re.MULTILINE)
 LIVE = re.compile(r"(?<!\\)(`+)(?!\$?=)[^`]+\1(?!`)|\\.|<|!(?=\[)|`|\[(?=[^\]]*\]\((?!https?://))|\[(?=\[)")

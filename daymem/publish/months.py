@@ -5,9 +5,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from daymem import files
-from daymem.errors import log
-from daymem.models import Json
+from daymem.core import files
+from daymem.core.errors import log
+from daymem.core.shapes import Json
+from daymem.core.workers import Workers
 from daymem.publish.days import gather_day, shelf_item
 from daymem.publish.output import Ledger, put_twins, site_json
 from daymem.search import shards
@@ -15,7 +16,6 @@ from daymem.search.postings import encode_groups
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
 from daymem.store.folder import Store
-from daymem.workers import Workers
 
 MONTHS_WORTH_WORKERS = 4
 

@@ -6,18 +6,18 @@ from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
-from daymem import files
+from daymem.core import files
+from daymem.core.shapes import Json
+from daymem.core.workers import Workers
 from daymem.dictionary.document import Document, Fact
 from daymem.dictionary.journal import read_journal, written_range
 from daymem.dictionary.saving import core_facts
 from daymem.dictionary.shelf import FolderShelf, Shelf
-from daymem.models import Json
 from daymem.publish.months import MONTHS_WORTH_WORKERS, Months, analyser
 from daymem.publish.output import Ledger, put, put_twins, site_json
 from daymem.search.passages import day_passages
 from daymem.search.tables import load_tables
 from daymem.store.folder import Store
-from daymem.workers import Workers
 
 
 class Notes(NamedTuple):

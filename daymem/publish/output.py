@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from daymem import files
-from daymem.models import SITE_FORMAT, Json
+from daymem.core import files
+from daymem.core.shapes import SITE_FORMAT, Json
 from daymem.store.folder import Store
 
 DAY, HASH = r"\d{4}-\d\d-\d\d", "[0-9a-f]{12}"

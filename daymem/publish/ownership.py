@@ -5,9 +5,9 @@ import socket
 from collections.abc import Iterable
 from pathlib import Path
 
-from daymem import files
-from daymem.errors import DaymemError
-from daymem.models import SITE_FORMAT
+from daymem.core import files
+from daymem.core.errors import DaymemError
+from daymem.core.shapes import SITE_FORMAT
 from daymem.store.folder import Store
 from daymem.store.state import load_state
 from daymem.store.tombstones import read_tombstones

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from daymem.models import Json
+from daymem.core.shapes import Json
 from daymem.publish.notes import Notes
 from daymem.publish.render import Page
 from daymem.publish.threads import Thread, active, find_threads

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
-from daymem import files
-from daymem.errors import DaymemError
-from daymem.models import Json, one_line
+from daymem.core import files
+from daymem.core.errors import DaymemError
+from daymem.core.shapes import Json
+from daymem.core.text import one_line
 from daymem.publish.days import by_session, day_pictures
 from daymem.publish.markdown import to_html
 from daymem.publish.output import put

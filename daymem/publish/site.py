@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from daymem import files
-from daymem.errors import BadInput, log
-from daymem.models import Json, is_chinese
+from daymem.core import files
+from daymem.core.errors import BadInput, log
+from daymem.core.shapes import Json
+from daymem.core.text import is_chinese
+from daymem.core.workers import Workers
 from daymem.publish.months import publish_index, publish_months
 from daymem.publish.notes import publish_notes
 from daymem.publish.output import Ledger, put, put_twins, site_json
@@ -15,7 +17,6 @@ from daymem.publish.render import Look, render
 from daymem.store import pins
 from daymem.store.folder import Store
 from daymem.store.tombstones import Tombstones, read_tombstones
-from daymem.workers import Workers
 
 PAGES_WORTH_WORKERS = 150
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from datetime import date
 from typing import NamedTuple
 
-from daymem import files
-from daymem.models import Json
+from daymem.core import files
+from daymem.core.shapes import Json
 
 KINDS = {"projects": "project", "entities": "name", "keywords": "topic"}  # a label takes the first kind it has
 FEWEST_DAYS = {"project": 2, "name": 3, "topic": 3}

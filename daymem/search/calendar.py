@@ -1,7 +1,8 @@
 """From the fields of a date phrase (`weeksBack: 1, weekday: 3`) to a range of days."""
 
 from datetime import date, timedelta
-from typing import Any
+
+from daymem.search.tables import Grammar
 
 Fields = dict[str, int]
 Range = tuple[date, date]
@@ -31,7 +32,7 @@ def add_months(day: date, count: int) -> date:
     return min(first + timedelta(day.day - 1), last)
 
 
-def resolve(fields: Fields, today: date, grammar: dict[str, Any]) -> Range | None:
+def resolve(fields: Fields, today: date, grammar: Grammar) -> Range | None:
     """The days that a phrase means, or None if there are none (30 February)."""
     try:
         if has_any(fields, SPANS):
@@ -60,7 +61,7 @@ def recent_span(fields: Fields, today: date) -> Range | None:
     return (add_months(today, -months) - timedelta(days - 1), today) if months or days else None
 
 
-def latest(fields: Fields, today: date, grammar: dict[str, Any]) -> Range | None:
+def latest(fields: Fields, today: date, grammar: Grammar) -> Range | None:
     """The latest match that has begun; with "last", the latest that is over."""
     for back in range(LEAP_CYCLE):
         if has_any(fields, WITHIN_YEAR):
@@ -81,7 +82,7 @@ def within_week(fields: Fields, monday: date) -> Range:
     return monday + timedelta(first - 1), monday + timedelta(fields.get("weekday", 7) - 1)
 
 
-def within_month(fields: Fields, year: int, month: int, grammar: dict[str, Any]) -> Range | None:
+def within_month(fields: Fields, year: int, month: int, grammar: Grammar) -> Range | None:
     start, end = month_range(year, month)
     first, last = 1, end.day
     if "day" in fields:
@@ -96,7 +97,7 @@ def within_month(fields: Fields, year: int, month: int, grammar: dict[str, Any])
     return start + timedelta(first - 1), min(start + timedelta(last - 1), end)
 
 
-def within_year(fields: Fields, year: int, grammar: dict[str, Any]) -> Range | None:
+def within_year(fields: Fields, year: int, grammar: Grammar) -> Range | None:
     if "month" in fields:
         return within_month(fields, year, fields["month"], grammar) if 1 <= fields["month"] <= 12 else None
     if "season" in fields:

@@ -13,7 +13,7 @@ into one phrase, and phrases join into ranges and lists. A rule's flags:
 import re
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any
+from typing import Literal
 
 from daymem.search.calendar import (
     ANCHORS,
@@ -26,8 +26,9 @@ from daymem.search.calendar import (
     has_any,
     resolve,
 )
+from daymem.search.tables import Grammar
 
-RULE_SETS = (
+RULE_SETS: tuple[tuple[Literal["numberRules", "chineseRules", "englishRules"], str], ...] = (
     ("numberRules", "[0-9]"),
     ("chineseRules", "[天日月年周号晚早晨夜季旬期拜儿]"),
     ("englishRules", "[a-z]{2}"),
@@ -54,7 +55,7 @@ class DatePhrase:
     hour: int | None
 
 
-def find_dates(text: str, today: date, grammar: dict[str, Any]) -> list[DatePhrase]:
+def find_dates(text: str, today: date, grammar: Grammar) -> list[DatePhrase]:
     """The date phrases of a folded query, in order."""
     found: list[DatePhrase] = []
     pieces = join_pieces(text, find_pieces(text, grammar), grammar)
@@ -84,7 +85,7 @@ def matches(pattern: str, text: str) -> bool:
     return re.fullmatch(pattern, text, re.ASCII) is not None
 
 
-def read_number(word: str, grammar: dict[str, Any]) -> int:
+def read_number(word: str, grammar: Grammar) -> int:
     """A number in digits, in Chinese (二十一, 二〇二六) or by name (friday, 上上)."""
     if word in grammar["names"]:
         return int(grammar["names"][word])
@@ -98,7 +99,7 @@ def read_number(word: str, grammar: dict[str, Any]) -> int:
     return total + current
 
 
-def find_pieces(text: str, grammar: dict[str, Any]) -> list[Piece]:
+def find_pieces(text: str, grammar: Grammar) -> list[Piece]:
     """Every rule's matches; where they overlap, the leftmost, then the longest, then the strong one."""
     candidates = []
     for name, hint in RULE_SETS:
@@ -119,12 +120,12 @@ def find_pieces(text: str, grammar: dict[str, Any]) -> list[Piece]:
     return [piece for piece in pieces if "ignore" not in piece.fields]
 
 
-def slots_of(fields: Fields, grammar: dict[str, Any]) -> list[int]:
+def slots_of(fields: Fields, grammar: Grammar) -> list[int]:
     """The slots that these fields fill, numbered from coarse to fine."""
     return [grammar["slotOrder"].index(slot) for name in fields for slot in grammar["slots"].get(name, "")]
 
 
-def can_join(left: Fields, right: Fields, grammar: dict[str, Any]) -> bool:
+def can_join(left: Fields, right: Fields, grammar: Grammar) -> bool:
     filled, wanted = slots_of(left, grammar), slots_of(right, grammar)
     if not filled or any(slot in filled for slot in wanted) or ("rangeEnd" in right and "weak" in left):
         return False
@@ -133,7 +134,7 @@ def can_join(left: Fields, right: Fields, grammar: dict[str, Any]) -> bool:
     return "anyOrder" in right or min(wanted) > max(filled)
 
 
-def join_pieces(text: str, pieces: list[Piece], grammar: dict[str, Any]) -> list[Piece]:
+def join_pieces(text: str, pieces: list[Piece], grammar: Grammar) -> list[Piece]:
     joined: list[Piece] = []
     for piece in pieces:
         last = joined[-1] if joined else None
@@ -149,7 +150,7 @@ def join_pieces(text: str, pieces: list[Piece], grammar: dict[str, Any]) -> list
     return joined
 
 
-def inherit(fields: Fields, source: Fields, grammar: dict[str, Any]) -> None:
+def inherit(fields: Fields, source: Fields, grammar: Grammar) -> None:
     """The 23日 in 12月21日和23日 is in December too."""
     own = slots_of(fields, grammar)
     for name, value in source.items():
@@ -158,7 +159,7 @@ def inherit(fields: Fields, source: Fields, grammar: dict[str, Any]) -> None:
             fields[name] = value
 
 
-def is_range(text: str, left: Piece, right: Piece, grammar: dict[str, Any]) -> bool:
+def is_range(text: str, left: Piece, right: Piece, grammar: Grammar) -> bool:
     gap = text[left.end : right.start]
     if "weak" in left.fields and "month" not in left.fields:
         return False
@@ -168,7 +169,7 @@ def is_range(text: str, left: Piece, right: Piece, grammar: dict[str, Any]) -> b
     return bool(between) or matches(grammar["through"], gap)
 
 
-def resolve_range(left: Fields, right: Fields, today: date, grammar: dict[str, Any]) -> Range | None:
+def resolve_range(left: Fields, right: Fields, today: date, grammar: Grammar) -> Range | None:
     """An end that names no year, month or week of its own is the first one after the start."""
     if "year" in right and not has_any(left, ANCHORS):
         shared = {"month": left["month"]} if "month" in left and not has_any(right, WITHIN_YEAR) else {}
@@ -188,7 +189,7 @@ def horizon(fields: Fields, start: date, today: date) -> date:
     return start + timedelta(6)
 
 
-def to_phrase(text: str, piece: Piece, days: Range, today: date, grammar: dict[str, Any]) -> DatePhrase:
+def to_phrase(text: str, piece: Piece, days: Range, today: date, grammar: Grammar) -> DatePhrase:
     phrase = DatePhrase(piece.start, piece.end, *days, "vague" in piece.fields, piece.fields.get("hour"))
     before = re.search(grammar["sinceBefore"], text[: piece.start])
     after = re.match(grammar["sinceAfter"], text[piece.end :])

@@ -1,15 +1,17 @@
 """Dictionary entries and journal notes in search results: a group of their own, ranked apart from the days."""
 
-from daymem.models import Json
 from daymem.search.passages import count_matches, saturate
 from daymem.search.query import Query, squeeze
+from daymem.search.shapes import SearchedNote
 from daymem.search.terms import Analyser
 
 MOST_NOTES = 5
 NAME_WEIGHT = 3
 
 
-def rank_notes(notes: list[Json], query: Query, allowed: tuple[str, str], analyser: Analyser) -> list[Json]:
+def rank_notes(
+    notes: list[SearchedNote], query: Query, allowed: tuple[str, str], analyser: Analyser
+) -> list[SearchedNote]:
     """Notes with a real match; for a date alone, the journal of that time."""
     scored = []
     terms = [term for term in query.terms if term.strong]
@@ -23,7 +25,7 @@ def rank_notes(notes: list[Json], query: Query, allowed: tuple[str, str], analys
     return [notes[at] for _, at in sorted(scored)[:MOST_NOTES]]
 
 
-def note_score(note: Json, query: Query, analyser: Analyser) -> float:
+def note_score(note: SearchedNote, query: Query, analyser: Analyser) -> float:
     terms = [term for term in query.terms if term.strong]
     names, text = analyser.fold(" ".join(note["names"])), analyser.fold(note["text"])
     if not all(phrase in squeeze(f"{names} {text}") for phrase in query.phrases):

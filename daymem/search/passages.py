@@ -2,10 +2,11 @@
 
 from collections import Counter
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from daymem.models import Json
 from daymem.search.query import Term, squeeze
+from daymem.search.shapes import SearchedDay, SearchedMessage
+from daymem.search.tables import Weights
 from daymem.search.terms import Analyser
 
 SNIPPET_LENGTH = 160
@@ -18,15 +19,15 @@ class Passage(NamedTuple):
 
     text: str
     weight: float
-    message: Json | None
+    message: SearchedMessage | None
 
 
-def entry_text(day: Json) -> str:
+def entry_text(day: SearchedDay) -> str:
     events = [event["text"] for event in day["events"]]
     return "\n".join([day["title"], day["summary"], *events, *day["keywords"], *day["entities"], *day["aliases"]])
 
 
-def day_passages(day: Json, weights: dict[str, Any]) -> list[Passage]:
+def day_passages(day: SearchedDay, weights: Weights) -> list[Passage]:
     """Everything searchable in a day. The writer indexes exactly this."""
     passages, titled = [], set()
     for message in day["messages"]:
@@ -66,7 +67,7 @@ def saturate(count: float, relative_length: float, k1: float, b: float) -> float
 
 
 def best_passage(
-    day: Json, terms: list[Term], phrases: list[str], mean_length: float, analyser: Analyser, weights: dict[str, Any]
+    day: SearchedDay, terms: list[Term], phrases: list[str], mean_length: float, analyser: Analyser, weights: Weights
 ) -> tuple[float, Passage | None]:
     """Score each message together with its two neighbours. None if the day lacks a quoted phrase."""
     passages = day_passages(day, weights)
@@ -95,7 +96,7 @@ def window_score(
     centre: int,
     terms: list[Term],
     mean_length: float,
-    weights: dict[str, Any],
+    weights: Weights,
 ) -> float:
     totals: dict[int, float] = {}
     length, middle = 0, passages[centre].message
@@ -113,15 +114,15 @@ def window_score(
 
 
 def message_priors(
-    passages: list[Passage], texts: list[str], terms: list[Term], analyser: Analyser, weights: dict[str, Any]
+    passages: list[Passage], texts: list[str], terms: list[Term], analyser: Analyser, weights: Weights
 ) -> list[float]:
     """Favour the person's own words, the speaker whom the question names, and statements of what happened."""
     speakers = [passage.message.get("speaker", "") if passage.message else "" for passage in passages]
     strong = [term for term in terms if term.strong]
     named = {name for name in set(speakers) if name and count_matches(analyser.fold(name), strong, analyser)}
     return [
-        (1 + weights["telling"] * analyser.has_any(text, "tellingWords"))
-        * (1 + weights["firstPerson"] * analyser.has_any(text, "firstPersonWords"))
+        (1 + weights["telling"] * analyser.has_any(text, analyser.words["tellingWords"]))
+        * (1 + weights["firstPerson"] * analyser.has_any(text, analyser.words["firstPersonWords"]))
         * (weights["question"] if text.endswith("?") else 1)
         * (weights["otherSpeaker"] if named and speaker not in named else 1)
         * (1 if passage.weight == 1 else weights["assistantPassage"])
@@ -176,7 +177,7 @@ def make_snippet(text: str, terms: list[Term], analyser: Analyser) -> list[tuple
     return [piece for piece in pieces if piece[0]]
 
 
-def message_url(day: str, message: Json | None) -> str:
+def message_url(day: str, message: SearchedMessage | None) -> str:
     """Relative to the site. A long day has several pages, and its messages know theirs."""
     if message is None:
         return f"days/{day}.html"

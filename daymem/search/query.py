@@ -3,9 +3,10 @@
 import re
 from datetime import date
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from daymem.search.dates import DatePhrase, find_dates
+from daymem.search.tables import Tables, Weights
 from daymem.search.terms import Analyser
 
 LONGEST_QUERY = 1000
@@ -45,7 +46,7 @@ def remove_words(text: str, words: list[str]) -> str:
     return re.sub(any_of(words), " ", text, flags=re.ASCII)
 
 
-def parse_query(text: str, today: date, analyser: Analyser, tables: dict[str, Any]) -> Query:
+def parse_query(text: str, today: date, analyser: Analyser, tables: Tables) -> Query:
     words, weights = analyser.words, tables["weights"]
     folded = squeeze(analyser.fold(text))
     phrases = [squeeze(phrase) for phrase in QUOTED.findall(folded) if squeeze(phrase)]
@@ -87,7 +88,7 @@ def distinct(terms: list[Term]) -> list[Term]:
     return list(first.values())
 
 
-def find_terms(text: str, analyser: Analyser, weights: dict[str, Any], drop: bool) -> list[Term]:
+def find_terms(text: str, analyser: Analyser, weights: Weights, drop: bool) -> list[Term]:
     """With `drop`, function words are left out."""
     terms = [term for run in analyser.runs(text) for term in run_terms(run, analyser, weights, drop)]
     stems = []
@@ -99,8 +100,10 @@ def find_terms(text: str, analyser: Analyser, weights: dict[str, Any], drop: boo
     return terms + [Term(f"{one} {other}", "pair", weights["wordPair"], False) for one, other in pairwise(stems)]
 
 
-def run_terms(run: str, analyser: Analyser, weights: dict[str, Any], drop: bool) -> list[Term]:
-    alone, first, second = (analyser.words[key] if drop else "" for key in ("dropAlone", "dropFirst", "dropSecond"))
+def run_terms(run: str, analyser: Analyser, weights: Weights, drop: bool) -> list[Term]:
+    alone = first = second = ""
+    if drop:
+        alone, first, second = analyser.words["dropAlone"], analyser.words["dropFirst"], analyser.words["dropSecond"]
     terms = []
     for at, char in enumerate(run):
         before, after = run[at - 1 : at] if at else "", run[at + 1 : at + 2]
@@ -112,7 +115,7 @@ def run_terms(run: str, analyser: Analyser, weights: dict[str, Any], drop: bool)
     return terms
 
 
-def synonyms_of(terms: list[Term], analyser: Analyser, weights: dict[str, Any]) -> list[Term]:
+def synonyms_of(terms: list[Term], analyser: Analyser, weights: Weights) -> list[Term]:
     """People rarely ask in the words that they used then: 父亲 for 爸爸, "photo" for "pic"."""
     found = []
     for group in analyser.words["synonyms"]:

@@ -4,14 +4,15 @@ The browser must give the same order, so sums run in a fixed order and `log` and
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-from daymem.models import Json
 from daymem.search.passages import Passage, best_passage, day_passages, saturate
 from daymem.search.query import Query, Term
+from daymem.search.shapes import DaySize, SearchedDay
+from daymem.search.tables import Weights
 from daymem.search.terms import Analyser
 
 SHORTEST_PREFIX = 3
@@ -22,12 +23,12 @@ class Index(Protocol):
     """What ranking needs of a site."""
 
     @property
-    def cards(self) -> dict[str, Json]: ...
+    def cards(self) -> Mapping[str, DaySize]: ...
 
     def lookup(self, terms: list[Term]) -> list[dict[str, int]]:
         """For each term, its count in halves by day."""
 
-    def load_day(self, day: str) -> Json | None: ...
+    def load_day(self, day: str) -> SearchedDay | None: ...
 
 
 @dataclass(slots=True)
@@ -52,7 +53,7 @@ def rounded(value: float) -> float:
 
 
 def rank(
-    index: Index, query: Query, today: str, allowed: tuple[str, str], limit: int, analyser: Analyser, weights: Json
+    index: Index, query: Query, today: str, allowed: tuple[str, str], limit: int, analyser: Analyser, weights: Weights
 ) -> Ranking:
     """Every matching day between the two `allowed` ones, best first. The first `limit` have their passage."""
     cards = {day: card for day, card in index.cards.items() if day <= today}
@@ -73,7 +74,7 @@ def rank(
     return ranking._replace(candidates=in_order(kept, weights["passageShare"], weights))
 
 
-def look_up(index: Index, terms: list[Term], cards: dict[str, Json]) -> tuple[list[Term], list[dict[str, int]]]:
+def look_up(index: Index, terms: list[Term], cards: Mapping[str, DaySize]) -> tuple[list[Term], list[dict[str, int]]]:
     """A last word that occurs nowhere is taken as the start of one, since it may be half typed."""
     terms, postings = list(terms), index.lookup(terms)
     for at, term in [(at, term) for at, term in enumerate(terms) if term.kind == "word" and term.weight == 1][-1:]:
@@ -83,7 +84,7 @@ def look_up(index: Index, terms: list[Term], cards: dict[str, Json]) -> tuple[li
     return terms, [{day: count for day, count in found.items() if day in cards} for found in postings]
 
 
-def term_weights(found: dict[str, int], days: int, messages: int, weights: Json) -> tuple[float, float]:
+def term_weights(found: dict[str, int], days: int, messages: int, weights: Weights) -> tuple[float, float]:
     """A term's weight in a day and in a passage. A topic repeats on the days when it comes up; a filler does not."""
     total = sum(found.values()) / 2
     by_day = rounded(math.log(1 + (days - len(found) + 0.5) / (len(found) + 0.5)))
@@ -94,7 +95,7 @@ def term_weights(found: dict[str, int], days: int, messages: int, weights: Json)
 
 
 def weigh_terms(
-    terms: list[Term], postings: list[dict[str, int]], days: int, messages: int, weights: Json
+    terms: list[Term], postings: list[dict[str, int]], days: int, messages: int, weights: Weights
 ) -> dict[str, tuple[float, float]]:
     """A pair, which the index lacks, is as telling as its words; a synonym is at most as telling as the word asked."""
     own = {term.text: term_weights(found, days, messages, weights) for term, found in zip(terms, postings, strict=True)}
@@ -113,9 +114,9 @@ def score_days(
     query: Query,
     terms: list[Term],
     postings: list[dict[str, int]],
-    cards: dict[str, Json],
+    cards: Mapping[str, DaySize],
     allowed: tuple[str, str],
-    weights: Json,
+    weights: Weights,
 ) -> Ranking:
     if not cards:
         return Ranking([], terms, 1)
@@ -151,7 +152,7 @@ def matching_days(query: Query, terms: list[Term], postings: list[dict[str, int]
     return [day for day in days if day in matched or any(first <= day <= last for first, last in ranges)]
 
 
-def closeness(day: date, query: Query, weights: Json) -> float:
+def closeness(day: date, query: Query, weights: Weights) -> float:
     """1 inside a date of the query. People talk of an event in the days that follow, and less before it."""
     best = 0.0
     for phrase in query.dates:
@@ -166,7 +167,7 @@ def closeness(day: date, query: Query, weights: Json) -> float:
     return best
 
 
-def recency(age: int, query: Query, weights: Json) -> float:
+def recency(age: int, query: Query, weights: Weights) -> float:
     """Age counts from the newest match, so that 上次 also works for something long ago."""
     decay, days = weights["timeDecay"], weights["decayDays"]
     if query.wants_recent:
@@ -174,7 +175,7 @@ def recency(age: int, query: Query, weights: Json) -> float:
     return float(1 - decay + decay * days / (days + age))
 
 
-def in_order(candidates: list[Candidate], passage_share: float, weights: Json) -> list[Candidate]:
+def in_order(candidates: list[Candidate], passage_share: float, weights: Weights) -> list[Candidate]:
     """Ties go to the later day."""
     for one in candidates:
         text = (1 - passage_share) * one.words + passage_share * one.passage
@@ -184,7 +185,7 @@ def in_order(candidates: list[Candidate], passage_share: float, weights: Json) -
 
 
 def read_candidate(
-    index: Index, candidate: Candidate, query: Query, ranking: Ranking, analyser: Analyser, weights: dict[str, Any]
+    index: Index, candidate: Candidate, query: Query, ranking: Ranking, analyser: Analyser, weights: Weights
 ) -> bool:
     """Find a day's passage. Returns False if the day turns out not to match."""
     day = index.load_day(candidate.day)
@@ -199,7 +200,7 @@ def read_candidate(
     return True
 
 
-def passage_at_hour(day: Json, query: Query, weights: Json) -> Passage | None:
+def passage_at_hour(day: SearchedDay, query: Query, weights: Weights) -> Passage | None:
     """For 上周三下午: what the person first said that afternoon."""
     for passage in day_passages(day, weights):
         if passage.message and passage.message["role"] == "user":

@@ -16,8 +16,8 @@ from collections.abc import Mapping
 from mmap import mmap
 from typing import NamedTuple
 
-from daymem.files import compact_json, utf8
-from daymem.models import SITE_FORMAT, Json
+from daymem.core.files import compact_json, utf8
+from daymem.core.shapes import SITE_FORMAT, Json
 from daymem.search.passages import day_passages
 from daymem.search.terms import Analyser
 

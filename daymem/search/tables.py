@@ -3,17 +3,110 @@
 import json
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import NotRequired
+
+from typing_extensions import TypedDict
+
+
+class Words(TypedDict):
+    unspaced: str  # the scripts that put no space between words, as a character class
+    letterFolds: dict[str, str]
+    traditional: str  # each character folds to the one at its place in `simplified`
+    simplified: str
+    stopWords: list[str]
+    questionWords: list[str]
+    emptyWords: list[str]  # words that do not say what to look for
+    recencyWords: list[str]
+    synonyms: list[list[str]]
+    tellingWords: list[str]  # signs that something has just happened
+    firstPersonWords: list[str]
+    dropAlone: str  # characters that are no term by themselves,
+    dropFirst: str  # or as the first of a pair,
+    dropSecond: str  # or as the second
+    irregular: dict[str, str]
+    suffixes: list[list[tuple[str, str]]]  # for each step of stemming, endings and their replacements
+
+
+# A pattern, and the fields that a match sets: each is a number, or "$1" for the number in that group.
+DateRule = tuple[str, dict[str, int | str]]
+
+
+class Grammar(TypedDict):
+    macros: dict[str, str]
+    names: dict[str, int]
+    digits: dict[str, int]
+    tens: dict[str, int]
+    slots: dict[str, str]  # by field, a letter for each slot that it fills
+    slotOrder: str  # from coarse to fine
+    monthParts: list[tuple[int, int]]  # first and last day
+    yearParts: list[tuple[int, int]]  # first month, and how many
+    glue: str  # patterns for what may stand between or around pieces
+    through: str
+    also: str
+    between: str
+    sinceBefore: str
+    sinceAfter: str
+    numberRules: list[DateRule]
+    chineseRules: list[DateRule]
+    englishRules: list[DateRule]
+
+
+class Weights(TypedDict):
+    """`docs/search.md` says how they work together."""
+
+    character: float
+    wordPair: float
+    synonym: float
+    wordPart: float
+    assistant: float
+    dayK1: float
+    dayB: float
+    passageK1: float
+    passageB: float
+    passageShare: float
+    neighbour: float
+    support: float
+    telling: float
+    firstPerson: float
+    question: float
+    assistantPassage: float
+    otherSpeaker: float
+    burst: float
+    burstDamping: float
+    messageIdf: float
+    dateBonus: float
+    dateFactor: float
+    dateOutside: float
+    daysAfter: float
+    daysBefore: float
+    vagueDate: float
+    longRange: float
+    longRangeDays: float
+    dateWords: float
+    decayDays: float
+    askedDecay: float
+    askedDecayDays: float
+    rerankDays: int
+    recentDays: int
+    timeDecay: NotRequired[float]  # a setting, which the build adds
+
+
+class Tables(TypedDict):
+    words: Words
+    dates: Grammar
+    weights: Weights
 
 
 @cache
-def load_tables() -> dict[str, Any]:
+def load_tables() -> Tables:
     """Read `data/`, and add OpenCC's table of traditional characters."""
     folder = Path(__file__).parent / "data"
-    tables = {name: json.loads((folder / f"{name}.json").read_bytes()) for name in ("words", "dates", "weights")}
+    words, dates, weights = (
+        json.loads((folder / f"{name}.json").read_bytes()) for name in ("words", "dates", "weights")
+    )
     variants = _simplified_forms()
-    tables["words"] |= {"traditional": "".join(variants), "simplified": "".join(variants.values())}
-    return tables
+    words |= {"traditional": "".join(variants), "simplified": "".join(variants.values())}
+    return {"words": words, "dates": dates, "weights": weights}
 
 
 def _simplified_forms() -> dict[str, str]:

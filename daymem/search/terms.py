@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from operator import add
-from typing import Any
+
+from daymem.search.tables import Words
 
 ACCENTS = re.compile("[\u0300-\u036f]")
 LETTERS_OR_DIGITS = re.compile(r"[0-9]+|[^0-9]+")
@@ -15,7 +16,7 @@ LONGEST_WORD = 64
 class Analyser:
     """Applies the word lists of one index, so a reader always cuts text as its writer did."""
 
-    def __init__(self, words: dict[str, Any]) -> None:
+    def __init__(self, words: Words) -> None:
         self.words = words
         variants = dict(zip(words["traditional"], words["simplified"], strict=True))
         # A list, because `translate` pays for an exception at each character that a dict lacks.
@@ -32,9 +33,9 @@ class Analyser:
         bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text)).lower()
         return unicodedata.normalize("NFC", bare).translate(self.folds)
 
-    def has_any(self, folded: str, word_list: str) -> bool:
-        """Whether a text holds a word of one of the lists."""
-        for word in self.words[word_list]:
+    def has_any(self, folded: str, words: list[str]) -> bool:
+        """Whether a text holds one of these words."""
+        for word in words:
             if word in folded and (not word.isascii() or re.search(rf"\b{word}\b", folded, re.ASCII)):
                 return True
         return False

@@ -1,8 +1,8 @@
 """Captions of a day's pictures, by picture id."""
 
-from daymem import files
-from daymem.errors import BadInput
-from daymem.models import Json
+from daymem.core import files
+from daymem.core.errors import BadInput
+from daymem.core.shapes import Json
 from daymem.store.folder import Store
 
 AUTHORS = ("model", "agent", "user")  # a later one's caption is not replaced by an earlier one's

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from daymem import files
-from daymem.errors import BadInput
-from daymem.models import Entry, Event, Json
+from daymem.core import files
+from daymem.core.errors import BadInput
+from daymem.core.shapes import DayEntry, Event, Json
 from daymem.store.folder import Store
 
 OUR_KEYS = ("date", "title", "events", "keywords", "entities", "aliases", "inprogress", "daymem")
@@ -25,16 +25,16 @@ def read_summary(store: Store, day: str) -> str | None:
     return files.read_text(path).strip() if path.is_file() else None
 
 
-def read_entry(store: Store, day: str) -> Entry | None:
+def read_entry(store: Store, day: str) -> DayEntry | None:
     """None if the day has neither file. Raises BadInput, naming the file, if one cannot be read."""
     path = store.root / paths(day)[0]
     record, summary = files.read_json(path), read_summary(store, day)
     if not path.is_file():
-        return None if summary is None else Entry(summary=summary, by="user")
+        return None if summary is None else DayEntry(summary=summary, by="user")
     return parse_entry(record, summary, path)
 
 
-def parse_entry(record: Any, summary: str | None, path: Path) -> Entry:
+def parse_entry(record: Any, summary: str | None, path: Path) -> DayEntry:
     if not isinstance(record, dict):
         raise BadInput(f"{path} must hold a JSON object. Mend it, or remove it to have it made again.")
     record = {key.strip().lower(): value for key, value in record.items()}
@@ -45,7 +45,7 @@ def parse_entry(record: Any, summary: str | None, path: Path) -> Entry:
     cites = mark["cites"] if isinstance(mark.get("cites"), dict) else {}
     events, keywords, entities, aliases = (_texts(record, key, path) for key in OUR_KEYS[2:6])
     cited = [Event(text, str(cites.get(text, ""))) for text in events]
-    entry = Entry(title.strip(), summary or "", cited, keywords, entities, aliases, "user")
+    entry = DayEntry(title.strip(), summary or "", cited, keywords, entities, aliases, "user")
     entry.in_progress = record.get("inprogress") is True
     level1, level2 = _seals(entry)
     if mark.get("l1") == level1 and mark.get("by") in ("offline", "model"):
@@ -66,12 +66,12 @@ def _texts(record: Json, key: str, path: Path) -> list[str]:
     raise BadInput(f'{path}: "{key}" must be a list of texts.')
 
 
-def _seals(entry: Entry) -> tuple[str, str]:
+def _seals(entry: DayEntry) -> tuple[str, str]:
     level1 = (entry.title, [event.text for event in entry.events], entry.keywords, entry.entities, entry.aliases)
     return files.digest(level1), files.digest(entry.summary.split())
 
 
-def level1_record(day: str, entry: Entry, own_summary: bool = False) -> Json:
+def level1_record(day: str, entry: DayEntry, own_summary: bool = False) -> Json:
     """`own_summary` marks an entry whose level 2 is the user's, beside a level 1 that is not."""
     record: Json = {"date": day, "title": entry.title, "events": [event.text for event in entry.events]}
     record |= {"keywords": entry.keywords, "entities": entry.entities}
@@ -87,7 +87,7 @@ def level1_record(day: str, entry: Entry, own_summary: bool = False) -> Json:
 
 
 def entry_changes(
-    store: Store, day: str, entry: Entry, keep_summary: bool = False, keep_unknown: bool = True
+    store: Store, day: str, entry: DayEntry, keep_summary: bool = False, keep_unknown: bool = True
 ) -> dict[str, bytes | None]:
     level1, level2 = paths(day)
     entry = replace(entry, title=entry.title.strip(), summary=entry.summary.strip())

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import date, timedelta
 
-from daymem import files
+from daymem.core import files
 from daymem.store.entries import paths
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS, DayLog, read_day, remove_empty_media_folders, unused_pictures

@@ -1,7 +1,6 @@
 """The data folder: its paths, its lock, and changes that land whole or not at all."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date, datetime
@@ -9,14 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from daymem import config, files
-from daymem.errors import DaymemError, log
-from daymem.models import STORE_FORMAT
+from daymem.core import config, files
+from daymem.core.days import is_day
+from daymem.core.errors import DaymemError, log
+from daymem.core.shapes import STORE_FORMAT
 
 Changes = Mapping[str, bytes | None]  # new content by path in the store; None deletes
 
 DAY_FOLDERS = {"inbox": ".jsonl", "l3": ".jsonl", "l1": ".json", "l2": ".md", "captions": ".json"}
-DAY_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 LOCK_PATIENCE = 900  # seconds: a first run over ten years of chats takes minutes
 
 
@@ -146,10 +145,3 @@ class Store:
                 if item.name[10:] == suffix and (day in stamps or is_day(day)):
                     stamps[day] = f"{stamps.get(day, '')}{folder}={files.stamp(item)};"
         return dict(sorted(stamps.items()))
-
-
-def is_day(name: str) -> bool:
-    try:
-        return bool(DAY_NAME.fullmatch(name) and date.fromisoformat(name))
-    except ValueError:
-        return False

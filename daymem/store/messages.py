@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from daymem import files
-from daymem.models import Message
+from daymem.core import files
+from daymem.core.shapes import Message
 from daymem.store.captions import caption_changes, read_captions
 from daymem.store.folder import Changes, Store
 from daymem.store.state import editing_state

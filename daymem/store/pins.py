@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from daymem import files
-from daymem.errors import BadInput, DaymemError
-from daymem.models import Json
+from daymem.core import files
+from daymem.core.errors import BadInput, DaymemError
+from daymem.core.shapes import Json
 from daymem.store.folder import Store
 
 LONGEST_PIN = 500

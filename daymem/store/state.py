@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 
-from daymem import files
-from daymem.errors import BadInput, log
-from daymem.models import STORE_FORMAT, Json
+from daymem.core import files
+from daymem.core.errors import BadInput, log
+from daymem.core.shapes import STORE_FORMAT, Json
 from daymem.store.folder import Store
 
 OUR_KEY = "daymem"  # the original plugin keeps its own keys in the same file

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from daymem import files
-from daymem.errors import BadInput
-from daymem.models import Json, Message
+from daymem.core import files
+from daymem.core.errors import BadInput
+from daymem.core.shapes import Json, Message
 from daymem.store.folder import Store
 
 FILE = "forgotten.json"

@@ -4,29 +4,30 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from daymem import files
+from daymem.core import files
+from daymem.core.days import is_day
+from daymem.core.errors import BadInput, DaymemError, log
+from daymem.core.shapes import DayEntry, Event, Json, Message
+from daymem.core.workers import track
 from daymem.diary.index import SiteIndex
 from daymem.dictionary.document import Document
 from daymem.dictionary.journal import read_journal, write_journal
 from daymem.dictionary.saving import absorb
 from daymem.dictionary.shelf import CORE, ENTRIES, OWN_FILE, SPACE_FILE, Shelf, file_name
-from daymem.errors import BadInput, DaymemError, log
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
-from daymem.models import Entry, Event, Json, Message
 from daymem.publish.days import day_pictures
 from daymem.publish.ownership import claim_site
 from daymem.store import pins
 from daymem.store.captions import read_captions, set_caption
 from daymem.store.entries import entry_changes, read_entry
 from daymem.store.erase import adopt_tombstones
-from daymem.store.folder import Store, is_day
+from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS, file_by_date, read_day
 from daymem.store.state import editing_state
 from daymem.store.tombstones import Tombstones, read_tombstones
 from daymem.sync.changes import apply_change, folder_shelf
 from daymem.sync.writer import remember_merged, stored_pictures
-from daymem.workers import track
 
 RANKS = ("offline", "model", "user")
 
@@ -41,7 +42,7 @@ class Adoption:
         self._tombstones = read_tombstones(store)
         self.intake = Intake(store)
 
-    def take_day(self, day: str, messages: list[Message], entry: Entry | None, captions: dict[str, Json]) -> None:
+    def take_day(self, day: str, messages: list[Message], entry: DayEntry | None, captions: dict[str, Json]) -> None:
         moved = {name[:64]: message for message in messages for name in message.images}
         for message in messages:
             pictures = stored_pictures(self.origin / "media" / day, message)
@@ -64,7 +65,7 @@ class Adoption:
             text = ours["text"] if text in ours["text"] else f"{ours['text']} / {text}"
         set_caption(self.store, day, picture, text, caption["by"])
 
-    def _take_entry(self, day: str, theirs: Entry) -> None:
+    def _take_entry(self, day: str, theirs: DayEntry) -> None:
         try:
             ours = read_entry(self.store, day)
         except BadInput as error:
@@ -106,7 +107,7 @@ class Adoption:
                     write_journal(shelf, (section.first, section.last), paragraph, once=True)
 
 
-def combine(ours: Entry, theirs: Entry) -> Entry:
+def combine(ours: DayEntry, theirs: DayEntry) -> DayEntry:
     """Both sides of a conflicting edit, in one entry. Combining again changes nothing."""
     added = [text for text in (theirs.title, theirs.summary) if text not in f"{ours.title}\n{ours.summary}"]
     lists = {
@@ -150,13 +151,13 @@ def take_over(store: Store, site: Path) -> Adoption:
     return adoption
 
 
-def _from_site(day: Json) -> tuple[list[Message], Entry, dict[str, Json]]:
+def _from_site(day: Json) -> tuple[list[Message], DayEntry, dict[str, Json]]:
     messages = []
     for data in day["messages"]:
         record = {key: value for key, value in data.items() if key != "page"}
         messages.append(Message.from_json(record | {"images": [Path(image["path"]).name for image in data["images"]]}))
     events = [Event(event["text"], event["message"] or "") for event in day["events"]]
-    entry = Entry(
+    entry = DayEntry(
         day["title"], day["summary"], events, day["keywords"], day["entities"], day["aliases"], day["by"], day["digest"]
     )
     captions = {

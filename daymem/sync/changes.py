@@ -2,15 +2,16 @@
 
 from datetime import date
 
+from daymem.core.days import is_day
+from daymem.core.errors import DaymemError
+from daymem.core.shapes import Json
 from daymem.dictionary import saving
 from daymem.dictionary.journal import write_journal
 from daymem.dictionary.rendering import cost
 from daymem.dictionary.shelf import FolderShelf, Shelf
-from daymem.errors import DaymemError
-from daymem.models import Json
 from daymem.store import pins
 from daymem.store.captions import set_caption
-from daymem.store.folder import Store, is_day
+from daymem.store.folder import Store
 from daymem.store.messages import read_day
 
 TO_CONFIRM = (

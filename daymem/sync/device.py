@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from daymem import files
+from daymem.core import files
+from daymem.core.errors import DaymemError
+from daymem.core.shapes import Json, Message
 from daymem.diary.index import SiteIndex
-from daymem.errors import DaymemError
-from daymem.models import Json, Message
 from daymem.publish.days import message_data
 from daymem.publish.ownership import WRITER
 from daymem.store.erase import adopt_tombstones

@@ -6,14 +6,14 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from daymem import files
-from daymem.errors import BadInput, DaymemError, describe, log
+from daymem.core import files
+from daymem.core.errors import BadInput, DaymemError, describe, log
+from daymem.core.redact import redact_all
+from daymem.core.shapes import Message
 from daymem.ingest.intake import Intake, is_excluded
 from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import read_picture
-from daymem.ingest.redact import redact_all
 from daymem.ingest.said import Picture
-from daymem.models import Message
 from daymem.store.folder import Store
 from daymem.store.tombstones import read_tombstones
 from daymem.sync.changes import apply_change

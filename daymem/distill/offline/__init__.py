@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 
+from daymem.core.shapes import DayEntry, Event, Message
+from daymem.core.text import is_chinese, one_line
 from daymem.distill.offline.sentences import EDGE, split_clauses, split_sentences
 from daymem.distill.offline.topics import Sentence, Topics
 from daymem.distill.offline.vocabulary import vocabulary
-from daymem.models import Entry, Event, Message, is_chinese, one_line
 
 FEWEST_EVENTS, MOST_EVENTS, LONGEST_SUMMARY = 3, 8, 500
 MOST_MESSAGES = 600
@@ -32,12 +33,12 @@ LEAD_IN = re.compile(
 )
 
 
-def distill_offline(messages: list[Message]) -> Entry:
+def distill_offline(messages: list[Message]) -> DayEntry:
     sentences = read_sentences(messages)
     topics = Topics(sentences)
     ranked = rank_sentences(sentences, topics.scores)
     events = choose_events(ranked, sentences)
-    return Entry(
+    return DayEntry(
         title=choose_title(ranked, topics.scores) or plain_title(messages, sentences),
         summary=write_summary(events, ranked, sentences) or plain_title(messages, sentences),
         events=[Event(event_text(sentence), sentence.message.id) for sentence in events],

@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
+from daymem.core.text import count_han
 from daymem.distill.offline.vocabulary import vocabulary
-from daymem.models import count_han
 
 FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 NOT_PROSE = re.compile(

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
+from daymem.core.shapes import Message
 from daymem.distill.offline.vocabulary import Word, vocabulary
-from daymem.models import Message
 
 FEWEST_KEYWORDS, MOST_KEYWORDS, MOST_ENTITIES = 5, 12, 8
 ASSISTANT_SHARE = 0.35

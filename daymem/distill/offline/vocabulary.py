@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from daymem.models import count_han
+from daymem.core.text import count_han
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
 

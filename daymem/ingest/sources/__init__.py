@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Protocol
 
+from daymem.core.shapes import Json
 from daymem.ingest.exports import Export
 from daymem.ingest.logs import Log
 from daymem.ingest.said import Said
 from daymem.ingest.sources import chatgpt, claude_ai, claude_code, codex, deepseek_web, dsh, plain
-from daymem.models import Json
 
 
 class LogSource(Protocol):

@@ -3,10 +3,10 @@
 import re
 from functools import partial
 
+from daymem.core.shapes import Json
 from daymem.ingest.exports import Export
 from daymem.ingest.said import Picture, Said, as_object, as_text, join_texts, objects
 from daymem.ingest.sources.tree import walk
-from daymem.models import Json
 
 NAME = "chatgpt"
 NOT_TALK = ("thoughts", "reasoning_recap", "tether_browsing_display", "user_editable_context", "model_editable_context")

@@ -1,8 +1,8 @@
 """Claude.ai's data export."""
 
+from daymem.core.shapes import Json
 from daymem.ingest.exports import Export
 from daymem.ingest.said import Said, as_text, join_texts, objects, read_time, text_of
-from daymem.models import Json
 
 NAME = "claude-ai"
 ROLES = {"human": "user", "assistant": "assistant"}

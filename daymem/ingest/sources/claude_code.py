@@ -2,6 +2,7 @@
 
 import re
 
+from daymem.core.shapes import Json
 from daymem.ingest.logs import Log
 from daymem.ingest.said import (
     UNRECORDED_TOOLS,
@@ -13,7 +14,6 @@ from daymem.ingest.said import (
     join_texts,
     read_time,
 )
-from daymem.models import Json
 
 NAME = "claude-code"
 BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "ai-title", "last-prompt")

@@ -4,6 +4,7 @@ import re
 from itertools import takewhile
 from pathlib import Path
 
+from daymem.core.shapes import Json
 from daymem.ingest.logs import Log
 from daymem.ingest.said import (
     UNRECORDED_TOOLS,
@@ -15,7 +16,6 @@ from daymem.ingest.said import (
     join_texts,
     read_time,
 )
-from daymem.models import Json
 
 NAME = "codex"
 INJECTED = (

@@ -1,9 +1,9 @@
 """The export of DeepSeek's web chat, and the site's API response as browser extensions save it."""
 
+from daymem.core.shapes import Json
 from daymem.ingest.exports import Export
 from daymem.ingest.said import Said, as_object, as_text, join_texts, objects, read_time
 from daymem.ingest.sources.tree import walk
-from daymem.models import Json
 
 NAME = "deepseek"
 ROLES = {"REQUEST": "user", "RESPONSE": "assistant"}

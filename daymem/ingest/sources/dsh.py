@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from daymem.errors import BadInput
+from daymem.core.errors import BadInput
+from daymem.core.shapes import Json
 from daymem.ingest.logs import Log
 from daymem.ingest.pictures import read_picture
 from daymem.ingest.said import UNRECORDED_TOOLS, Picture, Said, as_object, as_text, objects, read_time, text_of
-from daymem.models import Json
 
 NAME = "dsh"
 NEWEST_VERSION = 4

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from daymem.errors import BadInput
+from daymem.core.errors import BadInput
+from daymem.core.shapes import Json
 from daymem.ingest.logs import Log
 from daymem.ingest.pictures import read_picture
 from daymem.ingest.said import Picture, Said, read_time
-from daymem.models import Json
 
 NAME = "chat"
 ROLES = {"user": "user", "human": "user", "用户": "user", "tool": "tool"}

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 
-from daymem.errors import BadInput
+from daymem.core.errors import BadInput
+from daymem.core.shapes import Json
 from daymem.ingest.said import as_object, read_time
-from daymem.models import Json
 
 
 def walk(conversation: Json, *time_keys: str) -> Iterator[tuple[str, Json, datetime]]:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from daymem.errors import DaymemError, log
-from daymem.files import read_text
+from daymem.core.errors import DaymemError, log
+from daymem.core.files import read_text
 
 FALLBACK_ZONE = "Asia/Shanghai"
 CHOICES = {"distiller": ("offline", "dsh", "openai"), "language": ("auto", "zh", "en")}

@@ -9,12 +9,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from daymem.errors import BadInput
+from daymem.core.errors import BadInput
 
 # Windows refuses to replace or delete a file while a scanner, a sync tool or a reader has it open.
 RETRY_PAUSES = (0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.6)
 SURROGATE = re.compile("[\ud800-\udfff]")
 TEMPORARY_SUFFIX = ".daymem-tmp"
+PACKAGE = Path(__file__).parent.parent
 
 
 def digest(*parts: object, length: int = 16) -> str:
@@ -158,11 +159,10 @@ def stamp_tree(folder: Path | str, prefix: str = "") -> dict[str, str]:
 
 def bundled(name: str) -> Path:
     """`templates/` or `static/`: inside the package in a wheel, beside it in a checkout."""
-    package = Path(__file__).parent
-    return package / name if (package / name).is_dir() else package.parent / name
+    return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
 
 
 def installation_stamp() -> str:
     """Changes when daymem itself does, so that an upgrade builds everything again."""
-    folders = (Path(__file__).parent, bundled("templates"), bundled("static"))
+    folders = (PACKAGE, bundled("templates"), bundled("static"))
     return digest([stamp_tree(folder) for folder in folders])

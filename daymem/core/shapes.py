@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
-from daymem.errors import DaymemError
+from daymem.core.pictures import PICTURE_FILE
 
 STORE_FORMAT = 1
 SITE_FORMAT = 1
@@ -14,8 +14,6 @@ Json = dict[str, Any]
 
 ROLES = ("user", "assistant", "tool")
 MESSAGE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
-PICTURE_FILE = re.compile(r"[0-9a-f]{64}\.(?:png|jpg|gif|webp|bmp|avif)")
-WRITTEN_DATE = re.compile(r"(\d{4})\s*[-/.年]?\s*(\d\d?)\s*(?:[-/.月]\s*|(?<=\d{6}))(\d\d?)\s*[日号]?")
 
 
 @dataclass(slots=True)
@@ -74,7 +72,7 @@ class Event(NamedTuple):
 
 
 @dataclass
-class Entry:
+class DayEntry:
     """Levels 1 and 2 of a day."""
 
     title: str = ""
@@ -86,38 +84,3 @@ class Entry:
     by: str = "offline"  # or "model", or "user" once a person has edited it
     digest: str = ""  # of the messages that it was made from
     in_progress: bool = False
-
-
-def parse_day(text: str) -> date:
-    """A full date, year first, in any of its usual spellings."""
-    match = WRITTEN_DATE.fullmatch(text.strip())
-    try:
-        if match:
-            return date(*map(int, match.groups()))
-    except ValueError:
-        pass
-    raise DaymemError(f"{text[:40]!r} is not a date. Write it as YYYY-MM-DD.")
-
-
-def count_han(text: str) -> int:
-    return len(re.findall("[\u3400-\u9fff]", text))  # not compiled at import: so wide a class takes milliseconds
-
-
-def is_chinese(text: str) -> bool:
-    """Whether Chinese carries a text, counting one character as a word's worth of three letters."""
-    return 3 * count_han(text) >= max(1, len(re.findall("[A-Za-z]", text)))
-
-
-def one_line(text: str, limit: int) -> str:
-    """Collapse white space, and cut to `limit` characters, at a word's end where there is one."""
-    text = " ".join(text.split())
-    if len(text) <= limit:
-        return text
-    cut = re.sub(r"(?<=.{8}) [A-Za-z0-9']*$", "", text[: limit - 1])
-    return cut.rstrip(" ,，、;；:：") + "…"
-
-
-def estimate_tokens(text: str) -> int:
-    """On the high side for current models: one token for each wide character, and for three of ASCII."""
-    wide = (len(text.encode("utf-8", "replace")) - len(text)) // 2
-    return wide + (len(text) - wide + 2) // 3

@@ -1,0 +1,45 @@
+"""A day is named by its date, as YYYY-MM-DD, so that days sort as text."""
+
+import re
+from datetime import date
+
+from daymem.core.errors import DaymemError
+
+DAY_NAME = re.compile(r"\d{4}-\d\d-\d\d")
+WRITTEN_DATE = re.compile(r"(\d{4})\s*[-/.年]?\s*(\d\d?)\s*(?:[-/.月]\s*|(?<=\d{6}))(\d\d?)\s*[日号]?")
+
+
+def parse_day(text: str) -> date:
+    """A full date, year first, in any of its usual spellings."""
+    match = WRITTEN_DATE.fullmatch(text.strip())
+    try:
+        if match:
+            return date(*map(int, match.groups()))
+    except ValueError:
+        pass
+    raise DaymemError(f"{text[:40]!r} is not a date. Write it as YYYY-MM-DD.")
+
+
+def is_day(name: str) -> bool:
+    try:
+        return bool(DAY_NAME.fullmatch(name) and date.fromisoformat(name))
+    except ValueError:
+        return False
+
+
+def month_of(day: str) -> str:
+    return day[:7]
+
+
+def year_of(day: str) -> str:
+    """Also of a month."""
+    return day[:4]
+
+
+def day_of_month(day: str) -> int:
+    return int(day[8:])
+
+
+def clock_of(time: str) -> str:
+    """HH:MM, from a time in ISO 8601."""
+    return time[11:16]

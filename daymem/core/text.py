@@ -1,0 +1,27 @@
+"""Measuring and shortening text."""
+
+import re
+
+
+def count_han(text: str) -> int:
+    return len(re.findall("[\u3400-\u9fff]", text))  # not compiled at import: so wide a class takes milliseconds
+
+
+def is_chinese(text: str) -> bool:
+    """Whether Chinese carries a text, counting one character as a word's worth of three letters."""
+    return 3 * count_han(text) >= max(1, len(re.findall("[A-Za-z]", text)))
+
+
+def one_line(text: str, limit: int) -> str:
+    """Collapse white space, and cut to `limit` characters, at a word's end where there is one."""
+    text = " ".join(text.split())
+    if len(text) <= limit:
+        return text
+    cut = re.sub(r"(?<=.{8}) [A-Za-z0-9']*$", "", text[: limit - 1])
+    return cut.rstrip(" ,，、;；:：") + "…"
+
+
+def estimate_tokens(text: str) -> int:
+    """On the high side for current models: one token for each wide character, and for three of ASCII."""
+    wide = (len(text.encode("utf-8", "replace")) - len(text)) // 2
+    return wide + (len(text) - wide + 2) // 3
