@@ -7,9 +7,10 @@ import pytest
 from support.user import said, shared, tree
 
 from daymem.dictionary.duplicates import jaccard, likeness, normalise, repeats
-from daymem.dictionary.journal import read_journal, read_when
+from daymem.dictionary.journal import read_journal
 from daymem.dictionary.recall import recall
 from daymem.dictionary.shelf import FolderShelf
+from daymem.search.when import read_when
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from support.date_phrases import CASES
 
 from daymem.core.errors import BadInput, DaymemError
 from daymem.dictionary.document import Document
-from daymem.dictionary.journal import read_journal, read_when, write_journal
+from daymem.dictionary.journal import read_journal, write_journal
 from daymem.dictionary.saving import typed_fact
 from daymem.dictionary.shelf import Shelf, file_name
 from daymem.distill.answer import BadAnswer, parse_answer
@@ -25,6 +25,7 @@ from daymem.search.postings import DIGITS, encode_groups, find_postings
 from daymem.search.query import parse_query
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
+from daymem.search.when import read_when
 from daymem.store.entries import parse_entry
 
 ANALYSER = Analyser(load_tables()["words"])

@@ -10,7 +10,7 @@ from daymem.core.files import utf8
 from daymem.core.shapes import Json
 from daymem.core.text import one_line
 from daymem.diary import Day, Hit
-from daymem.dictionary.journal import read_when
+from daymem.search.when import read_when
 from daymem.store.pins import checked_text
 
 PAGE_BYTES, PAGE_PICTURES, PIECE_CHARACTERS = 34_000, 6, 7000

@@ -6,11 +6,12 @@ from daymem.agent.memory import Memory
 from daymem.agent.tool import Answer, Parameter, Tool
 from daymem.core.errors import DaymemError
 from daymem.core.shapes import Json
-from daymem.dictionary.journal import read_journal, read_when
+from daymem.dictionary.journal import read_journal
 from daymem.dictionary.recall import recall
 from daymem.dictionary.rendering import show_core, show_entry
 from daymem.dictionary.saving import check_new_space, core_facts
 from daymem.dictionary.shelf import CORE, collation, entry_path, same_name
+from daymem.search.when import read_when
 
 MOST_NAMES, MOST_TITLES = 200, 120
 

@@ -10,13 +10,14 @@ from daymem.core import files
 from daymem.core.shapes import Json
 from daymem.core.workers import Workers
 from daymem.dictionary.document import Document, Fact
-from daymem.dictionary.journal import read_journal, written_range
+from daymem.dictionary.journal import read_journal
 from daymem.dictionary.saving import core_facts
 from daymem.dictionary.shelf import FolderShelf, Shelf
 from daymem.publish.months import MONTHS_WORTH_WORKERS, Months, analyser
 from daymem.publish.output import Ledger, put, put_twins, site_json
 from daymem.search.passages import day_passages
 from daymem.search.tables import load_tables
+from daymem.search.when import written_range
 from daymem.store.folder import Store
 
 
