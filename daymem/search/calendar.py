@@ -11,7 +11,9 @@ ANCHORS = ("year", "shortYear", "yearsBack", "monthsBack", "quartersBack", "week
 SPANS = ("lastDays", "lastWeeks", "lastMonths", "lastYears")
 WITHIN_YEAR = ("month", "season", "quarter", "half", "yearPart")
 WITHIN_MONTH = ("day", "part", "weekOfMonth")
-LEAP_CYCLE = 9
+LEAP_CYCLE = 9  # years to look through for a 29 February, of which two can be eight years apart
+SATURDAY = 6  # weekdays count from Monday, which is 1
+SUNDAY = 7
 
 
 def has_any(fields: Fields, names: tuple[str, ...]) -> bool:
@@ -39,14 +41,16 @@ def resolve(fields: Fields, today: date, grammar: Grammar) -> Range | None:
             return recent_span(fields, today)
         if "daysBack" in fields:
             years = today.year - fields["year"] if "year" in fields else fields.get("yearsBack", 0)
-            day = add_months(today - timedelta(fields["daysBack"]), -12 * years - fields.get("monthsBack", 0))
+            months = 12 * years + fields.get("monthsBack", 0)
+            day = add_months(today - timedelta(fields["daysBack"]), -months)
             return day, day
         if "weeksBack" in fields:
             return within_week(fields, today - timedelta(today.weekday() + 7 * fields["weeksBack"]))
         if "monthsBack" in fields:
             return within_month(fields, today.year, today.month - fields["monthsBack"], grammar)
         if "quartersBack" in fields:
-            return month_range(today.year, (today.month - 1) // 3 * 3 + 1 - 3 * fields["quartersBack"], 3)
+            this_quarter = (today.month - 1) // 3 * 3 + 1  # its first month
+            return month_range(today.year, this_quarter - 3 * fields["quartersBack"], 3)
         if has_any(fields, ANCHORS):
             year = 2000 + fields["shortYear"] if "shortYear" in fields else today.year - fields.get("yearsBack", 0)
             return within_year(fields, fields.get("year", year), grammar)
@@ -72,14 +76,18 @@ def latest(fields: Fields, today: date, grammar: Grammar) -> Range | None:
             found = within_week(fields, today - timedelta(today.weekday() + 7 * back))
         else:
             return None
-        if found and (found[1] < today if "past" in fields else found[0] <= today):
-            return found
+        if found:
+            first, last = found
+            fits = last < today if "past" in fields else first <= today
+            if fits:
+                return found
     return None
 
 
 def within_week(fields: Fields, monday: date) -> Range:
-    first = fields.get("weekday", 6 if "weekend" in fields else 1)
-    return monday + timedelta(first - 1), monday + timedelta(fields.get("weekday", 7) - 1)
+    first = fields.get("weekday", SATURDAY if "weekend" in fields else 1)
+    last = fields.get("weekday", SUNDAY)
+    return monday + timedelta(first - 1), monday + timedelta(last - 1)
 
 
 def within_month(fields: Fields, year: int, month: int, grammar: Grammar) -> Range | None:
@@ -107,5 +115,7 @@ def within_year(fields: Fields, year: int, grammar: Grammar) -> Range | None:
     if "half" in fields:
         return month_range(year, 6 * fields["half"] - 5, 6)
     if has_any(fields, ("yearPart", "part")):
-        return month_range(year, *grammar["yearParts"][fields.get("yearPart", fields.get("part", 1)) - 1])
+        part = fields.get("yearPart", fields.get("part", 1))
+        first_month, count = grammar["yearParts"][part - 1]
+        return month_range(year, first_month, count)
     return month_range(year, 1, 12)

@@ -28,6 +28,7 @@ from daymem.search.calendar import (
 )
 from daymem.search.tables import Grammar
 
+# Each set of rules, with a pattern that a text must hold for the set to be tried.
 RULE_SETS: tuple[tuple[Literal["numberRules", "chineseRules", "englishRules"], str], ...] = (
     ("numberRules", "[0-9]"),
     ("chineseRules", "[天日月年周号晚早晨夜季旬期拜儿]"),
@@ -62,7 +63,8 @@ def find_dates(text: str, today: date, grammar: Grammar) -> list[DatePhrase]:
     previous: Piece | None = None
     index = 0
     while index < len(pieces):
-        piece, following = pieces[index], pieces[index + 1] if index + 1 < len(pieces) else None
+        piece = pieces[index]
+        following = pieces[index + 1] if index + 1 < len(pieces) else None
         index += 1
         if previous and matches(grammar["also"], text[previous.end : piece.start]):
             inherit(piece.fields, previous.fields, grammar)
@@ -103,14 +105,20 @@ def find_pieces(text: str, grammar: Grammar) -> list[Piece]:
     """Every rule's matches; where they overlap, the leftmost, then the longest, then the strong one."""
     candidates = []
     for name, hint in RULE_SETS:
-        for pattern, template in grammar[name] if re.search(hint, text) else []:
+        if not re.search(hint, text):
+            continue
+        for pattern, template in grammar[name]:
             expanded = re.sub("<[A-Z]+>", lambda macro: grammar["macros"][macro[0]], pattern)
             if name == "chineseRules" and all(char.isascii() for char in set(text) & set(expanded)):
                 continue  # it cannot match, and compiling the rules is a good part of a cold search
             for match in re.finditer(expanded, text, re.ASCII):
                 fields = {"anyOrder": 1} if name == "englishRules" else {}
                 for key, value in template.items():
-                    fields[key] = read_number(match[int(value[1])], grammar) if isinstance(value, str) else value
+                    if isinstance(value, str):
+                        group = int(value.removeprefix("$"))
+                        fields[key] = read_number(match[group], grammar)
+                    else:
+                        fields[key] = value
                 candidates.append(Piece(match.start(), match.end(), fields))
     candidates.sort(key=lambda piece: (piece.start, -piece.end, piece.fields.get("weak", 0), "vague" in piece.fields))
     pieces: list[Piece] = []
@@ -126,7 +134,8 @@ def slots_of(fields: Fields, grammar: Grammar) -> list[int]:
 
 
 def can_join(left: Fields, right: Fields, grammar: Grammar) -> bool:
-    filled, wanted = slots_of(left, grammar), slots_of(right, grammar)
+    filled = slots_of(left, grammar)
+    wanted = slots_of(right, grammar)
     if not filled or any(slot in filled for slot in wanted) or ("rangeEnd" in right and "weak" in left):
         return False
     if "weak" in left and "weak" in right and not has_any(left | right, WITHIN_YEAR):
@@ -174,14 +183,27 @@ def resolve_range(left: Fields, right: Fields, today: date, grammar: Grammar) ->
     if "year" in right and not has_any(left, ANCHORS):
         shared = {"month": left["month"]} if "month" in left and not has_any(right, WITHIN_YEAR) else {}
         end = resolve(right | shared, today, grammar)
-        start = end and resolve(left, end[1], grammar)
+        if not end:
+            return None
+        _, last = end
+        start = resolve(left, last, grammar)
+        if not start:
+            return None
+        first, _ = start
     else:
         start = resolve(left, today, grammar)
-        end = start and resolve(right, horizon(right, start[0], today), grammar)
-    return (start[0], end[1]) if start and end and start[0] <= end[1] else None
+        if not start:
+            return None
+        first, _ = start
+        end = resolve(right, horizon(right, first, today), grammar)
+        if not end:
+            return None
+        _, last = end
+    return (first, last) if first <= last else None
 
 
 def horizon(fields: Fields, start: date, today: date) -> date:
+    """The day to look back from for the end of a range: just under a year, a month or a week after its start."""
     if has_any(fields, ANCHORS + SPANS) or "past" in fields:
         return today
     if has_any(fields, WITHIN_YEAR + WITHIN_MONTH):
@@ -190,11 +212,16 @@ def horizon(fields: Fields, start: date, today: date) -> date:
 
 
 def to_phrase(text: str, piece: Piece, days: Range, today: date, grammar: Grammar) -> DatePhrase:
-    phrase = DatePhrase(piece.start, piece.end, *days, "vague" in piece.fields, piece.fields.get("hour"))
+    first, last = days
+    phrase = DatePhrase(
+        piece.start, piece.end, first, last, vague="vague" in piece.fields, hour=piece.fields.get("hour")
+    )
     before = re.search(grammar["sinceBefore"], text[: piece.start])
     after = re.match(grammar["sinceAfter"], text[piece.end :])
     if (before or after) and phrase.first <= today:
-        phrase.start -= len(before[0]) if before else 0
-        phrase.end += len(after[0]) if after else 0
+        if before:
+            phrase.start -= len(before[0])
+        if after:
+            phrase.end += len(after[0])
         phrase.last = today
     return phrase

@@ -7,31 +7,39 @@ from daymem.search.terms import Analyser
 
 MOST_NOTES = 5
 NAME_WEIGHT = 3
+TIMELY_BONUS = 1  # for a journal note that overlaps a date of the query
 
 
 def rank_notes(
     notes: list[SearchedNote], query: Query, allowed: tuple[str, str], analyser: Analyser
 ) -> list[SearchedNote]:
     """Notes with a real match; for a date alone, the journal of that time."""
-    scored = []
-    terms = [term for term in query.terms if term.strong]
+    earliest, latest = allowed
+    has_strong_term = any(term.strong for term in query.terms)
+    scores: dict[int, float] = {}  # by place in `notes`
     for at, note in enumerate(notes):
-        if "from" in note and (note["to"] < allowed[0] or note["from"] > allowed[1]):
+        is_dated = "from" in note
+        if is_dated and (note["to"] < earliest or note["from"] > latest):
             continue
-        score = note_score(note, query, analyser) if terms else 0
-        timely = "from" in note and any(note["from"] <= str(d.last) and str(d.first) <= note["to"] for d in query.dates)
+        score = note_score(note, query, analyser) if has_strong_term else 0
+        timely = is_dated and any(note["from"] <= str(one.last) and str(one.first) <= note["to"] for one in query.dates)
         if score or (timely and query.date_only):
-            scored.append((-score - timely, at))
-    return [notes[at] for _, at in sorted(scored)[:MOST_NOTES]]
+            scores[at] = score + TIMELY_BONUS if timely else score
+    best_first = sorted(scores, key=lambda at: -scores[at])
+    return [notes[at] for at in best_first[:MOST_NOTES]]
 
 
 def note_score(note: SearchedNote, query: Query, analyser: Analyser) -> float:
     terms = [term for term in query.terms if term.strong]
-    names, text = analyser.fold(" ".join(note["names"])), analyser.fold(note["text"])
+    names = analyser.fold(" ".join(note["names"]))
+    text = analyser.fold(note["text"])
     if not all(phrase in squeeze(f"{names} {text}") for phrase in query.phrases):
         return 0
-    in_names, in_text = count_matches(names, terms, analyser), count_matches(text, terms, analyser)
+    in_names = count_matches(names, terms, analyser)
+    in_text = count_matches(text, terms, analyser)
     score = 0.0
     for at, term in enumerate(terms):
-        score += term.weight * (NAME_WEIGHT * (at in in_names) + saturate(in_text.get(at, 0), 1, 1, 0))
+        for_name = NAME_WEIGHT if at in in_names else 0
+        for_text = saturate(in_text.get(at, 0), relative_length=1, k1=1, b=0)
+        score += term.weight * (for_name + for_text)
     return score

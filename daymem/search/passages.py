@@ -11,6 +11,8 @@ from daymem.search.terms import Analyser
 
 SNIPPET_LENGTH = 160
 SNIPPET_LEAD = 30
+MOST_MARKS_WEIGHED = 40  # for each place where a snippet could start
+WINDOW = 3  # messages: one and its two neighbours
 SUPPORT_RANK = 3  # the fourth best window is the best that shares no message with a single peak
 
 
@@ -22,6 +24,11 @@ class Passage(NamedTuple):
     message: SearchedMessage | None
 
 
+class Mark(NamedTuple):
+    start: int
+    end: int
+
+
 def entry_text(day: SearchedDay) -> str:
     events = [event["text"] for event in day["events"]]
     return "\n".join([day["title"], day["summary"], *events, *day["keywords"], *day["entities"], *day["aliases"]])
@@ -29,9 +36,11 @@ def entry_text(day: SearchedDay) -> str:
 
 def day_passages(day: SearchedDay, weights: Weights) -> list[Passage]:
     """Everything searchable in a day. The writer indexes exactly this."""
-    passages, titled = [], set()
+    passages = []
+    titled = set()
     for message in day["messages"]:
-        speaker, title = message.get("speaker", ""), message.get("title", "")
+        speaker = message.get("speaker", "")
+        title = message.get("title", "")
         parts = [f"{speaker}: {message['text']}" if speaker else message["text"]]
         parts += [image["caption"] for image in message["images"] if image.get("caption")]
         if title and title not in titled and title not in message["text"]:
@@ -40,7 +49,8 @@ def day_passages(day: SearchedDay, weights: Weights) -> list[Passage]:
         weight = 1 if message["role"] == "user" or speaker else weights["assistant"]
         passages.append(Passage("\n".join(parts), weight, message))
     # An offline entry is made of the messages' own words, so it counts only where they are gone.
-    return [*passages, Passage(entry_text(day), 0 if day["by"] == "offline" and passages else 1, None)]
+    entry_weight = 0 if day["by"] == "offline" and passages else 1
+    return [*passages, Passage(entry_text(day), entry_weight, None)]
 
 
 def count_matches(folded: str, terms: list[Term], analyser: Analyser) -> dict[int, int]:
@@ -77,16 +87,17 @@ def best_passage(
         return 0, None
     counts = [count_matches(text, terms, analyser) for text in texts]
     priors = message_priors(passages, texts, terms, analyser, weights)
-    scored = []
+    scores: dict[int, float] = {}  # by place in `passages`
     for at in range(len(passages)):
         if counts[at] and passages[at].weight and (not phrases or any(phrase in squeezed[at] for phrase in phrases)):
-            scored.append((priors[at] * window_score(passages, texts, counts, at, terms, mean_length, weights), at))
-    scored.sort(key=lambda item: (-item[0], item[1]))
-    if not scored:
-        return 0, passages[-1]
-    support = scored[SUPPORT_RANK][0] if len(scored) > SUPPORT_RANK else 0
-    shown = next((passages[at] for _, at in scored if passages[at].message), passages[-1])
-    return scored[0][0] + weights["support"] * support, shown
+            scores[at] = priors[at] * window_score(passages, texts, counts, at, terms, mean_length, weights)
+    entry = passages[-1]
+    if not scores:
+        return 0, entry
+    best_first = sorted(scores, key=lambda at: -scores[at])
+    support = scores[best_first[SUPPORT_RANK]] if len(best_first) > SUPPORT_RANK else 0
+    shown = next((passages[at] for at in best_first if passages[at].message), entry)
+    return scores[best_first[0]] + weights["support"] * support, shown
 
 
 def window_score(
@@ -99,7 +110,8 @@ def window_score(
     weights: Weights,
 ) -> float:
     totals: dict[int, float] = {}
-    length, middle = 0, passages[centre].message
+    length = 0
+    middle = passages[centre].message
     for at in range(max(0, centre - 1), min(len(passages), centre + 2)):
         other = passages[at].message
         if at == centre or (middle and other and other["session"] == middle["session"]):
@@ -107,7 +119,8 @@ def window_score(
             share = passages[at].weight * (1 if at == centre else weights["neighbour"])
             for index, count in counts[at].items():
                 totals[index] = totals.get(index, 0) + share * count
-    score, relative = 0.0, length / (3 * mean_length)
+    score = 0.0
+    relative = length / (WINDOW * mean_length)
     for index in sorted(totals):
         score += terms[index].weight * saturate(totals[index], relative, weights["passageK1"], weights["passageB"])
     return score
@@ -120,37 +133,48 @@ def message_priors(
     speakers = [passage.message.get("speaker", "") if passage.message else "" for passage in passages]
     strong = [term for term in terms if term.strong]
     named = {name for name in set(speakers) if name and count_matches(analyser.fold(name), strong, analyser)}
-    return [
-        (1 + weights["telling"] * analyser.has_any(text, analyser.words["tellingWords"]))
-        * (1 + weights["firstPerson"] * analyser.has_any(text, analyser.words["firstPersonWords"]))
-        * (weights["question"] if text.endswith("?") else 1)
-        * (weights["otherSpeaker"] if named and speaker not in named else 1)
-        * (1 if passage.weight == 1 else weights["assistantPassage"])
-        for passage, text, speaker in zip(passages, texts, speakers, strict=True)
-    ]
+    priors = []
+    for passage, text, speaker in zip(passages, texts, speakers, strict=True):
+        prior = 1.0
+        if analyser.has_any(text, analyser.words["tellingWords"]):
+            prior *= 1 + weights["telling"]
+        if analyser.has_any(text, analyser.words["firstPersonWords"]):
+            prior *= 1 + weights["firstPerson"]
+        if text.endswith("?"):
+            prior *= weights["question"]
+        if named and speaker not in named:
+            prior *= weights["otherSpeaker"]
+        if passage.weight != 1:
+            prior *= weights["assistantPassage"]
+        priors.append(prior)
+    return priors
 
 
-def find_marks(text: str, terms: list[Term], analyser: Analyser) -> list[tuple[int, int]]:
+def find_marks(text: str, terms: list[Term], analyser: Analyser) -> list[Mark]:
     """Where the strong terms stand in the text as it was written, merged where they touch."""
     forms = {char: analyser.fold(char) for char in set(text)}
     folded = "".join(forms[char] for char in text)
-    origin = [at for at, char in enumerate(text) for _ in forms[char]]
+    origin = [at for at, char in enumerate(text) for _ in forms[char]]  # each folded character's place in `text`
     spans = []
     for term in terms:
-        at = folded.find(term.text) if term.strong and term.kind == "run" else -1
+        if not term.strong or term.kind != "run":
+            continue
+        at = folded.find(term.text)
         while at >= 0:
             spans.append((at, at + len(term.text)))
             at = folded.find(term.text, at + 1)
     wanted = [term for term in terms if term.strong and term.kind != "run"]
-    for word in analyser.word.finditer(analyser.run.sub(lambda run: " " * len(run[0]), folded)) if wanted else ():
-        if count_matches(word[0], wanted, analyser):
-            spans.append(word.span())
-    marks: list[tuple[int, int]] = []
+    if wanted:
+        spaced = analyser.run.sub(lambda run: " " * len(run[0]), folded)
+        for word in analyser.word.finditer(spaced):
+            if count_matches(word[0], wanted, analyser):
+                spans.append(word.span())
+    marks: list[Mark] = []
     for start, end in sorted((origin[start], origin[end - 1] + 1) for start, end in spans):
-        if marks and start <= marks[-1][1]:
-            marks[-1] = (marks[-1][0], max(end, marks[-1][1]))
+        if marks and start <= marks[-1].end:
+            marks[-1] = Mark(marks[-1].start, max(end, marks[-1].end))
         else:
-            marks.append((start, end))
+            marks.append(Mark(start, end))
     return marks
 
 
@@ -160,21 +184,27 @@ def make_snippet(text: str, terms: list[Term], analyser: Analyser) -> list[tuple
     marks = find_marks(text, terms, analyser)
 
     def worth(at: int) -> int:
-        reach = marks[at][0] + SNIPPET_LENGTH - SNIPPET_LEAD
-        return sum(map(len, {text[start:end] for start, end in marks[at : at + 40] if end <= reach}))
+        reach = marks[at].start + SNIPPET_LENGTH - SNIPPET_LEAD
+        different = {text[start:end] for start, end in marks[at : at + MOST_MARKS_WEIGHED] if end <= reach}
+        return sum(map(len, different))
 
-    first = marks[max(range(len(marks)), key=worth)][0] if marks else 0
+    first = marks[max(range(len(marks)), key=worth)].start if marks else 0
     start = max(0, min(first - SNIPPET_LEAD, len(text) - SNIPPET_LENGTH))
     if start and " " in text[start:first]:
         start = text.index(" ", start) + 1
-    end, at = min(len(text), start + SNIPPET_LENGTH), start
-    pieces = [("…" if start else "", False)]
-    for left, right in marks:
-        if right > start and left < end:
-            pieces += [(text[at : max(at, left)], False), (text[max(at, left) : min(right, end)], True)]
-            at = min(right, end)
-    pieces += [(text[at:end], False), ("…" if end < len(text) else "", False)]
-    return [piece for piece in pieces if piece[0]]
+    end = min(len(text), start + SNIPPET_LENGTH)
+    pieces = [("…", False)] if start else []
+    at = start
+    for mark in marks:
+        if mark.end > start and mark.start < end:
+            left = max(at, mark.start)
+            right = min(mark.end, end)
+            pieces += [(text[at:left], False), (text[left:right], True)]
+            at = right
+    pieces.append((text[at:end], False))
+    if end < len(text):
+        pieces.append(("…", False))
+    return [(piece, marked) for piece, marked in pieces if piece]
 
 
 def message_url(day: str, message: SearchedMessage | None) -> str:

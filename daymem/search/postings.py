@@ -8,7 +8,8 @@ count in halves (an assistant's word counts one half).
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-DIGITS = "".join(chr(code) for code in range(35, 127) if chr(code) not in ":<\\")
+# Printable ASCII from `#` on, without the separator and what JSON or a script would have to escape.
+DIGITS = "".join(chr(code) for code in range(ord("#"), ord("~") + 1) if chr(code) not in ":<\\")
 VALUES = {digit: value for value, digit in enumerate(DIGITS)}
 
 
@@ -32,8 +33,12 @@ def find_postings(group: str, term: str, prefix: bool) -> list[tuple[int, int]]:
     at = group.find(needle)
     while at >= 0:
         end = group.find(" ", at + 1)
-        digits = group[at : end if end >= 0 else len(group)].partition(":")[2]
+        if end < 0:
+            end = len(group)
+        _, _, digits = group[at:end].partition(":")
         values = [VALUES.get(digit, 0) for digit in digits]
         found += zip(values[::2], values[1::2], strict=False)
-        at = group.find(needle, at + 1) if prefix else -1
+        if not prefix:
+            break
+        at = group.find(needle, at + 1)
     return found

@@ -47,7 +47,8 @@ def remove_words(text: str, words: list[str]) -> str:
 
 
 def parse_query(text: str, today: date, analyser: Analyser, tables: Tables) -> Query:
-    words, weights = analyser.words, tables["weights"]
+    words = analyser.words
+    weights = tables["weights"]
     folded = squeeze(analyser.fold(text))
     phrases = [squeeze(phrase) for phrase in QUOTED.findall(folded) if squeeze(phrase)]
     outside = squeeze(QUOTED.sub(" | ", folded))
@@ -64,14 +65,18 @@ def parse_query(text: str, today: date, analyser: Analyser, tables: Tables) -> Q
         kept = remove_words(cut_out(outside, [phrase for phrase in dates if not phrase.vague]), asking)
     terms = find_terms(kept, analyser, weights, drop=True)
     terms += synonyms_of(terms, analyser, weights)
-    for one in dates if terms and not aimless else ():  # a plan names its date long before that day
-        named = find_terms(outside[one.start : one.end], analyser, weights, drop=True)
-        terms += [Term(term.text, term.kind, weights["dateWords"], False) for term in named if term.weight == 1]
+    if terms and not aimless:
+        for one in dates:  # a plan names its date long before that day
+            named = find_terms(outside[one.start : one.end], analyser, weights, drop=True)
+            terms += [
+                Term(term.text, term.kind, weights["dateWords"], strong=False) for term in named if term.weight == 1
+            ]
     for phrase in phrases:
-        terms = [term._replace(required=True) for term in find_terms(phrase, analyser, weights, drop=False)] + terms
+        required = [term._replace(required=True) for term in find_terms(phrase, analyser, weights, drop=False)]
+        terms = required + terms
     if not terms and not aimless:
         terms = find_terms(outside, analyser, weights, drop=False)
-    return Query(distinct(terms), phrases, dates, aimless and bool(dates), wants_recent)
+    return Query(distinct(terms), phrases, dates, date_only=aimless and bool(dates), wants_recent=wants_recent)
 
 
 def cut_out(text: str, dates: list[DatePhrase]) -> str:
@@ -95,23 +100,28 @@ def find_terms(text: str, analyser: Analyser, weights: Weights, drop: bool) -> l
     for word in analyser.spaced_words(text):
         if not (drop and word in analyser.stop_words):
             stem, *parts = analyser.word_terms(word)
-            terms += [Term(stem, "word", 1, True)] + [Term(part, "word", weights["wordPart"], False) for part in parts]
+            terms.append(Term(stem, "word", 1, strong=True))
+            terms += [Term(part, "word", weights["wordPart"], strong=False) for part in parts]
             stems.append(stem)
-    return terms + [Term(f"{one} {other}", "pair", weights["wordPair"], False) for one, other in pairwise(stems)]
+    pairs = [Term(f"{one} {other}", "pair", weights["wordPair"], strong=False) for one, other in pairwise(stems)]
+    return terms + pairs
 
 
 def run_terms(run: str, analyser: Analyser, weights: Weights, drop: bool) -> list[Term]:
     alone = first = second = ""
     if drop:
-        alone, first, second = analyser.words["dropAlone"], analyser.words["dropFirst"], analyser.words["dropSecond"]
+        alone = analyser.words["dropAlone"]
+        first = analyser.words["dropFirst"]
+        second = analyser.words["dropSecond"]
     terms = []
     for at, char in enumerate(run):
-        before, after = run[at - 1 : at] if at else "", run[at + 1 : at + 2]
+        before = run[at - 1] if at else ""
+        after = run[at + 1 : at + 2]
         if char not in alone:
             stands_alone = all(other == "" or other in alone for other in (before, after))
-            terms.append(Term(char, "run", weights["character"], stands_alone))
+            terms.append(Term(char, "run", weights["character"], strong=stands_alone))
         if after and char not in first and after not in second:
-            terms.append(Term(char + after, "run", 1, True))
+            terms.append(Term(char + after, "run", 1, strong=True))
     return terms
 
 
@@ -122,6 +132,7 @@ def synonyms_of(terms: list[Term], analyser: Analyser, weights: Weights) -> list
         kind = "word" if group[0].isascii() else "run"
         if any(term.kind == kind for term in terms):
             stems = [analyser.stem(word) for word in group]
-            if asked := next((term.text for term in terms if term.text in stems), None):
-                found += [Term(stem, kind, weights["synonym"], True, like=asked) for stem in stems]
+            asked = next((term.text for term in terms if term.text in stems), None)
+            if asked:
+                found += [Term(stem, kind, weights["synonym"], strong=True, like=asked) for stem in stems]
     return found

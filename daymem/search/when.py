@@ -10,32 +10,43 @@ from daymem.search.query import cut_out, squeeze
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
 
-SEASONS, WHOLE_YEAR = "春夏秋冬", "全年"
-WRITTEN = re.compile(rf"([12]\d\d\d)(?:-?([{SEASONS}])|-(\d\d?)(?:-(\d\d?))?)?")
-LONGEST_WHEN = 100
+SEASONS = "春夏秋冬"
+WHOLE_YEAR = "全年"
+WRITTEN = re.compile(rf"(?P<year>[12]\d\d\d)(?:-?(?P<season>[{SEASONS}])|-(?P<month>\d\d?)(?:-(?P<day>\d\d?))?)?")
+LONGEST_WHEN = 100  # characters
 
 
 def heading_range(year: int, heading: str) -> Range:
     """An impossible day that the original accepted (02-30) counts as its month, or its year."""
     if heading in SEASONS:
-        return month_range(year, 3 * SEASONS.index(heading) + 3, 3)
-    month, *day = map(int, re.findall(r"\d+", heading) or [0])
+        first_month = 3 * SEASONS.index(heading) + 3  # spring starts in March
+        return month_range(year, first_month, 3)
+    numbers = [int(digits) for digits in re.findall(r"\d+", heading)]
+    month = numbers[0] if numbers else 0
+    day = numbers[1] if len(numbers) > 1 else 0
     if not 1 <= month <= 12:
         return month_range(year, 1, 12)
     first, last = month_range(year, month)
-    return (first.replace(day=day[0]),) * 2 if day and 1 <= day[0] <= last.day else (first, last)
+    if 1 <= day <= last.day:
+        first = last = first.replace(day=day)
+    return first, last
 
 
 def written_range(text: str) -> Range | None:
     """The original's forms: 2026-10-18, 2026年3月, 2026-秋, 2026. ValueError for a day that does not exist."""
-    match = WRITTEN.fullmatch(re.sub(r"-+", "-", re.sub("[年月/／.]", "-", re.sub(r"[日号\s]", "", text))).strip("-"))
+    bare = re.sub(r"[日号\s]", "", text)
+    dashed = re.sub("[-年月/／.]+", "-", bare).strip("-")
+    match = WRITTEN.fullmatch(dashed)
     if not match:
         return None
-    year, season, month, day = int(match[1]), match[2], match[3], match[4]
-    if month:
-        first = date(year, int(month), int(day or 1))
-        return (first, first) if day else month_range(year, first.month)
-    return heading_range(year, season or WHOLE_YEAR)
+    year = int(match["year"])
+    if match["day"]:
+        day = date(year, int(match["month"]), int(match["day"]))
+        return day, day
+    if match["month"]:
+        first = date(year, int(match["month"]), 1)  # refuses month 13, which `month_range` would take
+        return month_range(year, first.month)
+    return heading_range(year, match["season"] or WHOLE_YEAR)
 
 
 def read_when(text: str, today: date) -> Range:
@@ -45,7 +56,7 @@ def read_when(text: str, today: date) -> Range:
     try:
         if days := written_range(folded):
             return days
-        folded = re.sub(r"(?<=\d)-?(?=q[1-4])", " ", folded)
+        folded = re.sub(r"(?<=\d)-?(?=q[1-4])", " ", folded)  # 2026-q3 becomes 2026 q3
         phrases = find_dates(folded, today, tables["dates"])
         if len(phrases) == 1 and not re.search(r"\d|[日号]", cut_out(folded, phrases)):
             return phrases[0].first, phrases[0].last
