@@ -35,25 +35,31 @@ class Located(NamedTuple):
 
 
 def audit(shelf: Shelf, core_limit: int, cross: bool, today: date) -> list[Finding]:
-    findings, cores = [], {}
+    findings = []
+    cores = {}
     for space in (None, *shelf.spaces()):
         where = f"{space} › {CORE}" if space else CORE
         facts = [fact for fact in core_facts(shelf, space) if not has_expired(fact, today)]
         cores[space] = [Located(where, fact.text) for fact in facts]
-        if (used := sum(map(cost, facts))) > core_limit:
+        used = sum(map(cost, facts))
+        if used > core_limit:
             findings.append(Finding("基本记忆超额", where, f"{used} / {core_limit}"))
-    findings += _duplicates("基本记忆重复", combinations([fact for core in cores.values() for fact in core], 2))
+    in_any_core = [fact for core in cores.values() for fact in core]
+    findings += _duplicates("基本记忆重复", combinations(in_any_core, 2))
     for space in shelf.spaces():
         everything = []
         for name, document in shelf.documents(space):
             where = f"{space} › {name}"
             own = [Located(where, fact.text) for fact in document.facts if not has_expired(fact, today)]
-            findings += [Finding("缺摘要", where)] * (not document.get("summary"))
-            findings += [Finding("缺别名", where)] * (not document.get_list("aliases"))
+            if not document.get("summary"):
+                findings.append(Finding("缺摘要", where))
+            if not document.get_list("aliases"):
+                findings.append(Finding("缺别名", where))
             findings += _duplicates("词条内重复", combinations(own, 2))
             findings += _duplicates("词条与基本记忆重复", product(own, cores[None] + cores[space]))
             everything += own
-        findings += _duplicates("跨词条重复", _likely_pairs(everything)) if cross else []
+        if cross:
+            findings += _duplicates("跨词条重复", _likely_pairs(everything))
     return sorted(findings, key=lambda finding: list(KINDS).index(finding.kind))
 
 
@@ -67,15 +73,23 @@ def _duplicates(kind: str, pairs: Iterator[tuple[Located, Located]]) -> Iterator
 
 def _likely_pairs(facts: list[Located]) -> Iterator[tuple[Located, Located]]:
     """A near-duplicate holds at least one of the rarest quarter of a fact's character pairs, so try only those."""
-    grams = [set(pairwise(f"{text} " if len(text := normalise(fact.text)) < 2 else text)) for fact in facts]
+    grams = [_character_pairs(fact.text) for fact in facts]
     holders = defaultdict(list)
     for at, own in enumerate(grams):
         for gram in own:
             holders[gram].append(at)
     pairs = set()
     for at, own in enumerate(grams):
-        for gram in sorted(own, key=lambda gram: (len(holders[gram]), gram))[: len(own) // 4 + 1]:
-            pairs |= {
-                (min(at, other), max(at, other)) for other in holders[gram] if facts[other].where != facts[at].where
-            }
+        rarest_first = sorted(own, key=lambda gram: (len(holders[gram]), gram))
+        for gram in rarest_first[: len(own) // 4 + 1]:
+            for other in holders[gram]:
+                if facts[other].where != facts[at].where:
+                    pairs.add((min(at, other), max(at, other)))
     return ((facts[one], facts[other]) for one, other in sorted(pairs))
+
+
+def _character_pairs(text: str) -> set[tuple[str, str]]:
+    text = normalise(text)
+    if len(text) < 2:
+        text += " "  # so that a single character has a pair too
+    return set(pairwise(text))

@@ -6,10 +6,13 @@ from typing import NamedTuple
 KEY_ORDER = ("name", "description", "aliases", "summary", "related", "created", "updated")
 KEY_LINE = re.compile(r"\s*([A-Za-z_][\w-]*)\s*:(.*)", re.ASCII | re.DOTALL)
 BULLET = re.compile(r"\s*[-*]\s+(.*)", re.DOTALL)
-HEADING = re.compile(r"(#{1,3})(?!#)(\s*)(\S.*)", re.DOTALL)
+HEADING = re.compile(r"(?P<hashes>#{1,3})(?!#)(?P<gap>\s*)(?P<title>\S.*)", re.DOTALL)
+CONTINUATION = re.compile(r"\s+[^\s*-]")  # an indented line that is no bullet
 SLOT = re.compile(r"\[\s*(?![xX]\s*\])([^\]\s][^\]]*)\](?!\()\s*")  # neither a checkbox nor a link
 DATED = re.compile(r"(?<!\S)@(since|until)\s+(\S+)$")
-FACTS, DETAILS, NO_FACTS = "## 事实", "## 细节", "-（暂无）"
+FACTS = "## 事实"
+DETAILS = "## 细节"
+NO_FACTS = "-（暂无）"
 
 
 class Fact(NamedTuple):
@@ -21,28 +24,53 @@ class Fact(NamedTuple):
     line: int = -1  # in the body
 
     def to_line(self) -> str:
-        dates = [f"@{name} {value}" for name, value in (("since", self.since), ("until", self.until)) if value]
-        return " ".join(["-", *([f"[{self.slot}]"] if self.slot else []), self.text, *dates])
+        parts = ["-"]
+        if self.slot:
+            parts.append(f"[{self.slot}]")
+        parts.append(self.text)
+        if self.since:
+            parts.append(f"@since {self.since}")
+        if self.until:
+            parts.append(f"@until {self.until}")
+        return " ".join(parts)
 
 
 def parse_fact(text: str, section: str = "", line: int = -1) -> Fact:
-    text, slot, dates = text.strip(), "", {}
+    text = text.strip()
+    slot = ""
     if text.startswith("[") and (match := SLOT.match(text)):
-        slot, text = match[1].strip(), text[match.end() :]
-    while "@" in text and (match := DATED.search(text)) and match[1] not in dates:
-        dates[match[1]], text = match[2], text[: match.start()].rstrip()
+        slot = match[1].strip()
+        text = text[match.end() :]
+    dates = {}
+    while "@" in text and (match := DATED.search(text)):
+        name, value = match.groups()
+        if name in dates:
+            break
+        dates[name] = value
+        text = text[: match.start()].rstrip()
     return Fact(text, slot, section, dates.get("since", ""), dates.get("until", ""), line)
 
 
 def _unquote(value: str) -> str:
     value = value.strip()
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value
+    is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
+    return value[1:-1] if is_quoted else value
 
 
 def _quote(value: str) -> str:
     """The front matter only resembles YAML: a line is a value, and a reader strips one quote from each end."""
     value = " ".join(value.split())
-    return f'"{value}"' if value[:1] in ("[", '"', "'") or value[-1:] in ("]", '"', "'") else value
+    needs_quotes = value.startswith(("[", '"', "'")) or value.endswith(("]", '"', "'"))
+    return f'"{value}"' if needs_quotes else value
+
+
+def _quote_list(items: list[str]) -> str:
+    return "[" + ", ".join(_quote(item.replace(",", "，")) for item in items) + "]"
+
+
+class KeyLine(NamedTuple):
+    at: int  # in the front matter
+    value: str
 
 
 class Body(NamedTuple):
@@ -60,7 +88,8 @@ class Document:
         if lines[start].startswith("---"):
             end = next((at for at in range(start + 1, len(lines)) if lines[at].startswith("---")), None)
             if end is not None:
-                self.head, lines = lines[start : end + 1], lines[end + 1 :]
+                self.head = lines[start : end + 1]
+                lines = lines[end + 1 :]
         self.lines = lines
         self._keys = self._find_keys()
 
@@ -73,12 +102,16 @@ class Document:
     def text(self) -> str:
         return "\n".join(self.head + self.lines)
 
-    def _find_keys(self) -> dict[str, tuple[int, str]]:
-        matches = ((at, KEY_LINE.match(line)) for at, line in enumerate(self.head))
-        return {match[1].lower(): (at, match[2].strip()) for at, match in matches if match}
+    def _find_keys(self) -> dict[str, KeyLine]:
+        keys = {}
+        for at, line in enumerate(self.head):
+            if match := KEY_LINE.match(line):
+                key, value = match.groups()
+                keys[key.lower()] = KeyLine(at, value.strip())
+        return keys
 
     def get(self, key: str) -> str:
-        return _unquote(self._keys[key][1]) if key in self._keys else ""
+        return _unquote(self._keys[key].value) if key in self._keys else ""
 
     def _block_items(self, at: int) -> list[str]:
         """A list written one item a line, as Obsidian rewrites it."""
@@ -91,46 +124,65 @@ class Document:
         if key not in self._keys:
             return []
         at, value = self._keys[key]
-        inner = value[1:-1] if value.startswith("[") and value.endswith("]") else value
-        return [item for item in map(_unquote, inner.split(",") if value else self._block_items(at)) if item]
+        if not value:
+            items = self._block_items(at)
+        elif value.startswith("[") and value.endswith("]"):
+            items = value[1:-1].split(",")
+        else:
+            items = value.split(",")
+        return [item for item in map(_unquote, items) if item]
 
     def set(self, key: str, value: str | list[str]) -> None:
-        if value == (self.get(key) if isinstance(value, str) else self.get_list(key)):
+        current = self.get(key) if isinstance(value, str) else self.get_list(key)
+        if value == current:
             return
-        listed = "" if isinstance(value, str) else ", ".join(_quote(item.replace(",", "，")) for item in value)
-        line = f"{key}: {_quote(value) if isinstance(value, str) else f'[{listed}]'}"
+        written = _quote(value) if isinstance(value, str) else _quote_list(value)
+        line = f"{key}: {written}"
         self.head = self.head or ["---", "---"]
         if key in self._keys:
-            at, old = self._keys[key]
-            self.head[at : at + 1 + (0 if old else len(self._block_items(at)))] = [line]
+            old = self._keys[key]
+            end = old.at + 1
+            if not old.value:
+                end += len(self._block_items(old.at))
+            self.head[old.at : end] = [line]
         else:
-            later = [self._keys[other][0] for other in KEY_ORDER[KEY_ORDER.index(key) :] if other in self._keys]
+            later = [self._keys[other].at for other in KEY_ORDER[KEY_ORDER.index(key) :] if other in self._keys]
             self.head.insert(min(later, default=len(self.head) - 1), line)
         self._keys = self._find_keys()
 
     def body(self) -> Body:
-        facts, details = [], list[str]()
-        in_facts, section, plain_end, facts_end, has_title = True, "", -1, -1, False
+        facts = []
+        details: list[str] = []
+        in_facts = True
+        has_title = False
+        section = ""
+        plain_end = facts_end = -1
         for at, line in enumerate(self.lines):
             if not line:
                 details.append(line)
                 continue
             heading = HEADING.match(line) if line[0] == "#" else None
-            level, title = (len(heading[1]), heading[3].strip()) if heading else (0, "")
+            level = len(heading["hashes"]) if heading else 0
+            title = heading["title"].strip() if heading else ""
             if level == 2:
-                in_facts, section = title.startswith("事实"), ""
-                details += [] if in_facts or title == "细节" else [line]
-            elif heading and level == 1 and heading[2] and in_facts and not has_title:
+                in_facts = title.startswith("事实")
+                section = ""
+                if not in_facts and title != "细节":
+                    details.append(line)
+            elif heading and level == 1 and heading["gap"] and in_facts and not has_title:
                 has_title = True
             elif level == 3 and in_facts:
                 section = title
             elif in_facts and (bullet := BULLET.match(line)):
-                if (fact := parse_fact(bullet[1], section, at)).text:
+                fact = parse_fact(bullet[1], section, at)
+                if fact.text:
                     facts.append(fact)
             elif line.strip() != NO_FACTS:
                 details.append(line)
             if in_facts and line.strip():
-                facts_end, plain_end = at, plain_end if section else at
+                facts_end = at
+                if not section:
+                    plain_end = at
         return Body(facts, details, plain_end, facts_end)
 
     @property
@@ -143,20 +195,37 @@ class Document:
 
     def add_fact(self, fact: Fact) -> None:
         """A fact with no section goes before the sections, or it would join the last one when read again."""
-        placeholder = [at for at, line in enumerate(self.lines) if line.strip() == NO_FACTS][:1]
-        for at in placeholder:
-            del self.lines[at - (at > 0 and not self.lines[at - 1]) : at + 1]
-        body, added = self.body(), [fact.to_line()]
-        fellows = [other.line for other in body.facts if other.section == fact.section]
-        after = fellows[-1] if fellows else body.facts_end if fact.section else body.plain_end
-        if fellows:
-            while self.lines[after + 1 : after + 2] and re.match(r"\s+[^\s*-]", self.lines[after + 1]):
-                after += 1  # a bullet's continuation lines stay with it
+        self._remove_placeholder()
+        body = self.body()
+        same_section = [other for other in body.facts if other.section == fact.section]
+        added = []
+        if same_section:
+            after = self._last_line_of(same_section[-1])
         else:
-            added = [*(["", f"### {fact.section}"] if fact.section else []), "", *added]
-            added = (["", FACTS] if after < 0 else []) + added
+            after = body.facts_end if fact.section else body.plain_end
+            if after < 0:
+                added += ["", FACTS]
+            if fact.section:
+                added += ["", f"### {fact.section}"]
+            added.append("")
+        added.append(fact.to_line())
         self.lines[after + 1 : after + 1] = added
         self._end_with_newline()
+
+    def _remove_placeholder(self) -> None:
+        for at, line in enumerate(self.lines):
+            if line.strip() == NO_FACTS:
+                follows_blank = at > 0 and not self.lines[at - 1]
+                start = at - 1 if follows_blank else at
+                del self.lines[start : at + 1]
+                return
+
+    def _last_line_of(self, fact: Fact) -> int:
+        """A bullet's continuation lines stay with it."""
+        last = fact.line
+        while last + 1 < len(self.lines) and CONTINUATION.match(self.lines[last + 1]):
+            last += 1
+        return last
 
     def replace_fact(self, old: Fact, new: Fact | None) -> None:
         self.lines[old.line : old.line + 1] = [new.to_line()] if new else []
@@ -164,10 +233,13 @@ class Document:
     def add_details(self, text: str) -> None:
         """A heading in the text is made level 3, which any reader of this format keeps as prose."""
         self._end_with_newline()
-        titles = [match[3] for line in self.lines if (match := HEADING.match(line)) and len(match[1]) == 2]
-        heading = [] if titles and not titles[-1].startswith("事实") else [DETAILS, ""]
+        headings = [HEADING.match(line) for line in self.lines]
+        titles = [heading["title"] for heading in headings if heading and heading["hashes"] == "##"]
+        ends_in_facts = not titles or titles[-1].startswith("事实")
+        if ends_in_facts:
+            self.lines += [DETAILS, ""]
         added = re.sub(r"(?m)^(?:##(?!#)|#(?=\s))", "###", text.replace("\r\n", "\n").strip())
-        self.lines += [*heading, *added.split("\n"), ""]
+        self.lines += [*added.split("\n"), ""]
 
     def _end_with_newline(self) -> None:
         if self.lines[-1:] != [""]:

@@ -12,6 +12,10 @@ CHANGE = re.compile(
     r"|(?:dis|un|non|ex-)\w+|\w+day)\b"
 )
 PARTICLES = re.compile(r"[的地得了着过是会要很都也还就啊吧呢]|\b(?:a|an|the|do|does|very|really)\b")
+SHORTEST_CONTAINED = 6  # characters
+LEAST_CONTAINED_SHARE = 0.45  # of the longer text
+SHORTEST_SIMILAR = 10  # characters
+LEAST_SIMILARITY = 0.78
 
 
 def normalise(text: str) -> str:
@@ -23,9 +27,11 @@ def likeness(one: str, other: str) -> str | None:
     short, long = sorted((normalise(one), normalise(other)), key=len)
     if short and short == long:
         return "equal"
-    if len(short) >= 6 and short in long and len(short) >= 0.45 * len(long):
+    if len(short) >= SHORTEST_CONTAINED and short in long and len(short) >= LEAST_CONTAINED_SHARE * len(long):
         return "contained"
-    return "similar" if len(short) >= 10 and jaccard(short, long) >= 0.78 else None
+    if len(short) >= SHORTEST_SIMILAR and jaccard(short, long) >= LEAST_SIMILARITY:
+        return "similar"
+    return None
 
 
 def jaccard(one: str, other: str) -> float:
@@ -35,7 +41,8 @@ def jaccard(one: str, other: str) -> float:
 
 def repeats(one: str, other: str) -> bool:
     """A near-duplicate that differs in no negation, number or word of substance."""
-    kind, one, other = likeness(one, other), one.lower(), other.lower()
+    kind = likeness(one, other)
+    one, other = one.lower(), other.lower()
     if not kind or any(marker.findall(one) != marker.findall(other) for marker in (NUMBER, NEGATION, CHANGE)):
         return False
     return kind != "similar" or _bare(one) == _bare(other)

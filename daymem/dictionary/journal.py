@@ -27,23 +27,34 @@ def has_expired(fact: Fact, today: date) -> bool:
         days = written_range(fact.until) if fact.until else None
     except ValueError:
         return False
-    return days is not None and days[1] < today
+    if days is None:
+        return False
+    _, last = days
+    return last < today
 
 
 def split_sections(text: str, year: int) -> list[Section]:
     """Only a date heading ends a section; any other heading is part of its text."""
-    parts: list[tuple[str, list[str]]] = []
+    headings: list[str] = []
+    bodies: list[list[str]] = []
     for line in text.replace("\r\n", "\n").split("\n"):
         if match := SECTION.fullmatch(line):
-            parts.append((match[1], []))
-        elif parts:
-            parts[-1][1].append(line[1:] if re.match(r"\\+##", line) else line)
-    return [Section(year, name, *heading_range(year, name), "\n".join(lines).strip()) for name, lines in parts]
+            headings.append(match[1])
+            bodies.append([])
+        elif bodies:
+            is_escaped = re.match(r"\\+##", line)  # by `write_journal`
+            bodies[-1].append(line[1:] if is_escaped else line)
+    sections = []
+    for heading, lines in zip(headings, bodies, strict=True):
+        first, last = heading_range(year, heading)
+        sections.append(Section(year, heading, first, last, "\n".join(lines).strip()))
+    return sections
 
 
 def read_journal(shelf: Shelf, first: date = date.min, last: date = date.max) -> list[Section]:
     """The sections that overlap these days. The year before is read too: its winter runs on."""
-    years = sorted(int(name[:4]) for name in shelf.names(f"{JOURNAL}/") if re.fullmatch(r"[12]\d{3}\.md", name))
+    names = shelf.names(f"{JOURNAL}/")
+    years = sorted(int(name.removesuffix(".md")) for name in names if re.fullmatch(r"[12]\d{3}\.md", name))
     sections = []
     for year in years:
         if first.year - 1 <= year <= last.year:
@@ -53,16 +64,17 @@ def read_journal(shelf: Shelf, first: date = date.min, last: date = date.max) ->
 
 
 def smallest_heading(first: date, last: date) -> tuple[int, str]:
-    season = (first.month - 3) // 3
-    year = first.year
-    for option in (
-        (year, f"{first:%m-%d}"),
-        (year, f"{first.month}月"),
-        (year - (season < 0), SEASONS[season]),
-        (year, WHOLE_YEAR),
+    season = SEASONS[(first.month - 3) % 12 // 3]  # spring starts in March
+    season_year = first.year - 1 if first.month < 3 else first.year  # a winter belongs to the year of its December
+    for year, heading in (
+        (first.year, f"{first:%m-%d}"),
+        (first.year, f"{first.month}月"),
+        (season_year, season),
+        (first.year, WHOLE_YEAR),
     ):
-        if last <= heading_range(*option)[1]:
-            return option
+        _, heading_ends = heading_range(year, heading)
+        if last <= heading_ends:
+            return year, heading
     raise DaymemError(f"{first} to {last} does not fit in a day, month, season or year. Name a shorter time.")
 
 
@@ -74,24 +86,34 @@ def write_journal(shelf: Shelf, days: Range, text: str, once: bool = False) -> S
     text = text.replace("\r\n", "\n").strip()
     if not text:
         raise DaymemError("There is nothing to write: `text` is empty.")
-    year, heading = smallest_heading(*days)
+    first, last = days
+    year, heading = smallest_heading(first, last)
     if heading_range(year, heading) != days:
-        text = f"（{days[0]} – {days[1]}）{text}"
-    paragraph = re.sub(r"(?m)^(?=\\*##)", r"\\", text).split("\n")  # so that no reader takes it for a heading
+        text = f"（{first} – {last}）{text}"
+    path = f"{JOURNAL}/{year}.md"
     with shelf.lock():
-        old = shelf.read(f"{JOURNAL}/{year}.md") or f"---\nyear: {year}\n---\n\n# {year} 年日记\n"
+        old = shelf.read(path) or f"---\nyear: {year}\n---\n\n# {year} 年日记\n"
         held = [f"\n\n{one.text}\n\n" for one in split_sections(old, year) if one.heading == heading]
-        if once and any(f"\n\n{text}\n\n" in section for section in held):
-            return Section(year, heading, *days, text)
-        lines = old.replace("\r\n", "\n").rstrip("\n").split("\n")
-        headings = {at: match[1] for at, line in enumerate(lines) if (match := SECTION.fullmatch(line))}
-        start = next((at for at, name in headings.items() if name == heading), None)
-        if start is None:
-            lines += ["", f"## {heading}", "", *paragraph]
-        else:
-            end = next((at for at in headings if at > start), len(lines))
-            while not lines[end - 1].strip():
-                end -= 1
-            lines[end:end] = ["", *paragraph]
-        shelf.write(f"{JOURNAL}/{year}.md", "\n".join(lines) + "\n")
-    return Section(year, heading, *days, text)
+        is_repeat = once and any(f"\n\n{text}\n\n" in section for section in held)
+        if not is_repeat:
+            shelf.write(path, _with_paragraph(old, heading, text))
+    return Section(year, heading, first, last, text)
+
+
+def _with_paragraph(old: str, heading: str, text: str) -> str:
+    """A year's file with `text` at the end of a section, which is added if need be."""
+    paragraph = re.sub(r"(?m)^(?=\\*##)", r"\\", text).split("\n")  # so that no reader takes it for a heading
+    lines = old.replace("\r\n", "\n").rstrip("\n").split("\n")
+    headings = {}
+    for at, line in enumerate(lines):
+        if match := SECTION.fullmatch(line):
+            headings[at] = match[1]
+    start = next((at for at, name in headings.items() if name == heading), None)
+    if start is None:
+        lines += ["", f"## {heading}", "", *paragraph]
+    else:
+        end = next((at for at in headings if at > start), len(lines))
+        while not lines[end - 1].strip():
+            end -= 1
+        lines[end:end] = ["", *paragraph]
+    return "\n".join(lines) + "\n"

@@ -14,6 +14,7 @@ from daymem.dictionary.shelf import CORE, FolderShelf, core_path, entry_path, fi
 
 # dsh-auto-memory keeps these in the same folder, and `spaces/` is the new layout itself.
 NOT_OURS = ("MEMORY.md", "CALENDAR.md", "workspaces", "spaces")
+HIDDEN = (".", "_")  # at the start of a name
 
 
 class Move(NamedTuple):
@@ -25,12 +26,15 @@ class Move(NamedTuple):
 
 def plan_migration(shelf: FolderShelf) -> tuple[list[Move], list[str]]:
     """What would move, and the Markdown files that would be left because they are not this dictionary's."""
-    moves, left, folders = [], [], defaultdict(list)
+    moves = []
+    left = []
+    folders = defaultdict(list)
     for name in files.stamp_tree(shelf.root):
         path = PurePosixPath(name)
-        if path.suffix != ".md" or path.parts[0] == "spaces" or any(part[0] in "._" for part in path.parts[:-1]):
+        in_hidden_folder = any(part.startswith(HIDDEN) for part in path.parent.parts)
+        if path.suffix != ".md" or path.parts[0] == "spaces" or in_hidden_folder:
             continue
-        if path.parts[0] in NOT_OURS or path.name[0] in "._" or not _is_old_entry(shelf.root / name):
+        if path.parts[0] in NOT_OURS or path.name.startswith(HIDDEN) or not _is_old_entry(shelf.root / name):
             left.append(name)
         elif len(path.parts) == 1:
             moves.append(Move(name, path.stem))
@@ -43,7 +47,7 @@ def plan_migration(shelf: FolderShelf) -> tuple[list[Move], list[str]]:
             continue
         for path in paths:
             section = " / ".join(path.with_suffix("").parts[1:])
-            moves.append(Move(str(path), folder, section, (folder, section)))
+            moves.append(Move(str(path), folder, section, aliases=(folder, section)))
     return moves, left
 
 
@@ -62,7 +66,8 @@ def apply_migration(shelf: FolderShelf, moves: list[Move], today: date) -> Path:
         shutil.copytree(shelf.root, backup, ignore=shutil.ignore_patterns(".daymem.lock"), dirs_exist_ok=True)
         for move in moves:
             _carry_over(shelf, move, old[move], today)
-        for move in sorted(moves, key=lambda move: -move.source.count("/")):
+        deepest_first = sorted(moves, key=lambda move: -move.source.count("/"))
+        for move in deepest_first:
             files.remove(shelf.root / move.source)
             for folder in PurePosixPath(move.source).parents[:-1]:
                 with suppress(OSError):

@@ -10,8 +10,42 @@ from daymem.search.terms import Analyser
 
 HAN = re.compile("[\u4e00-\u9fa5]")
 SCORING = re.compile("[\u4e00-\u9fa5a-z0-9]")
-WHOLE, PAIR, CHARACTER = 1.0, 0.32, 0.12
 LONGEST_TOPIC = 200
+SHORTEST_STEMMED = 4  # letters
+SHORTEST_PREFIX = 3  # a shorter word must match whole
+
+# A term's weight, by how much of the topic it is.
+WHOLE = 1.0
+PAIR = 0.32
+CHARACTER = 0.12
+
+# A term's points, by where it is found.
+IS_NAME = 110
+IN_NAME = 60
+IS_ALIAS = 95
+IN_ALIAS = 50
+IN_SUMMARY = 30
+IN_FACTS = 12
+
+# An entry's points, whatever the topic.
+PER_FACT = 0.2
+MOST_FACTS_COUNTED = 20
+PER_USE = 1.5
+MOST_USES_COUNTED = 10
+
+
+class Score(NamedTuple):
+    points: float
+    strong: bool
+
+
+class Candidate(NamedTuple):
+    """An entry that is not parsed yet."""
+
+    highest_score: float
+    name: str
+    text: str
+    uses: int
 
 
 class Match(NamedTuple):
@@ -24,69 +58,114 @@ class Match(NamedTuple):
 
 class Topic:
     def __init__(self, text: str) -> None:
-        query, analyser = text.strip().lower()[:LONGEST_TOPIC], Analyser(load_tables()["words"])
-        pairs = [query[at : at + 2] for at in range(len(query) - 1)]
-        self.terms = dict.fromkeys(HAN.findall(query), CHARACTER)
-        self.terms |= {pair: PAIR for pair in pairs if SCORING.search(pair)} | {query: WHOLE}
-        runs = analyser.runs(query)
+        query = text.strip().lower()[:LONGEST_TOPIC]
+        analyser = Analyser(load_tables()["words"])
+        function_characters = analyser.words["dropAlone"]
         words = [word for word in analyser.spaced_words(query) if word not in analyser.stop_words]
-        # A stem may end in a letter that the word lacks (berry, berri), so its last letter is let go.
-        stems = [word if len(word) < 4 else re.sub("i$", "", analyser.stem(word)) for word in words] + words
-        strong = [run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1))]
-        strong = [term for term in strong if term.strip(analyser.words["dropAlone"])]
-        self.terms |= {term: PAIR for term in strong + words if term not in self.terms and not SCORING.search(term)}
-        patterns = [*map(re.escape, strong), *(_word_start(stem) for stem in stems)] or [_word_start(query)]
-        self.strong = re.compile("|".join(patterns))
-        weak = [char for char in HAN.findall(query) if char not in analyser.words["dropAlone"]]
-        self.possible = re.compile("|".join([*map(re.escape, strong + stems + weak or [query])]))
+        stems = [_loose_stem(word, analyser) for word in words] + words
+        pairs = [pair for run in analyser.runs(query) for pair in _pairs(run) or [run]]
+        telling_pairs = [pair for pair in pairs if pair.strip(function_characters)]
+        weak = [char for char in HAN.findall(query) if char not in function_characters]
+
+        self.terms = _weigh_terms(query, telling_pairs + words)
         self.weak = set(weak)
+        patterns = [re.escape(pair) for pair in telling_pairs] + [_word_start(stem) for stem in stems]
+        self.strong = re.compile("|".join(patterns or [_word_start(query)]))
+        signs = telling_pairs + stems + weak  # an entry that holds none of these cannot match
+        self.possible = re.compile("|".join(map(re.escape, signs or [query])))
+
+
+def _pairs(text: str) -> list[str]:
+    return [text[at : at + 2] for at in range(len(text) - 1)]
+
+
+def _weigh_terms(query: str, pieces: list[str]) -> dict[str, float]:
+    """The original's terms, and the pieces in scripts that it does not score."""
+    terms = dict.fromkeys(HAN.findall(query), CHARACTER)
+    for pair in _pairs(query):
+        if SCORING.search(pair):
+            terms[pair] = PAIR
+    terms[query] = WHOLE
+    for piece in pieces:
+        if not SCORING.search(piece):
+            terms.setdefault(piece, PAIR)
+    return terms
+
+
+def _loose_stem(word: str, analyser: Analyser) -> str:
+    """A stem may end in a letter that the word lacks (berry, berri), so that letter is let go."""
+    return word if len(word) < SHORTEST_STEMMED else analyser.stem(word).removesuffix("i")
 
 
 def _word_start(word: str) -> str:
-    return rf"(?<![a-z]){re.escape(word)}" + ("(?![a-z])" if len(word) < 3 else "")
+    pattern = rf"(?<![a-z]){re.escape(word)}"
+    return pattern + "(?![a-z])" if len(word) < SHORTEST_PREFIX else pattern
 
 
-def score_entry(topic: Topic, name: str, document: Document, uses: int) -> tuple[float, bool] | None:
-    name, summary = name.lower(), document.get("summary").lower()
-    aliases, facts = [alias.lower() for alias in document.get_list("aliases")], document.facts
-    in_aliases, in_facts = "\n".join(aliases), "\n".join([fact.text for fact in facts]).lower()
+def score_entry(topic: Topic, name: str, document: Document, uses: int) -> Score | None:
+    name = name.lower()
+    summary = document.get("summary").lower()
+    aliases = [alias.lower() for alias in document.get_list("aliases")]
+    facts = document.facts
+    in_aliases = "\n".join(aliases)
+    in_facts = "\n".join([fact.text for fact in facts]).lower()
     everything = "\n".join((name, in_aliases, summary, in_facts))
     strong = bool(topic.strong.search(everything))
     if not strong and not any(char in everything for char in topic.weak):
         return None
     score = 0.0
     for term, weight in topic.terms.items():
-        if term in everything:
-            points = 110 if term == name else 60 * (term in name)
-            points += 95 if term in aliases else 50 * (term in in_aliases)
-            score += weight * (points + 30 * (term in summary) + 12 * (term in in_facts))
-    return score + 0.2 * min(len(facts), 20) + 1.5 * min(uses, 10), strong
+        if term not in everything:
+            continue
+        points = 0
+        if term in name:
+            points += IS_NAME if term == name else IN_NAME
+        if term in in_aliases:
+            points += IS_ALIAS if term in aliases else IN_ALIAS
+        if term in summary:
+            points += IN_SUMMARY
+        if term in in_facts:
+            points += IN_FACTS
+        score += weight * points
+    score += PER_FACT * min(len(facts), MOST_FACTS_COUNTED)
+    score += PER_USE * min(uses, MOST_USES_COUNTED)
+    return Score(score, strong)
 
 
 def highest_score(topic: Topic, name: str, text: str, uses: int) -> float:
     """What an entry could score at most, judged from its lower-cased text without parsing it."""
-    head, score = text[: text.find("\n---", text.find("---") + 3) + 1], 4 + 1.5 * min(uses, 10)
+    after_opening_fence = text.find("---") + len("---")
+    head = text[: text.find("\n---", after_opening_fence) + 1]
+    score = PER_FACT * MOST_FACTS_COUNTED + PER_USE * min(uses, MOST_USES_COUNTED)
     for term, weight in topic.terms.items():
-        score += weight * (110 * (term in name) + ((12 + 125 * (term in head)) if term in text else 0))
+        points = IS_NAME if term in name else 0
+        if term in text:
+            points += IN_FACTS
+            if term in head:
+                points += IS_ALIAS + IN_SUMMARY
+        score += weight * points
     return score
 
 
 def rank_space(shelf: Shelf, space: str, topic: Topic, limit: int) -> list[Match]:
     """The most promising entries are parsed first, until none that is left can reach the list."""
-    candidates, usage = [], shelf.usage()
+    candidates = []
+    usage = shelf.usage()
     for name in shelf.entries(space):
         text = shelf.readable(entry_path(space, name)) or ""
-        if topic.possible.search(lowered := text.lower()) or topic.possible.search(name.lower()):
+        lowered = text.lower()
+        if topic.possible.search(lowered) or topic.possible.search(name.lower()):
             uses = usage.get(f"{space}/{name}", 0)
-            candidates.append((highest_score(topic, name.lower(), lowered, uses), name, text, uses))
+            candidates.append(Candidate(highest_score(topic, name.lower(), lowered, uses), name, text, uses))
     matches: list[Match] = []
-    for highest, name, text, uses in sorted(candidates, reverse=True):
-        if len(matches) == limit and highest < matches[-1].score:
+    for candidate in sorted(candidates, reverse=True):
+        if len(matches) == limit and candidate.highest_score < matches[-1].score:
             break
-        document = Document(text)
-        scored = score_entry(topic, name, document, uses)
-        if scored and (len(matches) < limit or scored[0] >= matches[-1].score):
-            matches = best([*matches, Match(space, name, *scored, document)], limit)
+        document = Document(candidate.text)
+        score = score_entry(topic, candidate.name, document, candidate.uses)
+        if score and (len(matches) < limit or score.points >= matches[-1].score):
+            match = Match(space, candidate.name, score.points, score.strong, document)
+            matches = best([*matches, match], limit)
     return matches
 
 
@@ -100,6 +179,9 @@ def recall(shelf: Shelf, space: str, text: str, limit: int) -> tuple[list[Match]
     here = rank_space(shelf, space, topic, limit)
     if any(match.strong for match in here):
         return here, []
-    others = [match for other in shelf.spaces() if other != space for match in rank_space(shelf, other, topic, limit)]
+    others = []
+    for other in shelf.spaces():
+        if other != space:
+            others += rank_space(shelf, other, topic, limit)
     elsewhere = best([match for match in others if match.strong or not here], limit)
     return here[: limit - len(elsewhere)], elsewhere

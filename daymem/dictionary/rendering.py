@@ -12,20 +12,30 @@ def cost(fact: Fact) -> int:
 
 
 def show_fact(fact: Fact, today: date) -> str:
-    dates = (f"（自 {fact.since}）" if fact.since else "") + (f"（至 {fact.until}）" if fact.until else "")
-    slot = f"[{fact.slot}] " if fact.slot else ""
-    return f"- {slot}{fact.text}{dates}" + ("（已过期 expired）" if has_expired(fact, today) else "")
+    line = f"- [{fact.slot}] {fact.text}" if fact.slot else f"- {fact.text}"
+    if fact.since:
+        line += f"（自 {fact.since}）"
+    if fact.until:
+        line += f"（至 {fact.until}）"
+    if has_expired(fact, today):
+        line += "（已过期 expired）"
+    return line
 
 
 def show_entry(space: str, name: str, document: Document, today: date, whole: bool = False) -> str:
-    lines, section = [f"【{space} › {name}】"], ""
-    for label, value in (("摘要", document.get("summary")), ("别名", "、".join(document.get_list("aliases")))):
-        lines += [f"{label}：{value}"] if value else []
+    lines = [f"【{space} › {name}】"]
+    if summary := document.get("summary"):
+        lines.append(f"摘要：{summary}")
+    if aliases := document.get_list("aliases"):
+        lines.append("别名：" + "、".join(aliases))
     lines.append("")
-    for fact in sorted(document.facts, key=lambda fact: bool(fact.section)):
-        lines += [f"### {fact.section}"] if fact.section != section else []
+    section = ""
+    sectionless_first = sorted(document.facts, key=lambda fact: bool(fact.section))
+    for fact in sectionless_first:
+        if fact.section != section:
+            section = fact.section
+            lines.append(f"### {section}")
         lines.append(show_fact(fact, today))
-        section = fact.section
     if whole and document.details:
         lines += ["", "细节：", document.details]
     if whole and document.get_list("related"):
@@ -35,14 +45,20 @@ def show_entry(space: str, name: str, document: Document, today: date, whole: bo
 
 def show_core(space: str | None, facts: list[Fact], limit: int, today: date, with_expired: bool = False) -> str:
     """Within the budget: a fact that does not fit is passed over, and later, shorter ones may still fit."""
-    lines, left_out = [], 0
+    lines = []
+    left_out = 0
     for fact in facts:
         if has_expired(fact, today):
-            lines += [f"· {fact.text}（已过期 expired）"] if with_expired else []
+            if with_expired:
+                lines.append(f"· {fact.text}（已过期 expired）")
         elif cost(fact) <= limit:
             lines.append(f"· {fact.text}")
             limit -= cost(fact)
         else:
             left_out += 1
-    lines += [f"（{left_out} more over the budget, coreLimit）"] if left_out else []
-    return "\n".join([f"【基本记忆 · {space}】" if space else "【全局基本记忆】", *lines]) if lines else ""
+    if left_out:
+        lines.append(f"（{left_out} more over the budget, coreLimit）")
+    if not lines:
+        return ""
+    heading = f"【基本记忆 · {space}】" if space else "【全局基本记忆】"
+    return "\n".join([heading, *lines])

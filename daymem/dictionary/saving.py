@@ -41,10 +41,13 @@ def typed_fact(text: str, sections: bool) -> Fact:
     """`手冲：[水温] 九十二度` names a section. The colon of 7:30, https:// or C:\\ does not."""
     text = " ".join(text.split())
     if sections and (match := SECTION_PREFIX.fullmatch(text)):
-        before, after = match[1][-1], match[3][0]
-        glued = match[2] == ":" and before.isascii() and after.isascii() and after not in " ["
-        if not glued and not (before.isdigit() and after.isdigit()) and match[1].strip("# "):
-            return parse_fact(match[3], match[1].strip("# "))
+        prefix, colon, rest = match.groups()
+        before, after = prefix[-1], rest[0]
+        glued = colon == ":" and before.isascii() and after.isascii() and after not in " ["
+        between_digits = before.isdigit() and after.isdigit()
+        section = prefix.strip("# ")
+        if section and not glued and not between_digits:
+            return parse_fact(rest, section)
     return parse_fact(text)
 
 
@@ -65,7 +68,8 @@ def _add_fact(document: Document, fact: Fact, cores: list[Fact], today: date, ou
         document.replace_fact(same_slot[-1], None)
         document.add_fact(fact._replace(section=fact.section or same_slot[-1].section))
         outcome.notes.append(f"[{fact.slot}] replaced 「{same_slot[-1].text}」 with 「{fact.text}」.")
-    elif old := next(iter(same_slot[-1:] + twins), None):
+    elif same_slot or twins:
+        old = same_slot[-1] if same_slot else twins[0]
         until = fact.until or ("" if has_expired(old, today) else old.until)
         renewed = old._replace(slot=fact.slot or old.slot, since=fact.since or old.since, until=until)
         if renewed == old:
@@ -73,7 +77,7 @@ def _add_fact(document: Document, fact: Fact, cores: list[Fact], today: date, ou
             return
         document.replace_fact(old, renewed)
         outcome.notes.append(f"Updated the slot or dates of 「{old.text}」.")
-    elif core := next((c for c in cores if repeats(c.text, fact.text) or (c.slot and c.slot == fact.slot)), None):
+    elif core := _find_in_core(fact, cores):
         outcome.skip(f"「{fact.text}」: core memory ({CORE}) has 「{core.text}」. Change it there, with core: true.")
         return
     else:
@@ -81,6 +85,13 @@ def _add_fact(document: Document, fact: Fact, cores: list[Fact], today: date, ou
     outcome.added += 1
     if not has_expired(fact, today):
         _settle_conflicts(document, fact, today, outcome)
+
+
+def _find_in_core(fact: Fact, cores: list[Fact]) -> Fact | None:
+    for core in cores:
+        if repeats(core.text, fact.text) or (core.slot and core.slot == fact.slot):
+            return core
+    return None
 
 
 def _settle_conflicts(document: Document, fact: Fact, today: date, outcome: Outcome) -> None:
@@ -129,7 +140,9 @@ def save_entry(
     with shelf.lock():
         name = same_name(entry, shelf.entries(space)) or file_name(entry)
         old = shelf.document(entry_path(space, name))
-        if not (any(map(str.strip, facts)) or about.details.strip() or (old and any(about))):
+        adds_text = any(fact.strip() for fact in facts) or about.details.strip()
+        describes_old = old and (about.summary or about.aliases or about.related or about.details)
+        if not adds_text and not describes_old:
             raise DaymemError("There is nothing to save. Give `facts` or `details`.")
         if not old and not about.summary.strip():
             raise DaymemError(f"「{name}」 is a new entry, so it needs a one-line `summary`.")
@@ -138,19 +151,21 @@ def save_entry(
         cores = core_facts(shelf, None) + core_facts(shelf, space)
         outcome = add_facts(document, [typed_fact(text, sections=True) for text in facts], cores, today)
         save_document(shelf, entry_path(space, name), document, today)
-    outcome.notes += [] if old else ["The entry is new."]
-    outcome.notes += [] if document.get_list("aliases") else ["It has no aliases; recall depends on them."]
+    if not old:
+        outcome.notes.append("The entry is new.")
+    if not document.get_list("aliases"):
+        outcome.notes.append("It has no aliases; recall depends on them.")
     return name, outcome
 
 
 def describe(document: Document, about: About) -> None:
-    summary, aliases, related, details = about
-    if summary.strip():
-        document.set("summary", summary)
-    for key, more in (("aliases", aliases), ("related", related)):
+    if about.summary.strip():
+        document.set("summary", about.summary)
+    for key, more in (("aliases", about.aliases), ("related", about.related)):
         tidy = [" ".join(item.replace(",", "，").split()) for item in more if item.strip()]
         document.set(key, list(dict.fromkeys(document.get_list(key) + tidy)))
-    if details.strip() and f"\n\n{details.strip()}\n\n" not in f"\n\n{document.details}\n\n":
+    details = about.details.strip()
+    if details and f"\n\n{details}\n\n" not in f"\n\n{document.details}\n\n":
         document.add_details(details)
 
 
@@ -158,14 +173,19 @@ def absorb(document: Document, other: Document, section: str = "") -> None:
     """Add all that another file says. Nothing is judged a duplicate unless it is the very same."""
     for fact in other.facts:
         fact = fact._replace(section=section or fact.section)
-        if fact[:5] not in [held[:5] for held in document.facts]:
+        if not any(_same_but_for_line(fact, held) for held in document.facts):
             document.add_fact(fact)
     summary = document.get("summary") or other.get("summary")
     # An entry has one summary, so a second one is kept as prose.
-    describe(document, About(details=other.get("summary") if other.get("summary") != summary else ""))
-    describe(
-        document, About(summary, tuple(other.get_list("aliases")), tuple(other.get_list("related")), other.details)
-    )
+    second_summary = other.get("summary") if other.get("summary") != summary else ""
+    describe(document, About(details=second_summary))
+    aliases = tuple(other.get_list("aliases"))
+    related = tuple(other.get_list("related"))
+    describe(document, About(summary, aliases, related, other.details))
+
+
+def _same_but_for_line(one: Fact, other: Fact) -> bool:
+    return one.text == other.text and one._replace(line=other.line) == other
 
 
 def check_new_space(shelf: Shelf, space: str, description: str) -> str:
@@ -186,8 +206,9 @@ def create_space(shelf: Shelf, space: str, description: str, aliases: list[str],
 
 def _write_space(shelf: Shelf, name: str, description: str, aliases: list[str], today: date) -> None:
     document = Document("")
-    for key, value in (("name", name), ("description", description), ("created", today.isoformat())):
-        document.set(key, value)
+    document.set("name", name)
+    document.set("description", description)
+    document.set("created", today.isoformat())
     document.set("aliases", aliases)
     shelf.write(f"{name}/{SPACE_FILE}", document.text())
 
@@ -198,9 +219,12 @@ def correct_fact(shelf: Shelf, space: str | None, entry: str, old: str, new: str
         if entry == CORE:
             path = core_path(shelf.space(space) if space else None)
         else:
-            path = entry_path(shelf.space(space), same_name(entry, shelf.entries(shelf.space(space))) or ".")
+            space = shelf.space(space)
+            name = same_name(entry, shelf.entries(space)) or "."  # no entry has this name
+            path = entry_path(space, name)
         document = shelf.document(path)
-        fact = next((fact for fact in document.facts if fact.to_line()[2:] == old), None) if document else None
+        held = document.facts if document else []
+        fact = next((fact for fact in held if fact.to_line() == f"- {old}"), None)
         if not document or not fact:
             raise DaymemError("That fact has changed or gone since the page was loaded. Reload it.")
         corrected = typed_fact(new, sections=False)

@@ -11,7 +11,10 @@ from daymem.core import files
 from daymem.core.errors import BadInput, DaymemError, log
 from daymem.dictionary.document import Document
 
-CORE, JOURNAL, ENTRIES, SPACE_FILE = "基本记忆", "日记", "词条", "分区.md"
+CORE = "基本记忆"
+JOURNAL = "日记"
+ENTRIES = "词条"
+SPACE_FILE = "分区.md"
 DEFAULT_DESCRIPTION = "关于用户本人与日常。"
 DEVICE_NAME = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³])(?= *(?:\.|$))", re.IGNORECASE)
 LONGEST_NAME = 200  # bytes, below every file system's limit
@@ -33,14 +36,22 @@ def file_name(name: str) -> str:
 
 def collation(name: str) -> list[tuple[int, bytes]]:
     """Digits, Han, then Latin. GB 18030 lists the common characters in pinyin order."""
-    return [(0 if c.isdigit() else 2 if c.isascii() else 1, c.lower().encode("gb18030", "replace")) for c in name]
+    return [(_script_rank(char), char.lower().encode("gb18030", "replace")) for char in name]
+
+
+def _script_rank(char: str) -> int:
+    if char.isdigit():
+        return 0
+    return 2 if char.isascii() else 1
 
 
 def same_name(name: str, known: list[str]) -> str | None:
     """Names that differ only in case are one file on Windows and macOS, so they are one everywhere."""
     for wanted in (name.strip(), file_name(name)):
+        if wanted in known:
+            return wanted
         plain = unicodedata.normalize("NFC", wanted).casefold()
-        for other in [wanted] if wanted in known else known:
+        for other in known:
             if unicodedata.normalize("NFC", other).casefold() == plain:
                 return other
     return None
@@ -58,7 +69,8 @@ class Shelf:
     """Files by their path below `spaces/`. This one is in memory; `FolderShelf` is on disk."""
 
     def __init__(self, texts: dict[str, str], default_space: str) -> None:
-        self._texts, self.default_space = dict(texts), file_name(default_space)
+        self._texts = dict(texts)
+        self.default_space = file_name(default_space)
 
     def read(self, path: str) -> str | None:
         return self._texts.get(path)
@@ -100,7 +112,8 @@ class Shelf:
 
     def space(self, name: str | None) -> str:
         spaces = self.spaces()
-        if found := same_name(name, spaces) if name and name.strip() else self.default_space:
+        found = same_name(name, spaces) if name and name.strip() else self.default_space
+        if found:
             return found
         raise DaymemError(f"There is no space {name!r}. The spaces are: {'、'.join(spaces)}.")
 
@@ -113,18 +126,21 @@ class Shelf:
         names = [
             name for name in self.names(f"{space}/{ENTRIES}/") if name[0] != "." and not CONFLICT_COPY.search(name)
         ]
-        return [name[:-3] for name in names if name.endswith(".md") and name[:-3] != CORE]
+        return [name.removesuffix(".md") for name in names if name.endswith(".md") and name != f"{CORE}.md"]
 
     def documents(self, space: str) -> Iterator[tuple[str, Document]]:
         for name in sorted(self.entries(space), key=collation):
-            if (text := self.readable(entry_path(space, name))) is not None:
+            text = self.readable(entry_path(space, name))
+            if text is not None:
                 yield name, Document(text)
 
 
 class FolderShelf(Shelf):
     def __init__(self, root: Path, default_space: str) -> None:
         super().__init__({}, default_space)
-        self.root, self._spaces, self._locked = root, f"{root / 'spaces'}/", False
+        self.root = root
+        self._spaces = f"{root / 'spaces'}/"
+        self._locked = False
 
     def read(self, path: str) -> str | None:
         try:  # plain `open`: recall reads thousands of files, and pathlib would double the time
@@ -179,4 +195,5 @@ class FolderShelf(Shelf):
         }
 
     def texts(self) -> dict[str, str]:
-        return {path: text for path in self.stamps() if (text := self.readable(path)) is not None}
+        texts = {path: self.readable(path) for path in self.stamps()}
+        return {path: text for path, text in texts.items() if text is not None}
