@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
 
 from daymem.core.shapes import DayEntry, Event, Message
 from daymem.core.text import is_chinese, one_line
@@ -9,13 +11,17 @@ from daymem.distill.offline.sentences import EDGE, split_clauses, split_sentence
 from daymem.distill.offline.topics import Sentence, Topics
 from daymem.distill.offline.vocabulary import vocabulary
 
-FEWEST_EVENTS, MOST_EVENTS, LONGEST_SUMMARY = 3, 8, 500
+FEWEST_EVENTS = 3
+MOST_EVENTS = 8
+LONGEST_SUMMARY = 500  # characters
 MOST_MESSAGES = 600
+MOST_CANDIDATES = 150  # sentences
+MOST_RANKED = 3 * MOST_EVENTS
+WORTH_AFTER_USE = 0.35  # the share of its worth that a word keeps each time a picked sentence holds it
 QUESTION = ("?", "？")
 PROSE_READ = 1500  # characters of a person's message
 ANSWERS_READ = 2000  # characters of all the answers together: they weigh little, and segmenting is the cost
-LONGEST_TITLE = {True: 26, False: 64}  # by whether it is Chinese
-LONGEST_EVENT = {True: 60, False: 140}
+LEAST_READ_OF_AN_ANSWER = 60
 
 HAPPENED = re.compile(
     r"今天|今早|今晚|昨|刚|上午|下午|决定|终于|完成|确定|定了|收到|发现|报错|修好|原因是|改成|上线|报名|买了|去了"
@@ -31,6 +37,12 @@ LEAD_IN = re.compile(
     r"|last \w+|actually|lately)\b(?!')[, ]*)+",
     re.IGNORECASE,
 )
+
+
+class Candidate(NamedTuple):
+    sentence: Sentence
+    keys: list[str]  # of its words that have a score
+    weight: float
 
 
 def distill_offline(messages: list[Message]) -> DayEntry:
@@ -49,47 +61,61 @@ def distill_offline(messages: list[Message]) -> DayEntry:
 
 def read_sentences(messages: list[Message]) -> list[Sentence]:
     """Of a huge day, the start of each session and an even sample of the rest."""
-    sentences, turns, step = [], Counter[str](), 1 + len(messages) // MOST_MESSAGES
-    an_answer = max(60, ANSWERS_READ // (1 + sum(message.role == "assistant" for message in messages)))
+    step = 1 + len(messages) // MOST_MESSAGES
+    answers = sum(message.role == "assistant" for message in messages)
+    read_of_an_answer = max(LEAST_READ_OF_AN_ANSWER, ANSWERS_READ // (1 + answers))
+    sentences = []
+    turns: Counter[str] = Counter()
     for message in messages:
         turn = turns[message.session]
         if message.role != "tool" and turn % step == 0:
-            texts = split_sentences(
-                message.text, PROSE_READ if message.role == "user" or message.speaker else an_answer
-            )
+            is_personal = message.role == "user" or message.speaker
+            texts = split_sentences(message.text, PROSE_READ if is_personal else read_of_an_answer)
             sentences += [Sentence(text, vocabulary().words(text), message, turn, at) for at, text in enumerate(texts)]
-        turns[message.session] += message.role == "user"
+        if message.role == "user":
+            turns[message.session] += 1
     return sentences
 
 
 def prominence(sentence: Sentence) -> float:
     """People open a conversation with what happened, and close it with thanks."""
-    weight = (1 if sentence.is_personal else 0.35) * (1 + 0.8 / (1 + sentence.turn)) * 0.95 ** min(sentence.place, 6)
-    weight *= 0.4 if len(sentence.words) < 3 else 1
-    weight *= 1.5 if HAPPENED.search(sentence.text) else 1
-    weight *= 0.7 if sentence.text.endswith(QUESTION) else 1
-    return weight * (0.6 if ABOUT_THE_CHAT.search(sentence.text) else 1)
+    weight = 1.0 if sentence.is_personal else 0.35
+    weight *= 1 + 0.8 / (1 + sentence.turn)  # early in its conversation
+    weight *= 0.95 ** min(sentence.place, 6)  # early in its message
+    if len(sentence.words) < 3:
+        weight *= 0.4
+    if HAPPENED.search(sentence.text):
+        weight *= 1.5
+    if sentence.text.endswith(QUESTION):
+        weight *= 0.7
+    if ABOUT_THE_CHAT.search(sentence.text):
+        weight *= 0.6
+    return weight
 
 
 def rank_sentences(sentences: list[Sentence], scores: dict[str, float]) -> list[Sentence]:
     """Best first, where each pick lowers the worth of its words, so that the next says something else."""
     worth = dict(scores)
 
-    def value(item: tuple[Sentence, list[str], float]) -> float:
-        return sum(worth[key] for key in item[1]) * item[2]
+    def value(candidate: Candidate) -> float:
+        return sum(worth[key] for key in candidate.keys) * candidate.weight
 
-    left = []
-    for sentence in {sentence.text: sentence for sentence in reversed(sentences)}.values():
-        if keys := list(dict.fromkeys(word.key for word in sentence.words if word.key in scores)):
-            left.append((sentence, keys, prominence(sentence) / (len(sentence.words) + 4) ** 0.6))
-    left.reverse()  # ties go to the earlier sentence
-    left = sorted(left, key=value, reverse=True)[:150]
+    candidates = []
+    first_with_text = {sentence.text: sentence for sentence in reversed(sentences)}
+    for sentence in first_with_text.values():
+        keys = list(dict.fromkeys(word.key for word in sentence.words if word.key in scores))
+        if keys:
+            length_penalty = (len(sentence.words) + 4) ** 0.6
+            candidates.append(Candidate(sentence, keys, prominence(sentence) / length_penalty))
+    candidates.reverse()  # ties go to the earlier sentence
+    left = sorted(candidates, key=value, reverse=True)[:MOST_CANDIDATES]
     ranked: list[Sentence] = []
-    while left and len(ranked) < 3 * MOST_EVENTS:
-        sentence, keys, _ = left.pop(max(range(len(left)), key=lambda at: value(left[at])))
-        ranked.append(sentence)
-        for key in keys:
-            worth[key] *= 0.35
+    while left and len(ranked) < MOST_RANKED:
+        best_at = max(range(len(left)), key=lambda at: value(left[at]))
+        best = left.pop(best_at)
+        ranked.append(best.sentence)
+        for key in best.keys:
+            worth[key] *= WORTH_AFTER_USE
     return ranked
 
 
@@ -101,12 +127,18 @@ def choose_events(ranked: list[Sentence], sentences: list[Sentence]) -> list[Sen
     chosen: list[Sentence] = []
     personal = [sentence for sentence in ranked if sentence.is_personal]
     statements = [sentence for sentence in ranked if not sentence.text.endswith(QUESTION)]
-    rounds = [("session", personal, wanted), ("id", personal, wanted)]
-    for field, pool, room in [*rounds, ("", personal, FEWEST_EVENTS), ("", statements, FEWEST_EVENTS)]:
+
+    def fill(room: int, pool: list[Sentence], one_per: Callable[[Message], str] | None = None) -> None:
         for sentence in pool:
-            taken = field and any(getattr(one.message, field) == getattr(sentence.message, field) for one in chosen)
-            if len(chosen) < room and not taken and event_text(sentence) not in map(event_text, chosen):
+            if len(chosen) >= room:
+                break
+            is_taken = one_per and any(one_per(one.message) == one_per(sentence.message) for one in chosen)
+            if not is_taken and event_text(sentence) not in map(event_text, chosen):
                 chosen.append(sentence)
+
+    fill(wanted, personal, one_per=lambda message: message.session)
+    fill(wanted, personal, one_per=lambda message: message.id)
+    fill(FEWEST_EVENTS, personal + statements)
     return in_order(chosen, sentences)
 
 
@@ -125,42 +157,73 @@ def shorten(text: str, limit: int) -> str:
     return kept.rstrip(EDGE)
 
 
+def longest_title(chinese: bool) -> int:
+    return 26 if chinese else 64
+
+
+def longest_event(chinese: bool) -> int:
+    return 60 if chinese else 140
+
+
 def event_text(sentence: Sentence) -> str:
-    return speaker_label(sentence) + shorten(sentence.text, LONGEST_EVENT[is_chinese(sentence.text)])
+    return speaker_label(sentence) + shorten(sentence.text, longest_event(is_chinese(sentence.text)))
 
 
 def speaker_label(sentence: Sentence) -> str:
     """An assistant's sentence is marked, so that it is not taken for the person's."""
     if sentence.is_personal:
-        return sentence.message.speaker and f"{sentence.message.speaker}: "
+        return f"{sentence.message.speaker}: " if sentence.message.speaker else ""
     return "助手：" if is_chinese(sentence.text) else "Assistant: "
 
 
 def choose_title(ranked: list[Sentence], scores: dict[str, float]) -> str:
     """The clause, or two, of a leading sentence that holds most of the day's words, without its lead-in."""
-    best, best_value = "", 0.0
-    for sentence in [sentence for sentence in ranked if sentence.is_personal][:8] or ranked[:3]:
-        chinese, clauses = is_chinese(sentence.text), split_clauses(sentence.text)
-        limit = LONGEST_TITLE[chinese]
+    personal = [sentence for sentence in ranked if sentence.is_personal]
+    leading = personal[:8] if personal else ranked[:3]
+    best = ""
+    best_value = 0.0
+    for sentence in leading:
+        clauses = split_clauses(sentence.text)
+        limit = longest_title(is_chinese(sentence.text))
+        sentence_weight = prominence(sentence) ** 1.5
         for at in range(len(clauses)):
             for count in (1, 2):
                 text = LEAD_IN.sub("", "".join(clauses[at : at + count]).strip()).strip(EDGE)
                 shown = one_line(text, limit)
                 keys = dict.fromkeys(word.key for word in sentence.words if word.text in shown)
                 value = sum(scores.get(key, 0) for key in keys) / (len(shown) + limit) ** 0.7
-                value *= prominence(sentence) ** 1.5
-                value *= (1 if shown == text else 0.75) * 0.85**at * (1 if len(shown) >= limit // 4 else 0.6)
-                value *= 0.85 if count == 2 and clauses[at + 2 :] else 1  # the second clause may need the third
+                value *= sentence_weight
+                value *= title_fit(at, is_cut=shown != text, is_short=len(shown) < limit // 4)
+                if count == 2 and at + count < len(clauses):  # the second clause may need the third
+                    value *= 0.85
                 if value > best_value:
-                    best, best_value = shown, value
-    first = best.partition(" ")[0]
-    return best[0].upper() + best[1:] if re.fullmatch("[a-z']+", first) and not is_chinese(best) else best
+                    best = shown
+                    best_value = value
+    return capitalise(best)
+
+
+def title_fit(clauses_before: int, is_cut: bool, is_short: bool) -> float:
+    """1 for a title that opens its sentence and has a good length."""
+    fit = 0.85**clauses_before
+    if is_cut:
+        fit *= 0.75
+    if is_short:
+        fit *= 0.6
+    return fit
+
+
+def capitalise(title: str) -> str:
+    """Only a plain English word, so that iPhone and main.py stay as they are."""
+    first_word, _, _ = title.partition(" ")
+    if re.fullmatch("[a-z']+", first_word) and not is_chinese(title):
+        return title[0].upper() + title[1:]
+    return title
 
 
 def plain_title(messages: list[Message], sentences: list[Sentence]) -> str:
     """For a day with no telling word: greetings, code or pictures alone."""
     if sentences:
-        return shorten(sentences[0].text, LONGEST_TITLE[is_chinese(sentences[0].text)])
+        return shorten(sentences[0].text, longest_title(is_chinese(sentences[0].text)))
     chinese = is_chinese("".join(message.text[:200] for message in messages))
     if any(message.images for message in messages):
         return "图片" if chinese else "Pictures"
@@ -174,19 +237,26 @@ def write_summary(events: list[Sentence], ranked: list[Sentence], sentences: lis
     chosen: list[Sentence] = []
     room = LONGEST_SUMMARY - 1
     for sentence in [one for one in ranked if one in events] + answers[:1] + personal:
-        if sentence not in chosen and len(summary_line(sentence)) + 2 <= room:
+        if sentence in chosen:
+            continue
+        size = len(summary_line(sentence)) + len("\n\n")
+        if size <= room:
             chosen.append(sentence)
-            room -= len(summary_line(sentence)) + 2
+            room -= size
     paragraphs: dict[str, str] = {}
     for sentence in in_order(chosen, sentences):
-        line, before = summary_line(sentence), paragraphs.get(sentence.message.session, "")
-        paragraphs[sentence.message.session] = before + (" " if before[-1:].isascii() else "") + line
+        before = paragraphs.get(sentence.message.session, "")
+        gap = " " if before[-1:].isascii() else ""  # Chinese puts no space between sentences
+        paragraphs[sentence.message.session] = before + gap + summary_line(sentence)
     return "\n\n".join(paragraph.strip() for paragraph in paragraphs.values())
 
 
 def summary_line(sentence: Sentence) -> str:
     chinese = is_chinese(sentence.text)
-    text = shorten(sentence.text, 2 * LONGEST_EVENT[chinese])
-    text += "" if text.endswith(("?", "？", "…")) else "。" if chinese else "."
+    text = shorten(sentence.text, 2 * longest_event(chinese))
+    if not text.endswith(("?", "？", "…")):
+        text += "。" if chinese else "."
     text = speaker_label(sentence) + text
-    return text if sentence.is_personal else f"（{text}）" if chinese else f"({text})"
+    if sentence.is_personal:
+        return text
+    return f"（{text}）" if chinese else f"({text})"

@@ -27,8 +27,14 @@ ENGLISH_PLEASANTRY = (
     r"|anyways?|by the way|guess what|long time no|(?:good|great|nice|glad) to|good (?:morning|night|evening|luck)"
     r"|hope you|how are you|how have you|how's it|that's|that sounds|sounds|you're welcome)\b"
 )
-LONGEST_PLEASANTRY = {True: 14, False: 36}  # by whether it is Chinese
-MOST_READ, LONGEST_SENTENCE = 100_000, 300  # characters
+# In characters.
+LONGEST_CHINESE_PLEASANTRY = 14
+LONGEST_ENGLISH_PLEASANTRY = 36
+LONGEST_SENTENCE = 300
+MOST_READ = 100_000
+MOST_JUDGED = 500  # of a line, to tell whether it is prose
+
+LEAST_LETTER_SHARE = 0.65
 EDGE = " ，,。.；;：:！!～~、-–—"
 
 
@@ -36,11 +42,16 @@ def split_sentences(text: str, limit: int) -> list[str]:
     """The sentences that start in the first `limit` characters of prose."""
     sentences: list[str] = []
     for line in FENCED.sub("\n", text[:MOST_READ]).splitlines():
-        if limit > 0 and line.strip() and not NOT_PROSE.match(line[:500]):
-            prose = MARKUP.sub(lambda match: match[1] or "", LINE_START.sub("", line[: limit + LONGEST_SENTENCE]))
-            for sentence in SENTENCE_END.split(prose):
-                sentences += [_without_greeting(" ".join(sentence.split()))] if limit > 0 else []
-                limit -= len(sentence)
+        if limit <= 0:
+            break
+        if not line.strip() or NOT_PROSE.match(line[:MOST_JUDGED]):
+            continue
+        without_bullet = LINE_START.sub("", line[: limit + LONGEST_SENTENCE])
+        prose = MARKUP.sub(lambda match: match[1] or "", without_bullet)  # a link keeps its text
+        for sentence in SENTENCE_END.split(prose):
+            if limit > 0:
+                sentences.append(_without_greeting(" ".join(sentence.split())))
+            limit -= len(sentence)
     return [sentence for sentence in sentences if _is_prose(sentence)]
 
 
@@ -50,7 +61,7 @@ def split_clauses(sentence: str) -> list[str]:
 
 def _is_prose(sentence: str) -> bool:
     letters = sum(char.isalnum() or char == " " for char in sentence)
-    return len(sentence.strip(EDGE)) >= 2 and letters >= 0.65 * len(sentence)
+    return len(sentence.strip(EDGE)) >= 2 and letters >= LEAST_LETTER_SHARE * len(sentence)
 
 
 @cache
@@ -65,7 +76,8 @@ def _without_greeting(sentence: str) -> str:
     """Drop opening clauses such as 好的， and "Hey Mel,". A long clause has more to say, and stays."""
     clauses = split_clauses(sentence)
     while clauses and _pleasantry().match(clauses[0]):
-        if len(clauses[0]) > LONGEST_PLEASANTRY[bool(count_han(clauses[0]))]:
+        longest = LONGEST_CHINESE_PLEASANTRY if count_han(clauses[0]) else LONGEST_ENGLISH_PLEASANTRY
+        if len(clauses[0]) > longest:
             break
         clauses.pop(0)
     return "".join(clauses).strip()

@@ -9,8 +9,14 @@ from typing import NamedTuple
 from daymem.core.shapes import Message
 from daymem.distill.offline.vocabulary import Word, vocabulary
 
-FEWEST_KEYWORDS, MOST_KEYWORDS, MOST_ENTITIES = 5, 12, 8
+FEWEST_KEYWORDS = 5
+MOST_KEYWORDS = 12
+LEAST_KEYWORD_SHARE = 0.4  # of the best score, once there are enough keywords
+MOST_ENTITIES = 8
+MOST_OF_A_KIND = 3  # works, and people with a title
 ASSISTANT_SHARE = 0.35
+LONGEST_SPACED_COMPOUND = 30  # characters
+LONGEST_UNSPACED_COMPOUND = 8
 WORK_TITLE = re.compile("《([^《》]{1,24})》")
 
 
@@ -33,23 +39,29 @@ class Topics:
         self._personal: set[str] = set()
         self._words: dict[str, Word] = {}
         self._speakers = {sentence.message.speaker.lower() for sentence in sentences} - {""}
-        compounds: defaultdict[str, list[tuple[Sentence, Word]]] = defaultdict(list)
         for sentence in sentences:
             for word in sentence.words:
                 self._count(word, sentence)
+        self._count_compounds()
+        self.scores = {key: self._score(word) for key, word in self._words.items()}
+
+    def _score(self, word: Word) -> float:
+        score = word.weight * math.log2(1 + self._counts[word.key])
+        return score if word.key in self._personal else score / 2
+
+    def _count_compounds(self) -> None:
+        """体检 and 报告 make one keyword when they come together more than once, or open a conversation."""
+        compounds: defaultdict[str, list[tuple[Sentence, Word]]] = defaultdict(list)
+        for sentence in self._sentences:
             for left, right in pairwise(sentence.words):
                 if compound := self._compound(sentence.text, left, right):
                     compounds[compound.key].append((sentence, compound))
-        # 体检 and 报告 make one keyword when they come together more than once, or open a conversation.
         for uses in compounds.values():
             first, word = uses[0]
             opens = first.is_personal and first.turn == first.place == 0 and not word.text.isascii()
-            for sentence, compound in uses if len(uses) > 1 or word.is_name or opens else ():
-                self._count(compound, sentence)
-        self.scores = {
-            key: word.weight * math.log2(1 + self._counts[key]) * (1 if key in self._personal else 0.5)
-            for key, word in self._words.items()
-        }
+            if len(uses) > 1 or word.is_name or opens:
+                for sentence, compound in uses:
+                    self._count(compound, sentence)
 
     def _count(self, word: Word, sentence: Sentence) -> None:
         if word.weight and not any(name.startswith(word.text.lower()) for name in self._speakers):
@@ -61,17 +73,18 @@ class Topics:
                 self._personal.add(word.key)
 
     def _compound(self, text: str, left: Word, right: Word) -> Word | None:
-        gap, joined = text[left.start + len(left.text) : right.start], text[left.start : right.start + len(right.text)]
-        if (
-            not (left.weight and right.is_noun and right.weight)
-            or gap not in ("", " ")
-            or left.is_name != right.is_name
-        ):
+        both_telling_nouns = left.weight and left.is_noun and right.weight and right.is_noun
+        if not both_telling_nouns or left.is_name != right.is_name:
             return None
-        if len(joined) > (30 if gap else 8) or not left.is_noun:
+        gap = text[left.start + len(left.text) : right.start]
+        joined = text[left.start : right.start + len(right.text)]
+        longest = LONGEST_SPACED_COMPOUND if gap else LONGEST_UNSPACED_COMPOUND
+        if gap not in ("", " ") or len(joined) > longest:
             return None
         weight = 0.7 * (left.weight + right.weight)
-        return Word(f"{left.key} {right.key}", joined, left.start, weight, True, left.is_name and bool(gap))
+        return Word(
+            f"{left.key} {right.key}", joined, left.start, weight, is_noun=True, is_name=left.is_name and bool(gap)
+        )
 
     def _best_first(self) -> list[Word]:
         return sorted(self._words.values(), key=lambda word: (-self.scores[word.key], word.key))
@@ -80,7 +93,8 @@ class Topics:
         chosen: list[str] = []
         ranked = self._best_first()
         for word in ranked:
-            enough = len(chosen) >= FEWEST_KEYWORDS and self.scores[word.key] < 0.4 * self.scores[ranked[0].key]
+            is_weak = self.scores[word.key] < LEAST_KEYWORD_SHARE * self.scores[ranked[0].key]
+            enough = is_weak and len(chosen) >= FEWEST_KEYWORDS
             if enough or len(chosen) == MOST_KEYWORDS:
                 break
             if not _overlaps(word.text, chosen):
@@ -95,7 +109,7 @@ class Topics:
         people = [name for name in titled if name in whole_words or len(name) > 2]
         names = [word.text for word in self._best_first() if word.is_name and word.key in self._personal]
         chosen: list[str] = []
-        for name in [*list(works)[:3], *people[:3], *names]:
+        for name in [*list(works)[:MOST_OF_A_KIND], *people[:MOST_OF_A_KIND], *names]:
             if len(chosen) < MOST_ENTITIES and not _overlaps(name, chosen):
                 chosen.append(name)
         return chosen
