@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import (
     AliasChoices,
@@ -19,7 +19,16 @@ from daymem.core.text import one_line
 
 MOST = {"events": 8, "keywords": 12, "entities": 16, "aliases": 24, "pinned": 3}
 THINKING = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)
-MOST_STARTS = 50
+CITATION = re.compile(r"[\[#m]*(\d{1,9})\]?")  # 3, [3], #3 or m3
+MOST_STARTS = 50  # opening braces that are tried
+MOST_CITATIONS = 3
+MOST_PROBLEMS = 4
+
+# In characters.
+LONGEST_TITLE = 80
+LONGEST_SUMMARY = 1500
+LONGEST_WORD = 40
+LONGEST_STATEMENT = 240
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -37,15 +46,14 @@ class Statement(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def from_string(cls, value: Any) -> Any:
+    def from_string(cls, value: object) -> object:
         return {"text": value} if isinstance(value, str) else value
 
     @field_validator("messages", mode="before")
     @classmethod
-    def numbers(cls, value: Any) -> list[int]:
-        cited = [
-            re.fullmatch(r"[\[#m]*(\d{1,9})\]?", str(item)) for item in (value if isinstance(value, list) else [value])
-        ]
+    def numbers(cls, value: object) -> list[int]:
+        items = value if isinstance(value, list) else [value]
+        cited = [CITATION.fullmatch(str(item)) for item in items]
         return [int(match[1]) for match in cited if match]
 
 
@@ -60,21 +68,29 @@ class Answer(BaseModel):
 
     @field_validator("entities", "aliases", "pinned", mode="before")
     @classmethod
-    def none_is_empty(cls, value: Any) -> Any:
+    def none_is_empty(cls, value: object) -> object:
         return [] if value is None else value
 
     def trim(self, numbers: set[int]) -> "Answer":
         """Cut what is too long or too many, and drop citations of messages that were not shown."""
-        self.title, self.summary = one_line(self.title, 80), self.summary[:1500]
-        for name in ("keywords", "entities", "aliases"):
-            words = dict.fromkeys(one_line(word, 40) for word in getattr(self, name) if word.strip())
-            setattr(self, name, list(words)[: MOST[name]])
-        self.events = list({event.text: event for event in self.events}.values())[: MOST["events"]]
+        self.title = one_line(self.title, LONGEST_TITLE)
+        self.summary = self.summary[:LONGEST_SUMMARY]
+        self.keywords = _distinct_words(self.keywords, MOST["keywords"])
+        self.entities = _distinct_words(self.entities, MOST["entities"])
+        self.aliases = _distinct_words(self.aliases, MOST["aliases"])
+        events_by_text = {event.text: event for event in self.events}
+        self.events = list(events_by_text.values())[: MOST["events"]]
         self.pinned = self.pinned[: MOST["pinned"]]
         for statement in self.events + self.pinned:
-            statement.text, statement.reason = one_line(statement.text, 240), one_line(statement.reason, 240)
-            statement.messages = [number for number in statement.messages if number in numbers][:3]
+            statement.text = one_line(statement.text, LONGEST_STATEMENT)
+            statement.reason = one_line(statement.reason, LONGEST_STATEMENT)
+            statement.messages = [number for number in statement.messages if number in numbers][:MOST_CITATIONS]
         return self
+
+
+def _distinct_words(words: list[str], most: int) -> list[str]:
+    shortened = [one_line(word, LONGEST_WORD) for word in words if word.strip()]
+    return list(dict.fromkeys(shortened))[:most]
 
 
 def without_thinking(text: str) -> str:
@@ -83,12 +99,16 @@ def without_thinking(text: str) -> str:
 
 def parse_answer(text: str) -> Answer:
     """The JSON object in a reply, whatever fence, thinking or chatter stands around it."""
-    text, decoder, found = without_thinking(text), json.JSONDecoder(strict=False), []
+    text = without_thinking(text)
     if not text:
         raise BadAnswer("the reply was empty")
-    for start in [match.start() for match in re.finditer(r"\{", text)][:MOST_STARTS]:
+    decoder = json.JSONDecoder(strict=False)
+    starts = [match.start() for match in re.finditer(r"\{", text)]
+    found = []
+    for start in starts[:MOST_STARTS]:
         try:
-            found.append(decoder.raw_decode(text, start)[0])
+            value, _ = decoder.raw_decode(text, start)
+            found.append(value)
         except (ValueError, RecursionError):
             continue
     candidates = [value for value in found if "title" in value or "summary" in value]
@@ -97,5 +117,5 @@ def parse_answer(text: str) -> Answer:
     try:
         return Answer.model_validate_json(valid_text(json.dumps(candidates[-1], ensure_ascii=False)))
     except ValidationError as error:
-        problems = [f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()[:4]]
+        problems = [f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()[:MOST_PROBLEMS]]
         raise BadAnswer("the JSON had the wrong shape (" + "; ".join(problems) + ")") from None

@@ -14,7 +14,9 @@ from daymem.core.redact import redact
 from daymem.core.text import one_line
 from daymem.distill.model import CallFailed, CannotSee, Reply, Request, Stop, TooLong
 
-TIMEOUT = 600
+TIMEOUT = 600  # seconds
+LONGEST_QUOTE = 160  # characters of DSH's error
+FAILURE_LINE = re.compile(r"^dsh: ([A-Z_0-9]+): (.*)", re.MULTILINE)
 DESKTOP_COMMAND = "Programs/DeepSeek Harness/resources/runtime/cli/bin"  # below %LOCALAPPDATA%
 SWITCHED_OFF = ("session-projection-cache", "session-log-deepseek", "session-title-llm", "agent-instructions")
 NO_TOOLS = """export const inject = ['tools']
@@ -36,7 +38,8 @@ def dsh_failure(code: str, message: str) -> Exception:
         return TooLong()
     if code == "UNSUPPORTED_CONTENT":
         return CannotSee()
-    return CallFailed(one_line(redact(f"{code}: {message}"), 160), wait=float(code in ("RATE_LIMIT", "SERVER")))
+    wait = 1.0 if code in ("RATE_LIMIT", "SERVER") else 0.0
+    return CallFailed(one_line(redact(f"{code}: {message}"), LONGEST_QUOTE), wait)
 
 
 def find_dsh(settings: config.Settings) -> str:
@@ -44,13 +47,26 @@ def find_dsh(settings: config.Settings) -> str:
         found = shutil.which(os.path.expanduser(settings.dsh_command))
     else:
         folders = [os.environ.get("PATH", ""), str(Path(sys.executable).parent)]
-        folders += [str(Path(local) / DESKTOP_COMMAND) for local in [os.environ.get("LOCALAPPDATA")] if local]
+        if local := os.environ.get("LOCALAPPDATA"):
+            folders.append(str(Path(local) / DESKTOP_COMMAND))
         found = shutil.which("dsh", path=os.pathsep.join(folders))
     if not found:
         raise Stop(
             "The dsh command was not found. Start DSH, which then distills, or `daymem config set dshCommand PATH`."
         )
     return found
+
+
+def _write_patch(folder: Path) -> None:
+    """`distill.yml` takes the tools away, and keeps the session's log in this folder."""
+    rows = [{"id": name, "disabled": True} for name in SWITCHED_OFF]
+    rows += [
+        {"id": "session-persistence-jsonl", "config": {"root": str(folder / "sessions")}},
+        {"id": "credentials", "disabled": False},
+        {"insert": [{"id": "daymem-no-tools", "name": "./no-tools.mjs"}]},
+    ]
+    (folder / "distill.yml").write_text(json.dumps(rows), encoding="utf-8")
+    (folder / "no-tools.mjs").write_text(NO_TOOLS, encoding="utf-8")
 
 
 class HeadlessRoute:
@@ -61,14 +77,7 @@ class HeadlessRoute:
         if request.picture:
             raise CannotSee
         with tempfile.TemporaryDirectory(prefix="daymem-", ignore_cleanup_errors=True) as scratch:
-            rows = [{"id": name, "disabled": True} for name in SWITCHED_OFF]
-            rows += [
-                {"id": "session-persistence-jsonl", "config": {"root": str(Path(scratch) / "sessions")}},
-                {"id": "credentials", "disabled": False},
-                {"insert": [{"id": "daymem-no-tools", "name": "./no-tools.mjs"}]},
-            ]
-            (Path(scratch) / "distill.yml").write_text(json.dumps(rows), encoding="utf-8")
-            (Path(scratch) / "no-tools.mjs").write_text(NO_TOOLS, encoding="utf-8")
+            _write_patch(Path(scratch))
             try:
                 # The chat goes in on stdin: on Windows the command is a .cmd file, whose arguments a shell reads.
                 done = subprocess.run(
@@ -80,12 +89,14 @@ class HeadlessRoute:
                     encoding="utf-8",
                     errors="replace",
                     timeout=TIMEOUT,
-                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # only Windows has it
                 )
             except subprocess.TimeoutExpired:
                 raise CallFailed(f"dsh gave no answer within {TIMEOUT} seconds") from None
-        if failures := re.findall(r"^dsh: ([A-Z_0-9]+): (.*)", done.stderr, re.MULTILINE) if done.returncode else []:
-            raise dsh_failure(*failures[-1])
+        failures = FAILURE_LINE.findall(done.stderr)
+        if done.returncode and failures:
+            code, message = failures[-1]
+            raise dsh_failure(code, message)
         if done.returncode and not done.stdout.strip():
             raise CallFailed(f"dsh headless ended with status {done.returncode}")
         return Reply(done.stdout)

@@ -3,9 +3,11 @@
 import base64
 import os
 import re
-from typing import Any
+from typing import TypedDict
 
 import openai
+from openai.types.chat import ChatCompletion, ChatCompletionMessageParam, ChatCompletionUserMessageParam
+from openai.types.shared_params import ResponseFormatJSONObject
 
 from daymem.core.config import Settings
 from daymem.core.redact import redact
@@ -13,9 +15,19 @@ from daymem.core.text import one_line
 from daymem.distill.model import LONGEST_REPLY, CallFailed, CannotSee, Reply, Request, Stop, TooLong
 
 TIMEOUT = 600  # seconds: a local model on a laptop is slow
-LONGEST_WAIT = 60
+LONGEST_WAIT = 60  # seconds
+LONGEST_QUOTE = 160  # characters of an endpoint's error
 CONTEXT_ERROR = re.compile(r"context.(?:length|size|window)|too long|too many tokens", re.IGNORECASE)
 PICTURE_ERROR = re.compile(r"image|vision|multimodal|mmproj", re.IGNORECASE)
+
+
+class Options(TypedDict, total=False):
+    """The parts of a call that differ between endpoints."""
+
+    response_format: ResponseFormatJSONObject
+    max_tokens: int
+    max_completion_tokens: int
+    extra_body: dict[str, dict[str, str]]
 
 
 class OpenAIRoute:
@@ -30,22 +42,21 @@ class OpenAIRoute:
         self._client = openai.OpenAI(
             base_url=settings.base_url, api_key=self._key or "none", max_retries=0, timeout=TIMEOUT
         )
-        self._options: dict[str, Any] = {"response_format": {"type": "json_object"}, "max_tokens": LONGEST_REPLY}
+        self._options: Options = {"response_format": {"type": "json_object"}, "max_tokens": LONGEST_REPLY}
         if "deepseek" in settings.base_url:  # its models think by default, and thinking is billed
             self._options["extra_body"] = {"thinking": {"type": "disabled"}}
 
     def __call__(self, request: Request) -> Reply:
-        content: Any = request.prompt
-        options = dict(self._options)
+        options = self._options.copy()
         if request.picture:
-            url = "data:image/jpeg;base64," + base64.b64encode(request.picture).decode()
-            content = [{"type": "text", "text": request.prompt}, {"type": "image_url", "image_url": {"url": url}}]
             options.pop("response_format", None)
-        messages: Any = [{"role": "system", "content": request.system}, {"role": "user", "content": content}]
+        messages: list[ChatCompletionMessageParam] = [
+            {"role": "system", "content": request.system},
+            _user_message(request),
+        ]
         try:
-            return _reply(
-                self._client.chat.completions.create(model=self._settings.model, messages=messages, **options)
-            )
+            response = self._client.chat.completions.create(model=self._settings.model, messages=messages, **options)
+            return _reply(response)
         except openai.APIStatusError as error:
             if not request.picture and self._adapt(error, options):
                 return self(request)
@@ -61,7 +72,7 @@ class OpenAIRoute:
         except (openai.OpenAIError, ValueError, AttributeError, TypeError, IndexError):
             raise CallFailed("the endpoint's answer is not a chat completion") from None
 
-    def _adapt(self, error: openai.APIStatusError, sent: dict[str, Any]) -> bool:
+    def _adapt(self, error: openai.APIStatusError, sent: Options) -> bool:
         """Give up an option that this endpoint refuses. Returns whether the request is now worth repeating."""
         text = error.message.lower()
         if "max_completion_tokens" in text and "max_tokens" in sent:
@@ -75,9 +86,12 @@ class OpenAIRoute:
         return False
 
     def _explain(self, error: openai.APIStatusError, with_picture: bool) -> Exception:
-        status, settings = error.status_code, self._settings
+        status = error.status_code
+        settings = self._settings
         said = str(error.body.get("message", "")) if isinstance(error.body, dict) else error.message
-        said = one_line(redact(said.replace(self._key, "[REDACTED]") if self._key else said), 160)
+        if self._key:
+            said = said.replace(self._key, "[REDACTED]")
+        said = one_line(redact(said), LONGEST_QUOTE)
         if status in (401, 403):  # what the endpoint said may quote part of the key
             return Stop(
                 f"{settings.base_url} refused the API key ({status}). Check {settings.api_key_env or 'apiKeyEnv'}."
@@ -92,14 +106,31 @@ class OpenAIRoute:
             return Stop(f"{settings.base_url} has no model {settings.model!r} there (404). Check baseUrl and model.")
         if status == 413 or (status != 429 and CONTEXT_ERROR.search(error.message)):
             return TooLong()
-        asked = error.response.headers.get("retry-after", "")
-        wait = min(float(asked), LONGEST_WAIT) if re.fullmatch(r"\d+(\.\d+)?", asked) else float(status >= 429)
-        return CallFailed(f"HTTP {status}: {said}", wait)
+        return CallFailed(f"HTTP {status}: {said}", _seconds_to_wait(error))
 
 
-def _reply(response: Any) -> Reply:
-    choice, usage = response.choices[0], response.usage
+def _seconds_to_wait(error: openai.APIStatusError) -> float:
+    asked = error.response.headers.get("retry-after", "")
+    if re.fullmatch(r"\d+(\.\d+)?", asked):
+        return min(float(asked), LONGEST_WAIT)
+    is_overloaded = error.status_code >= 429
+    return 1.0 if is_overloaded else 0.0
+
+
+def _user_message(request: Request) -> ChatCompletionUserMessageParam:
+    if not request.picture:
+        return {"role": "user", "content": request.prompt}
+    url = "data:image/jpeg;base64," + base64.b64encode(request.picture).decode()
+    return {
+        "role": "user",
+        "content": [{"type": "text", "text": request.prompt}, {"type": "image_url", "image_url": {"url": url}}],
+    }
+
+
+def _reply(response: ChatCompletion) -> Reply:
+    choice = response.choices[0]
     text = choice.message.content if isinstance(choice.message.content, str) else ""
-    return Reply(
-        text, choice.finish_reason == "length", usage and usage.prompt_tokens, usage and usage.completion_tokens
-    )
+    cut_off = choice.finish_reason == "length"
+    if not response.usage:
+        return Reply(text, cut_off)
+    return Reply(text, cut_off, response.usage.prompt_tokens, response.usage.completion_tokens)
