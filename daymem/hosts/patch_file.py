@@ -37,29 +37,45 @@ def _value(node: yaml.Node, key: str) -> yaml.Node | None:
 def _find(text: str) -> yaml.Node | None:
     """Our row, or only our item if the user has put others into the same `insert`."""
     rows = _rows(text)
-    for row in rows.value if rows else ():
+    if rows is None:
+        return None
+    row: yaml.Node
+    for row in rows.value:
         inserted = _value(row, "insert")
-        for item in inserted.value if isinstance(inserted, yaml.SequenceNode) else ():
-            if getattr(_value(item, "id"), "value", None) == "daymem":
-                return row if inserted and len(inserted.value) == 1 else item  # type: ignore[no-any-return]
+        if not isinstance(inserted, yaml.SequenceNode):
+            continue
+        items: list[yaml.Node] = inserted.value
+        for item in items:
+            name = _value(item, "id")
+            if name and name.value == "daymem":
+                return row if len(items) == 1 else item
     return None
+
+
+def _has_one_row(text: str) -> bool:
+    rows = _rows(text)
+    return rows is not None and len(rows.value) == 1
 
 
 def add_row(text: str) -> tuple[str, Edit | None]:
     if _find(text):
         return text, None
-    rows, newline = _rows(text), "\r\n" if "\r\n" in text else "\n"
+    rows = _rows(text)
     if rows and rows.flow_style:
         start, end = rows.start_mark.index, rows.end_mark.index
-        if rows.value or rows.start_mark.column or "#" in text[start:end]:
-            start = end = start + 1
-            edit = Edit(ROW + ", " * bool(rows.value))
+        must_stay_in_brackets = rows.value or rows.start_mark.column or "#" in text[start:end]
+        if must_stay_in_brackets:
+            start = end = start + len("[")
+            edit = Edit(f"{ROW}, " if rows.value else ROW)
         else:
-            edit = Edit(f"- {ROW}", text[start:end])
+            edit = Edit(f"- {ROW}", replaced=text[start:end])
     else:
         start = end = rows.end_mark.index if rows else len(text)
-        opening = newline if text[:start].strip("\ufeff") and not text[:start].endswith("\n") else ""
-        edit = Edit(f"{opening}{' ' * rows.start_mark.column if rows else ''}- {ROW}{newline}")
+        newline = "\r\n" if "\r\n" in text else "\n"
+        is_mid_line = text[:start].strip("\ufeff") and not text[:start].endswith("\n")
+        opening = newline if is_mid_line else ""
+        indent = " " * rows.start_mark.column if rows else ""
+        edit = Edit(f"{opening}{indent}- {ROW}{newline}")
     changed = text[:start] + edit.inserted + text[end:]
     if not _find(changed):
         raise DaymemError("its layout is one that daymem cannot extend safely")
@@ -71,7 +87,7 @@ def remove_row(text: str, edit: Edit | None) -> str | None:
     node = _find(text)
     if node is None:
         return text
-    if edit and text.count(edit.inserted) == 1 and len(getattr(_rows(text), "value", ())) == 1:
+    if edit and text.count(edit.inserted) == 1 and _has_one_row(text):
         rest = text.replace(edit.inserted, edit.replaced)
     elif edit and text.endswith(edit.inserted) and not edit.replaced:
         rest = text.removesuffix(edit.inserted)
@@ -79,15 +95,25 @@ def remove_row(text: str, edit: Edit | None) -> str | None:
         rest = _cut(text, node)
     if _rows(rest) is not None:
         return rest
-    # A file with only comments is fatal to DSH.
-    return rest + ("" if rest.endswith("\n") else "\n") + "[]\n" if rest.strip("\ufeff \r\n") else None
+    if not rest.strip("\ufeff \r\n"):
+        return None
+    if not rest.endswith("\n"):
+        rest += "\n"
+    return rest + "[]\n"  # a file with only comments is fatal to DSH
 
 
 def _cut(text: str, node: yaml.Node) -> str:
     last = node
     while isinstance(last, yaml.CollectionNode) and not last.flow_style:  # a block's own end lies past later comments
-        last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
-    before, after = text[: node.start_mark.index], text[last.end_mark.index :]
-    if before.rstrip().endswith("-"):
-        return before[: before.rstrip().rfind("\n") + 1] + after.partition("\n")[2]
+        if isinstance(last, yaml.MappingNode):
+            _, last = last.value[-1]
+        else:
+            last = last.value[-1]
+    before = text[: node.start_mark.index]
+    after = text[last.end_mark.index :]
+    has_own_lines = before.rstrip().endswith("-")
+    if has_own_lines:
+        line_start = before.rstrip().rfind("\n") + 1
+        _, _, later_lines = after.partition("\n")
+        return before[:line_start] + later_lines
     return before + after.lstrip(" ").removeprefix(",").lstrip(" ")

@@ -2,7 +2,6 @@
 
 import os
 import plistlib
-import re
 import shlex
 import shutil
 import subprocess
@@ -35,13 +34,14 @@ def default_scheduler() -> str:
     return "systemd" if Path("/run/systemd/system").is_dir() and shutil.which("systemctl") else "cron"
 
 
+def _systemd_quote(word: str) -> str:
+    escaped = word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%").replace("$", "$$")
+    return f'"{escaped}"'
+
+
 def systemd_task(store: Store) -> Task:
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user"
-    words = [
-        re.sub(r'["\\]', r"\\\g<0>", word).replace("%", "%%").replace("$", "$$")
-        for word in own_command(store.root, "run")
-    ]
-    command = " ".join(f'"{word}"' for word in words)
+    command = " ".join(_systemd_quote(word) for word in own_command(store.root, "run"))
     service = f"[Unit]\nDescription=daymem\n\n[Service]\nType=oneshot\nExecStart={command}\n"
     timer = (
         "[Unit]\nDescription=daymem every night\n\n"
@@ -50,18 +50,27 @@ def systemd_task(store: Store) -> Task:
     )
     control = ["systemctl", "--user"]
     return Task(
-        {folder / "daymem.service": service.encode(), folder / "daymem.timer": timer.encode()},
-        [[*control, "daemon-reload"], [*control, "enable", "--now", "daymem.timer"]],
-        [[*control, "disable", "--now", "daymem.timer"]],
+        files={folder / "daymem.service": service.encode(), folder / "daymem.timer": timer.encode()},
+        start=[[*control, "daemon-reload"], [*control, "enable", "--now", "daymem.timer"]],
+        stop=[[*control, "disable", "--now", "daymem.timer"]],
     )
 
 
 def launchd_task(store: Store) -> Task:
     """launchd runs a calendar job that sleep made it miss; RunAtLoad covers a machine that was off."""
     path = Path.home() / "Library" / "LaunchAgents" / "daymem.nightly.plist"
-    job = {"Label": "daymem.nightly", "ProgramArguments": own_command(store.root, "run"), "RunAtLoad": True}
-    job |= {"StartCalendarInterval": {"Hour": HOUR, "Minute": MINUTE}, "ProcessType": "Background"}
-    return Task({path: plistlib.dumps(job)}, [["launchctl", "load", str(path)]], [["launchctl", "unload", str(path)]])
+    job = {
+        "Label": "daymem.nightly",
+        "ProgramArguments": own_command(store.root, "run"),
+        "RunAtLoad": True,
+        "StartCalendarInterval": {"Hour": HOUR, "Minute": MINUTE},
+        "ProcessType": "Background",
+    }
+    return Task(
+        files={path: plistlib.dumps(job)},
+        start=[["launchctl", "load", str(path)]],
+        stop=[["launchctl", "unload", str(path)]],
+    )
 
 
 def windows_task(store: Store) -> Task:
@@ -90,8 +99,11 @@ def windows_task(store: Store) -> Task:
 </Task>
 """
     path = store.root / "cache" / "task.xml"
-    create = ["schtasks", "/Create", "/F", "/TN", "daymem", "/XML", str(path)]
-    return Task({path: xml.encode("utf-16")}, [create], [["schtasks", "/Delete", "/F", "/TN", "daymem"]])
+    return Task(
+        files={path: xml.encode("utf-16")},
+        start=[["schtasks", "/Create", "/F", "/TN", "daymem", "/XML", str(path)]],
+        stop=[["schtasks", "/Delete", "/F", "/TN", "daymem"]],
+    )
 
 
 TASKS = {"systemd": systemd_task, "launchd": launchd_task, "windows": windows_task}
@@ -109,8 +121,10 @@ def show(store: Store, scheduler: str) -> Iterator[str]:
         return
     task = TASKS[scheduler](store)
     for path, data in task.files.items():
-        yield f"# {path}\n{data.decode('utf-16' if scheduler == 'windows' else 'utf-8')}"
-    yield from (f"# then: {shlex.join(command)}" for command in task.start)
+        encoding = "utf-16" if scheduler == "windows" else "utf-8"
+        yield f"# {path}\n{data.decode(encoding)}"
+    for command in task.start:
+        yield f"# then: {shlex.join(command)}"
 
 
 def install(store: Store, scheduler: str) -> None:
