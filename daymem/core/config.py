@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,10 @@ FALLBACK_ZONE = "Asia/Shanghai"
 CHOICES = {"distiller": ("offline", "dsh", "openai"), "language": ("auto", "zh", "en")}
 LEAST = {"maintenance_interval_minutes": 0.01, "distill_concurrency": 1, "chunk_tokens": 500}
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+MOST_DAYS = 36_500  # a century
+LARGEST_NUMBER = 10**12
+
+Value = bool | int | float | str | tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -60,12 +65,18 @@ def key_of(name: str) -> str:
     return re.sub("_(.)", lambda match: match[1].upper(), name)
 
 
-NAMES = {field.name.replace("_", ""): field.name for field in fields(Settings)}
+def _bare(key: str) -> str:
+    """What timeZone, time_zone and Time-Zone have in common."""
+    return re.sub("[-_ ]", "", key).lower()
+
+
+NAMES = {_bare(field.name): field.name for field in fields(Settings)}
+DEFAULTS = {field.name: field.default for field in fields(Settings)}
 
 
 def name_of(key: str) -> str:
     """The setting that a key means, in any letter case."""
-    if name := NAMES.get(re.sub("[-_ ]", "", key).lower()):
+    if name := NAMES.get(_bare(key)):
         return name
     from difflib import get_close_matches
 
@@ -105,27 +116,41 @@ def check_zone(name: str) -> str:
     raise ValueError("a zone name such as Asia/Shanghai")
 
 
-def convert(name: str, value: Any) -> Any:
+def convert(name: str, value: object) -> Value:
     """A value from the file or the command line as the setting's type. ValueError says what was expected."""
-    default = getattr(Settings, name)
+    default = DEFAULTS[name]
     if isinstance(default, bool):
-        if str(value).strip().lower() not in TRUTH:
+        word = str(value).strip().lower()
+        if word not in TRUTH:
             raise ValueError("true or false")
-        return TRUTH[str(value).strip().lower()]
+        return TRUTH[word]
     if isinstance(default, int | float):
         return _number(name, value, whole=isinstance(default, int))
     if isinstance(default, tuple):
-        items = value.strip().removeprefix("[").removesuffix("]").split(",") if isinstance(value, str) else value
-        if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
-            raise ValueError("a list of strings")
-        return tuple(filter(None, (item.strip().strip("\"'") for item in items)))
+        return _strings(value)
     if not isinstance(value, str):
         raise ValueError("a string")
     return _text(name, value.strip())
 
 
-def _number(name: str, value: Any, whole: bool) -> float:
-    least, most = LEAST.get(name, 0), 1 if name == "time_decay" else 36_500 if name.endswith("_days") else 10**12
+def _strings(value: object) -> tuple[str, ...]:
+    if isinstance(value, str):  # typed as `a, b` or `["a", "b"]`
+        value = value.strip().removeprefix("[").removesuffix("]").split(",")
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise ValueError("a list of strings")
+    unquoted = [item.strip().strip("\"'") for item in value]
+    return tuple(item for item in unquoted if item)
+
+
+def _most(name: str) -> int:
+    if name == "time_decay":
+        return 1
+    return MOST_DAYS if name.endswith("_days") else LARGEST_NUMBER
+
+
+def _number(name: str, value: object, whole: bool) -> float:
+    least = LEAST.get(name, 0)
+    most = _most(name)
     expected = f"a {'whole ' if whole else ''}number from {least} to {most}"
     try:
         number = float(str(value))
@@ -139,7 +164,8 @@ def _number(name: str, value: Any, whole: bool) -> float:
 def _text(name: str, value: str) -> str:
     if name in CHOICES:
         value = value.lower()
-        value = re.sub("[-_].*", "", value) if name == "language" else value
+        if name == "language":
+            value = re.sub("[-_].*", "", value)  # zh-CN is zh
         if value not in CHOICES[name]:
             raise ValueError("one of " + ", ".join(CHOICES[name]))
     if name == "api_key_env" and not re.fullmatch(r"(?!(?i:sk|gsk)_)([A-Za-z_]\w*)?", value):
@@ -150,16 +176,17 @@ def _text(name: str, value: str) -> str:
 
 
 def read_values(path: Path) -> dict[str, Any]:
-    """The settings that the file states, by name."""
+    """The settings that the file states, by name. `Any`, so that they can be passed to `Settings` as keywords."""
     try:
         table = tomllib.loads(read_text(path)) if path.is_file() else {}
     except tomllib.TOMLDecodeError as error:
         raise DaymemError(f"{path} is not valid TOML: {error}. A Windows path needs 'single quotes'.") from None
-    values: dict[str, Any] = {}
+    values: dict[str, Value] = {}
     for key, value in table.items():
         try:
             name = name_of(key)
-            values |= {name: convert(name, value)} if value != "" else {}
+            if value != "":
+                values[name] = convert(name, value)
         except DaymemError as error:
             log.warning("%s: %s", path, error)
         except ValueError as error:
@@ -167,7 +194,7 @@ def read_values(path: Path) -> dict[str, Any]:
     return values
 
 
-def with_values(path: Path, changes: dict[str, Any]) -> bytes:
+def with_values(path: Path, changes: Mapping[str, object]) -> bytes:
     """The file with these settings changed, or removed where None. Comments and other keys stay."""
     import tomlkit
 
@@ -176,7 +203,7 @@ def with_values(path: Path, changes: dict[str, Any]) -> bytes:
     except tomlkit.exceptions.TOMLKitError as error:
         raise DaymemError(f"{path} is not valid TOML: {error}. Mend it in an editor.") from None
     for name, value in changes.items():
-        spelt = [key for key in document if re.sub("[-_ ]", "", key).lower() == name.replace("_", "")]
+        spelt = [key for key in document if _bare(key) == _bare(name)]
         if value is None:
             for key in spelt:
                 del document[key]
@@ -185,5 +212,6 @@ def with_values(path: Path, changes: dict[str, Any]) -> bytes:
             checked = convert(name, value)
         except ValueError as error:
             raise DaymemError(f"{key_of(name)} must be {error}.") from None
-        document[spelt[-1] if spelt else key_of(name)] = list(checked) if isinstance(checked, tuple) else checked
+        key = spelt[-1] if spelt else key_of(name)
+        document[key] = list(checked) if isinstance(checked, tuple) else checked
     return tomlkit.dumps(document).encode()

@@ -9,6 +9,10 @@ import re
 from typing import Any
 
 MARK = "[REDACTED]"
+SHORTEST_KEY = 12
+SHORTEST_KEY_OF_LETTERS = 24
+SHORTEST_UNLINKED_PASSWORD = 6
+LONGEST_PLAIN_WORD = 15
 VENDOR_KEYS = (
     r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|(?=[\w-]*[0-9A-Z])[\w-]{20,}|[a-z]{20,})",
     r"(?:gh[pousr]_|hf_|npm_|gsk_|r8_|xai-|pplx-|dop_v1_|shpat_|whsec_)[A-Za-z0-9]{20,}",
@@ -65,10 +69,13 @@ def redact(text: str) -> str:
 
 
 def _replace_labelled(match: re.Match[str]) -> str:
-    value = match["quoted"] or match["bare"].rstrip(".?:")
+    bare = match["bare"] or ""
+    value = match["quoted"] or bare.rstrip(".?:")
     if not _is_secret(match, value):
         return match[0]
-    return match["label"] + (match["quote"] or "") + MARK + (match["bare"] or "")[len(value) :]
+    opening_quote = match["quote"] or ""
+    punctuation = bare[len(value) :]
+    return match["label"] + opening_quote + MARK + punctuation
 
 
 def _is_secret(match: re.Match[str], value: str) -> bool:
@@ -76,15 +83,18 @@ def _is_secret(match: re.Match[str], value: str) -> bool:
         return False
     has_digit = any(char.isdigit() for char in value)
     if not match["password"]:
-        mixed_case = value not in (value.lower(), value.upper()) and "_" not in value and len(value) >= 24
-        return len(value) >= 12 and value.isascii() and " " not in value and (has_digit or mixed_case)
+        is_key_shaped = len(value) >= SHORTEST_KEY and value.isascii() and " " not in value
+        mixed_case = value not in (value.lower(), value.upper())
+        looks_random = mixed_case and "_" not in value and len(value) >= SHORTEST_KEY_OF_LETTERS
+        return is_key_shaped and (has_digit or looks_random)
     if not match["link"]:  # 密码123456, but not 密码hash
-        return has_digit and len(value) >= 6
+        return has_digit and len(value) >= SHORTEST_UNLINKED_PASSWORD
     if match["quoted"] or not match["password"].isascii():
         return True
     # "password: string" and "the password is wrong" stay; PASSWORD=letmein does not.
     assigned = match["label"].endswith("=") and match["password"].isupper()
-    return assigned or has_digit or not re.fullmatch(r"[A-Za-z_-]+!?", value) or len(value) >= 16
+    is_plain_word = re.fullmatch(r"[A-Za-z_-]+!?", value) and len(value) <= LONGEST_PLAIN_WORD
+    return assigned or has_digit or not is_plain_word
 
 
 def redact_all(value: Any) -> Any:

@@ -3,6 +3,8 @@
 import io
 import math
 import random
+from collections.abc import Callable
+from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageOps
 from PIL.ImageDraw import ImageDraw as Pen
@@ -10,10 +12,25 @@ from PIL.ImageDraw import ImageDraw as Pen
 WIDTH, HEIGHT = 1800, 1200  # drawn large and halved, for smooth edges
 
 
+class Scene(NamedTuple):
+    top: str  # the background fades from this colour
+    bottom: str  # to this
+    paint: Callable[[Pen], None]
+
+
+class Wave(NamedTuple):
+    phase: float
+    height: int
+    width: float
+
+    def at(self, x: int) -> float:
+        return self.height * math.sin(self.phase + x / self.width)
+
+
 def draw(name: str) -> bytes:
-    top, bottom, paint = SCENES[name]
-    image = ImageOps.colorize(Image.linear_gradient("L").resize((WIDTH, HEIGHT)), top, bottom)
-    paint(ImageDraw.Draw(image, "RGBA"))
+    scene = SCENES[name]
+    image = ImageOps.colorize(Image.linear_gradient("L").resize((WIDTH, HEIGHT)), scene.top, scene.bottom)
+    scene.paint(ImageDraw.Draw(image, "RGBA"))
     buffer = io.BytesIO()
     image.reduce(2).save(buffer, "JPEG", quality=88)
     return buffer.getvalue()
@@ -26,11 +43,12 @@ def disc(pen: Pen, x: float, y: float, radius: float, colour: str) -> None:
 def ridges(pen: Pen, seed: int, top: int, step: int, *colours: str, floor: int = HEIGHT) -> None:
     chance = random.Random(seed)
     for at, colour in enumerate(colours):
-        waves = [(chance.uniform(0, 6), size, 330 / speed) for size, speed in ((80, 0.8), (36, 2.1), (11, 5.3))]
-        line = [
-            (x, top + at * step + sum(h * math.sin(p + x / w) for p, h, w in waves)) for x in range(0, WIDTH + 9, 9)
-        ]
-        pen.polygon([*((x, min(y, floor)) for x, y in line), (WIDTH, floor), (0, floor)], colour)
+        waves = [Wave(chance.uniform(0, 6), height, 330 / speed) for height, speed in ((80, 0.8), (36, 2.1), (11, 5.3))]
+        skyline = []
+        for x in range(0, WIDTH + 9, 9):
+            y = top + at * step + sum(wave.at(x) for wave in waves)
+            skyline.append((x, min(y, floor)))
+        pen.polygon([*skyline, (WIDTH, floor), (0, floor)], colour)
 
 
 def sunrise(pen: Pen) -> None:
@@ -42,7 +60,8 @@ def sunrise(pen: Pen) -> None:
 def tea_hills(pen: Pen) -> None:
     ridges(pen, 9, 380, 110, "#b5cbc0", "#8fb3a0")
     for row in range(9):
-        ridges(pen, 2, 640 + row * 66, 0, ("#6a9a6b", "#47784f")[row % 2])
+        colour = "#47784f" if row % 2 else "#6a9a6b"
+        ridges(pen, 2, 640 + row * 66, 0, colour)
 
 
 def lake(pen: Pen) -> None:
@@ -62,8 +81,8 @@ def cat(pen: Pen) -> None:
     pen.rectangle((260, 880, 1540, 950), "#b98f66")
     pen.ellipse((700, 600, 1250, 930), "#e09a4c")
     pen.arc((960, 700, 1370, 1080), 300, 110, "#cf853a", 58)
-    for x in (610, 770):
-        pen.polygon([(x - 25, 640), (x + (0 if x < 700 else 100), 470), (x + 125, 620)], "#d68c3e")
+    pen.polygon([(585, 640), (610, 470), (735, 620)], "#d68c3e")  # the ears
+    pen.polygon([(745, 640), (870, 470), (895, 620)], "#d68c3e")
     pen.ellipse((570, 560, 910, 850), "#e8a659")
     for x in (640, 770):
         pen.arc((x, 660, x + 70, 720), 10, 170, "#5a3a1e", 10)
@@ -106,12 +125,12 @@ def bars(pen: Pen, heights: tuple[int, ...], colour: str) -> None:
 
 
 SCENES = {
-    "sunrise": ("#f0b48c", "#fde6c0", sunrise),
-    "tea": ("#dfeae8", "#f7f3df", tea_hills),
-    "lake": ("#8c86ad", "#ffd9a8", lake),
-    "cat": ("#efe2cd", "#e2cfb2", cat),
-    "coffee": ("#c9a176", "#a87c52", coffee),
-    "tomatoes": ("#cfe5ee", "#f6f1e0", tomatoes),
-    "latency": ("#fbfaf7", "#f1eee7", lambda pen: bars(pen, (790, 760, 430, 260, 70), "#2f5d8a")),
-    "mileage": ("#fbfaf7", "#f1eee7", lambda pen: bars(pen, (330, 410, 180, 470, 590, 720), "#a8402a")),
+    "sunrise": Scene("#f0b48c", "#fde6c0", sunrise),
+    "tea": Scene("#dfeae8", "#f7f3df", tea_hills),
+    "lake": Scene("#8c86ad", "#ffd9a8", lake),
+    "cat": Scene("#efe2cd", "#e2cfb2", cat),
+    "coffee": Scene("#c9a176", "#a87c52", coffee),
+    "tomatoes": Scene("#cfe5ee", "#f6f1e0", tomatoes),
+    "latency": Scene("#fbfaf7", "#f1eee7", lambda pen: bars(pen, (790, 760, 430, 260, 70), "#2f5d8a")),
+    "mileage": Scene("#fbfaf7", "#f1eee7", lambda pen: bars(pen, (330, 410, 180, 470, 590, 720), "#a8402a")),
 }

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -21,7 +21,8 @@ TOKEN_CLASSES = {  # Pygments' many kinds of token, in the five colours of the s
     "n": ("Literal.Number",),
     "f": ("Name.Function", "Name.Class", "Name.Attribute"),
 }
-LONGEST_PARSED, LONGEST_HIGHLIGHTED = 200_000, 20_000
+LONGEST_PARSED = 200_000  # characters
+LONGEST_HIGHLIGHTED = 20_000
 
 
 def to_html(text: str) -> str:
@@ -31,7 +32,8 @@ def to_html(text: str) -> str:
 
 
 def plain_html(text: str) -> str:
-    paragraphs = re.split(r"\n\n+", escape(text.strip("\n"), quote=False).replace('"', "&quot;"))
+    escaped = escape(text.strip("\n"), quote=False).replace('"', "&quot;")  # as the parser does: ' stays
+    paragraphs = re.split(r"\n\n+", escaped)
     return "".join("<p>" + paragraph.replace("\n", "<br>\n") + "</p>\n" for paragraph in paragraphs if paragraph)
 
 
@@ -58,18 +60,19 @@ def _anchor(url: object) -> str:
     return f'<a href="{escape(str(url))}" rel="noopener noreferrer">'
 
 
-def _link(_: Any, tokens: Sequence["Token"], at: int, *__: Any) -> str:
+def _link(_renderer: object, tokens: Sequence["Token"], at: int, *_: object) -> str:
     return _anchor(tokens[at].attrGet("href"))
 
 
-def _image(_: Any, tokens: Sequence["Token"], at: int, *__: Any) -> str:
+def _image(_renderer: object, tokens: Sequence["Token"], at: int, *_: object) -> str:
     """Loading a remote image would tell its host that the diary is open, so it is only named."""
     return escape(f"[{tokens[at].content or 'image'}: {tokens[at].attrGet('src')}]")
 
 
-def _cell(_: Any, tokens: Sequence["Token"], at: int, *__: Any) -> str:
+def _cell(_renderer: object, tokens: Sequence["Token"], at: int, *_: object) -> str:
     """The content security policy forbids `style`."""
-    align = str(tokens[at].attrGet("style") or "").partition(":")[2]
+    style = str(tokens[at].attrGet("style") or "")
+    align = style.removeprefix("text-align:")
     return f'<{tokens[at].tag} class="{align}">' if align else f"<{tokens[at].tag}>"
 
 
@@ -81,7 +84,7 @@ def _lexer(language: str) -> "Lexer | None":
     return get_lexer_by_name(language) if known else None
 
 
-def _highlight(code: str, language: str, _: str) -> str:
+def _highlight(code: str, language: str, _attributes: str) -> str:
     lexer = _lexer(language.lower()) if language and len(code) <= LONGEST_HIGHLIGHTED else None
     if lexer is None:
         return ""
@@ -91,6 +94,8 @@ def _highlight(code: str, language: str, _: str) -> str:
 
 @cache
 def _class_of(kind: object) -> str:
-    return next(
-        (name for name, starts in TOKEN_CLASSES.items() if str(kind).removeprefix("Token.").startswith(starts)), ""
-    )
+    kind_name = str(kind).removeprefix("Token.")
+    for class_name, starts in TOKEN_CLASSES.items():
+        if kind_name.startswith(starts):
+            return class_name
+    return ""
