@@ -70,6 +70,33 @@ def test_last_time_asks_for_the_latest(diary):
     assert diary.found("上次部署") == ["2026-10-20", "2026-06-01"]
 
 
+def test_words_said_together_outrank_the_same_words_scattered_over_a_day(user):
+    """Both days hold the same words, and a tie would go to the later one."""
+    together = ["kettle, blue, broken", "lunch, rain", "tram, office", "piano, garden", "letter, stamp"]
+    scattered = ["kettle, lunch, rain", "tram, office", "blue, piano", "garden, letter", "stamp, broken"]
+    days = {"2026-10-01": together, "2026-10-02": scattered}
+    user.add(*(said(f"{day}T12:0{at}", text) for day, texts in days.items() for at, text in enumerate(texts)))
+    assert user.found("broken blue kettle") == ["2026-10-01", "2026-10-02"]
+
+
+def test_one_rare_word_outranks_two_that_come_up_on_most_days(user):
+    user.add(said("2026-10-01", "walrus, lunch"), *(said(f"2026-10-0{n}", "meeting, office") for n in range(2, 10)))
+    best, *others = user.diary.search("office walrus meeting", today="2026-10-28").hits
+    assert str(best.date) == "2026-10-01" and len(others) == 8
+
+
+def test_a_rare_word_gets_its_day_ahead_of_more_days_than_are_read_for_passages(user):
+    first = datetime.date(2026, 8, 1)
+    later = (said(str(first + datetime.timedelta(n)), "meeting, office") for n in range(1, 61))
+    user.add(said(str(first), "walrus, lunch"), *later)
+    assert user.found("office walrus meeting")[0] == "2026-08-01"
+
+
+def test_the_snippet_is_the_message_with_the_rare_word(user):
+    user.add(*(said(f"2026-10-0{n}", "meeting, office") for n in range(1, 10)), said("2026-10-01T18:00", "walrus, tea"))
+    assert user.diary.search("office walrus meeting", today="2026-10-28").hits[0].snippet == "walrus, tea"
+
+
 @pytest.mark.parametrize("query", ["量子纠缠", "quantum", '"apples red"', "？！", "", "去年", "最近在忙什么"])
 def test_no_real_match_gives_the_latest_titles(diary, query):
     result = diary.json("search", query, "--today", "2026-10-28")
