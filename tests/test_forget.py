@@ -108,3 +108,22 @@ def test_retention_keeps_the_summary_and_the_day_stays_closed(user):
     user("forget", "--match", PHRASE, "--yes")
     user("run")
     assert holders(user.root, PHRASE) == [] and "热水器" in user.json("read", user.day(40))["summary"]
+
+
+def test_retention_spares_a_day_until_the_model_has_summarised_it(user, endpoint):
+    user.configure(distiller="openai", base_url=endpoint.url, model="m", retention_days=2, backfill_days=7)
+    user.add(said(user.day(5), "修好了热水器"), said(user.day(0), "今天的事"))
+    assert "修好了热水器" in endpoint.sent() and user.json("read", user.day(5))["summary"] == "模型写的概括。"
+    assert user.texts() == ["今天的事"]
+
+
+def test_retention_spares_a_day_on_which_the_model_failed_until_it_succeeds(user, endpoint):
+    user.configure(distiller="openai", base_url=endpoint.url, model="m", retention_days=2, backfill_days=7)
+    endpoint.replies("not an entry")
+    user("ingest", user.chat_file(said(user.day(5), "修好了热水器"), said(user.day(0), "今天的事")))
+    for _ in range(2):
+        assert "failed and keeps its earlier entry" in user("run").stderr
+    assert user.texts() == ["修好了热水器", "今天的事"]
+    endpoint.replies(entry_json())
+    user("run")
+    assert user.texts() == ["今天的事"] and user.json("read", user.day(5))["summary"] == "模型写的概括。"
