@@ -138,3 +138,40 @@ def test_merge_loses_nothing_and_keeps_both_sides_of_an_edit(desktop, tmp_path):
     assert [len(message.images) for message in desktop.messages()] == [1, 0, 1] and "那边的常驻" in desktop(
         "prompt"
     ).stdout
+
+
+def test_merge_leaves_out_the_summary_of_a_message_that_was_forgotten_here(desktop, tmp_path):
+    other, rows = User(tmp_path / "other"), [said("2026-10-02", "紫罗兰保险箱"), said("2026-10-02T13:00", "订了车票")]
+    for one in (desktop, other):
+        one.add(*rows, said("2026-10-03", "无关的一天"))
+    other.edit_level1("2026-10-02", title="藏钥匙的地方")
+    other.edit_level1("2026-10-03", title="手改的标题")
+    desktop("forget", "--message", desktop.json("read", "2026-10-02", "--level", 3)["messages"][0]["id"], "--yes")
+    desktop("merge", other.root)
+    assert holders(desktop.root, "藏钥匙") == holders(desktop.site, "藏钥匙") == []
+    assert "订了车票" in desktop.texts() and desktop.json("read", "2026-10-03")["title"] == "手改的标题"
+
+
+def test_merge_leaves_out_a_forgotten_day_of_which_the_other_store_has_only_the_summary(desktop, tmp_path):
+    other, rows = User(tmp_path / "other"), [said("2026-10-02", "紫罗兰保险箱"), said("2026-10-03", "无关的一天")]
+    desktop.add(rows[0])
+    other.add(*rows, said("2026-10-20", "后来的事"))
+    other.configure(retention_days=5)
+    other("run")
+    assert other.texts() == ["后来的事"] and "紫罗兰" in other.json("read", "2026-10-02")["summary"]
+    desktop("forget", "--day", "2026-10-02", "--yes")
+    desktop("merge", other.root)
+    assert holders(desktop.root, "紫罗兰") == holders(desktop.site, "紫罗兰") == []
+    assert [day["date"] for day in desktop.json("days")] == ["2026-10-20", "2026-10-03", "2026-10-01"]
+
+
+def test_merge_leaves_out_a_summary_that_alone_holds_a_forgotten_phrase(desktop, tmp_path):
+    other = User(tmp_path / "other")
+    other.add(said("2026-10-05", "钥匙收好了"), said("2026-10-06", "无关的一天"))
+    other.edit_level1("2026-10-05", title="钥匙在紫罗兰保险箱里")
+    other.edit_level1("2026-10-06", title="手改的标题")
+    desktop.add(said("2026-10-02", "紫罗兰保险箱"))
+    desktop("forget", "--match", "紫罗兰", "--yes")
+    desktop("merge", other.root)
+    assert holders(desktop.root, "紫罗兰") == holders(desktop.site, "紫罗兰") == []
+    assert "钥匙收好了" in desktop.texts() and desktop.json("read", "2026-10-06")["title"] == "手改的标题"
