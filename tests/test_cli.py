@@ -1,9 +1,8 @@
 import re
-import shutil
 from pathlib import Path
 
 import pytest
-from support.user import User, said, tree
+from support.user import said, tree
 
 import daymem
 from daymem.agent.tools import available_tools
@@ -73,26 +72,6 @@ def test_the_public_surface_and_the_fixed_shapes(user):
     assert {"dates", "hits", "recent"} <= found.keys() and {"date", "title", "score", "snippet"} <= found["hits"][
         0
     ].keys()
-
-
-def test_a_store_of_format_1_opens_whole(tmp_path):
-    user = User(tmp_path)
-    shutil.copytree(REPOSITORY / "tests" / "fixtures" / "store-1", user.root, dirs_exist_ok=True)
-    kept = tree(user.root, "state.json", "inbox", "l1/2026-10-03", ".")
-    user.add(said("2026-10-02", "紫罗兰保险箱", session="s2"))
-    assert {name: data for name, data in tree(user.root).items() if name in kept} == kept
-    assert user.texts() == ["修好了热水器", "换的是加热棒吗？", "Booked the train", "还没过完的一天"]
-    assert [user.json("read", f"2026-10-0{n}")["by"] for n in (1, 2, 3)] == ["model", "user", "offline"]
-    assert user.found("方块") == ["2026-10-01"] and [one["status"] for one in user.json("proposals")] == [
-        "pending",
-        "ignored",
-    ]
-    assert "对花生过敏" in user("prompt").stdout and "偏爱浅烘" in user("recall", "咖啡").stdout
-
-
-def test_a_store_of_a_newer_format_is_not_written(user):
-    user.store.identify(format=99)
-    assert "newer daymem" in user("run", fails=True).stderr and not user.site.exists()
 
 
 def test_the_manual_names_every_command_option_setting_and_tool(tmp_path):

@@ -115,8 +115,8 @@ class User:
     def process(self, *arguments, **options):
         return subprocess.run(self.command(*arguments), capture_output=True, timeout=120, **options)
 
-    def tool(self, name, **arguments):
-        return call_tool(self.root, None, name, arguments)
+    def tool(self, name, site=None, **arguments):
+        return call_tool(self.root, site, name, arguments)
 
     def chat_file(self, *rows):
         return write_jsonl(self.folder / f"聊天 {next(self._files)}.jsonl", rows)
