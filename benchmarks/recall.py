@@ -22,8 +22,9 @@ from typing import Any
 
 import click
 
-from daymem import Diary, pipeline
+from daymem.diary import Diary
 from daymem.ingest.run import ingest
+from daymem.operations.run import refresh
 from daymem.store.folder import Store
 
 Ranker = Callable[[str, str], list[str]]  # from a question and today to days, best first
@@ -42,7 +43,7 @@ def daymem_ranker(chat: Path, scratch: Path, settings: dict[str, str]) -> Ranker
     zone = f"Etc/GMT{-int(offset.total_seconds() // 3600):+}" if offset else "UTC"
     store.configure(time_zone=zone, sources=[], dictionary=False, **settings)
     ingest(store, [chat])
-    pipeline.refresh(store)
+    refresh(store)
     return lambda question, today: [str(hit.date) for hit in Diary(store.site).search(question, DEPTH, today).hits]
 
 

@@ -1,24 +1,27 @@
 """`daymem status`: where things stand and what to do next; with `--check`, whether store and site are sound."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
+from typing_extensions import TypedDict
+
 from daymem.core import config, files
 from daymem.core.errors import BadInput, DaymemError
-from daymem.core.shapes import Json
-from daymem.diary.index import SiteIndex
-from daymem.distill.progress import MOST_FAILED_RUNS, day_status, window_start
+from daymem.distill.progress import MOST_FAILED_RUNS, DayStatus, day_status, window_start
 from daymem.ingest import discover
-from daymem.publish.output import Ledger
-from daymem.publish.ownership import WRITER
+from daymem.publish.ledger import Ledger
+from daymem.site import paths
+from daymem.site.formats import open_index
+from daymem.site.writer import known_writer, read_writer
 from daymem.store import pins
 from daymem.store.captions import read_captions
 from daymem.store.entries import read_entry
+from daymem.store.failures import Failure, failures, read_failure
 from daymem.store.folder import Store
+from daymem.store.merged import read_merged
 from daymem.store.messages import read_day
-from daymem.store.state import failures, load_state
+from daymem.store.state import load_state
 from daymem.store.tombstones import read_tombstones
 
 PLUGIN_FAILURE = "daymem/failure.json"  # in the DSH home: what the plugin saw when Python could not answer
@@ -26,45 +29,99 @@ STATUS_WORDS = {"inProgress": "in progress", "user": "edited by you", "model": "
 REREAD = "delete state.json and run `daymem run`, which reads the logs again."
 
 
-def status(store: Store) -> Json:
+class SourceStatus(TypedDict):
+    name: str
+    path: str
+    logs: int
+    used: bool
+
+
+class FailedDay(TypedDict):
+    date: str
+    runs: int
+    error: str
+
+
+class Tokens(TypedDict):
+    today: int
+    budget: int
+    total: int
+
+
+class Status(TypedDict):
+    """What `status --json` prints."""
+
+    store: str
+    site: str
+    built: bool
+    joined: bool
+    writer: str | None
+    timeZone: str
+    distiller: str
+    sources: list[SourceStatus]
+    days: int
+    statuses: dict[DayStatus, list[str]]
+    watermark: str
+    failed: list[FailedDay]
+    tokens: Tokens
+    failures: dict[str, Failure]
+    pins: int
+    proposals: int
+    next: list[str]
+
+
+def status(store: Store) -> Status:
     state, settings, held = load_state(store), store.settings, store.day_stamps()
-    by_status = defaultdict(list)
+    by_status: dict[DayStatus, list[str]] = {}
     for day in held:
-        by_status[day_status(state.days[day], settings) if day in state.days else "pending"].append(day)
-    report: Json = {"store": str(store.root), "site": str(store.site), "built": (store.site / "index.json").is_file()}
-    report |= {"joined": store.joined, "writer": files.read_disposable(store.site / WRITER).get("host")}
-    report |= {"timeZone": settings.zone.key, "distiller": settings.distiller, "sources": _sources(store)}
-    report |= {"days": len(held), "statuses": {} if store.joined else dict(by_status), "watermark": state.watermark}
-    report["failed"] = [
-        {"date": day, "runs": state.days[day]["failures"], "error": state.days[day].get("error", "")}
-        for day in by_status["failed"]
-    ]
-    today = state.spent.get(store.today().isoformat(), {})
-    report["tokens"] = {"today": _tokens(today), "budget": settings.daily_token_budget}
-    report["tokens"]["total"] = sum(map(_tokens, state.spent.values()))
-    report["failures"] = failures(store)
-    if plugin := files.read_disposable(config.dsh_home() / PLUGIN_FAILURE):
-        report["failures"]["DSH plugin"] = plugin
-    report["pins"] = report["proposals"] = 0
+        by_status.setdefault(day_status(state.days[day], settings) if day in state.days else "pending", []).append(day)
+    failed = by_status.get("failed", [])
+    writer, joined = known_writer(store.site), _is_joined(store)
+    total = sum(spending.tokens for spending in state.spent.values())
+    report = Status(
+        store=str(store.root),
+        site=str(store.site),
+        built=(store.site / paths.INDEX).is_file(),
+        joined=joined,
+        writer=writer.host if writer else None,
+        timeZone=settings.zone.key,
+        distiller=settings.distiller,
+        sources=_sources(store),
+        days=len(held),
+        statuses={} if joined else by_status,
+        watermark=state.watermark,
+        failed=[FailedDay(date=day, runs=state.days[day].failures, error=state.days[day].error) for day in failed],
+        tokens=Tokens(today=state.spent_on(store.today()), budget=settings.daily_token_budget, total=total),
+        failures=failures(store),
+        pins=0,
+        proposals=0,
+        next=[],
+    )
+    if (plugin := config.dsh_home() / PLUGIN_FAILURE).is_file():
+        report["failures"]["DSH plugin"] = read_failure(plugin)
     with suppress(BadInput):  # `--check` names the file
         report["pins"], report["proposals"] = len(pins.pins(store).items), len(pins.waiting(store))
-    return report | {"next": list(_advice(store, report))}
+    report["next"] = list(_advice(store, report))
+    return report
 
 
-def _tokens(spent: Json) -> int:
-    return int(spent.get("input", 0) + spent.get("output", 0))
+def _is_joined(store: Store) -> bool:
+    try:
+        return store.joined
+    except BadInput:  # `--check` names the file
+        return False
 
 
-def _sources(store: Store) -> list[Json]:
+def _sources(store: Store) -> list[SourceStatus]:
     used, found = [source.lower() for source in store.settings.sources], []
     for source in [*store.settings.sources, *(name for name in discover.homes() if name not in used)]:
         place, logs = discover.source_logs(store, source)
         if logs or source.lower() in used:
-            found.append({"name": source, "path": str(place), "logs": len(logs), "used": source.lower() in used})
+            found.append(SourceStatus(name=source, path=str(place), logs=len(logs), used=source.lower() in used))
     return found
 
 
-def _advice(store: Store, report: Json) -> Iterator[str]:
+def _advice(store: Store, report: Status) -> Iterator[str]:
     pending, start = report["statuses"].get("pending", []), window_start(store)
     if not report["built"] or (pending and (report["distiller"] == "offline" or pending[-1] >= start)):
         yield "`daymem run` brings the diary up to date."
@@ -84,7 +141,7 @@ def _advice(store: Store, report: Json) -> Iterator[str]:
         yield "`daymem open` opens the diary."
 
 
-def status_lines(report: Json) -> Iterator[tuple[str, str]]:
+def status_lines(report: Status) -> Iterator[tuple[str, str]]:
     yield "Store", f"{report['store']} ({report['timeZone']})"
     written_by = f" (joined; written by {report['writer']})" if report["joined"] else ""
     yield "Site", report["site"] + written_by + ("" if report["built"] else " (not built yet)")
@@ -101,9 +158,7 @@ def status_lines(report: Json) -> Iterator[tuple[str, str]]:
         )
     yield "Pins", f"{report['pins']} pinned, {report['proposals']} proposal(s) waiting"
     yield from (("Failed", f"{day['date']}, in {day['runs']} run(s): {day['error']}") for day in report["failed"])
-    yield from (
-        ("Failure", f"{kind}, {one.get('date')}: {one.get('error')}") for kind, one in report["failures"].items()
-    )
+    yield from (("Failure", f"{kind}, {one['date']}: {one['error']}") for kind, one in report["failures"].items())
     yield from (("Next", advice) for advice in report["next"])
 
 
@@ -119,10 +174,10 @@ def _check_store(store: Store) -> Iterator[str]:
         files.read_json(store.root / "state.json")
     except BadInput:
         yield f"{store.root / 'state.json'} is damaged. `daymem run` makes it again."
-    for read in (pins.pins, pins.proposals, read_tombstones):
+    for read in (Store.check_format, pins.pins, pins.proposals, read_tombstones, read_merged):
         try:
             read(store)
-        except BadInput as error:
+        except DaymemError as error:
             yield str(error)
     for day in store.day_stamps():
         log = read_day(store, day)
@@ -133,22 +188,23 @@ def _check_store(store: Store) -> Iterator[str]:
             except BadInput as error:
                 yield str(error)
         for name in {name for message in log.messages for name in message.images}:
-            path = store.root / "media" / day / name
+            path = store.media(day) / name
             if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != path.stem:
                 yield f"{path} is missing or damaged. Copy it back from the site's media folder, or {REREAD}"
 
 
 def _check_site(store: Store) -> Iterator[str]:
-    repair = "Wait for the sync to finish." if store.joined else "`daymem build` repairs it."
+    repair = "Wait for the sync to finish." if _is_joined(store) else "`daymem build` repairs it."
     try:
-        index = SiteIndex(store.site)
+        index = open_index(store.site)
+        read_writer(store.site)
     except DaymemError as error:
         yield str(error)
         return
     for day in index.cards:
-        index.read(f"data/{day}.json")
-    yield from (f"{store.site}: {warning.split('. ')[0]}. {repair}" for warning in index.warnings)
-    if not store.joined:
+        index.read_day(day)
+    yield from (f"{store.site}: {fault}. {repair}" for fault in index.faults)
+    if not _is_joined(store):
         for name in Ledger(store, store.site, "", full=False).disturbed()[:20]:
             yield f"{store.site / name} is missing or not as it was built. {repair}"
         if unpublished := store.day_stamps("l1").keys() - index.cards.keys():

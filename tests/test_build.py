@@ -77,7 +77,7 @@ def test_index_files_are_json_and_their_twins_hold_the_same_bytes(user):
     assert json.loads(files["index.json"])["files"][0] == "index/2026-09.json"
     for name in ("index.json", "index/2026-09.json", "data/2026-10-21.json"):
         assert json.loads(files[name]) and files[name[:-2]] == b"daymemLoaded(" + files[name] + b");\n"
-    assert holders(user.site, user.store.identity["id"]) == [".writer"] and holders(user.site, user.folder.name) == []
+    assert holders(user.site, user.store.identity.id) == [".writer"] and holders(user.site, user.folder.name) == []
 
 
 def test_a_folder_that_is_not_a_site_is_refused(user, tmp_path):

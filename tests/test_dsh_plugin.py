@@ -9,9 +9,9 @@ from support.dsh import Runtime, model_environment
 from support.model import Reply, conversation_script, entry_json
 from support.user import eventually, said, write_jsonl
 
-from daymem import pipeline
 from daymem.distill import model
 from daymem.distill.progress import Plan
+from daymem.operations.run import distill_with_model
 
 DAY = "2026-10-27"
 
@@ -141,7 +141,7 @@ def test_a_slow_model_delays_no_turn_and_a_killed_dsh_leaves_no_process(user, ds
             dsh.process.wait()
         # The distiller's lock is free only when the process that was waiting for the model has ended.
         eventually(
-            lambda: pipeline.distill_with_model(user.store, Plan(), lambda _: model.Reply(entry_json())).done,
+            lambda: distill_with_model(user.store, Plan(), lambda _: model.Reply(entry_json())).done,
             seconds=20,
         )
     finally:

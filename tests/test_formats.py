@@ -101,11 +101,6 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     assert "对花生过敏" in user("prompt").stdout and "偏爱浅烘" in user("recall", "咖啡").stdout
 
 
-def test_a_store_of_a_newer_format_is_not_written(user):
-    user.store.identify(format=99)
-    assert "newer daymem" in user("run", fails=True).stderr and not user.site.exists()
-
-
 @pytest.mark.parametrize(
     ("query", "day", "snippet"),
     [

@@ -20,12 +20,13 @@ from daymem.dictionary.shelf import Shelf, file_name
 from daymem.distill.answer import BadAnswer, parse_answer
 from daymem.ingest.logs import Log
 from daymem.ingest.sources import EXPORT_SOURCES, LOG_SOURCES
-from daymem.search import shards
 from daymem.search.postings import DIGITS, encode_groups, find_postings
 from daymem.search.query import parse_query
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
 from daymem.search.when import read_when
+from daymem.site import shards
+from daymem.site.folder import Unusable
 from daymem.store.entries import parse_entry
 
 ANALYSER = Analyser(load_tables()["words"])
@@ -142,7 +143,7 @@ def test_any_query_parses_to_ordered_ranges(text, today):
 @example({1: {"a": DIGITS.index(",")}})  # a count whose digit is also JSON's separator
 def test_postings_read_back_from_the_file(days):
     shard = shards.encode_shard({"month": "", "days": []}, [], encode_groups(days.items()))
-    layout = shards.read_head(shard)[1]
+    layout = shards.read_head(shard, 1)[1]
     assert json.loads(shard)["terms"] == encode_groups(days.items())
     for term in {"missing", *(term for counts in days.values() for term in counts)}:
         expected = [(day, min(counts[term], len(DIGITS) - 1)) for day, counts in days.items() if term in counts]
@@ -154,8 +155,8 @@ def test_a_damaged_index_file_is_refused_or_read_but_never_crashes(at, cut, junk
     whole = shards.encode_shard({"month": "", "days": []}, [], encode_groups([(1, {"ab": 1, "中文": 2, "z": 3})]))
     damaged = whole[:at] + junk + whole[at + cut :]
     try:
-        layout = shards.read_head(damaged)[1]
-    except ValueError as error:
+        layout = shards.read_head(damaged, 1)[1]
+    except Unusable as error:
         assert str(error).startswith("is ")
     else:
         assert all(

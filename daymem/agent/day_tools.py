@@ -1,26 +1,40 @@
 """The five tools for what happened. Each answer is short, and names the next step down."""
 
 from datetime import date
+from typing import NamedTuple
 
-from daymem.agent.framing import frame
-from daymem.agent.memory import Memory
 from daymem.agent.tool import Answer, Parameter, Tool
+from daymem.core.changes import ProposePin, SetCaption
+from daymem.core.days import clock_of
 from daymem.core.errors import DaymemError
 from daymem.core.files import utf8
-from daymem.core.shapes import Json
 from daymem.core.text import one_line
-from daymem.diary import Day, Hit
+from daymem.diary.framing import frame
+from daymem.diary.reading import check_level, find_day, find_picture, short_picture_id, threads_on, word_lines
+from daymem.diary.results import Day, Hit
+from daymem.operations.memory import Memory
 from daymem.search.when import read_when
+from daymem.site.index import SiteIndex
+from daymem.site.shapes import PublishedDay, PublishedMessage, PublishedPicture
 from daymem.store.pins import checked_text
 
 PAGE_BYTES, PAGE_PICTURES, PIECE_CHARACTERS = 34_000, 6, 7000
-MOST_HITS, MOST_DAYS, SHORT_ID = 20, 120, 12
+MOST_HITS, MOST_DAYS = 20, 120
 NO_DIARY = Answer("The diary is empty so far: nothing has been recorded or built yet.")
 
 
-def when(memory: Memory, arguments: Json) -> tuple[date | None, date | None]:
-    start, end = (read_when(arguments[key], memory.today) if key in arguments else None for key in ("from", "to"))
-    return start and start[0], end and end[1]
+class Block(NamedTuple):
+    """A piece of level 3 that is never split over two pages."""
+
+    text: str
+    picture: PublishedPicture | None = None
+
+
+def bounds(memory: Memory, start: str, end: str) -> tuple[date | None, date | None]:
+    """The first day of one period and the last of the other."""
+    first = read_when(start, memory.today)[0] if start else None
+    last = read_when(end, memory.today)[1] if end else None
+    return first, last
 
 
 def one_day(memory: Memory, text: str) -> str:
@@ -31,22 +45,32 @@ def one_day(memory: Memory, text: str) -> str:
 
 
 def title_lines(days: list[Day]) -> list[str]:
-    return [f"{day.date} {one_line(day.title, 60)}" + " (in progress)" * day.in_progress for day in days]
+    return [dated_title(day.date, one_line(day.title, 60), day.in_progress) for day in days]
+
+
+def dated_title(day: date | str, title: str, in_progress: bool) -> str:
+    return f"{day} {title} (in progress)" if in_progress else f"{day} {title}"
 
 
 def hit_lines(hit: Hit) -> str:
-    events = [one_line(event, 60) for event in hit.events if event not in hit.snippet][:3]
-    lines = [f"{hit.date} {one_line(hit.title, 80)}", *([f"  Events: {' / '.join(events)}"] if events else [])]
-    cited = f" (message {hit.message})" if hit.message else ""
-    return "\n".join(lines + ([f"  Passage{cited}: {hit.snippet}"] if hit.snippet else []))
+    lines = [f"{hit.date} {one_line(hit.title, 80)}"]
+    if events := [one_line(event, 60) for event in hit.events if event not in hit.snippet]:
+        lines.append(f"  Events: {' / '.join(events[:3])}")
+    if hit.snippet:
+        lines.append(f"  Passage{citation(hit.message)}: {hit.snippet}")
+    return "\n".join(lines)
 
 
-def search(memory: Memory, arguments: Json) -> Answer:
-    start, end = when(memory, arguments)
+def citation(message: str | None) -> str:
+    return f" (message {message})" if message else ""
+
+
+def search(memory: Memory, query: str, from_: str = "", to: str = "", limit: int = 5) -> Answer:
+    start, end = bounds(memory, from_, to)
     if not memory.index:
         return NO_DIARY
-    limit = max(1, min(arguments.get("limit", 5), MOST_HITS))
-    results = memory.diary.search(arguments["query"], limit, start=start, end=end)
+    limit = max(1, min(limit, MOST_HITS))
+    results = memory.diary.search(query, limit, start=start, end=end)
     before = results.warnings + [f"Date read as {first} to {last}." for first, last in results.dates]
     lines = [hit_lines(hit) for hit in results.hits] or title_lines(results.recent)
     if not results.hits:
@@ -57,110 +81,104 @@ def search(memory: Memory, arguments: Json) -> Answer:
     return Answer("\n".join([*before, frame("\n".join(lines)), after]))
 
 
-def days(memory: Memory, arguments: Json) -> Answer:
-    bounds = when(memory, arguments)
-    found = memory.diary.days(*bounds) if memory.index else []
-    if not found:
-        return Answer("The diary has no days in that range.") if memory.index else NO_DIARY
-    more = (
-        f"{len(found) - MOST_DAYS} earlier days: call again with to={found[MOST_DAYS].date}. "
-        if found[MOST_DAYS:]
-        else ""
-    )
-    return Answer(f"{frame(chr(10).join(title_lines(found[:MOST_DAYS])))}\n{more}Next: memory_read(date).")
-
-
-def read(memory: Memory, arguments: Json) -> Answer:
-    day = one_day(memory, arguments["date"])
-    level = arguments.get("level", 3 if "message" in arguments or "page" in arguments else 2)
+def days(memory: Memory, from_: str = "", to: str = "") -> Answer:
+    start, end = bounds(memory, from_, to)
     if not memory.index:
         return NO_DIARY
-    data = memory.diary.read(day, level)
+    found = memory.diary.days(start, end)
+    if not found:
+        return Answer("The diary has no days in that range.")
+    shown, earlier = found[:MOST_DAYS], found[MOST_DAYS:]
+    more = f"{len(earlier)} earlier days: call again with to={earlier[0].date}. " if earlier else ""
+    return Answer(frame("\n".join(title_lines(shown))) + f"\n{more}Next: memory_read(date).")
+
+
+def read(memory: Memory, date: str, level: int | None = None, page: int | None = None, message: str = "") -> Answer:
+    wanted = one_day(memory, date)
+    if level is None:
+        level = 3 if message or page is not None else 2
+    if not memory.index:
+        return NO_DIARY
+    check_level(level)
+    day = find_day(memory.index, wanted)
     if level == 3:
-        return read_words(memory, data, arguments.get("message"), arguments.get("page", 1))
-    lines = [f"{day} {data['title']}" + " (in progress)" * data["inProgress"]]
-    for event, cited in zip(data["events"], data["eventMessages"], strict=True):
-        lines.append(f"- {event}" + (f" (message {cited})" if cited else ""))
-    lines += [f"{name.title()}: {', '.join(data[name])}" for name in ("keywords", "entities") if data[name]]
-    lines += ["", f"Summary ({data['by']}): {data['summary']}"] if level == 2 else []
-    for thread in data["threads"]:
-        lines.append(
-            f"Thread {thread['name']}: previous {thread['previous'] or 'none'}, next {thread['next'] or 'none'}"
-        )
+        return read_words(memory.index, day, message, 1 if page is None else page)
     deeper = "the very words and pictures" if level == 2 else "the summary"
-    return Answer(f"{frame(chr(10).join(lines))}\nNext: memory_read(date, level={level + 1}) for {deeper}.")
+    text = frame("\n".join(entry_lines(memory.index, day, level)))
+    return Answer(f"{text}\nNext: memory_read(date, level={level + 1}) for {deeper}.")
 
 
-def message_blocks(messages: list[Json]) -> list[tuple[str, Json | None]]:
+def entry_lines(index: SiteIndex, day: PublishedDay, level: int) -> list[str]:
+    lines = [dated_title(day["date"], day["title"], day["inProgress"])]
+    lines += [f"- {event['text']}{citation(event['message'])}" for event in day["events"]]
+    lines += word_lines(day)
+    if level == 2:
+        lines += ["", f"Summary ({day['by']}): {day['summary']}"]
+    for thread in threads_on(index, day["date"]):
+        before, after = thread["previous"] or "none", thread["next"] or "none"
+        lines.append(f"Thread {thread['name']}: previous {before}, next {after}")
+    return lines
+
+
+def message_blocks(messages: list[PublishedMessage]) -> list[Block]:
     """Text in pieces that fit a page, and each picture with the line that names it."""
-    blocks: list[tuple[str, Json | None]] = []
+    blocks: list[Block] = []
     session = None
     for message in messages:
         if message["session"] != session:
             session = message["session"]
             about = filter(None, (message["source"], message.get("project"), message.get("title")))
-            blocks.append((f"\n== Conversation: {' · '.join(about)}", None))
-        who = f"[{message['time'][11:16]} {message.get('speaker') or message['role']}]"
+            blocks.append(Block(f"\n== Conversation: {' · '.join(about)}"))
+        who = f"[{clock_of(message['time'])} {message.get('speaker') or message['role']}]"
         for at in range(0, len(message["text"]) or 1, PIECE_CHARACTERS):
-            blocks.append((f"{who}{' (continued)' * bool(at)} {message['text'][at : at + PIECE_CHARACTERS]}", None))
+            label = f"{who} (continued)" if at else who
+            blocks.append(Block(f"{label} {message['text'][at : at + PIECE_CHARACTERS]}"))
         for image in message["images"]:
-            blocks.append((f"[image {image['id'][:SHORT_ID]}: {image.get('caption') or 'no caption'}]", image))
+            blocks.append(
+                Block(f"[image {short_picture_id(image['id'])}: {image.get('caption') or 'no caption'}]", image)
+            )
     return blocks
 
 
-def paginate(blocks: list[tuple[str, Json | None]]) -> list[list[tuple[str, Json | None]]]:
-    pages: list[list[tuple[str, Json | None]]] = [[]]
+def paginate(blocks: list[Block]) -> list[list[Block]]:
+    pages: list[list[Block]] = [[]]
     size = pictures = 0
     for text, image in blocks:
         length = len(utf8(text)) + 1 + 2 * text.count("<")  # the frame may widen each "<"
         if size + length > PAGE_BYTES or pictures + bool(image) > PAGE_PICTURES:
             pages.append([])
             size = pictures = 0
-        pages[-1].append((text, image))
+        pages[-1].append(Block(text, image))
         size, pictures = size + length, pictures + bool(image)
     return pages
 
 
-def read_words(memory: Memory, data: Json, start: str | None, number: int) -> Answer:
-    messages, ids = data["messages"], [message["id"] for message in data["messages"]]
+def read_words(index: SiteIndex, day: PublishedDay, start: str, number: int) -> Answer:
+    messages, ids = day["messages"], [message["id"] for message in day["messages"]]
     if not messages:
-        return Answer(f"Only the summary of {data['date']} is kept. Use level=2.")
+        return Answer(f"Only the summary of {day['date']} is kept. Use level=2.")
     if start and start not in ids:
         raise DaymemError(
-            f"{data['date']} has no message {start[:64]!r}. Use an id from memory_search, or leave it out."
+            f"{day['date']} has no message {start[:64]!r}. Use an id from memory_search, or leave it out."
         )
     pages = paginate(message_blocks(messages[ids.index(start) if start else 0 :]))
     if not 1 <= number <= len(pages):
         raise DaymemError(f"`page` must be from 1 to {len(pages)}.")
     page = pages[number - 1]
-    pictures = [memory.index.picture(image) for _, image in page if image and memory.index]
+    pictures = [index.picture(block.picture) for block in page if block.picture]
     more = f" Next: the same call with page={number + 1}." if number < len(pages) else ""
-    text = frame("\n".join(text for text, _ in page).strip())
-    return Answer(f"{text}\n{data['date']}, page {number} of {len(pages)}.{more}", tuple(filter(None, pictures)))
+    text = frame("\n".join(block.text for block in page).strip())
+    return Answer(f"{text}\n{day['date']}, page {number} of {len(pages)}.{more}", tuple(filter(None, pictures)))
 
 
-def find_picture(memory: Memory, day: str, wanted: str) -> str:
-    """A picture's id from its start, its file name or DSH's attachment id."""
-    ids = dict.fromkeys(image["id"] for message in memory.diary.read(day, 3)["messages"] for image in message["images"])
-    start = wanted.strip().removeprefix("sha256:").rpartition("/")[2].partition(".")[0]
-    matches = [identity for identity in ids if len(start) >= 4 and identity.startswith(start)]
-    if len(matches) != 1:
-        raise DaymemError(
-            f"{day} has no such image. Its images: {', '.join(i[:SHORT_ID] for i in list(ids)[:50]) or 'none'}."
-        )
-    return str(matches[0])
+def propose(memory: Memory, text: str, reason: str = "") -> Answer:
+    return Answer(memory.change(ProposePin(date=str(memory.today), text=checked_text(text), reason=reason)))
 
 
-def propose(memory: Memory, arguments: Json) -> Answer:
-    return Answer(memory.change("pin", text=checked_text(arguments["text"]), reason=arguments.get("reason", "")))
-
-
-def annotate(memory: Memory, arguments: Json) -> Answer:
-    day = one_day(memory, arguments["date"])
-    picture = find_picture(memory, day, arguments["image"])
-    answer = memory.change("caption", date=day, picture=picture, text=arguments["caption"], by="agent")
-    memory.publish()
-    return Answer(answer)
+def annotate(memory: Memory, date: str, image: str, caption: str) -> Answer:
+    day = one_day(memory, date)
+    picture = find_picture(find_day(memory.diary.index(), day), image)
+    return Answer(memory.change(SetCaption(date=day, picture=picture, text=caption, by="agent")))
 
 
 DATE = Parameter("string", "The day, as YYYY-MM-DD.", required=True)

@@ -1,16 +1,18 @@
 """The seven tools for what is true, with the names and parameters of dsh-memory-dict."""
 
+from collections.abc import Sequence
+
 from daymem.agent.day_tools import title_lines
-from daymem.agent.framing import frame
-from daymem.agent.memory import Memory
 from daymem.agent.tool import Answer, Parameter, Tool
+from daymem.core.changes import CreateSpace, SaveCore, SaveEntry, WriteJournal
 from daymem.core.errors import DaymemError
-from daymem.core.shapes import Json
+from daymem.diary.framing import frame
 from daymem.dictionary.journal import read_journal
 from daymem.dictionary.recall import recall
 from daymem.dictionary.rendering import show_core, show_entry
 from daymem.dictionary.saving import check_new_space, core_facts
 from daymem.dictionary.shelf import CORE, collation, entry_path, same_name
+from daymem.operations.memory import Memory
 from daymem.search.when import read_when
 
 MOST_NAMES, MOST_TITLES = 200, 120
@@ -22,10 +24,10 @@ def entry_names(memory: Memory, space: str) -> str:
     return "、".join(names[:MOST_NAMES]) + more or "(no entries)"
 
 
-def recall_topic(memory: Memory, arguments: Json) -> Answer:
+def recall_topic(memory: Memory, topic: str, space: str = "", limit: int = 3) -> Answer:
     shelf, today = memory.shelf, memory.today
-    space = shelf.space(arguments.get("space"))
-    here, elsewhere = recall(shelf, space, arguments["topic"], max(1, min(arguments.get("limit", 3), 5)))
+    space = shelf.space(space)
+    here, elsewhere = recall(shelf, space, topic, max(1, min(limit, 5)))
     if not here and not elsewhere:
         return Answer("No entry matches, in any space. memory_search finds past talk; memory_save records a new fact.")
     parts = []
@@ -39,55 +41,72 @@ def recall_topic(memory: Memory, arguments: Json) -> Answer:
     return Answer(frame("\n\n".join(filter(None, parts))) + "\nNext: memory_open(entry) for an entry's details.")
 
 
-def open_entry(memory: Memory, arguments: Json) -> Answer:
+def open_entry(memory: Memory, entry: str, space: str = "") -> Answer:
     shelf = memory.shelf
-    space = shelf.space(arguments.get("space"))
-    if arguments["entry"].strip() == CORE:
+    space = shelf.space(space)
+    if entry.strip() == CORE:
         core = show_core(space, core_facts(shelf, space), memory.core_limit, memory.today, with_expired=True)
         return Answer(frame(core) if core else f"{space} has no core memory.")
-    name = same_name(arguments["entry"], shelf.entries(space))
+    name = same_name(entry, shelf.entries(space))
     if not name or not (document := shelf.document(entry_path(space, name))):
         return Answer(f"{space} has no such entry. It has:\n{frame(entry_names(memory, space))}", failed=True)
     shelf.count_use([f"{space}/{name}"])
     return Answer(frame(show_entry(space, name, document, memory.today, whole=True)))
 
 
-def save(memory: Memory, arguments: Json) -> Answer:
-    facts = [fact for fact in arguments.get("facts", []) if fact.strip()]
-    if arguments.get("core"):
+def save(
+    memory: Memory,
+    facts: Sequence[str],
+    entry: str = "",
+    summary: str = "",
+    aliases: Sequence[str] = (),
+    related: Sequence[str] = (),
+    details: str = "",
+    space: str = "",
+    core: bool = False,
+    global_: bool = False,
+) -> Answer:
+    today, facts = str(memory.today), [fact for fact in facts if fact.strip()]
+    if core:
         if not facts:
             raise DaymemError("Core memory needs at least one item in `facts`.")
-        space = None if arguments.get("global") else memory.shelf.space(arguments.get("space"))
-        return Answer(memory.change("core", space=space, facts=facts))
-    content = {key: arguments.get(key, "") for key in ("entry", "summary", "details")}
-    content |= {key: arguments.get(key, []) for key in ("aliases", "related")}
-    return Answer(memory.change("entry", space=memory.shelf.space(arguments.get("space")), facts=facts, **content))
+        where = None if global_ else memory.shelf.space(space)
+        return Answer(memory.change(SaveCore(date=today, space=where, facts=facts)))
+    change = SaveEntry(
+        date=today,
+        space=memory.shelf.space(space),
+        entry=entry,
+        facts=facts,
+        summary=summary,
+        details=details,
+        aliases=list(aliases),
+        related=list(related),
+    )
+    return Answer(memory.change(change))
 
 
-def list_spaces(memory: Memory, _: Json) -> Answer:
+def list_spaces(memory: Memory) -> Answer:
     shelf, parts = memory.shelf, []
     for space in shelf.spaces():
-        default = " (default)" * (space == shelf.default_space)
+        default = " (default)" if space == shelf.default_space else ""
         parts.append(f"【{space}】{default} {shelf.description(space)}\n{entry_names(memory, space)}")
     return Answer(frame("\n\n".join(parts)))
 
 
-def create_space(memory: Memory, arguments: Json) -> Answer:
-    space, description = (
-        check_new_space(memory.shelf, arguments["space"], arguments["description"]),
-        arguments["description"],
-    )
-    return Answer(memory.change("space", space=space, description=description, aliases=arguments.get("aliases", [])))
+def create_space(memory: Memory, space: str, description: str, aliases: Sequence[str] = ()) -> Answer:
+    name = check_new_space(memory.shelf, space, description)
+    change = CreateSpace(date=str(memory.today), space=name, description=description, aliases=list(aliases))
+    return Answer(memory.change(change))
 
 
-def journal_write(memory: Memory, arguments: Json) -> Answer:
-    first, last = read_when(arguments["when"], memory.today)
-    return Answer(memory.change("journal", first=str(first), last=str(last), text=arguments["text"]))
+def journal_write(memory: Memory, when: str, text: str) -> Answer:
+    first, last = read_when(when, memory.today)
+    return Answer(memory.change(WriteJournal(date=str(memory.today), first=str(first), last=str(last), text=text)))
 
 
-def journal_read(memory: Memory, arguments: Json) -> Answer:
-    first = read_when(arguments["from"], memory.today)[0]
-    last = read_when(arguments.get("to") or arguments["from"], memory.today)[1]
+def journal_read(memory: Memory, from_: str, to: str = "") -> Answer:
+    first = read_when(from_, memory.today)[0]
+    last = read_when(to or from_, memory.today)[1]
     if first > last:
         raise DaymemError(f"`from` ({first}) is after `to` ({last}). Swap them.")
     sections = read_journal(memory.shelf, first, last)
@@ -96,7 +115,7 @@ def journal_read(memory: Memory, arguments: Json) -> Answer:
     if days:
         parts.append("\n".join(["Days in the diary (memory_read opens one):", *title_lines(days[:MOST_TITLES])]))
     head = f"{first} to {last}: {len(sections)} journal section(s), {len(days)} day(s) in the diary."
-    return Answer(f"{head}\n{frame((chr(10) * 2).join(parts))}" if parts else head)
+    return Answer(head + "\n" + frame("\n\n".join(parts)) if parts else head)
 
 
 SPACE = Parameter("string", "The space; the default one if left out.")

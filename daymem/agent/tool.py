@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable
+from keyword import iskeyword
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from daymem.agent.memory import Memory
 from daymem.core.errors import DaymemError
 from daymem.core.files import valid_text
-from daymem.core.shapes import Json
+from daymem.operations.memory import Memory
 
 LONGEST_TEXT, LONGEST_LIST = 20_000, 100
 WORDS = {"string": "a string", "integer": "a whole number", "boolean": "true or false", "array": "a list of strings"}
@@ -30,22 +30,32 @@ class Tool(NamedTuple):
     name: str
     description: str
     parameters: dict[str, Parameter]
-    run: Callable[[Memory, Json], Answer]
+    run: Callable[..., Answer]  # takes the memory, then the arguments by name
     writes: bool = False
 
-    def definition(self) -> Json:
+    def definition(self) -> dict[str, object]:
+        return {"name": self.name, "description": self.description, "parameters": self.schema()}
+
+    def schema(self) -> dict[str, object]:
         properties = {
             name: {"type": one.type, "description": one.description}
             | ({"items": {"type": "string"}} if one.type == "array" else {})
             for name, one in self.parameters.items()
         }
         required = [name for name, one in self.parameters.items() if one.required]
-        schema = {"type": "object", "properties": properties} | ({"required": required} if required else {})
-        return {"name": self.name, "description": self.description, "parameters": schema}
+        schema: dict[str, object] = {"type": "object", "properties": properties}
+        if required:
+            schema["required"] = required
+        return schema
 
-    def check(self, given: Any) -> Json:
+    def call(self, memory: Memory, given: object) -> Answer:
+        """`from` and `global` are Python's own words, so a function takes them as `from_` and `global_`."""
+        named = {f"{name}_" if iskeyword(name) else name: value for name, value in self.check(given).items()}
+        return self.run(memory, **named)
+
+    def check(self, given: Any) -> dict[str, object]:
         """The arguments in their declared types. An empty optional one counts as left out."""
-        usage = ", ".join(name + "?" * (not one.required) for name, one in self.parameters.items())
+        usage = ", ".join(name if one.required else f"{name}?" for name, one in self.parameters.items())
         usage = f"Call {self.name}({usage})."
         if not isinstance(given or {}, dict):
             raise DaymemError(f"The arguments must be an object. {usage}")

@@ -5,13 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from daymem.agent import day_tools, dictionary_tools
-from daymem.agent.framing import TAG, disarm
-from daymem.agent.memory import Memory
-from daymem.agent.prompt import save_schedule
 from daymem.agent.tool import Answer, Tool
 from daymem.core.errors import BadInput, DaymemError, describe
 from daymem.core.files import utf8
-from daymem.core.shapes import Json
+from daymem.diary.framing import TAG, disarm
+from daymem.operations.memory import open_memory
 from daymem.store.folder import Store
 
 LONGEST_ANSWER = 39_000  # bytes: DSH cuts a result at about 50,000
@@ -31,9 +29,8 @@ def call_tool(root: Path, site: Path | None, name: str, arguments: Any) -> Answe
         tools = available_tools(store)
         if name not in tools:
             raise DaymemError(f"There is no tool {name[:40]!r}. The tools are: {', '.join(tools)}.")
-        answer = tools[name].run(Memory(store, site), tools[name].check(arguments))
+        answer = tools[name].call(open_memory(store, site), arguments)
         if tools[name].writes:
-            save_schedule(store)
             answer = answer._replace(text=disarm(answer.text))
     except (DaymemError, OSError) as error:
         answer = Answer(disarm(describe(error)), failed=True)
@@ -48,9 +45,9 @@ def _within_limit(text: str) -> str:
     return f"{kept}{closing}\nThe answer is cut here. Ask for less at a time."
 
 
-def content_blocks(answer: Answer) -> list[Json]:
+def content_blocks(answer: Answer) -> list[dict[str, str]]:
     """Text, then pictures in base64, as MCP has them. The text names each picture, with its caption."""
-    blocks: list[Json] = [{"type": "text", "text": answer.text}]
+    blocks: list[dict[str, str]] = [{"type": "text", "text": answer.text}]
     for path in answer.pictures:
         try:
             data, media_type = _for_a_model(path)

@@ -31,10 +31,10 @@ def recall(store: Store, topic: str, space: str | None, limit: int, site: Path |
 @click.pass_obj
 def audit(store: Store, cross: bool, as_json: bool) -> None:
     """Find duplicates and gaps in the dictionary."""
-    from daymem.agent.memory import Memory
     from daymem.dictionary.audit import KINDS, audit
+    from daymem.operations.memory import open_memory
 
-    memory = Memory(store)
+    memory = open_memory(store)
     findings = audit(memory.shelf, memory.core_limit, cross, memory.today)
     if as_json:
         say_json([finding._asdict() for finding in findings])
@@ -53,13 +53,12 @@ def audit(store: Store, cross: bool, as_json: bool) -> None:
 def migrate(store: Store, apply: bool) -> None:
     """Move a dictionary from the tree layout before v7; a preview by default."""
     from daymem.dictionary.migrate import apply_migration, plan_migration
-    from daymem.sync.changes import folder_shelf
+    from daymem.dictionary.shelf import folder_shelf
 
     shelf = folder_shelf(store)
     moves, left = plan_migration(shelf)
-    say_all(
-        f"{one.source} → {shelf.default_space} › {one.entry}" + f" › {one.section}" * bool(one.section) for one in moves
-    )
+    for move in moves:
+        say(f"{move.source} → " + " › ".join(filter(None, (shelf.default_space, move.entry, move.section))))
     say_all(f"Left alone, as not this dictionary's: {name}" for name in left)
     if not moves:
         say(f"Nothing to migrate in {shelf.root}.")

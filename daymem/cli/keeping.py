@@ -11,7 +11,7 @@ from daymem.core.errors import DaymemError
 from daymem.store.folder import Store
 
 if TYPE_CHECKING:
-    from daymem.sync.adopt import Adoption
+    from daymem.operations.devices import Adopted
 
 
 @click.command()
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 @click.pass_obj
 def pin(store: Store, text: str) -> None:
     """Put one fact into every prompt."""
-    from daymem.agent import decisions
+    from daymem.operations import decide
 
-    say(decisions.pin(store, text))
+    say(decide.pin(store, text))
 
 
 @click.command()
@@ -29,9 +29,9 @@ def pin(store: Store, text: str) -> None:
 @click.pass_obj
 def unpin(store: Store, which: str) -> None:
     """Take a pin out of the prompt."""
-    from daymem.agent import decisions
+    from daymem.operations import decide
 
-    say(decisions.unpin(store, which))
+    say(decide.unpin(store, which))
 
 
 @click.command("pins")
@@ -58,15 +58,12 @@ def proposals(ctx: click.Context, as_json: bool) -> None:
     if ctx.invoked_subcommand:
         return
     if as_json:
-        items = [{"reason": "", "status": ""} | one for one in pins.proposals(ctx.obj).items if one["text"]]
+        items = [{"reason": "", "status": "", **one} for one in pins.proposals(ctx.obj).items if one["text"]]
         say_json(sorted(items, key=lambda one: one["status"] != "pending"))
         return
     waiting = pins.waiting(ctx.obj)
     for one in waiting:
-        say(
-            f"{one['id']}  {one['text']}\n"
-            f"{'':10}{one.get('kind', 'pin')}, from {one.get('date')}. {one.get('reason', '')}"
-        )
+        say(f"{one['id']}  {one['text']}\n{'':10}{pins.kind_of(one)}, from {one.get('date')}. {one.get('reason', '')}")
     say(
         "\n`daymem proposals accept ID [--text EDITED]`, or `daymem proposals ignore ID`."
         if waiting
@@ -80,9 +77,9 @@ def proposals(ctx: click.Context, as_json: bool) -> None:
 @click.pass_obj
 def accept(store: Store, identity: str, text: str | None) -> None:
     """Confirm a proposal."""
-    from daymem.agent import decisions
+    from daymem.operations import decide
 
-    say(decisions.accept(store, identity, text))
+    say(decide.accept(store, identity, text))
 
 
 @proposals.command()
@@ -90,9 +87,9 @@ def accept(store: Store, identity: str, text: str | None) -> None:
 @click.pass_obj
 def ignore(store: Store, identity: str) -> None:
     """Decline a proposal, for good."""
-    from daymem.agent import decisions
+    from daymem.operations import decide
 
-    say(decisions.ignore(store, identity))
+    say(decide.ignore(store, identity))
 
 
 @click.command()
@@ -102,9 +99,9 @@ def ignore(store: Store, identity: str) -> None:
 @click.pass_obj
 def caption(store: Store, day: date, image: str, text: str) -> None:
     """Caption a picture; no model will replace it."""
-    from daymem.agent import decisions
+    from daymem.operations import decide
 
-    say(decisions.caption(store, str(day), image, text))
+    say(decide.caption(store, str(day), image, text))
 
 
 @click.command()
@@ -116,8 +113,7 @@ def caption(store: Store, day: date, image: str, text: str) -> None:
 @click.pass_obj
 def forget(store: Store, /, yes: bool, **targets: str | None) -> None:
     """Remove something from the store and the site, for good."""
-    from daymem import forget
-    from daymem.agent.prompt import save_schedule
+    from daymem.operations import forget
 
     given = [forget.Target(kind, value) for kind, value in targets.items() if value is not None]
     if len(given) != 1:
@@ -129,7 +125,6 @@ def forget(store: Store, /, yes: bool, **targets: str | None) -> None:
             click.confirm("Forget this for good?", abort=True, err=True)
         forget.forget(store, given[0])
         say(f"Forgotten. {forget.BEYOND_REACH}")
-    save_schedule(store)
 
 
 @click.command()
@@ -138,45 +133,39 @@ def forget(store: Store, /, yes: bool, **targets: str | None) -> None:
 def join(ctx: click.Context, site: Path) -> None:
     """Add this device's chats to a diary that another device writes."""
     from daymem.cli.working import run
-    from daymem.sync import device
+    from daymem.operations import devices
 
-    device.join(ctx.obj, site.expanduser())
-    say(f"Joined. This device writes only {device.own_folder(ctx.obj)}; the writer merges it on its next run.")
+    folder = devices.join(ctx.obj, site.expanduser())
+    say(f"Joined. This device writes only {folder}; the writer merges it on its next run.")
     ctx.invoke(run)
 
 
 @click.command()
 @click.argument("site", type=Path)
-@click.pass_context
-def takeover(ctx: click.Context, site: Path) -> None:
+@click.pass_obj
+def takeover(store: Store, site: Path) -> None:
     """Restore a diary from its site, and become its writer."""
-    from daymem.sync.adopt import take_over
+    from daymem.operations import devices
 
-    finish_adoption(ctx, take_over(ctx.obj, site.expanduser()))
+    report_adoption(store, devices.take_over(store, site.expanduser()))
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=Path)
-@click.pass_context
-def merge(ctx: click.Context, folder: Path) -> None:
+@click.pass_obj
+def merge(store: Store, folder: Path) -> None:
     """Join another store into this one, with nothing lost."""
-    from daymem import pipeline
-    from daymem.sync.adopt import merge_store
+    from daymem.operations import devices
 
-    pipeline.require_writer(ctx.obj)
-    finish_adoption(ctx, merge_store(ctx.obj, Store(folder)))
+    report_adoption(store, devices.merge(store, Store(folder)))
 
 
-def finish_adoption(ctx: click.Context, adoption: "Adoption") -> None:
-    from daymem import pipeline
-    from daymem.agent.prompt import save_schedule
+def report_adoption(store: Store, adopted: "Adopted") -> None:
     from daymem.store import pins
 
-    days = pipeline.refresh(ctx.obj).days
-    save_schedule(ctx.obj)
-    say(f"Took in {counted(adoption.intake.added, 'message')}. The diary has {counted(days, 'day')}.")
-    say_all(f"Both sides had written on {day}; l1 and l2 now hold both versions." for day in adoption.conflicts)
-    if waiting := pins.waiting(ctx.obj):
+    say(f"Took in {counted(adopted.messages, 'message')}. The diary has {counted(adopted.days, 'day')}.")
+    say_all(f"Both sides had written on {day}; l1 and l2 now hold both versions." for day in adopted.conflicts)
+    if waiting := pins.waiting(store):
         say(f"To confirm with `daymem proposals`: {counted(len(waiting), 'proposal')}.")
 
 

@@ -17,19 +17,30 @@ from daymem.cli.terminal import (
     styled,
     to_option,
 )
-from daymem.core.errors import log
-from daymem.core.shapes import Json
-from daymem.diary import Diary, Hit, Results
-from daymem.diary.index import SiteIndex
+from daymem.core.days import clock_of
+from daymem.core.errors import BadInput, log
+from daymem.diary import DeviceDiary
+from daymem.diary.reading import day_at_level, find_day, threads_on, word_lines
+from daymem.diary.results import Hit, Results
+from daymem.site import paths
+from daymem.site.formats import open_index
+from daymem.site.index import SiteIndex
+from daymem.site.shapes import PublishedDay, PublishedMessage
 from daymem.store.folder import Store
 
 
-def open_diary(store: Store, site: Path | None) -> Diary:
-    if not store.joined:
-        return Diary(site or store.site)
-    from daymem.agent.memory import Memory
+def open_diary(store: Store, site: Path | None) -> DeviceDiary:
+    """A joined device also sees its own messages that are not merged yet."""
+    try:
+        joined = store.joined
+    except BadInput as error:  # reading needs only the site
+        log.warning("%s", error)
+        joined = False
+    if not joined:
+        return DeviceDiary(site or store.site, {})
+    from daymem.operations.memory import open_memory
 
-    return Memory(store, site).diary
+    return open_memory(store, site).diary
 
 
 @click.command()
@@ -99,32 +110,42 @@ def marked(hit: Hit) -> str:
 @click.pass_obj
 def read(store: Store, day: date, site: Path | None, level: int, as_json: bool) -> None:
     """Show one day."""
-    data = open_diary(store, site).read(day, level)
+    index = open_diary(store, site).index()
+    found = find_day(index, day.isoformat())
     if as_json:
-        say_json(data)
+        say_json(day_at_level(index, found, level))
     elif level == 3:
-        print_messages(data["messages"])
+        print_messages(found["messages"])
     else:
-        click.echo(
-            f"{styled(str(day), 'cyan')}  {styled(data['title'], bold=True)}" + " (in progress)" * data["inProgress"]
-        )
-        say_all(f"  · {event}" for event in data["events"])
-        say_all(f"{name.title()}: {', '.join(data[name])}" for name in ("keywords", "entities") if data[name])
-        say_all(f"Thread {one['name']}: {one['previous'] or '…'} ← → {one['next'] or '…'}" for one in data["threads"])
-        say_all(["", data["summary"]] if level == 2 else [])
+        print_entry(index, found, level)
 
 
-def print_messages(messages: list[Json]) -> None:
+def progress_mark(in_progress: bool) -> str:
+    return " (in progress)" if in_progress else ""
+
+
+def print_entry(index: SiteIndex, day: PublishedDay, level: int) -> None:
+    click.echo(f"{styled(day['date'], 'cyan')}  {styled(day['title'], bold=True)}{progress_mark(day['inProgress'])}")
+    say_all(f"  · {event['text']}" for event in day["events"])
+    say_all(word_lines(day))
+    for thread in threads_on(index, day["date"]):
+        say(f"Thread {thread['name']}: {thread['previous'] or '…'} ← → {thread['next'] or '…'}")
+    if level == 2:
+        say_all(["", day["summary"]])
+
+
+def print_messages(messages: list[PublishedMessage]) -> None:
     session = None
     for message in messages:
         if message["session"] != session:
             session = message["session"]
             about = f"{message['source']}, session {session}"
             click.echo(f"{styled(message.get('title', 'Conversation'), bold=True)}  {styled(about, dim=True)}\n")
-        who = f"{message['time'][11:16]} {message.get('speaker', message['role'])}"
+        who = f"{clock_of(message['time'])} {message.get('speaker', message['role'])}"
         click.echo(f"{styled(who, 'cyan')}  {styled(message['id'], dim=True)}")
         say_all([message["text"], *(f"[{one['path']}] {one.get('caption', '')}" for one in message["images"]), ""])
-    say_all([] if messages else ["Only this day's summary is kept: use --level 2."])
+    if not messages:
+        say("Only this day's summary is kept: use --level 2.")
 
 
 @click.command()
@@ -139,7 +160,7 @@ def days(store: Store, site: Path | None, start: date | None, end: date | None, 
     if as_json:
         say_json([{"date": day.date.isoformat(), "title": day.title} for day in found])
     else:
-        say_all(f"{day.date}  {day.title}" + " (in progress)" * day.in_progress for day in found)
+        say_all(f"{day.date}  {day.title}{progress_mark(day.in_progress)}" for day in found)
 
 
 @click.command("open")
@@ -148,10 +169,10 @@ def days(store: Store, site: Path | None, start: date | None, end: date | None, 
 @click.pass_obj
 def open_site(store: Store, day: date | None, site: Path | None) -> None:
     """Open the diary, or one day, in the browser."""
-    folder = Diary(site or store.site).site.absolute()
+    index = open_index((site or store.site).expanduser().absolute())
+    page = index.site / paths.HOME_PAGE
     if day:
-        Diary(folder).read(day, 1)
-    page = SiteIndex(folder).site / (f"days/{day}.html" if day else "index.html")
+        page = index.site / paths.day_page(find_day(index, day.isoformat())["date"])
     say(str(page))
     click.launch(page.as_uri())
 
@@ -162,10 +183,11 @@ def open_site(store: Store, day: date | None, site: Path | None) -> None:
 @click.pass_obj
 def prompt(store: Store, site: Path | None, today: date | None) -> None:
     """Print the text that joins an agent's prompt."""
-    from daymem.agent.memory import Memory
-    from daymem.agent.prompt import prompt_text
+    from daymem.diary.prompt import prompt_text
+    from daymem.operations.memory import open_memory
 
-    say(prompt_text(Memory(store, site), today).rstrip("\n"))
+    memory = open_memory(store, site)
+    say(prompt_text(memory.prompt_sources(), today or memory.today).rstrip("\n"))
 
 
 @click.command()
@@ -179,9 +201,9 @@ def export(
     store: Store, folder: Path, site: Path | None, start: date | None, end: date | None, conversations: bool
 ) -> None:
     """Write the diary as Markdown daily notes for Obsidian."""
-    from daymem.publish.export import export_markdown
+    from daymem.operations.export import export_markdown
 
-    count = export_markdown(Diary(site or store.site), folder.expanduser(), start, end, conversations)
+    count = export_markdown((site or store.site).expanduser(), folder.expanduser(), start, end, conversations)
     say(f"Wrote {counted(count, 'note')} to {folder.absolute()}.")
 
 

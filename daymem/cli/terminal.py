@@ -41,7 +41,7 @@ def say_json(value: object) -> None:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 class WarningPrinter(logging.Handler):

@@ -34,18 +34,16 @@ def demo(site: Path, no_open: bool) -> None:
 @click.pass_obj
 def run(store: Store) -> None:
     """Ingest, distill and build: bring the diary up to date."""
-    from daymem import pipeline
-    from daymem.agent.prompt import save_schedule
-    from daymem.store.state import note_failure
+    from daymem.operations.run import run
+    from daymem.store.failures import note_failure
 
     try:
-        refreshed, by_model = pipeline.run(store)
+        refreshed, by_model = run(store)
     except (DaymemError, OSError) as error:
         with suppress(DaymemError, OSError):  # a scheduled run has nobody watching
             note_failure(store, "run", describe(error))
         raise
     note_failure(store, "run", None)
-    save_schedule(store)
     if refreshed.waiting is None:
         say(
             f"{counted(refreshed.messages, 'new message')}. "
@@ -74,7 +72,7 @@ def report_model(result: "ModelRun | None") -> None:
 @click.pass_obj
 def ingest(store: Store, paths: tuple[Path, ...]) -> None:
     """Read a DSH home, a log or an export; with no path, the sources."""
-    from daymem.ingest.run import ingest
+    from daymem.operations.run import ingest
 
     result = ingest(store, [path.expanduser() for path in paths])
     say(
@@ -93,8 +91,8 @@ def ingest(store: Store, paths: tuple[Path, ...]) -> None:
 @click.pass_obj
 def distill(store: Store, dates: tuple[date, ...], everything: bool, force: bool, dry_run: bool) -> None:
     """Summarise days: offline, and by the model if you have chosen one."""
-    from daymem import pipeline
     from daymem.distill.progress import Plan
+    from daymem.operations.run import distill_offline, distill_with_model
 
     plan = Plan(tuple(map(str, dates)), everything, force)
     if dry_run:
@@ -104,8 +102,8 @@ def distill(store: Store, dates: tuple[date, ...], everything: bool, force: bool
         say_all(f"{day}  about {count:,} tokens" for day, count in tokens.items())
         say(f"{counted(len(tokens), 'day')} for the model, about {sum(tokens.values()):,} tokens.")
         return
-    say(f"Wrote the offline entry of {counted(pipeline.distill_offline(store, plan), 'day')}.")
-    result = pipeline.distill_with_model(store, plan)
+    say(f"Wrote the offline entry of {counted(distill_offline(store, plan), 'day')}.")
+    result = distill_with_model(store, plan)
     report_model(result)
     if result and result.failed and plan.dates:
         raise DaymemError(f"The model failed on {', '.join(sorted(result.failed))}. Try again, or another model.")
@@ -117,12 +115,10 @@ def distill(store: Store, dates: tuple[date, ...], everything: bool, force: bool
 @click.pass_obj
 def build(store: Store, site: Path | None, full: bool) -> None:
     """Write the site from the store."""
-    from daymem import pipeline
-    from daymem.agent.prompt import save_schedule
+    from daymem.operations.publish import publish
 
     site = (site or store.site).expanduser().absolute()
-    built = pipeline.build(store, site, full)
-    save_schedule(store)
+    built = publish(store, site, full)
     say(f"{counted(built.days, 'day')}, {counted(built.changed, 'file')} changed: {site / 'index.html'}")
 
 
@@ -137,11 +133,12 @@ def status(store: Store, check: bool, as_json: bool) -> None:
     report = health.status(store)
     problems = health.check(store) if check else []
     if as_json:
-        say_json(report | ({"problems": problems} if check else {}))
+        say_json({**report, "problems": problems} if check else report)
     else:
         say_all(f"{label:<11}{text}" for label, text in health.status_lines(report))
         say_all(f"{'Problem':<11}{problem}" for problem in problems)
-        say_all([f"{'Check':<11}The store and the site are sound."] * (check and not problems))
+        if check and not problems:
+            say(f"{'Check':<11}The store and the site are sound.")
     if problems:
         raise DaymemError(f"The check found {counted(len(problems), 'problem')}; each line names its repair.")
 

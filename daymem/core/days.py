@@ -1,6 +1,7 @@
 """A day is named by its date, as YYYY-MM-DD, so that days sort as text."""
 
 import re
+from collections.abc import Iterator
 from datetime import date
 
 from daymem.core.errors import DaymemError
@@ -43,3 +44,8 @@ def day_of_month(day: str) -> int:
 def clock_of(time: str) -> str:
     """HH:MM, from a time in ISO 8601."""
     return time[11:16]
+
+
+def with_neighbours(days: list[str]) -> Iterator[tuple[str | None, str, str | None]]:
+    """Each day, month or year between the one before it and the one after it."""
+    return zip([None, *days], days, [*days[1:], None], strict=False)

@@ -146,6 +146,11 @@ def list_folder(folder: Path | str) -> "list[os.DirEntry[str]]":
         return []
 
 
+def size(path: Path) -> int | None:
+    """None for a missing file."""
+    return path.stat().st_size if path.is_file() else None
+
+
 def stamp_tree(folder: Path | str, prefix: str = "") -> dict[str, str]:
     """The stamp of every file below a folder, by its path with `/`."""
     stamps: dict[str, str] = {}

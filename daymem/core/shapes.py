@@ -1,19 +1,42 @@
-"""The shapes that the layers share."""
+"""The shapes that the layers share. `docs/architecture.md` has the glossary."""
 
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, NotRequired, get_args
+
+from typing_extensions import TypedDict
 
 from daymem.core.pictures import PICTURE_FILE
 
-STORE_FORMAT = 1
-SITE_FORMAT = 1
-
+# Only for foreign data where it enters: a log's row, a host's request, a file that a person may have edited.
 Json = dict[str, Any]
 
-ROLES = ("user", "assistant", "tool")
+Role = Literal["user", "assistant", "tool"]
+EntryAuthor = Literal["offline", "model", "user"]
+CaptionAuthor = Literal["model", "agent", "user"]
+
+ROLES: tuple[Role, ...] = get_args(Role)
+# In both, a later author outranks an earlier one.
+ENTRY_AUTHORS: tuple[EntryAuthor, ...] = get_args(EntryAuthor)
+CAPTION_AUTHORS: tuple[CaptionAuthor, ...] = get_args(CaptionAuthor)
+
 MESSAGE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+
+class MessageRecord(TypedDict):
+    """What the store and the site both write of a message."""
+
+    id: str
+    time: str
+    session: str
+    role: Role
+    text: str
+    source: str
+    title: NotRequired[str]
+    project: NotRequired[str]
+    speaker: NotRequired[str]
+    order: NotRequired[int]
 
 
 @dataclass(slots=True)
@@ -23,7 +46,7 @@ class Message:
     id: str
     time: datetime
     session: str
-    role: str
+    role: Role
     text: str
     source: str
     title: str = ""  # of the session
@@ -40,30 +63,66 @@ class Message:
     def sort_key(self) -> tuple[datetime, str, int, str]:
         return self.time, self.session, self.order, self.id
 
-    def to_json(self) -> Json:
-        record: Json = {"id": self.id, "time": self.time.isoformat(), "session": self.session}
-        record |= {"role": self.role, "text": self.text, "source": self.source}
-        optional = {"title": self.title, "project": self.project, "speaker": self.speaker}
-        record |= {key: value for key, value in (optional | {"order": self.order}).items() if value}
-        if self.images:
-            record["images"] = self.images
-        return record | self.extra
+    def record(self) -> MessageRecord:
+        record = MessageRecord(
+            id=self.id,
+            time=self.time.isoformat(),
+            session=self.session,
+            role=self.role,
+            text=self.text,
+            source=self.source,
+        )
+        if self.title:
+            record["title"] = self.title
+        if self.project:
+            record["project"] = self.project
+        if self.speaker:
+            record["speaker"] = self.speaker
+        if self.order:
+            record["order"] = self.order
+        return record
+
+    def to_json(self) -> dict[str, object]:
+        images = {"images": self.images} if self.images else {}
+        return {**self.record(), **images, **self.extra}
 
     @classmethod
     def from_json(cls, record: Any) -> "Message":
         """Raises ValueError for anything but a message that daymem wrote."""
         try:
             rest = dict(record)
-            time, order, images = datetime.fromisoformat(rest.pop("time")), rest.pop("order", 0), rest.pop("images", [])
-            texts = [rest.pop(key) for key in ("id", "session", "role", "text", "source")]
-            texts += [rest.pop(key, "") for key in ("title", "project", "speaker")]
-            sound = all(type(text) is str for text in texts) and type(order) is int and type(images) is list
-            named = MESSAGE_ID.fullmatch(texts[0]) and all(PICTURE_FILE.fullmatch(name) for name in images)
-            if sound and named and time.tzinfo and texts[2] in ROLES:
-                return cls(texts[0], time, *texts[1:], order, images, rest)  # type: ignore[call-arg]
+            message = cls(
+                id=rest.pop("id"),
+                time=datetime.fromisoformat(rest.pop("time")),
+                session=rest.pop("session"),
+                role=rest.pop("role"),
+                text=rest.pop("text"),
+                source=rest.pop("source"),
+                title=rest.pop("title", ""),
+                project=rest.pop("project", ""),
+                speaker=rest.pop("speaker", ""),
+                order=rest.pop("order", 0),
+                images=rest.pop("images", []),
+                extra=rest,
+            )
+            if message._is_sound():
+                return message
         except (KeyError, TypeError):
             pass
         raise ValueError("not a daymem message")
+
+    def _is_sound(self) -> bool:
+        """Checked by hand, since a joined device's searches read messages and must not wait for pydantic."""
+        texts = (self.session, self.text, self.source, self.title, self.project, self.speaker)
+        typed = set(map(type, texts)) == {str} and type(self.order) is int and type(self.images) is list
+        # The id and the pictures' names become parts of links and paths.
+        safe = MESSAGE_ID.fullmatch(self.id) and all(map(PICTURE_FILE.fullmatch, self.images))
+        return bool(typed and safe and self.time.tzinfo and self.role in ROLES)
+
+
+class Caption(NamedTuple):
+    text: str
+    by: CaptionAuthor
 
 
 class Event(NamedTuple):
@@ -81,6 +140,9 @@ class DayEntry:
     keywords: list[str] = field(default_factory=list)
     entities: list[str] = field(default_factory=list)
     aliases: list[str] = field(default_factory=list)  # other words that someone might search with
-    by: str = "offline"  # or "model", or "user" once a person has edited it
+    by: EntryAuthor = "offline"  # "user" once a person has edited it
     digest: str = ""  # of the messages that it was made from
     in_progress: bool = False
+
+    def outranks(self, other: "DayEntry") -> bool:
+        return ENTRY_AUTHORS.index(self.by) > ENTRY_AUTHORS.index(other.by)

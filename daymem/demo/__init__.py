@@ -9,17 +9,19 @@ import tomllib
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
-from daymem import pipeline
 from daymem.core import files
-from daymem.core.shapes import Json
+from daymem.core.changes import SaveEntry, WriteJournal
+from daymem.core.shapes import Caption, Json
 from daymem.demo.pictures import draw
-from daymem.ingest.run import ingest
+from daymem.operations.change import apply_change
+from daymem.operations.run import ingest, refresh
 from daymem.search.calendar import add_months
+from daymem.site import paths
+from daymem.site.writer import known_writer
 from daymem.store import pins
 from daymem.store.captions import set_caption
 from daymem.store.folder import Store
-from daymem.store.state import editing_state
-from daymem.sync.changes import apply_change
+from daymem.store.state import DayState, editing_state
 
 IDENTITY = "demo"  # the same each time, so that the demo may replace its own site and no other
 
@@ -29,14 +31,14 @@ def build_demo(site: Path) -> int:
     with tempfile.TemporaryDirectory(prefix="daymem-demo-", ignore_cleanup_errors=True) as folder:
         store = Store(Path(folder) / "store")
         with store.lock():
-            store.identify(id=IDENTITY)
+            store.identify(store.identity._replace(id=IDENTITY))
             store.configure(sources=[], site_dir=str(site), dictionary_dir="dictionary")
             _add_chats(store, Path(folder), sample["chat"])
             _add_notes(store, sample)
-            if files.read_disposable(site / ".writer").get("store") == IDENTITY:
+            if (writer := known_writer(site)) and writer.store == IDENTITY:
                 with editing_state(store) as state:  # an earlier demo's days may go
-                    state.days |= {path.stem: {} for path in site.glob("data/*.json")}
-            return pipeline.refresh(store).days
+                    state.days |= {day: DayState() for day in paths.days_in(site)}
+            return refresh(store).days
 
 
 def _day(when: int | str, today: date) -> date:
@@ -60,8 +62,8 @@ def _add_chats(store: Store, folder: Path, chats: list[Json]) -> None:
                 captions.append((str(day), hashlib.sha256(data).hexdigest(), caption))
     (folder / "chat.jsonl").write_bytes(files.utf8("\n".join(map(files.compact_json, rows))))
     ingest(store, [folder / "chat.jsonl"])
-    for caption in captions:
-        set_caption(store, *caption, "user")
+    for on_day, picture, text in captions:
+        set_caption(store, on_day, picture, Caption(text, "user"))
 
 
 def _add_notes(store: Store, sample: Json) -> None:
@@ -70,7 +72,7 @@ def _add_notes(store: Store, sample: Json) -> None:
         pins.add_pin(store, pinned, text, str(today))
     store.commit(pinned.changes())
     for entry in sample["entry"]:
-        apply_change(store, {"kind": "entry", "date": str(today), "space": None, "related": [], "details": ""} | entry)
+        apply_change(store, SaveEntry(date=str(today), **entry))
     for note in sample["journal"]:
         day = str(_day(note["day"], today))
-        apply_change(store, {"kind": "journal", "date": day, "first": day, "last": day, "text": note["text"]})
+        apply_change(store, WriteJournal(date=day, first=day, last=day, text=note["text"]))

@@ -1,20 +1,21 @@
 """The site reader. It needs the site folder and nothing else."""
 
 import os
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
-from zoneinfo import ZoneInfo
+from typing import Any
 
 from daymem.core.days import parse_day
 from daymem.core.errors import DaymemError, log
 from daymem.core.files import valid_text
-from daymem.core.shapes import Json
-from daymem.diary.index import SiteIndex
+from daymem.diary.reading import check_level, day_at_level, find_day
 from daymem.diary.results import Day, Hit, Note, Results
 from daymem.search.notes import rank_notes
 from daymem.search.passages import make_snippet, message_url
 from daymem.search.query import LONGEST_QUERY, Query, parse_query
 from daymem.search.rank import Candidate, rank
+from daymem.site.formats import open_index
+from daymem.site.index import SiteIndex, Unmerged
 
 __all__ = ["Day", "Diary", "Hit", "Note", "Results"]
 
@@ -26,7 +27,7 @@ class Diary:
         self.site = Path(site).expanduser()
 
     def _open(self) -> SiteIndex:
-        return SiteIndex(self.site)
+        return open_index(self.site)
 
     def search(
         self,
@@ -43,7 +44,7 @@ class Diary:
         if limit < 1:
             raise DaymemError("The limit must be 1 or more.")
         index, allowed = self._open(), _bounds(start, end)
-        now = _as_date(today) if today else site_today(index)
+        now = _as_date(today) if today else index.today()
         parsed = parse_query(valid_text(query), now, index.analyser, index.head)
         ranking = rank(index, parsed, now.isoformat(), allowed, limit, index.analyser, index.head["weights"])
         parsed = parsed._replace(terms=ranking.terms)
@@ -61,36 +62,25 @@ class Diary:
             log.warning("%s", warning)
         return days
 
-    def read(self, day: date | str, level: int = 2) -> Json:
+    def read(self, day: date | str, level: int = 2) -> dict[str, Any]:
         """Level 1 is the title, events and keywords; level 2 adds the summary; level 3 is the messages."""
-        if level not in (1, 2, 3):
-            raise DaymemError("The level must be 1, 2 or 3.")
-        index, wanted = self._open(), _as_date(day).isoformat()
-        data = index.load_day(wanted)
-        if data is None:
-            raise DaymemError(_why_not(index, wanted))
-        if level == 3:
-            return {"date": wanted, "messages": data["messages"], "expired": data.get("expired", False)}
-        result = {key: data[key] for key in ("date", "title", "keywords", "entities", "by", "inProgress")}
-        result["events"] = [event["text"] for event in data["events"]]
-        result["eventMessages"] = [event.get("message") for event in data["events"]]
-        result["threads"] = _threads(index, wanted)
-        return result | ({"summary": data["summary"]} if level == 2 else {})
+        check_level(level)
+        index = self._open()
+        return day_at_level(index, find_day(index, _as_date(day).isoformat()), level)
 
 
 class DeviceDiary(Diary):
-    """A joined device's view: the site, and its own messages that the writer has not merged yet."""
+    """The diary as one device sees it: the site, and its own messages that the writer has not merged yet."""
 
-    def __init__(self, site: Path, unmerged: dict[str, list[Json]]) -> None:
+    def __init__(self, site: Path, unmerged: Unmerged) -> None:
         super().__init__(site)
         self._unmerged = unmerged
 
     def _open(self) -> SiteIndex:
-        return SiteIndex(self.site, self._unmerged)
+        return open_index(self.site, self._unmerged)
 
-
-def site_today(index: SiteIndex) -> date:
-    return datetime.now(ZoneInfo(index.head["site"]["timeZone"])).date()
+    def index(self) -> SiteIndex:
+        return self._open()
 
 
 def _as_date(value: date | str) -> date:
@@ -111,47 +101,37 @@ def _days(index: SiteIndex, allowed: tuple[str, str]) -> list[Day]:
 
 def _hit(index: SiteIndex, candidate: Candidate, query: Query) -> Hit:
     card, best = index.cards[candidate.day], candidate.best
-    snippet, marks = "", []
-    for text, marked in make_snippet(best.text, query.terms, index.analyser) if best else ():
-        marks += [(len(snippet), len(snippet) + len(text))] if marked else []
-        snippet += text
     message = best.message if best else None
+    snippet, marks = _join_pieces(make_snippet(best.text, query.terms, index.analyser) if best else [])
     parts = {"words": candidate.words, "passage": candidate.passage}
     parts |= {"date": candidate.closeness, "recency": candidate.recency}
     return Hit(
-        date.fromisoformat(candidate.day),
-        card["title"],
-        round(candidate.score, 4),
-        snippet,
-        marks,
-        card["events"],
-        message["id"] if message else None,
-        message_url(candidate.day, message),
-        {name: round(value, 4) for name, value in parts.items()},
+        date=date.fromisoformat(candidate.day),
+        title=card["title"],
+        score=round(candidate.score, 4),
+        snippet=snippet,
+        marks=marks,
+        events=card["events"],
+        message=message["id"] if message else None,
+        url=message_url(candidate.day, message),
+        parts={name: round(value, 4) for name, value in parts.items()},
     )
 
 
+def _join_pieces(pieces: list[tuple[str, bool]]) -> tuple[str, list[tuple[int, int]]]:
+    """A snippet as one text, and the slices of it that are marked."""
+    snippet, marks = "", []
+    for text, marked in pieces:
+        if marked:
+            marks.append((len(snippet), len(snippet) + len(text)))
+        snippet += text
+    return snippet, marks
+
+
 def _notes(index: SiteIndex, query: Query, allowed: tuple[str, str]) -> list[Note]:
-    data = index.read("notes.json") if index.head["site"]["hasNotes"] else None
+    notes = index.read_notes() if index.settings["hasNotes"] else []
     found = []
-    for note in rank_notes(data["notes"] if data else [], query, allowed, index.analyser):
-        snippet = "".join(text for text, _ in make_snippet(note["text"], query.terms, index.analyser))
+    for note in rank_notes(notes, query, allowed, index.analyser):
+        snippet, _ = _join_pieces(make_snippet(note["text"], query.terms, index.analyser))
         found.append(Note(note["kind"], note["title"], snippet, note["url"]))
     return found
-
-
-def _threads(index: SiteIndex, day: str) -> list[Json]:
-    found = []
-    for thread in (index.read("threads.json") or {}).get("threads", []):
-        if day in thread["days"]:
-            days = [None, *thread["days"], None]
-            at = days.index(day)
-            found.append({"name": thread["name"], "previous": days[at - 1], "next": days[at + 1]})
-    return found
-
-
-def _why_not(index: SiteIndex, day: str) -> str:
-    if day in index.cards:
-        return f"The file of {day} is missing or incomplete. Wait for the sync to finish, or run `daymem build`."
-    nearest = [other for other in index.cards if other < day][-1:] + [other for other in index.cards if other > day][:1]
-    return f"The diary has nothing for {day}." + (f" Nearest: {', '.join(nearest)}." if nearest else "")

@@ -42,9 +42,12 @@ class Results(NamedTuple):
 
     def to_json(self, explain: bool = False) -> dict[str, Any]:
         hits = [hit._asdict() | {"date": hit.date.isoformat()} for hit in self.hits]
+        if not explain:
+            for hit in hits:
+                del hit["parts"]
         return {
             "dates": [{"from": first.isoformat(), "to": last.isoformat()} for first, last in self.dates],
-            "hits": [{key: value for key, value in hit.items() if explain or key != "parts"} for hit in hits],
+            "hits": hits,
             "recent": [{"date": day.date.isoformat(), "title": day.title} for day in self.recent],
             "notes": [note._asdict() for note in self.notes],
             "warnings": self.warnings,

@@ -6,8 +6,10 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
 
 from daymem.core import files
+from daymem.core.config import Settings
 from daymem.core.errors import BadInput, DaymemError, log
 from daymem.dictionary.document import Document
 
@@ -197,3 +199,17 @@ class FolderShelf(Shelf):
     def texts(self) -> dict[str, str]:
         texts = {path: self.readable(path) for path in self.stamps()}
         return {path: text for path, text in texts.items() if text is not None}
+
+
+class HasDictionary(Protocol):
+    """A store, which this package does not import."""
+
+    @property
+    def dictionary_dir(self) -> Path: ...
+
+    @property
+    def settings(self) -> Settings: ...
+
+
+def folder_shelf(store: HasDictionary) -> FolderShelf:
+    return FolderShelf(store.dictionary_dir, store.settings.default_space)

@@ -1,4 +1,4 @@
-"""Every model call goes through here: the budget before it, the ledger of spending after it."""
+"""Every model call goes through here: the budget before it, the record of spending after it."""
 
 import threading
 import time
@@ -7,7 +7,7 @@ from pathlib import Path
 from daymem.core.text import estimate_tokens
 from daymem.distill.model import Complete, Reply, Request, Stop
 from daymem.store.folder import Store
-from daymem.store.state import editing_state, load_state
+from daymem.store.state import Spending, editing_state
 
 EXPECTED_REPLY = 1000  # tokens
 PICTURE_TOKENS = 1024
@@ -20,11 +20,6 @@ class OverBudget(Exception):
 
 def request_tokens(request: Request) -> int:
     return estimate_tokens(request.system + request.prompt) + (PICTURE_TOKENS if request.picture else 0)
-
-
-def spent_today(store: Store) -> int:
-    spent = load_state(store).spent.get(store.today().isoformat(), {})
-    return int(spent.get("input", 0) + spent.get("output", 0))
 
 
 class Caller:
@@ -75,7 +70,8 @@ class Caller:
             self.tokens += sent + received
         store = Store(self._root)
         with editing_state(store) as state:
-            spent = state.spent.setdefault(store.today().isoformat(), {})
-            for key, amount in (("input", sent), ("output", received), ("calls", 1)):
-                spent[key] = spent.get(key, 0) + amount
+            spent = state.spent.setdefault(store.today().isoformat(), Spending())
+            spent.input += sent
+            spent.output += received
+            spent.calls += 1
             state.spent = dict(sorted(state.spent.items())[-DAYS_OF_SPENDING:])

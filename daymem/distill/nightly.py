@@ -2,14 +2,15 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 from filelock import FileLock, Timeout
 
 from daymem.core.errors import BadInput, DaymemError, log
+from daymem.core.shapes import DayEntry
 from daymem.core.workers import track
-from daymem.distill.caller import Caller, OverBudget, spent_today
+from daymem.distill.caller import Caller, OverBudget
 from daymem.distill.local import survey
 from daymem.distill.model import CallFailed, CannotSee, Complete, Stop, TooLong
 from daymem.distill.progress import MOST_CAPTION_RUNS, Plan, due_days, model_name, plan_days
@@ -17,7 +18,7 @@ from daymem.distill.summarise import DayChanged, DayFailed, DaySummary
 from daymem.store import pins
 from daymem.store.entries import entry_changes, read_entry
 from daymem.store.folder import Store
-from daymem.store.state import editing_state, load_state
+from daymem.store.state import DayState, editing_state, load_state
 
 
 @dataclass
@@ -62,8 +63,9 @@ def distill_with_model(store: Store, plan: Plan, lent: Complete | None = None) -
 
 
 def _run(store: Store, plan: Plan, lent: Complete | None, result: ModelRun) -> None:
-    summaries, captions = plan_days(store, load_state(store), plan, bool(lent))
-    allowance = None if plan.is_asked_for else store.settings.daily_token_budget - spent_today(store)
+    state = load_state(store)
+    summaries, captions = plan_days(store, state, plan, bool(lent))
+    allowance = None if plan.is_asked_for else store.settings.daily_token_budget - state.spent_on(store.today())
     call = Caller(store.root, choose_route(store, lent), allowance)
     days = sorted({*summaries, *captions}, reverse=True)  # if the budget runs out, yesterday matters most
 
@@ -94,7 +96,7 @@ def _run(store: Store, plan: Plan, lent: Complete | None, result: ModelRun) -> N
         state.watermark = (date.fromisoformat(first_open) - timedelta(1)).isoformat()
 
 
-def _current_entry(summary: DaySummary) -> object:
+def _current_entry(summary: DaySummary) -> DayEntry | None:
     try:
         return read_entry(summary.store, summary.day)
     except BadInput:
@@ -103,14 +105,16 @@ def _current_entry(summary: DaySummary) -> object:
 
 def _summarise(summary: DaySummary, call: Caller, force: bool, result: ModelRun) -> None:
     store, day, before = summary.store, summary.day, _current_entry(summary)
-    if not summary.shown or (not force and getattr(before, "by", "user") == "user"):  # changed since it was planned
+    may_be_replaced = force or (before is not None and before.by != "user")
+    if not summary.shown or not may_be_replaced:  # it has changed since it was planned
         return
     try:
         answer = summary.answer(call, fresh=force)
     except DayFailed as error:
         with editing_state(store) as state:
-            record = state.days.setdefault(day, {})
-            record |= {"failures": record.get("failures", 0) + 1, "error": str(error)}
+            record = state.days.setdefault(day, DayState())
+            record.failures += 1
+            record.error = str(error)
         result.failed[day] = str(error)
         return
     entry = summary.entry(answer)
@@ -120,9 +124,9 @@ def _summarise(summary: DaySummary, call: Caller, force: bool, result: ModelRun)
             raise DayChanged
         for pin in answer.pinned:
             with suppress(DaymemError):
-                pins.propose(store, pin.text, pin.reason, day)
+                pins.propose_pin(store, pin.text, pin.reason, day)
         store.commit(entry_changes(store, day, entry))
-        state.days.setdefault(day, {}).update(by="model", current=True, failures=0, error="")
+        state.days[day] = replace(state.days.get(day, DayState()), by="model", current=True, failures=0, error="")
     result.done.append(day)
 
 
@@ -142,5 +146,5 @@ def _caption(summary: DaySummary, call: Caller, model: str, force: bool) -> None
             missed = True
     if not blind:
         with editing_state(store) as state:
-            record = state.days.setdefault(summary.day, {})
-            record["captionRuns"] = record.get("captionRuns", 0) + 1 if missed else MOST_CAPTION_RUNS
+            record = state.days.setdefault(summary.day, DayState())
+            record.caption_runs = record.caption_runs + 1 if missed else MOST_CAPTION_RUNS

@@ -1,15 +1,16 @@
 """Where each day stands with the model, read from the state alone so that an idle run stays cheap."""
 
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from daymem.core.config import Settings
-from daymem.core.shapes import Json
 from daymem.store.folder import Store
-from daymem.store.state import State
+from daymem.store.state import DayState, State
 
 MOST_FAILED_RUNS = 5
 MOST_CAPTION_RUNS = 3
+
+DayStatus = Literal["inProgress", "broken", "user", "model", "offline", "pending", "failed"]
 
 
 class Plan(NamedTuple):
@@ -25,30 +26,30 @@ class Plan(NamedTuple):
         return bool(self.dates or self.everything)
 
 
-def can_send(record: Json, settings: Settings) -> bool:
+def may_see(source: str, settings: Settings) -> bool:
     """The automatic choice of `install dsh` covers only DSH's own chats."""
-    sources = record.get("sources", [])
     only_dsh = settings.distiller == "dsh" and settings.distiller_automatic
-    return (
-        settings.distiller != "offline"
-        and not record.get("inProgress")
-        and ("dsh" in sources if only_dsh else bool(sources))
-    )
+    return source == "dsh" or not only_dsh
 
 
-def day_status(record: Json, settings: Settings) -> str:
-    """One of inProgress, broken, user, model, offline, pending and failed."""
-    by = record.get("by") or "offline"
-    if record.get("inProgress"):
+def can_send(record: DayState, settings: Settings) -> bool:
+    if settings.distiller == "offline" or record.in_progress:
+        return False
+    return any(may_see(source, settings) for source in record.sources)
+
+
+def day_status(record: DayState, settings: Settings) -> DayStatus:
+    by = record.by or "offline"
+    if record.in_progress:
         return "inProgress"
-    if can_send(record, settings) and (by == "offline" or (by == "model" and not record.get("current"))):
-        return "failed" if record.get("failures") else "pending"
-    return str(by)
+    if can_send(record, settings) and (by == "offline" or (by == "model" and not record.current)):
+        return "failed" if record.failures else "pending"
+    return by
 
 
-def wants_captions(record: Json, settings: Settings) -> bool:
-    wanted = settings.caption_pictures and record.get("pictures") and can_send(record, settings)
-    return bool(wanted) and record.get("captionRuns", 0) < MOST_CAPTION_RUNS
+def wants_captions(record: DayState, settings: Settings) -> bool:
+    wanted = settings.caption_pictures and record.pictures and can_send(record, settings)
+    return wanted and record.caption_runs < MOST_CAPTION_RUNS
 
 
 def window_start(store: Store) -> str:
@@ -63,14 +64,14 @@ def due_days(store: Store, state: State) -> list[str]:
         for day, record in sorted(state.days.items())
         if day >= start
         and day_status(record, store.settings) in ("pending", "failed")
-        and record.get("failures", 0) < MOST_FAILED_RUNS
+        and record.failures < MOST_FAILED_RUNS
     ]
 
 
 def model_name(settings: Settings, lent: bool) -> str:
-    return (
-        f"{settings.distiller}:{settings.model if settings.distiller == 'openai' else 'bridge' if lent else 'headless'}"
-    )
+    if settings.distiller == "openai":
+        return f"openai:{settings.model}"
+    return f"{settings.distiller}:{'bridge' if lent else 'headless'}"
 
 
 def plan_days(store: Store, state: State, plan: Plan, lent: bool) -> tuple[list[str], list[str]]:

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from daymem.core import files
-from daymem.core.pictures import make_thumbnail
-from daymem.core.redact import redact
-from daymem.core.shapes import DayEntry, Event, Message
+from daymem.core.pictures import make_thumbnail, picture_id
+from daymem.core.shapes import Caption, DayEntry, Event
 from daymem.core.text import estimate_tokens, is_chinese, one_line
 from daymem.distill import prompts
 from daymem.distill.answer import MOST, Answer, BadAnswer, parse_answer, without_thinking
 from daymem.distill.caller import EXPECTED_REPLY, PICTURE_TOKENS, Caller, request_tokens
 from daymem.distill.model import CallFailed, Request, TooLong
+from daymem.distill.progress import may_see
 from daymem.store.captions import read_captions, set_caption
 from daymem.store.folder import Store
 from daymem.store.messages import messages_digest, read_day
@@ -28,24 +28,19 @@ class DayChanged(Exception):
     """Its messages are no longer those that were sent, so the answer is dropped."""
 
 
-def day_talk(store: Store, day: str) -> list[Message]:
-    return [message for message in read_day(store, day).messages if message.role != "tool"]
-
-
 class DaySummary:
     def __init__(self, store: Store, day: str) -> None:
         self.store, self.day, settings = store, day, store.settings
-        talk, self._clean = day_talk(store, day), redact if settings.redact_secrets else str
+        talk = read_day(store, day).talk
         self.digest = messages_digest(talk)
-        only_dsh = settings.distiller == "dsh" and settings.distiller_automatic
-        self.withheld = [message for message in talk if only_dsh and message.source != "dsh"]
-        shown = [message for message in talk if not only_dsh or message.source == "dsh"]
+        self.withheld = [message for message in talk if not may_see(message.source, settings)]
+        shown = [message for message in talk if may_see(message.source, settings)]
         # Again, for what was stored while redaction was off.
-        self.shown = [replace(one, text=self._clean(one.text), title=self._clean(one.title)) for one in shown]
+        self.shown = [replace(one, text=self.store.clean(one.text), title=self.store.clean(one.title)) for one in shown]
         self.chinese = is_chinese("".join(one.text[:300] for one in shown if one.role == "user"))
 
     def check_unchanged(self) -> None:
-        if messages_digest(day_talk(self.store, self.day)) != self.digest:
+        if messages_digest(read_day(self.store, self.day).talk) != self.digest:
             raise DayChanged
 
     def _cache_name(self, request: Request) -> str:
@@ -96,7 +91,9 @@ class DaySummary:
         for attempt in range(1, ATTEMPTS + 1):
             try:
                 reply = call(request)
-                answer = parse_answer(self._clean(reply.text)).trim({number for row in rows for number in row.numbers})
+                answer = parse_answer(self.store.clean(reply.text)).trim(
+                    {number for row in rows for number in row.numbers}
+                )
             except CallFailed as error:
                 problem = str(error)
                 call.pause(error.wait * attempt if attempt < ATTEMPTS else 0)
@@ -125,13 +122,13 @@ class DaySummary:
     def uncaptioned(self) -> list[str]:
         captions = read_captions(self.store, self.day)
         names = dict.fromkeys(name for one in self.shown for name in one.images if self.store.settings.caption_pictures)
-        return [name for name in names if name.partition(".")[0] not in captions]
+        return [name for name in names if picture_id(name) not in captions]
 
     def caption(self, call: Caller, name: str) -> None:
-        picture, _ = make_thumbnail(self.store.root / "media" / self.day / name, PICTURE_BOX, "JPEG")
+        picture, _ = make_thumbnail(self.store.media(self.day) / name, PICTURE_BOX, "JPEG")
         text = without_thinking(call(prompts.caption_request(picture, self.chinese)).text)
         if not text:
             raise CallFailed("the caption was empty")
         with self.store.lock():
             self.check_unchanged()
-            set_caption(self.store, self.day, name.partition(".")[0], one_line(self._clean(text), 300), "model")
+            set_caption(self.store, self.day, picture_id(name), Caption(one_line(self.store.clean(text), 300), "model"))

@@ -7,15 +7,17 @@ import os
 import queue
 import sys
 import threading
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import parse_qsl
 
-from daymem import pipeline
 from daymem.core.errors import describe
 from daymem.core.shapes import Json
 from daymem.distill.model import LONGEST_REPLY, Reply, Request
+from daymem.operations.publish import refresh_prompt
+from daymem.operations.run import refresh, run
+from daymem.store.failures import note_failure
 from daymem.store.folder import Store
-from daymem.store.state import note_failure
 
 
 class Pipe:
@@ -30,7 +32,7 @@ class Pipe:
     def receive(self) -> Json:
         return dict(json.loads(self._input.readline()))
 
-    def send(self, message: Json) -> None:
+    def send(self, message: Mapping[str, object]) -> None:
         with self._writing:
             self._output.write(json.dumps(message).encode() + b"\n")
             self._output.flush()
@@ -69,7 +71,7 @@ def serve_bridge(root: Path) -> None:
         from daymem.agent.tools import call_tool, content_blocks
 
         answer = call_tool(root, None, request["tool"], request.get("args"))
-        result: Json = {"content": content_blocks(answer), "failed": answer.failed}
+        result: Mapping[str, object] = {"content": content_blocks(answer), "failed": answer.failed}
     else:
         pipe.listen()
         result = _panel(root, request["panel"], pipe) if "panel" in request else _maintain(root, request["event"], pipe)
@@ -78,27 +80,24 @@ def serve_bridge(root: Path) -> None:
     os._exit(0)  # the listening thread is still inside a read
 
 
-def _panel(root: Path, request: Json, pipe: Pipe) -> Json:
+def _panel(root: Path, request: Mapping[str, str], pipe: Pipe) -> Mapping[str, object]:
     from daymem.panel.page import respond
 
     query, form = (dict(parse_qsl(request[part], keep_blank_values=True)) for part in ("query", "form"))
     return respond(root, query, form, lent=pipe.complete)._asdict()
 
 
-def _maintain(root: Path, event: str, pipe: Pipe) -> Json:
+def _maintain(root: Path, event: str, pipe: Pipe) -> Mapping[str, str]:
     """After a turn only the new messages are published; the model works at start-up and on the timer."""
-    from daymem.agent.prompt import save_schedule
     from daymem.hosts.dsh_install import update_plugin
 
     store = Store(root)
     try:
-        save_schedule(store)
-        pipeline.refresh(store)
-        save_schedule(store)
+        refresh_prompt(store)  # first, since a long first run or a failing one must not leave DSH without it
+        refresh(store)
         if event != "turn":
             update_plugin(store)
-            pipeline.run(store, pipe.complete)
-            save_schedule(store)
+            run(store, pipe.complete)
     except Exception as error:  # nobody is watching, so `status` must learn of it
         note_failure(store, "maintenance", describe(error))
         return {"error": describe(error)}

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from daymem.agent.prompt import SCHEDULE, save_schedule
 from daymem.agent.tools import available_tools
 from daymem.core import config, files
 from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
+from daymem.operations.publish import PROMPT_FILE, refresh_prompt
 from daymem.store.folder import Store
 
 PLUGIN_FILES = ("index.js", "client.js", "package.json")
@@ -44,7 +44,7 @@ def _write_patch(text: str) -> None:
 def _write_plugin(store: Store) -> bool:
     bridge = {
         "command": own_command(store.root, "bridge"),
-        "promptFile": str(store.root / SCHEDULE),
+        "promptFile": str(store.root / PROMPT_FILE),
         "intervalMinutes": store.settings.maintenance_interval_minutes,
         "tools": [tool.definition() for tool in available_tools(store).values()],
     }
@@ -55,7 +55,7 @@ def _write_plugin(store: Store) -> bool:
 
 def update_plugin(store: Store) -> None:
     """Keep this store's installed plugin in step with its settings and with upgrades."""
-    if files.read_disposable(_folder() / "bridge.json").get("promptFile") == str(store.root / SCHEDULE):
+    if files.read_disposable(_folder() / "bridge.json").get("promptFile") == str(store.root / PROMPT_FILE):
         _write_plugin(store)
 
 
@@ -82,7 +82,7 @@ def install(store: Store) -> Iterator[str]:
                 f"within {store.settings.daily_token_budget:,} tokens a day. "
                 "`daymem config set distiller offline` stops it."
             )
-        save_schedule(store)
+        refresh_prompt(store)
     yield from _clashes(store)
     yield "Restart DSH. The panel is under Settings → 日记忆."
 

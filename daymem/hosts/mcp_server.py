@@ -9,9 +9,9 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from daymem import __version__
-from daymem.agent.memory import Memory
-from daymem.agent.prompt import prompt_text
 from daymem.agent.tools import available_tools, call_tool, content_blocks
+from daymem.diary.prompt import prompt_text
+from daymem.operations.memory import open_memory
 from daymem.store.folder import Store
 
 
@@ -21,7 +21,7 @@ def serve_mcp(root: Path, site: Path | None) -> None:
             types.Tool(
                 name=tool.name,
                 description=tool.description,
-                input_schema=tool.definition()["parameters"],
+                input_schema=tool.schema(),
                 annotations=types.ToolAnnotations(read_only_hint=not tool.writes, open_world_hint=False),
             )
             for tool in available_tools(Store(root)).values()
@@ -35,7 +35,8 @@ def serve_mcp(root: Path, site: Path | None) -> None:
     async def on_call(_: Any, request: types.CallToolRequestParams) -> types.CallToolResult:
         return await anyio.to_thread.run_sync(answer, request)
 
-    instructions = prompt_text(Memory(Store(root), site))
+    memory = open_memory(Store(root), site)
+    instructions = prompt_text(memory.prompt_sources(), memory.today)
     server = Server(
         "daymem", version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=on_call
     )

@@ -8,7 +8,6 @@ from os.path import expanduser
 
 from daymem.core import files
 from daymem.core.errors import BadInput
-from daymem.core.redact import redact
 from daymem.core.shapes import Message
 from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import keep_picture
@@ -70,7 +69,7 @@ class Intake:
             self.flush()
 
     def _tidy(self, message: Message) -> None:
-        clean = redact if self.store.settings.redact_secrets else str
+        clean = self.store.clean
         message.time = message.time.astimezone(self._zone)
         message.session = files.valid_text(message.session)[:LONGEST_LABEL]
         text, title = files.valid_text(message.text), files.valid_text(message.title)

@@ -32,7 +32,7 @@ def keep_picture(store: Store, day: str, data: bytes) -> str:
     """Copy a picture into `media/` and return its name there."""
     identity = hashlib.sha256(data).hexdigest()
     for name in (f"{identity}.{extension}" for extension in EXTENSIONS.values()):
-        if (store.root / "media" / day / name).is_file():
+        if (store.media(day) / name).is_file():
             break
     else:
         name = f"{identity}.{checked_extension(data)}"

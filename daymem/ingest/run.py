@@ -17,7 +17,7 @@ from daymem.ingest.said import Said
 from daymem.ingest.sources import ACCEPTED, EXPORT_SOURCES, LOG_SOURCES, LogSource, plain
 from daymem.store.folder import Store
 from daymem.store.messages import file_by_date
-from daymem.store.state import editing_state
+from daymem.store.state import LogState, editing_state
 
 SAMPLE_ROWS = 200
 
@@ -50,8 +50,8 @@ def ingest(store: Store, paths: Sequence[Path] = ()) -> Ingested:
                 # The stamp is taken first, so that what is appended during the reading is read next time.
                 key = files.digest(str(path.absolute()))
                 stamp = files.digest(files.stamp(path), settings.include_tool_results, settings.exclude)
-                known = state.logs.get(key, {})
-                if known.get("stamp") == stamp and not (paths and known.get("problems")):
+                known = state.logs.get(key, LogState())
+                if known.stamp == stamp and not (paths and known.problems):
                     recognised += 1
                     continue
                 reporter = Reporter(path)
@@ -66,7 +66,7 @@ def ingest(store: Store, paths: Sequence[Path] = ()) -> Ingested:
                         log.warning("%s", describe(error))
                     if isinstance(error.__cause__, OSError):
                         continue  # it may open next time, though its stamp is the same
-                state.logs[key] = {"stamp": stamp, "problems": reporter.problems}
+                state.logs[key] = LogState(stamp, reporter.problems)
             intake.flush()
     if failed or (paths and not recognised):
         raise DaymemError(" ".join(failed) or f"Found no chats in {paths[0]}. {ACCEPTED}")

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any, NamedTuple
 
 from daymem.core.errors import BadInput
-from daymem.core.shapes import Json
+from daymem.core.shapes import Json, Role
 
 # Recalled memory must not be remembered again, and a subagent's report is not the person's conversation.
 UNRECORDED_TOOLS = re.compile(r"(?:^|__|\.)(?:memory_|journal_)|^(?:subagent|(?:spawn|wait)_agent|Task$|Agent$)")
@@ -27,7 +27,7 @@ class Said:
     where: str  # the line or conversation, for a warning
     time: datetime
     session: str
-    role: str
+    role: Role
     text: str
     key: str = ""  # the source's id for it
     scope: str = ""  # the session, if `key` is unique only within it

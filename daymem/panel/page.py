@@ -9,21 +9,23 @@ from typing import NamedTuple
 
 import click
 
-from daymem import forget, pipeline
-from daymem.agent import decisions
-from daymem.agent.memory import Memory
-from daymem.agent.prompt import save_schedule
 from daymem.core import files
+from daymem.core.days import month_of
 from daymem.core.errors import DaymemError, describe
-from daymem.core.shapes import Json
 from daymem.dictionary.shelf import CORE, collation, core_path, entry_path
 from daymem.distill.model import Complete
-from daymem.distill.progress import Plan, day_status
-from daymem.publish.days import day_pictures
+from daymem.distill.progress import DayStatus, day_status
+from daymem.operations import decide, forget
+from daymem.operations.memory import Memory, open_memory
+from daymem.operations.run import retry_day
 from daymem.publish.render import environment
+from daymem.site import paths
+from daymem.site.day import day_pictures
+from daymem.site.shapes import PublishedPicture
 from daymem.store import pins
+from daymem.store.failures import failures
 from daymem.store.folder import Store
-from daymem.store.state import failures, load_state
+from daymem.store.state import DayState, load_state
 
 MOST_PICTURES = 60
 
@@ -31,6 +33,20 @@ MOST_PICTURES = 60
 class Response(NamedTuple):
     html: str
     headers: dict[str, str]
+
+
+class DayRow(NamedTuple):
+    date: str
+    title: str
+    status: DayStatus
+    error: str
+
+
+class PictureRow(NamedTuple):
+    day: str
+    id: str
+    caption: str
+    data: str  # the thumbnail in base64, since the page may load nothing
 
 
 def respond(
@@ -44,14 +60,17 @@ def respond(
         outcome = {"problem": describe(error)}
     except KeyError as error:
         outcome = {"problem": f"The form lacks {error}. Reload the page."}
-    memory = Memory(store)
-    language = (
-        memory.index.head["site"]["language"] if memory.index else "en" if store.settings.language == "en" else "zh"
-    )
+    memory = open_memory(store)
+    language = "en" if store.settings.language == "en" else "zh"
+    if memory.index:
+        language = memory.index.settings["language"]
     style = "".join((files.bundled("static") / name).read_text(encoding="utf-8") for name in ("theme.css", "panel.css"))
     context = _days(memory, query.get("month", "")) | _dictionary(memory, query) | outcome
     with suppress(DaymemError):
-        context |= {"proposals": pins.waiting(store), "pins": pins.pins(store).items}
+        context |= {
+            "proposals": [{**one, "kind": pins.kind_of(one)} for one in pins.waiting(store)],
+            "pins": pins.pins(store).items,
+        }
     context |= {"failures": failures(store), "limit": store.settings.max_pinned, "site": store.site}
     html = environment(language).get_template("panel.html").render(context, style=style, diary_url=diary_url)
     return Response(files.valid_text(html), _headers(style))
@@ -72,20 +91,20 @@ def _act(store: Store, form: Mapping[str, str], lent: Complete | None) -> dict[s
     notice = ""
     match form["action"]:
         case "accept":
-            decisions.accept(store, form["id"], form.get("text"))
+            decide.accept(store, form["id"], form.get("text"))
         case "ignore":
-            decisions.ignore(store, form["id"])
+            decide.ignore(store, form["id"])
         case "pin":
-            decisions.pin(store, form["text"])
+            decide.pin(store, form["text"])
         case "unpin":
-            decisions.unpin(store, form["id"])
+            decide.unpin(store, form["id"])
         case "caption":
-            decisions.caption(store, form["day"], form["id"], form["text"])
+            decide.caption(store, form["day"], form["id"], form["text"])
         case "correct" | "delete" as action:
             new = form["text"] if action == "correct" else ""
-            decisions.correct(store, form["space"] or None, form["entry"], form["old"], new)
+            decide.correct(store, form["space"] or None, form["entry"], form["old"], new)
         case "retry":
-            _retry(store, form["day"], lent)
+            retry_day(store, form["day"], lent)
         case "preview":
             found = forget.preview(store, forget.Target(form["kind"], form["value"]))
             return {"forgetting": found.describe(), "target": form if found.changes else None}
@@ -93,51 +112,45 @@ def _act(store: Store, form: Mapping[str, str], lent: Complete | None) -> dict[s
             forget.forget(store, forget.Target(form["kind"], form["value"]))
             notice = forget.BEYOND_REACH
         case "open":  # a page from DSH may not link to a file
-            click.launch((store.site / "index.html").as_uri())
-            notice = str(store.site / "index.html")
+            click.launch((store.site / paths.HOME_PAGE).as_uri())
+            notice = str(store.site / paths.HOME_PAGE)
         case _:
             raise DaymemError("That action is unknown. Reload the page.")
-    save_schedule(store)
     return {"done": True, "notice": notice}
 
 
-def _retry(store: Store, day: str, lent: Complete | None) -> None:
-    plan = Plan(dates=(day,))
-    pipeline.distill_offline(store, plan)
-    result = pipeline.distill_with_model(store, plan, lent)
-    pipeline.build(store)
-    if result and (problem := result.stopped or result.failed.get(day)):
-        raise DaymemError(problem)
-
-
-def _days(memory: Memory, month: str) -> Json:
+def _days(memory: Memory, month: str) -> dict[str, object]:
     """One month's days and pictures, and the failed days of any month."""
-    index, settings, records = memory.index, memory.store.settings, load_state(memory.store).days
+    index, records = memory.index, load_state(memory.store).days
     if not index or not index.cards:
         return {}
-    months = sorted({day[:7] for day in index.cards}, reverse=True)
-    month, days, pictures = month if month in months else months[0], [], []
+    months = sorted(set(map(month_of, index.cards)), reverse=True)
+    month = month if month in months else months[0]
+    days, pictures = [], []
     for day, card in reversed(index.cards.items()):
-        record = records.get(day, {})
-        status = day_status(record, settings)
-        if day[:7] == month or status == "failed":
-            days.append({"date": day, "title": card["title"], "status": status, "error": record.get("error")})
-        if day[:7] == month and (data := index.load_day(day)):
-            pictures += [picture | {"day": day} for picture in day_pictures(data)]
-    for picture in pictures[:MOST_PICTURES]:
-        with suppress(OSError):
-            picture["data"] = base64.b64encode(
-                (memory.site / "thumbs" / picture["day"] / f"{picture['id']}.webp").read_bytes()
-            ).decode()
-    return {"months": months, "month": month, "days": days, "pictures": pictures[:MOST_PICTURES]}
+        record = records.get(day, DayState())
+        status = day_status(record, memory.store.settings)
+        if month_of(day) == month or status == "failed":
+            days.append(DayRow(day, card["title"], status, record.error))
+        if month_of(day) == month and (published := index.load_day(day)):
+            pictures += [(day, picture) for picture in day_pictures(published)]
+    rows = [_picture_row(memory.site, day, picture) for day, picture in pictures[:MOST_PICTURES]]
+    return {"months": months, "month": month, "days": days, "pictures": rows}
 
 
-def _dictionary(memory: Memory, query: Mapping[str, str]) -> Json:
+def _picture_row(site: Path, day: str, picture: PublishedPicture) -> PictureRow:
+    data = b""
+    with suppress(OSError):
+        data = (site / paths.thumbnail(day, picture["id"])).read_bytes()
+    return PictureRow(day, picture["id"], picture.get("caption", ""), base64.b64encode(data).decode())
+
+
+def _dictionary(memory: Memory, query: Mapping[str, str]) -> dict[str, object]:
     if not memory.store.settings.dictionary:
         return {}
     shelf = memory.shelf
     spaces = {space: sorted(shelf.entries(space), key=collation) for space in shelf.spaces()}
-    context: Json = {"spaces": spaces, "core": CORE}
+    context: dict[str, object] = {"spaces": spaces, "core": CORE}
     space, entry = query.get("space", ""), query.get("entry", "")
     if entry == CORE and (not space or space in spaces):
         document = shelf.document(core_path(space))

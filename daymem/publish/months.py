@@ -1,39 +1,60 @@
 """The index, a month at a time. A night therefore changes one month's file, however long the diary is."""
 
+import io
 from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
+from daymem.core.days import day_of_month, month_of
 from daymem.core.errors import log
-from daymem.core.shapes import Json
 from daymem.core.workers import Workers
-from daymem.publish.days import gather_day, shelf_item
-from daymem.publish.output import Ledger, put_twins, site_json
-from daymem.search import shards
+from daymem.publish.days import gather_day
+from daymem.publish.ledger import Ledger
+from daymem.publish.output import put_twins
 from daymem.search.postings import encode_groups
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
+from daymem.site import paths, shards
+from daymem.site.day import card_extras, day_card
+from daymem.site.folder import site_json
+from daymem.site.shapes import FullCard, SiteHead, SiteSettings
 from daymem.store.folder import Store
 
 MONTHS_WORTH_WORKERS = 4
+
+
+class DayJob(NamedTuple):
+    day: str
+    stamp: str
+    expired: bool
 
 
 class MonthJob(NamedTuple):
     root: Path
     site: Path
     month: str
-    days: list[tuple[str, str, bool]]  # with its stamp, and whether retention has dropped its level 3
+    days: list[DayJob]
     newest: bool
+
+    @property
+    def unit(self) -> str:
+        return f"month/{self.month}"
 
     @property
     def key(self) -> str:
         return files.digest(self.days, self.newest)
 
 
+class MonthDone(NamedTuple):
+    written: list[str]
+    problems: list[str]
+    shard: bytes | None  # of the newest month, which is not written yet
+
+
 class Months(NamedTuple):
-    cards: list[Json]  # level 1 and shelf of every day, oldest first
+    cards: list[FullCard]  # oldest first
     keys: dict[str, str]  # by month
     newest_shard: bytes  # for `index.json`, which is written last
 
@@ -46,65 +67,61 @@ def analyser() -> Analyser:
 def publish_months(
     store: Store, site: Path, stamps: dict[str, str], expired: set[str], ledger: Ledger, workers: Workers
 ) -> Months:
-    newest = max(stamps, default="")[:7]
+    newest = month_of(max(stamps, default=""))
     jobs = [
-        MonthJob(store.root, site, month, [(day, stamps[day], day in expired) for day in days], month == newest)
-        for month, days in groupby(stamps, key=lambda day: day[:7])
+        MonthJob(store.root, site, month, [DayJob(day, stamps[day], day in expired) for day in days], month == newest)
+        for month, days in groupby(stamps, key=month_of)
     ]
-    index_key = ledger.intact("index") or ""
-    reusable = [job for job in jobs if not job.newest or index_key.startswith(job.key)]
-    stale = [job for job in jobs if not (job in reusable and ledger.keep(f"month/{job.month}", job.key))]
+    stale = [job for job in jobs if not _keep_month(job, ledger)]
     shard = None
-    for job, (names, problems, made) in zip(
-        stale, workers.map(publish_month, stale, "Indexing", MONTHS_WORTH_WORKERS), strict=True
-    ):
-        ledger.record(f"month/{job.month}", job.key, names, problems)
-        shard = made or shard
+    for job, done in zip(stale, workers.map(publish_month, stale, "Indexing", MONTHS_WORTH_WORKERS), strict=True):
+        ledger.record(job.unit, job.key, done.written, done.problems)
+        shard = done.shard or shard
     if shard is None:
-        shard = (site / "index.json").read_bytes() if jobs else shards.encode_shard({"month": "", "days": []}, [], {})
+        shard = (site / paths.INDEX).read_bytes() if jobs else shards.empty_shard()
     cards = []
     for job in jobs:
-        cards += _cards(shard) if job.newest else _cards(_first_lines(site / "index" / f"{job.month}.json"))
-        for problem in ledger.note(f"month/{job.month}"):
+        with io.BytesIO(shard) if job.newest else (site / paths.month_index(job.month)).open("rb") as file:
+            cards += shards.read_full_cards(file)
+        for problem in ledger.findings(job.unit):
             log.warning("%s", problem)
     return Months(cards, {job.month: job.key for job in jobs}, shard)
 
 
-def _first_lines(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.readline() + file.readline()
+def _keep_month(job: MonthJob, ledger: Ledger) -> bool:
+    """The newest month lives in `index.json`, so that file must be intact too, and made from this month."""
+    if job.newest and not (ledger.intact("index") or "").startswith(job.key):
+        return False
+    return ledger.keep(job.unit, job.key)
 
 
-def _cards(shard: bytes) -> list[Json]:
-    return [card | item for card, item in zip(*shards.read_days(shard), strict=True)]
-
-
-def publish_month(job: MonthJob) -> tuple[list[str], list[str], bytes | None]:
+def publish_month(job: MonthJob) -> MonthDone:
     """Write a month's day files, pictures and postings. The newest month's postings are returned instead."""
-    store, names, cards, shelf, counts = Store(job.root), [], [], [], []
+    store, written, cards, extras, counts = Store(job.root), [], [], [], []
     problems: list[str] = []
-    for date, _, expired in job.days:
-        if day := gather_day(store, job.site, date, expired, problems):
-            names += put_twins(job.site, f"data/{date}.json", site_json(day))
-            terms, length = shards.count_day(day, analyser(), load_tables()["weights"])
-            counts.append((int(date[8:]), terms))
-            cards.append(shards.day_card(day, length))
-            shelf.append(shelf_item(day))
-            names += [picture[key] for picture in shelf[-1]["pictures"] for key in ("path", "thumb")]
-    shard = shards.encode_shard({"month": job.month, "days": cards}, shelf, encode_groups(counts))
-    if not job.newest:
-        names += put_twins(job.site, f"index/{job.month}.json", shard)
-    return names, problems, shard if job.newest else None
+    for one in job.days:
+        day = gather_day(store, job.site, one.day, one.expired, problems)
+        if day is None:
+            continue
+        written += put_twins(job.site, paths.day_file(one.day), site_json(day))
+        terms, length = shards.count_day(day, analyser(), load_tables()["weights"])
+        counts.append((day_of_month(one.day), terms))
+        cards.append(day_card(day, length))
+        extras.append(card_extras(day))
+        for picture in extras[-1]["pictures"]:
+            written += [picture["path"], picture["thumb"]]
+    shard = shards.encode_shard({"month": job.month, "days": cards}, extras, encode_groups(counts))
+    if job.newest:
+        return MonthDone(written, problems, shard)
+    return MonthDone(written + put_twins(job.site, paths.month_index(job.month), shard), problems, None)
 
 
-def publish_index(site: Path, months: Months, about: Json, time_decay: float, ledger: Ledger) -> None:
-    """`about` is what readers need to know of the site: zone, language, pins."""
-    tables, (newest, *earlier) = load_tables(), sorted(months.keys, reverse=True) or [""]
-    shared = {"files": [f"index/{month}.json" for month in earlier], "site": about} | tables
-    shared["weights"] = tables["weights"] | {"timeDecay": time_decay}
-    key = months.keys.get(newest, "") + files.digest(shared["files"], about, time_decay)
+def publish_index(site: Path, months: Months, settings: SiteSettings, time_decay: float, ledger: Ledger) -> None:
+    newest, *earlier = sorted(months.keys, reverse=True) or [""]
+    head: SiteHead = {"files": [paths.month_index(month) for month in earlier], "site": settings, **load_tables()}
+    head["weights"] = {**head["weights"], "timeDecay": time_decay}
+    key = months.keys.get(newest, "") + files.digest(earlier, settings, time_decay)
     if not ledger.keep("index", key):
-        spare = shards.encode_shard({"month": "", "days": []} | shared, [], {})
-        head = {"month": newest, "days": shards.read_days(months.newest_shard)[0]} | shared
-        names = put_twins(site, "index/spare.json", spare)
-        ledger.record("index", key, names + put_twins(site, "index.json", shards.with_head(head, months.newest_shard)))
+        written = put_twins(site, paths.SPARE_INDEX, shards.with_site_head(shards.empty_shard(), head))
+        written += put_twins(site, paths.INDEX, shards.with_site_head(months.newest_shard, head))
+        ledger.record("index", key, written)

@@ -1,42 +1,71 @@
-"""The dictionary and the journal in the site: their data, and which days mention which entry."""
+"""The dictionary and the journal in the site: what the pages show of them, and their data for search and tools."""
 
-import re
-from collections import defaultdict
-from operator import add
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from typing_extensions import TypedDict
+
 from daymem.core import files
-from daymem.core.shapes import Json
+from daymem.core.days import month_of, year_of
 from daymem.core.workers import Workers
 from daymem.dictionary.document import Document, Fact
-from daymem.dictionary.journal import read_journal
+from daymem.dictionary.journal import Section, read_journal
 from daymem.dictionary.saving import core_facts
 from daymem.dictionary.shelf import FolderShelf, Shelf
-from daymem.publish.months import MONTHS_WORTH_WORKERS, Months, analyser
-from daymem.publish.output import Ledger, put, put_twins, site_json
-from daymem.search.passages import day_passages
-from daymem.search.tables import load_tables
+from daymem.publish.ledger import Ledger
+from daymem.publish.mentions import Mentions, find_mentions
+from daymem.publish.months import Months
+from daymem.publish.output import put, put_twins
+from daymem.search.shapes import SearchedNote
 from daymem.search.when import written_range
+from daymem.site import paths
+from daymem.site.folder import site_json
+from daymem.site.shapes import DictionaryCopy
 from daymem.store.folder import Store
 
 
+class FactView(TypedDict):
+    text: str
+    slot: str
+    section: str
+    since: str
+    until: str
+    line: int
+    ends: str  # the last day on which it holds. The browser compares that with today; a build has no clock
+
+
+class SpaceView(TypedDict):
+    name: str
+    description: str
+    core: list[FactView]
+
+
+class EntryView(TypedDict):
+    id: str
+    url: str
+    space: str
+    name: str
+    summary: str
+    details: str
+    facts: list[FactView]
+    aliases: list[str]
+    related: list[str]
+
+
+JournalView = TypedDict("JournalView", {"title": str, "from": str, "to": str, "text": str, "url": str})
+
+
 class Notes(NamedTuple):
-    spaces: list[Json]
-    core: list[Json]
-    entries: list[Json]
-    journal: list[Json]
-    mentions: dict[str, list[str]]  # entry ids by day
+    spaces: list[SpaceView]
+    core: list[FactView]
+    entries: list[EntryView]
+    journal: list[JournalView]
+    mentions: Mentions
 
     @property
     def exist(self) -> bool:
         return bool(self.entries or self.journal or self.core or any(space["core"] for space in self.spaces))
-
-
-class MentionJob(NamedTuple):
-    site: Path
-    days: list[str]
-    names: dict[str, list[str]]  # entry ids by folded name or alias
 
 
 def publish_notes(store: Store, site: Path, months: Months, ledger: Ledger, workers: Workers) -> Notes:
@@ -44,109 +73,85 @@ def publish_notes(store: Store, site: Path, months: Months, ledger: Ledger, work
     texts = FolderShelf(store.dictionary_dir, settings.default_space).texts() if settings.dictionary else {}
     if not texts:
         return Notes([], [], [], [], {})
-    shelf, dates = Shelf(texts, settings.default_space), {card["date"] for card in months.cards}
-    spaces = [
-        {"name": name, "description": shelf.description(name), "core": fact_views(core_facts(shelf, name))}
-        for name in shelf.spaces()
+    shelf, days = Shelf(texts, settings.default_space), {card["date"] for card in months.cards}
+    spaces = [space_view(shelf, name) for name in shelf.spaces()]
+    entries = [
+        entry_view(space, name, document) for space in shelf.spaces() for name, document in shelf.documents(space)
     ]
-    entries = [entry_view(space, *named) for space in shelf.spaces() for named in shelf.documents(space)]
-    journal = [
-        {
-            "title": f"{one.year}{'-' if '-' in one.heading else ' '}{one.heading}",
-            "from": str(one.first),
-            "to": str(one.last),
-            "text": one.text,
-        }
-        for one in read_journal(shelf)
-    ]
-    for note in journal:
-        note["url"] = journal_url(note, dates)
-    copy = site_json({"defaultSpace": settings.default_space, "coreLimit": settings.core_limit, "files": texts})
-    key = files.digest(texts, settings.default_space, settings.core_limit, [note["url"] for note in journal])
+    journal = [journal_view(section, days) for section in read_journal(shelf)]
+
+    copy = DictionaryCopy(defaultSpace=settings.default_space, coreLimit=settings.core_limit, files=texts)
+    key = files.digest(copy, [note["url"] for note in journal])
     if not ledger.keep("notes", key):
         searchable = site_json({"notes": [*map(searchable_entry, entries), *map(searchable_note, journal)]})
-        ledger.record("notes", key, [put(site, "dictionary.json", copy), *put_twins(site, "notes.json", searchable)])
-    mentions = find_mentions(site, entries, months, ledger, workers) if entries else {}
-    return Notes(spaces, fact_views(core_facts(shelf, None)), entries, journal, mentions)
+        written = [put(site, paths.DICTIONARY, site_json(copy)), *put_twins(site, paths.NOTES, searchable)]
+        ledger.record("notes", key, written)
+
+    names = {entry["id"]: [entry["name"], *entry["aliases"]] for entry in entries}
+    mentions = find_mentions(site, names, months, ledger, workers) if names else {}
+    return Notes(spaces, [fact_view(fact) for fact in core_facts(shelf, None)], entries, journal, mentions)
 
 
-def fact_views(facts: list[Fact]) -> list[Json]:
-    """`ends` is the last day on which a fact holds. The browser compares it with today; a build has no clock."""
-    views = []
-    for fact in facts:
-        try:
-            days = written_range(fact.until)
-        except ValueError:
-            days = None
-        views.append(fact._asdict() | {"ends": str(days[1]) if days else ""})
-    return views
+def fact_view(fact: Fact) -> FactView:
+    ends = ""
+    with suppress(ValueError):  # an @until that is no date never ends
+        if days := written_range(fact.until):
+            ends = str(days[-1])
+    return FactView(
+        text=fact.text,
+        slot=fact.slot,
+        section=fact.section,
+        since=fact.since,
+        until=fact.until,
+        line=fact.line,
+        ends=ends,
+    )
 
 
-def entry_view(space: str, name: str, document: Document) -> Json:
+def space_view(shelf: Shelf, name: str) -> SpaceView:
+    core = [fact_view(fact) for fact in core_facts(shelf, name)]
+    return SpaceView(name=name, description=shelf.description(name), core=core)
+
+
+def entry_view(space: str, name: str, document: Document) -> EntryView:
     identity = files.digest(space, name, length=12)
-    view: Json = {"id": identity, "url": f"entries/{identity}.html", "space": space, "name": name}
-    view |= {"summary": document.get("summary"), "details": document.details, "facts": fact_views(document.facts)}
-    return view | {"aliases": document.get_list("aliases"), "related": document.get_list("related")}
+    return EntryView(
+        id=identity,
+        url=f"entries/{identity}.html",
+        space=space,
+        name=name,
+        summary=document.get("summary"),
+        details=document.details,
+        facts=[fact_view(fact) for fact in document.facts],
+        aliases=document.get_list("aliases"),
+        related=document.get_list("related"),
+    )
 
 
-def searchable_entry(entry: Json) -> Json:
+def journal_view(section: Section, days: set[str]) -> JournalView:
+    """A day's note is on that day's page if there is one. Every note is on its month's or its year's."""
+    first, last = str(section.first), str(section.last)
+    if first == last and first in days:
+        page = paths.day_page(first)
+    elif month_of(first) == month_of(last):
+        page = paths.month_page(month_of(first))
+    else:
+        page = paths.year_page(year_of(first))
+    joint = "-" if "-" in section.heading else " "  # 2026-10-18, but 2026 秋
+    title = f"{section.year}{joint}{section.heading}"
+    return {"title": title, "from": first, "to": last, "text": section.text, "url": f"{page}#journal"}
+
+
+def searchable_entry(entry: EntryView) -> SearchedNote:
     facts = [fact["text"] + (f" (→ {fact['until']})" if fact["until"] else "") for fact in entry["facts"]]
-    text = " · ".join(filter(None, [entry["summary"], *facts, entry["details"]]))
-    names = [entry["name"], *entry["aliases"]]
     return {
         "kind": "entry",
         "title": f"{entry['space']} › {entry['name']}",
-        "names": names,
-        "text": text,
+        "names": [entry["name"], *entry["aliases"]],
+        "text": " · ".join(filter(None, [entry["summary"], *facts, entry["details"]])),
         "url": entry["url"],
     }
 
 
-def searchable_note(note: Json) -> Json:
-    return {"kind": "journal", "names": []} | note
-
-
-def journal_url(note: Json, dates: set[str]) -> str:
-    """A day's note is on that day's page if there is one. Every note is on its month's or its year's."""
-    if note["from"] == note["to"] and note["from"] in dates:
-        return f"days/{note['from']}.html#journal"
-    if note["from"][:7] == note["to"][:7]:
-        return f"months/{note['from'][:7]}.html#journal"
-    return f"years/{note['from'][:4]}.html#journal"
-
-
-def find_mentions(
-    site: Path, entries: list[Json], months: Months, ledger: Ledger, workers: Workers
-) -> dict[str, list[str]]:
-    names, days = defaultdict(list), defaultdict(list)
-    for entry in entries:
-        for name in dict.fromkeys(map(analyser().fold, [entry["name"], *entry["aliases"]])):
-            names[name].append(entry["id"])
-    for card in months.cards:
-        days[card["date"][:7]].append(card["date"])
-    names_key = files.digest(names)
-    stale = [month for month in days if not ledger.keep(f"mentions/{month}", months.keys[month] + names_key)]
-    jobs = [MentionJob(site, days[month], dict(names)) for month in stale]
-    for month, found in zip(stale, workers.map(month_mentions, jobs, "Linking", 4 * MONTHS_WORTH_WORKERS), strict=True):
-        ledger.record(f"mentions/{month}", months.keys[month] + names_key, [], found)
-    return {day: found for month in days for day, found in ledger.note(f"mentions/{month}").items()}
-
-
-def month_mentions(job: MentionJob) -> dict[str, list[str]]:
-    by_start = defaultdict(list)
-    for name in job.names:
-        by_start[name[:2]].append(name)
-    mentions = {}
-    for day in job.days:
-        passages = day_passages(files.read_json(job.site / "data" / f"{day}.json"), load_tables()["weights"])
-        text = analyser().fold("\n".join(passage.text for passage in passages))
-        starts = by_start.keys() & {*text, *map(add, text, text[1:])}
-        named = [name for start in starts for name in by_start[start] if is_named(name, text)]
-        mentions[day] = sorted({identity for name in named for identity in job.names[name]})
-    return mentions
-
-
-def is_named(name: str, text: str) -> bool:
-    if name not in text or not name.isascii():
-        return name in text
-    return re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text) is not None
+def searchable_note(note: JournalView) -> SearchedNote:
+    return {"kind": "journal", "names": [], **note}

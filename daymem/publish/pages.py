@@ -3,29 +3,37 @@
 import calendar
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from datetime import date
 from functools import cached_property
 
-from daymem.core.shapes import Json
-from daymem.publish.notes import Notes
-from daymem.publish.render import Page
+from daymem.core.days import month_of, with_neighbours, year_of
+from daymem.publish.notes import JournalView, Notes
+from daymem.publish.render import Context, Page
 from daymem.publish.threads import Thread, active, find_threads
+from daymem.search.calendar import add_months
+from daymem.site import paths
+from daymem.site.shapes import FullCard, PublishedPin
 
 HOME_DAYS, HOME_THREADS, LISTED_THREADS, ENTRY_DAYS, ABOUT_WORDS = 10, 8, 150, 100, 10
 HEAT_STEPS = (1, 12, 30, 70)  # messages
 
 
 class Contents:
-    def __init__(self, cards: list[Json], notes: Notes, pins: list[Json]) -> None:
+    def __init__(self, cards: list[FullCard], notes: Notes, pins: list[PublishedPin]) -> None:
         self.cards, self.notes, self.pins = {card["date"]: card for card in cards}, notes, pins
         self.threads = find_threads(cards)
-        self.months: dict[str, list[Json]] = {note["from"][:7]: [] for note in notes.journal if _in_one_month(note)}
+        self.months: dict[str, list[FullCard]] = {
+            month_of(note["from"]): [] for note in notes.journal if _in_one_month(note)
+        }
         for card in cards:
-            self.months.setdefault(card["date"][:7], []).append(card)
+            self.months.setdefault(month_of(card["date"]), []).append(card)
         self.months = dict(sorted(self.months.items()))
-        self.years = sorted({month[:4] for month in self.months} | {note["from"][:4] for note in notes.journal})
+        self.years = sorted(
+            {year_of(month) for month in self.months} | {year_of(note["from"]) for note in notes.journal}
+        )
 
     def pages(self, stamps: dict[str, str]) -> Iterator[Page]:
-        yield Page("index.html", "home.html", self.home())
+        yield Page(paths.HOME_PAGE, "home.html", self.home())
         yield Page("search.html", "search.html", {})
         yield from self.day_pages(stamps)
         yield from self.month_pages()
@@ -35,101 +43,91 @@ class Contents:
         if self.notes.exist:
             yield from self.dictionary_pages()
 
-    def home(self) -> Json:
+    def home(self) -> Context:
         days = list(self.cards.values())
         if not days:
             return {"days": [], "pins": self.pins}
-        year, month = map(int, days[-1]["date"].split("-")[:2])
-        last_twelve = [
-            f"{(at := 12 * year + month - 1 - back) // 12:04}-{at % 12 + 1:02}" for back in range(11, -1, -1)
-        ]
+        first, last = days[0]["date"], days[-1]["date"]
         return {
-            "days": days[: -HOME_DAYS - 1 : -1],
+            "days": days[::-1][:HOME_DAYS],
             "pins": self.pins,
-            "threads": [_thread_link(one) for one in active(self.threads.all, days[-1]["date"])[:HOME_THREADS]],
-            "heat": [self.heat_row(one) for one in last_twelve if one >= days[0]["date"][:7]],
-            "total": {"days": len(days), "messages": sum(day["messages"] for day in days), "since": days[0]["date"]},
+            "threads": [_thread_link(one) for one in active(self.threads.all, last)[:HOME_THREADS]],
+            "heat": [self.heat_row(one) for one in _twelve_months_to(last) if one >= month_of(first)],
+            "total": {"days": len(days), "messages": sum(day["messages"] for day in days), "since": first},
             "earlier": days[-HOME_DAYS - 1]["date"] if len(days) > HOME_DAYS else None,
         }
 
-    def heat_row(self, month: str) -> Json:
-        cells = []
-        for number in range(1, calendar.monthrange(int(month[:4]), int(month[5:]))[1] + 1):
-            card = self.cards.get(f"{month}-{number:02}")
-            level = max(1, sum(card["messages"] >= step for step in HEAT_STEPS)) if card else 0
-            cells.append({"date": card["date"], "title": card["title"], "level": level} if card else None)
+    def heat_row(self, month: str) -> Context:
+        _, length = calendar.monthrange(*_year_and_month(month))
+        cards = [self.cards.get(f"{month}-{number:02}") for number in range(1, length + 1)]
+        cells = [_heat_cell(card) if card else None for card in cards]
         return {"month": month, "cells": cells, "linked": month in self.months}
 
     def day_pages(self, stamps: dict[str, str]) -> Iterator[Page]:
         # Only a thread's neighbours are named, not its length, so a new day changes one earlier page a thread.
         threads, journal = defaultdict(list), defaultdict(list)
         for thread in sorted(self.threads.all, key=lambda one: (one.kind != "project", one.name)):
-            for before, day, after in _with_neighbours(thread.days):
+            for before, day, after in with_neighbours(thread.days):
                 threads[day].append({"name": thread.name, "url": thread.url, "previous": before, "next": after})
         for note in self.notes.journal:
             if note["from"] == note["to"]:
                 journal[note["from"]].append(note)
         entries = {entry["id"]: {"name": entry["name"], "url": entry["url"]} for entry in self.notes.entries}
-        for before, day, after in _with_neighbours(list(self.cards)):
-            context: Json = {"date": day, "stamp": stamps[day], "previous": before, "next": after}
+        for before, day, after in with_neighbours(list(self.cards)):
+            context: Context = {"date": day, "stamp": stamps[day], "previous": before, "next": after}
             context |= {"threads": threads[day], "journal": journal[day], "shown": self.cards[day]["pictures"]}
             context["entries"] = [entries[identity] for identity in self.notes.mentions.get(day, ())]
-            yield Page(f"days/{day}.html", "day.html", context)
+            yield Page(paths.day_page(day), "day.html", context)
 
     @cached_property
-    def about(self) -> dict[str, list[Json]]:
-        """What each month was about: the labels on most of its days."""
-        urls, about = {thread.name.casefold(): thread.url for thread in self.threads.all}, {}
+    def about(self) -> dict[str, list[Context]]:
+        """What each month was about: the labels on most of its days. One that has a thread counts double."""
+        urls = {thread.name.casefold(): thread.url for thread in self.threads.all}
+        about: dict[str, list[Context]] = {}
         for month, cards in self.months.items():
-            counts = Counter(
-                name for c in cards for name in dict.fromkeys(c["projects"] + c["keywords"] + c["entities"])
-            )
-            names = [
-                name
-                for name, _ in counts.most_common(5 * ABOUT_WORDS)
-                if name.casefold() not in self.threads.everywhere
-            ]
+            counts = Counter(name for card in cards for name in _labels(card))
+            common = [name for name, _ in counts.most_common(5 * ABOUT_WORDS)]
+            names = [name for name in common if name.casefold() not in self.threads.everywhere]
             names.sort(key=lambda name: -counts[name] * (2 if name.casefold() in urls else 1))
             about[month] = [{"name": name, "url": urls.get(name.casefold())} for name in names[:ABOUT_WORDS]]
         return about
 
     def month_pages(self) -> Iterator[Page]:
-        for before, month, after in _with_neighbours(list(self.months)):
-            weeks = calendar.Calendar().monthdayscalendar(int(month[:4]), int(month[5:]))
-            journal = [n for n in self.notes.journal if n["from"][:7] <= month <= n["to"][:7] and not _is_year(n)]
-            context = {"month": month, "previous": before, "next": after, "weeks": weeks, "journal": journal}
-            yield Page(
-                f"months/{month}.html", "month.html", context | {"days": self.months[month], "about": self.about[month]}
-            )
+        for before, month, after in with_neighbours(list(self.months)):
+            context: Context = {"month": month, "previous": before, "next": after}
+            context["weeks"] = calendar.Calendar().monthdayscalendar(*_year_and_month(month))
+            context["journal"] = [note for note in self.notes.journal if _touches(note, month) and not _is_year(note)]
+            context |= {"days": self.months[month], "about": self.about[month]}
+            yield Page(paths.month_page(month), "month.html", context)
 
     def year_pages(self) -> Iterator[Page]:
-        summaries = []
-        for before, year, after in _with_neighbours(self.years):
-            months = [self.month_summary(month) for month in self.months if month[:4] == year]
-            journal = [n for n in self.notes.journal if n["from"][:4] == year and n["from"] != n["to"]]
-            heat = [self.heat_row(f"{year}-{number:02}") for number in range(1, 13)]
-            summaries.append({"year": year, "months": [(one["month"], one["count"]) for one in months]})
-            context = {"year": year, "previous": before, "next": after, "months": months, "journal": journal}
-            yield Page(f"years/{year}.html", "year.html", context | {"heat": heat})
-        yield Page("calendar.html", "calendar.html", {"years": summaries[::-1]})
+        overview = []
+        longer_notes = [note for note in self.notes.journal if note["from"] != note["to"]]
+        for before, year, after in with_neighbours(self.years):
+            months = [month for month in self.months if year_of(month) == year]
+            overview.append({"year": year, "months": [(month, len(self.months[month])) for month in months]})
+            context: Context = {"year": year, "previous": before, "next": after}
+            context["months"] = [self.month_summary(month) for month in months]
+            context["journal"] = [note for note in longer_notes if year_of(note["from"]) == year]
+            context["heat"] = [self.heat_row(f"{year}-{number:02}") for number in range(1, 13)]
+            yield Page(paths.year_page(year), "year.html", context)
+        yield Page("calendar.html", "calendar.html", {"years": overview[::-1]})
 
-    def month_summary(self, month: str) -> Json:
+    def month_summary(self, month: str) -> Context:
         cards = self.months[month]
         fullest = sorted(sorted(cards, key=lambda card: -card["length"])[:3], key=lambda card: card["date"])
-        summary = {"month": month, "count": len(cards), "about": self.about[month][:6]}
+        summary: Context = {"month": month, "count": len(cards), "about": self.about[month][:6]}
         summary["days"] = [{"date": card["date"], "title": card["title"]} for card in fullest]
         return summary | {"pictures": [card["pictures"][0] for card in cards if card["pictures"]][:4]}
 
     def picture_pages(self) -> Iterator[Page]:
-        albums = {}
-        for month, cards in self.months.items():
-            if days := [{key: c[key] for key in ("date", "title", "pictures")} for c in cards if c["pictures"]]:
-                albums[month] = days
+        albums = {month: [card for card in cards if card["pictures"]] for month, cards in self.months.items()}
         covers = []
-        for before, month, after in _with_neighbours(list(albums)):
-            pictures = [picture for day in albums[month] for picture in day["pictures"]]
+        for before, month, after in with_neighbours([month for month in albums if albums[month]]):
+            pictures = [picture for card in albums[month] for picture in card["pictures"]]
             covers.append({"month": month, "count": len(pictures), "pictures": pictures[-6:]})
-            context = {"month": month, "previous": before, "next": after, "days": albums[month]}
+            days = [{"date": one["date"], "title": one["title"], "pictures": one["pictures"]} for one in albums[month]]
+            context: Context = {"month": month, "previous": before, "next": after, "days": days}
             yield Page(f"pictures/{month}.html", "album.html", context)
         yield Page("pictures.html", "pictures.html", {"albums": covers[::-1]})
 
@@ -156,34 +154,55 @@ class Contents:
             for identity in identities:
                 days[identity].append((day, self.cards[day]["title"]))
         for entry in self.notes.entries:
-            listed[entry["space"]].append({key: entry[key] for key in ("name", "summary", "url")})
+            listed[entry["space"]].append({"name": entry["name"], "summary": entry["summary"], "url": entry["url"]})
             related = [{"name": name, "url": urls.get((entry["space"], name))} for name in entry["related"]]
-            context = {"entry": entry, "related": related, "days": days[entry["id"]][:ENTRY_DAYS]}
+            context: Context = {"entry": entry, "related": related, "days": days[entry["id"]][:ENTRY_DAYS]}
             yield Page(entry["url"], "entry.html", context | {"more": len(days[entry["id"]]) > ENTRY_DAYS})
-        spaces = [space | {"entries": listed[space["name"]]} for space in self.notes.spaces]
-        years = sorted({note["from"][:4] for note in self.notes.journal})
+        spaces = [{**space, "entries": listed[space["name"]]} for space in self.notes.spaces]
+        years = sorted({year_of(note["from"]) for note in self.notes.journal})
         yield Page("dictionary.html", "dictionary.html", {"core": self.notes.core, "spaces": spaces, "years": years})
 
-    def anniversaries(self) -> dict[str, Json]:
+    def anniversaries(self) -> dict[str, dict[str, str]]:
         """Titles by month of the year, from which the browser picks "on this day"."""
-        titles: dict[str, Json] = {f"{number:02}": {} for number in range(1, 13)}
+        titles: dict[str, dict[str, str]] = {f"{number:02}": {} for number in range(1, 13)}
         for day, card in self.cards.items():
-            titles[day[5:7]][day] = card["title"]
+            _, month, _ = day.split("-")
+            titles[month][day] = card["title"]
         return titles
 
 
-def _with_neighbours(items: list[str]) -> Iterator[tuple[str | None, str, str | None]]:
-    return zip([None, *items], items, [*items[1:], None], strict=False)
+def _in_one_month(note: JournalView) -> bool:
+    return month_of(note["from"]) == month_of(note["to"])
 
 
-def _in_one_month(note: Json) -> bool:
-    return bool(note["from"][:7] == note["to"][:7])
+def _is_year(note: JournalView) -> bool:
+    return note["from"].endswith("-01-01") and note["to"].endswith("-12-31")
 
 
-def _is_year(note: Json) -> bool:
-    return bool((note["from"][5:], note["to"][5:]) == ("01-01", "12-31"))
-
-
-def _thread_link(thread: Thread) -> Json:
+def _thread_link(thread: Thread) -> Context:
     span = {"first": thread.days[0], "last": thread.days[-1], "count": len(thread.days)}
     return {"name": thread.name, "kind": thread.kind, "url": thread.url} | span
+
+
+def _touches(note: JournalView, month: str) -> bool:
+    return month_of(note["from"]) <= month <= month_of(note["to"])
+
+
+def _year_and_month(month: str) -> tuple[int, int]:
+    year, number = month.split("-")
+    return int(year), int(number)
+
+
+def _twelve_months_to(day: str) -> list[str]:
+    last = date.fromisoformat(day)
+    count = min(12, 12 * (last.year - 1) + last.month)  # there is no month before the year 1
+    return [month_of(add_months(last, -back).isoformat()) for back in reversed(range(count))]
+
+
+def _labels(card: FullCard) -> list[str]:
+    return list(dict.fromkeys(card["projects"] + card["keywords"] + card["entities"]))
+
+
+def _heat_cell(card: FullCard) -> Context:
+    level = max(1, sum(card["messages"] >= step for step in HEAT_STEPS))
+    return {"date": card["date"], "title": card["title"], "level": level}

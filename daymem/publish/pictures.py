@@ -6,14 +6,16 @@ from pathlib import Path
 from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.core.pictures import make_thumbnail
-from daymem.core.shapes import Json
+from daymem.core.shapes import Caption
 from daymem.publish.output import put
+from daymem.site import paths
+from daymem.site.shapes import PublishedPicture
 
 
-def publish_picture(source: Path, site: Path, day: str) -> Json:
+def publish_picture(source: Path, site: Path, day: str, caption: Caption | None) -> PublishedPicture:
     from PIL import Image
 
-    path, thumb = f"media/{day}/{source.name}", f"thumbs/{day}/{source.stem}.webp"
+    path, thumb = f"{paths.media(day)}/{source.name}", paths.thumbnail(day, source.stem)
     if not source.is_file():
         raise BadInput(f"{source} is missing, so the diary shows its message without it.")
     size = None
@@ -22,6 +24,10 @@ def publish_picture(source: Path, site: Path, day: str) -> Json:
     if size is None:
         data, size = make_thumbnail(source)
         put(site, thumb, data)
-    if files.stamp(site / path).partition(":")[0] != str(source.stat().st_size):  # the name is the content's hash
+    if files.size(site / path) != files.size(source):  # the name is the content's hash
         put(site, path, source.read_bytes())
-    return {"id": source.stem, "path": path, "thumb": thumb, "width": size[0], "height": size[1]}
+    width, height = size
+    picture = PublishedPicture(id=source.stem, path=path, thumb=thumb, width=width, height=height)
+    if caption:
+        picture["caption"], picture["captionBy"] = caption.text, caption.by
+    return picture

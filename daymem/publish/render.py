@@ -1,7 +1,5 @@
 """Templates to pages. A template in the data folder's `templates/` takes the place of the bundled one."""
 
-import json
-from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,17 +7,22 @@ from urllib.parse import quote
 
 from daymem.core import files
 from daymem.core.errors import DaymemError
-from daymem.core.shapes import Json
 from daymem.core.text import one_line
-from daymem.publish.days import by_session, day_pictures
 from daymem.publish.markdown import to_html
-from daymem.publish.output import put
+from daymem.publish.output import built_day, put
+from daymem.publish.wording import format_count, format_date, strings
 from daymem.search.passages import message_url
+from daymem.site import paths
+from daymem.site.day import by_session, day_pictures
+from daymem.site.shapes import PublishedDay, PublishedMessage
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 FOLDED_CHARACTERS, FOLDED_LINES = 1500, 40
+
+
+Context = dict[str, object]  # what a template is given. Users have templates of their own, so a key never goes
 
 
 class Look(NamedTuple):
@@ -33,26 +36,18 @@ class Look(NamedTuple):
     stylesheets: tuple[str, ...]
     has_notes: bool
 
+    @property
+    def key(self) -> str:
+        """Changes when every page must."""
+        return files.digest(
+            self.overrides_stamp, self.language, self.time_zone, self.stylesheets, self.has_notes, length=6
+        )
+
 
 class Page(NamedTuple):
     name: str
     template: str
-    context: Json
-
-
-@cache
-def strings(language: str) -> Json:
-    """The interface's words. Each is a pair in the file, Chinese and English, so neither can be forgotten."""
-    pairs = json.loads((files.bundled("templates") / "strings.json").read_bytes())
-    return {key: pair[language == "en"] for key, pair in pairs.items()}
-
-
-def format_date(day: str, form: str, language: str) -> str:
-    """`day` may be just a month. `form` names a pattern in the strings."""
-    words, when = strings(language), date.fromisoformat(f"{day}-01"[:10])
-    names = {"month": words["monthNames"][when.month - 1], "weekday": words["weekdayNames"][when.weekday()]}
-    short = {"mon": words["shortMonthNames"][when.month - 1], "wd": words["shortWeekdayNames"][when.weekday()]}
-    return str(words[form].format(year=when.year, day=when.day, **names, **short))
+    context: Context
 
 
 @cache
@@ -69,7 +64,7 @@ def environment(language: str, overrides: Path | None = None, stamp: str = "") -
     env.filters |= {
         "markdown": lambda text: Markup(to_html(text)),
         "date": lambda day, form: format_date(day, form, language),
-        "count": lambda number, noun: strings(language)[noun][number != 1].format(n=number),
+        "count": lambda number, noun: format_count(number, noun, language),
         "one_line": one_line,
         "query": lambda text: quote(text, safe=""),
     }
@@ -96,17 +91,29 @@ def _html(look: Look, page: Page) -> str:
 
 def day_pages(site: Path, page: Page) -> list[Page]:
     """The messages are read here, in the worker, and not carried in the page's context."""
-    day = files.read_json(site / "data" / f"{page.context['date']}.json")
-    messages = {message["id"]: message for message in day["messages"]}
-    for message in day["messages"]:
-        message["folded"] = len(message["text"]) > FOLDED_CHARACTERS or message["text"].count("\n") > FOLDED_LINES
-    for event in day["events"]:
-        event["url"] = message_url(day["date"], messages[event["message"]]) if event["message"] else None
+    day = built_day(site, str(page.context["date"]))
     count = max((message.get("page", 1) for message in day["messages"]), default=1)
-    names = [f"days/{day['date']}{f'-{number}' if number > 1 else ''}.html" for number in range(1, count + 1)]
-    shared = page.context | {"day": day, "pictures": day_pictures(day), "pages": names}
-    sessions, pages = by_session(day["messages"]), []
+    names = [paths.day_page(day["date"], number) for number in range(1, count + 1)]
+    shared = page.context | {"day": _day_view(day), "pictures": day_pictures(day), "pages": names}
+    pages = []
     for number, name in enumerate(names, 1):
-        parts = [[message for message in session if message.get("page", 1) == number] for session in sessions]
-        pages.append(Page(name, page.template, shared | {"number": number, "sessions": list(filter(None, parts))}))
+        sessions = []
+        for session in by_session(day["messages"]):
+            if shown := [_message_view(message) for message in session if message.get("page", 1) == number]:
+                sessions.append(shown)
+        pages.append(Page(name, page.template, shared | {"number": number, "sessions": sessions}))
     return pages
+
+
+def _day_view(day: PublishedDay) -> Context:
+    by_id = {message["id"]: message for message in day["messages"]}
+    events = []
+    for event in day["events"]:
+        url = message_url(day["date"], by_id[event["message"]]) if event["message"] else None
+        events.append({**event, "url": url})
+    return {**day, "events": events, "messages": [_message_view(message) for message in day["messages"]]}
+
+
+def _message_view(message: PublishedMessage) -> Context:
+    is_long = len(message["text"]) > FOLDED_CHARACTERS or message["text"].count("\n") > FOLDED_LINES
+    return {**message, "folded": is_long}

@@ -5,17 +5,21 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.errors import BadInput, log
-from daymem.core.shapes import Json
 from daymem.core.text import is_chinese
 from daymem.core.workers import Workers
+from daymem.publish.ledger import Ledger
 from daymem.publish.months import publish_index, publish_months
 from daymem.publish.notes import publish_notes
-from daymem.publish.output import Ledger, put, put_twins, site_json
+from daymem.publish.output import put, put_twins
 from daymem.publish.ownership import check_days, check_site, claim_site
 from daymem.publish.pages import Contents
 from daymem.publish.render import Look, render
+from daymem.site import paths
+from daymem.site.folder import site_json
+from daymem.site.shapes import FullCard, PublishedPin, PublishedThread, SiteSettings, SyncNews
 from daymem.store import pins
 from daymem.store.folder import Store
+from daymem.store.merged import read_merged
 from daymem.store.tombstones import Tombstones, read_tombstones
 
 PAGES_WORTH_WORKERS = 150
@@ -54,20 +58,26 @@ def build_site(store: Store, site: Path, full: bool = False) -> Built:
         publish_data(store, site, contents, tombstones, ledger)
 
         # The index comes last: a reader who sees it finds everything that it names.
-        about: Json = {"timeZone": look.time_zone, "language": language, "pins": contents.pins, "hasNotes": notes.exist}
-        about["recentDaysInPrompt"] = store.settings.recent_days_in_prompt
-        publish_index(site, months, about, store.settings.time_decay, ledger)
+        settings = SiteSettings(
+            timeZone=look.time_zone,
+            language=language,
+            pins=contents.pins,
+            hasNotes=notes.exist,
+            recentDaysInPrompt=store.settings.recent_days_in_prompt,
+        )
+        publish_index(site, months, settings, store.settings.time_decay, ledger)
         return Built(len(months.cards), ledger.finish())
 
 
-def choose_language(store: Store, cards: list[Json]) -> str:
+def choose_language(store: Store, cards: list[FullCard]) -> str:
     if store.settings.language != "auto":
         return store.settings.language
-    sample = cards[:: 1 + len(cards) // 200]
+    step = 1 + len(cards) // 200  # an even sample is enough
+    sample = cards[::step]
     return "zh" if 2 * sum(is_chinese(card["title"]) for card in sample) >= len(sample) else "en"
 
 
-def published_pins(store: Store) -> list[Json]:
+def published_pins(store: Store) -> list[PublishedPin]:
     try:
         return [{"text": pin["text"], "date": str(pin.get("date", ""))} for pin in pins.pins(store).items]
     except BadInput as error:
@@ -80,13 +90,14 @@ def publish_static(store: Store, site: Path, ledger: Ledger) -> tuple[str, ...]:
     sources: dict[str, tuple[Path, str]] = {}
     for folder, prefix in ((files.bundled("static"), "static/"), (store.root / "static", "static/user/")):
         sources |= {prefix + name: (folder / name, stamp) for name, stamp in files.stamp_tree(folder).items()}
-    if not ledger.keep("static", key := files.digest(sources)):
+    key = files.digest(sources)
+    if not ledger.keep("static", key):
         ledger.record("static", key, [put(site, name, path.read_bytes()) for name, (path, _) in sources.items()])
     return tuple(name for name in sources if name.startswith("static/user/") and name.endswith(".css"))
 
 
 def publish_pages(contents: Contents, look: Look, stamps: dict[str, str], ledger: Ledger, workers: Workers) -> None:
-    shared = files.digest(look[2:], length=6)
+    shared = look.key
     keyed = ((page, shared + files.digest(page.context)) for page in contents.pages(stamps))
     stale = [(page, key) for page, key in keyed if not ledger.keep(page.name, key)]
     rendered = workers.map(render, [(look, page) for page, _ in stale], "Writing", PAGES_WORTH_WORKERS)
@@ -95,13 +106,9 @@ def publish_pages(contents: Contents, look: Look, stamps: dict[str, str], ledger
 
 
 def publish_data(store: Store, site: Path, contents: Contents, tombstones: Tombstones, ledger: Ledger) -> None:
-    threads = [{"name": thread.name, "url": thread.url, "days": thread.days} for thread in contents.threads.all]
-    merged = files.read_disposable(store.root / "merged.json").get("ids", [])
-    for_tools = {
-        "threads.json": {"threads": threads},
-        "sync.json": {"merged": merged, "forgotten": tombstones.to_json()},
-    }
-    names = [put(site, name, site_json(value)) for name, value in for_tools.items()]
+    threads = [PublishedThread(name=one.name, url=one.url, days=one.days) for one in contents.threads.all]
+    news = SyncNews(merged=sorted(read_merged(store)), forgotten=tombstones.to_json())
+    names = [put(site, paths.THREADS, site_json({"threads": threads})), put(site, paths.SYNC, site_json(news))]
     for month, titles in contents.anniversaries().items():
         names += put_twins(site, f"anniversaries/{month}.json", site_json({"titles": titles}))
     ledger.record("data", "", names)

@@ -1,13 +1,14 @@
 """Threads: a project, a name or a topic that runs over several days. Made from level 1 alone."""
 
 from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from daymem.core import files
-from daymem.core.shapes import Json
+from daymem.site.shapes import FullCard
 
-KINDS = {"projects": "project", "entities": "name", "keywords": "topic"}  # a label takes the first kind it has
+ThreadKind = Literal["project", "name", "topic"]
 FEWEST_DAYS = {"project": 2, "name": 3, "topic": 3}
 RUN_DAYS = 30  # within which a topic must come up three times
 SAME_STORY = 0.7
@@ -16,7 +17,7 @@ ACTIVE_DAYS = 14
 
 class Thread(NamedTuple):
     name: str
-    kind: str
+    kind: ThreadKind
     days: list[str]  # oldest first
     url: str
 
@@ -26,45 +27,71 @@ class Threads(NamedTuple):
     everywhere: set[str]  # labels that are too common to say anything
 
 
-def find_threads(cards: list[Json]) -> Threads:
-    days: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    spelling: dict[str, str] = {}
-    kinds: defaultdict[str, defaultdict[str, int]] = defaultdict(lambda: defaultdict(int))
-    headlines = set()
+@dataclass
+class Label:
+    """A project, name or keyword, over the whole diary."""
+
+    spelling: str  # the first that it had
+    days: dict[str, None] = field(default_factory=dict)  # a set that keeps its order
+    uses: dict[ThreadKind, int] = field(default_factory=lambda: defaultdict(int))
+    headlines: set[str] = field(default_factory=set)  # the days on which it is in the title, or the first keyword
+
+    @property
+    def kind(self) -> ThreadKind:
+        if self.uses["project"]:
+            return "project"
+        return "name" if 3 * self.uses["name"] >= len(self.days) else "topic"
+
+
+def collect_labels(cards: list[FullCard]) -> dict[str, Label]:
+    labels: dict[str, Label] = {}
     for card in cards:
         title = card["title"].casefold()
-        for field, kind in KINDS.items():
-            for at, name in enumerate(card[field]):
-                label = name.casefold()
-                days[label][card["date"]] = None
-                spelling.setdefault(label, name)
-                kinds[label][kind] += 1
-                if label in title or (field == "keywords" and at == 0):
-                    headlines.add((label, card["date"]))
+        by_kind: dict[ThreadKind, list[str]] = {
+            "project": card["projects"],
+            "name": card["entities"],
+            "topic": card["keywords"],
+        }
+        for kind, names in by_kind.items():
+            for at, name in enumerate(names):
+                key = name.casefold()
+                if key not in labels:
+                    labels[key] = Label(name)
+                label = labels[key]
+                label.days[card["date"]] = None
+                label.uses[kind] += 1
+                if key in title or (kind == "topic" and at == 0):
+                    label.headlines.add(card["date"])
+    return labels
+
+
+def find_threads(cards: list[FullCard]) -> Threads:
     threads, everywhere = [], set()
-    for label, dates in days.items():
-        if len(dates) < 2:
+    for key, label in collect_labels(cards).items():
+        if len(label.days) < min(FEWEST_DAYS.values()):
             continue
-        kind = "project" if "project" in kinds[label] else "name" if 3 * kinds[label]["name"] >= len(dates) else "topic"
-        if is_everywhere(len(dates), len(cards), kind):
-            everywhere.add(label)
-        elif len(dates) >= FEWEST_DAYS[kind] and is_story(spelling[label], kind, list(dates), headlines):
-            threads.append(Thread(spelling[label], kind, list(dates), f"threads/{files.digest(label, length=12)}.html"))
+        if is_everywhere(len(label.days), len(cards), label.kind):
+            everywhere.add(key)
+        elif len(label.days) >= FEWEST_DAYS[label.kind] and is_story(label):
+            url = f"threads/{files.digest(key, length=12)}.html"
+            threads.append(Thread(label.spelling, label.kind, list(label.days), url))
     return Threads(sorted(distinct(threads), key=lambda one: (one.days[-1], len(one.days)), reverse=True), everywhere)
 
 
-def is_everywhere(count: int, total: int, kind: str) -> bool:
+def is_everywhere(count: int, total: int, kind: ThreadKind) -> bool:
     """A young diary may well be mostly about one thing, so the share allowed falls as it grows."""
-    return count > max(4, 0.8 * total if kind == "project" else min(0.6 * total, 15 + 0.12 * total))
+    allowed = 0.8 * total if kind == "project" else min(0.6 * total, 15 + 0.12 * total)
+    return count > max(4, allowed)
 
 
-def is_story(label: str, kind: str, days: list[str], headlines: set[tuple[str, str]]) -> bool:
+def is_story(label: Label) -> bool:
     """A word that merely recurs (习惯, PPT) is no thread: it must come in a run, and often be the day's subject."""
-    if kind == "project" or (kind == "name" and not (label.isascii() and label.isupper())):
+    is_acronym = label.spelling.isascii() and label.spelling.isupper()
+    if label.kind == "project" or (label.kind == "name" and not is_acronym):
         return True
-    numbers = [date.fromisoformat(day).toordinal() for day in days]
+    numbers = [date.fromisoformat(day).toordinal() for day in label.days]
     in_a_run = any(later - earlier <= RUN_DAYS for earlier, later in zip(numbers, numbers[2:], strict=False))
-    return in_a_run and 2 * sum((label.casefold(), day) in headlines for day in days) >= len(days)
+    return in_a_run and 2 * len(label.headlines) >= len(label.days)
 
 
 def distinct(threads: list[Thread]) -> list[Thread]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from daymem.core import files
-from daymem.store.entries import paths
+from daymem.store.entries import entry_paths
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS, DayLog, read_day, remove_empty_media_folders, unused_pictures
 from daymem.store.tombstones import Tombstones, read_tombstones
@@ -25,7 +25,7 @@ def erase_from_day(store: Store, log: DayLog, tombstones: Tombstones) -> dict[st
     changes = replace(log, messages=kept).changes(log.in_progress) | chunk_deletions(store, log.day)
     changes |= unused_pictures(store, log.day, log.messages, kept)
     if len(kept) < len(log.messages) and log.day not in tombstones.expired:
-        changes |= dict.fromkeys(paths(log.day))
+        changes |= dict.fromkeys(entry_paths(log.day))
         if not kept:
             tombstones.emptied.add(log.day)
     return changes

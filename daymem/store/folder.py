@@ -1,19 +1,17 @@
 """The data folder: its paths, its lock, and changes that land whole or not at all."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from daymem.core import config, files
 from daymem.core.days import is_day
 from daymem.core.errors import DaymemError, log
-from daymem.core.shapes import STORE_FORMAT
-
-Changes = Mapping[str, bytes | None]  # new content by path in the store; None deletes
+from daymem.store.identity import Identity, identity_changes, read_identity
+from daymem.store.migrations import FileChanges, current_format, migrations_after
 
 DAY_FOLDERS = {"inbox": ".jsonl", "l3": ".jsonl", "l1": ".json", "l2": ".md", "captions": ".json"}
 LOCK_PATIENCE = 900  # seconds: a first run over ten years of chats takes minutes
@@ -41,24 +39,35 @@ class Store:
         return self.root / Path(chosen).expanduser() if chosen else config.dsh_home() / "memory"
 
     @property
-    def identity(self) -> dict[str, Any]:
-        """`id`, `format`, and `joined` if this store sends its chats to another device's diary."""
-        return files.read_disposable(self.root / "store.json")
+    def identity(self) -> Identity:
+        return read_identity(self.root)
 
     @property
     def joined(self) -> bool:
-        return bool(self.identity.get("joined"))
+        return self.identity.joined
+
+    def clean(self, text: str) -> str:
+        """A text as it may be stored or sent: without its secrets, unless the user has turned that off."""
+        if not self.settings.redact_secrets:
+            return text
+        from daymem.core.redact import redact  # compiling its rules would slow every search
+
+        return redact(text)
 
     def today(self) -> date:
         return datetime.now(self.settings.zone).date()
 
-    def configure(self, **changes: Any) -> None:
+    def configure(self, **changes: object) -> None:
         with self._hold():
             self.write("config.toml", config.with_values(self.root / "config.toml", changes))
         self.__dict__.pop("settings", None)
 
-    def identify(self, **changes: Any) -> None:
-        self.write("store.json", files.pretty_json(self.identity | changes))
+    def identify(self, identity: Identity) -> None:
+        self.commit(identity_changes(self.root, identity))
+
+    def check_format(self) -> None:
+        if self.identity.format > current_format():
+            raise DaymemError(f"{self.root} was written by a newer daymem. Upgrade daymem on this device.")
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -96,18 +105,19 @@ class Store:
             lock.release()
 
     def _prepare(self) -> None:
-        identity = self.identity
-        if identity.get("format", STORE_FORMAT) != STORE_FORMAT:
-            raise DaymemError(f"{self.root} was written by a newer daymem. Upgrade daymem on this device.")
-        if "id" not in identity:
-            self.identify(format=STORE_FORMAT, id=os.urandom(6).hex())
+        """Make a new or older folder a store of today's format."""
+        self.check_format()
+        if not self.identity.id:
+            self.identify(Identity(id=os.urandom(6).hex()))
+        for number, migrate in migrations_after(self.identity.format):
+            self.commit({**migrate(self.root), **identity_changes(self.root, self.identity._replace(format=number))})
         if not self.settings.time_zone:
             self.configure(time_zone=config.system_zone())
 
     def write(self, name: str, data: bytes, durable: bool = True) -> None:
         files.write(self.root / name, data, self.scratch, durable)
 
-    def commit(self, changes: Changes) -> None:
+    def commit(self, changes: FileChanges) -> None:
         """Change several files as one. Once the plan is on disk, whoever holds the lock next completes it."""
         plan: dict[str, str | None] = {}
         try:
@@ -135,13 +145,16 @@ class Store:
                 files.replace(self.scratch / staged, self.root / name)
         files.remove(self.scratch / "plan.json")
 
+    def media(self, day: str) -> Path:
+        return self.root / "media" / day
+
     def day_stamps(self, *folders: str) -> dict[str, str]:
         """Every day that has a file in these folders (default: all), with a stamp that changes when one does."""
         stamps: dict[str, str] = {}
         for folder in folders or DAY_FOLDERS:
             suffix = DAY_FOLDERS[folder]
             for item in files.list_folder(self.root / folder):
-                day = item.name[:10]
-                if item.name[10:] == suffix and (day in stamps or is_day(day)):
+                day = item.name.removesuffix(suffix)
+                if item.name.endswith(suffix) and (day in stamps or is_day(day)):
                     stamps[day] = f"{stamps.get(day, '')}{folder}={files.stamp(item)};"
         return dict(sorted(stamps.items()))

@@ -7,10 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from daymem.core import files
+from daymem.core.pictures import picture_id
 from daymem.core.shapes import Message
 from daymem.store.captions import caption_changes, read_captions
-from daymem.store.folder import Changes, Store
-from daymem.store.state import editing_state
+from daymem.store.folder import Store
+from daymem.store.migrations import FileChanges
+from daymem.store.state import DayState, editing_state
 
 FOLDERS = ("l3", "inbox")
 
@@ -25,11 +27,16 @@ class DayLog:
     foreign: dict[str, list[bytes]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
+    @property
+    def talk(self) -> list[Message]:
+        """What a distiller reads."""
+        return [message for message in self.messages if message.role != "tool"]
+
     def changes(self, in_progress: bool) -> dict[str, bytes | None]:
         ours = [message_line(message) for message in sorted(self.messages, key=Message.sort_key)]
-        changes = {}
+        home, changes = "inbox" if in_progress else "l3", {}
         for folder in FOLDERS:
-            lines = self.foreign.get(folder, []) + (ours if (folder == "inbox") == in_progress else [])
+            lines = self.foreign.get(folder, []) + (ours if folder == home else [])
             changes[f"{folder}/{self.day}.jsonl"] = b"".join(line + b"\n" for line in lines) or None
         return changes
 
@@ -64,7 +71,7 @@ def messages_digest(messages: Iterable[Message]) -> str:
     return files.digest([(message.id, message.text, message.images) for message in messages])
 
 
-def save_day(store: Store, log: DayLog, also: Changes | None = None) -> None:
+def save_day(store: Store, log: DayLog, also: FileChanges | None = None) -> None:
     store.commit({**log.changes(in_progress=log.day >= store.today().isoformat()), **(also or {})})
 
 
@@ -89,21 +96,21 @@ def add_messages(store: Store, day: str, arrivals: Iterable[tuple[Message, bool]
     return added
 
 
-def unused_pictures(store: Store, day: str, before: Iterable[Message], after: Iterable[Message]) -> Changes:
+def unused_pictures(store: Store, day: str, before: Iterable[Message], after: Iterable[Message]) -> FileChanges:
     """Deletions for the pictures and captions that only the departed messages used."""
     gone = {name for message in before for name in message.images}
     gone -= {name for message in after for name in message.images}
     if not gone:
         return {}
-    ids = {name.partition(".")[0] for name in gone}
+    ids = {picture_id(name) for name in gone}
     kept = {key: caption for key, caption in read_captions(store, day).items() if key not in ids}
-    return {f"media/{day}/{name}": None for name in gone} | caption_changes(day, kept)
+    return {**{f"media/{day}/{name}": None for name in gone}, **caption_changes(store, day, kept)}
 
 
 def remove_empty_media_folders(store: Store) -> None:
     for item in files.list_folder(store.root / "media"):
         with suppress(OSError):
-            (store.root / "media" / item.name).rmdir()
+            store.media(item.name).rmdir()
 
 
 def file_by_date(store: Store) -> None:
@@ -111,7 +118,7 @@ def file_by_date(store: Store) -> None:
     with editing_state(store) as state:
         if state.zone != store.settings.time_zone:
             for day in store.day_stamps(*FOLDERS):
-                state.days.setdefault(day, {})  # a day that empties must count as once held
+                state.days.setdefault(day, DayState())  # a day that empties must count as once held
                 _move_to_zone(store, day)
             remove_empty_media_folders(store)
             state.zone = store.settings.time_zone
@@ -132,11 +139,11 @@ def _move_to_zone(store: Store, day: str) -> None:
     for other, messages in by_day.items():
         names = [name for message in messages for name in message.images]
         for name in names:
-            if (picture := store.root / "media" / day / name).is_file():
+            if (picture := store.media(day) / name).is_file():
                 store.write(f"media/{other}/{name}", picture.read_bytes())
-        ids = {name.partition(".")[0] for name in names}
+        ids = {picture_id(name) for name in names}
         captions = {key: caption for key, caption in read_captions(store, day).items() if key in ids}
-        store.commit(caption_changes(other, captions | read_captions(store, other)))
+        store.commit(caption_changes(store, other, captions | read_captions(store, other)))
         add_messages(store, other, [(message, False) for message in messages])
     if before:
         save_day(store, log, unused_pictures(store, day, before, log.messages))

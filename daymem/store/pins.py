@@ -2,17 +2,45 @@
 
 import re
 import unicodedata
+from typing import Generic, Literal, NotRequired, TypeVar
+
+from typing_extensions import TypedDict
 
 from daymem.core import files
 from daymem.core.errors import BadInput, DaymemError
-from daymem.core.shapes import Json
 from daymem.store.folder import Store
 
 LONGEST_PIN = 500
 MOST_WAITING = 200
 
+ProposalKind = Literal["pin", "core", "space"]
 
-class Records:
+
+class Pin(TypedDict):
+    """Another program may have written the item, so little but its text is certain."""
+
+    id: str
+    text: str
+    date: NotRequired[str]
+
+
+class ProposalDetails(TypedDict, total=False):
+    space: str | None  # of a core fact; None is the global core
+    description: str  # of a new space
+    aliases: list[str]
+
+
+class Proposal(Pin, total=False):
+    reason: str
+    status: Literal["pending", "accepted", "ignored"]
+    kind: str  # read it through `kind_of`
+    action: ProposalDetails
+
+
+Item = TypeVar("Item", bound=Pin)
+
+
+class Records(Generic[Item]):
     """A JSON list of objects with `text`. Items and keys that are not daymem's are kept as they are."""
 
     def __init__(self, store: Store, name: str) -> None:
@@ -21,36 +49,53 @@ class Records:
         self._all = self._whole.setdefault("items", []) if isinstance(self._whole, dict) else self._whole
         if not isinstance(self._all, list):
             raise BadInput(f"{store.root / name} must hold a JSON list. Mend or remove it.")
-        for item in self.items:
+        for item in filter(_has_text, self._all):
             item.setdefault("id", text_id(item["text"]))
 
     @property
-    def items(self) -> list[Json]:
-        return [item for item in self._all if isinstance(item, dict) and isinstance(item.get("text"), str)]
+    def items(self) -> list[Item]:
+        return [item for item in self._all if _has_text(item)]
 
-    def add(self, item: Json) -> None:
+    def add(self, item: Item) -> None:
         self._all.append(item)
 
-    def remove(self, item: Json) -> None:
+    def remove(self, item: Item) -> None:
         self._all.remove(item)
 
-    def get(self, wanted: str) -> Json | None:
+    def get(self, wanted: str) -> Item | None:
         return next((item for item in self.items if str(item["id"]) == wanted), None)
+
+    def with_text(self, text: str) -> Item | None:
+        return next((item for item in self.items if text_id(item["text"]) == text_id(text)), None)
 
     def changes(self) -> dict[str, bytes]:
         return {self.name: files.pretty_json(self._whole)}
 
 
-def pins(store: Store) -> Records:
+def _has_text(item: object) -> bool:
+    return isinstance(item, dict) and isinstance(item.get("text"), str)
+
+
+def pins(store: Store) -> Records[Pin]:
     return Records(store, "pinned.json")
 
 
-def proposals(store: Store) -> Records:
+def proposals(store: Store) -> Records[Proposal]:
     return Records(store, "proposals.json")
 
 
-def waiting(store: Store) -> list[Json]:
+def waiting(store: Store) -> list[Proposal]:
     return [item for item in proposals(store).items if item.get("status") == "pending"]
+
+
+def kind_of(proposal: Proposal) -> ProposalKind:
+    """Other programs sort their proposals into kinds of their own, such as "preference". All of those are pins."""
+    if isinstance(proposal.get("action"), dict):
+        if proposal.get("kind") == "core":
+            return "core"
+        if proposal.get("kind") == "space":
+            return "space"
+    return "pin"
 
 
 def text_id(text: str, *scope: object) -> str:
@@ -66,31 +111,55 @@ def checked_text(text: str) -> str:
     return text
 
 
-def add_pin(store: Store, pinned: Records, text: str, day: str) -> Json:
+def add_pin(store: Store, pinned: Records[Pin], text: str, day: str) -> Pin:
     """Add to `pinned`, which the caller then commits."""
     text = checked_text(text)
-    if same := next((item for item in pinned.items if text_id(item["text"]) == text_id(text)), None):
+    if same := pinned.with_text(text):
         return same
     if len(pinned.items) >= store.settings.max_pinned:
         raise DaymemError(f"maxPinned ({store.settings.max_pinned}) is reached. Unpin something first, or raise it.")
-    pin = {"id": text_id(text), "text": text, "date": day}
+    pin = Pin(id=text_id(text), text=text, date=day)
     pinned.add(pin)
     return pin
 
 
-def propose(store: Store, text: str, reason: str, day: str, kind: str = "pin", action: Json | None = None) -> Json:
+def propose_pin(store: Store, text: str, reason: str, day: str) -> Proposal:
+    proposal = _new_proposal("pin", text, reason, day)
+    with store.lock():
+        if pins(store).with_text(proposal["text"]):
+            proposal["status"] = "accepted"
+            return proposal
+        return _submit(store, proposal)
+
+
+def propose_core_fact(store: Store, fact: str, space: str | None, day: str) -> Proposal:
+    where = f"基本记忆 · {space}" if space else "全局基本记忆"
+    return _submit(store, _new_proposal("core", fact, where, day, {"space": space}))
+
+
+def propose_space(store: Store, name: str, description: str, aliases: list[str], day: str) -> Proposal:
+    details = ProposalDetails(description=description, aliases=aliases)
+    return _submit(store, _new_proposal("space", name, description, day, details))
+
+
+def _new_proposal(
+    kind: ProposalKind, text: str, reason: str, day: str, details: ProposalDetails | None = None
+) -> Proposal:
+    text, reason = checked_text(text), " ".join(reason.split())[:LONGEST_PIN]
+    proposal = Proposal(id=text_id(text), text=text, reason=reason, status="pending", date=day, kind=kind)
+    if details:
+        proposal["id"] = text_id(text, kind, details.get("space"))
+        proposal["action"] = details
+    return proposal
+
+
+def _submit(store: Store, proposal: Proposal) -> Proposal:
     """Record a proposal, or return the earlier one with the same text, so that an ignored one stays ignored."""
-    text = checked_text(text)
-    identity = text_id(text) if kind == "pin" else text_id(text, kind, (action or {}).get("space"))
     with store.lock():
         records = proposals(store)
-        proposal: Json = {"id": identity, "text": text, "reason": " ".join(reason.split())[:LONGEST_PIN]}
-        proposal |= {"status": "pending", "date": day, "kind": kind} | ({"action": action} if action else {})
-        if kind == "pin" and any(text_id(pin["text"]) == identity for pin in pins(store).items):
-            return proposal | {"status": "accepted"}
-        earlier = records.get(identity)
+        earlier = records.get(proposal["id"])
         # A core fact may return once accepted: a slot can go from one value to another and back.
-        if earlier and (kind == "pin" or earlier.get("status") != "accepted"):
+        if earlier and (proposal["kind"] == "pin" or earlier.get("status") != "accepted"):
             return earlier
         if len(waiting(store)) >= MOST_WAITING:
             raise DaymemError(f"{MOST_WAITING} proposals are waiting. The user must settle some of them first.")

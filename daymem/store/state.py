@@ -1,38 +1,94 @@
 """`state.json`: progress that can be worked out again, so losing the file loses nothing that was said."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cache
+from typing import Literal, TypeVar
 
-from daymem.core import files
+from daymem.core import config, files
 from daymem.core.errors import BadInput, log
-from daymem.core.shapes import STORE_FORMAT, Json
+from daymem.core.shapes import EntryAuthor, Json
 from daymem.store.folder import Store
 
 OUR_KEY = "daymem"  # the original plugin keeps its own keys in the same file
 
+Record = TypeVar("Record")
+
+
+@dataclass
+class LogState:
+    stamp: str = ""  # of the file when it was read, with the settings that it was read under
+    problems: int = 0
+
+
+@dataclass
+class DayState:
+    """A day that has one was once in the store, even if it is empty now."""
+
+    stamp: str = ""  # of its files, when the rest was worked out
+    digest: str = ""  # of its talk
+    by: EntryAuthor | Literal["broken", ""] = ""  # empty if it has no entry
+    current: bool = False  # its entry was made from this talk, or by the user
+    in_progress: bool = False
+    sources: list[str] = field(default_factory=list)
+    pictures: bool = False
+    failures: int = 0  # runs in which the model failed on this talk
+    error: str = ""
+    caption_runs: int = 0
+    merged: str = ""  # on a joined device: the stamps of its files and the site's, when the writer had all of it
+
+
+@dataclass
+class Spending:
+    input: int = 0
+    output: int = 0
+    calls: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.output
+
 
 @dataclass
 class State:
-    format: int = STORE_FORMAT
     zone: str = ""  # the zone that the messages are filed under
     watermark: str = ""  # the model has nothing left to do up to this day, within backfillDays
     blind: str = ""  # the model that turned out not to see pictures
-    logs: dict[str, Json] = field(default_factory=dict)  # by a hash of the path: stamp, problems
-    days: dict[str, Json] = field(default_factory=dict)  # stamp, by, digest, current, sources, failures, error
-    spent: dict[str, Json] = field(default_factory=dict)  # by the day of spending: input, output, calls
+    logs: dict[str, LogState] = field(default_factory=dict)  # by a hash of the path
+    days: dict[str, DayState] = field(default_factory=dict)
+    spent: dict[str, Spending] = field(default_factory=dict)  # by the day of spending
+
+    def spent_on(self, day: date) -> int:
+        return self.spent.get(day.isoformat(), Spending()).tokens
 
 
 def load_state(store: Store) -> State:
-    ours = files.read_disposable(store.root / "state.json").get(OUR_KEY)
-    state = State()
-    for item in fields(State) if isinstance(ours, dict) else ():
-        value = ours.get(item.name) if ours else None
-        if type(value) is type(getattr(state, item.name)):
-            if isinstance(value, dict):
-                value = {key: record for key, record in value.items() if isinstance(record, dict)}
-            setattr(state, item.name, value)
+    state = _read_record(State, files.read_disposable(store.root / "state.json").get(OUR_KEY))
+    state.logs = {key: _read_record(LogState, record) for key, record in state.logs.items()}
+    state.days = {day: _read_record(DayState, record) for day, record in state.days.items()}
+    state.spent = {day: _read_record(Spending, record) for day, record in state.spent.items()}
     return state
+
+
+def _read_record(shape: type[Record], stored: object) -> Record:
+    """A field that is missing or of the wrong type keeps its default. An idle run reads this, so not by pydantic."""
+    record = shape()
+    if isinstance(stored, dict):
+        for name, default in vars(record).items():
+            value = stored.get(_key_of(name))
+            if type(value) is type(default):
+                setattr(record, name, value)
+    return record
+
+
+_key_of = cache(config.key_of)
+
+
+def _as_json(record: object) -> dict[str, object]:
+    return {_key_of(name): value for name, value in vars(record).items() if value}
 
 
 @contextmanager
@@ -41,7 +97,10 @@ def editing_state(store: Store) -> Iterator[State]:
     with store.lock():
         state = load_state(store)
         yield state
-        store.write("state.json", files.utf8(files.compact_json(_other_keys(store) | {OUR_KEY: vars(state)})))
+        whole = _other_keys(store) | {OUR_KEY: state}
+        store.write(
+            "state.json", files.utf8(json.dumps(whole, default=_as_json, ensure_ascii=False, separators=(",", ":")))
+        )
 
 
 def _other_keys(store: Store) -> Json:
@@ -55,17 +114,3 @@ def _other_keys(store: Store) -> Json:
     log.warning("%s was damaged. It is kept as state.damaged.json and made again.", path)
     store.write("state.damaged.json", path.read_bytes())
     return {}
-
-
-def note_failure(store: Store, kind: str, message: str | None) -> None:
-    """Keep the last failure of unattended work for `status`; None clears it. Needs no lock, which may be the fault."""
-    path = store.root / "cache" / f"failure-{kind}.json"
-    if message is None:
-        files.remove(path)
-    else:
-        files.write(path, files.pretty_json({"date": store.today().isoformat(), "error": message}))
-
-
-def failures(store: Store) -> dict[str, Json]:
-    paths = sorted((store.root / "cache").glob("failure-*.json"))
-    return {path.stem.removeprefix("failure-"): files.read_disposable(path) for path in paths}

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from typing_extensions import TypedDict
+
 from daymem.core import files
 from daymem.core.errors import BadInput
-from daymem.core.shapes import Json, Message
+from daymem.core.shapes import Message
 from daymem.store.folder import Store
 
 FILE = "forgotten.json"
@@ -32,6 +34,22 @@ def _salted(salt: str, text: str) -> str:
     return hashlib.blake2b(files.utf8(salt + text), digest_size=16).hexdigest()
 
 
+class ForgottenSession(TypedDict):
+    hash: str
+    until: float
+
+
+ForgottenSpan = TypedDict("ForgottenSpan", {"from": float, "until": float})
+
+
+class ForgottenPhrase(TypedDict):
+    salt: str
+    hash: str
+    hint: str  # one byte of the first character's hash, which lets a reader skip nearly every position of a text
+    length: int
+    until: float
+
+
 @dataclass
 class Tombstones:
     """Sessions, spans and phrases reach up to the moment of forgetting (`until`); later talk is new."""
@@ -40,16 +58,16 @@ class Tombstones:
     titles: set[str] = field(default_factory=set)
     emptied: set[str] = field(default_factory=set)  # days that forgetting left with nothing
     expired: set[str] = field(default_factory=set)  # days whose level 3 retention has dropped
-    sessions: list[Json] = field(default_factory=list)
-    spans: list[Json] = field(default_factory=list)
-    phrases: list[Json] = field(default_factory=list)
+    sessions: list[ForgottenSession] = field(default_factory=list)
+    spans: list[ForgottenSpan] = field(default_factory=list)
+    phrases: list[ForgottenPhrase] = field(default_factory=list)
 
     def add_phrase(self, text: str, until: float) -> None:
         phrase, salt = comparable(text), os.urandom(8).hex()
-        # One byte of the first character's hash lets a reader skip nearly every position of a text.
         hint = _salted(salt, phrase[0])[:2]
-        record = {"salt": salt, "hash": _salted(salt, phrase), "hint": hint, "length": len(phrase), "until": until}
-        self.phrases.append(record)
+        self.phrases.append(
+            ForgottenPhrase(salt=salt, hash=_salted(salt, phrase), hint=hint, length=len(phrase), until=until)
+        )
 
     def covers(self, message: Message) -> bool:
         moment = message.time.timestamp()
@@ -65,9 +83,14 @@ class Tombstones:
         """Clear the labels of a kept message that repeat something forgotten."""
         if self.titles and title_mark(message) in self.titles:
             message.title = ""
-        for label in ("title", "project", "speaker") if self.phrases else ():
-            if self.holds_phrase(getattr(message, label), message.time.timestamp()):
-                setattr(message, label, "")
+        if self.phrases:
+            moment = message.time.timestamp()
+            message.title = self._unless_forgotten(message.title, moment)
+            message.project = self._unless_forgotten(message.project, moment)
+            message.speaker = self._unless_forgotten(message.speaker, moment)
+
+    def _unless_forgotten(self, label: str, moment: float) -> str:
+        return "" if self.holds_phrase(label, moment) else label
 
     def holds_phrase(self, text: str, moment: float = 0) -> bool:
         phrases = [phrase for phrase in self.phrases if moment <= phrase["until"]]
@@ -77,11 +100,15 @@ class Tombstones:
         )
 
     def merge(self, other: "Tombstones") -> None:
-        for name, theirs in vars(other).items():
-            ours = getattr(self, name)
-            setattr(self, name, ours | theirs if isinstance(ours, set) else ours + [x for x in theirs if x not in ours])
+        self.messages |= other.messages
+        self.titles |= other.titles
+        self.emptied |= other.emptied
+        self.expired |= other.expired
+        self.sessions = self.sessions + [one for one in other.sessions if one not in self.sessions]
+        self.spans = self.spans + [one for one in other.spans if one not in self.spans]
+        self.phrases = self.phrases + [one for one in other.phrases if one not in self.phrases]
 
-    def to_json(self) -> Json:
+    def to_json(self) -> dict[str, object]:
         return {name: sorted(value) if isinstance(value, set) else value for name, value in vars(self).items() if value}
 
     @classmethod
@@ -98,7 +125,7 @@ class Tombstones:
         return {FILE: files.pretty_json(self.to_json()) if self.to_json() else None}
 
 
-def _windows(text: str, phrase: Json) -> Iterator[str]:
+def _windows(text: str, phrase: ForgottenPhrase) -> Iterator[str]:
     for first in set(text):
         if _salted(phrase["salt"], first).startswith(phrase["hint"]):
             start = text.find(first)

@@ -1,35 +1,36 @@
 """Taking in another diary whole: from its site (`takeover`) or from its store (`merge`). Nothing is lost."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from daymem.core import files
 from daymem.core.days import is_day
 from daymem.core.errors import BadInput, DaymemError, log
-from daymem.core.shapes import DayEntry, Event, Json, Message
+from daymem.core.pictures import picture_id
+from daymem.core.shapes import Caption, DayEntry, Message
 from daymem.core.workers import track
-from daymem.diary.index import SiteIndex
 from daymem.dictionary.document import Document
 from daymem.dictionary.journal import read_journal, write_journal
 from daymem.dictionary.saving import absorb
-from daymem.dictionary.shelf import CORE, ENTRIES, OWN_FILE, SPACE_FILE, Shelf, file_name
+from daymem.dictionary.shelf import CORE, ENTRIES, OWN_FILE, SPACE_FILE, Shelf, file_name, folder_shelf
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
-from daymem.publish.days import day_pictures
 from daymem.publish.ownership import claim_site
+from daymem.site import paths
+from daymem.site.day import day_pictures, restore_day
+from daymem.site.formats import open_index
+from daymem.site.index import SiteIndex
 from daymem.store import pins
 from daymem.store.captions import read_captions, set_caption
 from daymem.store.entries import entry_changes, read_entry
 from daymem.store.erase import adopt_tombstones
 from daymem.store.folder import Store
+from daymem.store.merged import remember_merged
 from daymem.store.messages import FOLDERS, file_by_date, read_day
-from daymem.store.state import editing_state
+from daymem.store.state import DayState, editing_state
 from daymem.store.tombstones import Tombstones, read_tombstones
-from daymem.sync.changes import apply_change, folder_shelf
-from daymem.sync.writer import remember_merged, stored_pictures
-
-RANKS = ("offline", "model", "user")
+from daymem.sync.checking import DAY, checked
+from daymem.sync.writer import stored_pictures
 
 
 class Adoption:
@@ -42,8 +43,8 @@ class Adoption:
         self._tombstones = read_tombstones(store)
         self.intake = Intake(store)
 
-    def take_day(self, day: str, messages: list[Message], entry: DayEntry | None, captions: dict[str, Json]) -> None:
-        moved = {name[:64]: message for message in messages for name in message.images}
+    def take_day(self, day: str, messages: list[Message], entry: DayEntry | None, captions: dict[str, Caption]) -> None:
+        moved = {picture_id(name): message for message in messages for name in message.images}
         for message in messages:
             pictures = stored_pictures(self.origin / "media" / day, message)
             self.intake.admit(message, pictures, True, Reporter(self.origin), day)
@@ -52,37 +53,40 @@ class Adoption:
             if (holder := moved.get(picture)) and not self._tombstones.covers(holder):
                 self._take_caption(holder.day, picture, caption)
         # A summary of something that was forgotten here must not come back. An offline one is made again.
-        tainted = any(map(self._tombstones.covers, messages)) or (not messages and day in self._tombstones.emptied)
-        tainted = tainted or self._tombstones.holds_phrase(files.compact_json(entry and vars(entry)))
-        if entry and (entry.by != "offline" or not messages) and not tainted:
+        if entry and (entry.by != "offline" or not messages) and not self._tells_of_forgotten(day, entry, messages):
             self._take_entry(day, entry)
 
-    def _take_caption(self, day: str, picture: str, caption: Json) -> None:
-        ours, text = read_captions(self.store, day).get(picture), caption["text"]
-        if ours and caption["by"] != "user":
+    def _tells_of_forgotten(self, day: str, entry: DayEntry, messages: list[Message]) -> bool:
+        return (
+            any(map(self._tombstones.covers, messages))
+            or (not messages and day in self._tombstones.emptied)
+            or self._tombstones.holds_phrase(files.compact_json(vars(entry)))
+        )
+
+    def _take_caption(self, day: str, picture: str, theirs: Caption) -> None:
+        ours = read_captions(self.store, day).get(picture)
+        if ours and theirs.by != "user":
             return
-        if ours and ours["by"] == "user":
-            text = ours["text"] if text in ours["text"] else f"{ours['text']} / {text}"
-        set_caption(self.store, day, picture, text, caption["by"])
+        if ours and ours.by == "user":
+            theirs = ours if theirs.text in ours.text else Caption(f"{ours.text} / {theirs.text}", "user")
+        set_caption(self.store, day, picture, theirs)
 
     def _take_entry(self, day: str, theirs: DayEntry) -> None:
         try:
             ours = read_entry(self.store, day)
         except BadInput as error:
             raise DaymemError(f"{error} Then run the command again.") from None
-        if ours and (
-            ours.by == theirs.by == "user"
-            or (day in self._their_expired and RANKS.index(ours.by) >= RANKS.index(theirs.by))
-        ):
-            if (both := combine(ours, theirs)) != ours:
+        if not ours or theirs.outranks(ours):
+            self.store.commit(entry_changes(self.store, day, theirs))
+        elif theirs.by == "user" or day in self._their_expired:  # theirs cannot be made again, so both are kept
+            both = combine(ours, theirs)
+            if both != ours:
                 self.store.commit(entry_changes(self.store, day, replace(both, by="user")))
                 self.conflicts.append(day)
-        elif not ours or RANKS.index(theirs.by) > RANKS.index(ours.by):
-            self.store.commit(entry_changes(self.store, day, theirs))
 
-    def offer_pin(self, pin: Json, reason: str) -> None:
-        day = pin["date"] if is_day(str(pin.get("date"))) else self.store.today().isoformat()
-        pins.propose(self.store, pin["text"][: pins.LONGEST_PIN], reason, day)
+    def offer_pin(self, text: str, day: str, reason: str) -> None:
+        day = day if is_day(day) else self.store.today().isoformat()
+        pins.propose_pin(self.store, text[: pins.LONGEST_PIN], reason, day)
 
     def take_dictionary(self, texts: dict[str, str], trusted: bool) -> None:
         """Core memory reaches every prompt, so what comes from a synced site is proposed and not written."""
@@ -94,9 +98,11 @@ class Adoption:
                 ours, theirs = shelf.document(path), Document(text)
                 if path.endswith(f"{CORE}.md") and not trusted:
                     held = [fact.text for fact in ours.facts] if ours else []
-                    facts = [fact.to_line()[2:] for fact in theirs.facts if fact.text not in held]
-                    change = {"kind": "core", "date": today, "space": path.rpartition("/")[0] or None, "facts": facts}
-                    apply_change(self.store, change, synced=True)
+                    folder = path.rpartition("/")[0]
+                    space = shelf.space(folder) if folder else None
+                    for fact in theirs.facts:
+                        if fact.text not in held:
+                            pins.propose_core_fact(self.store, fact.to_line().removeprefix("- "), space, today)
                 elif ours is None:
                     shelf.write(path, text)
                 elif ENTRIES in path or path.endswith(f"{CORE}.md"):
@@ -110,66 +116,61 @@ class Adoption:
 def combine(ours: DayEntry, theirs: DayEntry) -> DayEntry:
     """Both sides of a conflicting edit, in one entry. Combining again changes nothing."""
     added = [text for text in (theirs.title, theirs.summary) if text not in f"{ours.title}\n{ours.summary}"]
-    lists = {
-        name: list(dict.fromkeys(getattr(ours, name) + getattr(theirs, name)))
-        for name in ("keywords", "entities", "aliases")
-    }
-    events = ours.events + [event for event in theirs.events if event.text not in [one.text for one in ours.events]]
-    summary = "\n\n".join([ours.summary, "---", *added]) if added else ours.summary
-    return replace(ours, summary=summary, events=events, **lists)  # type: ignore[arg-type]
+    our_events = {event.text for event in ours.events}
+    return replace(
+        ours,
+        summary="\n\n".join([ours.summary, "---", *added]) if added else ours.summary,
+        events=ours.events + [event for event in theirs.events if event.text not in our_events],
+        keywords=list(dict.fromkeys(ours.keywords + theirs.keywords)),
+        entities=list(dict.fromkeys(ours.entities + theirs.entities)),
+        aliases=list(dict.fromkeys(ours.aliases + theirs.aliases)),
+    )
 
 
 def take_over(store: Store, site: Path) -> Adoption:
     """Restore everything that the site holds, and only then become its writer."""
-    index = SiteIndex(site)
-    days = sorted({*index.cards, *filter(is_day, (path.stem for path in (site / "data").glob("*.json")))})
-    published = index.read("sync.json")
-    for day in days:
-        if any(
-            not index.picture(picture) for picture in day_pictures(index.read(f"data/{day}.json") or {"messages": []})
-        ):
-            index.warnings.append(f"A picture of {day} is missing.")
-    if index.warnings or not published:
-        raise DaymemError(
-            f"{site} has not fully arrived: {index.warnings[0].split('. ')[0]}. Let the sync finish first."
-        )
+    index = open_index(site)
+    days = sorted({*index.cards, *paths.days_in(site)})
+    news, dictionary = index.read_sync_news(), index.read_dictionary()
+    lacking = [problem for day in days if (problem := _what_is_lacking(index, day))]
+    if index.faults or lacking or not news:
+        raise DaymemError(f"{site} has not fully arrived: {[*index.faults, *lacking][0]}. Let the sync finish first.")
     with store.lock():
-        store.configure(time_zone=index.head["site"]["timeZone"])
-        adoption = Adoption(store, site, Tombstones.from_json(published["forgotten"], site / "sync.json"))
-        remember_merged(store, set(published["merged"]))
+        store.configure(time_zone=index.settings["timeZone"])
+        adoption = Adoption(store, site, Tombstones.from_json(news["forgotten"], site / paths.SYNC))
+        remember_merged(store, set(news["merged"]))
         for day in track(days, len(days), "Restoring"):
-            adoption.take_day(day, *_from_site(files.read_json(site / "data" / f"{day}.json")))
-        for pin in index.head["site"]["pins"]:
-            adoption.offer_pin(pin, "Pinned on the previous writer.")
-        if dictionary := files.read_json(site / "dictionary.json"):
+            if published := index.read_day(day):
+                adoption.take_day(day, *restore_day(published))
+        for pin in index.settings["pins"]:
+            adoption.offer_pin(pin["text"], pin["date"], "Pinned on the previous writer.")
+        if dictionary:
             adoption.take_dictionary(dictionary["files"], trusted=False)
         with editing_state(store) as state:
-            state.days = {day: {} for day in days} | state.days
+            state.days = {day: DayState() for day in days} | state.days
         store.configure(site_dir=str(site.absolute()))
-        store.identify(joined=False)
+        store.identify(store.identity._replace(joined=False))
         claim_site(store, site)
     return adoption
 
 
-def _from_site(day: Json) -> tuple[list[Message], DayEntry, dict[str, Json]]:
-    messages = []
-    for data in day["messages"]:
-        record = {key: value for key, value in data.items() if key != "page"}
-        messages.append(Message.from_json(record | {"images": [Path(image["path"]).name for image in data["images"]]}))
-    events = [Event(event["text"], event["message"] or "") for event in day["events"]]
-    entry = DayEntry(
-        day["title"], day["summary"], events, day["keywords"], day["entities"], day["aliases"], day["by"], day["digest"]
-    )
-    captions = {
-        one["id"]: {"text": one["caption"], "by": one["captionBy"]} for one in day_pictures(day) if "caption" in one
-    }
-    return messages, entry, captions
+def _what_is_lacking(index: SiteIndex, day: str) -> str:
+    """Empty if the day's file has the right shape and its pictures are there. The index notes a missing file."""
+    published = index.read_day(day)
+    if published is None:
+        return ""
+    try:
+        restore_day(checked(DAY, published))
+    except (BadInput, ValueError) as error:
+        return f"{paths.day_file(day)} is damaged ({error})"
+    return "" if all(map(index.picture, day_pictures(published))) else f"a picture of {day} is missing"
 
 
 def merge_store(store: Store, other: Store) -> Adoption:
     """The other store is only read."""
     days = other.day_stamps()
-    if other.root.resolve() == store.root.resolve() or not (days or other.identity):
+    other.check_format()
+    if other.root.resolve() == store.root.resolve() or not (days or other.identity.id):
         raise DaymemError(f"{other.root} is not another daymem store. Name the folder that holds l1/, l2/ and l3/.")
     with store.lock():
         adoption = Adoption(store, other.root, read_tombstones(other))
@@ -199,8 +200,8 @@ def _merge_pins(adoption: Adoption, other: Store) -> None:
             pins.add_pin(store, pinned, pin["text"], str(pin.get("date", "")))
         except DaymemError:
             over.append(pin)
-            with suppress(ValueError):  # its accepted proposal would keep it from being offered again
-                proposals.remove(proposals.get(pins.text_id(pin["text"])) or {})
+            if accepted := proposals.get(pins.text_id(pin["text"])):  # it would keep the pin from being offered again
+                proposals.remove(accepted)
     store.commit(pinned.changes() | proposals.changes())
     for pin in over:
-        adoption.offer_pin(pin, "Pinned in the merged store; maxPinned was reached.")
+        adoption.offer_pin(pin["text"], str(pin.get("date")), "Pinned in the merged store; maxPinned was reached.")

@@ -5,18 +5,25 @@ import os
 import re
 import time
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from daymem.core import files
+from daymem.core.changes import Change, SaveEntry, WriteJournal
 from daymem.core.errors import DaymemError
+from daymem.core.pictures import picture_id
 from daymem.core.shapes import Json, Message
-from daymem.diary.index import SiteIndex
-from daymem.publish.days import message_data
-from daymem.publish.ownership import WRITER
+from daymem.site import paths
+from daymem.site.day import publish_message
+from daymem.site.folder import SiteFolder
+from daymem.site.formats import open_index
+from daymem.site.index import Unmerged
+from daymem.site.shapes import PublishedPicture
+from daymem.site.writer import known_writer
 from daymem.store.erase import adopt_tombstones
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS, message_line, read_day
+from daymem.store.state import DayState, editing_state
 from daymem.store.tombstones import Tombstones
 
 MESSAGES_FILE = re.compile(r"messages/(\d{4}-\d\d-\d\d)\.jsonl")
@@ -24,63 +31,71 @@ CHANGE_FILE = re.compile(r"changes/(\d+-[0-9a-f]+)\.json")
 
 
 def own_folder(store: Store) -> Path:
-    return store.site / "devices" / str(store.identity["id"])
+    return store.site / paths.device_folder(store.identity.id)
 
 
 def join(store: Store, site: Path) -> None:
-    zone = SiteIndex(site).head["site"]["timeZone"]
+    zone = open_index(site).settings["timeZone"]
     with store.lock():
-        if files.read_disposable(site / WRITER).get("store") == store.identity["id"]:
+        if (writer := known_writer(site)) and writer.store == store.identity.id:
             raise DaymemError(f"This store is the writer of {site}; it has no need to join.")
         store.configure(site_dir=str(site.absolute()), time_zone=zone)
-        store.identify(joined=True)
+        store.identify(store.identity._replace(joined=True))
 
 
 def follow_writer(store: Store) -> None:
     """Take over the writer's zone, and forget what it has forgotten."""
-    index = SiteIndex(store.site)
-    if index.head["site"]["timeZone"] != store.settings.time_zone:
-        store.configure(time_zone=index.head["site"]["timeZone"])
-    if published := index.read("sync.json"):
-        adopt_tombstones(store, Tombstones.from_json(published["forgotten"], store.site / "sync.json"))
+    index = open_index(store.site)
+    if index.settings["timeZone"] != store.settings.time_zone:
+        store.configure(time_zone=index.settings["timeZone"])
+    if news := index.read_sync_news():
+        adopt_tombstones(store, Tombstones.from_json(news["forgotten"], store.site / paths.SYNC))
 
 
 def send(store: Store) -> int:
     """Make this device's folder hold exactly what the writer has not merged. Returns how many messages that is."""
     folder, merged = own_folder(store), merged_ids(store.site)
-    cleared, wanted, count = files.read_disposable(store.root / "cache" / "cleared.json"), set(), 0
-    for day, stamp in store.day_stamps(*FOLDERS).items():
-        mark = stamp + files.stamp(store.site / "data" / f"{day}.json")
-        if cleared.get(day) == mark:
-            continue
-        if waiting := _unmerged(store, day, merged):
-            wanted |= _write_day(store, folder, day, waiting)
-            count += len(waiting)
-        else:
-            cleared[day] = mark
+    wanted: set[str] = set()
+    count = 0
+    with editing_state(store) as state:
+        for day, stamp in store.day_stamps(*FOLDERS).items():
+            known = state.days.setdefault(day, DayState())
+            both_stamps = stamp + files.stamp(store.site / paths.day_file(day))
+            if known.merged == both_stamps:
+                continue
+            if waiting := _unmerged(store, day, merged):
+                wanted |= _write_day(store, folder, day, waiting)
+                count += len(waiting)
+            else:
+                known.merged = both_stamps
     for name in files.stamp_tree(folder):
-        change = CHANGE_FILE.fullmatch(name)
-        ours = MESSAGES_FILE.fullmatch(name) or name.startswith("media/") or name.endswith(files.TEMPORARY_SUFFIX)
-        if change[1] in merged if change else ours and name not in wanted:
+        if _is_done_with(name, wanted, merged):
             files.remove(folder / name)
-    store.write("cache/cleared.json", files.pretty_json(cleared), durable=False)
     return count
+
+
+def _is_done_with(name: str, wanted: set[str], merged: set[str]) -> bool:
+    if change := CHANGE_FILE.fullmatch(name):
+        return change[1] in merged
+    is_ours = MESSAGES_FILE.fullmatch(name) or name.startswith("media/") or name.endswith(files.TEMPORARY_SUFFIX)
+    return bool(is_ours) and name not in wanted
 
 
 def merged_ids(site: Path) -> set[str]:
     """Changes that the writer has applied, and messages that it has refused. Merged messages are in their day."""
-    return set(files.read_disposable(site / "sync.json").get("merged", []))
+    news = SiteFolder(site).read_sync_news()
+    return set(news["merged"]) if news else set()
 
 
 def _unmerged(store: Store, day: str, merged: set[str]) -> list[Message]:
-    published = files.read_disposable(store.site / "data" / f"{day}.json").get("messages", [])
-    done = merged | {message["id"] for message in published}
+    published = SiteFolder(store.site).read_day(day)
+    done = merged | {message["id"] for message in published["messages"]} if published else merged
     return [message for message in read_day(store, day).messages if message.id not in done]
 
 
 def _write_day(store: Store, folder: Path, day: str, messages: list[Message]) -> set[str]:
     """Pictures first, since the writer waits for a message's pictures."""
-    media, names, lines = store.root / "media" / day, {f"messages/{day}.jsonl"}, []
+    media, names, lines = store.media(day), {f"messages/{day}.jsonl"}, []
     for message in messages:
         present = [name for name in message.images if (media / name).is_file()]
         for name in present:
@@ -91,10 +106,10 @@ def _write_day(store: Store, folder: Path, day: str, messages: list[Message]) ->
     return names
 
 
-def send_change(store: Store, change: Json) -> None:
+def send_change(store: Store, change: Change) -> None:
     with store.lock():
         name = f"{time.time_ns()}-{os.urandom(4).hex()}.json"
-        files.write(own_folder(store) / "changes" / name, files.pretty_json(change), own_folder(store))
+        files.write(own_folder(store) / "changes" / name, files.pretty_json(asdict(change)), own_folder(store))
 
 
 def read_messages(folder: Path) -> dict[str, list[Message]]:
@@ -117,12 +132,26 @@ def read_changes(folder: Path, merged: set[str]) -> dict[str, Json]:
     return {identity: change for identity, change in changes.items() if change}
 
 
-def unmerged_days(store: Store) -> dict[str, list[Json]]:
+def unmerged_notes(store: Store) -> list[SaveEntry | WriteJournal]:
+    """This device's waiting changes to the dictionary. It wrote them itself, so a tool need not wait for pydantic."""
+    notes: list[SaveEntry | WriteJournal] = []
+    for record in read_changes(own_folder(store), merged_ids(store.site)).values():
+        with suppress(TypeError):
+            if record.get("kind") == "entry":
+                notes.append(SaveEntry(**record))
+            elif record.get("kind") == "journal":
+                notes.append(WriteJournal(**record))
+    return notes
+
+
+def unmerged_days(store: Store) -> Unmerged:
     """This device's waiting messages as the site would carry them, for its own readers."""
-    folder, days = own_folder(store), {}
-    for day, messages in read_messages(folder).items():
-        days[day] = [message_data(message) for message in messages]
-        for message, data in zip(messages, days[day], strict=True):
-            prefix = f"devices/{folder.name}/media/{day}/"
-            data["images"] = [{"id": name.partition(".")[0], "path": prefix + name} for name in message.images]
+    days = {}
+    for day, messages in read_messages(own_folder(store)).items():
+        media = f"{paths.device_folder(store.identity.id)}/{paths.media(day)}"
+        days[day] = [publish_message(message, _pictures_in(media, message)) for message in messages]
     return days
+
+
+def _pictures_in(media: str, message: Message) -> list[PublishedPicture]:
+    return [PublishedPicture(id=picture_id(name), path=f"{media}/{name}") for name in message.images]

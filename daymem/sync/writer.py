@@ -3,46 +3,42 @@
 import hashlib
 import re
 import shutil
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from daymem.core import files
+from daymem.core.changes import Change
 from daymem.core.errors import BadInput, DaymemError, describe, log
-from daymem.core.redact import redact_all
 from daymem.core.shapes import Message
 from daymem.ingest.intake import Intake, is_excluded
 from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import read_picture
 from daymem.ingest.said import Picture
+from daymem.site import paths
 from daymem.store.folder import Store
+from daymem.store.merged import read_merged, remember_merged
 from daymem.store.tombstones import read_tombstones
-from daymem.sync.changes import apply_change
+from daymem.sync.checking import CHANGE, checked
 from daymem.sync.device import read_changes, read_messages
 
 
 def device_folders(site: Path) -> list[Path]:
-    return [Path(item) for item in files.list_folder(site / "devices") if re.fullmatch(r"[0-9a-f]{12}", item.name)]
+    return [Path(item) for item in files.list_folder(site / paths.DEVICES) if re.fullmatch(r"[0-9a-f]{12}", item.name)]
 
 
 def stored_pictures(media: Path, message: Message) -> list[Picture]:
     return [Picture(name, partial(read_picture, media / name)) for name in message.images]
 
 
-def remember_merged(store: Store, ids: set[str]) -> set[str]:
-    merged = {*files.read_disposable(store.root / "merged.json").get("ids", []), *ids}
-    if merged:
-        store.write("merged.json", files.pretty_json({"ids": sorted(merged)}))
-    return merged
-
-
-def merge_devices(store: Store) -> int:
+def merge_devices(store: Store, apply: Callable[[Change], None]) -> int:
     """Returns how many messages were new."""
     with store.lock():
         intake = Intake(store)
         for folder in device_folders(store.site):
             complete = _merge_messages(store, folder, intake)
-            _merge_changes(store, folder, complete)
-            if folder.name == store.identity["id"] and complete:  # left from before this store took over
+            _merge_changes(store, folder, complete, apply)
+            if folder.name == store.identity.id and complete:  # left from before this store took over
                 shutil.rmtree(folder, ignore_errors=True)
         return intake.added
 
@@ -71,15 +67,16 @@ def _has_arrived(picture: Path) -> bool:
         return False
 
 
-def _merge_changes(store: Store, folder: Path, complete: bool) -> None:
+def _merge_changes(store: Store, folder: Path, complete: bool, apply: Callable[[Change], None]) -> None:
     tombstones = read_tombstones(store)
-    for identity, change in read_changes(folder, remember_merged(store, set())).items():
-        if change.get("kind") == "caption" and not complete:
+    for identity, record in read_changes(folder, read_merged(store)).items():
+        if record.get("kind") == "caption" and not complete:
             continue
+        sent_at = int(identity.partition("-")[0]) / 1e9  # the id starts with the time in nanoseconds
         try:
-            if not tombstones.holds_phrase(files.compact_json(change), int(identity.partition("-")[0]) / 1e9):
-                apply_change(store, redact_all(change) if store.settings.redact_secrets else change, synced=True)
-        except (DaymemError, KeyError, TypeError, ValueError, AttributeError) as error:
+            if not tombstones.holds_phrase(files.compact_json(record), sent_at):
+                apply(checked(CHANGE, record))
+        except (DaymemError, ValueError) as error:
             # It stays in the device's folder, so nothing is lost: a space that it needs may yet be confirmed.
             log.warning("%s: the change %s is not merged: %s", folder, identity, describe(error))
         else:

@@ -3,12 +3,13 @@
 import re
 from functools import partial
 
-from daymem.core.shapes import Json
+from daymem.core.shapes import Json, Role
 from daymem.ingest.exports import Export
 from daymem.ingest.said import Picture, Said, as_object, as_text, join_texts, objects
 from daymem.ingest.sources.tree import walk
 
 NAME = "chatgpt"
+ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "tool": "tool"}
 NOT_TALK = ("thoughts", "reasoning_recap", "tether_browsing_display", "user_editable_context", "model_editable_context")
 CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201|【[^【】†]{1,20}†[^【】]*】|[\ue200-\ue206]")
 
@@ -24,10 +25,11 @@ def read(conversation: Json, export: Export) -> list[Said]:
     session = as_text(conversation.get("conversation_id") or conversation.get("id")) or title
     said, rejected = [], rejected_answers(conversation)
     for key, message, time in walk(conversation, "create_time"):
-        role, content = as_object(message.get("author")).get("role"), as_object(message.get("content"))
+        role = ROLES.get(as_text(as_object(message.get("author")).get("role")))
+        content = as_object(message.get("content"))
         hidden = key in rejected or as_object(message.get("metadata")).get("is_visually_hidden_from_conversation")
         for_a_tool = role == "assistant" and message.get("recipient") not in ("all", None)
-        if hidden or for_a_tool or role not in ("user", "assistant", "tool") or content.get("content_type") in NOT_TALK:
+        if hidden or for_a_tool or role is None or content.get("content_type") in NOT_TALK:
             continue
         parts = content["parts"] if isinstance(content.get("parts"), list) else [content.get("text")]
         text = CITATION.sub("", join_texts([as_object(part).get("text", part) for part in parts]))

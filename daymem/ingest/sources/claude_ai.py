@@ -1,11 +1,11 @@
 """Claude.ai's data export."""
 
-from daymem.core.shapes import Json
+from daymem.core.shapes import Json, Role
 from daymem.ingest.exports import Export
 from daymem.ingest.said import Said, as_text, join_texts, objects, read_time, text_of
 
 NAME = "claude-ai"
-ROLES = {"human": "user", "assistant": "assistant"}
+ROLES: dict[str, Role] = {"human": "user", "assistant": "assistant"}
 
 
 def recognises(conversation: Json) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from daymem.core.shapes import Json
+from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Log
 from daymem.ingest.said import (
     UNRECORDED_TOOLS,
@@ -72,7 +72,7 @@ class Transcript:
             return self.read_message(number, row, kind, row["message"]["content"])
         return None
 
-    def read_message(self, number: int, row: Json, role: str, content: object) -> Said | None:
+    def read_message(self, number: int, row: Json, role: Role, content: object) -> Said | None:
         blocks = blocks_of(content)
         self.tools |= {block["id"]: block["name"] for block in blocks if block.get("type") == "tool_use"}
         texts = [as_text(block.get("text")) for block in blocks if block.get("type") == "text"]

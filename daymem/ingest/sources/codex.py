@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 from pathlib import Path
 
-from daymem.core.shapes import Json
+from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Log
 from daymem.ingest.said import (
     UNRECORDED_TOOLS,
@@ -88,7 +88,7 @@ class Thread:
             return self.said(number, row, payload["role"], payload["content"])
         return None
 
-    def said(self, number: int, row: Json, role: str, content: object) -> Said | None:
+    def said(self, number: int, row: Json, role: Role, content: object) -> Said | None:
         blocks = blocks_of(content)
         texts = [as_text(b.get("text")) for b in blocks if b.get("type") in ("text", "input_text", "output_text")]
         text = join_texts([text for text in texts if role != "user" or not text.lstrip().startswith(INJECTED)])

@@ -1,12 +1,12 @@
 """The export of DeepSeek's web chat, and the site's API response as browser extensions save it."""
 
-from daymem.core.shapes import Json
+from daymem.core.shapes import Json, Role
 from daymem.ingest.exports import Export
 from daymem.ingest.said import Said, as_object, as_text, join_texts, objects, read_time
 from daymem.ingest.sources.tree import walk
 
 NAME = "deepseek"
-ROLES = {"REQUEST": "user", "RESPONSE": "assistant"}
+ROLES: dict[str, Role] = {"REQUEST": "user", "RESPONSE": "assistant"}
 
 
 def _api_response(conversation: Json) -> Json:

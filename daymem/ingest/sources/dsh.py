@@ -4,14 +4,14 @@ import re
 from pathlib import Path
 
 from daymem.core.errors import BadInput
-from daymem.core.shapes import Json
+from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Log
 from daymem.ingest.pictures import read_picture
 from daymem.ingest.said import UNRECORDED_TOOLS, Picture, Said, as_object, as_text, objects, read_time, text_of
 
 NAME = "dsh"
 NEWEST_VERSION = 4
-ROLES = {"user/message": "user", "assistant/message": "assistant", "tool/result": "tool"}
+ROLES: dict[str, Role] = {"user/message": "user", "assistant/message": "assistant", "tool/result": "tool"}
 
 
 def recognises(row: Json) -> bool:
@@ -66,7 +66,7 @@ class Session:
             problem = f"log version {row['version']} is newer than daymem knows ({NEWEST_VERSION})"
             self.log.report(number, f"{problem}; reading it as far as possible.")
 
-    def read_message(self, number: int, row: Json, role: str) -> Said | None:
+    def read_message(self, number: int, row: Json, role: Role) -> Said | None:
         message = row["data"] if role == "user" else row["data"]["message"]
         # Injected text is logged as a user message too, under an open-ended set of other kinds.
         if role == "user" and message["source"]["kind"] != "user":

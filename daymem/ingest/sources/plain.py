@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 
 from daymem.core.errors import BadInput
-from daymem.core.shapes import Json
+from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Log
 from daymem.ingest.pictures import read_picture
 from daymem.ingest.said import Picture, Said, read_time
 
 NAME = "chat"
-ROLES = {"user": "user", "human": "user", "用户": "user", "tool": "tool"}
-ROLES |= dict.fromkeys(("assistant", "ai", "bot", "model", "助手"), "assistant")
+ROLES: dict[str, Role] = {"user": "user", "human": "user", "用户": "user", "tool": "tool"}
+ROLES |= {"assistant": "assistant", "ai": "assistant", "bot": "assistant", "model": "assistant", "助手": "assistant"}
 
 
 def _tidy_keys(row: Json) -> Json:

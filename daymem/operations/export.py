@@ -6,27 +6,27 @@ from datetime import date
 from pathlib import Path
 
 from daymem.core import files
+from daymem.core.days import clock_of
 from daymem.core.errors import log
-from daymem.core.shapes import Json
 from daymem.core.workers import track
 from daymem.diary import Diary
-from daymem.diary.index import SiteIndex
-from daymem.publish.days import by_session, day_pictures
 from daymem.publish.markdown import parser
-from daymem.publish.render import strings
+from daymem.publish.wording import strings
+from daymem.site.day import by_session, day_pictures
+from daymem.site.formats import open_index
+from daymem.site.shapes import PublishedDay, PublishedMessage
 
 SEAL = re.compile(r'^daymem: "(\w+)"\n', re.MULTILINE)
 LIVE = re.compile(r"(?<!\\)(`+)(?!\$?=)[^`]+\1(?!`)|\\.|<|!(?=\[)|`|\[(?=[^\]]*\]\((?!https?://))|\[(?=\[)")
 RUNNABLE_FENCE = re.compile(r"(?<=[`~]{3})\s*(?:dataview\w*|js-engine|run-\w+|query)\b", re.IGNORECASE)
 
 
-def export_markdown(diary: Diary, target: Path, start: date | None, end: date | None, conversations: bool) -> int:
+def export_markdown(site: Path, target: Path, start: date | None, end: date | None, conversations: bool) -> int:
     """Returns how many notes were written. A note that daymem did not write, or that was edited since, is left."""
-    index, count = SiteIndex(diary.site), 0
-    words = strings(index.head["site"]["language"])
-    days = diary.days(start, end)
+    index, count = open_index(site), 0
+    days = Diary(site).days(start, end)
     for listed in track(days, len(days), "Exporting"):
-        day, path = index.read(f"data/{listed.date}.json"), target / f"{listed.date}.md"
+        day, path = index.read_day(listed.date.isoformat()), target / f"{listed.date}.md"
         if day is None:
             log.warning("%s", index.warnings[-1])
         elif path.exists() and not is_untouched(path.read_bytes().decode("utf-8-sig", "replace")):
@@ -35,11 +35,15 @@ def export_markdown(diary: Diary, target: Path, start: date | None, end: date | 
             for picture in day_pictures(day):
                 if source := index.picture(picture):
                     files.write(target / picture["path"], source.read_bytes(), durable=False)
-            text = note(day, words, conversations)
-            sealed = text.replace("\n---\n", f'\ndaymem: "{files.digest(text)}"\n---\n', 1)
-            files.write(path, files.utf8(sealed), durable=False)
+            text = note(day, index.settings["language"], conversations)
+            files.write(path, files.utf8(sealed(text)), durable=False)
             count += 1
     return count
+
+
+def sealed(text: str) -> str:
+    """With a hash of the note as the last line of its front matter."""
+    return text.replace("\n---\n", f'\ndaymem: "{files.digest(text)}"\n---\n', 1)
 
 
 def is_untouched(text: str) -> bool:
@@ -64,19 +68,28 @@ def inline(text: str) -> str:
     return inert(" ".join(text.split()))
 
 
-def note(day: Json, words: Json, conversations: bool) -> str:
-    front = {key: day[key] for key in ("title", "keywords", "entities")} | {"summary_by": day["by"]}
-    lines = ["---", f"date: {day['date']}", *(f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in front.items())]
-    lines += ["---", "", f"# {inline(day['title'])}", "", *(f"- {inline(event['text'])}" for event in day["events"])]
+def note(day: PublishedDay, language: str, conversations: bool) -> str:
+    front = {"title": day["title"], "keywords": day["keywords"], "entities": day["entities"], "summary_by": day["by"]}
+    lines = ["---", f"date: {day['date']}"]
+    lines += [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in front.items()]
+    lines += ["---", "", f"# {inline(day['title'])}", ""]
+    lines += [f"- {inline(event['text'])}" for event in day["events"]]
     lines += ["", inert(day["summary"])]
     for picture in day_pictures(day):
         caption = re.sub(r"[\[\]]", " ", picture.get("caption", ""))
         lines += ["", f"![{inline(caption)}]({picture['path']})"]
-    for session in by_session(day["messages"]) if conversations else ():
-        lines += ["", f"## {inline(session[0].get('title') or words['conversation'])}"]
-        for message in session:
-            who = inline(message.get("speaker") or words["roles"][message["role"]])
-            # Each message is a quotation, so that a code fence left open cannot swallow the next one.
-            said = inert(message["text"]).split("\n") + [f"![]({image['path']})" for image in message["images"]]
-            lines += ["", f"**{who}** {message['time'][11:16]}", "", *(f"> {line}".rstrip() for line in said)]
+    if conversations:
+        for session in by_session(day["messages"]):
+            lines += session_lines(session, language)
     return "\n".join(lines) + "\n"
+
+
+def session_lines(session: list[PublishedMessage], language: str) -> list[str]:
+    words = strings(language)
+    lines = ["", f"## {inline(session[0].get('title') or words['conversation'])}"]
+    for message in session:
+        who = inline(message.get("speaker") or words["roles"][message["role"]])
+        said = inert(message["text"]).split("\n") + [f"![]({image['path']})" for image in message["images"]]
+        # Each message is a quotation, so that a code fence left open cannot swallow the next one.
+        lines += ["", f"**{who}** {clock_of(message['time'])}", "", *(f"> {line}".rstrip() for line in said)]
+    return lines

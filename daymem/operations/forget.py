@@ -9,21 +9,24 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from daymem import pipeline
 from daymem.core import files
 from daymem.core.days import parse_day
 from daymem.core.errors import BadInput, DaymemError
+from daymem.core.pictures import picture_id
 from daymem.core.shapes import DayEntry, Message
 from daymem.core.text import one_line
+from daymem.dictionary.shelf import folder_shelf
 from daymem.distill.progress import Plan
+from daymem.operations.memory import require_writer
+from daymem.operations.publish import publish
+from daymem.operations.run import distill_offline, refresh
 from daymem.store import pins
 from daymem.store.captions import read_captions
-from daymem.store.entries import entry_changes, paths, read_entry
+from daymem.store.entries import entry_changes, entry_paths, read_entry
 from daymem.store.erase import chunk_deletions, erase_from_day
 from daymem.store.folder import Store
 from daymem.store.messages import DayLog, read_day, remove_empty_media_folders
 from daymem.store.tombstones import comparable, message_mark, read_tombstones, title_mark
-from daymem.sync.changes import folder_shelf
 
 KINDS = ("match", "day", "session", "message")
 SHOWN_MESSAGES = 20
@@ -52,8 +55,10 @@ class Forgetting:
         lines = [f"{len(self.messages)} message(s), {pictures} picture(s) and {self.proposals} proposal(s) will go."]
         for one in self.messages[:SHOWN_MESSAGES]:
             lines.append(f"  {one.time:%Y-%m-%d %H:%M} {one.role}: {one_line(one.text, 80)}")
-        lines += [f"  … and {len(self.messages) - SHOWN_MESSAGES} more"] * (len(self.messages) > SHOWN_MESSAGES)
-        lines += [f"Distilled again, or removed if nothing is left: {', '.join(sorted(self.days))}"] * bool(self.days)
+        if len(self.messages) > SHOWN_MESSAGES:
+            lines.append(f"  … and {len(self.messages) - SHOWN_MESSAGES} more")
+        if self.days:
+            lines.append(f"Distilled again, or removed if nothing is left: {', '.join(sorted(self.days))}")
         for day, entry in self.edits.items():
             edit = " | ".join([entry.title, *(event.text for event in entry.events), entry.summary])
             lines.append(f"Your edit of {day} will be lost: {edit}")
@@ -93,11 +98,15 @@ class Planner:
         begun = set()
         for day in days:
             captioned = [
-                key for key, caption in read_captions(self.store, day).items() if self.has_phrase(caption["text"])
+                key for key, caption in read_captions(self.store, day).items() if self.has_phrase(caption.text)
             ]
             for message in read_day(self.store, day).messages:
                 named = {"day": day, "session": message.session, "message": message.id}.get(self.kind) == self.value
-                if named or self.has_phrase(message.text) or any(name[:64] in captioned for name in message.images):
+                if (
+                    named
+                    or self.has_phrase(message.text)
+                    or any(picture_id(name) in captioned for name in message.images)
+                ):
                     self.result.messages.append(message)
                     self.tombstones.messages.add(message_mark(message))
                     # A session's title is made from its first message.
@@ -117,10 +126,12 @@ class Planner:
     def plan_day(self, log: DayLog) -> None:
         day, root = log.day, self.store.root
         whole = self.kind == "day" and day == self.value
-        foreign = {k: [x for x in v if not whole and not self.has_phrase_in_json(x)] for k, v in log.foreign.items()}
+        foreign = {} if whole else {folder: self.lines_without_phrase(lines) for folder, lines in log.foreign.items()}
         changes = replace(log, foreign=foreign).changes(log.in_progress) if foreign != log.foreign else {}
         changes |= erase_from_day(self.store, replace(log, foreign=foreign), self.tombstones)
-        derived = [root / name for name in (*paths(day), *chunk_deletions(self.store, day)) if (root / name).is_file()]
+        derived = [
+            root / name for name in (*entry_paths(day), *chunk_deletions(self.store, day)) if (root / name).is_file()
+        ]
         if whole or (self._phrase and any(self.has_phrase_in_json(path.read_bytes()) for path in derived)):
             changes |= dict.fromkeys(path.relative_to(root).as_posix() for path in derived)
         if not changes:
@@ -128,7 +139,7 @@ class Planner:
         entry = None
         with suppress(BadInput):
             entry = read_entry(self.store, day)
-        if entry and entry.by == "user" and any(name in changes for name in paths(day)):
+        if entry and entry.by == "user" and any(name in changes for name in entry_paths(day)):
             self.result.edits[day] = entry
         if entry and not log.messages and not whole:  # it cannot be distilled again, so only the phrase goes
             changes |= entry_changes(self.store, day, self.without_phrase(entry), keep_unknown=False)
@@ -137,15 +148,22 @@ class Planner:
         self.result.days.add(day)
         self.result.changes |= changes
 
+    def lines_without_phrase(self, lines: list[bytes]) -> list[bytes]:
+        return [line for line in lines if not self.has_phrase_in_json(line)]
+
+    def words_without_phrase(self, words: list[str]) -> list[str]:
+        """A keyword may also be a part of the phrase."""
+        return [word for word in words if not self.has_phrase(word) and comparable(word) not in self._phrase]
+
     def without_phrase(self, entry: DayEntry) -> DayEntry:
         sentences = re.split(r"(?<=[。！？\n])|(?<=[.!?] )", entry.summary)
         summary = "".join(sentence for sentence in sentences if not self.has_phrase(sentence))
         kept = replace(entry, summary="" if self.has_phrase(summary) else summary)
         kept.title = "" if self.has_phrase(entry.title) else entry.title
         kept.events = [event for event in entry.events if not self.has_phrase(event.text)]
-        for name in ("keywords", "entities", "aliases"):  # these may hold a part of it
-            words = getattr(entry, name)
-            setattr(kept, name, [w for w in words if not self.has_phrase(w) and comparable(w) not in self._phrase])
+        kept.keywords = self.words_without_phrase(entry.keywords)
+        kept.entities = self.words_without_phrase(entry.entities)
+        kept.aliases = self.words_without_phrase(entry.aliases)
         return kept
 
     def plan_proposals(self) -> None:
@@ -157,13 +175,16 @@ class Planner:
                 if item.get("status") == "ignored":
                     proposals.add({"id": item["id"], "text": "", "reason": "", "status": "ignored"})
                 self.result.proposals += 1
-        self.result.changes |= proposals.changes() if self.result.proposals else {}
+        if self.result.proposals:
+            self.result.changes |= proposals.changes()
 
     def find_what_stays(self) -> None:
         for pin in pins.pins(self.store).items:
             if self.has_phrase(pin["text"]) or (not self._phrase and pin.get("date") in self.result.days):
                 self.result.to_decide.append(f"the pin 「{pin['text']}」 (`daymem unpin {pin['id']}`)")
-        for path, text in folder_shelf(self.store).texts().items() if self._phrase else ():
+        if not self._phrase:
+            return
+        for path, text in folder_shelf(self.store).texts().items():
             for line in filter(self.has_phrase, [Path(path).stem, *text.splitlines()]):
                 self.result.to_decide.append(f"{self.store.dictionary_dir / 'spaces' / path}: {one_line(line, 80)}")
 
@@ -176,18 +197,18 @@ def _flatten(value: object) -> str:
 
 def preview(store: Store, target: Target) -> Forgetting:
     """What logs and other devices hold is brought in first, so that it is shown too."""
-    pipeline.require_writer(store)
+    require_writer(store)
     with store.lock():
-        pipeline.refresh(store)
+        refresh(store)
         return Planner(store, target).plan()
 
 
 def forget(store: Store, target: Target) -> Forgetting:
-    pipeline.require_writer(store)
+    require_writer(store)
     with store.lock():
         result = Planner(store, target).plan()
         store.commit(result.changes)
         remove_empty_media_folders(store)
-        pipeline.distill_offline(store, Plan())
-        pipeline.build(store)
+        distill_offline(store, Plan())
+        publish(store)
     return result

@@ -1,0 +1,86 @@
+"""One day of the diary, and what `read --json` shows of it."""
+
+from pathlib import PurePosixPath
+
+from typing_extensions import TypedDict
+
+from daymem.core.days import with_neighbours
+from daymem.core.errors import DaymemError
+from daymem.core.pictures import picture_id
+from daymem.site.day import day_pictures
+from daymem.site.index import SiteIndex
+from daymem.site.shapes import PublishedDay
+
+
+class ThreadStep(TypedDict):
+    name: str
+    previous: str | None
+    next: str | None
+
+
+def find_day(index: SiteIndex, day: str) -> PublishedDay:
+    """Raises DaymemError, with the reason, if the diary cannot give that day."""
+    if found := index.load_day(day):
+        return found
+    if day in index.cards:
+        raise DaymemError(
+            f"The file of {day} is missing or incomplete. Wait for the sync to finish, or run `daymem build`."
+        )
+    earlier = [other for other in index.cards if other < day]
+    later = [other for other in index.cards if other > day]
+    nearest = ", ".join(earlier[-1:] + later[:1])
+    raise DaymemError(f"The diary has nothing for {day}." + (f" Nearest: {nearest}." if nearest else ""))
+
+
+def threads_on(index: SiteIndex, day: str) -> list[ThreadStep]:
+    return [
+        ThreadStep(name=thread["name"], previous=before, next=after)
+        for thread in index.read_threads()
+        if day in thread["days"]
+        for before, one, after in with_neighbours(thread["days"])
+        if one == day
+    ]
+
+
+def day_at_level(index: SiteIndex, day: PublishedDay, level: int) -> dict[str, object]:
+    if level == 3:
+        return {"date": day["date"], "messages": day["messages"], "expired": day["expired"]}
+    shown: dict[str, object] = {
+        "date": day["date"],
+        "title": day["title"],
+        "keywords": day["keywords"],
+        "entities": day["entities"],
+        "by": day["by"],
+        "inProgress": day["inProgress"],
+        "events": [event["text"] for event in day["events"]],
+        "eventMessages": [event["message"] for event in day["events"]],
+        "threads": threads_on(index, day["date"]),
+    }
+    if level == 2:
+        shown["summary"] = day["summary"]
+    return shown
+
+
+def find_picture(day: PublishedDay, wanted: str) -> str:
+    """A picture's id from its start, its file name or DSH's attachment id."""
+    ids = [picture["id"] for picture in day_pictures(day)]
+    start = picture_id(PurePosixPath(wanted.strip().removeprefix("sha256:")).name)
+    matches = [identity for identity in ids if len(start) >= 4 and identity.startswith(start)]
+    if len(matches) != 1:
+        listed = ", ".join(map(short_picture_id, ids[:50])) or "none"
+        raise DaymemError(f"{day['date']} has no such image. Its images: {listed}.")
+    return matches[0]
+
+
+def short_picture_id(identity: str) -> str:
+    return identity[:12]
+
+
+def check_level(level: int) -> None:
+    if level not in (1, 2, 3):
+        raise DaymemError("The level must be 1, 2 or 3.")
+
+
+def word_lines(day: PublishedDay) -> list[str]:
+    lists = {"Keywords": day["keywords"], "Entities": day["entities"]}
+    return [f"{name}: {', '.join(words)}" for name, words in lists.items() if words]

@@ -1,0 +1,71 @@
+"""Carries out a change on the writer, whether it was asked for here or arrived from a joined device."""
+
+from dataclasses import asdict
+
+from daymem.core.changes import Change, CreateSpace, ProposePin, SaveCore, SetCaption
+from daymem.core.days import is_day
+from daymem.core.errors import DaymemError
+from daymem.core.pictures import picture_id
+from daymem.core.redact import redact_all
+from daymem.core.shapes import Caption
+from daymem.dictionary.changes import apply_to_shelf
+from daymem.dictionary.saving import check_new_space
+from daymem.dictionary.shelf import folder_shelf
+from daymem.store import pins
+from daymem.store.captions import set_caption
+from daymem.store.folder import Store
+from daymem.store.messages import read_day
+
+TO_CONFIRM = (
+    "It has no effect until the user confirms it: in DSH under Settings → 日记忆, on the page of `daymem serve`, "
+    "or with `daymem proposals`. Tell the user so."
+)
+SETTLED = {
+    "accepted": "The user has confirmed this already.",
+    "ignored": "The user has declined this before. Do not propose it again.",
+}
+
+
+def cleaned(store: Store, change: Change) -> Change:
+    """Without its secrets."""
+    if not store.settings.redact_secrets:
+        return change
+    return type(change)(**redact_all(asdict(change)))
+
+
+def apply_change(store: Store, change: Change, synced: bool = False) -> str:
+    """Returns what to tell the agent. What arrived by sync never reaches the prompt unconfirmed."""
+    if not is_day(change.date):
+        raise DaymemError(f"{change.date!r} is not a date.")
+    needs_confirming = synced or store.settings.confirm_core
+    match change:
+        case ProposePin():
+            return _answer(pins.propose_pin(store, change.text, change.reason, change.date))
+        case SetCaption():
+            return _set_caption(store, change)
+        case SaveCore() if needs_confirming:
+            return _propose_core(store, change)
+        case CreateSpace() if needs_confirming:
+            name = check_new_space(folder_shelf(store), change.space, change.description)
+            return _answer(pins.propose_space(store, name, change.description, change.aliases, change.date))
+        case _:
+            return apply_to_shelf(folder_shelf(store), change, store.settings.core_limit, once=synced)
+
+
+def _set_caption(store: Store, change: SetCaption) -> str:
+    held = {picture_id(name) for message in read_day(store, change.date).messages for name in message.images}
+    if change.picture not in held:
+        raise DaymemError(f"{change.date} has no such picture in the store.")
+    if set_caption(store, change.date, change.picture, Caption(change.text, change.by)):
+        return "The caption is saved."
+    return "The user wrote this picture's caption, so it stays."
+
+
+def _propose_core(store: Store, change: SaveCore) -> str:
+    space = folder_shelf(store).space(change.space) if change.space else None
+    proposed = [pins.propose_core_fact(store, fact, space, change.date) for fact in change.facts]
+    return "\n".join(f"「{proposal['text']}」: {_answer(proposal)}" for proposal in proposed)
+
+
+def _answer(proposal: pins.Proposal) -> str:
+    return SETTLED.get(proposal.get("status", ""), f"Proposed as {proposal['id']}. {TO_CONFIRM}")

@@ -1,0 +1,157 @@
+"""What the tools and the prompt work on: the diary and the dictionary, as this device may see and change them."""
+
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+from daymem.core.changes import Change, CreateSpace, SaveCore, SaveEntry, SetCaption, WriteJournal
+from daymem.core.errors import DaymemError
+from daymem.diary import DeviceDiary
+from daymem.diary.prompt import PromptSources
+from daymem.dictionary.changes import apply_to_shelf
+from daymem.dictionary.shelf import Shelf, folder_shelf
+from daymem.site.folder import SiteFolder
+from daymem.site.formats import open_index
+from daymem.site.index import SiteIndex, Unmerged
+from daymem.site.shapes import DictionaryCopy
+from daymem.site.writer import known_writer
+from daymem.store.folder import Store
+
+SENT = "It is on its way to the device that writes the diary."
+
+
+class Memory(ABC):
+    """Made anew for each request, so that a long-running server sees a rebuilt site and changed settings."""
+
+    def __init__(self, store: Store, site: Path) -> None:
+        self.store, self.site = store, site
+
+    @abstractmethod
+    def change(self, change: Change) -> str:
+        """Carry out a change, or see that it is. Returns what to tell the caller."""
+
+    @cached_property
+    def unmerged(self) -> Unmerged:
+        return {}
+
+    @cached_property
+    def index(self) -> SiteIndex | None:
+        """None before the first build: the tools and the prompt start without a site."""
+        with suppress(DaymemError):
+            return open_index(self.site, self.unmerged)
+        return None
+
+    @cached_property
+    def diary(self) -> DeviceDiary:
+        return DeviceDiary(self.site, self.unmerged)
+
+    @cached_property
+    def today(self) -> date:
+        return self.index.today() if self.index else self.store.today()
+
+    @cached_property
+    def _dictionary_copy(self) -> DictionaryCopy:
+        settings = self.store.settings
+        empty = DictionaryCopy(defaultSpace=settings.default_space, coreLimit=settings.core_limit, files={})
+        return SiteFolder(self.site).read_dictionary() or empty
+
+    @cached_property
+    def shelf(self) -> Shelf:
+        return Shelf(self._dictionary_copy["files"], self._dictionary_copy["defaultSpace"])
+
+    @cached_property
+    def core_limit(self) -> int:
+        return self._dictionary_copy["coreLimit"]
+
+    def prompt_sources(self) -> PromptSources:
+        """Unmerged days are left out, so that the text is the same on every device."""
+        index = open_index(self.site) if self.index and self.unmerged else self.index
+        return PromptSources(index, self.shelf if self.store.settings.dictionary else None, self.core_limit)
+
+
+class Reader(Memory):
+    """Has a site and nothing else."""
+
+    def change(self, change: Change) -> str:
+        raise DaymemError(f'This device only reads the diary. To write too, the user runs `daymem join "{self.site}"`.')
+
+
+class JoinedDevice(Memory):
+    """Sends its chats and changes to the writer, and sees them itself until they are merged."""
+
+    @cached_property
+    def unmerged(self) -> Unmerged:
+        from daymem.sync.device import unmerged_days
+
+        return unmerged_days(self.store)
+
+    @cached_property
+    def shelf(self) -> Shelf:
+        from daymem.sync.device import unmerged_notes
+
+        shelf = Shelf(self._dictionary_copy["files"], self._dictionary_copy["defaultSpace"])
+        for note in unmerged_notes(self.store):
+            with suppress(DaymemError):
+                apply_to_shelf(shelf, note, self.core_limit, once=True)
+        return shelf
+
+    def change(self, change: Change) -> str:
+        from daymem.operations.change import TO_CONFIRM, cleaned
+        from daymem.sync.device import send_change
+
+        change = cleaned(self.store, change)
+        if isinstance(change, SaveEntry | WriteJournal):  # these need nobody's confirmation
+            answer = f"{apply_to_shelf(self.shelf, change, self.core_limit)} {SENT}"
+        elif isinstance(change, SetCaption):
+            answer = SENT
+        else:
+            answer = f"{SENT} {TO_CONFIRM}"
+        send_change(self.store, change)
+        return answer
+
+
+class Writer(Memory):
+    """Owns the store that the site is built from."""
+
+    @cached_property
+    def today(self) -> date:
+        return self.store.today()
+
+    @cached_property
+    def shelf(self) -> Shelf:
+        """The folder itself, so that a hand edit is recalled at once."""
+        return folder_shelf(self.store)
+
+    @cached_property
+    def core_limit(self) -> int:
+        return self.store.settings.core_limit
+
+    def change(self, change: Change) -> str:
+        from daymem.operations.change import apply_change, cleaned
+        from daymem.operations.publish import publish, refresh_prompt
+
+        answer = apply_change(self.store, cleaned(self.store, change))
+        if isinstance(change, SetCaption):
+            publish(self.store, self.site)
+        elif isinstance(change, SaveCore | CreateSpace):  # the dictionary is read in place, so it needs no build
+            refresh_prompt(self.store)
+        return answer
+
+
+def open_memory(store: Store, site: Path | None = None) -> Memory:
+    site = site.expanduser().absolute() if site else store.site
+    is_own_site = site.resolve() == store.site.resolve()
+    if store.joined:
+        return JoinedDevice(store, site) if is_own_site else Reader(store, site)
+    mark = known_writer(site)
+    writes_it = mark.store == store.identity.id if mark else is_own_site
+    return Writer(store, site) if writes_it else Reader(store, site)
+
+
+def require_writer(store: Store) -> None:
+    if store.joined:
+        raise DaymemError(
+            f'This device has joined {store.site}. Do that on the writer, or run `daymem takeover "{store.site}"`.'
+        )

@@ -1,0 +1,43 @@
+"""The one step that follows a write: build the site, and refresh the prompt file."""
+
+from datetime import datetime, time, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
+
+from daymem.core import files
+from daymem.diary.prompt import prompt_body, prompt_heading
+from daymem.operations.memory import open_memory, require_writer
+from daymem.store.folder import Store
+
+if TYPE_CHECKING:
+    from daymem.publish.site import Built
+
+PROMPT_FILE = "cache/prompt.json"
+DAYS_AHEAD = 400
+DIFFERENT_BODIES = 3  # from the third day on there is no "yesterday", and only the heading changes
+
+
+def publish(store: Store, site: Path | None = None, full: bool = False) -> "Built":
+    from daymem.publish.site import build_site
+
+    require_writer(store)
+    with store.lock():
+        built = build_site(store, (site or store.site).absolute(), full)
+        refresh_prompt(store)
+    return built
+
+
+def refresh_prompt(store: Store) -> None:
+    """Write the prompt text of each coming day, for a host that must have it at once and without starting Python."""
+    with store.lock():  # or a slower process could write an older text over a newer one
+        memory = open_memory(store)
+        zone = ZoneInfo(memory.index.settings["timeZone"]) if memory.index else store.settings.zone
+        days = [memory.today + timedelta(ahead) for ahead in range(DAYS_AHEAD)]
+        sources = memory.prompt_sources()
+        bodies = [prompt_body(sources, day) for day in days[:DIFFERENT_BODIES]]
+        rows = []
+        for ahead, day in enumerate(days):
+            start_in_ms = datetime.combine(day, time(), zone).timestamp() * 1000
+            rows.append([start_in_ms, prompt_heading(day), min(ahead, DIFFERENT_BODIES - 1)])
+        store.write(PROMPT_FILE, files.utf8(files.compact_json({"bodies": bodies, "days": rows})), durable=False)

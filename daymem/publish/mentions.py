@@ -1,0 +1,63 @@
+"""Which days mention which entry of the dictionary."""
+
+import re
+from collections import defaultdict
+from operator import add
+from pathlib import Path
+from typing import NamedTuple
+
+from daymem.core import files
+from daymem.core.days import month_of
+from daymem.core.workers import Workers
+from daymem.publish.ledger import Ledger
+from daymem.publish.months import MONTHS_WORTH_WORKERS, Months, analyser
+from daymem.publish.output import built_day
+from daymem.search.passages import day_passages
+from daymem.search.tables import load_tables
+
+Mentions = dict[str, list[str]]  # entry ids by day
+
+
+class MentionJob(NamedTuple):
+    site: Path
+    days: list[str]
+    ids: dict[str, list[str]]  # entry ids by folded name or alias
+
+
+def find_mentions(
+    site: Path, names: dict[str, list[str]], months: Months, ledger: Ledger, workers: Workers
+) -> Mentions:
+    """`names` has each entry's name and aliases, by its id."""
+    ids, days = defaultdict(list), defaultdict(list)
+    for identity, own_names in names.items():
+        for name in dict.fromkeys(map(analyser().fold, own_names)):
+            ids[name].append(identity)
+    for card in months.cards:
+        days[month_of(card["date"])].append(card["date"])
+    names_key = files.digest(ids)
+    stale = [month for month in days if not ledger.keep(f"mentions/{month}", months.keys[month] + names_key)]
+    jobs = [MentionJob(site, days[month], dict(ids)) for month in stale]
+    for month, found in zip(stale, workers.map(month_mentions, jobs, "Linking", 4 * MONTHS_WORTH_WORKERS), strict=True):
+        ledger.record(f"mentions/{month}", months.keys[month] + names_key, [], found)
+    return {day: found for month in days for day, found in ledger.findings(f"mentions/{month}").items()}
+
+
+def month_mentions(job: MentionJob) -> Mentions:
+    # With thousands of entries, only those whose first two characters occur in a day are looked for.
+    by_start = defaultdict(list)
+    for name in job.ids:
+        by_start[name[:2]].append(name)
+    mentions = {}
+    for day in job.days:
+        passages = day_passages(built_day(job.site, day), load_tables()["weights"])
+        text = analyser().fold("\n".join(passage.text for passage in passages))
+        starts = by_start.keys() & {*text, *map(add, text, text[1:])}
+        named = [name for start in starts for name in by_start[start] if is_named(name, text)]
+        mentions[day] = sorted({identity for name in named for identity in job.ids[name]})
+    return mentions
+
+
+def is_named(name: str, text: str) -> bool:
+    if name not in text or not name.isascii():
+        return name in text
+    return re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text) is not None

@@ -1,0 +1,127 @@
+"""A day on its way from the store's shapes into the site's, and back. A new field of a day is added to both here."""
+
+from pathlib import PurePosixPath
+from typing import NamedTuple, cast
+
+from daymem.core.shapes import Caption, DayEntry, Event, Message
+from daymem.core.text import one_line
+from daymem.search.passages import message_url
+from daymem.site.shapes import (
+    Card,
+    CardExtras,
+    LinkedPicture,
+    PublishedDay,
+    PublishedEvent,
+    PublishedMessage,
+    PublishedPicture,
+)
+
+PAGE_MESSAGES, PAGE_CHARACTERS = 250, 200_000
+LONGEST_STAND_IN_TITLE = 30
+
+
+class RestoredDay(NamedTuple):
+    messages: list[Message]
+    entry: DayEntry | None
+    captions: dict[str, Caption]
+
+
+def publish_day(day: str, entry: DayEntry, messages: list[PublishedMessage], expired: bool = False) -> PublishedDay:
+    held = {message["id"] for message in messages}
+    opening = messages[0]["text"] if messages else entry.summary
+    return PublishedDay(
+        date=day,
+        title=entry.title or one_line(opening, LONGEST_STAND_IN_TITLE) or day,
+        events=[PublishedEvent(text=text, message=cited if cited in held else None) for text, cited in entry.events],
+        keywords=entry.keywords,
+        entities=entry.entities,
+        aliases=entry.aliases,
+        summary=entry.summary,
+        by=entry.by,
+        digest=entry.digest,
+        inProgress=entry.in_progress,
+        expired=expired,
+        messages=messages,
+    )
+
+
+def publish_message(message: Message, pictures: list[PublishedPicture]) -> PublishedMessage:
+    published = cast(PublishedMessage, {**message.record(), "images": pictures})
+    if message.project:  # only the folder's name: the path belongs to one device
+        published["project"] = message.project.rstrip("/").rpartition("/")[2]
+    return published
+
+
+def restore_day(day: PublishedDay) -> RestoredDay:
+    """Raises ValueError if a message is not one that daymem wrote."""
+    entry = DayEntry(
+        title=day["title"],
+        summary=day["summary"],
+        events=[Event(event["text"], event["message"] or "") for event in day["events"]],
+        keywords=day["keywords"],
+        entities=day["entities"],
+        aliases=day["aliases"],
+        by=day["by"],
+        digest=day["digest"],
+    )
+    captions = {one["id"]: Caption(one["caption"], one["captionBy"]) for one in day_pictures(day) if "captionBy" in one}
+    return RestoredDay([_restore_message(message) for message in day["messages"]], entry, captions)
+
+
+def _restore_message(message: PublishedMessage) -> Message:
+    record = {key: value for key, value in message.items() if key != "page"}
+    return Message.from_json(record | {"images": [PurePosixPath(image["path"]).name for image in message["images"]]})
+
+
+def with_unmerged(day: str, published: PublishedDay | None, unmerged: list[PublishedMessage]) -> PublishedDay:
+    """A day as it will be once the writer has merged this device's messages, short of a new entry."""
+    joined = (published or publish_day(day, DayEntry(in_progress=True), unmerged)).copy()
+    by_id = {message["id"]: message for message in [*unmerged, *joined["messages"]]}
+    joined["messages"] = sorted(by_id.values(), key=lambda message: (message["time"], message.get("order", 0)))
+    return joined
+
+
+def day_card(day: PublishedDay, length: int) -> Card:
+    return Card(
+        date=day["date"],
+        title=day["title"],
+        keywords=day["keywords"],
+        entities=day["entities"],
+        inProgress=day["inProgress"],
+        events=[event["text"] for event in day["events"]],
+        messages=len(day["messages"]),
+        length=length,
+    )
+
+
+def card_extras(day: PublishedDay) -> CardExtras:
+    projects = sorted({message["project"] for message in day["messages"] if message.get("project")})
+    return CardExtras(projects=projects, pictures=day_pictures(day))
+
+
+def by_session(messages: list[PublishedMessage]) -> list[list[PublishedMessage]]:
+    sessions: dict[tuple[str, str], list[PublishedMessage]] = {}
+    for message in messages:
+        sessions.setdefault((message["source"], message["session"]), []).append(message)
+    return list(sessions.values())
+
+
+def number_pages(messages: list[PublishedMessage]) -> None:
+    """A long day is shown on several pages, and a link to a message must know which."""
+    page, count, size = 1, 0, 0
+    for session in by_session(messages):
+        for message in session:
+            if count >= PAGE_MESSAGES or size >= PAGE_CHARACTERS:
+                page, count, size = page + 1, 0, 0
+            count, size = count + 1, size + len(message["text"])
+            if page > 1:
+                message["page"] = page
+
+
+def day_pictures(day: PublishedDay) -> list[LinkedPicture]:
+    """Each picture once."""
+    pictures: dict[str, LinkedPicture] = {}
+    for message in day["messages"]:
+        for image in message["images"]:
+            pictures.setdefault(image["id"], {**image, "url": message_url(day["date"], message)})
+    return list(pictures.values())

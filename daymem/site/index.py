@@ -1,0 +1,64 @@
+"""What a reader may ask of a site's index, whatever its format."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from datetime import date, datetime
+from functools import cached_property
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from daymem.search.query import Term
+from daymem.search.terms import Analyser
+from daymem.site import paths
+from daymem.site.day import with_unmerged
+from daymem.site.folder import SiteFolder
+from daymem.site.shapes import Card, PublishedDay, PublishedMessage, SiteHead, SiteSettings
+
+Unmerged = Mapping[str, list[PublishedMessage]]  # by day: a joined device's messages that the writer has yet to merge
+
+
+class SiteIndex(SiteFolder, ABC):
+    """A snapshot for one question. Open a new one for the next, and a rebuilt site is noticed."""
+
+    def __init__(self, site: Path, unmerged: Unmerged) -> None:
+        super().__init__(site)
+        self.unmerged = unmerged
+        self._days: dict[str, PublishedDay | None] = {}
+        self.head = self._read_head()
+
+    @abstractmethod
+    def _read_head(self) -> SiteHead:
+        """Raises Unusable if neither the index nor its spare can be read."""
+
+    @cached_property
+    @abstractmethod
+    def cards(self) -> dict[str, Card]:
+        """Level 1 of every day, oldest first."""
+
+    @abstractmethod
+    def lookup(self, terms: list[Term]) -> list[dict[str, int]]:
+        """For each term, its count in halves by day."""
+
+    @cached_property
+    def analyser(self) -> Analyser:
+        return Analyser(self.head["words"])
+
+    @property
+    def settings(self) -> SiteSettings:
+        return self.head["site"]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [fault.warning for fault in self.faults]
+
+    def today(self) -> date:
+        return datetime.now(ZoneInfo(self.settings["timeZone"])).date()
+
+    def load_day(self, day: str) -> PublishedDay | None:
+        if day not in self._days:
+            if day in self.unmerged:
+                published = self.read_day(day) if self.has(paths.day_file(day)) else None
+                self._days[day] = with_unmerged(day, published, self.unmerged[day])
+            else:
+                self._days[day] = self.read_day(day)
+        return self._days[day]

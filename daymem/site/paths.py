@@ -1,0 +1,78 @@
+"""Where each file of a site is, relative to its root and with `/`. `days/` links are made in `search/passages.py` too,
+whose twin in the browser needs them."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from daymem.core import files
+from daymem.core.days import is_day
+from daymem.core.pictures import PICTURE_FILE
+
+INDEX = "index.json"
+SPARE_INDEX = "index/spare.json"  # the head of index.json again, for the moments when that file cannot be read
+HOME_PAGE = "index.html"
+WRITER = ".writer"
+SYNC = "sync.json"
+THREADS = "threads.json"
+NOTES = "notes.json"
+DICTIONARY = "dictionary.json"
+DEVICES = "devices"
+
+_DAY, _HASH = r"\d{4}-\d\d-\d\d", "[0-9a-f]{12}"
+DAY_FILE = rf"data/({_DAY})\.json"
+PICTURE = rf"(?:{DEVICES}/\w+/)?media/[\d-]{{10}}/{PICTURE_FILE.pattern}"
+# Only a file with such a name can be one that a build wrote. Anything else in a site is someone else's.
+BUILT_FILE = (
+    rf"days/{_DAY}(-\d+)?\.html|data/{_DAY}\.js(on)?|(media|thumbs)/{_DAY}/[0-9a-f]{{64}}\.[a-z]{{3,4}}"
+    rf"|(months|pictures)/\d{{4}}-\d\d\.html|years/\d{{4}}\.html|(threads|entries)/{_HASH}\.html"
+    r"|(index/\d{4}-\d\d|anniversaries/\d\d|notes|dictionary)\.js(on)?|dictionary\.html"
+)
+
+
+def day_file(day: str) -> str:
+    return f"data/{day}.json"
+
+
+def days_among(names: Iterable[str]) -> set[str]:
+    """The days whose file is among these paths."""
+    matches = filter(None, map(re.compile(DAY_FILE).fullmatch, names))
+    return {match[1] for match in matches if is_day(match[1])}
+
+
+def days_in(site: Path) -> set[str]:
+    """The days that have a file, whether or not the index names them."""
+    return days_among(f"data/{item.name}" for item in files.list_folder(site / "data"))
+
+
+def month_index(month: str) -> str:
+    return f"index/{month}.json"
+
+
+def script_twin(name: str) -> str:
+    """A page on file:// may load only scripts, so each JSON file that a page needs is there as a script too."""
+    return name.removesuffix(".json") + ".js"
+
+
+def media(day: str) -> str:
+    return f"media/{day}"
+
+
+def thumbnail(day: str, picture: str) -> str:
+    return f"thumbs/{day}/{picture}.webp"
+
+
+def day_page(day: str, number: int = 1) -> str:
+    return f"days/{day}.html" if number == 1 else f"days/{day}-{number}.html"
+
+
+def month_page(month: str) -> str:
+    return f"months/{month}.html"
+
+
+def year_page(year: str) -> str:
+    return f"years/{year}.html"
+
+
+def device_folder(identity: str) -> str:
+    return f"{DEVICES}/{identity}"

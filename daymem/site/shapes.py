@@ -1,0 +1,116 @@
+"""The JSON that a site holds. Keys stand in the order in which they are written."""
+
+from typing import NotRequired
+
+from typing_extensions import TypedDict
+
+from daymem.core.shapes import CaptionAuthor, EntryAuthor, MessageRecord
+from daymem.search.tables import Tables
+
+SITE_FORMAT = 1
+
+
+class PublishedPicture(TypedDict):
+    id: str
+    path: str
+    thumb: NotRequired[str]  # the picture of a message that is not merged yet has no thumbnail
+    width: NotRequired[int]  # of the thumbnail
+    height: NotRequired[int]
+    caption: NotRequired[str]
+    captionBy: NotRequired[CaptionAuthor]
+
+
+class LinkedPicture(PublishedPicture):
+    url: str  # of the first message that has it
+
+
+class PublishedMessage(MessageRecord):
+    images: list[PublishedPicture]
+    page: NotRequired[int]  # of a long day, from the second on
+
+
+class PublishedEvent(TypedDict):
+    text: str
+    message: str | None
+
+
+class PublishedDay(TypedDict):
+    """All three levels of a day."""
+
+    date: str
+    title: str
+    events: list[PublishedEvent]
+    keywords: list[str]
+    entities: list[str]
+    aliases: list[str]
+    summary: str
+    by: EntryAuthor
+    digest: str
+    inProgress: bool
+    expired: bool  # retention has dropped its level 3
+    messages: list[PublishedMessage]
+
+
+class Card(TypedDict):
+    """Level 1 of a day as the index holds it, with the sizes that ranking needs."""
+
+    date: str
+    title: str
+    keywords: list[str]
+    entities: list[str]
+    inProgress: bool
+    events: list[str]
+    messages: int
+    length: int
+
+
+class CardExtras(TypedDict):
+    """What the overview pages need of a day beyond its card."""
+
+    projects: list[str]
+    pictures: list[LinkedPicture]
+
+
+class FullCard(Card, CardExtras):
+    pass
+
+
+class PublishedPin(TypedDict):
+    text: str
+    date: str
+
+
+class SiteSettings(TypedDict):
+    """What a reader with no store needs to know."""
+
+    timeZone: str
+    language: str
+    pins: list[PublishedPin]
+    hasNotes: bool
+    recentDaysInPrompt: int
+
+
+class SiteHead(Tables):
+    """What `index.json` says of the whole site."""
+
+    files: list[str]  # the earlier months, newest first
+    site: SiteSettings
+
+
+class PublishedThread(TypedDict):
+    name: str
+    url: str
+    days: list[str]
+
+
+class SyncNews(TypedDict):
+    """What the writer tells the other devices."""
+
+    merged: list[str]
+    forgotten: dict[str, object]  # as in the store's `forgotten.json`
+
+
+class DictionaryCopy(TypedDict):
+    defaultSpace: str
+    coreLimit: int
+    files: dict[str, str]

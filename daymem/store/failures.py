@@ -1,0 +1,32 @@
+"""The last failure of each kind of unattended work, kept for `status` and the panel."""
+
+from pathlib import Path
+
+from typing_extensions import TypedDict
+
+from daymem.core import files
+from daymem.store.folder import Store
+
+
+class Failure(TypedDict):
+    date: str
+    error: str
+
+
+def note_failure(store: Store, kind: str, message: str | None) -> None:
+    """Keep the last failure of unattended work for `status`; None clears it. Needs no lock, which may be the fault."""
+    path = store.root / "cache" / f"failure-{kind}.json"
+    if message is None:
+        files.remove(path)
+    else:
+        files.write(path, files.pretty_json({"date": store.today().isoformat(), "error": message}))
+
+
+def read_failure(path: Path) -> Failure:
+    record = files.read_disposable(path)
+    return Failure(date=str(record.get("date", "")), error=str(record.get("error", "")))
+
+
+def failures(store: Store) -> dict[str, Failure]:
+    found = sorted((store.root / "cache").glob("failure-*.json"))
+    return {path.stem.removeprefix("failure-"): read_failure(path) for path in found}
