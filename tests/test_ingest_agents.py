@@ -77,7 +77,8 @@ def test_claude_code_user_lines_that_are_not_the_user(user, claude):
     claude("only-bookkeeping.jsonl", {"type": "summary", "summary": "no", "leafUuid": "x"})
     claude("agent-1.jsonl", line(30, "no"))
     claude("s1/subagents/agent-2.jsonl", line(31, "no"))
-    assert "Warning" not in user("ingest").stderr
+    (warning,) = [line for line in user("ingest").stderr.splitlines() if "Warning" in line]
+    assert warning.endswith("only-bookkeeping.jsonl.")
     assert user.texts() == ["yes"]
 
 

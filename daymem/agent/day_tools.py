@@ -8,9 +8,20 @@ from daymem.core.changes import ProposePin, SetCaption
 from daymem.core.days import clock_of
 from daymem.core.errors import DaymemError
 from daymem.core.files import utf8
+from daymem.core.shapes import ActionRecord
 from daymem.core.text import one_line
 from daymem.diary.framing import frame
-from daymem.diary.reading import check_level, find_day, find_picture, short_picture_id, threads_on, word_lines
+from daymem.diary.reading import (
+    action_line,
+    check_level,
+    find_day,
+    find_picture,
+    in_time_order,
+    is_action,
+    short_picture_id,
+    threads_on,
+    word_lines,
+)
 from daymem.diary.results import Day, Hit
 from daymem.operations.memory import Memory
 from daymem.search.when import read_when
@@ -120,23 +131,29 @@ def entry_lines(index: SiteIndex, day: PublishedDay, level: int) -> list[str]:
     return lines
 
 
-def message_blocks(messages: list[PublishedMessage]) -> list[Block]:
-    """Text in pieces that fit a page, and each picture with the line that names it."""
+def level_3_blocks(happened: list[PublishedMessage | ActionRecord]) -> list[Block]:
     blocks: list[Block] = []
     session = None
-    for message in messages:
-        if message["session"] != session:
-            session = message["session"]
-            about = filter(None, (message["source"], message.get("project"), message.get("title")))
-            blocks.append(Block(f"\n== Conversation: {' · '.join(about)}"))
-        who = f"[{clock_of(message['time'])} {message.get('speaker') or message['role']}]"
-        for at in range(0, len(message["text"]) or 1, PIECE_CHARACTERS):
-            label = f"{who} (continued)" if at else who
-            blocks.append(Block(f"{label} {message['text'][at : at + PIECE_CHARACTERS]}"))
-        for image in message["images"]:
+    for one in happened:
+        if one["session"] != session:
+            session = one["session"]
+            title = None if is_action(one) else one.get("title")
             blocks.append(
-                Block(f"[image {short_picture_id(image['id'])}: {image.get('caption') or 'no caption'}]", image)
+                Block(f"\n== Conversation: {' · '.join(filter(None, (one['source'], one.get('project'), title)))}")
             )
+        blocks += [Block(f"[{clock_of(one['time'])}] {action_line(one)}")] if is_action(one) else message_blocks(one)
+    return blocks
+
+
+def message_blocks(message: PublishedMessage) -> list[Block]:
+    """Text in pieces that fit a page, and each picture with the line that names it."""
+    blocks = [Block(f"[asked] {message['asked']}")] if "asked" in message else []
+    who = f"[{clock_of(message['time'])} {message.get('speaker') or message['role']}]"
+    for at in range(0, len(message["text"]) or 1, PIECE_CHARACTERS):
+        label = f"{who} (continued)" if at else who
+        blocks.append(Block(f"{label} {message['text'][at : at + PIECE_CHARACTERS]}"))
+    for image in message["images"]:
+        blocks.append(Block(f"[image {short_picture_id(image['id'])}: {image.get('caption') or 'no caption'}]", image))
     return blocks
 
 
@@ -154,14 +171,15 @@ def paginate(blocks: list[Block]) -> list[list[Block]]:
 
 
 def read_words(index: SiteIndex, day: PublishedDay, start: str, number: int) -> Answer:
-    messages, ids = day["messages"], [message["id"] for message in day["messages"]]
-    if not messages:
+    happened = in_time_order(day)
+    ids = [one["id"] for one in happened]
+    if not happened:
         return Answer(f"Only the summary of {day['date']} is kept. Use level=2.")
     if start and start not in ids:
         raise DaymemError(
             f"{day['date']} has no message {start[:64]!r}. Use an id from memory_search, or leave it out."
         )
-    pages = paginate(message_blocks(messages[ids.index(start) if start else 0 :]))
+    pages = paginate(level_3_blocks(happened[ids.index(start) if start else 0 :]))
     if not 1 <= number <= len(pages):
         raise DaymemError(f"`page` must be from 1 to {len(pages)}.")
     page = pages[number - 1]
@@ -202,7 +220,7 @@ TOOLS = (
         "Read one day of the diary, coarse first: its summary, then the very words and pictures.",
         {
             "date": DATE,
-            "level": Parameter("integer", "1 events, 2 summary (default), 3 the messages and pictures."),
+            "level": Parameter("integer", "1 events, 2 summary (default), 3 the messages, actions and pictures."),
             "page": Parameter("integer", "Page of level 3, from 1."),
             "message": Parameter("string", "Start level 3 at this message id."),
         },

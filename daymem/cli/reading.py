@@ -20,7 +20,7 @@ from daymem.cli.terminal import (
 from daymem.core.days import clock_of
 from daymem.core.errors import BadInput, log
 from daymem.diary import DeviceDiary
-from daymem.diary.reading import day_at_level, find_day, threads_on, word_lines
+from daymem.diary.reading import action_line, day_at_level, find_day, in_time_order, is_action, threads_on, word_lines
 from daymem.diary.results import Hit, Results
 from daymem.site import paths
 from daymem.site.formats import open_index
@@ -104,7 +104,11 @@ def marked(hit: Hit) -> str:
 @click.argument("day", metavar="DATE", type=DAY)
 @site_option
 @click.option(
-    "--level", type=click.IntRange(1, 3), default=2, show_default=True, help="1 events, 2 summary, 3 messages."
+    "--level",
+    type=click.IntRange(1, 3),
+    default=2,
+    show_default=True,
+    help="1 events, 2 summary, 3 messages and actions.",
 )
 @json_option
 @click.pass_obj
@@ -115,7 +119,7 @@ def read(store: Store, day: date, site: Path | None, level: int, as_json: bool) 
     if as_json:
         say_json(day_at_level(index, found, level))
     elif level == 3:
-        print_messages(found["messages"])
+        print_level_3(found)
     else:
         print_entry(index, found, level)
 
@@ -134,18 +138,28 @@ def print_entry(index: SiteIndex, day: PublishedDay, level: int) -> None:
         say_all(["", day["summary"]])
 
 
-def print_messages(messages: list[PublishedMessage]) -> None:
+def print_level_3(day: PublishedDay) -> None:
     session = None
-    for message in messages:
-        if message["session"] != session:
-            session = message["session"]
-            about = f"{message['source']}, session {session}"
-            click.echo(f"{styled(message.get('title', 'Conversation'), bold=True)}  {styled(about, dim=True)}\n")
-        who = f"{clock_of(message['time'])} {message.get('speaker', message['role'])}"
-        click.echo(f"{styled(who, 'cyan')}  {styled(message['id'], dim=True)}")
-        say_all([message["text"], *(f"[{one['path']}] {one.get('caption', '')}" for one in message["images"]), ""])
-    if not messages:
+    titles = {message["session"]: message["title"] for message in day["messages"] if "title" in message}
+    for one in in_time_order(day):
+        if one["session"] != session:
+            session = one["session"]
+            about = f"{one['source']}, session {session}"
+            click.echo(f"{styled(titles.get(session, 'Conversation'), bold=True)}  {styled(about, dim=True)}\n")
+        if is_action(one):
+            click.echo(styled(f"{clock_of(one['time'])} {action_line(one)}", dim=True))
+        else:
+            print_message(one)
+    if session is None:
         say("Only this day's summary is kept: use --level 2.")
+
+
+def print_message(message: PublishedMessage) -> None:
+    who = f"{clock_of(message['time'])} {message.get('speaker', message['role'])}"
+    click.echo(f"{styled(who, 'cyan')}  {styled(message['id'], dim=True)}")
+    if "asked" in message:
+        click.echo(styled(f"(asked: {message['asked']})", dim=True))
+    say_all([message["text"], *(f"[{one['path']}] {one.get('caption', '')}" for one in message["images"]), ""])
 
 
 @click.command()

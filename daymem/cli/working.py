@@ -75,11 +75,12 @@ def ingest(store: Store, paths: tuple[Path, ...]) -> None:
     from daymem.operations.run import ingest
 
     result = ingest(store, [path.expanduser() for path in paths])
+    actions = f" and {counted(result.actions, 'action')}" if result.actions else ""
     say(
-        f"{counted(result.messages, 'new message')} on {counted(result.days, 'day')}, "
+        f"{counted(result.messages, 'new message')}{actions} on {counted(result.days, 'day')}, "
         f"from {counted(result.files, 'changed file')}."
     )
-    if result.messages:
+    if result.days:
         click.echo("`daymem run` puts them into the diary.", err=True)
 
 

@@ -33,6 +33,7 @@ class Settings:
     sources: tuple[str, ...] = ("dsh",)
     exclude: tuple[str, ...] = ()
     include_tool_results: bool = False
+    record_actions: bool = True
     redact_secrets: bool = True
     retention_days: int = 0
     time_decay: float = 0.03

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, NotRequired, get_args
+from typing import Any, Literal, NamedTuple, NotRequired, TypeVar, cast, get_args
 
 from typing_extensions import TypedDict
 
@@ -13,13 +13,22 @@ from daymem.core.pictures import PICTURE_FILE
 Json = dict[str, Any]
 
 Role = Literal["user", "assistant", "tool"]
+# How a message came about, if not as an ordinary turn: typed into a refusal, given to the agent's question, passed to
+# a command, typed while the agent was busy, or written by the agent as a plan and approved.
+MessageKind = Literal["", "rejection", "answer", "command", "queued", "plan"]
+ActionKind = Literal["edit", "command", "commit", "link", "todo"]
+TodoState = Literal["open", "done", "dropped"]
 EntryAuthor = Literal["offline", "model", "user"]
 CaptionAuthor = Literal["model", "agent", "user"]
 
 ROLES: tuple[Role, ...] = get_args(Role)
+MESSAGE_KINDS: tuple[MessageKind, ...] = get_args(MessageKind)
+ACTION_KINDS: tuple[ActionKind, ...] = get_args(ActionKind)
 # In both, a later author outranks an earlier one.
 ENTRY_AUTHORS: tuple[EntryAuthor, ...] = get_args(EntryAuthor)
 CAPTION_AUTHORS: tuple[CaptionAuthor, ...] = get_args(CaptionAuthor)
+
+Value = TypeVar("Value", str, int)
 
 MESSAGE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -37,6 +46,11 @@ class MessageRecord(TypedDict):
     project: NotRequired[str]
     speaker: NotRequired[str]
     order: NotRequired[int]
+    folder: NotRequired[str]
+    branch: NotRequired[str]
+    kind: NotRequired[MessageKind]
+    asked: NotRequired[str]
+    reader: NotRequired[int]
 
 
 @dataclass(slots=True)
@@ -55,6 +69,11 @@ class Message:
     order: int = 0  # among the messages of a session that share one time
     images: list[str] = field(default_factory=list)  # names in media/<date>/
     extra: Json = field(default_factory=dict)  # keys that are not ours
+    folder: str = ""  # where its session began
+    branch: str = ""
+    kind: MessageKind = ""
+    asked: str = ""  # the agent's question, if this is the answer
+    reader: int = 1  # the version of the source's module that read it
 
     @property
     def day(self) -> str:
@@ -80,6 +99,16 @@ class Message:
             record["speaker"] = self.speaker
         if self.order:
             record["order"] = self.order
+        if self.folder:
+            record["folder"] = self.folder
+        if self.branch:
+            record["branch"] = self.branch
+        if self.kind:
+            record["kind"] = self.kind
+        if self.asked:
+            record["asked"] = self.asked
+        if self.reader > 1:
+            record["reader"] = self.reader
         return record
 
     def to_json(self) -> dict[str, object]:
@@ -103,6 +132,11 @@ class Message:
                 speaker=rest.pop("speaker", ""),
                 order=rest.pop("order", 0),
                 images=rest.pop("images", []),
+                folder=_take(rest, "folder", ""),
+                branch=_take(rest, "branch", ""),
+                kind=rest.pop("kind") if rest.get("kind") in MESSAGE_KINDS else "",
+                asked=_take(rest, "asked", ""),
+                reader=_take(rest, "reader", 1),
                 extra=rest,
             )
             if message._is_sound():
@@ -118,6 +152,109 @@ class Message:
         # The id and the pictures' names become parts of links and paths.
         safe = MESSAGE_ID.fullmatch(self.id) and all(map(PICTURE_FILE.fullmatch, self.images))
         return bool(typed and safe and self.time.tzinfo and self.role in ROLES)
+
+
+def _take(record: Json, key: str, default: Value) -> Value:
+    """A value of another type was put there by someone else, before daymem used the key. It stays theirs."""
+    return cast(Value, record.pop(key)) if type(record.get(key)) is type(default) else default
+
+
+class ActionRecord(TypedDict):
+    """What the store and the site both write of an action."""
+
+    id: str
+    time: str
+    session: str
+    kind: ActionKind
+    target: str
+    ok: bool
+    detail: str
+    source: str
+    project: NotRequired[str]
+    order: NotRequired[int]
+
+
+@dataclass(slots=True)
+class Action:
+    """One thing that an agent did. `docs/sources.md` says what `target` and `detail` are for each kind."""
+
+    id: str
+    time: datetime
+    session: str
+    kind: ActionKind
+    target: str
+    ok: bool
+    detail: str
+    source: str
+    project: str = ""
+    folder: str = ""
+    order: int = 0
+    extra: Json = field(default_factory=dict)
+
+    @property
+    def day(self) -> str:
+        return self.time.date().isoformat()
+
+    @property
+    def text(self) -> str:
+        return f"{self.target}\n{self.detail}"
+
+    def sort_key(self) -> tuple[datetime, str, int, str]:
+        return self.time, self.session, self.order, self.id
+
+    def record(self) -> ActionRecord:
+        record = ActionRecord(
+            id=self.id,
+            time=self.time.isoformat(),
+            session=self.session,
+            kind=self.kind,
+            target=self.target,
+            ok=self.ok,
+            detail=self.detail,
+            source=self.source,
+        )
+        if self.project:
+            record["project"] = self.project
+        if self.order:
+            record["order"] = self.order
+        return record
+
+    def to_json(self) -> dict[str, object]:
+        folder = {"folder": self.folder} if self.folder else {}
+        return {**self.record(), **folder, **self.extra}
+
+    @classmethod
+    def from_json(cls, record: Any) -> "Action":
+        """Raises ValueError for anything but an action that daymem wrote."""
+        try:
+            rest = dict(record)
+            action = cls(
+                id=rest.pop("id"),
+                time=datetime.fromisoformat(rest.pop("time")),
+                session=rest.pop("session"),
+                kind=rest.pop("kind"),
+                target=rest.pop("target"),
+                ok=rest.pop("ok"),
+                detail=rest.pop("detail"),
+                source=rest.pop("source"),
+                project=rest.pop("project", ""),
+                folder=rest.pop("folder", ""),
+                order=rest.pop("order", 0),
+                extra=rest,
+            )
+            if action._is_sound():
+                return action
+        except (KeyError, TypeError):
+            pass
+        raise ValueError("not a daymem action")
+
+    def _is_sound(self) -> bool:
+        texts = (self.session, self.target, self.detail, self.source, self.project, self.folder)
+        typed = set(map(type, texts)) == {str} and type(self.ok) is bool and type(self.order) is int
+        return bool(typed and MESSAGE_ID.fullmatch(self.id) and self.time.tzinfo and self.kind in ACTION_KINDS)
+
+
+Happening = Message | Action  # a line of level 3
 
 
 class Caption(NamedTuple):

@@ -1,15 +1,17 @@
 """One day of the diary, and what `read --json` shows of it."""
 
+from datetime import datetime
 from pathlib import PurePosixPath
 
-from typing_extensions import TypedDict
+from typing_extensions import TypedDict, TypeIs
 
 from daymem.core.days import with_neighbours
 from daymem.core.errors import DaymemError
 from daymem.core.pictures import picture_id
+from daymem.core.shapes import ActionRecord
 from daymem.site.day import day_pictures
 from daymem.site.index import SiteIndex
-from daymem.site.shapes import PublishedDay
+from daymem.site.shapes import PublishedDay, PublishedMessage
 
 
 class ThreadStep(TypedDict):
@@ -44,7 +46,8 @@ def threads_on(index: SiteIndex, day: str) -> list[ThreadStep]:
 
 def day_at_level(index: SiteIndex, day: PublishedDay, level: int) -> dict[str, object]:
     if level == 3:
-        return {"date": day["date"], "messages": day["messages"], "expired": day["expired"]}
+        actions = [_action_fields(action) for action in day.get("actions", ())]
+        return {"date": day["date"], "messages": day["messages"], "actions": actions, "expired": day["expired"]}
     shown: dict[str, object] = {
         "date": day["date"],
         "title": day["title"],
@@ -59,6 +62,27 @@ def day_at_level(index: SiteIndex, day: PublishedDay, level: int) -> dict[str, o
     if level == 2:
         shown["summary"] = day["summary"]
     return shown
+
+
+def _action_fields(action: ActionRecord) -> dict[str, object]:
+    return {key: value for key, value in action.items() if key not in ("source", "project", "order")}
+
+
+def action_line(action: ActionRecord) -> str:
+    """As the command line and the tools show it."""
+    detail = " ".join(action["detail"].split())
+    line = f"{action['kind']}{'' if action['ok'] else ' (failed)'}: {action['target']}".rstrip()
+    return f"{line} — {detail}" if detail else line
+
+
+def in_time_order(day: PublishedDay) -> list[PublishedMessage | ActionRecord]:
+    """Messages and actions together. An agent says what it will do before it does it."""
+    both: list[PublishedMessage | ActionRecord] = [*day["messages"], *day.get("actions", ())]
+    return sorted(both, key=lambda one: datetime.fromisoformat(one["time"]))
+
+
+def is_action(one: PublishedMessage | ActionRecord) -> TypeIs[ActionRecord]:
+    return "target" in one
 
 
 def find_picture(day: PublishedDay, wanted: str) -> str:

@@ -16,7 +16,7 @@ from daymem.store.migrations import FileChanges
 from daymem.store.state import DayState, State, editing_state, load_state
 from daymem.store.tombstones import read_tombstones
 
-FOLDERS = ("inbox", "l3", "l1", "l2")
+FOLDERS = ("inbox", "l3", "actions", "l1", "l2")
 DAYS_WORTH_WORKERS = 100
 
 
@@ -79,10 +79,10 @@ def examine(job: Job) -> tuple[DayState, FileChanges]:
     try:
         entry = read_entry(store, job.day)
     except BadInput:
-        if not (job.force and talk):
+        if not job.force or log.is_empty:
             return replace(record, by="broken", current=False), {}
         entry = None
-    if not talk:
+    if not talk and not log.actions:
         # A changed time zone can move every message away. What a distiller made of them goes too.
         orphan = entry is not None and entry.by == "offline" and not job.expired and _has_moved(store, entry, job.day)
         return replace(record, by=entry.by if entry else ""), dict.fromkeys(entry_paths(job.day)) if orphan else {}
@@ -93,9 +93,13 @@ def examine(job: Job) -> tuple[DayState, FileChanges]:
     record.by = "user" if keep_summary else "offline"
     if job.only_looking:
         return record, {}
-    from daymem.distill.offline import distill_offline
+    from daymem.distill.offline import distill_offline, entry_of_actions
 
-    fresh = replace(distill_offline(talk), digest=record.digest, in_progress=log.in_progress)
+    fresh = replace(
+        distill_offline(talk) if talk else entry_of_actions(log.actions),
+        digest=record.digest,
+        in_progress=log.in_progress,
+    )
     return record, entry_changes(store, job.day, fresh, keep_summary)
 
 

@@ -8,8 +8,8 @@ from daymem.agent.tools import available_tools
 from daymem.core import config, files
 from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
-from daymem.operations.publish import PROMPT_FILE, refresh_prompt
-from daymem.store.folder import Store
+from daymem.operations.publish import refresh_prompt
+from daymem.store.folder import PROMPT_FILE, Store
 
 PLUGIN_FILES = ("index.js", "client.js", "package.json")
 ORIGINALS = {

@@ -70,5 +70,5 @@ def _walk(folder: Path, own: tuple[Path, ...], exports: bool) -> Iterator[Path]:
     if exports:
         yield from (folder / name for name in conversation_files(names) + [n for n in names if n.endswith(".zip")])
     for item in items:
-        if item.is_dir(follow_symlinks=False) and not item.name.startswith(".") and item.name != "subagents":
+        if item.is_dir(follow_symlinks=False) and not item.name.startswith("."):
             yield from _walk(folder / item.name, own, exports)

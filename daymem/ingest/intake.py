@@ -1,93 +1,131 @@
-"""From what a source said to stored messages: identity, day, exclusions, secrets, pictures."""
+"""What every message and action passes on its way into the store: exclusions, secrets, tombstones, pictures."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from fnmatch import fnmatchcase
 from os.path import expanduser
 
 from daymem.core import files
 from daymem.core.errors import BadInput
-from daymem.core.shapes import Message
+from daymem.core.projects import folder_text
+from daymem.core.redact_command import redact_command
+from daymem.core.shapes import Action, Happening, Message
 from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import keep_picture
-from daymem.ingest.said import Picture, Said
+from daymem.ingest.said import Picture
+from daymem.store.arrivals import Arrival, Arrivals, add_to_day
 from daymem.store.folder import Store
-from daymem.store.messages import add_messages
+from daymem.store.messages import read_day
+from daymem.store.state import State
 from daymem.store.tombstones import read_tombstones
 
-UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 BUFFER_SIZE = 16 * 2**20  # characters held before the days are written
-MESSAGE_OVERHEAD = 300
+LINE_OVERHEAD = 300
 LONGEST_TOOL_RESULT = 20_000
 LONGEST_LABEL = 300
-RECALLED = "<daymem-history"
 
 
 class Intake:
-    """Collects messages and writes them day by day. The caller holds the lock, and calls `flush` at the end."""
+    """The one gate into level 3, for logs, other stores and devices. The caller holds the lock, and calls `flush`."""
 
     def __init__(self, store: Store) -> None:
-        self.store, self.added = store, 0
+        self.store, self.added, self.actions = store, 0, 0
         self.days: set[str] = set()
+        self.hidden: set[str] = set()  # the ids of arrivals that are hidden here
+        self.tombstones = read_tombstones(store)
+        self._same_talk: dict[tuple[str, str], str] = {}  # by day and digest: the digest after a better reading
         self._zone = store.settings.zone
-        self._tombstones = read_tombstones(store)
-        self._waiting: defaultdict[str, list[tuple[Message, bool]]] = defaultdict(list)
+        self._waiting: defaultdict[str, Arrivals] = defaultdict(Arrivals)
         self._size = 0
-        self._orders: Counter[tuple[str, datetime]] = Counter()
 
-    def add(self, source: str, said: Said, reporter: Reporter) -> None:
-        if said.role == "tool" and (not self.store.settings.include_tool_results or RECALLED in said.text):
+    def admit(self, arrival: Arrival, pictures: Sequence[Picture], reporter: Reporter, where: str) -> None:
+        one = arrival.happening
+        if is_excluded(one, self.store.settings.exclude):
             return
-        message = Message(
-            identity(source, said), said.time, said.session, said.role, said.text, source, said.title, said.project
-        )
-        message.speaker, message.order = said.speaker, self._orders[said.session, said.time]
-        self._orders[said.session, said.time] += 1
-        self.admit(message, said.pictures, said.copy, reporter, said.where)
-
-    def admit(self, message: Message, pictures: list[Picture], copy: bool, reporter: Reporter, where: str) -> None:
-        """The one gate into level 3, also for messages from another store or device."""
-        if is_excluded(message, self.store.settings.exclude):
+        self._tidy(one)
+        if self.tombstones.covers(one):
             return
-        self._tidy(message)
-        if self._tombstones.covers(message):
-            return
-        self._tombstones.scrub(message)
-        message.images = []
-        for picture in pictures:
-            try:
-                message.images.append(keep_picture(self.store, message.day, _load(picture)))
-            except BadInput as error:
-                reporter.report(where, f"the image {picture.name} was left out: {error}.")
-        message.images = list(dict.fromkeys(message.images))
-        if not message.text.strip() and not pictures:
-            return
-        self._waiting[message.day].append((message, copy))
-        self._size += len(message.text) + MESSAGE_OVERHEAD
+        self.tombstones.scrub(one)
+        _cut_to_length(one)  # last, since half a secret or half a forgotten phrase would not be recognised
+        if isinstance(one, Message):
+            one.images = self._keep_pictures(one.day, pictures, reporter, where)
+            if not one.text.strip() and not pictures:
+                return
+        self._waiting[one.day].items.append(arrival)
+        self._size += len(one.text) + LINE_OVERHEAD
         if self._size > BUFFER_SIZE:
             self.flush()
 
-    def _tidy(self, message: Message) -> None:
-        clean = self.store.clean
-        message.time = message.time.astimezone(self._zone)
-        message.session = files.valid_text(message.session)[:LONGEST_LABEL]
-        text, title = files.valid_text(message.text), files.valid_text(message.title)
-        message.text = clean(text)[: LONGEST_TOOL_RESULT if message.role == "tool" else None]
-        message.title = clean(title)[:LONGEST_LABEL]
-        message.speaker = clean(files.valid_text(message.speaker))[:LONGEST_LABEL]
-        message.project = files.valid_text(message.project).replace("\\", "/")[:LONGEST_LABEL]
+    def hide(self, identity: str, time: datetime, reader: int) -> None:
+        """Hide a message, if it is stored."""
+        self._waiting[time.astimezone(self._zone).date().isoformat()].to_hide[identity] = reader
 
-    def start_file(self) -> None:
-        self._orders.clear()
+    def _keep_pictures(self, day: str, pictures: Sequence[Picture], reporter: Reporter, where: str) -> list[str]:
+        names = []
+        for picture in pictures:
+            try:
+                names.append(keep_picture(self.store, day, _load(picture)))
+            except BadInput as error:
+                reporter.report(where, f"the image {picture.name} was left out: {error}.")
+        return list(dict.fromkeys(names))
+
+    def _tidy(self, one: Happening) -> None:
+        one.time = one.time.astimezone(self._zone)
+        one.session = files.valid_text(one.session)[:LONGEST_LABEL]
+        one.project, one.folder = folder_text(one.project), folder_text(one.folder)
+        if isinstance(one, Message):
+            one.text, one.title, one.asked = self._clean(one.text), self._clean(one.title), self._clean(one.asked)
+            one.speaker, one.branch = self._clean(one.speaker), self._clean(one.branch)
+        elif one.kind == "command" and self.store.settings.redact_secrets:
+            one.target, one.detail = redact_command(files.valid_text(one.target), files.valid_text(one.detail))
+        else:
+            one.target, one.detail = self._clean(one.target), self._clean(one.detail)
+
+    def _clean(self, text: str) -> str:
+        return self.store.clean(files.valid_text(text)) if text else ""
 
     def flush(self) -> None:
         for day, arrivals in sorted(self._waiting.items()):
-            if added := add_messages(self.store, day, arrivals):
-                self.added += added
+            if self._would_revive(day, arrivals):
+                continue
+            merged = add_to_day(self.store, day, arrivals)
+            self.added += merged.messages
+            self.actions += merged.actions
+            self.hidden |= merged.hidden
+            if merged.messages or merged.actions:
                 self.days.add(day)
+            if merged.same_talk:
+                self._same_talk[day, merged.same_talk[0]] = merged.same_talk[1]
         self._waiting.clear()
         self._size = 0
+
+    def _would_revive(self, day: str, arrivals: Arrivals) -> bool:
+        """A day whose every message was forgotten does not come back as its actions."""
+        if day not in self.tombstones.emptied or any(isinstance(one.happening, Message) for one in arrivals.items):
+            return False
+        return read_day(self.store, day).is_empty
+
+    def carry_over(self, state: State) -> None:
+        """What the model has tried on a day still counts if the day was only read better."""
+        for (day, before), after in self._same_talk.items():
+            if day in state.days and state.days[day].digest == before:
+                state.days[day].digest = after
+
+
+def _cut_to_length(one: Happening) -> None:
+    one.project, one.folder = one.project[:LONGEST_LABEL], one.folder[:LONGEST_LABEL]
+    if isinstance(one, Action):
+        one.target, one.detail = _cut(one.target), _cut(one.detail)
+        return
+    one.title, one.speaker, one.branch = one.title[:LONGEST_LABEL], one.speaker[:LONGEST_LABEL], _cut(one.branch)
+    one.asked = _cut(one.asked)
+    if one.role == "tool":
+        one.text = one.text[:LONGEST_TOOL_RESULT]
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"
 
 
 def _load(picture: Picture) -> bytes:
@@ -97,24 +135,14 @@ def _load(picture: Picture) -> bytes:
         raise BadInput(f"it cannot be read ({getattr(error, 'strerror', None) or error})") from None
 
 
-def identity(source: str, said: Said) -> str:
-    """The source's own id if it is a UUID, else a hash that does not depend on any setting or file name."""
-    if UUID.fullmatch(said.key):
-        return said.key
-    moment = round(said.time.timestamp() * 1000)
-    if said.key:
-        return files.digest(source, said.scope or moment, said.key, length=20)
-    return files.digest("" if said.copy else said.session, moment, said.role, said.text, length=20)
-
-
-def is_excluded(message: Message, patterns: tuple[str, ...]) -> bool:
+def is_excluded(one: Happening, patterns: tuple[str, ...]) -> bool:
     """A pattern is a session id, a folder (with all below it), a folder's name, or a wildcard for one of those."""
-    project = message.project.replace("\\", "/").rstrip("/").casefold()
     for pattern in patterns:
-        wanted = expanduser(pattern).replace("\\", "/").rstrip("/").casefold()
-        names = [message.session.casefold(), project, *project.split("/")]
-        if any(name == wanted or fnmatchcase(name, wanted) for name in names if name):
-            return True
-        if project and (project + "/").startswith(wanted + "/"):
-            return True
+        wanted = folder_text(expanduser(pattern)).casefold()
+        for folder in {folder_text(one.project).casefold(), folder_text(one.folder).casefold()}:
+            names = [one.session.casefold(), folder, *folder.split("/")]
+            if any(name == wanted or fnmatchcase(name, wanted) for name in names if name):
+                return True
+            if folder and (folder + "/").startswith(wanted + "/"):
+                return True
     return False

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from daymem.core.errors import BadInput, log
 from daymem.core.shapes import Json
+from daymem.ingest.salvage import salvage
 
 Result = TypeVar("Result")
 
@@ -26,6 +27,7 @@ class Reporter:
 
     def __init__(self, name: object, quiet: bool = False) -> None:
         self.name, self.quiet, self.problems = name, quiet, 0
+        self.of_subagent = False  # such a log is not expected to hold talk. Its source finds out
 
     def report(self, where: object, problem: str) -> None:
         self.problems += 1
@@ -50,14 +52,18 @@ class Log(Reporter):
         self.path, self.zone, self._number = path, zone, 0
 
     def rows(self) -> Iterator[tuple[int, Json]]:
+        """Each row with the number of its line. Several rows may share a line."""
         useless = 0
         for line, whole in self._lines():
-            row = self._parse(line, whole) if line.removeprefix(BOM_UTF8).strip() else None
-            useless = useless + 1 if row is None else 0
+            useless += 1
+            for row in self._parse(line, whole):
+                useless = 0
+                yield self._number, row
             if useless > MOST_USELESS_LINES:
                 raise BadInput(f"{self.path}:{self._number}: over {MOST_USELESS_LINES} lines in a row hold no JSON.")
-            if row is not None:
-                yield self._number, row
+
+    def first_row(self) -> Json:
+        return next((row for _, row in self.rows()), {})
 
     def each(self, read: Callable[[int, Json], Result | None]) -> Iterator[Result]:
         """What `read` makes of each row, leaving out None and the rows that it cannot read."""
@@ -65,11 +71,14 @@ class Log(Reporter):
             if (result := self.attempt(number, read, number, row)) is not None:
                 yield result
 
-    def _parse(self, line: bytes, whole: bool) -> Json | None:
+    def _parse(self, line: bytes, whole: bool) -> Iterator[Json]:
+        if not line.removeprefix(BOM_UTF8).strip():
+            return
         try:
             row = json.loads(line.decode("utf-8-sig"), strict=False)
             if isinstance(row, dict):
-                return row
+                yield row
+                return
             problem = "not a JSON object."
         except UnicodeDecodeError:
             problem = "not UTF-8 text. Save the file as UTF-8."
@@ -77,8 +86,16 @@ class Log(Reporter):
             problem = "nested too deeply."
         except ValueError as error:
             problem = f"not valid JSON ({getattr(error, 'msg', 'a number is too long')})."
-        self.report(self._number, f"skipped: {problem}" + ("" if whole else " The last line may be half written."))
-        return None
+        found, lost = False, False
+        for record in salvage(line):
+            if record is None:
+                lost = True
+            else:
+                found = True
+                yield record
+        if lost:
+            problem = "a damaged part of the line. Its whole records were read." if found else problem
+            self.report(self._number, f"skipped: {problem}" + ("" if whole else " The last line may be half written."))
 
     def _lines(self) -> Iterator[tuple[bytes, bool]]:
         """Split on line feeds alone: U+2028 is stored raw inside rows."""

@@ -1,6 +1,7 @@
 """What a source hands over, and the helpers that all sources use."""
 
 import base64
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,10 +9,8 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any, NamedTuple
 
 from daymem.core.errors import BadInput
-from daymem.core.shapes import Json, Role
+from daymem.core.shapes import Json, MessageKind, Role
 
-# Recalled memory must not be remembered again, and a subagent's report is not the person's conversation.
-UNRECORDED_TOOLS = re.compile(r"(?:^|__|\.)(?:memory_|journal_)|^(?:subagent|(?:spawn|wait)_agent|Task$|Agent$)")
 YEARS = range(1970, 2200)
 
 
@@ -36,6 +35,21 @@ class Said:
     speaker: str = ""
     pictures: list[Picture] = field(default_factory=list)
     copy: bool = False  # it may have been said in another session first, which then keeps the credit
+    folder: str = ""  # where the session began, from which the project is worked out
+    branch: str = ""
+    kind: MessageKind = ""
+    asked: str = ""
+    named_by: str = ""  # without a key: the text that its id is made from, if an earlier reader kept more than `text`
+    hidden: bool = False  # it is no talk, but an earlier reader may have stored it as such
+
+
+class Reply(NamedTuple):
+    """Talk that the log holds as a tool's result."""
+
+    role: Role
+    kind: MessageKind
+    text: str
+    asked: str = ""
 
 
 def as_text(value: Any) -> str:
@@ -44,6 +58,19 @@ def as_text(value: Any) -> str:
 
 def as_object(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
+
+
+def parsed_object(value: Any) -> Json:
+    """An object that a log holds as JSON text. A model wrote it, so it may be broken."""
+    try:
+        return as_object(json.loads(value, strict=False) if isinstance(value, str) else value)
+    except (ValueError, RecursionError):
+        return {}
+
+
+def branch_name(value: Any) -> str:
+    """Hosts write HEAD for a detached head, and outside a repository too."""
+    return "" if value == "HEAD" else as_text(value)
 
 
 def objects(value: Any) -> list[Json]:

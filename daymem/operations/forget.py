@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -13,7 +14,7 @@ from daymem.core import files
 from daymem.core.days import parse_day
 from daymem.core.errors import BadInput, DaymemError
 from daymem.core.pictures import picture_id
-from daymem.core.shapes import DayEntry, Message
+from daymem.core.shapes import Action, DayEntry, Happening, Message
 from daymem.core.text import one_line
 from daymem.dictionary.shelf import folder_shelf
 from daymem.distill.progress import Plan
@@ -24,12 +25,12 @@ from daymem.store import pins
 from daymem.store.captions import read_captions
 from daymem.store.entries import entry_changes, entry_paths, read_entry
 from daymem.store.erase import chunk_deletions, erase_from_day
-from daymem.store.folder import Store
+from daymem.store.folder import SUFFIXES, Store
 from daymem.store.messages import DayLog, read_day, remove_empty_media_folders
 from daymem.store.tombstones import comparable, message_mark, read_tombstones, title_mark
 
 KINDS = ("match", "day", "session", "message")
-SHOWN_MESSAGES = 20
+SHOWN_LINES = 20
 BEYOND_REACH = (
     "Beyond daymem's reach: the source log or export, the sync tool's history and conflict copies, backups and other "
     "copies of the site, and devices that have not yet run daymem. Delete it there too."
@@ -44,6 +45,7 @@ class Target(NamedTuple):
 @dataclass
 class Forgetting:
     messages: list[Message] = field(default_factory=list)
+    actions: list[Action] = field(default_factory=list)
     edits: dict[str, DayEntry] = field(default_factory=dict)  # hand-edited entries that would be lost
     days: set[str] = field(default_factory=set)
     proposals: int = 0
@@ -53,16 +55,25 @@ class Forgetting:
     def describe(self) -> list[str]:
         pictures = len({name for message in self.messages for name in message.images})
         lines = [f"{len(self.messages)} message(s), {pictures} picture(s) and {self.proposals} proposal(s) will go."]
-        for one in self.messages[:SHOWN_MESSAGES]:
-            lines.append(f"  {one.time:%Y-%m-%d %H:%M} {one.role}: {one_line(one.text, 80)}")
-        if len(self.messages) > SHOWN_MESSAGES:
-            lines.append(f"  … and {len(self.messages) - SHOWN_MESSAGES} more")
+        lines += _listed(self.messages)
+        if self.actions:
+            lines += [f"So will {len(self.actions)} action(s).", *_listed(self.actions)]
         if self.days:
             lines.append(f"Distilled again, or removed if nothing is left: {', '.join(sorted(self.days))}")
         for day, entry in self.edits.items():
             edit = " | ".join([entry.title, *(event.text for event in entry.events), entry.summary])
             lines.append(f"Your edit of {day} will be lost: {edit}")
         return lines + [f"Stays, for you to decide: {item}" for item in self.to_decide]
+
+
+def _listed(going: Sequence[Happening]) -> list[str]:
+    lines = []
+    for one in going[:SHOWN_LINES]:
+        label = one.role if isinstance(one, Message) else one.kind
+        lines.append(f"  {one.time:%Y-%m-%d %H:%M} {label}: {one_line(one.text, 80)}")
+    if len(going) > SHOWN_LINES:
+        lines.append(f"  … and {len(going) - SHOWN_LINES} more")
+    return lines
 
 
 class Planner:
@@ -84,7 +95,7 @@ class Planner:
         return self.has_phrase(raw.decode("utf-8", "replace"))
 
     def plan(self) -> Forgetting:
-        days = self.store.day_stamps()
+        days = self.store.day_stamps(*SUFFIXES)
         self.mark_messages(list(days))
         for day in days:
             self.plan_day(read_day(self.store, day))
@@ -94,26 +105,30 @@ class Planner:
             self.result.changes |= self.tombstones.changes()
         return self.result
 
+    def is_meant(self, one: Happening) -> bool:
+        named = {"day": one.day, "session": one.session, "message": one.id}.get(self.kind)
+        return named == self.value or self.has_phrase(one.text)
+
     def mark_messages(self, days: list[str]) -> None:
         begun = set()
         for day in days:
             captioned = [
                 key for key, caption in read_captions(self.store, day).items() if self.has_phrase(caption.text)
             ]
-            for message in read_day(self.store, day).messages:
-                named = {"day": day, "session": message.session, "message": message.id}.get(self.kind) == self.value
-                if (
-                    named
-                    or self.has_phrase(message.text)
-                    or any(picture_id(name) in captioned for name in message.images)
-                ):
+            log = read_day(self.store, day)
+            for action in filter(self.is_meant, log.actions):
+                self.result.actions.append(action)
+                self.tombstones.messages.add(message_mark(action))
+            for message in log.messages + log.hidden:
+                if self.is_meant(message) or any(picture_id(name) in captioned for name in message.images):
                     self.result.messages.append(message)
                     self.tombstones.messages.add(message_mark(message))
                     # A session's title is made from its first message.
                     if message.title and (message.session not in begun or message.title in message.text):
                         self.tombstones.titles.add(title_mark(message))
                 begun.add(message.session)
-        until = max([time.time(), *(message.time.timestamp() for message in self.result.messages)])
+        going: list[Happening] = [*self.result.messages, *self.result.actions]
+        until = max([time.time(), *(one.time.timestamp() for one in going)])
         if self.kind == "match":
             self.tombstones.add_phrase(self.value, until)
         elif self.kind == "session":
@@ -141,9 +156,9 @@ class Planner:
             entry = read_entry(self.store, day)
         if entry and entry.by == "user" and any(name in changes for name in entry_paths(day)):
             self.result.edits[day] = entry
-        if entry and not log.messages and not whole:  # it cannot be distilled again, so only the phrase goes
+        if entry and log.is_empty and not whole:  # it cannot be distilled again, so only the phrase goes
             changes |= entry_changes(self.store, day, self.without_phrase(entry), keep_unknown=False)
-        elif not log.messages:
+        elif log.is_empty:
             self.tombstones.emptied.add(day)
         self.result.days.add(day)
         self.result.changes |= changes

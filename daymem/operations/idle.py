@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.ingest import discover
-from daymem.operations.publish import PROMPT_FILE
 from daymem.site import paths
-from daymem.store.folder import Store
+from daymem.store.folder import PROMPT_FILE, Store
 
 SETTLED = "cache/settled.json"
 STORE_FILES = ("config.toml", "store.json", "state.json", "pinned.json", "forgotten.json", "merged.json")

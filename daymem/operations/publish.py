@@ -8,12 +8,11 @@ from zoneinfo import ZoneInfo
 from daymem.core import files
 from daymem.diary.prompt import prompt_body, prompt_heading
 from daymem.operations.memory import open_memory, require_writer
-from daymem.store.folder import Store
+from daymem.store.folder import PROMPT_FILE, Store
 
 if TYPE_CHECKING:
     from daymem.publish.site import Built
 
-PROMPT_FILE = "cache/prompt.json"
 DAYS_AHEAD = 400
 DIFFERENT_BODIES = 3  # from the third day on there is no "yesterday", and only the heading changes
 

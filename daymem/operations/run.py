@@ -8,8 +8,6 @@ from daymem.core.errors import DaymemError
 from daymem.distill.progress import Plan, due_days, plan_days
 from daymem.ingest import discover
 from daymem.operations import idle
-from daymem.operations.memory import require_writer
-from daymem.operations.publish import publish, refresh_prompt
 from daymem.site import paths
 from daymem.store.failures import note_failure
 from daymem.store.folder import Store
@@ -33,6 +31,8 @@ def refresh(store: Store) -> Refreshed:
     if settled := idle.still_settled(store):
         discover.configured_files(store)  # for its warnings
         return Refreshed(days=settled.days, waiting=settled.waiting)
+    from daymem.operations.publish import publish
+
     with store.lock():
         of_input = idle.input_stamp(store)
         if store.joined:
@@ -74,6 +74,7 @@ def _bring_store_up_to_date(store: Store) -> int:
 
 
 def _refresh_device(store: Store) -> Refreshed:
+    from daymem.operations.publish import refresh_prompt
     from daymem.sync import device
 
     try:
@@ -88,7 +89,9 @@ def _refresh_device(store: Store) -> Refreshed:
 def distill_offline(store: Store, plan: Plan) -> int:
     """With a model chosen, `--force` is the model's to carry out: the old entry stands until it has succeeded."""
     from daymem.distill.local import distill_days
-    from daymem.store.messages import FOLDERS, file_by_date
+    from daymem.operations.memory import require_writer
+    from daymem.store.filing import file_by_date
+    from daymem.store.messages import FOLDERS
 
     require_writer(store)
     with store.lock():
@@ -125,6 +128,8 @@ def run(store: Store, lent: "Complete | None" = None) -> tuple[Refreshed, "Model
 
 def retry_day(store: Store, day: str, lent: "Complete | None") -> None:
     """Distill one day again, by the model if one is chosen, and publish it."""
+    from daymem.operations.publish import publish
+
     plan = Plan(dates=(day,))
     distill_offline(store, plan)
     result = distill_with_model(store, plan, lent)

@@ -8,7 +8,7 @@ from daymem.core.errors import BadInput
 from daymem.core.pictures import picture_id
 from daymem.core.shapes import Caption, DayEntry
 from daymem.publish.pictures import publish_picture
-from daymem.site.day import number_pages, publish_day, publish_message
+from daymem.site.day import number_pages, publish_action, publish_day, publish_message
 from daymem.site.shapes import PublishedDay
 from daymem.store.captions import read_captions
 from daymem.store.entries import read_entry, read_summary
@@ -22,7 +22,7 @@ def gather_day(store: Store, site: Path, day: str, expired: bool, problems: list
     problems += log.problems
     entry = _readable_entry(store, day, problems)
     captions = _readable_captions(store, day, problems)
-    if not log.messages and entry is None:
+    if log.is_empty and entry is None:
         return None
     messages = []
     for message in log.messages:
@@ -34,7 +34,8 @@ def gather_day(store: Store, site: Path, day: str, expired: bool, problems: list
                 problems.append(str(error))
         messages.append(publish_message(message, pictures))
     number_pages(messages)
-    return publish_day(day, replace(entry or DayEntry(), in_progress=log.in_progress), messages, expired)
+    actions = [publish_action(action) for action in log.actions]
+    return publish_day(day, replace(entry or DayEntry(), in_progress=log.in_progress), messages, actions, expired)
 
 
 def _readable_entry(store: Store, day: str, problems: list[str]) -> DayEntry | None:

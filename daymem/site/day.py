@@ -3,7 +3,8 @@
 from pathlib import PurePosixPath
 from typing import NamedTuple, cast
 
-from daymem.core.shapes import Caption, DayEntry, Event, Message
+from daymem.core.projects import project_name
+from daymem.core.shapes import Action, ActionRecord, Caption, DayEntry, Event, Message
 from daymem.core.text import one_line
 from daymem.search.passages import message_url
 from daymem.site.shapes import (
@@ -24,9 +25,19 @@ class RestoredDay(NamedTuple):
     messages: list[Message]
     entry: DayEntry | None
     captions: dict[str, Caption]
+    actions: list[Action]
 
 
-def publish_day(day: str, entry: DayEntry, messages: list[PublishedMessage], expired: bool = False) -> PublishedDay:
+class UnmergedDay(NamedTuple):
+    """What a joined device has that the writer has yet to merge."""
+
+    messages: list[PublishedMessage]
+    actions: list[ActionRecord]
+
+
+def publish_day(
+    day: str, entry: DayEntry, messages: list[PublishedMessage], actions: list[ActionRecord], expired: bool = False
+) -> PublishedDay:
     held = {message["id"] for message in messages}
     opening = messages[0]["text"] if messages else entry.summary
     return PublishedDay(
@@ -42,18 +53,26 @@ def publish_day(day: str, entry: DayEntry, messages: list[PublishedMessage], exp
         inProgress=entry.in_progress,
         expired=expired,
         messages=messages,
+        actions=actions,
     )
 
 
 def publish_message(message: Message, pictures: list[PublishedPicture]) -> PublishedMessage:
     published = cast(PublishedMessage, {**message.record(), "images": pictures})
-    if message.project:  # only the folder's name: the path belongs to one device
-        published["project"] = message.project.rstrip("/").rpartition("/")[2]
+    if message.project:
+        published["project"] = project_name(message.project)
+    return published
+
+
+def publish_action(action: Action) -> ActionRecord:
+    published = action.record()
+    if action.project:
+        published["project"] = project_name(action.project)
     return published
 
 
 def restore_day(day: PublishedDay) -> RestoredDay:
-    """Raises ValueError if a message is not one that daymem wrote."""
+    """Raises ValueError if a message or an action is not one that daymem wrote."""
     entry = DayEntry(
         title=day["title"],
         summary=day["summary"],
@@ -65,7 +84,8 @@ def restore_day(day: PublishedDay) -> RestoredDay:
         digest=day["digest"],
     )
     captions = {one["id"]: Caption(one["caption"], one["captionBy"]) for one in day_pictures(day) if "captionBy" in one}
-    return RestoredDay([_restore_message(message) for message in day["messages"]], entry, captions)
+    actions = [Action.from_json(action) for action in day.get("actions", ())]
+    return RestoredDay([_restore_message(message) for message in day["messages"]], entry, captions, actions)
 
 
 def _restore_message(message: PublishedMessage) -> Message:
@@ -73,11 +93,13 @@ def _restore_message(message: PublishedMessage) -> Message:
     return Message.from_json(record | {"images": [PurePosixPath(image["path"]).name for image in message["images"]]})
 
 
-def with_unmerged(day: str, published: PublishedDay | None, unmerged: list[PublishedMessage]) -> PublishedDay:
-    """A day as it will be once the writer has merged this device's messages, short of a new entry."""
-    joined = (published or publish_day(day, DayEntry(in_progress=True), unmerged)).copy()
-    by_id = {message["id"]: message for message in [*unmerged, *joined["messages"]]}
-    joined["messages"] = sorted(by_id.values(), key=lambda message: (message["time"], message.get("order", 0)))
+def with_unmerged(day: str, published: PublishedDay | None, unmerged: UnmergedDay) -> PublishedDay:
+    """A day as it will be once the writer has merged this device's part, short of a new entry."""
+    joined = (published or publish_day(day, DayEntry(in_progress=True), *unmerged)).copy()
+    messages = {message["id"]: message for message in [*unmerged.messages, *joined["messages"]]}
+    actions = {action["id"]: action for action in [*unmerged.actions, *joined.get("actions", ())]}
+    joined["messages"] = sorted(messages.values(), key=lambda one: (one["time"], one.get("order", 0)))
+    joined["actions"] = sorted(actions.values(), key=lambda one: (one["time"], one.get("order", 0)))
     return joined
 
 

@@ -10,11 +10,11 @@ from zoneinfo import ZoneInfo
 from daymem.search.query import Term
 from daymem.search.terms import Analyser
 from daymem.site import paths
-from daymem.site.day import with_unmerged
+from daymem.site.day import UnmergedDay, with_unmerged
 from daymem.site.folder import SiteFolder
-from daymem.site.shapes import Card, PublishedDay, PublishedMessage, SiteHead, SiteSettings
+from daymem.site.shapes import Card, PublishedDay, SiteHead, SiteSettings
 
-Unmerged = Mapping[str, list[PublishedMessage]]  # by day: a joined device's messages that the writer has yet to merge
+Unmerged = Mapping[str, UnmergedDay]  # by day
 
 
 class SiteIndex(SiteFolder, ABC):

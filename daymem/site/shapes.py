@@ -4,7 +4,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from daymem.core.shapes import CaptionAuthor, EntryAuthor, MessageRecord
+from daymem.core.shapes import ActionRecord, CaptionAuthor, EntryAuthor, MessageRecord
 from daymem.search.tables import Tables
 
 SITE_FORMAT = 1
@@ -49,6 +49,7 @@ class PublishedDay(TypedDict):
     inProgress: bool
     expired: bool  # retention has dropped its level 3
     messages: list[PublishedMessage]
+    actions: NotRequired[list[ActionRecord]]
 
 
 class Card(TypedDict):

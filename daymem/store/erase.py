@@ -1,13 +1,19 @@
-"""The only ways that messages leave the store: tombstones, and retention."""
+"""The only ways that messages and actions leave the store: tombstones, and retention."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from datetime import date, timedelta
 
 from daymem.core import files
 from daymem.store.entries import entry_paths
-from daymem.store.folder import Store
-from daymem.store.messages import FOLDERS, DayLog, read_day, remove_empty_media_folders, unused_pictures
+from daymem.store.folder import HIDDEN, Store
+from daymem.store.messages import (
+    FOLDERS,
+    FOLDERS_WITH_HIDDEN,
+    DayLog,
+    read_day,
+    remove_empty_media_folders,
+    unused_pictures,
+)
 from daymem.store.tombstones import Tombstones, read_tombstones
 
 
@@ -16,17 +22,16 @@ def chunk_deletions(store: Store, day: str) -> dict[str, bytes | None]:
 
 
 def erase_from_day(store: Store, log: DayLog, tombstones: Tombstones) -> dict[str, bytes | None]:
-    """The changes that take covered messages out of a day, with all that was made from them."""
-    kept = [replace(message) for message in log.messages if not tombstones.covers(message)]
-    for message in kept:
-        tombstones.scrub(message)
-    if kept == log.messages:
+    """The changes that take covered messages and actions out of a day, with all that was made from them."""
+    kept = log.only(lambda one: not tombstones.covers(one))
+    for one in kept.everything:
+        tombstones.scrub(one)
+    if kept == log:
         return {}
-    changes = replace(log, messages=kept).changes(log.in_progress) | chunk_deletions(store, log.day)
-    changes |= unused_pictures(store, log.day, log.messages, kept)
-    if len(kept) < len(log.messages) and log.day not in tombstones.expired:
+    changes = kept.changes(log.in_progress) | chunk_deletions(store, log.day) | unused_pictures(store, log, kept)
+    if len(kept.everything) < len(log.everything) and log.day not in tombstones.expired:
         changes |= dict.fromkeys(entry_paths(log.day))
-        if not kept:
+        if kept.is_empty:
             tombstones.emptied.add(log.day)
     return changes
 
@@ -39,7 +44,7 @@ def adopt_tombstones(store: Store, arrived: Tombstones) -> None:
         tombstones.merge(arrived)
         if tombstones.to_json() != before:
             changes: dict[str, bytes | None] = {}
-            for day in store.day_stamps(*FOLDERS):
+            for day in store.day_stamps(*FOLDERS_WITH_HIDDEN):
                 changes |= erase_from_day(store, read_day(store, day), tombstones)
             store.commit(tombstones.changes() | changes)
             remove_empty_media_folders(store)
@@ -54,7 +59,9 @@ def apply_retention(store: Store, spared: Collection[str]) -> None:
     cutoff = min(store.today(), date.fromisoformat(max(days))) - timedelta(store.settings.retention_days)
     with store.lock():
         tombstones = read_tombstones(store)
-        old = [day for day in store.day_stamps("l1") if day in days and day < cutoff.isoformat() and day not in spared]
+        summarised = store.day_stamps("l1").keys() & days
+        only_hidden = store.day_stamps(HIDDEN).keys() - days
+        old = [day for day in summarised | only_hidden if day < cutoff.isoformat() and day not in spared]
         tombstones.expired |= set(old)
         changes = tombstones.changes()
         for day in old:

@@ -13,7 +13,10 @@ from daymem.core.errors import DaymemError, log
 from daymem.store.identity import Identity, identity_changes, read_identity
 from daymem.store.migrations import FileChanges, current_format, migrations_after
 
-DAY_FOLDERS = {"inbox": ".jsonl", "l3": ".jsonl", "l1": ".json", "l2": ".md", "captions": ".json"}
+DAY_FOLDERS = {"inbox": ".jsonl", "l3": ".jsonl", "actions": ".jsonl", "l1": ".json", "l2": ".md", "captions": ".json"}
+HIDDEN = "hidden"  # messages that were wrongly taken for talk. They alone do not make a day
+SUFFIXES = DAY_FOLDERS | {HIDDEN: ".jsonl"}
+PROMPT_FILE = "cache/prompt.json"
 LOCK_PATIENCE = 900  # seconds: a first run over ten years of chats takes minutes
 
 
@@ -149,10 +152,10 @@ class Store:
         return self.root / "media" / day
 
     def day_stamps(self, *folders: str) -> dict[str, str]:
-        """Every day that has a file in these folders (default: all), with a stamp that changes when one does."""
+        """Every day that has a file in these folders, by default `DAY_FOLDERS`, and a stamp of those files."""
         stamps: dict[str, str] = {}
         for folder in folders or DAY_FOLDERS:
-            suffix = DAY_FOLDERS[folder]
+            suffix = SUFFIXES[folder]
             for item in files.list_folder(self.root / folder):
                 day = item.name.removesuffix(suffix)
                 if item.name.endswith(suffix) and (day in stamps or is_day(day)):

@@ -1,69 +1,100 @@
-"""Level 3: a day's messages, in `inbox/` while the day lasts and in `l3/` afterwards."""
+"""Level 3: a day's messages, in `inbox/` while the day lasts and in `l3/` afterwards, and its `actions/`."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from daymem.core import files
 from daymem.core.pictures import picture_id
-from daymem.core.shapes import Message
+from daymem.core.shapes import Action, Happening, Message
 from daymem.store.captions import caption_changes, read_captions
-from daymem.store.folder import Store
+from daymem.store.folder import HIDDEN, Store
 from daymem.store.migrations import FileChanges
-from daymem.store.state import DayState, editing_state
 
-FOLDERS = ("l3", "inbox")
+MESSAGE_FOLDERS = ("l3", "inbox")
+FOLDERS = (*MESSAGE_FOLDERS, "actions")
+FOLDERS_WITH_HIDDEN = (*FOLDERS, HIDDEN)
+
+Line = TypeVar("Line", Message, Action)
 
 
 @dataclass
 class DayLog:
-    """A day's messages, and the lines of its files that are not daymem's and so stay as they are."""
+    """A day's messages and actions, and the lines of its files that are not daymem's and so stay as they are."""
 
     day: str
     messages: list[Message] = field(default_factory=list)
     in_progress: bool = False
     foreign: dict[str, list[bytes]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    actions: list[Action] = field(default_factory=list)
+    hidden: list[Message] = field(default_factory=list)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.messages and not self.actions
+
+    @property
+    def everything(self) -> list[Happening]:
+        return [*self.messages, *self.actions, *self.hidden]
 
     @property
     def talk(self) -> list[Message]:
         """What a distiller reads."""
         return [message for message in self.messages if message.role != "tool"]
 
+    def only(self, wanted: Callable[[Happening], bool]) -> "DayLog":
+        """A copy with those messages and actions alone."""
+        return replace(
+            self,
+            messages=[replace(message) for message in self.messages if wanted(message)],
+            actions=[replace(action) for action in self.actions if wanted(action)],
+            hidden=[replace(message) for message in self.hidden if wanted(message)],
+        )
+
     def changes(self, in_progress: bool) -> dict[str, bytes | None]:
-        ours = [message_line(message) for message in sorted(self.messages, key=Message.sort_key)]
-        home, changes = "inbox" if in_progress else "l3", {}
-        for folder in FOLDERS:
-            lines = self.foreign.get(folder, []) + (ours if folder == home else [])
+        ours: dict[str, Sequence[Happening]] = {"actions": self.actions, HIDDEN: self.hidden}
+        ours["inbox" if in_progress else "l3"] = self.messages
+        changes = {}
+        for folder in FOLDERS_WITH_HIDDEN:
+            in_order = sorted(ours.get(folder, ()), key=lambda one: one.sort_key())
+            lines = self.foreign.get(folder, []) + [stored_line(one) for one in in_order]
             changes[f"{folder}/{self.day}.jsonl"] = b"".join(line + b"\n" for line in lines) or None
         return changes
 
 
-def message_line(message: Message) -> bytes:
-    return files.utf8(files.compact_json(message.to_json()))
+def stored_line(happening: Happening) -> bytes:
+    return files.utf8(files.compact_json(happening.to_json()))
 
 
 def read_day(store: Store, day: str) -> DayLog:
-    log, found = DayLog(day), {}
-    for folder in FOLDERS:
-        path = store.root / folder / f"{day}.jsonl"
-        numbers = []
-        for number, line in enumerate(path.read_bytes().split(b"\n") if path.is_file() else (), 1):
-            try:
-                message = Message.from_json(json.loads(line))
-            except (ValueError, RecursionError):
-                if line.strip():
-                    log.foreign.setdefault(folder, []).append(line)
-                    numbers.append(number)
-                continue
-            found[message.id] = message
-            log.in_progress = folder == "inbox"
-        if numbers:
-            log.problems.append(f"{path}:{numbers[0]}: {len(numbers)} line(s) are not daymem's; left as they are.")
-    log.messages = sorted(found.values(), key=Message.sort_key)
+    log = DayLog(day)
+    ended, lasting = (_read_file(store, log, folder, Message.from_json) for folder in MESSAGE_FOLDERS)
+    log.in_progress = bool(lasting)
+    log.messages = _each_once(ended + lasting)
+    log.actions = _each_once(_read_file(store, log, "actions", Action.from_json))
+    log.hidden = _each_once(_read_file(store, log, HIDDEN, Message.from_json))
     return log
+
+
+def _read_file(store: Store, log: DayLog, folder: str, parse: Callable[[object], Line]) -> list[Line]:
+    path, found, numbers = store.root / folder / f"{log.day}.jsonl", [], []
+    for number, line in enumerate(path.read_bytes().split(b"\n") if path.is_file() else (), 1):
+        try:
+            found.append(parse(json.loads(line)))
+        except (ValueError, RecursionError):
+            if line.strip():
+                log.foreign.setdefault(folder, []).append(line)
+                numbers.append(number)
+    if numbers:
+        log.problems.append(f"{path}:{numbers[0]}: {len(numbers)} line(s) are not daymem's; left as they are.")
+    return found
+
+
+def _each_once(lines: list[Line]) -> list[Line]:
+    return sorted({line.id: line for line in lines}.values(), key=lambda line: line.sort_key())
 
 
 def messages_digest(messages: Iterable[Message]) -> str:
@@ -75,31 +106,11 @@ def save_day(store: Store, log: DayLog, also: FileChanges | None = None) -> None
     store.commit({**log.changes(in_progress=log.day >= store.today().isoformat()), **(also or {})})
 
 
-def add_messages(store: Store, day: str, arrivals: Iterable[tuple[Message, bool]]) -> int:
-    """Merge messages into their day and return how many were new. A copy (True) never claims a stored message."""
-    log = read_day(store, day)
-    held = {message.id: message for message in log.messages}
-    for message, is_copy in arrivals:
-        old = held.setdefault(message.id, message)
-        if old is not message and (old.session == message.session or not is_copy):
-            held[message.id] = replace(
-                old,
-                session=message.session,
-                title=message.title or old.title,
-                project=message.project or old.project,
-                images=list(dict.fromkeys([*message.images, *old.images])),
-            )
-    added = len(held) - len(log.messages)
-    if list(held.values()) != log.messages:
-        log.messages = list(held.values())
-        save_day(store, log)
-    return added
-
-
-def unused_pictures(store: Store, day: str, before: Iterable[Message], after: Iterable[Message]) -> FileChanges:
+def unused_pictures(store: Store, before: DayLog, after: DayLog) -> dict[str, bytes | None]:
     """Deletions for the pictures and captions that only the departed messages used."""
-    gone = {name for message in before for name in message.images}
-    gone -= {name for message in after for name in message.images}
+    day = before.day
+    gone = {name for message in before.messages + before.hidden for name in message.images}
+    gone -= {name for message in after.messages + after.hidden for name in message.images}
     if not gone:
         return {}
     ids = {picture_id(name) for name in gone}
@@ -111,39 +122,3 @@ def remove_empty_media_folders(store: Store) -> None:
     for item in files.list_folder(store.root / "media"):
         with suppress(OSError):
             store.media(item.name).rmdir()
-
-
-def file_by_date(store: Store) -> None:
-    """Put every message where the zone and the clock say: seal ended days, and follow a changed `timeZone`."""
-    with editing_state(store) as state:
-        if state.zone != store.settings.time_zone:
-            for day in store.day_stamps(*FOLDERS):
-                state.days.setdefault(day, DayState())  # a day that empties must count as once held
-                _move_to_zone(store, day)
-            remove_empty_media_folders(store)
-            state.zone = store.settings.time_zone
-        today = store.today().isoformat()
-        ended = [day for day in store.day_stamps("inbox") if day < today]
-        for day in ended + [day for day in store.day_stamps("l3") if day >= today]:
-            save_day(store, read_day(store, day))
-
-
-def _move_to_zone(store: Store, day: str) -> None:
-    log = read_day(store, day)
-    before, by_day = log.messages, defaultdict(list)
-    for message in before:
-        moved = replace(message, time=message.time.astimezone(store.settings.zone))
-        by_day[moved.day].append(moved)
-    log.messages = by_day.pop(day, [])
-    # Arrive first and leave afterwards: a crash in between leaves a copy, which the next run merges.
-    for other, messages in by_day.items():
-        names = [name for message in messages for name in message.images]
-        for name in names:
-            if (picture := store.media(day) / name).is_file():
-                store.write(f"media/{other}/{name}", picture.read_bytes())
-        ids = {picture_id(name) for name in names}
-        captions = {key: caption for key, caption in read_captions(store, day).items() if key in ids}
-        store.commit(caption_changes(store, other, captions | read_captions(store, other)))
-        add_messages(store, other, [(message, False) for message in messages])
-    if before:
-        save_day(store, log, unused_pictures(store, day, before, log.messages))

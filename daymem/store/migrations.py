@@ -12,7 +12,15 @@ FileChanges = Mapping[str, bytes | None]  # new content by path in the store; No
 Migration = Callable[[Path], FileChanges]
 
 FIRST_FORMAT = 1
-MIGRATIONS: list[Migration] = []  # in order: the first makes format 2
+
+
+def _settle_projects(root: Path) -> FileChanges:
+    from daymem.store.format2 import settle_projects
+
+    return settle_projects(root)
+
+
+MIGRATIONS: list[Migration] = [_settle_projects]  # in order: the first makes format 2
 
 
 def current_format() -> int:

@@ -22,6 +22,8 @@ Record = TypeVar("Record")
 class LogState:
     stamp: str = ""  # of the file when it was read, with the settings that it was read under
     problems: int = 0
+    source: str = ""  # that recognised it
+    reader: str = ""  # that source's version, and whether it read actions
 
 
 @dataclass
@@ -58,6 +60,7 @@ class State:
     watermark: str = ""  # the model has nothing left to do up to this day, within backfillDays
     blind: str = ""  # the model that turned out not to see pictures
     logs: dict[str, LogState] = field(default_factory=dict)  # by a hash of the path
+    repositories: list[str] = field(default_factory=list)  # see `Projects`
     days: dict[str, DayState] = field(default_factory=dict)
     spent: dict[str, Spending] = field(default_factory=dict)  # by the day of spending
 

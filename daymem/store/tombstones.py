@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from daymem.core import files
 from daymem.core.errors import BadInput
-from daymem.core.shapes import Message
+from daymem.core.shapes import Happening, Message
 from daymem.store.folder import Store
 
 FILE = "forgotten.json"
@@ -22,8 +22,8 @@ def comparable(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def message_mark(message: Message) -> str:
-    return files.digest(message.id, round(message.time.timestamp()))
+def message_mark(one: Happening) -> str:
+    return files.digest(one.id, round(one.time.timestamp()))
 
 
 def title_mark(message: Message) -> str:
@@ -54,7 +54,7 @@ class ForgottenPhrase(TypedDict):
 class Tombstones:
     """Sessions, spans and phrases reach up to the moment of forgetting (`until`); later talk is new."""
 
-    messages: set[str] = field(default_factory=set)
+    messages: set[str] = field(default_factory=set)  # and actions
     titles: set[str] = field(default_factory=set)
     emptied: set[str] = field(default_factory=set)  # days that forgetting left with nothing
     expired: set[str] = field(default_factory=set)  # days whose level 3 retention has dropped
@@ -69,7 +69,7 @@ class Tombstones:
             ForgottenPhrase(salt=salt, hash=_salted(salt, phrase), hint=hint, length=len(phrase), until=until)
         )
 
-    def covers(self, message: Message) -> bool:
+    def covers(self, message: Happening) -> bool:
         moment = message.time.timestamp()
         return (
             message.day in self.expired
@@ -79,15 +79,20 @@ class Tombstones:
             or self.holds_phrase(message.text, moment)
         )
 
-    def scrub(self, message: Message) -> None:
-        """Clear the labels of a kept message that repeat something forgotten."""
-        if self.titles and title_mark(message) in self.titles:
-            message.title = ""
-        if self.phrases:
-            moment = message.time.timestamp()
-            message.title = self._unless_forgotten(message.title, moment)
-            message.project = self._unless_forgotten(message.project, moment)
-            message.speaker = self._unless_forgotten(message.speaker, moment)
+    def scrub(self, kept: Happening) -> None:
+        """Clear the labels of a kept message or action that repeat something forgotten."""
+        if isinstance(kept, Message) and self.titles and title_mark(kept) in self.titles:
+            kept.title = ""
+        if not self.phrases:
+            return
+        moment = kept.time.timestamp()
+        kept.project = self._unless_forgotten(kept.project, moment)
+        kept.folder = self._unless_forgotten(kept.folder, moment)
+        if isinstance(kept, Message):
+            kept.title = self._unless_forgotten(kept.title, moment)
+            kept.speaker = self._unless_forgotten(kept.speaker, moment)
+            kept.branch = self._unless_forgotten(kept.branch, moment)
+            kept.asked = self._unless_forgotten(kept.asked, moment)
 
     def _unless_forgotten(self, label: str, moment: float) -> str:
         return "" if self.holds_phrase(label, moment) else label

@@ -7,7 +7,7 @@ from daymem.core import files
 from daymem.core.days import is_day
 from daymem.core.errors import BadInput, DaymemError, log
 from daymem.core.pictures import picture_id
-from daymem.core.shapes import Caption, DayEntry, Message
+from daymem.core.shapes import Caption, DayEntry
 from daymem.core.workers import track
 from daymem.dictionary.document import Document
 from daymem.dictionary.journal import read_journal, write_journal
@@ -21,12 +21,14 @@ from daymem.site.day import day_pictures, restore_day
 from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
 from daymem.store import pins
+from daymem.store.arrivals import Arrival
 from daymem.store.captions import read_captions, set_caption
 from daymem.store.entries import entry_changes, read_entry
 from daymem.store.erase import adopt_tombstones
-from daymem.store.folder import Store
+from daymem.store.filing import file_by_date
+from daymem.store.folder import SUFFIXES, Store
 from daymem.store.merged import remember_merged
-from daymem.store.messages import FOLDERS, file_by_date, read_day
+from daymem.store.messages import FOLDERS, DayLog, read_day
 from daymem.store.state import DayState, editing_state
 from daymem.store.tombstones import Tombstones, read_tombstones
 from daymem.sync.checking import DAY, checked
@@ -43,23 +45,26 @@ class Adoption:
         self._tombstones = read_tombstones(store)
         self.intake = Intake(store)
 
-    def take_day(self, day: str, messages: list[Message], entry: DayEntry | None, captions: dict[str, Caption]) -> None:
-        moved = {picture_id(name): message for message in messages for name in message.images}
-        for message in messages:
-            pictures = stored_pictures(self.origin / "media" / day, message)
-            self.intake.admit(message, pictures, True, Reporter(self.origin), day)
+    def take_day(self, theirs: DayLog, entry: DayEntry | None, captions: dict[str, Caption]) -> None:
+        day = theirs.day
+        moved = {picture_id(name): message for message in theirs.messages for name in message.images}
+        for one in theirs.everything:
+            pictures = stored_pictures(self.origin / "media" / day, one)
+            self.intake.admit(Arrival(one, copy=True), pictures, Reporter(self.origin), day)
+        for message in theirs.hidden:
+            self.intake.hide(message.id, message.time, message.reader)
         self.intake.flush()
         for picture, caption in captions.items():
             if (holder := moved.get(picture)) and not self._tombstones.covers(holder):
                 self._take_caption(holder.day, picture, caption)
         # A summary of something that was forgotten here must not come back. An offline one is made again.
-        if entry and (entry.by != "offline" or not messages) and not self._tells_of_forgotten(day, entry, messages):
+        if entry and (entry.by != "offline" or theirs.is_empty) and not self._tells_of_forgotten(theirs, entry):
             self._take_entry(day, entry)
 
-    def _tells_of_forgotten(self, day: str, entry: DayEntry, messages: list[Message]) -> bool:
+    def _tells_of_forgotten(self, theirs: DayLog, entry: DayEntry) -> bool:
         return (
-            any(map(self._tombstones.covers, messages))
-            or (not messages and day in self._tombstones.emptied)
+            any(map(self._tombstones.covers, theirs.everything))
+            or (theirs.is_empty and theirs.day in self._tombstones.emptied)
             or self._tombstones.holds_phrase(files.compact_json(vars(entry)))
         )
 
@@ -141,7 +146,9 @@ def take_over(store: Store, site: Path) -> Adoption:
         remember_merged(store, set(news["merged"]))
         for day in track(days, len(days), "Restoring"):
             if published := index.read_day(day):
-                adoption.take_day(day, *restore_day(published))
+                restored = restore_day(published)
+                theirs = DayLog(day, restored.messages, actions=restored.actions)
+                adoption.take_day(theirs, restored.entry, restored.captions)
         for pin in index.settings["pins"]:
             adoption.offer_pin(pin["text"], pin["date"], "Pinned on the previous writer.")
         if dictionary:
@@ -168,7 +175,7 @@ def _what_is_lacking(index: SiteIndex, day: str) -> str:
 
 def merge_store(store: Store, other: Store) -> Adoption:
     """The other store is only read."""
-    days = other.day_stamps()
+    days = other.day_stamps(*SUFFIXES)
     other.check_format()
     if other.root.resolve() == store.root.resolve() or not (days or other.identity.id):
         raise DaymemError(f"{other.root} is not another daymem store. Name the folder that holds l1/, l2/ and l3/.")
@@ -182,7 +189,7 @@ def merge_store(store: Store, other: Store) -> Adoption:
                 theirs.problems.append(str(error))
             for problem in theirs.problems:
                 log.warning("Not merged: %s", problem)
-            adoption.take_day(day, theirs.messages, entry, captions)
+            adoption.take_day(theirs, entry, captions)
         _merge_pins(adoption, other)
         if other.dictionary_dir.resolve() != store.dictionary_dir.resolve() and (texts := folder_shelf(other).texts()):
             adoption.take_dictionary(texts, trusted=True)

@@ -10,25 +10,27 @@ from pathlib import Path
 from daymem.core import files
 from daymem.core.changes import Change
 from daymem.core.errors import BadInput, DaymemError, describe, log
-from daymem.core.shapes import Message
+from daymem.core.shapes import Happening, Message
 from daymem.ingest.intake import Intake, is_excluded
 from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import read_picture
 from daymem.ingest.said import Picture
 from daymem.site import paths
+from daymem.store.arrivals import Arrival
 from daymem.store.folder import Store
 from daymem.store.merged import read_merged, remember_merged
 from daymem.store.tombstones import read_tombstones
 from daymem.sync.checking import CHANGE, checked
-from daymem.sync.device import read_changes, read_messages
+from daymem.sync.device import read_changes, read_sent
 
 
 def device_folders(site: Path) -> list[Path]:
     return [Path(item) for item in files.list_folder(site / paths.DEVICES) if re.fullmatch(r"[0-9a-f]{12}", item.name)]
 
 
-def stored_pictures(media: Path, message: Message) -> list[Picture]:
-    return [Picture(name, partial(read_picture, media / name)) for name in message.images]
+def stored_pictures(media: Path, one: Happening) -> list[Picture]:
+    names = one.images if isinstance(one, Message) else []
+    return [Picture(name, partial(read_picture, media / name)) for name in names]
 
 
 def merge_devices(store: Store, apply: Callable[[Change], None]) -> int:
@@ -36,27 +38,31 @@ def merge_devices(store: Store, apply: Callable[[Change], None]) -> int:
     with store.lock():
         intake = Intake(store)
         for folder in device_folders(store.site):
-            complete = _merge_messages(store, folder, intake)
+            complete = _merge_days(store, folder, intake)
             _merge_changes(store, folder, complete, apply)
             if folder.name == store.identity.id and complete:  # left from before this store took over
                 shutil.rmtree(folder, ignore_errors=True)
         return intake.added
 
 
-def _merge_messages(store: Store, folder: Path, intake: Intake) -> bool:
+def _merge_days(store: Store, folder: Path, intake: Intake) -> bool:
     """Returns False if some message still waits for its pictures."""
     refused, complete = set(), True
-    for day, messages in read_messages(folder).items():
-        media = folder / "media" / day
-        for message in messages:
-            if is_excluded(message, store.settings.exclude):
-                refused.add(message.id)
-            elif all(_has_arrived(media / name) for name in message.images):
-                intake.admit(message, stored_pictures(media, message), True, Reporter(folder), day)
+    for sent in read_sent(folder):
+        media = folder / "media" / sent.day
+        arrived: list[Happening] = [*sent.messages, *sent.actions]
+        for one in arrived:
+            pictures = stored_pictures(media, one)
+            if is_excluded(one, store.settings.exclude):
+                refused.add(one.id)
+            elif all(_has_arrived(media / picture.name) for picture in pictures):
+                intake.admit(Arrival(one, copy=True), pictures, Reporter(folder), sent.day)
             else:
                 complete = False
+        for message in sent.hidden:
+            intake.hide(message.id, message.time, message.reader)
     intake.flush()
-    remember_merged(store, refused)
+    remember_merged(store, refused | intake.hidden)
     return complete
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from daymem.core.shapes import DayEntry, Event, Message
+from daymem.core.shapes import Action, DayEntry, Event, Message
 from daymem.core.text import is_chinese, one_line
 from daymem.distill.offline.sentences import EDGE, split_clauses, split_sentences
 from daymem.distill.offline.topics import Sentence, Topics
@@ -57,6 +57,14 @@ def distill_offline(messages: list[Message]) -> DayEntry:
         keywords=topics.keywords(),
         entities=topics.entities(),
     )
+
+
+def entry_of_actions(actions: list[Action]) -> DayEntry:
+    """For a day on which an agent worked on and nobody spoke."""
+    lines = [action.detail if action.kind == "commit" else action.target for action in actions if action.ok]
+    events = [Event(one_line(line, longest_event(is_chinese(line)))) for line in dict.fromkeys(lines)][:MOST_EVENTS]
+    title = events[0].text if events else one_line(actions[0].target, longest_title(chinese=False))
+    return DayEntry(title=title, summary="\n\n".join(event.text for event in events) or title, events=events)
 
 
 def read_sentences(messages: list[Message]) -> list[Sentence]:

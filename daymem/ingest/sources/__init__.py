@@ -1,4 +1,8 @@
-"""One module a source. To add one, write `NAME`, `recognises` and `read`, and list it here."""
+"""One module a source. To add one, write what its protocol asks for, and list it here.
+
+Raise a module's `VERSION` when it learns to read more or better: its logs are then read again, and stored messages are
+mended under their ids. So a message's id must come out as it did before.
+"""
 
 from collections.abc import Iterable
 from typing import Protocol
@@ -8,18 +12,24 @@ from daymem.ingest.exports import Export
 from daymem.ingest.logs import Log
 from daymem.ingest.said import Said
 from daymem.ingest.sources import chatgpt, claude_ai, claude_code, codex, deepseek_web, dsh, plain
+from daymem.ingest.work import Done
 
 
 class LogSource(Protocol):
     NAME: str
+    VERSION: int
 
     def recognises(self, row: Json) -> bool: ...
 
-    def read(self, log: Log) -> Iterable[Said]: ...
+    def repository(self, row: Json) -> str:
+        """The agent's folder, if the row says that it lies in a repository."""
+
+    def read(self, log: Log) -> Iterable[Said | Done]: ...
 
 
 class ExportSource(Protocol):
     NAME: str
+    VERSION: int
 
     def recognises(self, conversation: Json) -> bool: ...
 
@@ -28,6 +38,8 @@ class ExportSource(Protocol):
 
 LOG_SOURCES: tuple[LogSource, ...] = (dsh, claude_code, codex, plain)
 EXPORT_SOURCES: tuple[ExportSource, ...] = (deepseek_web, chatgpt, claude_ai)
+Source = LogSource | ExportSource
+SOURCES: tuple[Source, ...] = (*LOG_SOURCES, *EXPORT_SOURCES)
 
 ACCEPTED = (
     "Accepted: a DSH home or log, Claude Code or Codex logs, a ChatGPT, DeepSeek or Claude.ai export "

@@ -1,17 +1,17 @@
 """ChatGPT's data export."""
 
-import re
 from functools import partial
 
 from daymem.core.shapes import Json, Role
 from daymem.ingest.exports import Export
 from daymem.ingest.said import Picture, Said, as_object, as_text, join_texts, objects
+from daymem.ingest.sources.chatgpt_text import CANVAS_CALLS, Canvas, without_markers, without_writing_fences
 from daymem.ingest.sources.tree import walk
 
 NAME = "chatgpt"
+VERSION = 2
 ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "tool": "tool"}
 NOT_TALK = ("thoughts", "reasoning_recap", "tether_browsing_display", "user_editable_context", "model_editable_context")
-CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201|【[^【】†]{1,20}†[^【】]*】|[\ue200-\ue206]")
 
 
 def recognises(conversation: Json) -> bool:
@@ -23,16 +23,22 @@ def read(conversation: Json, export: Export) -> list[Said]:
         return []
     title = as_text(conversation.get("title"))
     session = as_text(conversation.get("conversation_id") or conversation.get("id")) or title
-    said, rejected = [], rejected_answers(conversation)
+    said, rejected, canvas = [], rejected_answers(conversation), Canvas()
     for key, message, time in walk(conversation, "create_time"):
         role = ROLES.get(as_text(as_object(message.get("author")).get("role")))
         content = as_object(message.get("content"))
         hidden = key in rejected or as_object(message.get("metadata")).get("is_visually_hidden_from_conversation")
-        for_a_tool = role == "assistant" and message.get("recipient") not in ("all", None)
+        recipient = message.get("recipient") if role == "assistant" else None
+        for_a_tool = recipient not in ("all", None, *CANVAS_CALLS)
         if hidden or for_a_tool or role is None or content.get("content_type") in NOT_TALK:
             continue
         parts = content["parts"] if isinstance(content.get("parts"), list) else [content.get("text")]
-        text = CITATION.sub("", join_texts([as_object(part).get("text", part) for part in parts]))
+        text = join_texts([as_object(part).get("text", part) for part in parts])
+        if recipient in CANVAS_CALLS:
+            text = canvas.written(recipient, text)
+        elif role == "assistant":
+            text = without_writing_fences(text)
+        text = without_markers(text)
         pointers = [part for part in objects(parts) if part.get("content_type") == "image_asset_pointer"]
         names = [as_text(part.get("asset_pointer")).rpartition("://")[2] for part in pointers]
         pictures = [Picture(name, partial(export.asset, name)) for name in names if name]

@@ -1,99 +1,200 @@
 """Claude Code transcripts. They are read in file order, so abandoned branches are kept too."""
 
 import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
 
 from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Log
 from daymem.ingest.said import (
-    UNRECORDED_TOOLS,
+    Picture,
     Said,
     as_object,
     as_text,
     blocks_of,
+    branch_name,
     inline_picture,
     join_texts,
     read_time,
 )
+from daymem.ingest.sources.claude_code_tools import Result, Tools, replies_in
+from daymem.ingest.work import Done
+from daymem.ingest.wrapped import REMINDER, has_wrapped_block, own_words
 
 NAME = "claude-code"
+VERSION = 2
 BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "ai-title", "last-prompt")
-NOT_THE_USER = (
-    "<command-name>",
-    "<command-message>",
-    "<local-command-",
-    "<bash-input>",
-    "<bash-stdout>",
-    "<bash-stderr>",
-    "<task-notification>",
-    "<ide_",
-    "[Request interrupted",
-    "Stop hook feedback:",
-)
-REMINDER = re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL)
-NOT_TALK = ("isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage")
+NOT_TALK = ("isMeta", "isCompactSummary", "isApiErrorMessage")
+COMMAND = re.compile(r"<command-name>([^<>]*)</command-name>.*?<command-args>(.*)</command-args>", re.DOTALL)
+# Their arguments set up the program, and say nothing of the work.
+SETTING_COMMANDS = ("/model", "/effort", "/config", "/theme", "/color", "/login", "/mcp", "/plugin", "/resume", "/fast")
 
 
 def recognises(row: Json) -> bool:
     return ("sessionId" in row and "type" in row) or row.get("type") in BOOKKEEPING
 
 
-def read(log: Log) -> list[Said]:
-    if log.path.name.startswith("agent-"):
-        return []
+def repository(row: Json) -> str:
+    return as_text(row.get("cwd")) if branch_name(row.get("gitBranch")) else ""
+
+
+def read(log: Log) -> list[Said | Done]:
+    log.of_subagent = log.path.name.startswith("agent-")
     transcript = Transcript(log)
-    said = list(log.each(transcript.read_row))
+    found = [one for several in log.each(transcript.read_row) for one in several]
+    said = [one for one in found if isinstance(one, Said)]
+    if transcript.is_background(said):
+        return [replace(one, hidden=True) for one in said]
     # Text typed while the agent was busy: old versions log only its removal from the queue, new ones both.
     typed = {one.text for one in said if one.role == "user"}
-    said += [one for one in transcript.dequeued if one.text not in typed]
-    for one in said:
-        one.title = transcript.titles.get(one.session) or transcript.titles.get("", "")
-    return said
+    found += [one for one in transcript.dequeued if one.hidden or one.text not in typed]
+    for one in found:
+        one.folder, one.copy = transcript.folders.get(one.session, ""), True
+        if isinstance(one, Said):
+            one.title = transcript.titles.get(one.session) or transcript.titles.get("", "")
+    return found
 
 
 class Transcript:
     def __init__(self, log: Log) -> None:
         self.log = log
-        self.titles: dict[str, str] = {}
-        self.tools: dict[str, str] = {}
-        self.seen: set[object] = set()
+        self.titles: dict[str, str] = {}  # by session, as are the folders
+        self.folders: dict[str, str] = {}
         self.dequeued: list[Said] = []
+        self._tools, self._branch = Tools(), ""
+        self._seen: set[object] = set()
+        self._queue: deque[tuple[int, Json]] = deque()
+        self._is_scripted = False
 
-    def read_row(self, number: int, row: Json) -> Said | None:
+    def is_background(self, said: list[Said]) -> bool:
+        """A plugin's own session: a program fills in every prompt, and there is a second sign that nobody is there."""
+        prompts = [one.named_by for one in said if one.role == "user"]
+        answers = [one.text for one in said if one.role == "assistant"]
+        in_dot_folder = any(re.search(r"[/\\]\.(?!claude[/\\]worktrees)\w", one) for one in self.folders.values())
+        answers_in_tags = bool(answers) and all(re.match(r"\s*(?:```xml\s*)?<\w", text) for text in answers)
+        is_unattended = in_dot_folder or self._is_scripted or answers_in_tags
+        return bool(prompts) and is_unattended and all(map(_is_filled_in, prompts))
+
+    def read_row(self, number: int, row: Json) -> list[Said | Done]:
         kind, attachment = row.get("type"), as_object(row.get("attachment"))
+        self._note_place(row)
         if any(row.get(flag) for flag in NOT_TALK):
-            return None
+            return []
         if title := as_text(row.get("customTitle") or row.get("aiTitle") or (kind == "summary" and row.get("summary"))):
             self.titles[as_text(row.get("sessionId"))] = title
-        elif kind == "queue-operation" and row.get("operation") == "remove":
-            self.dequeued += filter(None, [self.read_message(number, row, "user", row.get("content"))])
+        elif kind == "queue-operation":
+            self._read_queue(number, row)
         elif kind == "attachment" and attachment.get("type") == "queued_command":
-            return self.read_message(number, row, "user", attachment.get("prompt"))
+            origin = {"origin": attachment.get("origin") or {"kind": attachment.get("commandMode")}}
+            return [*self._first_time(self._talk(number, row | origin, "user", blocks_of(attachment.get("prompt"))))]
+        elif kind == "progress" and as_object(row.get("data")).get("type") == "agent_progress":
+            turn = as_object(row["data"].get("message"))
+            return self.read_row(number, row | {"type": "", "isSidechain": True} | turn)
         elif kind in ("user", "assistant"):
-            return self.read_message(number, row, kind, row["message"]["content"])
-        return None
+            return self._read_turn(number, row, kind)
+        return []
 
-    def read_message(self, number: int, row: Json, role: Role, content: object) -> Said | None:
-        blocks = blocks_of(content)
-        self.tools |= {block["id"]: block["name"] for block in blocks if block.get("type") == "tool_use"}
+    def _note_place(self, row: Json) -> None:
+        if folder := as_text(row.get("cwd")):
+            self.folders.setdefault(self._session(row), folder)
+            self._branch = branch_name(row.get("gitBranch"))
+        self._is_scripted |= as_text(row.get("entrypoint")).startswith("sdk")
+
+    def _session(self, row: Json) -> str:
+        return as_text(row.get("sessionId")) or self.log.path.stem
+
+    def _read_queue(self, number: int, row: Json) -> None:
+        """What is dequeued becomes a turn of its own. What is removed was handed to the running turn."""
+        operation = row.get("operation")
+        if operation == "enqueue":
+            self._queue.append((number, row))
+        elif operation == "popAll":
+            self._queue.clear()
+        else:
+            queued = self._queue.popleft() if self._queue else (number, row)
+            if operation == "remove":
+                number, row = (number, row) if row.get("content") else queued
+                for said in self._talk(number, row, "user", blocks_of(row.get("content"))):
+                    self.dequeued.append(replace(said, kind="queued"))
+
+    def _read_turn(self, number: int, row: Json, role: Role) -> list[Said | Done]:
+        blocks = blocks_of(row["message"]["content"])
+        results = self._tools.read(row, blocks)
+        done = [
+            Done(str(number), one.call.time, self._session(row), one.key, self._tools.deeds(one), branch=self._branch)
+            for one in results
+        ]
+        said = self._talk(number, row, role, blocks)
+        replies = [reply for result in results for reply in replies_in(result)]
+        if said and said[0].hidden and results:
+            said = []
+        for reply in replies:
+            one = self._said(number, row, reply.role, reply.text)
+            one.kind, one.asked = reply.kind, reply.asked
+            if said:  # the row's own id goes to the first
+                one.key = one.key and f"{one.key}/{len(said)}"
+            said.append(one)
+        if not said and results and not self._is_subagents(row):
+            said = self._tool_output(number, row, results)
+        return [*self._first_time(said), *(one for one in done if one.deeds)]
+
+    def _is_subagents(self, row: Json) -> bool:
+        return bool(row.get("isSidechain")) or self.log.of_subagent
+
+    def _talk(self, number: int, row: Json, role: Role, blocks: list[Json]) -> list[Said]:
         texts = [as_text(block.get("text")) for block in blocks if block.get("type") == "text"]
-        if role == "user":
-            texts = [REMINDER.sub("", text).strip() for text in texts if not text.lstrip().startswith(NOT_THE_USER)]
-        results = [block for block in blocks if block.get("type") == "tool_result"]
-        if results and not any(texts):
-            known = [block for block in results if block.get("tool_use_id") in self.tools]
-            kept = [block for block in known if not UNRECORDED_TOOLS.search(self.tools[block["tool_use_id"]])]
-            role, blocks = "tool", [inner for block in kept for inner in blocks_of(block.get("content"))]
-            texts = [REMINDER.sub("", as_text(block.get("text"))) for block in blocks]
-        text, key = join_texts(texts), as_text(row.get("uuid"))
-        images = [as_object(block.get("source")).get("data") for block in blocks if block.get("type") == "image"]
-        if not text and not images:
-            return None
-        # Compaction can replay a turn under a new uuid with its original time.
-        marks = {key or None, (role, row["timestamp"], text, len(images))} - {None}
-        if marks & self.seen and row["type"] != "queue-operation":
-            return None
-        self.seen |= marks if row["type"] != "queue-operation" else set()
-        session = as_text(row.get("sessionId")) or self.log.path.stem
-        said = Said(str(number), read_time(row["timestamp"]), session, role, text, key, copy=True)
-        said.project, said.pictures = as_text(row.get("cwd")), [inline_picture(data) for data in images]
-        return said
+        pictures = _pictures(blocks)
+        if self._is_subagents(row) or not (join_texts(texts) or pictures):
+            return []
+        said = self._said(number, row, role, join_texts(texts))
+        said.pictures = pictures
+        if role == "assistant":
+            said.hidden = row["message"].get("model") == "<synthetic>"  # the program's own filler
+            return [said]
+        origin = as_object(row.get("origin")).get("kind")
+        said.named_by = join_texts([REMINDER.sub("", text).strip() for text in texts])
+        said.text = join_texts([_typed_command(text) or own_words(text, typed=origin == "human") for text in texts])
+        said.kind = "command" if any(map(_typed_command, texts)) else ""
+        said.hidden = origin not in (None, "human", "prompt") or not (said.text or pictures)
+        return [said]
+
+    def _tool_output(self, number: int, row: Json, results: list[Result]) -> list[Said]:
+        kept = [result for result in results if result.call.has_recordable_result]
+        said = self._said(number, row, "tool", join_texts([result.text for result in kept]))
+        said.pictures, said.hidden = [one for result in kept for one in _pictures(result.blocks)], not kept
+        return [said]
+
+    def _said(self, number: int, row: Json, role: Role, text: str) -> Said:
+        time, key = read_time(row["timestamp"]), as_text(row.get("uuid"))
+        return Said(str(number), time, self._session(row), role, text, key, branch=self._branch)
+
+    def _first_time(self, said: list[Said]) -> Iterator[Said]:
+        """Compaction can replay a turn under a new uuid with its original time."""
+        for one in said:
+            marks = {one.key or None, (one.role, one.time, one.text, one.asked, len(one.pictures))} - {None}
+            if one.hidden:
+                yield one
+            elif not marks & self._seen:
+                self._seen |= marks
+                yield one
+
+
+def _pictures(blocks: list[Json]) -> list[Picture]:
+    images = [block for block in blocks if block.get("type") == "image"]
+    return [inline_picture(as_object(block.get("source")).get("data")) for block in images]
+
+
+def _typed_command(text: str) -> str:
+    """`/plan move the orders`, as it was typed. A command without arguments says nothing."""
+    match = COMMAND.search(text) if text.lstrip().startswith("<command-") else None
+    if not match or not match[2].strip():
+        return ""
+    name = "/" + match[1].strip().lstrip("/")
+    return "" if name in SETTING_COMMANDS else f"{name} {match[2].strip()}"
+
+
+def _is_filled_in(prompt: str) -> bool:
+    """Not by the host, whose additions may stand beside a person's words and whose commands a person gave."""
+    rest = own_words(prompt, typed=True)
+    return bool(rest) and has_wrapped_block(rest)

@@ -1,23 +1,20 @@
-"""Codex CLI rollouts. Only `response_item` rows are read: every history mode writes them, and events repeat them."""
+"""Codex rollouts. Talk is read from `response_item` rows: every history mode writes them, and events repeat them."""
 
 import re
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
 from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Log
-from daymem.ingest.said import (
-    UNRECORDED_TOOLS,
-    Said,
-    as_object,
-    as_text,
-    blocks_of,
-    inline_picture,
-    join_texts,
-    read_time,
-)
+from daymem.ingest.said import Said, as_object, as_text, blocks_of, branch_name, inline_picture, join_texts, read_time
+from daymem.ingest.sources.codex_tools import Tools, replies_in
+from daymem.ingest.work import Done
+from daymem.ingest.wrapped import own_words
 
 NAME = "codex"
+VERSION = 2
+# Codex's messages have no ids, so theirs are made from the text without these blocks. The list must never change.
 INJECTED = (
     "# AGENTS.md",
     "<environment_context>",
@@ -31,38 +28,70 @@ INJECTED = (
     "<image",
     "</image>",
 )
+EDITOR_PREAMBLE = re.compile(r"\A\s*#.*?^#+ My request(?: for Codex)?:[ \t]*\r?$", re.DOTALL | re.MULTILINE)
+IMPORTED_TURN = "external-import-turn"  # another host's chat, copied in with the time of the import
+DEEPEST_SUBAGENT = 10
 
 
 def recognises(row: Json) -> bool:
     return "type" in row and isinstance(row.get("payload"), dict)
 
 
-def read(log: Log) -> list[Said]:
+def repository(row: Json) -> str:
+    payload = as_object(row.get("payload"))
+    return as_text(payload.get("cwd")) if as_object(payload.get("git")) else ""
+
+
+def read(log: Log) -> list[Said | Done]:
     thread = Thread(log)
-    said = list(log.each(thread.read_row))
-    if "subagent" in as_object(thread.meta.get("source")):
-        return []
+    said, done = thread.read()
     # A fork or a revert copies its origin's history, with new times. Leave out the start that they share.
     copied = 0
-    for path in origins(log.path, thread):
-        origin = Log(path, log.zone, quiet=True)
-        pairs = zip(said, origin.each(Thread(origin).read_row), strict=False)
-        same = takewhile(lambda pair: (pair[0].role, pair[0].text) == (pair[1].role, pair[1].text), pairs)
-        copied = max(copied, len(list(same)))
-    return said[copied:]
+    for path in _origins(log.path, thread):
+        their_said, their_done = Thread(Log(path, log.zone, quiet=True)).read()
+        pairs = zip(said, their_said, strict=False)
+        copied = max(copied, len(list(takewhile(lambda pair: _wording(pair[0]) == _wording(pair[1]), pairs))))
+        their_calls = {(one.key, *one.deeds) for one in their_done}
+        done = [one for one in done if (one.key, *one.deeds) not in their_calls]
+    log.of_subagent = "subagent" in as_object(thread.meta.get("source"))
+    if log.of_subagent:
+        parent = _conversation_of(log, thread.meta)
+        return [replace(one, session=parent) for one in done if parent]
+    return [*said[copied:], *done]
 
 
-def origins(path: Path, thread: "Thread") -> list[Path]:
+def _wording(said: Said) -> tuple[Role, str]:
+    return said.role, said.named_by or said.text
+
+
+def _origins(path: Path, thread: "Thread") -> list[Path]:
     """The rollouts of the threads that this one came from, and earlier rollouts of the same thread."""
     own = as_text(thread.meta.get("id"))
     wanted = thread.parents - {own, ""}
     if own and f"{own}_" in path.name:
         wanted.add(own)
-    wanted = {identity for identity in wanted if re.fullmatch(r"[\w-]+", identity)}
-    roots = [folder for folder in path.absolute().parents if folder.name in ("sessions", "archived_sessions")]
-    folders = [roots[0].parent / name for name in ("sessions", "archived_sessions")] if roots else [path.parent]
-    found = [other for identity in wanted for folder in folders for other in folder.rglob(f"*{identity}*.jsonl*")]
+    found = [other for identity in wanted for other in _rollouts(path, identity)]
     return [other for other in found if other.name != path.name and (own not in other.name or other.name < path.name)]
+
+
+def _rollouts(beside: Path, thread: str) -> list[Path]:
+    if not re.fullmatch(r"[\w-]+", thread):
+        return []
+    roots = [folder for folder in beside.absolute().parents if folder.name in ("sessions", "archived_sessions")]
+    folders = [roots[0].parent / name for name in ("sessions", "archived_sessions")] if roots else [beside.parent]
+    return [path for folder in folders for path in folder.rglob(f"*{thread}*.jsonl*")]
+
+
+def _conversation_of(log: Log, meta: Json) -> str:
+    """The thread in which a person started the subagent, perhaps through other subagents."""
+    conversation = ""
+    for _ in range(DEEPEST_SUBAGENT):
+        spawn = as_object(as_object(as_object(meta.get("source")).get("subagent")).get("thread_spawn"))
+        if not (parent := as_text(spawn.get("parent_thread_id") or meta.get("parent_thread_id"))):
+            break
+        conversation, paths = parent, _rollouts(log.path, parent)
+        meta = as_object(Log(paths[0], log.zone, quiet=True).first_row().get("payload")) if paths else {}
+    return conversation
 
 
 class Thread:
@@ -70,32 +99,91 @@ class Thread:
         self.log = log
         self.meta: Json = {}
         self.parents: set[str] = set()
-        self.tools: dict[str, str] = {}
+        self._tools, self._is_imported = Tools(), False
 
-    def read_row(self, number: int, row: Json) -> Said | None:
+    def read(self) -> tuple[list[Said], list[Done]]:
+        said = [one for several in self.log.each(self._read_row) for one in several]
+        done = [one for one in self._tools.done.values() if one.deeds]
+        session = as_text(self.meta.get("id")) or self.log.path.stem
+        branch = branch_name(as_object(self.meta.get("git")).get("branch"))
+        found: list[Said | Done] = [*said, *done]
+        for one in found:
+            one.session, one.folder, one.branch, one.copy = session, as_text(self.meta.get("cwd")), branch, True
+        return said, done
+
+    def _read_row(self, number: int, row: Json) -> list[Said]:
         payload = as_object(row.get("payload"))
         kind = as_text(payload.get("type"))
         if row.get("type") == "session_meta":
             self.meta = self.meta or payload
             self.parents |= {as_text(payload.get("id")), as_text(payload.get("forked_from_id"))}
-        if row.get("type") != "response_item":
-            return None
-        if kind in ("function_call", "custom_tool_call"):
-            self.tools[payload["call_id"]] = payload["name"]
-        elif kind.endswith("_output") and (tool := self.tools.get(as_text(payload.get("call_id")))):
-            return None if UNRECORDED_TOOLS.search(tool) else self.said(number, row, "tool", payload.get("output"))
+        elif row.get("type") == "event_msg":
+            self._read_event(number, row)
+        elif row.get("type") != "response_item":
+            return []
+        elif kind in ("function_call", "custom_tool_call", "local_shell_call") and not self._is_imported:
+            self._tools.note_call(row)
+        elif kind.endswith("_output"):
+            return self._read_output(number, row)
         elif kind == "message" and payload["role"] in ("user", "assistant"):
-            return self.said(number, row, payload["role"], payload["content"])
-        return None
+            return self._said(number, row, payload["role"], blocks_of(payload["content"]))
+        return []
 
-    def said(self, number: int, row: Json, role: Role, content: object) -> Said | None:
-        blocks = blocks_of(content)
-        texts = [as_text(b.get("text")) for b in blocks if b.get("type") in ("text", "input_text", "output_text")]
-        text = join_texts([text for text in texts if role != "user" or not text.lstrip().startswith(INJECTED)])
+    def _read_event(self, number: int, row: Json) -> None:
+        event = row["payload"]
+        if event.get("type") in ("task_started", "turn_started"):
+            self._is_imported = as_text(event.get("turn_id")).startswith(IMPORTED_TURN)
+        elif event.get("type") in ("task_complete", "turn_complete"):
+            self._is_imported = False
+        elif not self._is_imported:
+            self._tools.read_event(number, row)
+
+    def _read_output(self, number: int, row: Json) -> list[Said]:
+        blocks = blocks_of(row["payload"].get("output"))
+        output = join_texts(_texts(blocks))
+        call = self._tools.read_output(number, row, output)
+        if call is None:
+            return []
+        said = self._said(number, row, "tool", blocks)
+        replies = replies_in(call, output)
+        for one in said:
+            one.hidden |= bool(replies) or not call.has_recordable_result
+        for reply in replies:
+            one = Said(str(number), read_time(row["timestamp"]), "", reply.role, reply.text, kind=reply.kind)
+            said.append(replace(one, asked=reply.asked, named_by=f"{reply.asked}\n{reply.text}"))
+        return said
+
+    def _said(self, number: int, row: Json, role: Role, blocks: list[Json]) -> list[Said]:
         urls = [as_text(block.get("image_url")) for block in blocks]
         pictures = [inline_picture(url) for url in urls if url.startswith("data:")]
-        if not text and not pictures:
-            return None
-        session, project = as_text(self.meta.get("id")) or self.log.path.stem, as_text(self.meta.get("cwd"))
-        time = read_time(row["timestamp"])
-        return Said(str(number), time, session, role, text, project=project, pictures=pictures, copy=True)
+        said = Said(str(number), read_time(row["timestamp"]), "", role, join_texts(_texts(blocks)), pictures=pictures)
+        if role == "user":
+            said.named_by = join_texts([text for text in _texts(blocks) if not text.lstrip().startswith(INJECTED)])
+            said.text = join_texts(list(map(_own_words, blocks, _origins_of_blocks(row["payload"], len(blocks)))))
+        if not (said.text or said.named_by or pictures):
+            return []
+        said.hidden = self._is_imported or not (said.text or pictures)
+        return [said]
+
+
+def _texts(blocks: list[Json]) -> list[str]:
+    return [
+        as_text(block.get("text")) for block in blocks if block.get("type") in ("text", "input_text", "output_text")
+    ]
+
+
+def _origins_of_blocks(message: Json, count: int) -> list[str]:
+    """Newer versions say of each block who wrote it. Empty where they do not."""
+    passed = as_object(message.get("internal_chat_message_metadata_passthrough"))
+    kinds = passed.get("content_item_kinds")
+    if isinstance(kinds, list) and len(kinds) == count:
+        return ["" if kind == "unknown" else as_text(kind).partition(".")[0] for kind in kinds]
+    return [""] * count
+
+
+def _own_words(block: Json, origin: str) -> str:
+    text = join_texts(_texts([block]))
+    is_picture_frame = text.startswith(("<image", "</image>"))
+    if origin not in ("", "user") or is_picture_frame or (not origin and text.lstrip().startswith(INJECTED)):
+        return ""
+    return own_words(EDITOR_PREAMBLE.sub("", text), typed=origin == "user")

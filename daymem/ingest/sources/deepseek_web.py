@@ -6,6 +6,7 @@ from daymem.ingest.said import Said, as_object, as_text, join_texts, objects, re
 from daymem.ingest.sources.tree import walk
 
 NAME = "deepseek"
+VERSION = 1
 ROLES: dict[str, Role] = {"REQUEST": "user", "RESPONSE": "assistant"}
 
 

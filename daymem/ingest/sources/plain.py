@@ -10,6 +10,7 @@ from daymem.ingest.pictures import read_picture
 from daymem.ingest.said import Picture, Said, read_time
 
 NAME = "chat"
+VERSION = 1
 ROLES: dict[str, Role] = {"user": "user", "human": "user", "用户": "user", "tool": "tool"}
 ROLES |= {"assistant": "assistant", "ai": "assistant", "bot": "assistant", "model": "assistant", "助手": "assistant"}
 
@@ -20,6 +21,10 @@ def _tidy_keys(row: Json) -> Json:
 
 def recognises(row: Json) -> bool:
     return len({"time", "role", "text"} & _tidy_keys(row).keys()) >= 2
+
+
+def repository(row: Json) -> str:
+    return ""  # its `project` is taken as it is
 
 
 def read(log: Log) -> Iterator[Said]:

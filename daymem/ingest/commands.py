@@ -1,0 +1,128 @@
+"""What a shell command did: itself, why it failed, and the commits and pull requests that it made."""
+
+import re
+from itertools import islice, pairwise
+
+from daymem.ingest.shell import CommandLine, Step
+from daymem.ingest.work import Deed, patch, runs_daymem
+
+COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+COMMIT_LINE = re.compile(r"^\[[^\[\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)$", re.MULTILINE)
+OPENED = re.compile(r"https?://[\w.:-]{1,100}/[\w./-]{1,200}/(?:pull|pulls|issues|merge_requests)/\d+")
+COMMITTING = ("commit", "cherry-pick", "revert")
+BESIDE_A_COMMIT = ("add", "commit", "init", "config", "status", "log")
+GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
+READERS = ("cat", "head", "tail", "sed", "awk", "grep", "rg", "less", "type", "get-content", "diff", "jq", "env")
+ERROR_LINE = re.compile(
+    r"(?i:\b(?:errors?|fatal|fail(?:ed|ure|s)?|panic|denied|refused|rejected|conflict|cannot|can't|could not|unable to"
+    r"|not found|no such|undefined|invalid|unrecognized|unknown|timed out|ERR!)(?![\w(.]\w))"
+    r"|\w(?:Error|Exception)\b|^E {2,}|^[\w./\\-]+:\d+(?::\d+)?: |错误|失败|找不到|无法|拒绝"
+)
+# As a compiler, a test runner or a diff quotes a file.
+QUOTED_SOURCE = re.compile(
+    r"\s*(?:[+>]|\d+\s*[|:→\t]|(?:if|return|raise|throw|except|catch|def|func|import)\b|//|#)|.*[{;]$"
+)
+TRACED_SOURCE = re.compile(r'^ +File ".*\n {4}.*$', re.MULTILINE)
+COMPLAINT = re.compile(r"[\w./()-]+ ?:\s|\(eval\):")  # `cat: a.txt: No such file`
+MOST_ERROR_LINES = 4
+MOST_JUDGED = 1000  # characters of a line
+MOST_OUTPUT = 200_000  # characters from each end
+
+
+def command(text: str, output: str, ok: bool) -> list[Deed]:
+    if "*** Begin Patch" in text and re.search(r"\bapply_?patch\b", text):
+        return patch(text, ok)
+    if len(output) > 2 * MOST_OUTPUT:
+        output = f"{output[:MOST_OUTPUT]}\n{output[-MOST_OUTPUT:]}"
+    line, output = CommandLine(text), COLOUR.sub("", output).replace("\r", "")
+    made = _commits(line, output, ok) + _links(line, output)
+    # The commit says all that `git add -A && git commit` would.
+    says_no_more = ok and made and all(map(_only_serves_to_publish, line.steps))
+    if says_no_more or runs_daymem(text) or not line.shown:
+        return made
+    return [Deed("command", line.shown.rstrip("; "), ok, "" if ok else _why_it_failed(line, output)), *made]
+
+
+def opened_link(output: str, title: str) -> list[Deed]:
+    """The pull request or issue that a tool has just opened."""
+    address = OPENED.search(output)
+    return [Deed("link", address[0], True, title)] if address else []
+
+
+def _git_verb(step: Step) -> str:
+    words = iter(step.words[1:] if step.program == "git" else ())
+    for word in words:
+        if word in GIT_OPTIONS_WITH_VALUE:
+            next(words, "")
+        elif not word.startswith("-"):
+            return word.rstrip(")")
+    return ""
+
+
+def _opens_something(step: Step) -> bool:
+    return step.program in ("gh", "glab") and step.words[1:3] in (
+        ["pr", "create"],
+        ["mr", "create"],
+        ["issue", "create"],
+    )
+
+
+def _only_serves_to_publish(step: Step) -> bool:
+    return step.program in ("", "cd") or _git_verb(step) in BESIDE_A_COMMIT or _opens_something(step)
+
+
+def _commits(line: CommandLine, output: str, ok: bool) -> list[Deed]:
+    """Git's line counts only beside a committing step: a test or a printed log may show such lines too."""
+    is_nested = re.search(r"""\s-\w?c\s+["'].*\bgit commit\b""", line.shown)
+    if not is_nested and not any(_git_verb(step) in COMMITTING for step in line.steps):
+        return []
+    if shown := COMMIT_LINE.findall(output):
+        return [Deed("commit", identity, True, subject.strip()) for identity, subject in shown]
+    if not ok or "nothing to commit" in output:
+        return []
+    quiet = [step for step in line.steps if _git_verb(step) == "commit" and _is_quiet(step)]
+    subjects = [_subject(line, step) for step in quiet]
+    return [Deed("commit", _hash_beside(subject, output), True, subject) for subject in subjects if subject]
+
+
+def _is_quiet(step: Step) -> bool:
+    """Without git's line, only a command that was told to keep still can be trusted to have committed."""
+    return "--dry-run" not in step.words and any(
+        re.fullmatch("-[a-z]*q[a-z]*|--quiet|&?>", word) for word in step.words
+    )
+
+
+def _subject(line: CommandLine, step: Step) -> str:
+    options = [word for word in step.words if re.fullmatch("-[a-z]*m", word)]
+    message = step.option("--message", *options) or next((word for word in step.words if word.startswith("<<")), "")
+    return line.text_of(message).partition("\n")[0]
+
+
+def _hash_beside(subject: str, output: str) -> str:
+    """As `git log --oneline` shows it afterwards."""
+    shown = re.search(rf"^([0-9a-f]{{7,40}}) (?:\(.*\) )?{re.escape(subject)}$", output, re.MULTILINE)
+    return shown[1] if shown else ""
+
+
+def _links(line: CommandLine, output: str) -> list[Deed]:
+    steps = list(filter(_opens_something, line.steps)) if "already exists" not in output else []
+    addresses = [row.strip() for row in output.split("\n") if steps and OPENED.fullmatch(row.strip())]
+    titles = [line.text_of(step.option("--title", "-t")) for step in steps]
+    return [Deed("link", address, True, title) for address, title in zip(addresses, titles, strict=False)]
+
+
+def _why_it_failed(line: CommandLine, output: str) -> str:
+    """Lines that name an error, else the last one. Never one that comes from a file."""
+    rows = [row[:MOST_JUDGED] for row in TRACED_SOURCE.sub("", output).split("\n")]
+    rows = [" ".join(row.split()) for row in rows if row.strip() and not QUOTED_SOURCE.match(row)]
+    errors = [row for row in dict.fromkeys(rows) if ERROR_LINE.search(row)]
+    reasons = list(filter(COMPLAINT.match, errors)) if _prints_a_file(line) else errors or rows[-1:]
+    bodies = " ".join(" ".join(line.bodies).split())
+    return "\n".join(islice((row for row in reasons if row not in bodies), MOST_ERROR_LINES))
+
+
+def _prints_a_file(line: CommandLine) -> bool:
+    """Later in a pipe, `tail` and `grep` only pass on another program's output."""
+    first_in_pipes = [step for before, step in pairwise([Step([]), *line.steps]) if before.tokens[-1:] != ["|"]]
+    shown = [step for step in first_in_pipes if not {">", ">>"} & set(step.words)]
+    return any(step.program in READERS or _git_verb(step) in ("diff", "show", "log") for step in shown)

@@ -1,0 +1,129 @@
+"""What ChatGPT showed in place of its markers, writing blocks and canvas calls.
+
+The model writes their JSON itself, and it may be invalid or cut short. So strings are picked out of it, not parsed.
+"""
+
+import json
+import re
+
+from daymem.ingest.said import join_texts
+from daymem.ingest.sources.documents import document, title_line
+
+SEPARATOR = "\ue202"
+MARKER = re.compile("\ue200([^\ue200\ue201]*)\ue201")
+UNCLOSED_MARKER = re.compile("\ue200([a-z_]+(?:\ue202(?:turn[0-9a-z]+|\\[[^\\]\n\ue200]*\\]?))+)")
+LEFTOVER = re.compile("【[^【】†]{1,20}†[^【】]*】|[\ue200-\ue206]")
+WEB_ADDRESS = re.compile(r"https?://[^\s<>]+")
+STRING = r'"([^"\\]*(?:\\.[^"\\]*)*)"?'
+ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]')
+PRODUCT = re.compile(r'\[\s*"turn\w+"\s*,\s*' + STRING)
+WRITING_START = re.compile(r":::writing(?:\{(.*)\})?")
+WRITING_TITLE = re.compile(r'\b(?:title|subject)="([^"]+)"')
+GROUP_REFERENCE = re.compile(r"\\(?:[1-9]|g<\w+>)")
+CANVAS_CALLS = ("canmore.create_textdoc", "canmore.update_textdoc")
+
+
+def without_markers(text: str) -> str:
+    """A marker is U+E200, its kind and arguments with U+E202 between them, and U+E201."""
+    text = MARKER.sub(_visible_words, text)
+    return LEFTOVER.sub("", UNCLOSED_MARKER.sub(_visible_words, text))
+
+
+def _visible_words(marker: re.Match[str]) -> str:
+    kind, _, payload = marker[1].partition(SEPARATOR)
+    if kind.endswith("entity"):
+        return _entity_name(payload)
+    if kind in ("url", "link", "link_title", "video"):
+        return _link(payload)
+    if kind == "product":
+        return _first_value(payload, "product_name")
+    if kind == "products":
+        return ", ".join(map(_unescaped, PRODUCT.findall(payload)))
+    if kind == "product_rationale":
+        return payload.partition(SEPARATOR)[0]
+    if kind == "genui" and "math_block" in payload:
+        return _formula(payload)
+    return ""  # citations, image groups, lists of links and other widgets
+
+
+def _entity_name(payload: str) -> str:
+    """`["book", "Middlemarch", …]`: a category or a reference, then the name."""
+    if payload.lstrip().startswith("{"):
+        return _first_value(payload, "name")
+    strings = [_unescaped(raw) for raw in re.findall(STRING, payload)]
+    if len(strings) > 1:
+        return strings[1]
+    items = payload.split(",")
+    name = items[1] if len(items) > 1 else items[0]
+    return name.strip("[]\"'“” ")
+
+
+def _link(payload: str) -> str:
+    """A title, then an address or a reference to a search result."""
+    title, _, target = payload.partition(SEPARATOR)
+    if not WEB_ADDRESS.fullmatch(target):
+        return "" if re.fullmatch(r"turn\d+[a-z]+\d+", title) else title
+    label = re.sub(r"[\[\]\\]", r"\\\g<0>", title)
+    address = target.replace("(", "%28").replace(")", "%29")
+    return f"[{label}]({address})" if label else target
+
+
+def _formula(payload: str) -> str:
+    for raw in _raw_values(payload, "content"):
+        # Where the backslashes were not doubled, `\frac` does not begin with a form feed.
+        formula = _unescaped(raw) if "\\\\" in raw else raw
+        return f"$${formula}$$"
+    return ""
+
+
+def without_writing_fences(text: str) -> str:
+    """A draft stands between `:::writing{variant="email" subject="…"}` and `:::`."""
+    if ":::writing" not in text:
+        return text
+    lines, in_draft, in_code = [], False, False
+    for line in text.split("\n"):
+        if line.lstrip().startswith("```"):
+            in_code = not in_code
+        if not in_code and (start := WRITING_START.fullmatch(line.strip())):
+            in_draft = True
+            lines += [title_line(title) + "\n" for title in WRITING_TITLE.findall(start[1] or "")]
+        elif in_draft and not in_code and line.strip() == ":::":
+            in_draft = False
+            lines.append("")
+        else:
+            lines.append(line)
+    return "\n".join(lines).strip("\n")
+
+
+class Canvas:
+    """The calls of one conversation. An update does not say whether it is code, so the last document decides."""
+
+    def __init__(self) -> None:
+        self._language: str | None = None
+
+    def written(self, call: str, payload: str) -> str:
+        if not payload.lstrip().startswith("{"):
+            return payload
+        if call == "canmore.create_textdoc":
+            kind, _, language = _first_value(payload, "type").partition("/")
+            self._language = language if kind == "code" else None
+            return document(_first_value(payload, "name"), _first_value(payload, "content"), self._language)
+        # Only the new words are kept. The patterns are regular expressions from a file, and are never run.
+        replacements = [_unescaped(raw) for raw in _raw_values(payload, "replacement")]
+        if self._language is None:
+            replacements = [GROUP_REFERENCE.sub("…", text) for text in replacements]
+        return join_texts([document("", text, self._language) for text in replacements])
+
+
+def _raw_values(payload: str, key: str) -> list[str]:
+    return re.findall(rf'"{key}"\s*:\s*{STRING}', payload, re.DOTALL)
+
+
+def _first_value(payload: str, key: str) -> str:
+    values = _raw_values(payload, key)
+    return _unescaped(values[0]) if values else ""
+
+
+def _unescaped(raw: str) -> str:
+    """An escape that JSON does not know stays as it is."""
+    return ESCAPES.sub(lambda escape: str(json.loads(f'"{escape[0]}"')), raw)

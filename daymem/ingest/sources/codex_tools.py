@@ -1,0 +1,141 @@
+"""Codex's tools. Its events are the best account, and in code mode the only one; older logs have just the calls."""
+
+import json
+import re
+import shlex
+from datetime import datetime
+
+from daymem.core.shapes import Json
+from daymem.ingest import commands, work
+from daymem.ingest.said import Reply, as_object, as_text, join_texts, objects, parsed_object, read_time
+from daymem.ingest.work import Call, Deed, Done
+
+SHELL_TOOLS = ("shell", "shell_command", "exec_command", "local_shell", "container.exec")
+SHELL_FLAGS = ("-c", "-lc", "-command", "/c")
+EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)", re.MULTILINE)
+STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
+SCRIPT_STRING = r"""("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`)"""
+SCRIPT_FIELD = re.compile(rf"""\b(step|status)["']?\s*:\s*{SCRIPT_STRING}""")
+
+
+class Tools:
+    def __init__(self) -> None:
+        self.done: dict[str, Done] = {}  # by call
+        self._calls: dict[str, Call] = {}
+        self._told_by_event: set[str] = set()
+        self._running: dict[str, str] = {}  # the call that started each process
+        self._todos = work.TodoList()
+
+    def note_call(self, row: Json) -> None:
+        payload = row["payload"]
+        name = ".".join(filter(None, [payload.get("namespace"), payload.get("name", "local_shell")]))
+        arguments = parsed_object(payload.get("arguments") or payload.get("action")) or {"input": payload.get("input")}
+        self._calls[payload["call_id"]] = Call(name, arguments, read_time(row["timestamp"]))
+
+    def read_event(self, number: int, row: Json) -> None:
+        event = as_object(row["payload"].get("item")) or row["payload"]
+        ok = event.get("status", "completed") == "completed" and event.get("success", True)
+        if row["payload"].get("type") == "item_started" or event.get("source") in ("user_shell", "userShell"):
+            return
+        if event.get("type") in ("FileChange", "patch_apply_end"):
+            deeds = [deed for path, one in as_object(event.get("changes")).items() for deed in _edits(path, one, ok)]
+        elif event.get("type") in ("CommandExecution", "exec_command_end"):
+            output = as_text(event.get("aggregated_output"))
+            deeds = commands.command(_command_line(event.get("command")), output, ok and not event.get("exit_code"))
+        else:
+            return
+        key = as_text(event.get("id") or event.get("call_id"))
+        self._told_by_event.discard(key)
+        self._record(number, key, deeds, read_time(row["timestamp"]))
+        self._told_by_event.add(key)
+
+    def read_output(self, number: int, row: Json, output: str) -> Call | None:
+        """Returns the call that it answers."""
+        key = as_text(row["payload"].get("call_id"))
+        call = self._calls.get(key)
+        if call and call.name == "write_stdin":
+            started_by = self._running.get(str(call.arguments.get("session_id")))
+            if started_by and EXIT_CODE.search(output):
+                self._record(number, started_by, self._deeds(started_by, output), call.time)
+        elif call:
+            self._record(number, key, self._deeds(key, output), call.time)
+        return call
+
+    def _record(self, number: int, key: str, deeds: list[Deed], time: datetime) -> None:
+        if key not in self._told_by_event:
+            self.done[key] = Done(str(number), self._calls[key].time if key in self._calls else time, "", key, deeds)
+
+    def _deeds(self, key: str, output: str) -> list[Deed]:
+        name, arguments = self._calls[key].name, self._calls[key].arguments
+        if name in SHELL_TOOLS:
+            if running := STILL_RUNNING.search(output):
+                self._running[running[1]] = key
+            line = _command_line(arguments.get("cmd") or arguments.get("command"))
+            return commands.command(line, *_outcome(output))
+        if name == "apply_patch":
+            return work.patch(as_text(arguments.get("input")), _outcome(output)[1])
+        if name == "update_plan":
+            plan = objects(arguments.get("plan"))
+            return self._todos.write((as_text(one.get("step")), as_text(one.get("status"))) for one in plan)
+        if name == "exec" and (steps := _plan_in_script(as_text(arguments.get("input")))):
+            return self._todos.write(steps)
+        return []
+
+
+def _edits(path: str, change: Json, ok: bool) -> list[Deed]:
+    content = as_text(change.get("content"))
+    if change.get("type") == "delete":
+        return work.edit(path, ok, *work.replaced_lines(content, ""))
+    if change.get("type") == "add":
+        return work.edit(path, ok, *work.replaced_lines("", content))
+    diff = as_text(change.get("unified_diff")).split("\n")
+    return work.edit(path, ok, *work.diff_lines(diff)) + work.edit(as_text(change.get("move_path")), ok)
+
+
+def _command_line(command: object) -> str:
+    """Without the shell that Codex puts around it."""
+    if not isinstance(command, list):
+        return as_text(command)
+    words = [str(word) for word in command]
+    if len(words) > 2 and words[-2].lower() in SHELL_FLAGS and re.search(r"(?:sh|shell|cmd)(?:\.exe)?$", words[0]):
+        return words[-1]
+    return "\n".join(words) if words[:1] == ["apply_patch"] else shlex.join(words)
+
+
+def _outcome(output: str) -> tuple[str, bool]:
+    """What was printed, and whether all went well. An answer with no exit code is a refusal."""
+    if wrapped := parsed_object(output):
+        return as_text(wrapped.get("output")), not as_object(wrapped.get("metadata")).get("exit_code")
+    head, _, printed = output.partition("Output:\n")
+    if code := EXIT_CODE.search(head):
+        return printed, code[1] == "0"
+    is_well = bool(STILL_RUNNING.search(head)) or output.startswith("Success")
+    return printed if is_well else output, is_well
+
+
+def _plan_in_script(script: str) -> list[tuple[str, str]]:
+    """In code mode the todo list exists only as JavaScript. The last one in a script holds."""
+    if "update_plan" not in script:
+        return []
+    fields = SCRIPT_FIELD.findall(script.rpartition("update_plan")[2]) or SCRIPT_FIELD.findall(script)
+    steps = [_script_text(value) for name, value in fields if name == "step"]
+    statuses = [_script_text(value) for name, value in fields if name == "status"]
+    return list(zip(steps, statuses, strict=False))
+
+
+def _script_text(literal: str) -> str:
+    try:
+        return str(json.loads(literal))
+    except ValueError:
+        return re.sub(r"\\(.)", r"\1", literal[1:-1])
+
+
+def replies_in(call: Call, output: str) -> list[Reply]:
+    if call.name != "request_user_input":
+        return []
+    asked = {one.get("id"): as_text(one.get("question")) for one in objects(call.arguments.get("questions"))}
+    replies = []
+    for key, given in as_object(parsed_object(output).get("answers")).items():
+        answers = [as_text(answer).removeprefix("user_note: ") for answer in as_object(given).get("answers", ())]
+        replies.append(Reply("user", "answer", join_texts(answers), asked.get(key, "")))
+    return [reply for reply in replies if reply.text]

@@ -1,0 +1,120 @@
+"""What an agent did, in the kinds that all sources share. A source maps its own tools to these functions."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from daymem.core.shapes import ActionKind, Json, TodoState
+
+# Recalled memory must not be remembered again, whatever prefix a host gives the tools.
+OWN_TOOL = re.compile(r"daymem|(?:^|[\W_])(?:memory|journal)_", re.IGNORECASE)
+OWN_TOOL_IN_SCRIPT = re.compile(r"\btools\W{1,2}\w{0,80}?(?:daymem|memory_|journal_)")
+OWN_COMMAND = re.compile(
+    r"""(?:^|[\n;&|("'`]|\s-m|\buvx|\brun)[ \t]*(?:[^\s"']{0,200}[/\\])?daymem(?:\.exe)?["']?[ \t]+[\w-]"""
+)
+SUBAGENT_TOOL = re.compile(r"subagent|(?:spawn|wait)_agent|Task$|Agent$")  # its report is not the person's conversation
+PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+TODO_STATES: dict[str, TodoState] = {
+    "completed": "done",
+    "done": "done",
+    "cancelled": "dropped",
+    "canceled": "dropped",
+    "deleted": "dropped",
+}
+
+
+class Deed(NamedTuple):
+    """An action, before it has a time and a place."""
+
+    kind: ActionKind
+    target: str
+    ok: bool = True
+    detail: str = ""
+
+
+@dataclass
+class Done:
+    """What one call of a tool did."""
+
+    where: str
+    time: datetime
+    session: str
+    key: str  # the source's id for the call
+    deeds: list[Deed]
+    folder: str = ""  # where the session began
+    branch: str = ""
+    copy: bool = False  # as for `Said`
+
+
+class Call(NamedTuple):
+    """A call of a tool that waits for its result."""
+
+    name: str
+    arguments: Json
+    time: datetime
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it asks daymem itself: by a tool, from a script that calls tools, or in a shell."""
+        if OWN_TOOL.search(self.name):
+            return True
+        texts = [str(self.arguments.get(key, "")) for key in ("command", "cmd", "input", "code")]
+        return any(runs_daymem(text) or OWN_TOOL_IN_SCRIPT.search(text) for text in texts)
+
+    @property
+    def has_recordable_result(self) -> bool:
+        return not self.is_own and not SUBAGENT_TOOL.match(self.name)
+
+
+def runs_daymem(line: str) -> bool:
+    return "daymem" in line and bool(OWN_COMMAND.search(line))
+
+
+def edit(path: str, ok: bool, added: int = 0, removed: int = 0) -> list[Deed]:
+    """A refusal's text is not kept, since it quotes the file."""
+    detail = f"+{added} -{removed}" if ok and (added or removed) else ""
+    return [Deed("edit", path, ok, detail)] if path.strip() else []
+
+
+def replaced_lines(old: str, new: str) -> tuple[int, int]:
+    """How many lines were added, and how many removed."""
+    before, after = Counter(old.splitlines()), Counter(new.splitlines())
+    return (after - before).total(), (before - after).total()
+
+
+def diff_lines(lines: Iterable[str]) -> tuple[int, int]:
+    """The same, from the lines of a diff."""
+    signs = Counter(line[:1] for line in lines if not line.startswith(("+++ ", "--- ")))
+    return signs["+"], signs["-"]
+
+
+def patch(text: str, ok: bool) -> list[Deed]:
+    """The format of `apply_patch`."""
+    _, *pieces = PATCHED_FILE.split(text)
+    files_with_diffs = zip(pieces[::2], pieces[1::2], strict=True)
+    return [deed for path, diff in files_with_diffs for deed in edit(path.strip(), ok, *diff_lines(diff.split("\n")))]
+
+
+class TodoList:
+    """Hosts write the whole list each time. Only what has changed is an action."""
+
+    def __init__(self) -> None:
+        self._states: dict[str, TodoState] = {}
+
+    def write(self, items: Iterable[tuple[str, str]]) -> list[Deed]:
+        """Each item with its status in the host's words."""
+        listed = {text.strip(): status for text, status in items}
+        gone = [text for text, state in self._states.items() if state == "open" and text not in listed]
+        statuses = dict.fromkeys(gone, "deleted") | listed
+        return [deed for text, status in statuses.items() for deed in self.change(text, status)]
+
+    def change(self, text: str, status: str) -> list[Deed]:
+        state = TODO_STATES.get(status.lower(), "open")
+        before = self._states.get(text)
+        if not text or before == state or (before == "done" and state == "dropped"):
+            return []
+        self._states[text] = state
+        return [Deed("todo", text, True, state)]

@@ -1,0 +1,61 @@
+"""The person's own words in a turn. Hosts, plugins and other agents write into the same place, wrapped in tags.
+
+Their tags have compound or upper-case names, which HTML's have not. That rule also holds for tags not yet invented.
+"""
+
+import re
+
+REMINDER = re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL)
+OPENING_TAG = re.compile(r"\s*<([A-Za-z][A-Za-z0-9]*(?:[-_][A-Za-z0-9]+)+|[A-Z]{7,})(\s[^<>]{0,2000})?/?>")
+MARKUP_ATTRIBUTE = re.compile(
+    r"\s(?:class|className|style|v-[\w:.-]+|[:@(\[*#][\w:.-]+[)\]]?)="
+)  # of a pasted component
+# What a host adds beside the person's words, and what it reports in place of them.
+ADDITION = re.compile(
+    r"(?:^|[-_])(?:system|ide|hook|reminder|environment|plugins?|caveat|instructions)(?:[-_]|$)", re.I
+)
+REPORT = re.compile(r"notification|^(?:teammate|agent|subagent)[-_]|^(?:local-)?command-|^bash-|^user_shell|^turn_")
+NOTICE = re.compile(
+    r"\s*(?:\[Request interrupted|[A-Z]\w+(?::\S+)? hook (?:feedback|success|(?:blocking )?error|additional context):"
+    r"|Operation stopped by hook|Caveat: The messages below|This session is being continued from a previous conv"
+    r"|Base directory for this skill:|Unknown (?:skill|slash command):|Another Claude session sent a message)"
+)
+MOST_BLOCKS = 100
+
+
+def own_words(text: str, typed: bool = False) -> str:
+    """Empty if there are none. `typed` says that the log vouches for a person, who may write tags too."""
+    rest = REMINDER.sub("", text).strip()
+    if NOTICE.match(rest):
+        return ""
+    kept = []
+    for _ in range(MOST_BLOCKS):
+        tag = OPENING_TAG.match(rest)
+        if not tag or MARKUP_ATTRIBUTE.search(tag[2] or ""):
+            break
+        if REPORT.search(tag[1]):
+            return ""
+        end = _end_of_block(rest, tag)
+        if ADDITION.search(tag[1]):
+            rest = rest[end:] if end else ""
+        elif end:
+            kept.append(rest[:end])
+            rest = rest[end:]
+        else:
+            break
+    return "".join([*kept, rest]).strip() if rest or typed else ""
+
+
+def _end_of_block(text: str, tag: re.Match[str]) -> int:
+    """0 if the tag is never closed."""
+    if tag[0].endswith("/>"):
+        return tag.end()
+    closing = f"</{tag[1]}>"
+    at = text.find(closing, tag.end())
+    return at + len(closing) if at >= 0 else 0
+
+
+def has_wrapped_block(text: str) -> bool:
+    """Whether some line opens such a block, as in a prompt that a program has filled in."""
+    lines = text.split("\n", MOST_BLOCKS)[:MOST_BLOCKS]
+    return any((tag := OPENING_TAG.match(line)) and f"</{tag[1]}>" in text for line in lines)

@@ -1,0 +1,127 @@
+"""Merging what has arrived into a stored day, by id. Reading a log again therefore doubles nothing."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from daymem.core.errors import BadInput
+from daymem.core.shapes import Action, Happening, Message
+from daymem.store.entries import entry_changes, entry_paths, read_entry
+from daymem.store.folder import Store
+from daymem.store.messages import DayLog, messages_digest, read_day, save_day
+
+
+class Arrival(NamedTuple):
+    happening: Happening
+    copy: bool = False  # it may have been said in another session first, which then keeps the credit
+    reread: bool = False  # its log has not changed since an older reader went through it
+
+
+@dataclass
+class Arrivals:
+    """For one day."""
+
+    items: list[Arrival] = field(default_factory=list)
+    to_hide: dict[str, int] = field(default_factory=dict)  # a message's id, and the reader that found it to be no talk
+
+
+class Merged(NamedTuple):
+    messages: int = 0  # new ones
+    actions: int = 0
+    hidden: frozenset[str] = frozenset()  # the ids of arrivals that are hidden here
+    same_talk: tuple[str, str] | None = None  # the talk's digest before and after, if it was only read better
+
+
+def add_to_day(store: Store, day: str, arrivals: Arrivals) -> Merged:
+    before = read_day(store, day)
+    merger = _Merger(before)
+    for arrival in arrivals.items:
+        if isinstance(arrival.happening, Action):
+            merger.add_action(arrival.happening, arrival.copy)
+        else:
+            merger.add_message(arrival.happening, arrival)
+    for identity, reader in arrivals.to_hide.items():
+        merger.hide(identity, reader)
+    after = merger.result()
+    changes: dict[str, bytes | None] = {}
+    same_talk = None
+    if after.messages != before.messages and not merger.has_new_talk:
+        same_talk = messages_digest(before.talk), messages_digest(after.talk)
+        changes = _keep_entry_current(store, after, *same_talk)
+    if after != before:
+        save_day(store, after, changes)
+    new_messages = merger.messages.keys() - {message.id for message in before.messages}
+    hidden = frozenset(one.happening.id for one in arrivals.items if one.happening.id in merger.hidden)
+    return Merged(len(new_messages), len(after.actions) - len(before.actions), hidden, same_talk)
+
+
+class _Merger:
+    def __init__(self, log: DayLog) -> None:
+        self.log, self.has_new_talk = log, False
+        self.messages = {message.id: message for message in log.messages}
+        self.hidden = {message.id: message for message in log.hidden}
+        self.actions = {action.id: action for action in log.actions}
+        self._last_stored = {message.session: message for message in log.messages}
+
+    def add_message(self, message: Message, arrival: Arrival) -> None:
+        if hidden := self.hidden.get(message.id):
+            if message.reader < hidden.reader:
+                return
+            del self.hidden[message.id]
+        old = self.messages.get(message.id)
+        if old is None:
+            self.messages[message.id] = message
+            self.has_new_talk |= not (arrival.reread or self._was_passed_over(message))
+        elif old.session == message.session or not arrival.copy:
+            self.messages[message.id] = _updated(old, message)
+            self.has_new_talk |= not set(message.images) <= set(old.images)
+
+    def _was_passed_over(self, message: Message) -> bool:
+        """Whether an older reader got further in its session, and did not see it."""
+        last = self._last_stored.get(message.session)
+        return last is not None and last.reader < message.reader and last.time >= message.time
+
+    def add_action(self, action: Action, copy: bool) -> None:
+        """The later account holds: a command that was still running may have failed since."""
+        old = self.actions.setdefault(action.id, action)
+        if old.session == action.session or not copy:
+            project, folder = action.project or old.project, action.folder or old.folder
+            self.actions[action.id] = replace(action, time=old.time, project=project, folder=folder, extra=old.extra)
+
+    def hide(self, identity: str, reader: int) -> None:
+        if identity in self.messages and self.messages[identity].reader <= reader:
+            self.hidden[identity] = replace(self.messages.pop(identity), reader=reader)
+
+    def result(self) -> DayLog:
+        return replace(
+            self.log,
+            messages=sorted(self.messages.values(), key=Message.sort_key),
+            actions=sorted(self.actions.values(), key=Action.sort_key),
+            hidden=sorted(self.hidden.values(), key=Message.sort_key),
+        )
+
+
+def _updated(old: Message, new: Message) -> Message:
+    """A stored message keeps its words, unless a better reader has mended them."""
+    images = list(dict.fromkeys([*new.images, *old.images]))
+    if new.reader > old.reader:
+        return replace(new, time=old.time, title=new.title or old.title, images=images, extra=old.extra)
+    if new.reader < old.reader:
+        return replace(old, images=images)
+    return replace(
+        old, session=new.session, title=new.title or old.title, project=new.project or old.project, images=images
+    )
+
+
+def _keep_entry_current(store: Store, log: DayLog, before: str, after: str) -> dict[str, bytes | None]:
+    """A better reader is no reason to pay a model again. An entry made only of what is now hidden goes."""
+    try:
+        entry = read_entry(store, log.day)
+    except BadInput:
+        return {}
+    if entry is None or entry.by == "user":
+        return {}
+    if not log.talk:
+        return dict.fromkeys(entry_paths(log.day))
+    if entry.by == "model" and entry.digest == before:
+        return entry_changes(store, log.day, replace(entry, digest=after))
+    return {}

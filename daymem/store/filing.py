@@ -1,0 +1,64 @@
+"""Keeps level 3 filed under the right dates as the clock moves, or the zone changes."""
+
+from dataclasses import replace
+
+from daymem.core.pictures import picture_id
+from daymem.core.shapes import Message
+from daymem.store.arrivals import Arrival, Arrivals, add_to_day
+from daymem.store.captions import caption_changes, read_captions
+from daymem.store.folder import Store
+from daymem.store.messages import (
+    FOLDERS_WITH_HIDDEN,
+    DayLog,
+    read_day,
+    remove_empty_media_folders,
+    save_day,
+    unused_pictures,
+)
+from daymem.store.state import DayState, editing_state
+
+
+def file_by_date(store: Store) -> None:
+    """Put every message where the zone and the clock say: seal ended days, and follow a changed `timeZone`."""
+    with editing_state(store) as state:
+        if state.zone != store.settings.time_zone:
+            for day in store.day_stamps(*FOLDERS_WITH_HIDDEN):
+                state.days.setdefault(day, DayState())  # a day that empties must count as once held
+                _move_to_zone(store, day)
+            remove_empty_media_folders(store)
+            state.zone = store.settings.time_zone
+        today = store.today().isoformat()
+        ended = [day for day in store.day_stamps("inbox") if day < today]
+        for day in ended + [day for day in store.day_stamps("l3") if day >= today]:
+            save_day(store, read_day(store, day))
+
+
+def _move_to_zone(store: Store, day: str) -> None:
+    log, zone = read_day(store, day), store.settings.zone
+    messages = [replace(message, time=message.time.astimezone(zone)) for message in log.messages]
+    actions = [replace(action, time=action.time.astimezone(zone)) for action in log.actions]
+    hidden = [replace(message, time=message.time.astimezone(zone)) for message in log.hidden]
+    moved = replace(log, messages=messages, actions=actions, hidden=hidden)
+    # Arrive first and leave afterwards: a crash in between leaves a copy, which the next run merges.
+    for other in sorted({one.day for one in moved.everything} - {day}):
+        leaving = _part_on(moved, other)
+        _copy_pictures(store, day, other, leaving.messages + leaving.hidden)
+        to_hide = {message.id: message.reader for message in leaving.hidden}
+        add_to_day(store, other, Arrivals([Arrival(one) for one in leaving.everything], to_hide))
+    if log.everything:
+        staying = _part_on(moved, day)
+        save_day(store, staying, unused_pictures(store, log, staying))
+
+
+def _part_on(log: DayLog, day: str) -> DayLog:
+    return log.only(lambda one: one.day == day)
+
+
+def _copy_pictures(store: Store, day: str, other: str, messages: list[Message]) -> None:
+    names = [name for message in messages for name in message.images]
+    for name in names:
+        if (picture := store.media(day) / name).is_file():
+            store.write(f"media/{other}/{name}", picture.read_bytes())
+    ids = {picture_id(name) for name in names}
+    captions = {key: caption for key, caption in read_captions(store, day).items() if key in ids}
+    store.commit(caption_changes(store, other, captions | read_captions(store, other)))
