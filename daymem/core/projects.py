@@ -3,6 +3,7 @@
 A folder is text with `/`, since a log may come from another machine. The disk is asked first, then the path itself.
 """
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ HOME = r"(?:(?:[a-z]:|/mnt/[a-z]|/[a-z]|/var|//wsl[^/]*/[^/]+)?/(?:home|users)(?
 CATCH_ALLS = "desktop|documents|downloads|桌面|文档|下载"
 NO_PROJECT = re.compile(rf"|[a-z]:|{HOME}(?:/onedrive[^/]*)?(?:/(?:{CATCH_ALLS}))?", re.IGNORECASE)
 TEMPORARY = re.compile(
-    rf"(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders|[a-z]:(?:/windows)?/te?mp|{HOME}/appdata/local/temp)(?:/|$)",
+    rf"(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders(?:/[^/]+){0, 3}|[a-z]:(?:/windows)?/te?mp|{HOME}/appdata/local/temp)(?:/|$)",
     re.IGNORECASE,
 )
 # Where tools put worktrees. The match is the worktree; its group is the repository, or at least its name.
@@ -66,7 +67,7 @@ class Projects:
         return self._places[folder, in_repository]
 
     def _by_path(self, folder: str, in_repository: bool) -> Place:
-        if _is_no_project(folder) or TEMPORARY.match(folder):
+        if _is_no_project(folder) or _is_temporary(folder):
             return Place("", folder)
         enclosing = [one for one in _upwards(folder) if in_repository and files.digest(one) in self.repositories]
         top = enclosing[-1] if enclosing else folder
@@ -75,6 +76,15 @@ class Projects:
 
 def _is_no_project(folder: str) -> bool:
     return bool(NO_PROJECT.fullmatch(folder)) or folder == folder_text(str(Path.home()))
+
+
+def _is_temporary(folder: str) -> bool:
+    """Someone may keep a working folder deeper inside a temporary one. It is known by still being there."""
+    start = TEMPORARY.match(folder)
+    if not start:
+        return False
+    is_deeper = "/" in folder[start.end() :]
+    return not (is_deeper and os.path.isdir(folder))
 
 
 def _upwards(folder: str) -> Iterator[str]:

@@ -147,3 +147,7 @@ class User:
 
     def page(self, name):
         return (self.site / name).read_text(encoding="utf-8")
+
+    def actions(self, day="2026-10-27"):
+        found = self.json("read", day, "--level", 3)["actions"]
+        return [(one["kind"], one["target"], one["ok"], one["detail"]) for one in found]
