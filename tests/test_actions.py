@@ -179,6 +179,7 @@ def test_actions_can_be_turned_off_and_come_once_turned_on(user):
         ("/home/demo", None),
         ("C:\\Users\\demo\\Desktop", None),
         ("/tmp/scratch", None),
+        ("/private/var/folders/ab/cd/T/build1", None),
     ],
 )
 def test_a_project_is_the_repository_not_the_folder(user, folder, project):

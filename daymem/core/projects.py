@@ -16,10 +16,9 @@ from daymem.core import files
 HOME = r"(?:(?:[a-z]:|/mnt/[a-z]|/[a-z]|/var|//wsl[^/]*/[^/]+)?/(?:home|users)(?:/[^/]+)?|/root|~)"
 CATCH_ALLS = "desktop|documents|downloads|桌面|文档|下载"
 NO_PROJECT = re.compile(rf"|[a-z]:|{HOME}(?:/onedrive[^/]*)?(?:/(?:{CATCH_ALLS}))?", re.IGNORECASE)
-TEMPORARY = re.compile(
-    rf"(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders(?:/[^/]+){0, 3}|[a-z]:(?:/windows)?/te?mp|{HOME}/appdata/local/temp)(?:/|$)",
-    re.IGNORECASE,
-)
+UNIX_TEMPORARY = r"(?:/private)?(?:(?:/var)?/tmp|/var/folders(?:/[^/]+){0,3})"
+WINDOWS_TEMPORARY = rf"[a-z]:(?:/windows)?/te?mp|{HOME}/appdata/local/temp"
+TEMPORARY = re.compile(rf"(?:{UNIX_TEMPORARY}|{WINDOWS_TEMPORARY})(?:/|$)", re.IGNORECASE)
 # Where tools put worktrees. The match is the worktree; its group is the repository, or at least its name.
 WORKTREE_PLACES = [
     re.compile(pattern)

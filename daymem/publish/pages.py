@@ -9,12 +9,13 @@ from functools import cached_property
 from daymem.core.days import month_of, with_neighbours, year_of
 from daymem.publish.notes import JournalView, Notes
 from daymem.publish.render import Context, Page
-from daymem.publish.threads import Thread, active, find_threads
+from daymem.publish.thread_pages import thread_link, thread_pages
+from daymem.publish.threads import active, find_threads
 from daymem.search.calendar import add_months
 from daymem.site import paths
 from daymem.site.shapes import FullCard, PublishedPin
 
-HOME_DAYS, HOME_THREADS, LISTED_THREADS, ENTRY_DAYS, ABOUT_WORDS = 10, 8, 150, 100, 10
+HOME_DAYS, HOME_THREADS, ENTRY_DAYS, ABOUT_WORDS = 10, 8, 100, 10
 HEAT_STEPS = (1, 12, 30, 70)  # messages
 
 
@@ -39,7 +40,7 @@ class Contents:
         yield from self.month_pages()
         yield from self.year_pages()
         yield from self.picture_pages()
-        yield from self.thread_pages()
+        yield from thread_pages(self.threads, self.cards)
         if self.notes.exist:
             yield from self.dictionary_pages()
 
@@ -51,7 +52,7 @@ class Contents:
         return {
             "days": days[::-1][:HOME_DAYS],
             "pins": self.pins,
-            "threads": [_thread_link(one) for one in active(self.threads.all, last)[:HOME_THREADS]],
+            "threads": [thread_link(one) for one in active(self.threads.all, last)[:HOME_THREADS]],
             "heat": [self.heat_row(one) for one in _twelve_months_to(last) if one >= month_of(first)],
             "total": {"days": len(days), "messages": sum(day["messages"] for day in days), "since": first},
             "earlier": days[-HOME_DAYS - 1]["date"] if len(days) > HOME_DAYS else None,
@@ -131,22 +132,6 @@ class Contents:
             yield Page(f"pictures/{month}.html", "album.html", context)
         yield Page("pictures.html", "pictures.html", {"albums": covers[::-1]})
 
-    def thread_pages(self) -> Iterator[Page]:
-        for thread in self.threads.all:
-            label, days = thread.name.casefold(), []
-            for day in thread.days:
-                card = self.cards[day]
-                event = next((event for event in card["events"] if label in event.casefold()), "")
-                days.append((day, card["title"], event, card["pictures"][:1]))
-            yield Page(thread.url, "thread.html", {"thread": _thread_link(thread), "days": days})
-        current = active(self.threads.all, max(self.cards))[:LISTED_THREADS] if self.cards else []
-        urls = {thread.url for thread in current}
-        others = sorted((one for one in self.threads.all if one.url not in urls), key=lambda one: -len(one.days))
-        groups = {"activeThreads": current, "earlierThreads": others[:LISTED_THREADS]}
-        yield Page(
-            "threads.html", "threads.html", {"groups": {k: list(map(_thread_link, v)) for k, v in groups.items()}}
-        )
-
     def dictionary_pages(self) -> Iterator[Page]:
         days, listed = defaultdict(list), defaultdict(list)
         urls = {(entry["space"], entry["name"]): entry["url"] for entry in self.notes.entries}
@@ -177,11 +162,6 @@ def _in_one_month(note: JournalView) -> bool:
 
 def _is_year(note: JournalView) -> bool:
     return note["from"].endswith("-01-01") and note["to"].endswith("-12-31")
-
-
-def _thread_link(thread: Thread) -> Context:
-    span = {"first": thread.days[0], "last": thread.days[-1], "count": len(thread.days)}
-    return {"name": thread.name, "kind": thread.kind, "url": thread.url} | span
 
 
 def _touches(note: JournalView, month: str) -> bool:
