@@ -33,8 +33,9 @@ async function loadData(name) {
 }
 
 function siteToday() {
+  const hoursLate = Number(document.documentElement.dataset.startsAt ?? 0);
   const options = { timeZone: document.documentElement.dataset.zone, year: "numeric", month: "2-digit", day: "2-digit" };
-  const parts = new Intl.DateTimeFormat("en", options).formatToParts(new Date());
+  const parts = new Intl.DateTimeFormat("en", options).formatToParts(Date.now() - hoursLate * 3600_000);
   return ["year", "month", "day"].map((type) => parts.find((part) => part.type === type).value).join("-");
 }
 

@@ -1,4 +1,4 @@
-"""The five tools for what happened. Each answer is short, and names the next step down."""
+"""The tools for what happened. Each answer is short, and names the next step down."""
 
 from datetime import date
 from typing import NamedTuple
@@ -14,6 +14,8 @@ from daymem.diary.framing import frame
 from daymem.diary.reading import (
     action_line,
     check_level,
+    conversation_lines,
+    conversations_on,
     find_day,
     find_picture,
     in_time_order,
@@ -22,10 +24,12 @@ from daymem.diary.reading import (
     threads_on,
     word_lines,
 )
+from daymem.diary.reports import read_report
 from daymem.diary.results import Day, Hit
 from daymem.operations.memory import Memory
 from daymem.search.when import read_when
 from daymem.site.index import SiteIndex
+from daymem.site.report_text import report_markdown
 from daymem.site.shapes import PublishedDay, PublishedMessage, PublishedPicture
 from daymem.store.pins import checked_text
 
@@ -125,6 +129,9 @@ def entry_lines(index: SiteIndex, day: PublishedDay, level: int) -> list[str]:
     lines += word_lines(day)
     if level == 2:
         lines += ["", f"Summary ({day['by']}): {day['summary']}"]
+    for conversation in conversations_on(index, day):
+        first, *rest = conversation_lines(conversation, level)
+        lines += [f"Conversation: {first}", *rest]
     for thread in threads_on(index, day["date"]):
         before, after = thread["previous"] or "none", thread["next"] or "none"
         lines.append(f"Thread {thread['name']}: previous {before}, next {after}")
@@ -189,6 +196,13 @@ def read_words(index: SiteIndex, day: PublishedDay, start: str, number: int) -> 
     return Answer(f"{text}\n{day['date']}, page {number} of {len(pages)}.{more}", tuple(filter(None, pictures)))
 
 
+def report(memory: Memory, when: str = "", project: str = "") -> Answer:
+    if not memory.index:
+        return NO_DIARY
+    text = report_markdown(read_report(memory.index, when, project, memory.today), memory.index.settings["language"])
+    return Answer(f"{frame(text)}\nNext: memory_read(date) for a day's conversations.")
+
+
 def propose(memory: Memory, text: str, reason: str = "") -> Answer:
     return Answer(memory.change(ProposePin(date=str(memory.today), text=checked_text(text), reason=reason)))
 
@@ -227,6 +241,15 @@ TOOLS = (
         read,
     ),
     Tool("memory_days", "List the recorded days with their titles, newest first.", RANGE, days),
+    Tool(
+        "memory_report",
+        "What was done, decided and left open over a time, by project. For 周报, or a project's state.",
+        {
+            "when": Parameter("string", "上周, last month, 2026-10-01 to 2026-10-15; this week by default."),
+            "project": Parameter("string", "Only this project."),
+        },
+        report,
+    ),
     Tool(
         "memory_propose",
         "Propose one vital fact to pin into every future prompt. The user must confirm it. Use rarely.",

@@ -8,6 +8,7 @@ import click
 
 from daymem.cli.terminal import DAY, counted, json_option, say, say_all, say_json
 from daymem.core.errors import DaymemError
+from daymem.search.when import read_one_day
 from daymem.store.folder import Store
 
 if TYPE_CHECKING:
@@ -105,6 +106,30 @@ def caption(store: Store, day: date, image: str, text: str) -> None:
 
 
 @click.command()
+@click.argument("day", metavar="DATE")
+@click.argument("text", default="")
+@click.option("--picture", "pictures", metavar="FILE", type=Path, multiple=True, help="A photo; may be repeated.")
+@click.pass_obj
+def note(store: Store, day: str, text: str, pictures: tuple[Path, ...]) -> None:
+    """Add your own words or a photo to a day."""
+    from daymem.operations import hand
+
+    photos = [hand.read_photo(path.expanduser()) for path in pictures]
+    say(hand.add_note(store, read_one_day(day, store.today()), text, photos))
+
+
+@click.command()
+@click.argument("day", metavar="DATE")
+@click.argument("text")
+@click.pass_obj
+def title(store: Store, day: str, text: str) -> None:
+    """Give a day your own title; an empty one undoes that."""
+    from daymem.operations import hand
+
+    say(hand.set_title(store, read_one_day(day, store.today()).isoformat(), text))
+
+
+@click.command()
 @click.option("--match", metavar="TEXT", help="Every message that holds this text.")
 @click.option("--day", metavar="DATE", help="A whole day.")
 @click.option("--session", metavar="ID", help="A whole session; `read --level 3` shows the ids.")
@@ -170,4 +195,4 @@ def report_adoption(store: Store, adopted: "Adopted") -> None:
 
 
 TITLE = "Decide what is kept"
-COMMANDS = [pin, unpin, list_pins, proposals, caption, forget, join, takeover, merge]
+COMMANDS = [note, title, pin, unpin, list_pins, proposals, caption, forget, join, takeover, merge]

@@ -20,7 +20,17 @@ from daymem.cli.terminal import (
 from daymem.core.days import clock_of
 from daymem.core.errors import BadInput, log
 from daymem.diary import DeviceDiary
-from daymem.diary.reading import action_line, day_at_level, find_day, in_time_order, is_action, threads_on, word_lines
+from daymem.diary.reading import (
+    action_line,
+    conversation_lines,
+    conversations_on,
+    day_at_level,
+    find_day,
+    in_time_order,
+    is_action,
+    threads_on,
+    word_lines,
+)
 from daymem.diary.results import Hit, Results
 from daymem.site import paths
 from daymem.site.formats import open_index
@@ -136,6 +146,8 @@ def print_entry(index: SiteIndex, day: PublishedDay, level: int) -> None:
         say(f"Thread {thread['name']}: {thread['previous'] or '…'} ← → {thread['next'] or '…'}")
     if level == 2:
         say_all(["", day["summary"]])
+    for conversation in conversations_on(index, day):
+        say_all(["", *conversation_lines(conversation, level)])
 
 
 def print_level_3(day: PublishedDay) -> None:
@@ -175,6 +187,47 @@ def days(store: Store, site: Path | None, start: date | None, end: date | None, 
         say_json([{"date": day.date.isoformat(), "title": day.title} for day in found])
     else:
         say_all(f"{day.date}  {day.title}{progress_mark(day.in_progress)}" for day in found)
+
+
+@click.command()
+@click.argument("when", nargs=-1)
+@click.option("--project", metavar="NAME", default="", help="Only this project.")
+@site_option
+@click.option("--today", type=DAY, help="Ask as if on this day.")
+@json_option
+@click.pass_obj
+def report(
+    store: Store, when: tuple[str, ...], project: str, site: Path | None, today: date | None, as_json: bool
+) -> None:
+    """Say what was done, decided and left open; this week by default."""
+    from daymem.diary.reports import read_report
+    from daymem.site.report_text import report_markdown
+
+    index = open_diary(store, site).index()
+    made = read_report(index, " ".join(when), project, today or index.today())
+    if as_json:
+        say_json(made)
+    else:
+        say(report_markdown(made, index.settings["language"]))
+
+
+@click.command()
+@site_option
+@json_option
+@click.pass_obj
+def projects(store: Store, site: Path | None, as_json: bool) -> None:
+    """List the projects, the latest first."""
+    from daymem.diary.reports import read_work
+
+    found = read_work(open_diary(store, site).index())["projects"]
+    if as_json:
+        say_json(found)
+        return
+    for one in found:
+        counts = f"{counted(one['days'], 'day')}, {counted(one['commits'], 'commit')}, {one['open']} open"
+        say(f"{one['name']}  {one['first']} to {one['last']}: {counts}")
+    if not found:
+        say("No projects yet. They come from an agent's work in a repository or a working folder.")
 
 
 @click.command("open")
@@ -222,4 +275,4 @@ def export(
 
 
 TITLE = "Read it"
-COMMANDS = [search, read, days, open_site, prompt, export]
+COMMANDS = [search, read, days, report, projects, open_site, prompt, export]

@@ -57,7 +57,8 @@ def run(store: Store) -> None:
 def report_model(result: "ModelRun | None") -> None:
     if result is None:
         return
-    say(f"The model summarised {counted(len(result.done), 'day')}, using {counted(result.tokens, 'token')}.")
+    periods = f" and {result.periods} finished week(s), month(s) or year(s)" if result.periods else ""
+    say(f"The model summarised {counted(len(result.done), 'day')}{periods}, using {counted(result.tokens, 'token')}.")
     for day, reason in sorted(result.failed.items()):
         log.warning("%s failed and keeps its earlier entry: %s.", day, reason)
     if result.over_budget:

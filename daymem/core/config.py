@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
+from daymem.core.days import Clock
 from daymem.core.errors import DaymemError, log
 from daymem.core.files import read_text
 
 FALLBACK_ZONE = "Asia/Shanghai"
 CHOICES = {"distiller": ("offline", "dsh", "openai"), "language": ("auto", "zh", "en")}
 LEAST = {"maintenance_interval_minutes": 0.01, "distill_concurrency": 1, "chunk_tokens": 500}
+MOST = {"time_decay": 1, "day_starts_at": 12}
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 MOST_DAYS = 36_500  # a century
 LARGEST_NUMBER = 10**12
@@ -28,10 +30,12 @@ class Settings:
     """`docs/settings.md` explains each of these under its key: the name in camelCase."""
 
     time_zone: str = ""
+    day_starts_at: int = 0
     language: str = "auto"
     site_dir: str = ""
     sources: tuple[str, ...] = ("dsh",)
     exclude: tuple[str, ...] = ()
+    project_names: tuple[str, ...] = ()
     include_tool_results: bool = False
     record_actions: bool = True
     redact_secrets: bool = True
@@ -60,6 +64,10 @@ class Settings:
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone or system_zone())
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.zone, self.day_starts_at)
 
 
 def key_of(name: str) -> str:
@@ -125,6 +133,10 @@ def convert(name: str, value: object) -> Value:
         if word not in TRUTH:
             raise ValueError("true or false")
         return TRUTH[word]
+    if name == "project_names":
+        return _renamings(value)
+    if name == "day_starts_at":
+        value = str(value).strip().removesuffix(":00").removesuffix(":00")  # as an hour is usually written
     if isinstance(default, int | float):
         return _number(name, value, whole=isinstance(default, int))
     if isinstance(default, tuple):
@@ -143,10 +155,16 @@ def _strings(value: object) -> tuple[str, ...]:
     return tuple(item for item in unquoted if item)
 
 
+def _renamings(value: object) -> tuple[str, ...]:
+    """A TOML table says the same."""
+    pairs = _strings([f"{old}={new}" for old, new in value.items()] if isinstance(value, dict) else value)
+    if not all(re.fullmatch(r"[^=]*[^=\s]\s*=\s*[^=\s][^=]*", pair) for pair in pairs):
+        raise ValueError("a list of old=new, such as shop-v2=shop,tmp1=shop")
+    return pairs
+
+
 def _most(name: str) -> int:
-    if name == "time_decay":
-        return 1
-    return MOST_DAYS if name.endswith("_days") else LARGEST_NUMBER
+    return MOST.get(name, MOST_DAYS if name.endswith("_days") else LARGEST_NUMBER)
 
 
 def _number(name: str, value: object, whole: bool) -> float:

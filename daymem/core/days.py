@@ -2,12 +2,33 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from daymem.core.errors import DaymemError
 
 DAY_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 WRITTEN_DATE = re.compile(r"(\d{4})\s*[-/.年]?\s*(\d\d?)\s*(?:[-/.月]\s*|(?<=\d{6}))(\d\d?)\s*[日号]?")
+
+
+class Clock(NamedTuple):
+    """Where one day ends and the next begins."""
+
+    zone: ZoneInfo
+    starts_at: int = 0  # the hour
+
+    def day_of(self, moment: datetime) -> date:
+        return (moment.astimezone(self.zone) - timedelta(hours=self.starts_at)).date()
+
+    def today(self) -> date:
+        return self.day_of(datetime.now(self.zone))
+
+    def start_of(self, day: date) -> datetime:
+        return datetime.combine(day, time(self.starts_at), self.zone)
+
+    def __str__(self) -> str:
+        return f"{self.zone.key} from {self.starts_at}" if self.starts_at else self.zone.key
 
 
 def parse_day(text: str) -> date:
@@ -44,6 +65,13 @@ def day_of_month(day: str) -> int:
 def clock_of(time: str) -> str:
     """HH:MM, from a time in ISO 8601."""
     return time[11:16]
+
+
+def week_of(day: str) -> tuple[str, str]:
+    """Its Monday and its Sunday."""
+    number = date.fromisoformat(day).toordinal()
+    monday = number - date.fromordinal(number).weekday()
+    return date.fromordinal(monday).isoformat(), date.fromordinal(min(monday + 6, date.max.toordinal())).isoformat()
 
 
 def with_neighbours(days: list[str]) -> Iterator[tuple[str | None, str, str | None]]:

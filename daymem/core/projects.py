@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
+from daymem.core.project_names import project_name
 
 HOME = r"(?:(?:[a-z]:|/mnt/[a-z]|/[a-z]|/var|//wsl[^/]*/[^/]+)?/(?:home|users)(?:/[^/]+)?|/root|~)"
 CATCH_ALLS = "desktop|documents|downloads|桌面|文档|下载"
@@ -41,11 +42,6 @@ def folder_text(path: str) -> str:
     """With `/`, and with one spelling of a drive."""
     text = files.valid_text(path).replace("\\", "/").removeprefix("//?/").rstrip("/")
     return text[0].upper() + text[1:] if text[1:2] == ":" else text
-
-
-def project_name(project: str) -> str:
-    """Only the name is shown and compared: the path belongs to one device."""
-    return project.rstrip("/").rpartition("/")[2]
 
 
 class Projects:

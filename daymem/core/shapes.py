@@ -1,12 +1,13 @@
 """The shapes that the layers share. `docs/architecture.md` has the glossary."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, NotRequired, TypeVar, cast, get_args
 
 from typing_extensions import TypedDict
 
+from daymem.core.days import Clock
 from daymem.core.pictures import PICTURE_FILE
 
 # Only for foreign data where it enters: a log's row, a host's request, a file that a person may have edited.
@@ -28,8 +29,9 @@ ACTION_KINDS: tuple[ActionKind, ...] = get_args(ActionKind)
 ENTRY_AUTHORS: tuple[EntryAuthor, ...] = get_args(EntryAuthor)
 CAPTION_AUTHORS: tuple[CaptionAuthor, ...] = get_args(CaptionAuthor)
 
-Value = TypeVar("Value", str, int)
+Value = TypeVar("Value", str, int, float)
 
+NOTE = "note"  # the source of what the person wrote for a day themselves
 MESSAGE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
@@ -51,6 +53,7 @@ class MessageRecord(TypedDict):
     kind: NotRequired[MessageKind]
     asked: NotRequired[str]
     reader: NotRequired[int]
+    written: NotRequired[float]
 
 
 @dataclass(slots=True)
@@ -74,10 +77,27 @@ class Message:
     kind: MessageKind = ""
     asked: str = ""  # the agent's question, if this is the answer
     reader: int = 1  # the version of the source's module that read it
+    written: float = 0.0  # of a note: when it was written, in Unix seconds, which may be long after its `time`
+    day: str = ""  # that it is filed under; with `dayStartsAt`, not always the date of its `time`
+
+    def __post_init__(self) -> None:
+        self.day = self.day or self.time.date().isoformat()
 
     @property
-    def day(self) -> str:
-        return self.time.date().isoformat()
+    def is_note(self) -> bool:
+        return bool(self.written)
+
+    @property
+    def moment(self) -> float:
+        """When it came to be."""
+        return self.written or self.time.timestamp()
+
+    def place(self, clock: Clock) -> None:
+        """A note stays on the date that it was written for."""
+        if self.is_note:
+            self.day = self.time.date().isoformat()
+        else:
+            self.time, self.day = self.time.astimezone(clock.zone), clock.day_of(self.time).isoformat()
 
     def sort_key(self) -> tuple[datetime, str, int, str]:
         return self.time, self.session, self.order, self.id
@@ -109,6 +129,8 @@ class Message:
             record["asked"] = self.asked
         if self.reader > 1:
             record["reader"] = self.reader
+        if self.written:
+            record["written"] = self.written
         return record
 
     def to_json(self) -> dict[str, object]:
@@ -137,6 +159,7 @@ class Message:
                 kind=rest.pop("kind") if rest.get("kind") in MESSAGE_KINDS else "",
                 asked=_take(rest, "asked", ""),
                 reader=_take(rest, "reader", 1),
+                written=_take(rest, "written", 0.0) if record["source"] == NOTE else 0.0,
                 extra=rest,
             )
             if message._is_sound():
@@ -190,10 +213,21 @@ class Action:
     folder: str = ""
     order: int = 0
     extra: Json = field(default_factory=dict)
+    day: str = ""
+
+    def __post_init__(self) -> None:
+        self.day = self.day or self.time.date().isoformat()
 
     @property
-    def day(self) -> str:
-        return self.time.date().isoformat()
+    def is_note(self) -> bool:
+        return False
+
+    @property
+    def moment(self) -> float:
+        return self.time.timestamp()
+
+    def place(self, clock: Clock) -> None:
+        self.time, self.day = self.time.astimezone(clock.zone), clock.day_of(self.time).isoformat()
 
     @property
     def text(self) -> str:
@@ -267,6 +301,9 @@ class Event(NamedTuple):
     message: str = ""  # the id of the message that it came from
 
 
+ENTRY_FIELDS = ("title", "summary", "events", "keywords", "entities", "aliases")
+
+
 @dataclass
 class DayEntry:
     """Levels 1 and 2 of a day."""
@@ -277,9 +314,21 @@ class DayEntry:
     keywords: list[str] = field(default_factory=list)
     entities: list[str] = field(default_factory=list)
     aliases: list[str] = field(default_factory=list)  # other words that someone might search with
-    by: EntryAuthor = "offline"  # "user" once a person has edited it
-    digest: str = ""  # of the messages that it was made from
+    by: EntryAuthor = "offline"  # "user" if all of it is the person's
+    digest: str = ""  # of what it was made from
     in_progress: bool = False
+    edited: tuple[str, ...] = ()  # the fields that the person has changed in a distiller's entry
+
+    @property
+    def frozen(self) -> tuple[str, ...]:
+        """The fields that no distiller may change."""
+        return ENTRY_FIELDS if self.by == "user" else self.edited
+
+    def with_edits_of(self, other: "DayEntry | None") -> "DayEntry":
+        if other is None or not other.frozen:
+            return self
+        edited = tuple(name for name in ENTRY_FIELDS if name in self.edited + other.frozen)
+        return replace(self, edited=edited, **{name: getattr(other, name) for name in other.frozen})
 
     def outranks(self, other: "DayEntry") -> bool:
         return ENTRY_AUTHORS.index(self.by) > ENTRY_AUTHORS.index(other.by)

@@ -5,13 +5,27 @@ from pathlib import PurePosixPath
 
 from typing_extensions import TypedDict, TypeIs
 
-from daymem.core.days import with_neighbours
+from daymem.core.conversations import Commit, Gist
+from daymem.core.days import clock_of, with_neighbours
 from daymem.core.errors import DaymemError
 from daymem.core.pictures import picture_id
 from daymem.core.shapes import ActionRecord
 from daymem.site.day import day_pictures
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay, PublishedMessage
+
+MOST_FILES = 10
+
+
+class ShownConversation(Gist):
+    session: str
+    source: str
+    project: str
+    branch: str
+    start: str
+    end: str
+    files: list[str]
+    commits: list[Commit]
 
 
 class ThreadStep(TypedDict):
@@ -44,6 +58,46 @@ def threads_on(index: SiteIndex, day: str) -> list[ThreadStep]:
     ]
 
 
+def conversations_on(index: SiteIndex, day: PublishedDay) -> list[ShownConversation]:
+    """An item that was done on a later day is no longer open."""
+    conversations = day.get("conversations", [])
+    work = index.read_work() if any(one["open"] for one in conversations) else None
+    left = {(item["session"], item["text"]) for item in work["open"] if item["date"] == day["date"]} if work else None
+    return [
+        ShownConversation(
+            session=one["session"],
+            source=one["source"],
+            project=one["project"],
+            branch=one["branch"],
+            start=one["start"],
+            end=one["end"],
+            title=one["title"],
+            outcome=one["outcome"],
+            done=one["done"],
+            decided=one["decided"],
+            open=[text for text in one["open"] if left is None or (one["session"], text) in left],
+            files=list(one["edits"]),
+            commits=one["commits"],
+        )
+        for one in conversations
+    ]
+
+
+def conversation_lines(one: ShownConversation, level: int) -> list[str]:
+    """As the command line and the tools show it."""
+    about = ", ".join(filter(None, (f"{clock_of(one['start'])}–{clock_of(one['end'])}", one["project"], one["source"])))
+    lines = [f"{one['title']} ({about})"]
+    if one["outcome"] != one["title"] and one["outcome"]:
+        lines.append(f"  {one['outcome']}")
+    lines += [f"  Decided: {text}" for text in one["decided"]] + [f"  Open: {text}" for text in one["open"]]
+    if level == 2:
+        lines += [f"  Commit {commit['hash']}: {commit['subject']}" for commit in one["commits"]]
+        if changed := one["files"]:
+            more = f" and {len(changed) - MOST_FILES} more" if len(changed) > MOST_FILES else ""
+            lines.append(f"  Files: {', '.join(changed[:MOST_FILES])}{more}")
+    return lines
+
+
 def day_at_level(index: SiteIndex, day: PublishedDay, level: int) -> dict[str, object]:
     if level == 3:
         actions = [_action_fields(action) for action in day.get("actions", ())]
@@ -58,6 +112,7 @@ def day_at_level(index: SiteIndex, day: PublishedDay, level: int) -> dict[str, o
         "events": [event["text"] for event in day["events"]],
         "eventMessages": [event["message"] for event in day["events"]],
         "threads": threads_on(index, day["date"]),
+        "conversations": conversations_on(index, day),
     }
     if level == 2:
         shown["summary"] = day["summary"]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Annotated
 
 from pydantic import (
@@ -14,7 +15,9 @@ from pydantic import (
     model_validator,
 )
 
+from daymem.core.conversations import Gist
 from daymem.core.files import valid_text
+from daymem.core.shapes import Json
 from daymem.core.text import one_line
 
 MOST = {"events": 8, "keywords": 12, "entities": 16, "aliases": 24, "pinned": 3}
@@ -22,6 +25,7 @@ THINKING = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)
 CITATION = re.compile(r"[\[#m]*(\d{1,9})\]?")  # 3, [3], #3 or m3
 MOST_STARTS = 50  # opening braces that are tried
 MOST_CITATIONS = 3
+MOST_LINES = 12
 MOST_PROBLEMS = 4
 
 # In characters.
@@ -57,6 +61,29 @@ class Statement(BaseModel):
         return [int(match[1]) for match in cited if match]
 
 
+class Told(BaseModel):
+    """What the model says of one conversation."""
+
+    c: int
+    title: Text
+    outcome: str = ""
+    done: list[str] = []
+    decided: list[str] = []
+    open: list[str] = []
+
+    @field_validator("done", "decided", "open", mode="before")
+    @classmethod
+    def as_lines(cls, value: object) -> list[str]:
+        """Models also give one text, or a choice and its reason as an object."""
+        items = value if isinstance(value, list) else [value]
+        texts = [": ".join(map(str, item.values())) if isinstance(item, dict) else str(item) for item in items if item]
+        return [one_line(text, LONGEST_STATEMENT) for text in texts if text.strip()][:MOST_LINES]
+
+    def gist(self) -> Gist:
+        title, outcome = one_line(self.title, LONGEST_TITLE), one_line(self.outcome, LONGEST_STATEMENT)
+        return Gist(title=title, outcome=outcome, done=self.done, decided=self.decided, open=self.open)
+
+
 class Answer(BaseModel):
     title: Text
     summary: Text
@@ -65,6 +92,17 @@ class Answer(BaseModel):
     entities: list[str] = []
     aliases: list[str] = []
     pinned: list[Statement] = []
+    conversations: list[Told] = []
+
+    @field_validator("conversations", mode="before")
+    @classmethod
+    def usable_ones(cls, value: object) -> list[Told]:
+        """One that is misshapen keeps its offline gist, and does not cost the day."""
+        usable = []
+        for item in value if isinstance(value, list) else ():
+            with suppress(ValidationError):
+                usable.append(Told.model_validate(item))
+        return usable
 
     @field_validator("entities", "aliases", "pinned", mode="before")
     @classmethod
@@ -97,7 +135,7 @@ def without_thinking(text: str) -> str:
     return THINKING.sub("", valid_text(text)).strip()
 
 
-def parse_answer(text: str) -> Answer:
+def find_object(text: str) -> Json:
     """The JSON object in a reply, whatever fence, thinking or chatter stands around it."""
     text = without_thinking(text)
     if not text:
@@ -114,8 +152,12 @@ def parse_answer(text: str) -> Answer:
     candidates = [value for value in found if "title" in value or "summary" in value]
     if not candidates:
         raise BadAnswer('the reply held no valid JSON object with "title" and "summary"')
+    return dict(candidates[-1])
+
+
+def parse_answer(text: str) -> Answer:
     try:
-        return Answer.model_validate_json(valid_text(json.dumps(candidates[-1], ensure_ascii=False)))
+        return Answer.model_validate_json(valid_text(json.dumps(find_object(text), ensure_ascii=False)))
     except ValidationError as error:
         problems = [f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()[:MOST_PROBLEMS]]
         raise BadAnswer("the JSON had the wrong shape (" + "; ".join(problems) + ")") from None

@@ -13,9 +13,11 @@ from daymem.core.workers import track
 from daymem.distill.caller import Caller, OverBudget
 from daymem.distill.local import survey
 from daymem.distill.model import CallFailed, CannotSee, Complete, Stop, TooLong
-from daymem.distill.progress import MOST_CAPTION_RUNS, Plan, due_days, model_name, plan_days
+from daymem.distill.periods import write_period
+from daymem.distill.progress import MOST_CAPTION_RUNS, Plan, due_days, due_periods, model_name, plan_days
 from daymem.distill.summarise import DayChanged, DayFailed, DaySummary
 from daymem.store import pins
+from daymem.store.conversations import conversation_changes
 from daymem.store.entries import entry_changes, read_entry
 from daymem.store.folder import Store
 from daymem.store.state import DayState, editing_state, load_state
@@ -26,6 +28,7 @@ class ModelRun:
     done: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
     over_budget: list[str] = field(default_factory=list)
+    periods: int = 0  # weeks, months and years that got their paragraphs
     tokens: int = 0
     stopped: str = ""
 
@@ -86,6 +89,9 @@ def _run(store: Store, plan: Plan, lent: Complete | None, result: ModelRun) -> N
     with ThreadPoolExecutor(store.settings.distill_concurrency) as pool:
         try:
             list(track(pool.map(work, days), len(days), "Model"))
+            with suppress(OverBudget):
+                for period in due_periods(store, load_state(store), plan):
+                    result.periods += write_period(store, call, period)
         except BaseException as error:
             call.stopped = call.stopped or error
             raise
@@ -117,7 +123,7 @@ def _summarise(summary: DaySummary, call: Caller, force: bool, result: ModelRun)
             record.error = str(error)
         result.failed[day] = str(error)
         return
-    entry = summary.entry(answer)
+    entry = summary.entry(answer).with_edits_of(None if force else before)
     with editing_state(store) as state:
         summary.check_unchanged()
         if _current_entry(summary) != before:  # edited by hand meanwhile
@@ -125,8 +131,10 @@ def _summarise(summary: DaySummary, call: Caller, force: bool, result: ModelRun)
         for pin in answer.pinned:
             with suppress(DaymemError):
                 pins.propose_pin(store, pin.text, pin.reason, day)
-        store.commit(entry_changes(store, day, entry))
-        state.days[day] = replace(state.days.get(day, DayState()), by="model", current=True, failures=0, error="")
+        store.commit(entry_changes(store, day, entry) | conversation_changes(day, summary.conversations()))
+        state.days[day] = replace(
+            state.days.get(day, DayState()), by="model", current=True, told=True, failures=0, error=""
+        )
     result.done.append(day)
 
 

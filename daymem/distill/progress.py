@@ -1,10 +1,13 @@
 """Where each day stands with the model, read from the state alone so that an idle run stays cheap."""
 
+from collections import defaultdict
 from datetime import timedelta
 from typing import Literal, NamedTuple
 
 from daymem.core.config import Settings
+from daymem.core.periods import period_range, periods_of
 from daymem.store.folder import Store
+from daymem.store.periods import period_stamps
 from daymem.store.state import DayState, State
 
 MOST_FAILED_RUNS = 5
@@ -44,7 +47,7 @@ def day_status(record: DayState, settings: Settings) -> DayStatus:
         return "inProgress"
     if can_send(record, settings) and (by == "offline" or (by == "model" and not record.current)):
         return "failed" if record.failures else "pending"
-    return by
+    return "user" if record.edited else by
 
 
 def wants_captions(record: DayState, settings: Settings) -> bool:
@@ -87,3 +90,25 @@ def plan_days(store: Store, state: State, plan: Plan, lent: bool) -> tuple[list[
         summaries = due_days(store, state)
     sees = plan.force or state.blind != model_name(settings, lent)
     return summaries, [day for day in scope if sees and wants_captions(state.days[day], settings)]
+
+
+def due_periods(store: Store, state: State, plan: Plan) -> list[str]:
+    """Finished weeks, months and years that have no paragraphs yet, once the model is through with their days."""
+    settings, today = store.settings, store.today().isoformat()
+    if plan.dates or settings.distiller == "offline":
+        return []
+    start = "" if plan.everything else window_start(store)
+    days_of = defaultdict(list)
+    for day, record in state.days.items():
+        if can_send(record, settings):
+            for period in periods_of(day):
+                days_of[period].append(day)
+    waiting, written, due = set(due_days(store, state)), period_stamps(store), []
+    for period, days in days_of.items():
+        is_ready = len(days) > 1 and start <= period_range(period)[1] < today and not waiting.intersection(days)
+        # Without `told`, an upgrade alone would start calls.
+        is_wanted = plan.everything or any(state.days[day].told for day in days)
+        is_given_up = state.periods.get(period, 0) >= MOST_FAILED_RUNS and not plan.everything
+        if is_ready and is_wanted and not is_given_up and (plan.force or period not in written):
+            due.append(period)
+    return sorted(due, key=len, reverse=True)  # weeks first

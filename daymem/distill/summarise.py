@@ -1,8 +1,7 @@
 """One day by a model: split, summarise, merge until one answer is left. A finished chunk is never paid for twice."""
 
-from dataclasses import replace
-
 from daymem.core import files
+from daymem.core.conversations import Conversation, Gist, told_by_model
 from daymem.core.pictures import make_thumbnail, picture_id
 from daymem.core.shapes import Caption, DayEntry, Event
 from daymem.core.text import estimate_tokens, is_chinese, one_line
@@ -10,8 +9,11 @@ from daymem.distill import prompts
 from daymem.distill.answer import MOST, Answer, BadAnswer, parse_answer, without_thinking
 from daymem.distill.caller import EXPECTED_REPLY, PICTURE_TOKENS, Caller, request_tokens
 from daymem.distill.model import CallFailed, Request, TooLong
+from daymem.distill.parts import Part, split_day
 from daymem.distill.progress import may_see
 from daymem.store.captions import read_captions, set_caption
+from daymem.store.cleaning import clean_texts
+from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
 from daymem.store.messages import messages_digest, read_day
 
@@ -28,16 +30,34 @@ class DayChanged(Exception):
     """Its messages are no longer those that were sent, so the answer is dropped."""
 
 
+def _continued(earlier: Gist | None, later: Gist) -> Gist:
+    """A conversation that fills several chunks is named by its start, and ends as its last part does."""
+    if earlier is None:
+        return later
+    done = list(filter(None, [earlier["outcome"], *earlier["done"], *later["done"]]))
+    return later | {"title": earlier["title"], "done": done, "decided": earlier["decided"] + later["decided"]}
+
+
 class DaySummary:
     def __init__(self, store: Store, day: str) -> None:
         self.store, self.day, settings = store, day, store.settings
-        talk = read_day(store, day).talk
-        self.digest = messages_digest(talk)
-        self.withheld = [message for message in talk if not may_see(message.source, settings)]
-        shown = [message for message in talk if may_see(message.source, settings)]
-        # Again, for what was stored while redaction was off.
-        self.shown = [replace(one, text=self.store.clean(one.text), title=self.store.clean(one.title)) for one in shown]
-        self.chinese = is_chinese("".join(one.text[:300] for one in shown if one.role == "user"))
+        log = read_day(store, day)
+        self.digest = messages_digest(log.talk)
+        self.withheld = log.only(lambda one: not may_see(one.source, settings))
+        visible = log.only(lambda one: may_see(one.source, settings))
+        notes = [Part(note.session, [note]) for note in visible.talk if note.is_note]
+        self._parts = split_day(visible.talk, visible.actions) + notes
+        self._digests = [part.digest for part in self._parts]
+        self.shown = [message for part in self._parts for message in part.messages]
+        self.chinese = is_chinese("".join(one.text[:300] for one in self.shown if one.role == "user"))
+        self._gists: dict[int, Gist] = {}  # by the conversation's number
+        for one in visible.everything:
+            clean_texts(store, one)  # again, for what was stored while redaction was off
+
+    def _rows(self, budget: int, fresh: bool) -> list[prompts.Row]:
+        stored = [] if fresh else read_conversations(self.store, self.day)
+        written = {one["digest"]: one for one in stored if one["by"] == "model"}
+        return list(prompts.conversation_rows(self._parts, [written.get(one) for one in self._digests], budget))
 
     def check_unchanged(self) -> None:
         if messages_digest(read_day(self.store, self.day).talk) != self.digest:
@@ -50,7 +70,7 @@ class DaySummary:
     def estimate(self, fresh: bool) -> int:
         """Tokens in and out, without retries."""
         budget = self.store.settings.chunk_tokens
-        parts = prompts.chunks(prompts.message_rows(self.shown, budget), budget)
+        parts = prompts.chunks(self._rows(budget, fresh), budget)
         requests = [prompts.day_request(self.day, rows, self.chinese, merging=False) for rows in parts]
         unpaid = [one for one in requests if fresh or not (self.store.root / self._cache_name(one)).exists()]
         merging = (len(parts) + 2) * EXPECTED_REPLY if len(parts) > 1 else 0
@@ -64,13 +84,14 @@ class DaySummary:
             try:
                 return self._reduce(call, budget, fresh)
             except TooLong:
-                whole = sum(estimate_tokens(row.text) for row in prompts.message_rows(self.shown, budget))
+                whole = sum(estimate_tokens(row.text) for row in self._rows(budget, fresh))
                 budget = min(budget, whole) // 2  # or a short day would be sent again as it was
                 if budget < SMALLEST_CHUNK:
                     raise DayFailed("the model's context is too small even for short chunks") from None
 
     def _reduce(self, call: Caller, budget: int, fresh: bool) -> Answer:
-        groups, merging = prompts.chunks(prompts.message_rows(self.shown, budget), budget), False
+        groups, merging = prompts.chunks(self._rows(budget, fresh), budget), False
+        self._gists = {}
         while len(groups) > 1:
             rows = []
             for group in groups:
@@ -79,11 +100,23 @@ class DaySummary:
                     continue
                 answer = self._ask(call, group, merging, fresh)
                 numbers = frozenset(number for row in group for number in row.numbers)
-                rows.append(prompts.Row(prompts.quoted(answer.model_dump(exclude_defaults=True)), numbers))
+                rows.append(
+                    prompts.Row(
+                        prompts.quoted(answer.model_dump(exclude_defaults=True, exclude={"conversations"})), numbers
+                    )
+                )
             groups, merging = prompts.chunks(rows, budget, fewest=2), True  # at least two, so that every round shrinks
         return self._ask(call, groups[0], merging, fresh)
 
     def _ask(self, call: Caller, rows: list[prompts.Row], merging: bool, fresh: bool) -> Answer:
+        answer = self._request(call, rows, merging, fresh)
+        asked_for = {row.conversation for row in rows} - {0}
+        for told in answer.conversations:
+            if told.c in asked_for:
+                self._gists[told.c] = _continued(self._gists.get(told.c), told.gist())
+        return answer
+
+    def _request(self, call: Caller, rows: list[prompts.Row], merging: bool, fresh: bool) -> Answer:
         request = first = prompts.day_request(self.day, rows, self.chinese, merging)
         name, problem = self._cache_name(first), ""
         if not fresh and (cached := files.read_disposable(self.store.root / name)):
@@ -111,13 +144,19 @@ class DaySummary:
         events = [Event(one.text, self.shown[one.messages[0] - 1].id if one.messages else "") for one in answer.events]
         entry = DayEntry(answer.title, answer.summary, events, answer.keywords, answer.entities, answer.aliases)
         entry.by, entry.digest = "model", self.digest
-        if self.withheld:  # what the model was not shown is still part of the day
+        if self.withheld.talk:  # what the model was not shown is still part of the day
             from daymem.distill.offline import distill_offline
 
-            rest = distill_offline(self.withheld)
+            rest = distill_offline(self.withheld.talk, self.withheld.actions).entry
             entry.events = entry.events[: MOST["events"] - min(3, len(rest.events))] + rest.events[:3]
             entry.keywords = list(dict.fromkeys(entry.keywords[: MOST["keywords"] - 3] + rest.keywords[:3]))
         return entry
+
+    def conversations(self) -> list[Conversation]:
+        """The stored ones, with what the model has just said of them."""
+        gists = {self._digests[number - 1]: gist for number, gist in self._gists.items()}
+        stored = read_conversations(self.store, self.day)
+        return [told_by_model(one, gists[one["digest"]]) if one["digest"] in gists else one for one in stored]
 
     def uncaptioned(self) -> list[str]:
         captions = read_captions(self.store, self.day)

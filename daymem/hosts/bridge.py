@@ -81,10 +81,14 @@ def serve_bridge(root: Path) -> None:
 
 
 def _panel(root: Path, request: Mapping[str, str], pipe: Pipe) -> Mapping[str, object]:
+    from daymem.panel.forms import read_form
     from daymem.panel.page import respond
 
-    query, form = (dict(parse_qsl(request[part], keep_blank_values=True)) for part in ("query", "form"))
-    return respond(root, query, form, lent=pipe.complete)._asdict()
+    # A plugin that an earlier release installed sends only text, as `form`.
+    body = base64.b64decode(request["body"]) if "body" in request else request["form"].encode("utf-8", "replace")
+    form, photos = read_form(body, request.get("type", ""))
+    query = dict(parse_qsl(request["query"], keep_blank_values=True))
+    return respond(root, query, form, lent=pipe.complete, photos=photos)._asdict()
 
 
 def _maintain(root: Path, event: str, pipe: Pipe) -> Mapping[str, str]:

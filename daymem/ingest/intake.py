@@ -9,12 +9,12 @@ from os.path import expanduser
 from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.core.projects import folder_text
-from daymem.core.redact_command import redact_command
 from daymem.core.shapes import Action, Happening, Message
 from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import keep_picture
 from daymem.ingest.said import Picture
 from daymem.store.arrivals import Arrival, Arrivals, add_to_day
+from daymem.store.cleaning import clean_texts
 from daymem.store.folder import Store
 from daymem.store.messages import read_day
 from daymem.store.state import State
@@ -35,7 +35,7 @@ class Intake:
         self.hidden: set[str] = set()  # the ids of arrivals that are hidden here
         self.tombstones = read_tombstones(store)
         self._same_talk: dict[tuple[str, str], str] = {}  # by day and digest: the digest after a better reading
-        self._zone = store.settings.zone
+        self._clock = store.settings.clock
         self._waiting: defaultdict[str, Arrivals] = defaultdict(Arrivals)
         self._size = 0
 
@@ -59,7 +59,7 @@ class Intake:
 
     def hide(self, identity: str, time: datetime, reader: int) -> None:
         """Hide a message, if it is stored."""
-        self._waiting[time.astimezone(self._zone).date().isoformat()].to_hide[identity] = reader
+        self._waiting[self._clock.day_of(time).isoformat()].to_hide[identity] = reader
 
     def _keep_pictures(self, day: str, pictures: Sequence[Picture], reporter: Reporter, where: str) -> list[str]:
         names = []
@@ -71,19 +71,10 @@ class Intake:
         return list(dict.fromkeys(names))
 
     def _tidy(self, one: Happening) -> None:
-        one.time = one.time.astimezone(self._zone)
+        one.place(self._clock)
         one.session = files.valid_text(one.session)[:LONGEST_LABEL]
         one.project, one.folder = folder_text(one.project), folder_text(one.folder)
-        if isinstance(one, Message):
-            one.text, one.title, one.asked = self._clean(one.text), self._clean(one.title), self._clean(one.asked)
-            one.speaker, one.branch = self._clean(one.speaker), self._clean(one.branch)
-        elif one.kind == "command" and self.store.settings.redact_secrets:
-            one.target, one.detail = redact_command(files.valid_text(one.target), files.valid_text(one.detail))
-        else:
-            one.target, one.detail = self._clean(one.target), self._clean(one.detail)
-
-    def _clean(self, text: str) -> str:
-        return self.store.clean(files.valid_text(text)) if text else ""
+        clean_texts(self.store, one)
 
     def flush(self) -> None:
         for day, arrivals in sorted(self._waiting.items()):

@@ -1,6 +1,5 @@
 """From what a source found in one file to messages and actions: their ids, their order and their project."""
 
-import re
 from collections import Counter
 from datetime import datetime
 
@@ -9,13 +8,12 @@ from daymem.core.projects import Place, Projects, folder_text, relative_path
 from daymem.core.shapes import Action, Happening, Message
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
-from daymem.ingest.said import Picture, Said
+from daymem.ingest.said import UUID, Picture, Said
 from daymem.ingest.sources import Source
 from daymem.ingest.work import Deed, Done
 from daymem.store.arrivals import Arrival
 from daymem.store.tombstones import message_mark
 
-UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 RECALLED = "<daymem-history"
 SHORTEST_UNIQUE_KEY = 20  # a call's id of this length is random; a shorter one may be a counter
 

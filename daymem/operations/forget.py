@@ -6,15 +6,16 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from daymem.core import files
+from daymem.core.conversations import Conversation
 from daymem.core.days import parse_day
 from daymem.core.errors import BadInput, DaymemError
 from daymem.core.pictures import picture_id
-from daymem.core.shapes import Action, DayEntry, Happening, Message
+from daymem.core.shapes import Action, DayEntry, Event, Happening, Message
 from daymem.core.text import one_line
 from daymem.dictionary.shelf import folder_shelf
 from daymem.distill.progress import Plan
@@ -23,7 +24,8 @@ from daymem.operations.publish import publish
 from daymem.operations.run import distill_offline, refresh
 from daymem.store import pins
 from daymem.store.captions import read_captions
-from daymem.store.entries import entry_changes, entry_paths, read_entry
+from daymem.store.conversations import conversation_changes, read_conversations
+from daymem.store.entries import distilled_paths, entry_changes, entry_paths, read_entry
 from daymem.store.erase import chunk_deletions, erase_from_day
 from daymem.store.folder import SUFFIXES, Store
 from daymem.store.messages import DayLog, read_day, remove_empty_media_folders
@@ -31,6 +33,7 @@ from daymem.store.tombstones import comparable, message_mark, read_tombstones, t
 
 KINDS = ("match", "day", "session", "message")
 SHOWN_LINES = 20
+WORDED = ("title", "outcome", "done", "decided", "open", "settled", "edits", "commits", "project", "branch")
 BEYOND_REACH = (
     "Beyond daymem's reach: the source log or export, the sync tool's history and conflict copies, backups and other "
     "copies of the site, and devices that have not yet run daymem. Delete it there too."
@@ -128,13 +131,13 @@ class Planner:
                         self.tombstones.titles.add(title_mark(message))
                 begun.add(message.session)
         going: list[Happening] = [*self.result.messages, *self.result.actions]
-        until = max([time.time(), *(one.time.timestamp() for one in going)])
+        until = max([time.time(), *(one.moment for one in going)])
         if self.kind == "match":
             self.tombstones.add_phrase(self.value, until)
         elif self.kind == "session":
             self.tombstones.sessions.append({"hash": files.digest(self.value), "until": until})
         elif self.kind == "day":
-            start = datetime.fromisoformat(self.value).replace(tzinfo=self.store.settings.zone)
+            start = self.store.settings.clock.start_of(parse_day(self.value))
             end = (start + timedelta(1)).timestamp() - 1e-3
             self.tombstones.spans.append({"from": start.timestamp(), "until": min(until, end)})
 
@@ -145,23 +148,44 @@ class Planner:
         changes = replace(log, foreign=foreign).changes(log.in_progress) if foreign != log.foreign else {}
         changes |= erase_from_day(self.store, replace(log, foreign=foreign), self.tombstones)
         derived = [
-            root / name for name in (*entry_paths(day), *chunk_deletions(self.store, day)) if (root / name).is_file()
+            root / name
+            for name in (*distilled_paths(day), *chunk_deletions(self.store, day))
+            if (root / name).is_file()
         ]
         if whole or (self._phrase and any(self.has_phrase_in_json(path.read_bytes()) for path in derived)):
             changes |= dict.fromkeys(path.relative_to(root).as_posix() for path in derived)
+        conversations = read_conversations(self.store, day)
+        is_past_retention = log.is_empty or day in self.tombstones.expired
+        kept = [self.conversation_without_phrase(one) for one in conversations if not self.is_session(one)]
+        if is_past_retention and len(kept) < len(conversations):  # the entry may tell of it, and cannot be made again
+            changes |= dict.fromkeys(distilled_paths(day))
         if not changes:
             return
         entry = None
         with suppress(BadInput):
             entry = read_entry(self.store, day)
-        if entry and entry.by == "user" and any(name in changes for name in entry_paths(day)):
+        if entry and entry.frozen and any(name in changes for name in entry_paths(day)):
             self.result.edits[day] = entry
-        if entry and log.is_empty and not whole:  # it cannot be distilled again, so only the phrase goes
-            changes |= entry_changes(self.store, day, self.without_phrase(entry), keep_unknown=False)
+        if entry and is_past_retention and not whole:  # it cannot be distilled again, so only the phrase goes
+            entry = self.without_phrase(entry) if len(kept) == len(conversations) else _entry_of(kept)
+            changes |= entry_changes(self.store, day, entry, keep_unknown=False) | conversation_changes(day, kept)
         elif log.is_empty:
             self.tombstones.emptied.add(day)
         self.result.days.add(day)
         self.result.changes |= changes
+
+    def is_session(self, conversation: Conversation) -> bool:
+        return self.kind == "session" and conversation["session"] == self.value
+
+    def conversation_without_phrase(self, conversation: Conversation) -> Conversation:
+        def scrubbed(value: object) -> object:
+            if isinstance(value, list):
+                return [item for item in value if not self.has_phrase(_flatten(item))]
+            if isinstance(value, dict):
+                return {key: count for key, count in value.items() if not self.has_phrase(key)}
+            return "" if self.has_phrase(str(value)) else value
+
+        return cast(Conversation, {key: scrubbed(one) if key in WORDED else one for key, one in conversation.items()})
 
     def lines_without_phrase(self, lines: list[bytes]) -> list[bytes]:
         return [line for line in lines if not self.has_phrase_in_json(line)]
@@ -202,6 +226,13 @@ class Planner:
         for path, text in folder_shelf(self.store).texts().items():
             for line in filter(self.has_phrase, [Path(path).stem, *text.splitlines()]):
                 self.result.to_decide.append(f"{self.store.dictionary_dir / 'spaces' / path}: {one_line(line, 80)}")
+
+
+def _entry_of(conversations: list[Conversation]) -> DayEntry:
+    """For a day that has nothing else left."""
+    outcomes = [one["outcome"] for one in conversations if one["outcome"]]
+    title = max(conversations, key=lambda one: one["weight"])["title"] if conversations else ""
+    return DayEntry(title, "\n\n".join(outcomes), [Event(text) for text in outcomes])
 
 
 def _flatten(value: object) -> str:

@@ -6,6 +6,7 @@ from daymem.core import files
 from daymem.ingest import discover
 from daymem.site import paths
 from daymem.store.folder import PROMPT_FILE, Store
+from daymem.store.periods import period_stamps
 
 SETTLED = "cache/settled.json"
 STORE_FILES = ("config.toml", "store.json", "state.json", "pinned.json", "forgotten.json", "merged.json")
@@ -45,7 +46,9 @@ def input_stamp(store: Store) -> str:
 
 def store_stamp(store: Store) -> str:
     unfinished = files.stamp(store.scratch / "plan.json")
-    return files.digest(store.day_stamps(), [files.stamp(store.root / name) for name in STORE_FILES], unfinished)
+    return files.digest(
+        store.day_stamps(), period_stamps(store), [files.stamp(store.root / name) for name in STORE_FILES], unfinished
+    )
 
 
 def output_stamp(store: Store) -> str:

@@ -1,9 +1,8 @@
 """The one step that follows a write: build the site, and refresh the prompt file."""
 
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
-from zoneinfo import ZoneInfo
 
 from daymem.core import files
 from daymem.diary.prompt import prompt_body, prompt_heading
@@ -31,12 +30,12 @@ def refresh_prompt(store: Store) -> None:
     """Write the prompt text of each coming day, for a host that must have it at once and without starting Python."""
     with store.lock():  # or a slower process could write an older text over a newer one
         memory = open_memory(store)
-        zone = ZoneInfo(memory.index.settings["timeZone"]) if memory.index else store.settings.zone
+        clock = memory.index.clock if memory.index else store.settings.clock
         days = [memory.today + timedelta(ahead) for ahead in range(DAYS_AHEAD)]
         sources = memory.prompt_sources()
         bodies = [prompt_body(sources, day) for day in days[:DIFFERENT_BODIES]]
         rows = []
         for ahead, day in enumerate(days):
-            start_in_ms = datetime.combine(day, time(), zone).timestamp() * 1000
+            start_in_ms = clock.start_of(day).timestamp() * 1000
             rows.append([start_in_ms, prompt_heading(day), min(ahead, DIFFERENT_BODIES - 1)])
         store.write(PROMPT_FILE, files.utf8(files.compact_json({"bodies": bodies, "days": rows})), durable=False)

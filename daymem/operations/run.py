@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from daymem.core.errors import DaymemError
-from daymem.distill.progress import Plan, due_days, plan_days
+from daymem.distill.progress import Plan, due_days, due_periods, plan_days
 from daymem.ingest import discover
 from daymem.operations import idle
 from daymem.site import paths
@@ -108,7 +108,8 @@ def distill_with_model(store: Store, plan: Plan, lent: "Complete | None" = None)
     """None if there is nothing for a model to do."""
     if store.joined or store.settings.distiller == "offline":
         return None
-    if not any(plan_days(store, load_state(store), plan, bool(lent))):
+    state = load_state(store)
+    if not any(plan_days(store, state, plan, bool(lent))) and not due_periods(store, state, plan):
         note_failure(store, "model", None)
         return None
     from daymem.distill import nightly

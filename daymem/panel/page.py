@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,12 +10,12 @@ from typing import NamedTuple
 import click
 
 from daymem.core import files
-from daymem.core.days import month_of
+from daymem.core.days import month_of, parse_day
 from daymem.core.errors import DaymemError, describe
 from daymem.dictionary.shelf import CORE, collation, core_path, entry_path
 from daymem.distill.model import Complete
 from daymem.distill.progress import DayStatus, day_status
-from daymem.operations import decide, forget
+from daymem.operations import decide, forget, hand
 from daymem.operations.memory import Memory, open_memory
 from daymem.operations.run import retry_day
 from daymem.publish.render import environment
@@ -50,12 +50,17 @@ class PictureRow(NamedTuple):
 
 
 def respond(
-    root: Path, query: Mapping[str, str], form: Mapping[str, str], diary_url: str = "", lent: Complete | None = None
+    root: Path,
+    query: Mapping[str, str],
+    form: Mapping[str, str],
+    diary_url: str = "",
+    lent: Complete | None = None,
+    photos: Sequence[hand.Photo] = (),
 ) -> Response:
     """`form` is empty unless something was posted. The host has checked who is asking."""
     store, outcome = Store(root), dict[str, object]()
     try:
-        outcome = _act(store, form, lent) if form else {}
+        outcome = _act(store, form, photos, lent) if form else {}
     except (DaymemError, OSError) as error:
         outcome = {"problem": describe(error)}
     except KeyError as error:
@@ -71,7 +76,12 @@ def respond(
             "proposals": [{**one, "kind": pins.kind_of(one)} for one in pins.waiting(store)],
             "pins": pins.pins(store).items,
         }
-    context |= {"failures": failures(store), "limit": store.settings.max_pinned, "site": store.site}
+    context |= {
+        "failures": failures(store),
+        "limit": store.settings.max_pinned,
+        "site": store.site,
+        "today": memory.today,
+    }
     html = environment(language).get_template("panel.html").render(context, style=style, diary_url=diary_url)
     return Response(files.valid_text(html), _headers(style))
 
@@ -87,7 +97,9 @@ def _headers(style: str) -> dict[str, str]:
     }
 
 
-def _act(store: Store, form: Mapping[str, str], lent: Complete | None) -> dict[str, object]:
+def _act(
+    store: Store, form: Mapping[str, str], photos: Sequence[hand.Photo], lent: Complete | None
+) -> dict[str, object]:
     notice = ""
     match form["action"]:
         case "accept":
@@ -103,6 +115,10 @@ def _act(store: Store, form: Mapping[str, str], lent: Complete | None) -> dict[s
         case "correct" | "delete" as action:
             new = form["text"] if action == "correct" else ""
             decide.correct(store, form["space"] or None, form["entry"], form["old"], new)
+        case "title":
+            hand.set_title(store, form["day"], form["text"])
+        case "note":
+            hand.add_note(store, parse_day(form["day"]), form["text"], photos)
         case "retry":
             retry_day(store, form["day"], lent)
         case "preview":

@@ -4,7 +4,7 @@ import ipaddress
 import secrets
 import socket
 from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 import uvicorn
 from starlette.applications import Starlette
@@ -17,9 +17,10 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from daymem.core.errors import DaymemError
+from daymem.panel.forms import read_form
 from daymem.panel.page import respond
 
-LONGEST_FORM = 2**20
+LONGEST_FORM, LONGEST_UPLOAD = 2**20, 64 * 2**20
 HEADERS = {"referrer-policy": "same-origin", "x-content-type-options": "nosniff", "x-frame-options": "DENY"}
 
 
@@ -63,11 +64,12 @@ def local_name() -> str:
 
 def make_app(root: Path, site: Path, token: str, with_panel: bool) -> ASGIApp:
     async def panel(request: Request) -> Response:
-        if request.method == "POST" and not 0 < int(request.headers.get("content-length", 0)) <= LONGEST_FORM:
+        kind = request.headers.get("content-type", "")
+        longest = LONGEST_UPLOAD if kind.startswith("multipart/") else LONGEST_FORM
+        if request.method == "POST" and not 0 < int(request.headers.get("content-length", 0)) <= longest:
             return PlainTextResponse("The form is empty or too large.", 413)
-        body = (await request.body()).decode("utf-8", "replace") if request.method == "POST" else ""
-        form = dict(parse_qsl(body, keep_blank_values=True))
-        page = await run_in_threadpool(respond, root, request.query_params, form, "diary/index.html")
+        form, photos = read_form(await request.body() if request.method == "POST" else b"", kind)
+        page = await run_in_threadpool(respond, root, request.query_params, form, "diary/index.html", None, photos)
         return Response(page.html, headers=page.headers)
 
     front = Route(f"/{token}/", panel, methods=["GET", "POST"])

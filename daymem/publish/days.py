@@ -6,11 +6,13 @@ from pathlib import Path
 
 from daymem.core.errors import BadInput
 from daymem.core.pictures import picture_id
+from daymem.core.project_names import shown_name
 from daymem.core.shapes import Caption, DayEntry
 from daymem.publish.pictures import publish_picture
 from daymem.site.day import number_pages, publish_action, publish_day, publish_message
 from daymem.site.shapes import PublishedDay
 from daymem.store.captions import read_captions
+from daymem.store.conversations import read_conversations
 from daymem.store.entries import read_entry, read_summary
 from daymem.store.folder import Store
 from daymem.store.messages import read_day
@@ -24,7 +26,7 @@ def gather_day(store: Store, site: Path, day: str, expired: bool, problems: list
     captions = _readable_captions(store, day, problems)
     if log.is_empty and entry is None:
         return None
-    messages = []
+    messages, renamings = [], store.settings.project_names
     for message in log.messages:
         pictures = []
         for name in message.images:
@@ -32,10 +34,13 @@ def gather_day(store: Store, site: Path, day: str, expired: bool, problems: list
                 pictures.append(publish_picture(store.media(day) / name, site, day, captions.get(picture_id(name))))
             except BadInput as error:
                 problems.append(str(error))
-        messages.append(publish_message(message, pictures))
+        messages.append(publish_message(message, pictures, renamings))
     number_pages(messages)
-    actions = [publish_action(action) for action in log.actions]
-    return publish_day(day, replace(entry or DayEntry(), in_progress=log.in_progress), messages, actions, expired)
+    actions = [publish_action(action, renamings) for action in log.actions]
+    published = publish_day(day, replace(entry or DayEntry(), in_progress=log.in_progress), messages, actions, expired)
+    conversations = read_conversations(store, day)
+    published["conversations"] = [one | {"project": shown_name(one["project"], renamings)} for one in conversations]
+    return published
 
 
 def _readable_entry(store: Store, day: str, problems: list[str]) -> DayEntry | None:

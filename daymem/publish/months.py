@@ -12,14 +12,15 @@ from daymem.core.errors import log
 from daymem.core.workers import Workers
 from daymem.publish.days import gather_day
 from daymem.publish.ledger import Ledger
-from daymem.publish.output import put_twins
+from daymem.publish.output import put, put_twins
 from daymem.search.postings import encode_groups
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
 from daymem.site import paths, shards
+from daymem.site.conversations import dated
 from daymem.site.day import card_extras, day_card
 from daymem.site.folder import site_json
-from daymem.site.shapes import FullCard, SiteHead, SiteSettings
+from daymem.site.shapes import DatedConversation, FullCard, SiteHead, SiteSettings
 from daymem.store.folder import Store
 
 MONTHS_WORTH_WORKERS = 4
@@ -99,6 +100,7 @@ def publish_month(job: MonthJob) -> MonthDone:
     """Write a month's day files, pictures and postings. The newest month's postings are returned instead."""
     store, written, cards, extras, counts = Store(job.root), [], [], [], []
     problems: list[str] = []
+    conversations: list[DatedConversation] = []
     for one in job.days:
         day = gather_day(store, job.site, one.day, one.expired, problems)
         if day is None:
@@ -108,8 +110,10 @@ def publish_month(job: MonthJob) -> MonthDone:
         counts.append((day_of_month(one.day), terms))
         cards.append(day_card(day, length))
         extras.append(card_extras(day))
+        conversations += dated(day)
         for picture in extras[-1]["pictures"]:
             written += [picture["path"], picture["thumb"]]
+    written.append(put(job.site, paths.month_conversations(job.month), site_json({"conversations": conversations})))
     shard = shards.encode_shard({"month": job.month, "days": cards}, extras, encode_groups(counts))
     if job.newest:
         return MonthDone(written, problems, shard)

@@ -7,21 +7,24 @@ from datetime import date
 from functools import cached_property
 
 from daymem.core.days import month_of, with_neighbours, year_of
+from daymem.core.periods import period_range, week_name
 from daymem.publish.notes import JournalView, Notes
-from daymem.publish.render import Context, Page
+from daymem.publish.page import Context, Page
 from daymem.publish.thread_pages import thread_link, thread_pages
 from daymem.publish.threads import active, find_threads
+from daymem.publish.work_pages import WorkPages
 from daymem.search.calendar import add_months
 from daymem.site import paths
-from daymem.site.shapes import FullCard, PublishedPin
+from daymem.site.shapes import FullCard, PublishedPin, Work
 
 HOME_DAYS, HOME_THREADS, ENTRY_DAYS, ABOUT_WORDS = 10, 8, 100, 10
 HEAT_STEPS = (1, 12, 30, 70)  # messages
 
 
 class Contents:
-    def __init__(self, cards: list[FullCard], notes: Notes, pins: list[PublishedPin]) -> None:
+    def __init__(self, cards: list[FullCard], notes: Notes, pins: list[PublishedPin], work: Work) -> None:
         self.cards, self.notes, self.pins = {card["date"]: card for card in cards}, notes, pins
+        self.work = work
         self.threads = find_threads(cards)
         self.months: dict[str, list[FullCard]] = {
             month_of(note["from"]): [] for note in notes.journal if _in_one_month(note)
@@ -37,7 +40,9 @@ class Contents:
         yield Page(paths.HOME_PAGE, "home.html", self.home())
         yield Page("search.html", "search.html", {})
         yield from self.day_pages(stamps)
-        yield from self.month_pages()
+        work_pages = WorkPages(self.work, self.cards, stamps)
+        yield from work_pages.pages()
+        yield from self.month_pages(work_pages)
         yield from self.year_pages()
         yield from self.picture_pages()
         yield from thread_pages(self.threads, self.cards)
@@ -52,6 +57,7 @@ class Contents:
         return {
             "days": days[::-1][:HOME_DAYS],
             "pins": self.pins,
+            "projects": self.work["projects"][:HOME_THREADS],
             "threads": [thread_link(one) for one in active(self.threads.all, last)[:HOME_THREADS]],
             "heat": [self.heat_row(one) for one in _twelve_months_to(last) if one >= month_of(first)],
             "total": {"days": len(days), "messages": sum(day["messages"] for day in days), "since": first},
@@ -74,10 +80,14 @@ class Contents:
             if note["from"] == note["to"]:
                 journal[note["from"]].append(note)
         entries = {entry["id"]: {"name": entry["name"], "url": entry["url"]} for entry in self.notes.entries}
+        left = defaultdict(list)
+        for item in self.work["open"]:
+            left[item["date"]].append(item)
         for before, day, after in with_neighbours(list(self.cards)):
             context: Context = {"date": day, "stamp": stamps[day], "previous": before, "next": after}
             context |= {"threads": threads[day], "journal": journal[day], "shown": self.cards[day]["pictures"]}
             context["entries"] = [entries[identity] for identity in self.notes.mentions.get(day, ())]
+            context["open"] = left[day]
             yield Page(paths.day_page(day), "day.html", context)
 
     @cached_property
@@ -93,12 +103,15 @@ class Contents:
             about[month] = [{"name": name, "url": urls.get(name.casefold())} for name in names[:ABOUT_WORDS]]
         return about
 
-    def month_pages(self) -> Iterator[Page]:
+    def month_pages(self, work_pages: WorkPages) -> Iterator[Page]:
         for before, month, after in with_neighbours(list(self.months)):
             context: Context = {"month": month, "previous": before, "next": after}
             context["weeks"] = calendar.Calendar().monthdayscalendar(*_year_and_month(month))
             context["journal"] = [note for note in self.notes.journal if _touches(note, month) and not _is_year(note)]
             context |= {"days": self.months[month], "about": self.about[month]}
+            days = [card["date"] for card in self.months[month]]
+            context["source"] = work_pages.source(month, days)
+            context["weekPages"] = [(week, *period_range(week)) for week in dict.fromkeys(map(week_name, days))]
             yield Page(paths.month_page(month), "month.html", context)
 
     def year_pages(self) -> Iterator[Page]:
@@ -111,6 +124,7 @@ class Contents:
             context["months"] = [self.month_summary(month) for month in months]
             context["journal"] = [note for note in longer_notes if year_of(note["from"]) == year]
             context["heat"] = [self.heat_row(f"{year}-{number:02}") for number in range(1, 13)]
+            context["written"] = self.work["periods"].get(year, "")
             yield Page(paths.year_page(year), "year.html", context)
         yield Page("calendar.html", "calendar.html", {"years": overview[::-1]})
 

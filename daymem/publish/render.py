@@ -7,12 +7,16 @@ from urllib.parse import quote
 
 from daymem.core import files
 from daymem.core.errors import DaymemError
+from daymem.core.periods import week_name
 from daymem.core.text import one_line
 from daymem.publish.markdown import to_html
 from daymem.publish.output import built_day, put
+from daymem.publish.page import Context, Page
 from daymem.publish.wording import format_count, format_date, strings
+from daymem.publish.work_pages import Source, from_source
 from daymem.search.passages import message_url
 from daymem.site import paths
+from daymem.site.conversations import conversation_anchor, dated
 from daymem.site.day import by_session, day_pictures
 from daymem.site.shapes import PublishedDay, PublishedMessage
 
@@ -20,9 +24,6 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 FOLDED_CHARACTERS, FOLDED_LINES = 1500, 40
-
-
-Context = dict[str, object]  # what a template is given. Users have templates of their own, so a key never goes
 
 
 class Look(NamedTuple):
@@ -35,19 +36,13 @@ class Look(NamedTuple):
     time_zone: str
     stylesheets: tuple[str, ...]
     has_notes: bool
+    has_projects: bool
+    day_starts_at: int
 
     @property
     def key(self) -> str:
         """Changes when every page must."""
-        return files.digest(
-            self.overrides_stamp, self.language, self.time_zone, self.stylesheets, self.has_notes, length=6
-        )
-
-
-class Page(NamedTuple):
-    name: str
-    template: str
-    context: Context
+        return files.digest([value for value in self if not isinstance(value, Path)], length=6)
 
 
 @cache
@@ -66,6 +61,9 @@ def environment(language: str, overrides: Path | None = None, stamp: str = "") -
         "date": lambda day, form: format_date(day, form, language),
         "count": lambda number, noun: format_count(number, noun, language),
         "one_line": one_line,
+        "anchor": conversation_anchor,
+        "project_page": paths.project_page,
+        "week": week_name,
         "query": lambda text: quote(text, safe=""),
     }
     return env
@@ -74,6 +72,8 @@ def environment(language: str, overrides: Path | None = None, stamp: str = "") -
 def render(job: tuple[Look, Page]) -> list[str]:
     """Write a page, or all the pages of a day, and return their names."""
     look, page = job
+    if isinstance(source := page.context.get("source"), Source):
+        page = page._replace(context=page.context | from_source(look.site, page.template, source))
     pages = day_pages(look.site, page) if page.template == "day.html" else [page]
     return [put(look.site, one.name, files.utf8(_html(look, one))) for one in pages]
 
@@ -95,6 +95,7 @@ def day_pages(site: Path, page: Page) -> list[Page]:
     count = max((message.get("page", 1) for message in day["messages"]), default=1)
     names = [paths.day_page(day["date"], number) for number in range(1, count + 1)]
     shared = page.context | {"day": _day_view(day), "pictures": day_pictures(day), "pages": names}
+    shared["gists"] = {one["session"]: one for one in dated(day)}
     pages = []
     for number, name in enumerate(names, 1):
         sessions = []

@@ -14,12 +14,14 @@ from daymem.publish.output import put, put_twins
 from daymem.publish.ownership import check_days, check_site, claim_site
 from daymem.publish.pages import Contents
 from daymem.publish.render import Look, render
+from daymem.publish.work import gather_work
 from daymem.site import paths
 from daymem.site.folder import site_json
 from daymem.site.shapes import FullCard, PublishedPin, PublishedThread, SiteSettings, SyncNews
 from daymem.store import pins
 from daymem.store.folder import Store
 from daymem.store.merged import read_merged
+from daymem.store.periods import read_periods
 from daymem.store.tombstones import Tombstones, read_tombstones
 
 PAGES_WORTH_WORKERS = 150
@@ -39,9 +41,12 @@ def build_site(store: Store, site: Path, full: bool = False) -> Built:
         claim_site(store, site)  # first, so that a build that is cut short leaves a folder known to be ours
         files.clear_temporary(site)
 
+        if renamings := store.settings.project_names:
+            stamps = {day: stamp + files.digest(renamings, length=6) for day, stamp in stamps.items()}
         months = publish_months(store, site, stamps, tombstones.expired, ledger, workers)
         notes = publish_notes(store, site, months, ledger, workers)
-        contents = Contents(months.cards, notes, published_pins(store))
+        work = gather_work(site, months, read_periods(store), ledger)
+        contents = Contents(months.cards, notes, published_pins(store), work)
         stylesheets = publish_static(store, site, ledger)
         language = choose_language(store, months.cards)
         overrides = store.root / "templates"
@@ -53,6 +58,8 @@ def build_site(store: Store, site: Path, full: bool = False) -> Built:
             store.settings.time_zone,
             stylesheets,
             notes.exist,
+            bool(work["projects"]),
+            store.settings.day_starts_at,
         )
         publish_pages(contents, look, stamps, ledger, workers)
         publish_data(store, site, contents, tombstones, ledger)
@@ -60,6 +67,7 @@ def build_site(store: Store, site: Path, full: bool = False) -> Built:
         # The index comes last: a reader who sees it finds everything that it names.
         settings = SiteSettings(
             timeZone=look.time_zone,
+            dayStartsAt=look.day_starts_at,
             language=language,
             pins=contents.pins,
             hasNotes=notes.exist,
@@ -109,6 +117,7 @@ def publish_data(store: Store, site: Path, contents: Contents, tombstones: Tombs
     threads = [PublishedThread(name=one.name, url=one.url, days=one.days) for one in contents.threads.all]
     news = SyncNews(merged=sorted(read_merged(store)), forgotten=tombstones.to_json())
     names = [put(site, paths.THREADS, site_json({"threads": threads})), put(site, paths.SYNC, site_json(news))]
+    names.append(put(site, paths.PROJECTS, site_json(contents.work)))
     for month, titles in contents.anniversaries().items():
         names += put_twins(site, f"anniversaries/{month}.json", site_json({"titles": titles}))
     ledger.record("data", "", names)

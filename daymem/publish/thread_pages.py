@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from daymem.publish.render import Context, Page
-from daymem.publish.threads import Threads, active
+from daymem.publish.page import Context, Page
+from daymem.publish.threads import Thread, Threads, active
 from daymem.site.shapes import FullCard
 
 LISTED_THREADS = 150

@@ -3,7 +3,9 @@
 import re
 from datetime import date
 
+from daymem.core.days import parse_day
 from daymem.core.errors import DaymemError
+from daymem.core.periods import is_period, period_range
 from daymem.search.calendar import Range, month_range
 from daymem.search.dates import find_dates
 from daymem.search.query import cut_out, squeeze
@@ -63,3 +65,30 @@ def read_when(text: str, today: date) -> Range:
     except ValueError:
         pass
     raise DaymemError(f"{text[:40]!r} is not a date. Use 2026-10-18, 2026-10, 2026-秋, 2026, 昨天 or last month.")
+
+
+def read_span(text: str, today: date) -> Range:
+    """One date phrase, or from one to another."""
+    if is_period(text.upper()):
+        first, last = period_range(text.upper())
+        return date.fromisoformat(first), date.fromisoformat(last)
+    ends = re.split(r"\.\.+|[~～至到]|\s(?:to|until|[-–—])\s", text[:LONGEST_WHEN].removeprefix("从"), flags=re.I)
+    try:
+        return read_when(text, today)
+    except DaymemError:
+        if len(ends) != 2:
+            raise
+    start, end = read_when(ends[0], today)[0], read_when(ends[1], today)[1]
+    if start > end:
+        raise DaymemError(f"The range starts ({start}) after it ends ({end}). Swap the two dates.")
+    return start, end
+
+
+def read_one_day(text: str, today: date) -> date:
+    try:
+        return parse_day(text)
+    except DaymemError:
+        first, last = read_when(text, today)
+    if first != last:
+        raise DaymemError(f"{text[:40]!r} is {first} to {last}. Name one day, as YYYY-MM-DD.")
+    return first

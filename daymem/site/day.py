@@ -3,8 +3,9 @@
 from pathlib import PurePosixPath
 from typing import NamedTuple, cast
 
-from daymem.core.projects import project_name
-from daymem.core.shapes import Action, ActionRecord, Caption, DayEntry, Event, Message
+from daymem.core.conversations import Conversation
+from daymem.core.project_names import shown_name
+from daymem.core.shapes import ENTRY_FIELDS, Action, ActionRecord, Caption, DayEntry, Event, Message
 from daymem.core.text import one_line
 from daymem.search.passages import message_url
 from daymem.site.shapes import (
@@ -26,6 +27,7 @@ class RestoredDay(NamedTuple):
     entry: DayEntry | None
     captions: dict[str, Caption]
     actions: list[Action]
+    conversations: list[Conversation]
 
 
 class UnmergedDay(NamedTuple):
@@ -40,7 +42,7 @@ def publish_day(
 ) -> PublishedDay:
     held = {message["id"] for message in messages}
     opening = messages[0]["text"] if messages else entry.summary
-    return PublishedDay(
+    published = PublishedDay(
         date=day,
         title=entry.title or one_line(opening, LONGEST_STAND_IN_TITLE) or day,
         events=[PublishedEvent(text=text, message=cited if cited in held else None) for text, cited in entry.events],
@@ -48,26 +50,31 @@ def publish_day(
         entities=entry.entities,
         aliases=entry.aliases,
         summary=entry.summary,
-        by=entry.by,
+        by="user" if entry.edited else entry.by,
         digest=entry.digest,
         inProgress=entry.in_progress,
         expired=expired,
         messages=messages,
         actions=actions,
     )
-
-
-def publish_message(message: Message, pictures: list[PublishedPicture]) -> PublishedMessage:
-    published = cast(PublishedMessage, {**message.record(), "images": pictures})
-    if message.project:
-        published["project"] = project_name(message.project)
+    if entry.edited:
+        published["edited"], published["restBy"] = list(entry.edited), entry.by
     return published
 
 
-def publish_action(action: Action) -> ActionRecord:
+def publish_message(
+    message: Message, pictures: list[PublishedPicture], renamings: tuple[str, ...] = ()
+) -> PublishedMessage:
+    published = cast(PublishedMessage, {**message.record(), "images": pictures})
+    if message.project:
+        published["project"] = shown_name(message.project, renamings)
+    return published
+
+
+def publish_action(action: Action, renamings: tuple[str, ...] = ()) -> ActionRecord:
     published = action.record()
     if action.project:
-        published["project"] = project_name(action.project)
+        published["project"] = shown_name(action.project, renamings)
     return published
 
 
@@ -80,12 +87,14 @@ def restore_day(day: PublishedDay) -> RestoredDay:
         keywords=day["keywords"],
         entities=day["entities"],
         aliases=day["aliases"],
-        by=day["by"],
+        by=day.get("restBy", day["by"]),
+        edited=tuple(name for name in ENTRY_FIELDS if name in day.get("edited", ())),
         digest=day["digest"],
     )
     captions = {one["id"]: Caption(one["caption"], one["captionBy"]) for one in day_pictures(day) if "captionBy" in one}
     actions = [Action.from_json(action) for action in day.get("actions", ())]
-    return RestoredDay([_restore_message(message) for message in day["messages"]], entry, captions, actions)
+    messages = [_restore_message(message) for message in day["messages"]]
+    return RestoredDay(messages, entry, captions, actions, day.get("conversations", []))
 
 
 def _restore_message(message: PublishedMessage) -> Message:
@@ -117,7 +126,7 @@ def day_card(day: PublishedDay, length: int) -> Card:
 
 
 def card_extras(day: PublishedDay) -> CardExtras:
-    projects = sorted({message["project"] for message in day["messages"] if message.get("project")})
+    projects = sorted({one["project"] for one in day.get("conversations", ()) if one["work"]} - {""})
     return CardExtras(projects=projects, pictures=day_pictures(day))
 
 

@@ -1,16 +1,26 @@
 """The data files of a site as a reader sees them. Any of them may be missing or half there during a sync."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple, cast
 
 from daymem.core import files
+from daymem.core.days import month_of
 from daymem.core.errors import BadInput
 from daymem.core.shapes import Json
 from daymem.search.shapes import SearchedNote
 from daymem.site import paths
-from daymem.site.shapes import SITE_FORMAT, DictionaryCopy, PublishedDay, PublishedPicture, PublishedThread, SyncNews
+from daymem.site.shapes import (
+    SITE_FORMAT,
+    DatedConversation,
+    DictionaryCopy,
+    PublishedDay,
+    PublishedPicture,
+    PublishedThread,
+    SyncNews,
+    Work,
+)
 
 Problem = Literal[
     "is missing",
@@ -77,6 +87,16 @@ class SiteFolder:
     def read_threads(self) -> list[PublishedThread]:
         data = self._read(paths.THREADS)
         return data["threads"] if data else []
+
+    def read_work(self) -> Work | None:
+        """A site that an older daymem built has none."""
+        return cast(Work | None, self._read(paths.PROJECTS)) if self.has(paths.PROJECTS) else None
+
+    def read_conversations(self, months: Iterable[str], first: str = "", last: str = "9") -> list[DatedConversation]:
+        """Those of these months that lie between two days, in time order."""
+        wanted = [month for month in months if month_of(first) <= month <= month_of(last)]
+        held = filter(None, (self._read(paths.month_conversations(month)) for month in wanted))
+        return [one for data in held for one in data["conversations"] if first <= one["date"] <= last]
 
     def read_notes(self) -> list[SearchedNote]:
         data = self._read(paths.NOTES)

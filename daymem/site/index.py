@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from daymem.core.days import Clock
 from daymem.search.query import Term
 from daymem.search.terms import Analyser
 from daymem.site import paths
@@ -51,8 +52,12 @@ class SiteIndex(SiteFolder, ABC):
     def warnings(self) -> list[str]:
         return [fault.warning for fault in self.faults]
 
+    @property
+    def clock(self) -> Clock:
+        return Clock(ZoneInfo(self.settings["timeZone"]), self.settings.get("dayStartsAt", 0))
+
     def today(self) -> date:
-        return datetime.now(ZoneInfo(self.settings["timeZone"])).date()
+        return self.clock.today()
 
     def load_day(self, day: str) -> PublishedDay | None:
         if day not in self._days:

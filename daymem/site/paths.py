@@ -15,6 +15,7 @@ HOME_PAGE = "index.html"
 WRITER = ".writer"
 SYNC = "sync.json"
 THREADS = "threads.json"
+PROJECTS = "projects.json"
 NOTES = "notes.json"
 DICTIONARY = "dictionary.json"
 DEVICES = "devices"
@@ -25,7 +26,8 @@ PICTURE = rf"(?:{DEVICES}/\w+/)?media/[\d-]{{10}}/{PICTURE_FILE.pattern}"
 # Only a file with such a name can be one that a build wrote. Anything else in a site is someone else's.
 BUILT_FILE = (
     rf"days/{_DAY}(-\d+)?\.html|data/{_DAY}\.js(on)?|(media|thumbs)/{_DAY}/[0-9a-f]{{64}}\.[a-z]{{3,4}}"
-    rf"|(months|pictures)/\d{{4}}-\d\d\.html|years/\d{{4}}\.html|(threads|entries)/{_HASH}\.html"
+    rf"|(months|pictures)/\d{{4}}-\d\d\.html|years/\d{{4}}\.html|(threads|entries|projects)/{_HASH}\.html"
+    r"|weeks/\d{4}-W\d\d\.html|conversations/\d{4}-\d\d\.json"
     r"|(index/\d{4}-\d\d|anniversaries/\d\d|notes|dictionary)\.js(on)?|dictionary\.html"
 )
 
@@ -47,6 +49,18 @@ def days_in(site: Path) -> set[str]:
 
 def month_index(month: str) -> str:
     return f"index/{month}.json"
+
+
+def month_conversations(month: str) -> str:
+    return f"conversations/{month}.json"
+
+
+def week_page(week: str) -> str:
+    return f"weeks/{week}.html"
+
+
+def project_page(name: str) -> str:
+    return f"projects/{files.digest(name.casefold(), length=12)}.html"
 
 
 def script_twin(name: str) -> str:

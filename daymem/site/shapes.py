@@ -4,6 +4,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
+from daymem.core.conversations import Conversation
 from daymem.core.shapes import ActionRecord, CaptionAuthor, EntryAuthor, MessageRecord
 from daymem.search.tables import Tables
 
@@ -50,6 +51,9 @@ class PublishedDay(TypedDict):
     expired: bool  # retention has dropped its level 3
     messages: list[PublishedMessage]
     actions: NotRequired[list[ActionRecord]]
+    conversations: NotRequired[list[Conversation]]
+    edited: NotRequired[list[str]]  # the fields that the user changed, if not all. `by` is then "user"
+    restBy: NotRequired[EntryAuthor]  # who wrote the others
 
 
 class Card(TypedDict):
@@ -85,6 +89,7 @@ class SiteSettings(TypedDict):
     """What a reader with no store needs to know."""
 
     timeZone: str
+    dayStartsAt: NotRequired[int]
     language: str
     pins: list[PublishedPin]
     hasNotes: bool
@@ -96,6 +101,39 @@ class SiteHead(Tables):
 
     files: list[str]  # the earlier months, newest first
     site: SiteSettings
+
+
+class DatedConversation(Conversation):
+    date: str
+    url: str
+
+
+class OpenItem(TypedDict):
+    text: str
+    date: str
+    session: str
+    project: str
+    url: str
+
+
+class PublishedProject(TypedDict):
+    name: str
+    url: str
+    first: str
+    last: str
+    days: int
+    conversations: int
+    commits: int
+    open: int
+
+
+class Work(TypedDict):
+    """What `projects.json` holds."""
+
+    projects: list[PublishedProject]  # the most recently active first
+    open: list[OpenItem]  # of every conversation, what no later one has done
+    hasWork: bool  # or it is a diary of chats
+    periods: dict[str, str]  # a model's paragraphs, by week, month or year
 
 
 class PublishedThread(TypedDict):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from daymem.core.errors import BadInput
 from daymem.core.shapes import Action, Happening, Message
-from daymem.store.entries import entry_changes, entry_paths, read_entry
+from daymem.store.entries import distilled_paths, entry_changes, read_entry
 from daymem.store.folder import Store
 from daymem.store.messages import DayLog, messages_digest, read_day, save_day
 
@@ -104,7 +104,7 @@ def _updated(old: Message, new: Message) -> Message:
     """A stored message keeps its words, unless a better reader has mended them."""
     images = list(dict.fromkeys([*new.images, *old.images]))
     if new.reader > old.reader:
-        return replace(new, time=old.time, title=new.title or old.title, images=images, extra=old.extra)
+        return replace(new, time=old.time, images=images, extra=old.extra)
     if new.reader < old.reader:
         return replace(old, images=images)
     return replace(
@@ -120,8 +120,8 @@ def _keep_entry_current(store: Store, log: DayLog, before: str, after: str) -> d
         return {}
     if entry is None or entry.by == "user":
         return {}
-    if not log.talk:
-        return dict.fromkeys(entry_paths(log.day))
+    if not log.talk and not entry.edited:
+        return dict.fromkeys(distilled_paths(log.day))
     if entry.by == "model" and entry.digest == before:
         return entry_changes(store, log.day, replace(entry, digest=after))
     return {}

@@ -9,9 +9,12 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.errors import BadInput
-from daymem.core.shapes import DayEntry, Event, Json
+from daymem.core.periods import periods_of
+from daymem.core.shapes import ENTRY_FIELDS, DayEntry, Event, Json
+from daymem.store.conversations import conversations_path
 from daymem.store.folder import Store
-from daymem.store.seals import UNSTATED_VERSION, newest_version, seal_of
+from daymem.store.periods import period_path
+from daymem.store.seals import edited_fields, seal
 
 OUR_KEYS = ("date", "title", "events", "keywords", "entities", "aliases", "inprogress", "daymem")
 
@@ -25,6 +28,11 @@ def entry_paths(day: str) -> EntryPaths:
     return EntryPaths(f"l1/{day}.json", f"l2/{day}.md")
 
 
+def distilled_paths(day: str) -> tuple[str, ...]:
+    """Everything that is written about a day."""
+    return *entry_paths(day), conversations_path(day), *(period_path(period) for period in periods_of(day))
+
+
 def read_summary(store: Store, day: str) -> str | None:
     path = store.root / entry_paths(day).level2
     return files.read_text(path).strip() if path.is_file() else None
@@ -35,7 +43,7 @@ def read_entry(store: Store, day: str) -> DayEntry | None:
     path = store.root / entry_paths(day).level1
     record, summary = files.read_json(path), read_summary(store, day)
     if not path.is_file():
-        return None if summary is None else DayEntry(summary=summary, by="user")
+        return None if summary is None else DayEntry(summary=summary, edited=("summary",))
     return parse_entry(record, summary, path)
 
 
@@ -58,12 +66,10 @@ def parse_entry(record: object, summary: str | None, path: Path) -> DayEntry:
         by="user",
         in_progress=record.get("inprogress") is True,
     )
-    seal = seal_of(entry, mark.get("seal", UNSTATED_VERSION))
-    if seal and mark.get("l1") == seal.level1 and mark.get("by") in ("offline", "model"):
-        if summary is None:  # deleted, not edited: with no digest, the entry is made again
-            entry.by = mark["by"]
-        elif mark.get("l2") == seal.level2:
-            entry.by, entry.digest = mark["by"], str(mark.get("digest"))
+    edited = edited_fields(entry, mark, has_summary=summary is not None)
+    if mark.get("by") in ("offline", "model") and edited != ENTRY_FIELDS:
+        entry.by, entry.edited = mark["by"], edited
+        entry.digest = "" if summary is None else str(mark.get("digest"))  # with no digest, it is made again
     return entry
 
 
@@ -77,37 +83,29 @@ def _texts(record: Json, key: str, path: Path) -> list[str]:
     raise BadInput(f'{path}: "{key}" must be a list of texts.')
 
 
-def _level1_record(day: str, entry: DayEntry, keep_summary: bool) -> dict[str, object]:
+def _level1_record(day: str, entry: DayEntry) -> dict[str, object]:
     record: dict[str, object] = {"date": day, "title": entry.title, "events": [event.text for event in entry.events]}
     record |= {"keywords": entry.keywords, "entities": entry.entities}
     if entry.aliases:
         record["aliases"] = entry.aliases
     if entry.in_progress:
         record["inProgress"] = True
-    return record | {"daymem": _mark(entry, keep_summary)}
+    return record | {"daymem": _mark(entry)}
 
 
-def _mark(entry: DayEntry, keep_summary: bool) -> dict[str, object]:
+def _mark(entry: DayEntry) -> dict[str, object]:
     cites = {event.text: event.message for event in entry.events if event.message}
     mark: dict[str, object] = {"by": entry.by, "cites": cites}
-    version = newest_version()
-    if entry.by != "user" and (seal := seal_of(entry, version)):
-        mark |= {"digest": entry.digest, "l1": seal.level1, "l2": "" if keep_summary else seal.level2}
-        if version != UNSTATED_VERSION:
-            mark["seal"] = version
-    return mark
+    return mark if entry.by == "user" else mark | {"digest": entry.digest} | seal(entry)
 
 
-def entry_changes(
-    store: Store, day: str, entry: DayEntry, keep_summary: bool = False, keep_unknown: bool = True
-) -> dict[str, bytes | None]:
-    """`keep_summary` leaves a level 2 that is the user's, beside a level 1 that is not."""
+def entry_changes(store: Store, day: str, entry: DayEntry, keep_unknown: bool = True) -> dict[str, bytes | None]:
+    """A summary that the user wrote stays byte for byte."""
     names = entry_paths(day)
     entry = replace(entry, title=entry.title.strip(), summary=entry.summary.strip())
     old = files.read_disposable(store.root / names.level1) if keep_unknown else {}
     unknown = {key: value for key, value in old.items() if key.strip().lower() not in OUR_KEYS}
-    record = _level1_record(day, entry, keep_summary) | unknown
-    changes: dict[str, bytes | None] = {names.level1: files.pretty_json(record)}
-    if not keep_summary:
+    changes: dict[str, bytes | None] = {names.level1: files.pretty_json(_level1_record(day, entry) | unknown)}
+    if "summary" not in entry.frozen or read_summary(store, day) != entry.summary:
         changes[names.level2] = files.utf8(entry.summary + "\n")
     return changes

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import date, timedelta
 
 from daymem.core import files
-from daymem.store.entries import entry_paths
+from daymem.store.entries import distilled_paths
 from daymem.store.folder import HIDDEN, Store
 from daymem.store.messages import (
     FOLDERS,
@@ -30,7 +30,7 @@ def erase_from_day(store: Store, log: DayLog, tombstones: Tombstones) -> dict[st
         return {}
     changes = kept.changes(log.in_progress) | chunk_deletions(store, log.day) | unused_pictures(store, log, kept)
     if len(kept.everything) < len(log.everything) and log.day not in tombstones.expired:
-        changes |= dict.fromkeys(entry_paths(log.day))
+        changes |= dict.fromkeys(distilled_paths(log.day))
         if kept.is_empty:
             tombstones.emptied.add(log.day)
     return changes
@@ -51,7 +51,7 @@ def adopt_tombstones(store: Store, arrived: Tombstones) -> None:
 
 
 def apply_retention(store: Store, spared: Collection[str]) -> None:
-    """Drop level 3 and the pictures of days older than `retentionDays`, once they have a summary."""
+    """Drop level 3 and the pictures of days older than `retentionDays`, once they have a summary. Notes stay."""
     days = store.day_stamps(*FOLDERS) if store.settings.retention_days else {}
     if not days:
         return

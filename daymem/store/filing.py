@@ -1,7 +1,5 @@
 """Keeps level 3 filed under the right dates as the clock moves, or the zone changes."""
 
-from dataclasses import replace
-
 from daymem.core.pictures import picture_id
 from daymem.core.shapes import Message
 from daymem.store.arrivals import Arrival, Arrivals, add_to_day
@@ -19,14 +17,14 @@ from daymem.store.state import DayState, editing_state
 
 
 def file_by_date(store: Store) -> None:
-    """Put every message where the zone and the clock say: seal ended days, and follow a changed `timeZone`."""
+    """Put every message where the zone and the clock say: seal ended days, and follow changed settings."""
     with editing_state(store) as state:
-        if state.zone != store.settings.time_zone:
+        if state.zone != str(store.settings.clock):
             for day in store.day_stamps(*FOLDERS_WITH_HIDDEN):
                 state.days.setdefault(day, DayState())  # a day that empties must count as once held
                 _move_to_zone(store, day)
             remove_empty_media_folders(store)
-            state.zone = store.settings.time_zone
+            state.zone = str(store.settings.clock)
         today = store.today().isoformat()
         ended = [day for day in store.day_stamps("inbox") if day < today]
         for day in ended + [day for day in store.day_stamps("l3") if day >= today]:
@@ -34,11 +32,10 @@ def file_by_date(store: Store) -> None:
 
 
 def _move_to_zone(store: Store, day: str) -> None:
-    log, zone = read_day(store, day), store.settings.zone
-    messages = [replace(message, time=message.time.astimezone(zone)) for message in log.messages]
-    actions = [replace(action, time=action.time.astimezone(zone)) for action in log.actions]
-    hidden = [replace(message, time=message.time.astimezone(zone)) for message in log.hidden]
-    moved = replace(log, messages=messages, actions=actions, hidden=hidden)
+    log = read_day(store, day)
+    moved = log.only(lambda one: True)
+    for one in moved.everything:
+        one.place(store.settings.clock)
     # Arrive first and leave afterwards: a crash in between leaves a copy, which the next run merges.
     for other in sorted({one.day for one in moved.everything} - {day}):
         leaving = _part_on(moved, other)

@@ -3,17 +3,25 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, datetime
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
 from daymem.core import config, files
-from daymem.core.days import is_day
+from daymem.core.days import Clock, is_day
 from daymem.core.errors import DaymemError, log
 from daymem.store.identity import Identity, identity_changes, read_identity
 from daymem.store.migrations import FileChanges, current_format, migrations_after
 
-DAY_FOLDERS = {"inbox": ".jsonl", "l3": ".jsonl", "actions": ".jsonl", "l1": ".json", "l2": ".md", "captions": ".json"}
+DAY_FOLDERS = {
+    "inbox": ".jsonl",
+    "l3": ".jsonl",
+    "actions": ".jsonl",
+    "l1": ".json",
+    "l2": ".md",
+    "conversations": ".json",
+    "captions": ".json",
+}
 HIDDEN = "hidden"  # messages that were wrongly taken for talk. They alone do not make a day
 SUFFIXES = DAY_FOLDERS | {HIDDEN: ".jsonl"}
 PROMPT_FILE = "cache/prompt.json"
@@ -58,12 +66,16 @@ class Store:
         return redact(text)
 
     def today(self) -> date:
-        return datetime.now(self.settings.zone).date()
+        return self.settings.clock.today()
 
     def configure(self, **changes: object) -> None:
         with self._hold():
             self.write("config.toml", config.with_values(self.root / "config.toml", changes))
         self.__dict__.pop("settings", None)
+
+    def set_clock(self, clock: Clock) -> None:
+        if (self.settings.time_zone, self.settings.day_starts_at) != (clock.zone.key, clock.starts_at):
+            self.configure(time_zone=clock.zone.key, day_starts_at=clock.starts_at or None)
 
     def identify(self, identity: Identity) -> None:
         self.commit(identity_changes(self.root, identity))

@@ -84,6 +84,7 @@ def _read_file(store: Store, log: DayLog, folder: str, parse: Callable[[object],
     for number, line in enumerate(path.read_bytes().split(b"\n") if path.is_file() else (), 1):
         try:
             found.append(parse(json.loads(line)))
+            found[-1].day = log.day
         except (ValueError, RecursionError):
             if line.strip():
                 log.foreign.setdefault(folder, []).append(line)

@@ -37,6 +37,8 @@ class DayState:
     in_progress: bool = False
     sources: list[str] = field(default_factory=list)
     pictures: bool = False
+    edited: bool = False  # the user has changed a part of its entry
+    told: bool = False  # a model has written about its conversations
     failures: int = 0  # runs in which the model failed on this talk
     error: str = ""
     caption_runs: int = 0
@@ -56,12 +58,13 @@ class Spending:
 
 @dataclass
 class State:
-    zone: str = ""  # the zone that the messages are filed under
+    zone: str = ""  # the clock that the messages are filed under
     watermark: str = ""  # the model has nothing left to do up to this day, within backfillDays
     blind: str = ""  # the model that turned out not to see pictures
     logs: dict[str, LogState] = field(default_factory=dict)  # by a hash of the path
     repositories: list[str] = field(default_factory=list)  # see `Projects`
     days: dict[str, DayState] = field(default_factory=dict)
+    periods: dict[str, int] = field(default_factory=dict)  # runs in which the model failed on a week, month or year
     spent: dict[str, Spending] = field(default_factory=dict)  # by the day of spending
 
     def spent_on(self, day: date) -> int:

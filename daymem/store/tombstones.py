@@ -5,6 +5,7 @@ import os
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from typing_extensions import TypedDict
@@ -70,14 +71,18 @@ class Tombstones:
         )
 
     def covers(self, message: Happening) -> bool:
-        moment = message.time.timestamp()
+        moment = message.moment
         return (
-            message.day in self.expired
+            (message.day in self.expired and not message.is_note)
             or (bool(self.messages) and message_mark(message) in self.messages)
-            or any(span["from"] <= moment <= span["until"] for span in self.spans)
+            or (not message.is_note and any(span["from"] <= moment <= span["until"] for span in self.spans))
             or any(moment <= one["until"] and one["hash"] == files.digest(message.session) for one in self.sessions)
             or self.holds_phrase(message.text, moment)
         )
+
+    def covers_session(self, session: str, start: str) -> bool:
+        moment = datetime.fromisoformat(start).timestamp()
+        return any(moment <= one["until"] and one["hash"] == files.digest(session) for one in self.sessions)
 
     def scrub(self, kept: Happening) -> None:
         """Clear the labels of a kept message or action that repeat something forgotten."""
@@ -85,7 +90,7 @@ class Tombstones:
             kept.title = ""
         if not self.phrases:
             return
-        moment = kept.time.timestamp()
+        moment = kept.moment
         kept.project = self._unless_forgotten(kept.project, moment)
         kept.folder = self._unless_forgotten(kept.folder, moment)
         if isinstance(kept, Message):

@@ -4,8 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from daymem.core import files
+from daymem.core.conversations import Conversation
 from daymem.core.days import is_day
 from daymem.core.errors import BadInput, DaymemError, log
+from daymem.core.periods import is_period, periods_of
 from daymem.core.pictures import picture_id
 from daymem.core.shapes import Caption, DayEntry
 from daymem.core.workers import track
@@ -23,12 +25,14 @@ from daymem.site.index import SiteIndex
 from daymem.store import pins
 from daymem.store.arrivals import Arrival
 from daymem.store.captions import read_captions, set_caption
+from daymem.store.conversations import conversation_changes, read_conversations
 from daymem.store.entries import entry_changes, read_entry
 from daymem.store.erase import adopt_tombstones
 from daymem.store.filing import file_by_date
 from daymem.store.folder import SUFFIXES, Store
 from daymem.store.merged import remember_merged
 from daymem.store.messages import FOLDERS, DayLog, read_day
+from daymem.store.periods import period_changes, period_stamps, read_periods
 from daymem.store.state import DayState, editing_state
 from daymem.store.tombstones import Tombstones, read_tombstones
 from daymem.sync.checking import DAY, checked
@@ -40,12 +44,15 @@ class Adoption:
         """The other side's retention is its own policy: it drops nothing that this store holds."""
         self.store, self.origin, self._their_expired = store, origin, set(tombstones.expired)
         self.conflicts: list[str] = []
+        self._spoilt: set[str] = set()  # periods that hold something forgotten
         file_by_date(store)
         adopt_tombstones(store, replace(tombstones, expired=tombstones.expired - store.day_stamps(*FOLDERS).keys()))
         self._tombstones = read_tombstones(store)
         self.intake = Intake(store)
 
-    def take_day(self, theirs: DayLog, entry: DayEntry | None, captions: dict[str, Caption]) -> None:
+    def take_day(
+        self, theirs: DayLog, entry: DayEntry | None, captions: dict[str, Caption], conversations: list[Conversation]
+    ) -> None:
         day = theirs.day
         moved = {picture_id(name): message for message in theirs.messages for name in message.images}
         for one in theirs.everything:
@@ -58,14 +65,32 @@ class Adoption:
             if (holder := moved.get(picture)) and not self._tombstones.covers(holder):
                 self._take_caption(holder.day, picture, caption)
         # A summary of something that was forgotten here must not come back. An offline one is made again.
-        if entry and (entry.by != "offline" or theirs.is_empty) and not self._tells_of_forgotten(theirs, entry):
+        if self._tells_of_forgotten(theirs, entry, conversations):
+            self._spoilt.update(periods_of(day))
+            return
+        is_last_copy = theirs.is_empty or day in self._their_expired
+        if entry and (entry.by != "offline" or entry.edited or is_last_copy):
             self._take_entry(day, entry)
+        self._take_conversations(day, [one for one in conversations if one["by"] == "model" or is_last_copy])
 
-    def _tells_of_forgotten(self, theirs: DayLog, entry: DayEntry) -> bool:
+    def _take_conversations(self, day: str, theirs: list[Conversation]) -> None:
+        theirs = [one for one in theirs if not self._tombstones.covers_session(one["session"], one["start"])]
+        ours = read_conversations(self.store, day)
+        kept = {one["session"]: one for one in [*ours, *theirs, *(one for one in ours if one["by"] == "model")]}
+        self.store.commit(conversation_changes(day, sorted(kept.values(), key=lambda one: one["start"])))
+
+    def take_periods(self, texts: dict[str, str]) -> None:
+        """After the days, since a period with something forgotten in it is written anew."""
+        unwanted = self._spoilt | period_stamps(self.store).keys()
+        for period, text in texts.items():
+            if is_period(period) and period not in unwanted and not self._tombstones.holds_phrase(text):
+                self.store.commit(period_changes(period, self.store.clean(text)))
+
+    def _tells_of_forgotten(self, theirs: DayLog, entry: DayEntry | None, conversations: list[Conversation]) -> bool:
         return (
             any(map(self._tombstones.covers, theirs.everything))
             or (theirs.is_empty and theirs.day in self._tombstones.emptied)
-            or self._tombstones.holds_phrase(files.compact_json(vars(entry)))
+            or self._tombstones.holds_phrase(files.compact_json([entry and vars(entry), conversations]))
         )
 
     def _take_caption(self, day: str, picture: str, theirs: Caption) -> None:
@@ -81,13 +106,16 @@ class Adoption:
             ours = read_entry(self.store, day)
         except BadInput as error:
             raise DaymemError(f"{error} Then run the command again.") from None
-        if not ours or theirs.outranks(ours):
-            self.store.commit(entry_changes(self.store, day, theirs))
-        elif theirs.by == "user" or day in self._their_expired:  # theirs cannot be made again, so both are kept
-            both = combine(ours, theirs)
-            if both != ours:
-                self.store.commit(entry_changes(self.store, day, replace(both, by="user")))
-                self.conflicts.append(day)
+        if not ours:
+            taken = theirs
+        elif _clash(ours, theirs) or (day in self._their_expired and not theirs.outranks(ours)):
+            both = combine(ours, theirs)  # theirs cannot be made again, so both are kept
+            taken = ours if both == ours else replace(both, by="user", edited=())
+            self.conflicts += [day] if both != ours else []
+        else:
+            taken = theirs.with_edits_of(ours) if theirs.outranks(ours) else ours.with_edits_of(theirs)
+        if taken != ours:
+            self.store.commit(entry_changes(self.store, day, taken))
 
     def offer_pin(self, text: str, day: str, reason: str) -> None:
         day = day if is_day(day) else self.store.today().isoformat()
@@ -118,6 +146,11 @@ class Adoption:
                     write_journal(shelf, (section.first, section.last), paragraph, once=True)
 
 
+def _clash(ours: DayEntry, theirs: DayEntry) -> bool:
+    """Whether both sides have edited one field, differently."""
+    return any(getattr(ours, name) != getattr(theirs, name) for name in ours.frozen if name in theirs.frozen)
+
+
 def combine(ours: DayEntry, theirs: DayEntry) -> DayEntry:
     """Both sides of a conflicting edit, in one entry. Combining again changes nothing."""
     added = [text for text in (theirs.title, theirs.summary) if text not in f"{ours.title}\n{ours.summary}"]
@@ -141,14 +174,16 @@ def take_over(store: Store, site: Path) -> Adoption:
     if index.faults or lacking or not news:
         raise DaymemError(f"{site} has not fully arrived: {[*index.faults, *lacking][0]}. Let the sync finish first.")
     with store.lock():
-        store.configure(time_zone=index.settings["timeZone"])
+        store.set_clock(index.clock)
         adoption = Adoption(store, site, Tombstones.from_json(news["forgotten"], site / paths.SYNC))
         remember_merged(store, set(news["merged"]))
         for day in track(days, len(days), "Restoring"):
             if published := index.read_day(day):
                 restored = restore_day(published)
                 theirs = DayLog(day, restored.messages, actions=restored.actions)
-                adoption.take_day(theirs, restored.entry, restored.captions)
+                adoption.take_day(theirs, restored.entry, restored.captions, restored.conversations)
+        if work := index.read_work():
+            adoption.take_periods(work["periods"])
         for pin in index.settings["pins"]:
             adoption.offer_pin(pin["text"], pin["date"], "Pinned on the previous writer.")
         if dictionary:
@@ -189,7 +224,8 @@ def merge_store(store: Store, other: Store) -> Adoption:
                 theirs.problems.append(str(error))
             for problem in theirs.problems:
                 log.warning("Not merged: %s", problem)
-            adoption.take_day(theirs, entry, captions)
+            adoption.take_day(theirs, entry, captions, read_conversations(other, day))
+        adoption.take_periods(read_periods(other))
         _merge_pins(adoption, other)
         if other.dictionary_dir.resolve() != store.dictionary_dir.resolve() and (texts := folder_shelf(other).texts()):
             adoption.take_dictionary(texts, trusted=True)

@@ -36,19 +36,19 @@ def own_folder(store: Store) -> Path:
 
 
 def join(store: Store, site: Path) -> None:
-    zone = open_index(site).settings["timeZone"]
+    clock = open_index(site).clock
     with store.lock():
         if (writer := known_writer(site)) and writer.store == store.identity.id:
             raise DaymemError(f"This store is the writer of {site}; it has no need to join.")
-        store.configure(site_dir=str(site.absolute()), time_zone=zone)
+        store.configure(site_dir=str(site.absolute()))
+        store.set_clock(clock)
         store.identify(store.identity._replace(joined=True))
 
 
 def follow_writer(store: Store) -> None:
-    """Take over the writer's zone, and forget what it has forgotten."""
+    """Take over the writer's clock, and forget what it has forgotten."""
     index = open_index(store.site)
-    if index.settings["timeZone"] != store.settings.time_zone:
-        store.configure(time_zone=index.settings["timeZone"])
+    store.set_clock(index.clock)
     if news := index.read_sync_news():
         adopt_tombstones(store, Tombstones.from_json(news["forgotten"], store.site / paths.SYNC))
 

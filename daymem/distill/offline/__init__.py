@@ -1,17 +1,66 @@
 """The embedded distiller. It picks from what was said and done, using only that day and fixed word tables."""
 
-from daymem.core.shapes import Action, DayEntry, Event, Message
-from daymem.core.text import is_chinese, one_line
-from daymem.distill.offline.chat import MOST_EVENTS, describe_chats, longest_event, longest_title
+from collections import Counter
+from typing import NamedTuple
+
+from daymem.core.conversations import Commit, Conversation, Gist
+from daymem.core.project_names import project_name
+from daymem.core.shapes import Action, DayEntry, Message
+from daymem.distill.offline.chat import describe_chats
+from daymem.distill.offline.day import entry_of_work
+from daymem.distill.offline.work import describe_work
+from daymem.distill.parts import Part, split_day
 
 
-def distill_offline(messages: list[Message]) -> DayEntry:
-    return describe_chats(messages).entry
+class Distilled(NamedTuple):
+    entry: DayEntry
+    conversations: list[Conversation]
 
 
-def entry_of_actions(actions: list[Action]) -> DayEntry:
-    """For a day on which an agent worked on and nobody spoke."""
-    lines = [action.detail if action.kind == "commit" else action.target for action in actions if action.ok]
-    events = [Event(one_line(line, longest_event(is_chinese(line)))) for line in dict.fromkeys(lines)][:MOST_EVENTS]
-    title = events[0].text if events else one_line(actions[0].target, longest_title(chinese=False))
-    return DayEntry(title=title, summary="\n\n".join(event.text for event in events) or title, events=events)
+def distill_offline(talk: list[Message], actions: list[Action], renamings: tuple[str, ...] = ()) -> Distilled:
+    parts = split_day(talk, actions)
+    working = {part.session for part in parts if part.is_work}
+    chatting = [message for message in talk if message.session not in working]
+    chats = describe_chats(chatting) if chatting else None
+    conversations = []
+    for part in parts:
+        if chats and part.session not in working:
+            title, outcome = chats.gists[part.session]
+            conversations.append(_conversation(part, Gist(title=title, outcome=outcome, done=[], decided=[], open=[])))
+        else:
+            conversations.append(_conversation(part, *describe_work(part)))
+    if chats and not working:
+        return Distilled(chats.entry, conversations)
+    work = [one for one in conversations if one["session"] in working]
+    others = [one for one in conversations if one["session"] not in working]
+    return Distilled(entry_of_work(work, others, chats.entry if chats else None, renamings), conversations)
+
+
+def _conversation(part: Part, gist: Gist, message: str = "") -> Conversation:
+    happenings = part.happenings
+    edits = Counter(part.edited_files())
+    commits = {action.target or action.detail: action for action in part.of_kind("commit")}
+    # A chat that names its project itself, as the plain format can, is meant to count for it.
+    names_project = any(one.project and not one.folder and one.source == "chat" for one in part.messages)
+    return Conversation(
+        **gist,
+        session=part.session,
+        source=happenings[0].source,
+        project=project_name(part.project),
+        branch=next((one.branch for one in reversed(part.messages) if one.branch), ""),
+        start=happenings[0].time.isoformat(),
+        end=happenings[-1].time.isoformat(),
+        edits=dict(edits.most_common()),
+        commits=[Commit(hash=action.target, subject=action.detail) for action in commits.values()],
+        settled=[item for item, state in part.todo_states().items() if state != "open"],
+        work=part.is_work or names_project,
+        weight=_weight(part, len(edits), len(commits)),
+        message=message or (part.messages[0].id if part.messages else ""),
+        by="offline",
+        digest=part.digest,
+    )
+
+
+def _weight(part: Part, files: int, commits: int) -> int:
+    prompts = sum(message.role == "user" for message in part.messages)
+    return 3 * prompts + len(part.messages) // 2 + len(part.actions) // 2 + 2 * files + 4 * commits

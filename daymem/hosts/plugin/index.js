@@ -143,7 +143,8 @@ function servePanel(ctx, signal) {
       methods: ["GET", "POST"],
       requestBody: "buffered",
       async fetch(request) {
-        const panel = { query: new URL(request.url).search.slice(1), form: request.method === "POST" ? await request.text() : "" };
+        const body = request.method === "POST" ? Buffer.from(await request.arrayBuffer()).toString("base64") : "";
+        const panel = { query: new URL(request.url).search.slice(1), body, type: request.headers.get("content-type") ?? "" };
         return python(ctx, { panel }, signal).then(
           ({ html, headers }) => new Response(html, { headers }),
           (error) => new Response(error.message, { status: 502, headers: { "content-type": "text/plain; charset=utf-8" } }),

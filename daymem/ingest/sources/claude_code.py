@@ -8,6 +8,7 @@ from dataclasses import replace
 from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Log
 from daymem.ingest.said import (
+    UUID,
     Picture,
     Said,
     as_object,
@@ -49,10 +50,11 @@ def read(log: Log) -> list[Said | Done]:
     # Text typed while the agent was busy: old versions log only its removal from the queue, new ones both.
     typed = {one.text for one in said if one.role == "user"}
     found += [one for one in transcript.dequeued if one.hidden or one.text not in typed]
+    shared_title = transcript.titles.get("") or transcript.own_summary()
     for one in found:
         one.folder, one.copy = transcript.folders.get(one.session, ""), True
         if isinstance(one, Said):
-            one.title = transcript.titles.get(one.session) or transcript.titles.get("", "")
+            one.title = transcript.titles.get(one.session) or shared_title
     return found
 
 
@@ -66,6 +68,13 @@ class Transcript:
         self._seen: set[object] = set()
         self._queue: deque[tuple[int, Json]] = deque()
         self._is_scripted = False
+        self._rows: set[str] = set()
+        self._summaries: list[tuple[str, str]] = []  # the row that each sums up to, and its text
+
+    def own_summary(self) -> str:
+        """Claude Code writes the summaries of earlier sessions into whichever log is open."""
+        own = [text for leaf, text in self._summaries if leaf in self._rows or not UUID.fullmatch(leaf)]
+        return own[-1] if own else ""
 
     def is_background(self, said: list[Said]) -> bool:
         """A plugin's own session: a program fills in every prompt, and there is a second sign that nobody is there."""
@@ -81,8 +90,11 @@ class Transcript:
         self._note_place(row)
         if any(row.get(flag) for flag in NOT_TALK):
             return []
-        if title := as_text(row.get("customTitle") or row.get("aiTitle") or (kind == "summary" and row.get("summary"))):
+        self._rows.add(as_text(row.get("uuid")))
+        if title := as_text(row.get("customTitle") or row.get("aiTitle")):
             self.titles[as_text(row.get("sessionId"))] = title
+        elif kind == "summary":
+            self._summaries.append((as_text(row.get("leafUuid")), as_text(row.get("summary"))))
         elif kind == "queue-operation":
             self._read_queue(number, row)
         elif kind == "attachment" and attachment.get("type") == "queued_command":

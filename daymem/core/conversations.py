@@ -1,0 +1,72 @@
+"""A conversation: one session's part of a day. The store and the site write the same shape."""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+
+class Commit(TypedDict):
+    hash: str  # empty if the log does not show it
+    subject: str
+
+
+class Gist(TypedDict):
+    """What a distiller says of a conversation."""
+
+    title: str
+    outcome: str
+    done: list[str]  # what else was done or found, weightiest first
+    decided: list[str]
+    open: list[str]  # when its day ended
+
+
+class Conversation(Gist):
+    session: str
+    source: str
+    project: str  # its name; empty if it has none
+    branch: str
+    start: str
+    end: str
+    edits: dict[str, int]  # how often each file was changed, the most first
+    commits: list[Commit]
+    settled: list[str]  # todo items that were done or dropped
+    work: bool  # or a chat, which is no part of a report of work
+    weight: int  # how much of the day it took
+    message: str  # the id of the message that its outcome rests on
+    by: Literal["offline", "model"]
+    digest: str  # of what was said and done in it
+
+
+def gist_texts(gist: Gist) -> list[str]:
+    return list(filter(None, [gist["title"], gist["outcome"], *gist["done"], *gist["decided"], *gist["open"]]))
+
+
+def blank_conversation() -> Conversation:
+    return Conversation(
+        title="",
+        outcome="",
+        done=[],
+        decided=[],
+        open=[],
+        session="",
+        source="",
+        project="",
+        branch="",
+        start="",
+        end="",
+        edits={},
+        commits=[],
+        settled=[],
+        work=False,
+        weight=0,
+        message="",
+        by="offline",
+        digest="",
+    )
+
+
+def told_by_model(conversation: Conversation, gist: Gist) -> Conversation:
+    told = conversation.copy()
+    told["title"], told["outcome"], told["done"] = gist["title"], gist["outcome"], gist["done"]
+    told["decided"], told["open"], told["by"] = gist["decided"], gist["open"], "model"
+    return told

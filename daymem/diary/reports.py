@@ -1,0 +1,30 @@
+"""Reports and projects, read from a site."""
+
+from datetime import date
+
+from daymem.core.days import month_of
+from daymem.core.errors import DaymemError
+from daymem.search.when import read_span
+from daymem.site.conversations import find_project
+from daymem.site.index import SiteIndex
+from daymem.site.report import Report, make_report
+from daymem.site.shapes import Work
+
+
+def read_work(index: SiteIndex) -> Work:
+    if work := index.read_work():
+        return work
+    raise DaymemError(
+        f"{index.site} has no list of projects. Let the sync finish, or run `daymem run` on the device that writes it."
+    )
+
+
+def read_report(index: SiteIndex, when: str, project: str, today: date) -> Report:
+    """This week by default. A month's file that has not arrived is an error: the report would look whole."""
+    work = read_work(index)
+    first, last = (day.isoformat() for day in read_span(when.strip() or "this week", today))
+    name = find_project(work["projects"], project) if project else ""
+    conversations = index.read_conversations(dict.fromkeys(map(month_of, index.cards)), first, last)
+    if index.faults:
+        raise DaymemError(f"{index.site}: {index.faults[0]}. Let the sync finish, or run `daymem build`.")
+    return make_report(conversations, work, first, last, name)

@@ -1,0 +1,58 @@
+"""What a model needs of a working session: the person's words, the agent's reports, and its actions in brief."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from daymem.core.shapes import Message
+from daymem.core.text import one_line
+from daymem.distill.parts import Part
+
+CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+# In characters.
+LONGEST_PROMPT, LONGEST_REPORT, LONGEST_COMMAND = 1500, 1000, 100
+MOST_FILES, MOST_COMMANDS, MOST_TODOS, MOST_COMMITS = 12, 5, 12, 30
+SHIPS = re.compile(
+    r"deploy|release|publish|rollback|migrate|\bgit (?:tag|push|revert|merge|rebase)\b|\bgh pr (?:merge|rev)"
+)
+
+
+def what_matters(part: Part) -> list[Message]:
+    """All of a chat. Of work, no running commentary, no code, and both ends of anything long."""
+    if not part.is_work:
+        return part.messages
+    kept = []
+    for turn in part.turns():
+        if turn.prompt:
+            kept.append(replace(turn.prompt, text=_both_ends(turn.prompt.text, LONGEST_PROMPT)))
+        for report in turn.reports:
+            longest = 2 * LONGEST_REPORT if report.kind == "plan" else LONGEST_REPORT
+            kept.append(replace(report, text=_both_ends(CODE_BLOCK.sub("[code]", report.text), longest)))
+    return kept
+
+
+def _both_ends(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[: longest * 3 // 4]} […] {text[-longest // 4 :]}"
+
+
+def actions_in_brief(part: Part) -> dict[str, list[str]]:
+    """A file outside the project goes by its name alone."""
+    edits = Counter(re.sub(r"^(?:/|~|[A-Z]:).*/", "", path) for path in part.edited_files())
+    failed = [one for one in part.actions if one.kind == "command" and not one.ok]
+    todos = part.todo_states()
+    brief = {
+        "edited": [path for path, _ in edits.most_common(MOST_FILES)],
+        "commits": [f"{one.target} {one.detail}".strip() for one in part.of_kind("commit")][-MOST_COMMITS:],
+        "opened": [f"{one.target} {one.detail}" for one in part.of_kind("link")][-MOST_COMMANDS:],
+        "ran": [_short(part, one.target) for one in part.of_kind("command") if SHIPS.search(one.target)][
+            -MOST_COMMANDS:
+        ],
+        "failed": [f"{_short(part, one.target)} → {_short(part, one.detail)}" for one in failed[-MOST_COMMANDS:]],
+        "todoDone": [item for item, state in todos.items() if state == "done"][-MOST_TODOS:],
+        "todoOpen": [item for item, state in todos.items() if state == "open"][-MOST_TODOS:],
+    }
+    return {name: items for name, items in brief.items() if items}
+
+
+def _short(part: Part, text: str) -> str:
+    return one_line(text.replace(part.project, ".") if part.project else text, LONGEST_COMMAND)

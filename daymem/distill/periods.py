@@ -1,0 +1,76 @@
+"""A few paragraphs about a finished week, month or year, written once by the model from its report."""
+
+from daymem.core import files
+from daymem.core.errors import log
+from daymem.core.periods import period_range
+from daymem.core.project_names import shown_name
+from daymem.core.text import estimate_tokens, is_chinese
+from daymem.distill import prompts
+from daymem.distill.answer import BadAnswer, find_object
+from daymem.distill.caller import Caller
+from daymem.distill.model import CallFailed, TooLong
+from daymem.distill.progress import may_see
+from daymem.site.conversations import still_open
+from daymem.site.report import ProjectReport, make_report
+from daymem.site.shapes import DatedConversation, Work
+from daymem.store.conversations import read_conversations
+from daymem.store.folder import Store
+from daymem.store.periods import period_changes
+from daymem.store.state import editing_state
+
+LONGEST_TEXT = 3000  # characters
+
+
+def write_period(store: Store, call: Caller, period: str) -> bool:
+    """Returns whether it was written."""
+    lines = _report_lines(store, period)
+    text = ""
+    try:
+        text = _ask(store, call, period, lines) if lines else ""
+    except (CallFailed, TooLong, BadAnswer) as error:
+        log.warning("The model wrote nothing about %s: %s", period, str(error) or "its context is too small")
+    with editing_state(store) as state:
+        # Something may have been forgotten during the call.
+        if is_written := bool(text) and _report_lines(store, period) == lines:
+            store.commit(period_changes(period, text))
+        else:
+            state.periods[period] = state.periods.get(period, 0) + 1
+    return is_written
+
+
+def _ask(store: Store, call: Caller, period: str, lines: list[str]) -> str:
+    reply = call(prompts.period_request(*period_range(period), lines, is_chinese("".join(lines))))
+    text = find_object(store.clean(reply.text)).get("summary")
+    if isinstance(text, list):
+        text = "\n\n".join(map(str, text))
+    if not isinstance(text, str) or not text.strip():
+        raise BadAnswer('the reply had no "summary"')
+    return files.valid_text(text)[:LONGEST_TEXT]
+
+
+def _report_lines(store: Store, period: str) -> list[str]:
+    """As many of the weightiest as fit one request."""
+    first, last = period_range(period)
+    settings = store.settings
+    every: list[DatedConversation] = [
+        {**one, "project": shown_name(one["project"], settings.project_names), "date": day, "url": ""}
+        for day in store.day_stamps("conversations")
+        for one in read_conversations(store, day)
+    ]
+    shown = [one for one in every if first <= one["date"] <= last and may_see(one["source"], settings)]
+    work = Work(projects=[], open=still_open(shown), hasWork=any(one["work"] for one in every), periods={})
+    weighed = [line for project in make_report(shown, work, first, last)["projects"] for line in _lines_of(project)]
+    room, kept = settings.chunk_tokens, []
+    for _, line in sorted(weighed, reverse=True):
+        room -= estimate_tokens(line)
+        if room >= 0:
+            kept.append(store.clean(line))
+    return sorted(kept)
+
+
+def _lines_of(project: ProjectReport) -> list[tuple[int, str]]:
+    """Each with its weight. A decision or an open item counts as much as the project's average work."""
+    name, average = project["name"], sum(item["weight"] for item in project["done"]) // len(project["done"])
+    lines = [(item["weight"], f"{item['date']} {name} done: {item['text']}") for item in project["done"]]
+    lines += [(average, f"{item['date']} {name} decided: {item['text']}") for item in project["decided"]]
+    return lines + [(average, f"{item['date']} {name} open: {item['text']}") for item in project["open"]]

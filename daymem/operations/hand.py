@@ -1,0 +1,104 @@
+"""What the person writes into a day: a note, a picture, a title."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, datetime
+from datetime import time as clock_time
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from daymem.core import files
+from daymem.core.errors import BadInput, DaymemError
+from daymem.core.shapes import NOTE, DayEntry, Message
+from daymem.distill.progress import Plan
+from daymem.ingest.intake import Intake
+from daymem.ingest.logs import Reporter
+from daymem.ingest.pictures import checked_extension, read_picture
+from daymem.ingest.said import Picture
+from daymem.operations.decide import published
+from daymem.operations.run import distill_offline, refresh
+from daymem.store.arrivals import Arrival
+from daymem.store.entries import entry_changes, read_entry
+from daymem.store.filing import file_by_date
+from daymem.store.folder import Store
+from daymem.store.messages import read_day
+from daymem.store.tombstones import read_tombstones
+
+LONGEST_NOTE, LONGEST_TITLE = 20_000, 200  # characters
+NOON = 12
+
+
+class Photo(NamedTuple):
+    name: str
+    data: bytes
+
+
+def read_photo(path: Path) -> Photo:
+    try:
+        return Photo(str(path), read_picture(path))
+    except BadInput as error:
+        raise DaymemError(f"{path} cannot be added: {error}. Nothing was saved.") from None
+
+
+def add_note(store: Store, day: date, text: str, photos: Sequence[Photo] = ()) -> str:
+    """A note is kept as a message, so it is searched, synced and forgotten as one."""
+    if not text.strip() and not photos:
+        raise DaymemError("The note is empty. Give a text or a picture.")
+    if len(text) > LONGEST_NOTE:
+        raise DaymemError(f"A note may have {LONGEST_NOTE:,} characters; this one has {len(text):,}.")
+    with store.lock():
+        if not date(1970, 1, 2) <= day <= store.today():
+            raise DaymemError(f"A note is for a day from 1970 to today, and {day} is none.")
+        file_by_date(store)
+        note = _note(store, day, text.strip())
+        for photo in photos:
+            _check(photo)
+        pictures = [Picture(photo.name, partial(bytes, photo.data)) for photo in photos]
+        intake = Intake(store)
+        intake.admit(Arrival(note), pictures, Reporter(store.root), str(day))
+        intake.flush()
+        if not intake.added:
+            raise DaymemError("The note was not kept: `exclude` or something that you forgot covers it.")
+        refresh(store)
+    return f"Added to {day}, as message {note.id}."
+
+
+def _note(store: Store, day: date, text: str) -> Message:
+    zone, identity = store.settings.zone, os.urandom(10).hex()
+    now = datetime.now(zone).replace(microsecond=0)
+    when = now if now.date() == day else datetime.combine(day, clock_time(NOON), zone)
+    earlier = sum(message.is_note for message in read_day(store, day.isoformat()).messages)
+    return Message(identity, when, f"note-{day}", "user", text, NOTE, order=earlier, written=time.time())
+
+
+def _check(photo: Photo) -> None:
+    try:
+        checked_extension(photo.data)
+    except BadInput as error:
+        raise DaymemError(f"{photo.name} cannot be added: {error}. Nothing was saved.") from None
+
+
+def set_title(store: Store, day: str, title: str) -> str:
+    """Only the title is frozen. An empty one gives it back to the distiller."""
+    title = " ".join(store.clean(files.valid_text(title)).split())
+    if len(title) > LONGEST_TITLE:
+        raise DaymemError(f"A title may have {LONGEST_TITLE} characters; this one has {len(title)}.")
+    with published(store):
+        distill_offline(store, Plan())
+        entry = read_entry(store, day)
+        if entry is None:
+            raise DaymemError(f"The diary has nothing for {day}. `daymem note {day} TEXT` starts the day.")
+        if title:
+            entry = entry.with_edits_of(DayEntry(title=title, edited=("title",)))
+        elif day in read_tombstones(store).expired:
+            raise DaymemError(f"Retention has dropped the talk of {day}, so no title can be made from it.")
+        elif "title" in entry.frozen:
+            entry = replace(entry, by="offline", digest="", edited=tuple(one for one in entry.frozen if one != "title"))
+        store.commit(entry_changes(store, day, entry))
+        distill_offline(store, Plan())
+    return (
+        f"The title of {day} is yours now; the rest goes on changing." if title else f"{day} has its own title again."
+    )

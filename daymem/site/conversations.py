@@ -1,0 +1,94 @@
+"""Conversations as the site holds them for reports and project pages, and which of their items are still open."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from operator import add
+
+from daymem.core import files
+from daymem.core.conversations import Conversation
+from daymem.core.errors import DaymemError
+from daymem.core.project_names import project_name
+from daymem.site import paths
+from daymem.site.shapes import DatedConversation, OpenItem, PublishedDay, PublishedProject
+
+WORD = re.compile("[a-z]{3,}|[\u3400-\u9fff]+")
+STEM_LENGTH = 5
+DONE_SHARE = 0.75  # of an item's words that a later statement must have
+MOST_WATCHED = 50  # of a project's open items, the latest are compared with later work
+
+
+def dated(day: PublishedDay) -> list[DatedConversation]:
+    """Each with the link to its part of the day's page."""
+    firsts = {message["session"]: message for message in reversed(day["messages"])}
+    pages = {session: message.get("page", 1) for session, message in firsts.items()}
+    return [
+        {**one, "date": day["date"], "url": conversation_url(day["date"], one["session"], pages.get(one["session"], 1))}
+        for one in day.get("conversations", ())
+    ]
+
+
+def conversation_anchor(session: str) -> str:
+    return f"c-{files.digest(session, length=8)}"
+
+
+def conversation_url(day: str, session: str, page: int) -> str:
+    return f"{paths.day_page(day, page)}#{conversation_anchor(session)}"
+
+
+def rough_terms(text: str) -> set[str]:
+    """Enough to tell whether two lines say the same."""
+    terms: set[str] = set()
+    for word in WORD.findall(text.lower()):
+        if word.isascii():
+            terms.add(re.sub("(?:ed|ing|e?s|e)$", "", word)[:STEM_LENGTH])
+        else:
+            terms.update(map(add, word, word[1:]))
+    return terms - {"the", "and", "for", "with"}
+
+
+def project_of(conversation: Conversation) -> str:
+    """A chat belongs to no project, wherever it was held."""
+    return conversation["project"] if conversation["work"] else ""
+
+
+def still_open(conversations: Iterable[DatedConversation]) -> list[OpenItem]:
+    """Oldest first. An item is closed by the same todo item, or by later work in its project that says the same."""
+    by_project: defaultdict[str, list[OpenItem]] = defaultdict(list)
+    for one in conversations:
+        items = by_project[project_of(one)]
+        if items and (one["work"] or one["open"]):
+            items[-MOST_WATCHED:] = _not_closed_by(one, items[-MOST_WATCHED:])
+        items += [
+            OpenItem(text=text, date=one["date"], session=one["session"], project=project_of(one), url=one["url"])
+            for text in one["open"]
+        ]
+    return sorted((item for items in by_project.values() for item in items), key=lambda item: item["date"])
+
+
+def _not_closed_by(later: Conversation, items: list[OpenItem]) -> list[OpenItem]:
+    texts = [later["outcome"], *later["done"], *later["settled"], *(one["subject"] for one in later["commits"])]
+    statements = [rough_terms(text) for text in texts]
+
+    def is_closed(item: OpenItem) -> bool:
+        terms = rough_terms(item["text"])
+        is_told = len(terms) > 1 and any(len(terms & said) >= DONE_SHARE * len(terms) for said in statements)
+        return item["text"] in later["settled"] or (is_told and item["text"] not in later["open"])
+
+    return [item for item in items if not is_closed(item)]
+
+
+def each_once(items: list[OpenItem]) -> list[OpenItem]:
+    """An item that was carried from day to day stands under the first."""
+    first = {(item["project"], item["text"]): item for item in reversed(items)}
+    return list(first.values())[::-1]
+
+
+def find_project(projects: list[PublishedProject], wanted: str) -> str:
+    """By its name in any letter case, or by its folder."""
+    name = project_name(wanted.strip().replace("\\", "/")).casefold()
+    for project in projects:
+        if project["name"].casefold() == name:
+            return project["name"]
+    known = ", ".join(project["name"] for project in projects[:20]) or "none"
+    raise DaymemError(f"There is no project {wanted[:60]!r}. The projects are: {known}.")

@@ -1,0 +1,30 @@
+"""`conversations/<date>.json`. It is made again if it is missing or damaged, unless retention has dropped the day."""
+
+from typing import cast
+
+from daymem.core import files
+from daymem.core.conversations import Conversation, blank_conversation
+from daymem.store.folder import Store
+
+
+def conversations_path(day: str) -> str:
+    return f"conversations/{day}.json"
+
+
+def read_conversations(store: Store, day: str) -> list[Conversation]:
+    found = files.read_disposable(store.root / conversations_path(day)).get("conversations")
+    return cast(list[Conversation], found) if isinstance(found, list) and all(map(_is_sound, found)) else []
+
+
+def _is_sound(record: object) -> bool:
+    if not isinstance(record, dict):
+        return False
+    if any(type(record.get(key)) is not type(blank) for key, blank in blank_conversation().items()):
+        return False
+    texts = [*record["done"], *record["decided"], *record["open"], *record["settled"]]
+    commits_fit = all(isinstance(one, dict) and one.keys() == {"hash", "subject"} for one in record["commits"])
+    return commits_fit and all(isinstance(text, str) for text in texts)
+
+
+def conversation_changes(day: str, conversations: list[Conversation]) -> dict[str, bytes | None]:
+    return {conversations_path(day): files.pretty_json({"conversations": conversations}) if conversations else None}
