@@ -18,14 +18,17 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--site", type=Path, default="site", show_default=True, help="Where to put the sample diary.")
+@click.option("--language", type=click.Choice(["zh", "en"]), help="The sample's language; by default the system's.")
 @click.option("--no-open", is_flag=True, help="Do not open the browser.")
-def demo(site: Path, no_open: bool) -> None:
+def demo(site: Path, language: str | None, no_open: bool) -> None:
     """Build a sample diary and open it. Your own store is not touched."""
-    from daymem.demo import build_demo
+    from daymem.demo import QUESTIONS, build_demo
+    from daymem.demo.language import system_language
 
-    days = build_demo(site.absolute())
+    language = language or system_language()
+    days = build_demo(site.absolute(), language)
     say(f"The sample diary has {days} days: {site.absolute() / 'index.html'}")
-    say(f'Try: daymem search "上周三下午我们在改什么" --site "{site}"')
+    say(f'Try: daymem search "{QUESTIONS[language]}" --site "{site}"')
     if not no_open:
         click.launch((site.absolute() / "index.html").as_uri())
 

@@ -1,5 +1,6 @@
 """`daymem demo`: the real pipeline on an invented sample, in a temporary store.
 
+Each language has its own: chats and notes in `life-*.toml`, and sessions with a coding agent in `work-*.toml`.
 The sample's days count from this week's Monday, so that 上周三 has an answer whenever the demo is run.
 """
 
@@ -13,6 +14,7 @@ from daymem.core import files
 from daymem.core.changes import SaveEntry, WriteJournal
 from daymem.core.shapes import Caption, Json
 from daymem.demo.pictures import draw
+from daymem.demo.transcript import transcript_rows
 from daymem.operations.change import apply_change
 from daymem.operations.run import ingest, refresh
 from daymem.search.calendar import add_months
@@ -24,21 +26,33 @@ from daymem.store.folder import Store
 from daymem.store.state import DayState, editing_state
 
 IDENTITY = "demo"  # the same each time, so that the demo may replace its own site and no other
+QUESTIONS = {"zh": "上周三下午我们在改什么", "en": "what broke last Wednesday"}  # a first search to try
 
 
-def build_demo(site: Path) -> int:
-    sample = tomllib.loads((Path(__file__).parent / "sample.toml").read_text(encoding="utf-8"))
+def build_demo(site: Path, language: str = "zh") -> int:
+    life, work = _read_sample(f"life-{language}.toml"), _read_sample(f"work-{language}.toml")
     with tempfile.TemporaryDirectory(prefix="daymem-demo-", ignore_cleanup_errors=True) as folder:
         store = Store(Path(folder) / "store")
         with store.lock():
             store.identify(store.identity._replace(id=IDENTITY))
             store.configure(sources=[], site_dir=str(site), dictionary_dir="dictionary")
-            _add_chats(store, Path(folder), sample["chat"])
-            _add_notes(store, sample)
+            store.configure(language=language, default_space=life["space"])
+            _add_chats(store, Path(folder), life["chat"])
+            _add_work(store, Path(folder), work["session"])
+            _add_notes(store, life)
             if (writer := known_writer(site)) and writer.store == IDENTITY:
                 with editing_state(store) as state:  # an earlier demo's days may go
                     state.days |= {day: DayState() for day in paths.days_in(site)}
             return refresh(store).days
+
+
+def _read_sample(name: str) -> Json:
+    return tomllib.loads((Path(__file__).parent / name).read_text(encoding="utf-8"))
+
+
+def _write_log(path: Path, rows: list[Json]) -> Path:
+    path.write_bytes(files.utf8("".join(files.compact_json(row) + "\n" for row in rows)))
+    return path
 
 
 def _day(when: int | str, today: date) -> date:
@@ -60,10 +74,18 @@ def _add_chats(store: Store, folder: Path, chats: list[Json]) -> None:
             for name, caption in pictures.items():
                 (folder / f"{name}.jpg").write_bytes(data := draw(name))
                 captions.append((str(day), hashlib.sha256(data).hexdigest(), caption))
-    (folder / "chat.jsonl").write_bytes(files.utf8("\n".join(map(files.compact_json, rows))))
-    ingest(store, [folder / "chat.jsonl"])
+    ingest(store, [_write_log(folder / "chat.jsonl", rows)])
     for on_day, picture, text in captions:
         set_caption(store, on_day, picture, Caption(text, "user"))
+
+
+def _add_work(store: Store, folder: Path, sessions: list[Json]) -> None:
+    monday, logs = _day(0, store.today()), []
+    for number, session in enumerate(sessions):
+        name = f"demo-work-{number}"
+        rows = transcript_rows(session, name, monday, store.settings.zone)
+        logs.append(_write_log(folder / f"{name}.jsonl", rows))
+    ingest(store, logs)
 
 
 def _add_notes(store: Store, sample: Json) -> None:

@@ -1,0 +1,125 @@
+"""Turns a working session of the sample into the rows that Claude Code would have logged.
+
+A session has a `project`, a `branch`, a `day` and a time (`at`), perhaps a `title`, and `steps` of these kinds:
+
+    { user = "…" }, { agent = "…" }               what was said
+    { edit = "a.py", added = 3, removed = 1 }     `removed` may be left out
+    { edit = "a.py", rejected = "why" }           an edit that the person refused
+    { run = "pytest" }                            a command; with `error = "…"`, one that failed
+    { commit = "subject" }
+    { pull_request = "title", number = 7 }
+    { todo = ["…"], done = ["…"] }                the whole list; `done` may be left out
+    { ask = "question", answer = "…" }
+    { plan = "…" }                                a plan that the person approved
+    { day = -6, at = "09:30" }                    the session goes on at that time
+"""
+
+from datetime import date, datetime, time, timedelta, tzinfo
+
+from daymem.core import files
+from daymem.core.shapes import Json
+
+PROJECTS = "/home/demo/code"
+FORGE = "https://git.example.com/demo"
+REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+PERSONS_PAUSE = timedelta(minutes=6)
+AGENTS_PAUSE = timedelta(seconds=35)
+
+
+def transcript_rows(session: Json, name: str, monday: date, zone: tzinfo) -> list[Json]:
+    transcript = Transcript(session, name, monday, zone)
+    for step in session["steps"]:
+        transcript.take(step)
+    if "title" in session:
+        transcript.rows.append({"type": "ai-title", "sessionId": name, "aiTitle": session["title"]})
+    return transcript.rows
+
+
+class Transcript:
+    def __init__(self, session: Json, name: str, monday: date, zone: tzinfo) -> None:
+        self.rows: list[Json] = []
+        self._name, self._monday, self._zone = name, monday, zone
+        self._project, self._branch = session["project"], session["branch"]
+        self._folder = f"{PROJECTS}/{self._project}"
+        self._now = self._moment(session)
+
+    def take(self, step: Json) -> None:
+        if "user" in step:
+            self._add_row("user", step["user"])
+        elif "agent" in step:
+            self._add_row("assistant", [{"type": "text", "text": step["agent"]}])
+        elif "edit" in step:
+            self._edit(step)
+        elif "run" in step:
+            self._run(step["run"], step.get("error"))
+        elif "commit" in step:
+            self._commit(step["commit"])
+        elif "pull_request" in step:
+            self._open_pull_request(step["pull_request"], step["number"])
+        elif "todo" in step:
+            self._write_todos(step["todo"], step.get("done", []))
+        elif "ask" in step:
+            self._ask(step["ask"], step["answer"])
+        elif "plan" in step:
+            self._call("ExitPlanMode", {"plan": step["plan"]}, "User has approved your plan.")
+        elif "day" in step:
+            self._now = self._moment(step)
+        else:
+            raise ValueError(f"The sample has a step of no known kind: {step}")
+
+    def _moment(self, when: Json) -> datetime:
+        return datetime.combine(self._monday + timedelta(when["day"]), time.fromisoformat(when["at"]), self._zone)
+
+    def _edit(self, step: Json) -> None:
+        arguments = {
+            "file_path": f"{self._folder}/{step['edit']}",
+            "old_string": "\n".join(["old"] * step.get("removed", 0)),  # daymem only counts the lines
+            "new_string": "\n".join(["new"] * step.get("added", 0)),
+        }
+        if "rejected" in step:
+            self._call("Edit", arguments, REFUSAL + step["rejected"], failed=True)
+        else:
+            self._call("Edit", arguments, "The file has been updated.")
+
+    def _run(self, command: str, error: str | None) -> None:
+        if error:
+            self._call("Bash", {"command": command}, f"Exit code 1\n{error}", failed=True)
+        else:
+            self._call("Bash", {"command": command}, "")
+
+    def _commit(self, subject: str) -> None:
+        output = f"[{self._branch} {files.digest(subject, length=7)}] {subject}"
+        self._call("Bash", {"command": f'git add -A && git commit -m "{subject}"'}, output)
+
+    def _open_pull_request(self, title: str, number: int) -> None:
+        address = f"{FORGE}/{self._project}/pull/{number}"
+        self._call("Bash", {"command": f'gh pr create --title "{title}" --fill'}, address)
+
+    def _write_todos(self, pending: list[str], done: list[str]) -> None:
+        todos = [{"content": text, "status": "completed"} for text in done]
+        todos += [{"content": text, "status": "pending"} for text in pending]
+        self._call("TodoWrite", {"todos": todos}, "Todos have been modified successfully.")
+
+    def _ask(self, question: str, answer: str) -> None:
+        result = f'User has answered your questions: "{question}"="{answer}". You can now continue.'
+        self._call("AskUserQuestion", {"questions": [{"question": question}]}, result)
+
+    def _call(self, tool: str, arguments: Json, result: str, failed: bool = False) -> None:
+        key = f"toolu_{files.digest(self._name, len(self.rows), length=24)}"
+        self._add_row("assistant", [{"type": "tool_use", "id": key, "name": tool, "input": arguments}])
+        self._add_row("user", [{"type": "tool_result", "tool_use_id": key, "content": result, "is_error": failed}])
+
+    def _add_row(self, role: str, content: str | list[Json]) -> None:
+        is_typed = isinstance(content, str)
+        self._now += PERSONS_PAUSE if is_typed else AGENTS_PAUSE
+        self.rows.append(
+            {
+                "type": role,
+                "uuid": f"{self._name}-{len(self.rows)}",
+                "sessionId": self._name,
+                "cwd": self._folder,
+                "gitBranch": self._branch,
+                "timestamp": self._now.isoformat(),
+                "message": {"role": role, "content": content},
+            }
+        )
