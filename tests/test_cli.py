@@ -24,7 +24,7 @@ def test_the_first_run_needs_no_settings_and_builds_even_with_no_days(user, home
 def test_the_demo_runs_twice_and_touches_neither_the_users_store_nor_a_real_site(user, home, tmp_path):
     store = tree(user.root)
     for _ in range(2):
-        user("demo", "--no-open")
+        user("demo", "--no-open", "--language", "zh")
     (hit, *_), days = (
         user.json("search", "上周三下午我们在改什么？", "--site", "site")["hits"],
         daymem.Diary("site").days(),

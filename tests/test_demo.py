@@ -73,8 +73,8 @@ def test_the_suggested_search_has_an_answer(user, sites, language, word):
 @pytest.mark.parametrize("language", ["zh", "en"])
 def test_working_days_have_every_kind_of_action_and_reply(sites, language):
     diary = daymem.Diary(sites[language])
-    days = [diary.read(day["date"], level=3) for day in diary.days()]
-    actions = [action for day in days for action in day.get("actions", [])]
+    days = [diary.read(day.date, level=3) for day in diary.days()]
+    actions = [action for day in days for action in day["actions"]]
     messages = [message for day in days for message in day["messages"]]
     assert {action["kind"] for action in actions} == {"edit", "command", "commit", "link", "todo"}
     assert {action["kind"] for action in actions if not action.get("ok", True)} == {"edit", "command"}

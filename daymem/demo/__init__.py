@@ -15,6 +15,7 @@ from daymem.core.changes import SaveEntry, WriteJournal
 from daymem.core.shapes import Caption, Json
 from daymem.demo.pictures import draw
 from daymem.demo.transcript import transcript_rows
+from daymem.dictionary.shelf import SPACE_FILE, FolderShelf
 from daymem.operations.change import apply_change
 from daymem.operations.run import ingest, refresh
 from daymem.search.calendar import add_months
@@ -36,9 +37,10 @@ def build_demo(site: Path, language: str = "zh") -> int:
         with store.lock():
             store.identify(store.identity._replace(id=IDENTITY))
             store.configure(sources=[], site_dir=str(site), dictionary_dir="dictionary")
-            store.configure(language=language, default_space=life["space"])
+            store.configure(language=language, default_space=life["space"]["name"])
             _add_chats(store, Path(folder), life["chat"])
             _add_work(store, Path(folder), work["session"])
+            _describe_space(store, **life["space"])
             _add_notes(store, life)
             if (writer := known_writer(site)) and writer.store == IDENTITY:
                 with editing_state(store) as state:  # an earlier demo's days may go
@@ -86,6 +88,12 @@ def _add_work(store: Store, folder: Path, sessions: list[Json]) -> None:
         rows = transcript_rows(session, name, monday, store.settings.zone)
         logs.append(_write_log(folder / f"{name}.jsonl", rows))
     ingest(store, logs)
+
+
+def _describe_space(store: Store, name: str, description: str) -> None:
+    """Before the first entry is saved, which would give the default space a Chinese description."""
+    text = f"---\nname: {name}\ndescription: {description}\n---\n"
+    FolderShelf(store.dictionary_dir, name).write(f"{name}/{SPACE_FILE}", text)
 
 
 def _add_notes(store: Store, sample: Json) -> None:
