@@ -4,6 +4,9 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
+TRUNKS = ("", "main", "master", "develop", "dev", "trunk")  # branches that name no task
+AFTER_SUBJECT = " – "  # in a title that names a task, and then a step of it
+
 
 class Commit(TypedDict):
     hash: str  # empty if the log does not show it

@@ -114,7 +114,7 @@ def chunks(rows: Iterable[Row], budget: int, fewest: int = 1) -> list[list[Row]]
 
 def day_request(day: str, rows: list[Row], chinese: bool, merging: bool) -> Request:
     what = "entries for consecutive parts of the day; merge them, keeping their citations" if merging else "messages"
-    lines = []
+    lines: list[str] = []
     for opening, group in groupby(rows, key=lambda row: row.opening):
         lines += filter(None, [opening, *(row.text for row in group)])
     data = "\n".join(lines)

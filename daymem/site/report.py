@@ -6,15 +6,14 @@ from datetime import date
 
 from typing_extensions import TypedDict
 
-from daymem.core.conversations import Commit
+from daymem.core.conversations import AFTER_SUBJECT, TRUNKS, Commit
 from daymem.core.periods import period_range
 from daymem.core.text import is_chinese
 from daymem.site.conversations import each_once, project_of, rough_terms
 from daymem.site.shapes import DatedConversation, OpenItem, Work
 
-TRUNKS = ("", "main", "master", "develop", "dev", "trunk")
 SAME_TITLE = 0.6  # the share of their words that two titles have in common
-WEIGHT_OF_A_DETAIL = 14  # a conversation gets one for each such share of its weight
+WEIGHT_OF_A_DETAIL = 20  # a conversation gets one for each such share of its weight
 
 
 class Item(TypedDict):
@@ -63,8 +62,8 @@ def make_report(conversations: list[DatedConversation], work: Work, first: str, 
 def _most_details(days: int) -> int:
     """The longer the time, the less is said of each thing."""
     if days == 1:
-        return 9
-    return 3 if days <= 14 else 1
+        return 5
+    return 2 if days <= 14 else 1
 
 
 def _weight(conversations: list[DatedConversation]) -> int:
@@ -103,28 +102,33 @@ def _same_work(conversations: list[DatedConversation]) -> list[list[DatedConvers
 
 
 def _done_item(parts: list[DatedConversation], most_details: int) -> DoneItem:
-    weightiest = max(parts, key=lambda one: one["weight"])
-    title = weightiest["title"]
+    opening = next(one for one in parts if 2 * one["weight"] >= max(part["weight"] for part in parts))
+    title = opening["title"]
     # Each part's outcome first, the last day's before all, since it tells how things stand.
-    outcomes = [(one, one["outcome"]) for one in reversed(parts)]
-    others = [(one, one["title"]) for one in parts] + [(one, text) for one in parts for text in one["done"]]
+    outcomes = [(one, text) for one in reversed(parts) for text in (_step(one["title"], title), one["outcome"])]
+    others = [(one, text) for one in parts for text in one["done"]]
     room = min(most_details + len(parts) // 2, 2 + _weight(parts) // WEIGHT_OF_A_DETAIL)
     chosen = _news(outcomes + others, title)[:room]
     details = [text for _, text in sorted(chosen, key=lambda pair: pair[0]["start"])]
-    if details and details[0].startswith(title.rstrip("…")):
-        title = details.pop(0)
+    if longer := next((text for text in details if text.startswith(title.rstrip("…"))), ""):
+        title, details = longer, [text for text in details if text != longer]
     chinese = is_chinese(title + "".join(details))
     colon, semicolon = ("：", "；") if chinese else (": ", "; ")
     return DoneItem(
         text=f"{title}{colon}{semicolon.join(details)}" if details else title,
         date=parts[-1]["date"],
-        url=weightiest["url"],
+        url=opening["url"],
         title=title,
         details=details,
         dates=sorted({one["date"] for one in parts}),
         commits=list({one["hash"] or one["subject"]: one for part in parts for one in part["commits"]}.values()),
         weight=_weight(parts),
     )
+
+
+def _step(title: str, of_work: str) -> str:
+    subject, dash, step = title.partition(AFTER_SUBJECT)
+    return step if dash and of_work.startswith(subject) else title
 
 
 def _news(lines: Iterable[tuple[DatedConversation, str]], title: str) -> list[tuple[DatedConversation, str]]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import datetime
 
-from daymem.core.conversations import Conversation, gist_texts
+from daymem.core.conversations import AFTER_SUBJECT, Conversation, gist_texts
 from daymem.core.project_names import shown_name
 from daymem.core.shapes import DayEntry, Event, Message
 from daymem.core.text import is_chinese, one_line
@@ -78,9 +78,13 @@ def _title(work: list[Conversation], chats: list[Conversation]) -> str:
         known = set(telling_terms(" ".join(titles)))
         says_more = 2 * len(set(telling_terms(one["title"])) - known) > len(telling_terms(one["title"]))
         if not titles or (says_more and one["weight"] >= least * (1 if one["work"] else 2)):
-            titles.append(one["title"])
+            subject, dash, _ = one["title"].partition(AFTER_SUBJECT)
+            is_named = dash and any(title.startswith(subject + dash) for title in titles)
+            titles.append(one["title"].removeprefix(subject + dash) if is_named else one["title"])
+    if len(ranked) == 1 and not set(telling_terms(ranked[0]["outcome"])) & set(telling_terms(titles[0])):
+        titles += filter(None, [_brief(ranked[0]["outcome"], MOST_IN_TITLE)])
     titles = titles[:MOST_IN_TITLE]
-    while len(titles) > 1 and len(_joined(titles)) > (48 if is_chinese(titles[0]) else 150):
+    while len(titles) > 1 and len(_joined(titles)) > (48 if is_chinese(titles[0]) else 170):
         titles.pop()
     return _joined(titles)
 

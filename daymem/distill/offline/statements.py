@@ -19,7 +19,7 @@ OPENER = re.compile(
     r"(?:(?:all )?(?:done|perfect|great|excellent|ok(?:ay)?|yes|no|right|sure|got it|so|also|good \w+)"
     r"\s*[,!:—–-]+\s*"
     r"|i(?:['’]ve| have)? (?:(?:also|now|just|successfully) )*(?=\w+ed\b|made|wrote|kept|set|split|found)"
-    r"|successfully |(?:好的?|明白了|完成|是的|对|抱歉)[，！。]|我(?:已经?)?(?=[把用将删改加]))+",
+    r"|successfully |(?:好的?|明白了|完成|已提交|是的|对|抱歉)[，！。]|我(?:已经?)?(?=[把用将删改加]))+",
     re.IGNORECASE,
 )
 NO_STATEMENT = re.compile(
