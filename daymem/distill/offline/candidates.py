@@ -21,7 +21,8 @@ PLAN_LABEL = re.compile(
     r"^(?:implementation )?(?:plan|计划|方案)\s*[:：-]\s*|\s*[-:]?\s(?:implementation )?plan$", re.I
 )
 POLITE = re.compile(
-    r"^(?:(?:ok(?:ay)?|alright|hi|hey|so|and|or better|but|however|now|also|please|question|i think|i(?:['’]ve)? noticed|/\w+"
+    r"^(?:(?:ok(?:ay)?|alright|hi|hey|so|and|or better|but|however|now|also|please|question"
+    r"|i think|i(?:['’]ve)? noticed|/\w+"
     r"|(?:take a )?look (?:at|into))\b[,: ]*|请你?|帮我|麻烦|顺便)+"
     r"|[,， ]*(?:can you (?:take a look|check|fix it|look into it)|please|[看查]一?下)\W*$",
     re.IGNORECASE,
@@ -157,10 +158,8 @@ def _worth(part: Part, turns: list[Turn], candidates: list[Candidate]) -> dict[s
 
 
 def _is_telling(candidate: Candidate) -> bool:
-    is_headline = candidate.origin in ("plan", "commit") or (
-        candidate.origin == "request" and is_chinese(candidate.text)
-    )
-    return len(telling_terms(candidate.text)) >= (1 if is_headline else 2)
+    is_terse_task = candidate.origin == "request" and len(candidate.text) > 8 and count_han(candidate.text)
+    return len(telling_terms(candidate.text)) >= (1 if is_terse_task or candidate.origin in ("plan", "commit") else 2)
 
 
 def text_value(text: str, worth: dict[str, float]) -> float:

@@ -16,6 +16,7 @@ from daymem.distill.offline.candidates import (
 from daymem.distill.offline.decisions import find_decisions, find_open_items
 from daymem.distill.offline.statements import as_statement, read_lines
 from daymem.distill.offline.work_terms import in_past_tense, telling_terms, terms_of
+from daymem.distill.offline.work_title import choose_title
 from daymem.distill.parts import Part
 
 AS_DEED: dict[Origin, float] = {"todo": 1.1, "report": 1.0, "heading": 0.7}
