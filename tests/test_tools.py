@@ -136,7 +136,7 @@ def test_an_agent_cannot_replace_the_users_caption(user):
 
 def test_the_dictionary_tools_can_be_left_out(user):
     user("config", "set", "dictionary", "false")
-    assert len(available_tools(user.store)) == 5 and "记忆分区" not in user("prompt").stdout
+    assert len(available_tools(user.store)) == 6 and "记忆分区" not in user("prompt").stdout
 
 
 def test_the_prompt_is_small_steady_and_right_on_a_new_day(user):

@@ -100,7 +100,7 @@ def examine(job: Job) -> tuple[DayState, FileChanges]:
         return record, {} if job.expired else _leftovers(store, job.day, entry, stored)
     # An offline entry also depends on what was done. A model's does not: new actions are no reason to pay again.
     parts = split_day(talk, log.actions)
-    labels = [(part.digest, part.project, [one.title for one in part.messages[-1:]]) for part in parts]
+    labels = [(part.digest, project_name(part.project), [one.title for one in part.messages[-1:]]) for part in parts]
     digest = files.digest(VERSION, record.digest, labels, store.settings.project_names)
     remake = entry is None or _needs_offline(entry, record.digest, digest, log.in_progress, job)
     if remake:

@@ -99,14 +99,14 @@ def _requests(turns: list[Turn]) -> Iterator[Candidate]:
             asking = ASKS_FOR.search(line.text)
             text = POLITE.sub("", line.text[asking.end() :] if asking else line.text).strip(EDGE + "?？")
             weight = _as_task(text, is_opening=at == 0) * (1 if asking else 0.85**place) * _plainness(text)
-            weight *= 0.75 ** len(VAGUE.findall(text))
+            weight *= 0.7 ** len(VAGUE.findall(text))
             yield Candidate(text, "request", weight * (turn_weight + (0.3 if at == 0 else 0)))
 
 
 def _as_task(request: str, is_opening: bool) -> float:
     """How likely it is to name the task, and not to remark on the way."""
     if count_han(request):
-        return 1.7 if is_opening else 0.7
+        return 1.7 if is_opening and len(request) > 4 else 0.7
     if request.partition(" ")[0].lower() in work_words().past:
         return 1.25
     return 0.7 if is_opening else 0.45
@@ -168,7 +168,8 @@ def text_value(text: str, worth: dict[str, float]) -> float:
 
 
 def sized(text: str, chinese: int = 64, english: int = 150) -> str:
-    return capitalise(shorten(text, chinese if is_chinese(text) else english))
+    short = shorten(text, chinese if is_chinese(text) else english)
+    return short if count_han(text) else capitalise(short)
 
 
 def speaks_chinese(part: Part) -> bool:

@@ -6,7 +6,7 @@ from datetime import datetime
 from daymem.core.conversations import AFTER_SUBJECT, Conversation, gist_texts
 from daymem.core.project_names import shown_name
 from daymem.core.shapes import DayEntry, Event, Message
-from daymem.core.text import is_chinese, one_line
+from daymem.core.text import count_han, is_chinese, one_line
 from daymem.distill.offline.chat import MOST_EVENTS, read_sentences, shorten
 from daymem.distill.offline.topics import MOST_ENTITIES, MOST_KEYWORDS, Topics
 from daymem.distill.offline.work_terms import telling_terms
@@ -60,11 +60,11 @@ def _leaders(work: list[Conversation]) -> list[Conversation]:
 
 
 def _joined(texts: list[str]) -> str:
-    return ("；" if is_chinese("".join(texts)) else "; ").join(texts)
+    return ("；" if count_han("".join(texts)) else "; ").join(texts)
 
 
 def _labelled(label: str, text: str) -> str:
-    return f"{label}{'：' if is_chinese(text) else ': '}{text}" if label and text else label or text
+    return f"{label}{'：' if count_han(text) else ': '}{text}" if label and text else label or text
 
 
 def _title(work: list[Conversation], chats: list[Conversation]) -> str:

@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from daymem.core.conversations import Gist
+from daymem.core.conversations import AFTER_SUBJECT, Gist
 from daymem.distill.offline.candidates import (
     ACHIEVED,
     Candidate,
@@ -41,6 +41,8 @@ def describe_work(part: Part) -> WorkGist:
     deeds = [one for one in deeds if _distinct([one.text], decided + left_open)]
     outcome = _choose_outcome(deeds, worth) or _outcome_of_last_resort(part)
     title = choose_title(part, candidates, worth, outcome.text)
+    if sized(outcome.text) == title.rpartition(AFTER_SUBJECT)[2]:
+        outcome = _choose_outcome([one for one in deeds if one != outcome], worth) or outcome
     done = _choose_done(deeds, worth, [title, outcome.text, *decided, *(one.detail for one in part.of_kind("commit"))])
     gist = Gist(title=title, outcome=sized(outcome.text), done=done, decided=decided, open=left_open)
     return WorkGist(gist, outcome.message)

@@ -6,19 +6,23 @@ from pathlib import PurePosixPath
 
 from daymem.core.conversations import AFTER_SUBJECT, TRUNKS
 from daymem.core.text import count_han, is_chinese
-from daymem.distill.offline.candidates import DANGLING, Candidate, Origin, sized, speaks_chinese, text_value
+from daymem.distill.offline.candidates import CODE_NAME, DANGLING, Candidate, Origin, sized, speaks_chinese, text_value
 from daymem.distill.offline.statements import plain
 from daymem.distill.offline.work_terms import telling_terms, terms_of
 from daymem.distill.parts import Part
 
 AS_TITLE: dict[Origin, float] = {
     "plan": 3.0,
-    "commit": 2.0,
+    "commit": 1.8,
     "todo": 0.8,
     "heading": 0.7,
     "report": 0.55,
     "request": 1.0,
 }
+
+
+FEW_CANDIDATES = 12
+NOT_PLAIN = re.compile(rf"\([^)]*\)|{CODE_NAME.pattern}", re.ASCII)
 
 
 def choose_title(part: Part, candidates: list[Candidate], worth: dict[str, float], outcome: str) -> str:
@@ -30,7 +34,10 @@ def choose_title(part: Part, candidates: list[Candidate], worth: dict[str, float
         title = _as_title(candidate.text)
         fit = 0.6 if title.endswith("…") or DANGLING.search(title) else 1.0
         fit *= 0.35 if chinese and not count_han(title) else 1
-        fit *= 0.45 if candidate.text == outcome else 1 - 0.25 * candidate.place
+        fit *= 1 if chinese or len(telling_terms(NOT_PLAIN.sub(" ", title))) > 1 else 0.35
+        fit *= 1 - 0.25 * candidate.place
+        if candidate.text == outcome:  # a short session has little else to say, and should not say it twice
+            fit *= 0.45 if len(candidates) < FEW_CANDIDATES else 1
         return text_value(title, worth) * AS_TITLE[candidate.origin] * candidate.weight * fit
 
     best = max(candidates, key=value, default=None)
