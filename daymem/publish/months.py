@@ -12,7 +12,8 @@ from daymem.core.errors import log
 from daymem.core.workers import Workers
 from daymem.publish.days import gather_day
 from daymem.publish.ledger import Ledger
-from daymem.publish.output import put_twins
+from daymem.publish.output import put, put_twins
+from daymem.publish.quotes import StoredQuote, day_quotes
 from daymem.search.postings import encode_groups
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
@@ -96,9 +97,10 @@ def _keep_month(job: MonthJob, ledger: Ledger) -> bool:
 
 
 def publish_month(job: MonthJob) -> MonthDone:
-    """Write a month's day files, pictures and postings. The newest month's postings are returned instead."""
+    """Write a month's day files, pictures, quotes and postings. The newest month's postings are returned instead."""
     store, written, cards, extras, counts = Store(job.root), [], [], [], []
     problems: list[str] = []
+    quotes: dict[str, list[StoredQuote]] = {}
     for one in job.days:
         day = gather_day(store, job.site, one.day, one.expired, problems)
         if day is None:
@@ -108,8 +110,10 @@ def publish_month(job: MonthJob) -> MonthDone:
         counts.append((day_of_month(one.day), terms))
         cards.append(day_card(day, length))
         extras.append(card_extras(day))
+        quotes[one.day] = day_quotes(day)
         for picture in extras[-1]["pictures"]:
             written += [picture["path"], picture["thumb"]]
+    written.append(put(job.site, paths.month_quotes(job.month), site_json(quotes)))
     shard = shards.encode_shard({"month": job.month, "days": cards}, extras, encode_groups(counts))
     if job.newest:
         return MonthDone(written, problems, shard)

@@ -40,7 +40,7 @@ class Contents:
         yield from self.month_pages()
         yield from self.year_pages()
         yield from self.picture_pages()
-        yield from thread_pages(self.threads, self.cards)
+        yield from thread_pages(self.threads, self.cards, stamps)
         if self.notes.exist:
             yield from self.dictionary_pages()
 

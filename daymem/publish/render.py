@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 from urllib.parse import quote
 
 from daymem.core import files
@@ -10,11 +10,12 @@ from daymem.core.errors import DaymemError
 from daymem.core.text import one_line
 from daymem.publish.markdown import to_html
 from daymem.publish.output import built_day, put
+from daymem.publish.quotes import read_quotes
 from daymem.publish.wording import format_count, format_date, strings
 from daymem.search.passages import message_url
 from daymem.site import paths
 from daymem.site.day import by_session, day_pictures
-from daymem.site.shapes import PublishedDay, PublishedMessage
+from daymem.site.shapes import LinkedPicture, PublishedDay, PublishedMessage
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -50,6 +51,15 @@ class Page(NamedTuple):
     context: Context
 
 
+class ThreadRow(NamedTuple):
+    """Users' templates unpack it, so it never gains a field."""
+
+    day: str
+    title: str
+    event: str
+    pictures: list[LinkedPicture]
+
+
 @cache
 def environment(language: str, overrides: Path | None = None, stamp: str = "") -> "Environment":
     """`stamp` only makes a new environment when a long-running process meets changed overrides."""
@@ -74,6 +84,8 @@ def environment(language: str, overrides: Path | None = None, stamp: str = "") -
 def render(job: tuple[Look, Page]) -> list[str]:
     """Write a page, or all the pages of a day, and return their names."""
     look, page = job
+    if "subject" in page.context and page.template == "thread.html":
+        page = with_quotes(look.site, page)
     pages = day_pages(look.site, page) if page.template == "day.html" else [page]
     return [put(look.site, one.name, files.utf8(_html(look, one))) for one in pages]
 
@@ -87,6 +99,15 @@ def _html(look: Look, page: Page) -> str:
     except TemplateError as error:
         place = f"{getattr(error, 'filename', None) or page.template}:{getattr(error, 'lineno', '')}".rstrip(":")
         raise DaymemError(f"{place}: {error}. Mend the template in {look.overrides}, or remove it.") from None
+
+
+def with_quotes(site: Path, page: Page) -> Page:
+    """A thread's sentences are read here, so that only a page that has changed pays for them."""
+    rows = cast(list[ThreadRow], page.context["days"])
+    quotes = read_quotes(site, str(page.context["subject"]), [row.day for row in rows])
+    days = [row._replace(event=quotes[row.day].text if row.day in quotes else "") for row in rows]
+    links = {day: quote.url for day, quote in quotes.items()}
+    return page._replace(context=page.context | {"days": days, "links": links})
 
 
 def day_pages(site: Path, page: Page) -> list[Page]:

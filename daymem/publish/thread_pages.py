@@ -2,26 +2,34 @@
 
 from collections.abc import Iterator
 
-from daymem.publish.render import Context, Page
-from daymem.publish.threads import Threads, active
+from daymem.publish.render import Context, Page, ThreadRow
+from daymem.publish.threads import Thread, Threads, active
 from daymem.site.shapes import FullCard
 
 LISTED_THREADS = 150
 
 
-def thread_pages(threads: Threads, cards: dict[str, FullCard]) -> Iterator[Page]:
+def thread_pages(threads: Threads, cards: dict[str, FullCard], stamps: dict[str, str]) -> Iterator[Page]:
     for thread in threads.all:
-        label, days = thread.name.casefold(), []
-        for day in thread.days:
-            card = cards[day]
-            event = next((event for event in card["events"] if label in event.casefold()), "")
-            days.append((day, card["title"], event, card["pictures"][:1]))
-        yield Page(thread.url, "thread.html", {"thread": thread_link(thread), "days": days})
+        yield Page(thread.url, "thread.html", thread_context(thread, cards, stamps))
     current = active(threads.all, max(cards))[:LISTED_THREADS] if cards else []
     urls = {thread.url for thread in current}
     others = sorted((one for one in threads.all if one.url not in urls), key=lambda one: -len(one.days))
     groups = {"activeThreads": current, "earlierThreads": others[:LISTED_THREADS]}
     yield Page("threads.html", "threads.html", {"groups": {k: list(map(thread_link, v)) for k, v in groups.items()}})
+
+
+def thread_context(thread: Thread, cards: dict[str, FullCard], stamps: dict[str, str]) -> Context:
+    rows = []
+    for day in thread.days:
+        card = cards[day]
+        event = next((event for event in card["events"] if thread.name.casefold() in event.casefold()), "")
+        rows.append(ThreadRow(day, card["title"], event, card["pictures"][:1]))
+    context: Context = {"thread": thread_link(thread), "days": rows, "links": {}}
+    if thread.kind != "project":
+        # The renderer looks up the subject's sentences. The stamps have the page made again when one may have changed.
+        context |= {"subject": thread.name, "stamps": [stamps[day] for day in thread.days]}
+    return context
 
 
 def thread_link(thread: Thread) -> Context:

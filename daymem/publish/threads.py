@@ -6,11 +6,14 @@ from datetime import date
 from typing import Literal, NamedTuple
 
 from daymem.core import files
+from daymem.publish.mentions import is_named
 from daymem.site.shapes import FullCard
 
 ThreadKind = Literal["project", "name", "topic"]
 FEWEST_DAYS = {"project": 2, "name": 3, "topic": 3}
 RUN_DAYS = 30  # within which a topic must come up three times
+LEAST_HEADLINES_OF_A_NAME = 1 / 3  # of its days
+LEAST_HEADLINES_OF_A_TOPIC = 1 / 2
 SAME_STORY = 0.7
 ACTIVE_DAYS = 14
 
@@ -24,7 +27,7 @@ class Thread(NamedTuple):
 
 class Threads(NamedTuple):
     all: list[Thread]  # the most recently active first
-    everywhere: set[str]  # labels that are too common to say anything
+    everywhere: set[str]  # labels that say nothing: too common, or no word at all
 
 
 @dataclass
@@ -41,6 +44,11 @@ class Label:
         if self.uses["project"]:
             return "project"
         return "name" if 3 * self.uses["name"] >= len(self.days) else "topic"
+
+    @property
+    def is_often_the_subject(self) -> bool:
+        share = LEAST_HEADLINES_OF_A_NAME if self.kind == "name" else LEAST_HEADLINES_OF_A_TOPIC
+        return len(self.headlines) >= share * len(self.days)
 
 
 def collect_labels(cards: list[FullCard]) -> dict[str, Label]:
@@ -60,7 +68,7 @@ def collect_labels(cards: list[FullCard]) -> dict[str, Label]:
                 label = labels[key]
                 label.days[card["date"]] = None
                 label.uses[kind] += 1
-                if key in title or (kind == "topic" and at == 0):
+                if is_named(key, title) or (kind == "topic" and at == 0):
                     label.headlines.add(card["date"])
     return labels
 
@@ -70,7 +78,7 @@ def find_threads(cards: list[FullCard]) -> Threads:
     for key, label in collect_labels(cards).items():
         if len(label.days) < min(FEWEST_DAYS.values()):
             continue
-        if is_everywhere(len(label.days), len(cards), label.kind):
+        if is_everywhere(label, len(cards)) or is_meaningless(label):
             everywhere.add(key)
         elif len(label.days) >= FEWEST_DAYS[label.kind] and is_story(label):
             url = f"threads/{files.digest(key, length=12)}.html"
@@ -78,10 +86,23 @@ def find_threads(cards: list[FullCard]) -> Threads:
     return Threads(sorted(distinct(threads), key=lambda one: (one.days[-1], len(one.days)), reverse=True), everywhere)
 
 
-def is_everywhere(count: int, total: int, kind: ThreadKind) -> bool:
-    """A young diary may well be mostly about one thing, so the share allowed falls as it grows."""
-    allowed = 0.8 * total if kind == "project" else min(0.6 * total, 15 + 0.12 * total)
-    return count > max(4, allowed)
+def is_everywhere(label: Label, total: int) -> bool:
+    """Frequency alone does not tell the town one lives in from the exam that took the year: being the subject does."""
+    if label.kind == "project":
+        allowed = 0.8 * total
+    elif label.is_often_the_subject:
+        allowed = total if label.kind == "name" else 0.6 * total
+    else:  # a young diary may well be mostly about one thing, so the share falls as it grows
+        allowed = min(0.6 * total, 15 + 0.12 * total)
+    return len(label.days) > max(4, allowed)
+
+
+def is_meaningless(label: Label) -> bool:
+    """A bare number or a single letter, whichever distiller wrote it. A work may be called 1984."""
+    text = label.spelling
+    if label.kind == "project" or (label.kind == "name" and len(text) > 2):
+        return False
+    return not any(map(str.isalpha, text)) or (text.isascii() and len(text) == 1)
 
 
 def is_story(label: Label) -> bool:
@@ -91,7 +112,7 @@ def is_story(label: Label) -> bool:
         return True
     numbers = [date.fromisoformat(day).toordinal() for day in label.days]
     in_a_run = any(later - earlier <= RUN_DAYS for earlier, later in zip(numbers, numbers[2:], strict=False))
-    return in_a_run and 2 * len(label.headlines) >= len(label.days)
+    return in_a_run and label.is_often_the_subject
 
 
 def distinct(threads: list[Thread]) -> list[Thread]:

@@ -27,6 +27,7 @@ BUILT_FILE = (
     rf"days/{_DAY}(-\d+)?\.html|data/{_DAY}\.js(on)?|(media|thumbs)/{_DAY}/[0-9a-f]{{64}}\.[a-z]{{3,4}}"
     rf"|(months|pictures)/\d{{4}}-\d\d\.html|years/\d{{4}}\.html|(threads|entries)/{_HASH}\.html"
     r"|(index/\d{4}-\d\d|anniversaries/\d\d|notes|dictionary)\.js(on)?|dictionary\.html"
+    r"|quotes/\d{4}-\d\d\.json"
 )
 
 
@@ -47,6 +48,10 @@ def days_in(site: Path) -> set[str]:
 
 def month_index(month: str) -> str:
     return f"index/{month}.json"
+
+
+def month_quotes(month: str) -> str:
+    return f"quotes/{month}.json"
 
 
 def script_twin(name: str) -> str:
