@@ -12,8 +12,8 @@ from daymem.site.shapes import FullCard
 ThreadKind = Literal["project", "name", "topic"]
 FEWEST_DAYS = {"project": 2, "name": 3, "topic": 3}
 RUN_DAYS = 30  # within which a topic must come up three times
-LEAST_HEADLINES_OF_A_NAME = 1 / 3  # of its days
-LEAST_HEADLINES_OF_A_TOPIC = 1 / 2
+LEAST_HEADLINES_OF_A_NAME = 0.4  # of its days
+LEAST_HEADLINES_OF_A_TOPIC = 0.5
 SAME_STORY = 0.7
 ACTIVE_DAYS = 14
 
