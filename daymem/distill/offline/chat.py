@@ -1,12 +1,24 @@
 """Chats, as opposed to working sessions: what the person told is what happened."""
 
+import heapq
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
 from daymem.core.shapes import DayEntry, Event, Message
 from daymem.core.text import is_chinese, one_line
+from daymem.distill.offline.chat_titles import (
+    LONGEST_CHINESE_TITLE,
+    LONGEST_ENGLISH_TITLE,
+    Headline,
+    choose_subjects,
+    find_headlines,
+    with_other_news,
+    word_worth,
+)
+from daymem.distill.offline.phrases import ABOUT_THE_CHAT, HAPPENED, RESOLVED, told_part
 from daymem.distill.offline.sentences import EDGE, split_clauses, split_sentences
 from daymem.distill.offline.topics import Sentence, Topics
 from daymem.distill.offline.vocabulary import vocabulary
@@ -23,26 +35,16 @@ PROSE_READ = 1500  # characters of a person's message
 ANSWERS_READ = 2000  # characters of all the answers together: they weigh little, and segmenting is the cost
 LEAST_READ_OF_AN_ANSWER = 60
 
-HAPPENED = re.compile(
-    r"今天|今早|今晚|昨|刚|上午|下午|决定|终于|完成|确定|定了|收到|发现|报错|修好|原因是|改成|上线|报名|买了|去了"
-    r"|\b(?:today|yesterday|finally|recently|ago|last \w+"
-    r"|(?:i|we) (?:just |also )?(?:\w{3,}ed|went|got|took|made|met|bought|found|ran|won|lost|saw|had))\b",
-    re.IGNORECASE,
-)
-ABOUT_THE_CHAT = re.compile(r"[你您]|这个(?:建议|主意|思路|方法|办法|框架)|\byour?\b|\bthanks?\b", re.IGNORECASE)
-LEAD_IN = re.compile(
-    r"^(?:你好|您好|请问|请你?(?=帮)|麻烦你?|能不能|可以(?=帮)|帮我(?:看看|看一?下)?|我们(?!家)|我(?![家妈爸的姐哥妹弟儿女老朋同对和跟与们])"
-    r"|今天|今早|刚刚|刚才|刚(?!好)|最近|现在|正在|就是|其实|另外|还有|然后|但是?|不过|所以|而且|因为|特别是|比如说?|包括|首先|想(?![法到起象])|又|还(?![款贷书有是])|也"
-    r"|(?:and|but|so|also|please|can you|could you|help me|i'm|i am|i've|i have|i|we|just|recently|today|yesterday"
-    r"|last \w+|actually|lately)\b(?!')[, ]*)+",
-    re.IGNORECASE,
-)
-
 
 class Candidate(NamedTuple):
     sentence: Sentence
     keys: list[str]  # of its words that have a score
     weight: float
+
+
+class Conversation(NamedTuple):
+    messages: list[Message]
+    sentences: list[Sentence]
 
 
 class ChatGist(NamedTuple):
@@ -62,21 +64,56 @@ def describe_chats(messages: list[Message]) -> Chats:
     topics = Topics(sentences)
     ranked = rank_sentences(sentences, topics.scores)
     events = choose_events(ranked, sentences)
+    gists = {}
+    voices = []
+    for session, conversation in by_conversation(messages, sentences).items():
+        worth = word_worth(conversation.sentences, topics.scores)
+        own_voices = find_headlines(conversation.sentences, worth)
+        gists[session] = write_gist(conversation, choose_subjects(own_voices), worth)
+        voices += own_voices
     entry = DayEntry(
-        title=choose_title(ranked, topics.scores) or plain_title(messages, sentences),
+        title=write_title(with_other_news(choose_subjects(voices), voices)) or plain_title(messages, sentences),
         summary=write_summary(events, ranked, sentences) or plain_title(messages, sentences),
         events=[Event(event_text(sentence), sentence.message.id) for sentence in events],
         keywords=topics.keywords(),
         entities=topics.entities(),
     )
-    gists = {}
-    for session in dict.fromkeys(message.session for message in messages):
-        own_messages = [message for message in messages if message.session == session]
-        own = [sentence for sentence in ranked if sentence.message.session == session]
-        own = own or [sentence for sentence in sentences if sentence.message.session == session]
-        title = own_messages[0].title or choose_title(own, topics.scores) or plain_title(own_messages, own)
-        gists[session] = ChatGist(title, event_text(own[0]) if own else "")
     return Chats(entry, gists)
+
+
+def by_conversation(messages: list[Message], sentences: list[Sentence]) -> dict[str, Conversation]:
+    conversations: defaultdict[str, Conversation] = defaultdict(lambda: Conversation([], []))
+    for message in messages:
+        conversations[message.session].messages.append(message)
+    for sentence in sentences:
+        conversations[sentence.message.session].sentences.append(sentence)
+    return conversations
+
+
+def write_gist(conversation: Conversation, subjects: list[Headline], worth: dict[str, float]) -> ChatGist:
+    messages, sentences = conversation
+    title = messages[0].title or write_title(subjects) or plain_title(messages, sentences)
+    if not sentences:
+        return ChatGist(title, "")
+    in_the_title = {headline.sentence.text for headline in subjects}
+    others = [sentence for sentence in sentences if sentence.text not in in_the_title] or sentences
+    outcome = max(others, key=lambda sentence: outcome_value(sentence, worth))
+    return ChatGist(title, event_text(outcome))
+
+
+def outcome_value(sentence: Sentence, worth: dict[str, float]) -> float:
+    """What the person resolved to do comes first. Otherwise it is the fullest statement, be it the assistant's."""
+    keys = {word.key for word in sentence.words}
+    value = math.sqrt(1 + math.fsum(worth.get(key, 0) for key in keys))
+    if sentence.text.endswith((*QUESTION, ":", "：")):
+        return value * 0.1
+    if sentence.is_personal and sentence.turn and RESOLVED.search(sentence.text):
+        value *= 1.5 if sentence.message.speaker else 2.5
+    if sentence.is_personal and ABOUT_THE_CHAT.search(sentence.text):
+        value *= 0.6
+    if len(sentence.text) > longest_event(chinese=not sentence.text.isascii()):  # it would lose its end
+        value *= 0.6
+    return value
 
 
 def read_sentences(messages: list[Message]) -> list[Sentence]:
@@ -128,11 +165,16 @@ def rank_sentences(sentences: list[Sentence], scores: dict[str, float]) -> list[
             length_penalty = (len(sentence.words) + 4) ** 0.6
             candidates.append(Candidate(sentence, keys, prominence(sentence) / length_penalty))
     candidates.reverse()  # ties go to the earlier sentence
-    left = sorted(candidates, key=value, reverse=True)[:MOST_CANDIDATES]
+    best_first = sorted(candidates, key=value, reverse=True)[:MOST_CANDIDATES]
+    # A value only ever falls, so only the one at the head of the queue need be worked out again.
+    queue = [(-value(candidate), at) for at, candidate in enumerate(best_first)]
     ranked: list[Sentence] = []
-    while left and len(ranked) < MOST_RANKED:
-        best_at = max(range(len(left)), key=lambda at: value(left[at]))
-        best = left.pop(best_at)
+    while queue and len(ranked) < MOST_RANKED:
+        queued_value, at = heapq.heappop(queue)
+        best = best_first[at]
+        if value(best) < -queued_value:
+            heapq.heappush(queue, (-value(best), at))
+            continue
         ranked.append(best.sentence)
         for key in best.keys:
             worth[key] *= WORTH_AFTER_USE
@@ -140,26 +182,29 @@ def rank_sentences(sentences: list[Sentence], scores: dict[str, float]) -> list[
 
 
 def choose_events(ranked: list[Sentence], sentences: list[Sentence]) -> list[Sentence]:
-    """One from each conversation first, then one a message, then whatever else a thin day has."""
+    """One from each conversation first, then one a message, then whatever else a thin day has.
+
+    A question or an order is an event only where its conversation has nothing else.
+    """
     said = {sentence.message.id for sentence in sentences if sentence.is_personal}
     sessions = {sentence.message.session for sentence in sentences}
     wanted = min(MOST_EVENTS, max(FEWEST_EVENTS, len(sessions) + len(said) // 4))
-    chosen: list[Sentence] = []
-    personal = [sentence for sentence in ranked if sentence.is_personal]
-    statements = [sentence for sentence in ranked if not sentence.text.endswith(QUESTION)]
+    chosen: dict[str, Sentence] = {}  # by its text as an event
+    statements = [sentence for sentence in ranked if told_part(sentence.text)]
+    told = [sentence for sentence in statements if sentence.is_personal]
 
     def fill(room: int, pool: list[Sentence], one_per: Callable[[Message], str] | None = None) -> None:
         for sentence in pool:
             if len(chosen) >= room:
                 break
-            is_taken = one_per and any(one_per(one.message) == one_per(sentence.message) for one in chosen)
-            if not is_taken and event_text(sentence) not in map(event_text, chosen):
-                chosen.append(sentence)
+            is_taken = one_per and any(one_per(one.message) == one_per(sentence.message) for one in chosen.values())
+            if not is_taken:
+                chosen.setdefault(event_text(sentence), sentence)
 
-    fill(wanted, personal, one_per=lambda message: message.session)
-    fill(wanted, personal, one_per=lambda message: message.id)
-    fill(FEWEST_EVENTS, personal + statements)
-    return in_order(chosen, sentences)
+    fill(wanted, told + [one for one in ranked if one.is_personal], one_per=lambda message: message.session)
+    fill(wanted, told, one_per=lambda message: message.id)
+    fill(FEWEST_EVENTS, told + statements)
+    return in_order(list(chosen.values()), sentences)
 
 
 def in_order(chosen: list[Sentence], sentences: list[Sentence]) -> list[Sentence]:
@@ -178,7 +223,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def longest_title(chinese: bool) -> int:
-    return 26 if chinese else 64
+    return LONGEST_CHINESE_TITLE if chinese else LONGEST_ENGLISH_TITLE
 
 
 def longest_event(chinese: bool) -> int:
@@ -186,7 +231,8 @@ def longest_event(chinese: bool) -> int:
 
 
 def event_text(sentence: Sentence) -> str:
-    return speaker_label(sentence) + shorten(sentence.text, longest_event(is_chinese(sentence.text)))
+    text = told_part(sentence.text) or sentence.text
+    return speaker_label(sentence) + shorten(text, longest_event(is_chinese(text)))
 
 
 def speaker_label(sentence: Sentence) -> str:
@@ -196,46 +242,16 @@ def speaker_label(sentence: Sentence) -> str:
     return "助手：" if is_chinese(sentence.text) else "Assistant: "
 
 
-def choose_title(ranked: list[Sentence], scores: dict[str, float]) -> str:
-    """The clause, or two, of a leading sentence that holds most of the day's words, without its lead-in."""
-    personal = [sentence for sentence in ranked if sentence.is_personal]
-    leading = personal[:8] if personal else ranked[:3]
-    best = ""
-    best_value = 0.0
-    for sentence in leading:
-        clauses = split_clauses(sentence.text)
-        limit = longest_title(is_chinese(sentence.text))
-        sentence_weight = prominence(sentence) ** 1.5
-        for at in range(len(clauses)):
-            for count in (1, 2):
-                text = LEAD_IN.sub("", "".join(clauses[at : at + count]).strip()).strip(EDGE)
-                shown = one_line(text, limit)
-                keys = dict.fromkeys(word.key for word in sentence.words if word.text in shown)
-                value = sum(scores.get(key, 0) for key in keys) / (len(shown) + limit) ** 0.7
-                value *= sentence_weight
-                value *= title_fit(at, is_cut=shown != text, is_short=len(shown) < limit // 4)
-                if count == 2 and at + count < len(clauses):  # the second clause may need the third
-                    value *= 0.85
-                if value > best_value:
-                    best = shown
-                    best_value = value
-    return capitalise(best)
-
-
-def title_fit(clauses_before: int, is_cut: bool, is_short: bool) -> float:
-    """1 for a title that opens its sentence and has a good length."""
-    fit = 0.85**clauses_before
-    if is_cut:
-        fit *= 0.75
-    if is_short:
-        fit *= 0.6
-    return fit
+def write_title(subjects: list[Headline]) -> str:
+    texts = [headline.text for headline in subjects]
+    separator = "；" if is_chinese("".join(texts)) else "; "
+    return separator.join(map(capitalise, texts))
 
 
 def capitalise(title: str) -> str:
     """Only a plain English word, so that iPhone and main.py stay as they are."""
     first_word, _, _ = title.partition(" ")
-    if re.fullmatch("[a-z']+", first_word) and not is_chinese(title):
+    if re.fullmatch("[a-z'’]+,?", first_word) and not is_chinese(title):
         return title[0].upper() + title[1:]
     return title
 

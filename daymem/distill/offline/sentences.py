@@ -18,14 +18,23 @@ NOT_PROSE = re.compile(
 )
 MARKUP = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)|https?://[!-~]+|\[REDACTED\]|</?[A-Za-z][^<>]*>|\*\*|`|~~")
 LINE_START = re.compile(r"^\s*(?:#{1,6}\s|[-*+•]\s|\d{1,2}(?:[.)]\s|、))+")
+# After these a full stop ends no sentence: St. Louis, Prof. Okafor.
+ABBREVIATIONS = "Mr|Mrs|Ms|Dr|Prof|St|Mt|Ft|Sr|Jr|Gen|Gov|Sen|Rev|Capt|Sgt|Lt|vs|cf|approx|incl|esp"
+BEFORE_A_NUMBER = "No|Fig|Vol|Ch|Apt|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Sept|Oct|Nov|Dec"
 SENTENCE_END = re.compile(
-    r"(?<=[。！？；])(?![”’」）])|(?<=[!?])(?=\s|[^ -~])|(?<=\w\w\.)(?<!Mr\.)(?<!Dr\.)(?<!vs\.)\s"
+    r"(?<=[。！？；])(?![”’」）])|(?<=[!?])(?=\s|[^ -~])|(?<=\w\w\.)"
+    + "".join(rf"(?<!\b{word}\.)" for word in ABBREVIATIONS.split("|"))
+    + "".join(rf"(?!(?<=\b{word}\.) \d)" for word in BEFORE_A_NUMBER.split("|"))
+    + r"(?!(?:(?<=etc\.)|(?<=Inc\.)|(?<=Ltd\.)|(?<=Ave\.)) [a-z])\s"
 )
 CLAUSE_END = re.compile(r"(?<=[，：])|(?<=[,:])(?=\s|[^ -~])|(?<= [-–—] )|(?<=——)")
 ENGLISH_PLEASANTRY = (
-    r"(?:hi|hey|hello|thanks?|wow|yeah|yes|yep|no|ok|okay|oh|well|sure|great|cool|awesome|congrats|sorry|bye|so|btw"
-    r"|anyways?|by the way|guess what|long time no|(?:good|great|nice|glad) to|good (?:morning|night|evening|luck)"
-    r"|hope you|how are you|how have you|how's it|that's|that sounds|sounds|you're welcome)\b"
+    r"(?:hi|hey|hello|thanks?|wow|woah|whoa|congrats|sorry|bye|guess what|long time no|(?:good|great|nice|glad) to"
+    r"|good (?:morning|night|evening|luck)|hope you|how are you|how have you|how['’]s it|that['’]s|that sounds|sounds"
+    r"|you['’]re welcome)(?![\w-])"
+    # These also begin sentences that matter ("No disk space left"), so they count only when little follows.
+    r"|(?:yeah|yes|yep|yup|no|ok|okay|oh|oops|well|sure|great|cool|awesome|so|btw|fyi|anyways?|by the way)"
+    r"(?: \w+)?\W*$"
 )
 # In characters.
 LONGEST_CHINESE_PLEASANTRY = 14
@@ -60,7 +69,7 @@ def split_clauses(sentence: str) -> list[str]:
 
 
 def _is_prose(sentence: str) -> bool:
-    letters = sum(char.isalnum() or char == " " for char in sentence)
+    letters = sum(map(str.isalnum, sentence)) + sentence.count(" ")
     return len(sentence.strip(EDGE)) >= 2 and letters >= LEAST_LETTER_SHARE * len(sentence)
 
 
@@ -68,7 +77,8 @@ def _is_prose(sentence: str) -> bool:
 def _pleasantry() -> re.Pattern[str]:
     chinese = "|".join(vocabulary().lists["pleasantries"])
     return re.compile(
-        rf"\s*(?:(?:太|真的?|非常|特别)?(?:{chinese})|[好对行是早][，！。]|{ENGLISH_PLEASANTRY})", re.IGNORECASE
+        rf"\s*(?:(?:太|真的?|非常|特别)?(?:{chinese})|(?:[好对行是早]|收到了?)[，！。]|{ENGLISH_PLEASANTRY})",
+        re.IGNORECASE,
     )
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -38,6 +39,8 @@ class Topics:
         self._counts: defaultdict[str, float] = defaultdict(float)
         self._personal: set[str] = set()
         self._words: dict[str, Word] = {}
+        self._named: Counter[str] = Counter()  # how often the person wrote a word as a name
+        self._in_lower_case: Counter[str] = Counter()
         self._speakers = {sentence.message.speaker.lower() for sentence in sentences} - {""}
         for sentence in sentences:
             for word in sentence.words:
@@ -71,6 +74,10 @@ class Topics:
                 self._words[word.key] = word
             if sentence.is_personal:
                 self._personal.add(word.key)
+                if word.is_name:
+                    self._named[word.key] += 1
+            if not word.is_name and word.text.islower():
+                self._in_lower_case[word.key] += 1
 
     def _compound(self, text: str, left: Word, right: Word) -> Word | None:
         both_telling_nouns = left.weight and left.is_noun and right.weight and right.is_noun
@@ -86,12 +93,18 @@ class Topics:
             f"{left.key} {right.key}", joined, left.start, weight, is_noun=True, is_name=left.is_name and bool(gap)
         )
 
+    @cached_property
     def _best_first(self) -> list[Word]:
-        return sorted(self._words.values(), key=lambda word: (-self.scores[word.key], word.key))
+        subjects = [word for word in self._words.values() if not vocabulary().is_generic(word.text)]
+        return sorted(subjects, key=lambda word: (-self.scores[word.key], word.key))
+
+    def _is_name(self, word: Word) -> bool:
+        """A heading or emphasis gives any word a capital, but a name seldom goes without."""
+        return self._named[word.key] > self._in_lower_case[word.key]
 
     def keywords(self) -> list[str]:
         chosen: list[str] = []
-        ranked = self._best_first()
+        ranked = self._best_first
         for word in ranked:
             is_weak = self.scores[word.key] < LEAST_KEYWORD_SHARE * self.scores[ranked[0].key]
             enough = is_weak and len(chosen) >= FEWEST_KEYWORDS
@@ -104,10 +117,8 @@ class Topics:
     def entities(self) -> list[str]:
         personal = [sentence.text for sentence in self._sentences if sentence.is_personal]
         works = Counter(title for text in personal for title in WORK_TITLE.findall(text))
-        titled = Counter(name for text in personal for name in vocabulary().titled_person.findall(text))
-        whole_words = {word.text for sentence in self._sentences for word in sentence.words}
-        people = [name for name in titled if name in whole_words or len(name) > 2]
-        names = [word.text for word in self._best_first() if word.is_name and word.key in self._personal]
+        names = [word.text for word in self._best_first if self._is_name(word)]
+        people = [name for name in names if vocabulary().titled_person.fullmatch(name)]
         chosen: list[str] = []
         for name in [*list(works)[:MOST_OF_A_KIND], *people[:MOST_OF_A_KIND], *names]:
             if len(chosen) < MOST_ENTITIES and not _overlaps(name, chosen):

@@ -1,15 +1,13 @@
 """The fixed word tables, and what they say of each word in a sentence."""
 
 import json
-import logging
 import re
-import sys
-import warnings
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict
 
 from daymem.core.text import count_han
+from daymem.distill.offline.segmenter import GREATEST_RARITY, PERSON_TAG, PLACE_TAG, Segmenter, jieba_tables
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
 
@@ -19,21 +17,22 @@ GUESSED_WEIGHT = 0.7  # of a word that jieba's dictionary lacks
 LEAST_NOUN_WEIGHT = 0.7
 NAME_WEIGHT = 1.1
 GUESSED_RARITY = 9.0
-GREATEST_RARITY = 11.0
 COMMON_COUNT = 200  # in jieba's dictionary
-PERSON_TAG = "nr"
-PLACE_TAG = "ns"
 ORGANISATION_TAG = "nt"
 LONGEST_UNSEGMENTED = 12  # characters of kana, Hangul or Thai, which jieba cannot cut
 LONGEST_SPACED_WORD = 40
+LONGEST_PERSON = 3  # characters of a Chinese name
 LATIN = re.compile(r"[^\W\d_](?:[\w+#]|[.-](?=\w))*")
 IDENTIFIER = re.compile(r".+[A-Z_.\d].*")
 SMALL_TALK = re.compile("^[我你您]|^太[^阳空极原湖平]$|[今昨明]天|会儿|声儿|[您们]$")
 WORDLIKE_SURNAMES = "高钱周段程任"  # as the first of two characters, more often a word: 高管, 周度
-AFTER_A_NAME = "开说聊约讲谈问发打"  # verbs that the segmenter takes for a name's last character
 TOWARDS = "去在到回从往离飞"
 ORGANISATIONS = tuple("院学司会局行心部团所馆")
-TITLED_PERSON = "(?:[老小][{0}]|[{0}](?:老师|医生|大夫|师傅|经理|阿姨|教授|主任|总(?![是结共体算])))"
+# Two characters that start with a surname are often a piece of something else, so a name must stand where one can.
+BEFORE_A_PERSON = tuple("和跟与给向找请叫约帮陪、友事户学弟妹哥姐理监管问练师员长板")
+AFTER_A_PERSON = (*"说聊问讲约也他她、和跟", "推荐", "建议", "提", "告诉", "觉得", "认为", "一起", "发来")
+# A capital after one of these starts a sentence, a heading or a quotation, and so shows no name.
+BEFORE_A_FRESH_START = tuple(':.!?;"“([|>*#-–—→')
 
 
 class Word(NamedTuple):
@@ -46,7 +45,7 @@ class Word(NamedTuple):
 
 
 class Judgement(NamedTuple):
-    """What is true of a Chinese word wherever it stands."""
+    """What is true of a word wherever it stands."""
 
     weight: float
     is_noun: bool
@@ -58,6 +57,7 @@ class WordLists(TypedDict):
 
     chineseFillers: list[str]
     englishFillers: list[str]
+    genericWords: list[str]  # they name a subject only with another word: "driving test", but not "test"
     pleasantries: list[str]
     functionCharacters: str
     surnames: str
@@ -70,14 +70,20 @@ class Vocabulary:
         self.analyser = Analyser(load_tables()["words"])
         self.fillers = {*self.lists["chineseFillers"], *self.lists["englishFillers"], *self.analyser.stop_words}
         self.function_characters = set(self.lists["functionCharacters"])
-        self.titled_person = re.compile(TITLED_PERSON.format(self.lists["surnames"]))
+        self.segmenter = Segmenter(self.lists["surnames"], self.lists["functionCharacters"])
+        self.titled_person = self.segmenter.titled_person
+        self._generic = {word + ending for word in self.lists["genericWords"] for ending in ("", "s", "es")}
+        self._judge_spaced = cache(self._judge_spaced_afresh)
         self._known: dict[str, Judgement] = {}
+
+    def is_generic(self, text: str) -> bool:
+        return self._generic.issuperset(text.lower().split())
 
     def words(self, sentence: str) -> list[Word]:
         found = []
         for run in self.analyser.run.finditer(sentence):
             at = run.start()
-            texts = self._segment(run[0]) if count_han(run[0]) else [run[0][:LONGEST_UNSEGMENTED]]
+            texts = self.segmenter.cut(run[0]) if count_han(run[0]) else [run[0][:LONGEST_UNSEGMENTED]]
             for text in texts:
                 if len(text) > 1:
                     found.append(self._unspaced_word(text, sentence, at))
@@ -93,36 +99,27 @@ class Vocabulary:
         if text not in self._known:
             self._known[text] = self._judge_chinese(text)
         known = self._known[text]
-        visited = start > 0 and sentence[start - 1] in TOWARDS and _jieba().tags.get(text) == PLACE_TAG
+        visited = start > 0 and sentence[start - 1] in TOWARDS and jieba_tables().tags.get(text) == PLACE_TAG
         is_name = known.is_name or (visited and text not in self.lists["notNames"])
+        if is_name and len(text) == 2 and self._is_guessed_person(text):
+            before, after = sentence[:start], sentence[start + len(text) :]
+            opens_clause = not before[-1:].isalnum()
+            is_name = opens_clause or before.endswith(BEFORE_A_PERSON) or after.startswith(AFTER_A_PERSON)
         return Word(text, text, start, known.weight, known.is_noun, is_name)
 
-    def _segment(self, run: str) -> list[str]:
-        """jieba's words, with a surname that it cut from a given name (王, 桂兰) put back, and a verb taken off."""
-        words: list[str] = []
-        surnames = self.lists["surnames"]
-        for word in _jieba().tokenizer.cut(run):
-            after_surname = bool(words) and len(words[-1]) == 1 and words[-1] in surnames
-            if (
-                after_surname
-                and len(word) == 2
-                and _jieba().tags.get(word, PERSON_TAG).startswith((PERSON_TAG, PLACE_TAG))
-            ):
-                words[-1] += word
-            elif len(word) == 3 and word[0] in surnames and word[2] in AFTER_A_NAME and word not in _jieba().tags:
-                words += [word[:2], word[2]]
-            else:
-                words.append(word)
-        return words
+    def _is_guessed_person(self, text: str) -> bool:
+        return text not in jieba_tables().tags and not self.titled_person.fullmatch(text)
 
     def _judge_chinese(self, text: str) -> Judgement:
-        tables = _jieba()
+        tables = jieba_tables()
         plain = self.analyser.fold(text)
         tag = tables.tags.get(plain, "")
         rarity = tables.rarity.get(plain, GREATEST_RARITY if tag else GUESSED_RARITY)
         # A word outside the dictionary is the segmenter's guess: often a name, often debris such as 我刚.
         debris = not tag and bool(self.function_characters & set(plain))
         weight = TAG_WEIGHTS.get(tag[:2], TAG_WEIGHTS.get(tag[:1], 0)) if tag else GUESSED_WEIGHT
+        if not tag and self.segmenter.has_noun_suffix(plain):
+            weight = TAG_WEIGHTS["n"]
         if debris or plain in self.fillers or SMALL_TALK.search(plain):
             weight = 0
         is_name = weight > 0 and plain not in self.lists["notNames"] and self._is_name(plain, tag)
@@ -137,21 +134,28 @@ class Vocabulary:
             return True
         if tag in (PLACE_TAG, ORGANISATION_TAG):
             return len(word) > 2 and word[0] != word[1] and (tag == PLACE_TAG or word.endswith(ORGANISATIONS))
-        if word[0] in WORDLIKE_SURNAMES and len(word) == 2:
+        if len(word) > LONGEST_PERSON or (not tag and self.segmenter.has_noun_suffix(word)):
             return False
-        common = _jieba().tokenizer.FREQ
+        if word[0] in WORDLIKE_SURNAMES and (len(word) == 2 or (not tag and word[:2] in jieba_tables().tags)):
+            return False
+        common = jieba_tables().tokenizer.FREQ
         is_phrase = len(word) == 3 and max(common.get(word[:2], 0), common.get(word[1:], 0)) > COMMON_COUNT
         is_full_name = tag.startswith(PERSON_TAG) and len(word) == 3
         return word[0] in self.lists["surnames"] and not is_phrase and (not tag or is_full_name)
 
     def _spaced_word(self, match: re.Match[str], among_chinese: bool) -> Word:
         text = match[0]
+        has_telling_capital = text[0].isupper() and (among_chinese or not _starts_afresh(match))
+        key, known = self._judge_spaced(text, has_telling_capital, among_chinese)
+        return Word(key, text, match.start(), known.weight, known.is_noun, known.is_name)
+
+    def _judge_spaced_afresh(self, text: str, has_telling_capital: bool, among_chinese: bool) -> tuple[str, Judgement]:
+        """A word's key, and what is true of it."""
         lower = text.lower()
-        technical = bool(IDENTIFIER.fullmatch(text))
-        is_name = technical or (text[0].isupper() and (among_chinese or match.start() > 0))
+        is_name = has_telling_capital or bool(IDENTIFIER.fullmatch(text))
         shortest = 2 if is_name else 3
         if lower in self.fillers or len(text) < shortest:
-            return Word(lower, text, match.start(), weight=0, is_noun=False, is_name=False)
+            return lower, Judgement(weight=0, is_noun=False, is_name=False)
         # English has no table of rarity here; a long word is rarer, and these endings are seldom a subject.
         is_noun = is_name or not lower.endswith(("ly", "ed", "ful", "ous", "est", "ive", "selves", "able"))
         if is_name or among_chinese:
@@ -162,43 +166,13 @@ class Vocabulary:
                 weight *= 0.5
         if lower.endswith("ing") and not is_name:
             weight *= 0.75
-        return Word(self.analyser.stem(lower), text, match.start(), weight, is_noun, is_name)
+        return self.analyser.stem(lower), Judgement(weight, is_noun, is_name)
 
 
-class Jieba(NamedTuple):
-    tokenizer: Any  # jieba has no types
-    tags: dict[str, str]
-    rarity: dict[str, float]
-
-
-@cache
-def _jieba() -> Jieba:
-    """Loaded at the first Chinese word. The tables are read here because `jieba.analyse` costs seconds more."""
-    with warnings.catch_warnings(action="ignore"):
-        import jieba
-
-    jieba.setLogLevel(logging.ERROR)
-    folder = Path(jieba.__file__).parent
-    tokenizer = jieba.Tokenizer()
-    # One pass makes jieba's trie and our tags, which then share their strings. That is also quicker than jieba's own
-    # cache of the trie, which would live in the shared temporary folder.
-    counts = tokenizer.FREQ
-    tags = {}
-    with (folder / "dict.txt").open(encoding="utf-8") as lines:
-        for word, count, tag in map(str.split, lines):
-            counts[word] = int(count)
-            tags[word] = sys.intern(tag)
-            for length in range(1, len(word)):
-                counts.setdefault(word[:length], 0)
-    tokenizer.total = sum(counts.values())
-    tokenizer.initialized = True
-    rarity = {}
-    with (folder / "analyse" / "idf.txt").open(encoding="utf-8") as lines:
-        for word, number in map(str.split, lines):
-            value = float(number)
-            if value < GREATEST_RARITY:
-                rarity[word] = value
-    return Jieba(tokenizer, tags, rarity)
+def _starts_afresh(word: re.Match[str]) -> bool:
+    before = word.string[: word.start()].rstrip()
+    after_abbreviation = before.endswith(".") and before[:-1].rpartition(" ")[2].istitle()  # St. Louis
+    return not before or (before.endswith(BEFORE_A_FRESH_START) and not after_abbreviation)
 
 
 @cache
