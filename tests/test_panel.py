@@ -85,7 +85,22 @@ def test_a_failed_day_is_retried(user, link, page, endpoint):
     page.goto(link)
     assert "失败" in page.inner_text(".day")
     page.click("[value=retry]")
-    page.get_by_text("模型写的标题").wait_for()
+    page.locator("[value='模型写的标题']").wait_for()
+
+
+def test_a_title_and_a_note_with_a_photo_are_saved(user, link, page):
+    page.goto(link)
+    page.fill(".day [name=text]", "我起的标题")
+    page.click("[value=title]")
+    page.get_by_role("status").wait_for()
+    page.fill("[enctype] textarea", "晚饭后散步\n看到了月亮")
+    page.fill("[type=date]", DAY)
+    page.set_input_files("[type=file]", user.folder / user.picture("月亮.png", "blue"))
+    with page.expect_navigation():
+        page.click("[value=note]")
+    [note] = [one for one in user.messages() if one.is_note]
+    assert (note.day, note.text, len(note.images)) == (DAY, "晚饭后散步\n看到了月亮", 1)
+    assert user.json("read", DAY)["title"] == "我起的标题"
 
 
 def test_only_the_links_holder_on_its_own_page_gets_in(user, link):

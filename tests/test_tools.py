@@ -33,7 +33,7 @@ def test_the_official_client_drives_the_tools(user):
             assert not result.is_error, result
             return result.content[0].text
 
-        assert "对花生过敏" in greeting.instructions and len((await session.list_tools()).tools) == 12
+        assert "对花生过敏" in greeting.instructions and len((await session.list_tools()).tools) == 13
         assert DAY in await text("memory_days")
         message = re.search(r"message (\w+)", await text("memory_search", query="文件名"))[1]
         words, image = (await session.call_tool("memory_read", {"date": DAY, "level": 3, "message": message})).content

@@ -11,7 +11,7 @@ from daymem.distill.parts import Part
 CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 # In characters.
 LONGEST_PROMPT, LONGEST_REPORT, LONGEST_COMMAND = 1500, 1000, 100
-MOST_FILES, MOST_COMMANDS, MOST_TODOS, MOST_COMMITS = 12, 5, 12, 30
+MOST_FILES, MOST_COMMANDS, MOST_TODOS, MOST_COMMITS = 12, 3, 12, 30
 SHIPS = re.compile(
     r"deploy|release|publish|rollback|migrate|\bgit (?:tag|push|revert|merge|rebase)\b|\bgh pr (?:merge|rev)"
 )
@@ -38,7 +38,8 @@ def _both_ends(text: str, longest: int) -> str:
 def actions_in_brief(part: Part) -> dict[str, list[str]]:
     """A file outside the project goes by its name alone."""
     edits = Counter(re.sub(r"^(?:/|~|[A-Z]:).*/", "", path) for path in part.edited_files())
-    failed = [one for one in part.actions if one.kind == "command" and not one.ok]
+    last_runs = {one.target: one for one in part.actions if one.kind == "command"}
+    failed = [one for one in last_runs.values() if not one.ok and one.detail]
     todos = part.todo_states()
     brief = {
         "edited": [path for path, _ in edits.most_common(MOST_FILES)],
@@ -47,7 +48,9 @@ def actions_in_brief(part: Part) -> dict[str, list[str]]:
         "ran": [_short(part, one.target) for one in part.of_kind("command") if SHIPS.search(one.target)][
             -MOST_COMMANDS:
         ],
-        "failed": [f"{_short(part, one.target)} → {_short(part, one.detail)}" for one in failed[-MOST_COMMANDS:]],
+        "failedWhenLastRun": [
+            f"{_short(part, one.target)} → {_short(part, one.detail)}" for one in failed[-MOST_COMMANDS:]
+        ],
         "todoDone": [item for item, state in todos.items() if state == "done"][-MOST_TODOS:],
         "todoOpen": [item for item, state in todos.items() if state == "open"][-MOST_TODOS:],
     }

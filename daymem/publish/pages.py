@@ -45,7 +45,7 @@ class Contents:
         yield from self.month_pages(work_pages)
         yield from self.year_pages()
         yield from self.picture_pages()
-        yield from thread_pages(self.threads, self.cards)
+        yield from thread_pages(self.threads, self.cards, stamps)
         if self.notes.exist:
             yield from self.dictionary_pages()
 
@@ -53,12 +53,13 @@ class Contents:
         days = list(self.cards.values())
         if not days:
             return {"days": [], "pins": self.pins}
+        subjects = [thread for thread in self.threads.all if thread.kind != "project"]
         first, last = days[0]["date"], days[-1]["date"]
         return {
             "days": days[::-1][:HOME_DAYS],
             "pins": self.pins,
             "projects": self.work["projects"][:HOME_THREADS],
-            "threads": [thread_link(one) for one in active(self.threads.all, last)[:HOME_THREADS]],
+            "threads": [thread_link(one) for one in active(subjects, last)[:HOME_THREADS]],
             "heat": [self.heat_row(one) for one in _twelve_months_to(last) if one >= month_of(first)],
             "total": {"days": len(days), "messages": sum(day["messages"] for day in days), "since": first},
             "earlier": days[-HOME_DAYS - 1]["date"] if len(days) > HOME_DAYS else None,

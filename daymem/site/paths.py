@@ -29,6 +29,7 @@ BUILT_FILE = (
     rf"|(months|pictures)/\d{{4}}-\d\d\.html|years/\d{{4}}\.html|(threads|entries|projects)/{_HASH}\.html"
     r"|weeks/\d{4}-W\d\d\.html|conversations/\d{4}-\d\d\.json"
     r"|(index/\d{4}-\d\d|anniversaries/\d\d|notes|dictionary)\.js(on)?|dictionary\.html"
+    r"|quotes/\d{4}-\d\d\.json"
 )
 
 
@@ -61,6 +62,10 @@ def week_page(week: str) -> str:
 
 def project_page(name: str) -> str:
     return f"projects/{files.digest(name.casefold(), length=12)}.html"
+
+
+def month_quotes(month: str) -> str:
+    return f"quotes/{month}.json"
 
 
 def script_twin(name: str) -> str:
