@@ -96,12 +96,12 @@ class Answer(BaseModel):
 
     @field_validator("conversations", mode="before")
     @classmethod
-    def usable_ones(cls, value: object) -> list[Told]:
+    def usable_ones(cls, value: object) -> list[Json]:
         """One that is misshapen keeps its offline gist, and does not cost the day."""
         usable = []
         for item in value if isinstance(value, list) else ():
             with suppress(ValidationError):
-                usable.append(Told.model_validate(item))
+                usable.append(Told.model_validate(item).model_dump())
         return usable
 
     @field_validator("entities", "aliases", "pinned", mode="before")

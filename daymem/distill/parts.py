@@ -20,13 +20,13 @@ class Turn:
     prompt: Message | None
     answers: list[Message] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
+    is_interrupted: bool = False  # by a question, a refusal or something typed meanwhile
 
     @property
     def reports(self) -> list[Message]:
         """The answers without the running commentary, in which an agent says what it will do next."""
-        return [
-            one for one in self.answers if one is self.answers[-1] or one.kind or len(one.text) > LONGEST_COMMENTARY
-        ]
+        closing = self.answers[-1] if self.answers and not self.is_interrupted else None
+        return [one for one in self.answers if one is closing or one.kind or len(one.text) > LONGEST_COMMENTARY]
 
     @property
     def has_changed_files(self) -> bool:
@@ -75,6 +75,7 @@ class Part:
             if isinstance(one, Action):
                 turns[-1].actions.append(one)
             elif one.role == "user":
+                turns[-1].is_interrupted = one.kind in ("answer", "rejection", "queued")
                 turns.append(Turn(one))
             else:
                 turns[-1].answers.append(one)

@@ -13,7 +13,8 @@ from daymem.distill.offline.work_terms import telling_terms
 
 FEWEST_EVENTS = 3
 MOST_IN_TITLE, MOST_PROJECTS_IN_TITLE = 3, 4
-LEAST_SHARE_IN_TITLE = 0.3  # of the weightiest conversation's weight
+LEAST_SHARE_IN_TITLE = 0.2  # of the weightiest conversation's weight
+LONGEST_TITLE = {True: 48, False: 190}  # characters, in Chinese or not
 MOST_CHAT_EVENTS = 2
 LONGEST_SUMMARY = 500  # characters
 
@@ -73,20 +74,23 @@ def _title(work: list[Conversation], chats: list[Conversation]) -> str:
         return _joined([_labelled(one["project"], _brief(one["title"], len(leaders))) for one in leaders])
     ranked = _weightiest(work + chats)
     least = LEAST_SHARE_IN_TITLE * ranked[0]["weight"]
-    titles: list[str] = []
-    for one in ranked:
-        known = set(telling_terms(" ".join(titles)))
-        says_more = 2 * len(set(telling_terms(one["title"])) - known) > len(telling_terms(one["title"]))
-        if not titles or (says_more and one["weight"] >= least * (1 if one["work"] else 2)):
-            subject, dash, _ = one["title"].partition(AFTER_SUBJECT)
-            is_named = dash and any(title.startswith(subject + dash) for title in titles)
-            titles.append(one["title"].removeprefix(subject + dash) if is_named else one["title"])
-    if len(ranked) == 1 and not set(telling_terms(ranked[0]["outcome"])) & set(telling_terms(titles[0])):
-        titles += filter(None, [_brief(ranked[0]["outcome"], MOST_IN_TITLE)])
-    titles = titles[:MOST_IN_TITLE]
-    while len(titles) > 1 and len(_joined(titles)) > (48 if is_chinese(titles[0]) else 170):
-        titles.pop()
+    subjects = [one["title"] for one in ranked if one["weight"] >= least * (1 if one["work"] else 3)]
+    chinese = is_chinese(ranked[0]["title"])
+    # A long session has often had a second subject, and a short title leaves room for how it ended.
+    endings = [ranked[0]["outcome"], *ranked[0]["done"][: 0 if chinese else 1]] if ranked[0]["work"] else []
+    titles = [ranked[0]["title"]]
+    for text in subjects + [shorten(text, 24 if chinese else 90) for text in endings if len(subjects) < 3]:
+        text = _without_known_subject(text, titles)
+        terms = set(telling_terms(text))
+        says_more = 2 * len(terms - set(telling_terms(" ".join(titles)))) > len(terms)
+        if says_more and len(titles) < MOST_IN_TITLE and len(_joined([*titles, text])) <= LONGEST_TITLE[chinese]:
+            titles.append(text)
     return _joined(titles)
+
+
+def _without_known_subject(text: str, titles: list[str]) -> str:
+    subject, dash, step = text.partition(AFTER_SUBJECT)
+    return step if dash and any(title.startswith(subject + dash) for title in titles) else text
 
 
 def _brief(title: str, count: int) -> str:

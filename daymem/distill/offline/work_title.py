@@ -8,7 +8,7 @@ from daymem.core.conversations import AFTER_SUBJECT, TRUNKS
 from daymem.core.text import count_han, is_chinese
 from daymem.distill.offline.candidates import CODE_NAME, DANGLING, Candidate, Origin, sized, speaks_chinese, text_value
 from daymem.distill.offline.statements import plain
-from daymem.distill.offline.work_terms import telling_terms, terms_of
+from daymem.distill.offline.work_terms import telling_terms, terms_of, work_words
 from daymem.distill.parts import Part
 
 AS_TITLE: dict[Origin, float] = {
@@ -61,8 +61,8 @@ def _subject_of_branch(part: Part, title: str, worth: dict[str, float]) -> str:
     branches = Counter(message.branch for message in part.messages if message.branch not in TRUNKS)
     name = branches.most_common(1)[0][0].rpartition("/")[2] if branches else ""
     subject = DANGLING.sub("", " ".join(word for word in re.split("[-_]+", name) if word.isalpha())).strip()
-    terms = set(telling_terms(subject))
-    is_talked_about = 2 * sum(worth.get(term, 0) >= 1 for term in terms) >= len(terms)
+    terms = set(terms_of(subject))
+    is_talked_about = 2 * sum(worth.get(term, 0) >= 1 or term in work_words().routine for term in terms) >= len(terms)
     return sized(subject, 20, 64) if is_talked_about and 2 * len(terms - set(terms_of(title))) >= len(terms) > 0 else ""
 
 
