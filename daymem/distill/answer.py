@@ -149,7 +149,8 @@ def find_object(text: str) -> Json:
             found.append(value)
         except (ValueError, RecursionError):
             continue
-    candidates = [value for value in found if "title" in value or "summary" in value]
+    # A conversation inside the answer has a title too.
+    candidates = [value for value in found if "summary" in value] or [value for value in found if "title" in value]
     if not candidates:
         raise BadAnswer('the reply held no valid JSON object with "title" and "summary"')
     return dict(candidates[-1])

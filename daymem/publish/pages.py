@@ -195,7 +195,9 @@ def _twelve_months_to(day: str) -> list[str]:
 
 
 def _labels(card: FullCard) -> list[str]:
-    return list(dict.fromkeys(card["projects"] + card["keywords"] + card["entities"]))
+    names = card["projects"] + card["keywords"] + card["entities"]
+    first_spellings = {name.casefold(): name for name in reversed(names)}
+    return [name for name in dict.fromkeys(names) if first_spellings[name.casefold()] == name]
 
 
 def _heat_cell(card: FullCard) -> Context:
