@@ -1,0 +1,47 @@
+"""Both stemmers against Snowball's own."""
+
+import itertools
+import re
+from pathlib import Path
+from pydoc_data.topics import topics
+
+import pytest
+import snowballstemmer
+from support.user import SHARED
+
+from daymem.search import stemmer
+
+SCRIPT = Path(__file__).parent.parent / "static" / "search" / "stemmer.js"
+ENDINGS = ["", "s", "es", "ies", "ied", "sses", "us", "y", "ly", "e", "l", "ings", "ively", "ations", "ically"]
+ENDINGS += [*stemmer.STEP_1B, *stemmer.STEP_2, *stemmer.STEP_3, *stemmer.STEP_4]
+
+
+def words_of(text):
+    return set(re.findall("[a-z]+", text.lower()))
+
+
+@pytest.fixture(scope="module")
+def stems():
+    words = words_of(" ".join(topics.values()))
+    short = {"".join(letters) for size in range(4) for letters in itertools.product("aeiydltw", repeat=size)}
+    special = words_of(Path(stemmer.__file__).read_text("utf-8")) | {"constructor", "repast", "geol"}
+    words |= {start + ending for start in {*sorted(words)[::10], *short, *special} for ending in ENDINGS}
+    for chat in SHARED.glob("recall/locomo/*/chat.jsonl"):
+        words |= words_of(chat.read_text("utf-8"))
+    reference = snowballstemmer.stemmer("english")
+    return {word: reference.stemWord(word) for word in sorted(words)}
+
+
+def differences(stems, found):
+    return [(word, stem, ours) for (word, stem), ours in zip(stems.items(), found, strict=True) if stem != ours][:20]
+
+
+def test_python_stems_as_snowball_does(stems):
+    assert len(stems) > 50_000
+    assert differences(stems, map(stemmer.porter2, stems)) == []
+
+
+def test_the_browser_stems_as_snowball_does(stems, page):
+    page.add_script_tag(path=SCRIPT)
+    found = page.evaluate("(words) => words.split(' ').map(porter2).join(' ')", " ".join(stems))
+    assert differences(stems, found.split(" ")) == []
