@@ -3,6 +3,7 @@
     python benchmarks/recall.py FOLDER [--kinds] [--set timeDecay=0]
 
 FOLDER holds `<set>/<person>/chat.jsonl` (the plain chat format) and `questions.jsonl` (`q`, `days`, `kind`, `today`).
+Agents' logs, in `projects.tar.xz` with a `timezone` file, may stand for the chat; they are reported by kind.
 daymem goes through its real pipeline with the offline distiller. Days after a question's `today` are dropped.
 """
 
@@ -10,6 +11,7 @@ import json
 import logging
 import re
 import sqlite3
+import tarfile
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable
@@ -39,12 +41,22 @@ def read_rows(path: Path) -> list[Row]:
 def daymem_ranker(chat: Path, scratch: Path, settings: dict[str, str]) -> Ranker:
     """A message's day is the date written in its time, so the store takes the chat's own offset."""
     offset = datetime.fromisoformat(read_rows(chat)[0]["time"]).utcoffset()
-    store = Store(scratch)
     zone = f"Etc/GMT{-int(offset.total_seconds() // 3600):+}" if offset else "UTC"
+    return ranker_of(chat, zone, scratch, settings)
+
+
+def ranker_of(logs: Path, zone: str, scratch: Path, settings: dict[str, str]) -> Ranker:
+    store = Store(scratch)
     store.configure(time_zone=zone, sources=[], dictionary=False, **settings)
-    ingest(store, [chat])
+    ingest(store, [logs])
     refresh(store)
     return lambda question, today: [str(hit.date) for hit in Diary(store.site).search(question, DEPTH, today).hits]
+
+
+def work_ranker(person: Path, scratch: Path, settings: dict[str, str]) -> Ranker:
+    with tarfile.open(person / "projects.tar.xz") as archive:
+        archive.extractall(scratch / "logs", filter="data")
+    return ranker_of(scratch / "logs", (person / "timezone").read_text("utf-8").strip(), scratch / "store", settings)
 
 
 def day_texts(chat: Path) -> dict[str, str]:
@@ -99,7 +111,10 @@ def fts5_ranker(chat: Path) -> Ranker:
 def measure(person: Path, settings: dict[str, str], baselines: bool) -> list[Row]:
     chat, results = person / "chat.jsonl", []
     with tempfile.TemporaryDirectory() as scratch:
-        rankers = {"daymem": daymem_ranker(chat, Path(scratch), settings)}
+        if chat.exists():
+            rankers = {"daymem": daymem_ranker(chat, Path(scratch), settings)}
+        else:
+            rankers, baselines = {"daymem": work_ranker(person, Path(scratch), settings)}, False
         rankers |= {"bm25s": bm25s_ranker(chat), "SQLite FTS5": fts5_ranker(chat)} if baselines else {}
         for question in read_rows(person / "questions.jsonl"):
             for name, ranker in rankers.items():
@@ -126,7 +141,7 @@ def main(folder: Path, kinds: bool, assignments: tuple[str, ...], baselines: boo
         for results in pool.map(partial(measure, settings=settings, baselines=baselines), people):
             for row in results:
                 groups[row["set"], row["ranker"]].append(row["scores"])
-                if kinds and row["ranker"] == "daymem":
+                if (kinds or row["set"] == "work") and row["ranker"] == "daymem":
                     groups[row["set"], f"daymem: {row['kind']}"].append(row["scores"])
     click.echo("| Set | Ranker | Questions | Hit@1 | Hit@5 | Recall@5 | MRR |\n|---|---|--:|--:|--:|--:|--:|")
     for (name, ranker), rows in sorted(groups.items()):

@@ -9,8 +9,8 @@ from daymem.core.days import clock_of
 from daymem.core.errors import DaymemError
 from daymem.core.files import utf8
 from daymem.core.shapes import ActionRecord
-from daymem.core.text import one_line
-from daymem.diary.framing import frame
+from daymem.core.text import count_han, one_line
+from daymem.diary.framing import disarm, frame
 from daymem.diary.reading import (
     action_line,
     check_level,
@@ -26,6 +26,7 @@ from daymem.diary.reading import (
 )
 from daymem.diary.reports import read_report
 from daymem.diary.results import Day, Hit
+from daymem.diary.searching import remarks
 from daymem.operations.memory import Memory
 from daymem.search.when import read_when
 from daymem.site.index import SiteIndex
@@ -34,7 +35,9 @@ from daymem.site.shapes import PublishedDay, PublishedMessage, PublishedPicture
 from daymem.store.pins import checked_text
 
 PAGE_BYTES, PAGE_PICTURES, PIECE_CHARACTERS = 34_000, 6, 7000
-MOST_HITS, MOST_DAYS = 20, 120
+USUAL_HITS, MOST_HITS, MOST_DAYS = 5, 20, 120
+TIMELINE_HITS, MOST_TIMELINE_HITS = 40, 150
+TIMELINE_LEAD = 15  # characters before the first match
 NO_DIARY = Answer("The diary is empty so far: nothing has been recorded or built yet.")
 
 
@@ -68,32 +71,56 @@ def dated_title(day: date | str, title: str, in_progress: bool) -> str:
 
 
 def hit_lines(hit: Hit) -> str:
-    lines = [f"{hit.date} {one_line(hit.title, 80)}"]
-    if events := [one_line(event, 60) for event in hit.events if event not in hit.snippet]:
-        lines.append(f"  Events: {' / '.join(events[:3])}")
-    if hit.snippet:
-        lines.append(f"  Passage{citation(hit.message)}: {hit.snippet}")
-    return "\n".join(lines)
+    lines = []
+    for one in hit.passages:
+        about = one_line(one.conversation or hit.title, 120) + (f" [{one.project}]" if one.project else "")
+        lines += [f"{hit.date} {about}", f"  Passage{citation(one.message or one.action)}: {one.snippet}"]
+    return "\n".join(lines) or f"{hit.date} {one_line(hit.title, 120)}"
+
+
+def timeline_line(hit: Hit) -> str:
+    start = max(0, hit.marks[0][0] - TIMELINE_LEAD) if hit.marks else 0
+    return f"{hit.date} {'…' * bool(start)}{one_line(hit.snippet[start:], 50 if count_han(hit.snippet) else 110)}"
 
 
 def citation(message: str | None) -> str:
     return f" (message {message})" if message else ""
 
 
-def search(memory: Memory, query: str, from_: str = "", to: str = "", limit: int = 5) -> Answer:
+def search(
+    memory: Memory,
+    query: str,
+    from_: str = "",
+    to: str = "",
+    limit: int = 0,
+    project: str = "",
+    source: str = "",
+    order: str = "score",
+    offset: int = 0,
+) -> Answer:
     start, end = bounds(memory, from_, to)
     if not memory.index:
         return NO_DIARY
-    limit = max(1, min(limit, MOST_HITS))
-    results = memory.diary.search(query, limit, start=start, end=end)
-    before = results.warnings + [f"Date read as {first} to {last}." for first, last in results.dates]
-    lines = [hit_lines(hit) for hit in results.hits] or title_lines(results.recent)
-    if not results.hits:
-        before.append("No real match. The latest titles follow: judge whether one fits, or search with other words.")
+    by_time = order.lower() == "time"
+    usual, most = (TIMELINE_HITS, MOST_TIMELINE_HITS) if by_time else (USUAL_HITS, MOST_HITS)
+    results = memory.diary.search(
+        query,
+        max(1, min(limit or usual, most)),
+        start=start,
+        end=end,
+        project=project,
+        source=source,
+        order=order,
+        offset=offset,
+    )
+    before = results.warnings + remarks(results, offset, "the same call with offset={}.")
+    if limit > most:
+        before.append(f"One call gives at most {most} days.")
+    lines = [*map(timeline_line if by_time else hit_lines, results.hits), *title_lines(results.recent)]
     if results.notes:
         lines += ["", "Dictionary and journal:", *(f"{note.title}: {note.snippet}" for note in results.notes)]
     after = "Next: memory_read(date) for a day's summary; memory_read(date, level=3, message=…) for the very words."
-    return Answer("\n".join([*before, frame("\n".join(lines)), after]))
+    return Answer("\n".join([disarm("\n".join(before)), frame("\n".join(lines)), after]))
 
 
 def days(memory: Memory, from_: str = "", to: str = "") -> Answer:
@@ -219,13 +246,19 @@ RANGE = {"from": Parameter("string", "Earliest day, YYYY-MM-DD."), "to": Paramet
 TOOLS = (
     Tool(
         "memory_search",
-        "Find the day of a past conversation: what was said or done, and when. Start here for 上次, 那天, 'last week'.",
+        "Find the day of a past conversation, edit or commit, and count such days. Start here for 上次, 'last week'.",
         {
             "query": Parameter(
                 "string", 'Plain words; may hold a date (上周三, last Friday) or a "phrase".', required=True
             ),
             **RANGE,
             "limit": Parameter("integer", "Days to return; 5 by default."),
+            "project": Parameter("string", "Only this project."),
+            "source": Parameter("string", "Only this source, such as dsh or claude-code."),
+            "order": Parameter(
+                "string", '"time": a compact list, oldest first, to count or to follow. Quote words for an exact count.'
+            ),
+            "offset": Parameter("integer", "Days to pass over."),
         },
         search,
     ),

@@ -31,7 +31,8 @@ from daymem.diary.reading import (
     threads_on,
     word_lines,
 )
-from daymem.diary.results import Hit, Results
+from daymem.diary.results import Passage, Results
+from daymem.diary.searching import remarks
 from daymem.site import paths
 from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
@@ -60,6 +61,15 @@ def open_diary(store: Store, site: Path | None) -> DeviceDiary:
 @click.option("--today", type=DAY, help="Ask as if on this day.")
 @from_option
 @to_option
+@click.option("--project", metavar="NAME", default="", help="Only conversations of this project.")
+@click.option("--source", metavar="NAME", default="", help="Only conversations from this source.")
+@click.option(
+    "--order",
+    type=click.Choice(["score", "time"], case_sensitive=False),
+    default="score",
+    help="By time is oldest first.",
+)
+@click.option("--offset", type=click.IntRange(0), default=0, help="Pass over this many days.")
 @click.option("--explain", is_flag=True, help="Show the parts of each score.")
 @json_option
 @click.pass_obj
@@ -71,38 +81,45 @@ def search(
     today: date | None,
     start: date | None,
     end: date | None,
+    project: str,
+    source: str,
+    order: str,
+    offset: int,
     explain: bool,
     as_json: bool,
 ) -> None:
     """Ask in your own words, and get the day."""
     diary = open_diary(store, site)
-    results = diary.search(" ".join(query), limit, today, start=start, end=end)
+    results = diary.search(
+        " ".join(query), limit, today, start=start, end=end, project=project, source=source, order=order, offset=offset
+    )
     for warning in results.warnings:
         log.warning("%s", warning)
     if as_json:
         say_json(results.to_json(explain))
     else:
-        print_results(results, diary.site.absolute(), explain)
+        print_results(results, diary.site.absolute(), explain, offset)
 
 
-def print_results(results: Results, site: Path, explain: bool) -> None:
-    for first, last in results.dates:
-        click.echo(styled(f"Date read as {first}" + (f" to {last}" if last != first else ""), dim=True))
+def print_results(results: Results, site: Path, explain: bool, offset: int) -> None:
+    for line in remarks(results, offset, "--offset {}"):
+        click.echo(styled(line, dim=True))
     for hit in results.hits:
-        click.echo(f"\n{styled(str(hit.date), 'cyan')}  {styled(hit.title, bold=True)}")
-        say_all(f"  · {event}" for event in hit.events[:3] if event not in hit.snippet)
-        click.echo(f"  {marked(hit)}\n  {styled(f'{site.as_uri()}/{hit.url}', dim=True)}")
+        click.echo(f"\n{styled(str(hit.date), 'cyan')}  {styled(hit.conversation or hit.title, bold=True)}")
+        for at, passage in enumerate(hit.passages):
+            if at:
+                click.echo(f"  {styled(passage.conversation, bold=True)}")
+            link = "  ".join(filter(None, [passage.project, f"{site.as_uri()}/{passage.url}"]))
+            click.echo(f"  {marked(passage)}\n  {styled(link, dim=True)}")
         if explain:
             say(f"  score {hit.score:.3f}: " + ", ".join(f"{name} {value:.3f}" for name, value in hit.parts.items()))
-    if not results.hits:
-        say("No real match." + (" The latest titles, in case one rings a bell:" if results.recent else ""))
-        say_all(f"{day.date}  {day.title}" for day in results.recent)
+    say_all(f"{day.date}  {day.title}" for day in results.recent)
     if results.notes:
         click.echo(styled("\nDictionary and journal", bold=True))
         say_all(f"  {note.title}: {note.snippet}" for note in results.notes)
 
 
-def marked(hit: Hit) -> str:
+def marked(hit: Passage) -> str:
     pieces, at = [], 0
     for start, end in hit.marks:
         pieces += [styled(hit.snippet[at:start]), styled(hit.snippet[start:end], "yellow", bold=True)]

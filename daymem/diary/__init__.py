@@ -10,10 +10,9 @@ from daymem.core.errors import DaymemError, log
 from daymem.core.files import valid_text
 from daymem.diary.reading import check_level, day_at_level, find_day
 from daymem.diary.results import Day, Hit, Note, Results
-from daymem.search.notes import rank_notes
-from daymem.search.passages import make_snippet, message_url
-from daymem.search.query import LONGEST_QUERY, Query, parse_query
-from daymem.search.rank import Candidate, rank
+from daymem.diary.searching import days_between, make_scope, search_site
+from daymem.search.query import LONGEST_QUERY
+from daymem.search.shapes import SearchedNote
 from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex, Unmerged
 
@@ -37,27 +36,31 @@ class Diary:
         *,
         start: date | str | None = None,
         end: date | str | None = None,
+        project: str = "",
+        source: str = "",
+        order: str = "score",
+        offset: int = 0,
     ) -> Results:
-        """Rank the days up to `today` for a question. `start` and `end` filter; a date in the question boosts."""
+        """Rank the days up to `today` for a question. A date in the question boosts; the other arguments filter."""
         if len(query) > LONGEST_QUERY:
             raise DaymemError(f"A query may have {LONGEST_QUERY} characters; this one has {len(query)}. Shorten it.")
-        if limit < 1:
-            raise DaymemError("The limit must be 1 or more.")
+        if limit < 1 or offset < 0:
+            raise DaymemError("The limit must be 1 or more, and the offset 0 or more.")
+        if order.lower() not in ("score", "time"):
+            raise DaymemError('The order must be "score" or "time".')
         index, allowed = self._open(), _bounds(start, end)
         now = _as_date(today) if today else index.today()
-        parsed = parse_query(valid_text(query), now, index.analyser, index.head)
-        ranking = rank(index, parsed, now.isoformat(), allowed, limit, index.analyser, index.head["weights"])
-        parsed = parsed._replace(terms=ranking.terms)
-        hits = [_hit(index, candidate, parsed) for candidate in ranking.candidates[:limit]]
-        recent = [] if hits else _days(index, (allowed[0], min(allowed[1], now.isoformat())))
-        dates = [(phrase.first, phrase.last) for phrase in parsed.dates]
-        notes = _notes(index, parsed, allowed)
-        return Results(dates, hits, recent[: index.head["weights"]["recentDays"]], notes, index.warnings)
+        scope = make_scope(index, now.isoformat(), allowed, project, source)
+        window = slice(offset, offset + limit)
+        return search_site(index, self._notes(index), valid_text(query), scope, order.lower() == "time", window)
+
+    def _notes(self, index: SiteIndex) -> list[SearchedNote]:
+        return index.read_notes() if index.settings["hasNotes"] else []
 
     def days(self, start: date | str | None = None, end: date | str | None = None) -> list[Day]:
         """The days that the diary holds, newest first."""
         index = self._open()
-        days = _days(index, _bounds(start, end))
+        days = days_between(index, *_bounds(start, end))
         for warning in index.warnings:
             log.warning("%s", warning)
         return days
@@ -92,46 +95,3 @@ def _bounds(start: date | str | None, end: date | str | None) -> tuple[str, str]
     if first > last:
         raise DaymemError(f"The range starts ({first}) after it ends ({last}). Swap the two dates.")
     return first.isoformat(), last.isoformat()
-
-
-def _days(index: SiteIndex, allowed: tuple[str, str]) -> list[Day]:
-    cards = [card for day, card in reversed(index.cards.items()) if allowed[0] <= day <= allowed[1]]
-    return [Day(date.fromisoformat(card["date"]), card["title"], card["inProgress"]) for card in cards]
-
-
-def _hit(index: SiteIndex, candidate: Candidate, query: Query) -> Hit:
-    card, best = index.cards[candidate.day], candidate.best
-    message = best.message if best else None
-    snippet, marks = _join_pieces(make_snippet(best.text, query.terms, index.analyser) if best else [])
-    parts = {"words": candidate.words, "passage": candidate.passage}
-    parts |= {"date": candidate.closeness, "recency": candidate.recency}
-    return Hit(
-        date=date.fromisoformat(candidate.day),
-        title=card["title"],
-        score=round(candidate.score, 4),
-        snippet=snippet,
-        marks=marks,
-        events=card["events"],
-        message=message["id"] if message else None,
-        url=message_url(candidate.day, message),
-        parts={name: round(value, 4) for name, value in parts.items()},
-    )
-
-
-def _join_pieces(pieces: list[tuple[str, bool]]) -> tuple[str, list[tuple[int, int]]]:
-    """A snippet as one text, and the slices of it that are marked."""
-    snippet, marks = "", []
-    for text, marked in pieces:
-        if marked:
-            marks.append((len(snippet), len(snippet) + len(text)))
-        snippet += text
-    return snippet, marks
-
-
-def _notes(index: SiteIndex, query: Query, allowed: tuple[str, str]) -> list[Note]:
-    notes = index.read_notes() if index.settings["hasNotes"] else []
-    found = []
-    for note in rank_notes(notes, query, allowed, index.analyser):
-        snippet, _ = _join_pieces(make_snippet(note["text"], query.terms, index.analyser))
-        found.append(Note(note["kind"], note["title"], snippet, note["url"]))
-    return found

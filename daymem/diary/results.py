@@ -1,6 +1,8 @@
 """What `Diary` returns."""
 
 import datetime
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 
@@ -10,9 +12,21 @@ class Day(NamedTuple):
     in_progress: bool = False
 
 
-class Hit(NamedTuple):
-    """A day that answers the query."""
+class Passage(NamedTuple):
+    """The best match in one conversation."""
 
+    session: str
+    project: str
+    conversation: str  # its title
+    snippet: str
+    marks: list[tuple[int, int]]
+    message: str | None
+    action: str | None  # the id of the action that `snippet` is from
+    url: str
+
+
+# `Hit` and `Results` were released as tuples, which a program may unpack. What they gain is an attribute.
+class _Hit(NamedTuple):
     date: datetime.date
     title: str
     score: float
@@ -21,7 +35,19 @@ class Hit(NamedTuple):
     events: list[str]
     message: str | None  # the id of the message that `snippet` is from
     url: str  # of that message, relative to the site
-    parts: dict[str, float]  # of the score: words, passage, date, recency
+    parts: dict[str, float]  # of the score: words, passage, deed, date, recency
+
+
+class Hit(_Hit):
+    """A day that answers the query. `session`, `project` and `conversation` are those of its best passage."""
+
+    passages: tuple[Passage, ...] = ()
+    session = project = conversation = ""
+
+    def to_json(self, explain: bool) -> dict[str, Any]:
+        shown = {name: value for name, value in self._asdict().items() if explain or name != "parts"}
+        shown |= {"date": self.date.isoformat(), "session": self.session, "project": self.project}
+        return shown | {"conversation": self.conversation, "passages": [one._asdict() for one in self.passages]}
 
 
 class Note(NamedTuple):
@@ -33,21 +59,28 @@ class Note(NamedTuple):
     url: str
 
 
-class Results(NamedTuple):
+class _Results(NamedTuple):
     dates: list[tuple[datetime.date, datetime.date]]  # as read from the query, both ends included
     hits: list[Hit]
     recent: list[Day]  # only when nothing really matched
     notes: list[Note]
     warnings: list[str]
 
+
+class Results(_Results):
+    total = 0  # matching days
+    notes_total = 0
+    missing: tuple[str, ...] = ()  # words asked for that occur nowhere
+    corrected: Mapping[str, str] = MappingProxyType({})  # from the word typed to the word used
+
     def to_json(self, explain: bool = False) -> dict[str, Any]:
-        hits = [hit._asdict() | {"date": hit.date.isoformat()} for hit in self.hits]
-        if not explain:
-            for hit in hits:
-                del hit["parts"]
         return {
             "dates": [{"from": first.isoformat(), "to": last.isoformat()} for first, last in self.dates],
-            "hits": hits,
+            "hits": [hit.to_json(explain) for hit in self.hits],
+            "total": self.total,
+            "missing": list(self.missing),
+            "corrected": dict(self.corrected),
+            "notesTotal": self.notes_total,
             "recent": [{"date": day.date.isoformat(), "title": day.title} for day in self.recent],
             "notes": [note._asdict() for note in self.notes],
             "warnings": self.warnings,

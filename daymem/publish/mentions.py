@@ -12,7 +12,7 @@ from daymem.core.workers import Workers
 from daymem.publish.ledger import Ledger
 from daymem.publish.months import MONTHS_WORTH_WORKERS, Months, analyser
 from daymem.publish.output import built_day
-from daymem.search.passages import day_passages
+from daymem.search.sections import day_sections
 from daymem.search.tables import load_tables
 
 Mentions = dict[str, list[str]]  # entry ids by day
@@ -49,7 +49,8 @@ def month_mentions(job: MentionJob) -> Mentions:
         by_start[name[:2]].append(name)
     mentions = {}
     for day in job.days:
-        passages = day_passages(built_day(job.site, day), load_tables()["weights"])
+        sections = day_sections(built_day(job.site, day), load_tables()["weights"])
+        passages = [passage for section in sections for passage in section.passages if not passage.action]
         text = analyser().fold("\n".join(passage.text for passage in passages))
         starts = by_start.keys() & {*text, *map(add, text, text[1:])}
         named = [name for start in starts for name in by_start[start] if is_named(name, text)]

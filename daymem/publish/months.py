@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
-from daymem.core.days import day_of_month, month_of
+from daymem.core.days import month_of
 from daymem.core.errors import log
 from daymem.core.workers import Workers
 from daymem.publish.days import gather_day
 from daymem.publish.ledger import Ledger
 from daymem.publish.output import put, put_twins
 from daymem.publish.quotes import StoredQuote, day_quotes
+from daymem.search.indexing import index_day
 from daymem.search.postings import encode_groups
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
@@ -108,9 +109,9 @@ def publish_month(job: MonthJob) -> MonthDone:
         if day is None:
             continue
         written += put_twins(job.site, paths.day_file(one.day), site_json(day))
-        terms, length = shards.count_day(day, analyser(), load_tables()["weights"])
-        counts.append((day_of_month(one.day), terms))
-        cards.append(day_card(day, length))
+        indexed = index_day(one.day, day, analyser(), load_tables()["weights"])
+        counts += [terms for _, terms in indexed]
+        cards.append(day_card(day, [unit for unit, _ in indexed]))
         extras.append(card_extras(day))
         conversations += dated(day)
         quotes[one.day] = day_quotes(day)

@@ -54,6 +54,7 @@ class DatePhrase:
     last: date
     vague: bool
     hour: int | None
+    yearless: bool = False  # it names a month, and no year
 
 
 def find_dates(text: str, today: date, grammar: Grammar) -> list[DatePhrase]:
@@ -74,6 +75,7 @@ def find_dates(text: str, today: date, grammar: Grammar) -> list[DatePhrase]:
             if days:
                 piece.end = following.end
                 piece.fields.pop("vague", None)
+                piece.fields |= {name: value for name, value in following.fields.items() if name in ANCHORS}
                 index += 1
         if not days and "weak" not in piece.fields:
             days = resolve(piece.fields, today, grammar)
@@ -216,6 +218,7 @@ def to_phrase(text: str, piece: Piece, days: Range, today: date, grammar: Gramma
     phrase = DatePhrase(
         piece.start, piece.end, first, last, vague="vague" in piece.fields, hour=piece.fields.get("hour")
     )
+    phrase.yearless = "month" in piece.fields and not has_any(piece.fields, ANCHORS)
     before = re.search(grammar["sinceBefore"], text[: piece.start])
     after = re.match(grammar["sinceAfter"], text[piece.end :])
     if (before or after) and phrase.first <= today:
@@ -223,5 +226,5 @@ def to_phrase(text: str, piece: Piece, days: Range, today: date, grammar: Gramma
             phrase.start -= len(before[0])
         if after:
             phrase.end += len(after[0])
-        phrase.last = today
+        phrase.last, phrase.yearless = today, False
     return phrase

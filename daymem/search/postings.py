@@ -1,44 +1,56 @@
-"""A month's postings: which days hold a term, and how often.
+"""A month's postings: which conversations hold a term, and how often.
 
 Terms are grouped by their first character. A group is one string, ` rest:postings rest:postings`, so a browser parses
-a few thousand strings and not a hundred thousand. A posting is two digits of `DIGITS`: the day of the month, and the
-count in halves (an assistant's word counts one half).
+a few thousand strings and not a hundred thousand. A posting is two digits of `DIGITS`: the step from the unit of the
+posting before, and the count in halves (an assistant's word counts one half). A count of 0 only makes a long step.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 # Printable ASCII from `#` on, without the separator and what JSON or a script would have to escape.
 DIGITS = "".join(chr(code) for code in range(ord("#"), ord("~") + 1) if chr(code) not in ":<\\")
 VALUES = {digit: value for value, digit in enumerate(DIGITS)}
+GREATEST = len(DIGITS) - 1
+LONG_STEP = DIGITS[GREATEST] + DIGITS[0]
 
 
-def encode_groups(days: Iterable[tuple[int, Mapping[str, int]]]) -> dict[str, str]:
-    """Groups in the order of their keys, from each day of the month with its terms. Only the writer needs this."""
+def encode_groups(units: Iterable[Mapping[str, int]]) -> dict[str, str]:
+    """Groups in the order of their keys, from the terms of each unit of a month. Only the writer needs this."""
     postings: defaultdict[str, str] = defaultdict(str)
-    for day, counts in days:
-        codes = {count: DIGITS[day] + DIGITS[min(count, len(DIGITS) - 1)] for count in set(counts.values())}
+    last_in: dict[str, int] = {}
+    for number, counts in enumerate(units):
+        steps = [LONG_STEP * (step // GREATEST) + DIGITS[step % GREATEST] for step in range(number + 1)]
         for term, count in counts.items():
-            postings[term] += codes[count]
+            postings[term] += steps[number - last_in.get(term, 0)] + DIGITS[count if count < GREATEST else GREATEST]
+        last_in.update(dict.fromkeys(counts, number))
     groups = defaultdict(list)
     for term, found in postings.items():
         groups[term[0]].append(f" {term[1:]}:{found}")
     return {first: "".join(sorted(groups[first])) for first in sorted(groups)}
 
 
-def find_postings(group: str, term: str, prefix: bool) -> list[tuple[int, int]]:
-    """(day of the month, count) for a term, or for every term that starts with it. Damage is passed over."""
-    found: list[tuple[int, int]] = []
+def find_digits(group: str, term: str, prefix: bool) -> Iterator[list[int]]:
+    """The postings of a term, or of every term that starts with it. Damage is passed over."""
     needle = f" {term[1:]}" if prefix else f" {term[1:]}:"
     at = group.find(needle)
     while at >= 0:
         end = group.find(" ", at + 1)
-        if end < 0:
-            end = len(group)
-        _, _, digits = group[at:end].partition(":")
-        values = [VALUES.get(digit, 0) for digit in digits]
-        found += zip(values[::2], values[1::2], strict=False)
-        if not prefix:
-            break
-        at = group.find(needle, at + 1)
-    return found
+        _, _, digits = group[at : end if end >= 0 else len(group)].partition(":")
+        yield [VALUES.get(digit, 0) for digit in digits]
+        at = group.find(needle, at + 1) if prefix else -1
+
+
+def find_postings(group: str, term: str, prefix: bool) -> Iterator[tuple[int, int]]:
+    """(the unit's place in its month, count)"""
+    for values in find_digits(group, term, prefix):
+        place = 0
+        for step, count in zip(values[::2], values[1::2], strict=False):
+            place += step
+            if count:
+                yield place, count
+
+
+def words_in(group: str, letter: str) -> list[str]:
+    return [letter + rest for rest in re.findall(" ([a-z]+):", group)]

@@ -17,14 +17,19 @@ class Words(TypedDict):
     questionWords: list[str]
     emptyWords: list[str]  # words that do not say what to look for
     recencyWords: list[str]
+    verbs: list[str]  # that say too little to make a match by themselves
+    lightCharacters: str  # the same in Chinese, where a pair of them is no subject either
+    changeWords: list[str]  # that ask when something was edited
     synonyms: list[list[str]]
+    kinds: dict[str, list[str]]  # a word also finds its kinds, but not the other way round
+    endings: list[str]  # that a half-typed word may be on its way to
     tellingWords: list[str]  # signs that something has just happened
     firstPersonWords: list[str]
     dropAlone: str  # characters that are no term by themselves,
     dropFirst: str  # or as the first of a pair,
     dropSecond: str  # or as the second
     irregular: dict[str, str]
-    suffixes: list[list[tuple[str, str]]]  # for each step of stemming, endings and their replacements
+    suffixes: NotRequired[list[list[tuple[str, str]]]]  # the stemmer of format 1: endings and their replacements
 
 
 # A pattern, and the fields that a match sets: each is a number, or "$1" for the number in that group.
@@ -59,6 +64,10 @@ class Weights(TypedDict):
     synonym: float
     wordPart: float
     assistant: float
+    action: float
+    conversationShare: float
+    deed: float
+    askedDeed: float
     dayK1: float
     dayB: float
     passageK1: float
@@ -87,6 +96,7 @@ class Weights(TypedDict):
     askedDecay: float
     askedDecayDays: float
     rerankDays: int
+    rerankCharacters: int
     recentDays: int
     timeDecay: NotRequired[float]  # a setting, which the build adds
 

@@ -4,16 +4,26 @@ import re
 import unicodedata
 from operator import add
 
+from daymem.search.stemmer import porter2
+from daymem.search.suffixes import strip_suffixes
 from daymem.search.tables import Words
 
 ACCENTS = re.compile("[\u0300-\u036f]")
 LETTERS_OR_DIGITS = re.compile(r"[0-9]+|[^0-9]+")
 PLAIN_WORD = re.compile(r"[a-z]+")
-SHORTEST_STEM = 3
-DERIVING_STEP = 2  # the step of the suffix table that strips -ation, -ment, -er and the like
-SHORTEST_DERIVED_STEM = 5
+# Folding loses the capitals of parseShippingLabel, so a rare letter is first put where its parts meet.
+JOINT = "\u02c8"
+HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+WORD = r"[a-z](?:\+\+|#(?![0-9a-z]))|[^\W_]+"  # C++ and C# are not C
+NAME = re.compile(
+    r"(?<![a-z0-9_-])[a-z0-9_][a-z0-9_-]{0,99}(?:\.[a-z0-9_-]{1,99}){0,5}\.[a-z][a-z0-9]{0,5}(?![a-z0-9_-])"
+)
+HASH = re.compile(r"(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{4,64}")
+SHORT_HASH = 7
+DEED = "="  # before a file's name or a hash: it was edited or committed there, and not only mentioned
 LONGEST_WORD = 64
 MOST_WORD_PARTS = 3
+MOST_IDENTIFIER_PARTS = 10
 END_OF_HAN = 0xA000  # no later character is folded
 
 
@@ -28,7 +38,8 @@ class Analyser:
         for char, plain in (variants | words["letterFolds"]).items():
             self.folds[ord(char)] = plain
         self.run = re.compile(f"[{words['unspaced']}]+")
-        self.word = re.compile(r"[^\W_]+")
+        self.is_format_1 = "suffixes" in words
+        self.word = re.compile(r"[^\W_]+" if self.is_format_1 else WORD)
         self.stop_words = frozenset(words["stopWords"])
         self._stems: dict[str, list[str]] = {}
 
@@ -36,6 +47,13 @@ class Analyser:
         """Remove the differences that nobody means: width, case, accents, traditional forms."""
         bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text)).lower()
         return unicodedata.normalize("NFC", bare).translate(self.folds)
+
+    def fold_with_joints(self, text: str) -> str:
+        return self.fold(text if self.is_format_1 else HUMP.sub(JOINT, text))
+
+    def names(self, folded: str) -> list[str]:
+        """Dotted names, such as those of files."""
+        return [] if self.is_format_1 or "." not in folded else NAME.findall(folded.replace(JOINT, ""))
 
     def has_any(self, folded: str, words: list[str]) -> bool:
         """Whether a text holds one of these words."""
@@ -53,30 +71,24 @@ class Analyser:
         return self.word.findall(self.run.sub(" ", folded))
 
     def stem(self, word: str) -> str:
-        """Strip English endings, one step of the suffix table after another."""
         if not PLAIN_WORD.fullmatch(word):
             return word
-        word = str(self.words["irregular"].get(word, word))
-        for step, rules in enumerate(self.words["suffixes"]):
-            shortest = SHORTEST_DERIVED_STEM if step == DERIVING_STEP else SHORTEST_STEM
-            for suffix, replacement in rules:
-                if word.endswith(suffix):
-                    if len(word) - len(suffix) + len(replacement) >= shortest:
-                        word = word[: -len(suffix)] + replacement
-                    break
-        ends_doubled = len(word) > SHORTEST_STEM and word[-1] == word[-2]  # the "runn" of "running"
-        return word[:-1] if ends_doubled else word
+        word = self.words["irregular"].get(word, word)
+        return strip_suffixes(word, self.words["suffixes"]) if "suffixes" in self.words else porter2(word)
 
     def word_terms(self, word: str) -> list[str]:
-        """A word's stem, then its parts if it mixes letters and digits (iphone15)."""
+        """A word's stem, then its parts (useEffect, iphone15) or the short form of a hash."""
         if word not in self._stems:
-            kept = word[:LONGEST_WORD]
-            parts = LETTERS_OR_DIGITS.findall(kept)
-            terms = [self.stem(kept)]
-            if 1 < len(parts) <= MOST_WORD_PARTS:
-                terms += [self.stem(part) for part in parts if len(part) > 1]
-            self._stems[word] = terms
+            whole = word.replace(JOINT, "")[:LONGEST_WORD] or word[:LONGEST_WORD]
+            self._stems[word] = [self.stem(one) for one in [whole, *self._parts(word[:LONGEST_WORD], whole)]]
         return self._stems[word]
+
+    def _parts(self, word: str, whole: str) -> list[str]:
+        if len(whole) >= SHORT_HASH and HASH.fullmatch(whole) and not self.is_format_1:
+            return [whole[:SHORT_HASH]] if len(whole) > SHORT_HASH else []
+        parts = word.split(JOINT) if JOINT in word else LETTERS_OR_DIGITS.findall(word)
+        most = MOST_IDENTIFIER_PARTS if JOINT in word else MOST_WORD_PARTS
+        return [part for part in parts if len(part) > 1] if 1 < len(parts) <= most else []
 
     def all_terms(self, folded: str) -> list[str]:
         """Every term of a text. Only the writer needs this, so it has no twin in the browser."""
@@ -86,4 +98,4 @@ class Analyser:
             terms += map(add, run, run[1:])  # each pair of neighbours
         for word in self.spaced_words(folded):
             terms += self.word_terms(word)
-        return terms
+        return terms + self.names(folded)

@@ -8,6 +8,7 @@ from daymem.core.project_names import shown_name
 from daymem.core.shapes import ENTRY_FIELDS, Action, ActionRecord, Caption, DayEntry, Event, Message
 from daymem.core.text import one_line
 from daymem.search.passages import message_url
+from daymem.search.shapes import Unit
 from daymem.site.shapes import (
     Card,
     CardExtras,
@@ -112,22 +113,26 @@ def with_unmerged(day: str, published: PublishedDay | None, unmerged: UnmergedDa
     return joined
 
 
-def day_card(day: PublishedDay, length: int) -> Card:
+def day_card(day: PublishedDay, units: list[Unit]) -> Card:
     return Card(
         date=day["date"],
         title=day["title"],
-        keywords=day["keywords"],
-        entities=day["entities"],
         inProgress=day["inProgress"],
-        events=[event["text"] for event in day["events"]],
         messages=len(day["messages"]),
-        length=length,
+        length=sum(unit.length for unit in units),
+        units=[(unit.length, unit.messages, unit.project, unit.source) for unit in units],
     )
 
 
 def card_extras(day: PublishedDay) -> CardExtras:
     projects = sorted({one["project"] for one in day.get("conversations", ()) if one["work"]} - {""})
-    return CardExtras(projects=projects, pictures=day_pictures(day))
+    return CardExtras(
+        keywords=day["keywords"],
+        entities=day["entities"],
+        events=[event["text"] for event in day["events"]],
+        projects=projects,
+        pictures=day_pictures(day),
+    )
 
 
 def by_session(messages: list[PublishedMessage]) -> list[list[PublishedMessage]]:

@@ -1,14 +1,14 @@
 """What a reader may ask of a site's index, whatever its format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from daymem.core.days import Clock
-from daymem.search.query import Term
+from daymem.search.shapes import Postings, Unit
 from daymem.search.terms import Analyser
 from daymem.site import paths
 from daymem.site.day import UnmergedDay, with_unmerged
@@ -36,9 +36,15 @@ class SiteIndex(SiteFolder, ABC):
     def cards(self) -> dict[str, Card]:
         """Level 1 of every day, oldest first."""
 
+    @property
     @abstractmethod
-    def lookup(self, terms: list[Term]) -> list[dict[str, int]]:
-        """For each term, its count in halves by day."""
+    def units(self) -> Sequence[Unit]: ...
+
+    @abstractmethod
+    def lookup(self, text: str, prefix: bool = False) -> Postings: ...
+
+    @abstractmethod
+    def words_starting(self, letter: str) -> set[str]: ...
 
     @cached_property
     def analyser(self) -> Analyser:

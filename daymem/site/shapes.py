@@ -8,7 +8,7 @@ from daymem.core.conversations import Conversation
 from daymem.core.shapes import ActionRecord, CaptionAuthor, EntryAuthor, MessageRecord
 from daymem.search.tables import Tables
 
-SITE_FORMAT = 1
+SITE_FORMAT = 2
 
 
 class PublishedPicture(TypedDict):
@@ -57,21 +57,22 @@ class PublishedDay(TypedDict):
 
 
 class Card(TypedDict):
-    """Level 1 of a day as the index holds it, with the sizes that ranking needs."""
+    """A day as the index holds it."""
 
     date: str
     title: str
-    keywords: list[str]
-    entities: list[str]
     inProgress: bool
-    events: list[str]
     messages: int
-    length: int
+    length: int  # of its searchable text, in characters
+    units: NotRequired[list[tuple[int, int, str, str]]]  # length, messages, project and source; not in format 1
 
 
 class CardExtras(TypedDict):
     """What the overview pages need of a day beyond its card."""
 
+    keywords: list[str]
+    entities: list[str]
+    events: list[str]
     projects: list[str]
     pictures: list[LinkedPicture]
 

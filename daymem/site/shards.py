@@ -1,6 +1,6 @@
 """One month of the index: valid JSON, laid out in lines so that Python reads only what a query needs.
 
-    {"format":1,"month":"2026-10","days":[...],     the head: the card of each day
+    {"format":2,"month":"2026-10","days":[...],     the head: the card of each day
     "shelf":[...],                                  the cards' extras, which only the page builder needs
     "terms":{
     "一":" :%% 下:%$",                              one group of postings a line, sorted by key
@@ -12,7 +12,6 @@ The browser parses the whole file, so this module has no twin there.
 
 import json
 import mmap
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,11 +20,8 @@ from typing import IO, Any, NamedTuple
 from typing_extensions import TypedDict
 
 from daymem.core.files import compact_json, utf8
-from daymem.search.passages import day_passages
-from daymem.search.tables import Weights
-from daymem.search.terms import Analyser
 from daymem.site.folder import Unusable, check_format, site_json
-from daymem.site.shapes import Card, CardExtras, FullCard, PublishedDay, SiteHead
+from daymem.site.shapes import Card, CardExtras, FullCard, SiteHead
 
 Buffer = bytes | mmap.mmap
 CLOSING = b"}}"
@@ -50,14 +46,6 @@ def mapped(path: Path) -> Iterator[mmap.mmap]:
     """Held only for a moment, since Windows cannot replace a mapped file."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as buffer:
         yield buffer
-
-
-def count_day(day: PublishedDay, analyser: Analyser, weights: Weights) -> tuple[Counter[str], int]:
-    """A day's terms, counted in halves, and its length."""
-    passages = day_passages(day, weights)
-    whole = analyser.fold("\n".join(passage.text for passage in passages if passage.weight == 1))
-    half = analyser.fold("\n".join(passage.text for passage in passages if 0 < passage.weight < 1))
-    return Counter(analyser.all_terms(whole) * 2 + analyser.all_terms(half)), len(whole) + len(half)
 
 
 def encode_shard(head: ShardHead, extras: list[CardExtras], groups: Mapping[str, str]) -> bytes:

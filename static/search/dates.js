@@ -16,6 +16,7 @@ function findDates(text, today, grammar) {
       if (days) {
         piece.end = following.end;
         delete piece.fields.vague;
+        for (const name of ANCHORS) if (name in following.fields) piece.fields[name] = following.fields[name];
         index++;
       }
     }
@@ -129,12 +130,14 @@ function horizon(fields, start, today) {
 
 function toPhrase(text, piece, [first, last], today, grammar) {
   const phrase = { start: piece.start, end: piece.end, first, last, vague: "vague" in piece.fields, hour: piece.fields.hour ?? null };
+  phrase.yearless = "month" in piece.fields && !hasAny(piece.fields, ANCHORS);
   const before = text.slice(0, piece.start).match(grammar.sinceBefore);
   const after = text.slice(piece.end).match(`^(?:${grammar.sinceAfter})`);
   if ((before || after) && first <= today) {
     phrase.start -= before ? before[0].length : 0;
     phrase.end += after ? after[0].length : 0;
     phrase.last = today;
+    phrase.yearless = false;
   }
   return phrase;
 }

@@ -1,0 +1,42 @@
+"""What the diary itself says about a date in a question."""
+
+import re
+from datetime import timedelta
+from itertools import pairwise
+
+from daymem.search.calendar import add_months
+from daymem.search.dates import DatePhrase
+from daymem.search.shapes import Index
+from daymem.search.terms import Analyser
+
+MAY_OPEN_A_NAME = re.compile("[今明昨]日|[一二三四五六七八九十]{1,2}月")
+MOST_YEARS_BACK = 30
+
+
+def in_this_diary(dates: list[DatePhrase], text: str, index: Index, analyser: Analyser) -> list[DatePhrase]:
+    for phrase in dates:
+        phrase.vague = phrase.vague or is_part_of_a_name(phrase, text, index, analyser)
+        if phrase.yearless:
+            move_to_held_year(phrase, index)
+    return dates
+
+
+def is_part_of_a_name(phrase: DatePhrase, text: str, index: Index, analyser: Analyser) -> bool:
+    """五月天 is one if some conversation has it as it stands."""
+    written = text[phrase.start : phrase.end]
+    following = analyser.run.match(text[phrase.end :]) if MAY_OPEN_A_NAME.fullmatch(written) else None
+    if not following or following[0][0] in analyser.words["dropAlone"] + analyser.words["lightCharacters"] + "份里":
+        return False
+    first, *others = (index.lookup(one + other) for one, other in pairwise(written + following[0][0]))
+    return any(all(unit in found for found in others) for unit in first)
+
+
+def move_to_held_year(phrase: DatePhrase, index: Index) -> None:
+    """To the latest year in which the diary has that month, if there is one."""
+    months = {unit.day[:7] for unit in index.units}
+    for years in range(min(MOST_YEARS_BACK, phrase.first.year - 1)):
+        first = add_months(phrase.first, -12 * years)
+        last = add_months(phrase.last + timedelta(1), -12 * years) - timedelta(1) if years else phrase.last
+        if any(first.isoformat()[:7] <= month <= last.isoformat()[:7] for month in months):
+            phrase.first, phrase.last = first, max(first, last)
+            return
