@@ -20,6 +20,8 @@ from daymem.diary.reading import (
     find_picture,
     in_time_order,
     is_action,
+    journal_only_day,
+    note_lines,
     short_picture_id,
     threads_on,
     word_lines,
@@ -112,14 +114,18 @@ def read(memory: Memory, date: str, level: int | None = None, page: int | None =
     wanted = one_day(memory, date)
     if level is None:
         level = 3 if message or page is not None else 2
+    check_level(level)
+    journal = memory.diary.journal(wanted) if level < 3 else []
+    if journal and not (memory.index and wanted in memory.index.cards):
+        text = frame("\n".join([wanted, *note_lines(journal_only_day(wanted), journal, level)]))
+        return Answer(f"{text}\nThe diary has no conversation on that day.")
     if not memory.index:
         return NO_DIARY
-    check_level(level)
     day = find_day(memory.index, wanted)
     if level == 3:
         return read_words(memory.index, day, message, 1 if page is None else page)
     deeper = "the very words and pictures" if level == 2 else "the summary"
-    text = frame("\n".join(entry_lines(memory.index, day, level)))
+    text = frame("\n".join(entry_lines(memory.index, day, level) + note_lines(day, journal, level)))
     return Answer(f"{text}\nNext: memory_read(date, level={level + 1}) for {deeper}.")
 
 

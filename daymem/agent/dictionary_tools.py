@@ -70,6 +70,8 @@ def save(
     if core:
         if not facts:
             raise DaymemError("Core memory needs at least one item in `facts`.")
+        if details:
+            raise DaymemError("Core memory has no `details`. Put them in `facts`, or save them to an entry.")
         where = None if global_ else memory.shelf.space(space)
         return Answer(memory.change(SaveCore(date=today, space=where, facts=facts)))
     change = SaveEntry(

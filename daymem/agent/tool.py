@@ -1,7 +1,10 @@
 """What a tool is, and the check of its arguments, which no host does for us."""
 
+import ast
+import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from keyword import iskeyword
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +15,8 @@ from daymem.operations.memory import Memory
 
 LONGEST_TEXT, LONGEST_LIST = 20_000, 100
 WORDS = {"string": "a string", "integer": "a whole number", "boolean": "true or false", "array": "a list of strings"}
+# `["a", …` or `[a, b]`, but not a fact with its slot, `[vet] Dr Okafor`, nor one that starts with a quoted word.
+WRITTEN_LIST = re.compile(r"""\s*"?\[\s*(?:\\?["'“](?![^\],]*\]\s*[^\s"',\]])|[^\[\]]*\]"?\s*$)""")
 
 
 class Answer(NamedTuple):
@@ -78,12 +83,38 @@ class Tool(NamedTuple):
 def _convert(value: Any, kind: str) -> Any:
     """Models often quote a number or leave out a list's brackets; what is unmistakable is accepted."""
     if kind == "array":
-        items = [_convert(item, "string") for item in (value if isinstance(value, list) else [value])]
-        return items if None not in items and len(items) <= LONGEST_LIST else None
+        return _convert_list(value)
     if kind == "boolean":
         return {"true": True, "false": False}.get(str(value).lower())
-    if isinstance(value, bool | list | dict):
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
     if kind == "integer":
         return int(float(value) + 0.5) if re.fullmatch(r"-?\d{1,9}(\.\d+)?", str(value).strip()) else None
     return valid_text(str(value)) if len(str(value)) <= LONGEST_TEXT else None
+
+
+def _convert_list(value: Any) -> list[str] | None:
+    """Some models and hosts send a list as its JSON text, alone or as the one item of another list."""
+    items = []
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, str) and WRITTEN_LIST.match(item):
+            written = _read_list(item)
+            if written is None:
+                return None
+            items += written
+        else:
+            items.append(item)
+    texts = [_convert(item, "string") for item in items]
+    return texts if None not in texts and len(texts) <= LONGEST_LIST else None
+
+
+def _read_list(text: str) -> list[Any] | None:
+    """As JSON or Python writes one. None if it is broken, since a guess could lose an item."""
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            found = parse(text.strip())
+            if isinstance(found, str):  # it was encoded twice
+                found = parse(found)
+            if isinstance(found, list):
+                return found
+    return None

@@ -33,12 +33,13 @@ def uninstall(store: Store) -> None:
 
 @click.command()
 @site_option
+@click.option("--cwd", metavar="DIR", default=".", help="The project's folder. Default: the current one.")
 @click.pass_obj
-def mcp(store: Store, site: Path | None) -> None:
+def mcp(store: Store, site: Path | None, cwd: str) -> None:
     """Serve the tools to an MCP client, on standard input and output."""
     from daymem.hosts.mcp_server import serve_mcp
 
-    serve_mcp(store.root, site)
+    serve_mcp(store.root, site, cwd)
 
 
 @click.command(hidden=True)

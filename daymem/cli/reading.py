@@ -18,8 +18,8 @@ from daymem.cli.terminal import (
     to_option,
 )
 from daymem.core.days import clock_of
-from daymem.core.errors import BadInput, log
-from daymem.diary import DeviceDiary
+from daymem.core.errors import DaymemError, log
+from daymem.diary.live import LiveDiary
 from daymem.diary.reading import (
     action_line,
     conversation_lines,
@@ -28,6 +28,8 @@ from daymem.diary.reading import (
     find_day,
     in_time_order,
     is_action,
+    journal_only_day,
+    note_lines,
     threads_on,
     word_lines,
 )
@@ -39,15 +41,15 @@ from daymem.site.shapes import PublishedDay, PublishedMessage
 from daymem.store.folder import Store
 
 
-def open_diary(store: Store, site: Path | None) -> DeviceDiary:
-    """A joined device also sees its own messages that are not merged yet."""
+def open_diary(store: Store, site: Path | None) -> LiveDiary:
+    """With what this device has and the site does not yet: its unmerged messages, and the dictionary as it is now."""
     try:
-        joined = store.joined
-    except BadInput as error:  # reading needs only the site
+        may_have_more = store.joined or (store.dictionary_dir / "spaces").is_dir()
+    except DaymemError as error:  # reading needs only the site
         log.warning("%s", error)
-        joined = False
-    if not joined:
-        return DeviceDiary(site or store.site, {})
+        may_have_more = False
+    if not may_have_more:
+        return LiveDiary(site or store.site, {})
     from daymem.operations.memory import open_memory
 
     return open_memory(store, site).diary
@@ -124,14 +126,19 @@ def marked(hit: Hit) -> str:
 @click.pass_obj
 def read(store: Store, day: date, site: Path | None, level: int, as_json: bool) -> None:
     """Show one day."""
-    index = open_diary(store, site).index()
-    found = find_day(index, day.isoformat())
+    diary, wanted = open_diary(store, site), day.isoformat()
+    index = diary.index()
+    journal = diary.journal(wanted) if level < 3 else []
+    is_journal_only = bool(journal) and wanted not in index.cards
+    found = journal_only_day(wanted) if is_journal_only else find_day(index, wanted)
     if as_json:
-        say_json(day_at_level(index, found, level))
+        say_json(day_at_level(index, found, level, journal))
     elif level == 3:
         print_level_3(found)
     else:
         print_entry(index, found, level)
+        for line in note_lines(found, journal, level):
+            say_all(["", line])
 
 
 def progress_mark(in_progress: bool) -> str:
@@ -144,7 +151,7 @@ def print_entry(index: SiteIndex, day: PublishedDay, level: int) -> None:
     say_all(word_lines(day))
     for thread in threads_on(index, day["date"]):
         say(f"Thread {thread['name']}: {thread['previous'] or '…'} ← → {thread['next'] or '…'}")
-    if level == 2:
+    if level == 2 and day["summary"]:
         say_all(["", day["summary"]])
     for conversation in conversations_on(index, day):
         say_all(["", *conversation_lines(conversation, level)])
@@ -247,14 +254,15 @@ def open_site(store: Store, day: date | None, site: Path | None) -> None:
 @click.command()
 @site_option
 @click.option("--today", type=DAY, help="The text as it would be on this day.")
+@click.option("--cwd", metavar="DIR", help="Add where this folder's project stands.")
 @click.pass_obj
-def prompt(store: Store, site: Path | None, today: date | None) -> None:
+def prompt(store: Store, site: Path | None, today: date | None, cwd: str | None) -> None:
     """Print the text that joins an agent's prompt."""
     from daymem.diary.prompt import prompt_text
     from daymem.operations.memory import open_memory
 
     memory = open_memory(store, site)
-    say(prompt_text(memory.prompt_sources(), today or memory.today).rstrip("\n"))
+    say(prompt_text(memory.prompt_sources(), today or memory.today, cwd).rstrip("\n"))
 
 
 @click.command()

@@ -69,6 +69,17 @@ class Projects:
         return Place(top, top)
 
 
+def possible_projects(path: str) -> list[str]:
+    """For a folder of this machine: its repository, or else itself and the folders above it, the nearest first."""
+    try:
+        folder = folder_text(os.path.abspath(os.path.expanduser(path)))
+    except OSError:  # the process's own folder has been deleted
+        return []
+    if place := _place_on_disk(folder) or _worktree_by_name(folder):
+        return [place.project]
+    return [one for one in _upwards(folder) if not _is_temporary(one)]
+
+
 def _is_no_project(folder: str) -> bool:
     return bool(NO_PROJECT.fullmatch(folder)) or folder == folder_text(str(Path.home()))
 

@@ -25,3 +25,11 @@ def estimate_tokens(text: str) -> int:
     """On the high side for current models: one token for each wide character, and for three of ASCII."""
     wide = (len(text.encode("utf-8", "replace")) - len(text)) // 2
     return wide + (len(text) - wide + 2) // 3
+
+
+def within(text: str, tokens: int) -> str:
+    """One line of at most so many tokens."""
+    length = min(len(text), 3 * tokens)
+    while estimate_tokens(one_line(text, length)) > tokens:
+        length -= 1 + length // 20
+    return one_line(text, length)

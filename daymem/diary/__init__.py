@@ -14,6 +14,7 @@ from daymem.search.notes import rank_notes
 from daymem.search.passages import make_snippet, message_url
 from daymem.search.query import LONGEST_QUERY, Query, parse_query
 from daymem.search.rank import Candidate, rank
+from daymem.search.shapes import SearchedNote
 from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex, Unmerged
 
@@ -28,6 +29,10 @@ class Diary:
 
     def _open(self) -> SiteIndex:
         return open_index(self.site)
+
+    def _notes(self, index: SiteIndex) -> list[SearchedNote]:
+        """The entries, core facts and journal notes that a search looks through."""
+        return index.read_notes() if index.settings["hasNotes"] else []
 
     def search(
         self,

@@ -13,5 +13,5 @@ def disarm(text: str) -> str:
     return OUR_TAG.sub("daymem history", HOST_TAG.sub("‹", text))
 
 
-def frame(text: str) -> str:
-    return f"<{TAG}>\n{NOTICE}\n\n{disarm(text)}\n</{TAG}>"
+def frame(text: str, notice: str = NOTICE) -> str:
+    return f"<{TAG}>\n{notice}\n\n{disarm(text)}\n</{TAG}>"

@@ -1,23 +1,23 @@
 """The text that joins every prompt. It depends on the date and on finished days only, so it holds from turn to turn."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property
 
-from daymem.core.text import estimate_tokens, one_line
+from daymem.core.text import estimate_tokens, is_chinese, one_line, within
 from daymem.diary.framing import disarm, frame
-from daymem.dictionary.rendering import show_core
+from daymem.diary.standing import folder_standing
+from daymem.diary.wording import ENGLISH, Wording, wording
+from daymem.dictionary.rendering import core_lines
 from daymem.dictionary.saving import core_facts
-from daymem.dictionary.shelf import Shelf
+from daymem.dictionary.shelf import DEFAULT_DESCRIPTION, DEFAULT_SPACE, DEFAULT_SPACE_IN_ENGLISH, Shelf
 from daymem.site.index import SiteIndex
 
 HISTORY_TOKENS = 340  # with the fixed sentences, under 600 before pins and core memory
 SUMMARY_TOKENS = 60  # of those, what the titles must leave for yesterday's summary
 TITLE_TOKENS = 30
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-GUIDE = "You have a diary of past chats. When the user refers to something earlier, use memory_search."
-SPACES_GUIDE = (
-    "Lasting facts: memory_recall, memory_save. Stay in one space; propose a new one only for a lasting, bounded topic."
-)
+DEFAULT_DESCRIPTION_IN_ENGLISH = "The user and everyday life."
 
 
 @dataclass(frozen=True)
@@ -25,36 +25,87 @@ class PromptSources:
     index: SiteIndex | None  # None before the first build
     shelf: Shelf | None  # None if the dictionary is turned off
     core_limit: int
+    language: str  # this device's setting, which may be "auto"
+
+    @cached_property
+    def days(self) -> list[str]:
+        return list(self.index.cards) if self.index else []
+
+    @cached_property
+    def pins(self) -> list[str]:
+        return [pin["text"] for pin in self.index.settings["pins"]] if self.index else []
+
+    @cached_property
+    def words(self) -> Wording:
+        """In the site's language. A site with no days has none yet, so the user's own facts decide."""
+        if self.index and self.days:
+            return wording(self.index.settings["language"])
+        if self.language != "auto":
+            return wording(self.language)
+        facts = core_facts(self.shelf, None) + core_facts(self.shelf, self.shelf.default_space) if self.shelf else []
+        own_words = " ".join([*self.pins, *(fact.text for fact in facts)])
+        return wording("zh" if is_chinese(own_words) else "en")
 
 
-def prompt_text(sources: PromptSources, today: date) -> str:
-    return prompt_heading(today) + prompt_body(sources, today)
+def prompt_text(sources: PromptSources, today: date, folder: str | None = None) -> str:
+    """`folder` is where the agent works."""
+    text = prompt_heading(sources, today) + prompt_body(sources, today)
+    if folder and sources.index:
+        text += folder_standing(sources.index, folder, today, sources.words)
+    return text
 
 
-def prompt_heading(today: date) -> str:
-    return f"# Memory (daymem)\nToday is {today} ({WEEKDAYS[today.weekday()]}). "
+def prompt_heading(sources: PromptSources, today: date) -> str:
+    words = sources.words
+    finished = bisect_left(sources.days, today.isoformat())
+    span = words.span.format(first=sources.days[0], last=sources.days[finished - 1]) if finished else ""
+    date_line = words.today.format(day=today, weekday=words.weekdays[today.weekday()])
+    return f"{words.purpose.format(span=span)}\n{date_line}\n"
 
 
 def prompt_body(sources: PromptSources, today: date) -> str:
-    parts = [GUIDE]
-    if sources.index and sources.index.settings["pins"]:
-        lines = [f"- {pin['text']}" for pin in sources.index.settings["pins"]]
-        parts.append("\n".join(["The user has confirmed these, to keep in mind always:", *lines]))
+    words, parts = sources.words, []
+    if sources.pins:
+        parts.append("\n".join([words.pins, *(f"- {pin}" for pin in sources.pins)]))
     if sources.shelf:
-        parts += dictionary_parts(sources.shelf, sources.core_limit, today)
+        parts += core_parts(sources.shelf, sources.core_limit, today, words)
+        parts.append(spaces_part(sources.shelf, words))
     parts = [disarm(part) for part in parts]
-    if sources.index and (history := recent_days(sources.index, today)):
-        parts.append(frame(history))
-    return "\n\n".join(parts) + "\n"
+    if sources.index and (history := recent_days(sources.index, today, words)):
+        parts.append(frame(history, words.notice))
+    return "".join(f"\n{part}\n" for part in parts)
 
 
-def dictionary_parts(shelf: Shelf, core_limit: int, today: date) -> list[str]:
-    cores = [show_core(space, core_facts(shelf, space), core_limit, today) for space in (None, shelf.default_space)]
-    spaces = [f"· {space}: {one_line(shelf.description(space), 40)}" for space in shelf.spaces()]
-    return [*filter(None, cores), "\n".join([f"【记忆分区】{SPACES_GUIDE}", *spaces])]
+def core_parts(shelf: Shelf, core_limit: int, today: date, words: Wording) -> list[str]:
+    own_heading = words.space_core.format(space=space_name(shelf, shelf.default_space, words))
+    parts = []
+    for space, heading in ((None, words.global_core), (shelf.default_space, own_heading)):
+        lines, left_out = core_lines(core_facts(shelf, space), core_limit, today)
+        if left_out:
+            lines.append(words.over_budget.format(count=left_out))
+        if lines:
+            parts.append("\n".join([heading, *lines]))
+    return parts
 
 
-def recent_days(index: SiteIndex, today: date) -> str:
+def spaces_part(shelf: Shelf, words: Wording) -> str:
+    lines = [words.spaces]
+    for space in shelf.spaces():
+        description = shelf.description(space)
+        if words is ENGLISH and description == DEFAULT_DESCRIPTION:
+            description = DEFAULT_DESCRIPTION_IN_ENGLISH
+        lines.append(f"· {space_name(shelf, space, words)}: {one_line(description, 40)}")
+    return "\n".join(lines)
+
+
+def space_name(shelf: Shelf, space: str, words: Wording) -> str:
+    """The folder that nobody named is called by an English name, if the tools take that for the same space."""
+    if words is ENGLISH and space == DEFAULT_SPACE == shelf.space(DEFAULT_SPACE_IN_ENGLISH):
+        return DEFAULT_SPACE_IN_ENGLISH
+    return space
+
+
+def recent_days(index: SiteIndex, today: date, words: Wording) -> str:
     """A day counts as finished once the date has passed, even if nothing has been built since."""
     finished = [day for day in reversed(index.cards) if day < today.isoformat()]
     shown = finished[: index.settings["recentDaysInPrompt"]]
@@ -66,12 +117,6 @@ def recent_days(index: SiteIndex, today: date) -> str:
     date_of_yesterday = (today - timedelta(1)).isoformat()
     yesterday = index.load_day(date_of_yesterday) if date_of_yesterday in shown else None
     if yesterday and yesterday["summary"]:
-        lines.append("Yesterday: " + within(yesterday["summary"], HISTORY_TOKENS - estimate_tokens("\n".join(lines))))
+        room = HISTORY_TOKENS - estimate_tokens("\n".join(lines))
+        lines.append(words.yesterday + within(yesterday["summary"], room))
     return "\n".join(lines)
-
-
-def within(text: str, tokens: int) -> str:
-    length = min(len(text), 3 * tokens)
-    while estimate_tokens(one_line(text, length)) > tokens:
-        length -= 1 + length // 20
-    return one_line(text, length)

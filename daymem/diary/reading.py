@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from pathlib import PurePosixPath
+from typing import Literal
 
 from typing_extensions import TypedDict, TypeIs
 
@@ -9,12 +10,16 @@ from daymem.core.conversations import Commit, Gist
 from daymem.core.days import clock_of, with_neighbours
 from daymem.core.errors import DaymemError
 from daymem.core.pictures import picture_id
-from daymem.core.shapes import ActionRecord
+from daymem.core.shapes import NOTE, ActionRecord
+from daymem.core.text import one_line
+from daymem.site import paths
 from daymem.site.day import day_pictures
+from daymem.site.folder import SiteFolder
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay, PublishedMessage
 
 MOST_FILES = 10
+SHORT_NOTE = 300  # characters, at level 1
 
 
 class ShownConversation(Gist):
@@ -34,6 +39,13 @@ class ThreadStep(TypedDict):
     next: str | None
 
 
+class ShownNote(TypedDict):
+    kind: Literal["journal", "note"]
+    text: str
+    message: str | None  # the id of the person's own note
+    pictures: int
+
+
 def find_day(index: SiteIndex, day: str) -> PublishedDay:
     """Raises DaymemError, with the reason, if the diary cannot give that day."""
     if found := index.load_day(day):
@@ -46,6 +58,50 @@ def find_day(index: SiteIndex, day: str) -> PublishedDay:
     later = [other for other in index.cards if other > day]
     nearest = ", ".join(earlier[-1:] + later[:1])
     raise DaymemError(f"The diary has nothing for {day}." + (f" Nearest: {nearest}." if nearest else ""))
+
+
+def journal_only_day(day: str) -> PublishedDay:
+    """Stands for a day of which the journal alone tells."""
+    return PublishedDay(
+        date=day,
+        title="",
+        events=[],
+        keywords=[],
+        entities=[],
+        aliases=[],
+        summary="",
+        by="user",
+        digest="",
+        inProgress=False,
+        expired=False,
+        messages=[],
+    )
+
+
+def published_journal(site: SiteFolder, day: str) -> list[str]:
+    """What the journal had under this very day when the site was built."""
+    notes = site.read_notes() if site.has(paths.NOTES) else []
+    return [note["text"] for note in notes if note.get("from") == note.get("to") == day]
+
+
+def notes_on(day: PublishedDay, journal: list[str]) -> list[ShownNote]:
+    """The journal's notes, then the person's own."""
+    notes = [ShownNote(kind="journal", text=text, message=None, pictures=0) for text in journal]
+    for one in day["messages"]:
+        if one["source"] == NOTE:
+            notes.append(ShownNote(kind="note", text=one["text"], message=one["id"], pictures=len(one["images"])))
+    return notes
+
+
+def note_lines(day: PublishedDay, journal: list[str], level: int) -> list[str]:
+    """As the command line and the tools show them."""
+    lines = []
+    for note in notes_on(day, journal):
+        label = "Journal" if note["kind"] == "journal" else f"Own note (message {note['message']})"
+        text = one_line(note["text"], SHORT_NOTE) if level == 1 else note["text"]
+        pictures = f" [{note['pictures']} picture(s)]" if note["pictures"] else ""
+        lines.append(f"{label}: {text}{pictures}")
+    return lines
 
 
 def threads_on(index: SiteIndex, day: str) -> list[ThreadStep]:
@@ -98,10 +154,15 @@ def conversation_lines(one: ShownConversation, level: int) -> list[str]:
     return lines
 
 
-def day_at_level(index: SiteIndex, day: PublishedDay, level: int) -> dict[str, object]:
+def day_at_level(
+    index: SiteIndex, day: PublishedDay, level: int, journal: list[str] | None = None
+) -> dict[str, object]:
+    """`journal` is the site's unless the caller has a newer one."""
     if level == 3:
         actions = [_action_fields(action) for action in day.get("actions", ())]
         return {"date": day["date"], "messages": day["messages"], "actions": actions, "expired": day["expired"]}
+    if journal is None:
+        journal = published_journal(index, day["date"])
     shown: dict[str, object] = {
         "date": day["date"],
         "title": day["title"],
@@ -113,6 +174,7 @@ def day_at_level(index: SiteIndex, day: PublishedDay, level: int) -> dict[str, o
         "eventMessages": [event["message"] for event in day["events"]],
         "threads": threads_on(index, day["date"]),
         "conversations": conversations_on(index, day),
+        "notes": notes_on(day, journal),
     }
     if level == 2:
         shown["summary"] = day["summary"]

@@ -27,7 +27,7 @@ class Hit(NamedTuple):
 class Note(NamedTuple):
     """A dictionary entry or a journal note that matches the query."""
 
-    kind: str  # "entry" or "journal"
+    kind: str  # "entry", "core" or "journal"
     title: str
     snippet: str
     url: str

@@ -88,6 +88,8 @@ def write_journal(shelf: Shelf, days: Range, text: str, once: bool = False) -> S
         raise DaymemError("There is nothing to write: `text` is empty.")
     first, last = days
     year, heading = smallest_heading(first, last)
+    if not 1000 <= year <= 2999:  # no other year's file is read
+        raise DaymemError(f"The journal has no year {year}. Check `when`.")
     if heading_range(year, heading) != days:
         text = f"（{first} – {last}）{text}"
     path = f"{JOURNAL}/{year}.md"

@@ -43,19 +43,25 @@ def show_entry(space: str, name: str, document: Document, today: date, whole: bo
     return "\n".join(lines).strip()
 
 
-def show_core(space: str | None, facts: list[Fact], limit: int, today: date, with_expired: bool = False) -> str:
-    """Within the budget: a fact that does not fit is passed over, and later, shorter ones may still fit."""
+def core_lines(facts: list[Fact], limit: int, today: date, with_expired: bool = False) -> tuple[list[str], int]:
+    """The facts within the budget, and how many are left out. After one that does not fit, a shorter one still may."""
     lines = []
     left_out = 0
     for fact in facts:
+        line = f"· [{fact.slot}] {fact.text}" if fact.slot else f"· {fact.text}"
         if has_expired(fact, today):
             if with_expired:
-                lines.append(f"· {fact.text}（已过期 expired）")
+                lines.append(f"{line}（已过期 expired）")
         elif cost(fact) <= limit:
-            lines.append(f"· {fact.text}")
+            lines.append(line)
             limit -= cost(fact)
         else:
             left_out += 1
+    return lines, left_out
+
+
+def show_core(space: str | None, facts: list[Fact], limit: int, today: date, with_expired: bool = False) -> str:
+    lines, left_out = core_lines(facts, limit, today, with_expired)
     if left_out:
         lines.append(f"（{left_out} more over the budget, coreLimit）")
     if not lines:

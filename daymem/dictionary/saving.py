@@ -9,7 +9,17 @@ from daymem.core.errors import DaymemError
 from daymem.dictionary.document import Document, Fact, parse_fact
 from daymem.dictionary.duplicates import contradicts, likeness, repeats
 from daymem.dictionary.journal import has_expired
-from daymem.dictionary.shelf import CORE, JOURNAL, SPACE_FILE, Shelf, core_path, entry_path, file_name, same_name
+from daymem.dictionary.shelf import (
+    CONFLICT_COPY,
+    CORE,
+    JOURNAL,
+    SPACE_FILE,
+    Shelf,
+    core_path,
+    entry_path,
+    file_name,
+    same_name,
+)
 
 SECTION_PREFIX = re.compile(r"([^:：\[\]]{1,12})([:：])(.+)")
 
@@ -51,11 +61,22 @@ def typed_fact(text: str, sections: bool) -> Fact:
     return parse_fact(text)
 
 
+def check_facts(texts: list[str], sections: bool) -> None:
+    for text in texts:
+        if not typed_fact(text, sections).text:
+            raise DaymemError(
+                f"Nothing was saved: 「{text[:60]}」 states no fact, only a slot, a date or a redacted secret. "
+                "Write each fact as '[slot] value' or as a sentence."
+            )
+
+
 def add_facts(document: Document, facts: list[Fact], cores: list[Fact], today: date) -> Outcome:
     outcome = Outcome()
     for fact in facts:
         if fact.text:
             _add_fact(document, fact, [core for core in cores if not has_expired(core, today)], today, outcome)
+        else:
+            outcome.skip(f"「{fact.to_line()}」 states no fact.")
     return outcome
 
 
@@ -122,6 +143,7 @@ def save_document(shelf: Shelf, path: str, document: Document, today: date) -> N
 
 def save_core(shelf: Shelf, space: str | None, facts: list[str], today: date) -> Outcome:
     """`space` None is the global core. A space's core is checked against that one, not against other spaces'."""
+    check_facts(facts, sections=False)
     with shelf.lock():
         document = shelf.document(core_path(space)) or Document.new(CORE)
         typed = [typed_fact(text, sections=False) for text in facts]
@@ -137,6 +159,8 @@ def save_entry(
     """Returns the entry's name as it is filed, and what happened."""
     if not entry.strip() or file_name(entry) == CORE:
         raise DaymemError("Name the topic in `entry`; for core memory pass core: true instead.")
+    if CONFLICT_COPY.search(f"{file_name(entry)}.md"):
+        raise DaymemError("A file of that name is taken for a sync conflict and never read. Choose another `entry`.")
     with shelf.lock():
         name = same_name(entry, shelf.entries(space)) or file_name(entry)
         old = shelf.document(entry_path(space, name))
@@ -190,7 +214,7 @@ def _same_but_for_line(one: Fact, other: Fact) -> bool:
 
 def check_new_space(shelf: Shelf, space: str, description: str) -> str:
     name = file_name(space)
-    if name in (JOURNAL, f"{CORE}.md") or same_name(name, shelf.spaces()):
+    if name in (JOURNAL, f"{CORE}.md") or CONFLICT_COPY.search(name) or same_name(name, shelf.spaces()):
         raise DaymemError(f"The name 「{name}」 is taken. The spaces are: {'、'.join(shelf.spaces())}.")
     if not description.strip():
         raise DaymemError("A space needs a `description` of what belongs in it.")

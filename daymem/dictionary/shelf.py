@@ -17,6 +17,7 @@ CORE = "基本记忆"
 JOURNAL = "日记"
 ENTRIES = "词条"
 SPACE_FILE = "分区.md"
+DEFAULT_SPACE, DEFAULT_SPACE_IN_ENGLISH = "日常", "default"
 DEFAULT_DESCRIPTION = "关于用户本人与日常。"
 DEVICE_NAME = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³])(?= *(?:\.|$))", re.IGNORECASE)
 LONGEST_NAME = 200  # bytes, below every file system's limit
@@ -117,6 +118,8 @@ class Shelf:
         found = same_name(name, spaces) if name and name.strip() else self.default_space
         if found:
             return found
+        if name and name.strip().lower() == DEFAULT_SPACE_IN_ENGLISH:
+            return self.default_space
         raise DaymemError(f"There is no space {name!r}. The spaces are: {'、'.join(spaces)}.")
 
     def description(self, space: str) -> str:

@@ -15,7 +15,7 @@ from daymem.operations.memory import open_memory
 from daymem.store.folder import Store
 
 
-def serve_mcp(root: Path, site: Path | None) -> None:
+def serve_mcp(root: Path, site: Path | None, folder: str) -> None:
     async def list_tools(_: Any, __: Any) -> types.ListToolsResult:
         tools = [
             types.Tool(
@@ -36,7 +36,7 @@ def serve_mcp(root: Path, site: Path | None) -> None:
         return await anyio.to_thread.run_sync(answer, request)
 
     memory = open_memory(Store(root), site)
-    instructions = prompt_text(memory.prompt_sources(), memory.today)
+    instructions = prompt_text(memory.prompt_sources(), memory.today, folder)
     server = Server(
         "daymem", version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=on_call
     )

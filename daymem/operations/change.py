@@ -2,14 +2,14 @@
 
 from dataclasses import asdict
 
-from daymem.core.changes import Change, CreateSpace, ProposePin, SaveCore, SetCaption
+from daymem.core.changes import Change, CreateSpace, ProposePin, SaveCore, SaveEntry, SetCaption
 from daymem.core.days import is_day
 from daymem.core.errors import DaymemError
 from daymem.core.pictures import picture_id
 from daymem.core.redact import redact_all
 from daymem.core.shapes import Caption
 from daymem.dictionary.changes import apply_to_shelf
-from daymem.dictionary.saving import check_new_space
+from daymem.dictionary.saving import check_facts, check_new_space
 from daymem.dictionary.shelf import folder_shelf
 from daymem.store import pins
 from daymem.store.captions import set_caption
@@ -31,6 +31,15 @@ def cleaned(store: Store, change: Change) -> Change:
     if not store.settings.redact_secrets:
         return change
     return type(change)(**redact_all(asdict(change)))
+
+
+def check_change(change: Change, is_proposal: bool) -> None:
+    """Refuse now, while the agent can still mend it, what would be dropped on being merged or accepted."""
+    if isinstance(change, SaveEntry | SaveCore):
+        check_facts(change.facts, sections=isinstance(change, SaveEntry))
+    if isinstance(change, SaveCore) and is_proposal:
+        for fact in change.facts:
+            pins.checked_text(fact)
 
 
 def apply_change(store: Store, change: Change, synced: bool = False) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from daymem.core.changes import Change, CreateSpace, SaveCore, SaveEntry, SetCaption, WriteJournal
 from daymem.core.errors import DaymemError
-from daymem.diary import DeviceDiary
+from daymem.diary.live import LiveDiary
 from daymem.diary.prompt import PromptSources
 from daymem.dictionary.changes import apply_to_shelf
 from daymem.dictionary.shelf import Shelf, folder_shelf
@@ -44,8 +44,10 @@ class Memory(ABC):
         return None
 
     @cached_property
-    def diary(self) -> DeviceDiary:
-        return DeviceDiary(self.site, self.unmerged)
+    def diary(self) -> LiveDiary:
+        if not self.store.settings.dictionary:
+            return LiveDiary(self.site, self.unmerged)
+        return LiveDiary(self.site, self.unmerged, lambda: self.shelf)
 
     @cached_property
     def today(self) -> date:
@@ -68,11 +70,16 @@ class Memory(ABC):
     def prompt_sources(self) -> PromptSources:
         """Unmerged days are left out, so that the text is the same on every device."""
         index = open_index(self.site) if self.index and self.unmerged else self.index
-        return PromptSources(index, self.shelf if self.store.settings.dictionary else None, self.core_limit)
+        settings = self.store.settings
+        return PromptSources(index, self.shelf if settings.dictionary else None, self.core_limit, settings.language)
 
 
 class Reader(Memory):
     """Has a site and nothing else."""
+
+    @cached_property
+    def diary(self) -> LiveDiary:
+        return LiveDiary(self.site, {})
 
     def change(self, change: Change) -> str:
         raise DaymemError(f'This device only reads the diary. To write too, the user runs `daymem join "{self.site}"`.')
@@ -98,10 +105,11 @@ class JoinedDevice(Memory):
         return shelf
 
     def change(self, change: Change) -> str:
-        from daymem.operations.change import TO_CONFIRM, cleaned
+        from daymem.operations.change import TO_CONFIRM, check_change, cleaned
         from daymem.sync.device import send_change
 
         change = cleaned(self.store, change)
+        check_change(change, is_proposal=True)
         if isinstance(change, SaveEntry | WriteJournal):  # these need nobody's confirmation
             answer = f"{apply_to_shelf(self.shelf, change, self.core_limit)} {SENT}"
         elif isinstance(change, SetCaption):
@@ -129,10 +137,12 @@ class Writer(Memory):
         return self.store.settings.core_limit
 
     def change(self, change: Change) -> str:
-        from daymem.operations.change import apply_change, cleaned
+        from daymem.operations.change import apply_change, check_change, cleaned
         from daymem.operations.publish import publish, refresh_prompt
 
-        answer = apply_change(self.store, cleaned(self.store, change))
+        change = cleaned(self.store, change)
+        check_change(change, is_proposal=self.store.settings.confirm_core)
+        answer = apply_change(self.store, change)
         if isinstance(change, SetCaption):
             publish(self.store, self.site)
         elif isinstance(change, SaveCore | CreateSpace):  # the dictionary is read in place, so it needs no build

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from daymem.core import files
 from daymem.diary.prompt import prompt_body, prompt_heading
+from daymem.diary.standing import coming_standings
 from daymem.operations.memory import open_memory, require_writer
 from daymem.store.folder import PROMPT_FILE, Store
 
@@ -37,5 +38,8 @@ def refresh_prompt(store: Store) -> None:
         rows = []
         for ahead, day in enumerate(days):
             start_in_ms = clock.start_of(day).timestamp() * 1000
-            rows.append([start_in_ms, prompt_heading(day), min(ahead, DIFFERENT_BODIES - 1)])
-        store.write(PROMPT_FILE, files.utf8(files.compact_json({"bodies": bodies, "days": rows})), durable=False)
+            rows.append([start_in_ms, prompt_heading(sources, day), min(ahead, DIFFERENT_BODIES - 1)])
+        standings = coming_standings(sources.index, days[:DIFFERENT_BODIES], sources.words) if sources.index else {}
+        # A plugin that an earlier release installed reads `bodies` and `days`, so their shape must stay.
+        texts = {"bodies": bodies, "days": rows, "standings": standings}
+        store.write(PROMPT_FILE, files.utf8(files.compact_json(texts)), durable=False)

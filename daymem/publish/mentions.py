@@ -2,18 +2,25 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
+from daymem.core.chinese import jieba_tables
 from daymem.core.days import month_of
+from daymem.core.text import count_han
 from daymem.core.workers import Workers
 from daymem.publish.ledger import Ledger
 from daymem.publish.months import MONTHS_WORTH_WORKERS, Months, analyser
 from daymem.publish.output import built_day
 from daymem.search.passages import day_passages
 from daymem.search.tables import load_tables
+
+CLAUSE_END = re.compile(r"[^\w ]")
+VERB_ENDINGS = ("了", "过", "着", "掉", "完", "光")
+OBJECT_TAGS = ("m", "n", "t")  # jieba's, for a number, a noun and a time
 
 Mentions = dict[str, list[str]]  # entry ids by day
 
@@ -58,6 +65,33 @@ def month_mentions(job: MentionJob) -> Mentions:
 
 
 def is_named(name: str, text: str) -> bool:
-    if name not in text or not name.isascii():
-        return name in text
+    if name not in text:
+        return False
+    if len(name) == 1:
+        return stands_as_word(name, text)
+    if not name.isascii():
+        return True
     return re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text) is not None
+
+
+def stands_as_word(character: str, text: str) -> bool:
+    if count_han(character):
+        clauses = (clause for clause in CLAUSE_END.split(text) if character in clause)
+        return any(is_chinese_name(clause, character) for clause in clauses)
+    if not character.isalnum():
+        return True
+    letter = r"[^\W\u3400-\u9fff]"  # Chinese leaves no space around a foreign word
+    return re.search(rf"(?<!{letter})(?<!{letter}['’]){character}(?!{letter})", text) is not None
+
+
+def is_chinese_name(clause: str, character: str) -> bool:
+    """花 is a word of its own in 买了花 and not in 花生. In 花了 and 花三百 it is one too, but a verb, which names nothing."""
+    tables = jieba_tables()
+    words = [word for word in tables.tokenizer.cut(clause, HMM=False) if word.strip()]
+    may_be_verb = tables.tags.get(character, "").startswith("v")
+    for word, following in pairwise([*words, ""]):
+        has_object = following.isdigit() or tables.tags.get(following, "").startswith(OBJECT_TAGS)
+        is_verb = may_be_verb and (following in VERB_ENDINGS or has_object)
+        if word == character and not is_verb:
+            return True
+    return False

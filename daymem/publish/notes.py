@@ -7,7 +7,6 @@ from typing import NamedTuple
 from typing_extensions import TypedDict
 
 from daymem.core import files
-from daymem.core.days import month_of, year_of
 from daymem.core.workers import Workers
 from daymem.dictionary.document import Document, Fact
 from daymem.dictionary.journal import Section, read_journal
@@ -17,10 +16,10 @@ from daymem.publish.ledger import Ledger
 from daymem.publish.mentions import Mentions, find_mentions
 from daymem.publish.months import Months
 from daymem.publish.output import put, put_twins
-from daymem.search.shapes import SearchedNote
 from daymem.search.when import written_range
 from daymem.site import paths
 from daymem.site.folder import site_json
+from daymem.site.notes import HasPage, entry_id, entry_url, journal_title, journal_url, searched_notes
 from daymem.site.shapes import DictionaryCopy
 from daymem.store.folder import Store
 
@@ -68,7 +67,7 @@ class Notes(NamedTuple):
         return bool(self.entries or self.journal or self.core or any(space["core"] for space in self.spaces))
 
 
-def publish_notes(store: Store, site: Path, months: Months, ledger: Ledger, workers: Workers) -> Notes:
+def publish_notes(store: Store, site: Path, months: Months, language: str, ledger: Ledger, workers: Workers) -> Notes:
     settings = store.settings
     texts = FolderShelf(store.dictionary_dir, settings.default_space).texts() if settings.dictionary else {}
     if not texts:
@@ -78,12 +77,16 @@ def publish_notes(store: Store, site: Path, months: Months, ledger: Ledger, work
     entries = [
         entry_view(space, name, document) for space in shelf.spaces() for name, document in shelf.documents(space)
     ]
-    journal = [journal_view(section, days) for section in read_journal(shelf)]
+
+    def has_page(day: str) -> bool:
+        return day in days
+
+    journal = [journal_view(section, has_page) for section in read_journal(shelf)]
 
     copy = DictionaryCopy(defaultSpace=settings.default_space, coreLimit=settings.core_limit, files=texts)
-    key = files.digest(copy, [note["url"] for note in journal])
+    key = files.digest(copy, language, [note["url"] for note in journal])
     if not ledger.keep("notes", key):
-        searchable = site_json({"notes": [*map(searchable_entry, entries), *map(searchable_note, journal)]})
+        searchable = site_json({"notes": searched_notes(shelf, has_page, language)})
         written = [put(site, paths.DICTIONARY, site_json(copy)), *put_twins(site, paths.NOTES, searchable)]
         ledger.record("notes", key, written)
 
@@ -114,10 +117,9 @@ def space_view(shelf: Shelf, name: str) -> SpaceView:
 
 
 def entry_view(space: str, name: str, document: Document) -> EntryView:
-    identity = files.digest(space, name, length=12)
     return EntryView(
-        id=identity,
-        url=f"entries/{identity}.html",
+        id=entry_id(space, name),
+        url=entry_url(space, name),
         space=space,
         name=name,
         summary=document.get("summary"),
@@ -128,30 +130,6 @@ def entry_view(space: str, name: str, document: Document) -> EntryView:
     )
 
 
-def journal_view(section: Section, days: set[str]) -> JournalView:
-    """A day's note is on that day's page if there is one. Every note is on its month's or its year's."""
-    first, last = str(section.first), str(section.last)
-    if first == last and first in days:
-        page = paths.day_page(first)
-    elif month_of(first) == month_of(last):
-        page = paths.month_page(month_of(first))
-    else:
-        page = paths.year_page(year_of(first))
-    joint = "-" if "-" in section.heading else " "  # 2026-10-18, but 2026 秋
-    title = f"{section.year}{joint}{section.heading}"
-    return {"title": title, "from": first, "to": last, "text": section.text, "url": f"{page}#journal"}
-
-
-def searchable_entry(entry: EntryView) -> SearchedNote:
-    facts = [fact["text"] + (f" (→ {fact['until']})" if fact["until"] else "") for fact in entry["facts"]]
-    return {
-        "kind": "entry",
-        "title": f"{entry['space']} › {entry['name']}",
-        "names": [entry["name"], *entry["aliases"]],
-        "text": " · ".join(filter(None, [entry["summary"], *facts, entry["details"]])),
-        "url": entry["url"],
-    }
-
-
-def searchable_note(note: JournalView) -> SearchedNote:
-    return {"kind": "journal", "names": [], **note}
+def journal_view(section: Section, has_page: HasPage) -> JournalView:
+    title, url = journal_title(section), journal_url(section, has_page)
+    return {"title": title, "from": str(section.first), "to": str(section.last), "text": section.text, "url": url}

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.errors import BadInput, log
+from daymem.core.project_names import renamed_folders
 from daymem.core.text import is_chinese
 from daymem.core.workers import Workers
 from daymem.publish.ledger import Ledger
@@ -44,11 +45,13 @@ def build_site(store: Store, site: Path, full: bool = False) -> Built:
         if renamings := store.settings.project_names:
             stamps = {day: stamp + files.digest(renamings, length=6) for day, stamp in stamps.items()}
         months = publish_months(store, site, stamps, tombstones.expired, ledger, workers)
-        notes = publish_notes(store, site, months, ledger, workers)
+        language = choose_language(store, months.cards)
+        notes = publish_notes(store, site, months, language, ledger, workers)
         work = gather_work(site, months, read_periods(store), ledger)
+        if renamings:
+            work["renamed"] = renamed_folders(renamings)
         contents = Contents(months.cards, notes, published_pins(store), work)
         stylesheets = publish_static(store, site, ledger)
-        language = choose_language(store, months.cards)
         overrides = store.root / "templates"
         look = Look(
             site,

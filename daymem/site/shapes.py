@@ -134,6 +134,7 @@ class Work(TypedDict):
     open: list[OpenItem]  # of every conversation, what no later one has done
     hasWork: bool  # or it is a diary of chats
     periods: dict[str, str]  # a model's paragraphs, by week, month or year
+    renamed: NotRequired[dict[str, str]]  # `projectNames`, so that any device can tell a folder's project
 
 
 class PublishedThread(TypedDict):

@@ -1,14 +1,9 @@
 """Chinese text to words: jieba's cut, mended where it breaks a name or a noun."""
 
-import logging
 import re
-import sys
-import warnings
-from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple
 
-GREATEST_RARITY = 11.0
+from daymem.core.chinese import jieba_tables
+
 PERSON_TAG = "nr"
 PLACE_TAG = "ns"
 TITLED_PERSON = (
@@ -81,39 +76,3 @@ def _can_follow_surname(surname: str, word: str) -> bool:
     tag = tables.tags.get(word, PERSON_TAG)
     is_rare_noun = tag == "n" and tables.tokenizer.FREQ[word] <= RARE_COUNT
     return tag.startswith((PERSON_TAG, PLACE_TAG)) or (is_rare_noun and surname not in SURNAMES_BEFORE_NOUNS)
-
-
-class Jieba(NamedTuple):
-    tokenizer: Any  # jieba has no types
-    tags: dict[str, str]
-    rarity: dict[str, float]
-
-
-@cache
-def jieba_tables() -> Jieba:
-    """Loaded at the first Chinese word. The tables are read here because `jieba.analyse` costs seconds more."""
-    with warnings.catch_warnings(action="ignore"):
-        import jieba
-
-    jieba.setLogLevel(logging.ERROR)
-    folder = Path(jieba.__file__).parent
-    tokenizer = jieba.Tokenizer()
-    # One pass makes jieba's trie and our tags, which then share their strings. That is also quicker than jieba's own
-    # cache of the trie, which would live in the shared temporary folder.
-    counts = tokenizer.FREQ
-    tags = {}
-    with (folder / "dict.txt").open(encoding="utf-8") as lines:
-        for word, count, tag in map(str.split, lines):
-            counts[word] = int(count)
-            tags[word] = sys.intern(tag)
-            for length in range(1, len(word)):
-                counts.setdefault(word[:length], 0)
-    tokenizer.total = sum(counts.values())
-    tokenizer.initialized = True
-    rarity = {}
-    with (folder / "analyse" / "idf.txt").open(encoding="utf-8") as lines:
-        for word, number in map(str.split, lines):
-            value = float(number)
-            if value < GREATEST_RARITY:
-                rarity[word] = value
-    return Jieba(tokenizer, tags, rarity)

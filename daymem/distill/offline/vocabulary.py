@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
+from daymem.core.chinese import GREATEST_RARITY, jieba_tables
 from daymem.core.text import count_han
-from daymem.distill.offline.segmenter import GREATEST_RARITY, PERSON_TAG, PLACE_TAG, Segmenter, jieba_tables
+from daymem.distill.offline.segmenter import PERSON_TAG, PLACE_TAG, Segmenter
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
 

@@ -1,7 +1,9 @@
 // Carries messages between DSH and daymem's Python, one process a request. Nothing here may stop DSH or delay a turn.
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
 export const name = "daymem";
@@ -10,6 +12,7 @@ export const inject = ["systemPrompt", "tools", "llm"];
 const AFTER_TURN_MS = 1500; // DSH writes its log a moment after the turn ends
 const TOOL_TIMEOUT_MS = 120_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const WORKTREE_LINK = /^gitdir: *(.+?)(?:\/\.git|\/\.bare|\.git)\/worktrees\/[^/]+$/;
 
 const beside = (file) => new URL(file, import.meta.url);
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
@@ -57,7 +60,7 @@ async function python(ctx, request, signal) {
   const [program, ...args] = readJson(beside("bridge.json")).command;
   const child = spawn(program, args, { signal, windowsHide: true });
   const send = (message) => child.stdin.write(`${JSON.stringify(message)}\n`);
-  const ended = new Promise((resolve) => child.on("error", resolve).on("close", () => resolve()));
+  const ended = new Promise((done) => child.on("error", done).on("close", () => done()));
   let complaint = "";
   child.stdin.on("error", () => {});
   child.stderr.setEncoding("utf8").on("data", (text) => (complaint = (complaint + text).slice(-2000)));
@@ -80,14 +83,44 @@ async function python(ctx, request, signal) {
   }
 }
 
+// Twin of `possible_projects` in daymem/core/projects.py, for a folder that exists. Asking Python would delay the turn.
+function possibleProjects(cwd) {
+  const folders = [];
+  for (let folder = resolve(cwd); folder !== homedir() && folder !== dirname(folder); folder = dirname(folder)) {
+    const marker = statSync(join(folder, ".git"), { throwIfNoEntry: false });
+    if (marker?.isFile()) {
+      const link = readFileSync(join(folder, ".git"), "utf8").trim().replaceAll("\\", "/").match(WORKTREE_LINK);
+      return [link ? resolve(folder, link[1]) : folder];
+    }
+    if (marker) return [folder];
+    folders.push(folder);
+  }
+  return folders;
+}
+
+// Where the folder's project stands on the day of this body. A project's last text holds from then on.
+function standing(standings, cwd, body) {
+  try {
+    for (const folder of possibleProjects(cwd)) {
+      const name = basename(folder).toUpperCase().toLowerCase(); // as Python's casefold: ß is ss
+      const texts = Object.hasOwn(standings, name) ? standings[name] : [];
+      const text = texts[body] ?? texts.at(-1);
+      if (text) return text;
+    }
+  } catch {
+    // A session with no folder, or with one that cannot be read, still gets the rest of the prompt.
+  }
+  return "";
+}
+
 function injectPrompt(ctx, promptFile) {
   // Through a variable, so that "{{" in a memory stays literal.
   ctx.systemPrompt.variable("daymem", ({ agent }) => {
     if (agent?.session.header.origin === "subagent") return "";
     try {
-      const { days, bodies } = readJson(promptFile);
+      const { days, bodies, standings } = readJson(promptFile);
       const [, heading, body] = days.findLast(([start]) => start <= Date.now()) ?? days[0];
-      return heading + bodies[body];
+      return heading + bodies[body] + standing(standings, agent?.session.header.cwd, body);
     } catch {
       return "";
     }

@@ -1,0 +1,43 @@
+"""The diary with the dictionary as it is now, so that what was saved is found before the next build."""
+
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from daymem.diary import DeviceDiary
+from daymem.diary.reading import published_journal
+from daymem.search.shapes import SearchedNote
+from daymem.site import paths
+from daymem.site.folder import SiteFolder
+from daymem.site.index import SiteIndex, Unmerged
+
+if TYPE_CHECKING:
+    from daymem.dictionary.shelf import Shelf
+
+
+class LiveDiary(DeviceDiary):
+    """Without `open_shelf` it has the site's notes, and does not wait for the dictionary's code to be imported."""
+
+    def __init__(self, site: Path, unmerged: Unmerged, open_shelf: "Callable[[], Shelf] | None" = None) -> None:
+        super().__init__(site, unmerged)
+        self._open_shelf = open_shelf
+
+    def _notes(self, index: SiteIndex) -> list[SearchedNote]:
+        if not self._open_shelf:
+            return super()._notes(index)
+        from daymem.site.notes import searched_notes
+
+        def has_page(day: str) -> bool:
+            return index.has(paths.day_page(day))
+
+        return searched_notes(self._open_shelf(), has_page, index.settings["language"])
+
+    def journal(self, day: str) -> list[str]:
+        """What the journal has under this very day, not under its month or year."""
+        if not self._open_shelf:
+            return published_journal(SiteFolder(self.site), day)
+        from daymem.dictionary.journal import read_journal
+
+        when = date.fromisoformat(day)
+        return [one.text for one in read_journal(self._open_shelf(), when, when) if one.first == one.last]

@@ -1,0 +1,94 @@
+"""The dictionary and the journal as search sees them. A build and a reader with a live shelf make the same notes."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+from daymem.core import files
+from daymem.core.days import month_of, year_of
+from daymem.dictionary.document import Document, Fact
+from daymem.dictionary.journal import Section, read_journal
+from daymem.dictionary.saving import core_facts
+from daymem.dictionary.shelf import CORE, Shelf
+from daymem.search.shapes import SearchedNote
+from daymem.site import paths
+
+DICTIONARY_PAGE = "dictionary.html"
+
+HasPage = Callable[[str], bool]  # whether a day has a page
+
+
+def searched_notes(shelf: Shelf, has_page: HasPage, language: str) -> list[SearchedNote]:
+    spaces = shelf.spaces()
+    notes = [_entry_note(space, name, document) for space in spaces for name, document in shelf.documents(space)]
+    notes += [_core_note(space, fact, language) for space in (None, *spaces) for fact in core_facts(shelf, space)]
+    notes += [_journal_note(section, has_page) for section in read_journal(shelf)]
+    return notes
+
+
+def entry_id(space: str, name: str) -> str:
+    return files.digest(space, name, length=12)
+
+
+def entry_url(space: str, name: str) -> str:
+    return f"entries/{entry_id(space, name)}.html"
+
+
+def journal_title(section: Section) -> str:
+    joint = "-" if "-" in section.heading else " "  # 2026-10-18, but 2026 秋
+    return f"{section.year}{joint}{section.heading}"
+
+
+def journal_url(section: Section, has_page: HasPage) -> str:
+    """A day's note is on that day's page if there is one. Every note is on its month's or its year's."""
+    first, last = str(section.first), str(section.last)
+    if first == last and has_page(first):
+        page = paths.day_page(first)
+    elif month_of(first) == month_of(last):
+        page = paths.month_page(month_of(first))
+    else:
+        page = paths.year_page(year_of(first))
+    return f"{page}#journal"
+
+
+def _entry_note(space: str, name: str, document: Document) -> SearchedNote:
+    parts = [document.get("summary")]
+    for section, facts in groupby(document.facts, key=lambda fact: fact.section):
+        texts = " · ".join(map(_fact_text, facts))
+        parts.append(f"{section}: {texts}" if section else texts)
+    parts.append(document.details)
+    return {
+        "kind": "entry",
+        "title": f"{space} › {name}",
+        "names": [name, *document.get_list("aliases")],
+        "text": " · ".join(filter(None, parts)),
+        "url": entry_url(space, name),
+    }
+
+
+def _core_note(space: str | None, fact: Fact, language: str) -> SearchedNote:
+    """A note for each fact, since those of one core have no topic in common."""
+    core = CORE if language == "zh" else "Core memory"
+    return {
+        "kind": "core",
+        "title": f"{space} › {core}" if space else core,
+        "names": [name for name in (fact.slot, fact.section) if name],
+        "text": _fact_text(fact),
+        "url": DICTIONARY_PAGE,
+    }
+
+
+def _journal_note(section: Section, has_page: HasPage) -> SearchedNote:
+    return {
+        "kind": "journal",
+        "names": [],
+        "title": journal_title(section),
+        "from": str(section.first),
+        "to": str(section.last),
+        "text": section.text,
+        "url": journal_url(section, has_page),
+    }
+
+
+def _fact_text(fact: Fact) -> str:
+    text = f"[{fact.slot}] {fact.text}" if fact.slot else fact.text
+    return f"{text} (→ {fact.until})" if fact.until else text
