@@ -28,6 +28,7 @@ class Diary:
     def _open(self) -> SiteIndex:
         return open_index(self.site)
 
+
     def search(
         self,
         query: str,

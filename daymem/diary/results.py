@@ -53,7 +53,7 @@ class Hit(_Hit):
 class Note(NamedTuple):
     """A dictionary entry or a journal note that matches the query."""
 
-    kind: str  # "entry" or "journal"
+    kind: str  # "entry", "core" or "journal"
     title: str
     snippet: str
     url: str
