@@ -186,3 +186,69 @@ def test_the_words_of_any_working_day_are_no_keywords():
     entry = chats("1", "3", "Fix the Code, then fix the failing tests in the tokenizer", "修复代码").entry
     assert "tokenizer" in entry.keywords and entry.entities == []
     assert not {"1", "3", "fix", "code", "tests", "修复", "代码"} & {word.lower() for word in entry.keywords}
+
+
+def talk(*texts):
+    """Two friends take turns."""
+    messages = []
+    for at, text in enumerate(texts):
+        role, speaker = ("assistant", "Ines") if at % 2 else ("user", "Tomas")
+        messages.append(Message(str(at), datetime(2026, 10, 27), "talk", role, text, "chat", speaker=speaker))
+    return describe_chats(messages).entry.title
+
+
+def test_the_title_of_a_talk_leads_with_what_both_stayed_on():
+    title = talk(
+        "Hi Ines! I bought some stamps yesterday.",
+        "Nice. Big news -- I built a kiln for my ceramics last week.",
+        "A kiln! How hot does it get?",
+        "The kiln gets hot enough for the glaze.",
+        "Do your ceramics crack in the kiln?",
+        "Only when the glaze is too thick.",
+    )
+    assert title.startswith("Built a kiln for my ceramics") and title.endswith("Talk of glaze")
+
+
+def test_a_loss_is_in_the_title_however_briefly_it_was_told():
+    title = talk(
+        "I repainted the garden fence yesterday.",
+        "The fence needed it. My uncle died on Sunday.",
+        "I'm sorry to hear about your uncle.",
+    )
+    assert "My uncle died" in title and "sorry" not in title
+
+
+def test_a_feeling_or_a_pronoun_is_no_subject_of_a_talk():
+    title = talk(
+        "I took them to the harbour. The peace, the beauty of it!",
+        "Such peace. Who came along?",
+        "I showed my nephews the harbour.",
+    )
+    assert title == "Showed my nephews the harbour"
+
+
+def test_the_title_of_a_long_talk_keeps_its_bounds():
+    things = ["harpsichord", "greenhouse", "motorcycle", "chandelier", "typewriter", "wheelbarrow", "telescope"]
+    title = talk(*(f"I repaired the {thing} for my neighbour yesterday." for thing in things for _ in range(2)))
+    assert 100 < len(title) <= 160
+
+
+def test_a_talk_of_greetings_alone_has_a_plain_title():
+    assert talk("Really?", "Maybe later.") == "Really?"
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("The twins and I are painting the shed", "The twins and I are painting the shed"),
+        ("Last week my brother and I sold the boat", "My brother and I sold the boat"),
+        ("I planted a quince (a dwarf one). Rate my digging", "Planted a quince"),
+    ],
+)
+def test_a_title_is_cut_where_the_grammar_allows(text, title):
+    assert chats(text).entry.title == title
+
+
+@pytest.mark.parametrize("text", ["花钱买了个教训", "省下一笔小钱", "换了一支广角镜头", "从多维度比较两份合同"])
+def test_a_phrase_that_jieba_calls_a_name_is_none(text):
+    assert chats(text).entry.entities == []

@@ -11,21 +11,26 @@ from daymem.core.shapes import DayEntry, Event, Message
 from daymem.core.text import is_chinese, one_line
 from daymem.distill.offline.chat_titles import (
     LONGEST_CHINESE_TITLE,
+    LONGEST_ENGLISH_DAY_TITLE,
     LONGEST_ENGLISH_TITLE,
     Headline,
     choose_subjects,
     find_headlines,
+    is_english_talk,
+    talk_subjects,
+    with_nouns,
     with_other_news,
     word_worth,
 )
 from daymem.distill.offline.phrases import ABOUT_THE_CHAT, HAPPENED, RESOLVED, told_part
 from daymem.distill.offline.sentences import EDGE, split_clauses, split_sentences
-from daymem.distill.offline.topics import Sentence, Topics
+from daymem.distill.offline.topics import Sentence, Topics, main_nouns, talk_worth
 from daymem.distill.offline.vocabulary import vocabulary
 
 FEWEST_EVENTS = 3
 MOST_EVENTS = 8
 LONGEST_SUMMARY = 500  # characters
+MOST_IN_A_GIST = 2  # subjects
 MOST_MESSAGES = 600
 MOST_CANDIDATES = 150  # sentences
 MOST_RANKED = 3 * MOST_EVENTS
@@ -64,21 +69,37 @@ def describe_chats(messages: list[Message]) -> Chats:
     topics = Topics(sentences)
     ranked = rank_sentences(sentences, topics.scores)
     events = choose_events(ranked, sentences)
-    gists = {}
-    voices = []
-    for session, conversation in by_conversation(messages, sentences).items():
-        worth = word_worth(conversation.sentences, topics.scores)
-        own_voices = find_headlines(conversation.sentences, worth)
-        gists[session] = write_gist(conversation, choose_subjects(own_voices), worth)
-        voices += own_voices
+    title, gists = write_titles(by_conversation(messages, sentences), topics.scores)
     entry = DayEntry(
-        title=write_title(with_other_news(choose_subjects(voices), voices)) or plain_title(messages, sentences),
+        title=title or plain_title(messages, sentences),
         summary=write_summary(events, ranked, sentences) or plain_title(messages, sentences),
         events=[Event(event_text(sentence), sentence.message.id) for sentence in events],
         keywords=topics.keywords(),
         entities=topics.entities(),
     )
     return Chats(entry, gists)
+
+
+def write_titles(conversations: dict[str, Conversation], scores: dict[str, float]) -> tuple[str, dict[str, ChatGist]]:
+    """The day's title, and the gist of each conversation."""
+    gists = {}
+    voices: list[list[Headline]] = []
+    for session, conversation in conversations.items():
+        sentences = conversation.sentences
+        if is_english_talk(sentences):
+            worth = talk_worth(sentences, scores)
+            subjects = talk_subjects(sentences, worth)
+            gists[session] = write_gist(conversation, subjects[:MOST_IN_A_GIST], worth)
+            if len(conversations) == 1:
+                return with_nouns(write_title(subjects), subjects, main_nouns(sentences, worth)), gists
+            voices += [[subject] for subject in subjects]
+        else:
+            worth = word_worth(sentences, scores)
+            own_voices = find_headlines(sentences, worth)
+            gists[session] = write_gist(conversation, choose_subjects(own_voices), worth)
+            voices += own_voices
+    subjects = choose_subjects(voices, LONGEST_ENGLISH_DAY_TITLE)
+    return write_title(with_other_news(subjects, voices)), gists
 
 
 def by_conversation(messages: list[Message], sentences: list[Sentence]) -> dict[str, Conversation]:

@@ -47,7 +47,7 @@ CHINESE_LEAD_IN = (
 )
 ENGLISH_LEAD_IN = (
     r"(?:(?:and|but|also|please|fyi|btw|anyway|oh|well|yeah|can you|could you|help me|just|recently|actually|lately"
-    r"|finally|even|guess|so(?! (?:much|many|far))|in the meantime"
+    r"|finally|even|guess|so(?! (?:much|many|far))|wanted to (?:let you know|tell you)(?: that)?|in the meantime|on top of that|speaking of which|right now"
     r"|since (?:we|our|the) (?:last \w+|\w+ last|spoke|talked)"
     r"|(?:today|yesterday|last \w+|this (?:week|morning|weekend))(?! (?:is|was|has)\b)"
     r"|(?:i|we)(?:['’]ve| have)(?= (?:been|just|\w+ed)\b)|been(?= \w+ing)|(?:i['’]m|i am|we['’]re|we are)(?= \w+ing)"
@@ -64,6 +64,9 @@ PADDING = re.compile(
 JOINT = re.compile(
     r"(?<= )(?=(?:and|so) (?:it|i|we|they|he|she|now)\b|(?:but|because|although)\b(?<!thing but))", re.IGNORECASE
 )
+# "My sister and I" is one subject, so its "and" is no joint.
+COMPANION = re.compile(r"(?:(?:my|our|the|a|some) (?:[\w-]+ ){0,2})?[\w-]+", re.IGNORECASE)
+PLURAL_VERB = re.compile(r"and I (?:are|were|both)\b", re.IGNORECASE)
 # A clause that leans on another: it points back, gives an example, or leaves the reader waiting.
 LEANING = re.compile(
     r"^(?:[这那它他她是到]|再到|[都也]是|作为|为了|如果|要是|对于|关于|其中|结果|顺便|以及|或者|并且?|[核主][心要]是|虽然|比如|包括|特别是|尤其)"
@@ -79,6 +82,23 @@ ENGLISH_DEED = re.compile(
     rf"(?:(?:my|our) (?:\w+ ){{1,2}})?(?!loved|liked|wanted|used|hoped)(?:[a-z]+[^\We]ed|{IRREGULAR_PAST})\b",
     re.IGNORECASE,
 )
+ENGLISH_DOING = re.compile(r"(?:\w{2,}(?<!th)ing|(?:i|we)(?:['’]\w+)?|(?:my|our|\w+ and i)) ", re.IGNORECASE)
+# What a person would put first in a diary, however briefly it was told.
+LIFE_EVENT = re.compile(
+    r"\b(?:adopted|passed away|died|lost (?:a|my|our)|sa(?:y|id) goodbye|promot(?:ed|ion)|got (?:engaged|married)"
+    r"|graduated|moved (?:to|in)|new (?:job|house|home|baby)|pregnant|gave birth|broke up|laid off|diagnosed"
+    r"|accident|injur\w+|won(?!['’]))\b",
+    re.IGNORECASE,
+)
+JUST_NOW = re.compile(
+    r"\b(?:recently|yesterday|today|(?:days|weeks) ago|(?:last|this) (?:week\w*|month|night|\w+day)|i just \w+ed)\b",
+    re.IGNORECASE,
+)
+# An answer to the other's news, and no news itself.
+REACTION = re.compile(
+    r"\b(?:sorry|should|recommend|agree|bet|hope|wish|remind\w*|can['’]t wait|sounds?|i['’]m (?:sure|glad|down))\b",
+    re.IGNORECASE,
+)
 LONG_AGO = re.compile(
     r"小时候|年前|以前|\b(?:years? ago|last (?:year|summer|winter)|as a (?:kid|child)|when i was|used to)\b",
     re.IGNORECASE,
@@ -86,6 +106,13 @@ LONG_AGO = re.compile(
 ENGLISH_REMARK = re.compile(
     r"\b(?:is|are|can|been a|them|it|a lot|lots|kinds of)\b|['’]s (?:a|so|been|happened)\b", re.IGNORECASE
 )
+# It names its subject by a word that only the sentences before it explain.
+POINTS_BACK = re.compile(
+    r"\b(?:it|them|they|him|he|she|their|there|those)\b|^\w+ (?:her|his|that|this as)\b|\b(?:her|this|that|one)$",
+    re.IGNORECASE,
+)
+# The speaker tells of their own life, and does not remark on the other's or on life at large.
+OWN_NEWS = re.compile(r"\b(?:i|my|we|our)\b|^(?:just|been)\b", re.IGNORECASE)
 PAIRS = {"《": "》", "“": "”", "「": "」", "（": "）", "(": ")"}
 # In characters.
 SHORTEST_CHINESE_TELLING = 5
@@ -109,11 +136,19 @@ def split_phrases(sentence: str) -> list[str]:
     phrases: list[str] = []
     for clause in split_clauses(sentence):
         for phrase in JOINT.split(clause):
-            if phrases and _is_open(phrases[-1]):
+            if phrases and (_is_open(phrases[-1]) or _is_one_subject(phrases[-1], phrase)):
                 phrases[-1] += phrase
             elif phrase:
                 phrases.append(phrase)
     return phrases
+
+
+def _is_one_subject(before: str, after: str) -> bool:
+    if not after.lower().startswith("and i ") or before.endswith(", "):
+        return False
+    subject = bare(before)
+    is_companion = COMPANION.fullmatch(subject) and not ENGLISH_DEED.match(subject)
+    return bool(is_companion or PLURAL_VERB.match(after))
 
 
 def _is_open(text: str) -> bool:

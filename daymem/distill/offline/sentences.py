@@ -22,12 +22,13 @@ LINE_START = re.compile(r"^\s*(?:#{1,6}\s|[-*+•]\s|\d{1,2}(?:[.)]\s|、))+")
 ABBREVIATIONS = "Mr|Mrs|Ms|Dr|Prof|St|Mt|Ft|Sr|Jr|Gen|Gov|Sen|Rev|Capt|Sgt|Lt|vs|cf|approx|incl|esp"
 BEFORE_A_NUMBER = "No|Fig|Vol|Ch|Apt|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Sept|Oct|Nov|Dec"
 SENTENCE_END = re.compile(
-    r"(?<=[。！？；])(?![”’」）])|(?<=[!?])(?=\s|[^ -~])|(?<=\w\w\.)"
+    r"(?<=[。！？；!?.])(?:"  # most places are ruled out by this one look
+    r"(?<=[。！？；])(?![”’」）])|(?<=[!?])(?=\s|[^ -~])|(?<=\w[\w)]\.)"
     + "".join(rf"(?<!\b{word}\.)" for word in ABBREVIATIONS.split("|"))
     + "".join(rf"(?!(?<=\b{word}\.) \d)" for word in BEFORE_A_NUMBER.split("|"))
-    + r"(?!(?:(?<=etc\.)|(?<=Inc\.)|(?<=Ltd\.)|(?<=Ave\.)) [a-z])\s"
+    + r"(?!(?:(?<=etc\.)|(?<=Inc\.)|(?<=Ltd\.)|(?<=Ave\.)) [a-z])\s)"
 )
-CLAUSE_END = re.compile(r"(?<=[，：])|(?<=[,:])(?=\s|[^ -~])|(?<= [-–—] )|(?<=——)")
+CLAUSE_END = re.compile(r"(?<=[，：])|(?<=[,:])(?=\s|[^ -~])|(?<= [-–—] )|(?<= -- )|(?<=——)")
 ENGLISH_PLEASANTRY = (
     r"(?:hi|hey|hello|thanks?|wow|woah|whoa|congrats|sorry|bye|guess what|long time no|(?:good|great|nice|glad) to"
     r"|good (?:morning|night|evening|luck)|hope you|how are you|how have you|how['’]s it|that['’]s|that sounds|sounds"

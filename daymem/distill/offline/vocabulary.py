@@ -18,6 +18,8 @@ LEAST_NOUN_WEIGHT = 0.7
 NAME_WEIGHT = 1.1
 GUESSED_RARITY = 9.0
 COMMON_COUNT = 200  # in jieba's dictionary
+UNCOUNTED = 3  # the count of the words that jieba added unchecked, whose tags are often wrong
+COMMON_NOUN_TAG = "n"
 ORGANISATION_TAG = "nt"
 LONGEST_UNSEGMENTED = 12  # characters of kana, Hangul or Thai, which jieba cannot cut
 LONGEST_SPACED_WORD = 40
@@ -27,6 +29,7 @@ IDENTIFIER = re.compile(r".+[A-Z_.\d].*")
 SMALL_TALK = re.compile("^[我你您]|^太[^阳空极原湖平]$|[今昨明]天|会儿|声儿|[您们]$")
 WORDLIKE_SURNAMES = "高钱周段程任"  # as the first of two characters, more often a word: 高管, 周度
 TOWARDS = "去在到回从往离飞"
+PLACES = tuple("省市县区州镇乡村路道街巷桥洲山岭峰湖河江海湾岛港园寺塔宫城站场")
 ORGANISATIONS = tuple("院学司会局行心部团所馆")
 # Two characters that start with a surname are often a piece of something else, so a name must stand where one can.
 BEFORE_A_PERSON = tuple("和跟与给向找请叫约帮陪、友事户学弟妹哥姐理监管问练师员长板")
@@ -58,10 +61,11 @@ class WordLists(TypedDict):
     chineseFillers: list[str]
     englishFillers: list[str]
     genericWords: list[str]  # they name a subject only with another word: "driving test", but not "test"
+    vagueWords: list[str]  # English for how a thing felt or mattered, which does not say what it was
     pleasantries: list[str]
     functionCharacters: str
     surnames: str
-    notNames: list[str]
+    notNames: list[str]  # everyday words that jieba's dictionary tags as names, or lacks
 
 
 class Vocabulary:
@@ -73,6 +77,7 @@ class Vocabulary:
         self.segmenter = Segmenter(self.lists["surnames"], self.lists["functionCharacters"])
         self.titled_person = self.segmenter.titled_person
         self._generic = {word + ending for word in self.lists["genericWords"] for ending in ("", "s", "es")}
+        self.vague_keys = {self.analyser.stem(word) for word in self.lists["vagueWords"]}
         self._judge_spaced = cache(self._judge_spaced_afresh)
         self._known: dict[str, Judgement] = {}
 
@@ -80,6 +85,8 @@ class Vocabulary:
         return self._generic.issuperset(text.lower().split())
 
     def words(self, sentence: str) -> list[Word]:
+        if sentence.isascii():
+            return self._spaced_words(sentence, among_chinese=False)
         found = []
         for run in self.analyser.run.finditer(sentence):
             at = run.start()
@@ -89,18 +96,19 @@ class Vocabulary:
                     found.append(self._unspaced_word(text, sentence, at))
                 at += len(text)
         spaced = self.analyser.run.sub(lambda run: "，" * len(run[0]), sentence)
-        among_chinese = spaced != sentence
-        for match in LATIN.finditer(spaced):
-            if len(match[0]) <= LONGEST_SPACED_WORD:
-                found.append(self._spaced_word(match, among_chinese))
+        found += self._spaced_words(spaced, among_chinese=spaced != sentence)
         return sorted(found, key=lambda word: word.start)
+
+    def _spaced_words(self, text: str, among_chinese: bool) -> list[Word]:
+        matches = [match for match in LATIN.finditer(text) if len(match[0]) <= LONGEST_SPACED_WORD]
+        return [self._spaced_word(match, among_chinese) for match in matches]
 
     def _unspaced_word(self, text: str, sentence: str, start: int) -> Word:
         if text not in self._known:
             self._known[text] = self._judge_chinese(text)
         known = self._known[text]
         visited = start > 0 and sentence[start - 1] in TOWARDS and jieba_tables().tags.get(text) == PLACE_TAG
-        is_name = known.is_name or (visited and text not in self.lists["notNames"])
+        is_name = known.is_name or (visited and text not in self.lists["notNames"] and not _has_doubtful_tag(text))
         if is_name and len(text) == 2 and self._is_guessed_person(text):
             before, after = sentence[:start], sentence[start + len(text) :]
             opens_clause = not before[-1:].isalnum()
@@ -131,8 +139,10 @@ class Vocabulary:
     def _is_name(self, word: str, tag: str) -> bool:
         """jieba's own name tags are generous (新鲜 is a place), so each needs a second sign."""
         if self.titled_person.fullmatch(word):
-            return True
+            return tag != COMMON_NOUN_TAG or word[1] not in WORDLIKE_SURNAMES
         if tag in (PLACE_TAG, ORGANISATION_TAG):
+            if _has_doubtful_tag(word):
+                return len(word) == LONGEST_PERSON and word[0] in self.lists["surnames"]
             return len(word) > 2 and word[0] != word[1] and (tag == PLACE_TAG or word.endswith(ORGANISATIONS))
         if len(word) > LONGEST_PERSON or (not tag and self.segmenter.has_noun_suffix(word)):
             return False
@@ -167,6 +177,11 @@ class Vocabulary:
         if lower.endswith("ing") and not is_name:
             weight *= 0.75
         return self.analyser.stem(lower), Judgement(weight, is_noun, is_name)
+
+
+def _has_doubtful_tag(place: str) -> bool:
+    """jieba calls many a rare phrase a place. A real one mostly ends like one."""
+    return jieba_tables().tokenizer.FREQ[place] <= UNCOUNTED and not place.endswith(PLACES + ORGANISATIONS)
 
 
 def _starts_afresh(word: re.Match[str]) -> bool:
