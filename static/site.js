@@ -1,7 +1,7 @@
 // What every script needs of the site: its data files, today's date, and elements made from text.
 "use strict";
 
-const SITE_FORMAT = 1;
+const SITE_FORMAT = 2;
 const siteRoot = document.documentElement.dataset.root;
 
 // Each .js twin of a JSON file is one call of this function.
@@ -13,7 +13,7 @@ function daymemLoaded(data) {
 function loadScriptTwin(name) {
   return new Promise((resolve) => {
     const script = document.createElement("script");
-    script.src = siteRoot + name.replace(/on$/, "");
+    script.src = siteRoot + name.replace(/\.json$/, ".js");
     script.onload = script.onerror = () => {
       script.remove();
       resolve(script.loadedData);

@@ -1,21 +1,27 @@
 import json
 import random
+import re
 import shutil
+import tarfile
 from urllib.parse import quote
 
 import pytest
+from support.claude import Session
 from support.corpus import ROWS
 from support.date_phrases import CASES
-from support.user import SHARED, shared
+from support.user import SHARED, said, shared
 
 from daymem import Diary
+from daymem.core import files
 
 ASK = """async (cases) => {
-  const answers = [];
-  for (const { q, today } of cases) {
-    const { dates, hits, recent } = await search(siteIndex, q, { today });
-    const found = hits.map((hit) => [hit.date, hit.url, hit.snippet.map(([text]) => text).join("")]);
-    answers.push({ dates, hits: found, recent: recent.length });
+  const answers = [], plain = (pieces) => pieces.map(([text]) => text).join("");
+  for (const { q, today, filters } of cases) {
+    const results = await search(siteIndex, q, { today, ...filters });
+    const { dates, total, missing, corrected, notesTotal } = results;
+    const passages = (hit) => hit.passages.map((one) => [one.conversation, one.url, plain(one.snippet)]);
+    const hits = results.hits.map((hit) => [hit.date, passages(hit)]), notes = results.notes.map((note) => note.title);
+    answers.push({ dates, total, missing, corrected, notesTotal, hits, notes, recent: results.recent.length });
   }
   return answers;
 }"""
@@ -72,9 +78,15 @@ def shown(page):
 def assert_same_answers(page, site, cases):
     open_search(page, site)
     for case, in_browser in zip(cases, page.evaluate(ASK, cases), strict=True):
-        results = Diary(site).search(case["q"], today=case["today"])
-        hits = [[str(hit.date), hit.url, hit.snippet] for hit in results.hits]
-        assert in_browser == {"dates": results.to_json()["dates"], "hits": hits, "recent": len(results.recent)}, case
+        names = {"from": "start", "to": "end"}
+        filters = {names.get(name, name): value for name, value in case.get("filters", {}).items()}
+        results = Diary(site).search(case["q"], today=case["today"], **filters)
+        expected = {key: results.to_json()[key] for key in ("dates", "total", "missing", "corrected", "notesTotal")}
+        expected["hits"] = [
+            [str(hit.date), [[one.conversation, one.url, one.snippet] for one in hit.passages]] for hit in results.hits
+        ]
+        expected |= {"notes": [note.title for note in results.notes], "recent": len(results.recent)}
+        assert in_browser == expected, case
 
 
 def odd_questions(texts, today, count):
@@ -110,6 +122,54 @@ def test_benchmark_questions_get_the_same_ten_days_as_in_python(user, page, pers
     assert_same_answers(page, user.site, cases + odd_questions(user.texts(), cases[-1]["today"], 60))
 
 
+def test_questions_about_work_get_the_same_answers_with_filters_and_slips(user, page):
+    with tarfile.open(shared("work/person-b/projects.tar.xz")) as archive:
+        archive.extractall(user.folder / "logs", filter="data")
+    user("ingest", user.folder / "logs", shared("work/invented-zh/projects"))
+    user.tool("memory_save", entry="Release", facts=["[checklist] tests pass before a commit"])
+    user("run")
+    chance, today = random.Random(3), "2026-12-25"
+    asked = [json.loads(line)["q"] for line in shared("work/person-b/questions.jsonl").read_bytes().splitlines()]
+    slipped = [text[: (at := chance.randrange(len(text)))] + text[at + 1 :] for text in asked]
+    done = [action[1] for day in user.diary.days() for action in user.actions(day.date) if action[1]]
+    cases = [{"q": text, "today": today} for text in asked + slipped] + odd_questions(done + user.texts(), today, 150)
+    projects = [{"project": one["name"].upper()} for one in user.json("projects")["projects"]]
+    middle = str(user.diary.days()[5].date)
+    filters = [{}, {"order": "time"}, {"source": "claude-code"}, {"from": middle}, {"to": middle}, *projects]
+    assert_same_answers(page, user.site, [case | {"filters": chance.choice(filters)} for case in cases])
+
+
+def test_the_page_filters_by_project_and_gives_the_true_total(user, page):
+    user.add(*(said(user.day(ago), "the red kettle again") for ago in range(1, 46)))
+    Session(start=user.day(2), cwd="/home/demo/shop").user("sell the red kettle").give(user)
+    open_search(page, user.site, "q=" + quote('"red kettle"'))
+    assert "45" in page.inner_text("#status")
+    for count in (30, 45):
+        page.click("#more")
+        assert len(shown(page)) == count
+    assert page.is_hidden("#more")
+    page.select_option("[name=project]", "shop")
+    assert shown(page) == [user.day(2)] and "again" not in page.inner_text("#results")
+    page.reload()
+    assert shown(page) == [user.day(2)] and page.input_value("[name=project]") == "shop"
+    page.fill("[name=q]", "kettel zeppelin")
+    assert shown(page) == [user.day(2)]
+    assert "kettle in place of kettel · Nowhere in the diary: zeppelin" in page.inner_text("#status")
+
+
+def test_a_search_template_of_the_first_release_still_works(user, page):
+    """It has no filters, and names the scripts of its day."""
+    bundled = (files.bundled("templates") / "search.html").read_text("utf-8")
+    assert (
+        '("terms", "calendar", "dates", "query", "postings", "passages", "rank", "notes", "index", "page")' in bundled
+    )
+    (user.root / "templates").mkdir()
+    (user.root / "templates/search.html").write_text(re.sub('(?s)<div class="filters".*?</div>', "", bundled), "utf-8")
+    user.add(*ROWS)
+    open_search(page, user.site, "q=" + quote("膝盖复查"))
+    assert shown(page) == ["2026-03-03"] and not page.locator("#filters").count()
+
+
 def test_a_copy_of_the_site_answers_alike_with_the_store_deleted(user, page, tmp_path):
     user.add(*ROWS)
     copy = shutil.copytree(user.site, tmp_path / "别处 #1")
@@ -142,7 +202,7 @@ def test_the_page_says_how_it_read_the_date_and_when_nothing_matched(user, page)
     user.add(*ROWS)
     open_search(page, user.site, "q=上周三&today=2026-10-28")
     assert shown(page) == ["2026-10-21"] and "2026-10-21" in page.inner_text("#status")
-    page.fill("input", "<img src=x onerror=alert(1)>量子")
+    page.fill("[name=q]", "<img src=x onerror=alert(1)>量子")
     assert (
         shown(page) == [] and "没有真正匹配" in page.inner_text("#status") and page.locator("#recent li").count() == 13
     )
@@ -153,6 +213,6 @@ def test_the_page_says_how_it_read_the_date_and_when_nothing_matched(user, page)
 def test_an_index_file_in_mid_sync_is_named_and_the_rest_is_searched(user, page, name, left, newer):
     user.add(*ROWS)
     path = user.site / name
-    path.write_bytes(path.read_bytes().replace(b'"format":1', b'"format":2')) if newer else path.unlink()
+    path.write_bytes(path.read_bytes().replace(b'"format":2', b'"format":3')) if newer else path.unlink()
     open_search(page, user.site, "q=预算&today=2026-10-28")
     assert shown(page) == [left] and name in page.inner_text("#warning")

@@ -28,7 +28,6 @@ class Diary:
     def _open(self) -> SiteIndex:
         return open_index(self.site)
 
-
     def search(
         self,
         query: str,

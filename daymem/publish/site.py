@@ -26,6 +26,13 @@ from daymem.store.periods import read_periods
 from daymem.store.tombstones import Tombstones, read_tombstones
 
 PAGES_WORTH_WORKERS = 150
+# A user's own `search.html` names the scripts that it was released with, so each later one is served inside one of those.
+SCRIPTS_INSIDE = {
+    "static/search/terms.js": ("stemmer.js",),
+    "static/search/query.js": ("sections.js", "diary_dates.js", "spelling.js"),
+    "static/search/passages.js": ("matching.js", "snippets.js"),
+    "static/search/rank.js": ("scores.js",),
+}
 
 
 class Built(NamedTuple):
@@ -103,7 +110,10 @@ def publish_static(store: Store, site: Path, ledger: Ledger) -> tuple[str, ...]:
         sources |= {prefix + name: (folder / name, stamp) for name, stamp in files.stamp_tree(folder).items()}
     key = files.digest(sources)
     if not ledger.keep("static", key):
-        ledger.record("static", key, [put(site, name, path.read_bytes()) for name, (path, _) in sources.items()])
+        contents = {name: path.read_bytes() for name, (path, _) in sources.items()}
+        for name, inside in SCRIPTS_INSIDE.items():
+            contents[name] += b"".join(b"\n" + contents.pop(f"static/search/{one}") for one in inside)
+        ledger.record("static", key, [put(site, name, data) for name, data in contents.items()])
     return tuple(name for name in sources if name.startswith("static/user/") and name.endswith(".css"))
 
 

@@ -11,7 +11,7 @@ class Matcher:
         self.terms, self.analyser = terms, analyser
         self._places = {term.text: at for at, term in enumerate(terms) if term.kind in ("word", "pair")}
         self._prefixes = [(at, term.text) for at, term in enumerate(terms) if term.kind == "prefix"]
-        self._starts = {term.text[:2] for term in terms if term.kind in ("word", "prefix")}
+        self._starts = {term.text[0] for term in terms if term.kind in ("word", "prefix")}
         self._words: dict[str, tuple[list[int], list[str]]] = {}
 
     def count(self, folded: str) -> dict[int, int]:
@@ -40,8 +40,8 @@ class Matcher:
     def _read(self, word: str) -> tuple[list[int], list[str]]:
         """The terms that a word matches, and its stems as far as pairs go: none for a stop word, "" for a stranger."""
         analyser = self.analyser
-        is_plain = word.isalpha() and JOINT not in word and word not in analyser.words["irregular"]
-        own = [""] if is_plain and word[:2] not in self._starts else analyser.word_terms(word)
+        is_plain = word.isalpha() and word.isascii() and word not in analyser.words["irregular"]
+        own = [""] if is_plain and word[0] not in self._starts else analyser.word_terms(word)
         places = [self._places[term] for term in own if term in self._places]
         places += [at for at, start in self._prefixes if any(term.startswith(start) for term in own)]
         stems = own[1:] if JOINT in word and own[1:] else own[:1]

@@ -22,9 +22,9 @@ class Scored(NamedTuple):
     passage: Passage
 
 
-def phrases_in(section: Section, phrases: list[str], analyser: Analyser) -> list[str]:
+def has_phrases(section: Section, phrases: list[str], analyser: Analyser) -> bool:
     text = "\0".join(as_seen(analyser.fold(passage.text)) for passage in section.passages) if phrases else ""
-    return [phrase for phrase in phrases if phrase in text]
+    return all(phrase in text for phrase in phrases)
 
 
 def score_passages(

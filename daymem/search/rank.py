@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from daymem.search.matching import Matcher
-from daymem.search.passages import phrases_in, score_passages
+from daymem.search.passages import has_phrases, score_passages
 from daymem.search.query import Query
 from daymem.search.scores import Candidate, in_order, score_days
 from daymem.search.sections import Passage, Section, day_sections
@@ -74,11 +74,8 @@ class Ranker:
         return self._sections[candidate.day]
 
     def _fits(self, section: Section) -> bool:
-        phrases = self.query.phrases
-        return (
-            self.scope.admits(section.project, section.source)
-            and phrases_in(section, phrases, self.analyser) == phrases
-        )
+        is_admitted = self.scope.admits(section.project, section.source)
+        return is_admitted and has_phrases(section, self.query.phrases, self.analyser)
 
     def read(self, candidate: Candidate) -> Reading:
         if candidate.day not in self._readings:

@@ -50,8 +50,10 @@ def day_sections(day: SearchedDay, weights: Weights) -> list[Section]:
         section = section_of(message["session"], message.get("project", ""), message["source"])
         section.passages.append(message_passage(message, section.title, weights))
         section.title = message.get("title", section.title)
-    distinct = {(one["session"], one["ok"], action_text(one)): one for one in reversed(day.get("actions", ()))}
-    for action in reversed(distinct.values()):
+    distinct: dict[tuple[str, bool, str], SearchedAction] = {}
+    for action in day.get("actions", ()):
+        distinct.setdefault((action["session"], action["ok"], action_text(action)), action)
+    for action in distinct.values():
         section = section_of(action["session"], action.get("project", ""), action["source"])
         is_written = action["kind"] in ("commit", "link")
         section.passages.append(Passage(action_text(action), 1 if is_written else weights["action"], action=action))

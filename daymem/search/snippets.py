@@ -21,27 +21,40 @@ def find_marks(text: str, matcher: Matcher) -> list[Mark]:
     analyser = matcher.analyser
     by_char = {char: analyser.fold(char) for char in set(text)}
     forms = [by_char[char] for char in text]
+    jointed = forms.copy()
     for hump in () if analyser.is_format_1 else HUMP.finditer(text):
-        forms[hump.start()] = JOINT + forms[hump.start()]
-    folded = "".join(forms)
-    origin = [at for at, form in enumerate(forms) for _ in form]  # each folded character's place in `text`
-    spans = []
-    for term in matcher.terms:
-        if term.kind != "run" and "." not in term.text:
-            continue
-        at = folded.find(term.text)
-        while at >= 0:
-            spans.append((at, at + len(term.text)))
-            at = folded.find(term.text, at + 1)
-    spaced = analyser.run.sub(lambda run: " " * len(run[0]), folded)
-    spans += [word.span() for word in analyser.word.finditer(spaced) if matcher.count(word[0])]
+        jointed[hump.start()] = JOINT + forms[hump.start()]
+    spans = as_written(literal_spans("".join(forms), matcher), forms)
+    spans += as_written(word_spans("".join(jointed), matcher), jointed)
     marks: list[Mark] = []
-    for start, end in sorted((origin[start], origin[end - 1] + 1) for start, end in spans):
+    for start, end in sorted(spans):
         if marks and start <= marks[-1].end:
             marks[-1] = Mark(marks[-1].start, max(end, marks[-1].end))
         else:
             marks.append(Mark(start, end))
     return marks
+
+
+def literal_spans(folded: str, matcher: Matcher) -> list[tuple[int, int]]:
+    """Of the terms that are found as they stand: Chinese, and dotted names."""
+    spans = []
+    for term in matcher.terms:
+        at = folded.find(term.text) if term.kind == "run" or "." in term.text else -1
+        while at >= 0:
+            spans.append((at, at + len(term.text)))
+            at = folded.find(term.text, at + 1)
+    return spans
+
+
+def word_spans(folded: str, matcher: Matcher) -> list[tuple[int, int]]:
+    spaced = matcher.analyser.run.sub(lambda run: " " * len(run[0]), folded)
+    return [word.span() for word in matcher.analyser.word.finditer(spaced) if matcher.count(word[0])]
+
+
+def as_written(spans: list[tuple[int, int]], forms: list[str]) -> list[tuple[int, int]]:
+    """From places in the folded text to places in the written one. `forms` has each character, folded."""
+    origin = [at for at, form in enumerate(forms) for _ in form] if spans else []
+    return [(origin[start], origin[end - 1] + 1) for start, end in spans]
 
 
 def make_snippet(text: str, matcher: Matcher) -> list[tuple[str, bool]]:

@@ -1,4 +1,5 @@
-// Twin of daymem/diary/: the site's index, loaded newest month first, and `search` on what has arrived.
+// Twin of daymem/site/monthly.py and daymem/diary/searching.py:
+// the site's index, loaded newest month first, and `search` on what has arrived.
 "use strict";
 
 const MONTHS_AT_ONCE = 12;
@@ -7,6 +8,7 @@ class SiteIndex {
   constructor() {
     this.cards = new Map();
     this.shards = [];
+    this.units = [];
     this.days = new Map();
     this.unreadable = new Set();
   }
@@ -33,22 +35,25 @@ class SiteIndex {
   async addShard(name) {
     const shard = await this.read(name);
     if (!shard) return null;
-    this.shards.push({ terms: shard.terms, days: new Map(shard.days.map((card) => [Number(card.date.slice(8)), card.date])) });
-    for (const card of shard.days) this.cards.set(card.date, card);
+    const start = this.units.length;
+    for (const card of shard.days) {
+      this.cards.set(card.date, card);
+      card.units.forEach(([length, messages, project, source], place) => this.units.push({ day: card.date, place, length, messages, project, source }));
+    }
+    this.shards.push({ terms: shard.terms, start, end: this.units.length });
     return shard;
   }
 
-  lookup(terms) {
-    return terms.map((term) => {
-      const counts = new Map(), first = characters(term.text)[0];
-      for (const shard of term.kind === "pair" ? [] : this.shards) {
-        for (const [number, count] of findPostings(shard.terms[first] ?? "", term.text, term.kind === "prefix")) {
-          const day = shard.days.get(number);
-          if (day) counts.set(day, (counts.get(day) ?? 0) + count);
-        }
-      }
-      return counts;
-    });
+  lookup(text, prefix = false) {
+    const found = new Map(), first = firstOf(text, 1);
+    for (const { terms, start, end } of this.shards) {
+      for (const [place, count] of findPostings(terms[first] ?? "", text, prefix)) if (start + place < end) addTo(found, start + place, count);
+    }
+    return found;
+  }
+
+  wordsStarting(letter) {
+    return new Set(this.shards.flatMap((shard) => wordsIn(shard.terms[letter] ?? "", letter)));
   }
 
   loadDay(day) {
@@ -57,23 +62,49 @@ class SiteIndex {
   }
 }
 
-async function search(index, text, { limit = 10, today = siteToday(), from = "0001-01-01", to = "9999-12-31" } = {}) {
-  const { analyser, head } = index, allowed = [from, to];
-  const query = parseQuery(text, dayNumber(today), analyser, head);
-  const { candidates, terms } = await rank(index, query, today, allowed, limit, analyser, head.weights);
-  const hits = candidates.slice(0, limit).map(({ day, score, best }) => ({
-    ...index.cards.get(day),
-    score,
-    snippet: best ? makeSnippet(best.text, terms, analyser) : [],
-    url: messageUrl(day, best?.message),
-  }));
-  const days = hits.length ? [] : [...index.cards.keys()].filter((day) => from <= day && day <= to && day <= today);
-  const notes = rankNotes(index.notes, { ...query, terms }, allowed, analyser);
+async function search(index, text, options = {}) {
+  const { limit = 10, today = siteToday(), from, to, project = "", source = "", order = "score" } = options;
+  const scope = { today, first: from ?? "0001-01-01", last: to ?? "9999-12-31", project: project.toLowerCase(), source: source.toLowerCase() };
+  const { analyser, head } = index, isFiltered = Boolean(project || source);
+  const query = parseQuery(text, dayNumber(today), index, analyser, head);
+  const ranker = new Ranker(index, query, scope, analyser, head.weights), { found } = ranker;
+  const days = order === "time" ? (await ranker.matchingDays()).sort((one, other) => compare(one.day, other.day)) : await ranker.bestFirst();
+  const marks = marker(found.terms, analyser);
+  const hits = await Promise.all(days.slice(0, limit).map(async (one) => makeHit(index, one, (await ranker.read(one)).shown, marks)));
+  const asked = { ...query, terms: distinct([...query.terms, ...found.terms]) }, noteMarks = marker(asked.terms, analyser);
+  const notes = isFiltered ? [] : rankNotes(index.notes, asked, [scope.first, scope.last], analyser);
+  const inNotes = analyser.fold(notes.map((note) => `${note.names.join(" ")} ${note.text}`).join("\n"));
   return {
     dates: query.dates.map((phrase) => ({ from: isoDay(phrase.first), to: isoDay(phrase.last) })),
     hits,
-    total: candidates.length,
-    recent: days.sort().reverse().slice(0, head.weights.recentDays).map((day) => index.cards.get(day)),
-    notes: notes.map((note) => ({ ...note, snippet: makeSnippet(note.text, terms, analyser) })),
+    total: days.length,
+    missing: found.missing.filter((word) => !inNotes.includes(word)),
+    corrected: Object.fromEntries(found.corrected.map((term) => [term.typed, wordAsWritten(term, hits, analyser)])),
+    recent: days.length || notes.length || isFiltered ? [] : recentDays(index, scope),
+    notes: notes.slice(0, limit).map((note) => ({ ...note, snippet: makeSnippet(note.text, noteMarks) })),
+    notesTotal: notes.length,
   };
+}
+
+function recentDays(index, { first, last, today }) {
+  const days = [...index.cards.keys()].filter((day) => first <= day && day <= last && day <= today);
+  return days.sort().reverse().slice(0, index.head.weights.recentDays).map((day) => index.cards.get(day));
+}
+
+function wordAsWritten(term, hits, analyser) {
+  const pieces = hits.flatMap((hit) => hit.passages).flatMap((passage) => passage.snippet);
+  const words = pieces.filter(([, isMatch]) => isMatch).map(([text]) => analyser.fold(text));
+  return words.find((word) => analyser.stem(word) === term.text) ?? term.text;
+}
+
+function makeHit(index, { day, score }, shown, marks) {
+  const passages = shown.map(({ section, passage }) => ({
+    session: section.session,
+    project: section.project,
+    conversation: section.title,
+    snippet: makeSnippet(passage.text, marks),
+    isAction: Boolean(passage.action),
+    url: messageUrl(day, passage.message ?? messageBefore(section, passage.action)),
+  }));
+  return { date: day, title: index.cards.get(day).title, score, passages };
 }

@@ -3,6 +3,8 @@
 
 const TYPING_PAUSE = 90;
 const PAGE_OF_HITS = 10;
+const FILTERS = ["project", "source", "from", "to", "order"];
+const DAY_FIELDS = ["today", "from", "to"];
 
 const byId = (id) => document.getElementById(id);
 const form = byId("search"), input = form.q, list = byId("results");
@@ -13,41 +15,69 @@ let limit = PAGE_OF_HITS, latestRun = 0, timer = 0;
 
 function readUrl() {
   const parameters = new URLSearchParams(location.hash.slice(1) || location.search);
-  const dates = ["today", "from", "to"].filter((name) => /^\d{4}-\d\d-\d\d$/.test(parameters.get(name)) && Date.parse(parameters.get(name)));
-  return { q: parameters.get("q") ?? "", ...Object.fromEntries(dates.map((name) => [name, parameters.get(name)])) };
+  const isDay = (text) => /^\d{4}-\d\d-\d\d$/.test(text) && Date.parse(text);
+  const given = ["today", ...FILTERS].filter((name) => (DAY_FIELDS.includes(name) ? isDay(parameters.get(name)) : parameters.get(name)));
+  return { q: parameters.get("q") ?? "", ...Object.fromEntries(given.map((name) => [name, parameters.get(name)])) };
 }
 
-function writeUrl() {
-  const pairs = Object.entries({ ...readUrl(), q: input.value.toWellFormed?.() ?? input.value });
+function writeUrl(changes = {}) {
+  const values = { ...readUrl(), ...changes, q: input.value.toWellFormed?.() ?? input.value };
+  const pairs = Object.entries(values).filter(([name, value]) => value || name === "q");
   history.replaceState(null, "", `#${pairs.map(([name, value]) => `${name}=${encodeURIComponent(value)}`).join("&")}`);
+}
+
+// The choices are the diary's own projects and sources. A user's template may have no controls.
+function showFilters() {
+  const chosen = readUrl();
+  for (const control of document.querySelectorAll("#filters [name]")) {
+    const { name } = control;
+    let value = chosen[name] ?? "";
+    if (name === "project" || name === "source") {
+      const known = siteIndex.units.map((unit) => unit[name]);
+      value = known.find((one) => one.toLowerCase() === value.toLowerCase()) ?? value;
+      const names = [...new Set([...known, value])].filter(Boolean).sort();
+      control.replaceChildren(control.firstElementChild, ...names.map((one) => element("option", { value: one }, one)));
+    }
+    control.value = value;
+  }
 }
 
 function marked(pieces) {
   return pieces.map(([text, isMatch]) => (isMatch ? element("mark", {}, text) : text));
 }
 
+function passageElements(hit, passage) {
+  const project = passage.project ? [element("span", { class: "quiet" }, passage.project)] : [];
+  const link = passage.session ? passage.url : `days/${hit.date}.html`;
+  const heading = element("h2", {}, element("a", { href: link }, passage.conversation || hit.title), ...project);
+  return [heading, element("a", { class: passage.isAction ? "snippet action" : "snippet", href: passage.url }, ...marked(passage.snippet))];
+}
+
 function hitElement(hit) {
   const weekday = strings.shortWeekdayNames[weekdayOf(dayNumber(hit.date))];
   const lines = [element("b", {}, String(Number(hit.date.slice(8)))), element("span", {}, hit.date.slice(0, 7)), element("span", {}, weekday)];
-  const shown = hit.snippet.map(([text]) => text).join("");
-  const events = hit.events.filter((event) => !shown.includes(event)).slice(0, 2);
-  const body = element(
-    "div",
-    {},
-    element("h2", {}, element("a", { href: `days/${hit.date}.html` }, hit.title)),
-    ...(shown ? [element("a", { class: "snippet", href: hit.url }, ...marked(hit.snippet))] : []),
-    element("ul", { class: "events" }, ...events.map((event) => element("li", {}, event))),
-  );
-  return element("li", { class: "entry", "data-day": hit.date }, element("time", { class: "date-mark", datetime: hit.date }, ...lines), body);
+  const body = hit.passages.flatMap((passage) => passageElements(hit, passage));
+  if (!body.length) body.push(element("h2", {}, element("a", { href: `days/${hit.date}.html` }, hit.title)));
+  const date = element("time", { class: "date-mark", datetime: hit.date }, ...lines);
+  return element("li", { class: "entry", "data-day": hit.date }, date, element("div", {}, ...body));
 }
 
 function statusLine(results) {
   const dates = results.dates.map(({ from, to }) => (from === to ? from : `${from} – ${to}`)).join(", ");
-  const outcome = results.hits.length ? say("found", { n: results.total }) : strings[siteIndex.cards.size ? "noMatch" : "emptyDiary"];
-  return [dates && say("readAs", { dates }), siteIndex.complete ? outcome : strings.searching].filter(Boolean).join(" · ");
+  const parts = dates ? [say("readAs", { dates })] : [];
+  if (!siteIndex.complete) return [...parts, strings.searching].join(" · ");
+  parts.push(...Object.entries(results.corrected).map(([typed, used]) => say("searchedInstead", { typed, used })));
+  if (results.missing.length) parts.push(say("nowhere", { words: results.missing.join(", ") }));
+  if (results.total) parts.push(say("found", { n: results.total }));
+  if (results.notesTotal) parts.push(say("foundNotes", { n: results.notesTotal }));
+  if (!results.total && !results.notesTotal) {
+    if (!siteIndex.cards.size) parts.push(strings.emptyDiary);
+    else parts.push(results.recent.length ? strings.noMatch : strings.noMatchHere);
+  }
+  return parts.join(" · ");
 }
 
-function show(status, { hits = [], recent = [], notes = [], total = 0 } = {}) {
+function show(status, { hits = [], recent = [], notes = [], total = 0, notesTotal = 0 } = {}) {
   const titleRow = (card) => element("li", {}, element("time", {}, card.date), element("a", { href: `days/${card.date}.html` }, card.title));
   const noteRow = (note) => element("li", {}, element("a", { href: `./${note.url}` }, note.title), element("span", {}, ...marked(note.snippet)));
   byId("status").textContent = status;
@@ -55,7 +85,7 @@ function show(status, { hits = [], recent = [], notes = [], total = 0 } = {}) {
   byId("recent").replaceChildren(...(siteIndex.complete ? recent.map(titleRow) : []));
   byId("notes").lastElementChild.replaceChildren(...notes.map(noteRow));
   byId("notes").hidden = !notes.length;
-  byId("more").hidden = total <= hits.length;
+  byId("more").hidden = total <= hits.length && notesTotal <= notes.length;
   byId("warning").hidden = !siteIndex.unreadable.size;
   byId("warning").textContent = siteIndex.head ? say("missingFiles", { names: [...siteIndex.unreadable].join(", ") }) : strings.noIndex;
 }
@@ -90,14 +120,15 @@ function typed(event) {
 
 function followUrl() {
   input.value = readUrl().q;
+  showFilters();
   limit = PAGE_OF_HITS;
   run();
 }
 
 function moveFocus(event) {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (event.isComposing || !(step || event.key === "Escape")) return;
-  const hits = [...list.children].map((hit) => hit.querySelector(".snippet") ?? hit.querySelector("a"));
+  if (event.isComposing || event.target.closest("#filters") || !(step || event.key === "Escape")) return;
+  const hits = list.querySelectorAll(".snippet");
   const stops = [input, ...byId("notes").querySelectorAll("a"), ...hits, ...byId("recent").querySelectorAll("a")];
   if (step) event.preventDefault();
   stops[step ? stops.indexOf(document.activeElement) + step : 0]?.focus();
@@ -110,6 +141,11 @@ form.addEventListener("submit", (event) => {
   writeUrl();
   run();
 });
+byId("filters")?.addEventListener("change", ({ target }) => {
+  writeUrl({ [target.name]: target.value });
+  limit = PAGE_OF_HITS;
+  run();
+});
 byId("more").addEventListener("click", () => {
   limit += 2 * PAGE_OF_HITS;
   run();
@@ -118,4 +154,8 @@ document.addEventListener("keydown", moveFocus);
 addEventListener("hashchange", followUrl);
 followUrl();
 // The newest year answers first; the final answer follows when all years are there.
-siteIndex.open((isFirst) => (isFirst || siteIndex.complete) && run());
+siteIndex.open(async (isFirst) => {
+  if (!isFirst && !siteIndex.complete) return;
+  showFilters();
+  await run();
+});

@@ -4,12 +4,26 @@
 const ACCENTS = /[\u0300-\u036f]/g;
 const LETTERS_OR_DIGITS = /[0-9]+|[^0-9]+/g;
 const PLAIN_WORD = /^[a-z]+$/;
-const SHORTEST_STEM = 3;
+const JOINT = "\u02c8";
+const HUMP = /(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g;
+const WORD = /[a-z](?:\+\+|#(?![0-9a-z]))|[\p{L}\p{N}]+/gu;
+const NAME = /(?<![a-z0-9_-])[a-z0-9_][a-z0-9_-]{0,99}(?:\.[a-z0-9_-]{1,99}){0,5}\.[a-z][a-z0-9]{0,5}(?![a-z0-9_-])/g;
+const HASH = /^(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{4,64}$/;
+const SHORT_HASH = 7;
+const DEED = "=";
 const LONGEST_WORD = 64;
+const MOST_WORD_PARTS = 3;
+const MOST_IDENTIFIER_PARTS = 10;
 
 // Python counts code points, so lengths and slices here must too.
 const characters = (text) => Array.from(text);
 const lengthOf = (text) => text.length - (text.match(/[\u{10000}-\u{10ffff}]/gu)?.length ?? 0);
+const firstOf = (text, count) => characters(text).slice(0, count).join("");
+const pairwise = (items) => items.slice(1).map((item, at) => [items[at], item]);
+const total = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
+const greatest = (numbers) => numbers.reduce((top, number) => Math.max(top, number), 0);
+const addTo = (counts, key, amount) => counts.set(key, (counts.get(key) ?? 0) + amount);
+const compare = (one, other) => Number(one > other) - Number(one < other);
 
 class Analyser {
   constructor(words) {
@@ -19,7 +33,6 @@ class Analyser {
     this.folds = new Map([...variants, ...Object.entries(words.letterFolds)]);
     this.foldable = new RegExp(`[${[...this.folds.keys()].join("")}]`, "gu");
     this.run = new RegExp(`[${words.unspaced}]+`, "gu");
-    this.word = /[\p{L}\p{N}]+/gu;
     this.stopWords = new Set(words.stopWords);
     this.irregular = new Map(Object.entries(words.irregular));
     this.stems = new Map();
@@ -30,8 +43,16 @@ class Analyser {
     return bare.normalize("NFC").replace(this.foldable, (char) => this.folds.get(char));
   }
 
-  hasAny(folded, wordList) {
-    return this.words[wordList].some((word) => folded.includes(word) && (word >= "\x80" || new RegExp(`\\b${word}\\b`).test(folded)));
+  foldWithJoints(text) {
+    return this.fold(text.replace(HUMP, JOINT));
+  }
+
+  names(folded) {
+    return folded.replaceAll(JOINT, "").match(NAME) ?? [];
+  }
+
+  hasAny(folded, words) {
+    return words.some((word) => folded.includes(word) && (word >= "\x80" || new RegExp(`\\b${word}\\b`).test(folded)));
   }
 
   runs(folded) {
@@ -39,29 +60,25 @@ class Analyser {
   }
 
   spacedWords(folded) {
-    return folded.replace(this.run, " ").match(this.word) ?? [];
+    return folded.replace(this.run, " ").match(WORD) ?? [];
   }
 
   stem(word) {
-    if (!PLAIN_WORD.test(word)) return word;
-    word = this.irregular.get(word) ?? word;
-    this.words.suffixes.forEach((rules, step) => {
-      const shortest = step === 2 ? SHORTEST_STEM + 2 : SHORTEST_STEM;
-      const [suffix, replacement] = rules.find(([ending]) => word.endsWith(ending)) ?? [];
-      if (suffix && word.length - suffix.length + replacement.length >= shortest) {
-        word = word.slice(0, -suffix.length) + replacement;
-      }
-    });
-    return word.length > SHORTEST_STEM && word.at(-1) === word.at(-2) ? word.slice(0, -1) : word;
+    return PLAIN_WORD.test(word) ? porter2(this.irregular.get(word) ?? word) : word;
   }
 
   wordTerms(word) {
     if (!this.stems.has(word)) {
-      const kept = characters(word).slice(0, LONGEST_WORD).join("");
-      const parts = kept.match(LETTERS_OR_DIGITS);
-      const extra = parts.length > 1 && parts.length <= 3 ? parts.filter((part) => lengthOf(part) > 1) : [];
-      this.stems.set(word, [kept, ...extra].map((part) => this.stem(part)));
+      const whole = firstOf(word.replaceAll(JOINT, "") || word, LONGEST_WORD);
+      this.stems.set(word, [whole, ...this.parts(firstOf(word, LONGEST_WORD), whole)].map((one) => this.stem(one)));
     }
     return this.stems.get(word);
+  }
+
+  parts(word, whole) {
+    if (whole.length >= SHORT_HASH && HASH.test(whole)) return whole.length > SHORT_HASH ? [whole.slice(0, SHORT_HASH)] : [];
+    const parts = word.includes(JOINT) ? word.split(JOINT) : word.match(LETTERS_OR_DIGITS);
+    const most = word.includes(JOINT) ? MOST_IDENTIFIER_PARTS : MOST_WORD_PARTS;
+    return parts.length > 1 && parts.length <= most ? parts.filter((part) => lengthOf(part) > 1) : [];
   }
 }

@@ -1,0 +1,63 @@
+// Twin of daymem/search/snippets.py.
+"use strict";
+
+const SNIPPET_LENGTH = 160;
+const SNIPPET_LEAD = 30;
+const MOST_MARKS_WEIGHED = 40;
+
+// `text` is a list of characters in this file.
+function findMarks(text, matcher) {
+  const { analyser } = matcher, byChar = new Map([...new Set(text)].map((char) => [char, analyser.fold(char)]));
+  const forms = text.map((char) => byChar.get(char)), jointed = [...forms];
+  const oneUnitEach = text.map((char) => char[0]).join("");
+  for (const hump of oneUnitEach.matchAll(HUMP)) jointed[hump.index] = JOINT + forms[hump.index];
+  const spans = [...asWritten(literalSpans(forms.join(""), matcher), forms), ...asWritten(wordSpans(jointed.join(""), matcher), jointed)];
+  const marks = [];
+  for (const [start, end] of spans.sort((one, other) => one[0] - other[0] || one[1] - other[1])) {
+    if (marks.length && start <= marks.at(-1)[1]) marks.at(-1)[1] = Math.max(end, marks.at(-1)[1]);
+    else marks.push([start, end]);
+  }
+  return marks;
+}
+
+function literalSpans(folded, matcher) {
+  const spans = [];
+  for (const { text } of matcher.terms.filter((term) => term.kind === "run" || term.text.includes("."))) {
+    for (let at = folded.indexOf(text); at >= 0; at = folded.indexOf(text, at + 1)) spans.push([at, at + text.length]);
+  }
+  return spans;
+}
+
+function wordSpans(folded, matcher) {
+  const words = [...folded.replace(matcher.analyser.run, (run) => " ".repeat(run.length)).matchAll(WORD)];
+  return words.filter((word) => matcher.count(word[0]).size).map((word) => [word.index, word.index + word[0].length]);
+}
+
+function asWritten(spans, forms) {
+  const origin = spans.length ? forms.flatMap((form, at) => Array(form.length).fill(at)) : [];
+  return spans.map(([start, end]) => [origin[start], origin[end - 1] + 1]);
+}
+
+function makeSnippet(whole, matcher) {
+  const text = characters(squeeze(whole)), marks = findMarks(text, matcher);
+  const cut = (from, to) => text.slice(from, to).join("");
+  const worths = marks.map(([from], at) => {
+    const within = marks.slice(at, at + MOST_MARKS_WEIGHED).filter(([, end]) => end <= from + SNIPPET_LENGTH - SNIPPET_LEAD);
+    return lengthOf([...new Set(within.map((mark) => cut(...mark)))].join(""));
+  });
+  const first = marks[worths.indexOf(greatest(worths))]?.[0] ?? 0;
+  let start = Math.max(0, Math.min(first - SNIPPET_LEAD, text.length - SNIPPET_LENGTH));
+  if (start && text.slice(start, first).includes(" ")) start = text.indexOf(" ", start) + 1;
+  const end = Math.min(text.length, start + SNIPPET_LENGTH), pieces = [[start ? "…" : "", false]];
+  let at = start;
+  for (const [left, right] of marks.filter(([from, to]) => to > start && from < end)) {
+    pieces.push([cut(at, Math.max(at, left)), false], [cut(Math.max(at, left), Math.min(right, end)), true]);
+    at = Math.min(right, end);
+  }
+  pieces.push([cut(at, end), false], [end < text.length ? "…" : "", false]);
+  return pieces.filter(([piece]) => piece);
+}
+
+function marker(terms, analyser) {
+  return new Matcher(terms.filter((term) => term.strong), analyser);
+}

@@ -1,0 +1,55 @@
+"""The prompt text: its first line, its language, and where a folder's project stands."""
+
+import re
+
+import pytest
+from support.claude import Session
+from support.user import said
+
+from daymem.core.text import estimate_tokens
+
+
+@pytest.fixture
+def shop(user, home):
+    (home / "shop/.git").mkdir(parents=True)
+    (home / "shop/src").mkdir()
+    for ago in range(12, 0, -1):
+        session = Session(f"s{ago}", user.day(ago), (home / "shop").as_posix()).user(f"Work on the basket, step {ago}")
+        session.todos(pending=[f"Migrate the table of coupons, part {ago}"]).edit("basket.py")
+        session.commit(f"abc{ago:04}", f"Round the totals of basket {ago}").write(user.folder / "logs")
+    user("ingest", user.folder / "logs")
+    user("run")
+    return home / "shop"
+
+
+def test_a_folder_adds_its_projects_last_outcomes_and_open_items(user, shop, home):
+    plain, text = user("prompt").stdout, user("prompt", "--cwd", shop / "src").stdout
+    added = text.removeprefix(plain)
+    assert "totals of basket 1" in added and "coupons, part 1" in added and estimate_tokens(added) <= 250
+    assert user("prompt", "--cwd", home).stdout == plain
+
+
+def test_the_text_holds_from_turn_to_turn(user, shop):
+    before = user("prompt", "--cwd", shop).stdout
+    today = Session("today", user.day(0), shop.as_posix()).user("Finish the coupons")
+    today.todos(completed=["Migrate the table of coupons, part 1"]).commit("fff0001", "Migrate coupons").give(user)
+    assert user("prompt", "--cwd", shop).stdout == before
+
+
+def test_the_first_line_says_what_it_is_for_and_an_english_text_is_all_english(user, shop):
+    text = user("prompt", "--cwd", shop).stdout
+    first = text.splitlines()[0]
+    assert "memory_search" in first and f"{user.day(12)} to {user.day(1)}" in first
+    assert not re.search("[\u4e00-\u9fff]", text)
+
+
+def test_a_chinese_text_is_all_chinese(user):
+    user.add(said(user.day(1), "今天去西湖看了日落"))
+    assert set(re.findall("[A-Za-z_-]+", user("prompt").stdout)) <= {
+        "daymem",
+        "daymem-history",
+        "memory_search",
+        "memory_recall",
+        "memory_save",
+        "-",
+    }
