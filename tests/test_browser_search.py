@@ -126,7 +126,7 @@ def test_questions_about_work_get_the_same_answers_with_filters_and_slips(user, 
     with tarfile.open(shared("work/person-b/projects.tar.xz")) as archive:
         archive.extractall(user.folder / "logs", filter="data")
     user("ingest", user.folder / "logs", shared("work/invented-zh/projects"))
-    user.tool("memory_save", entry="Release", facts=["[checklist] tests pass before a commit"])
+    user.tool("memory_save", entry="Release", summary="How", facts=["[checklist] tests pass before a commit"])
     user("run")
     chance, today = random.Random(3), "2026-12-25"
     asked = [json.loads(line)["q"] for line in shared("work/person-b/questions.jsonl").read_bytes().splitlines()]

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 from deepseek_harness_runtime import bundled_runtime_path
+from support.claude import Session
 from support.dsh import Runtime, model_environment
 from support.model import Reply, conversation_script, entry_json
 from support.user import eventually, said, write_jsonl
@@ -69,6 +70,18 @@ def test_the_model_gets_the_pin_the_tools_and_the_picture_and_nothing_is_read_ba
         assert "住在西湖边" in endpoint.sent(-1)
     user("run")
     assert user.texts()[1:] == ["回忆一下", "想起向日葵了。", "新会话", "好的。", "再说一句", "好的。"]
+
+
+def test_a_session_in_a_projects_folder_is_told_where_it_stands(user, dsh_home, endpoint, home):
+    (home / "商店/.git").mkdir(parents=True)
+    (home / "商店/src").mkdir()
+    session = Session(start=user.day(3), cwd=(home / "商店").as_posix()).user("Work on the basket")
+    session.todos(pending=["Migrate the coupons"]).edit("basket.py").give(user)
+    user("install", "dsh")
+    endpoint.answer = conversation_script({})
+    with Runtime(home / "商店/src", endpoint.url) as dsh:
+        dsh.turn("s1", "hello")
+    assert "Migrate the coupons" in endpoint.sent(0).partition("This folder's project, 商店")[2]
 
 
 def test_a_text_only_model_gets_captions_and_a_subagent_gets_no_prompt(user, dsh_home, endpoint, tmp_path):

@@ -13,7 +13,7 @@ def worker(tmp_path_factory):
     lock.commit("9f3c2ab", "Lock refunds by order").agent("The refund now takes a **Redis** `SETNX` lock.").give(user)
     Session("blog", "2026-10-20T08:00", "/home/demo/blog").title("A post").user("Write on the Redis lock").give(user)
     talk = Session("talk", "2026-10-22").user("What does reconcile.py do? I keep rereading reconcile.py")
-    talk.agent("reconcile.py compares the ledgers.").edit("pay/callback.py").give(user)
+    talk.agent("reconcile.py compares the books.").edit("pay/callback.py").give(user)
     Session("hook", "2026-10-23").user("fix callback.py").edit("pay/callback.py").give(user)
     user.add(said("2026-10-20T20:00", "My aunt had her biopsy today"))
     return user

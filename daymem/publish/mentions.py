@@ -86,7 +86,7 @@ def stands_as_word(character: str, text: str) -> bool:
 
 
 def is_chinese_name(clause: str, character: str) -> bool:
-    """花 is a word of its own in 买了花 and not in 花生. In 花了 and 花三百 it is one too, but a verb, which names nothing."""
+    """花 is a name in 买了花. It is no word in 花生, and a verb in 花了 and 花三百."""
     tables = jieba_tables()
     words = [word for word in tables.tokenizer.cut(clause, HMM=False) if word.strip()]
     may_be_verb = tables.tags.get(character, "").startswith("v")

@@ -26,7 +26,7 @@ from daymem.store.periods import read_periods
 from daymem.store.tombstones import Tombstones, read_tombstones
 
 PAGES_WORTH_WORKERS = 150
-# A user's own `search.html` names the scripts that it was released with, so each later one is served inside one of those.
+# A user's own `search.html` names the scripts of its release, so each later one is served inside one of those.
 SCRIPTS_INSIDE = {
     "static/search/terms.js": ("stemmer.js",),
     "static/search/query.js": ("sections.js", "diary_dates.js", "spelling.js"),

@@ -25,19 +25,32 @@ def look_up(index: Index, query: Query, analyser: Analyser) -> Found:
     typed = [at for at, term in enumerate(terms) if term.typed]
     for at in typed:
         term = terms[at]
-        if postings[at]:
+        has_synonym = any(postings[place] for place, one in enumerate(terms) if one.like == term.text)
+        if postings[at] or has_synonym:
             continue
         if not term.required and (other := stand_in(index, term, at == typed[-1], analyser)):
-            terms[at], postings[at] = other, index.lookup(other.text, other.kind == "prefix")
+            substitute(found, at, other, index)
         elif promote_parts(term, found):
             continue
         elif not term.required and len(found.corrected) < MOST_CORRECTED and (other := corrected(index, term)):
-            terms[at], postings[at] = other, index.lookup(other.text)
+            substitute(found, at, other, index)
             found.corrected.append(other)
         elif term.strong:
             found.missing.append(term.typed)
     found.missing.extend(missing_stretches(query, found, analyser))
     return found
+
+
+def substitute(found: Found, at: int, other: Term, index: Index) -> None:
+    """Also in the pairs and synonyms that name it."""
+    old = found.terms[at].text
+    found.terms[at], found.postings[at] = other, index.lookup(other.text, other.kind == "prefix")
+    for place, term in enumerate(found.terms):
+        if term.kind == "pair":
+            words = [other.text if word == old else word for word in term.text.split(" ")]
+            found.terms[place] = term._replace(text=" ".join(words))
+        elif term.like == old:
+            found.terms[place] = term._replace(like=other.text)
 
 
 def stand_in(index: Index, term: Term, is_last: bool, analyser: Analyser) -> Term | None:

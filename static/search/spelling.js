@@ -12,18 +12,28 @@ function lookUp(index, query, analyser) {
   const typed = [...terms.keys()].filter((at) => terms[at].typed);
   for (const at of typed) {
     const term = terms[at];
-    if (postings[at].size) continue;
+    const hasSynonym = terms.some((one, place) => one.like === term.text && postings[place].size);
+    if (postings[at].size || hasSynonym) continue;
     let other = !term.required && standIn(index, term, at === typed.at(-1), analyser);
     if (!other) {
       if (promoteParts(term, found)) continue;
       other = !term.required && found.corrected.length < MOST_CORRECTED && corrected(index, term);
       if (other) found.corrected.push(other);
     }
-    if (other) [terms[at], postings[at]] = [other, index.lookup(other.text, other.kind === "prefix")];
+    if (other) substitute(found, at, other, index);
     else if (term.strong) found.missing.push(term.typed);
   }
   found.missing.push(...missingStretches(query, found, analyser));
   return found;
+}
+
+function substitute({ terms, postings }, at, other, index) {
+  const old = terms[at].text;
+  [terms[at], postings[at]] = [other, index.lookup(other.text, other.kind === "prefix")];
+  terms.forEach((term, place) => {
+    if (term.kind === "pair") terms[place] = { ...term, text: term.text.split(" ").map((word) => (word === old ? other.text : word)).join(" ") };
+    else if (term.like === old) terms[place] = { ...term, like: other.text };
+  });
 }
 
 function standIn(index, term, isLast, analyser) {

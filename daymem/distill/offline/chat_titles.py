@@ -263,7 +263,7 @@ def _news_value(text: str) -> float:
 def _fitness_in_talk(headline: Headline) -> float:
     """Friends remark on much. A subject is something that one of them did or has, in few words."""
     text = headline.text
-    fitness = min(1, 50 / len(text)) ** 0.6
+    fitness: float = min(1, 50 / len(text)) ** 0.6
     if not (ENGLISH_DEED.match(text) or ENGLISH_DOING.match(text)):
         fitness *= 0.7
     if LIFE_EVENT.search(text):

@@ -47,7 +47,8 @@ CHINESE_LEAD_IN = (
 )
 ENGLISH_LEAD_IN = (
     r"(?:(?:and|but|also|please|fyi|btw|anyway|oh|well|yeah|can you|could you|help me|just|recently|actually|lately"
-    r"|finally|even|guess|so(?! (?:much|many|far))|wanted to (?:let you know|tell you)(?: that)?|in the meantime|on top of that|speaking of which|right now"
+    r"|finally|even|guess|so(?! (?:much|many|far))|wanted to (?:let you know|tell you)(?: that)?"
+    r"|in the meantime|on top of that|speaking of which|right now"
     r"|since (?:we|our|the) (?:last \w+|\w+ last|spoke|talked)"
     r"|(?:today|yesterday|last \w+|this (?:week|morning|weekend))(?! (?:is|was|has)\b)"
     r"|(?:i|we)(?:['’]ve| have)(?= (?:been|just|\w+ed)\b)|been(?= \w+ing)|(?:i['’]m|i am|we['’]re|we are)(?= \w+ing)"
