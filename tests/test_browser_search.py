@@ -133,7 +133,7 @@ def test_questions_about_work_get_the_same_answers_with_filters_and_slips(user, 
     slipped = [text[: (at := chance.randrange(len(text)))] + text[at + 1 :] for text in asked]
     done = [action[1] for day in user.diary.days() for action in user.actions(day.date) if action[1]]
     cases = [{"q": text, "today": today} for text in asked + slipped] + odd_questions(done + user.texts(), today, 150)
-    projects = [{"project": one["name"].upper()} for one in user.json("projects")["projects"]]
+    projects = [{"project": one["name"].upper()} for one in user.json("projects")]
     middle = str(user.diary.days()[5].date)
     filters = [{}, {"order": "time"}, {"source": "claude-code"}, {"from": middle}, {"to": middle}, *projects]
     assert_same_answers(page, user.site, [case | {"filters": chance.choice(filters)} for case in cases])

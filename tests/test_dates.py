@@ -2,7 +2,7 @@ import json
 from datetime import date
 
 import pytest
-from support.date_phrases import CASES
+from support.date_phrases import CASES, EmptyIndex
 from support.user import shared
 
 from daymem.search.query import parse_query
@@ -13,7 +13,7 @@ ANALYSER = Analyser(load_tables()["words"])
 
 
 def dates_of(case):
-    query = parse_query(case["q"], date.fromisoformat(case["today"]), ANALYSER, load_tables())
+    query = parse_query(case["q"], date.fromisoformat(case["today"]), EmptyIndex(), ANALYSER, load_tables())
     return [{"from": str(phrase.first), "to": str(phrase.last)} for phrase in query.dates]
 
 

@@ -199,7 +199,7 @@ def test_direct_core_writes_keep_to_the_budget_and_each_space_has_its_own_slots(
         in user.tool("memory_save", facts=["[语气] 随意一点", "这一条太长了放不进预算", "短😀"], core=True).text
     )
     assert "Added 1" in user.tool("memory_save", facts=["[语气] 文绉绉"], core=True, space="小说").text
-    assert "【基本记忆 · 日常】\n· 随意一点\n· 短😀\n（1 more" in user("prompt").stdout
+    assert "【基本记忆 · 日常】\n· 随意一点\n· 短😀\n（另有 1 条" in user("prompt").stdout
 
 
 def test_the_journal_takes_date_phrases_and_hides_nothing(user):

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from hypothesis import example, given
 from hypothesis import strategies as st
-from support.date_phrases import CASES
+from support.date_phrases import CASES, EmptyIndex
 
 from daymem.core.errors import BadInput, DaymemError
 from daymem.dictionary.document import Document
@@ -27,6 +27,7 @@ from daymem.search.terms import Analyser
 from daymem.search.when import read_when
 from daymem.site import shards
 from daymem.site.folder import Unusable
+from daymem.site.shapes import SITE_FORMAT
 from daymem.store.entries import parse_entry
 
 ANALYSER = Analyser(load_tables()["words"])
@@ -129,39 +130,36 @@ def test_a_name_is_one_safe_path_part(name):
 
 @given(PHRASES, st.dates(date(1970, 1, 1), date(2199, 1, 1)))
 def test_any_query_parses_to_ordered_ranges(text, today):
-    assert all(one.first <= one.last for one in parse_query(text, today, ANALYSER, load_tables()).dates)
+    query = parse_query(text, today, EmptyIndex(), ANALYSER, load_tables())
+    assert all(one.first <= one.last for one in query.dates)
     with suppress(DaymemError):
         first, last = read_when(text, today)
         assert first <= last
 
 
-@given(
-    st.dictionaries(
-        st.integers(1, 31), st.dictionaries(st.text("ab1中文𠮷é", min_size=1, max_size=3), st.integers(1, 120))
-    )
-)
-@example({1: {"a": DIGITS.index(",")}})  # a count whose digit is also JSON's separator
-def test_postings_read_back_from_the_file(days):
-    shard = shards.encode_shard({"month": "", "days": []}, [], encode_groups(days.items()))
-    layout = shards.read_head(shard, 1)[1]
-    assert json.loads(shard)["terms"] == encode_groups(days.items())
-    for term in {"missing", *(term for counts in days.values() for term in counts)}:
-        expected = [(day, min(counts[term], len(DIGITS) - 1)) for day, counts in days.items() if term in counts]
-        assert find_postings(shards.find_group(shard, layout, term[0]), term, False) == expected
+@given(st.lists(st.dictionaries(st.text("ab1中文𠮷é", min_size=1, max_size=3), st.integers(1, 120))))
+@example([{"a": DIGITS.index(",")}])  # a count whose digit is also JSON's separator
+@example([{"a": 1}, *[{}] * 200, {"a": 2}])  # a step of more than one digit
+def test_postings_read_back_from_the_file(units):
+    shard = shards.encode_shard({"month": "", "days": []}, [], encode_groups(units))
+    layout = shards.read_head(shard, SITE_FORMAT)[1]
+    assert json.loads(shard)["terms"] == encode_groups(units)
+    for term in {"missing", *(term for counts in units for term in counts)}:
+        expected = [(at, min(counts[term], len(DIGITS) - 1)) for at, counts in enumerate(units) if term in counts]
+        assert list(find_postings(shards.find_group(shard, layout, term[0]), term, False)) == expected
 
 
 @given(st.integers(0, 120), st.integers(0, 9), st.binary(max_size=5))
 def test_a_damaged_index_file_is_refused_or_read_but_never_crashes(at, cut, junk):
-    whole = shards.encode_shard({"month": "", "days": []}, [], encode_groups([(1, {"ab": 1, "中文": 2, "z": 3})]))
+    whole = shards.encode_shard({"month": "", "days": []}, [], encode_groups([{"ab": 1, "中文": 2, "z": 3}]))
     damaged = whole[:at] + junk + whole[at + cut :]
     try:
-        layout = shards.read_head(damaged, 1)[1]
+        layout = shards.read_head(damaged, SITE_FORMAT)[1]
     except Unusable as error:
         assert str(error).startswith("is ")
     else:
-        assert all(
-            0 <= day < len(DIGITS) for day, _ in find_postings(shards.find_group(damaged, layout, "中"), "中文", True)
-        )
+        postings = find_postings(shards.find_group(damaged, layout, "中"), "中文", True)
+        assert all(place >= 0 and 0 < count < len(DIGITS) for place, count in postings)
 
 
 @given(st.lists(OBJECTS, max_size=5), st.binary(max_size=9))

@@ -108,7 +108,7 @@ def test_recalled_text_cannot_close_its_frame(user):
     ("name", "arguments", "hint"),
     [
         ("memory_search", {}, "`query` is required"),
-        ("memory_search", {"q": "x"}, "memory_search(query, from?, to?, limit?)"),
+        ("memory_search", {"q": "x"}, "memory_search(query, from?, to?, limit?, project?"),
         ("memory_search", {"query": "x", "limit": "many"}, "whole number"),
         ("memory_search", {"query": ["x"]}, "a string"),
         ("memory_read", {"date": "../../etc"}, "2026-10-18"),
@@ -145,11 +145,11 @@ def test_the_prompt_is_small_steady_and_right_on_a_new_day(user):
     (user.root / "l2" / f"{user.day(1)}.md").write_text("概括" * 500, encoding="utf-8")
     user("build")
     prompt = user("prompt").stdout
-    assert f"Today is {user.day(0)}" in prompt and "第3天" in prompt and "第4天" not in prompt and "第0天" not in prompt
-    assert "Yesterday: 概括" in prompt and estimate_tokens(prompt) < 600
+    assert f"今天是 {user.day(0)}" in prompt and "第3天" in prompt and "第4天" not in prompt and "第0天" not in prompt
+    assert "昨天：概括" in prompt and estimate_tokens(prompt) < 600
     user.add(said(user.day(0) + "T13:00", "又聊了别的"))
     assert user("prompt").stdout == prompt
-    assert "Yesterday: 第0天" in user("prompt", "--today", user.day(-1)).stdout
+    assert "昨天：第0天" in user("prompt", "--today", user.day(-1)).stdout
 
 
 def test_a_proposal_is_pinned_only_by_the_user_and_an_ignored_one_stays_away(user):

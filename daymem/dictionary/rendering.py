@@ -48,7 +48,7 @@ def core_lines(facts: list[Fact], limit: int, today: date, with_expired: bool = 
     lines = []
     left_out = 0
     for fact in facts:
-        line = f"· [{fact.slot}] {fact.text}" if fact.slot else f"· {fact.text}"
+        line = f"· {fact.text}"
         if has_expired(fact, today):
             if with_expired:
                 lines.append(f"{line}（已过期 expired）")

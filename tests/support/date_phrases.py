@@ -99,3 +99,12 @@ CASES = [
     for ranges, queries in TABLE.items()
     for query in queries
 ]
+
+
+class EmptyIndex:
+    """A diary with no days, so that a date is read by the grammar alone."""
+
+    units = ()
+
+    def lookup(self, text, prefix=False):
+        return {}
