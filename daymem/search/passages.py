@@ -35,6 +35,8 @@ def score_passages(
     texts = [matcher.analyser.fold_with_joints(passage.text) for passage in passages]
     counts = [matcher.count(text) for text in texts]
     named = named_speakers(passages, matcher)
+    # At work the person's words are terse, and the agent's say what was done.
+    is_work = any(passage.action for passage in passages)
     scored = []
     for at, passage in enumerate(passages):
         has_phrase = not query.phrases or any(phrase in as_seen(texts[at]) for phrase in query.phrases)
@@ -42,6 +44,8 @@ def score_passages(
             if passage.action:
                 is_exact = any(is_exact_term(matcher.terms[index]) for index in counts[at])
                 prior = action_prior(passage.action, is_exact, query, weights)
+            elif is_work:
+                prior = 1 if passage.weight == 1 else weights["reportPassage"]
             else:
                 prior = message_prior(passage, texts[at], named, matcher.analyser, weights)
             score = window_score(passages, texts, counts, at, matcher.terms, mean_length, weights)
@@ -103,8 +107,6 @@ def message_prior(passage: Passage, text: str, named: list[str], analyser: Analy
         prior *= 1 + weights["telling"]
     if analyser.has_any(text, analyser.words["firstPersonWords"]):
         prior *= 1 + weights["firstPerson"]
-    if text.endswith("?"):
-        prior *= weights["question"]
     if named and speaker_of(passage) not in named:
         prior *= weights["otherSpeaker"]
     if passage.weight != 1:

@@ -72,7 +72,11 @@ def parse_query(text: str, today: date, index: Index, analyser: Analyser, tables
     wants_recent = remove_words(undated, words["recencyWords"]) != undated
     asking = words["recencyWords"] + words["questionWords"]
     # 上周三聊了什么 has words, but none that says what to look for.
-    subject = find_terms(remove_words(undated, asking + words["emptyWords"]), analyser, weights, drop=True)
+    aim = remove_words(undated, asking + words["emptyWords"])
+    if not dates and not phrases and index.units and asks_for_first_day(undated, aim, analyser, weights):
+        first = date.fromisoformat(min(unit.day for unit in index.units))
+        dates, aim = [DatePhrase(0, 0, first, first, vague=False, hour=None)], ""
+    subject = find_terms(aim, analyser, weights, drop=True)
     aimless = not subject and not phrases and (bool(dates) or wants_recent)
     if aimless:
         kept = " ".join(outside[phrase.start : phrase.end] for phrase in dates if phrase.vague)
@@ -94,6 +98,12 @@ def parse_query(text: str, today: date, index: Index, analyser: Analyser, tables
     wants_change = analyser.has_any(undated, words["changeWords"])
     runs = analyser.runs(" ".join([kept, *phrases]))
     return Query(distinct(terms), phrases, dates, aimless and bool(dates), wants_recent, wants_change, runs)
+
+
+def asks_for_first_day(text: str, aim: str, analyser: Analyser, weights: Weights) -> bool:
+    """As "what did we first talk about" does. `aim` is the text without its empty words; "first" alone is a word."""
+    rest = remove_words(aim, analyser.words["earliestWords"])
+    return text != aim != rest and not find_terms(rest, analyser, weights, drop=True)
 
 
 def without_mere_verbs(terms: list[Term], text: str, analyser: Analyser) -> list[Term]:

@@ -16,7 +16,6 @@ HOURS_MEANT = 7  # by a time of day such as 下午, from its first hour
 MOST_READ = 4  # conversations of a day
 MOST_SHOWN = 3
 LEAST_SHOWN = 0.6  # of the score of the day's best passage
-SUPPORT_RANK = 3  # the fourth best window is the best that shares no message with a single peak
 
 
 class Shown(NamedTuple):
@@ -85,20 +84,18 @@ class Ranker:
     def _read(self, candidate: Candidate) -> Reading:
         sections = self.sections(candidate)
         is_whole_day = self.index.units[candidate.units[0]].place < 0
-        scores, best = [], []
+        best = []
         for section in sections if is_whole_day else sections[:MOST_READ]:
             if scored := score_passages(section, self.query, self.matcher, self.scores.mean_length, self.weights):
-                scores += [one.score for one in scored]
                 quoted = next((one for one in scored if one.passage.message or one.passage.action), scored[0])
                 best.append((scored[0].score, Shown(section, quoted.passage)))
-        scores.sort(reverse=True)
         best.sort(key=lambda pair: -pair[0])
+        top = best[0][0] if best else 0
         best = [pair for pair in best if pair[1].section.session] or best  # the entry only if nothing else
         shown = [one for score, one in best[:MOST_SHOWN] if score >= LEAST_SHOWN * best[0][0]]
         if not shown or not any(term.strong and len(term.text) > 1 for term in self.scores.terms):
             shown = self._at_hour(sections) or shown or _opening(sections)
-        support = scores[SUPPORT_RANK] if len(scores) > SUPPORT_RANK else 0
-        return Reading(scores[0] + self.weights["support"] * support if scores else 0, shown)
+        return Reading(top, shown)
 
     def _at_hour(self, sections: list[Section]) -> list[Shown]:
         """For 上周三下午: what the person first said that afternoon, in each conversation."""

@@ -17,6 +17,7 @@ class Words(TypedDict):
     questionWords: list[str]
     emptyWords: list[str]  # words that do not say what to look for
     recencyWords: list[str]
+    earliestWords: list[str]
     verbs: list[str]  # that say too little to make a match by themselves
     lightCharacters: str  # the same in Chinese, where a pair of them is no subject either
     changeWords: list[str]  # that ask when something was edited
@@ -74,11 +75,10 @@ class Weights(TypedDict):
     passageB: float
     passageShare: float
     neighbour: float
-    support: float
     telling: float
     firstPerson: float
-    question: float
     assistantPassage: float
+    reportPassage: float
     otherSpeaker: float
     burst: float
     burstDamping: float

@@ -20,12 +20,15 @@ function hasPhrases(section, phrases, analyser) {
 function scorePassages(section, query, matcher, meanLength, weights) {
   const { passages } = section, texts = foldedTexts(section, matcher.analyser);
   const counts = texts.map((text) => matcher.count(text)), named = namedSpeakers(passages, matcher), scored = [];
+  const isWork = passages.some((passage) => passage.action);
   passages.forEach((passage, at) => {
     const hasPhrase = !query.phrases.length || query.phrases.some((phrase) => asSeen(texts[at]).includes(phrase));
     if (!counts[at].size || !passage.weight || !hasPhrase) return;
-    const prior = passage.action
-      ? actionPrior(passage.action, [...counts[at].keys()].some((index) => isExactTerm(matcher.terms[index])), query, weights)
-      : messagePrior(passage, texts[at], named, matcher.analyser, weights);
+    const isExact = [...counts[at].keys()].some((index) => isExactTerm(matcher.terms[index]));
+    let prior;
+    if (passage.action) prior = actionPrior(passage.action, isExact, query, weights);
+    else if (isWork) prior = passage.weight === 1 ? 1 : weights.reportPassage;
+    else prior = messagePrior(passage, texts[at], named, matcher.analyser, weights);
     scored.push({ score: prior * windowScore(passages, texts, counts, at, matcher.terms, meanLength, weights), passage });
   });
   return scored.sort((one, other) => other.score - one.score);
@@ -67,7 +70,6 @@ function messagePrior(passage, text, named, analyser, weights) {
   let prior = 1;
   if (analyser.hasAny(text, analyser.words.tellingWords)) prior *= 1 + weights.telling;
   if (analyser.hasAny(text, analyser.words.firstPersonWords)) prior *= 1 + weights.firstPerson;
-  if (text.endsWith("?")) prior *= weights.question;
   if (named.length && !named.includes(speakerOf(passage))) prior *= weights.otherSpeaker;
   if (passage.weight !== 1) prior *= weights.assistantPassage;
   return prior;

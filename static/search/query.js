@@ -31,11 +31,16 @@ function parseQuery(text, today, index, analyser, tables) {
   const folded = squeeze(analyser.foldWithJoints(text.replace(EMPHASIS, "")));
   const phrases = [...folded.matchAll(QUOTED)].map((match) => asSeen(match[1])).filter(Boolean);
   const outside = squeeze(folded.replace(QUOTED, " | "));
-  const dates = inThisDiary(findDates(outside, today, tables.dates), outside, index, analyser);
+  let dates = inThisDiary(findDates(outside, today, tables.dates), outside, index, analyser);
   const undated = cutOut(outside, dates);
   const wantsRecent = removeWords(undated, words.recencyWords) !== undated;
   const asking = [...words.recencyWords, ...words.questionWords];
-  const subject = findTerms(removeWords(undated, [...asking, ...words.emptyWords]), analyser, weights, true);
+  let aim = removeWords(undated, [...asking, ...words.emptyWords]);
+  if (!dates.length && !phrases.length && index.units.length && asksForFirstDay(undated, aim, analyser, weights)) {
+    const first = dayNumber(index.units.map((unit) => unit.day).sort()[0]);
+    [dates, aim] = [[{ start: 0, end: 0, first, last: first, vague: false, hour: null }], ""];
+  }
+  const subject = findTerms(aim, analyser, weights, true);
   const aimless = !subject.length && !phrases.length && (dates.length > 0 || wantsRecent);
   const kept = aimless
     ? dates.filter((phrase) => phrase.vague).map((phrase) => outside.slice(phrase.start, phrase.end)).join(" ")
@@ -53,6 +58,11 @@ function parseQuery(text, today, index, analyser, tables) {
   if (!terms.length && !aimless) terms = findTerms(outside, analyser, weights, false);
   const wantsChange = analyser.hasAny(undated, words.changeWords), runs = analyser.runs([kept, ...phrases].join(" "));
   return { terms: distinct(terms), phrases, dates, dateOnly: aimless && dates.length > 0, wantsRecent, wantsChange, runs };
+}
+
+function asksForFirstDay(text, aim, analyser, weights) {
+  const rest = removeWords(aim, analyser.words.earliestWords);
+  return text !== aim && aim !== rest && !findTerms(rest, analyser, weights, true).length;
 }
 
 function withoutMereVerbs(terms, text, analyser) {

@@ -5,7 +5,6 @@ const HOURS_MEANT = 7;
 const MOST_READ = 4;
 const MOST_SHOWN = 3;
 const LEAST_SHOWN = 0.6;
-const SUPPORT_RANK = 3;
 
 class Ranker {
   constructor(index, query, scope, analyser, weights) {
@@ -49,22 +48,21 @@ class Ranker {
   }
 
   async readAfresh(candidate) {
-    const sections = await this.sections(candidate), scores = [];
+    const sections = await this.sections(candidate);
     let best = [];
     for (const section of sections.slice(0, MOST_READ)) {
       const scored = scorePassages(section, this.query, this.matcher, this.scores.meanLength, this.weights);
       const quoted = scored.find(({ passage }) => passage.message || passage.action) ?? scored[0];
-      for (const { score } of scored) scores.push(score);
       if (quoted) best.push({ score: scored[0].score, section, passage: quoted.passage });
     }
-    scores.sort((one, other) => other - one);
     best.sort((one, other) => other.score - one.score);
+    const top = best[0]?.score ?? 0;
     if (best.some((one) => one.section.session)) best = best.filter((one) => one.section.session);
     let shown = best.slice(0, MOST_SHOWN).filter((one) => one.score >= LEAST_SHOWN * best[0].score);
     if (!shown.length || !this.scores.terms.some((term) => term.strong && lengthOf(term.text) > 1)) {
       shown = [this.atHour(sections), shown].find((choice) => choice.length) ?? opening(sections);
     }
-    return { score: (scores[0] ?? 0) + this.weights.support * (scores[SUPPORT_RANK] ?? 0), shown };
+    return { score: top, shown };
   }
 
   atHour(sections) {
