@@ -1,6 +1,7 @@
 import io
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -204,3 +205,10 @@ def test_export_writes_daily_notes_and_spares_the_users_own(user, tmp_path):
         and b"if (a" not in notes["2026-10-02.md"]
         and "2026-10-03.md" in notes
     )
+
+
+def test_no_word_of_the_pages_is_defined_twice():
+    def once_each(pairs):
+        assert len(dict(pairs)) == len(pairs)
+
+    json.loads((Path(__file__).parents[1] / "templates/strings.json").read_bytes(), object_pairs_hook=once_each)

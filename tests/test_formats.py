@@ -118,6 +118,12 @@ def test_a_site_of_format_1_is_searched_in_every_month(reader, site, query, day,
     assert [str(hit.date) for hit in Diary(site).search(query, today="2026-10-28").hits] == [day]
 
 
+def test_a_site_of_format_1_is_filtered_by_what_its_days_say(reader, site):
+    source = reader.json("read", "2026-09-12", "--site", site, "--level", "3")["messages"][0]["source"]
+    assert reader.json("search", "水管", "--site", site, "--source", source)["total"] == 1
+    assert reader.json("search", "水管", "--site", site, "--source", "codex")["total"] == 0
+
+
 def test_a_search_of_a_site_of_format_1_leads_to_its_messages_and_notes(reader, site):
     hit = {"message": "0fddc147a3087f88dd75", "url": "days/2026-09-12.html#m-0fddc147a3087f88dd75", "marks": [[3, 5]]}
     note = {"kind": "journal", "snippet": "搬进了新家", "url": "months/2026-09.html#journal"}

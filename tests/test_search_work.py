@@ -114,3 +114,9 @@ def test_a_correction_is_told(user):
 def test_a_month_with_no_year_is_the_latest_that_the_diary_has(user):
     user.add(said("2024-03-05", "spring"), said("2025-03-05", "spring again"), said("2026-10-01", "autumn"))
     assert user.found("三月") == ["2025-03-05"] and user.found("2026年3月") == []
+
+
+def test_what_we_first_talked_about_is_the_first_day(user):
+    user.add(said("2026-08-01", "你好"), said("2026-09-01", "第一次跑步"), said("2026-10-01", "my first talk"))
+    assert user.found("我们第一次对话聊了什么话题") == user.found("what did we first talk about") == ["2026-08-01"]
+    assert user.found("第一次跑步") == ["2026-09-01"] and user.found("first") == ["2026-10-01"]
