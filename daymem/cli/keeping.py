@@ -1,5 +1,6 @@
 """Commands with which the user decides what is kept, and where."""
 
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from daymem.store.folder import Store
 
 if TYPE_CHECKING:
     from daymem.operations.devices import Adopted
+    from daymem.operations.private import Covered
 
 
 @click.command()
@@ -145,11 +147,70 @@ def forget(store: Store, /, yes: bool, **targets: str | None) -> None:
         raise DaymemError("Give exactly one of --match, --day, --session and --message.")
     found = forget.preview(store, given[0])
     say_all(found.describe())
-    if found.changes:
+    if found.is_possible:
         if not yes:
             click.confirm("Forget this for good?", abort=True, err=True)
-        forget.forget(store, given[0])
-        say(f"Forgotten. {forget.BEYOND_REACH}")
+        remains = forget.forget(store, given[0])
+        say_all(remains.describe())
+        if remains.holders:
+            raise DaymemError(f"It is gone from all but the {counted(len(remains.holders), 'file')} named above.")
+        verdict = "Forgotten, as far as it could be checked" if remains.unreadable else "Forgotten"
+        say(f"{verdict}. {forget.BEYOND_REACH}")
+
+
+@click.group()
+def private() -> None:
+    """Keep conversations from agents, models, reports and exports."""
+
+
+def rule_options(command: Callable[..., None]) -> Callable[..., None]:
+    for name, value in (("source", "NAME"), ("project", "NAME"), ("session", "ID")):
+        command = click.option(f"--{name}", metavar=value)(command)
+    return click.pass_obj(command)
+
+
+@private.command("add")
+@rule_options
+def add_private(store: Store, /, **targets: str | None) -> None:
+    """Make a session, a project or a source private, past and future."""
+    covered = set_private(store, targets, is_private=True)
+    say(f"Private from now on. So far that covers {counted(covered.conversations, 'conversation')}.")
+    if store.joined:
+        say("That holds here at once, and on the other devices once the writer has run.")
+    if covered.unknown_days:
+        say(f"Not covered: {counted(covered.unknown_days, 'day')} with only a summary, which names no conversation.")
+
+
+@private.command("remove")
+@rule_options
+def remove_private(store: Store, /, **targets: str | None) -> None:
+    """Remove such a rule."""
+    covered = set_private(store, targets, is_private=False)
+    still = f" Another rule keeps {covered.still_private} of them private." if covered.still_private else ""
+    say(f"The rule is removed. It covered {counted(covered.conversations, 'conversation')}.{still}")
+
+
+def set_private(store: Store, targets: dict[str, str | None], is_private: bool) -> "Covered":
+    from daymem.operations import private
+
+    given = [(kind, value) for kind in RULE_KINDS if (value := targets[kind]) is not None]
+    if len(given) != 1:
+        raise DaymemError("Give exactly one of --session, --project and --source.")
+    return private.set_private(store, *given[0], is_private)
+
+
+@private.command("list")
+@json_option
+@click.pass_obj
+def list_private(store: Store, as_json: bool) -> None:
+    """List the rules."""
+    from daymem.operations.private import all_rules
+
+    rules = [{"kind": one["kind"], "value": one["value"]} for one in all_rules(store).active]
+    if as_json:
+        say_json(rules)
+    else:
+        say_all([f"{one['kind']:<9}{one['value']}" for one in rules] or ["Nothing is private."])
 
 
 @click.command()
@@ -167,12 +228,13 @@ def join(ctx: click.Context, site: Path) -> None:
 
 @click.command()
 @click.argument("site", type=Path)
+@click.option("--as-it-is", is_flag=True, help="Take what is there, though some files have not arrived.")
 @click.pass_obj
-def takeover(store: Store, site: Path) -> None:
+def takeover(store: Store, site: Path, as_it_is: bool) -> None:
     """Restore a diary from its site, and become its writer."""
     from daymem.operations import devices
 
-    report_adoption(store, devices.take_over(store, site.expanduser()))
+    report_adoption(store, devices.take_over(store, site.expanduser(), as_it_is))
 
 
 @click.command()
@@ -190,9 +252,10 @@ def report_adoption(store: Store, adopted: "Adopted") -> None:
 
     say(f"Took in {counted(adopted.messages, 'message')}. The diary has {counted(adopted.days, 'day')}.")
     say_all(f"Both sides had written on {day}; l1 and l2 now hold both versions." for day in adopted.conflicts)
+    say_all(f"Not taken: the edit of {day}, which may tell of something forgotten." for day in adopted.left_out)
     if waiting := pins.waiting(store):
         say(f"To confirm with `daymem proposals`: {counted(len(waiting), 'proposal')}.")
 
 
 TITLE = "Decide what is kept"
-COMMANDS = [note, title, pin, unpin, list_pins, proposals, caption, forget, join, takeover, merge]
+COMMANDS = [note, title, pin, unpin, list_pins, proposals, caption, forget, private, join, takeover, merge]

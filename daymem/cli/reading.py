@@ -50,10 +50,19 @@ def open_diary(store: Store, site: Path | None) -> LiveDiary:
         log.warning("%s", error)
         may_have_more = False
     if not may_have_more:
-        return LiveDiary(site or store.site, {})
+        folder = (site or store.site).expanduser()
+        return LiveDiary(folder, lambda: open_index(folder))
     from daymem.operations.memory import open_memory
 
-    return open_memory(store, site).diary
+    return open_memory(store, site, for_person=True).diary
+
+
+def curtained(store: Store, site: Path | None) -> SiteIndex:
+    """For what leaves the person's own hands."""
+    from daymem.site.curtain import CurtainedIndex
+    from daymem.store.private import read_rules
+
+    return CurtainedIndex(open_index((site or store.site).expanduser()), read_rules(store).all)
 
 
 @click.command()
@@ -227,7 +236,7 @@ def report(
     from daymem.diary.reports import read_report
     from daymem.site.report_text import report_markdown
 
-    index = open_diary(store, site).index()
+    index = curtained(store, site)
     made = read_report(index, " ".join(when), project, today or index.today())
     if as_json:
         say_json(made)
@@ -295,7 +304,7 @@ def export(
     """Write the diary as Markdown daily notes for Obsidian."""
     from daymem.operations.export import export_markdown
 
-    count = export_markdown((site or store.site).expanduser(), folder.expanduser(), start, end, conversations)
+    count = export_markdown(curtained(store, site), folder.expanduser(), start, end, conversations)
     say(f"Wrote {counted(count, 'note')} to {folder.absolute()}.")
 
 

@@ -1,5 +1,7 @@
 """Commands that make the diary."""
 
+import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -14,6 +16,7 @@ from daymem.store.folder import Store
 
 if TYPE_CHECKING:
     from daymem.distill.nightly import ModelRun
+    from daymem.store.retention import Drop
 
 
 @click.command()
@@ -34,14 +37,15 @@ def demo(site: Path, language: str | None, no_open: bool) -> None:
 
 
 @click.command()
+@click.option("--yes", is_flag=True, help="Confirm a large drop by retention.")
 @click.pass_obj
-def run(store: Store) -> None:
+def run(store: Store, yes: bool) -> None:
     """Ingest, distill and build: bring the diary up to date."""
     from daymem.operations.run import run
     from daymem.store.failures import note_failure
 
     try:
-        refreshed, by_model = run(store)
+        refreshed, by_model = run(store, confirmed=yes)
     except (DaymemError, OSError) as error:
         with suppress(DaymemError, OSError):  # a scheduled run has nobody watching
             note_failure(store, "run", describe(error))
@@ -54,7 +58,21 @@ def run(store: Store) -> None:
         )
     else:
         say(f"{counted(refreshed.messages, 'new message')}; {refreshed.waiting} waiting for the writer to merge them.")
+    report_drop(store, refreshed.drop)
     report_model(by_model)
+
+
+def report_drop(store: Store, drop: "Drop | None") -> None:
+    from daymem.operations.run import refresh
+
+    if drop and drop.needs_confirming:
+        log.warning("With today as %s, retention would drop %s. Only their summaries would stay.", store.today(), drop)
+        if not (sys.stdin and sys.stdin.isatty() and click.confirm("Drop them for good?", err=True)):
+            log.warning("Nothing was dropped. `daymem run --yes` confirms it; or raise retentionDays.")
+            return
+        drop = refresh(store, confirmed=True).drop
+    if drop:
+        say(f"Retention dropped {drop}. Their summaries stay.")
 
 
 def report_model(result: "ModelRun | None") -> None:
@@ -186,6 +204,19 @@ def set_setting(store: Store, key: str, value: str) -> None:
     store.configure(**{name: value or None}, **({"distiller_automatic": None} if name == "distiller" else {}))
     update_plugin(store)
     say(f"{config.key_of(name)} is {'set' if value else 'back at its default'}.")
+    say_all(consequences(store, name))
+
+
+def consequences(store: Store, name: str) -> Iterator[str]:
+    from daymem.core.projects import folder_text, is_home
+    from daymem.operations.run import coming_drop
+
+    if name == "retention_days" and (drop := coming_drop(store)).days:
+        when = "once you confirm it there" if drop.needs_confirming else "without asking"
+        yield f"The next `daymem run` drops {drop}, {when}. Their summaries stay."
+    for pattern in store.settings.exclude if name == "exclude" else ():
+        if is_home(folder_text(pattern)):
+            yield f'{pattern} excludes the chats held in that folder itself; "{pattern}/*" would exclude every project.'
 
 
 TITLE = "Make the diary"

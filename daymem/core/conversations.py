@@ -1,5 +1,6 @@
 """A conversation: one session's part of a day. The store and the site write the same shape."""
 
+from datetime import datetime
 from typing import Literal
 
 from typing_extensions import TypedDict
@@ -42,6 +43,35 @@ class Conversation(Gist):
 
 def gist_texts(gist: Gist) -> list[str]:
     return list(filter(None, [gist["title"], gist["outcome"], *gist["done"], *gist["decided"], *gist["open"]]))
+
+
+def accounts_for(conversations: list[Conversation], session: str, time: datetime) -> bool:
+    """Whether one of them was made from what a session said at that time."""
+    return any(
+        one["session"] == session and datetime.fromisoformat(one["start"]) <= time <= datetime.fromisoformat(one["end"])
+        for one in conversations
+    )
+
+
+def joined(one: Conversation, other: Conversation) -> Conversation:
+    """Two accounts of one session's day, as one. Joining again changes nothing."""
+    both = one.copy()
+    both["start"] = min(one["start"], other["start"], key=datetime.fromisoformat)
+    both["end"] = max(one["end"], other["end"], key=datetime.fromisoformat)
+    done = dict.fromkeys([*one["done"], other["outcome"], *other["done"]])
+    both["done"] = [text for text in done if text and text != one["outcome"]]
+    both["decided"] = list(dict.fromkeys(one["decided"] + other["decided"]))
+    both["commits"] = one["commits"] + [commit for commit in other["commits"] if commit not in one["commits"]]
+    both["edits"] = one["edits"] | {path: count for path, count in other["edits"].items() if path not in one["edits"]}
+    return both
+
+
+def all_of(ours: list[Conversation], theirs: list[Conversation]) -> list[Conversation]:
+    """One for each session, in time order."""
+    every = {one["session"]: one for one in ours}
+    for one in theirs:
+        every[one["session"]] = joined(every[one["session"]], one) if one["session"] in every else one
+    return sorted(every.values(), key=lambda one: one["start"])
 
 
 def blank_conversation() -> Conversation:

@@ -44,6 +44,11 @@ def folder_text(path: str) -> str:
     return text[0].upper() + text[1:] if text[1:2] == ":" else text
 
 
+def is_home(folder: str) -> bool:
+    is_own = folder.casefold() == folder_text(str(Path.home())).casefold()
+    return is_own or bool(re.fullmatch(HOME, folder, re.IGNORECASE))
+
+
 class Projects:
     """`repositories` are hashes of the folders that logs have shown to lie in one. They stand in for a missing disk."""
 

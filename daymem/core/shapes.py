@@ -318,6 +318,9 @@ class DayEntry:
     digest: str = ""  # of what it was made from
     in_progress: bool = False
     edited: tuple[str, ...] = ()  # the fields that the person has changed in a distiller's entry
+    # The keys of the private sessions that it was made without; and that the frozen fields were written without.
+    without: frozenset[str] = frozenset()
+    edited_without: frozenset[str] = frozenset()
 
     @property
     def frozen(self) -> tuple[str, ...]:
@@ -328,7 +331,35 @@ class DayEntry:
         if other is None or not other.frozen:
             return self
         edited = tuple(name for name in ENTRY_FIELDS if name in self.edited + other.frozen)
-        return replace(self, edited=edited, **{name: getattr(other, name) for name in other.frozen})
+        without = other.edited_without
+        if set(self.frozen) - set(other.frozen):
+            without &= self.edited_without
+        theirs = {name: getattr(other, name) for name in other.frozen}
+        return replace(self, edited=edited, edited_without=without, **theirs)
+
+    def edits_alone(self) -> "DayEntry | None":
+        """The person's part, in an entry that the next run completes. None if they have written nothing."""
+        written = tuple(name for name in self.frozen if getattr(self, name))
+        return DayEntry().with_edits_of(replace(self, by="offline", edited=written)) if written else None
+
+    def withheld(self, private: frozenset[str]) -> tuple[str, ...]:
+        """The fields that may tell of one of these sessions."""
+        return tuple(
+            name for name in ENTRY_FIELDS if private - (self.edited_without if name in self.frozen else self.without)
+        )
+
+    def combined_with(self, other: "DayEntry") -> "DayEntry":
+        """All that two entries say. Combining again changes nothing."""
+        added = [text for text in (other.title, other.summary) if text not in f"{self.title}\n{self.summary}"]
+        own_events = {event.text for event in self.events}
+        return replace(
+            self,
+            summary="\n\n".join([self.summary, "---", *added]) if added else self.summary,
+            events=self.events + [event for event in other.events if event.text not in own_events],
+            keywords=list(dict.fromkeys(self.keywords + other.keywords)),
+            entities=list(dict.fromkeys(self.entities + other.entities)),
+            aliases=list(dict.fromkeys(self.aliases + other.aliases)),
+        )
 
     def outranks(self, other: "DayEntry") -> bool:
         return ENTRY_AUTHORS.index(self.by) > ENTRY_AUTHORS.index(other.by)

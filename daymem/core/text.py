@@ -33,3 +33,7 @@ def within(text: str, tokens: int) -> str:
     while estimate_tokens(one_line(text, length)) > tokens:
         length -= 1 + length // 20
     return one_line(text, length)
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

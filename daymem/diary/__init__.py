@@ -1,6 +1,7 @@
 """The site reader. It needs the site folder and nothing else."""
 
 import os
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -73,14 +74,14 @@ class Diary:
 
 
 class DeviceDiary(Diary):
-    """The diary as one device sees it: the site, and its own messages that the writer has not merged yet."""
+    """The diary as one device sees it: with its unmerged messages, or without private conversations."""
 
-    def __init__(self, site: Path, unmerged: Unmerged) -> None:
+    def __init__(self, site: Path, open_site: Callable[[], SiteIndex]) -> None:
         super().__init__(site)
-        self._unmerged = unmerged
+        self._open_site = open_site
 
     def _open(self) -> SiteIndex:
-        return open_index(self.site, self._unmerged)
+        return self._open_site()
 
     def index(self) -> SiteIndex:
         return self._open()

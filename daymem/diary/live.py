@@ -10,7 +10,7 @@ from daymem.diary.reading import published_journal
 from daymem.search.shapes import SearchedNote
 from daymem.site import paths
 from daymem.site.folder import SiteFolder
-from daymem.site.index import SiteIndex, Unmerged
+from daymem.site.index import SiteIndex
 
 if TYPE_CHECKING:
     from daymem.dictionary.shelf import Shelf
@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 class LiveDiary(DeviceDiary):
     """Without `open_shelf` it has the site's notes, and does not wait for the dictionary's code to be imported."""
 
-    def __init__(self, site: Path, unmerged: Unmerged, open_shelf: "Callable[[], Shelf] | None" = None) -> None:
-        super().__init__(site, unmerged)
+    def __init__(
+        self, site: Path, open_site: Callable[[], SiteIndex], open_shelf: "Callable[[], Shelf] | None" = None
+    ) -> None:
+        super().__init__(site, open_site)
         self._open_shelf = open_shelf
 
     def _notes(self, index: SiteIndex) -> list[SearchedNote]:

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from daymem.core.text import with_plain_line_ends
+
 KEY_ORDER = ("name", "description", "aliases", "summary", "related", "created", "updated")
 KEY_LINE = re.compile(r"\s*([A-Za-z_][\w-]*)\s*:(.*)", re.ASCII | re.DOTALL)
 BULLET = re.compile(r"\s*[-*]\s+(.*)", re.DOTALL)
@@ -82,7 +84,7 @@ class Body(NamedTuple):
 
 class Document:
     def __init__(self, text: str) -> None:
-        lines = text.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
+        lines = with_plain_line_ends(text.removeprefix("\ufeff")).split("\n")
         self.head: list[str] = []  # the front matter with its two fences
         start = next((at for at, line in enumerate(lines) if line.strip()), 0)
         if lines[start].startswith("---"):
@@ -238,7 +240,7 @@ class Document:
         ends_in_facts = not titles or titles[-1].startswith("事实")
         if ends_in_facts:
             self.lines += [DETAILS, ""]
-        added = re.sub(r"(?m)^(?:##(?!#)|#(?=\s))", "###", text.replace("\r\n", "\n").strip())
+        added = re.sub(r"(?m)^(?:##(?!#)|#(?=\s))", "###", with_plain_line_ends(text).strip())
         self.lines += [*added.split("\n"), ""]
 
     def _end_with_newline(self) -> None:

@@ -5,6 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from daymem.core.errors import DaymemError
+from daymem.core.text import with_plain_line_ends
 from daymem.dictionary.document import Fact
 from daymem.dictionary.shelf import JOURNAL, Shelf
 from daymem.search.calendar import Range
@@ -37,7 +38,7 @@ def split_sections(text: str, year: int) -> list[Section]:
     """Only a date heading ends a section; any other heading is part of its text."""
     headings: list[str] = []
     bodies: list[list[str]] = []
-    for line in text.replace("\r\n", "\n").split("\n"):
+    for line in with_plain_line_ends(text).split("\n"):
         if match := SECTION.fullmatch(line):
             headings.append(match[1])
             bodies.append([])
@@ -83,7 +84,7 @@ def write_journal(shelf: Shelf, days: Range, text: str, once: bool = False) -> S
 
     With `once`, a text that the section holds already is not added, so that a merge can be repeated.
     """
-    text = text.replace("\r\n", "\n").strip()
+    text = with_plain_line_ends(text).strip()
     if not text:
         raise DaymemError("There is nothing to write: `text` is empty.")
     first, last = days
@@ -105,7 +106,7 @@ def write_journal(shelf: Shelf, days: Range, text: str, once: bool = False) -> S
 def _with_paragraph(old: str, heading: str, text: str) -> str:
     """A year's file with `text` at the end of a section, which is added if need be."""
     paragraph = re.sub(r"(?m)^(?=\\*##)", r"\\", text).split("\n")  # so that no reader takes it for a heading
-    lines = old.replace("\r\n", "\n").rstrip("\n").split("\n")
+    lines = with_plain_line_ends(old).rstrip("\n").split("\n")
     headings = {}
     for at, line in enumerate(lines):
         if match := SECTION.fullmatch(line):

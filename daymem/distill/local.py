@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
-from daymem.core.conversations import Conversation, told_by_model
+from daymem.core.conversations import Conversation, accounts_for, all_of, told_by_model
 from daymem.core.errors import BadInput
+from daymem.core.periods import periods_of
+from daymem.core.private import session_key
 from daymem.core.project_names import project_name
 from daymem.core.shapes import DayEntry
 from daymem.core.workers import Workers
@@ -16,8 +18,10 @@ from daymem.distill.parts import Part, split_day
 from daymem.store.conversations import conversation_changes, conversations_path, read_conversations
 from daymem.store.entries import distilled_paths, entry_changes, entry_paths, read_entry
 from daymem.store.folder import Store
-from daymem.store.messages import messages_digest, read_day
+from daymem.store.messages import DayLog, messages_digest, read_day
 from daymem.store.migrations import FileChanges
+from daymem.store.periods import period_path
+from daymem.store.private import private_sessions, read_rules
 from daymem.store.state import DayState, State, editing_state, load_state
 from daymem.store.tombstones import read_tombstones
 
@@ -31,20 +35,32 @@ class Job(NamedTuple):
     day: str
     force: bool
     model_chosen: bool
-    expired: bool
+    outlived: bool
     only_looking: bool = False
+
+
+class Day(NamedTuple):
+    store: Store
+    log: DayLog
+    entry: DayEntry | None
+    conversations: list[Conversation]
+    private: set[str]  # sessions
+
+    @property
+    def was_told_with_private(self) -> bool:
+        return self.entry is not None and any(session_key(one) not in self.entry.without for one in self.private)
 
 
 def distill_days(store: Store, forced: Collection[str] = ()) -> int:
     """Look at each day whose files have changed. Returns how many entries were written."""
     written, model_chosen = 0, store.settings.distiller != "offline"
     with editing_state(store) as state, Workers() as workers:
-        expired, jobs = read_tombstones(store).expired, []
+        outlived, jobs = read_tombstones(store).outlived, []
         for day, stamp in _stamps(store).items():
             known = state.days.setdefault(day, DayState())
             abandoned = known.by == "model" and not known.current and not model_chosen
             if known.stamp != stamp or day in forced or abandoned:
-                jobs.append(Job(store.root, day, day in forced, model_chosen, day in expired))
+                jobs.append(Job(store.root, day, day in forced, model_chosen, day in outlived))
         results = workers.map(examine, jobs, "Distilling", DAYS_WORTH_WORKERS)
         for job, (record, changes) in zip(jobs, results, strict=True):
             store.commit(changes)
@@ -61,16 +77,17 @@ def distill_days(store: Store, forced: Collection[str] = ()) -> int:
 
 
 def _stamps(store: Store) -> dict[str, str]:
-    recipe = files.digest(VERSION, store.settings.project_names, length=6)
+    recipe = files.digest(VERSION, store.settings.project_names, read_rules(store).stamp, length=6)
     return {day: stamp + recipe for day, stamp in store.day_stamps(*FOLDERS).items()}
 
 
 def survey(store: Store) -> State:
     """The state as `distill_days` would leave it, with nothing written."""
-    state = load_state(store)
+    state, outlived = load_state(store), read_tombstones(store).outlived
     for day, stamp in _stamps(store).items():
         if state.days.get(day, DayState()).stamp != stamp:
-            record, _ = examine(Job(store.root, day, force=False, model_chosen=True, expired=False, only_looking=True))
+            job = Job(store.root, day, force=False, model_chosen=True, outlived=day in outlived, only_looking=True)
+            record, _ = examine(job)
             state.days[day] = replace(record, in_progress=day >= store.today().isoformat())
     return state
 
@@ -79,7 +96,8 @@ def examine(job: Job) -> tuple[DayState, FileChanges]:
     """What is true of a day, and the files to change. A worker runs this, so it writes nothing."""
     store = Store(job.root)
     log, stored = read_day(store, job.day), read_conversations(store, job.day)
-    talk = [] if job.expired else log.talk  # a note may outlast its day's talk, and must not become the whole entry
+    private = private_sessions(read_rules(store), log, stored)
+    talk = [] if job.outlived else [message for message in log.talk if message.session not in private]
     record = DayState(
         digest=messages_digest(talk),
         current=True,
@@ -96,27 +114,66 @@ def examine(job: Job) -> tuple[DayState, FileChanges]:
         entry = None
     if entry:
         record.by, record.edited = entry.by, bool(entry.edited)
-    if not talk and not log.actions:
-        return record, {} if job.expired else _leftovers(store, job.day, entry, stored)
+    day = Day(store, log, entry, stored, private)
+    if job.outlived:
+        changes = {} if job.only_looking else _extend(day)
+    elif log.talk or log.actions:
+        changes = _bring_up_to_date(day, record, job)
+    else:
+        changes = _leftovers(day)
+    if day.was_told_with_private:
+        changes |= dict.fromkeys(map(period_path, periods_of(job.day)))
+    return record, changes
+
+
+def _bring_up_to_date(day: Day, record: DayState, job: Job) -> dict[str, bytes | None]:
+    store, log, entry = day.store, day.log, day.entry
     # An offline entry also depends on what was done. A model's does not: new actions are no reason to pay again.
-    parts = split_day(talk, log.actions)
+    parts = split_day(log.talk, log.actions)
     labels = [(part.digest, project_name(part.project), [one.title for one in part.messages[-1:]]) for part in parts]
-    digest = files.digest(VERSION, record.digest, labels, store.settings.project_names)
-    remake = entry is None or _needs_offline(entry, record.digest, digest, log.in_progress, job)
+    digest = files.digest(VERSION, record.digest, labels, store.settings.project_names, *sorted(day.private))
+    is_current = entry is not None and entry.digest == record.digest and not day.was_told_with_private
+    remake = entry is None or job.force or _needs_offline(entry, is_current, digest, log.in_progress, job)
     if remake:
         record.by, record.edited = "offline", record.edited and not job.force
     elif entry and entry.by == "model":
-        record.current = entry.digest == record.digest
-    if job.only_looking or (not remake and _are_current(stored, parts)):
-        return record, {}
-    from daymem.distill.offline import distill_offline
+        record.current = is_current
+    gists = [] if job.force else day.conversations
+    if day.was_told_with_private and entry and entry.by == "model":  # in one request, so any gist may tell of it
+        gists = [one for one in gists if one["session"] in day.private]
+    is_unchanged = _are_current(day.conversations, parts) and all(
+        one in gists for one in day.conversations if one["by"] == "model"
+    )
+    if job.only_looking or (is_unchanged and not remake):
+        return {}
+    from daymem.distill.offline import distill_around
 
-    fresh = distill_offline(talk, log.actions, store.settings.project_names)
-    changes = conversation_changes(job.day, _with_models_gists(fresh.conversations, [] if job.force else stored))
+    fresh = distill_around(day.private, log.talk, log.actions, store.settings.project_names)
+    changes = conversation_changes(job.day, _with_models_gists(fresh.conversations, gists))
     if remake:
         made = replace(fresh.entry, digest=digest, in_progress=log.in_progress)
         changes |= entry_changes(store, job.day, made if job.force else made.with_edits_of(entry))
-    return record, changes
+    return changes
+
+
+def _extend(day: Day) -> dict[str, bytes | None]:
+    """What is written of an outlived day cannot be made again. Talk that reaches it late is added."""
+    late = day.log.only(lambda one: not one.is_note and not accounts_for(day.conversations, one.session, one.time))
+    if not late.talk and not late.actions:
+        return {}
+    from daymem.distill.offline import distill_around
+
+    fresh = distill_around(day.private, late.talk, late.actions, day.store.settings.project_names)
+    entry = day.entry or fresh.entry
+    if day.entry and any(one["session"] not in day.private for one in fresh.conversations):
+        entry = entry.combined_with(fresh.entry)
+    if day.conversations:  # which show that the entry was made without the newcomers
+        newcomers = day.private - {one["session"] for one in day.conversations}
+        keys = frozenset(map(session_key, newcomers))
+        entry = replace(entry, without=entry.without | keys, edited_without=entry.edited_without | keys)
+    entry = replace(entry, title=entry.title or fresh.entry.title)
+    conversations = all_of(day.conversations, fresh.conversations)
+    return entry_changes(day.store, day.log.day, entry) | conversation_changes(day.log.day, conversations)
 
 
 def _are_current(stored: list[Conversation], parts: list[Part]) -> bool:
@@ -130,22 +187,26 @@ def _with_models_gists(fresh: list[Conversation], stored: list[Conversation]) ->
     return [told_by_model(one, written[one["digest"]]) if one["digest"] in written else one for one in fresh]
 
 
-def _leftovers(store: Store, day: str, entry: DayEntry | None, stored: list[Conversation]) -> FileChanges:
-    """A changed clock can move every message away. What a distiller made of them goes too."""
-    is_offline = entry is not None and entry.by == "offline" and not entry.edited
+def _leftovers(day: Day) -> dict[str, bytes | None]:
+    """A changed clock can move every message away. What the offline distiller made of them goes too."""
+    entry, name = day.entry, day.log.day
+    is_offline = entry is not None and entry.by == "offline" and bool(entry.digest)
     cited = {event.message for event in entry.events} if entry else set()
-    if not (is_offline or stored) or not _has_moved(store, cited | {one["message"] for one in stored}, day):
+    cited |= {one["message"] for one in day.conversations}
+    if not (is_offline or day.conversations) or not _has_moved(day.store, cited, name):
         return {}
-    return dict.fromkeys(distilled_paths(day) if is_offline else [conversations_path(day)])
+    if not (entry and is_offline):
+        return {conversations_path(name): None}
+    changes: dict[str, bytes | None] = dict.fromkeys(distilled_paths(name))
+    edits = entry.edits_alone()
+    return changes | entry_changes(day.store, name, edits) if edits else changes
 
 
-def _needs_offline(entry: DayEntry, of_talk: str, of_all: str, in_progress: bool, job: Job) -> bool:
+def _needs_offline(entry: DayEntry, is_current: bool, digest: str, in_progress: bool, job: Job) -> bool:
     """A model's stale entry stands until the model has written a better one."""
-    if job.force:
-        return True
     if entry.by == "model":
-        return not entry.digest or (entry.digest != of_talk and not job.model_chosen)
-    return entry.by == "offline" and (entry.digest != of_all or entry.in_progress != in_progress)
+        return not entry.digest or not (is_current or job.model_chosen)
+    return entry.by == "offline" and (entry.digest != digest or entry.in_progress != in_progress)
 
 
 def _has_moved(store: Store, cited: set[str], day: str) -> bool:

@@ -130,7 +130,7 @@ def _summarise(summary: DaySummary, call: Caller, force: bool, result: ModelRun)
             raise DayChanged
         for pin in answer.pinned:
             with suppress(DaymemError):
-                pins.propose_pin(store, pin.text, pin.reason, day)
+                pins.propose_pin(store, pin.text, pin.reason, day, distilled=True)
         store.commit(entry_changes(store, day, entry) | conversation_changes(day, summary.conversations()))
         state.days[day] = replace(
             state.days.get(day, DayState()), by="model", current=True, told=True, failures=0, error=""

@@ -16,6 +16,7 @@ from daymem.site.shapes import DatedConversation, Work
 from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
 from daymem.store.periods import period_changes
+from daymem.store.private import read_rules
 from daymem.store.state import editing_state
 
 LONGEST_TEXT = 3000  # characters
@@ -53,11 +54,15 @@ def _report_lines(store: Store, period: str) -> list[str]:
     first, last = period_range(period)
     settings = store.settings
     every: list[DatedConversation] = [
-        {**one, "project": shown_name(one["project"], settings.project_names), "date": day, "url": ""}
+        {**one, "date": day, "url": ""}
         for day in store.day_stamps("conversations")
         for one in read_conversations(store, day)
     ]
     shown = [one for one in every if first <= one["date"] <= last and may_see(one["source"], settings)]
+    rules = read_rules(store)
+    shown = [one for one in shown if not rules.covers(one["session"], one["project"], one["source"])]
+    for one in shown:
+        one["project"] = shown_name(one["project"], settings.project_names)
     work = Work(projects=[], open=still_open(shown), hasWork=any(one["work"] for one in every), periods={})
     weighed = [line for project in make_report(shown, work, first, last)["projects"] for line in _lines_of(project)]
     room, kept = settings.chunk_tokens, []

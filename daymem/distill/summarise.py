@@ -3,6 +3,7 @@
 from daymem.core import files
 from daymem.core.conversations import Conversation, Gist, told_by_model
 from daymem.core.pictures import make_thumbnail, picture_id
+from daymem.core.private import session_key
 from daymem.core.shapes import Caption, DayEntry, Event
 from daymem.core.text import estimate_tokens, is_chinese, one_line
 from daymem.distill import prompts
@@ -15,7 +16,8 @@ from daymem.store.captions import read_captions, set_caption
 from daymem.store.cleaning import clean_texts
 from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
-from daymem.store.messages import messages_digest, read_day
+from daymem.store.messages import DayLog, messages_digest, read_day
+from daymem.store.private import private_sessions, read_rules
 
 ATTEMPTS = 3
 SMALLEST_CHUNK = 500
@@ -41,7 +43,7 @@ def _continued(earlier: Gist | None, later: Gist) -> Gist:
 class DaySummary:
     def __init__(self, store: Store, day: str) -> None:
         self.store, self.day, settings = store, day, store.settings
-        log = read_day(store, day)
+        log, self._private = self._read()
         self.digest = messages_digest(log.talk)
         self.withheld = log.only(lambda one: not may_see(one.source, settings))
         visible = log.only(lambda one: may_see(one.source, settings))
@@ -54,13 +56,20 @@ class DaySummary:
         for one in visible.everything:
             clean_texts(store, one)  # again, for what was stored while redaction was off
 
+    def _read(self) -> tuple[DayLog, set[str]]:
+        """The day without its private sessions, and which those are."""
+        log = read_day(self.store, self.day)
+        private = private_sessions(read_rules(self.store), log)
+        return log.only(lambda one: one.session not in private), private
+
     def _rows(self, budget: int, fresh: bool) -> list[prompts.Row]:
         stored = [] if fresh else read_conversations(self.store, self.day)
         written = {one["digest"]: one for one in stored if one["by"] == "model"}
         return list(prompts.conversation_rows(self._parts, [written.get(one) for one in self._digests], budget))
 
     def check_unchanged(self) -> None:
-        if messages_digest(read_day(self.store, self.day).talk) != self.digest:
+        log, private = self._read()
+        if messages_digest(log.talk) != self.digest or private != self._private:
             raise DayChanged
 
     def _cache_name(self, request: Request) -> str:
@@ -144,6 +153,7 @@ class DaySummary:
         events = [Event(one.text, self.shown[one.messages[0] - 1].id if one.messages else "") for one in answer.events]
         entry = DayEntry(answer.title, answer.summary, events, answer.keywords, answer.entities, answer.aliases)
         entry.by, entry.digest = "model", self.digest
+        entry.without = frozenset(map(session_key, self._private))
         if self.withheld.talk:  # what the model was not shown is still part of the day
             from daymem.distill.offline import distill_offline
 

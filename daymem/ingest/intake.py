@@ -8,11 +8,12 @@ from os.path import expanduser
 
 from daymem.core import files
 from daymem.core.errors import BadInput
-from daymem.core.projects import folder_text
+from daymem.core.projects import folder_text, is_home
 from daymem.core.shapes import Action, Happening, Message
 from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import keep_picture
 from daymem.ingest.said import Picture
+from daymem.ingest.zones import EarlierZones
 from daymem.store.arrivals import Arrival, Arrivals, add_to_day
 from daymem.store.cleaning import clean_texts
 from daymem.store.folder import Store
@@ -34,6 +35,7 @@ class Intake:
         self.days: set[str] = set()
         self.hidden: set[str] = set()  # the ids of arrivals that are hidden here
         self.tombstones = read_tombstones(store)
+        self.zones = EarlierZones(store, self.tombstones)
         self._same_talk: dict[tuple[str, str], str] = {}  # by day and digest: the digest after a better reading
         self._clock = store.settings.clock
         self._waiting: defaultdict[str, Arrivals] = defaultdict(Arrivals)
@@ -44,7 +46,8 @@ class Intake:
         if is_excluded(one, self.store.settings.exclude):
             return
         self._tidy(one)
-        if self.tombstones.covers(one):
+        is_closed = one.day in self.tombstones.expired and not arrival.from_store and not one.is_note
+        if is_closed or self.tombstones.covers(one):
             return
         self.tombstones.scrub(one)
         _cut_to_length(one)  # last, since half a secret or half a forgotten phrase would not be recognised
@@ -127,13 +130,16 @@ def _load(picture: Picture) -> bytes:
 
 
 def is_excluded(one: Happening, patterns: tuple[str, ...]) -> bool:
-    """A pattern is a session id, a folder (with all below it), a folder's name, or a wildcard for one of those."""
+    """A pattern is a session id, a folder (with all below it), a folder's name, or a wildcard for one of those.
+
+    A home folder stands only for itself, since every project lies below it.
+    """
     for pattern in patterns:
         wanted = folder_text(expanduser(pattern)).casefold()
         for folder in {folder_text(one.project).casefold(), folder_text(one.folder).casefold()}:
             names = [one.session.casefold(), folder, *folder.split("/")]
             if any(name == wanted or fnmatchcase(name, wanted) for name in names if name):
                 return True
-            if folder and (folder + "/").startswith(wanted + "/"):
+            if folder.startswith(wanted + "/") and not is_home(wanted):
                 return True
     return False

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import datetime
+from functools import partial
 
 from daymem.core import files
 from daymem.core.projects import Place, Projects, folder_text, relative_path
@@ -38,6 +39,8 @@ class Reading:
 
     def _add_message(self, source: Source, said: Said) -> None:
         self.found += bool(said.text.strip() or said.pictures)
+        if said.floating:
+            said = self._intake.zones.as_first_read(said, partial(identity, source.NAME))
         message = Message(
             id=identity(source.NAME, said),
             time=said.time,

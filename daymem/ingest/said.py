@@ -41,6 +41,7 @@ class Said:
     kind: MessageKind = ""
     asked: str = ""
     named_by: str = ""  # without a key: the text that its id is made from, if an earlier reader kept more than `text`
+    floating: bool = False  # its time had no offset, and was read in the store's zone
     hidden: bool = False  # it is no talk, but an earlier reader may have stored it as such
 
 

@@ -96,7 +96,7 @@ def ignore(store: Store, identity: str) -> str:
 
 
 def caption(store: Store, day: str, picture: str, text: str) -> str:
-    memory = open_memory(store)
+    memory = open_memory(store, for_person=True)
     found = find_picture(find_day(memory.diary.index(), day), picture)
     return memory.change(SetCaption(date=day, picture=found, text=text, by="user"))
 

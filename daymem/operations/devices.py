@@ -9,12 +9,14 @@ from daymem.operations.memory import require_writer
 from daymem.operations.run import refresh
 from daymem.store.folder import Store
 from daymem.sync import adopt, device, writer
+from daymem.sync.adoption import Adoption
 
 
 class Adopted(NamedTuple):
     messages: int  # new ones
     days: int  # in the diary now
     conflicts: list[str]  # the days on which both sides had written
+    left_out: list[str]  # the days whose hand edit was not taken
 
 
 def join(store: Store, site: Path) -> Path:
@@ -32,8 +34,8 @@ def merge_devices(store: Store) -> int:
     return writer.merge_devices(store, apply)
 
 
-def take_over(store: Store, site: Path) -> Adopted:
-    return _publish(store, adopt.take_over(store, site))
+def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adopted:
+    return _publish(store, adopt.take_over(store, site, as_it_is))
 
 
 def merge(store: Store, other: Store) -> Adopted:
@@ -41,5 +43,5 @@ def merge(store: Store, other: Store) -> Adopted:
     return _publish(store, adopt.merge_store(store, other))
 
 
-def _publish(store: Store, adoption: adopt.Adoption) -> Adopted:
-    return Adopted(adoption.intake.added, refresh(store).days, adoption.conflicts)
+def _publish(store: Store, adoption: Adoption) -> Adopted:
+    return Adopted(adoption.intake.added, refresh(store).days, adoption.conflicts, adoption.left_out)

@@ -9,11 +9,11 @@ from daymem.core import files
 from daymem.core.days import clock_of
 from daymem.core.errors import log
 from daymem.core.workers import track
-from daymem.diary import Diary
+from daymem.diary import DeviceDiary
 from daymem.publish.markdown import parser
 from daymem.publish.wording import strings
 from daymem.site.day import by_session, day_pictures
-from daymem.site.formats import open_index
+from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay, PublishedMessage
 
 SEAL = re.compile(r'^daymem: "(\w+)"\n', re.MULTILINE)
@@ -21,14 +21,13 @@ LIVE = re.compile(r"(?<!\\)(`+)(?!\$?=)[^`]+\1(?!`)|\\.|<|!(?=\[)|`|\[(?=[^\]]*\
 RUNNABLE_FENCE = re.compile(r"(?<=[`~]{3})\s*(?:dataview\w*|js-engine|run-\w+|query)\b", re.IGNORECASE)
 
 
-def export_markdown(site: Path, target: Path, start: date | None, end: date | None, conversations: bool) -> int:
+def export_markdown(index: SiteIndex, target: Path, start: date | None, end: date | None, conversations: bool) -> int:
     """Returns how many notes were written. A note that daymem did not write, or that was edited since, is left."""
-    index, count = open_index(site), 0
-    days = Diary(site).days(start, end)
+    days, count = DeviceDiary(index.site, lambda: index).days(start, end), 0
     for listed in track(days, len(days), "Exporting"):
         day, path = index.read_day(listed.date.isoformat()), target / f"{listed.date}.md"
         if day is None:
-            log.warning("%s", index.warnings[-1])
+            log.warning("%s is left out: its file is missing, or of another build. Let the sync finish.", listed.date)
         elif path.exists() and not is_untouched(path.read_bytes().decode("utf-8-sig", "replace")):
             log.warning("%s is not as daymem wrote it, so it is left alone.", path)
         else:

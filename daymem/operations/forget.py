@@ -1,39 +1,35 @@
-"""`daymem forget`: work out what would go, let the user see it, then remove it in one commit."""
+"""`daymem forget`: work out what would go, let the user see it, remove it in one commit, and check the result."""
 
-import json
-import re
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from daymem.core import files
-from daymem.core.conversations import Conversation
 from daymem.core.days import parse_day
-from daymem.core.errors import BadInput, DaymemError
+from daymem.core.errors import DaymemError
 from daymem.core.pictures import picture_id
-from daymem.core.shapes import Action, DayEntry, Event, Happening, Message
+from daymem.core.seen import as_seen, readings
+from daymem.core.shapes import Action, DayEntry, Happening, Message
 from daymem.core.text import one_line
-from daymem.dictionary.shelf import folder_shelf
+from daymem.dictionary.journal import read_journal
+from daymem.dictionary.shelf import JOURNAL, folder_shelf
 from daymem.distill.progress import Plan
 from daymem.operations.memory import require_writer
-from daymem.operations.publish import publish
+from daymem.operations.publish import catch_up_with_sites, publish
+from daymem.operations.remains import Remains, find_remains
 from daymem.operations.run import distill_offline, refresh
 from daymem.store import pins
-from daymem.store.captions import read_captions
-from daymem.store.conversations import conversation_changes, read_conversations
-from daymem.store.entries import distilled_paths, entry_changes, entry_paths, read_entry
-from daymem.store.erase import chunk_deletions, erase_from_day
+from daymem.store.erase import Erasure, read_record
 from daymem.store.folder import SUFFIXES, Store
-from daymem.store.messages import DayLog, read_day, remove_empty_media_folders
-from daymem.store.tombstones import comparable, message_mark, read_tombstones, title_mark
+from daymem.store.published import read_published
+from daymem.store.tombstones import Tombstones, title_mark
+from daymem.store.unsay import entry_texts
+from daymem.sync.catch_up import is_own_site
 
 KINDS = ("match", "day", "session", "message")
 SHOWN_LINES = 20
-WORDED = ("title", "outcome", "done", "decided", "open", "settled", "edits", "commits", "project", "branch")
 BEYOND_REACH = (
     "Beyond daymem's reach: the source log or export, the sync tool's history and conflict copies, backups and other "
     "copies of the site, and devices that have not yet run daymem. Delete it there too."
@@ -45,28 +41,94 @@ class Target(NamedTuple):
     value: str
 
 
-@dataclass
 class Forgetting:
-    messages: list[Message] = field(default_factory=list)
-    actions: list[Action] = field(default_factory=list)
-    edits: dict[str, DayEntry] = field(default_factory=dict)  # hand-edited entries that would be lost
-    days: set[str] = field(default_factory=set)
-    proposals: int = 0
-    to_decide: list[str] = field(default_factory=list)  # pins and dictionary files, which stay
-    changes: dict[str, bytes | None] = field(default_factory=dict)
+    """Making it changes nothing."""
+
+    def __init__(self, store: Store, target: Target) -> None:
+        value = str(parse_day(target.value)) if target.kind == "day" else target.value.strip()
+        if target.kind not in KINDS or not as_seen(value):
+            raise DaymemError("Say what to forget: a text, a day, a session or a message.")
+        self.store, self.kind, self.value = store, target.kind, value
+        self._phrase = as_seen(value) if self.kind == "match" else ""
+        self.erasure = Erasure(store, self._tombstones())
+        self.messages = [one for one in self.erasure.going if isinstance(one, Message)]
+        self.actions = [one for one in self.erasure.going if isinstance(one, Action)]
+        self.to_decide = self._what_stays()
+
+    @property
+    def is_possible(self) -> bool:
+        """What matches nothing here may yet arrive from a device or an export, unless it is one message."""
+        return self.kind != "message" or bool(self.erasure.going)
+
+    def has_phrase(self, text: str) -> bool:
+        return bool(self._phrase) and self._phrase in readings(text)
+
+    def _is_meant(self, one: Happening) -> bool:
+        named = {"day": one.day, "session": one.session, "message": one.id}.get(self.kind)
+        return named == self.value or self.has_phrase(one.text)
+
+    def _tombstones(self) -> Tombstones:
+        """What is here is marked one by one, whatever its date. The rest reaches up to now."""
+        new, begun, now = Tombstones(), set(), time.time()
+        for day in self.store.day_stamps(*SUFFIXES):
+            record = read_record(self.store, day, new)
+            captioned = {key for key, caption in record.captions.items() if self.has_phrase(caption.text)}
+            going: list[Happening] = list(filter(self._is_meant, record.log.actions))
+            for message in record.log.messages + record.log.hidden:
+                is_going = self._is_meant(message) or any(picture_id(name) in captioned for name in message.images)
+                # A session's title is made from its first message.
+                is_titled = is_going and (message.session not in begun or message.title in message.text)
+                if message.title and (is_titled or self.has_phrase(message.title)):
+                    new.titles.add(title_mark(message))
+                going += [message] if is_going else []
+                begun.add(message.session)
+            new.add_happenings(going)
+        if self.kind == "match":
+            new.add_phrase(self.value, now)
+        elif self.kind == "session":
+            new.sessions.append({"hash": files.digest(self.value), "until": now})
+        elif self.kind == "day":
+            start = self.store.settings.clock.start_of(parse_day(self.value))
+            end = (start + timedelta(1)).timestamp() - 1e-3
+            new.spans.append({"from": start.timestamp(), "until": min(now, end)})
+        return new
+
+    def _what_stays(self) -> list[str]:
+        """What the person has confirmed or written elsewhere."""
+        store, stays = self.store, []
+        for pin in pins.pins(store).items:
+            if self.has_phrase(pin["text"]) or (not self._phrase and pin.get("date") in self.erasure.days):
+                stays.append(f"「{pin['text']}」 (`daymem unpin {pin['id']}`)")
+        shelf, folder = folder_shelf(store), store.dictionary_dir / "spaces"
+        if self.kind == "day":
+            day = parse_day(self.value)
+            notes = [one.text for one in read_journal(shelf, day, day) if one.first == one.last]
+            stays += [f"{folder / JOURNAL / f'{day.year}.md'} (journal): {one_line(text, 80)}" for text in notes]
+        for path, text in shelf.texts().items() if self._phrase else ():
+            lines = list(filter(self.has_phrase, [Path(path).stem, *text.splitlines()]))
+            stays += [f"{folder / path}: {one_line(line, 80)}" for line in lines or filter(self.has_phrase, [text])]
+        return stays
 
     def describe(self) -> list[str]:
         pictures = len({name for message in self.messages for name in message.images})
-        lines = [f"{len(self.messages)} message(s), {pictures} picture(s) and {self.proposals} proposal(s) will go."]
-        lines += _listed(self.messages)
+        counts = f"{len(self.messages)} message(s), {pictures} picture(s) and {self.erasure.proposals} proposal(s)"
+        lines = [f"{counts} will go.", *_listed(self.messages)]
         if self.actions:
             lines += [f"So will {len(self.actions)} action(s).", *_listed(self.actions)]
-        if self.days:
-            lines.append(f"Distilled again, or removed if nothing is left: {', '.join(sorted(self.days))}")
-        for day, entry in self.edits.items():
-            edit = " | ".join([entry.title, *(event.text for event in entry.events), entry.summary])
-            lines.append(f"Your edit of {day} will be lost: {edit}")
+        if self.erasure.days:
+            lines.append(f"Distilled again, or removed if nothing is left: {', '.join(sorted(self.erasure.days))}")
+        elif self.is_possible:
+            lines.append("If it arrives later from a device or a log, it will be kept out.")
+        for day, (before, after) in self.erasure.edits.items():
+            if after != before:
+                lines.append(f"Your edit of {day} will be {'cut' if after else 'lost'}: {_in_one_line(before)}")
+            if after:
+                lines.append(f"Stays, for you to decide: your edit of {day}: {_in_one_line(after)}")
         return lines + [f"Stays, for you to decide: {item}" for item in self.to_decide]
+
+
+def _in_one_line(entry: DayEntry) -> str:
+    return " | ".join(filter(None, entry_texts(entry)))
 
 
 def _listed(going: Sequence[Happening]) -> list[str]:
@@ -79,182 +141,26 @@ def _listed(going: Sequence[Happening]) -> list[str]:
     return lines
 
 
-class Planner:
-    def __init__(self, store: Store, target: Target) -> None:
-        value = str(parse_day(target.value)) if target.kind == "day" else target.value.strip()
-        if target.kind not in KINDS or not comparable(value):
-            raise DaymemError("Say what to forget: a text, a day, a session or a message.")
-        self.store, self.kind, self.value = store, target.kind, value
-        self._phrase = comparable(value) if self.kind == "match" else ""
-        self.tombstones, self.result = read_tombstones(store), Forgetting()
-
-    def has_phrase(self, text: str) -> bool:
-        return bool(self._phrase) and self._phrase in comparable(text)
-
-    def has_phrase_in_json(self, raw: bytes) -> bool:
-        """Also where JSON's escapes hide it."""
-        with suppress(ValueError, RecursionError):
-            return self.has_phrase(_flatten(json.loads(raw)))
-        return self.has_phrase(raw.decode("utf-8", "replace"))
-
-    def plan(self) -> Forgetting:
-        days = self.store.day_stamps(*SUFFIXES)
-        self.mark_messages(list(days))
-        for day in days:
-            self.plan_day(read_day(self.store, day))
-        self.plan_proposals()
-        self.find_what_stays()
-        if self.result.changes:
-            self.result.changes |= self.tombstones.changes()
-        return self.result
-
-    def is_meant(self, one: Happening) -> bool:
-        named = {"day": one.day, "session": one.session, "message": one.id}.get(self.kind)
-        return named == self.value or self.has_phrase(one.text)
-
-    def mark_messages(self, days: list[str]) -> None:
-        begun = set()
-        for day in days:
-            captioned = [
-                key for key, caption in read_captions(self.store, day).items() if self.has_phrase(caption.text)
-            ]
-            log = read_day(self.store, day)
-            for action in filter(self.is_meant, log.actions):
-                self.result.actions.append(action)
-                self.tombstones.messages.add(message_mark(action))
-            for message in log.messages + log.hidden:
-                if self.is_meant(message) or any(picture_id(name) in captioned for name in message.images):
-                    self.result.messages.append(message)
-                    self.tombstones.messages.add(message_mark(message))
-                    # A session's title is made from its first message.
-                    if message.title and (message.session not in begun or message.title in message.text):
-                        self.tombstones.titles.add(title_mark(message))
-                begun.add(message.session)
-        going: list[Happening] = [*self.result.messages, *self.result.actions]
-        until = max([time.time(), *(one.moment for one in going)])
-        if self.kind == "match":
-            self.tombstones.add_phrase(self.value, until)
-        elif self.kind == "session":
-            self.tombstones.sessions.append({"hash": files.digest(self.value), "until": until})
-        elif self.kind == "day":
-            start = self.store.settings.clock.start_of(parse_day(self.value))
-            end = (start + timedelta(1)).timestamp() - 1e-3
-            self.tombstones.spans.append({"from": start.timestamp(), "until": min(until, end)})
-
-    def plan_day(self, log: DayLog) -> None:
-        day, root = log.day, self.store.root
-        whole = self.kind == "day" and day == self.value
-        foreign = {} if whole else {folder: self.lines_without_phrase(lines) for folder, lines in log.foreign.items()}
-        changes = replace(log, foreign=foreign).changes(log.in_progress) if foreign != log.foreign else {}
-        changes |= erase_from_day(self.store, replace(log, foreign=foreign), self.tombstones)
-        derived = [
-            root / name
-            for name in (*distilled_paths(day), *chunk_deletions(self.store, day))
-            if (root / name).is_file()
-        ]
-        if whole or (self._phrase and any(self.has_phrase_in_json(path.read_bytes()) for path in derived)):
-            changes |= dict.fromkeys(path.relative_to(root).as_posix() for path in derived)
-        conversations = read_conversations(self.store, day)
-        is_past_retention = log.is_empty or day in self.tombstones.expired
-        kept = [self.conversation_without_phrase(one) for one in conversations if not self.is_session(one)]
-        if is_past_retention and len(kept) < len(conversations):  # the entry may tell of it, and cannot be made again
-            changes |= dict.fromkeys(distilled_paths(day))
-        if not changes:
-            return
-        entry = None
-        with suppress(BadInput):
-            entry = read_entry(self.store, day)
-        if entry and entry.frozen and any(name in changes for name in entry_paths(day)):
-            self.result.edits[day] = entry
-        if entry and is_past_retention and not whole:  # it cannot be distilled again, so only the phrase goes
-            entry = self.without_phrase(entry) if len(kept) == len(conversations) else _entry_of(kept)
-            changes |= entry_changes(self.store, day, entry, keep_unknown=False) | conversation_changes(day, kept)
-        elif log.is_empty:
-            self.tombstones.emptied.add(day)
-        self.result.days.add(day)
-        self.result.changes |= changes
-
-    def is_session(self, conversation: Conversation) -> bool:
-        return self.kind == "session" and conversation["session"] == self.value
-
-    def conversation_without_phrase(self, conversation: Conversation) -> Conversation:
-        def scrubbed(value: object) -> object:
-            if isinstance(value, list):
-                return [item for item in value if not self.has_phrase(_flatten(item))]
-            if isinstance(value, dict):
-                return {key: count for key, count in value.items() if not self.has_phrase(key)}
-            return "" if self.has_phrase(str(value)) else value
-
-        return cast(Conversation, {key: scrubbed(one) if key in WORDED else one for key, one in conversation.items()})
-
-    def lines_without_phrase(self, lines: list[bytes]) -> list[bytes]:
-        return [line for line in lines if not self.has_phrase_in_json(line)]
-
-    def words_without_phrase(self, words: list[str]) -> list[str]:
-        """A keyword may also be a part of the phrase."""
-        return [word for word in words if not self.has_phrase(word) and comparable(word) not in self._phrase]
-
-    def without_phrase(self, entry: DayEntry) -> DayEntry:
-        sentences = re.split(r"(?<=[。！？\n])|(?<=[.!?] )", entry.summary)
-        summary = "".join(sentence for sentence in sentences if not self.has_phrase(sentence))
-        kept = replace(entry, summary="" if self.has_phrase(summary) else summary)
-        kept.title = "" if self.has_phrase(entry.title) else entry.title
-        kept.events = [event for event in entry.events if not self.has_phrase(event.text)]
-        kept.keywords = self.words_without_phrase(entry.keywords)
-        kept.entities = self.words_without_phrase(entry.entities)
-        kept.aliases = self.words_without_phrase(entry.aliases)
-        return kept
-
-    def plan_proposals(self) -> None:
-        """A proposal from an affected day may say the same in other words. An ignored one keeps its id alone."""
-        proposals = pins.proposals(self.store)
-        for item in proposals.items:
-            if item["text"] and (self.has_phrase(_flatten(item)) or item.get("date") in self.result.days):
-                proposals.remove(item)
-                if item.get("status") == "ignored":
-                    proposals.add({"id": item["id"], "text": "", "reason": "", "status": "ignored"})
-                self.result.proposals += 1
-        if self.result.proposals:
-            self.result.changes |= proposals.changes()
-
-    def find_what_stays(self) -> None:
-        for pin in pins.pins(self.store).items:
-            if self.has_phrase(pin["text"]) or (not self._phrase and pin.get("date") in self.result.days):
-                self.result.to_decide.append(f"the pin 「{pin['text']}」 (`daymem unpin {pin['id']}`)")
-        if not self._phrase:
-            return
-        for path, text in folder_shelf(self.store).texts().items():
-            for line in filter(self.has_phrase, [Path(path).stem, *text.splitlines()]):
-                self.result.to_decide.append(f"{self.store.dictionary_dir / 'spaces' / path}: {one_line(line, 80)}")
-
-
-def _entry_of(conversations: list[Conversation]) -> DayEntry:
-    """For a day that has nothing else left."""
-    outcomes = [one["outcome"] for one in conversations if one["outcome"]]
-    title = max(conversations, key=lambda one: one["weight"])["title"] if conversations else ""
-    return DayEntry(title, "\n\n".join(outcomes), [Event(text) for text in outcomes])
-
-
-def _flatten(value: object) -> str:
-    if isinstance(value, dict):
-        value = [*value, *value.values()]
-    return "\0".join(map(_flatten, value)) if isinstance(value, list) else str(value)
-
-
 def preview(store: Store, target: Target) -> Forgetting:
     """What logs and other devices hold is brought in first, so that it is shown too."""
     require_writer(store)
     with store.lock():
         refresh(store)
-        return Planner(store, target).plan()
+        return Forgetting(store, target)
 
 
-def forget(store: Store, target: Target) -> Forgetting:
+def forget(store: Store, target: Target) -> Remains:
+    """Every site that this store has built, and still writes, is built again."""
     require_writer(store)
     with store.lock():
-        result = Planner(store, target).plan()
-        store.commit(result.changes)
-        remove_empty_media_folders(store)
+        catch_up_with_sites(store, store.site)
+        forgetting = Forgetting(store, target)
+        forgetting.erasure.carry_out()
         distill_offline(store, Plan())
-        publish(store)
-    return result
+        others = [Path(one) for one in read_published(store).sites if is_own_site(store, Path(one))]
+        sites = list(dict.fromkeys([store.site, *others]))
+        for site in sites:
+            publish(store, site)
+        if forgetting.kind != "match":
+            return find_remains(store, [], None, forgetting.erasure.days)
+        return find_remains(store, sites, forgetting.has_phrase)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.errors import BadInput, DaymemError
+from daymem.core.private import session_key
 from daymem.core.shapes import NOTE, DayEntry, Message
 from daymem.distill.progress import Plan
 from daymem.ingest.intake import Intake
@@ -21,10 +22,12 @@ from daymem.ingest.said import Picture
 from daymem.operations.decide import published
 from daymem.operations.run import distill_offline, refresh
 from daymem.store.arrivals import Arrival
+from daymem.store.conversations import read_conversations
 from daymem.store.entries import entry_changes, read_entry
 from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
 from daymem.store.messages import read_day
+from daymem.store.private import private_sessions, read_rules
 from daymem.store.tombstones import read_tombstones
 
 LONGEST_NOTE, LONGEST_TITLE = 20_000, 200  # characters
@@ -92,8 +95,10 @@ def set_title(store: Store, day: str, title: str) -> str:
         if entry is None:
             raise DaymemError(f"The diary has nothing for {day}. `daymem note {day} TEXT` starts the day.")
         if title:
-            entry = entry.with_edits_of(DayEntry(title=title, edited=("title",)))
-        elif day in read_tombstones(store).expired:
+            private = private_sessions(read_rules(store), read_day(store, day), read_conversations(store, day))
+            without = frozenset(map(session_key, private))
+            entry = entry.with_edits_of(DayEntry(title=title, edited=("title",), edited_without=without))
+        elif day in read_tombstones(store).outlived:
             raise DaymemError(f"Retention has dropped the talk of {day}, so no title can be made from it.")
         elif "title" in entry.frozen:
             entry = replace(entry, by="offline", digest="", edited=tuple(one for one in entry.frozen if one != "title"))

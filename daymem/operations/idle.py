@@ -7,9 +7,10 @@ from daymem.ingest import discover
 from daymem.site import paths
 from daymem.store.folder import PROMPT_FILE, Store
 from daymem.store.periods import period_stamps
+from daymem.store.private import PRIVATE_FILE
 
 SETTLED = "cache/settled.json"
-STORE_FILES = ("config.toml", "store.json", "state.json", "pinned.json", "forgotten.json", "merged.json")
+STORE_FILES = ("config.toml", "store.json", "state.json", "pinned.json", "forgotten.json", "merged.json", PRIVATE_FILE)
 
 
 class Settled(NamedTuple):

@@ -12,12 +12,14 @@ from daymem.diary.live import LiveDiary
 from daymem.diary.prompt import PromptSources
 from daymem.dictionary.changes import apply_to_shelf
 from daymem.dictionary.shelf import Shelf, folder_shelf
+from daymem.site.curtain import CurtainedIndex
 from daymem.site.folder import SiteFolder
 from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex, Unmerged
 from daymem.site.shapes import DictionaryCopy
 from daymem.site.writer import known_writer
 from daymem.store.folder import Store
+from daymem.store.private import read_rules
 
 SENT = "It is on its way to the device that writes the diary."
 
@@ -25,8 +27,15 @@ SENT = "It is on its way to the device that writes the diary."
 class Memory(ABC):
     """Made anew for each request, so that a long-running server sees a rebuilt site and changed settings."""
 
-    def __init__(self, store: Store, site: Path) -> None:
-        self.store, self.site = store, site
+    def __init__(self, store: Store, site: Path, for_person: bool) -> None:
+        self.store, self.site, self._for_person = store, site, for_person
+        self._own_rules = [] if for_person else read_rules(store).all
+
+    def _open(self, unmerged: Unmerged) -> SiteIndex:
+        """Only the person sees private conversations."""
+        whole = open_index(self.site, unmerged)
+        return whole if self._for_person else CurtainedIndex(whole, self._own_rules)
+
 
     @abstractmethod
     def change(self, change: Change) -> str:
@@ -40,14 +49,13 @@ class Memory(ABC):
     def index(self) -> SiteIndex | None:
         """None before the first build: the tools and the prompt start without a site."""
         with suppress(DaymemError):
-            return open_index(self.site, self.unmerged)
+            return self._open(self.unmerged)
         return None
 
     @cached_property
     def diary(self) -> LiveDiary:
-        if not self.store.settings.dictionary:
-            return LiveDiary(self.site, self.unmerged)
-        return LiveDiary(self.site, self.unmerged, lambda: self.shelf)
+        open_shelf = (lambda: self.shelf) if self.store.settings.dictionary else None
+        return LiveDiary(self.site, lambda: self._open(self.unmerged), open_shelf)
 
     @cached_property
     def today(self) -> date:
@@ -69,7 +77,7 @@ class Memory(ABC):
 
     def prompt_sources(self) -> PromptSources:
         """Unmerged days are left out, so that the text is the same on every device."""
-        index = open_index(self.site) if self.index and self.unmerged else self.index
+        index = self._open({}) if self.index and self.unmerged else self.index
         settings = self.store.settings
         return PromptSources(index, self.shelf if settings.dictionary else None, self.core_limit, settings.language)
 
@@ -79,7 +87,7 @@ class Reader(Memory):
 
     @cached_property
     def diary(self) -> LiveDiary:
-        return LiveDiary(self.site, {})
+        return LiveDiary(self.site, lambda: self._open({}))
 
     def change(self, change: Change) -> str:
         raise DaymemError(f'This device only reads the diary. To write too, the user runs `daymem join "{self.site}"`.')
@@ -150,14 +158,14 @@ class Writer(Memory):
         return answer
 
 
-def open_memory(store: Store, site: Path | None = None) -> Memory:
+def open_memory(store: Store, site: Path | None = None, for_person: bool = False) -> Memory:
     site = site.expanduser().absolute() if site else store.site
     is_own_site = site.resolve() == store.site.resolve()
     if store.joined:
-        return JoinedDevice(store, site) if is_own_site else Reader(store, site)
+        return (JoinedDevice if is_own_site else Reader)(store, site, for_person)
     mark = known_writer(site)
     writes_it = mark.store == store.identity.id if mark else is_own_site
-    return Writer(store, site) if writes_it else Reader(store, site)
+    return (Writer if writes_it else Reader)(store, site, for_person)
 
 
 def require_writer(store: Store) -> None:

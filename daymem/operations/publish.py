@@ -9,6 +9,7 @@ from daymem.diary.prompt import prompt_body, prompt_heading
 from daymem.diary.standing import coming_standings
 from daymem.operations.memory import open_memory, require_writer
 from daymem.store.folder import PROMPT_FILE, Store
+from daymem.store.private import read_rules
 
 if TYPE_CHECKING:
     from daymem.publish.site import Built
@@ -17,14 +18,37 @@ DAYS_AHEAD = 400
 DIFFERENT_BODIES = 3  # from the third day on there is no "yesterday", and only the heading changes
 
 
-def publish(store: Store, site: Path | None = None, full: bool = False) -> "Built":
+def publish(store: Store, site: Path | None = None, full: bool = False, prepared: bool = False) -> "Built":
+    """`prepared` says that the caller has just caught up with the site, and distilled."""
+    from daymem.distill.local import distill_days
+    from daymem.publish.ownership import check_site
     from daymem.publish.site import build_site
+    from daymem.sync.catch_up import remember_published
 
     require_writer(store)
+    site = (site or store.site).absolute()
     with store.lock():
-        built = build_site(store, (site or store.site).absolute(), full)
+        if not prepared:
+            check_site(store, site)
+            if catch_up_with_sites(store, site) or read_rules(store):
+                distill_days(store)
+        built = build_site(store, site, full)
+        remember_published(store, site, built.files)
         refresh_prompt(store)
     return built
+
+
+def catch_up_with_sites(store: Store, site: Path) -> bool:
+    """Returns whether the store may have changed. The default site is removed once `siteDir` has replaced it."""
+    from daymem.publish.ledger import remove_site
+    from daymem.sync.catch_up import catch_up, is_own_site
+
+    has_changed, default = catch_up(store, site), store.root / "site"
+    is_in_use = any(one.resolve().is_relative_to(default.resolve()) for one in (site, store.site))
+    if not is_in_use and is_own_site(store, default):
+        has_changed |= catch_up(store, default)
+        remove_site(store, default)
+    return has_changed
 
 
 def refresh_prompt(store: Store) -> None:

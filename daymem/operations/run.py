@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from daymem.distill.model import Complete
     from daymem.distill.nightly import ModelRun
     from daymem.ingest.run import Ingested
+    from daymem.store.retention import Drop
 
 
 class Refreshed(NamedTuple):
@@ -24,10 +25,14 @@ class Refreshed(NamedTuple):
     days: int = 0  # in the diary
     changed: int = 0  # files of the site
     waiting: int | None = None  # on a joined device: messages that the writer has yet to merge
+    drop: "Drop | None" = None  # what retention has dropped, or would
 
 
-def refresh(store: Store) -> Refreshed:
-    """Everything but the model: new messages are published first, and never wait for one."""
+def refresh(store: Store, confirmed: bool = False) -> Refreshed:
+    """Everything but the model: new messages are published first, and never wait for one.
+
+    `confirmed` lets retention make a large drop.
+    """
     if settled := idle.still_settled(store):
         discover.configured_files(store)  # for its warnings
         return Refreshed(days=settled.days, waiting=settled.waiting)
@@ -39,11 +44,12 @@ def refresh(store: Store) -> Refreshed:
             result = _refresh_device(store)
             of_store = idle.store_stamp(store)
         else:
-            added = _bring_store_up_to_date(store)
+            added, drop = _bring_store_up_to_date(store, confirmed)
             of_store = idle.store_stamp(store)
-            built = publish(store)
-            result = Refreshed(added, built.days, built.changed)
-        idle.settle(store, of_input, of_store, idle.Settled(result.days, result.waiting))
+            built = publish(store, prepared=True)
+            result = Refreshed(added, built.days, built.changed, drop=drop)
+        if not (result.drop and result.drop.needs_confirming):  # or the next run would not ask
+            idle.settle(store, of_input, of_store, idle.Settled(result.days, result.waiting))
     return result
 
 
@@ -54,30 +60,50 @@ def ingest(store: Store, named: Sequence[Path] = ()) -> "Ingested":
     return run.ingest(store, named)
 
 
-def _bring_store_up_to_date(store: Store) -> int:
-    """Returns how many messages were new."""
+def _bring_store_up_to_date(store: Store, confirmed: bool) -> tuple[int, "Drop | None"]:
+    """Returns how many messages were new, and what retention came to."""
     from daymem.distill.local import distill_days
+    from daymem.operations.publish import catch_up_with_sites
     from daymem.publish.ownership import check_site
-    from daymem.store.erase import apply_retention
 
     added = ingest(store).messages
     check_site(store, store.site)
-    if (store.site / paths.DEVICES).is_dir():
+    catch_up_with_sites(store, store.site)
+    if (store.site / paths.DEVICES).is_dir() or (store.root / "outbox").is_dir():
         from daymem.operations.devices import merge_devices
 
         added += merge_devices(store)
     distill_days(store)
-    if store.settings.retention_days:
-        apply_retention(store, spared=due_days(store, load_state(store)))
+    return added, _apply_retention(store, confirmed)
+
+
+def _apply_retention(store: Store, confirmed: bool) -> "Drop | None":
+    from daymem.distill.local import distill_days
+    from daymem.store.retention import apply_drop
+
+    drop = coming_drop(store)
+    if drop.needs_confirming and not confirmed:
+        note_failure(store, "retention", f"Retention would drop {drop}. `daymem run --yes` confirms that.")
+        return drop
+    note_failure(store, "retention", None)
+    if drop.cutoff:
+        apply_drop(store, drop)
         distill_days(store)
-    return added
+    return drop._replace(needs_confirming=False) if drop.days else None
+
+
+def coming_drop(store: Store) -> "Drop":
+    from daymem.store.retention import plan_drop
+
+    return plan_drop(store, spared=due_days(store, load_state(store)) if store.settings.retention_days else ())
 
 
 def _refresh_device(store: Store) -> Refreshed:
-    from daymem.operations.publish import refresh_prompt
+    from daymem.operations.publish import catch_up_with_sites, refresh_prompt
     from daymem.sync import device
 
     try:
+        catch_up_with_sites(store, store.site)  # the one that it built before it joined
         device.follow_writer(store)
     finally:  # even with the synced folder away, logs are saved before their program deletes them
         added = ingest(store).messages
@@ -119,11 +145,12 @@ def distill_with_model(store: Store, plan: Plan, lent: "Complete | None" = None)
     return result
 
 
-def run(store: Store, lent: "Complete | None" = None) -> tuple[Refreshed, "ModelRun | None"]:
-    refreshed = refresh(store)
+def run(store: Store, lent: "Complete | None" = None, confirmed: bool = False) -> tuple[Refreshed, "ModelRun | None"]:
+    refreshed = refresh(store, confirmed)
     by_model = distill_with_model(store, Plan(), lent)
     if by_model and by_model.tokens:
-        refreshed = refreshed._replace(changed=refreshed.changed + refresh(store).changed)
+        again = refresh(store, confirmed)
+        refreshed = refreshed._replace(changed=refreshed.changed + again.changed, drop=again.drop or refreshed.drop)
     return refreshed, by_model
 
 

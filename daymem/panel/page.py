@@ -15,7 +15,7 @@ from daymem.core.errors import DaymemError, describe
 from daymem.dictionary.shelf import CORE, collation, core_path, entry_path
 from daymem.distill.model import Complete
 from daymem.distill.progress import DayStatus, day_status
-from daymem.operations import decide, forget, hand
+from daymem.operations import decide, forget, hand, private
 from daymem.operations.memory import Memory, open_memory
 from daymem.operations.run import retry_day
 from daymem.publish.render import environment
@@ -65,7 +65,7 @@ def respond(
         outcome = {"problem": describe(error)}
     except KeyError as error:
         outcome = {"problem": f"The form lacks {error}. Reload the page."}
-    memory = open_memory(store)
+    memory = open_memory(store, for_person=True)
     language = "en" if store.settings.language == "en" else "zh"
     if memory.index:
         language = memory.index.settings["language"]
@@ -75,6 +75,7 @@ def respond(
         context |= {
             "proposals": [{**one, "kind": pins.kind_of(one)} for one in pins.waiting(store)],
             "pins": pins.pins(store).items,
+            "rules": private.all_rules(store).active,
         }
     context |= {
         "failures": failures(store),
@@ -123,10 +124,17 @@ def _act(
             retry_day(store, form["day"], lent)
         case "preview":
             found = forget.preview(store, forget.Target(form["kind"], form["value"]))
-            return {"forgetting": found.describe(), "target": form if found.changes else None}
+            return {"forgetting": found.describe(), "target": form if found.is_possible else None}
         case "forget":
-            forget.forget(store, forget.Target(form["kind"], form["value"]))
-            notice = forget.BEYOND_REACH
+            remains = forget.forget(store, forget.Target(form["kind"], form["value"]))
+            if remains.holders:
+                raise DaymemError(" ".join(remains.describe()))
+            notice = " ".join([*remains.describe(), forget.BEYOND_REACH])
+        case "private" | "public" as action:
+            kinds = [kind for kind in RULE_KINDS if kind == form["kind"]]
+            if not kinds:
+                raise DaymemError("Choose a conversation, a project or a source.")
+            private.set_private(store, kinds[0], form["value"], private=action == "private")
         case "open":  # a page from DSH may not link to a file
             click.launch((store.site / paths.HOME_PAGE).as_uri())
             notice = str(store.site / paths.HOME_PAGE)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from daymem.core.errors import BadInput
 from daymem.core.pictures import picture_id
+from daymem.core.private import PrivateRules, session_key
 from daymem.core.project_names import shown_name
-from daymem.core.shapes import Caption, DayEntry
+from daymem.core.shapes import ENTRY_FIELDS, Caption, DayEntry
 from daymem.publish.pictures import publish_picture
 from daymem.site.day import number_pages, publish_action, publish_day, publish_message
 from daymem.site.shapes import PublishedDay
@@ -15,10 +16,14 @@ from daymem.store.captions import read_captions
 from daymem.store.conversations import read_conversations
 from daymem.store.entries import read_entry, read_summary
 from daymem.store.folder import Store
-from daymem.store.messages import read_day
+from daymem.store.messages import DayLog, read_day
+from daymem.store.private import private_sessions
+from daymem.store.unsay import is_stale_for
 
 
-def gather_day(store: Store, site: Path, day: str, expired: bool, problems: list[str]) -> PublishedDay | None:
+def gather_day(
+    store: Store, site: Path, day: str, expired: bool, rules: PrivateRules, problems: list[str]
+) -> PublishedDay | None:
     """Also puts the day's pictures into the site. None if the day has nothing to show."""
     log = read_day(store, day)
     problems += log.problems
@@ -37,10 +42,26 @@ def gather_day(store: Store, site: Path, day: str, expired: bool, problems: list
         messages.append(publish_message(message, pictures, renamings))
     number_pages(messages)
     actions = [publish_action(action, renamings) for action in log.actions]
-    published = publish_day(day, replace(entry or DayEntry(), in_progress=log.in_progress), messages, actions, expired)
+    entry = replace(entry or DayEntry(), in_progress=log.in_progress)
+    published = publish_day(day, entry, messages, actions, expired)
     conversations = read_conversations(store, day)
     published["conversations"] = [one | {"project": shown_name(one["project"], renamings)} for one in conversations]
+    if rules:
+        _mark_private(published, entry, log, private_sessions(rules, log, conversations))
     return published
+
+
+def _mark_private(published: PublishedDay, entry: DayEntry, log: DayLog, private: set[str]) -> None:
+    withheld = entry.withheld(frozenset(map(session_key, private)))
+    # Nobody knows what a model's entry was made from once the clock has moved some talk to another day.
+    if not published["expired"] and (is_stale_for(entry, log) or (log.is_empty and entry.digest)):
+        withheld = ENTRY_FIELDS
+    elif private and not entry.title:  # the opening words stand in for it
+        withheld = tuple(dict.fromkeys(["title", *withheld]))
+    if private:
+        published["private"] = sorted(private)
+    if withheld:
+        published["withheld"] = list(withheld)
 
 
 def _readable_entry(store: Store, day: str, problems: list[str]) -> DayEntry | None:

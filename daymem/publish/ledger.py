@@ -23,7 +23,7 @@ class Ledger:
     def __init__(self, store: Store, site: Path, recipe: str, full: bool) -> None:
         """`recipe` stands for the code that builds. With another one, or with `full`, nothing is kept."""
         self._store, self._site, self._recipe = store, site, recipe
-        self._name = f"cache/site-{files.digest(str(site.resolve()))}.json"
+        self._name = _ledger_name(site)
         saved = files.read_disposable(store.root / self._name)
         self._last_build = {name: Unit(*record) for name, record in saved.get("units", {}).items()}
         self._reusable = self._last_build if saved.get("recipe") == recipe and not full else {}
@@ -54,19 +54,46 @@ class Ledger:
         """The files that are no longer as the last build left them."""
         return [file for file, stamp in _stamps(self._last_build).items() if self.existing.get(file) != stamp]
 
-    def finish(self) -> int:
-        """Delete what this build no longer has, save the ledger, and return how many files changed."""
+    def finish(self) -> list[str]:
+        """Delete what this build no longer has, save the ledger, and return the files that changed."""
         current, earlier = _stamps(self._this_build), _stamps(self._last_build)
         left_over = self.existing.keys() - current
         stale = [file for file in left_over if file in earlier or re.fullmatch(paths.BUILT_FILE, file)]
-        for file in stale:
-            files.remove(self._site / file)
-            with suppress(OSError):  # only an empty folder can be removed
-                for folder in Path(file).parents[:-1]:
-                    (self._site / folder).rmdir()
+        _remove(self._site, stale)
         ledger = files.compact_json({"recipe": self._recipe, "units": self._this_build})
         self._store.write(self._name, files.utf8(ledger), durable=False)
-        return len(stale) + sum(self.existing.get(file) != stamp for file, stamp in current.items())
+        return stale + [file for file, stamp in current.items() if self.existing.get(file) != stamp]
+
+
+def _ledger_name(site: Path) -> str:
+    return f"cache/site-{files.digest(str(site.resolve()))}.json"
+
+
+def last_stamps(store: Store, site: Path) -> dict[str, str]:
+    """Of the files that this store last wrote into a site."""
+    units = files.read_disposable(store.root / _ledger_name(site)).get("units", {})
+    return _stamps({name: Unit(*record) for name, record in units.items()})
+
+
+def remove_site(store: Store, site: Path) -> None:
+    """Only what a build wrote. The writer's mark goes last, so that a removal which is cut short is taken up again."""
+    written = last_stamps(store, site)
+    patterns = (paths.BUILT_FILE, paths.FIXED_FILE)
+    existing = files.stamp_tree(site)
+    _remove(site, [name for name in existing if name in written or any(re.fullmatch(one, name) for one in patterns)])
+    files.clear_temporary(site)
+    _remove(site, [paths.WRITER])
+    files.remove(store.root / _ledger_name(site))
+    with suppress(OSError):
+        site.rmdir()
+
+
+def _remove(site: Path, names: list[str]) -> None:
+    for name in names:
+        files.remove(site / name)
+        with suppress(OSError):  # only an empty folder can be removed
+            for folder in Path(name).parents[:-1]:
+                (site / folder).rmdir()
 
 
 def _stamps(units: dict[str, Unit]) -> dict[str, str]:

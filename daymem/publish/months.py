@@ -19,11 +19,13 @@ from daymem.search.postings import encode_groups
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
 from daymem.site import paths, shards
+from daymem.site.builds import build_hashes, content_hash
 from daymem.site.conversations import dated
 from daymem.site.day import card_extras, day_card
 from daymem.site.folder import site_json
 from daymem.site.shapes import DatedConversation, FullCard, SiteHead, SiteSettings
 from daymem.store.folder import Store
+from daymem.store.private import read_rules
 
 MONTHS_WORTH_WORKERS = 4
 
@@ -104,14 +106,16 @@ def publish_month(job: MonthJob) -> MonthDone:
     problems: list[str] = []
     conversations: list[DatedConversation] = []
     quotes: dict[str, list[StoredQuote]] = {}
+    rules = read_rules(store)
     for one in job.days:
-        day = gather_day(store, job.site, one.day, one.expired, problems)
+        day = gather_day(store, job.site, one.day, one.expired, rules, problems)
         if day is None:
             continue
-        written += put_twins(job.site, paths.day_file(one.day), site_json(day))
+        data = site_json(day)
+        written += put_twins(job.site, paths.day_file(one.day), data)
         indexed = index_day(one.day, day, analyser(), load_tables()["weights"])
         counts += [terms for _, terms in indexed]
-        cards.append(day_card(day, [unit for unit, _ in indexed]))
+        cards.append(day_card(day, [unit for unit, _ in indexed]) | {"file": content_hash(data)})
         extras.append(card_extras(day))
         conversations += dated(day)
         quotes[one.day] = day_quotes(day)
@@ -129,8 +133,9 @@ def publish_index(site: Path, months: Months, settings: SiteSettings, time_decay
     newest, *earlier = sorted(months.keys, reverse=True) or [""]
     head: SiteHead = {"files": [paths.month_index(month) for month in earlier], "site": settings, **load_tables()}
     head["weights"] = {**head["weights"], "timeDecay": time_decay}
-    key = months.keys.get(newest, "") + files.digest(earlier, settings, time_decay)
+    build = build_hashes(site, months.cards)
+    key = months.keys.get(newest, "") + files.digest(earlier, settings, time_decay, build)
     if not ledger.keep("index", key):
         written = put_twins(site, paths.SPARE_INDEX, shards.with_site_head(shards.empty_shard(), head))
-        written += put_twins(site, paths.INDEX, shards.with_site_head(months.newest_shard, head))
+        written += put_twins(site, paths.INDEX, shards.with_site_head(months.newest_shard, head | {"build": build}))
         ledger.record("index", key, written)

@@ -14,7 +14,7 @@ from daymem.store.folder import Store
 from daymem.store.state import load_state
 from daymem.store.tombstones import read_tombstones
 
-HARMLESS = ("desktop.ini", "thumbs.db")
+HARMLESS = ("desktop.ini", "thumbs.db", paths.DEVICES)
 
 
 def check_site(store: Store, site: Path) -> None:
@@ -34,7 +34,7 @@ def check_site(store: Store, site: Path) -> None:
 
 
 def _is_empty(folder: Path) -> bool:
-    """Apart from what sync tools and file managers leave everywhere."""
+    """Apart from what sync tools and file managers leave everywhere, and what a joined device has sent."""
     return all(item.name.startswith(".") or item.name.lower() in HARMLESS for item in files.list_folder(folder))
 
 

@@ -23,6 +23,7 @@ from daymem.store import pins
 from daymem.store.folder import Store
 from daymem.store.merged import read_merged
 from daymem.store.periods import read_periods
+from daymem.store.private import read_rules
 from daymem.store.tombstones import Tombstones, read_tombstones
 
 PAGES_WORTH_WORKERS = 150
@@ -37,7 +38,11 @@ SCRIPTS_INSIDE = {
 
 class Built(NamedTuple):
     days: int
-    changed: int  # files
+    files: list[str]  # that changed
+
+    @property
+    def changed(self) -> int:
+        return len(self.files)
 
 
 def build_site(store: Store, site: Path, full: bool = False) -> Built:
@@ -49,9 +54,10 @@ def build_site(store: Store, site: Path, full: bool = False) -> Built:
         claim_site(store, site)  # first, so that a build that is cut short leaves a folder known to be ours
         files.clear_temporary(site)
 
-        if renamings := store.settings.project_names:
-            stamps = {day: stamp + files.digest(renamings, length=6) for day, stamp in stamps.items()}
-        months = publish_months(store, site, stamps, tombstones.expired, ledger, workers)
+        renamings, rules = store.settings.project_names, read_rules(store)
+        recipe = files.digest(renamings, rules.stamp, length=6)
+        stamps = {day: stamp + recipe for day, stamp in stamps.items()}
+        months = publish_months(store, site, stamps, tombstones.outlived, ledger, workers)
         language = choose_language(store, months.cards)
         notes = publish_notes(store, site, months, language, ledger, workers)
         work = gather_work(site, months, read_periods(store), ledger)
@@ -83,6 +89,8 @@ def build_site(store: Store, site: Path, full: bool = False) -> Built:
             hasNotes=notes.exist,
             recentDaysInPrompt=store.settings.recent_days_in_prompt,
         )
+        if rules.all:
+            settings["private"] = rules.all
         publish_index(site, months, settings, store.settings.time_decay, ledger)
         return Built(len(months.cards), ledger.finish())
 
@@ -128,7 +136,8 @@ def publish_pages(contents: Contents, look: Look, stamps: dict[str, str], ledger
 
 def publish_data(store: Store, site: Path, contents: Contents, tombstones: Tombstones, ledger: Ledger) -> None:
     threads = [PublishedThread(name=one.name, url=one.url, days=one.days) for one in contents.threads.all]
-    news = SyncNews(merged=sorted(read_merged(store)), forgotten=tombstones.to_json())
+    news = SyncNews(merged=sorted(read_merged(store)), forgotten=tombstones.shared().to_json())
+    news["closed"] = sorted(tombstones.expired)
     names = [put(site, paths.THREADS, site_json({"threads": threads})), put(site, paths.SYNC, site_json(news))]
     names.append(put(site, paths.PROJECTS, site_json(contents.work)))
     for month, titles in contents.anniversaries().items():

@@ -32,7 +32,7 @@ def gather_work(site: Path, months: Months, periods: dict[str, str], ledger: Led
 
 
 def _project(conversations: list[DatedConversation], open_items: int) -> PublishedProject:
-    return PublishedProject(
+    project = PublishedProject(
         name=conversations[-1]["project"],
         url=paths.project_page(conversations[-1]["project"]),
         first=conversations[0]["date"],
@@ -42,3 +42,6 @@ def _project(conversations: list[DatedConversation], open_items: int) -> Publish
         commits=sum(len(one["commits"]) for one in conversations),
         open=open_items,
     )
+    if all(one.get("private") for one in conversations):
+        project["private"] = True
+    return project

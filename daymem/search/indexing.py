@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from daymem.core.private import session_key
 from daymem.search.sections import Section, day_sections
 from daymem.search.shapes import SearchedDay, Unit
 from daymem.search.tables import Weights
@@ -13,14 +14,20 @@ PLAIN_NAME = re.compile(r"[a-z0-9_.-]{1,100}")
 
 
 def index_day(date: str, day: SearchedDay, analyser: Analyser, weights: Weights) -> list[tuple[Unit, Counter[str]]]:
-    indexed = []
-    for place, section in enumerate(day_sections(day, weights)):
+    indexed, sections = [], day_sections(day, weights)
+    for place, section in enumerate(sections):
         counts, length = _count_section(section, analyser)
         for name in _deeds(section, day):
             if PLAIN_NAME.fullmatch(name := analyser.fold(name).lstrip(".")):
                 counts[DEED + name] += 1
         messages = sum(passage.message is not None for passage in section.passages)
-        indexed.append((Unit(date, place, length, messages, section.project, section.source), counts))
+        unit = Unit(date, place, length, messages, section.project, section.source)
+        if section is sections[-1]:
+            unit = unit._replace(private=bool(day.get("withheld")))
+        else:
+            is_private = section.session in day.get("private", ())
+            unit = unit._replace(session=session_key(section.session), private=is_private)
+        indexed.append((unit, counts))
     return indexed
 
 

@@ -55,6 +55,8 @@ class SearchedDay(TypedDict):
     messages: ReadOnly[Sequence[SearchedMessage]]
     actions: NotRequired[ReadOnly[Sequence[SearchedAction]]]
     conversations: NotRequired[list[Conversation]]
+    private: NotRequired[list[str]]
+    withheld: NotRequired[list[str]]
 
 
 class Unit(NamedTuple):
@@ -66,6 +68,8 @@ class Unit(NamedTuple):
     messages: int
     project: str = ""
     source: str = ""
+    session: str = ""  # its key; empty for an entry
+    private: bool = False  # or, for an entry, withheld
 
 
 class Scope(NamedTuple):

@@ -87,6 +87,7 @@ def corrected(index: Index, term: Term) -> Term | None:
     if not term.strong or len(term.typed) < SHORTEST_CORRECTED or not PLAIN_WORD.fullmatch(term.typed):
         return None
     near = sorted(word for word in index.words_starting(term.text[0]) if is_one_slip(term.text, word))
+    near = [word for word in near if index.lookup(word)]  # an agent's index leaves some units out
     return term._replace(text=max(near, key=lambda word: len(index.lookup(word)))) if near else None
 
 

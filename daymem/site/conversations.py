@@ -22,10 +22,14 @@ def dated(day: PublishedDay) -> list[DatedConversation]:
     """Each with the link to its part of the day's page."""
     firsts = {message["session"]: message for message in reversed(day["messages"])}
     pages = {session: message.get("page", 1) for session, message in firsts.items()}
-    return [
+    found: list[DatedConversation] = [
         {**one, "date": day["date"], "url": conversation_url(day["date"], one["session"], pages.get(one["session"], 1))}
         for one in day.get("conversations", ())
     ]
+    for one in found:
+        if one["session"] in day.get("private", ()):
+            one["private"] = True
+    return found
 
 
 def conversation_anchor(session: str) -> str:
@@ -59,11 +63,16 @@ def still_open(conversations: Iterable[DatedConversation]) -> list[OpenItem]:
         items = by_project[project_of(one)]
         if items and (one["work"] or one["open"]):
             items[-MOST_WATCHED:] = _not_closed_by(one, items[-MOST_WATCHED:])
-        items += [
-            OpenItem(text=text, date=one["date"], session=one["session"], project=project_of(one), url=one["url"])
-            for text in one["open"]
-        ]
+        items += [_open_item(text, one) for text in one["open"]]
     return sorted((item for items in by_project.values() for item in items), key=lambda item: item["date"])
+
+
+def _open_item(text: str, one: DatedConversation) -> OpenItem:
+    item = OpenItem(text=text, date=one["date"], session=one["session"], project=project_of(one), url=one["url"])
+    item["source"] = one["source"]
+    if one.get("private"):
+        item["private"] = True
+    return item
 
 
 def _not_closed_by(later: Conversation, items: list[OpenItem]) -> list[OpenItem]:

@@ -1,9 +1,11 @@
 """A day on its way from the store's shapes into the site's, and back. A new field of a day is added to both here."""
 
+from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import NamedTuple, cast
 
 from daymem.core.conversations import Conversation
+from daymem.core.private import session_key
 from daymem.core.project_names import shown_name
 from daymem.core.shapes import ENTRY_FIELDS, Action, ActionRecord, Caption, DayEntry, Event, Message
 from daymem.core.text import one_line
@@ -92,6 +94,9 @@ def restore_day(day: PublishedDay) -> RestoredDay:
         edited=tuple(name for name in ENTRY_FIELDS if name in day.get("edited", ())),
         digest=day["digest"],
     )
+    private, withheld = frozenset(map(session_key, day.get("private", ()))), set(day.get("withheld", ()))
+    entry.without = frozenset() if withheld - set(entry.frozen) else private
+    entry.edited_without = frozenset() if withheld & set(entry.frozen) else private
     captions = {one["id"]: Caption(one["caption"], one["captionBy"]) for one in day_pictures(day) if "captionBy" in one}
     actions = [Action.from_json(action) for action in day.get("actions", ())]
     messages = [_restore_message(message) for message in day["messages"]]
@@ -114,21 +119,30 @@ def with_unmerged(day: str, published: PublishedDay | None, unmerged: UnmergedDa
 
 
 def day_card(day: PublishedDay, units: list[Unit]) -> Card:
-    return Card(
+    card = Card(
         date=day["date"],
         title=day["title"],
         inProgress=day["inProgress"],
         messages=len(day["messages"]),
         length=sum(unit.length for unit in units),
-        units=[(unit.length, unit.messages, unit.project, unit.source) for unit in units],
+        units=[(one.length, one.messages, one.project, one.source, one.session, one.private) for one in units],
     )
+    if "title" in day.get("withheld", ()):
+        card["publicTitle"] = public_title(day, day.get("private", ()))
+    return card
+
+
+def public_title(day: PublishedDay, private: Collection[str]) -> str:
+    others = [one for one in day.get("conversations", ()) if one["session"] not in private]
+    return max(others, key=lambda one: one["weight"])["title"] if others else ""
 
 
 def card_extras(day: PublishedDay) -> CardExtras:
     projects = sorted({one["project"] for one in day.get("conversations", ()) if one["work"]} - {""})
+    withheld = day.get("withheld", ())
     return CardExtras(
-        keywords=day["keywords"],
-        entities=day["entities"],
+        keywords=[] if "keywords" in withheld else day["keywords"],  # agents are told of threads, which these name
+        entities=[] if "entities" in withheld else day["entities"],
         events=[event["text"] for event in day["events"]],
         projects=projects,
         pictures=day_pictures(day),

@@ -31,6 +31,8 @@ BUILT_FILE = (
     r"|(index/\d{4}-\d\d|anniversaries/\d\d|notes|dictionary)\.js(on)?|dictionary\.html"
     r"|quotes/\d{4}-\d\d\.json"
 )
+# And those that every build writes.
+FIXED_FILE = r"(index|index/spare|sync|threads|projects|search|calendar|pictures)\.(html|js|json)|static/.+"
 
 
 def day_file(day: str) -> str:

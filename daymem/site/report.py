@@ -45,7 +45,7 @@ Report = TypedDict("Report", {"from": str, "to": str, "summary": str, "projects"
 def make_report(conversations: list[DatedConversation], work: Work, first: str, last: str, project: str = "") -> Report:
     """Someone who works with agents sends this to others, so their chats stay out."""
     by_project: defaultdict[str, list[DatedConversation]] = defaultdict(list)
-    for one in conversations:
+    for one in (one for one in conversations if not one.get("private")):
         if (one["work"] or not work["hasWork"]) and (not project or one["project"].casefold() == project.casefold()):
             by_project[project_of(one).casefold()].append(one)
     most_details = _most_details((date.fromisoformat(last) - date.fromisoformat(first)).days + 1)

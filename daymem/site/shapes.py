@@ -5,6 +5,7 @@ from typing import NotRequired
 from typing_extensions import TypedDict
 
 from daymem.core.conversations import Conversation
+from daymem.core.private import Rule
 from daymem.core.shapes import ActionRecord, CaptionAuthor, EntryAuthor, MessageRecord
 from daymem.search.tables import Tables
 
@@ -54,6 +55,8 @@ class PublishedDay(TypedDict):
     conversations: NotRequired[list[Conversation]]
     edited: NotRequired[list[str]]  # the fields that the user changed, if not all. `by` is then "user"
     restBy: NotRequired[EntryAuthor]  # who wrote the others
+    private: NotRequired[list[str]]  # sessions
+    withheld: NotRequired[list[str]]  # the fields of the entry that may tell of one
 
 
 class Card(TypedDict):
@@ -64,7 +67,9 @@ class Card(TypedDict):
     inProgress: bool
     messages: int
     length: int  # of its searchable text, in characters
-    units: NotRequired[list[tuple[int, int, str, str]]]  # length, messages, project and source; not in format 1
+    units: NotRequired[list[tuple[int, int, str, str, str, bool]]]  # a `Unit` from its length on; not in format 1
+    file: NotRequired[str]  # a hash of the day's file
+    publicTitle: NotRequired[str]  # for agents, if the title is withheld
 
 
 class CardExtras(TypedDict):
@@ -95,6 +100,7 @@ class SiteSettings(TypedDict):
     pins: list[PublishedPin]
     hasNotes: bool
     recentDaysInPrompt: int
+    private: NotRequired[list[Rule]]
 
 
 class SiteHead(Tables):
@@ -102,11 +108,13 @@ class SiteHead(Tables):
 
     files: list[str]  # the earlier months, newest first
     site: SiteSettings
+    build: NotRequired[dict[str, str]]  # see `site/builds.py`
 
 
 class DatedConversation(Conversation):
     date: str
     url: str
+    private: NotRequired[bool]
 
 
 class OpenItem(TypedDict):
@@ -115,6 +123,8 @@ class OpenItem(TypedDict):
     session: str
     project: str
     url: str
+    source: NotRequired[str]
+    private: NotRequired[bool]
 
 
 class PublishedProject(TypedDict):
@@ -126,6 +136,7 @@ class PublishedProject(TypedDict):
     conversations: int
     commits: int
     open: int
+    private: NotRequired[bool]  # all of its conversations are
 
 
 class Work(TypedDict):
@@ -148,7 +159,8 @@ class SyncNews(TypedDict):
     """What the writer tells the other devices."""
 
     merged: list[str]
-    forgotten: dict[str, object]  # as in the store's `forgotten.json`
+    forgotten: dict[str, object]  # as in the store's `forgotten.json`, without what is the store's own
+    closed: NotRequired[list[str]]  # the days whose level 3 the writer's retention drops
 
 
 class DictionaryCopy(TypedDict):

@@ -14,6 +14,7 @@ class Arrival(NamedTuple):
     happening: Happening
     copy: bool = False  # it may have been said in another session first, which then keeps the credit
     reread: bool = False  # its log has not changed since an older reader went through it
+    from_store: bool = False  # it comes from another store, not from a log that this one may have read before
 
 
 @dataclass
@@ -36,7 +37,7 @@ def add_to_day(store: Store, day: str, arrivals: Arrivals) -> Merged:
     merger = _Merger(before)
     for arrival in arrivals.items:
         if isinstance(arrival.happening, Action):
-            merger.add_action(arrival.happening, arrival.copy)
+            merger.add_action(arrival.happening, arrival)
         else:
             merger.add_message(arrival.happening, arrival)
     for identity, reader in arrivals.to_hide.items():
@@ -72,6 +73,8 @@ class _Merger:
             self.messages[message.id] = message
             self.has_new_talk |= not (arrival.reread or self._was_passed_over(message))
         elif old.session == message.session or not arrival.copy:
+            if arrival.from_store:  # a site knows a project only by its name
+                message.project = old.project or message.project
             self.messages[message.id] = _updated(old, message)
             self.has_new_talk |= not set(message.images) <= set(old.images)
 
@@ -80,10 +83,12 @@ class _Merger:
         last = self._last_stored.get(message.session)
         return last is not None and last.reader < message.reader and last.time >= message.time
 
-    def add_action(self, action: Action, copy: bool) -> None:
+    def add_action(self, action: Action, arrival: Arrival) -> None:
         """The later account holds: a command that was still running may have failed since."""
         old = self.actions.setdefault(action.id, action)
-        if old.session == action.session or not copy:
+        if arrival.from_store and (action.ok or not old.ok):
+            return
+        if old.session == action.session or not arrival.copy:
             project, folder = action.project or old.project, action.folder or old.folder
             self.actions[action.id] = replace(action, time=old.time, project=project, folder=folder, extra=old.extra)
 

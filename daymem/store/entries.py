@@ -66,11 +66,17 @@ def parse_entry(record: object, summary: str | None, path: Path) -> DayEntry:
         by="user",
         in_progress=record.get("inprogress") is True,
     )
+    entry.without = _keys(mark.get("without"))
+    entry.edited_without = _keys(mark.get("editedWithout", mark.get("without")))
     edited = edited_fields(entry, mark, has_summary=summary is not None)
     if mark.get("by") in ("offline", "model") and edited != ENTRY_FIELDS:
         entry.by, entry.edited = mark["by"], edited
         entry.digest = "" if summary is None else str(mark.get("digest"))  # with no digest, it is made again
     return entry
+
+
+def _keys(value: object) -> frozenset[str]:
+    return frozenset(map(str, value)) if isinstance(value, list) else frozenset()
 
 
 def _texts(record: Json, key: str, path: Path) -> list[str]:
@@ -96,16 +102,26 @@ def _level1_record(day: str, entry: DayEntry) -> dict[str, object]:
 def _mark(entry: DayEntry) -> dict[str, object]:
     cites = {event.text: event.message for event in entry.events if event.message}
     mark: dict[str, object] = {"by": entry.by, "cites": cites}
+    if entry.without:
+        mark["without"] = sorted(entry.without)
+    if entry.frozen and entry.edited_without != entry.without:
+        mark["editedWithout"] = sorted(entry.edited_without)
     return mark if entry.by == "user" else mark | {"digest": entry.digest} | seal(entry)
+
+
+def unknown_keys(store: Store, day: str) -> Json:
+    """What someone else has put into level 1."""
+    old = files.read_disposable(store.root / entry_paths(day).level1)
+    return {key: value for key, value in old.items() if key.strip().lower() not in OUR_KEYS}
 
 
 def entry_changes(store: Store, day: str, entry: DayEntry, keep_unknown: bool = True) -> dict[str, bytes | None]:
     """A summary that the user wrote stays byte for byte."""
     names = entry_paths(day)
     entry = replace(entry, title=entry.title.strip(), summary=entry.summary.strip())
-    old = files.read_disposable(store.root / names.level1) if keep_unknown else {}
-    unknown = {key: value for key, value in old.items() if key.strip().lower() not in OUR_KEYS}
+    unknown = unknown_keys(store, day) if keep_unknown else {}
     changes: dict[str, bytes | None] = {names.level1: files.pretty_json(_level1_record(day, entry) | unknown)}
-    if "summary" not in entry.frozen or read_summary(store, day) != entry.summary:
-        changes[names.level2] = files.utf8(entry.summary + "\n")
+    path = store.root / names.level2
+    is_untouched = "summary" in entry.frozen and read_summary(store, day) == entry.summary
+    changes[names.level2] = path.read_bytes() if is_untouched else files.utf8(entry.summary + "\n")
     return changes

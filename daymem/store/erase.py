@@ -1,70 +1,174 @@
-"""The only ways that messages and actions leave the store: tombstones, and retention."""
+"""Applies tombstones to a whole store: first as a plan that can be shown, then in one commit."""
 
-from collections.abc import Collection
-from datetime import date, timedelta
+import json
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
 from daymem.core import files
-from daymem.store.entries import distilled_paths
-from daymem.store.folder import HIDDEN, Store
-from daymem.store.messages import (
-    FOLDERS,
-    FOLDERS_WITH_HIDDEN,
-    DayLog,
-    read_day,
-    remove_empty_media_folders,
-    unused_pictures,
-)
+from daymem.core.errors import BadInput
+from daymem.core.periods import periods_of
+from daymem.core.shapes import DayEntry, Happening
+from daymem.store import pins
+from daymem.store.captions import caption_changes, read_captions
+from daymem.store.conversations import conversation_changes, read_conversations
+from daymem.store.entries import entry_changes, entry_paths, read_entry, unknown_keys
+from daymem.store.folder import SUFFIXES, Store
+from daymem.store.messages import read_day, remove_empty_media_folders, unused_pictures
+from daymem.store.periods import period_path, period_stamps
 from daymem.store.tombstones import Tombstones, read_tombstones
+from daymem.store.unsay import DayRecord, IsForgotten, Unsaid, texts_in, unsay
 
 
 def chunk_deletions(store: Store, day: str) -> dict[str, bytes | None]:
     return dict.fromkeys(files.stamp_tree(store.root / "cache" / "chunks" / day, f"cache/chunks/{day}/"))
 
 
-def erase_from_day(store: Store, log: DayLog, tombstones: Tombstones) -> dict[str, bytes | None]:
-    """The changes that take covered messages and actions out of a day, with all that was made from them."""
-    kept = log.only(lambda one: not tombstones.covers(one))
-    for one in kept.everything:
-        tombstones.scrub(one)
-    if kept == log:
-        return {}
-    changes = kept.changes(log.in_progress) | chunk_deletions(store, log.day) | unused_pictures(store, log, kept)
-    if len(kept.everything) < len(log.everything) and log.day not in tombstones.expired:
-        changes |= dict.fromkeys(distilled_paths(log.day))
-        if kept.is_empty:
-            tombstones.emptied.add(log.day)
-    return changes
+def read_record(store: Store, day: str, tombstones: Tombstones) -> DayRecord:
+    """What cannot be read is left out, and named in the log's problems."""
+    record = DayRecord(read_day(store, day), None, read_conversations(store, day), {}, day in tombstones.outlived)
+    try:
+        record.entry = read_entry(store, day)
+    except BadInput as error:
+        record.log.problems.append(str(error))
+    try:
+        record.captions = read_captions(store, day)
+    except BadInput as error:
+        record.log.problems.append(str(error))
+    return record
 
 
-def adopt_tombstones(store: Store, arrived: Tombstones) -> None:
-    """Forget here what was forgotten elsewhere."""
+def is_in_bytes(raw: bytes, is_forgotten: IsForgotten) -> bool:
+    """Also where JSON's escapes hide it."""
+    with suppress(ValueError, RecursionError):
+        return any(map(is_forgotten, texts_in(json.loads(raw))))
+    return is_forgotten(raw.decode("utf-8", "replace"))
+
+
+class ProposalSieve:
+    """Tells which of a store's proposals rest on something forgotten."""
+
+    def __init__(self, news: Tombstones, whole_days: set[str]) -> None:
+        self._news, self._whole_days = news, whole_days
+        self._days: dict[str, IsForgotten] = {}  # those that lost talk
+
+    def add_day(self, day: str, unsaid: Unsaid) -> None:
+        if unsaid.lost_talk:
+            self._days[day] = unsaid.is_forgotten
+
+    def catches(self, proposal: pins.Proposal) -> bool:
+        day = str(proposal.get("date"))
+        is_forgotten = self._days.get(day, self._news.holds_phrase)
+        is_distilled = day in self._days and proposal.get("by") == "distiller"  # it may say the same in other words
+        details = texts_in(proposal.get("action"))
+        texts = [proposal["text"], str(proposal.get("reason", "")), *details]
+        return day in self._whole_days or is_distilled or any(map(is_forgotten, texts))
+
+
+class Erasure:
+    """What goes from a store that hears of these tombstones. Making it changes nothing."""
+
+    def __init__(self, store: Store, arrived: Tombstones) -> None:
+        self.store, self.tombstones = store, read_tombstones(store)
+        self.news = arrived.unknown_to(self.tombstones)
+        self.going: list[Happening] = []
+        self.days: set[str] = set()
+        self.edits: dict[str, tuple[DayEntry, DayEntry | None]] = {}  # the person's own, before and after
+        self.proposals = 0
+        self.changes: dict[str, bytes | None] = {}
+        self._whole_days = self.news.whole_days(store.settings.clock)
+        self._sieve = ProposalSieve(self.news, self._whole_days)
+        self.tombstones.merge(self.news)
+        if replace(self.news, zones=set(), emptied=set()).to_json():
+            for day in store.day_stamps(*SUFFIXES):
+                self._plan_day(read_record(store, day, self.tombstones))
+            self._plan_proposals()
+            self._remove_holders([period_path(period) for period in period_stamps(store)], self.news.holds_phrase)
+
+    def carry_out(self) -> None:
+        self.store.commit(self.changes | self.tombstones.changes())
+        remove_empty_media_folders(self.store)
+
+    def _plan_day(self, record: DayRecord) -> None:
+        day, planned = record.log.day, len(self.changes)
+        unsaid = unsay(record, self.news, self.store.settings.clock)
+        left = unsaid.left
+        self._sieve.add_day(day, unsaid)
+        self.going += unsaid.going
+        left.log.foreign = self._foreign_lines_left(record)
+        if left.log != record.log:
+            self.changes |= left.log.changes(record.log.in_progress) | unused_pictures(self.store, record.log, left.log)
+        if left.captions != record.captions:
+            self.changes |= caption_changes(self.store, day, left.captions)
+        if left.conversations != record.conversations:
+            self.changes |= conversation_changes(day, left.conversations)
+        self._plan_entry(record, unsaid)
+        self._remove_holders(list(chunk_deletions(self.store, day)), unsaid.is_forgotten)
+        if len(self.changes) > planned:
+            self.days.add(day)
+            self.changes |= chunk_deletions(self.store, day) | dict.fromkeys(map(period_path, periods_of(day)))
+            if left.log.is_empty and left.entry is None:
+                self.tombstones.emptied.add(day)
+
+    def _foreign_lines_left(self, record: DayRecord) -> dict[str, list[bytes]]:
+        if record.log.day in self._whole_days:
+            return {}
+        return {
+            folder: [line for line in lines if not is_in_bytes(line, self.news.holds_phrase)]
+            for folder, lines in record.log.foreign.items()
+        }
+
+    def _plan_entry(self, record: DayRecord, unsaid: Unsaid) -> None:
+        day, before, after = record.log.day, record.entry, unsaid.left.entry
+        names = entry_paths(day)
+        if before is None:  # if its files are there, they are broken, and can only go whole
+            held = [name for name in names if (self.store.root / name).is_file()]
+            if day in self._whole_days:
+                self.changes |= dict.fromkeys(held)
+            elif unsaid.lost_talk and names.level1 in held:
+                self.changes[names.level1] = None
+            self._remove_holders(held, unsaid.is_forgotten)
+            return
+        unknown = unknown_keys(self.store, day)
+        keep_unknown = not any(map(unsaid.is_forgotten, texts_in(unknown)))
+        if after == before and keep_unknown:
+            return
+        self.changes |= entry_changes(self.store, day, after, keep_unknown) if after else dict.fromkeys(names)
+        if edits := before.edits_alone():
+            self.edits[day] = edits, after.edits_alone() if after else None
+
+    def _remove_holders(self, names: list[str], is_forgotten: IsForgotten) -> None:
+        """A file in another encoding cannot be checked, so it stays, and `forget` names it."""
+        for name in names:
+            path = self.store.root / name
+            if path.is_file() and _is_text(path) and is_in_bytes(path.read_bytes(), is_forgotten):
+                self.changes[name] = None
+
+    def _plan_proposals(self) -> None:
+        """An ignored one keeps its id, and so stays ignored."""
+        proposals = pins.proposals(self.store)
+        for item in proposals.items:
+            if item["text"] and self._sieve.catches(item):
+                proposals.remove(item)
+                if item.get("status") == "ignored":
+                    proposals.add({"id": item["id"], "text": "", "reason": "", "status": "ignored"})
+                self.proposals += 1
+        if self.proposals:
+            self.changes |= proposals.changes()
+
+
+def _is_text(path: Path) -> bool:
+    try:
+        files.read_text(path)
+    except BadInput:
+        return False
+    return True
+
+
+def adopt_tombstones(store: Store, arrived: Tombstones) -> bool:
+    """Forget here what was forgotten elsewhere. Returns whether any of it was news."""
     with store.lock():
-        tombstones = read_tombstones(store)
-        before = tombstones.to_json()
-        tombstones.merge(arrived)
-        if tombstones.to_json() != before:
-            changes: dict[str, bytes | None] = {}
-            for day in store.day_stamps(*FOLDERS_WITH_HIDDEN):
-                changes |= erase_from_day(store, read_day(store, day), tombstones)
-            store.commit(tombstones.changes() | changes)
-            remove_empty_media_folders(store)
-
-
-def apply_retention(store: Store, spared: Collection[str]) -> None:
-    """Drop level 3 and the pictures of days older than `retentionDays`, once they have a summary. Notes stay."""
-    days = store.day_stamps(*FOLDERS) if store.settings.retention_days else {}
-    if not days:
-        return
-    # A clock that has jumped ahead must not empty the diary, so age counts from the newest day if that is earlier.
-    cutoff = min(store.today(), date.fromisoformat(max(days))) - timedelta(store.settings.retention_days)
-    with store.lock():
-        tombstones = read_tombstones(store)
-        summarised = store.day_stamps("l1").keys() & days
-        only_hidden = store.day_stamps(HIDDEN).keys() - days
-        old = [day for day in summarised | only_hidden if day < cutoff.isoformat() and day not in spared]
-        tombstones.expired |= set(old)
-        changes = tombstones.changes()
-        for day in old:
-            changes |= erase_from_day(store, read_day(store, day), tombstones)
-        store.commit(changes)
-        remove_empty_media_folders(store)
+        erasure = Erasure(store, arrived)
+        if is_news := bool(erasure.news.to_json()):
+            erasure.carry_out()
+    return is_news

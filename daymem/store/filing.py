@@ -14,12 +14,15 @@ from daymem.store.messages import (
     unused_pictures,
 )
 from daymem.store.state import DayState, editing_state
+from daymem.store.tombstones import remember_zone
 
 
 def file_by_date(store: Store) -> None:
     """Put every message where the zone and the clock say: seal ended days, and follow changed settings."""
     with editing_state(store) as state:
         if state.zone != str(store.settings.clock):
+            if state.zone and store.day_stamps():
+                remember_zone(store, state.zone.partition(" ")[0])
             for day in store.day_stamps(*FOLDERS_WITH_HIDDEN):
                 state.days.setdefault(day, DayState())  # a day that empties must count as once held
                 _move_to_zone(store, day)

@@ -1,9 +1,7 @@
-"""Format 1 to 2. A message's `project` was whichever folder the agent stood in; now that is resolved.
-
-A log that still exists is read again, which does the same. This reaches the talk whose log is gone.
-"""
+"""Format 1 to 2."""
 
 import json
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +14,7 @@ AGENTS = ("dsh", "claude-code", "codex")
 
 
 def settle_projects(root: Path) -> dict[str, bytes | None]:
+    """A message's `project` was whichever folder the agent stood in. This reaches the talk whose log is gone."""
     paths = sorted([*root.glob("l3/*.jsonl"), *root.glob("inbox/*.jsonl")], key=lambda path: path.name)
     first_folders: dict[str, str] = {}
     for path in paths:
@@ -46,3 +45,17 @@ def _lines(path: Path) -> Iterator[tuple[bytes, Message | None]]:
             message = Message.from_json(json.loads(line))
         is_unsettled = message and message.source in AGENTS and message.project and not message.folder
         yield line, message if is_unsettled else None
+
+
+def settle_tombstones(root: Path) -> dict[str, bytes | None]:
+    """A joined device had taken the writer's retention for its own, and a message dated ahead had drawn out `until`."""
+    path = root / "forgotten.json"
+    record = files.read_disposable(path)
+    before = files.compact_json(record)
+    if files.read_disposable(root / "store.json").get("joined") and (expired := record.pop("expired", None)):
+        record["inherited"] = [day for day in expired if (root / "l1" / f"{day}.json").exists()]
+    now = time.time()
+    with suppress(KeyError, TypeError):  # reading the file will say that it is damaged
+        for one in (*record.get("phrases", ()), *record.get("sessions", ())):
+            one["until"] = min(one["until"], now)
+    return {path.name: files.pretty_json(record)} if files.compact_json(record) != before else {}

@@ -14,13 +14,13 @@ Migration = Callable[[Path], FileChanges]
 FIRST_FORMAT = 1
 
 
-def _settle_projects(root: Path) -> FileChanges:
-    from daymem.store.format2 import settle_projects
+def _to_format_2(root: Path) -> FileChanges:
+    from daymem.store.format2 import settle_projects, settle_tombstones
 
-    return settle_projects(root)
+    return settle_projects(root) | settle_tombstones(root)
 
 
-MIGRATIONS: list[Migration] = [_settle_projects]  # in order: the first makes format 2
+MIGRATIONS: list[Migration] = [_to_format_2]  # in order: the first makes format 2
 
 
 def current_format() -> int:

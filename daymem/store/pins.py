@@ -35,6 +35,7 @@ class Proposal(Pin, total=False):
     status: Literal["pending", "accepted", "ignored"]
     kind: str  # read it through `kind_of`
     action: ProposalDetails
+    by: Literal["distiller"]  # if it was made from the whole of its day
 
 
 Item = TypeVar("Item", bound=Pin)
@@ -123,8 +124,10 @@ def add_pin(store: Store, pinned: Records[Pin], text: str, day: str) -> Pin:
     return pin
 
 
-def propose_pin(store: Store, text: str, reason: str, day: str) -> Proposal:
+def propose_pin(store: Store, text: str, reason: str, day: str, distilled: bool = False) -> Proposal:
     proposal = _new_proposal("pin", text, reason, day)
+    if distilled:
+        proposal["by"] = "distiller"
     with store.lock():
         if pins(store).with_text(proposal["text"]):
             proposal["status"] = "accepted"

@@ -60,6 +60,8 @@ class Spending:
 class State:
     zone: str = ""  # the clock that the messages are filed under
     watermark: str = ""  # the model has nothing left to do up to this day, within backfillDays
+    cutoff: str = ""  # of the last drop by retention,
+    retention_days: int = 0  # and the setting that it was made under
     blind: str = ""  # the model that turned out not to see pictures
     logs: dict[str, LogState] = field(default_factory=dict)  # by a hash of the path
     repositories: list[str] = field(default_factory=list)  # see `Projects`

@@ -2,35 +2,39 @@
 
 import hashlib
 import os
-import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from typing_extensions import TypedDict
 
 from daymem.core import files
+from daymem.core.conversations import Conversation
+from daymem.core.days import Clock
 from daymem.core.errors import BadInput
+from daymem.core.seen import as_seen, readings
 from daymem.core.shapes import Happening, Message
 from daymem.store.folder import Store
 
 FILE = "forgotten.json"
 
 
-def comparable(text: str) -> str:
-    """How `--match` reads text: in any letter case or width, with any white space."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
 def message_mark(one: Happening) -> str:
-    return files.digest(one.id, round(one.time.timestamp()))
+    return mark_of(one.id, one.time)
+
+
+def mark_of(identity: str, time: datetime) -> str:
+    return files.digest(identity, round(time.timestamp()))
 
 
 def title_mark(message: Message) -> str:
     return files.digest(message.session, message.title)
 
 
+@lru_cache(maxsize=2**16)  # most calls are for single characters, in every text
 def _salted(salt: str, text: str) -> str:
     return hashlib.blake2b(files.utf8(salt + text), digest_size=16).hexdigest()
 
@@ -41,6 +45,9 @@ class ForgottenSession(TypedDict):
 
 
 ForgottenSpan = TypedDict("ForgottenSpan", {"from": float, "until": float})
+
+
+ForgottenPart = TypedDict("ForgottenPart", {"hash": str, "from": float, "until": float})
 
 
 class ForgottenPhrase(TypedDict):
@@ -58,13 +65,42 @@ class Tombstones:
     messages: set[str] = field(default_factory=set)  # and actions
     titles: set[str] = field(default_factory=set)
     emptied: set[str] = field(default_factory=set)  # days that forgetting left with nothing
-    expired: set[str] = field(default_factory=set)  # days whose level 3 retention has dropped
     sessions: list[ForgottenSession] = field(default_factory=list)
     spans: list[ForgottenSpan] = field(default_factory=list)
     phrases: list[ForgottenPhrase] = field(default_factory=list)
+    # Where in which session something went, so that a summary of it is known in a store that has only the summary.
+    parts: list[ForgottenPart] = field(default_factory=list)
+    zones: set[str] = field(default_factory=set)  # in which times with no offset were read, and their ids made
+    # These two are one store's own, and reach no other.
+    expired: set[str] = field(default_factory=set)  # days whose level 3 this store's retention has dropped
+    inherited: set[str] = field(default_factory=set)  # days whose entry came from another store without its talk
+
+    @property
+    def outlived(self) -> set[str]:
+        """The days whose entry and conversations cannot be made again."""
+        return self.expired | self.inherited
+
+    def shared(self) -> "Tombstones":
+        """What other stores are told."""
+        return replace(self, expired=set(), inherited=set())
+
+    def unknown_to(self, other: "Tombstones") -> "Tombstones":
+        news = Tombstones()
+        for name, items in vars(self.shared()).items():
+            known = getattr(other, name)
+            setattr(news, name, items - known if isinstance(items, set) else [one for one in items if one not in known])
+        return news
+
+    def add_happenings(self, going: Iterable[Happening]) -> None:
+        times: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
+        for one in going:
+            self.messages.add(message_mark(one))
+            times[one.session, one.day].append(one.time.timestamp())
+        for (session, _), moments in times.items():
+            self.parts.append({"hash": files.digest(session), "from": min(moments), "until": max(moments)})
 
     def add_phrase(self, text: str, until: float) -> None:
-        phrase, salt = comparable(text), os.urandom(8).hex()
+        phrase, salt = as_seen(text), os.urandom(8).hex()
         hint = _salted(salt, phrase[0])[:2]
         self.phrases.append(
             ForgottenPhrase(salt=salt, hash=_salted(salt, phrase), hint=hint, length=len(phrase), until=until)
@@ -73,16 +109,28 @@ class Tombstones:
     def covers(self, message: Happening) -> bool:
         moment = message.moment
         return (
-            (message.day in self.expired and not message.is_note)
-            or (bool(self.messages) and message_mark(message) in self.messages)
+            (bool(self.messages) and message_mark(message) in self.messages)
             or (not message.is_note and any(span["from"] <= moment <= span["until"] for span in self.spans))
             or any(moment <= one["until"] and one["hash"] == files.digest(message.session) for one in self.sessions)
             or self.holds_phrase(message.text, moment)
         )
 
-    def covers_session(self, session: str, start: str) -> bool:
-        moment = datetime.fromisoformat(start).timestamp()
-        return any(moment <= one["until"] and one["hash"] == files.digest(session) for one in self.sessions)
+    def covers_conversation(self, conversation: Conversation) -> bool:
+        """Whether something that it was made from is forgotten."""
+        start, end = (datetime.fromisoformat(conversation[key]).timestamp() for key in ("start", "end"))
+        session = files.digest(conversation["session"])
+        stretches = [*self.spans, *(part for part in self.parts if part["hash"] == session)]
+        return any(one["from"] <= end and start <= one["until"] for one in stretches) or any(
+            start <= one["until"] and one["hash"] == session for one in self.sessions
+        )
+
+    def reaches_into(self, start: float, end: float) -> bool:
+        return any(one["from"] < end and start <= one["until"] for one in (*self.spans, *self.parts))
+
+    def whole_days(self, clock: Clock) -> set[str]:
+        """Those that were forgotten as days, perhaps under another clock."""
+        noons = (datetime.fromtimestamp(span["from"], clock.zone) + timedelta(hours=12) for span in self.spans)
+        return {clock.day_of(noon).isoformat() for noon in noons}
 
     def scrub(self, kept: Happening) -> None:
         """Clear the labels of a kept message or action that repeat something forgotten."""
@@ -104,19 +152,15 @@ class Tombstones:
 
     def holds_phrase(self, text: str, moment: float = 0) -> bool:
         phrases = [phrase for phrase in self.phrases if moment <= phrase["until"]]
-        text = comparable(text) if phrases else ""
+        text = readings(text) if phrases else ""
         return any(
             _salted(phrase["salt"], window) == phrase["hash"] for phrase in phrases for window in _windows(text, phrase)
         )
 
     def merge(self, other: "Tombstones") -> None:
-        self.messages |= other.messages
-        self.titles |= other.titles
-        self.emptied |= other.emptied
-        self.expired |= other.expired
-        self.sessions = self.sessions + [one for one in other.sessions if one not in self.sessions]
-        self.spans = self.spans + [one for one in other.spans if one not in self.spans]
-        self.phrases = self.phrases + [one for one in other.phrases if one not in self.phrases]
+        for name, items in vars(other.unknown_to(self)).items():
+            own = getattr(self, name)
+            setattr(self, name, own | items if isinstance(own, set) else own + items)
 
     def to_json(self) -> dict[str, object]:
         return {name: sorted(value) if isinstance(value, set) else value for name, value in vars(self).items() if value}
@@ -146,3 +190,10 @@ def _windows(text: str, phrase: ForgottenPhrase) -> Iterator[str]:
 
 def read_tombstones(store: Store) -> Tombstones:
     return Tombstones.from_json(files.read_json(store.root / FILE, {}), store.root / FILE)
+
+
+def remember_zone(store: Store, zone: str) -> None:
+    tombstones = read_tombstones(store)
+    if zone not in tombstones.zones:
+        tombstones.zones.add(zone)
+        store.commit(tombstones.changes())

@@ -3,18 +3,20 @@
 import json
 import os
 import re
-import time
+import socket
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 
 from daymem.core import files
 from daymem.core.changes import Change, SaveEntry, WriteJournal
+from daymem.core.conversations import accounts_for
 from daymem.core.errors import DaymemError
 from daymem.core.pictures import picture_id
+from daymem.core.private import Rule
 from daymem.core.shapes import Action, Happening, Json, Message
 from daymem.site import paths
+from daymem.site.builds import BuildCheck
 from daymem.site.day import UnmergedDay, publish_action, publish_message
 from daymem.site.folder import SiteFolder
 from daymem.site.formats import open_index
@@ -24,11 +26,14 @@ from daymem.site.writer import known_writer
 from daymem.store.erase import adopt_tombstones
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS_WITH_HIDDEN, DayLog, Line, read_day, stored_line
+from daymem.store.outbox import add_change, drop_change, keep_change, read_changes, sent_at, waiting_changes
+from daymem.store.private import PRIVATE_FILE, adopt_rules, read_rules
+from daymem.store.published import home_of, read_published
 from daymem.store.state import DayState, editing_state
-from daymem.store.tombstones import Tombstones
+from daymem.store.tombstones import Tombstones, read_tombstones
+from daymem.store.unsay import texts_in
 
 DAY_FILE = re.compile(r"(?:messages|actions|hidden)/(\d{4}-\d\d-\d\d)\.jsonl")
-CHANGE_FILE = re.compile(r"changes/(\d+-[0-9a-f]+)\.json")
 
 
 def own_folder(store: Store) -> Path:
@@ -36,51 +41,77 @@ def own_folder(store: Store) -> Path:
 
 
 def join(store: Store, site: Path) -> None:
+    """A copy of the writer's store becomes a store of its own."""
     clock = open_index(site).clock
     with store.lock():
-        if (writer := known_writer(site)) and writer.store == store.identity.id:
-            raise DaymemError(f"This store is the writer of {site}; it has no need to join.")
+        identity = store.identity._replace(joined=True)
+        if (writer := known_writer(site)) and writer.store == identity.id:
+            home = read_published(store).home
+            if home == home_of(store) or (not home and writer.host == socket.gethostname()):
+                raise DaymemError(f"This store is the writer of {site}; it has no need to join.")
+            identity = identity._replace(id=os.urandom(6).hex())
         store.configure(site_dir=str(site.absolute()))
         store.set_clock(clock)
-        store.identify(store.identity._replace(joined=True))
+        store.identify(identity)
 
 
 def follow_writer(store: Store) -> None:
-    """Take over the writer's clock, and forget what it has forgotten."""
+    """Take over the writer's clock and private rules, and forget what it has forgotten."""
     index = open_index(store.site)
     store.set_clock(index.clock)
+    adopt_rules(store, index.settings.get("private", ()))
     if news := index.read_sync_news():
         adopt_tombstones(store, Tombstones.from_json(news["forgotten"], store.site / paths.SYNC))
 
 
 def send(store: Store) -> int:
-    """Make this device's folder hold exactly what the writer has not merged. Returns how many messages that is."""
-    folder, merged = own_folder(store), merged_ids(store.site)
+    """Make this device's folder hold what the writer has not merged. Returns how many messages that is.
+
+    A message that the site lacks may have been forgotten. So a day is compared only with a file of the same build as
+    the tombstones; until there is one, what was sent of it stays as it is.
+    """
+    folder, index = own_folder(store), open_index(store.site)
+    check, news = BuildCheck(index), index.read_sync_news()
+    is_one_build = news is not None and check.index_fits() and check.file_fits(paths.SYNC)
+    merged, closed = (set(news["merged"]), set(news.get("closed", ()))) if news else (set(), set())
+    sent = {log.day: log for log in read_sent(folder)}
     wanted: set[str] = set()
     count = 0
     with editing_state(store) as state:
         for day, stamp in store.day_stamps(*FOLDERS_WITH_HIDDEN).items():
             known = state.days.setdefault(day, DayState())
             both_stamps = stamp + files.stamp(store.site / paths.day_file(day))
-            if known.merged == both_stamps:
+            if known.merged == both_stamps and day not in sent:
                 continue
-            waiting = _unmerged(store, day, merged)
-            if waiting.everything:
-                wanted |= _write_day(store, folder, waiting)
-                count += len(waiting.messages)
-            else:
+            can_compare = is_one_build and check.day_fits(day)
+            waiting = _unmerged(store, day, merged, day in closed)
+            count += len(waiting.messages)
+            if not can_compare:
+                waiting = _already_sent(store, sent.get(day, DayLog(day)))
+            elif not waiting.everything:
                 known.merged = both_stamps
+            wanted |= _write_day(store, folder, waiting)
     for name in files.stamp_tree(folder):
-        if _is_done_with(name, wanted, merged):
+        is_ours = DAY_FILE.fullmatch(name) or name.startswith("media/") or name.endswith(files.TEMPORARY_SUFFIX)
+        if is_ours and name not in wanted:
             files.remove(folder / name)
+    send_changes(store)
+    send_rules(store, index.settings.get("private", []))
     return count
 
 
-def _is_done_with(name: str, wanted: set[str], merged: set[str]) -> bool:
-    if change := CHANGE_FILE.fullmatch(name):
-        return change[1] in merged
-    is_ours = DAY_FILE.fullmatch(name) or name.startswith("media/") or name.endswith(files.TEMPORARY_SUFFIX)
-    return bool(is_ours) and name not in wanted
+def _already_sent(store: Store, sent: DayLog) -> DayLog:
+    """As far as the store still has it."""
+    ids = {one.id for one in sent.everything}
+    return read_day(store, sent.day).only(lambda one: one.id in ids)
+
+
+def send_rules(store: Store, published: list[Rule]) -> None:
+    path = own_folder(store) / PRIVATE_FILE
+    if unpublished := [rule for rule in read_rules(store).all if rule not in published]:
+        files.write(path, files.pretty_json(unpublished))
+    else:
+        files.remove(path)
 
 
 def merged_ids(site: Path) -> set[str]:
@@ -89,12 +120,16 @@ def merged_ids(site: Path) -> set[str]:
     return set(news["merged"]) if news else set()
 
 
-def _unmerged(store: Store, day: str, merged: set[str]) -> DayLog:
+def _unmerged(store: Store, day: str, merged: set[str], is_closed: bool) -> DayLog:
     """What the site lacks, has from an older reader, or shows though it is hidden here."""
     published = SiteFolder(store.site).read_day(day)
     readers = {one["id"]: one.get("reader", 1) for one in published["messages"]} if published else {}
     outcomes = {one["id"]: one["ok"] for one in published.get("actions", ())} if published else {}
     log = read_day(store, day).only(lambda one: one.id not in merged)
+    if is_closed and published:  # the writer keeps only a summary, so it needs only what that lacks
+        told = published.get("conversations", [])
+        log = log.only(lambda one: one.is_note or not accounts_for(told, one.session, one.time))
+        log.messages = log.talk
     log.messages = [one for one in log.messages if readers.get(one.id, 0) < one.reader]
     log.actions = [one for one in log.actions if one.id not in outcomes or (outcomes[one.id] and not one.ok)]
     log.hidden = [one for one in log.hidden if one.id in readers and readers[one.id] <= one.reader]
@@ -117,8 +152,34 @@ def _write_day(store: Store, folder: Path, log: DayLog) -> set[str]:
 
 def send_change(store: Store, change: Change) -> None:
     with store.lock():
-        name = f"{time.time_ns()}-{os.urandom(4).hex()}.json"
-        files.write(own_folder(store) / "changes" / name, files.pretty_json(asdict(change)), own_folder(store))
+        add_change(store, change)
+        if (store.site / paths.INDEX).exists():  # or the next run sends it
+            send_changes(store)
+
+
+def send_changes(store: Store) -> None:
+    """Each names the one before it, so that the writer applies them in order however they arrive."""
+    folder, merged, tombstones = own_folder(store) / "changes", merged_ids(store.site), read_tombstones(store)
+    sent = read_changes(folder)
+    for identity in sent.keys() - waiting_changes(store).keys():  # an older daymem kept no copy
+        keep_change(store, identity, {key: value for key, value in sent[identity].items() if key != "after"})
+    before = ""
+    for identity, record in waiting_changes(store).items():
+        if identity in merged or is_forgotten_change(identity, record, tombstones):
+            files.remove(folder / f"{identity}.json")
+            drop_change(store, identity)
+        else:
+            files.write(folder / f"{identity}.json", files.pretty_json(record | {"after": before}), own_folder(store))
+            before = identity
+
+
+def is_forgotten_change(identity: str, record: Json, tombstones: Tombstones) -> bool:
+    moment = sent_at(identity)
+    is_of_forgotten_day = any(span["from"] <= moment <= span["until"] for span in tombstones.spans)
+    texts = texts_in([value for key, value in record.items() if key not in ("kind", "after", "picture", "by")])
+    return (record.get("kind") == "pin" and is_of_forgotten_day) or any(
+        tombstones.holds_phrase(text, moment) for text in texts
+    )
 
 
 def read_sent(folder: Path) -> list[DayLog]:
@@ -145,17 +206,14 @@ def _whole_lines(path: Path, parse: Callable[[object], Line]) -> list[Line]:
     return found
 
 
-def read_changes(folder: Path, merged: set[str]) -> dict[str, Json]:
-    """By id, oldest first."""
-    matches = filter(None, map(CHANGE_FILE.fullmatch, files.stamp_tree(folder / "changes", "changes/")))
-    changes = {match[1]: files.read_disposable(folder / match[0]) for match in matches if match[1] not in merged}
-    return {identity: change for identity, change in changes.items() if change}
-
-
 def unmerged_notes(store: Store) -> list[SaveEntry | WriteJournal]:
     """This device's waiting changes to the dictionary. It wrote them itself, so a tool need not wait for pydantic."""
     notes: list[SaveEntry | WriteJournal] = []
-    for record in read_changes(own_folder(store), merged_ids(store.site)).values():
+    merged = merged_ids(store.site)
+    for identity, record in sorted((read_changes(own_folder(store) / "changes") | waiting_changes(store)).items()):
+        record.pop("after", None)
+        if identity in merged:
+            continue
         with suppress(TypeError):
             if record.get("kind") == "entry":
                 notes.append(SaveEntry(**record))

@@ -4,13 +4,14 @@ import hashlib
 import re
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from daymem.core import files
 from daymem.core.changes import Change
 from daymem.core.errors import BadInput, DaymemError, describe, log
-from daymem.core.shapes import Happening, Message
+from daymem.core.shapes import Happening, Json, Message
 from daymem.ingest.intake import Intake, is_excluded
 from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import read_picture
@@ -19,9 +20,11 @@ from daymem.site import paths
 from daymem.store.arrivals import Arrival
 from daymem.store.folder import Store
 from daymem.store.merged import read_merged, remember_merged
+from daymem.store.outbox import drop_change, read_changes, waiting_changes
+from daymem.store.private import PRIVATE_FILE, adopt_rules
 from daymem.store.tombstones import read_tombstones
 from daymem.sync.checking import CHANGE, checked
-from daymem.sync.device import read_changes, read_sent
+from daymem.sync.device import is_forgotten_change, read_sent
 
 
 def device_folders(site: Path) -> list[Path]:
@@ -38,11 +41,21 @@ def merge_devices(store: Store, apply: Callable[[Change], None]) -> int:
     with store.lock():
         intake = Intake(store)
         for folder in device_folders(store.site):
+            _merge_rules(store, folder)
             complete = _merge_days(store, folder, intake)
-            _merge_changes(store, folder, complete, apply)
+            _apply_changes(store, _changes_in_order(store, folder, complete), apply)
             if folder.name == store.identity.id and complete:  # left from before this store took over
                 shutil.rmtree(folder, ignore_errors=True)
+        _apply_changes(store, waiting_changes(store), apply)  # so are these
+        for identity in waiting_changes(store).keys() & read_merged(store):
+            drop_change(store, identity)
         return intake.added
+
+
+def _merge_rules(store: Store, folder: Path) -> None:
+    with suppress(BadInput):  # it has only half arrived
+        if isinstance(rules := files.read_json(folder / PRIVATE_FILE), list):
+            adopt_rules(store, rules)
 
 
 def _merge_days(store: Store, folder: Path, intake: Intake) -> bool:
@@ -56,7 +69,7 @@ def _merge_days(store: Store, folder: Path, intake: Intake) -> bool:
             if is_excluded(one, store.settings.exclude):
                 refused.add(one.id)
             elif all(_has_arrived(media / picture.name) for picture in pictures):
-                intake.admit(Arrival(one, copy=True), pictures, Reporter(folder), sent.day)
+                intake.admit(Arrival(one, copy=True, from_store=True), pictures, Reporter(folder), sent.day)
             else:
                 complete = False
         for message in sent.hidden:
@@ -73,17 +86,28 @@ def _has_arrived(picture: Path) -> bool:
         return False
 
 
-def _merge_changes(store: Store, folder: Path, complete: bool, apply: Callable[[Change], None]) -> None:
-    tombstones = read_tombstones(store)
-    for identity, record in read_changes(folder, read_merged(store)).items():
-        if record.get("kind") == "caption" and not complete:
+def _changes_in_order(store: Store, folder: Path, complete: bool) -> dict[str, Json]:
+    """Up to the first whose forerunner has not arrived. A caption waits for the pictures."""
+    known, changes = read_merged(store) | {""}, {}
+    for identity, record in read_changes(folder / "changes").items():
+        if identity not in known and str(record.get("after", "")) not in known:
+            break
+        known.add(identity)
+        if complete or record.get("kind") != "caption":
+            changes[identity] = record
+    return changes
+
+
+def _apply_changes(store: Store, changes: dict[str, Json], apply: Callable[[Change], None]) -> None:
+    tombstones, merged = read_tombstones(store), read_merged(store)
+    for identity, record in changes.items():
+        if identity in merged:
             continue
-        sent_at = int(identity.partition("-")[0]) / 1e9  # the id starts with the time in nanoseconds
         try:
-            if not tombstones.holds_phrase(files.compact_json(record), sent_at):
+            if not is_forgotten_change(identity, record, tombstones):
                 apply(checked(CHANGE, record))
         except (DaymemError, ValueError) as error:
-            # It stays in the device's folder, so nothing is lost: a space that it needs may yet be confirmed.
-            log.warning("%s: the change %s is not merged: %s", folder, identity, describe(error))
+            # It stays with the device, so nothing is lost: a space that it needs may yet be confirmed.
+            log.warning("The change %s from another device is not merged: %s", identity, describe(error))
         else:
             remember_merged(store, {identity})

@@ -4,8 +4,10 @@ from collections import Counter
 from typing import NamedTuple
 
 from daymem.core.conversations import Commit, Conversation, Gist
+from daymem.core.private import session_key
 from daymem.core.project_names import project_name
 from daymem.core.shapes import Action, DayEntry, Message
+from daymem.core.text import is_chinese
 from daymem.distill.offline.chat import describe_chats
 from daymem.distill.offline.day import entry_of_work
 from daymem.distill.offline.work import describe_work
@@ -34,6 +36,23 @@ def distill_offline(talk: list[Message], actions: list[Action], renamings: tuple
     work = [one for one in conversations if one["session"] in working]
     others = [one for one in conversations if one["session"] not in working]
     return Distilled(entry_of_work(work, others, chats.entry if chats else None, renamings), conversations)
+
+
+def distill_around(
+    private: set[str], talk: list[Message], actions: list[Action], renamings: tuple[str, ...]
+) -> Distilled:
+    """Private sessions get their conversations, and have no part in the entry."""
+
+    def distilled(is_private: bool) -> Distilled | None:
+        said = [one for one in talk if (one.session in private) == is_private]
+        done = [one for one in actions if (one.session in private) == is_private]
+        return distill_offline(said, done, renamings) if said or done else None
+
+    shown, hidden = distilled(is_private=False), distilled(is_private=True)
+    entry = shown.entry if shown else DayEntry("私密对话" if hidden and is_chinese(hidden.entry.title) else "Private")
+    entry.without = frozenset(map(session_key, private))
+    conversations = {one["session"]: one for part in filter(None, (shown, hidden)) for one in part.conversations}
+    return Distilled(entry, [conversations[part.session] for part in split_day(talk, actions)])
 
 
 def _conversation(part: Part, gist: Gist, message: str = "") -> Conversation:

@@ -49,4 +49,6 @@ def _read_row(log: Log, number: int, row: Json) -> Said | None:
     images = [row["images"]] if isinstance(row.get("images"), str) else row.get("images", [])
     pictures = [Picture(name, partial(read_picture, log.path.parent / name.replace("\\", "/"))) for name in images]
     time = read_time(row["time"], log.zone)
-    return Said(str(number), time, session, ROLES[role], str(text), key, session, title, project, speaker, pictures)
+    said = Said(str(number), time, session, ROLES[role], str(text), key, session, title, project, speaker, pictures)
+    said.floating = time.tzinfo is log.zone
+    return said

@@ -1,0 +1,44 @@
+"""`outbox/`: a joined device's changes, kept until the writer has merged them. The site has only a copy."""
+
+import os
+import re
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from daymem.core import files
+from daymem.core.changes import Change
+from daymem.core.shapes import Json
+from daymem.store.folder import Store
+
+CHANGE_FILE = re.compile(r"(\d+-[0-9a-f]+)\.json")
+
+
+def sent_at(identity: str) -> float:
+    """A change's id starts with its time in nanoseconds."""
+    return int(identity.partition("-")[0]) / 1e9
+
+
+def read_changes(folder: Path) -> dict[str, Json]:
+    """By id, oldest first. One that has only half arrived is passed over."""
+    matches = filter(None, (CHANGE_FILE.fullmatch(item.name) for item in files.list_folder(folder)))
+    changes = {match[1]: files.read_disposable(folder / match[0]) for match in matches}
+    return {identity: change for identity, change in changes.items() if change}
+
+
+def waiting_changes(store: Store) -> dict[str, Json]:
+    return read_changes(store.root / "outbox")
+
+
+def keep_change(store: Store, identity: str, record: Json) -> None:
+    store.write(f"outbox/{identity}.json", files.pretty_json(record))
+
+
+def add_change(store: Store, change: Change) -> None:
+    """After all that wait, even if the clock was set back."""
+    latest = max((int(identity.partition("-")[0]) for identity in waiting_changes(store)), default=0)
+    keep_change(store, f"{max(time.time_ns(), latest + 1)}-{os.urandom(4).hex()}", asdict(change))
+
+
+def drop_change(store: Store, identity: str) -> None:
+    files.remove(store.root / "outbox" / f"{identity}.json")

@@ -1,0 +1,77 @@
+"""Drops level 3 and the pictures of old days, once they have a summary. It is one store's choice, and never travels."""
+
+from collections.abc import Collection
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from daymem.store.erase import chunk_deletions
+from daymem.store.folder import HIDDEN, Store
+from daymem.store.messages import FOLDERS, MESSAGE_FOLDERS, read_day, remove_empty_media_folders, unused_pictures
+from daymem.store.state import editing_state, load_state
+from daymem.store.tombstones import read_tombstones
+
+# A drop is small if it has at most this share or this number of the messages, from at most this many days.
+SMALL_SHARE, SMALL_MESSAGES, SMALL_DAYS = 0.25, 4, 31
+USUAL_STEP = 14  # days by which the cutoff may move between two runs, as it does over a holiday
+
+
+class Drop(NamedTuple):
+    cutoff: str = ""  # the first day that stays
+    days: tuple[str, ...] = ()
+    messages: int = 0
+    pictures: int = 0
+    needs_confirming: bool = False
+
+    def __str__(self) -> str:
+        counts = f"{self.messages:,} message(s) and {self.pictures:,} picture(s)"
+        return f"{counts} of {len(self.days):,} day(s), {self.days[0]} to {self.days[-1]}"
+
+
+def plan_drop(store: Store, spared: Collection[str] = ()) -> Drop:
+    held = store.day_stamps(*FOLDERS) if store.settings.retention_days and not store.joined else {}
+    if not held:
+        return Drop()
+    # A clock that has jumped ahead must not empty the diary, so age counts from the newest day if that is earlier.
+    cutoff = str(min(store.today(), date.fromisoformat(max(held))) - timedelta(store.settings.retention_days))
+    old = {day for day in (*held, *store.day_stamps(HIDDEN)) if day < cutoff and day not in spared}
+    days, messages, pictures, summarised = [], 0, 0, store.day_stamps("l1")
+    for day in sorted(old):
+        log = read_day(store, day)
+        if (day in summarised or log.is_empty) and any(not one.is_note for one in log.everything):
+            days.append(day)
+            messages += sum(not message.is_note for message in log.messages)
+            pictures += len({name for message in log.messages if not message.is_note for name in message.images})
+    drop = Drop(cutoff, tuple(days), messages, pictures)
+    return drop._replace(needs_confirming=not _is_routine(store, cutoff) and not _is_small(store, drop))
+
+
+def _is_routine(store: Store, cutoff: str) -> bool:
+    """The setting has been in force, and only time has moved on."""
+    state = load_state(store)
+    if not state.cutoff or store.settings.retention_days < state.retention_days:
+        return False
+    return (date.fromisoformat(cutoff) - date.fromisoformat(state.cutoff)).days <= USUAL_STEP
+
+
+def _is_small(store: Store, drop: Drop) -> bool:
+    if len(drop.days) > SMALL_DAYS:
+        return False
+    if drop.messages <= SMALL_MESSAGES:
+        return True
+    total = sum(len(read_day(store, day).messages) for day in store.day_stamps(*MESSAGE_FOLDERS))
+    return drop.messages <= SMALL_SHARE * total
+
+
+def apply_drop(store: Store, drop: Drop) -> None:
+    """Notes stay."""
+    with editing_state(store) as state:
+        tombstones = read_tombstones(store)
+        changes: dict[str, bytes | None] = {}
+        for day in drop.days:
+            log = read_day(store, day)
+            kept = log.only(lambda one: one.is_note)
+            changes |= kept.changes(log.in_progress) | unused_pictures(store, log, kept) | chunk_deletions(store, day)
+            tombstones.expired.add(day)
+        store.commit(changes | tombstones.changes())
+        remove_empty_media_folders(store)
+        state.cutoff, state.retention_days = drop.cutoff, store.settings.retention_days

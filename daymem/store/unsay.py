@@ -1,0 +1,168 @@
+"""The one rule for what is left of a day when something is forgotten. It reads and writes no file.
+
+`forget` applies it to this store. So does a tombstone that arrives from another, and a day that arrives from a store
+which has not heard of one of ours.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import NamedTuple, cast
+
+from daymem.core.conversations import Conversation, gist_texts
+from daymem.core.days import Clock
+from daymem.core.pictures import picture_id
+from daymem.core.private import session_key
+from daymem.core.seen import Echoes, as_seen
+from daymem.core.shapes import Caption, DayEntry, Event, Happening
+from daymem.store.messages import DayLog, messages_digest
+from daymem.store.tombstones import Tombstones
+
+DAY = 24 * 3600  # seconds
+FARTHEST_MOVE = 2 * DAY  # that a change of the clock gives a message
+SENTENCE_END = re.compile(r"(?<=[。！？\n])|(?<=[.!?] )")
+WORDED = ("title", "outcome", "done", "decided", "open", "settled", "edits", "commits", "project", "branch")
+
+IsForgotten = Callable[[str], bool]
+
+
+@dataclass
+class DayRecord:
+    """All that a store or a site holds of a day."""
+
+    log: DayLog
+    entry: DayEntry | None = None
+    conversations: list[Conversation] = field(default_factory=list)
+    captions: dict[str, Caption] = field(default_factory=dict)
+    outlived: bool = False  # its entry and conversations tell of talk that is no longer there
+
+    @property
+    def is_last_copy(self) -> bool:
+        return self.outlived or self.log.is_empty
+
+
+class Unsaid(NamedTuple):
+    left: DayRecord
+    going: list[Happening]
+    is_forgotten: IsForgotten  # for other texts from that day
+    lost_talk: bool  # and so anything that a model wrote of the day may tell of it in other words
+
+
+def unsay(record: DayRecord, news: Tombstones, clock: Clock) -> Unsaid:
+    """`news` are the tombstones that the day's holder has not heard of."""
+    log, start = record.log, clock.start_of(date.fromisoformat(record.log.day)).timestamp()
+    going = [one for one in log.everything if news.covers(one)]
+    gone = {one.id for one in going}
+    kept = log.only(lambda one: one.id not in gone)
+    for one in kept.everything:
+        news.scrub(one)
+    told = [one for one in record.conversations if news.covers_conversation(one)]
+    going_texts = [one.text for one in going] + [text for one in told if record.outlived for text in gist_texts(one)]
+    echoes = Echoes(going_texts, (one.text for one in kept.everything))
+
+    def is_forgotten(text: str) -> bool:
+        return news.holds_phrase(text, 0 if going else start) or text in echoes
+
+    pictures = {picture_id(name) for message in kept.messages + kept.hidden for name in message.images}
+    departed = {picture_id(name) for message in log.messages + log.hidden for name in message.images} - pictures
+    captions = {key: one for key, one in record.captions.items() if key not in departed and not is_forgotten(one.text)}
+    left = replace(record, log=kept, captions=captions)
+    lost_talk = bool(going or (told and record.is_last_copy)) or _may_tell_of(record, news, start)
+    if kept.is_empty and log.day in news.whole_days(clock):
+        return Unsaid(replace(left, entry=None, conversations=[], captions={}), going, is_forgotten, lost_talk=True)
+    if lost_talk or kept != log or any(map(is_forgotten, _written_texts(record))):
+        _unsay_what_was_written(left, told, lost_talk, is_forgotten, can_be_remade=not record.is_last_copy)
+    return Unsaid(left, going, is_forgotten, lost_talk)
+
+
+def _may_tell_of(record: DayRecord, news: Tombstones, start: float) -> bool:
+    """For an entry that cannot show what it was made from: its talk has gone, or has moved with the clock."""
+    if record.entry is None:
+        return False
+    if record.outlived:
+        return not record.conversations and (record.log.day in news.emptied or news.reaches_into(start, start + DAY))
+    is_stale = record.log.is_empty or is_stale_for(record.entry, record.log)
+    return is_stale and news.reaches_into(start - FARTHEST_MOVE, start + DAY + FARTHEST_MOVE)
+
+
+def is_stale_for(entry: DayEntry, log: DayLog) -> bool:
+    """Whether a model wrote it from other talk than the day has now."""
+    if entry.by != "model":
+        return False
+    shown = [one for one in log.talk if not entry.without or session_key(one.session) not in entry.without]
+    return entry.digest != messages_digest(shown)
+
+
+def _unsay_what_was_written(
+    day: DayRecord, told: list[Conversation], lost_talk: bool, is_forgotten: IsForgotten, can_be_remade: bool
+) -> None:
+    """What the person wrote loses only the sentences that repeat something forgotten."""
+    entry = _entry_without(day.entry, is_forgotten) if day.entry else None
+    edits = entry.edits_alone() if entry else None
+    conversations = [_conversation_without(one, is_forgotten) for one in day.conversations if one not in told]
+    if can_be_remade or (lost_talk and not conversations):
+        day.entry, day.conversations = edits, []
+    elif lost_talk:
+        day.entry, day.conversations = _entry_of(conversations).with_edits_of(edits), conversations
+    else:
+        day.entry, day.conversations = entry, conversations
+
+
+def _written_texts(record: DayRecord) -> Iterator[str]:
+    yield from entry_texts(record.entry)
+    for conversation in record.conversations:
+        yield from texts_in([value for key, value in conversation.items() if key in WORDED])
+
+
+def entry_texts(entry: DayEntry | None) -> list[str]:
+    if entry is None:
+        return []
+    events = [event.text for event in entry.events]
+    return [entry.title, entry.summary, *events, *entry.keywords, *entry.entities, *entry.aliases]
+
+
+def texts_in(value: object) -> Iterator[str]:
+    """Every key and value of some JSON."""
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        for item in value:
+            yield from texts_in(item)
+    elif isinstance(value, str):
+        yield value
+
+
+def _entry_without(entry: DayEntry, is_forgotten: IsForgotten) -> DayEntry:
+    going = [as_seen(text) for text in entry_texts(entry) if is_forgotten(text)]
+    summary = "".join(sentence for sentence in SENTENCE_END.split(entry.summary) if not is_forgotten(sentence))
+    kept = replace(entry, summary="" if is_forgotten(summary) else summary.strip())
+    kept.title = "" if is_forgotten(entry.title) else entry.title
+    kept.events = [event for event in entry.events if not is_forgotten(event.text)]
+    staying = as_seen("\0".join([kept.title, kept.summary, *(event.text for event in kept.events)]))
+
+    def words_left(words: list[str]) -> list[str]:
+        """A keyword may be a part of the phrase, so it goes with the last sentence that had it."""
+        orphans = [one for one in words if as_seen(one) not in staying and any(as_seen(one) in text for text in going)]
+        return [word for word in words if word not in orphans and not is_forgotten(word)]
+
+    kept.keywords, kept.entities, kept.aliases = map(words_left, (entry.keywords, entry.entities, entry.aliases))
+    return kept
+
+
+def _conversation_without(conversation: Conversation, is_forgotten: IsForgotten) -> Conversation:
+    def scrubbed(value: object) -> object:
+        if isinstance(value, list):
+            return [item for item in value if not any(map(is_forgotten, texts_in(item)))]
+        if isinstance(value, dict):
+            return {key: count for key, count in value.items() if not is_forgotten(key)}
+        return "" if is_forgotten(str(value)) else value
+
+    return cast(Conversation, {key: scrubbed(one) if key in WORDED else one for key, one in conversation.items()})
+
+
+def _entry_of(conversations: list[Conversation]) -> DayEntry:
+    """For a day that has nothing else left."""
+    outcomes = [one["outcome"] for one in conversations if one["outcome"]]
+    title = max(conversations, key=lambda one: one["weight"])["title"]
+    return DayEntry(title, "\n\n".join(outcomes), [Event(text) for text in outcomes])

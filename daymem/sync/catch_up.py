@@ -1,0 +1,115 @@
+"""A site can be ahead of its own store: the store was restored from a backup, or a copy of it has built there.
+
+So a build overwrites no file that it did not leave as it is, without first taking in what that holds.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from daymem.core import files
+from daymem.core.errors import BadInput, DaymemError, log
+from daymem.core.shapes import DayEntry
+from daymem.publish.ledger import last_stamps
+from daymem.site import paths
+from daymem.site.builds import BuildCheck
+from daymem.site.folder import SiteFolder
+from daymem.site.formats import open_index
+from daymem.site.writer import known_writer
+from daymem.store import pins
+from daymem.store.captions import read_captions
+from daymem.store.entries import read_entry
+from daymem.store.folder import Store
+from daymem.store.periods import read_periods
+from daymem.store.published import Published, home_of, read_published
+from daymem.sync.adopt import adoption_of_site, site_record
+
+WATCHED = (paths.INDEX, paths.SYNC, paths.DICTIONARY, paths.PROJECTS)
+
+
+def is_own_site(store: Store, site: Path) -> bool:
+    writer = known_writer(site)
+    return writer is not None and writer.store == store.identity.id
+
+
+def catch_up(store: Store, site: Path) -> bool:
+    """Returns whether the site had changed behind the store's back. The caller holds the lock."""
+    changed = _changed_files(store, site) if is_own_site(store, site) else []
+    if not changed:
+        return False
+    folder, published, index = SiteFolder(site), read_published(store), None
+    with suppress(DaymemError):  # a damaged index is what a build mends
+        index = open_index(site)
+    is_one_build = index is not None and not BuildCheck(index).misfits()
+    adoption = adoption_of_site(store, folder, index.settings.get("private", []) if index else [], heard=is_one_build)
+    for day in sorted(paths.days_among(changed)):
+        if record := site_record(folder, day):
+            record.entry = record.entry and _without_published_edits(day, record.entry, published)
+            record.captions = {key: one for key, one in record.captions.items() if not published.has(one.text)}
+            adoption.take_day(record, prefer_theirs=_has_only_published_edits(store, day, published))
+    if is_one_build and (work := folder.read_work()):
+        adoption.take_periods({name: text for name, text in work["periods"].items() if not published.has(text)})
+    if published.home:  # or nothing tells what the person has since unpinned or deleted
+        for pin in index.settings["pins"] if index else ():
+            if not published.has(pin["text"]):
+                adoption.offer_pin(pin["text"], pin["date"], "Pinned in the site, and not in this store.")
+        if copy := folder.read_dictionary():
+            news = {path: text for path, text in copy["files"].items() if not published.has(text)}
+            adoption.take_dictionary(news, trusted=False)
+    if adoption.intake.added or adoption.heard_news:
+        log.warning(
+            "%s was ahead of this store, which has now taken in %d message(s) and what was forgotten. If this store is "
+            'a copy and the original still runs, use `daymem join "%s"` here.',
+            *(site, adoption.intake.added, site),
+        )
+    return True
+
+
+def _changed_files(store: Store, site: Path) -> list[str]:
+    stamps = {name: files.stamp(site / name) for name in WATCHED}
+    listed = files.list_folder(site / "data")
+    stamps |= {f"data/{item.name}": files.stamp(item) for item in listed if item.name.endswith(".json")}
+    written = last_stamps(store, site)
+    return [name for name, stamp in stamps.items() if stamp and stamp != written.get(name)]
+
+
+def _edits(day: str, entry: DayEntry) -> dict[str, object]:
+    """Without the messages that events cite, which a site leaves out once they are gone."""
+    fields = vars(entry) | {"events": [event.text for event in entry.events]}
+    return {name: (day, name, fields[name]) for name in entry.frozen}
+
+
+def _without_published_edits(day: str, entry: DayEntry, published: Published) -> DayEntry | None:
+    """An edit that this store once published is older than whatever it has now."""
+    news = tuple(name for name, edit in _edits(day, entry).items() if not published.has(edit))
+    return entry if news == entry.frozen else replace(entry, by="offline", edited=news).edits_alone()
+
+
+def _has_only_published_edits(store: Store, day: str, published: Published) -> bool:
+    with suppress(BadInput):
+        entry = read_entry(store, day)
+        return entry is None or all(map(published.has, _edits(day, entry).values()))
+    return False
+
+
+def remember_published(store: Store, site: Path, written: Collection[str]) -> None:
+    """After a build that changed these files."""
+    published = read_published(store)
+    published.home = published.home or home_of(store)
+    published.sites = list(dict.fromkeys([*published.sites, str(site)]))
+    published.add(_own_words(store, site, written))
+    published.save(store)
+
+
+def _own_words(store: Store, site: Path, written: Collection[str]) -> Iterator[object]:
+    for day in paths.days_among(written):
+        with suppress(BadInput):
+            yield from (caption.text for caption in read_captions(store, day).values())
+            if entry := read_entry(store, day):
+                yield from _edits(day, entry).values()
+    with suppress(BadInput):
+        yield from (pin["text"] for pin in pins.pins(store).items)
+    yield from read_periods(store).values()
+    if paths.DICTIONARY in written and (copy := SiteFolder(site).read_dictionary()):
+        yield from copy["files"].values()
