@@ -9,6 +9,7 @@ import click
 
 from daymem.cli.terminal import DAY, counted, json_option, say, say_all, say_json
 from daymem.core.errors import DaymemError
+from daymem.core.private import RULE_KINDS
 from daymem.search.when import read_one_day
 from daymem.store.folder import Store
 

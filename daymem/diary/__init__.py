@@ -15,7 +15,7 @@ from daymem.diary.searching import days_between, make_scope, search_site
 from daymem.search.query import LONGEST_QUERY
 from daymem.search.shapes import SearchedNote
 from daymem.site.formats import open_index
-from daymem.site.index import SiteIndex, Unmerged
+from daymem.site.index import SiteIndex
 
 __all__ = ["Day", "Diary", "Hit", "Note", "Results"]
 

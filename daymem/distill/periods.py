@@ -10,9 +10,9 @@ from daymem.distill.answer import BadAnswer, find_object
 from daymem.distill.caller import Caller
 from daymem.distill.model import CallFailed, TooLong
 from daymem.distill.progress import may_see
-from daymem.site.conversations import still_open
+from daymem.site.conversations import still_open, with_date
 from daymem.site.report import ProjectReport, make_report
-from daymem.site.shapes import DatedConversation, Work
+from daymem.site.shapes import Work
 from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
 from daymem.store.periods import period_changes
@@ -53,11 +53,7 @@ def _report_lines(store: Store, period: str) -> list[str]:
     """As many of the weightiest as fit one request."""
     first, last = period_range(period)
     settings = store.settings
-    every: list[DatedConversation] = [
-        {**one, "date": day, "url": ""}
-        for day in store.day_stamps("conversations")
-        for one in read_conversations(store, day)
-    ]
+    every = [with_date(one, day) for day in store.day_stamps("conversations") for one in read_conversations(store, day)]
     shown = [one for one in every if first <= one["date"] <= last and may_see(one["source"], settings)]
     rules = read_rules(store)
     shown = [one for one in shown if not rules.covers(one["session"], one["project"], one["source"])]

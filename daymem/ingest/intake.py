@@ -19,7 +19,7 @@ from daymem.store.cleaning import clean_texts
 from daymem.store.folder import Store
 from daymem.store.messages import read_day
 from daymem.store.state import State
-from daymem.store.tombstones import read_tombstones
+from daymem.store.tombstones import message_mark, read_tombstones
 
 BUFFER_SIZE = 16 * 2**20  # characters held before the days are written
 LINE_OVERHEAD = 300
@@ -39,6 +39,7 @@ class Intake:
         self._same_talk: dict[tuple[str, str], str] = {}  # by day and digest: the digest after a better reading
         self._clock = store.settings.clock
         self._waiting: defaultdict[str, Arrivals] = defaultdict(Arrivals)
+        self._refused: set[str] = set()  # marks of forgotten messages that a log has offered
         self._size = 0
 
     def admit(self, arrival: Arrival, pictures: Sequence[Picture], reporter: Reporter, where: str) -> None:
@@ -47,7 +48,11 @@ class Intake:
             return
         self._tidy(one)
         is_closed = one.day in self.tombstones.expired and not arrival.from_store and not one.is_note
-        if is_closed or self.tombstones.covers(one):
+        if is_closed:
+            return
+        if self.tombstones.covers(one):
+            if isinstance(one, Message) and not arrival.from_store:
+                self._refused.add(message_mark(one))
             return
         self.tombstones.scrub(one)
         _cut_to_length(one)  # last, since half a secret or half a forgotten phrase would not be recognised
@@ -93,6 +98,15 @@ class Intake:
                 self._same_talk[day, merged.same_talk[0]] = merged.same_talk[1]
         self._waiting.clear()
         self._size = 0
+        self._mark_refused()
+
+    def _mark_refused(self) -> None:
+        """Read in another zone, a time with no offset could slip out of the stretch that was forgotten."""
+        if self._refused - self.tombstones.messages:
+            self.tombstones.messages |= self._refused
+            stored = read_tombstones(self.store)
+            stored.messages |= self._refused
+            self.store.commit(stored.changes())
 
     def _would_revive(self, day: str, arrivals: Arrivals) -> bool:
         """A day whose every message was forgotten does not come back as its actions."""

@@ -36,7 +36,6 @@ class Memory(ABC):
         whole = open_index(self.site, unmerged)
         return whole if self._for_person else CurtainedIndex(whole, self._own_rules)
 
-
     @abstractmethod
     def change(self, change: Change) -> str:
         """Carry out a change, or see that it is. Returns what to tell the caller."""

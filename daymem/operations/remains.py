@@ -19,8 +19,9 @@ NOT_LOOKED_AT = re.compile(
     r"|(store|state|forgotten|merged|published|pinned)\.json"
 )
 # Their values are daymem's own, and a short phrase would match them by chance.
-OWN_KEYS = frozenset(
-    ["id", "time", "date", "start", "end", "session", "role", "source", "kind", "by", "restBy", "captionBy", "digest", "message", "messages", "images", "path", "thumb", "status", "daymem", "edited", "withheld", "private", "after"]
+OWN_KEY = re.compile(
+    "id|time|date|start|end|session|role|source|kind|by|restBy|captionBy|digest|messages?|images|path|thumb|status"
+    "|daymem|edited|withheld|private|after"
 )
 PICTURE = re.compile(r".*\.(png|jpe?g|gif|webp|bmp|tiff?|avif|heic)", re.IGNORECASE)
 
@@ -84,7 +85,7 @@ def _words_in(text: str) -> Iterator[str]:
 
 def _values(value: object) -> Iterator[str]:
     if isinstance(value, dict):
-        value = [item for key, item in value.items() if key not in OWN_KEYS or _has_objects(item)]
+        value = [item for key, item in value.items() if not OWN_KEY.fullmatch(key) or _has_objects(item)]
     if isinstance(value, list):
         for item in value:
             yield from _values(item)

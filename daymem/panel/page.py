@@ -12,6 +12,7 @@ import click
 from daymem.core import files
 from daymem.core.days import month_of, parse_day
 from daymem.core.errors import DaymemError, describe
+from daymem.core.private import RULE_KINDS
 from daymem.dictionary.shelf import CORE, collation, core_path, entry_path
 from daymem.distill.model import Complete
 from daymem.distill.progress import DayStatus, day_status

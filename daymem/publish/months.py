@@ -4,7 +4,7 @@ import io
 from functools import cache
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from daymem.core import files
 from daymem.core.days import month_of
@@ -131,7 +131,8 @@ def publish_month(job: MonthJob) -> MonthDone:
 
 def publish_index(site: Path, months: Months, settings: SiteSettings, time_decay: float, ledger: Ledger) -> None:
     newest, *earlier = sorted(months.keys, reverse=True) or [""]
-    head: SiteHead = {"files": [paths.month_index(month) for month in earlier], "site": settings, **load_tables()}
+    earlier_files = [paths.month_index(month) for month in earlier]
+    head = cast(SiteHead, {"files": earlier_files, "site": settings, **load_tables()})
     head["weights"] = {**head["weights"], "timeDecay": time_decay}
     build = build_hashes(site, months.cards)
     key = months.keys.get(newest, "") + files.digest(earlier, settings, time_decay, build)

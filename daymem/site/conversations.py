@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from operator import add
+from typing import cast
 
 from daymem.core import files
 from daymem.core.conversations import Conversation
@@ -18,12 +19,16 @@ DONE_SHARE = 0.75  # of an item's words that a later statement must have
 MOST_WATCHED = 50  # of a project's open items, the latest are compared with later work
 
 
+def with_date(conversation: Conversation, day: str, url: str = "") -> DatedConversation:
+    return cast(DatedConversation, {**conversation, "date": day, "url": url})
+
+
 def dated(day: PublishedDay) -> list[DatedConversation]:
     """Each with the link to its part of the day's page."""
     firsts = {message["session"]: message for message in reversed(day["messages"])}
     pages = {session: message.get("page", 1) for session, message in firsts.items()}
-    found: list[DatedConversation] = [
-        {**one, "date": day["date"], "url": conversation_url(day["date"], one["session"], pages.get(one["session"], 1))}
+    found = [
+        with_date(one, day["date"], conversation_url(day["date"], one["session"], pages.get(one["session"], 1)))
         for one in day.get("conversations", ())
     ]
     for one in found:

@@ -23,7 +23,6 @@ from daymem.store.entries import read_entry
 from daymem.store.folder import Store
 from daymem.store.periods import read_periods
 from daymem.store.published import Published, home_of, read_published
-from daymem.sync.adopt import adoption_of_site, site_record
 
 WATCHED = (paths.INDEX, paths.SYNC, paths.DICTIONARY, paths.PROJECTS)
 
@@ -38,6 +37,8 @@ def catch_up(store: Store, site: Path) -> bool:
     changed = _changed_files(store, site) if is_own_site(store, site) else []
     if not changed:
         return False
+    from daymem.sync.adopt import adoption_of_site, site_record  # which an ordinary build need not wait for
+
     folder, published, index = SiteFolder(site), read_published(store), None
     with suppress(DaymemError):  # a damaged index is what a build mends
         index = open_index(site)
