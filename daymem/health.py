@@ -21,6 +21,7 @@ from daymem.store.failures import Failure, failures, read_failure
 from daymem.store.folder import Store
 from daymem.store.merged import read_merged
 from daymem.store.messages import read_day
+from daymem.store.private import read_rules
 from daymem.store.state import load_state
 from daymem.store.tombstones import read_tombstones
 
@@ -174,7 +175,7 @@ def _check_store(store: Store) -> Iterator[str]:
         files.read_json(store.root / "state.json")
     except BadInput:
         yield f"{store.root / 'state.json'} is damaged. `daymem run` makes it again."
-    for read in (Store.check_format, pins.pins, pins.proposals, read_tombstones, read_merged):
+    for read in (Store.check_format, pins.pins, pins.proposals, read_tombstones, read_merged, read_rules):
         try:
             read(store)
         except DaymemError as error:

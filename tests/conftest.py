@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from support.model import Endpoint
-from support.user import User, need
+from support.user import User, need, said
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -51,6 +51,21 @@ def dsh_home(home):
 @pytest.fixture
 def user(tmp_path):
     return User(tmp_path)
+
+
+@pytest.fixture
+def writer(tmp_path):
+    """A diary in a synced folder."""
+    writer = User(tmp_path / "writer", site_dir=str(tmp_path / "同步 site"))
+    writer.add(said(writer.day(1), "台式机上修好了热水器", session="first"))
+    return writer
+
+
+@pytest.fixture
+def device(tmp_path, writer):
+    device = User(tmp_path / "device")
+    device("join", writer.site)
+    return device
 
 
 @pytest.fixture

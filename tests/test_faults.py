@@ -12,6 +12,7 @@ import pytest
 from support.user import User, said, tree
 
 from daymem.store.folder import Store
+from daymem.store.tombstones import remember_zone
 
 VOLATILE = ("state.json", "cache/", ".lock")
 OLD = [
@@ -181,6 +182,8 @@ def test_a_changed_time_zone_refiles_messages_pictures_and_captions(user, tmp_pa
     for one in (user, western):
         one.add(said("2026-10-02T03:00:00+08:00", "Packed the camera", images=[one.picture("a.png")]))
         one("caption", one.messages()[0].day, one.messages()[0].images[0], "A red square")
+    remember_zone(western.store, "Asia/Shanghai")  # the one trace that the earlier zone leaves
+    western("run")
     user("config", "set", "timeZone", "america/los_angeles")
     user("run")
     assert user.found("square") == ["2026-10-01"] and tree(user.site, ".writer") == tree(western.site, ".writer")

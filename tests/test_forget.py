@@ -60,12 +60,12 @@ def test_by_day_session_or_message(user, chat, kind, left):
 
 
 def test_a_hand_edit_is_shown_before_it_goes_and_pins_and_entries_are_left_to_the_user(user, chat):
-    user.edit_level1("2026-10-01", title="我改的标题")
+    user.edit_level1("2026-10-01", title=f"我写的{PHRASE}")
     user.edit_level1("2026-10-03", note=f"自己加的{PHRASE}")
     user("pin", f"{PHRASE}在书房")
     user.tool("memory_save", entry="家", summary="家", facts=[f"{PHRASE}很重"])
     shown = user("forget", "--match", PHRASE, "--yes").stdout
-    assert "我改的标题" in shown and "daymem unpin" in shown and "家.md" in shown
+    assert f"will be lost: 我写的{PHRASE}" in shown and "daymem unpin" in shown and "家.md" in shown
     assert (
         holders(user.root / "l1", PHRASE) == []
         and "热水器" in user.level1("2026-10-01")["title"]

@@ -89,7 +89,7 @@ def reader(tmp_path, site):
 def test_a_store_of_format_1_opens_whole(tmp_path):
     user = User(tmp_path)
     shutil.copytree(FIXTURES / "store-1", user.root, dirs_exist_ok=True)
-    kept = tree(user.root, "state.json", "store.json", "inbox", "l1/2026-10-03", ".")
+    kept = tree(user.root, "state.json", "store.json", "inbox", "l1/2026-10-03", "forgotten.json", ".")
     user.add(said("2026-10-02", "紫罗兰保险箱", session="s2"))
     assert {name: data for name, data in tree(user.root).items() if name in kept} == kept
     assert user.texts() == ["修好了热水器", "换的是加热棒吗？", "Booked the train", "还没过完的一天"]

@@ -63,7 +63,7 @@ def test_captions_facts_and_forgetting(user, link, page):
     page.locator("[value=correct]").first.click()
     page.locator("[value=delete]").last.click()
     page.get_by_text("返回").click()
-    page.fill("[name=value]", "花盆")
+    page.locator("[name=value]").last.fill("花盆")
     page.click("[value=preview]")
     page.wait_for_selector("[value=forget]")
     assert "银行卡藏在花盆底下" in page.inner_text("main") and user.found("花盆") == user.found("方块") == [DAY]
@@ -133,3 +133,15 @@ def test_lan_offers_the_diary_alone_and_read_only(user):
             403,
         )
         assert status_of(link, "action=pin&text=x", Origin=origin) == 405
+
+
+def test_a_source_is_made_private_and_public_again(user, link, page):
+    page.goto(link)
+    page.get_by_label("私密", exact=True).select_option("source")
+    page.get_by_placeholder("会话 ID、项目名").fill("plain")
+    page.click("[value=private]")
+    page.wait_for_selector("[value=public]")
+    assert "银行卡" not in user.tool("memory_read", date=DAY, level=3).text
+    page.click("[value=public]")
+    page.wait_for_selector("[value=public]", state="detached")
+    assert "银行卡" in user.tool("memory_read", date=DAY, level=3).text

@@ -18,13 +18,12 @@ from daymem.demo.transcript import transcript_rows
 from daymem.dictionary.shelf import SPACE_FILE, FolderShelf
 from daymem.operations.change import apply_change
 from daymem.operations.run import ingest, refresh
+from daymem.publish.ledger import remove_site
 from daymem.search.calendar import add_months
-from daymem.site import paths
 from daymem.site.writer import known_writer
 from daymem.store import pins
 from daymem.store.captions import set_caption
 from daymem.store.folder import Store
-from daymem.store.state import DayState, editing_state
 
 IDENTITY = "demo"  # the same each time, so that the demo may replace its own site and no other
 QUESTIONS = {"zh": "上周三下午我们在改什么", "en": "what broke last Wednesday"}  # a first search to try
@@ -43,8 +42,7 @@ def build_demo(site: Path, language: str = "zh") -> int:
             _describe_space(store, **life["space"])
             _add_notes(store, life)
             if (writer := known_writer(site)) and writer.store == IDENTITY:
-                with editing_state(store) as state:  # an earlier demo's days may go
-                    state.days |= {day: DayState() for day in paths.days_in(site)}
+                remove_site(store, site)  # or this store would take in the earlier demo's days
             return refresh(store).days
 
 

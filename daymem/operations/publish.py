@@ -23,7 +23,6 @@ def publish(store: Store, site: Path | None = None, full: bool = False, prepared
     from daymem.distill.local import distill_days
     from daymem.publish.ownership import check_site
     from daymem.publish.site import build_site
-    from daymem.sync.catch_up import remember_published
 
     require_writer(store)
     site = (site or store.site).absolute()
@@ -33,7 +32,6 @@ def publish(store: Store, site: Path | None = None, full: bool = False, prepared
             if catch_up_with_sites(store, site) or read_rules(store):
                 distill_days(store)
         built = build_site(store, site, full)
-        remember_published(store, site, built.files)
         refresh_prompt(store)
     return built
 

@@ -54,6 +54,11 @@ class Ledger:
         """The files that are no longer as the last build left them."""
         return [file for file, stamp in _stamps(self._last_build).items() if self.existing.get(file) != stamp]
 
+    def new_files(self) -> list[str]:
+        """Since the last build that was finished."""
+        earlier = _stamps(self._last_build)
+        return [file for file, stamp in _stamps(self._this_build).items() if earlier.get(file) != stamp]
+
     def finish(self) -> list[str]:
         """Delete what this build no longer has, save the ledger, and return the files that changed."""
         current, earlier = _stamps(self._this_build), _stamps(self._last_build)

@@ -14,6 +14,7 @@ from daymem.publish.notes import publish_notes
 from daymem.publish.output import put, put_twins
 from daymem.publish.ownership import check_days, check_site, claim_site
 from daymem.publish.pages import Contents
+from daymem.publish.record import remember_published
 from daymem.publish.render import Look, render
 from daymem.publish.work import gather_work
 from daymem.site import paths
@@ -38,11 +39,7 @@ SCRIPTS_INSIDE = {
 
 class Built(NamedTuple):
     days: int
-    files: list[str]  # that changed
-
-    @property
-    def changed(self) -> int:
-        return len(self.files)
+    changed: int  # files
 
 
 def build_site(store: Store, site: Path, full: bool = False) -> Built:
@@ -92,7 +89,8 @@ def build_site(store: Store, site: Path, full: bool = False) -> Built:
         if rules.all:
             settings["private"] = rules.all
         publish_index(site, months, settings, store.settings.time_decay, ledger)
-        return Built(len(months.cards), ledger.finish())
+        remember_published(store, site, ledger.new_files())
+        return Built(len(months.cards), len(ledger.finish()))
 
 
 def choose_language(store: Store, cards: list[FullCard]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from daymem.core import files
+from daymem.core.shapes import DayEntry
 from daymem.store.folder import Store
 
 PUBLISHED_FILE = "published.json"
@@ -37,3 +38,9 @@ class Published:
 def read_published(store: Store) -> Published:
     record = files.read_disposable(store.root / PUBLISHED_FILE)
     return Published(str(record.get("home", "")), list(record.get("sites", ())), set(record.get("texts", ())))
+
+
+def edits_of(day: str, entry: DayEntry) -> dict[str, object]:
+    """By field. Without the messages that events cite, which a site leaves out once they are gone."""
+    fields = vars(entry) | {"events": [event.text for event in entry.events]}
+    return {name: (day, name, fields[name]) for name in entry.frozen}

@@ -3,7 +3,6 @@
 So a build overwrites no file that it did not leave as it is, without first taking in what that holds.
 """
 
-from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,12 +16,9 @@ from daymem.site.builds import BuildCheck
 from daymem.site.folder import SiteFolder
 from daymem.site.formats import open_index
 from daymem.site.writer import known_writer
-from daymem.store import pins
-from daymem.store.captions import read_captions
 from daymem.store.entries import read_entry
 from daymem.store.folder import Store
-from daymem.store.periods import read_periods
-from daymem.store.published import Published, home_of, read_published
+from daymem.store.published import Published, edits_of, read_published
 
 WATCHED = (paths.INDEX, paths.SYNC, paths.DICTIONARY, paths.PROJECTS)
 
@@ -75,42 +71,14 @@ def _changed_files(store: Store, site: Path) -> list[str]:
     return [name for name, stamp in stamps.items() if stamp and stamp != written.get(name)]
 
 
-def _edits(day: str, entry: DayEntry) -> dict[str, object]:
-    """Without the messages that events cite, which a site leaves out once they are gone."""
-    fields = vars(entry) | {"events": [event.text for event in entry.events]}
-    return {name: (day, name, fields[name]) for name in entry.frozen}
-
-
 def _without_published_edits(day: str, entry: DayEntry, published: Published) -> DayEntry | None:
     """An edit that this store once published is older than whatever it has now."""
-    news = tuple(name for name, edit in _edits(day, entry).items() if not published.has(edit))
+    news = tuple(name for name, edit in edits_of(day, entry).items() if not published.has(edit))
     return entry if news == entry.frozen else replace(entry, by="offline", edited=news).edits_alone()
 
 
 def _has_only_published_edits(store: Store, day: str, published: Published) -> bool:
     with suppress(BadInput):
         entry = read_entry(store, day)
-        return entry is None or all(map(published.has, _edits(day, entry).values()))
+        return entry is None or all(map(published.has, edits_of(day, entry).values()))
     return False
-
-
-def remember_published(store: Store, site: Path, written: Collection[str]) -> None:
-    """After a build that changed these files."""
-    published = read_published(store)
-    published.home = published.home or home_of(store)
-    published.sites = list(dict.fromkeys([*published.sites, str(site)]))
-    published.add(_own_words(store, site, written))
-    published.save(store)
-
-
-def _own_words(store: Store, site: Path, written: Collection[str]) -> Iterator[object]:
-    for day in paths.days_among(written):
-        with suppress(BadInput):
-            yield from (caption.text for caption in read_captions(store, day).values())
-            if entry := read_entry(store, day):
-                yield from _edits(day, entry).values()
-    with suppress(BadInput):
-        yield from (pin["text"] for pin in pins.pins(store).items)
-    yield from read_periods(store).values()
-    if paths.DICTIONARY in written and (copy := SiteFolder(site).read_dictionary()):
-        yield from copy["files"].values()

@@ -130,6 +130,9 @@ class User:
         self("ingest", self.chat_file(*rows))
         return self("run")
 
+    def use_model(self, endpoint, **settings):
+        self.configure(distiller="openai", base_url=endpoint.url, model="m", **settings)
+
     def messages(self):
         return [message for day in self.store.day_stamps() for message in read_day(self.store, day).messages]
 
