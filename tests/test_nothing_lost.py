@@ -77,6 +77,16 @@ def test_a_restored_backup_takes_back_what_the_site_has_and_keeps_out_what_was_f
     assert holders(writer.root, "紫罗兰") == holders(writer.site, "紫罗兰") == []
 
 
+def test_a_restored_device_takes_back_what_it_had_sent(writer, device, tmp_path):
+    backup = shutil.copytree(device.root, tmp_path / "backup")
+    device.add(said(writer.day(2), "备份之后说的话"))
+    shutil.rmtree(device.root)
+    shutil.copytree(backup, device.root)
+    for one in (device, writer):
+        one("run")
+    assert device.texts() == ["备份之后说的话"] and "备份之后说的话" in writer.texts()
+
+
 def test_an_older_file_in_the_site_does_not_undo_an_edit(writer):
     day = writer.day(1)
     writer("title", day, "旧标题")

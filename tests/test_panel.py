@@ -138,7 +138,7 @@ def test_lan_offers_the_diary_alone_and_read_only(user):
 def test_a_source_is_made_private_and_public_again(user, link, page):
     page.goto(link)
     page.get_by_label("私密", exact=True).select_option("source")
-    page.get_by_placeholder("会话 ID、项目名").fill("plain")
+    page.get_by_placeholder("会话 ID、项目名").fill("chat")
     page.click("[value=private]")
     page.wait_for_selector("[value=public]")
     assert "银行卡" not in user.tool("memory_read", date=DAY, level=3).text

@@ -26,7 +26,7 @@ def leaks(user, day):
     return outlets_with(what_others_get(user, ["医院", "妈妈"], [day]), SECRET)
 
 
-@pytest.mark.parametrize(("kind", "value"), [("session", "family"), ("project", "家事"), ("source", "plain")])
+@pytest.mark.parametrize(("kind", "value"), [("session", "family"), ("project", "家事"), ("source", "chat")])
 def test_it_reaches_nobody_else_and_stays_the_persons(writer, day, kind, value):
     assert {"search 医院", f"read {day} 3", "report", "prompt", "export"} <= set(leaks(writer, day))
     writer("private", "add", f"--{kind}", value)

@@ -100,11 +100,12 @@ def coming_drop(store: Store) -> "Drop":
 
 def _refresh_device(store: Store) -> Refreshed:
     from daymem.operations.publish import catch_up_with_sites, refresh_prompt
-    from daymem.sync import device
+    from daymem.sync import device, writer
 
     try:
         catch_up_with_sites(store, store.site)  # the one that it built before it joined
         device.follow_writer(store)
+        writer.take_back_sent(store)
     finally:  # even with the synced folder away, logs are saved before their program deletes them
         added = ingest(store).messages
     waiting = device.send(store)

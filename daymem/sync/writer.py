@@ -20,11 +20,12 @@ from daymem.site import paths
 from daymem.store.arrivals import Arrival
 from daymem.store.folder import Store
 from daymem.store.merged import read_merged, remember_merged
+from daymem.store.messages import read_day
 from daymem.store.outbox import drop_change, read_changes, waiting_changes
 from daymem.store.private import PRIVATE_FILE, adopt_rules
 from daymem.store.tombstones import read_tombstones
 from daymem.sync.checking import CHANGE, checked
-from daymem.sync.device import is_forgotten_change, read_sent
+from daymem.sync.device import is_forgotten_change, own_folder, read_sent
 
 
 def device_folders(site: Path) -> list[Path]:
@@ -42,7 +43,8 @@ def merge_devices(store: Store, apply: Callable[[Change], None]) -> int:
         intake = Intake(store)
         for folder in device_folders(store.site):
             _merge_rules(store, folder)
-            complete = _merge_days(store, folder, intake)
+            complete, refused = _merge_days(store, folder, intake)
+            remember_merged(store, refused)
             _apply_changes(store, _changes_in_order(store, folder, complete), apply)
             if folder.name == store.identity.id and complete:  # left from before this store took over
                 shutil.rmtree(folder, ignore_errors=True)
@@ -52,14 +54,24 @@ def merge_devices(store: Store, apply: Callable[[Change], None]) -> int:
         return intake.added
 
 
+def take_back_sent(store: Store) -> None:
+    """For a joined device that was restored from a backup: its folder may hold the last copy of later chats."""
+    folder = own_folder(store)
+    _merge_rules(store, folder)
+    for sent in read_sent(folder):
+        if {one.id for one in sent.everything} - {one.id for one in read_day(store, sent.day).everything}:
+            _merge_days(store, folder, Intake(store))
+            return
+
+
 def _merge_rules(store: Store, folder: Path) -> None:
     with suppress(BadInput):  # it has only half arrived
         if isinstance(rules := files.read_json(folder / PRIVATE_FILE), list):
             adopt_rules(store, rules)
 
 
-def _merge_days(store: Store, folder: Path, intake: Intake) -> bool:
-    """Returns False if some message still waits for its pictures."""
+def _merge_days(store: Store, folder: Path, intake: Intake) -> tuple[bool, set[str]]:
+    """Returns False if some message still waits for its pictures, and the ids that this store does not want."""
     refused, complete = set(), True
     for sent in read_sent(folder):
         media = folder / "media" / sent.day
@@ -75,8 +87,7 @@ def _merge_days(store: Store, folder: Path, intake: Intake) -> bool:
         for message in sent.hidden:
             intake.hide(message.id, message.time, message.reader)
     intake.flush()
-    remember_merged(store, refused | intake.hidden)
-    return complete
+    return complete, refused | intake.hidden
 
 
 def _has_arrived(picture: Path) -> bool:

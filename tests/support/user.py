@@ -96,6 +96,7 @@ class User:
         return str(self.store.today() - timedelta(ago))
 
     def __call__(self, *arguments, fails=False, typed=None):
+        """With `fails=None` it may end either way."""
         logger, printer = logging.getLogger("daymem"), WarningPrinter()
         logger.addHandler(printer)
         try:
@@ -103,7 +104,7 @@ class User:
             result = CliRunner().invoke(cli, command, input=typed, catch_exceptions=False)
         finally:
             logger.removeHandler(printer)
-        assert bool(result.exit_code) == fails, result.output
+        assert fails is None or bool(result.exit_code) == fails, result.output
         return result
 
     def json(self, *arguments):
