@@ -1,0 +1,56 @@
+"""Replaces secrets before anything is stored.
+
+The maintained rule sets scan source files: they lean on `\\b`, which fails beside Chinese text in Python, and know no
+密码是. So the rules are here. They go by a shape, a place or a label, never by entropy alone: commit hashes, UUIDs and
+ordinary code stay.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from daymem.core.redact.links import Span, labelled_secrets
+from daymem.core.redact.places import placed_secrets
+from daymem.core.redact.shapes import shaped_secrets
+from daymem.core.redact.values import MARK
+
+__all__ = ["MARK", "find_secrets", "redact", "redact_all", "replace_spans"]
+
+MOST_PASSES = 4
+
+
+def redact(text: str) -> str:
+    # A mark is shorter than most secrets, which can bring a label within reach of another value. Going over the
+    # result again leaves nothing for a later call to change.
+    for _ in range(MOST_PASSES):
+        spans = find_secrets(text)
+        if not spans:
+            break
+        text = replace_spans(text, spans)
+    return text
+
+
+def find_secrets(text: str) -> list[Span]:
+    if not text:
+        return []
+    lowered = text.replace("İ", "I").lower()  # the one letter that grows in lower case, and would shift positions
+    return [*shaped_secrets(text, lowered), *placed_secrets(text, lowered), *labelled_secrets(text, lowered)]
+
+
+def replace_spans(text: str, spans: Iterable[Span]) -> str:
+    """Spans that overlap become one mark."""
+    pieces: list[str] = []
+    done = 0
+    for start, end in sorted(spans):
+        if start >= done:
+            pieces += [text[done:start], MARK]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
+
+
+def redact_all(value: Any) -> Any:
+    """Every text in a JSON value."""
+    if isinstance(value, dict):
+        return {key: redact_all(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [redact_all(item) for item in value]
+    return redact(value) if isinstance(value, str) else value

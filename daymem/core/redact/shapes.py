@@ -1,0 +1,66 @@
+"""Finds secrets that need no label, by a vendor's prefix or a shape of their own."""
+
+import re
+from collections.abc import Iterator
+
+from daymem.core.redact.links import Span
+from daymem.core.redact.values import is_placeholder
+
+VENDOR_KEYS = (
+    r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|(?=[\w-]*[0-9A-Z])[\w-]{20,}|[a-z]{20,})",
+    r"(?:gh[pousr]_|hf_|npm_|gsk_|r8_|xai-|pplx-|dop_v1_|shpat_|whsec_)[A-Za-z0-9]{20,}",
+    r"(?:github_pat_|glpat-|tvly-|nvapi-|GOCSPX-|pypi-AgE|ya29\.)[\w-]{20,}",
+    r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
+    r"(?:AKIA|ASIA)[A-Z0-9]{16}",
+    r"(?:LTAI|AKID|AKLT)[A-Za-z0-9]{12,}",  # Alibaba Cloud, Tencent Cloud, Volcengine
+    r"AIza[\w-]{30,}",
+    r"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}",
+    r"SG\.[\w-]{16,}\.[\w-]{16,}",
+    r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",  # JSON Web Token
+    r"\d{8,10}:AA[\w-]{30,}",  # Telegram bot
+    r"[0-9a-f]{32}\.[A-Za-z0-9]{16}(?![A-Za-z0-9])",  # Zhipu
+)
+PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----"
+    r"(?:(?:(?!-----).){0,20000}-----END [A-Z0-9 ]{0,50}-----|(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})*)",
+    re.DOTALL,
+)
+VENDOR_KEY = re.compile(rf"(?:(?<![A-Za-z0-9-])|(?<=\\n))(?:{'|'.join(VENDOR_KEYS)})", re.ASCII)
+# Every vendor's key lies within such a run, and looking for runs is several times faster than for keys.
+LONG_RUN = re.compile(r"[\w.:-]{15,}", re.ASCII)
+URL_PASSWORD = re.compile(r"://[^\s:/@]{0,99}:(?!\d+[/?#])([^\s/\"'，。]{1,200})(?=@[\w\[])")
+GO_DATABASE_PASSWORD = re.compile(r":(?<=\w:)([^\s:\"']{1,200})@(?:tcp|unix)\(")
+# These two are matched in lower case.
+HEADER = re.compile(
+    r"(?:bearer|authorization\\?[\"']?[:=]\s{0,9}\\?[\"']?(?:basic|token))\s{1,9}([\w.~+/=-]{12,})", re.ASCII
+)
+WEBHOOK = re.compile(
+    r"/(?:(?<=hooks\.slack\.com/)services/|bot/v2/hook/|webhook/send\?key=|api/webhooks/)([\w/-]{16,})", re.ASCII
+)
+NOT_A_WORD = re.compile(r"[0-9=]|[A-Z]{2}[a-z]|[a-z][A-Z][a-z]?[A-Z]")
+
+
+def shaped_secrets(text: str, lowered: str) -> Iterator[Span]:
+    if "PRIVATE KEY" in text:
+        for key in PRIVATE_KEY.finditer(text):
+            yield key.span()
+    for start, end in _credentials(text, lowered):
+        if not is_placeholder(text[start:end]):
+            yield start, end
+
+
+def _credentials(text: str, lowered: str) -> Iterator[Span]:
+    for run in LONG_RUN.finditer(text):
+        for key in VENDOR_KEY.finditer(text, *run.span()):
+            yield key.span()
+    if "@" in text:
+        for pattern in (URL_PASSWORD, GO_DATABASE_PASSWORD):
+            for address in pattern.finditer(text):
+                yield address.span(1)
+    if "bearer" in lowered or "authorization" in lowered:
+        for header in HEADER.finditer(lowered):
+            if NOT_A_WORD.search(text, *header.span(1)):
+                yield header.span(1)
+    if "hook" in lowered:
+        for address in WEBHOOK.finditer(lowered):
+            yield address.span(1)

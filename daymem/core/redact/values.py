@@ -1,0 +1,155 @@
+"""Tells a secret from what else may follow a label: a type, a reference, a placeholder, a rule or prose."""
+
+import re
+from enum import Enum, auto
+
+from daymem.core.redact.labels import Kind
+
+MARK = "[REDACTED]"
+SHORTEST_PASSWORD = 4
+SHORTEST_GUESSED = 6
+SHORTEST_KEY = 8
+SHORTEST_TOKEN = 12
+SHORTEST_VAGUE_TOKEN = 16
+LONGEST_CHINESE_PASSWORD = 12
+LONGEST_JUDGED = 200  # the start of a value is enough to tell, and keeps the work for each label bounded
+
+
+class Link(Enum):
+    """How a value is tied to its label. The weaker the tie, the more it must look like a secret."""
+
+    LITERAL = auto()  # `password = "x"`, `PASSWORD=x`, 密码是x: even a plain word counts
+    STATED = auto()  # `password: x`, "the password is x": a plain word is prose or a type
+    CODE = auto()  # `password = x`: a name is a variable
+    LOOSE = auto()  # words or a line break between them
+
+
+def _any_of(*patterns: str, flags: int = 0) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.ASCII | flags)
+
+
+TECHNICAL = (
+    r"(?:sha|hmac|hs|rs|es|aes|rsa|utf|base|erc|bip|pkcs|ed|crc|fido|iso|rfc|[uif]|u?int|float)-?"
+    r"(?:1|2|8|12|16|20|32|39|58|64|128|256|384|512|721|2048|4096|8601|25519)"
+    r"|md[45]|sm[234]|pbkdf2|argon2(?:id|i|d)?|[bs]crypt|oauth2?|jwt|wpa[23]?|2fa|3des|1password|b64|x509|k8s|s3|v\d"
+)
+SECRET_WORD = r"(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key)"
+PLACEHOLDER = _any_of(
+    r"<[^<>]*>|\{\{.*|[$#]\{.*|\$\(.*|\{[a-z_.]*\d?\}|\[[a-z _]*\]|%\w+%|%(?:\(\w+\))?[a-z]|\$\d\d?|__\w+__|ENC\(.*",
+    r"(?:[\w-]{0,12}[_-])?(?:[x*.#•…_-]{3,})|.*(?:\.\.\.|…|\*{4}|x{6}).*",
+    rf"(?:your|my|the|some|insert|enter|example|dummy|fake|sample|replace)[a-z_ -]*{SECRET_WORD}[a-z_ -]*",
+    rf"your[_-].*|[a-z_-]*[_-]here|(?:new|old|current|user|db|api|access)?[_-]?{SECRET_WORD}",
+    r"null|nil|none|true|false|undefined|empty|blank|unset|required|optional|hidden|redacted|placeholder|todo|n/a",
+    rf"str|string|text|bytes|bool|boolean|number|int|varchar|hash|hashed|encrypted|plaintext|same-origin|{TECHNICAL}",
+    flags=re.IGNORECASE,
+)
+LOCATION = _any_of(
+    r"(?:~|\.{1,2}|\$\w+)/[\w./-]*|/[a-z_.-]+|/[\w.-]+/[\w./-]*|[A-Z]:[\\/].*|[a-z]+://.*|\.env[\w.]*",
+    r"[\w./-]+\.(?:py|[jt]sx?|go|rs|rb|java|php|sh|md|txt|json|ya?ml|toml|ini|conf|env|xml|html|pem|key|pub)(?::\d+)*",
+)
+RULE = _any_of(
+    r"[a-z_]+(?::[\w,]+)?(?:\|[a-z_]+(?::[\w,]+)?)+|(?:min|max)\w*[:=]\d+.*|\^.*\$|/\^.*|[<>]=?\d+",
+    r"\d{1,2}(?:[-~]\d{1,3})?\+?(?:-[a-z]+)*|\d{1,4}(?:ms|s|min|h|d|px|[kKM]|bits?|chars)",
+)
+# As code is written by people: words, with digits only in names such as `sha256` and `b64decode`.
+NAME = rf"(?:(?i:{TECHNICAL})|[A-Za-z_])++"
+PATH = rf"{NAME}(?:(?:\??\.|->|::){NAME})*+"
+VARIABLE = _any_of(r"\$[A-Z_]+\d?(?:_[A-Z0-9]+)*", rf"\$(?:env:)?{PATH}")
+EXPRESSION = _any_of(
+    rf"(?:[&*:@!$]|\*\*|\[\]|&\[)?{PATH}(?:\[\]|[\]?!])?",
+    # A call, subscript or generic type goes on only with punctuation after its bracket. `Abc(2024)xyz` does not.
+    rf"[&*!($]?{PATH}\d?!?[(\[<{{](?!\d{{4}})(?:[^)\]>}}]|->|[)\]>}}](?!\w))*",
+    rf"[(\[{{]+(?:{PATH}[)\]}}]*)?",
+)
+NUMBERED_VARIABLE = _any_of(rf"[a-z_.]*(?i:{SECRET_WORD}|hash|input|value|arg|param|field)_?\d")
+PROSE = _any_of(rf"[(*_]*{NAME}(?:[-/'.]{NAME})*+[)*_!]*")
+TECHNICAL_PROSE = _any_of(rf"(?:[a-z]+[-_+/])*(?:{TECHNICAL})(?:[-_+/](?:{TECHNICAL}|[a-z]+))*", flags=re.IGNORECASE)
+# Things that are often mentioned near a label.
+OTHER_THING = _any_of(
+    r"v?\d+(?:[-./:]\d+)+[\w.+-]*|[\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+|#\d+|[A-Z]+-\d+|--?[a-z].*|[a-z_]+=.*",
+    r"test_\w+|Test[A-Z][a-z]+[A-Z0-9_][\w/]*|[a-z]+(?:[-_/][a-z]+)+[-_]?v?\d{1,2}|[A-Z]+\d?(?:_[A-Z0-9]+)+",
+)
+HASH_OR_UUID = _any_of(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# What a form calls its field or tells its user, in the languages that interfaces are most often translated into.
+INTERFACE_TEXT = re.compile(
+    r"密[码碼钥鑰]|口令|令牌|请|請|输入|必填|不能|错误|至少|为空|パスワード|비밀번호|[Пп]ароль"
+    r"|(?i:\b(?:passw(?:or[dt]s?)|contraseña|senha|wachtwoord|mot de passe|must|required|invalid|enter|characters)\b)"
+    r"(?<![^ ]{12})(?=[ .:?]|$)|^[A-Z][a-z]+(?: [\w',-]+)+[.!?:]?$|^\s|\s$"
+)
+KEY_CHARACTERS = _any_of(r"[\w.~+/=%:|-]+")
+SWITCH = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z])")
+CASE_SWITCH = re.compile(r"[a-z][A-Z]")
+
+
+def is_secret(value: str, kind: Kind, link: Link) -> bool:
+    value = value[:LONGEST_JUDGED]
+    if kind is Kind.PIN:
+        return re.fullmatch(r"\d{3,8}#?", value) is not None
+    if len(value) < SHORTEST_PASSWORD or _stands_for_something(value):
+        return False
+    if kind is Kind.PASSWORD:
+        return _is_password(value, link)
+    if kind is Kind.KEY and link is not Link.LOOSE:
+        return _is_key(value, link)
+    return _is_token(value, link)
+
+
+def is_placeholder(value: str) -> bool:
+    start = value[:LONGEST_JUDGED]
+    return bool(MARK in value or PLACEHOLDER.fullmatch(start) or VARIABLE.fullmatch(start))
+
+
+def _stands_for_something(value: str) -> bool:
+    if is_placeholder(value):
+        return True
+    if _looks_generated(value) and "." not in value and len(value) >= 2 * SHORTEST_VAGUE_TOKEN:
+        return False  # base64 may start with a slash
+    return bool(LOCATION.fullmatch(value) or RULE.fullmatch(value) or TECHNICAL_PROSE.fullmatch(value))
+
+
+def _is_password(value: str, link: Link) -> bool:
+    if not any(char.isalnum() for char in value):
+        return False
+    if " " in value or not value.isascii():
+        is_a_sentence = not value.isascii() and len(value) > LONGEST_CHINESE_PASSWORD and " " not in value
+        return link is Link.LITERAL and not is_a_sentence and not INTERFACE_TEXT.search(value)
+    if link is Link.LITERAL:
+        return not INTERFACE_TEXT.fullmatch(value.rstrip(":?"))
+    if is_code_or_prose(value):
+        return _looks_generated(value)
+    if link is Link.STATED:
+        return True
+    if NUMBERED_VARIABLE.fullmatch(value):
+        return False
+    if link is Link.CODE:
+        return True
+    has_digit_or_symbol = re.search(r"[\d!@#$%^&]", value) is not None
+    return len(value) >= SHORTEST_GUESSED and has_digit_or_symbol and not OTHER_THING.fullmatch(value)
+
+
+def is_code_or_prose(value: str) -> bool:
+    return bool(EXPRESSION.fullmatch(value) or PROSE.fullmatch(value))
+
+
+def _is_key(value: str, link: Link) -> bool:
+    if len(value) < SHORTEST_KEY or not value.isascii() or " " in value:
+        return False
+    if re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value):  # the name of the variable that holds it
+        return False
+    return _is_password(value, link)
+
+
+def _is_token(value: str, link: Link) -> bool:
+    if len(value) < SHORTEST_TOKEN or not KEY_CHARACTERS.fullmatch(value):
+        return False
+    if link is Link.LOOSE:
+        return len(value) >= SHORTEST_VAGUE_TOKEN and _looks_generated(value) and not HASH_OR_UUID.fullmatch(value)
+    has_a_long_number = re.search(r"[A-Za-z]\d{5}", value) is not None
+    return _looks_generated(value) or has_a_long_number
+
+
+def _looks_generated(value: str) -> bool:
+    """Letters and digits, or small and capital letters, take turns more often than in any name."""
+    if len(value) < SHORTEST_TOKEN:
+        return False
+    return len(SWITCH.findall(value)) >= 3 or len(CASE_SWITCH.findall(value)) >= max(4, len(value) // 5)
