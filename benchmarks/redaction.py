@@ -28,7 +28,7 @@ def records(folder: Path) -> Iterator[dict[str, str]]:
 
 def before_and_after(record: dict[str, str]) -> list[tuple[str, str]]:
     if record.get("kind") == "command":
-        line, output = record["target"], record.get("detail", "")
+        line, output = record.get("target", ""), record.get("detail", "")
         return list(zip((line, output), redact_command(line, output), strict=True))
     return [(record[key], redact(record[key])) for key in ("text", "target", "detail") if key in record]
 

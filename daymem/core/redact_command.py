@@ -1,61 +1,61 @@
-"""Secrets on a command line, where an option or a variable says what they are."""
+"""Secrets on a command line. There an option or a variable is proof enough, so even a plain word goes."""
 
 import re
+from collections.abc import Iterator
 
-from daymem.core.redact import MARK, redact
+from daymem.core.redact import MARK, find_secrets, redact, replace_spans
+from daymem.core.redact.links import Span
 
 VALUE = r"""(?P<value>"[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s"';&|)]{1,500})"""
-SAME_STEP = r"[^\n;&|]{0,300}?"
 SECRET_WORD = (
     r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|auth|cookie|(?:api|access|secret|private)[_-]?key)"
 )
+SUFFIX = r"(?!_file|_path|_dir)(?:_[a-z0-9]{1,12})?"
 BEFORE_A_SECRET = (
-    rf"(?i:(?<![\w-])--?(?:[a-z]{{1,20}}-){{0,3}}{SECRET_WORD})(?:=|[ \t]+)(?!-)",
-    rf"(?i:(?<![a-z0-9])[a-z]{{0,12}}{SECRET_WORD}(?:_[a-z0-9]{{1,12}})?|_key)[ ]?=[ ]?(?!=)",
-    rf"(?i:\b(?:set|setx|setenv|add)[ ]+[\w./:@-]{{0,60}}(?:{SECRET_WORD}|_key))[ ]+(?![-=])",
-    rf"\b(?:mysql\w*|mariadb\S*|7z[az]?|unrar|rar)\b{SAME_STEP} -p",
-    rf"\b(?:sshpass|mongo\w*|login)\b{SAME_STEP} -p ?",
-    rf"\b(?:sqlcmd|zip|unzip)\b{SAME_STEP} -P ?",
-    rf"\bredis-cli\b{SAME_STEP} -a ",
-    rf"\b(?:secret set\b{SAME_STEP} (?:-b|--body)|ldap\w+\b{SAME_STEP} -w|openssl\b{SAME_STEP} -(?:k|passin|passout)) ",
-    rf"""\b(?:curl|wget|http)\b{SAME_STEP} (?:-u ?|--user[ =]|-a )["']?[^\s:"']{{0,99}}:""",
-    r"(?i:identified by|with password|ConvertTo-SecureString) ",
+    rf"(?i:(?<![\w-])--?(?!no-|ask-)(?:[a-z]{{1,20}}-){{0,3}}{SECRET_WORD})(?:=|[ \t]+)(?![-<>])",
+    rf"(?i:(?<![a-z0-9])(?!(?:old)?pwd=/)[a-z]{{0,12}}{SECRET_WORD}{SUFFIX}|_key)=(?!=|[\"'] )",
+    rf"(?i:\b(?:set|setx|setenv|(?<!git )add)[ ]+[\w./:@-]{{0,60}}(?:{SECRET_WORD}|_key))[ ]+(?:= )?(?![-=])",
+    r"(?i:identified by|with password|ConvertTo-SecureString) (?!-)",
 )
-HEADER_LINE = r"""(?i:["'](?:[\w-]{0,30}(?:authorization|cookie|token|key|secret)):) ?(?P<value>[^"'\n]{1,2000})"""
+HEADER_LINE = (
+    r"""(?i:["'](?:[\w-]{0,30}(?:authorization|cookie|token|key|secret)):) ?(?P<value>[^"'\n ][^"'\n]{0,2000})"""
+)
 PATTERNS = [re.compile(before + VALUE) for before in BEFORE_A_SECRET] + [re.compile(HEADER_LINE)]
-HINT = re.compile("pass|pwd|secret|token|cred|auth|cookie|key|identified|secure| -[pPaukw]|--user", re.IGNORECASE)
-NOT_A_VALUE = re.compile(r"""["']?(?:\w+ )?(?:[$%…].*|\[REDACTED\]|true|false|[01])["']?""", re.IGNORECASE)
+HINT = re.compile("pass|pwd|secret|token|cred|auth|cookie|key|identified|secure")
+NOT_A_VALUE = re.compile(r"""["']?(?:\w+ )?(?:[$%…].*|\[REDACTED\].*|true|false|[01])["']?""", re.IGNORECASE)
+SCHEME = re.compile("^(?:Bearer|Basic|token) ")
 SHORTEST_ECHOED = 4
+MOST_ECHOED = 50  # each costs a pass over both texts
 
 
 def redact_command(line: str, output: str) -> tuple[str, str]:
     """A failing program often repeats what it was given, so each secret of the line leaves the output too."""
-    cleaned = _redact_line(line)
-    for secret in sorted(_removed(line, cleaned), key=len, reverse=True):
-        if len(secret) >= SHORTEST_ECHOED:
-            cleaned, output = cleaned.replace(secret, MARK), output.replace(secret, MARK)
-    return cleaned, _redact_line(output)
+    spans = _secrets_in(line)
+    secrets = dict.fromkeys(SCHEME.sub("", line[start:end].strip("\"'")) for start, end in spans)
+    echoed = [secret for secret in secrets if len(secret) >= SHORTEST_ECHOED and secret not in MARK][:MOST_ECHOED]
+    line = replace_spans(line, [*spans, *_repeats(echoed, line)])
+    output = replace_spans(output, [*_secrets_in(output), *_repeats(echoed, output)])
+    return _settled(line), _settled(output)
 
 
-def _redact_line(line: str) -> str:
-    if HINT.search(line):
+def _secrets_in(text: str) -> list[Span]:
+    spans = find_secrets(text)
+    if HINT.search(text.lower()):
         for pattern in PATTERNS:
-            line = pattern.sub(_without_value, line)
-    return redact(line)
+            for found in pattern.finditer(text):
+                if not NOT_A_VALUE.fullmatch(found["value"]):
+                    spans.append(found.span("value"))
+    return spans
 
 
-def _without_value(match: re.Match[str]) -> str:
-    if NOT_A_VALUE.fullmatch(match["value"]):
-        return match[0]
-    return match[0][: match.start("value") - match.start()] + MARK
+def _repeats(secrets: list[str], text: str) -> Iterator[Span]:
+    for secret in secrets:
+        at = text.find(secret)
+        while at >= 0:
+            yield at, at + len(secret)
+            at = text.find(secret, at + len(secret))
 
 
-def _removed(original: str, cleaned: str) -> list[str]:
-    """What stood where the marks are, without quotes or a scheme such as Bearer."""
-    first, *rest = cleaned.split(MARK)
-    at, values = len(first), []
-    for kept in rest:
-        end = original.find(kept, at + 1) if kept else len(original)
-        values.append(re.sub("^(?:Bearer|Basic|token) ", "", original[at:end].strip("\"'")))
-        at = end + len(kept)
-    return values
+def _settled(text: str) -> str:
+    """A mark can bring a label within reach of another value."""
+    return redact(text) if MARK in text else text

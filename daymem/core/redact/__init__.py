@@ -8,7 +8,9 @@ ordinary code stay.
 from collections.abc import Iterable
 from typing import Any
 
+from daymem.core.redact.labels import find_labels, lower_in_place
 from daymem.core.redact.links import Span, labelled_secrets
+from daymem.core.redact.nearby import secrets_near
 from daymem.core.redact.places import placed_secrets
 from daymem.core.redact.shapes import shaped_secrets
 from daymem.core.redact.values import MARK
@@ -30,10 +32,12 @@ def redact(text: str) -> str:
 
 
 def find_secrets(text: str) -> list[Span]:
-    if not text:
-        return []
-    lowered = text.replace("İ", "I").lower()  # the one letter that grows in lower case, and would shift positions
-    return [*shaped_secrets(text, lowered), *placed_secrets(text, lowered), *labelled_secrets(text, lowered)]
+    lowered = lower_in_place(text)
+    labels = list(find_labels(text, lowered))
+    spans = [*shaped_secrets(text, lowered), *placed_secrets(text, lowered), *labelled_secrets(text, labels)]
+    for label in labels:
+        spans += secrets_near(text, label)
+    return spans
 
 
 def replace_spans(text: str, spans: Iterable[Span]) -> str:

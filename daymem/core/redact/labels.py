@@ -33,7 +33,7 @@ CHINESE = {
 CHINESE_KINDS = {word: kind for kind, words in CHINESE.items() for word in words.split()}
 # A few stems are so common that they count only in company. Each branch starts with a letter, which `re` can skip to.
 STEM = re.compile(
-    r"p(?:ass|w|sk|sw|in(?![eg])|hrase)|secret|key|token|auth(?!or(?!ization))|credential|cv[vc]|mnemonic|sessid"
+    r"p(?:ass|w|sk|sw|in(?![eg])|hrase)|secret|key|token|auth(?!or(?!ization))|cred(?:s|ential)|cv[vc]|mnemonic|sessid"
     r"|recovery.code|backup.code|activation.code|access.code|seed.words|ak(?<![a-z]ak)|sk(?<![a-z]sk)(?![a-z-])|"
     + "|".join(CHINESE_KINDS)
 )
@@ -62,7 +62,7 @@ NAMES = (
     (r"(?:recovery|backup|activation) codes?", Kind.KEY, False),
     (r"pin(?: ?code| number)?|cv[vc]|access code", Kind.PIN, False),
     (r"[a-z]*token|[a-z]*sessid|authorization|ak|sk", Kind.TOKEN, False),
-    (r"[a-z]*key|auth|credentials?", Kind.TOKEN, True),
+    (r"[a-z]*key|auth|credentials?|creds", Kind.TOKEN, True),
 )
 NAME_PATTERNS = [(re.compile(rf"\b(?:{words})\b"), kind, vague) for words, kind, vague in NAMES]
 # After a label, these make it a fact about the secret: `PASSWORD_FILE`, "token count".
@@ -79,6 +79,11 @@ NOT_A_SECRET = re.compile(
     r"|\b(?:max|min|num|page|next|continuation|cancellation|eos|bos|pad) ?token|\b(?:monkey|turkey|oldpwd)|^test .* .* "
     r"|\b(?:led|gpio|data|clock|output|input) pin|\b(?:first|second|third|last|next|one|single|render) pass\b"
 )
+
+
+def lower_in_place(text: str) -> str:
+    """Lower case with every position kept. İ is the one letter that would grow."""
+    return text.replace("İ", "I").lower()
 
 
 def find_labels(text: str, lowered: str) -> Iterator[Label]:

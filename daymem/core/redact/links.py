@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from daymem.core.redact.labels import ABOUT, Kind, Label, find_labels
-from daymem.core.redact.values import LONGEST_JUDGED, MARK, Link, is_code_or_prose, is_secret
+from daymem.core.redact.labels import ABOUT, Kind, Label
+from daymem.core.redact.values import IN_GROUPS, LONGEST_JUDGED, MARK, Link, is_a_lone_noun, is_code_or_prose, is_secret
 
 Span = tuple[int, int]
 
@@ -21,18 +21,21 @@ SPACE = r"[ \t\u3000]{0,40}+"
 QUOTE = r"\\{0,7}[\"'`]"
 ASIDE = r"(?: ?（[^（）\n]{1,30}）| ?\([^()\n\"']{1,30}\))?"
 LABEL_END = rf"(?:{QUOTE}\]?|\[\d{{0,4}}\]|[\]?”」】])?\*{{0,2}}{ASIDE}{SPACE}"
-SIGN = r"(?::=|=>|->|→|[=!]==?|\?=|:-(?=\S)|[=＝：]|:(?!:))"
-ADVERBS = "我|你|他|她|们|已经?|还|就|也|都|仍然?|依然|现在|目前|暂时|默认|应该|好像|可能|大概|其实|一直|统一|一律|分别|先|被|给"
+SIGN = r"(?::=|=>|->|→|[=!]==?|\?=|:-(?=\S)|[=＝：]|:(?!:|//))"
+ADVERBS = (
+    "我|你|他|她|们|已经?|还|就|也|都|仍然?|依然|现在|目前|暂时|默认"
+    "|应该|好像|可能|大概|其实|一直|统一|一律|分别|先|被|给"
+)
 CHANGES = "改|换|換|设|設|设置|设定|重置|修改|更新|变"
-VERBS = f"是|为|為|係|(?:{CHANGES})(?:成|为|為|回|的是)|用的是|用|如下|叫|填"
+VERBS = f"是|为|為|係|(?:{CHANGES})(?:成|为|為|回|的是)|[用设設]的是?|用|如下|叫|填"
 ABOUT_IN_CHINESE = (
     "长度|时间|接口|页面|字段|文件|路径|算法|规则|策略|格式|类型|变量|函数|强度|哈希|提交|分支|模块|[学框桶数]"
 )
 NO_OTHER_SUBJECT = rf"(?![ 的]?(?:{ABOUT_IN_CHINESE})| (?i:{ABOUT})\b)"
-FEW_WORDS = r"(?: [\w'@.-]{1,30}+){1,7}?"
+FEW_WORDS = r"(?: (?:'[^\s']{1,99}'|[\w'@.-]{1,30}+)){1,7}?"
 FEW_CHARACTERS = rf"[{HAN}A-Za-z，, ]{{0,14}}?"
 LINE_BREAK = rf"(?:{SPACE}(?:\r?\n|\\n)){{1,3}}(?:```\w{{0,12}}\n)?{SPACE}(?:[-*>] )?"
-SAYING = rf"(?: (?:is|was|are|be|to|as)\b:?|[:：=]|(?:{VERBS})[了：:]{{0,2}})"
+SAYING = rf"(?: (?:is|was|are|be|to|as)\b:?|:(?!//)|[：=]|(?:{VERBS})[了：:]{{0,2}})"
 
 
 def _after_label(pattern: str) -> re.Pattern[str]:
@@ -41,6 +44,7 @@ def _after_label(pattern: str) -> re.Pattern[str]:
 
 ASSIGNED = _after_label(rf"{LABEL_END}(?P<sign>{SIGN})")
 SAID_IN_CHINESE = _after_label(rf"{LABEL_END}码?(?:{ADVERBS}){{0,4}}(?:{VERBS})了?[:：]?")
+IN_CHINESE_CHARACTERS = re.compile(rf"[：:] ?([{HAN}]{{2,6}}\d{{4,6}})(?![!-~{HAN}])")  # 密码：芝麻开门2024
 # Each link, with how firmly it ties a value in quotes and one without. None: such a value does not count.
 LINKS = (
     # password: str = "x"
@@ -58,18 +62,23 @@ LINKS = (
     (rf"{NO_OTHER_SUBJECT}(?:{FEW_WORDS}|{FEW_CHARACTERS})?{SAYING}(?: now| still)?", Link.LOOSE, Link.LOOSE),
     (rf"{NO_OTHER_SUBJECT}{FEW_CHARACTERS}{SAYING}", Link.LOOSE, Link.LOOSE),
     (r"(?:\?|,|\.| -| —) ?(?:[Ii]t's|[Ii]t is|(?<=[-—] ))", Link.LOOSE, Link.LOOSE),
-    # user and password: root / x
-    (r"(?:分别)? ?(?:are|is|是|为)?[:：]? ?[\w@.-]{1,40}+ ?(?:/|和|、|，| and )", Link.LOOSE, Link.LOOSE),
     # | password | x |, password x, 密码x
     (rf"[`*]{{0,2}}{SPACE}\|", Link.LOOSE, Link.LOOSE),
-    (r"(?:\*\*|码)?(?:(?=[ \t])|(?<![ -~]))", Link.LOOSE, Link.LOOSE),
+    (r"(?:\*\*|[码】」])?(?:(?=[ \t])|(?<![ -~]))", Link.LOOSE, Link.LOOSE),
 )
 LINK_PATTERNS = [(_after_label(pattern), quoted, bare) for pattern, quoted, bare in LINKS]
+# user and password: root / x
+ACCOUNT_BEFORE = re.compile(r"(?i:账号|帐号|账户|帳號|用户名?|user(?:name)?|login|email) ?(?:[/和与及、&]|and)? ?\Z")
+ACCOUNT_AFTER = _after_label(
+    r"(?:分别|都)? ?(?:are|is|是|为)?[:：]? ?[\w@.-]{1,40}+(?: ?[/和、，]|:(?! )| and |,? (?=[!-~]))"
+)
 ON_THE_NEXT_LINE = re.compile(
     rf"{NO_OTHER_SUBJECT}(?:{LABEL_END}(?:{SIGN}\*{{0,2}}(?: [|>][-+]?)?)?|(?:{FEW_WORDS}|{FEW_CHARACTERS}){SAYING})"
     rf"{LINE_BREAK}",
     re.ASCII,
 )
+COLUMN_BEFORE = re.compile(r"\w,\Z")
+LINE_START = re.compile(r"(?:\A|\n)[ \t]*(?:- )?(?:\w+\.)*\Z")
 LINE_END = re.compile(rf"(?:{QUOTE})?[,;.]?{SPACE}(?:$|[\r\n]|\\n|[^ -~])")
 ELEMENT = re.compile(r"""(?:["']|(?: [\w:]{1,20}="[^"\n]{0,40}"){0,3})>\s{0,40}+(?:<!\[CDATA\[)?""")
 ELEMENT_TEXT = re.compile(r"([^<\s]{1,500}?)(?:\]\]>)?\s{0,40}+</")
@@ -85,21 +94,22 @@ OPENING = re.compile(r"(?:[bruNL@]|u8)?(?P<quote>\"\"\"|\\{0,7}[\"']|[`“‘「
 CLOSING = {"“": "”", "‘": "’", "「": "」", "『": "』", "【": "】"}
 LONGEST_QUOTED = 4000
 # A value without quotes ends at a space or a quote, at the next setting, or at a tag.
-BARE_CHARACTER = r"(?![,;&] ?[A-Za-z_][A-Za-z_ -]{1,30}=|,[a-z_]{2,30}:|&&|\|\||</|<br|\\+[\"'n]|'(?!\w))[!#-_a-~]"
+BARE_CHARACTER = r"(?![,;&] ?[A-Za-z_][A-Za-z_ -]{0,30}=|,[a-z_]{2,30}:|&&|\|\||</|<br|\\+[\"'n]|'(?!\w))[!#-_a-~]"
 BARE = re.compile(rf"(?:{BARE_CHARACTER}){{1,{LONGEST_JUDGED}}}", re.ASCII)
 REST_OF_BARE = re.compile(rf"(?:{BARE_CHARACTER})*+", re.ASCII)
+GROUPS = re.compile(rf"(?:{IN_GROUPS.pattern})(?![!-+/-~])")
 BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
 UNIT = re.compile(r" ?(?:[位个次天秒年条种]|字符|分钟|小时|(?:char|digit|bit|byte|second|token|time|user)[a-z]*\b)")
 SENTENCE_GOES_ON = re.compile(rf" ?(?![吧啊呀哦哈啦了呢嘛]|就行)[{HAN}]| [A-Za-z]")
 SETTER = re.compile(r"(?i:define|put|set\w{0,12}|getenv|environ\.get)\( ?[\"'][\w.]{0,40}\Z")
 # Nothing to follow unless something like a value comes soon. This spares most mentions of "key" and "token".
-ANY_VALUE = re.compile(r"[\d\"'`“‘「『【=:：>!@#$%^&是为為係成]|[a-z][A-Z]")
+ANY_VALUE = re.compile(r"[\d\"'`“‘「『【=:：>!@#$%^&是为為係成]|[a-z][A-Z]|[a-z]{16}")
 FURTHEST_VALUE = 100
 
 
-def labelled_secrets(text: str, lowered: str) -> Iterator[Span]:
+def labelled_secrets(text: str, labels: list[Label]) -> Iterator[Span]:
     done = 0
-    for label in find_labels(text, lowered):
+    for label in labels:
         if label.end <= done:
             continue
         if span := _secret_after(text, label):
@@ -115,6 +125,8 @@ def _secret_after(text: str, label: Label) -> Span | None:
         return None
     if not ANY_VALUE.search(text, label.end, label.end + FURTHEST_VALUE):
         return None
+    if span := _password_after_account(text, label):
+        return span
     for value, link in _candidates(text, label):
         if text.startswith(MARK, value.start):
             return None
@@ -125,6 +137,20 @@ def _secret_after(text: str, label: Label) -> Span | None:
         if holds_secret(text, value, label.kind, link):
             return whole_span(text, value)
     return None
+
+
+def _password_after_account(text: str, label: Label) -> Span | None:
+    names_both = label.name.lower().startswith("cred") or (
+        label.kind is Kind.PASSWORD and ACCOUNT_BEFORE.search(text, max(0, label.start - 14), label.start)
+    )
+    link = ACCOUNT_AFTER.match(text, label.end) if names_both else None
+    if not link or not (password := read_value(text, link.end())):
+        return None
+    if not holds_secret(text, password, Kind.PASSWORD, Link.LOOSE):
+        return None
+    if re.search(r"\d", link[0]) and "@" not in link[0]:
+        return None  # what looks like the account may be the password itself
+    return whole_span(text, password)
 
 
 def _is_surely_a_pin(label: Label) -> bool:
@@ -144,6 +170,8 @@ def _candidates(text: str, label: Label) -> Iterator[tuple[Value, Link]]:
         yield value, _firmness_of_sign(text, label, link, value)
     if (link := SAID_IN_CHINESE.match(text, label.end)) and (value := read_value(text, link.end())):
         yield value, _firmness_of_speech(text, value)
+    if (link := IN_CHINESE_CHARACTERS.match(text, label.end)) and label.kind is Kind.PASSWORD:
+        yield Value(*link.span(1), quoted=True), Link.LITERAL
     if (link := ELEMENT.match(text, label.end)) and (inside := ELEMENT_TEXT.match(text, link.end())):
         yield Value(*inside.span(1), quoted=True), Link.LITERAL
     if label.vague and label.kind is Kind.PASSWORD:
@@ -156,22 +184,37 @@ def _candidates(text: str, label: Label) -> Iterator[tuple[Value, Link]]:
                 yield value, firmness
     link = ON_THE_NEXT_LINE.match(text, label.end)
     if link and (value := read_value(text, link.end())) and LINE_END.match(text, value.end):
-        yield value, Link.LOOSE
+        is_a_row = (
+            COLUMN_BEFORE.search(text, max(0, label.start - 2), label.start) and "," in text[value.start : value.end]
+        )
+        if not is_a_row:
+            yield value, Link.LOOSE
 
 
 def _firmness_of_sign(text: str, label: Label, link: re.Match[str], value: Value) -> Link:
+    written = text[value.start : value.end]
     if value.quoted:
-        is_inline_code = text[value.start - 1] == "`" and is_code_or_prose(text[value.start : value.end])
+        is_inline_code = text[value.start - 1] == "`" and is_code_or_prose(written)
         return Link.STATED if is_inline_code and label.name.isascii() else Link.LITERAL
     if not label.name.isascii():
         return _firmness_of_speech(text, value)
     is_a_setting = label.name.isupper() or label.name.startswith("-") or text[label.start - 1 : label.start] in ";?&."
-    stands_alone = text[value.end : value.end + 1] not in (",", ")") and "(" not in text[value.start : value.end]
-    if link[0] == "=" and is_a_setting and stands_alone and text[value.start : value.end].count(".") == 0:
+    stands_alone = text[value.end : value.end + 1] not in (",", ")") and "(" not in written
+    if link[0] == "=" and is_a_setting and stands_alone and "." not in written:
         return Link.LITERAL
-    if link["sign"] == ":" and "_" in label.name and label.name.isupper() and text[value.start : value.end].isalpha():
+    if link["sign"] == ":" and "_" in label.name and label.name.isupper() and written.isalpha():
         return Link.LITERAL  # POSTGRES_PASSWORD: letmein
-    return Link.STATED if link["sign"] in ":：" or link[0] == "=" else Link.CODE
+    if link["sign"] not in ":：" and link[0] != "=":
+        return Link.CODE
+    if is_a_lone_noun(written) and _fills_its_line(text, label, value):
+        return Link.LITERAL
+    return Link.STATED
+
+
+def _fills_its_line(text: str, label: Label, value: Value) -> bool:
+    """As a setting does in a YAML or properties file."""
+    ends_it = text[value.end : value.end + 1] in ("", "\r", "\n")
+    return ends_it and LINE_START.search(text, max(0, label.start - 60), label.start) is not None
 
 
 def _firmness_of_speech(text: str, value: Value) -> Link:
@@ -193,6 +236,8 @@ def read_value(text: str, start: int) -> Value | None:
         if end is not None:
             return Value(opening.end(), end, quoted=True)
         start = opening.end()  # the text was cut off inside the quotes
+    if groups := GROUPS.match(text, start):
+        return Value(*groups.span(), quoted=False)
     bare = BARE.match(text, start)
     if not bare:
         return None

@@ -3,22 +3,30 @@
 import re
 from collections.abc import Iterator
 
-from daymem.core.redact.labels import Kind, find_labels
+from daymem.core.redact.labels import Kind, find_labels, lower_in_place
 from daymem.core.redact.links import Span, holds_secret, read_value, whole_span
 from daymem.core.redact.values import Link, is_secret
 
 SAME_STEP = r"[^\n;&|]{0,300}?"
-ACCOUNT = r"""["'][^"'\n]{1,60}["'], ?(?=["'])"""
+NO_PORTS = r"(?! ?[\d.]+:\d)"  # as in `docker run --name mysql -p3306:3306`
+ACCOUNT = r"""(?:["'][^"'\n]{1,60}["']|[\w.]{1,30}), ?"""
 # Each place: words of which one must be in the text, what stands before the password, and how firmly that ties it.
 OPTIONS = (
-    ("mysql mariadb 7z rar", rf"\b(?:mysql\w{{0,9}}|mariadb\S{{0,9}}|7z[az]?|unrar|rar)\b{SAME_STEP} -p", Link.LITERAL),
+    (
+        "mysql mariadb 7z rar",
+        rf"\b(?:mysql\w{{0,9}}|mariadb\S{{0,9}}|7z[az]?|unrar|rar)\b{SAME_STEP} -p{NO_PORTS}",
+        Link.LITERAL,
+    ),
     ("sshpass", r"\bsshpass -p ?", Link.LITERAL),
-    ("mongo login", rf"\b(?:mongo\w{{0,9}}|login)\b{SAME_STEP} -p ?", Link.STATED),
-    ("sqlcmd zip", rf"\b(?:sqlcmd|zip|unzip)\b{SAME_STEP} -P ?", Link.STATED),
+    ("mongo login", rf"\b(?:mongo\w{{0,9}}|login)(?= ){SAME_STEP} -p ?{NO_PORTS}", Link.LITERAL),
+    ("sqlcmd zip mosquitto", rf"\b(?:sqlcmd|zip|unzip|mosquitto_[ps]ub)(?= ){SAME_STEP} -P ?", Link.LITERAL),
+    ("sqlplus expdp impdp", r"\b(?:sqlplus|expdp|impdp) (?:-\w )?\w{1,30}/", Link.LITERAL),
+    ("smbclient", rf"\bsmbclient\b{SAME_STEP} -U ?[\w.\\/-]{{1,60}}%", Link.LITERAL),
+    ("user", r"\bnet user [\w.-]{1,30} (?!/)", Link.STATED),
     ("redis-cli", rf"\bredis-cli\b{SAME_STEP} -a ", Link.LITERAL),
-    ("secret", rf"\bsecret set\b{SAME_STEP} (?:-b|--body) ", Link.STATED),
-    ("ldap", rf"\bldap\w{{1,9}}\b{SAME_STEP} -w ", Link.STATED),
-    ("openssl", rf"\bopenssl\b{SAME_STEP} -(?:k|passin|passout) ", Link.STATED),
+    ("secret", rf"\bsecret set\b{SAME_STEP} (?:-b|--body) ", Link.LITERAL),
+    ("ldap", rf"\bldap\w{{1,9}}\b{SAME_STEP} -w ", Link.LITERAL),
+    ("openssl", rf"\bopenssl\b{SAME_STEP} -(?:k|passin|passout) (?!env:|file:|fd:|stdin)", Link.LITERAL),
     (
         "curl wget http",
         rf"""\b(?:curl|wget|http(?= )){SAME_STEP} (?:-u ?|--user[ =]|-a )["']?[^\s:"']{{0,99}}:""",
@@ -30,26 +38,36 @@ OPTIONS = (
     ("securestring", r"(?i:ConvertTo-SecureString) (?:-String )?(?!-)", Link.STATED),
 )
 OTHER_PLACES = (
-    ("identified", r"(?i:identified (?:with \w{1,30} )?by) (?=')", Link.LITERAL),
+    ("identified", r"(?i:identified (?:with \w{1,30} )?by) (?=['\"])", Link.LITERAL),
     ("password", r"(?:PASSWORD|with password|[a-z]Password|--password) (?=['\"])", Link.LITERAL),
     ("machine", r"\bmachine \S{1,99}\s{1,20}login \S{1,99}\s{1,20}password ", Link.LITERAL),  # .netrc
     ("requirepass", r"(?m:^)requirepass ", Link.LITERAL),
-    ("auth login credential", rf"(?:[Aa]uth ?[=:]? ?|login|Credentials?)\({ACCOUNT}", Link.CODE),
+    ("auth login credential", rf"(?:[Aa]uth ?[=:]? ?|login|Credentials?)\({ACCOUNT}(?=[\"'])", Link.CODE),
+    ("getconnection", rf"getConnection\([^,\n]{{1,200}}, ?{ACCOUNT}(?=[\"'])", Link.LITERAL),
 )
 PLACES = [(hints.split(), re.compile(before, re.ASCII), link) for hints, before, link in OPTIONS + OTHER_PLACES]
-BEFORE_ITS_LABEL = re.compile(r"(?: is (?:my|the|our)(?: \w{1,20}){0,2} password\b| ?就?是[^\s，。]{0,8}密码(?!\w))")
+ANY_PLACE = re.compile("|".join(hint for hints, _, _ in PLACES for hint in hints))
+BEFORE_ITS_LABEL = re.compile(
+    r" (?:is|as|for) (?:my|the|our|your)(?: \w{1,20}){0,2} password(?! ?\w)"
+    r"| \((?:user(?:name)? ?/ ?)?password\)"
+    r"| ?(?:就?是|作为|当作?)[^\s，。]{0,8}密码(?!\w)"
+)
 LAST_WORD = re.compile(r"(?<![!-~])[`\"']?([!#-&(-_a-~]+)[`\"']?\Z")
 COOKIE_LINE = re.compile(r"cookie\\?[\"']?\s?(?:[:=：是]| )\s?\\?[\"']?([ !#-&(-~]{1,8000})")
 COOKIE = re.compile(r"(?<![\w.-])([\w.-]{1,60})=([^;\s\\`]+)")
 SESSION_COOKIE = re.compile("sess|sid|auth|token|jwt|login|remember")
 TABLE = re.compile(r"^ *(\|.*)\n *\|[-:| ]+\r?\n((?: *\|.*(?:\n|$))+)", re.MULTILINE)
+HEADINGS = re.compile(r"^(?:[\w -]{1,30}+([,;\t])){1,30}+[\w -]{1,30}+(?=\r?\n)", re.MULTILINE)
+ROW = re.compile(r"\r?\n([^\r\n]+)")
 CELL = re.compile(r"\|[ `*]*+([^|\n]*)")
 
 
 def placed_secrets(text: str, lowered: str) -> Iterator[Span]:
-    yield from _after_options(text, lowered)
+    if ANY_PLACE.search(lowered):
+        yield from _after_options(text, lowered)
     if "password" in lowered or "密码" in text:
         yield from _before_labels(text)
+        yield from _in_separated_values(text)
     if "cookie" in lowered:
         yield from _in_cookies(text, lowered)
     if "-|" in text or "- |" in text or ":|" in text or ": |" in text:
@@ -99,11 +117,26 @@ def _in_columns(text: str) -> Iterator[Span]:
             start += len(row) + 1
 
 
+def _in_separated_values(text: str) -> Iterator[Span]:
+    """A table with commas, semicolons or tabs goes on while its rows have as many cells as its heading."""
+    end = 0
+    for headings in HEADINGS.finditer(text):
+        if headings.start() < end:
+            continue
+        separator = headings[1]
+        kinds = [_kind_of_column(heading) for heading in headings[0].split(separator)]
+        end = headings.end()
+        while any(kinds) and (row := ROW.match(text, end)) and row[1].count(separator) == len(kinds) - 1:
+            start, end = row.span(1)
+            for kind, cell in zip(kinds, row[1].split(separator), strict=True):
+                if kind and is_secret(cell.strip(' "'), kind, Link.LOOSE):
+                    yield start, start + len(cell)
+                start += len(cell) + 1
+
+
 def _kind_of_column(heading: str) -> Kind | None:
     heading = heading.rstrip(" `*")
-    if not heading.isascii():
-        heading = heading.lower()  # which may change its length
-    for label in find_labels(heading, heading.lower()):
+    for label in find_labels(heading, lower_in_place(heading)):
         if label.end == len(heading) and not label.vague and label.kind is not Kind.PIN:
             return label.kind
     return None

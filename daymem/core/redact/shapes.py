@@ -28,7 +28,10 @@ PRIVATE_KEY = re.compile(
 VENDOR_KEY = re.compile(rf"(?:(?<![A-Za-z0-9-])|(?<=\\n))(?:{'|'.join(VENDOR_KEYS)})", re.ASCII)
 # Every vendor's key lies within such a run, and looking for runs is several times faster than for keys.
 LONG_RUN = re.compile(r"[\w.:-]{15,}", re.ASCII)
-URL_PASSWORD = re.compile(r"://[^\s:/@]{0,99}:(?!\d+[/?#])([^\s/\"'，。]{1,200})(?=@[\w\[])")
+URL_PASSWORD = re.compile(
+    r"://[^\s:/@]{0,99}:(?!\d+[/?#]|\$?\{)([^\s/\"'，。]{1,200}|[^\s@:\"'，。]{1,200}(?<!/))(?=@[\w\[])"
+)
+URL_SIGNATURE = re.compile(r"[?&](?:sig|(?:[Xx]-\w{1,9}-)?[Ss]ignature)=([\w%+/=-]{16,})", re.ASCII)
 GO_DATABASE_PASSWORD = re.compile(r":(?<=\w:)([^\s:\"']{1,200})@(?:tcp|unix)\(")
 # These two are matched in lower case.
 HEADER = re.compile(
@@ -57,6 +60,9 @@ def _credentials(text: str, lowered: str) -> Iterator[Span]:
         for pattern in (URL_PASSWORD, GO_DATABASE_PASSWORD):
             for address in pattern.finditer(text):
                 yield address.span(1)
+    if "sig" in lowered:
+        for address in URL_SIGNATURE.finditer(text):
+            yield address.span(1)
     if "bearer" in lowered or "authorization" in lowered:
         for header in HEADER.finditer(lowered):
             if NOT_A_WORD.search(text, *header.span(1)):

@@ -11,6 +11,7 @@ SHORTEST_GUESSED = 6
 SHORTEST_KEY = 8
 SHORTEST_TOKEN = 12
 SHORTEST_VAGUE_TOKEN = 16
+LONGEST_WORD = 15
 LONGEST_CHINESE_PASSWORD = 12
 LONGEST_JUDGED = 200  # the start of a value is enough to tell, and keeps the work for each label bounded
 
@@ -30,8 +31,8 @@ def _any_of(*patterns: str, flags: int = 0) -> re.Pattern[str]:
 
 TECHNICAL = (
     r"(?:sha|hmac|hs|rs|es|aes|rsa|utf|base|erc|bip|pkcs|ed|crc|fido|iso|rfc|[uif]|u?int|float)-?"
-    r"(?:1|2|8|12|16|20|32|39|58|64|128|256|384|512|721|2048|4096|8601|25519)"
-    r"|md[45]|sm[234]|pbkdf2|argon2(?:id|i|d)?|[bs]crypt|oauth2?|jwt|wpa[23]?|2fa|3des|1password|b64|x509|k8s|s3|v\d"
+    r"(?:1|2|8|12|16|20|32|39|58|64|128|256|384|512|721|2048|4096|8601|25519)(?!\d)"
+    r"|md[45]|sm[234]|pbkdf2|argon2(?:id|i|d)?|[bs]crypt|oauth2?|jwt|wpa[23]?|2fa|3des|1password|b64|x509|k8s|s3(?!cr)|v\d"
 )
 SECRET_WORD = r"(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key)"
 PLACEHOLDER = _any_of(
@@ -39,6 +40,7 @@ PLACEHOLDER = _any_of(
     r"(?:[\w-]{0,12}[_-])?(?:[x*.#•…_-]{3,})|.*(?:\.\.\.|…|\*{4}|x{6}).*",
     rf"(?:your|my|the|some|insert|enter|example|dummy|fake|sample|replace)[a-z_ -]*{SECRET_WORD}[a-z_ -]*",
     rf"your[_-].*|[a-z_-]*[_-]here|(?:new|old|current|user|db|api|access)?[_-]?{SECRET_WORD}",
+    rf"(?:[a-z_]+\.)+{SECRET_WORD}",  # the key of a translation or a setting
     r"null|nil|none|true|false|undefined|empty|blank|unset|required|optional|hidden|redacted|placeholder|todo|n/a",
     rf"str|string|text|bytes|bool|boolean|number|int|varchar|hash|hashed|encrypted|plaintext|same-origin|{TECHNICAL}",
     flags=re.IGNORECASE,
@@ -49,10 +51,11 @@ LOCATION = _any_of(
 )
 RULE = _any_of(
     r"[a-z_]+(?::[\w,]+)?(?:\|[a-z_]+(?::[\w,]+)?)+|(?:min|max)\w*[:=]\d+.*|\^.*\$|/\^.*|[<>]=?\d+",
+    r"\d{4}-\d\d-\d\dT[\d:.+-]+Z?",
     r"\d{1,2}(?:[-~]\d{1,3})?\+?(?:-[a-z]+)*|\d{1,4}(?:ms|s|min|h|d|px|[kKM]|bits?|chars)",
 )
 # As code is written by people: words, with digits only in names such as `sha256` and `b64decode`.
-NAME = rf"(?:(?i:{TECHNICAL})|[A-Za-z_])++"
+NAME = rf"(?:(?:(?<![A-Za-z])|(?=[A-Z]))(?i:{TECHNICAL})|[A-Za-z_])++"
 PATH = rf"{NAME}(?:(?:\??\.|->|::){NAME})*+"
 VARIABLE = _any_of(r"\$[A-Z_]+\d?(?:_[A-Z0-9]+)*", rf"\$(?:env:)?{PATH}")
 EXPRESSION = _any_of(
@@ -61,14 +64,26 @@ EXPRESSION = _any_of(
     rf"[&*!($]?{PATH}\d?!?[(\[<{{](?!\d{{4}})(?:[^)\]>}}]|->|[)\]>}}](?!\w))*",
     rf"[(\[{{]+(?:{PATH}[)\]}}]*)?",
 )
-NUMBERED_VARIABLE = _any_of(rf"[a-z_.]*(?i:{SECRET_WORD}|hash|input|value|arg|param|field)_?\d")
+NUMBERED_VARIABLE = _any_of(rf"[a-z_.]*(?:[A-Z]+_)*(?i:{SECRET_WORD}|hash|input|value|arg|param|field)_?\d")
 PROSE = _any_of(rf"[(*_]*{NAME}(?:[-/'.]{NAME})*+[)*_!]*")
 TECHNICAL_PROSE = _any_of(rf"(?:[a-z]+[-_+/])*(?:{TECHNICAL})(?:[-_+/](?:{TECHNICAL}|[a-z]+))*", flags=re.IGNORECASE)
 # Things that are often mentioned near a label.
 OTHER_THING = _any_of(
+    r"[a-z-]+\d+(?:\.\d+){2}",
     r"v?\d+(?:[-./:]\d+)+[\w.+-]*|[\w.+-]+@[a-z\d-]+(?:\.[a-z]+)+|#\d+|[A-Z]+-\d+|--?[a-z].*|[a-z_]+=.*",
     r"test_\w+|Test[A-Z][a-z]+[A-Z0-9_][\w/]*|[a-z]+(?:[-_/][a-z]+)+[-_]?v?\d{1,2}|[A-Z]+\d?(?:_[A-Z0-9]+)+",
 )
+TEST_NAME = _any_of(r"Test[A-Z][A-Za-z0-9]*[_/][A-Za-z][\w/-]*|Test(?:[A-Z][a-z]{2,}\d?){2,}\w*")
+# What is said of a password, as opposed to what it is.
+STATE = _any_of(
+    rf".*(?:ed|ing|ble|ive|less|{SECRET_WORD}.*|value|hash|input)",
+    r"(?:in|un)?(?:correct|valid|secure|known|safe)|wrong|weak|strong|short|same|okay|done|mismatch|forgotten",
+)
+# repo#12, react@18.2, root@10.0.0.1, a&b
+REFERENCE = _any_of(
+    r"[a-z./-]+#\d+|@?[\w/-]+@[v^~]?\d+\.[\w.-]+|[a-z]+@[a-z][a-z\d.-]*|[@&$%][a-z][\w./-]*|.*&[a-z_]+="
+)
+COMMIT = _any_of(r"[0-9a-f]{7,15}|[0-9a-f]{40}")
 HASH_OR_UUID = _any_of(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # What a form calls its field or tells its user, in the languages that interfaces are most often translated into.
 INTERFACE_TEXT = re.compile(
@@ -76,6 +91,8 @@ INTERFACE_TEXT = re.compile(
     r"|(?i:\b(?:passw(?:or[dt]s?)|contraseña|senha|wachtwoord|mot de passe|must|required|invalid|enter|characters)\b)"
     r"(?<![^ ]{12})(?=[ .:?]|$)|^[A-Z][a-z]+(?: [\w',-]+)+[.!?:]?$|^\s|\s$"
 )
+# Mail providers show an app password as four groups of four letters.
+IN_GROUPS = _any_of(r"\d{3,4}(?: \d{3,4}){1,4}", r"[a-z]{4}(?: [a-z]{4}){3}")
 KEY_CHARACTERS = _any_of(r"[\w.~+/=%:|-]+")
 SWITCH = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z])")
 CASE_SWITCH = re.compile(r"[a-z][A-Z]")
@@ -94,13 +111,25 @@ def is_secret(value: str, kind: Kind, link: Link) -> bool:
     return _is_token(value, link)
 
 
+def is_unmistakable(word: str) -> bool:
+    """Letters, digits and a symbol that names do not have, or a long generated run that is no commit hash."""
+    if len(word) < SHORTEST_KEY or not re.search("[0-9]", word) or not re.search("[A-Za-z]", word):
+        return False
+    if _stands_for_something(word) or OTHER_THING.fullmatch(word) or REFERENCE.fullmatch(word):
+        return False
+    if re.search(r"[!@#$%^&]\w", word):
+        return True
+    is_one_piece = word.isalnum() and len(word) >= SHORTEST_TOKEN and not COMMIT.fullmatch(word)
+    return is_one_piece and _looks_generated(word)
+
+
 def is_placeholder(value: str) -> bool:
     start = value[:LONGEST_JUDGED]
     return bool(MARK in value or PLACEHOLDER.fullmatch(start) or VARIABLE.fullmatch(start))
 
 
 def _stands_for_something(value: str) -> bool:
-    if is_placeholder(value):
+    if is_placeholder(value) or TEST_NAME.fullmatch(value):
         return True
     if _looks_generated(value) and "." not in value and len(value) >= 2 * SHORTEST_VAGUE_TOKEN:
         return False  # base64 may start with a slash
@@ -110,13 +139,16 @@ def _stands_for_something(value: str) -> bool:
 def _is_password(value: str, link: Link) -> bool:
     if not any(char.isalnum() for char in value):
         return False
+    if IN_GROUPS.fullmatch(value):
+        return link is Link.LITERAL or (link is not Link.LOOSE and not _are_words(value))
     if " " in value or not value.isascii():
         is_a_sentence = not value.isascii() and len(value) > LONGEST_CHINESE_PASSWORD and " " not in value
         return link is Link.LITERAL and not is_a_sentence and not INTERFACE_TEXT.search(value)
     if link is Link.LITERAL:
         return not INTERFACE_TEXT.fullmatch(value.rstrip(":?"))
     if is_code_or_prose(value):
-        return _looks_generated(value)
+        is_too_long_for_a_word = value.isalpha() and value.islower() and len(value) > LONGEST_WORD
+        return _looks_generated(value) or (is_too_long_for_a_word and link is Link.STATED)
     if link is Link.STATED:
         return True
     if NUMBERED_VARIABLE.fullmatch(value):
@@ -125,6 +157,15 @@ def _is_password(value: str, link: Link) -> bool:
         return True
     has_digit_or_symbol = re.search(r"[\d!@#$%^&]", value) is not None
     return len(value) >= SHORTEST_GUESSED and has_digit_or_symbol and not OTHER_THING.fullmatch(value)
+
+
+def _are_words(groups: str) -> bool:
+    """Random letters nearly always hold a rare letter, or a group without a vowel."""
+    return all(re.search("[aeiouy]", group) for group in groups.split()) and not re.search("[qxzj]", groups)
+
+
+def is_a_lone_noun(value: str) -> bool:
+    return value.isalpha() and value.islower() and not STATE.fullmatch(value)
 
 
 def is_code_or_prose(value: str) -> bool:

@@ -1,0 +1,30 @@
+"""Takes a word near a label whatever joins them, if it could hardly be anything but a secret."""
+
+import re
+from collections.abc import Iterator
+
+from daymem.core.redact.labels import Kind, Label
+from daymem.core.redact.links import NO_OTHER_SUBJECT, Span
+from daymem.core.redact.values import is_unmistakable
+
+# The reach is counted in words, not characters, so that a mark in place of a long secret does not extend it.
+MOST_WORDS = 6
+ABOUT_THE_SECRET_ITSELF = re.compile(NO_OTHER_SUBJECT)
+NEXT_WORD = re.compile(
+    r"""(?:[^\w\n。!@#$%^&*]|[^\0-~。]|(?<=[\[{,])\n){1,24}+(?P<word>[\w!@#$%^&*][\w!@#$%^&*+./~-]{0,200}+={0,2})""",
+    re.ASCII,
+)
+
+
+def secrets_near(text: str, label: Label) -> Iterator[Span]:
+    if label.vague or label.kind not in (Kind.PASSWORD, Kind.KEY) or not ABOUT_THE_SECRET_ITSELF.match(text, label.end):
+        return
+    at = label.end
+    for _ in range(MOST_WORDS):
+        found = NEXT_WORD.match(text, at)
+        if not found:
+            return
+        word = found["word"].rstrip(".")
+        if is_unmistakable(word):
+            yield found.start("word"), found.start("word") + len(word)
+        at = found.end()
