@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from daymem.core.redact import MARK, find_secrets, redact, replace_spans
 from daymem.core.redact.links import Span
+from daymem.core.redact.places import OPTIONS
 
 VALUE = r"""(?P<value>"[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s"';&|)]{1,500})"""
 SECRET_WORD = (
@@ -15,13 +16,14 @@ BEFORE_A_SECRET = (
     rf"(?i:(?<![\w-])--?(?!no-|ask-)(?:[a-z]{{1,20}}-){{0,3}}{SECRET_WORD})(?:=|[ \t]+)(?![-<>])",
     rf"(?i:(?<![a-z0-9])(?!(?:old)?pwd=/)[a-z]{{0,12}}{SECRET_WORD}{SUFFIX}|_key)=(?!=|[\"'] )",
     rf"(?i:\b(?:set|setx|setenv|(?<!git )add)[ ]+[\w./:@-]{{0,60}}(?:{SECRET_WORD}|_key))[ ]+(?:= )?(?![-=])",
-    r"(?i:identified by|with password|ConvertTo-SecureString) (?!-)",
+    r"(?i:identified by|with password) ",
+    *(before for _, before, _ in OPTIONS),
 )
 HEADER_LINE = (
     r"""(?i:["'](?:[\w-]{0,30}(?:authorization|cookie|token|key|secret)):) ?(?P<value>[^"'\n ][^"'\n]{0,2000})"""
 )
 PATTERNS = [re.compile(before + VALUE) for before in BEFORE_A_SECRET] + [re.compile(HEADER_LINE)]
-HINT = re.compile("pass|pwd|secret|token|cred|auth|cookie|key|identified|secure")
+HINT = re.compile("pass|pwd|secret|token|cred|auth|cookie|key|identified|secure| -[pauwk]|user")
 NOT_A_VALUE = re.compile(r"""["']?(?:\w+ )?(?:[$%…].*|\[REDACTED\].*|true|false|[01])["']?""", re.IGNORECASE)
 SCHEME = re.compile("^(?:Bearer|Basic|token) ")
 SHORTEST_ECHOED = 4

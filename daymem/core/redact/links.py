@@ -45,6 +45,7 @@ def _after_label(pattern: str) -> re.Pattern[str]:
 ASSIGNED = _after_label(rf"{LABEL_END}(?P<sign>{SIGN})")
 SAID_IN_CHINESE = _after_label(rf"{LABEL_END}码?(?:{ADVERBS}){{0,4}}(?:{VERBS})了?[:：]?")
 IN_CHINESE_CHARACTERS = re.compile(rf"[：:] ?([{HAN}]{{2,6}}\d{{4,6}})(?![!-~{HAN}])")  # 密码：芝麻开门2024
+SHORT_NUMBER = re.compile(r" ?(\d{4,5})(?=$|[\n，。；])")  # 锁屏密码 2580
 # Each link, with how firmly it ties a value in quotes and one without. None: such a value does not count.
 LINKS = (
     # password: str = "x"
@@ -90,7 +91,7 @@ PHRASE = re.compile(
 # No wallet's word list has these, and hardly a sentence of twelve words is without one.
 GRAMMAR = re.compile(r"\b(?:the|and|for|are|was|with|your|which|should|from|not)\b")
 
-OPENING = re.compile(r"(?:[bruNL@]|u8)?(?P<quote>\"\"\"|\\{0,7}[\"']|[`“‘「『【])")
+OPENING = re.compile(r"(?:[bruNL@]|u8)?(?P<quote>\"\"\"|'''|\\{0,7}[\"']|[`“‘「『【])")
 CLOSING = {"“": "”", "‘": "’", "「": "」", "『": "』", "【": "】"}
 LONGEST_QUOTED = 4000
 # A value without quotes ends at a space or a quote, at the next setting, or at a tag.
@@ -103,7 +104,7 @@ UNIT = re.compile(r" ?(?:[位个次天秒年条种]|字符|分钟|小时|(?:char
 SENTENCE_GOES_ON = re.compile(rf" ?(?![吧啊呀哦哈啦了呢嘛]|就行)[{HAN}]| [A-Za-z]")
 SETTER = re.compile(r"(?i:define|put|set\w{0,12}|getenv|environ\.get)\( ?[\"'][\w.]{0,40}\Z")
 # Nothing to follow unless something like a value comes soon. This spares most mentions of "key" and "token".
-ANY_VALUE = re.compile(r"[\d\"'`“‘「『【=:：>!@#$%^&是为為係成]|[a-z][A-Z]|[a-z]{16}")
+ANY_VALUE = re.compile(r"[\d\"'`“‘「『【=:：>!@#$%^&是为為係成]|[a-z][A-Z]|[a-z]{16}|(?: [a-z]{4}){4}")
 FURTHEST_VALUE = 100
 
 
@@ -172,6 +173,8 @@ def _candidates(text: str, label: Label) -> Iterator[tuple[Value, Link]]:
         yield value, _firmness_of_speech(text, value)
     if (link := IN_CHINESE_CHARACTERS.match(text, label.end)) and label.kind is Kind.PASSWORD:
         yield Value(*link.span(1), quoted=True), Link.LITERAL
+    if (link := SHORT_NUMBER.match(text, label.end)) and not label.name.isascii():
+        yield Value(*link.span(1), quoted=False), Link.STATED
     if (link := ELEMENT.match(text, label.end)) and (inside := ELEMENT_TEXT.match(text, link.end())):
         yield Value(*inside.span(1), quoted=True), Link.LITERAL
     if label.vague and label.kind is Kind.PASSWORD:
@@ -204,11 +207,11 @@ def _firmness_of_sign(text: str, label: Label, link: re.Match[str], value: Value
         return Link.LITERAL
     if link["sign"] == ":" and "_" in label.name and label.name.isupper() and written.isalpha():
         return Link.LITERAL  # POSTGRES_PASSWORD: letmein
-    if link["sign"] not in ":：" and link[0] != "=":
-        return Link.CODE
-    if is_a_lone_noun(written) and _fills_its_line(text, label, value):
+    is_stated = link["sign"] in ":：" or link[0] == "="
+    is_indented = label.start > 0 and text[label.start - 1] != "\n"  # as code is, and an INI file is not
+    if is_a_lone_noun(written) and _fills_its_line(text, label, value) and (is_stated or not is_indented):
         return Link.LITERAL
-    return Link.STATED
+    return Link.STATED if is_stated else Link.CODE
 
 
 def _fills_its_line(text: str, label: Label, value: Value) -> bool:

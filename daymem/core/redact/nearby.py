@@ -11,13 +11,14 @@ from daymem.core.redact.values import is_unmistakable
 MOST_WORDS = 6
 ABOUT_THE_SECRET_ITSELF = re.compile(NO_OTHER_SUBJECT)
 NEXT_WORD = re.compile(
-    r"""(?:[^\w\n。!@#$%^&*]|[^\0-~。]|(?<=[\[{,])\n){1,24}+(?P<word>[\w!@#$%^&*][\w!@#$%^&*+./~-]{0,200}+={0,2})""",
+    r"(?:[^\w\n。!@#$%^&*]|(?<=[\[{,])\n){1,24}+"  # a line break counts only inside a list or a block
+    r"(?P<word>[\w!@#$%^&*](?:(?!&\w{1,30}=)[\w!@#$%^&*+./~-]){0,200}+={0,2})",
     re.ASCII,
 )
 
 
 def secrets_near(text: str, label: Label) -> Iterator[Span]:
-    if label.vague or label.kind not in (Kind.PASSWORD, Kind.KEY) or not ABOUT_THE_SECRET_ITSELF.match(text, label.end):
+    if label.vague or label.kind in (Kind.PIN, Kind.PHRASE) or not ABOUT_THE_SECRET_ITSELF.match(text, label.end):
         return
     at = label.end
     for _ in range(MOST_WORDS):

@@ -8,6 +8,7 @@ from daymem.core.redact.links import Span, holds_secret, read_value, whole_span
 from daymem.core.redact.values import Link, is_secret
 
 SAME_STEP = r"[^\n;&|]{0,300}?"
+LOGIN = "(?:docker|podman|nerdctl|registry|az|oc|cf|skopeo|oras) login"
 NO_PORTS = r"(?! ?[\d.]+:\d)"  # as in `docker run --name mysql -p3306:3306`
 ACCOUNT = r"""(?:["'][^"'\n]{1,60}["']|[\w.]{1,30}), ?"""
 # Each place: words of which one must be in the text, what stands before the password, and how firmly that ties it.
@@ -18,8 +19,16 @@ OPTIONS = (
         Link.LITERAL,
     ),
     ("sshpass", r"\bsshpass -p ?", Link.LITERAL),
-    ("mongo login", rf"\b(?:mongo\w{{0,9}}|login)(?= ){SAME_STEP} -p ?{NO_PORTS}", Link.LITERAL),
-    ("sqlcmd zip mosquitto", rf"\b(?:sqlcmd|zip|unzip|mosquitto_[ps]ub)(?= ){SAME_STEP} -P ?", Link.LITERAL),
+    (
+        "mongo login",
+        rf"\b(?:mongo\w{{0,9}}|{LOGIN})(?= ){SAME_STEP} -p ?{NO_PORTS}",
+        Link.LITERAL,
+    ),
+    (
+        "sqlcmd zip mosquitto ipmitool",
+        rf"\b(?:sqlcmd|zip|unzip|mosquitto_[ps]ub|ipmitool)(?= ){SAME_STEP} -P ?",
+        Link.LITERAL,
+    ),
     ("sqlplus expdp impdp", r"\b(?:sqlplus|expdp|impdp) (?:-\w )?\w{1,30}/", Link.LITERAL),
     ("smbclient", rf"\bsmbclient\b{SAME_STEP} -U ?[\w.\\/-]{{1,60}}%", Link.LITERAL),
     ("user", r"\bnet user [\w.-]{1,30} (?!/)", Link.STATED),
@@ -48,7 +57,7 @@ OTHER_PLACES = (
 PLACES = [(hints.split(), re.compile(before, re.ASCII), link) for hints, before, link in OPTIONS + OTHER_PLACES]
 ANY_PLACE = re.compile("|".join(hint for hints, _, _ in PLACES for hint in hints))
 BEFORE_ITS_LABEL = re.compile(
-    r" (?:is|as|for) (?:my|the|our|your)(?: \w{1,20}){0,2} password(?! ?\w)"
+    r"(?:,| [-—])? (?:is|as|for|that's|that is) (?:my|the|our|your)(?: \w{1,20}){0,2} password(?! ?\w)"
     r"| \((?:user(?:name)? ?/ ?)?password\)"
     r"| ?(?:就?是|作为|当作?)[^\s，。]{0,8}密码(?!\w)"
 )
@@ -58,6 +67,9 @@ COOKIE = re.compile(r"(?<![\w.-])([\w.-]{1,60})=([^;\s\\`]+)")
 SESSION_COOKIE = re.compile("sess|sid|auth|token|jwt|login|remember")
 TABLE = re.compile(r"^ *(\|.*)\n *\|[-:| ]+\r?\n((?: *\|.*(?:\n|$))+)", re.MULTILINE)
 HEADINGS = re.compile(r"^(?:[\w -]{1,30}+([,;\t])){1,30}+[\w -]{1,30}+(?=\r?\n)", re.MULTILINE)
+INSERT = re.compile(r"insert into [^\s(]{1,99} ?\(([^()]{1,500})\)\s{0,9}values", re.IGNORECASE)
+INSERTED_ROW = re.compile(r"[\s,]{0,40}\(((?:'[^']{0,500}'|\(\)|[^'()]){1,500}+)\)")
+INSERTED_VALUE = re.compile(r" {0,9}+(?:'([^']*)'|[^,\s][^,]*)")
 ROW = re.compile(r"\r?\n([^\r\n]+)")
 CELL = re.compile(r"\|[ `*]*+([^|\n]*)")
 
@@ -68,6 +80,8 @@ def placed_secrets(text: str, lowered: str) -> Iterator[Span]:
     if "password" in lowered or "密码" in text:
         yield from _before_labels(text)
         yield from _in_separated_values(text)
+    if "insert into" in lowered:
+        yield from _in_inserted_rows(text)
     if "cookie" in lowered:
         yield from _in_cookies(text, lowered)
     if "-|" in text or "- |" in text or ":|" in text or ": |" in text:
@@ -132,6 +146,17 @@ def _in_separated_values(text: str) -> Iterator[Span]:
                 if kind and is_secret(cell.strip(' "'), kind, Link.LOOSE):
                     yield start, start + len(cell)
                 start += len(cell) + 1
+
+
+def _in_inserted_rows(text: str) -> Iterator[Span]:
+    for insert in INSERT.finditer(text):
+        kinds = [_kind_of_column(column.strip(' \n"')) for column in insert[1].split(",")]
+        end = insert.end()
+        while any(kinds) and (row := INSERTED_ROW.match(text, end)):
+            end = row.end()
+            for kind, value in zip(kinds, INSERTED_VALUE.finditer(text, *row.span(1)), strict=False):
+                if kind and value[1] and is_secret(value[1], kind, Link.LITERAL):
+                    yield value.span(1)
 
 
 def _kind_of_column(heading: str) -> Kind | None:

@@ -7,7 +7,7 @@ from daymem.core.redact.links import Span
 from daymem.core.redact.values import is_placeholder
 
 VENDOR_KEYS = (
-    r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|(?=[\w-]*[0-9A-Z])[\w-]{20,}|[a-z]{20,})",
+    r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|(?=[\w-]{0,40}[0-9A-Z])[\w-]{20,}|[a-z]{20,})",
     r"(?:gh[pousr]_|hf_|npm_|gsk_|r8_|xai-|pplx-|dop_v1_|shpat_|whsec_)[A-Za-z0-9]{20,}",
     r"(?:github_pat_|glpat-|tvly-|nvapi-|GOCSPX-|pypi-AgE|ya29\.)[\w-]{20,}",
     r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
@@ -16,7 +16,7 @@ VENDOR_KEYS = (
     r"AIza[\w-]{30,}",
     r"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}",
     r"SG\.[\w-]{16,}\.[\w-]{16,}",
-    r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",  # JSON Web Token
+    r"(?<!_)eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",  # JSON Web Token
     r"\d{8,10}:AA[\w-]{30,}",  # Telegram bot
     r"[0-9a-f]{32}\.[A-Za-z0-9]{16}(?![A-Za-z0-9])",  # Zhipu
 )

@@ -79,9 +79,9 @@ STATE = _any_of(
     rf".*(?:ed|ing|ble|ive|less|{SECRET_WORD}.*|value|hash|input)",
     r"(?:in|un)?(?:correct|valid|secure|known|safe)|wrong|weak|strong|short|same|okay|done|mismatch|forgotten",
 )
-# repo#12, react@18.2, root@10.0.0.1, a&b
+# owner/repo#12, react@18.2, root@10.0.0.1, a&b
 REFERENCE = _any_of(
-    r"[a-z./-]+#\d+|@?[\w/-]+@[v^~]?\d+\.[\w.-]+|[a-z]+@[a-z][a-z\d.-]*|[@&$%][a-z][\w./-]*|.*&[a-z_]+="
+    r"[a-z.-]+/[a-z.-]+#\d+|@?[\w/-]+@[v^~]?\d+\.[\w.-]+|[a-z]+@[a-z][a-z.-]*\d{0,2}|[@&$%][a-z][\w./-]*|@(?:[A-Z][a-z]+){2,}\d?"
 )
 COMMIT = _any_of(r"[0-9a-f]{7,15}|[0-9a-f]{40}")
 HASH_OR_UUID = _any_of(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -95,6 +95,7 @@ INTERFACE_TEXT = re.compile(
 IN_GROUPS = _any_of(r"\d{3,4}(?: \d{3,4}){1,4}", r"[a-z]{4}(?: [a-z]{4}){3}")
 KEY_CHARACTERS = _any_of(r"[\w.~+/=%:|-]+")
 SWITCH = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z])")
+CAMEL_CASE = re.compile(r"(?:[A-Z]?[a-z]{3,}+|By|To|Of|Or|In|Id|Db|[\W_])++")
 CASE_SWITCH = re.compile(r"[a-z][A-Z]")
 
 
@@ -115,7 +116,7 @@ def is_unmistakable(word: str) -> bool:
     """Letters, digits and a symbol that names do not have, or a long generated run that is no commit hash."""
     if len(word) < SHORTEST_KEY or not re.search("[0-9]", word) or not re.search("[A-Za-z]", word):
         return False
-    if _stands_for_something(word) or OTHER_THING.fullmatch(word) or REFERENCE.fullmatch(word):
+    if _stands_for_something(word) or _is_something_else(word):
         return False
     if re.search(r"[!@#$%^&]\w", word):
         return True
@@ -148,7 +149,7 @@ def _is_password(value: str, link: Link) -> bool:
         return not INTERFACE_TEXT.fullmatch(value.rstrip(":?"))
     if is_code_or_prose(value):
         is_too_long_for_a_word = value.isalpha() and value.islower() and len(value) > LONGEST_WORD
-        return _looks_generated(value) or (is_too_long_for_a_word and link is Link.STATED)
+        return _has_random_capitals(value) or (is_too_long_for_a_word and link is Link.STATED)
     if link is Link.STATED:
         return True
     if NUMBERED_VARIABLE.fullmatch(value):
@@ -156,12 +157,17 @@ def _is_password(value: str, link: Link) -> bool:
     if link is Link.CODE:
         return True
     has_digit_or_symbol = re.search(r"[\d!@#$%^&]", value) is not None
-    return len(value) >= SHORTEST_GUESSED and has_digit_or_symbol and not OTHER_THING.fullmatch(value)
+    return len(value) >= SHORTEST_GUESSED and has_digit_or_symbol and not _is_something_else(value)
+
+
+def _is_something_else(value: str) -> bool:
+    return bool(OTHER_THING.fullmatch(value) or REFERENCE.fullmatch(value))
 
 
 def _are_words(groups: str) -> bool:
-    """Random letters nearly always hold a rare letter, or a group without a vowel."""
-    return all(re.search("[aeiouy]", group) for group in groups.split()) and not re.search("[qxzj]", groups)
+    """Random groups nearly always hold several rare letters, or lack a vowel here and there."""
+    without_vowel = [group for group in groups.split() if not re.search("[aeiouy]", group)]
+    return len(without_vowel) + len(re.findall("[qxzj]", groups)) < 2
 
 
 def is_a_lone_noun(value: str) -> bool:
@@ -193,4 +199,10 @@ def _looks_generated(value: str) -> bool:
     """Letters and digits, or small and capital letters, take turns more often than in any name."""
     if len(value) < SHORTEST_TOKEN:
         return False
-    return len(SWITCH.findall(value)) >= 3 or len(CASE_SWITCH.findall(value)) >= max(4, len(value) // 5)
+    return len(SWITCH.findall(value)) >= 3 or _has_random_capitals(value)
+
+
+def _has_random_capitals(value: str) -> bool:
+    if len(value) < SHORTEST_TOKEN or CAMEL_CASE.fullmatch(value):
+        return False
+    return len(CASE_SWITCH.findall(value)) >= max(4, len(value) // 5)
