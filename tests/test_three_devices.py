@@ -7,6 +7,7 @@ import os
 import random
 import re
 import shutil
+import sys
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
 from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
@@ -31,6 +33,7 @@ ZONES = ("Asia/Shanghai", "America/Los_Angeles", "Europe/London")
 DAYS_AGO = (2, 3, 12, 13)
 RETENTION_DAYS = 6
 DEVICE, PICK = st.integers(0, 2), st.integers(0, 99)
+WALKS = int(os.environ.get("WALKS", 0))
 COUNTS = Counter()
 
 
@@ -80,6 +83,7 @@ class Household(RuleBasedStateMachine):
 
     def do(self, device, *command, fails=False):
         """Also checks what the model was sent meanwhile."""
+        print(device.folder.name, *command)
         self.endpoint.requests.clear()
         if os.environ.get("KILLS"):
             COUNTS["kills"] += device.is_killed_in(command, int(self.chance.expovariate(1 / 8)))
@@ -286,13 +290,39 @@ class Household(RuleBasedStateMachine):
 
     def teardown(self):
         COUNTS["walks"] += 1
-        if not os.environ.get("WALK_SEED"):
+        print("So far:", dict(COUNTS))
+        if not sys.exception():
             shutil.rmtree(self.folder, ignore_errors=True)
 
 
 def test_three_devices_lose_nothing_and_leak_nothing(tmp_path, endpoint):
     endpoint.answer = retelling
-    walks = settings(max_examples=int(os.environ.get("WALKS", 4)), stateful_step_count=25, phases=[Phase.generate])
+    walks = settings(max_examples=WALKS or 4, stateful_step_count=50 if WALKS else 25, phases=[Phase.generate])
     machine = seed(int(os.environ.get("WALK_SEED", 1)))(lambda: Household(tmp_path, endpoint))
     run_state_machine_as_test(machine, settings=walks)
-    print(dict(COUNTS))
+
+
+@pytest.mark.parametrize("order", range(WALKS or 2))
+def test_a_tour_with_every_kind_of_step(tmp_path, endpoint, order):
+    """Hypothesis leaves some rules out of each walk. A tour has them all, shuffled."""
+    endpoint.answer = retelling
+    chance = random.Random(f"{os.environ.get('WALK_SEED')} {order}")
+    home, pick = Household(tmp_path, endpoint), chance.choice
+    steps = [
+        *4 * [lambda at: home.chat(at, pick(DAYS_AGO), pick(range(4)), pick((1, 12, 23)), pick((True, False)))],
+        *2 * [lambda at: home.sync(at, pick((0.3, 0.7, 1.0)), order)],
+        lambda at: home.forget(at, pick(("match", "message", "session", "day")), pick(range(99))),
+        lambda at: home.private(at, pick((("--project", "family"), ("--session", "s0"))), pick(("add", "remove"))),
+        lambda at: home.retention(at, pick((RETENTION_DAYS, 0))),
+        lambda at: home.change_zone(at, pick(ZONES)),
+        lambda at: home.take_over(at, pick((0.9, 1.0)), order),
+        *(home.back_up, home.restore, home.merge, home.join, home.read_logs_again),
+    ]
+    home.set_up(by_model=order % 2, kills=order)
+    for step in chance.sample(3 * steps, 3 * len(steps)):
+        step(pick(range(3)))
+        home.nothing_is_lost_or_doubled()
+        home.what_is_forgotten_is_in_no_byte()
+        home.what_is_private_reaches_nobody()
+    home.settle()
+    home.teardown()
