@@ -109,6 +109,17 @@ def test_a_phrase_with_no_match_yet_is_kept_out_when_a_device_brings_it(writer, 
     assert [holders(folder, PHRASE) for folder in (laptop.root, writer.root, writer.site)] == [[], [], []]
 
 
+def test_what_a_device_forgot_before_it_joined_goes_on_the_writer_but_a_whole_day_does_not(writer, other):
+    writer.add(said(f"{writer.day(0)}T00:00", f"钥匙在{PHRASE}里"))
+    for target in (("--match", PHRASE), ("--day", writer.day(1))):
+        other("forget", *target, "--yes")
+    other("join", writer.site)
+    assert holders(other.root, PHRASE) == []
+    for one in (writer, other):
+        one("run")
+    assert holders(writer.site, PHRASE) == [] and "热水器" in other("prompt").stdout
+
+
 def test_a_match_dated_far_ahead_goes_and_later_talk_is_still_new(user):
     stray = said("2099-01-01", f"日期错了的{PHRASE}")
     user.add(stray)

@@ -12,7 +12,7 @@ from daymem.diary.live import LiveDiary
 from daymem.diary.prompt import PromptSources
 from daymem.dictionary.changes import apply_to_shelf
 from daymem.dictionary.shelf import Shelf, folder_shelf
-from daymem.site.curtain import CurtainedIndex
+from daymem.site.curtain import CurtainedIndex, HeadOnly
 from daymem.site.folder import SiteFolder
 from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex, Unmerged
@@ -74,11 +74,14 @@ class Memory(ABC):
     def core_limit(self) -> int:
         return self._dictionary_copy["coreLimit"]
 
+    def _index_for_prompt(self) -> SiteIndex | None:
+        return self.index
+
     def prompt_sources(self) -> PromptSources:
-        """Unmerged days are left out, so that the text is the same on every device."""
-        index = self._open({}) if self.index and self.unmerged else self.index
         settings = self.store.settings
-        return PromptSources(index, self.shelf if settings.dictionary else None, self.core_limit, settings.language)
+        return PromptSources(
+            self._index_for_prompt(), self.shelf if settings.dictionary else None, self.core_limit, settings.language
+        )
 
 
 class Reader(Memory):
@@ -100,6 +103,15 @@ class JoinedDevice(Memory):
         from daymem.sync.device import unmerged_days
 
         return unmerged_days(self.store)
+
+    def _index_for_prompt(self) -> SiteIndex | None:
+        """Unmerged days are left out, so that the text is the same on every device."""
+        from daymem.sync.device import may_show_forgotten
+
+        if self.index is None:
+            return None
+        whole = open_index(self.site)
+        return HeadOnly(whole) if may_show_forgotten(self.store, whole) else self._open({})
 
     @cached_property
     def shelf(self) -> Shelf:

@@ -4,7 +4,7 @@
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from daymem.core import files
@@ -13,7 +13,7 @@ from daymem.site.index import SiteIndex
 from daymem.site.shapes import Card
 
 NAMED_FILES = (paths.SYNC, paths.DICTIONARY, paths.PROJECTS)
-CARDS = "cards"
+CARDS, CONVERSATIONS = "cards", "conversations"
 
 
 def content_hash(data: bytes) -> str:
@@ -25,8 +25,14 @@ def file_hash(path: Path) -> str:
     return content_hash(path.read_bytes()) if path.is_file() else ""
 
 
-def build_hashes(site: Path, cards: Iterable[Card]) -> dict[str, str]:
-    return {CARDS: _of_cards(cards), **{name: file_hash(site / name) for name in NAMED_FILES}}
+def build_hashes(site: Path, cards: Collection[Card]) -> dict[str, str]:
+    named = {name: file_hash(site / name) for name in NAMED_FILES}
+    return {CARDS: _of_cards(cards), CONVERSATIONS: _of_conversations(site, cards), **named}
+
+
+def _of_conversations(site: Path, cards: Collection[Card]) -> str:
+    months = sorted({card["date"][:7] for card in cards})
+    return files.digest([file_hash(site / paths.month_conversations(month)) for month in months], length=12)
 
 
 def _of_cards(cards: Iterable[Card]) -> str:
@@ -45,6 +51,14 @@ class BuildCheck:
 
     def file_fits(self, name: str) -> bool:
         return self._hashes is None or self._hashes.get(name) == file_hash(self._index.site / name)
+
+    def overviews_fit(self) -> bool:
+        """The files that tell of many days, and the tombstones."""
+        if self._hashes is None:
+            return True
+        of_conversations = _of_conversations(self._index.site, self._index.cards.values())
+        named_fit = all(map(self.file_fits, NAMED_FILES))
+        return self.index_fits() and named_fit and self._hashes[CONVERSATIONS] == of_conversations
 
     def day_fits(self, day: str) -> bool:
         """Also if neither the index nor the folder has the day."""

@@ -157,3 +157,20 @@ def without_sessions(whole: PublishedDay, sessions: Collection[str], withheld: C
         if name in withheld:
             day[name] = []
     return day
+
+
+class HeadOnly(CurtainedIndex):
+    """The settings and pins, and no day."""
+
+    def _covers(self, one: OfASession) -> bool:
+        return True
+
+    @cached_property
+    def _shown_units(self) -> dict[int, Unit]:
+        return {}
+
+    def read_work(self) -> Work | None:
+        return None
+
+    def read_threads(self) -> list[PublishedThread]:
+        return []

@@ -4,6 +4,7 @@ from daymem.core.pictures import picture_id
 from daymem.core.shapes import Message
 from daymem.store.arrivals import Arrival, Arrivals, add_to_day
 from daymem.store.captions import caption_changes, read_captions
+from daymem.store.erase import chunk_deletions
 from daymem.store.folder import Store
 from daymem.store.messages import (
     FOLDERS_WITH_HIDDEN,
@@ -47,7 +48,8 @@ def _move_to_zone(store: Store, day: str) -> None:
         add_to_day(store, other, Arrivals([Arrival(one) for one in leaving.everything], to_hide))
     if log.everything:
         staying = _part_on(moved, day)
-        save_day(store, staying, unused_pictures(store, log, staying))
+        stale_chunks = chunk_deletions(store, day) if len(staying.everything) < len(log.everything) else {}
+        save_day(store, staying, unused_pictures(store, log, staying) | stale_chunks)
 
 
 def _part_on(log: DayLog, day: str) -> DayLog:

@@ -19,7 +19,7 @@ from daymem.core.seen import as_seen, readings
 from daymem.core.shapes import Happening, Message
 from daymem.store.folder import Store
 
-FILE = "forgotten.json"
+TOMBSTONES_FILE = "forgotten.json"
 
 
 def message_mark(one: Happening) -> str:
@@ -83,6 +83,10 @@ class Tombstones:
     def shared(self) -> "Tombstones":
         """What other stores are told."""
         return replace(self, expired=set(), inherited=set())
+
+    def of_things_said(self) -> "Tombstones":
+        """What a joined device tells the writer. To forget a day on one device was not to forget another's."""
+        return replace(self.shared(), spans=[], emptied=set(), zones=set())
 
     def unknown_to(self, other: "Tombstones") -> "Tombstones":
         news = Tombstones()
@@ -176,7 +180,7 @@ class Tombstones:
         return tombstones
 
     def changes(self) -> dict[str, bytes | None]:
-        return {FILE: files.pretty_json(self.to_json()) if self.to_json() else None}
+        return {TOMBSTONES_FILE: files.pretty_json(self.to_json()) if self.to_json() else None}
 
 
 def _windows(text: str, phrase: ForgottenPhrase) -> Iterator[str]:
@@ -189,7 +193,7 @@ def _windows(text: str, phrase: ForgottenPhrase) -> Iterator[str]:
 
 
 def read_tombstones(store: Store) -> Tombstones:
-    return Tombstones.from_json(files.read_json(store.root / FILE, {}), store.root / FILE)
+    return Tombstones.from_json(files.read_json(store.root / TOMBSTONES_FILE, {}), store.root / TOMBSTONES_FILE)
 
 
 def remember_zone(store: Store, zone: str) -> None:

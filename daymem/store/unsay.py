@@ -7,7 +7,7 @@ which has not heard of one of ours.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, datetime
 from typing import NamedTuple, cast
 
 from daymem.core.conversations import Conversation, gist_texts
@@ -68,12 +68,19 @@ def unsay(record: DayRecord, news: Tombstones, clock: Clock) -> Unsaid:
     departed = {picture_id(name) for message in log.messages + log.hidden for name in message.images} - pictures
     captions = {key: one for key, one in record.captions.items() if key not in departed and not is_forgotten(one.text)}
     left = replace(record, log=kept, captions=captions)
-    lost_talk = bool(going or (told and record.is_last_copy)) or _may_tell_of(record, news, start)
+    is_told_of_absent_talk = any(record.is_last_copy or not _is_all_in(log, one) for one in told)
+    lost_talk = bool(going) or is_told_of_absent_talk or _may_tell_of(record, news, start)
     if kept.is_empty and log.day in news.whole_days(clock):
         return Unsaid(replace(left, entry=None, conversations=[], captions={}), going, is_forgotten, lost_talk=True)
     if lost_talk or kept != log or any(map(is_forgotten, _written_texts(record))):
         _unsay_what_was_written(left, told, lost_talk, is_forgotten, can_be_remade=not record.is_last_copy)
     return Unsaid(left, going, is_forgotten, lost_talk)
+
+
+def _is_all_in(log: DayLog, conversation: Conversation) -> bool:
+    """A change of the clock may have moved its start or its end to another day."""
+    times = {one.time for one in log.everything if one.session == conversation["session"]}
+    return all(datetime.fromisoformat(conversation[end]) in times for end in ("start", "end"))
 
 
 def _may_tell_of(record: DayRecord, news: Tombstones, start: float) -> bool:

@@ -7,9 +7,11 @@ from pydantic import Field, TypeAdapter, ValidationError
 from daymem.core.changes import Change
 from daymem.core.errors import BadInput
 from daymem.site.shapes import PublishedDay
+from daymem.store.tombstones import Tombstones
 
 Shape = TypeVar("Shape")
 
+TOMBSTONES = TypeAdapter(Tombstones)
 CHANGE: TypeAdapter[Change] = TypeAdapter(Annotated[Change, Field(discriminator="kind")])
 DAY = TypeAdapter(PublishedDay)
 

@@ -20,7 +20,7 @@ from daymem.site.builds import BuildCheck
 from daymem.site.day import UnmergedDay, publish_action, publish_message
 from daymem.site.folder import SiteFolder
 from daymem.site.formats import open_index
-from daymem.site.index import Unmerged
+from daymem.site.index import SiteIndex, Unmerged
 from daymem.site.shapes import PublishedPicture
 from daymem.site.writer import known_writer
 from daymem.store.erase import adopt_tombstones
@@ -30,7 +30,7 @@ from daymem.store.outbox import add_change, drop_change, keep_change, read_chang
 from daymem.store.private import PRIVATE_FILE, adopt_rules, read_rules
 from daymem.store.published import home_of, read_published
 from daymem.store.state import DayState, editing_state
-from daymem.store.tombstones import Tombstones, read_tombstones
+from daymem.store.tombstones import TOMBSTONES_FILE, Tombstones, read_tombstones
 from daymem.store.unsay import texts_in
 
 DAY_FILE = re.compile(r"(?:messages|actions|hidden)/(\d{4}-\d\d-\d\d)\.jsonl")
@@ -97,6 +97,7 @@ def send(store: Store) -> int:
             files.remove(folder / name)
     send_changes(store)
     send_rules(store, index.settings.get("private", []))
+    _send_or_clear(folder / TOMBSTONES_FILE, unheard_tombstones(store).to_json())
     return count
 
 
@@ -107,11 +108,28 @@ def _already_sent(store: Store, sent: DayLog) -> DayLog:
 
 
 def send_rules(store: Store, published: list[Rule]) -> None:
-    path = own_folder(store) / PRIVATE_FILE
-    if unpublished := [rule for rule in read_rules(store).all if rule not in published]:
-        files.write(path, files.pretty_json(unpublished))
+    _send_or_clear(own_folder(store) / PRIVATE_FILE, [rule for rule in read_rules(store).all if rule not in published])
+
+
+def _send_or_clear(path: Path, content: object) -> None:
+    if content:
+        files.write(path, files.pretty_json(content))
     else:
         files.remove(path)
+
+
+def unheard_tombstones(store: Store) -> Tombstones:
+    """What this device forgot before it joined, or has from a build of which it has lost the rest."""
+    news = SiteFolder(store.site).read_sync_news()
+    theirs = Tombstones.from_json(news["forgotten"] if news else {}, store.site / paths.SYNC)
+    return read_tombstones(store).of_things_said().unknown_to(theirs)
+
+
+def may_show_forgotten(store: Store, index: SiteIndex) -> bool:
+    """Whether the site's overviews may be older than something that this device knows to be forgotten."""
+    if not read_tombstones(store).of_things_said().to_json():
+        return False
+    return bool(unheard_tombstones(store).to_json()) or not BuildCheck(index).overviews_fit()
 
 
 def merged_ids(site: Path) -> set[str]:

@@ -18,13 +18,14 @@ from daymem.ingest.pictures import read_picture
 from daymem.ingest.said import Picture
 from daymem.site import paths
 from daymem.store.arrivals import Arrival
+from daymem.store.erase import adopt_tombstones
 from daymem.store.folder import Store
 from daymem.store.merged import read_merged, remember_merged
 from daymem.store.messages import read_day
 from daymem.store.outbox import drop_change, read_changes, waiting_changes
 from daymem.store.private import PRIVATE_FILE, adopt_rules
-from daymem.store.tombstones import read_tombstones
-from daymem.sync.checking import CHANGE, checked
+from daymem.store.tombstones import TOMBSTONES_FILE, read_tombstones
+from daymem.sync.checking import CHANGE, TOMBSTONES, checked
 from daymem.sync.device import is_forgotten_change, own_folder, read_sent
 
 
@@ -40,9 +41,11 @@ def stored_pictures(media: Path, one: Happening) -> list[Picture]:
 def merge_devices(store: Store, apply: Callable[[Change], None]) -> int:
     """Returns how many messages were new."""
     with store.lock():
-        intake = Intake(store)
         for folder in device_folders(store.site):
             _merge_rules(store, folder)
+            _merge_tombstones(store, folder)
+        intake = Intake(store)
+        for folder in device_folders(store.site):
             complete, refused = _merge_days(store, folder, intake)
             remember_merged(store, refused)
             _apply_changes(store, _changes_in_order(store, folder, complete), apply)
@@ -68,6 +71,12 @@ def _merge_rules(store: Store, folder: Path) -> None:
     with suppress(BadInput):  # it has only half arrived
         if isinstance(rules := files.read_json(folder / PRIVATE_FILE), list):
             adopt_rules(store, rules)
+
+
+def _merge_tombstones(store: Store, folder: Path) -> None:
+    with suppress(BadInput, ValueError):  # it has only half arrived
+        if record := files.read_json(folder / TOMBSTONES_FILE):
+            adopt_tombstones(store, checked(TOMBSTONES, record).of_things_said())
 
 
 def _merge_days(store: Store, folder: Path, intake: Intake) -> tuple[bool, set[str]]:
