@@ -250,6 +250,7 @@ class Household(RuleBasedStateMachine):
         self.carry_to(heir, share, seed)
         published = {word for one in heir.replica.glob("data/*.json") for word in words_in(one.read_text("utf-8"))}
         if self.do(heir, "takeover", heir.replica, fails=None).exit_code:
+            self.run(at)  # since files have arrived
             return
         self.held[heir] |= published & set(self.words_of(self.writer))
         former, self.writer, self.backed_up = self.writer, heir, {}

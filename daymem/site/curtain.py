@@ -5,6 +5,7 @@ yet to arrive. So the rules are applied here too, and what they catch unmarked w
 """
 
 from collections.abc import Collection, Iterable
+from datetime import date, timedelta
 from functools import cached_property
 from itertools import groupby
 
@@ -48,7 +49,9 @@ class CurtainedIndex(SiteIndex):
 
     @cached_property
     def _unmarked_days(self) -> set[str]:
-        return {unit.day for unit in self._whole.units if not unit.private and self._covers_unit(unit)}
+        """With their neighbours, whose entry may be from before a change of the clock moved the talk."""
+        days = {unit.day for unit in self._whole.units if not unit.private and self._covers_unit(unit)}
+        return {str(date.fromisoformat(day) + timedelta(step)) for day in days for step in (-1, 0, 1)}
 
     @cached_property
     def _shown_units(self) -> dict[int, Unit]:
@@ -108,7 +111,8 @@ class CurtainedIndex(SiteIndex):
         private = marked | {one["session"] for one in parts if self._covers(one)}
         if private and all(one["session"] in private for one in parts):
             return None
-        return without_sessions(whole, private, ENTRY_FIELDS if private - marked else whole.get("withheld", ()))
+        is_unmarked = private - marked or (self._rules and whole["date"] in self._unmarked_days)
+        return without_sessions(whole, private, ENTRY_FIELDS if is_unmarked else whole.get("withheld", ()))
 
     def read_conversations(self, months: Iterable[str], first: str = "", last: str = "9") -> list[DatedConversation]:
         found = self._whole.read_conversations(months, first, last)
