@@ -1,6 +1,9 @@
 // What the pages gain with JavaScript. All of them read without it.
 "use strict";
 
+const LONG_PICTURE = 2.5; // times as high as wide
+
+// An open lightbox is a step in the history, so that Back closes it.
 function setUpLightbox() {
   const box = document.querySelector(".lightbox");
   const links = [...document.querySelectorAll("a.picture")];
@@ -10,11 +13,15 @@ function setUpLightbox() {
   function show(at) {
     current = (at + pictures.length) % pictures.length;
     const link = pictures[current], caption = link.firstElementChild.alt;
-    const text = caption === box.ariaLabel ? "" : caption;
-    box.querySelector("figure").replaceChildren(element("img", { src: link.href, alt: caption }), element("figcaption", {}, text));
+    const image = element("img", { src: link.href, alt: caption }), frame = element("div", { tabindex: 0 }, image);
+    image.onload = () => frame.classList.toggle("long", image.naturalHeight > LONG_PICTURE * image.naturalWidth);
+    image.onclick = () => frame.classList.toggle("zoomed");
+    box.querySelector("figure").replaceChildren(frame, element("figcaption", {}, caption === box.ariaLabel ? "" : caption));
     box.querySelector("[data-link=original]").href = link.href;
     box.querySelector("[data-link=message]").href = link.dataset.message ?? `#${link.closest(".message").id}`;
-    if (!box.open) box.showModal();
+    if (box.open) return;
+    history.pushState({ lightbox: true }, "");
+    box.showModal();
   }
 
   for (const link of links) {
@@ -24,18 +31,30 @@ function setUpLightbox() {
       show(pictures.findIndex((other) => other.href === link.href));
     });
   }
-  box.addEventListener("click", ({ target }) => (target.dataset.step ? show(current + Number(target.dataset.step)) : box.close()));
+  box.addEventListener("click", (event) => {
+    const { target } = event;
+    if (target.dataset.step) return show(current + Number(target.dataset.step));
+    if (target.dataset.link) { // the link takes the lightbox's place in the history
+      event.preventDefault();
+      history.replaceState(null, "");
+      location.replace(target.href);
+    }
+    if (target.tagName !== "IMG") box.close();
+  });
   box.addEventListener("keydown", ({ key }) => {
     if (key === "ArrowLeft" || key === "ArrowRight") show(current + (key === "ArrowLeft" ? -1 : 1));
   });
+  box.addEventListener("close", () => !box.open && history.state?.lightbox && history.back());
+  addEventListener("popstate", () => box.close());
 }
 
+// The arrows go through a long day's pages before they leave it.
 function setUpKeys() {
+  const stops = { ArrowLeft: "a[data-back], a[rel=prev]", ArrowRight: "a[data-onward], a[rel=next]", "/": ".ask input" };
   document.addEventListener("keydown", (event) => {
-    const busy = event.target.closest("input, dialog, .table") || event.altKey || event.ctrlKey || event.metaKey;
-    if (busy || (event.shiftKey && event.key !== "/")) return;
-    const selector = { ArrowLeft: "a[rel=prev]", ArrowRight: "a[rel=next]", "/": ".ask input" }[event.key];
-    const target = selector && document.querySelector(selector);
+    const busy = event.target.closest("input, select, dialog, .table, pre, math") || event.altKey || event.ctrlKey || event.metaKey;
+    if (busy || !stops[event.key] || (event.shiftKey && event.key !== "/")) return;
+    const target = document.querySelector(stops[event.key]);
     if (event.key !== "/") return target?.click();
     event.preventDefault();
     if (target) target.focus();
@@ -43,12 +62,80 @@ function setUpKeys() {
   });
 }
 
+// Following the link would replace what stands after "#", which on the search page is the question.
+function skipInPlace() {
+  document.querySelector("a.skip")?.addEventListener("click", (event) => {
+    event.preventDefault();
+    const main = document.getElementById("main");
+    main.tabIndex = -1;
+    main.focus();
+  });
+}
+
+function reveal(node) {
+  for (let fold = node.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+}
+
+// Wraps each occurrence of the words in <mark>, and returns the first that stands nearest to most of the others.
+function markWords(within, words) {
+  const pattern = new RegExp(words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "gi");
+  const walker = document.createTreeWalker(within, NodeFilter.SHOW_TEXT), nodes = [], found = [];
+  while (walker.nextNode()) if (!walker.currentNode.parentElement.closest("summary, math, header")) nodes.push(walker.currentNode);
+  let offset = 0;
+  for (const node of nodes) {
+    const { length } = node;
+    for (const match of [...node.data.matchAll(pattern)].slice(0, 50).reverse()) {
+      const range = new Range(), mark = element("mark", {});
+      range.setStart(node, match.index);
+      range.setEnd(node, match.index + match[0].length);
+      range.surroundContents(mark);
+      found.push({ mark, at: offset + match.index, word: match[0].toLowerCase() });
+    }
+    offset += length;
+  }
+  found.sort((one, other) => one.at - other.at);
+  const company = found.map((one, at) => new Set(found.slice(at, at + 20).filter((other) => other.at - one.at < 150).map((other) => other.word)).size);
+  return found[company.indexOf(Math.max(...company))]?.mark;
+}
+
+// The search page leaves the words of the hit that was chosen. They are not in the address, which may be passed on.
+function wordsOfHit() {
+  const isHit = window.name.startsWith("hit:"), hit = isHit ? JSON.parse(window.name.slice(4)) : { words: [] };
+  if (isHit) window.name = "";
+  return hit;
+}
+
+function showTarget({ words, action }) {
+  const target = (action && document.getElementById(`a-${action}`)) || document.getElementById(location.hash.slice(1));
+  if (!target?.matches(".message, .step")) return;
+  const shown = (words.length && markWords(target, words)) || target;
+  target.querySelector(":scope > .prose > details")?.setAttribute("open", "");
+  reveal(shown);
+  const scroll = () => shown.scrollIntoView({ block: shown === target ? "start" : "center" });
+  scroll();
+  if (document.readyState !== "complete") addEventListener("load", () => setTimeout(scroll)); // after the browser's own jump
+}
+
 function unfoldWhenNeeded() {
-  const unfold = (selector) => document.querySelectorAll(selector).forEach((details) => (details.open = true));
-  const unfoldTarget = () => document.getElementById(location.hash.slice(1))?.querySelector(":scope > .prose > details")?.setAttribute("open", "");
-  addEventListener("hashchange", unfoldTarget);
-  addEventListener("beforeprint", () => unfold("details"));
-  unfoldTarget();
+  addEventListener("hashchange", () => showTarget({ words: [] }));
+  addEventListener("beforeprint", () => document.querySelectorAll(".message details").forEach((fold) => (fold.open = true)));
+  showTarget(wordsOfHit());
+}
+
+// Under `daymem serve`, links to the panel stand where the things are seen.
+async function offerChanges() {
+  const head = document.querySelector("[data-manage]");
+  const mayBeServed = head && location.protocol === "http:" && new URL(siteRoot, location).pathname.endsWith("/diary/");
+  if (!mayBeServed || !(await fetchJson("panel.json"))?.panel) return;
+  const words = JSON.parse(head.dataset.manage), day = head.dataset.date;
+  const link = (word, query, anchor = "") => element("a", { class: "manage", href: `${siteRoot}../?${new URLSearchParams(query)}${anchor}` }, words[word]);
+  head.append(element("p", {}, link("title", { day }), link("forget", { forget: "day", value: day })));
+  for (const section of document.querySelectorAll("[data-session]")) {
+    const { session } = section.dataset, change = "private" in section.dataset ? "public" : "private";
+    section.querySelector("p.quiet").append(link(change, { session }), link("forget", { forget: "session", value: session }));
+  }
+  for (const message of document.querySelectorAll(".message")) message.firstElementChild.append(link("forget", { forget: "message", value: message.id.slice(2) }));
+  for (const picture of document.querySelectorAll("a.picture")) picture.after(link("caption", { day }, `#p-${picture.pathname.split("/").pop().split(".")[0]}`));
 }
 
 // The question goes after "#", which a browser never sends to a server.
@@ -82,7 +169,9 @@ async function showOnThisDay() {
 
 setUpLightbox();
 setUpKeys();
+skipInPlace();
 unfoldWhenNeeded();
+offerChanges();
 askFromHome();
 markExpiredFacts();
 showOnThisDay();

@@ -50,21 +50,21 @@ def content_blocks(answer: Answer) -> list[dict[str, str]]:
     blocks: list[dict[str, str]] = [{"type": "text", "text": answer.text}]
     for path in answer.pictures:
         try:
-            data, media_type = _for_a_model(path)
+            pieces, media_type = _for_a_model(path)
         except (BadInput, OSError):  # it has only half arrived
             continue
-        blocks.append({"type": "image", "data": base64.b64encode(data).decode(), "mimeType": media_type})
+        blocks += [{"type": "image", "data": base64.b64encode(one).decode(), "mimeType": media_type} for one in pieces]
     return blocks
 
 
-def _for_a_model(path: Path) -> tuple[bytes, str]:
+def _for_a_model(path: Path) -> tuple[list[bytes], str]:
     from PIL import Image
 
-    from daymem.core.pictures import make_thumbnail
+    from daymem.core.pictures import readable_pieces
 
     if path.suffix in MEDIA_TYPES and path.stat().st_size <= PICTURE_BYTES:
         Image.MAX_IMAGE_PIXELS = None  # only its header is read
         with Image.open(path) as image:
-            if max(image.size) <= max(PICTURE_BOX):
-                return path.read_bytes(), MEDIA_TYPES[path.suffix]
-    return make_thumbnail(path, PICTURE_BOX, "JPEG")[0], "image/jpeg"
+            if max(image.size) <= max(PICTURE_BOX) and not image.has_transparency_data:
+                return [path.read_bytes()], MEDIA_TYPES[path.suffix]
+    return readable_pieces(path, PICTURE_BOX, "JPEG"), "image/jpeg"

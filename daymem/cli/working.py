@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 @click.option("--no-open", is_flag=True, help="Do not open the browser.")
 def demo(site: Path, language: str | None, no_open: bool) -> None:
     """Build a sample diary and open it. Your own store is not touched."""
+    from daymem.core.language import system_language
     from daymem.demo import QUESTIONS, build_demo
-    from daymem.demo.language import system_language
 
     language = language or system_language()
     days = build_demo(site.absolute(), language)

@@ -1,14 +1,21 @@
 """A picture is named by the hash of its bytes. Pillow is imported only when one is opened."""
 
 import io
+import math
 import re
 import warnings
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from daymem.core.errors import BadInput
 
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
+
 PICTURE_FILE = re.compile(r"[0-9a-f]{64}\.(?:png|jpg|gif|webp|bmp|avif)")
 THUMBNAIL = (720, 720)
+LONG = 2.5  # a picture that is so many times as high as it is wide is a scrolled screenshot
+MOST_PIECES = 8
 
 
 def picture_id(name: str) -> str:
@@ -16,8 +23,34 @@ def picture_id(name: str) -> str:
     return name.partition(".")[0]
 
 
+def is_long(size: tuple[int, int]) -> bool:
+    width, height = size
+    return height > LONG * width
+
+
 def make_thumbnail(source: Path, box: tuple[int, int] = THUMBNAIL, kind: str = "WEBP") -> tuple[bytes, tuple[int, int]]:
-    """Upright, with its transparency, and with no metadata, so no location."""
+    """Of a long picture, its top."""
+    picture = _upright(source, box)
+    if is_long(picture.size):
+        picture = picture.crop((0, 0, picture.width, picture.width * 4 // 3))
+    picture.thumbnail(box)
+    return _encoded(picture, kind), picture.size
+
+
+def readable_pieces(source: Path, box: tuple[int, int], kind: str) -> list[bytes]:
+    """The whole picture. A long one is cut, top to bottom, since shrunk whole it could not be read."""
+    picture = _upright(source, box)
+    count = min(MOST_PIECES, math.ceil(picture.height / max(box[1], picture.width))) if is_long(picture.size) else 1
+    pieces = []
+    for number in range(count):
+        top, bottom = (picture.height * edge // count for edge in (number, number + 1))
+        piece = picture.crop((0, top, picture.width, bottom))
+        piece.thumbnail(box)
+        pieces.append(_encoded(piece, kind))
+    return pieces
+
+
+def _upright(source: Path, box: tuple[int, int]) -> "Picture":
     from PIL import Image, ImageOps
 
     Image.MAX_IMAGE_PIXELS = None  # ingest has applied daymem's own limit
@@ -30,13 +63,23 @@ def make_thumbnail(source: Path, box: tuple[int, int] = THUMBNAIL, kind: str = "
             can_resample = small.mode in ("RGB", "RGBA", "L") and mode in (small.mode, "RGB")
             if not can_resample:
                 small = small.convert(mode)
-            small.thumbnail(box)
-            upright = ImageOps.exif_transpose(small).convert(mode)
+            if max(small.size) <= LONG * min(small.size):
+                small.thumbnail(box)  # early, to spare memory
+            return ImageOps.exif_transpose(small).convert(mode)
     except (OSError, ValueError, SyntaxError, EOFError):
         raise BadInput(f"{source} is not a readable picture, so the diary shows its message without it.") from None
-    upright.info.clear()
+
+
+def _encoded(picture: "Picture", kind: str) -> bytes:
+    """With no metadata, so no location. JPEG has no transparency, so it gets a ground on which its lines show."""
+    from PIL import Image, ImageStat
+
+    if kind == "JPEG" and picture.mode == "RGBA":
+        lines = ImageStat.Stat(picture.convert("L"), picture.getchannel("A"))
+        are_light = lines.count[0] and lines.mean[0] > 200
+        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "black" if are_light else "white"), picture)
+        picture = picture.convert("RGB")
+    picture.info.clear()
     buffer = io.BytesIO()
-    if kind == "JPEG" and mode == "RGBA":
-        upright = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("RGB")
-    upright.save(buffer, kind, quality=82, method=3)
-    return buffer.getvalue(), upright.size
+    picture.save(buffer, kind, quality=82, method=3)
+    return buffer.getvalue()

@@ -11,13 +11,18 @@ from daymem.diary.standing import folder_standing
 from daymem.diary.wording import ENGLISH, Wording, wording
 from daymem.dictionary.rendering import core_lines
 from daymem.dictionary.saving import core_facts
-from daymem.dictionary.shelf import DEFAULT_DESCRIPTION, DEFAULT_SPACE, DEFAULT_SPACE_IN_ENGLISH, Shelf
+from daymem.dictionary.shelf import (
+    DEFAULT_DESCRIPTION,
+    DEFAULT_DESCRIPTION_IN_ENGLISH,
+    DEFAULT_SPACE,
+    DEFAULT_SPACE_IN_ENGLISH,
+    Shelf,
+)
 from daymem.site.index import SiteIndex
 
 HISTORY_TOKENS = 340  # with the fixed sentences, under 600 before pins and core memory
 SUMMARY_TOKENS = 60  # of those, what the titles must leave for yesterday's summary
 TITLE_TOKENS = 30
-DEFAULT_DESCRIPTION_IN_ENGLISH = "The user and everyday life."
 
 
 @dataclass(frozen=True)

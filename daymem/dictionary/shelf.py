@@ -18,7 +18,7 @@ JOURNAL = "日记"
 ENTRIES = "词条"
 SPACE_FILE = "分区.md"
 DEFAULT_SPACE, DEFAULT_SPACE_IN_ENGLISH = "日常", "default"
-DEFAULT_DESCRIPTION = "关于用户本人与日常。"
+DEFAULT_DESCRIPTION, DEFAULT_DESCRIPTION_IN_ENGLISH = "关于用户本人与日常。", "The user and everyday life."
 DEVICE_NAME = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³])(?= *(?:\.|$))", re.IGNORECASE)
 LONGEST_NAME = 200  # bytes, below every file system's limit
 OWN_FILE = re.compile(

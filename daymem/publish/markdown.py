@@ -1,101 +1,169 @@
-"""Markdown to HTML in which nothing is live: no raw HTML, no script links, nothing loaded from anywhere."""
+"""Text to HTML in which nothing is live: no raw HTML, no script links, nothing loaded from anywhere."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+from daymem.publish import dialect, formulas
+from daymem.publish.highlight import highlight
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
-    from pygments.lexer import Lexer
 
 # Most messages have none of this, and skipping the parser for them halves the time of a full build.
-MARKUP = re.compile(r"[*_`\[&\\~|<\x00-\x09\x0b-\x1f]|^(?:[-+=#>]|[^\S\n]|\d+[.)](?!\S))|[^\S\n]$", re.MULTILINE)
+MARKUP = re.compile(r"[*_`\[&\\~|<$\x00-\x09\x0b-\x1f]|^(?:[-+=#>]|[^\S\n]|\d+[.)](?!\S))|[^\S\n]$", re.MULTILINE)
 WEB_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
-TOKEN_CLASSES = {  # Pygments' many kinds of token, in the five colours of the style sheet
-    "c": ("Comment",),
-    "k": ("Keyword", "Name.Tag", "Generic.Deleted"),
-    "s": ("Literal.String", "Generic.Inserted"),
-    "n": ("Literal.Number",),
-    "f": ("Name.Function", "Name.Class", "Name.Attribute"),
-}
+# Only ASCII, since Chinese runs on with no space. Closing punctuation belongs to the sentence.
+BARE_ADDRESS = re.compile(
+    r"(https?://(?:[\w.~:/?#@!$&*+,;=%-]|\([\w.~%-]{1,80}\))*(?:[\w/=#]|\([\w.~%-]{1,80}\)))", re.ASCII
+)
 LONGEST_PARSED = 200_000  # characters
-LONGEST_HIGHLIGHTED = 20_000
+FOLDED_SIZE, OPENING_SIZE, LINE_SIZE = 2400, 800, 40  # in characters, where a line counts for some more
+
+
+class Block(NamedTuple):
+    html: str
+    size: int
+
+
+class Folded(NamedTuple):
+    opening: str
+    rest: str = ""
 
 
 def to_html(text: str) -> str:
-    if len(text) <= LONGEST_PARSED and MARKUP.search(text):
-        return str(parser().render(text))
-    return plain_html(text)
+    return "".join(block.html for block in markdown_blocks(text))
 
 
-def plain_html(text: str) -> str:
-    escaped = escape(text.strip("\n"), quote=False).replace('"', "&quot;")  # as the parser does: ' stays
-    paragraphs = re.split(r"\n\n+", escaped)
-    return "".join("<p>" + paragraph.replace("\n", "<br>\n") + "</p>\n" for paragraph in paragraphs if paragraph)
+def markdown_blocks(text: str) -> Iterator[Block]:
+    if len(text) > LONGEST_PARSED or not MARKUP.search(text):
+        for paragraph in filter(None, re.split(r"\n\n+", text.strip("\n"))):
+            yield Block("<p>" + _with_links(paragraph).replace("\n", "<br>\n") + "</p>\n", _size(paragraph))
+        return
+    markdown, tokens = parser(), []
+    for token in markdown.parse(text):
+        tokens.append(token)
+        if token.level == 0 and token.nesting <= 0:
+            size = sum(_size(one.content) for one in tokens if one.content)
+            yield Block(markdown.renderer.render(tokens, markdown.options, {}), size)
+            tokens = []
+
+
+def typed_blocks(text: str) -> Iterator[Block]:
+    """What a person typed or pasted is no Markdown, apart from its fenced code."""
+    lines, done = re.split(r"\r\n?|\n", text), 0
+    has_fence = ("```" in text or "~~~" in text) and len(text) <= LONGEST_PARSED
+    for token in _fence_finder().parse(text) if has_fence else ():
+        if token.type == "fence" and token.map:
+            first, end = token.map
+            yield from _typed_lines(lines[done:first])
+            yield Block(_code_html(token), _size(token.content))
+            done = end
+    yield from _typed_lines(lines[done:])
+
+
+def _typed_lines(lines: list[str]) -> Iterator[Block]:
+    """A long paste is cut once, at the end of a line, so that it can be folded."""
+    text = "\n".join(lines).strip("\n")
+    cut = text.rfind("\n", 0, OPENING_SIZE // 2) if _size(text) > FOLDED_SIZE else -1
+    for part in (text[:cut], text[cut + 1 :]) if cut > 0 else (text,):
+        if part:
+            yield Block(f'<p class="typed">{_with_links(part)}</p>\n', _size(part))
+
+
+def fold(blocks: list[Block]) -> Folded:
+    """A long text shows its first blocks. If the very first is long too, it has no opening."""
+    if sum(block.size for block in blocks) <= FOLDED_SIZE:
+        return Folded("".join(block.html for block in blocks))
+    shown = size = 0
+    while size < OPENING_SIZE and size + blocks[shown].size <= FOLDED_SIZE:
+        size += blocks[shown].size
+        shown += 1
+    return Folded("".join(block.html for block in blocks[:shown]), "".join(block.html for block in blocks[shown:]))
+
+
+def _size(text: str) -> int:
+    return len(text) + LINE_SIZE * (1 + text.count("\n"))
+
+
+@cache
+def _fence_finder() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("zero").enable("fence")
 
 
 @cache
 def parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    markdown = MarkdownIt("js-default", {"breaks": True, "highlight": _highlight, "maxNesting": 20})
+    markdown = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20})
     markdown.validateLink = lambda url: bool(WEB_LINK.match(url))  # type: ignore[method-assign]
-    fixed = {
-        "heading_open": '<p class="heading">',  # a message's headings are not the page's
-        "heading_close": "</p>\n",
-        "table_open": '<div class="table" tabindex="0"><table>\n',
-        "table_close": "</table></div>\n",
-    }
-    for name, html in fixed.items():
-        markdown.add_render_rule(name, lambda *_, html=html: html)
-    for name, rule in {"image": _image, "link_open": _link, "th_open": _cell, "td_open": _cell}.items():
-        markdown.add_render_rule(name, rule)
+    markdown.disable("lheading")  # a lone "=" is far more often part of a formula
+    markdown.block.ruler.before("table", "formula", formulas.block_rule, {"alt": ["paragraph", "blockquote", "list"]})
+    markdown.inline.ruler.before("escape", "formula", formulas.inline_rule)
+    markdown.inline.ruler.before("emphasis", "stars", dialect.stars_beside_chinese)
+    markdown.inline.ruler.before("autolink", "line_break", dialect.line_break)
+    markdown.core.ruler.push("task_boxes", dialect.task_boxes)
+    markdown.core.ruler.push("link_texts", dialect.mark_link_texts)
+    for name, render in RENDERERS.items():
+        markdown.add_render_rule(name, _for_one_token(render))
     return markdown
+
+
+def _for_one_token(render: Callable[["Token"], str]) -> Callable[..., str]:
+    def rule(_renderer: object, tokens: Sequence["Token"], at: int, *_: object) -> str:
+        return render(tokens[at])
+
+    return rule
+
+
+def _with_links(text: str) -> str:
+    pieces = BARE_ADDRESS.split(text) if "://" in text else [text]
+    shown = [escape(piece, quote=False).replace('"', "&quot;") for piece in pieces]  # as the parser does: ' stays
+    for at in range(1, len(pieces), 2):
+        shown[at] = f"{_anchor(pieces[at])}{shown[at]}</a>"
+    return "".join(shown)
 
 
 def _anchor(url: object) -> str:
     return f'<a href="{escape(str(url))}" rel="noopener noreferrer">'
 
 
-def _link(_renderer: object, tokens: Sequence["Token"], at: int, *_: object) -> str:
-    return _anchor(tokens[at].attrGet("href"))
+def _code_html(token: "Token") -> str:
+    language, *_ = *token.info.split(), ""
+    return f'<pre tabindex="0"><code>{highlight(token.content, language) or escape(token.content)}</code></pre>\n'
 
 
-def _image(_renderer: object, tokens: Sequence["Token"], at: int, *_: object) -> str:
-    """Loading a remote image would tell its host that the diary is open, so it is only named."""
-    return escape(f"[{tokens[at].content or 'image'}: {tokens[at].attrGet('src')}]")
-
-
-def _cell(_renderer: object, tokens: Sequence["Token"], at: int, *_: object) -> str:
+def _cell(token: "Token") -> str:
     """The content security policy forbids `style`."""
-    style = str(tokens[at].attrGet("style") or "")
-    align = style.removeprefix("text-align:")
-    return f'<{tokens[at].tag} class="{align}">' if align else f"<{tokens[at].tag}>"
+    align = str(token.attrGet("style") or "").removeprefix("text-align:")
+    return f'<{token.tag} class="{align}">' if align else f"<{token.tag}>"
 
 
-@cache
-def _lexer(language: str) -> "Lexer | None":
-    from pygments.lexers import get_all_lexers, get_lexer_by_name
-
-    known = any(language in aliases for _, aliases, _, _ in get_all_lexers(plugins=False))
-    return get_lexer_by_name(language) if known else None
+def _task_box(token: "Token") -> str:
+    state = 'checked aria-label="✓"' if token.content else 'aria-label="☐"'
+    return f'<input type="checkbox" disabled {state}> '
 
 
-def _highlight(code: str, language: str, _attributes: str) -> str:
-    lexer = _lexer(language.lower()) if language and len(code) <= LONGEST_HIGHLIGHTED else None
-    if lexer is None:
-        return ""
-    pieces = [(_class_of(kind), escape(text)) for kind, text in lexer.get_tokens(code)]
-    return "".join(f'<span class="{name}">{text}</span>' if name else text for name, text in pieces)
-
-
-@cache
-def _class_of(kind: object) -> str:
-    kind_name = str(kind).removeprefix("Token.")
-    for class_name, starts in TOKEN_CLASSES.items():
-        if kind_name.startswith(starts):
-            return class_name
-    return ""
+RENDERERS: dict[str, Callable[["Token"], str]] = {
+    "heading_open": lambda _: '<p class="heading">',  # a message's headings are not the page's
+    "heading_close": lambda _: "</p>\n",
+    "table_open": lambda _: '<div class="table" tabindex="0"><table>\n',
+    "table_close": lambda _: "</table></div>\n",
+    "th_open": _cell,
+    "td_open": _cell,
+    # Loading a remote image would tell its host that the diary is open, so it is only named.
+    "image": lambda token: escape(f"[{token.content or 'image'}: {token.attrGet('src')}]"),
+    "link_open": lambda token: _anchor(token.attrGet("href")),
+    "text": lambda token: _with_links(token.content),
+    "link_text": lambda token: escape(token.content),
+    "fence": _code_html,
+    "code_block": _code_html,
+    "task_box": _task_box,
+    "formula": lambda token: formulas.formula_html(token.content, token.markup),
+    "formula_block": lambda token: formulas.formula_html(token.content, token.markup) + "\n",
+}

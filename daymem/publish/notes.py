@@ -11,7 +11,7 @@ from daymem.core.workers import Workers
 from daymem.dictionary.document import Document, Fact
 from daymem.dictionary.journal import Section, read_journal
 from daymem.dictionary.saving import core_facts
-from daymem.dictionary.shelf import FolderShelf, Shelf
+from daymem.dictionary.shelf import DEFAULT_DESCRIPTION, DEFAULT_DESCRIPTION_IN_ENGLISH, FolderShelf, Shelf
 from daymem.publish.ledger import Ledger
 from daymem.publish.mentions import Mentions, find_mentions
 from daymem.publish.months import Months
@@ -19,7 +19,7 @@ from daymem.publish.output import put, put_twins
 from daymem.search.when import written_range
 from daymem.site import paths
 from daymem.site.folder import site_json
-from daymem.site.notes import HasPage, entry_id, entry_url, journal_title, journal_url, searched_notes
+from daymem.site.notes import HasPage, entry_id, entry_url, journal_title, journal_url, searched_notes, shown_space
 from daymem.site.shapes import DictionaryCopy
 from daymem.store.folder import Store
 
@@ -73,15 +73,17 @@ def publish_notes(store: Store, site: Path, months: Months, language: str, ledge
     if not texts:
         return Notes([], [], [], [], {})
     shelf, days = Shelf(texts, settings.default_space), {card["date"] for card in months.cards}
-    spaces = [space_view(shelf, name) for name in shelf.spaces()]
+    spaces = [space_view(shelf, name, language) for name in shelf.spaces()]
     entries = [
-        entry_view(space, name, document) for space in shelf.spaces() for name, document in shelf.documents(space)
+        entry_view(space, name, document, language)
+        for space in shelf.spaces()
+        for name, document in shelf.documents(space)
     ]
 
     def has_page(day: str) -> bool:
         return day in days
 
-    journal = [journal_view(section, has_page) for section in read_journal(shelf)]
+    journal = [journal_view(section, has_page, language) for section in read_journal(shelf)]
 
     copy = DictionaryCopy(defaultSpace=settings.default_space, coreLimit=settings.core_limit, files=texts)
     key = files.digest(copy, language, [note["url"] for note in journal])
@@ -111,16 +113,19 @@ def fact_view(fact: Fact) -> FactView:
     )
 
 
-def space_view(shelf: Shelf, name: str) -> SpaceView:
+def space_view(shelf: Shelf, name: str, language: str) -> SpaceView:
     core = [fact_view(fact) for fact in core_facts(shelf, name)]
-    return SpaceView(name=name, description=shelf.description(name), core=core)
+    description = shelf.description(name)
+    if language == "en" and description == DEFAULT_DESCRIPTION:
+        description = DEFAULT_DESCRIPTION_IN_ENGLISH
+    return SpaceView(name=shown_space(name, language), description=description, core=core)
 
 
-def entry_view(space: str, name: str, document: Document) -> EntryView:
+def entry_view(space: str, name: str, document: Document, language: str) -> EntryView:
     return EntryView(
         id=entry_id(space, name),
         url=entry_url(space, name),
-        space=space,
+        space=shown_space(space, language),
         name=name,
         summary=document.get("summary"),
         details=document.details,
@@ -130,6 +135,6 @@ def entry_view(space: str, name: str, document: Document) -> EntryView:
     )
 
 
-def journal_view(section: Section, has_page: HasPage) -> JournalView:
-    title, url = journal_title(section), journal_url(section, has_page)
+def journal_view(section: Section, has_page: HasPage, language: str) -> JournalView:
+    title, url = journal_title(section, language), journal_url(section, has_page)
     return {"title": title, "from": str(section.first), "to": str(section.last), "text": section.text, "url": url}

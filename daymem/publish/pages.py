@@ -14,10 +14,12 @@ from daymem.publish.thread_pages import thread_link, thread_pages
 from daymem.publish.threads import active, find_threads
 from daymem.publish.work_pages import WorkPages
 from daymem.search.calendar import add_months
+from daymem.search.shapes import Unit
 from daymem.site import paths
 from daymem.site.shapes import FullCard, PublishedPin, Work
 
 HOME_DAYS, HOME_THREADS, ENTRY_DAYS, ABOUT_WORDS = 10, 8, 100, 10
+NEAREST_DAYS = 4
 HEAT_STEPS = (1, 12, 30, 70)  # messages
 
 
@@ -84,12 +86,26 @@ class Contents:
         left = defaultdict(list)
         for item in self.work["open"]:
             left[item["date"]].append(item)
+        other_days = self.other_days()
         for before, day, after in with_neighbours(list(self.cards)):
             context: Context = {"date": day, "stamp": stamps[day], "previous": before, "next": after}
             context |= {"threads": threads[day], "journal": journal[day], "shown": self.cards[day]["pictures"]}
             context["entries"] = [entries[identity] for identity in self.notes.mentions.get(day, ())]
-            context["open"] = left[day]
+            context["open"], context["otherDays"] = left[day], other_days.get(day, {})
             yield Page(paths.day_page(day), "day.html", context)
+
+    def other_days(self) -> dict[str, dict[str, list[str]]]:
+        """By day and anchor, the nearest other days of a session. A longer list would change all its pages each day."""
+        days_of = defaultdict(list)
+        for day, card in self.cards.items():
+            for unit in (Unit(day, 0, *row) for row in card.get("units", ())):
+                if unit.session:
+                    days_of[unit.session].append(day)
+        found: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
+        for key, days in days_of.items():
+            for at, day in enumerate(days if len(days) > 1 else ()):
+                found[day][f"c-{key}"] = days[max(0, at - NEAREST_DAYS) : at] + days[at + 1 : at + 1 + NEAREST_DAYS]
+        return found
 
     @cached_property
     def about(self) -> dict[str, list[Context]]:
@@ -117,13 +133,12 @@ class Contents:
 
     def year_pages(self) -> Iterator[Page]:
         overview = []
-        longer_notes = [note for note in self.notes.journal if note["from"] != note["to"]]
         for before, year, after in with_neighbours(self.years):
             months = [month for month in self.months if year_of(month) == year]
             overview.append({"year": year, "months": [(month, len(self.months[month])) for month in months]})
             context: Context = {"year": year, "previous": before, "next": after}
             context["months"] = [self.month_summary(month) for month in months]
-            context["journal"] = [note for note in longer_notes if year_of(note["from"]) == year]
+            context["journal"] = [note for note in self.notes.journal if year_of(note["from"]) == year]
             context["heat"] = [self.heat_row(f"{year}-{number:02}") for number in range(1, 13)]
             context["written"] = self.work["periods"].get(year, "")
             yield Page(paths.year_page(year), "year.html", context)

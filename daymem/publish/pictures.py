@@ -5,7 +5,7 @@ from pathlib import Path
 
 from daymem.core import files
 from daymem.core.errors import BadInput
-from daymem.core.pictures import make_thumbnail
+from daymem.core.pictures import THUMBNAIL, is_long, make_thumbnail
 from daymem.core.shapes import Caption
 from daymem.publish.output import put
 from daymem.site import paths
@@ -21,7 +21,7 @@ def publish_picture(source: Path, site: Path, day: str, caption: Caption | None)
     size = None
     with suppress(OSError), Image.open(site / thumb) as made:
         size = made.size
-    if size is None:
+    if size is None or (is_long(size) and size[1] == THUMBNAIL[1]):  # an earlier release shrank a long one whole
         data, size = make_thumbnail(source)
         put(site, thumb, data)
     if files.size(site / path) != files.size(source):  # the name is the content's hash

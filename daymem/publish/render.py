@@ -1,5 +1,6 @@
 """Templates to pages. A template in the data folder's `templates/` takes the place of the bundled one."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
@@ -13,6 +14,8 @@ from daymem.publish.markdown import to_html
 from daymem.publish.output import built_day, put
 from daymem.publish.page import Context, Page
 from daymem.publish.quotes import read_quotes
+from daymem.publish.resume import resume_command
+from daymem.publish.talk import Talk, by_project, message_html, talks_of
 from daymem.publish.wording import format_count, format_date, strings
 from daymem.publish.work_pages import Source, from_source
 from daymem.search.passages import message_url
@@ -24,7 +27,7 @@ from daymem.site.shapes import LinkedPicture, PublishedDay, PublishedMessage
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-FOLDED_CHARACTERS, FOLDED_LINES = 1500, 40
+FOLDED_CHARACTERS, FOLDED_LINES = 1500, 40  # for users' templates, which fold a message whole
 
 
 class Look(NamedTuple):
@@ -39,6 +42,7 @@ class Look(NamedTuple):
     has_notes: bool
     has_projects: bool
     day_starts_at: int
+    resume_commands: tuple[tuple[str, str], ...]  # by source
 
     @property
     def key(self) -> str:
@@ -68,6 +72,8 @@ def environment(language: str, overrides: Path | None = None, stamp: str = "") -
     env.globals |= {"t": strings(language), "language": language}
     env.filters |= {
         "markdown": lambda text: Markup(to_html(text)),
+        "folded": lambda message: [Markup(part) for part in message_html(message)],
+        "opening": lambda html: one_line(Markup(html).striptags(), 140),
         "date": lambda day, form: format_date(day, form, language),
         "count": lambda number, noun: format_count(number, noun, language),
         "one_line": one_line,
@@ -86,7 +92,7 @@ def render(job: tuple[Look, Page]) -> list[str]:
         page = page._replace(context=page.context | from_source(look.site, page.template, source))
     if page.template == "thread.html":
         page = with_quotes(look.site, page)
-    pages = day_pages(look.site, page) if page.template == "day.html" else [page]
+    pages = day_pages(look, page) if page.template == "day.html" else [page]
     return [put(look.site, one.name, files.utf8(_html(look, one))) for one in pages]
 
 
@@ -110,21 +116,33 @@ def with_quotes(site: Path, page: Page) -> Page:
     return page._replace(context=page.context | {"days": days, "links": links})
 
 
-def day_pages(site: Path, page: Page) -> list[Page]:
+def day_pages(look: Look, page: Page) -> list[Page]:
     """The messages are read here, in the worker, and not carried in the page's context."""
-    day = built_day(site, str(page.context["date"]))
+    day = built_day(look.site, str(page.context["date"]))
     count = max((message.get("page", 1) for message in day["messages"]), default=1)
     names = [paths.day_page(day["date"], number) for number in range(1, count + 1)]
     shared = page.context | {"day": _day_view(day), "pictures": day_pictures(day), "pages": names}
     shared["gists"] = {one["session"]: one for one in dated(day)}
+    shared["overview"] = by_project(day.get("conversations", []))
+    talks, programs = talks_of(day), dict(look.resume_commands)
+    shared["resume"] = {
+        talk.session: resume_command(programs.get(talk.first["source"], ""), talk.session, _folder_of(day, talk))
+        for talk in talks
+    }
     pages = []
     for number, name in enumerate(names, 1):
         sessions = []
         for session in by_session(day["messages"]):
             if shown := [_message_view(message) for message in session if message.get("page", 1) == number]:
                 sessions.append(shown)
-        pages.append(Page(name, page.template, shared | {"number": number, "sessions": sessions}))
+        parts = [replace(talk, passages=[one for one in talk.passages if one.page == number]) for talk in talks]
+        own = {"number": number, "sessions": sessions, "talks": [talk for talk in parts if talk.passages]}
+        pages.append(Page(name, page.template, shared | own))
     return pages
+
+
+def _folder_of(day: PublishedDay, talk: Talk) -> str:
+    return next((one.get("folder", "") for one in day["messages"] if one["session"] == talk.session), "")
 
 
 def _day_view(day: PublishedDay) -> Context:

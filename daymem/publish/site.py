@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.errors import BadInput, log
+from daymem.core.language import system_language
 from daymem.core.project_names import renamed_folders
 from daymem.core.text import is_chinese
 from daymem.core.workers import Workers
@@ -42,7 +43,9 @@ class Built(NamedTuple):
     changed: int  # files
 
 
-def build_site(store: Store, site: Path, full: bool = False) -> Built:
+def build_site(
+    store: Store, site: Path, full: bool = False, resume_commands: tuple[tuple[str, str], ...] = ()
+) -> Built:
     with store.lock(), Workers() as workers:
         check_site(store, site)
         stamps, tombstones = store.day_stamps(), read_tombstones(store)
@@ -73,6 +76,7 @@ def build_site(store: Store, site: Path, full: bool = False) -> Built:
             notes.exist,
             bool(work["projects"]),
             store.settings.day_starts_at,
+            resume_commands,
         )
         publish_pages(contents, look, stamps, ledger, workers)
         publish_data(store, site, contents, tombstones, ledger)
@@ -96,6 +100,8 @@ def build_site(store: Store, site: Path, full: bool = False) -> Built:
 def choose_language(store: Store, cards: list[FullCard]) -> str:
     if store.settings.language != "auto":
         return store.settings.language
+    if not cards:
+        return system_language()
     step = 1 + len(cards) // 200  # an even sample is enough
     sample = cards[::step]
     return "zh" if 2 * sum(is_chinese(card["title"]) for card in sample) >= len(sample) else "en"

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from operator import add
 from typing import cast
 
-from daymem.core import files
 from daymem.core.conversations import Conversation
 from daymem.core.errors import DaymemError
+from daymem.core.private import session_key
 from daymem.core.project_names import project_name
 from daymem.site import paths
 from daymem.site.shapes import DatedConversation, OpenItem, PublishedDay, PublishedProject
@@ -38,7 +38,7 @@ def dated(day: PublishedDay) -> list[DatedConversation]:
 
 
 def conversation_anchor(session: str) -> str:
-    return f"c-{files.digest(session, length=8)}"
+    return f"c-{session_key(session)}"
 
 
 def conversation_url(day: str, session: str, page: int) -> str:

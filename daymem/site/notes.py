@@ -1,5 +1,6 @@
 """The dictionary and the journal as search sees them. A build and a reader with a live shelf make the same notes."""
 
+import calendar
 from collections.abc import Callable
 from itertools import groupby
 
@@ -8,21 +9,31 @@ from daymem.core.days import month_of, year_of
 from daymem.dictionary.document import Document, Fact
 from daymem.dictionary.journal import Section, read_journal
 from daymem.dictionary.saving import core_facts
-from daymem.dictionary.shelf import CORE, Shelf
+from daymem.dictionary.shelf import CORE, DEFAULT_SPACE, Shelf
 from daymem.search.shapes import SearchedNote
+from daymem.search.when import SEASONS, WHOLE_YEAR
 from daymem.site import paths
 
 DICTIONARY_PAGE = "dictionary.html"
+
+SEASON_NAMES = dict(zip(SEASONS, ("Spring", "Summer", "Autumn", "Winter"), strict=True))
 
 HasPage = Callable[[str], bool]  # whether a day has a page
 
 
 def searched_notes(shelf: Shelf, has_page: HasPage, language: str) -> list[SearchedNote]:
     spaces = shelf.spaces()
-    notes = [_entry_note(space, name, document) for space in spaces for name, document in shelf.documents(space)]
+    notes = [
+        _entry_note(space, name, document, language) for space in spaces for name, document in shelf.documents(space)
+    ]
     notes += [_core_note(space, fact, language) for space in (None, *spaces) for fact in core_facts(shelf, space)]
-    notes += [_journal_note(section, has_page) for section in read_journal(shelf)]
+    notes += [_journal_note(section, has_page, language) for section in read_journal(shelf)]
     return notes
+
+
+def shown_space(space: str, language: str) -> str:
+    """The space that nobody named has a Chinese folder, as the dictionary's format wants."""
+    return "Everyday" if language == "en" and space == DEFAULT_SPACE else space
 
 
 def entry_id(space: str, name: str) -> str:
@@ -33,9 +44,14 @@ def entry_url(space: str, name: str) -> str:
     return f"entries/{entry_id(space, name)}.html"
 
 
-def journal_title(section: Section) -> str:
-    joint = "-" if "-" in section.heading else " "  # 2026-10-18, but 2026 秋
-    return f"{section.year}{joint}{section.heading}"
+def journal_title(section: Section, language: str) -> str:
+    if "-" in section.heading:
+        return f"{section.year}-{section.heading}"
+    if language == "zh":
+        return f"{section.year} {section.heading}"
+    if section.heading == WHOLE_YEAR:
+        return str(section.year)
+    return f"{SEASON_NAMES.get(section.heading) or calendar.month_name[section.first.month]} {section.year}"
 
 
 def journal_url(section: Section, has_page: HasPage) -> str:
@@ -50,7 +66,7 @@ def journal_url(section: Section, has_page: HasPage) -> str:
     return f"{page}#journal"
 
 
-def _entry_note(space: str, name: str, document: Document) -> SearchedNote:
+def _entry_note(space: str, name: str, document: Document, language: str) -> SearchedNote:
     parts = [document.get("summary")]
     for section, facts in groupby(document.facts, key=lambda fact: fact.section):
         texts = " · ".join(map(_fact_text, facts))
@@ -58,7 +74,7 @@ def _entry_note(space: str, name: str, document: Document) -> SearchedNote:
     parts.append(document.details)
     return {
         "kind": "entry",
-        "title": f"{space} › {name}",
+        "title": f"{shown_space(space, language)} › {name}",
         "names": [name, *document.get_list("aliases")],
         "text": " · ".join(filter(None, parts)),
         "url": entry_url(space, name),
@@ -70,18 +86,18 @@ def _core_note(space: str | None, fact: Fact, language: str) -> SearchedNote:
     core = CORE if language == "zh" else "Core memory"
     return {
         "kind": "core",
-        "title": f"{space} › {core}" if space else core,
+        "title": f"{shown_space(space, language)} › {core}" if space else core,
         "names": [name for name in (fact.slot, fact.section) if name],
         "text": _fact_text(fact),
         "url": DICTIONARY_PAGE,
     }
 
 
-def _journal_note(section: Section, has_page: HasPage) -> SearchedNote:
+def _journal_note(section: Section, has_page: HasPage, language: str) -> SearchedNote:
     return {
         "kind": "journal",
         "names": [],
-        "title": journal_title(section),
+        "title": journal_title(section, language),
         "from": str(section.first),
         "to": str(section.last),
         "text": section.text,

@@ -11,6 +11,7 @@ const form = byId("search"), input = form.q, list = byId("results");
 const strings = JSON.parse(form.dataset.strings);
 const say = (key, values) => strings[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const siteIndex = new SiteIndex();
+let placeToReturnTo = history.state?.scrolled ?? 0; // after Back
 let limit = PAGE_OF_HITS, latestRun = 0, timer = 0;
 
 function readUrl() {
@@ -50,7 +51,11 @@ function passageElements(hit, passage) {
   const project = passage.project ? [element("span", { class: "quiet" }, passage.project)] : [];
   const link = passage.session ? passage.url : `days/${hit.date}.html`;
   const heading = element("h2", {}, element("a", { href: link }, passage.conversation || hit.title), ...project);
-  return [heading, element("a", { class: passage.isAction ? "snippet action" : "snippet", href: passage.url }, ...marked(passage.snippet))];
+  const snippet = element("a", { class: passage.isAction ? "snippet action" : "snippet", href: passage.url }, ...marked(passage.snippet));
+  const words = [...new Set(passage.snippet.filter(([, isMatch]) => isMatch).map(([text]) => text))];
+  // A window's name outlasts the page, also on file://, where pages may share no storage.
+  for (const one of [heading, snippet]) one.onclick = () => void (window.name = `hit:${JSON.stringify({ words, action: passage.action })}`);
+  return [heading, snippet];
 }
 
 function hitElement(hit) {
@@ -106,8 +111,14 @@ async function run() {
     const results = await search(siteIndex, q, { ...options, limit });
     if (thisRun !== latestRun) return;
     show(statusLine(results), results);
+    if (complete && placeToReturnTo) scrollTo(0, placeToReturnTo);
+    if (complete) placeToReturnTo = 0;
   }
   list.toggleAttribute("data-done", complete);
+}
+
+function keepPlace() {
+  history.replaceState({ limit, scrolled: scrollY }, "");
 }
 
 function typed(event) {
@@ -121,7 +132,7 @@ function typed(event) {
 function followUrl() {
   input.value = readUrl().q;
   showFilters();
-  limit = PAGE_OF_HITS;
+  limit = history.state?.limit ?? PAGE_OF_HITS;
   run();
 }
 
@@ -148,8 +159,10 @@ byId("filters")?.addEventListener("change", ({ target }) => {
 });
 byId("more").addEventListener("click", () => {
   limit += 2 * PAGE_OF_HITS;
+  keepPlace();
   run();
 });
+list.addEventListener("click", keepPlace);
 document.addEventListener("keydown", moveFocus);
 addEventListener("hashchange", followUrl);
 followUrl();

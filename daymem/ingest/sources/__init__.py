@@ -40,6 +40,8 @@ LOG_SOURCES: tuple[LogSource, ...] = (dsh, claude_code, codex, plain)
 EXPORT_SOURCES: tuple[ExportSource, ...] = (deepseek_web, chatgpt, claude_ai)
 Source = LogSource | ExportSource
 SOURCES: tuple[Source, ...] = (*LOG_SOURCES, *EXPORT_SOURCES)
+# A source whose program can take up a session again names that command, up to the id, as `RESUME`.
+RESUME_COMMANDS = tuple((source.NAME, getattr(source, "RESUME", "")) for source in LOG_SOURCES)
 
 ACCEPTED = (
     "Accepted: a DSH home or log, Claude Code or Codex logs, a ChatGPT, DeepSeek or Claude.ai export "

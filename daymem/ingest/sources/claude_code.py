@@ -24,6 +24,7 @@ from daymem.ingest.work import Done
 from daymem.ingest.wrapped import REMINDER, has_wrapped_block, own_words
 
 NAME = "claude-code"
+RESUME = "claude --resume"
 VERSION = 2
 BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "ai-title", "last-prompt")
 NOT_TALK = ("isMeta", "isCompactSummary", "isApiErrorMessage")

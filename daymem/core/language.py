@@ -1,4 +1,4 @@
-"""Which sample to show when the person has not chosen one."""
+"""The language of the demo and of an empty diary, when the person has not chosen one."""
 
 import locale
 import os

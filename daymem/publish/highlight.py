@@ -1,0 +1,57 @@
+"""Colours for fenced code. Pygments' patterns can take minutes on odd input, so only ordinary code is given to it."""
+
+import re
+from functools import cache
+from html import escape
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+
+TOKEN_CLASSES = {  # Pygments' many kinds of token, in the five colours of the style sheet
+    "c": ("Comment",),
+    "k": ("Keyword", "Name.Tag", "Generic.Deleted"),
+    "s": ("Literal.String", "Generic.Inserted"),
+    "n": ("Literal.Number",),
+    "f": ("Name.Function", "Name.Class", "Name.Attribute"),
+}
+LONGEST_HIGHLIGHTED, LONGEST_LINE = 20_000, 240  # characters
+LONG_GAP = re.compile(r"\s{100}")
+# C's and Java's lexers read on to the next bracket or semicolon from each word, and to the end from each "/*".
+LONG_STATEMENT = re.compile(r"(?:^|[;{}()])[^;{}()]{600}")
+MOST_UNCLOSED = 8
+WITH_STATEMENTS = ("C", "C++", "Objective-C", "CUDA", "Arduino", "Java", "C#", "Groovy", "Dart")
+
+
+@cache
+def _lexer(language: str) -> "Lexer | None":
+    from pygments.lexers import get_all_lexers, get_lexer_by_name
+
+    known = any(language in aliases for _, aliases, _, _ in get_all_lexers(plugins=False))
+    return get_lexer_by_name(language) if known else None
+
+
+def _is_ordinary(code: str, lexer: "Lexer") -> bool:
+    if len(code) > LONGEST_HIGHLIGHTED or max(map(len, code.split("\n"))) > LONGEST_LINE or LONG_GAP.search(code):
+        return False
+    if any(code.count(start) - code.count(end) > MOST_UNCLOSED for start, end in (("/*", "*/"), "()", "[]", "{}")):
+        return False
+    return lexer.name not in WITH_STATEMENTS or not LONG_STATEMENT.search(code)
+
+
+def highlight(code: str, language: str, _attributes: str = "") -> str:
+    """Empty if the code stays plain."""
+    lexer = _lexer(language.lower()) if language else None
+    if lexer is None or not _is_ordinary(code, lexer):
+        return ""
+    pieces = [(_class_of(kind), escape(text)) for kind, text in lexer.get_tokens(code)]
+    return "".join(f'<span class="{name}">{text}</span>' if name else text for name, text in pieces)
+
+
+@cache
+def _class_of(kind: object) -> str:
+    kind_name = str(kind).removeprefix("Token.")
+    for class_name, starts in TOKEN_CLASSES.items():
+        if kind_name.startswith(starts):
+            return class_name
+    return ""
