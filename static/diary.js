@@ -98,28 +98,25 @@ function markWords(within, words) {
   return found[company.indexOf(Math.max(...company))]?.mark;
 }
 
-// The search page leaves the words of the hit that was chosen. They are not in the address, which may be passed on.
-function wordsOfHit() {
-  const isHit = window.name.startsWith("hit:"), hit = isHit ? JSON.parse(window.name.slice(4)) : { words: [] };
-  if (isHit) window.name = "";
-  return hit;
-}
-
-function showTarget({ words, action }) {
-  const target = (action && document.getElementById(`a-${action}`)) || document.getElementById(location.hash.slice(1));
-  if (!target?.matches(".message, .step")) return;
+// A link from the search page has the hit's words after the message's id.
+function showTarget() {
+  const [anchor, ...rest] = location.hash.slice(1).split("&"), message = document.getElementById(anchor);
+  if (!message?.matches(".message")) return;
+  const hints = new URLSearchParams(rest.join("&")), words = hints.getAll("word").filter(Boolean);
+  const target = document.getElementById(`a-${hints.get("action")}`) ?? message;
   const shown = (words.length && markWords(target, words)) || target;
   target.querySelector(":scope > .prose > details")?.setAttribute("open", "");
   reveal(shown);
-  const scroll = () => shown.scrollIntoView({ block: shown === target ? "start" : "center" });
-  scroll();
-  if (document.readyState !== "complete") addEventListener("load", () => setTimeout(scroll)); // after the browser's own jump
+  if (rest.length) history.replaceState(null, "", `#${anchor}`);
+  document.querySelector(".sought")?.classList.remove("sought");
+  target.classList.add("sought");
+  shown.scrollIntoView({ block: shown === target ? "start" : "center" });
 }
 
 function unfoldWhenNeeded() {
-  addEventListener("hashchange", () => showTarget({ words: [] }));
+  addEventListener("hashchange", showTarget);
   addEventListener("beforeprint", () => document.querySelectorAll(".message details").forEach((fold) => (fold.open = true)));
-  showTarget(wordsOfHit());
+  showTarget();
 }
 
 // Under `daymem serve`, links to the panel stand where the things are seen.

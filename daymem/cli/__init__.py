@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from daymem import __version__
-from daymem.cli import dictionary, hosts, keeping, reading, working
+from daymem.cli import dictionary, hosts, keeping, reading, sharing, working
 from daymem.cli.terminal import WarningPrinter, printable
 from daymem.core import config
 from daymem.core.errors import DaymemError, describe, log
@@ -38,7 +38,7 @@ class Commands(click.Group):
             raise click.ClickException("Out of memory. Close other programs and try again; nothing was lost.") from None
 
 
-MODULES = (working, reading, keeping, dictionary, hosts)
+MODULES = (working, reading, sharing, keeping, dictionary, hosts)
 
 
 @click.group(cls=Commands, commands=[command for module in MODULES for command in module.COMMANDS])

@@ -35,7 +35,7 @@ def unpin(store: Store, which: str) -> None:
     """Take a pin out of the prompt."""
     from daymem.operations import decide
 
-    say(decide.unpin(store, which))
+    say(f"Unpinned: {decide.unpin(store, which)}")
 
 
 @click.command("pins")
@@ -83,7 +83,7 @@ def accept(store: Store, identity: str, text: str | None) -> None:
     """Confirm a proposal."""
     from daymem.operations import decide
 
-    say(decide.accept(store, identity, text))
+    say_all(filter(None, decide.accept(store, identity, text)))
 
 
 @proposals.command()
@@ -151,7 +151,7 @@ def forget(store: Store, /, yes: bool, **targets: str | None) -> None:
     if found.is_possible:
         if not yes:
             click.confirm("Forget this for good?", abort=True, err=True)
-        remains = forget.forget(store, given[0])
+        remains = forget.forget(store, given[0], None if yes else found.token)
         say_all(remains.describe())
         if remains.holders:
             raise DaymemError(f"It is gone from all but the {counted(len(remains.holders), 'file')} named above.")

@@ -291,22 +291,5 @@ def prompt(store: Store, site: Path | None, today: date | None, cwd: str | None)
     say(prompt_text(memory.prompt_sources(), today or memory.today, cwd).rstrip("\n"))
 
 
-@click.command()
-@click.argument("folder", type=Path, default="daymem-export")
-@site_option
-@from_option
-@to_option
-@click.option("--conversations/--no-conversations", default=True, help="With the messages (default) or without.")
-@click.pass_obj
-def export(
-    store: Store, folder: Path, site: Path | None, start: date | None, end: date | None, conversations: bool
-) -> None:
-    """Write the diary as Markdown daily notes for Obsidian."""
-    from daymem.operations.export import export_markdown
-
-    count = export_markdown(curtained(store, site), folder.expanduser(), start, end, conversations)
-    say(f"Wrote {counted(count, 'note')} to {folder.absolute()}.")
-
-
 TITLE = "Read it"
-COMMANDS = [search, read, days, report, projects, open_site, prompt, export]
+COMMANDS = [search, read, days, report, projects, open_site, prompt]

@@ -4,6 +4,7 @@ from datetime import date
 
 from daymem.core.days import month_of
 from daymem.core.errors import DaymemError
+from daymem.core.project_names import project_name
 from daymem.search.when import read_span
 from daymem.site.conversations import find_project
 from daymem.site.index import SiteIndex
@@ -28,3 +29,12 @@ def read_report(index: SiteIndex, when: str, project: str, today: date) -> Repor
     if index.faults:
         raise DaymemError(f"{index.site}: {index.faults[0]}. Let the sync finish, or run `daymem build`.")
     return make_report(conversations, work, first, last, name)
+
+
+def known_project(index: SiteIndex, wanted: str) -> str:
+    """Its name in lower case. Unlike a report's projects, one that was only talked about counts too."""
+    names = sorted({unit.project for unit in index.units} - {""})
+    name = project_name(wanted.strip().replace("\\", "/")).casefold()
+    if name not in map(str.casefold, names):
+        raise DaymemError(f"There is no project {wanted[:60]!r}. The projects are: {', '.join(names[:20]) or 'none'}.")
+    return name

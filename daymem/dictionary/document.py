@@ -243,6 +243,23 @@ class Document:
         added = re.sub(r"(?m)^(?:##(?!#)|#(?=\s))", "###", with_plain_line_ends(text).strip())
         self.lines += [*added.split("\n"), ""]
 
+    def _closing_start(self) -> int:
+        """The line at which the prose after the facts begins."""
+        facts_end = self.body().facts_end
+        headings = {at: HEADING.match(line) for at, line in enumerate(self.lines) if at > facts_end}
+        return next((at for at, one in headings.items() if one and one["hashes"] == "##"), len(self.lines))
+
+    @property
+    def closing_prose(self) -> str:
+        return "\n".join(self.lines[self._closing_start() :]).removeprefix(f"{DETAILS}\n").strip()
+
+    def replace_closing_prose(self, text: str) -> None:
+        del self.lines[self._closing_start() :]
+        self._end_with_newline()
+        if text := with_plain_line_ends(text).strip():
+            heading = [] if text.startswith("## ") else [DETAILS, ""]
+            self.lines += [*heading, *text.split("\n"), ""]
+
     def _end_with_newline(self) -> None:
         if self.lines[-1:] != [""]:
             self.lines.append("")

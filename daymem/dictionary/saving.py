@@ -235,22 +235,3 @@ def _write_space(shelf: Shelf, name: str, description: str, aliases: list[str], 
     document.set("created", today.isoformat())
     document.set("aliases", aliases)
     shelf.write(f"{name}/{SPACE_FILE}", document.text())
-
-
-def correct_fact(shelf: Shelf, space: str | None, entry: str, old: str, new: str, today: date) -> None:
-    """Rewrite the fact whose line is `old`, or delete it if `new` is empty. `entry` may be the core."""
-    with shelf.lock():
-        if entry == CORE:
-            path = core_path(shelf.space(space) if space else None)
-        else:
-            space = shelf.space(space)
-            name = same_name(entry, shelf.entries(space)) or "."  # no entry has this name
-            path = entry_path(space, name)
-        document = shelf.document(path)
-        held = document.facts if document else []
-        fact = next((fact for fact in held if fact.to_line() == f"- {old}"), None)
-        if not document or not fact:
-            raise DaymemError("That fact has changed or gone since the page was loaded. Reload it.")
-        corrected = typed_fact(new, sections=False)
-        document.replace_fact(fact, corrected if corrected.text else None)
-        save_document(shelf, path, document, today)

@@ -31,6 +31,7 @@ class ModelRun:
     periods: int = 0  # weeks, months and years that got their paragraphs
     tokens: int = 0
     stopped: str = ""
+    was_busy: bool = False  # another process was distilling
 
 
 def choose_route(store: Store, lent: Complete | None) -> Complete:
@@ -55,7 +56,7 @@ def distill_with_model(store: Store, plan: Plan, lent: Complete | None = None) -
         gate.acquire(blocking=False)
     except Timeout:
         log.warning("Another daymem process is distilling; this one leaves the model's work to it.")
-        return result
+        return ModelRun(was_busy=True)
     try:
         _run(store, plan, lent, result)
     except Stop as error:

@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
-from daymem.core.changes import CreateSpace, DictionaryChange, ProposePin, SaveCore, SetCaption
+from daymem.core.changes import CreateSpace, ProposePin, SetCaption
 from daymem.core.errors import DaymemError
 from daymem.diary.reading import find_day, find_picture
 from daymem.dictionary.changes import apply_to_shelf
-from daymem.dictionary.saving import correct_fact
+from daymem.dictionary.document import Document
+from daymem.dictionary.duplicates import repeats
+from daymem.dictionary.editing import editing
+from daymem.dictionary.journal import has_expired
+from daymem.dictionary.rendering import core_lines, cost
+from daymem.dictionary.saving import core_facts, save_core, typed_fact
 from daymem.dictionary.shelf import folder_shelf, same_name
 from daymem.operations.memory import open_memory, require_writer
 from daymem.operations.publish import publish
@@ -36,7 +42,7 @@ def pin(store: Store, text: str) -> str:
 
 
 def unpin(store: Store, which: str) -> str:
-    """By id, or by the pin's text."""
+    """By id, or by the pin's text, which it returns."""
     with published(store):
         pinned = pins.pins(store)
         found = pinned.get(which) or pinned.with_text(which)
@@ -44,7 +50,7 @@ def unpin(store: Store, which: str) -> str:
             raise DaymemError(f"No pin has the id or text {which!r}. `daymem pins` lists them.")
         pinned.remove(found)
         store.commit(pinned.changes())
-    return f"Unpinned: {found['text']}"
+    return found["text"]
 
 
 def _proposal(proposals: pins.Records[pins.Proposal], identity: str) -> pins.Proposal:
@@ -53,35 +59,55 @@ def _proposal(proposals: pins.Records[pins.Proposal], identity: str) -> pins.Pro
     raise DaymemError(f"There is no proposal {identity!r}. `daymem proposals` lists them.")
 
 
-def accept(store: Store, identity: str, edited: str | None = None) -> str:
+class Accepted(NamedTuple):
+    answer: str
+    but: str = ""  # why it will not reach the prompt
+
+
+def accept(store: Store, identity: str, edited: str | None = None) -> Accepted:
+    """What cannot be saved raises an error, and goes on waiting."""
     with published(store):
         proposals = pins.proposals(store)
         proposal = _proposal(proposals, identity)
-        proposal["text"] = pins.checked_text(store.clean(edited or proposal["text"]))
+        proposal["text"] = pins.checked_text(store.clean(proposal["text"] if edited is None else edited))
         proposal["status"] = "accepted"
         if pins.kind_of(proposal) == "pin":
             pinned = pins.pins(store)
             pins.add_pin(store, pinned, proposal["text"], str(proposal.get("date", "")))
             store.commit(pinned.changes() | proposals.changes())
-            return f"Pinned: {proposal['text']}"
-        answer = _accept_into_dictionary(store, proposal)
+            return Accepted(f"Pinned: {proposal['text']}")
+        answer = (_accept_core if pins.kind_of(proposal) == "core" else _accept_space)(store, proposal)
         store.commit(proposals.changes())
         return answer
 
 
-def _accept_into_dictionary(store: Store, proposal: pins.Proposal) -> str:
-    shelf, today = folder_shelf(store), store.today().isoformat()
-    text, details = proposal["text"], proposal["action"]
-    change: DictionaryChange
-    if pins.kind_of(proposal) == "core":
-        change = SaveCore(date=today, space=details.get("space"), facts=[text])
-    elif same_name(text, shelf.spaces()):
-        return f"The space 「{text}」 is there already."
-    else:
-        change = CreateSpace(
-            date=today, space=text, description=details.get("description", ""), aliases=details.get("aliases", [])
-        )
-    return apply_to_shelf(shelf, change, store.settings.core_limit)
+def _accept_core(store: Store, proposal: pins.Proposal) -> Accepted:
+    shelf, today, text = folder_shelf(store), store.today(), proposal["text"]
+    space = shelf.space(named) if (named := proposal["action"].get("space")) else None
+    outcome, fact = save_core(shelf, space, [text], today), typed_fact(text, sections=False)
+    held = core_facts(shelf, space)
+    if not any(one.text == fact.text for one in held):
+        others = held + (core_facts(shelf, None) if space else [])
+        clash = next((one for one in others if repeats(one.text, fact.text) or one.slot == fact.slot != ""), fact)
+        raise DaymemError(f"Not saved: core memory has 「{clash.text}」. Change that, or ignore this proposal.")
+    limit, but = store.settings.core_limit, ""
+    lines, _ = core_lines(held, limit, today)
+    if space not in (None, shelf.default_space):
+        but = f"Saved, but only the default space's core is in the prompt. This is recalled with 「{space}」."
+    elif any(one.text == fact.text and has_expired(one, today) for one in held):
+        but = "Saved, but its @until has passed, so it will not reach the prompt."
+    elif f"· {fact.text}" not in lines:
+        but = f"Saved, but it will not reach the prompt: coreLimit ({limit}) is used up. Delete a fact, or raise it."
+    return Accepted(f"{outcome}\nCore memory uses {sum(map(cost, held))} of {limit} characters.", but)
+
+
+def _accept_space(store: Store, proposal: pins.Proposal) -> Accepted:
+    shelf, text, details = folder_shelf(store), proposal["text"], proposal["action"]
+    if same_name(text, shelf.spaces()):
+        return Accepted(f"The space 「{text}」 is there already.")
+    about, aliases = details.get("description", ""), details.get("aliases", [])
+    change = CreateSpace(date=store.today().isoformat(), space=text, description=about, aliases=aliases)
+    return Accepted(apply_to_shelf(shelf, change, store.settings.core_limit))
 
 
 def ignore(store: Store, identity: str) -> str:
@@ -101,6 +127,7 @@ def caption(store: Store, day: str, picture: str, text: str) -> str:
     return memory.change(SetCaption(date=day, picture=found, text=text, by="user"))
 
 
-def correct(store: Store, space: str | None, entry: str, old: str, new: str) -> None:
-    with published(store):
-        correct_fact(folder_shelf(store), space, entry, old, store.clean(new), store.today())
+@contextmanager
+def editing_entry(store: Store, space: str | None, entry: str) -> Iterator[Document]:
+    with published(store), editing(folder_shelf(store), space, entry, store.today()) as document:
+        yield document

@@ -10,8 +10,10 @@ from daymem.core.days import clock_of
 from daymem.core.errors import log
 from daymem.core.workers import track
 from daymem.diary import DeviceDiary
+from daymem.diary.reports import known_project
 from daymem.publish.markdown import parser
 from daymem.publish.wording import strings
+from daymem.site.curtain import only_sessions
 from daymem.site.day import by_session, day_pictures
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay, PublishedMessage
@@ -21,11 +23,19 @@ LIVE = re.compile(r"(?<!\\)(`+)(?!\$?=)[^`]+\1(?!`)|\\.|<|!(?=\[)|`|\[(?=[^\]]*\
 RUNNABLE_FENCE = re.compile(r"(?<=[`~]{3})\s*(?:dataview\w*|js-engine|run-\w+|query)\b", re.IGNORECASE)
 
 
-def export_markdown(index: SiteIndex, target: Path, start: date | None, end: date | None, conversations: bool) -> int:
+def export_markdown(
+    index: SiteIndex, target: Path, start: date | None, end: date | None, conversations: bool, project: str = ""
+) -> int:
     """Returns how many notes were written. A note that daymem did not write, or that was edited since, is left."""
     days, count = DeviceDiary(index.site, lambda: index).days(start, end), 0
+    if project:
+        name = known_project(index, project)
+        its_days = {unit.day for unit in index.units if unit.project.casefold() == name}
+        days = [one for one in days if one.date.isoformat() in its_days]
     for listed in track(days, len(days), "Exporting"):
         day, path = index.read_day(listed.date.isoformat()), target / f"{listed.date}.md"
+        if day and project:
+            day = _of_project(day, name)
         if day is None:
             log.warning("%s is left out: its file is missing, or of another build. Let the sync finish.", listed.date)
         elif path.exists() and not is_untouched(path.read_bytes().decode("utf-8-sig", "replace")):
@@ -40,6 +50,13 @@ def export_markdown(index: SiteIndex, target: Path, start: date | None, end: dat
     return count
 
 
+def _of_project(whole: PublishedDay, name: str) -> PublishedDay | None:
+    day = only_sessions(whole, lambda one: one["project"].casefold() == name)
+    if day:
+        day["events"] = [{"text": one["outcome"], "message": None} for one in day["conversations"] if one["outcome"]]
+    return day
+
+
 def sealed(text: str) -> str:
     """With a hash of the note as the last line of its front matter."""
     return text.replace("\n---\n", f'\ndaymem: "{files.digest(text)}"\n---\n', 1)
@@ -51,7 +68,11 @@ def is_untouched(text: str) -> bool:
 
 
 def inert(text: str) -> str:
-    """Markdown in which HTML, embeds and links to anything but the web are only text. Code stays as it is."""
+    """Markdown in which HTML, embeds and links to anything but the web are only text. Code stays as it is.
+
+    Obsidian's Templater runs `<%` wherever it stands, in code too, so an invisible character parts the two.
+    """
+    text = text.replace("<%", "<\u2060%")
     lines = re.split(r"\r\n?|\n", text)
     blocks = [token.map for token in parser().parse(text) if token.type in ("fence", "code_block") and token.map]
     code = {number for first, end in blocks for number in range(first, end)}
@@ -70,7 +91,9 @@ def inline(text: str) -> str:
 def note(day: PublishedDay, language: str, conversations: bool) -> str:
     front = {"title": day["title"], "keywords": day["keywords"], "entities": day["entities"], "summary_by": day["by"]}
     lines = ["---", f"date: {day['date']}"]
-    lines += [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in front.items()]
+    lines += [
+        f"{key}: {json.dumps(value, ensure_ascii=False)}".replace("<%", "\\u003c%") for key, value in front.items()
+    ]
     lines += ["---", "", f"# {inline(day['title'])}", ""]
     lines += [f"- {inline(event['text'])}" for event in day["events"]]
     lines += ["", inert(day["summary"])]

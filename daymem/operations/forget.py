@@ -41,6 +41,18 @@ class Target(NamedTuple):
     value: str
 
 
+class Edit(NamedTuple):
+    """The person's own words on a day that is affected."""
+
+    day: str
+    before: str
+    after: str
+
+
+class PreviewOutdated(DaymemError):
+    pass
+
+
 class Forgetting:
     """Making it changes nothing."""
 
@@ -59,6 +71,21 @@ class Forgetting:
     def is_possible(self) -> bool:
         """What matches nothing here may yet arrive from a device or an export, unless it is one message."""
         return self.kind != "message" or bool(self.erasure.going)
+
+    @property
+    def token(self) -> str:
+        """Stands for what was shown."""
+        erasure = self.erasure
+        return files.digest([one.id for one in erasure.going], erasure.proposals, sorted(erasure.days), self.edits)
+
+    @property
+    def pictures(self) -> int:
+        return len({name for message in self.messages for name in message.images})
+
+    @property
+    def edits(self) -> list[Edit]:
+        pairs = self.erasure.edits.items()
+        return [Edit(day, _in_one_line(before), _in_one_line(after)) for day, (before, after) in pairs]
 
     def has_phrase(self, text: str) -> bool:
         return bool(self._phrase) and self._phrase in readings(text)
@@ -103,15 +130,14 @@ class Forgetting:
         if self.kind == "day":
             day = parse_day(self.value)
             notes = [one.text for one in read_journal(shelf, day, day) if one.first == one.last]
-            stays += [f"{folder / JOURNAL / f'{day.year}.md'} (journal): {one_line(text, 80)}" for text in notes]
+            stays += [f"{folder / JOURNAL / f'{day.year}.md'} ({day}): {one_line(text, 80)}" for text in notes]
         for path, text in shelf.texts().items() if self._phrase else ():
             lines = list(filter(self.has_phrase, [Path(path).stem, *text.splitlines()]))
             stays += [f"{folder / path}: {one_line(line, 80)}" for line in lines or filter(self.has_phrase, [text])]
         return stays
 
     def describe(self) -> list[str]:
-        pictures = len({name for message in self.messages for name in message.images})
-        counts = f"{len(self.messages)} message(s), {pictures} picture(s) and {self.erasure.proposals} proposal(s)"
+        counts = f"{len(self.messages)} message(s), {self.pictures} picture(s) and {self.erasure.proposals} proposal(s)"
         lines = [f"{counts} will go.", *_listed(self.messages)]
         if self.actions:
             lines += [f"So will {len(self.actions)} action(s).", *_listed(self.actions)]
@@ -119,15 +145,15 @@ class Forgetting:
             lines.append(f"Distilled again, or removed if nothing is left: {', '.join(sorted(self.erasure.days))}")
         elif self.is_possible:
             lines.append("If it arrives later from a device or a log, it will be kept out.")
-        for day, (before, after) in self.erasure.edits.items():
+        for day, before, after in self.edits:
             if after != before:
-                lines.append(f"Your edit of {day} will be {'cut' if after else 'lost'}: {_in_one_line(before)}")
+                lines.append(f"Your edit of {day} will be {'cut' if after else 'lost'}: {before}")
             if after:
-                lines.append(f"Stays, for you to decide: your edit of {day}: {_in_one_line(after)}")
+                lines.append(f"Stays, for you to decide: your edit of {day}: {after}")
         return lines + [f"Stays, for you to decide: {item}" for item in self.to_decide]
 
 
-def _in_one_line(entry: DayEntry) -> str:
+def _in_one_line(entry: DayEntry | None) -> str:
     return " | ".join(filter(None, entry_texts(entry)))
 
 
@@ -149,12 +175,14 @@ def preview(store: Store, target: Target) -> Forgetting:
         return Forgetting(store, target)
 
 
-def forget(store: Store, target: Target) -> Remains:
-    """Every site that this store has built, and still writes, is built again."""
+def forget(store: Store, target: Target, previewed: str | None = None) -> Remains:
+    """`previewed` is the token of what the person agreed to. Every site that this store still writes is built again."""
     require_writer(store)
     with store.lock():
         catch_up_with_sites(store, store.site)
-        forgetting = Forgetting(store, target)
+        forgetting = Forgetting(store, target) if previewed is None else preview(store, target)
+        if previewed not in (None, forgetting.token):
+            raise PreviewOutdated("Nothing was forgotten: what would go has changed since it was shown. Look again.")
         forgetting.erasure.carry_out()
         distill_offline(store, Plan())
         others = [Path(one) for one in read_published(store).sites if is_own_site(store, Path(one))]

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from daymem.core.errors import DaymemError
-from daymem.distill.progress import Plan, due_days, due_periods, plan_days
+from daymem.distill.progress import Plan, day_status, due_days, due_periods, plan_days
 from daymem.ingest import discover
 from daymem.operations import idle
 from daymem.site import paths
 from daymem.store.failures import note_failure
 from daymem.store.folder import Store
-from daymem.store.state import load_state
+from daymem.store.state import DayState, load_state
 
 if TYPE_CHECKING:
     from daymem.distill.model import Complete
@@ -142,7 +142,8 @@ def distill_with_model(store: Store, plan: Plan, lent: "Complete | None" = None)
     from daymem.distill import nightly
 
     result = nightly.distill_with_model(store, plan, lent)
-    note_failure(store, "model", result.stopped or None)
+    if not result.was_busy:
+        note_failure(store, "model", result.stopped or None)
     return result
 
 
@@ -165,3 +166,7 @@ def retry_day(store: Store, day: str, lent: "Complete | None") -> None:
     publish(store)
     if result and (problem := result.stopped or result.failed.get(day)):
         raise DaymemError(problem)
+    if result and result.was_busy:
+        raise DaymemError("Another daymem process is distilling. Try again when it has finished.")
+    if day_status(load_state(store).days.get(day, DayState()), store.settings) in ("pending", "failed"):
+        raise DaymemError(f"The model has not written {day}. `daymem distill {day}` says why.")

@@ -1,5 +1,11 @@
-"""A posted form, with the photos in it."""
+"""A posted form. The page is one form, so that what is typed in one row outlasts the saving of another.
 
+A row's fields are named `<row>.<field>`, and each button names its row in the address. Fields with plain names, as a
+script may post them, are one row.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
 from email.parser import BytesParser
 from email.policy import HTTP
 from typing import NamedTuple
@@ -26,3 +32,16 @@ def read_form(body: bytes, content_type: str = "") -> Posted:
         elif isinstance(data, bytes) and data:
             posted.photos.append(Photo(part.get_filename(""), data))
     return posted
+
+
+def rows_of(form: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    rows: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for name, value in form.items():
+        row, _, field = name.rpartition(".")
+        rows[row][field] = value
+    return rows
+
+
+def is_edited(row: Mapping[str, str]) -> bool:
+    """`was` is the text that the page showed."""
+    return "was" in row and row.get("text", "").split() != row["was"].split()

@@ -11,7 +11,7 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -63,6 +63,8 @@ def local_name() -> str:
 
 
 def make_app(root: Path, site: Path, token: str, with_panel: bool) -> ASGIApp:
+    outcomes: dict[str, str] = {}  # pages that a redirect is on its way to
+
     async def panel(request: Request) -> Response:
         kind = request.headers.get("content-type", "")
         longest = LONGEST_UPLOAD if kind.startswith("multipart/") else LONGEST_FORM
@@ -70,13 +72,18 @@ def make_app(root: Path, site: Path, token: str, with_panel: bool) -> ASGIApp:
             return PlainTextResponse("The form is empty or too large.", 413)
         form, photos = read_form(await request.body() if request.method == "POST" else b"", kind)
         page = await run_in_threadpool(respond, root, request.query_params, form, "diary/index.html", None, photos)
-        return Response(page.html, headers=page.headers)
+        if page.redirect is None:
+            return Response(outcomes.pop(request.query_params.get("shown", ""), page.html), headers=page.headers)
+        outcomes.clear()
+        outcomes[key := secrets.token_hex(8)] = page.html
+        return RedirectResponse(f"?{page.redirect}&shown={key}", 303)
 
     front = Route(f"/{token}/", panel, methods=["GET", "POST"])
     if not with_panel:
         front = Route(f"/{token}/", lambda _: RedirectResponse("diary/index.html"))
+    offer = Route(f"/{token}/diary/panel.json", lambda _: JSONResponse({"panel": with_panel}))  # the day pages ask
     diary = Mount(f"/{token}/diary", StaticFiles(directory=site, html=True, check_dir=False))
-    return Guard(Starlette(routes=[front, diary]), token)
+    return Guard(Starlette(routes=[front, offer, diary]), token)
 
 
 class Server:

@@ -4,7 +4,7 @@ The writer marks those in every file. But a rule may be newer than a file: it wa
 yet to arrive. So the rules are applied here too, and what they catch unmarked withholds its day's whole entry.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import groupby
@@ -178,3 +178,10 @@ class HeadOnly(CurtainedIndex):
 
     def read_threads(self) -> list[PublishedThread]:
         return []
+
+
+def only_sessions(whole: PublishedDay, is_wanted: Callable[[Conversation], bool]) -> PublishedDay | None:
+    """A day cut down to some conversations. Its entry, which tells of the others too, is left out."""
+    wanted = {one["session"] for one in whole.get("conversations", ()) if is_wanted(one)}
+    parts: list[OfASession] = [*whole["messages"], *whole.get("actions", ()), *whole.get("conversations", ())]
+    return without_sessions(whole, {one["session"] for one in parts} - wanted, ENTRY_FIELDS) if wanted else None

@@ -156,13 +156,19 @@ def _new_proposal(
     return proposal
 
 
+def _may_return(store: Store, proposal: Proposal, earlier: Proposal) -> bool:
+    """An accepted fact may since have been unpinned, or a slot have changed. A distiller does not ask twice."""
+    if earlier.get("status") != "accepted" or "by" in proposal:
+        return False
+    return proposal["kind"] != "pin" or not pins(store).with_text(earlier["text"])
+
+
 def _submit(store: Store, proposal: Proposal) -> Proposal:
     """Record a proposal, or return the earlier one with the same text, so that an ignored one stays ignored."""
     with store.lock():
         records = proposals(store)
         earlier = records.get(proposal["id"])
-        # A core fact may return once accepted: a slot can go from one value to another and back.
-        if earlier and (proposal["kind"] == "pin" or earlier.get("status") != "accepted"):
+        if earlier and not _may_return(store, proposal, earlier):
             return earlier
         if len(waiting(store)) >= MOST_WAITING:
             raise DaymemError(f"{MOST_WAITING} proposals are waiting. The user must settle some of them first.")

@@ -103,7 +103,7 @@ function makeHit(index, { day, score }, shown, marks) {
     project: section.project,
     conversation: section.title,
     snippet: makeSnippet(passage.text, marks),
-    isAction: Boolean(passage.action),
+    action: passage.action?.id,
     url: messageUrl(day, passage.message ?? messageBefore(section, passage.action)),
   }));
   return { date: day, title: index.cards.get(day).title, score, passages };

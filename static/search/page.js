@@ -51,10 +51,14 @@ function passageElements(hit, passage) {
   const project = passage.project ? [element("span", { class: "quiet" }, passage.project)] : [];
   const link = passage.session ? passage.url : `days/${hit.date}.html`;
   const heading = element("h2", {}, element("a", { href: link }, passage.conversation || hit.title), ...project);
-  const snippet = element("a", { class: passage.isAction ? "snippet action" : "snippet", href: passage.url }, ...marked(passage.snippet));
+  const snippet = element("a", { class: passage.action ? "snippet action" : "snippet", href: passage.url }, ...marked(passage.snippet));
   const words = [...new Set(passage.snippet.filter(([, isMatch]) => isMatch).map(([text]) => text))];
-  // A window's name outlasts the page, also on file://, where pages may share no storage.
-  for (const one of [heading, snippet]) one.onclick = () => void (window.name = `hit:${JSON.stringify({ words, action: passage.action })}`);
+  // The day's page marks these words, and takes them out of its address again.
+  const hints = new URLSearchParams([["action", passage.action ?? ""], ...words.map((word) => ["word", word])]);
+  for (const one of [heading.firstChild, snippet]) {
+    const plain = one.href;
+    if (plain.includes("#")) one.onclick = one.onauxclick = () => void (one.href = `${plain}&${hints}`);
+  }
   return [heading, snippet];
 }
 

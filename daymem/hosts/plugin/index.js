@@ -169,17 +169,29 @@ function maintain(ctx, intervalMinutes, signal) {
 }
 
 // Web and desktop only. DSH checks the sign-in, the host and the origin before a request gets here.
+// A change ends in a redirect, so that a reload posts nothing. Its page waits here for the request that follows.
 function servePanel(ctx, signal) {
+  let outcome = null;
+  const respond = ({ html, headers, redirect }) => {
+    if (redirect == null) return new Response(html, { headers });
+    outcome = { key: crypto.randomUUID(), html, headers };
+    return new Response(null, { status: 303, headers: { location: `?${redirect}&shown=${outcome.key}` } });
+  };
   ctx.inject(["connection"], (web) => {
     web.connection.fetch.register({
       path: "/api/daymem.panel",
       methods: ["GET", "POST"],
       requestBody: "buffered",
       async fetch(request) {
+        if (outcome && request.method === "GET" && new URL(request.url).searchParams.get("shown") === outcome.key) {
+          const page = respond(outcome);
+          outcome = null;
+          return page;
+        }
         const body = request.method === "POST" ? Buffer.from(await request.arrayBuffer()).toString("base64") : "";
         const panel = { query: new URL(request.url).search.slice(1), body, type: request.headers.get("content-type") ?? "" };
         return python(ctx, { panel }, signal).then(
-          ({ html, headers }) => new Response(html, { headers }),
+          respond,
           (error) => new Response(error.message, { status: 502, headers: { "content-type": "text/plain; charset=utf-8" } }),
         );
       },

@@ -1,0 +1,102 @@
+"""`daymem share`: a conversation, a day or a report as one HTML file that loads nothing and runs nothing."""
+
+import base64
+import re
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import TypeVar, cast
+
+from daymem.core import files
+from daymem.core.errors import BadInput, DaymemError, log
+from daymem.core.pictures import readable_pieces
+from daymem.core.private import session_key
+from daymem.diary.reports import known_project, read_report
+from daymem.publish.render import environment
+from daymem.publish.talk import talks_of
+from daymem.site.curtain import only_sessions
+from daymem.site.index import SiteIndex
+from daymem.site.shapes import PublishedDay, PublishedPicture
+
+Value = TypeVar("Value")
+
+MARK = b'<meta name="generator" content="daymem">'
+STYLE_SHEETS = ("theme.css", "overview.css", "day.css")
+PICTURE_BOX = (1400, 1400)
+# Anyone's home, on any system, since the talk may be from another device. Agents also write it with dashes.
+HOME = re.compile(
+    r"""(?:(?<![A-Za-z])[A-Za-z]:|/mnt/[a-z]|/[a-z](?=/))[\\/]+Users[\\/]+(?:[^\\/\n"'`<>|:*?,;，。]{1,40}(?=[\\/])|[\w.-]+)
+    | (?:(?<![\w.~-])|(?<=[^\x00-\x7f])|(?<=\\n)|(?<=\s-[A-Z]))/(?:(?:home|(?-i:Users))/[\w.@-]+|root(?![\w.-]))
+    | (?:(?<![A-Za-z])[A-Z]-|(?<![\w]))-(?:home|(?-i:Users))-[^\s/\\-]+(?=-)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def share_session(index: SiteIndex, session: str, project: str, target: Path) -> None:
+    """With all its days."""
+    key, name = session_key(session.strip()), project and known_project(index, project)
+    dates = [unit.day for unit in index.units if unit.session == key and name in ("", unit.project.casefold())]
+    parts = [only_sessions(_whole_day(index, day), lambda one: one["session"] == session.strip()) for day in dates]
+    days = [day for day in parts if day]
+    if not days:
+        raise DaymemError(
+            f"There is no conversation {session[:60]!r}, or it is private. `daymem read DATE --json` has ids."
+        )
+    _write(index, target, title=days[0]["title"], days=days)
+
+
+def share_day(index: SiteIndex, when: date, project: str, target: Path) -> None:
+    if when.isoformat() not in index.cards:
+        raise DaymemError(f"The diary has nothing for {when}, or only what is private.")
+    day: PublishedDay | None = _whole_day(index, when.isoformat())
+    if day and project:
+        name = known_project(index, project)
+        day = only_sessions(day, lambda one: one["project"].casefold() == name)
+    if day is None:
+        raise DaymemError(f"{when} has no conversation of the project {project[:60]!r}.")
+    _write(index, target, title=day["title"], days=[day])
+
+
+def share_report(index: SiteIndex, when: str, project: str, target: Path) -> None:
+    _write(index, target, report=read_report(index, when, project, index.today()))
+
+
+def _whole_day(index: SiteIndex, day: str) -> PublishedDay:
+    if found := index.read_day(day):
+        return found
+    raise DaymemError(
+        f"The file of {day} is missing or incomplete. Wait for the sync to finish, or run `daymem build`."
+    )
+
+
+def _write(index: SiteIndex, target: Path, **shown: object) -> None:
+    if target.is_dir() or (target.exists() and MARK not in target.read_bytes()[:1000]):
+        raise DaymemError(f"{target} exists, and is not a file that `daymem share` wrote. Name a new one.")
+    style = "".join((files.bundled("static") / name).read_text(encoding="utf-8") for name in STYLE_SHEETS)
+    template = environment(index.settings["language"]).get_template("share.html")
+    html = template.render(without_homes(shown), style=style, talks_of=talks_of, embedded=partial(_embedded, index))
+    files.write(target, files.utf8(html))
+
+
+def _embedded(index: SiteIndex, picture: PublishedPicture) -> list[str]:
+    """Encoded anew, which leaves its location behind."""
+    try:
+        if source := index.picture(picture):
+            return [base64.b64encode(piece).decode() for piece in readable_pieces(source, PICTURE_BOX, "WEBP")]
+    except BadInput:
+        pass
+    log.warning("%s is missing or damaged, and is left out.", picture["path"])
+    return []
+
+
+def without_homes(value: Value) -> Value:
+    """Every text in some JSON, with `~` for a home folder."""
+    if isinstance(value, dict):
+        return cast(Value, {without_homes(key): without_homes(item) for key, item in value.items()})
+    if isinstance(value, list):
+        return cast(Value, [without_homes(item) for item in value])
+    if not isinstance(value, str):
+        return value
+    own = Path.home()
+    text = value.replace(str(own), "~").replace(own.as_posix(), "~") if len(own.parts) > 2 else value
+    return cast(Value, HOME.sub("~", text))

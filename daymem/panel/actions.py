@@ -1,0 +1,122 @@
+"""What each button of the panel does, and what truly came of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import click
+
+from daymem.core.days import parse_day
+from daymem.core.errors import DaymemError
+from daymem.core.private import RULE_KINDS
+from daymem.dictionary import editing
+from daymem.distill.model import Complete
+from daymem.operations import decide, forget, hand, private
+from daymem.operations.memory import SENT
+from daymem.operations.remains import Remains
+from daymem.operations.run import retry_day
+from daymem.site import paths
+from daymem.store.folder import Store
+
+Row = Mapping[str, str]
+
+
+@dataclass
+class Outcome:
+    done: bool = False  # wholly as it was asked for
+    notices: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    undo: dict[str, str] | None = None  # a row that takes it back
+    forgetting: forget.Forgetting | None = None  # to be confirmed
+    remains: Remains | None = None  # after forgetting
+    query: str = ""  # to search for
+
+
+def act(store: Store, action: str, row: Row, photos: Sequence[hand.Photo], lent: Complete | None) -> Outcome:
+    match action:
+        case "accept":
+            but = decide.accept(store, row["id"], row.get("text")).but
+            return Outcome(done=not but, notices=[but] if but else [])
+        case "ignore":
+            decide.ignore(store, row["id"])
+        case "pin":
+            decide.pin(store, row["text"])
+            return _sent_or_done(store)
+        case "unpin":
+            return Outcome(done=True, undo={"action": "pin", "text": decide.unpin(store, row["id"])})
+        case "caption":
+            decide.caption(store, row["day"], row["id"], row["text"])
+            return _sent_or_done(store)
+        case "correct" | "delete" | "restore" | "details" | "summary":
+            return _edit_entry(store, action, row)
+        case "title":
+            hand.set_title(store, row["day"], row["text"])
+        case "note":
+            hand.add_note(store, parse_day(row["day"]), row["text"], photos)
+            return _sent_or_done(store)
+        case "retry":
+            retry_day(store, row["day"], lent)
+        case "find":
+            return Outcome(query=row["text"].strip())
+        case "preview":
+            return Outcome(forgetting=forget.preview(store, _target(row)))
+        case "forget":
+            return _forget(store, row)
+        case "private" | "public":
+            return _set_private(store, row, is_private=action == "private")
+        case "open":  # a page from DSH may not link to a file
+            click.launch((store.site / paths.HOME_PAGE).as_uri())
+            return Outcome(notices=[f"The diary is at {store.site / paths.HOME_PAGE}"])
+        case "show":
+            return Outcome()
+        case _:
+            raise DaymemError("That action is unknown. Reload the page.")
+    return Outcome(done=True)
+
+
+def _sent_or_done(store: Store) -> Outcome:
+    return Outcome(notices=[SENT]) if store.joined else Outcome(done=True)
+
+
+def _value(row: Row) -> str:
+    return row["value"] if "value" in row else row["text"]
+
+
+def _target(row: Row) -> forget.Target:
+    return forget.Target(row["kind"], _value(row))
+
+
+def _forget(store: Store, row: Row) -> Outcome:
+    try:
+        remains = forget.forget(store, _target(row), row.get("token", ""))
+    except forget.PreviewOutdated as error:
+        return Outcome(problems=[str(error)], forgetting=forget.preview(store, _target(row)))
+    return Outcome(done=not remains.holders and not remains.unreadable, remains=remains)
+
+
+def _set_private(store: Store, row: Row, is_private: bool) -> Outcome:
+    kinds = [kind for kind in RULE_KINDS if kind == row["kind"]]
+    if not kinds:
+        raise DaymemError("Choose a conversation, a project or a source.")
+    covered = private.set_private(store, kinds[0], _value(row), is_private)
+    if is_private and not covered.conversations:
+        return Outcome(notices=["The rule is saved, but it covers no conversation yet. Check its spelling."])
+    if not is_private and covered.still_private:
+        return Outcome(notices=[f"The rule is removed, but another keeps {covered.still_private} of them private."])
+    return Outcome(done=True)
+
+
+def _edit_entry(store: Store, action: str, row: Row) -> Outcome:
+    text, undo = store.clean(row.get("text", "")), None
+    with decide.editing_entry(store, row["space"] or None, row["entry"]) as document:
+        if action == "details":
+            editing.replace_details(document, row["was"], text)
+        elif action == "summary":
+            document.set("summary", text)
+        elif action == "restore":
+            editing.restore_fact(document, row["section"], text)
+        else:
+            editing.replace_fact(document, row.get("section"), row["old"], text if action == "correct" else None)
+    if action == "delete":
+        undo = {"action": "restore", "space": row["space"], "entry": row["entry"], "text": row["old"]}
+        undo["section"] = row.get("section", "")
+    return Outcome(done=True, undo=undo)
