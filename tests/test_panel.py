@@ -63,12 +63,12 @@ def test_captions_facts_and_forgetting(user, link, page):
     page.locator("[value=correct]").first.click()
     page.locator("[value=delete]").last.click()
     page.get_by_text("返回").click()
-    page.locator("[name=value]").last.fill("花盆")
+    page.get_by_label("文字、日期或编号").fill("花盆")
     page.click("[value=preview]")
     page.wait_for_selector("[value=forget]")
     assert "银行卡藏在花盆底下" in page.inner_text("main") and user.found("花盆") == user.found("方块") == [DAY]
     page.click("[value=forget]")
-    page.get_by_text("source log").wait_for()
+    page.get_by_text("原始日志").wait_for()
     recalled = user.tool("memory_recall", topic="咖啡").text
     assert (
         holders(user.root, "花盆") == []

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from daymem.cli.reading import curtained, from_option, to_option
-from daymem.cli.terminal import DAY, counted, say, site_option
+from daymem.cli.reading import curtained
+from daymem.cli.terminal import DAY, counted, from_option, say, site_option, to_option
 from daymem.core.errors import DaymemError
 from daymem.store.folder import Store
 

@@ -1,4 +1,4 @@
-"""The person's own corrections to an entry or a core file. Each names what it saw, and is refused if that has changed."""
+"""The person's corrections to an entry or a core file. Each names what it saw, and is refused if that has changed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
