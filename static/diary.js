@@ -107,7 +107,8 @@ function showTarget() {
   const shown = (words.length && markWords(target, words)) || target;
   target.querySelector(":scope > .prose > details")?.setAttribute("open", "");
   reveal(shown);
-  if (rest.length) history.replaceState(null, "", `#${anchor}`);
+  const tidyAddress = () => setTimeout(() => history.replaceState(history.state, "", `#${anchor}`));
+  if (rest.length) addEventListener("load", tidyAddress); // any sooner, and the browser would jump to the message's top
   document.querySelector(".sought")?.classList.remove("sought");
   target.classList.add("sought");
   shown.scrollIntoView({ block: shown === target ? "start" : "center" });

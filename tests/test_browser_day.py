@@ -21,7 +21,7 @@ def visit(page, user, name=f"days/{DAY}.html", rest=""):
 
 def is_on_screen(locator):
     return locator.evaluate(
-        "(one) => { const box = one.getBoundingClientRect(); return box.height && box.top >= 0 && box.bottom <= innerHeight }"
+        "(one) => { const box = one.getBoundingClientRect(); return box.top > 0 && box.bottom <= innerHeight }"
     )
 
 

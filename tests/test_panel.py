@@ -85,12 +85,12 @@ def test_a_failed_day_is_retried(user, link, page, endpoint):
     page.goto(link)
     assert "失败" in page.inner_text(".day")
     page.click("[value=retry]")
-    page.locator("[value='模型写的标题']").wait_for()
+    page.locator("[value='模型写的标题']:visible").wait_for()
 
 
 def test_a_title_and_a_note_with_a_photo_are_saved(user, link, page):
     page.goto(link)
-    page.fill(".day [name=text]", "我起的标题")
+    page.fill(".day input:visible", "我起的标题")
     page.click("[value=title]")
     page.get_by_role("status").wait_for()
     page.fill("[enctype] textarea", "晚饭后散步\n看到了月亮")
@@ -120,7 +120,7 @@ def test_only_the_links_holder_on_its_own_page_gets_in(user, link):
         == status_of(link + "diary/.writer")
         == 403
     )
-    assert user.json("pins") == [] and status_of(link, pin, Origin=origin) == 200 and len(user.json("pins")) == 1
+    assert user.json("pins") == [] and status_of(link, pin, Origin=origin) == 303 and len(user.json("pins")) == 1
 
 
 def test_lan_offers_the_diary_alone_and_read_only(user):

@@ -53,8 +53,8 @@ def test_a_fact_is_corrected_in_its_own_section_and_a_deletion_is_undone(user, p
 
 def test_a_core_fact_that_clashes_or_does_not_fit_is_not_called_done(user, panel):
     user.configure(core_limit=20)
-    user.tool("memory_save", facts=["[城市] 北京"], core=True)
-    user.tool("memory_save", facts=["[城市] 上海"], core=True, space="日常")
+    user.tool("memory_save", facts=["[城市] 北京"], core=True, **{"global": True})
+    user.tool("memory_save", facts=["[城市] 上海"], core=True)
     user.tool("memory_save", facts=["每天早上六点起床，然后去公园里慢跑五公里"], core=True)
     panel.reload()
     assert press(panel, "确认") == "已完成。"

@@ -201,14 +201,18 @@ class Document:
         body = self.body()
         same_section = [other for other in body.facts if other.section == fact.section]
         added = []
+        heading = f"### {fact.section}"
         if same_section:
             after = self._last_line_of(same_section[-1])
+        elif heading in self.lines[: body.facts_end + 1]:  # its facts were deleted
+            after = self.lines.index(heading)
+            added.append("")
         else:
             after = body.facts_end if fact.section else body.plain_end
             if after < 0:
                 added += ["", FACTS]
             if fact.section:
-                added += ["", f"### {fact.section}"]
+                added += ["", heading]
             added.append("")
         added.append(fact.to_line())
         self.lines[after + 1 : after + 1] = added

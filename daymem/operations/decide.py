@@ -8,7 +8,7 @@ from daymem.core.changes import CreateSpace, ProposePin, SetCaption
 from daymem.core.errors import DaymemError
 from daymem.diary.reading import find_day, find_picture
 from daymem.dictionary.changes import apply_to_shelf
-from daymem.dictionary.document import Document
+from daymem.dictionary.document import Document, Fact
 from daymem.dictionary.duplicates import repeats
 from daymem.dictionary.editing import editing
 from daymem.dictionary.journal import has_expired
@@ -61,7 +61,7 @@ def _proposal(proposals: pins.Records[pins.Proposal], identity: str) -> pins.Pro
 
 class Accepted(NamedTuple):
     answer: str
-    but: str = ""  # why it will not reach the prompt
+    but: str = ""  # what the person may not expect
 
 
 def accept(store: Store, identity: str, edited: str | None = None) -> Accepted:
@@ -84,6 +84,7 @@ def accept(store: Store, identity: str, edited: str | None = None) -> Accepted:
 def _accept_core(store: Store, proposal: pins.Proposal) -> Accepted:
     shelf, today, text = folder_shelf(store), store.today(), proposal["text"]
     space = shelf.space(named) if (named := proposal["action"].get("space")) else None
+    before = core_facts(shelf, space)
     outcome, fact = save_core(shelf, space, [text], today), typed_fact(text, sections=False)
     held = core_facts(shelf, space)
     if not any(one.text == fact.text for one in held):
@@ -98,6 +99,8 @@ def _accept_core(store: Store, proposal: pins.Proposal) -> Accepted:
         but = "Saved, but its @until has passed, so it will not reach the prompt."
     elif f"· {fact.text}" not in lines:
         but = f"Saved, but it will not reach the prompt: coreLimit ({limit}) is used up. Delete a fact, or raise it."
+    elif ended := [one for one in before if one.text != fact.text and one.to_line() not in map(Fact.to_line, held)]:
+        but = f"Saved, in place of 「{ended[0].text}」."
     return Accepted(f"{outcome}\nCore memory uses {sum(map(cost, held))} of {limit} characters.", but)
 
 

@@ -25,8 +25,9 @@ from daymem.store.folder import Store
 
 PLACE = ("month", "pictures", "day", "session", "space", "entry")  # the part of an address that says what is on show
 ONLY_SHOWING = ("find", "preview", "show")
-SOUGHT = ("find", "forget")  # the rows that may hold what has just been forgotten
+SOUGHT = ("find", "preview")  # the rows that may hold what has just been forgotten
 SAVING = ("title", "caption", "correct", "summary")
+ON_ENTER = (*SAVING, "find", "preview", "pin", "private")  # a one-line row's name starts with its action
 
 
 class Response(NamedTuple):
@@ -70,7 +71,8 @@ def _asked_for(action: str, row: str, rows: Mapping[str, Row]) -> dict[str, str]
     """Actions by row. The Enter key does not tell its row: it stands for the one that was edited, or saves them all."""
     if action != "enter":
         return {row: action}
-    edited = {name: one["enter"] for name, one in rows.items() if is_edited(one) and "enter" in one}
+    actions = {name: name.partition("-")[0] for name, one in rows.items() if is_edited(one)}
+    edited = {name: action for name, action in actions.items() if action in ON_ENTER}
     saves = {name: action for name, action in edited.items() if action in SAVING}
     searches = {name: action for name, action in edited.items() if action in ONLY_SHOWING}
     return edited if len(edited) == 1 else saves or searches
