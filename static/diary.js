@@ -98,26 +98,29 @@ function markWords(within, words) {
   return found[company.indexOf(Math.max(...company))]?.mark;
 }
 
-// A link from the search page has the hit's words after the message's id.
-function showTarget() {
-  const [anchor, ...rest] = location.hash.slice(1).split("&"), message = document.getElementById(anchor);
+function showTarget(hints) {
+  const message = document.getElementById(location.hash.slice(1));
   if (!message?.matches(".message")) return;
-  const hints = new URLSearchParams(rest.join("&")), words = hints.getAll("word").filter(Boolean);
-  const target = document.getElementById(`a-${hints.get("action")}`) ?? message;
-  const shown = (words.length && markWords(target, words)) || target;
+  const action = document.getElementById(`a-${hints.get("action")}`), target = action ?? message;
+  const words = hints.getAll("word").filter(Boolean), shown = (words.length && markWords(target, words)) || target;
+  action?.classList.add("sought");
   target.querySelector(":scope > .prose > details")?.setAttribute("open", "");
   reveal(shown);
-  const tidyAddress = () => setTimeout(() => history.replaceState(history.state, "", `#${anchor}`));
-  if (rest.length) addEventListener("load", tidyAddress); // any sooner, and the browser would jump to the message's top
-  document.querySelector(".sought")?.classList.remove("sought");
-  target.classList.add("sought");
   shown.scrollIntoView({ block: shown === target ? "start" : "center" });
 }
 
+// A link from the search page has the hit's words after the message's id.
 function unfoldWhenNeeded() {
-  addEventListener("hashchange", showTarget);
+  const [, anchor, rest] = location.hash.match(/^(#m-[\w-]+)&(.*)/) ?? [];
+  let hints = new URLSearchParams(rest);
+  addEventListener("hashchange", () => {
+    showTarget(hints);
+    hints = new URLSearchParams();
+  });
   addEventListener("beforeprint", () => document.querySelectorAll(".message details").forEach((fold) => (fold.open = true)));
-  showTarget();
+  // Until the page has loaded, the browser would keep jumping to the message's top.
+  if (anchor) addEventListener("load", () => location.replace(anchor));
+  else showTarget(hints);
 }
 
 // Under `daymem serve`, links to the panel stand where the things are seen.

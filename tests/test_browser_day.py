@@ -52,7 +52,7 @@ def test_a_working_day_leads_with_its_conversations_and_folds_the_steps(user, wo
 def test_a_hit_on_a_folded_action_is_opened_and_marked(user, working_day, page):
     visit(page, user, "search.html", "#q=quux")
     page.click("[data-done] .snippet")
-    assert is_on_screen(page.locator(".step mark"))
+    assert is_on_screen(page.locator(".step.sought mark"))
 
 
 def test_a_hit_in_a_long_message_opens_at_its_words(user, page):

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from daymem.core.days import month_of, with_neighbours, year_of
 from daymem.core.periods import period_range, week_name
+from daymem.core.private import session_key
 from daymem.publish.notes import JournalView, Notes
 from daymem.publish.page import Context, Page
 from daymem.publish.thread_pages import thread_link, thread_pages
@@ -99,7 +100,7 @@ class Contents:
         days_of = defaultdict(list)
         for day, card in self.cards.items():
             for unit in (Unit(day, 0, *row) for row in card.get("units", ())):
-                if unit.session:
+                if unit.session not in ("", session_key("")):  # a plain chat may name no session
                     days_of[unit.session].append(day)
         found: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
         for key, days in days_of.items():
