@@ -1,17 +1,32 @@
-"""Every model call goes through here: the budget before it, the record of spending after it."""
+"""Every model call goes through here: the budget, the retries, whose fault a failure is, and the record of spending."""
 
 import threading
 import time
-from pathlib import Path
 
+from daymem.core import files
 from daymem.core.text import estimate_tokens
-from daymem.distill.model import Complete, Reply, Request, Stop
+from daymem.distill.model import (
+    Busy,
+    CallFailed,
+    CannotSee,
+    Complete,
+    Postponed,
+    Refused,
+    Rejected,
+    Reply,
+    Request,
+    Stop,
+    TooLong,
+)
 from daymem.store.folder import Store
 from daymem.store.state import Spending, editing_state
 
+ATTEMPTS = 3
 EXPECTED_REPLY = 1000  # tokens
 PICTURE_TOKENS = 1024
 DAYS_OF_SPENDING = 400
+PROBE = Request("This is a test of the connection.", 'Reply with this JSON object: {"ok": true}')
+EATEN = "thinking used up the whole reply; choose a model whose thinking can be turned off"
 
 
 class OverBudget(Exception):
@@ -22,27 +37,86 @@ def request_tokens(request: Request) -> int:
     return estimate_tokens(request.system + request.prompt) + (PICTURE_TOKENS if request.picture else 0)
 
 
-class Caller:
-    """Shared by the threads of one run. `allowance` None means that the user asked, so there is no budget."""
+def _usable(reply: Reply) -> Reply:
+    if reply.failure:
+        raise reply.failure
+    if reply.is_eaten_by_thinking:
+        raise Refused(EATEN)
+    return reply
 
-    def __init__(self, root: Path, complete: Complete, allowance: int | None) -> None:
+
+class Caller:
+    """Shared by the threads of one run.
+
+    `allowance` None means that the user asked, so there is no budget. `force` sends what was once refused.
+    """
+
+    def __init__(self, store: Store, complete: Complete, allowance: int | None, force: bool) -> None:
         self.tokens = 0
         self.stopped: BaseException | None = None
-        self._root, self._complete, self._allowance = root, complete, allowance
+        self._root, self._complete, self._allowance, self._force = store.root, complete, allowance, force
+        self._model = (store.settings.distiller, store.settings.base_url, store.settings.model)
         self._reserved, self._proven = 0, False
         self._counting, self._first_call = threading.Lock(), threading.Lock()
 
     def __call__(self, request: Request) -> Reply:
-        # The first call goes alone, so that a bad key costs one request and not one a thread.
+        # Calls go alone until one has succeeded, so that a bad key costs one request and not one a thread.
         with self._first_call:
             if not self._proven:
-                reply = self._call(request)
+                reply = self._ask(request)
                 self._proven = True
                 return reply
-        return self._call(request)
+        return self._ask(request)
 
-    def pause(self, seconds: float) -> None:
-        time.sleep(0 if self.stopped else seconds)
+    def _ask(self, request: Request) -> Reply:
+        refusal = self._root / "cache" / "refused" / f"{files.digest(request, self._model)}.json"
+        if not self._force and (reason := files.read_disposable(refusal).get("reason")):
+            raise Refused(str(reason))
+        try:
+            reply = self._answer(request)
+        except Refused as error:
+            files.write(refusal, files.pretty_json({"reason": str(error)}))
+            if str(error) == EATEN and not self._proven:  # the other days would most likely go the same way
+                raise self._stop(Stop(f"The run stopped because {error}.")) from None
+            raise
+        files.remove(refusal)
+        return reply
+
+    def _answer(self, request: Request) -> Reply:
+        """A failure of unknown cause is held against the request only if the model answers another."""
+        try:
+            return self._with_retries(request)
+        except (Refused, CannotSee):
+            raise
+        except CallFailed as error:
+            trouble = f"The model is not answering ({error}). The next run tries again."
+            if not self._answers_at_all():
+                raise self._stop(Stop(trouble)) from None
+            if isinstance(error, Busy):
+                raise Postponed(trouble) from None
+            if isinstance(error, Rejected) and request.picture:
+                raise Refused(str(error)) from None
+            raise
+
+    def _with_retries(self, request: Request) -> Reply:
+        for attempt in range(1, ATTEMPTS):
+            try:
+                return _usable(self._call(request))
+            except (Rejected, Refused, CannotSee):
+                raise
+            except CallFailed as error:
+                time.sleep(0 if self.stopped else error.wait * attempt)
+        return _usable(self._call(request))
+
+    def _answers_at_all(self) -> bool:
+        try:
+            return self._call(PROBE).failure is None
+        except (CallFailed, TooLong):
+            return False
+
+    def _stop(self, error: Stop) -> Stop:
+        self.stopped = self.stopped or error
+        return error
 
     def _call(self, request: Request) -> Reply:
         expected = request_tokens(request) + EXPECTED_REPLY
@@ -59,7 +133,7 @@ class Caller:
             )
             return reply
         except Stop as error:
-            self.stopped = self.stopped or error
+            self._stop(error)
             raise
         finally:
             with self._counting:

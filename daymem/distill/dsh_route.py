@@ -4,52 +4,64 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from daymem.core import config
-from daymem.core.redact import redact
-from daymem.core.text import one_line
-from daymem.distill.model import CallFailed, CannotSee, Reply, Request, Stop, TooLong
+from daymem.core import config, files
+from daymem.core.shapes import Json
+from daymem.distill.causes import cause_of, failure_of, quoted
+from daymem.distill.model import LONGEST_REPLY, CallFailed, CannotSee, Reply, Request, Stop, TooLong
+from daymem.distill.programs import find_program, run_program
 
 TIMEOUT = 600  # seconds
-LONGEST_QUOTE = 160  # characters of DSH's error
-FAILURE_LINE = re.compile(r"^dsh: ([A-Z_0-9]+): (.*)", re.MULTILINE)
 DESKTOP_COMMAND = "Programs/DeepSeek Harness/resources/runtime/cli/bin"  # below %LOCALAPPDATA%
-SWITCHED_OFF = ("session-projection-cache", "session-log-deepseek", "session-title-llm", "agent-instructions")
-NO_TOOLS = """export const inject = ['tools']
-export function apply(ctx) {
-  ctx.on('agent/created', ({ agent }) => { agent.ctx.tools.restrict({ allow: [] }) })
-}
-"""
+PLUGIN = Path(__file__).with_name("dsh_call.mjs")
+SWITCHED_OFF = (
+    "headless-startup",
+    "headless-runner",
+    "session-projection-cache",
+    "session-log-deepseek",
+    "session-title-llm",
+)
+HTTP_STATUS = {"INVALID_REQUEST": 400, "HTTP_404": 404, "RATE_LIMIT": 429}  # by DSH's code
 
 
 def dsh_failure(code: str, message: str) -> Exception:
-    """From DSH's failure code, which the bridge and `headless` both report."""
-    if re.search("AUTH|CREDENTIAL|ACCOUNT_(?!QUOTA)|NO_ADAPTER", code):
-        return Stop(f"DSH's model refused the API key or has none ({code}). Check the key or sign-in in DSH.")
-    if "QUOTA" in code:
+    """From DSH's failure code, which the bridge and `headless` both report, and from what the provider said."""
+    cause = cause_of(HTTP_STATUS.get(code, 500), message)
+    if "QUOTA" in code or cause == "balance":
         return Stop(f"The balance of DSH's model is used up ({code}). Top it up, then run `daymem distill`.")
+    if re.search("AUTH|CREDENTIAL|ACCOUNT_|NO_ADAPTER", code):
+        return Stop(f"DSH's model refused the API key or has none ({code}). Check the key or sign-in in DSH.")
+    if cause == "model":
+        return Stop(f"The provider does not know DSH's default model ({code}). Choose another in DSH.")
     if code == "TRANSPORT":
         return Stop("DSH cannot reach its model. Check the network; the next run tries again.")
     if code == "CONTEXT_WINDOW_EXCEEDED":
         return TooLong()
-    if code == "UNSUPPORTED_CONTENT":
-        return CannotSee()
-    wait = 1.0 if code in ("RATE_LIMIT", "SERVER") else 0.0
-    return CallFailed(one_line(redact(f"{code}: {message}"), LONGEST_QUOTE), wait)
+    reason = quoted(f"{code}: {message}")
+    return CannotSee(reason) if code == "UNSUPPORTED_CONTENT" else failure_of(cause, reason)
 
 
-def find_dsh(settings: config.Settings) -> str:
-    if settings.dsh_command:
-        found = shutil.which(os.path.expanduser(settings.dsh_command))
-    else:
-        folders = [os.environ.get("PATH", ""), str(Path(sys.executable).parent)]
-        if local := os.environ.get("LOCALAPPDATA"):
-            folders.append(str(Path(local) / DESKTOP_COMMAND))
-        found = shutil.which("dsh", path=os.pathsep.join(folders))
+def dsh_reply(reply: Json) -> Reply:
+    """From what a plugin of daymem's has gathered of the model's stream."""
+    finish, usage = reply.get("finish") or {}, reply.get("usage") or {}
+    failure = None
+    if said := finish.get("failure"):
+        failure = dsh_failure(str(said.get("code")), str(said.get("message")))
+    if failure and not usage:
+        raise failure
+    sent = sum(usage.get(key, 0) for key in ("inputTokens", "cacheReadTokens", "cacheWriteTokens"))
+    cut_off = finish.get("kind") == "max-tokens"
+    return Reply(reply.get("text", ""), cut_off, sent, usage.get("outputTokens"), failure=failure)
+
+
+def find_dsh(settings: config.Settings) -> Path:
+    folders = [*os.get_exec_path(), str(Path(sys.executable).parent)]
+    if local := os.environ.get("LOCALAPPDATA"):
+        folders.append(str(Path(local) / DESKTOP_COMMAND))
+    found = find_program(os.path.expanduser(settings.dsh_command or "dsh"), folders)
     if not found:
         raise Stop(
             "The dsh command was not found. Start DSH, which then distills, or `daymem config set dshCommand PATH`."
@@ -57,46 +69,37 @@ def find_dsh(settings: config.Settings) -> str:
     return found
 
 
-def _write_patch(folder: Path) -> None:
-    """`distill.yml` takes the tools away, and keeps the session's log in this folder."""
-    rows = [{"id": name, "disabled": True} for name in SWITCHED_OFF]
+def _prepare(folder: Path, request: Request) -> None:
+    """The chat goes in a file: 0.1.5 does not read stdin, and on Windows a shell reads a .cmd file's arguments."""
+    rows: list[Json] = [{"id": name, "disabled": True} for name in SWITCHED_OFF]
     rows += [
-        {"id": "session-persistence-jsonl", "config": {"root": str(folder / "sessions")}},
         {"id": "credentials", "disabled": False},
-        {"insert": [{"id": "daymem-no-tools", "name": "./no-tools.mjs"}]},
+        {"insert": [{"id": "daymem-call", "name": f"./{PLUGIN.name}"}]},
     ]
+    asked = {"system": request.system, "prompt": request.prompt, "maxTokens": LONGEST_REPLY}
     (folder / "distill.yml").write_text(json.dumps(rows), encoding="utf-8")
-    (folder / "no-tools.mjs").write_text(NO_TOOLS, encoding="utf-8")
+    (folder / "request.json").write_text(json.dumps(asked), encoding="utf-8")
+    shutil.copyfile(PLUGIN, folder / PLUGIN.name)
 
 
 class HeadlessRoute:
     def __init__(self, settings: config.Settings) -> None:
-        self._command = find_dsh(settings)
+        self._command = [str(find_dsh(settings)), "--profile", "headless", "--patch", "distill.yml"]
 
     def __call__(self, request: Request) -> Reply:
         if request.picture:
-            raise CannotSee
+            raise CannotSee("dsh headless takes no pictures")
+        environment = os.environ | {"DSH_HOME": str(config.dsh_home()), "DAYMEM_DISTILLING": "1"}
         with tempfile.TemporaryDirectory(prefix="daymem-", ignore_cleanup_errors=True) as scratch:
-            _write_patch(Path(scratch))
+            folder = Path(scratch)
+            _prepare(folder, request)
             try:
-                # The chat goes in on stdin: on Windows the command is a .cmd file, whose arguments a shell reads.
-                done = subprocess.run(
-                    [self._command, "--profile", "headless", "--patch", "distill.yml", "-"],
-                    input=f"{request.system}\n\n{request.prompt}",
-                    cwd=scratch,
-                    env=os.environ | {"DSH_HOME": str(config.dsh_home()), "DAYMEM_DISTILLING": "1"},
-                    capture_output=True,
-                    encoding="utf-8",
-                    errors="replace",
-                    timeout=TIMEOUT,
-                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # only Windows has it
-                )
-            except subprocess.TimeoutExpired:
-                raise CallFailed(f"dsh gave no answer within {TIMEOUT} seconds") from None
-        failures = FAILURE_LINE.findall(done.stderr)
-        if done.returncode and failures:
-            code, message = failures[-1]
-            raise dsh_failure(code, message)
-        if done.returncode and not done.stdout.strip():
-            raise CallFailed(f"dsh headless ended with status {done.returncode}")
-        return Reply(done.stdout)
+                status = run_program(self._command, folder, environment, TIMEOUT)
+            except OSError as error:
+                raise Stop(f"{self._command[0]} does not start ({error.strerror}). Check dshCommand.") from None
+            reply = files.read_disposable(folder / "reply.json")
+        if reply:
+            return dsh_reply(reply)
+        if status is None:
+            raise CallFailed(f"dsh gave no answer within {TIMEOUT} seconds")
+        raise CallFailed(f"dsh headless ended with status {status}")

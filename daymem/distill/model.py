@@ -19,6 +19,12 @@ class Reply(NamedTuple):
     cut_off: bool = False
     input_tokens: int | None = None  # None where the route does not say
     output_tokens: int | None = None
+    has_thought: bool = False  # apart from its text
+    failure: Exception | None = None  # why the provider broke off a reply that is billed all the same
+
+    @property
+    def is_eaten_by_thinking(self) -> bool:
+        return self.cut_off and (self.has_thought or "<think" in self.text or not self.text.strip())
 
 
 Complete = Callable[[Request], Reply]
@@ -28,17 +34,33 @@ class Stop(DaymemError):
     """No further call can succeed: a bad key, an empty balance, no server. It counts against no day."""
 
 
+class Postponed(DaymemError):
+    """The provider is too busy for this request, though it answers others. It counts against no day."""
+
+
 class CallFailed(Exception):
-    """Worth another attempt, after `wait` seconds."""
+    """For no known cause. Worth another attempt, after `wait` seconds."""
 
     def __init__(self, reason: str, wait: float = 0) -> None:
         super().__init__(reason)
         self.wait = wait
 
 
+class Busy(CallFailed):
+    """A rate limit or an overload, which is never the request's fault."""
+
+
+class Rejected(CallFailed):
+    """The provider found fault with the request, in words that daymem does not know."""
+
+
+class Refused(CallFailed):
+    """The same request would end the same way, so it is not sent again."""
+
+
+class CannotSee(CallFailed):
+    """The model takes no pictures at all."""
+
+
 class TooLong(Exception):
     """The request does not fit the model's context."""
-
-
-class CannotSee(Exception):
-    """The model takes no pictures."""

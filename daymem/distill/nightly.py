@@ -12,7 +12,7 @@ from daymem.core.shapes import DayEntry
 from daymem.core.workers import track
 from daymem.distill.caller import Caller, OverBudget
 from daymem.distill.local import survey
-from daymem.distill.model import CallFailed, CannotSee, Complete, Stop, TooLong
+from daymem.distill.model import CallFailed, CannotSee, Complete, Postponed, Refused, Stop, TooLong
 from daymem.distill.periods import write_period
 from daymem.distill.progress import MOST_CAPTION_RUNS, Plan, due_days, due_periods, model_name, plan_days
 from daymem.distill.summarise import DayChanged, DayFailed, DaySummary
@@ -30,7 +30,7 @@ class ModelRun:
     over_budget: list[str] = field(default_factory=list)
     periods: int = 0  # weeks, months and years that got their paragraphs
     tokens: int = 0
-    stopped: str = ""
+    stopped: str = ""  # why work is left that counts against no day
     was_busy: bool = False  # another process was distilling
 
 
@@ -59,7 +59,7 @@ def distill_with_model(store: Store, plan: Plan, lent: Complete | None = None) -
         return ModelRun(was_busy=True)
     try:
         _run(store, plan, lent, result)
-    except Stop as error:
+    except (Stop, Postponed) as error:
         result.stopped = str(error)
     finally:
         gate.release()
@@ -70,7 +70,7 @@ def _run(store: Store, plan: Plan, lent: Complete | None, result: ModelRun) -> N
     state = load_state(store)
     summaries, captions = plan_days(store, state, plan, bool(lent))
     allowance = None if plan.is_asked_for else store.settings.daily_token_budget - state.spent_on(store.today())
-    call = Caller(store.root, choose_route(store, lent), allowance)
+    call = Caller(store, choose_route(store, lent), allowance, plan.force)
     days = sorted({*summaries, *captions}, reverse=True)  # if the budget runs out, yesterday matters most
 
     def work(day: str) -> None:
@@ -82,6 +82,8 @@ def _run(store: Store, plan: Plan, lent: Complete | None, result: ModelRun) -> N
                 _caption(DaySummary(own, day), call, model_name(own.settings, bool(lent)), plan.force)
         except OverBudget:
             result.over_budget.append(day)
+        except Postponed as error:
+            result.stopped = str(error)
         except DayChanged:
             log.warning("%s changed while the model was writing; it stays pending.", day)
         except BadInput as error:
@@ -152,7 +154,7 @@ def _caption(summary: DaySummary, call: Caller, model: str, force: bool) -> None
                 state.blind = model
         except (CallFailed, TooLong, BadInput) as error:
             log.warning("A picture of %s got no caption: %s", summary.day, error)
-            missed = True
+            missed = missed or not isinstance(error, Refused)
     if not blind:
         with editing_state(store) as state:
             record = state.days.setdefault(summary.day, DayState())

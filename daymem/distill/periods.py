@@ -8,8 +8,8 @@ from daymem.core.text import estimate_tokens, is_chinese
 from daymem.distill import prompts
 from daymem.distill.answer import BadAnswer, find_object
 from daymem.distill.caller import Caller
-from daymem.distill.model import CallFailed, TooLong
-from daymem.distill.progress import may_see
+from daymem.distill.model import CallFailed, Refused, TooLong
+from daymem.distill.progress import MOST_FAILED_RUNS, may_see
 from daymem.site.conversations import still_open, with_date
 from daymem.site.report import ProjectReport, make_report
 from daymem.site.shapes import Work
@@ -25,17 +25,18 @@ LONGEST_TEXT = 3000  # characters
 def write_period(store: Store, call: Caller, period: str) -> bool:
     """Returns whether it was written."""
     lines = _report_lines(store, period)
-    text = ""
+    text, is_refused = "", False
     try:
         text = _ask(store, call, period, lines) if lines else ""
     except (CallFailed, TooLong, BadAnswer) as error:
         log.warning("The model wrote nothing about %s: %s", period, str(error) or "its context is too small")
+        is_refused = isinstance(error, Refused)
     with editing_state(store) as state:
         # Something may have been forgotten during the call.
         if is_written := bool(text) and _report_lines(store, period) == lines:
             store.commit(period_changes(period, text))
         else:
-            state.periods[period] = state.periods.get(period, 0) + 1
+            state.periods[period] = MOST_FAILED_RUNS if is_refused else state.periods.get(period, 0) + 1
     return is_written
 
 

@@ -83,12 +83,12 @@ def plan_days(store: Store, state: State, plan: Plan, lent: bool) -> tuple[list[
     scope = [day for day in sorted(state.days) if (day in plan.dates if plan.dates else day >= start)]
     scope = [day for day in scope if can_send(state.days[day], settings)]
     if plan.force:
-        summaries = scope
-    elif plan.is_asked_for:
+        return scope, [day for day in scope if settings.caption_pictures and state.days[day].pictures]
+    if plan.is_asked_for:
         summaries = [day for day in scope if day_status(state.days[day], settings) in ("pending", "failed")]
     else:
         summaries = due_days(store, state)
-    sees = plan.force or state.blind != model_name(settings, lent)
+    sees = state.blind != model_name(settings, lent)
     return summaries, [day for day in scope if sees and wants_captions(state.days[day], settings)]
 
 

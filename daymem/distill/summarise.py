@@ -8,7 +8,7 @@ from daymem.core.shapes import Caption, DayEntry, Event
 from daymem.core.text import estimate_tokens, is_chinese, one_line
 from daymem.distill import prompts
 from daymem.distill.answer import MOST, Answer, BadAnswer, parse_answer, without_thinking
-from daymem.distill.caller import EXPECTED_REPLY, PICTURE_TOKENS, Caller, request_tokens
+from daymem.distill.caller import ATTEMPTS, EXPECTED_REPLY, PICTURE_TOKENS, Caller, request_tokens
 from daymem.distill.model import CallFailed, Request, TooLong
 from daymem.distill.parts import Part, split_day
 from daymem.distill.progress import may_see
@@ -19,7 +19,6 @@ from daymem.store.folder import Store
 from daymem.store.messages import DayLog, messages_digest, read_day
 from daymem.store.private import private_sessions, read_rules
 
-ATTEMPTS = 3
 SMALLEST_CHUNK = 500
 PICTURE_BOX = (1024, 1024)
 
@@ -130,15 +129,14 @@ class DaySummary:
         name, problem = self._cache_name(first), ""
         if not fresh and (cached := files.read_disposable(self.store.root / name)):
             return Answer.model_validate(cached)
-        for attempt in range(1, ATTEMPTS + 1):
+        for _ in range(ATTEMPTS):
             try:
                 reply = call(request)
                 answer = parse_answer(self.store.clean(reply.text)).trim(
                     {number for row in rows for number in row.numbers}
                 )
             except CallFailed as error:
-                problem = str(error)
-                call.pause(error.wait * attempt if attempt < ATTEMPTS else 0)
+                raise DayFailed(str(error)) from None
             except BadAnswer as error:
                 problem = "the reply was cut off at the length limit; be briefer" if reply.cut_off else str(error)
                 request = prompts.with_feedback(first, problem)

@@ -1,6 +1,7 @@
 """`state.json`: progress that can be worked out again, so losing the file loses nothing that was said."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from daymem.core.shapes import EntryAuthor, Json
 from daymem.store.folder import Store
 
 OUR_KEY = "daymem"  # the original plugin keeps its own keys in the same file
+VERSION = 1
+MISSHAPEN_REPLY = re.compile("because the (?:reply held no|JSON had)")
 
 Record = TypeVar("Record")
 
@@ -58,6 +61,7 @@ class Spending:
 
 @dataclass
 class State:
+    version: int = 0
     zone: str = ""  # the clock that the messages are filed under
     watermark: str = ""  # the model has nothing left to do up to this day, within backfillDays
     cutoff: str = ""  # of the last drop by retention,
@@ -78,7 +82,19 @@ def load_state(store: Store) -> State:
     state.logs = {key: _read_record(LogState, record) for key, record in state.logs.items()}
     state.days = {day: _read_record(DayState, record) for day, record in state.days.items()}
     state.spent = {day: _read_record(Spending, record) for day, record in state.spent.items()}
+    if state.version < VERSION:
+        _forgive_failures(store, state)
+        state.version = VERSION
     return state
+
+
+def _forgive_failures(store: Store, state: State) -> None:
+    """Before version 1, an outage or an empty balance counted against a day, and one refused picture against all."""
+    state.blind, state.periods = "", {}
+    for record in state.days.values():
+        # Through DSH 0.1.5 a misshapen reply says nothing of the day, since the model was not shown it.
+        if not (MISSHAPEN_REPLY.search(record.error) and store.settings.distiller == "openai"):
+            record.failures, record.error = 0, ""
 
 
 def _read_record(shape: type[Record], stored: object) -> Record:

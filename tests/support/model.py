@@ -14,6 +14,9 @@ class Reply:
     tools: list = field(default_factory=list)  # (name, arguments)
     status: int = 200  # anything else is an API error whose message is `text`
     cut_off: bool = False
+    error: dict = field(default_factory=dict)  # an API error's other fields, such as `code`
+    finish: str = ""  # a provider's own finish_reason
+    tokens: int = 100  # of output
 
 
 def entry_json(**changes):
@@ -86,14 +89,19 @@ class Endpoint:
             self.headers.append(headers)
             reply = self.answer(body)
         if reply.status != 200:
-            return reply.status, "application/json", json.dumps({"error": {"type": "error", "message": reply.text}})
+            error = {"type": "error", "message": reply.text} | reply.error
+            return reply.status, "application/json", json.dumps({"error": error})
         if path.endswith("/messages"):
             events = self._events(reply, body["model"])
             return 200, "text/event-stream", "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
-        choice = {"message": {"role": "assistant", "content": reply.text}}
-        choice["finish_reason"] = "length" if reply.cut_off else "stop"
-        usage = {"prompt_tokens": 1000, "completion_tokens": 100}
-        return 200, "application/json", json.dumps({"choices": [choice], "usage": usage})
+        message = {"role": "assistant", "content": reply.text}
+        message |= {"reasoning_content": reply.reasoning} if reply.reasoning else {}
+        choice = {"index": 0, "delta" if body.get("stream") else "message": message}
+        choice["finish_reason"] = reply.finish or ("length" if reply.cut_off else "stop")
+        whole = json.dumps({"choices": [choice], "usage": {"prompt_tokens": 1000, "completion_tokens": reply.tokens}})
+        if body.get("stream"):
+            return 200, "text/event-stream", f"data: {whole}\n\ndata: [DONE]\n\n"
+        return 200, "application/json", whole
 
     def _events(self, reply, model):
         blocks = []
@@ -112,6 +120,6 @@ class Endpoint:
             yield {"type": "content_block_start", "index": index, "content_block": start}
             yield {"type": "content_block_delta", "index": index, "delta": delta}
             yield {"type": "content_block_stop", "index": index}
-        stop = "tool_use" if reply.tools else "end_turn"
-        yield {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 100}}
+        stop = "tool_use" if reply.tools else "max_tokens" if reply.cut_off else "end_turn"
+        yield {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": reply.tokens}}
         yield {"type": "message_stop"}

@@ -1,0 +1,77 @@
+"""Why a provider failed a call. Its words count before its status: an empty balance may be a 400, 402, 403 or 429."""
+
+import re
+from typing import Literal
+
+from daymem.core.redact import redact
+from daymem.core.text import one_line
+from daymem.distill.model import Busy, CallFailed, CannotSee, Refused, Rejected, TooLong
+
+Cause = Literal["key", "balance", "model", "filter", "context", "blind", "busy", "server", "request"]
+
+PAUSE = 3.0  # seconds, where the provider names none
+LONGEST_QUOTE = 160  # characters of a provider's error
+TELLING_PART = 400  # characters. Further on, an error may repeat the request, and so any word of a chat
+FILTERED = (
+    "the provider's content filter refused it; "
+    "make that conversation private or choose another model, or send it again with --force"
+)
+
+# The first that fits decides.
+WORDS: list[tuple[Cause, str]] = [
+    ("context", r"request too large"),  # OpenAI's 429 for what no minute's limit would ever admit
+    # Qwen's limit for a minute has the code of OpenAI's empty balance.
+    ("busy", r"allocated quota exceeded|#token-limit|rate.limit.(?:reached|exceeded)"),
+    ("balance", r"insufficient.(?:quota|balance)|exceeded.current.quota|arrearage|in good standing|余额不足|欠费"),
+    ("filter", r"content.(?:filter|exists risk|policy)|considered high risk|data.?inspection.?failed"),
+    ("filter", r"inappropriate content|sensitive content|敏感内容"),
+    ("blind", r"image_url is only supported|unknown variant .image_url|content\.type|not a multimodal|mmproj"),
+    ("blind", r"(?:support|required for) image input|not support (?:images|vision|multimodal)"),
+    ("blind", r"(?:image inputs?|images|vision) (?:is|are) not supported"),
+    ("model", r"model.not.(?:exist|found)|supported api model names|unknown model|模型不存在"),
+    ("context", r"context.(?:length|size|window)|too long|too many tokens|prompt ?超长|prompt exceeds max length"),
+    ("context", r"range of input length|exceeded model token limit"),
+]
+CAUSE_OF_STATUS: dict[int, Cause] = {
+    401: "key",
+    402: "balance",
+    403: "key",
+    404: "model",
+    408: "server",
+    413: "context",
+    429: "busy",
+    502: "busy",
+    503: "busy",
+    529: "busy",
+}
+CAUSE_OF_FINISH: dict[str, Cause] = {
+    "content_filter": "filter",
+    "sensitive": "filter",  # GLM
+    "model_context_window_exceeded": "context",  # GLM
+    "network_error": "busy",  # GLM
+    "insufficient_system_resource": "busy",  # DeepSeek
+}
+
+
+def cause_of(status: int, said: str) -> Cause:
+    for cause, words in WORDS:
+        if re.search(words, said[:TELLING_PART], re.IGNORECASE):
+            is_rate_limit = status == 429 and cause == "context" and "too large" not in said  # "too many tokens"
+            return "busy" if is_rate_limit else cause
+    return CAUSE_OF_STATUS.get(status, "server" if status >= 500 else "request")
+
+
+def failure_of(cause: Cause, reason: str, wait: float = PAUSE) -> Exception:
+    """For the causes that do not stop a run. Each route words the others itself, since the remedy differs."""
+    failures: dict[Cause, Exception] = {
+        "filter": Refused(FILTERED),
+        "context": TooLong(),
+        "blind": CannotSee(reason),
+        "busy": Busy(reason, wait),
+        "request": Rejected(reason),
+    }
+    return failures.get(cause, CallFailed(reason, wait))
+
+
+def quoted(said: str) -> str:
+    return one_line(redact(said), LONGEST_QUOTE)

@@ -1,0 +1,58 @@
+"""The parts of a chat completion's request that differ between endpoints, above all how to turn thinking off."""
+
+import re
+from urllib.parse import urlsplit
+
+from daymem.distill.model import LONGEST_REPLY
+
+Options = dict[str, object]
+
+THINKING_OFF: Options = {
+    "thinking": {"type": "disabled"},
+    "enable_thinking": False,
+    "reasoning_effort": "none",  # Ollama's too
+    "chat_template_kwargs": {"enable_thinking": False},  # llama.cpp, vLLM
+}
+SWITCH_OF_DOMAIN = {
+    "deepseek.com": "thinking",
+    "bigmodel.cn": "thinking",
+    "z.ai": "thinking",
+    "moonshot.cn": "thinking",
+    "moonshot.ai": "thinking",
+    "aliyuncs.com": "enable_thinking",
+    "openai.com": "reasoning_effort",
+}
+NAMED_IN_ERROR = {
+    "reasoning_effort": r"reasoning.?(?:effort|value)|think value",
+    "chat_template_kwargs": r"chat_template_kwargs",
+    "enable_thinking": r"enable_thinking",
+    "thinking": r"\bthinking\b",
+    "response_format": r"response.format|json.(?:mode|object)",
+}
+
+
+def first_options(url: str) -> Options:
+    """Thinking is billed, and may leave no room for the reply. An unknown endpoint gets every switch for it."""
+    host = f".{urlsplit(url).hostname}"
+    known = [switch for domain, switch in SWITCH_OF_DOMAIN.items() if host.endswith(f".{domain}")]
+    switches = {name: THINKING_OFF[name] for name in known or THINKING_OFF}
+    return {"response_format": {"type": "json_object"}, "max_tokens": LONGEST_REPLY, **switches}
+
+
+def without_refused(options: Options, said: str) -> Options:
+    """Give up one option that the endpoint's error names, if there is one."""
+    fewer = dict(options)
+    if "max_completion_tokens" in said and "max_tokens" in options:
+        fewer["max_completion_tokens"] = fewer.pop("max_tokens")
+        return fewer
+    for name, words in NAMED_IN_ERROR.items():
+        if name in options and re.search(words, said, re.IGNORECASE):
+            # A model that must think may still think little. Beside another switch, that would turn thinking on.
+            if fewer.pop(name) == "none" and "'low'" in said and not fewer.keys() & THINKING_OFF:
+                fewer[name] = "low"
+            break
+    return fewer
+
+
+def without_switches(options: Options) -> Options:
+    return {name: value for name, value in options.items() if name not in THINKING_OFF}
