@@ -90,6 +90,10 @@ class OpenAIRoute:
             raise CallFailed("the connection broke", wait=1) from None
         except (openai.OpenAIError, ValueError, AttributeError, TypeError, IndexError):
             raise CallFailed("the endpoint's answer is not a chat completion") from None
+        except Exception as error:
+            if type(error).__module__.startswith("socksio"):  # the client lets these through as they are
+                raise self._unreachable() from None
+            raise
 
     def _unreachable(self) -> Stop:
         url = self._settings.base_url

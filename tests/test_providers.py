@@ -1,0 +1,312 @@
+"""Each provider's own replies, as its documentation or its users' reports give them, from a scripted endpoint."""
+
+import json
+
+import pytest
+from support.model import Reply, entry_json
+from support.user import said
+
+from daymem.distill.options import THINKING_OFF, first_options
+from daymem.panel.translation import translated
+
+
+def error(status, message, code=None, kind="invalid_request_error"):
+    return Reply(message, status=status, error={"code": code, "type": kind})
+
+
+def cases(table):
+    return pytest.mark.parametrize("reply", table.values(), ids=table.keys())
+
+
+NO_BALANCE = {
+    "deepseek": error(402, "Insufficient Balance"),
+    "glm": error(429, "余额不足或无可用资源包,请充值。", "1113"),
+    "glm arrears": error(429, "您的账户已欠费，请充值后重试", "1113"),
+    "kimi": error(429, "Your account is suspended, please recharge", kind="exceeded_current_quota_error"),
+    "qwen": error(400, "Access denied, please make sure your account is in good standing.", "Arrearage"),
+    "openai": error(429, "You exceeded your current quota, please check your plan", "insufficient_quota"),
+}
+NO_MODEL = {
+    "deepseek": error(400, "Model Not Exist"),
+    "deepseek v4": error(400, "The supported API model names are deepseek-flash, but you passed m."),
+    "glm": error(400, "模型不存在，请检查模型代码。", "1211"),
+    "ollama": error(404, 'model "m" not found, try pulling it first'),
+}
+NOT_ANSWERING = {
+    "outage": error(503, "Service Unavailable"),
+    "server fault": error(500, "内部错误"),
+    "kimi": error(429, "The engine is currently overloaded", kind="engine_overloaded_error"),
+    "qwen": error(429, "Allocated quota exceeded, please increase your quota limit.", "insufficient_quota"),
+    "glm plan": error(429, "您的 GLM Coding Plan 套餐已到期", "1309"),
+    "qwen stream": error(400, "This model only support stream mode, please enable the stream parameter"),
+    "unknown words": error(400, "Konto gesperrt"),
+}
+FILTERED = {
+    "deepseek": error(400, "Content Exists Risk"),
+    "glm": error(400, "系统检测到输入或生成内容可能包含不安全或敏感内容", "1301"),
+    "kimi": error(400, "The request was rejected because it was considered high risk", kind="content_filter"),
+    "qwen": error(400, "Input data may contain inappropriate content.", "data_inspection_failed"),
+    "openai reply": Reply('{"title": "', finish="content_filter"),
+    "glm reply": Reply("", finish="sensitive"),
+}
+TOO_LONG = {
+    "qwen": error(400, "<400> InternalError.Algo.InvalidParameter: Range of input length should be [1, 30720]"),
+    "kimi": error(400, "Invalid request: Your request exceeded model token limit: 8192"),
+    "glm": error(400, "Prompt 超长", "1261"),
+    "openai": error(400, "This model's maximum context length is 8192 tokens.", "context_length_exceeded"),
+    "openai minute": error(429, "Request too large for m on tokens per min (TPM)", "rate_limit_exceeded"),
+}
+BAD_PICTURE = {
+    "qwen size": error(400, "The image length and width do not meet the model restrictions."),
+    "qwen filter": FILTERED["qwen"],
+    "glm filter": FILTERED["glm"],
+    "openai": error(400, "You uploaded an unsupported image.", "image_parse_error"),
+}
+NO_PICTURES = {
+    "deepseek": error(400, "messages[1]: unknown variant `image_url`, expected `text`"),
+    "glm": error(400, "messages.content.type 参数非法，取值范围 ['text']", "1210"),
+    "ollama": error(500, "this model is missing data required for image input"),
+    "openai": error(400, "Invalid content type. image_url is only supported by certain models."),
+}
+RUNS = 6  # one more than a failing day is given
+
+
+@pytest.fixture
+def user(user, endpoint):
+    user.use_model(endpoint, distill_concurrency=1)
+    user("ingest", user.chat_file(said(user.day(1), "昨天修好了热水器"), said(user.day(2), "前天去了西湖")))
+    return user
+
+
+def statuses(user):
+    found = {day: name for name, days in user.json("status")["statuses"].items() for day in days}
+    return [found[user.day(1)], found[user.day(2)]]
+
+
+def sent_with(endpoint, text):
+    return sum(text in endpoint.sent(at) for at in range(len(endpoint.requests)))
+
+
+def only_for(text, reply):
+    return lambda body: reply if text in str(body) else Reply(entry_json())
+
+
+def has_chinese(message):
+    return not translated(message, "zh").startswith("出错了")
+
+
+def check_costs_no_day(user, endpoint, reply, words, most_requests):
+    endpoint.replies(reply)
+    for _ in range(RUNS):
+        assert words in user("run", fails=True).stderr
+    assert len(endpoint.requests) <= RUNS * most_requests and statuses(user) == ["pending", "pending"]
+    failure = user.json("status")["failures"]["model"]["error"]
+    assert words in failure and has_chinese(failure)
+    endpoint.replies(entry_json())
+    user("run")
+    assert statuses(user) == ["model", "model"] and user.json("status")["failures"] == {}
+
+
+@cases(NO_BALANCE)
+def test_an_empty_balance_costs_no_day(user, endpoint, reply):
+    check_costs_no_day(user, endpoint, reply, "is used up", most_requests=1)
+
+
+@cases(NO_MODEL)
+def test_an_unknown_model_costs_no_day(user, endpoint, reply):
+    check_costs_no_day(user, endpoint, reply, "has no model", most_requests=1)
+
+
+@cases(NOT_ANSWERING)
+def test_an_endpoint_that_answers_nothing_costs_no_day(user, endpoint, reply):
+    check_costs_no_day(user, endpoint, reply, reply.text, most_requests=4)
+
+
+def test_a_day_that_meets_a_rate_limit_waits_and_blocks_no_other(user, endpoint):
+    endpoint.answer = only_for("热水器", NOT_ANSWERING["qwen"])
+    assert "Allocated quota" in user("run", fails=True).stderr
+    assert statuses(user) == ["pending", "model"]
+
+
+@pytest.mark.parametrize(("status", "requests"), [(500, 3), (400, 2)])
+def test_a_failure_that_only_one_day_meets_is_that_days(user, endpoint, status, requests):
+    endpoint.answer = only_for("热水器", error(status, "no"))
+    assert f"HTTP {status}: no" in user("run").stderr
+    assert statuses(user) == ["failed", "model"] and sent_with(endpoint, "热水器") == requests
+
+
+def test_days_that_an_earlier_release_gave_up_for_account_trouble_are_tried_again(user, endpoint):
+    user.configure(distiller="offline")
+    user("run")
+    user.use_model(endpoint)
+    path = user.root / "state.json"
+    state = json.loads(path.read_bytes())
+    del state["daymem"]["version"]
+    state["daymem"]["blind"] = "openai:m"
+    for ago, cause in ((1, "HTTP 429: 余额不足"), (2, 'the reply held no valid JSON object with "title"')):
+        state["daymem"]["days"][user.day(ago)] |= {
+            "failures": 5,
+            "error": f"3 attempts failed, the last because {cause}",
+        }
+    path.write_text(json.dumps(state), encoding="utf-8")
+    user("run")
+    assert statuses(user) == ["model", "failed"] and "blind" not in json.loads(path.read_bytes())["daymem"]
+
+
+@cases(FILTERED)
+def test_filtered_content_is_sent_once(user, endpoint, reply):
+    endpoint.answer = only_for("热水器", reply)
+    for _ in range(2):
+        assert "content filter" in user("run").stderr
+    user("distill", user.day(1), fails=True)
+    assert sent_with(endpoint, "热水器") == 1 and statuses(user) == ["failed", "model"]
+    report = user.json("status")
+    assert has_chinese(report["failed"][0]["error"])
+    assert report["tokens"]["today"] == (2200 if reply.status == 200 else 1100)
+
+
+@pytest.mark.parametrize("remedy", ["force", "model", "private"])
+def test_a_filtered_day_is_sent_again_when_something_has_changed(user, endpoint, remedy):
+    user("ingest", user.chat_file(said(user.day(1) + "T20:00", "不能说的事", session="touchy")))
+    endpoint.answer = only_for("不能说", FILTERED["deepseek"])
+    user("run")
+    assert statuses(user) == ["failed", "model"]
+    if remedy == "private":
+        user("private", "add", "--session", user.messages()[-1].session)
+    else:
+        endpoint.replies(entry_json())
+        user.configure(model="other" if remedy == "model" else "m")
+    user(*(["distill", user.day(1), "--force"] if remedy == "force" else ["run"]))
+    assert statuses(user) == ["model", "model"]
+
+
+@cases(TOO_LONG)
+def test_a_full_context_gets_smaller_chunks(user, endpoint, reply):
+    endpoint.answer = lambda body: reply if len(body["messages"][1]["content"]) > 3000 else Reply(entry_json())
+    user("ingest", user.chat_file(*(said(user.day(1), f"第{n}条。" + "内容" * 100) for n in range(30))))
+    user("run")
+    assert statuses(user) == ["model", "model"] and endpoint.requests[0] != endpoint.requests[1]
+
+
+def add_pictures(user, ago, *colours):
+    images = [user.picture(f"{colour}.png", colour) for colour in colours]
+    user("ingest", user.chat_file(said(user.day(ago) + "T20:00", "看图", images=images)))
+
+
+def captions(user, ago):
+    return [one.get("caption") for one in user.json("read", user.day(ago), "--level", 3)["messages"][-1]["images"]]
+
+
+@cases(BAD_PICTURE)
+def test_a_refused_picture_costs_only_that_picture(user, endpoint, reply):
+    replies = iter([reply, Reply("蓝色"), Reply("绿色"), Reply("红色")])
+    endpoint.answer = lambda body: next(replies) if "image_url" in str(body) else Reply(entry_json())
+    add_pictures(user, 1, "red", "blue")
+    add_pictures(user, 2, "green")
+    assert "got no caption" in user("run").stderr
+    user("run")
+    assert captions(user, 1) + captions(user, 2) == [None, "蓝色", "绿色"]
+    user("distill", user.day(1), "--force")
+    assert captions(user, 1) == ["红色", "蓝色"]
+
+
+@cases(NO_PICTURES)
+def test_a_model_that_takes_no_pictures_is_sent_one(user, endpoint, reply):
+    endpoint.answer = only_for("image_url", reply)
+    add_pictures(user, 1, "red", "blue")
+    add_pictures(user, 2, "green")
+    user("run")
+    user("run")
+    assert sent_with(endpoint, "image_url") == 1 and statuses(user) == ["model", "model"]
+
+
+@cases({"arrears": NO_BALANCE["qwen"], "outage": NOT_ANSWERING["outage"]})
+def test_account_trouble_and_outages_cost_no_picture(user, endpoint, reply):
+    add_pictures(user, 1, "red")
+    endpoint.replies(entry_json(), reply)
+    for _ in range(RUNS):
+        user("run", fails=True)
+    endpoint.answer = only_for("image_url", Reply("红色"))
+    user("run")
+    assert captions(user, 1) == ["红色"]
+
+
+EATEN = Reply("", reasoning="让我想想", cut_off=True, tokens=4096)
+
+
+def ollama(body):
+    return Reply(entry_json()) if body.get("reasoning_effort") == "none" else EATEN
+
+
+def llama_cpp(body):
+    return Reply(entry_json()) if body.get("chat_template_kwargs") == {"enable_thinking": False} else EATEN
+
+
+def glm_or_kimi(body):
+    return Reply(entry_json()) if body.get("thinking") == {"type": "disabled"} else EATEN
+
+
+def deepseek(body):
+    if body.get("reasoning_effort") == "none":
+        return error(400, "reasoning_effort: unknown variant `none`, expected one of `high`, `low`")
+    return EATEN if "reasoning_effort" in body else glm_or_kimi(body)
+
+
+def qwen(body):
+    if body.get("enable_thinking") is not False:
+        return error(400, "parameter.enable_thinking must be set to false for non-streaming calls")
+    return Reply(entry_json())
+
+
+def qwen_that_must_think(body):
+    if body.get("enable_thinking") is False:
+        return error(400, "The value of the enable_thinking parameter is restricted to True.")
+    return Reply(entry_json(), reasoning="想一下")
+
+
+def openai_that_must_think(body):
+    if unknown := sorted(body.keys() & {"thinking", "enable_thinking", "chat_template_kwargs"}):
+        return error(400, f"Unknown parameter: '{unknown[0]}'.")
+    if "max_tokens" in body:
+        return error(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+    if body.get("reasoning_effort") == "none":
+        return error(400, "'reasoning_effort' does not support 'none' with this model. Supported values are: 'low'")
+    return Reply(entry_json()) if body.get("reasoning_effort") == "low" else EATEN
+
+
+def strict_and_silent(body):
+    return error(400, "API 调用参数有误，请检查文档。", "1210") if body.keys() & THINKING_OFF else Reply(entry_json())
+
+
+@pytest.mark.parametrize(
+    "provider",
+    [ollama, llama_cpp, glm_or_kimi, deepseek, qwen, qwen_that_must_think, openai_that_must_think, strict_and_silent],
+)
+def test_thinking_is_off_wherever_it_can_be_and_what_is_refused_is_learnt_once(user, endpoint, provider):
+    endpoint.answer = provider
+    user("run")
+    assert statuses(user) == ["model", "model"] and sent_with(endpoint, "西湖") == 1
+    assert user.json("status")["tokens"]["today"] == 2200
+
+
+@pytest.mark.parametrize(
+    ("url", "switches"),
+    [
+        ("https://api.deepseek.com", {"thinking"}),
+        ("https://open.bigmodel.cn/api/paas/v4", {"thinking"}),
+        ("https://dashscope.aliyuncs.com/compatible-mode/v1", {"enable_thinking"}),
+        ("https://quiz.ai/deepseek.com", set(THINKING_OFF)),
+    ],
+)
+def test_a_known_provider_gets_only_its_own_switch(url, switches):
+    assert first_options(url).keys() & THINKING_OFF == switches
+
+
+@cases({"apart": EATEN, "hidden": Reply("", cut_off=True), "inline": Reply("<think>让我想想", cut_off=True)})
+def test_a_reply_eaten_by_thinking_is_paid_for_once(user, endpoint, reply):
+    endpoint.replies(reply)
+    assert "thinking used up" in user("run", fails=True).stderr and len(endpoint.requests) == 1
+    assert has_chinese(user.json("status")["failures"]["model"]["error"])
+    for _ in range(RUNS):
+        user("run", fails=None)
+    assert len(endpoint.requests) == 2 and user.json("status")["tokens"]["today"] == 2 * (1000 + reply.tokens)
