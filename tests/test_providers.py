@@ -207,6 +207,7 @@ def test_a_refused_picture_costs_only_that_picture(user, endpoint, reply):
     user("run")
     assert captions(user, 1) + captions(user, 2) == [None, "蓝色", "绿色"]
     user("distill", user.day(1), "--force")
+    user("build")
     assert captions(user, 1) == ["红色", "蓝色"]
 
 
