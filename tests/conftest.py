@@ -54,6 +54,19 @@ def user(tmp_path):
 
 
 @pytest.fixture
+def stand_in(tmp_path, monkeypatch):
+    """Puts a shell script in the place of a program, such as the machine's scheduler."""
+    (tmp_path / "stand-ins").mkdir()
+    monkeypatch.setenv("PATH", f"{tmp_path / 'stand-ins'}{os.pathsep}{os.environ['PATH']}")
+
+    def write(name, script):
+        (tmp_path / "stand-ins" / name).write_text(f"#!/bin/sh\n{script}\n", encoding="utf-8")
+        (tmp_path / "stand-ins" / name).chmod(0o755)
+
+    return write
+
+
+@pytest.fixture
 def writer(tmp_path):
     """A diary in a synced folder."""
     writer = User(tmp_path / "writer", site_dir=str(tmp_path / "同步 site"))

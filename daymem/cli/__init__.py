@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from daymem import __version__
-from daymem.cli import dictionary, hosts, keeping, reading, sharing, working
+from daymem.cli import dictionary, hosts, keeping, reading, sharing, starting, working
 from daymem.cli.terminal import WarningPrinter, printable
 from daymem.core import config
 from daymem.core.errors import DaymemError, describe, log
@@ -38,17 +38,22 @@ class Commands(click.Group):
             raise click.ClickException("Out of memory. Close other programs and try again; nothing was lost.") from None
 
 
-MODULES = (working, reading, sharing, keeping, dictionary, hosts)
+MODULES = (starting, working, reading, sharing, keeping, dictionary, hosts)
 
 
 @click.group(cls=Commands, commands=[command for module in MODULES for command in module.COMMANDS])
 @click.option("--data-dir", type=Path, help="The store. Default: DAYMEM_DIR, else day-memory in the DSH home.")
 @click.option("--dsh-home", type=Path, help="Default: DSH_HOME, else ~/.dsh.")
+@click.option("--env", "variables", metavar="NAME=VALUE", multiple=True, help="Set a variable, for a scheduled run.")
 @click.version_option(__version__, prog_name="daymem")
 @click.help_option("-h", "--help")
 @click.pass_context
-def cli(ctx: click.Context, data_dir: Path | None, dsh_home: Path | None) -> None:
-    """Day-by-day memory for people and their AI agents. Start with `daymem demo`, then `daymem run`."""
+def cli(ctx: click.Context, data_dir: Path | None, dsh_home: Path | None, variables: tuple[str, ...]) -> None:
+    """Day-by-day memory for people and their AI agents. Start with `daymem setup`, or look at `daymem demo`."""
+    for name, _, value in (one.partition("=") for one in variables):
+        if not name or not value:
+            raise DaymemError("Write --env as NAME=VALUE.")
+        os.environ[name] = value
     if dsh_home:
         os.environ["DSH_HOME"] = str(dsh_home)
     ctx.obj = Store(data_dir or config.default_data_dir())

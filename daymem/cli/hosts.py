@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from daymem.cli.terminal import say, say_all, site_option
+from daymem.core.desktop import open_page
 from daymem.core.errors import DaymemError, log
 from daymem.store.folder import Store
 
@@ -77,7 +78,7 @@ def serve(store: Store, site: Path | None, port: int, lan: bool, host: str | Non
             (store.root / "cache" / "panel.html").write_bytes(
                 f'<meta http-equiv="refresh" content="0;url={server.links[0]}">'.encode()
             )
-        click.launch((store.root / "cache" / "panel.html").as_uri())
+        open_page(store.root / "cache" / "panel.html")
     server.run()
 
 

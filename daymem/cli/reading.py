@@ -18,6 +18,7 @@ from daymem.cli.terminal import (
     to_option,
 )
 from daymem.core.days import clock_of
+from daymem.core.desktop import open_page
 from daymem.core.errors import DaymemError, log
 from daymem.diary.live import LiveDiary
 from daymem.diary.reading import (
@@ -274,7 +275,7 @@ def open_site(store: Store, day: date | None, site: Path | None) -> None:
     if day:
         page = index.site / paths.day_page(find_day(index, day.isoformat())["date"])
     say(str(page))
-    click.launch(page.as_uri())
+    open_page(page)
 
 
 @click.command()

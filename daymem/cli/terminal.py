@@ -35,9 +35,11 @@ def styled(text: str, colour: str | None = None, bold: bool = False, dim: bool =
 
 
 def say_json(value: object) -> None:
-    """Escaped where the output is not UTF-8, so that no character is lost."""
+    """UTF-8 in a pipe, whatever the locale. On a terminal that is not UTF-8 it is escaped, so nothing is lost."""
     is_utf8 = (getattr(sys.stdout, "encoding", None) or "").lower().replace("-", "") == "utf8"
-    click.echo(json.dumps(value, ensure_ascii=not is_utf8, indent=2))
+    is_terminal = bool(sys.stdout) and sys.stdout.isatty()
+    text = json.dumps(value, ensure_ascii=is_terminal and not is_utf8, indent=2)
+    click.echo(text if is_terminal else text.encode("utf-8", "replace"))
 
 
 def counted(number: int, noun: str) -> str:

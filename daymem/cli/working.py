@@ -11,6 +11,7 @@ import click
 
 from daymem.cli.terminal import DAY, counted, json_option, say, say_all, say_json, site_option
 from daymem.core import config
+from daymem.core.desktop import open_page
 from daymem.core.errors import DaymemError, describe, log
 from daymem.store.folder import Store
 
@@ -33,7 +34,7 @@ def demo(site: Path, language: str | None, no_open: bool) -> None:
     say(f"The sample diary has {days} days: {site.absolute() / 'index.html'}")
     say(f'Try: daymem search "{QUESTIONS[language]}" --site "{site}"')
     if not no_open:
-        click.launch((site.absolute() / "index.html").as_uri())
+        open_page(site / "index.html")
 
 
 @click.command()

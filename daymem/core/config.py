@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from daymem.core.days import Clock
 from daymem.core.errors import DaymemError, log
@@ -116,13 +116,15 @@ def system_zone() -> str:
 
 
 def check_zone(name: str) -> str:
+    """In its proper spelling. Windows and macOS would open "utc" too, which other devices and browsers may not."""
+    import tzdata
+
+    names = (Path(tzdata.__file__).parent / "zones").read_text(encoding="utf-8").split()
+    proper = next((known for known in names if known.lower() == name.lower()), name)
     try:
-        return ZoneInfo(name).key
+        return ZoneInfo(proper).key
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        for known in available_timezones():
-            if known.lower() == name.lower():
-                return known
-    raise ValueError("a zone name such as Asia/Shanghai")
+        raise ValueError("a zone name such as Asia/Shanghai") from None
 
 
 def convert(name: str, value: object) -> Value:

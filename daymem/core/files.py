@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -122,6 +123,11 @@ def write(path: Path, data: bytes, scratch: Path | None = None, durable: bool = 
         staged.unlink(missing_ok=True)
         raise
     return True
+
+
+def make_own_folder(path: Path) -> None:
+    """For this account only. Windows inherits rights: in an administrator's shell, 0o700 would shut the user out."""
+    path.mkdir(mode=0o777 if sys.platform == "win32" else 0o700, parents=True, exist_ok=True)
 
 
 def clear_temporary(folder: Path) -> None:

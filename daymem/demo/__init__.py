@@ -26,7 +26,7 @@ from daymem.store.captions import set_caption
 from daymem.store.folder import Store
 
 IDENTITY = "demo"  # the same each time, so that the demo may replace its own site and no other
-QUESTIONS = {"zh": "上周三下午我们在改什么", "en": "what broke last Wednesday"}  # a first search to try
+QUESTIONS = {"zh": "上周三下午我们在改什么", "en": "what broke on Wednesday last week"}  # a first search to try
 
 
 def build_demo(site: Path, language: str = "zh") -> int:

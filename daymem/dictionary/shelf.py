@@ -174,7 +174,7 @@ class FolderShelf(Shelf):
             return
         from filelock import FileLock
 
-        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        files.make_own_folder(self.root)
         with FileLock(self.root / ".daymem.lock", timeout=60):
             self._locked = True
             try:

@@ -18,12 +18,23 @@ from daymem.store.folder import Store
 
 HOUR, MINUTE = 3, 30
 CRON_MARK = "# daymem"
+LONGEST_CRON_COMMAND = 950  # bytes. cron takes 1,000, with the redirection and the mark
+HELPERS = ("dsh", "node", "git")  # the programs that a run may start
+LAUNCHD_LABEL = "daymem.nightly"
 
 
 class Task(NamedTuple):
     files: dict[Path, bytes]
     start: list[list[str]]
     stop: list[list[str]]
+    probe: list[str]  # succeeds while the task is scheduled
+
+
+def run_command(store: Store, path: str | None = None, python: str = sys.executable) -> list[str]:
+    """A scheduler has none of the shell's variables, so those that lead to logs and programs are written down."""
+    variables = {name: os.environ.get(name) for name in home_variables()} | {"PATH": path or os.environ.get("PATH")}
+    options = [word for name, value in variables.items() if value for word in ("--env", f"{name}={value}")]
+    return own_command(store.root, *options, "run", python=python)
 
 
 def default_scheduler() -> str:
@@ -41,7 +52,7 @@ def _systemd_quote(word: str) -> str:
 
 def systemd_task(store: Store) -> Task:
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user"
-    command = " ".join(_systemd_quote(word) for word in own_command(store.root, "run"))
+    command = " ".join(_systemd_quote(word) for word in run_command(store))
     service = f"[Unit]\nDescription=daymem\n\n[Service]\nType=oneshot\nExecStart={command}\n"
     timer = (
         "[Unit]\nDescription=daymem every night\n\n"
@@ -53,29 +64,32 @@ def systemd_task(store: Store) -> Task:
         files={folder / "daymem.service": service.encode(), folder / "daymem.timer": timer.encode()},
         start=[[*control, "daemon-reload"], [*control, "enable", "--now", "daymem.timer"]],
         stop=[[*control, "disable", "--now", "daymem.timer"]],
+        probe=[*control, "is-active", "daymem.timer"],
     )
 
 
 def launchd_task(store: Store) -> Task:
     """launchd runs a calendar job that sleep made it miss; RunAtLoad covers a machine that was off."""
-    path = Path.home() / "Library" / "LaunchAgents" / "daymem.nightly.plist"
+    path = Path.home() / "Library" / "LaunchAgents" / f"{LAUNCHD_LABEL}.plist"
     job = {
-        "Label": "daymem.nightly",
-        "ProgramArguments": own_command(store.root, "run"),
+        "Label": LAUNCHD_LABEL,
+        "ProgramArguments": run_command(store),
         "RunAtLoad": True,
         "StartCalendarInterval": {"Hour": HOUR, "Minute": MINUTE},
         "ProcessType": "Background",
     }
+    domain = f"gui/{os.getuid() if sys.platform != 'win32' else 0}"
     return Task(
         files={path: plistlib.dumps(job)},
-        start=[["launchctl", "load", str(path)]],
-        stop=[["launchctl", "unload", str(path)]],
+        start=[["launchctl", "bootstrap", domain, str(path)]],  # `load` ends with status 0 even when it fails
+        stop=[["launchctl", "bootout", f"{domain}/{LAUNCHD_LABEL}"]],
+        probe=["launchctl", "print", f"{domain}/{LAUNCHD_LABEL}"],
     )
 
 
 def windows_task(store: Store) -> Task:
     """pythonw opens no console window."""
-    program, *arguments = own_command(store.root, "run", python=str(Path(sys.executable).with_name("pythonw.exe")))
+    program, *arguments = run_command(store, python=str(Path(sys.executable).with_name("pythonw.exe")))
     xml = f"""<?xml version="1.0" encoding="UTF-16"?>
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
   <Triggers>
@@ -103,6 +117,7 @@ def windows_task(store: Store) -> Task:
         files={path: xml.encode("utf-16")},
         start=[["schtasks", "/Create", "/F", "/TN", "daymem", "/XML", str(path)]],
         stop=[["schtasks", "/Delete", "/F", "/TN", "daymem"]],
+        probe=["schtasks", "/Query", "/TN", "daymem"],
     )
 
 
@@ -111,7 +126,11 @@ TASKS = {"systemd": systemd_task, "launchd": launchd_task, "windows": windows_ta
 
 def cron_line(store: Store) -> str:
     """cron never makes up a missed run, so this one is hourly; with nothing new it ends at once."""
-    command = shlex.join(own_command(store.root, "run")).replace("%", r"\%")
+    words = run_command(store)
+    if len(os.fsencode(shlex.join(words))) > LONGEST_CRON_COMMAND:
+        folders = [str(Path(found).parent) for found in map(shutil.which, HELPERS) if found]
+        words = run_command(store, os.pathsep.join(dict.fromkeys([*folders, *os.defpath.split(os.pathsep)])))
+    command = shlex.join(words).replace("%", r"\%")
     return f"{MINUTE} * * * * {command} >/dev/null 2>&1 {CRON_MARK}"
 
 
@@ -124,19 +143,21 @@ def show(store: Store, scheduler: str) -> Iterator[str]:
         encoding = "utf-16" if scheduler == "windows" else "utf-8"
         yield f"# {path}\n{data.decode(encoding)}"
     for command in task.start:
-        yield f"# then: {shlex.join(command)}"
+        yield f"# then: {_as_typed(command)}"
 
 
 def install(store: Store, scheduler: str) -> None:
     if scheduler == "cron":
         _edit_crontab([cron_line(store)])
         return
-    remove(store, scheduler)
     task = TASKS[scheduler](store)
+    if scheduler == "launchd":  # the others replace a task, and so keep the old one if they fail
+        remove(store, scheduler)
     for path, data in task.files.items():
         files.write(path, data)
     for command in task.start:
         _run(command)
+    _run(task.probe)
 
 
 def remove(store: Store, scheduler: str) -> None:
@@ -145,7 +166,9 @@ def remove(store: Store, scheduler: str) -> None:
         return
     task = TASKS[scheduler](store)
     for command in task.stop:
-        _run(command, check=False)  # it fails when nothing was installed
+        done = _run(command, check=False)  # it also fails when nothing was installed
+        if done.returncode and not _run(task.probe, check=False).returncode:
+            raise _failure(done)
     for path in task.files:
         files.remove(path)
 
@@ -165,5 +188,18 @@ def _run(command: list[str], given: bytes = b"", check: bool = True) -> "subproc
         raise DaymemError(f"{command[0]} is not installed. Choose another --scheduler, or see `--print`.")
     done = subprocess.run(command, input=given, capture_output=True, env=os.environ | {"LC_ALL": "C"})
     if check and done.returncode:
-        raise DaymemError(f"`{shlex.join(command)}` failed: {done.stderr.decode(errors='replace')}")
+        raise _failure(done)
     return done
+
+
+def _failure(done: "subprocess.CompletedProcess[bytes]") -> DaymemError:
+    said = (done.stderr or done.stdout).decode("oem" if sys.platform == "win32" else "utf-8", "replace")
+    return DaymemError(f"`{_as_typed(done.args)}` failed: {said.strip() or f'status {done.returncode}'}")
+
+
+def _as_typed(command: list[str]) -> str:
+    return subprocess.list2cmdline(command) if command[0] == "schtasks" else shlex.join(command)
+
+
+def home_variables():
+    return ("CLAUDE_CONFIG_DIR", "CODEX_HOME")

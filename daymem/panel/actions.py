@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-import click
-
 from daymem.core.days import parse_day
+from daymem.core.desktop import open_page
 from daymem.core.errors import DaymemError
 from daymem.core.private import RULE_KINDS
 from daymem.dictionary import editing
@@ -64,7 +63,7 @@ def act(store: Store, action: str, row: Row, photos: Sequence[hand.Photo], lent:
         case "private" | "public":
             return _set_private(store, row, is_private=action == "private")
         case "open":  # a page from DSH may not link to a file
-            click.launch((store.site / paths.HOME_PAGE).as_uri())
+            open_page(store.site / paths.HOME_PAGE)
             return Outcome(notices=[f"The diary is at {store.site / paths.HOME_PAGE}"])
         case "show":
             return Outcome()

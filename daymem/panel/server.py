@@ -1,6 +1,7 @@
 """`daymem serve`. Everything lies below a secret path: a cookie would also go to other users' servers on this host."""
 
 import ipaddress
+import mimetypes
 import secrets
 import socket
 from pathlib import Path
@@ -21,6 +22,9 @@ from daymem.panel.forms import read_form
 from daymem.panel.page import respond
 
 LONGEST_FORM, LONGEST_UPLOAD = 2**20, 64 * 2**20
+# Windows' registry may call any of these text/plain, which a browser then refuses to use.
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
+MEDIA_TYPES |= {".json": "application/json", ".webp": "image/webp", ".avif": "image/avif"}
 HEADERS = {"referrer-policy": "same-origin", "x-content-type-options": "nosniff", "x-frame-options": "DENY"}
 
 
@@ -63,6 +67,8 @@ def local_name() -> str:
 
 
 def make_app(root: Path, site: Path, token: str, with_panel: bool) -> ASGIApp:
+    for suffix, kind in MEDIA_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     outcomes: dict[str, str] = {}  # pages that a redirect is on its way to
 
     async def panel(request: Request) -> Response:

@@ -51,5 +51,5 @@ def check_days(store: Store, site: Path, site_files: Iterable[str], days: Iterab
 
 
 def claim_site(store: Store, site: Path) -> None:
-    site.mkdir(mode=0o700, parents=True, exist_ok=True)
+    files.make_own_folder(site)
     files.write(site / paths.WRITER, files.pretty_json(WriterMark(store.identity.id, socket.gethostname())._asdict()))

@@ -100,7 +100,7 @@ class Store:
             return
         from filelock import FileLock, Timeout
 
-        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        files.make_own_folder(self.root)
         lock = FileLock(self.root / ".lock")
         try:
             try:
