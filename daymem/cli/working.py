@@ -58,6 +58,8 @@ def run(store: Store, yes: bool) -> None:
         )
     else:
         say(f"{counted(refreshed.messages, 'new message')}; {refreshed.waiting} waiting for the writer to merge them.")
+    if refreshed.unread:
+        click.echo(f"Seen but not read: chats of {', '.join(refreshed.unread)}. `daymem setup` adds them.", err=True)
     report_drop(store, refreshed.drop)
     report_model(by_model)
 

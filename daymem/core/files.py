@@ -16,6 +16,8 @@ RETRY_PAUSES = (0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.6)
 SURROGATE = re.compile("[\ud800-\udfff]")
 TEMPORARY_SUFFIX = ".daymem-tmp"
 PACKAGE = Path(__file__).parent.parent
+LONG_PATH_PREFIX = "\\\\?\\"
+LONGEST_PLAIN_PATH = 220  # Windows allows 259, and a reader may look at the files beside a log
 
 
 def digest(*parts: object, length: int = 16) -> str:
@@ -139,10 +141,26 @@ def stamp(path: "Path | os.DirEntry[str]") -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
-def list_folder(folder: Path | str) -> "list[os.DirEntry[str]]":
+def reachable(path: Path) -> Path:
+    """The same file, spelt so that Windows can open it however long its path is."""
+    return Path(windows_spelling(os.path.abspath(path)) or path) if os.name == "nt" else path
+
+
+def windows_spelling(absolute: str) -> str:
+    """Empty for a short path, which needs no other."""
+    if absolute.startswith(LONG_PATH_PREFIX):
+        return absolute
+    if len(absolute.encode("utf-16-le", "replace")) // 2 <= LONGEST_PLAIN_PATH:
+        return ""
+    return LONG_PATH_PREFIX + ("UNC" + absolute[1:] if absolute.startswith("\\\\") else absolute)
+
+
+def list_folder(folder: Path | str, must_exist: bool = False) -> "list[os.DirEntry[str]]":
     try:
-        return sorted(os.scandir(folder), key=lambda item: item.name)
+        return sorted(os.scandir(reachable(Path(folder)) if os.name == "nt" else folder), key=lambda item: item.name)
     except (FileNotFoundError, NotADirectoryError):
+        if must_exist:
+            raise
         return []
 
 

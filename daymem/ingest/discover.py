@@ -2,53 +2,84 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
-from daymem.core import config, files
-from daymem.core.errors import log
+from daymem.core import files
+from daymem.core.errors import describe
+from daymem.ingest.programs import Program, known_programs, with_variable
 from daymem.store.folder import Store
 
 DSH_LOG = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
 LOG_SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.zstd", ".ndjson")
-ACCOUNT_FILE = re.compile(r"(?:users?|user_settings|accounts?|\.credentials|auth)\.json", re.IGNORECASE)
-HOME_FOLDERS = ("sessions", "archived_sessions", "projects")
+DATABASE_SUFFIX = ".db"
+ACCOUNT_FILE = re.compile(
+    r"(?:users?|user_settings|(?:google_)?accounts?|\.credentials|(?:mcp-)?auth|oauth_creds|mcp-oauth-tokens)\.json",
+    re.IGNORECASE,
+)
+
+
+class Listing(NamedTuple):
+    """What `sources` comes to."""
+
+    logs: list[Path]
+    warnings: list[str]
+    unread: list[Program]  # they have logs here, and `sources` lacks them
 
 
 def homes() -> dict[str, Path]:
     """The programs whose logs are read in place, by their name in `sources`."""
-    return {
-        "dsh": config.dsh_home(),
-        "claude-code": Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"),
-        "codex": Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex"),
-    }
+    return {program.name: program.home for program in known_programs()}
 
 
 def source_logs(store: Store, source: str) -> tuple[Path, list[Path]]:
     """Where an item of `sources` points, and the files there."""
-    if home := homes().get(source.lower()):
-        return home, [path for name in HOME_FOLDERS for path in _walk(home / name, (), exports=False)]
-    place = store.root / Path(source).expanduser()
-    return place, find_files(store, place)
+    return Finder(store, known_programs()).source_logs(source)
 
 
-def configured_files(store: Store, warn: bool = True) -> list[Path]:
-    found = []
-    for source in store.settings.sources:
-        place, logs = source_logs(store, source)
-        if warn and not logs:
-            log.warning("No chats from the source %r in %s. `daymem ingest PATH` reads them elsewhere.", source, place)
-        found += logs
-    return found
+def list_sources(store: Store, programs: Sequence[Program]) -> Listing:
+    finder = Finder(store, programs)
+    places = {source: finder.source_logs(source) for source in store.settings.sources}
+    logs = [path for _, found in places.values() for path in found]
+    unread = _unread(store, programs, logs)
+    # DSH is there by default, so its absence is news only to someone who has nothing else.
+    has_other = bool(unread) or any(source.lower() != "dsh" for source in places)
+    warnings = [
+        _no_chats(source, place, programs)
+        for source, (place, found) in places.items()
+        if not found and not (source.lower() == "dsh" and has_other)
+    ]
+    return Listing(logs, finder.problems + warnings, unread)
 
 
-def find_files(store: Store, path: Path) -> list[Path]:
-    """A file itself, or the logs and exports below a folder. The store and the site are never sources."""
-    if not path.is_dir():
-        return [path] if path.exists() else []
-    own = (store.root.absolute(), store.site.absolute())
-    inner = [log for name in HOME_FOLDERS for log in _walk(path / name, own, exports=False)]
-    return inner or list(_walk(path, own, exports=True))
+def _unread(store: Store, programs: Sequence[Program], read: list[Path]) -> list[Program]:
+    """One log is enough to tell. A path in `sources` may cover a program too."""
+    finder, named = Finder(store, programs), [source.lower() for source in store.settings.sources]
+    unread = []
+    for program in programs:
+        if program.name not in named and (first := next(finder.program_logs(program), None)) and first not in read:
+            unread.append(program)
+    return unread
+
+
+def _no_chats(source: str, place: Path, programs: Sequence[Program]) -> str:
+    names = [program.name for program in programs]
+    may_be_misspelt = source.lower() not in names and re.fullmatch(r"[\w -]+", source) and not os.path.exists(place)
+    advice = f" The sources with a name are: {', '.join(names)}." if may_be_misspelt else ""
+    return f"No chats from the source {source!r} in {place}. `daymem ingest PATH` reads them elsewhere.{advice}"
+
+
+def log_stamp(path: Path) -> str:
+    """A database's newest rows lie in the write-ahead log beside it."""
+    beside = files.stamp(write_ahead_log(path)) if path.suffix == DATABASE_SUFFIX else ""
+    return files.stamp(path) + (beside and f"+{beside}")
+
+
+def write_ahead_log(database: Path) -> Path:
+    """SQLite keeps it beside the file that a link leads to."""
+    return Path(f"{os.path.realpath(database)}-wal")
 
 
 def conversation_files(names: Iterable[str]) -> list[str]:
@@ -59,16 +90,109 @@ def conversation_files(names: Iterable[str]) -> list[str]:
     return named or [name for name, base in bases.items() if not ACCOUNT_FILE.fullmatch(base)]
 
 
-def _walk(folder: Path, own: tuple[Path, ...], exports: bool) -> Iterator[Path]:
-    items = [] if folder.absolute() in own else files.list_folder(folder)
-    names = [item.name for item in items if not item.is_dir()]
-    # A migrated DSH session keeps its older files beside the new one.
+class Finder:
+    """Lists logs, and notes the folders that cannot be listed. The store and the site are never sources."""
+
+    def __init__(self, store: Store, programs: Sequence[Program]) -> None:
+        self.problems: list[str] = []
+        self._store, self._programs = store, programs
+        self._own = (store.root.absolute(), store.site.absolute())
+
+    def source_logs(self, source: str) -> tuple[Path, list[Path]]:
+        for program in self._programs:
+            if program.name == source.lower():
+                return program.home, list(dict.fromkeys(self.program_logs(program)))
+        place = self._store.root / Path(source).expanduser()
+        return place, self.files_at(place)
+
+    def program_logs(self, program: Program) -> Iterator[Path]:
+        """On this machine, wherever its variables have put them."""
+        home = program.home
+        yield from self._logs_in_home(program, home)
+        for pattern in program.logs:
+            if pattern.startswith("$") and (filled := with_variable(pattern)):
+                place = home / Path(filled).expanduser()
+                yield from self._matching(place.parent, [place.name])
+
+    def files_at(self, path: Path) -> list[Path]:
+        """A file itself, the logs of a program's home, or the logs and exports below any other folder."""
+        if not os.path.isdir(files.reachable(path)):
+            return [files.reachable(path)] if os.path.exists(files.reachable(path)) else []
+        inner = [log for program in self._programs for log in self._logs_in_home(program, path)]
+        return list(dict.fromkeys(inner or self._anything_below(path)))
+
+    def _logs_in_home(self, program: Program, home: Path) -> Iterator[Path]:
+        for pattern in program.logs:
+            if not pattern.startswith("$"):
+                yield from self._matching(home, pattern.split("/"))
+
+    def _matching(self, folder: Path, pattern: list[str], was_seen: bool = False) -> Iterator[Path]:
+        """`Path.glob` would hide a folder that cannot be listed."""
+        step, *rest = pattern
+        if step == "**":
+            yield from self._logs_below(folder, was_seen)
+        elif rest and "*" not in step:
+            yield from self._matching(folder / step, rest)
+        else:
+            for item in self._list(folder, was_seen):
+                if not fnmatch(item.name, step):
+                    continue
+                if rest and item.is_dir():
+                    yield from self._matching(folder / item.name, rest, was_seen=True)
+                elif not rest and not item.is_dir():
+                    yield files.reachable(folder / item.name)
+
+    def _logs_below(self, folder: Path, was_seen: bool) -> Iterator[Path]:
+        items = self._list(folder, was_seen)
+        yield from (files.reachable(folder / name) for name in _log_names(_file_names(items)))
+        for name in _open_folders(items):
+            yield from self._logs_below(folder / name, was_seen=True)
+
+    def _anything_below(self, folder: Path) -> Iterator[Path]:
+        """Of a program's home only the logs, since its keys lie there too."""
+        for program in self._programs:
+            is_its_home = folder.absolute().match(program.usual_home.as_posix())
+            if is_its_home and (logs := list(self._logs_in_home(program, folder))):
+                yield from logs
+                return
+        items = self._list(folder, was_seen=True)
+        names = _file_names(items)
+        databases = [name for name in names if name.endswith(DATABASE_SUFFIX) and self._is_programs(name)]
+        exports = conversation_files(names) + [name for name in names if name.endswith(".zip")]
+        yield from (files.reachable(folder / name) for name in _log_names(names) + databases + exports)
+        for name in _open_folders(items):
+            yield from self._anything_below(folder / name)
+        present = {item.name for item in items}
+        for program in self._programs:
+            if program.usual_home.parts[0] in present:
+                yield from self._logs_in_home(program, folder / program.usual_home)
+
+    def _is_programs(self, name: str) -> bool:
+        return any(fnmatch(name, pattern) for program in self._programs for pattern in program.logs)
+
+    def _list(self, folder: Path, was_seen: bool) -> "list[os.DirEntry[str]]":
+        """Windows calls a folder missing if it cannot reach it, so that is a problem for one that was just seen."""
+        if folder.absolute() in self._own:
+            return []
+        try:
+            return files.list_folder(folder, must_exist=was_seen)
+        except OSError as error:
+            problem = f"A folder cannot be listed, so its chats are left out. {describe(error)}"
+            if problem not in self.problems:
+                self.problems.append(problem)
+            return []
+
+
+def _file_names(items: "list[os.DirEntry[str]]") -> list[str]:
+    return [item.name for item in items if not item.is_dir()]
+
+
+def _open_folders(items: "list[os.DirEntry[str]]") -> list[str]:
+    return [item.name for item in items if item.is_dir(follow_symlinks=False) and not item.name.startswith(".")]
+
+
+def _log_names(names: list[str]) -> list[str]:
+    """A migrated DSH session keeps its older files beside the new one."""
     versions = {name: int(match[1] or 0) for name in names if (match := DSH_LOG.fullmatch(name))}
-    for name in names:
-        if name.lower().endswith(LOG_SUFFIXES) and (name not in versions or versions[name] == max(versions.values())):
-            yield folder / name
-    if exports:
-        yield from (folder / name for name in conversation_files(names) + [n for n in names if n.endswith(".zip")])
-    for item in items:
-        if item.is_dir(follow_symlinks=False) and not item.name.startswith("."):
-            yield from _walk(folder / item.name, own, exports)
+    outdated = {name for name, version in versions.items() if version < max(versions.values())}
+    return [name for name in names if name.lower().endswith(LOG_SUFFIXES) and name not in outdated]

@@ -50,6 +50,19 @@ class Log(Reporter):
     def __init__(self, path: Path, zone: ZoneInfo, quiet: bool = False) -> None:
         super().__init__(path, quiet)
         self.path, self.zone, self._number = path, zone, 0
+        self.source = ""  # that has recognised it
+        # Of a file that holds many sessions: the stamp that each had when it was last read, and has now.
+        self.earlier_stamp: Callable[[str], str] = lambda session: ""
+        self.stamps: dict[str, str] = {}
+        self.has_skipped = False
+
+    def has_read(self, session: str, stamp: str) -> bool:
+        is_unchanged = self.earlier_stamp(session) == stamp
+        self.has_skipped |= is_unchanged
+        return is_unchanged
+
+    def note_read(self, session: str, stamp: str) -> None:
+        self.stamps[session] = stamp
 
     def rows(self) -> Iterator[tuple[int, Json]]:
         """Each row with the number of its line. Several rows may share a line."""

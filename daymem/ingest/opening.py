@@ -4,14 +4,24 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from daymem.core.errors import BadInput, describe
-from daymem.ingest import discover
+from daymem.ingest import database, discover
 from daymem.ingest.binary import refuse_binary
 from daymem.ingest.exports import Export
 from daymem.ingest.logs import Log, Reporter
 from daymem.ingest.said import Said
-from daymem.ingest.sources import ACCEPTED, EXPORT_SOURCES, LOG_SOURCES, LogSource, Source, plain
+from daymem.ingest.sources import (
+    ACCEPTED,
+    DATABASE_SOURCES,
+    EXPORT_SOURCES,
+    LOG_SOURCES,
+    DatabaseSource,
+    LogSource,
+    Source,
+    plain,
+)
 from daymem.ingest.work import Done
 from daymem.store.folder import Store
 
@@ -27,30 +37,37 @@ class Empty(BadInput):
     """Worth a word only if the user named the file: a program makes its log before it writes to it."""
 
 
-def found_in(path: Path, store: Store, reporter: Reporter) -> Iterator[tuple[Source, Said | Done]]:
+def found_in(log: Log) -> Iterator[tuple[Source, Said | Done]]:
     """Trouble with the file is bad input. Trouble with the store, in the caller's loop, is not caught here."""
     try:
-        with path.open("rb") as file:
-            start = file.read(4096)
-        if not start:
-            raise Empty(f"{path} is empty. Export or copy it again.")
-        refuse_binary(path, start)
-        like_export = start.startswith(b"PK") or start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
-        source = None if like_export else _log_source(path, store)
-        if source:
-            chat = Log(path, store.settings.zone)
-            yield from ((source, found) for found in source.read(chat))
-            reporter.problems += chat.problems
-            reporter.of_subagent = chat.of_subagent
+        if source := database_source(log.path) or _log_source(log.path, log.zone):
+            log.source = source.NAME
+            yield from ((source, found) for found in source.read(log))
         else:
-            yield from _said_in_export(path, reporter)
+            yield from _said_in_export(log.path, log)
     except OSError as error:
         raise BadInput(describe(error)) from error
 
 
-def _log_source(path: Path, store: Store) -> LogSource | None:
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4096)
+
+
+def database_source(path: Path) -> DatabaseSource | None:
+    is_database = _start_of(path).startswith(database.MAGIC)
+    return next((source for source in DATABASE_SOURCES if is_database and source.recognises(path)), None)
+
+
+def _log_source(path: Path, zone: ZoneInfo) -> LogSource | None:
+    """None for what may be an export."""
+    if not (start := _start_of(path)):
+        raise Empty(f"{path} is empty. Export or copy it again.")
+    refuse_binary(path, start)
+    if start.startswith(b"PK") or start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"["):
+        return None
     is_log = path.name.lower().endswith(discover.LOG_SUFFIXES)
-    sample = Log(path, store.settings.zone, quiet=True)
+    sample = Log(path, zone, quiet=True)
     with suppress(*(() if is_log else (BadInput,))):
         for _, row in islice(sample.rows(), SAMPLE_ROWS):
             if source := next((source for source in LOG_SOURCES if source.recognises(row)), None):
@@ -84,7 +101,7 @@ def _said_in_export(path: Path, reporter: Reporter) -> Iterator[tuple[Source, Sa
 def repository_of(path: Path, store: Store) -> str:
     """The folder in which a log's session began, if the log says that it lies in a repository."""
     with suppress(BadInput, OSError):  # reading it will say what is wrong
-        if source := _log_source(path, store):
+        if source := _log_source(path, store.settings.zone):
             rows = islice(Log(path, store.settings.zone, quiet=True).rows(), OPENING_ROWS)
             return next(filter(None, (source.repository(row) for _, row in rows)), "")
     return ""

@@ -6,6 +6,7 @@ import warnings
 from pathlib import Path
 from typing import IO
 
+from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.store.folder import Store
 
@@ -22,6 +23,7 @@ def read_limited(file: IO[bytes]) -> bytes:
 
 
 def read_picture(path: Path) -> bytes:
+    path = files.reachable(path)
     if not path.is_file():
         raise BadInput("it is missing")
     with path.open("rb") as file:

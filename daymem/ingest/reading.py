@@ -10,7 +10,7 @@ from daymem.core.shapes import Action, Happening, Message
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
 from daymem.ingest.said import UUID, Picture, Said
-from daymem.ingest.sources import Source
+from daymem.ingest.sources import DATABASE_SOURCES, Source
 from daymem.ingest.work import Deed, Done
 from daymem.store.arrivals import Arrival
 from daymem.store.tombstones import message_mark
@@ -26,8 +26,11 @@ class Reading:
         self._settings = intake.store.settings
         self._orders: Counter[tuple[type, str, datetime]] = Counter()
         self._inherits_forgotten: bool | None = None  # unknown until the first message
+        self._session = ""
 
     def add(self, source: Source, found: Said | Done) -> None:
+        if found.session != self._session and source in DATABASE_SOURCES:  # each is like a log of its own
+            self._session, self._inherits_forgotten = found.session, None
         if isinstance(found, Done):
             self.found += len(found.deeds)
             if self._settings.record_actions:

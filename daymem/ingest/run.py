@@ -1,6 +1,7 @@
 """`daymem ingest`: read the files that have changed, each with the source that recognises it."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +11,10 @@ from daymem.core.projects import Projects, folder_text
 from daymem.core.workers import track
 from daymem.ingest import discover
 from daymem.ingest.intake import Intake
-from daymem.ingest.logs import Reporter
+from daymem.ingest.logs import Log, Reporter
 from daymem.ingest.opening import Empty, UnknownShape, found_in, repository_of
 from daymem.ingest.reading import Reading
-from daymem.ingest.sources import ACCEPTED, SOURCES
+from daymem.ingest.sources import ACCEPTED, PROGRAMS, SOURCES
 from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
 from daymem.store.state import LogState, State, editing_state
@@ -32,9 +33,13 @@ class NoTalk(BadInput):
 
 def ingest(store: Store, paths: Sequence[Path] = ()) -> Ingested:
     """Without paths, the configured sources. A file that the user named must be readable; any other is a warning."""
-    found = (
-        [file for path in paths for file in _named_files(store, path)] if paths else discover.configured_files(store)
-    )
+    finder = discover.Finder(store, PROGRAMS)
+    if paths:
+        found, warnings = [file for path in paths for file in _named_files(finder, path)], finder.problems
+    else:
+        found, warnings, _ = discover.list_sources(store, PROGRAMS)
+    for warning in warnings:
+        log.warning("%s", warning)
     with store.lock():
         file_by_date(store)
         with editing_state(store) as state:
@@ -54,7 +59,7 @@ def ingest(store: Store, paths: Sequence[Path] = ()) -> Ingested:
 
 class _Run:
     def __init__(self, store: Store, state: State, named: Sequence[Path]) -> None:
-        self.store, self.state, self.named = store, state, named
+        self.store, self.state, self.named = store, state, [files.reachable(path) for path in named]
         self.intake, self.projects = Intake(store), Projects(state.repositories)
         self.files = 0  # that gave something
         self.failed: list[str] = []
@@ -66,7 +71,17 @@ class _Run:
         return has_changed or bool(self.named and known.problems)
 
     def _stamp(self, path: Path) -> str:
-        return files.digest(files.stamp(path), self.store.settings.include_tool_results, self.store.settings.exclude)
+        settings = self.store.settings
+        return files.digest(discover.log_stamp(path), settings.include_tool_results, settings.exclude)
+
+    def _session_settings(self, source: str) -> str:
+        """A session of a database is read again when these change, as a file is."""
+        settings = self.store.settings
+        return files.digest(self._reader(source), settings.include_tool_results, settings.exclude, length=6)
+
+    def _earlier_stamp(self, opened: Log, session: str) -> str:
+        known = self.state.logs.get(_key(opened.path, session), LogState())
+        return known.stamp if known.reader == self._session_settings(opened.source) else ""
 
     def _reader(self, name: str) -> str:
         """A file that no source knew is looked at again when any of them changes."""
@@ -77,21 +92,25 @@ class _Run:
         # The stamp is taken first, so that what is appended during the reading is read next time.
         stamp, known = self._stamp(path), self.state.logs.get(_key(path), LogState())
         reread = known.stamp == stamp and known.reader != self._reader(known.source)
-        reporter, name = Reporter(path), ""
-        reading = Reading(self.intake, self.projects, reporter, reread)
+        opened, name = Log(path, self.store.settings.zone), ""
+        opened.earlier_stamp = partial(self._earlier_stamp, opened)
+        reading = Reading(self.intake, self.projects, opened, reread)
         try:
-            for source, found in found_in(path, self.store, reporter):
+            for source, found in found_in(opened):
                 name = source.NAME
                 reading.add(source, found)
-            if not reading.found:
+            if not reading.found and not opened.has_skipped:
                 raise NoTalk(f"{path} holds no messages or actions that daymem keeps.")
             self.files += 1
         except BadInput as error:
-            reporter.problems += 1
-            self._report(path, error, reporter)
+            opened.problems += 1
+            self._report(path, error, opened)
             if isinstance(error.__cause__, OSError):
                 return  # it may open next time, though its stamp is the same
-        self.state.logs[_key(path)] = LogState(stamp, reporter.problems, name, self._reader(name))
+        name = name or opened.source
+        self.state.logs[_key(path)] = LogState(stamp, opened.problems, name, self._reader(name))
+        for session, its_stamp in opened.stamps.items():
+            self.state.logs[_key(path, session)] = LogState(its_stamp, 0, name, self._session_settings(name))
 
     def _report(self, path: Path, error: BadInput, reporter: Reporter) -> None:
         if path in self.named:
@@ -110,20 +129,20 @@ class _Run:
             log.warning("No messages or actions in %s%s.", first, f" and {len(others)} more file(s)" if others else "")
 
 
-def _key(path: Path) -> str:
-    return files.digest(str(path.absolute()))
+def _key(path: Path, *session: str) -> str:
+    return files.digest(str(path.absolute()), *session)
 
 
 def _is_bystander(path: Path, error: BadInput) -> bool:
     return isinstance(error, Empty) or (isinstance(error, UnknownShape) and path.suffix in (".json", ".zip"))
 
 
-def _named_files(store: Store, path: Path) -> list[Path]:
-    if not path.exists():
+def _named_files(finder: discover.Finder, path: Path) -> list[Path]:
+    if not files.reachable(path).exists():
         raise DaymemError(f"{path} does not exist.")
     if discover.ACCOUNT_FILE.fullmatch(path.name):
         raise DaymemError(f"{path} is an account file, which daymem never reads. {ACCEPTED}")
-    return discover.find_files(store, path)
+    return finder.files_at(path)
 
 
 def _oldest_first(paths: list[Path]) -> list[Path]:

@@ -88,6 +88,11 @@ def join_texts(texts: list[Any]) -> str:
     return "\n\n".join(text for text in texts if as_text(text).strip())
 
 
+def listed(answer: Any) -> str:
+    """An answer is a text, or a list of the choices that were made."""
+    return ", ".join(map(str, answer)) if isinstance(answer, list) else as_text(answer)
+
+
 def text_of(blocks: list[Json]) -> str:
     """By block type, since reasoning blocks have a `text` field too."""
     return join_texts([block.get("text") for block in blocks if block.get("type") == "text"])

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from daymem.core.shapes import ActionKind, Json, TodoState
+from daymem.ingest.said import as_text, objects
 
 # Recalled memory must not be remembered again, whatever prefix a host gives the tools.
 OWN_TOOL = re.compile(r"daymem|(?:^|[\W_])(?:memory|journal)_", re.IGNORECASE)
@@ -15,7 +16,8 @@ OWN_TOOL_IN_SCRIPT = re.compile(r"\btools\W{1,2}\w{0,80}?(?:daymem|memory_|journ
 OWN_COMMAND = re.compile(
     r"""(?:^|[\n;&|("'`]|\s-m|\buvx|\brun)[ \t]*(?:[^\s"']{0,200}[/\\])?daymem(?:\.exe)?["']?[ \t]+[\w-]"""
 )
-SUBAGENT_TOOL = re.compile(r"subagent|(?:spawn|wait)_agent|Task$|Agent$")  # its report is not the person's conversation
+# Its report is not the person's conversation.
+SUBAGENT_TOOL = re.compile(r"subagent|(?:spawn|wait|invoke)_agent|[Tt]ask$|[Aa]gent(?:Swarm)?$")
 PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 TODO_STATES: dict[str, TodoState] = {
     "completed": "done",
@@ -85,6 +87,14 @@ def replaced_lines(old: str, new: str) -> tuple[int, int]:
     return (after - before).total(), (before - after).total()
 
 
+def changed_lines(arguments: Json, old: str, new: str) -> tuple[int, int]:
+    """The same, from a tool's arguments: a file's `content`, one replacement under these keys, or a list of `edits`."""
+    edits = objects(arguments.get("edits")) or [arguments]
+    before = [as_text(one.get(old)) for one in edits]
+    after = [as_text(one.get(new) or one.get("content")) for one in edits]
+    return replaced_lines("\n".join(filter(None, before)), "\n".join(filter(None, after)))
+
+
 def diff_lines(lines: Iterable[str]) -> tuple[int, int]:
     """The same, from the lines of a diff."""
     signs = Counter(line[:1] for line in lines if not line.startswith(("+++ ", "--- ")))
@@ -96,6 +106,11 @@ def patch(text: str, ok: bool) -> list[Deed]:
     _, *pieces = PATCHED_FILE.split(text)
     files_with_diffs = zip(pieces[::2], pieces[1::2], strict=True)
     return [deed for path, diff in files_with_diffs for deed in edit(path.strip(), ok, *diff_lines(diff.split("\n")))]
+
+
+def todo_items(arguments: Json, text: str) -> list[tuple[str, str]]:
+    """`text` is the key of an item's words."""
+    return [(as_text(one.get(text)), as_text(one.get("status"))) for one in objects(arguments.get("todos"))]
 
 
 class TodoList:

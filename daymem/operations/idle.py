@@ -1,9 +1,12 @@
 """Lets a run see, from the stamps of files alone, that nothing has changed since the last one."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
 from daymem.ingest import discover
+from daymem.ingest.programs import Program, known_programs
 from daymem.site import paths
 from daymem.store.folder import PROMPT_FILE, Store
 from daymem.store.periods import period_stamps
@@ -20,29 +23,46 @@ class Settled(NamedTuple):
     waiting: int | None
 
 
-def still_settled(store: Store) -> Settled | None:
-    """None if there is work to do."""
+class Input(NamedTuple):
+    """Stamps of what a run starts from."""
+
+    installation: str
+    files: str
+
+
+def still_settled(store: Store) -> tuple[Settled, discover.Listing] | None:
+    """None if there is work to do. Where programs keep their logs is remembered, to spare the readers' import."""
     saved = files.read_disposable(store.root / SETTLED)
-    if saved.get("stamps") != [input_stamp(store), store_stamp(store), output_stamp(store)]:
+    if saved.get("installation") != files.installation_stamp():
         return None
-    return Settled(saved["days"], saved["waiting"])
+    listing = discover.list_sources(store, [Program(*fields) for fields in saved["programs"]])
+    if saved["stamps"] != [_input_stamp(store, listing.logs), store_stamp(store), output_stamp(store)]:
+        return None
+    return Settled(saved["days"], saved["waiting"]), listing
 
 
-def settle(store: Store, of_input: str, of_store: str, result: Settled) -> None:
+def look_at_input(store: Store) -> tuple[Input, discover.Listing]:
+    installation = files.installation_stamp()
+    listing = discover.list_sources(store, known_programs())
+    return Input(installation, _input_stamp(store, listing.logs)), listing
+
+
+def settle(store: Store, of_input: Input, of_store: str, result: Settled) -> None:
     """The caller took each stamp before the step that reads those files, so a change during the run is not missed."""
-    saved = {"stamps": [of_input, of_store, output_stamp(store)], **result._asdict()}
+    stamps = [of_input.files, of_store, output_stamp(store)]
+    saved = {"stamps": stamps, "installation": of_input.installation, "programs": known_programs(), **result._asdict()}
     store.write(SETTLED, files.pretty_json(saved), durable=False)
 
 
-def input_stamp(store: Store) -> str:
-    logs = [(str(path), files.stamp(path)) for path in discover.configured_files(store, warn=False)]
+def _input_stamp(store: Store, logs: Sequence[Path]) -> str:
+    stamps = [(str(path), discover.log_stamp(path)) for path in logs]
     trees = [
         store.dictionary_dir / "spaces",
         store.site / paths.DEVICES,
         store.root / "templates",
         store.root / "static",
     ]
-    return files.digest(store.today(), files.installation_stamp(), logs, [files.stamp_tree(tree) for tree in trees])
+    return files.digest(store.today(), stamps, [files.stamp_tree(tree) for tree in trees])
 
 
 def store_stamp(store: Store) -> str:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, log
 from daymem.distill.progress import Plan, day_status, due_days, due_periods, plan_days
-from daymem.ingest import discover
 from daymem.operations import idle
 from daymem.site import paths
 from daymem.store.failures import note_failure
@@ -16,6 +15,7 @@ from daymem.store.state import DayState, load_state
 if TYPE_CHECKING:
     from daymem.distill.model import Complete
     from daymem.distill.nightly import ModelRun
+    from daymem.ingest.discover import Listing
     from daymem.ingest.run import Ingested
     from daymem.store.retention import Drop
 
@@ -26,6 +26,7 @@ class Refreshed(NamedTuple):
     changed: int = 0  # files of the site
     waiting: int | None = None  # on a joined device: messages that the writer has yet to merge
     drop: "Drop | None" = None  # what retention has dropped, or would
+    unread: tuple[str, ...] = ()  # the labels of programs that have logs here, and are not in `sources`
 
 
 def refresh(store: Store, confirmed: bool = False) -> Refreshed:
@@ -33,13 +34,21 @@ def refresh(store: Store, confirmed: bool = False) -> Refreshed:
 
     `confirmed` lets retention make a large drop.
     """
-    if settled := idle.still_settled(store):
-        discover.configured_files(store)  # for its warnings
-        return Refreshed(days=settled.days, waiting=settled.waiting)
+    if unchanged := idle.still_settled(store):
+        settled, listing = unchanged
+        result = Refreshed(days=settled.days, waiting=settled.waiting)
+        for warning in listing.warnings:  # as reading would have given
+            log.warning("%s", warning)
+    else:
+        result, listing = _refresh(store, confirmed)
+    return result._replace(unread=tuple(program.label for program in listing.unread))
+
+
+def _refresh(store: Store, confirmed: bool) -> tuple[Refreshed, "Listing"]:
     from daymem.operations.publish import publish
 
     with store.lock():
-        of_input = idle.input_stamp(store)
+        of_input, listing = idle.look_at_input(store)
         if store.joined:
             result = _refresh_device(store)
             of_store = idle.store_stamp(store)
@@ -50,7 +59,7 @@ def refresh(store: Store, confirmed: bool = False) -> Refreshed:
             result = Refreshed(added, built.days, built.changed, drop=drop)
         if not (result.drop and result.drop.needs_confirming):  # or the next run would not ask
             idle.settle(store, of_input, of_store, idle.Settled(result.days, result.waiting))
-    return result
+    return result, listing
 
 
 def ingest(store: Store, named: Sequence[Path] = ()) -> "Ingested":

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 FOLDED_CHARACTERS, FOLDED_LINES = 1500, 40  # for users' templates, which fold a message whole
 
+Programs = tuple[tuple[str, str, str], ...]  # a source's name, its label, and its command that resumes a session
+
 
 class Look(NamedTuple):
     """What every page of a site shares."""
@@ -42,7 +44,7 @@ class Look(NamedTuple):
     has_notes: bool
     has_projects: bool
     day_starts_at: int
-    resume_commands: tuple[tuple[str, str], ...]  # by source
+    programs: Programs
 
     @property
     def key(self) -> str:
@@ -69,7 +71,7 @@ def environment(language: str, overrides: Path | None = None, stamp: str = "") -
     own = [FileSystemLoader(overrides, encoding="utf-8-sig")] if overrides else []
     loader = ChoiceLoader([*own, bundled, PrefixLoader({"daymem": bundled})])
     env = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    env.globals |= {"t": strings(language), "language": language}
+    env.globals |= {"t": strings(language), "language": language, "labels": {}}
     env.filters |= {
         "markdown": lambda text: Markup(to_html(text)),
         "folded": lambda message: [Markup(part) for part in message_html(message)],
@@ -101,7 +103,8 @@ def _html(look: Look, page: Page) -> str:
 
     try:
         template = environment(look.language, look.overrides, look.overrides_stamp).get_template(page.template)
-        return template.render(page.context, root="../" * page.name.count("/"), look=look)
+        labels = {name: label for name, label, _ in look.programs}
+        return template.render(page.context, root="../" * page.name.count("/"), look=look, labels=labels)
     except TemplateError as error:
         place = f"{getattr(error, 'filename', None) or page.template}:{getattr(error, 'lineno', '')}".rstrip(":")
         raise DaymemError(f"{place}: {error}. Mend the template in {look.overrides}, or remove it.") from None
@@ -124,7 +127,7 @@ def day_pages(look: Look, page: Page) -> list[Page]:
     shared = page.context | {"day": _day_view(day), "pictures": day_pictures(day), "pages": names}
     shared["gists"] = {one["session"]: one for one in dated(day)}
     shared["overview"] = by_project(day.get("conversations", []))
-    talks, programs = talks_of(day), dict(look.resume_commands)
+    talks, programs = talks_of(day), {name: command for name, _, command in look.programs}
     shared["resume"] = {
         talk.session: resume_command(programs.get(talk.first["source"], ""), talk.session, _folder_of(day, talk))
         for talk in talks

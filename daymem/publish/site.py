@@ -16,7 +16,7 @@ from daymem.publish.output import put, put_twins
 from daymem.publish.ownership import check_days, check_site, claim_site
 from daymem.publish.pages import Contents
 from daymem.publish.record import remember_published
-from daymem.publish.render import Look, render
+from daymem.publish.render import Look, Programs, render
 from daymem.publish.work import gather_work
 from daymem.site import paths
 from daymem.site.folder import site_json
@@ -43,9 +43,7 @@ class Built(NamedTuple):
     changed: int  # files
 
 
-def build_site(
-    store: Store, site: Path, full: bool = False, resume_commands: tuple[tuple[str, str], ...] = ()
-) -> Built:
+def build_site(store: Store, site: Path, full: bool = False, programs: Programs = ()) -> Built:
     with store.lock(), Workers() as workers:
         check_site(store, site)
         stamps, tombstones = store.day_stamps(), read_tombstones(store)
@@ -76,7 +74,7 @@ def build_site(
             notes.exist,
             bool(work["projects"]),
             store.settings.day_starts_at,
-            resume_commands,
+            programs,
         )
         publish_pages(contents, look, stamps, ledger, workers)
         publish_data(store, site, contents, tombstones, ledger)

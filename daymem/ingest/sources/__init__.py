@@ -1,17 +1,27 @@
-"""One module a source. To add one, write what its protocol asks for, and list it here.
+"""One module a source. To add one, write what its protocol asks for, and put it into that protocol's list.
+
+The module of a program whose logs are read in place also says:
+
+    LABEL   its name for people
+    HOMES   where its folder may be. The first whose `$VARIABLE` is set holds, and the last begins with `~/`
+    LOGS    its logs, as patterns within that folder or from a `$VARIABLE`. A final `**` is every JSON Lines file below
+    RESUME  if it can take up a session again: that command, up to the id
 
 Raise a module's `VERSION` when it learns to read more or better: its logs are then read again, and stored messages are
 mended under their ids. So a message's id must come out as it did before.
 """
 
 from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
 from typing import Protocol
 
 from daymem.core.shapes import Json
 from daymem.ingest.exports import Export
 from daymem.ingest.logs import Log
+from daymem.ingest.programs import Program
 from daymem.ingest.said import Said
-from daymem.ingest.sources import chatgpt, claude_ai, claude_code, codex, deepseek_web, dsh, plain
+from daymem.ingest.sources import chatgpt, claude_ai, claude_code, codex, deepseek_web, dsh, opencode, plain
 from daymem.ingest.work import Done
 
 
@@ -27,6 +37,20 @@ class LogSource(Protocol):
     def read(self, log: Log) -> Iterable[Said | Done]: ...
 
 
+class DatabaseSource(Protocol):
+    """One SQLite file holds all sessions."""
+
+    NAME: str
+    VERSION: int
+
+    def recognises(self, path: Path) -> bool: ...
+
+    def span(self, path: Path) -> list[datetime]:
+        """The times of the first and the last message, if there are any."""
+
+    def read(self, log: Log) -> Iterable[Said | Done]: ...
+
+
 class ExportSource(Protocol):
     NAME: str
     VERSION: int
@@ -36,14 +60,18 @@ class ExportSource(Protocol):
     def read(self, conversation: Json, export: Export) -> list[Said]: ...
 
 
+# The first that recognises a row has the log.
 LOG_SOURCES: tuple[LogSource, ...] = (dsh, claude_code, codex, plain)
+DATABASE_SOURCES: tuple[DatabaseSource, ...] = (opencode,)
 EXPORT_SOURCES: tuple[ExportSource, ...] = (deepseek_web, chatgpt, claude_ai)
-Source = LogSource | ExportSource
-SOURCES: tuple[Source, ...] = (*LOG_SOURCES, *EXPORT_SOURCES)
-# A source whose program can take up a session again names that command, up to the id, as `RESUME`.
-RESUME_COMMANDS = tuple((source.NAME, getattr(source, "RESUME", "")) for source in LOG_SOURCES)
+Source = LogSource | DatabaseSource | ExportSource
+SOURCES: tuple[Source, ...] = (*LOG_SOURCES, *DATABASE_SOURCES, *EXPORT_SOURCES)
+
+_OF_PROGRAMS = [vars(source) for source in SOURCES if hasattr(source, "HOMES")]
+PROGRAMS = tuple(Program(one["NAME"], one["LABEL"], one["HOMES"], one["LOGS"]) for one in _OF_PROGRAMS)
+RESUME_COMMANDS = tuple((one["NAME"], one["LABEL"], one.get("RESUME", "")) for one in _OF_PROGRAMS)
 
 ACCEPTED = (
-    "Accepted: a DSH home or log, Claude Code or Codex logs, a ChatGPT, DeepSeek or Claude.ai export "
-    "(zip, folder or JSON), and the plain chat format (JSON Lines of time, role and text)."
+    f"Accepted: the home or a log of {', '.join(program.label for program in PROGRAMS)}; a ChatGPT, DeepSeek or "
+    "Claude.ai export (zip, folder or JSON); and the plain chat format (JSON Lines of time, role and text)."
 )

@@ -24,6 +24,9 @@ from daymem.ingest.work import Done
 from daymem.ingest.wrapped import REMINDER, has_wrapped_block, own_words
 
 NAME = "claude-code"
+LABEL = "Claude Code"
+HOMES = ("$CLAUDE_CONFIG_DIR", "~/.claude")
+LOGS = ("projects/**",)
 RESUME = "claude --resume"
 VERSION = 2
 BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "ai-title", "last-prompt")

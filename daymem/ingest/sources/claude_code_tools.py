@@ -2,12 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from daymem.core.shapes import Json
 from daymem.ingest import commands, work
-from daymem.ingest.said import Reply, as_object, as_text, blocks_of, join_texts, objects, read_time
+from daymem.ingest.said import Reply, as_object, as_text, blocks_of, join_texts, listed, objects, read_time
 from daymem.ingest.work import Call, Deed
 from daymem.ingest.wrapped import REMINDER
 
@@ -62,10 +61,7 @@ class Tools:
         if not result.ok:
             return []
         if name == "TodoWrite":
-            items = [
-                (as_text(one.get("content")), as_text(one.get("status"))) for one in objects(arguments.get("todos"))
-            ]
-            return self._todos[result.agent].write(items)
+            return self._todos[result.agent].write(work.todo_items(arguments, "content"))
         if name in ("TaskCreate", "TaskUpdate"):
             return self._change_task(result)
         if OPENING_TOOL.match(name) and arguments.get("method", "create") == "create":
@@ -85,14 +81,8 @@ class Tools:
 def _changed_lines(result: Result) -> tuple[int, int]:
     if hunks := objects(result.facts.get("structuredPatch")):
         return work.diff_lines(as_text(line) for hunk in hunks for line in hunk.get("lines", ()))
-    edits = objects(result.call.arguments.get("edits")) or [result.call.arguments]
-    old = _joined(one.get("old_string") for one in edits)
-    new = _joined(one.get("new_string") or one.get("content") or one.get("new_source") for one in edits)
-    return work.replaced_lines(old, new)
-
-
-def _joined(texts: Iterable[object]) -> str:
-    return "\n".join(filter(None, map(as_text, texts)))
+    new = "new_source" if result.call.name == "NotebookEdit" else "new_string"
+    return work.changed_lines(result.call.arguments, "old_string", new)
 
 
 def _shell_output(result: Result) -> str:
@@ -120,7 +110,7 @@ def replies_in(result: Result) -> list[Reply]:
 def _answers(result: Result) -> list[tuple[str, str]]:
     if answers := as_object(result.facts.get("answers")):
         notes = {key: as_object(one).get("notes") for key, one in as_object(result.facts.get("annotations")).items()}
-        return [(question, join_texts([_listed(answer), notes.get(question)])) for question, answer in answers.items()]
+        return [(question, join_texts([listed(answer), notes.get(question)])) for question, answer in answers.items()]
     # The text is `"question"="answer", …` with nothing escaped, so it is cut at the questions that were asked.
     questions = [as_text(one.get("question")) for one in objects(result.call.arguments.get("questions"))]
     known = "|".join(map(re.escape, filter(None, questions)))
@@ -129,7 +119,3 @@ def _answers(result: Result) -> list[tuple[str, str]]:
         pieces = re.split('"([^"]+)"="', result.text)[1:]
     answers_only = [AFTER_ANSWERS.sub(lambda end: f"\n\n{end[1]}" if end[1] else "", rest) for rest in pieces[1::2]]
     return list(zip(pieces[::2], answers_only, strict=True))
-
-
-def _listed(answer: object) -> str:
-    return ", ".join(map(str, answer)) if isinstance(answer, list) else as_text(answer)

@@ -13,6 +13,9 @@ from daymem.ingest.work import Done
 from daymem.ingest.wrapped import own_words
 
 NAME = "codex"
+LABEL = "Codex"
+HOMES = ("$CODEX_HOME", "~/.codex")
+LOGS = ("sessions/**", "archived_sessions/**")
 RESUME = "codex resume"
 VERSION = 2
 # Codex's messages have no ids, so theirs are made from the text without these blocks. The list must never change.

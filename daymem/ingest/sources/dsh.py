@@ -5,15 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Log
 from daymem.ingest.pictures import read_picture
 from daymem.ingest.said import Picture, Reply, Said, as_object, as_text, objects, parsed_object, read_time, text_of
 from daymem.ingest.sources import dsh_tools
-from daymem.ingest.work import Call, Done, TodoList
+from daymem.ingest.work import Call, Done, TodoList, todo_items
 
 NAME = "dsh"
+LABEL = "DSH"
+HOMES = ("$DSH_HOME", "~/.dsh")
+LOGS = ("sessions/**", "archived_sessions/**")
 VERSION = 2
 NEWEST_FORMAT = 4
 ROLES: dict[str, Role] = {
@@ -95,7 +99,7 @@ class Session:
             deeds = dsh_tools.deeds(call, text_of(objects(data.get("content"))), not data.get("isError"))
             return [Done(str(number), call.time, "", as_text(data.get("subCallId")), deeds)] if deeds else []
         elif kind == "todo/write":
-            items = [(as_text(one.get("content")), as_text(one.get("status"))) for one in objects(data.get("todos"))]
+            items = todo_items(data, "content")
             return [Done(str(number), read_time(row["time"]), "", "todo", self._todos.write(items))]
         elif kind == "command/run":
             return self._read_command(number, row)
@@ -183,6 +187,6 @@ def picture(log: Path, identity: str) -> Picture:
         if not re.fullmatch("[0-9a-f]{64}", digest):
             raise BadInput("its id is not a SHA-256")
         places = [folder / "attachments/v1/objects" / digest[:2] / digest for folder in log.absolute().parents]
-        return read_picture(next((place for place in places if place.exists()), places[0]))
+        return read_picture(next((place for place in places if files.reachable(place).exists()), places[0]))
 
     return Picture(identity, load)

@@ -1,0 +1,161 @@
+"""OpenCode's database. A session has messages, and a message has parts; both keep their content as JSON."""
+
+import json
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from daymem.core import files
+from daymem.core.shapes import Json
+from daymem.ingest import commands, work
+from daymem.ingest.chat import Chat
+from daymem.ingest.database import open_database, table_names
+from daymem.ingest.logs import Log
+from daymem.ingest.said import Reply, Said, as_object, as_text, inline_picture, join_texts, listed, objects, read_time
+from daymem.ingest.work import Call, Deed, Done
+from daymem.ingest.wrapped import own_words
+
+NAME = "opencode"
+LABEL = "OpenCode"
+HOMES = ("$XDG_DATA_HOME/opencode", "~/.local/share/opencode")
+LOGS = ("opencode*.db", "$OPENCODE_DB")
+RESUME = "opencode --session"
+VERSION = 1
+TABLES = {"session", "message", "part"}  # others hold credentials
+UNTITLED = re.compile(r"(?:New|Child) session - \d{4}-.*")
+RUN_BY_HAND = "The following tool was executed by the user"
+FEEDBACK = re.compile(r"The user rejected permission .*? with the following feedback: (.+)", re.DOTALL)
+REFUSALS = ("The user rejected permission", "The user has specified a rule")
+FRAMING = re.compile(r"</?(?:\w+_)?metadata>|\A\(no output\)")
+DEEPEST_SUBAGENT = 10
+
+
+def recognises(path: Path) -> bool:
+    with open_database(path, ()) as database:
+        return table_names(database) >= TABLES
+
+
+def span(path: Path) -> list[datetime]:
+    with open_database(path, TABLES) as database:
+        ends = database.execute("SELECT min(time_created), max(time_created) FROM message").fetchone()
+    return [read_time(time) for time in ends if time]
+
+
+def read(log: Log) -> Iterator[Said | Done]:
+    with open_database(log.path, TABLES) as database:
+        database.execute("BEGIN")  # one view of a database that OpenCode may be writing
+        rows = database.execute("SELECT id, parent_id, directory, title FROM session ORDER BY time_created, id")
+        sessions = {row["id"]: row for row in rows}
+        stamps = _stamps(database)
+        for identity, session in sessions.items():
+            stamp = files.digest(session["title"], stamps[identity])
+            if log.has_read(identity, stamp):
+                continue
+            problems = log.problems
+            yield from Session(log, _chat_of(session, sessions)).read(database, identity)
+            if log.problems == problems:
+                log.note_read(identity, stamp)
+
+
+def _stamps(database: sqlite3.Connection) -> defaultdict[str, list[object]]:
+    """What changes when a session does."""
+    stamps: defaultdict[str, list[object]] = defaultdict(list)
+    for table in ("message", "part"):
+        query = f"SELECT session_id, count(*), total(time_updated) FROM {table} GROUP BY session_id"
+        for session, *stamp in database.execute(query):
+            stamps[session] += stamp
+    return stamps
+
+
+def _chat_of(session: sqlite3.Row, sessions: dict[str, sqlite3.Row]) -> Chat:
+    """A subagent's is the session in which a person started it, perhaps through other subagents."""
+    top = session
+    for _ in range(DEEPEST_SUBAGENT):
+        top = sessions.get(top["parent_id"], top)
+    title = as_text(top["title"])
+    chat = Chat(top["parent_id"] or top["id"], as_text(top["directory"]), "" if UNTITLED.fullmatch(title) else title)
+    chat.of_subagent = bool(session["parent_id"])
+    return chat
+
+
+class Session:
+    def __init__(self, log: Log, chat: Chat) -> None:
+        self.log, self.chat = log, chat
+        self._is_by_hand = False  # the last turn was a shell command that the person typed
+
+    def read(self, database: sqlite3.Connection, identity: str) -> list[Said | Done]:
+        query = "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY time_created, id"
+        messages = database.execute(query, [identity]).fetchall()
+        for row in messages:
+            parts = database.execute("SELECT id, data FROM part WHERE message_id = ? ORDER BY id", [row["id"]])
+            parsed = [as_object(self.log.attempt(key, json.loads, data)) for key, data in parts]
+            self.log.attempt(row["id"], self._read_message, row, parsed)
+        return self.chat.found()
+
+    def _read_message(self, row: sqlite3.Row, parts: list[Json]) -> None:
+        message = json.loads(row["data"])
+        times = as_object(message.get("time"))
+        time = read_time(times.get("created") or row["time_created"])
+        if message["role"] == "user":
+            self._read_prompt(row["id"], time, parts)
+        elif message["role"] == "assistant" and not message.get("summary"):  # as compaction writes
+            has_ended = bool(times.get("completed") or message.get("error"))
+            for part in parts:
+                self.log.attempt(row["id"], self._read_part, row["id"], time, part, has_ended)
+
+    def _read_prompt(self, where: str, time: datetime, parts: list[Json]) -> None:
+        self._is_by_hand = any(part.get("synthetic") and part.get("text") == RUN_BY_HAND for part in parts)
+        text = join_texts([own_words(part["text"]) for part in parts if _is_talk(part)])
+        urls = [as_text(part.get("url")) for part in parts if part.get("type") == "file"]
+        self.chat.say(where, time, "user", text, [inline_picture(url) for url in urls if url.startswith("data:image/")])
+
+    def _read_part(self, where: str, created: datetime, part: Json, has_ended: bool) -> None:
+        state = as_object(part.get("state"))
+        times = as_object(part.get("time") or state.get("time"))
+        start = read_time(times["start"]) if times.get("start") else created
+        if _is_talk(part):
+            # A stored message keeps its words, so one that is still being written must wait.
+            if has_ended or not times or times.get("end"):
+                self.chat.say(where, start, "assistant", part["text"])
+        elif part.get("type") == "tool" and state.get("status") in ("completed", "error") and not self._is_by_hand:
+            call = Call(part["tool"], as_object(state.get("input")), start)
+            end = read_time(times["end"]) if times.get("end") else start
+            self.chat.did(where, as_text(part.get("callID")), call, self._deeds(call, state))
+            self.chat.heard(where, end, call, _output(state), _replies(call, state))
+
+    def _deeds(self, call: Call, state: Json) -> list[Deed]:
+        ok, given = state["status"] == "completed", call.arguments
+        if call.name in ("write", "edit", "multiedit"):
+            return work.edit(as_text(given.get("filePath")), ok, *work.changed_lines(given, "oldString", "newString"))
+        if call.name in ("apply_patch", "patch"):
+            return work.patch(as_text(given.get("patchText")), ok)
+        if call.name == "bash":
+            # A command that failed is completed all the same. One that was stopped has null for its exit code.
+            ok = ok and as_object(state.get("metadata")).get("exit", 0) == 0
+            output = "" if _output(state).startswith(REFUSALS) else FRAMING.sub("", _output(state))
+            return commands.command(as_text(given.get("command")), output, ok)
+        if call.name == "todowrite" and ok:
+            return self.chat.todos.write(work.todo_items(given, "content"))
+        return []
+
+
+def _is_talk(part: Json) -> bool:
+    """OpenCode marks what it adds for the model as synthetic, and what a plugin only shows as ignored."""
+    return part.get("type") == "text" and not part.get("synthetic") and not part.get("ignored")
+
+
+def _output(state: Json) -> str:
+    return as_text(state.get("output") or state.get("error"))
+
+
+def _replies(call: Call, state: Json) -> list[Reply]:
+    if feedback := FEEDBACK.match(as_text(state.get("error"))):
+        return [Reply("user", "rejection", feedback[1])]
+    if call.name != "question":
+        return []
+    answers = as_object(state.get("metadata")).get("answers") or ()
+    pairs = zip(objects(call.arguments.get("questions")), answers, strict=False)
+    return [Reply("user", "answer", listed(answer), as_text(asked.get("question"))) for asked, answer in pairs]
