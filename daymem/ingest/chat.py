@@ -3,18 +3,27 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import NamedTuple
 
 from daymem.core.shapes import MessageKind, Role
 from daymem.ingest.said import Picture, Reply, Said
 from daymem.ingest.work import Call, Deed, Done, TodoList
 
 
+class Origin(NamedTuple):
+    """Of a fork: what is older than `until` was copied from that session, and stays its own."""
+
+    session: str
+    until: datetime
+
+
 class Chat:
-    """A fork copies its origin, times included. So ids come from time and text, and the first to be read keeps them."""
+    """A fork copies its origin, times included. So ids come from time and text, and a copy doubles nothing."""
 
     def __init__(self, session: str = "", folder: str = "", title: str = "") -> None:
         self.session, self.folder, self.title, self.branch = session, folder, title, ""
         self.of_subagent = False  # `session` is then its parent's
+        self.origin: Origin | None = None
         self.todos = TodoList()
         self._found: list[Said | Done] = []
 
@@ -30,6 +39,11 @@ class Chat:
         if text.strip() or pictures:
             said = Said(str(where), time, "", role, text.strip(), pictures=list(pictures), kind=kind)
             self._found.append(replace(said, branch=self.branch))
+
+    def command(self, where: object, time: datetime, typed: str) -> None:
+        """`/review the cart`, in place of the prompt that it expands to. A command without arguments says nothing."""
+        if len(typed.split()) > 1:
+            self.say(where, time, "user", typed, kind="command")
 
     def did(self, where: object, key: str, call: Call, deeds: list[Deed]) -> None:
         """Some models number their calls anew in each session, so the time is part of the key."""
@@ -50,6 +64,8 @@ class Chat:
         kept = [one for one in self._found if isinstance(one, Done) or not self.of_subagent]
         for one in kept:
             one.session, one.folder, one.copy = self.session, self.folder, True
-            if isinstance(one, Said):
+            if self.origin and one.time < self.origin.until:
+                one.session = self.origin.session
+            elif isinstance(one, Said):
                 one.title = self.title
         return kept

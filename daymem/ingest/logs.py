@@ -51,6 +51,7 @@ class Log(Reporter):
         super().__init__(path, quiet)
         self.path, self.zone, self._number = path, zone, 0
         self.source = ""  # that has recognised it
+        self.is_document = False  # the whole file is one row
         # Of a file that holds many sessions: the stamp that each had when it was last read, and has now.
         self.earlier_stamp: Callable[[str], str] = lambda session: ""
         self.stamps: dict[str, str] = {}
@@ -84,6 +85,11 @@ class Log(Reporter):
             if (result := self.attempt(number, read, number, row)) is not None:
                 yield result
 
+    def go_through(self, read: Callable[[int, Json], None]) -> None:
+        """The same, for a source that gathers as it goes."""
+        for number, row in self.rows():
+            self.attempt(number, read, number, row)
+
     def _parse(self, line: bytes, whole: bool) -> Iterator[Json]:
         if not line.removeprefix(BOM_UTF8).strip():
             return
@@ -114,7 +120,7 @@ class Log(Reporter):
         """Split on line feeds alone: U+2028 is stored raw inside rows."""
         self._number, pending, size = 0, list[bytes](), 0
         for chunk in self._chunks():
-            *ended, rest = chunk.split(b"\n")
+            *ended, rest = [chunk] if self.is_document else chunk.split(b"\n")
             for piece in ended:
                 self._number += 1
                 if size + len(piece) > LONGEST_LINE:

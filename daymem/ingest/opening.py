@@ -1,5 +1,6 @@
 """Opens a file with the source that recognises it."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -40,7 +41,7 @@ class Empty(BadInput):
 def found_in(log: Log) -> Iterator[tuple[Source, Said | Done]]:
     """Trouble with the file is bad input. Trouble with the store, in the caller's loop, is not caught here."""
     try:
-        if source := database_source(log.path) or _log_source(log.path, log.zone):
+        if source := database_source(log.path) or _document_source(log) or _log_source(log.path, log.zone):
             log.source = source.NAME
             yield from ((source, found) for found in source.read(log))
         else:
@@ -57,6 +58,15 @@ def _start_of(path: Path) -> bytes:
 def database_source(path: Path) -> DatabaseSource | None:
     is_database = _start_of(path).startswith(database.MAGIC)
     return next((source for source in DATABASE_SOURCES if is_database and source.recognises(path)), None)
+
+
+def _document_source(log: Log) -> LogSource | None:
+    start = _start_of(log.path).removeprefix(BOM_UTF8)
+    for source in LOG_SOURCES:
+        if (pattern := getattr(source, "DOCUMENT_START", None)) and pattern.match(start):
+            log.is_document = True
+            return source
+    return None
 
 
 def _log_source(path: Path, zone: ZoneInfo) -> LogSource | None:

@@ -7,6 +7,8 @@ The module of a program whose logs are read in place also says:
     LOGS    its logs, as patterns within that folder or from a `$VARIABLE`. A final `**` is every JSON Lines file below
     RESUME  if it can take up a session again: that command, up to the id
 
+A log that is one JSON document over many lines is known by the pattern `DOCUMENT_START`, and comes as one row.
+
 Raise a module's `VERSION` when it learns to read more or better: its logs are then read again, and stored messages are
 mended under their ids. So a message's id must come out as it did before.
 """
@@ -21,7 +23,20 @@ from daymem.ingest.exports import Export
 from daymem.ingest.logs import Log
 from daymem.ingest.programs import Program
 from daymem.ingest.said import Said
-from daymem.ingest.sources import chatgpt, claude_ai, claude_code, codex, deepseek_web, dsh, opencode, plain
+from daymem.ingest.sources import (
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    deepseek_web,
+    dsh,
+    gemini,
+    kimi,
+    opencode,
+    pi,
+    plain,
+    qwen,
+)
 from daymem.ingest.work import Done
 
 
@@ -60,8 +75,8 @@ class ExportSource(Protocol):
     def read(self, conversation: Json, export: Export) -> list[Said]: ...
 
 
-# The first that recognises a row has the log.
-LOG_SOURCES: tuple[LogSource, ...] = (dsh, claude_code, codex, plain)
+# The first that recognises a row has the log, so Qwen Code stands before Claude Code, whose rows its own resemble.
+LOG_SOURCES: tuple[LogSource, ...] = (dsh, qwen, claude_code, codex, gemini, kimi, pi, plain)
 DATABASE_SOURCES: tuple[DatabaseSource, ...] = (opencode,)
 EXPORT_SOURCES: tuple[ExportSource, ...] = (deepseek_web, chatgpt, claude_ai)
 Source = LogSource | DatabaseSource | ExportSource

@@ -1,0 +1,139 @@
+"""Gemini CLI's chats: a header, then messages, each written again whenever it changes.
+
+What a later row removes or rewinds was said all the same, and is kept. Older versions wrote one JSON document.
+"""
+
+import hashlib
+import re
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from daymem.core import files
+from daymem.core.errors import BadInput
+from daymem.core.shapes import Json
+from daymem.ingest import work
+from daymem.ingest.chat import Chat
+from daymem.ingest.logs import Log
+from daymem.ingest.said import Reply, Said, as_object, as_text, listed, objects, parsed_object, read_time
+from daymem.ingest.sources import genai
+from daymem.ingest.work import Call, Done
+
+NAME = "gemini"
+LABEL = "Gemini CLI"
+HOMES = ("$GEMINI_CLI_HOME/.gemini", "~/.gemini")
+LOGS = ("tmp/*/chats/**", "tmp/*/chats/session-*.json")
+RESUME = "gemini --resume"
+DOCUMENT_START = re.compile(rb'\{\s*\n\s*"sessionId": "[^"]*",\s*"projectHash"')
+VERSION = 1
+FINISHED = ("success", "error", "cancelled")
+SLASH_COMMAND = re.compile(r"/[\w:.-]+(?:\s|\Z)", re.ASCII)
+FILLERS = ("Got it. Thanks for the ", "[The previous response was interrupted")
+PLAN_FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.*?)(?:\s+The plan is stored at: .*)?\Z", re.DOTALL)
+
+
+def recognises(row: Json) -> bool:
+    return ("sessionId" in row and "projectHash" in row) or (row.get("type") == "gemini" and "content" in row)
+
+
+def repository(row: Json) -> str:
+    return ""  # its logs do not say
+
+
+def read(log: Log) -> list[Said | Done]:
+    record = Record()
+    log.go_through(record.read_row)
+    chat = Chat(as_text(record.header.get("sessionId")) or log.path.stem, _folder(log.path, record.header))
+    chat.title = as_text(record.header.get("summary"))
+    if record.header.get("kind") == "subagent":
+        log.of_subagent = chat.of_subagent = True
+        chat.session = log.path.parent.name  # its parent's, where the version has such folders
+        if chat.session == "chats":
+            return []
+    for number, message in record.messages.values():
+        log.attempt(number, _read_message, chat, number, message)
+    return chat.found()
+
+
+class Record:
+    def __init__(self) -> None:
+        self.header: Json = {}
+        self.messages: dict[str, tuple[int, Json]] = {}  # by id, with the number of the line
+        self._is_replaying = False
+
+    def read_row(self, number: int, row: Json) -> None:
+        if "id" in row and "type" in row:
+            # Compression writes its summary and then the latest turns once more, under new ids and times.
+            self._is_replaying |= _is_summary(row)
+            if not self._is_replaying:
+                self.messages[str(row["id"])] = number, row
+            return
+        self._is_replaying = False
+        self.header |= as_object(row.get("$set")) if "projectHash" not in row else row
+        for at, message in enumerate(objects(row.get("messages"))):
+            if not _is_summary(message):
+                self.messages[str(message.get("id", at))] = number, message
+
+
+def _is_summary(message: Json) -> bool:
+    text = genai.spoken_text(genai.parts_of(message.get("content"))) if message.get("type") == "user" else ""
+    return "<state_snapshot>" in text and text.rstrip("` \n").endswith("</state_snapshot>")
+
+
+def _folder(log: Path, header: Json) -> str:
+    """A log has only the folder's hash. The folder stands beside `chats`, or in the list of projects."""
+    with suppress(BadInput, OSError):
+        for chats in (folder for folder in log.absolute().parents[:2] if folder.name == "chats"):
+            if (marker := chats.parent / ".project_root").is_file():
+                return files.read_text(marker).strip()
+            known = files.read_disposable(chats.parent.parent.parent / "projects.json").get("projects")
+            by_hash = {hashlib.sha256(files.utf8(folder)).hexdigest(): folder for folder in as_object(known)}
+            return by_hash.get(as_text(header.get("projectHash")), "")
+    return ""
+
+
+def _read_message(chat: Chat, number: int, message: Json) -> None:
+    parts = genai.parts_of(message.get("content"))
+    if message["type"] == "user" and not any("functionResponse" in part for part in parts):
+        _read_prompt(chat, number, message, parts)
+    elif message["type"] == "gemini":
+        time, text = read_time(message["timestamp"]), genai.spoken_text(parts)
+        if "model" in message or not text.startswith(FILLERS):
+            chat.say(number, time, "assistant", text)
+        for record in objects(message.get("toolCalls")):
+            if record.get("status") in FINISHED:
+                _read_call(chat, number, time, record)
+
+
+def _read_prompt(chat: Chat, number: int, message: Json, parts: list[Json]) -> None:
+    """`displayContent` is what was typed, if the model got something else."""
+    time, shown = read_time(message["timestamp"]), genai.parts_of(message.get("displayContent"))
+    text = genai.typed_text(shown or parts)
+    if not SLASH_COMMAND.match(text):
+        chat.say(number, time, "user", text, genai.pictures_in(parts))
+    elif shown:  # any other sets up the program
+        chat.command(number, time, text)
+
+
+def _read_call(chat: Chat, number: int, time: datetime, record: Json) -> None:
+    call, ok = Call(record["name"], as_object(record.get("args")), time), record["status"] == "success"
+    responses = objects([part.get("functionResponse") for part in genai.parts_of(record.get("result"))])
+    own = [response for response in responses if response.get("id") == record.get("id")] or responses
+    output = genai.output_of(own[0]) if own else ""
+    if call.name == "write_todos" and ok:
+        deeds = chat.todos.write(work.todo_items(call.arguments, "description"))
+    else:
+        deeds = genai.deeds(call, output, ok)
+    chat.did(number, as_text(record.get("id")), call, deeds)
+    end = read_time(record["timestamp"]) if record.get("timestamp") else time
+    chat.heard(number, end, call, output, _replies(call, output))
+
+
+def _replies(call: Call, output: str) -> list[Reply]:
+    if call.name == "exit_plan_mode" and (feedback := PLAN_FEEDBACK.match(output)):
+        return [Reply("user", "rejection", feedback[1])]
+    if call.name != "ask_user":
+        return []
+    answers = as_object(parsed_object(output).get("answers"))
+    questions = [as_text(one.get("question")) for one in objects(call.arguments.get("questions"))]
+    return [Reply("user", "answer", listed(answers.get(str(at))), asked) for at, asked in enumerate(questions)]

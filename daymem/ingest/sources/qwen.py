@@ -1,0 +1,122 @@
+"""Qwen Code's chats. Rows resemble Claude Code's, and hold Gemini's parts. Rewound branches are kept too."""
+
+from datetime import datetime, timedelta
+
+from daymem.core.shapes import Json, MessageKind
+from daymem.ingest import work
+from daymem.ingest.chat import Chat, Origin
+from daymem.ingest.logs import Log
+from daymem.ingest.said import Reply, Said, as_object, as_text, branch_name, listed, objects, parsed_object, read_time
+from daymem.ingest.sources import genai
+from daymem.ingest.work import Call, Done
+
+NAME = "qwen"
+LABEL = "Qwen Code"
+HOMES = ("$QWEN_RUNTIME_DIR", "$QWEN_HOME", "~/.qwen")
+LOGS = ("projects/*/chats/**", "projects/*/subagents/**")
+RESUME = "qwen --resume"
+VERSION = 1
+# By a user row's subtype. Any other is the program's: a notification, a timer, a goal that goes on.
+TYPED: dict[str, MessageKind] = {"": "", "realtime_message": "", "mid_turn_user_message": "queued"}
+
+
+def recognises(row: Json) -> bool:
+    is_own_system_row = row.get("type") == "system" and ("systemPayload" in row or row.get("provenance") == "system")
+    return "sessionId" in row and (is_own_system_row or "parts" in as_object(row.get("message")))
+
+
+def repository(row: Json) -> str:
+    return as_text(row.get("cwd")) if branch_name(row.get("gitBranch")) else ""
+
+
+def read(log: Log) -> list[Said | Done]:
+    session = Session(log)
+    log.go_through(session.read_row)
+    log.of_subagent = session.chat.of_subagent
+    return session.chat.found()
+
+
+class Session:
+    def __init__(self, log: Log) -> None:
+        self.chat = Chat(log.path.stem)
+        self._calls: dict[str, Call] = {}
+        self._command = ""  # that the person typed, and whose expansion is the next prompt
+
+    def read_row(self, number: int, row: Json) -> None:
+        self._note_place(row)
+        kind, payload = row.get("type"), as_object(row.get("systemPayload"))
+        parts = genai.parts_of(as_object(row.get("message")).get("parts"))
+        if kind == "user":
+            self._read_prompt(number, row, parts)
+        elif kind == "assistant":
+            self._read_reply(number, read_time(row["timestamp"]), parts)
+        elif kind == "tool_result":
+            for part in parts:
+                self._read_result(number, row, as_object(part.get("functionResponse")))
+        elif row.get("subtype") == "custom_title":
+            self.chat.title = as_text(payload.get("customTitle"))
+        elif row.get("subtype") == "slash_command" and payload.get("phase") == "invocation":
+            self._command = as_text(payload.get("rawCommand")) if payload.get("sentToModel") else ""
+
+    def _note_place(self, row: Json) -> None:
+        """A subagent's rows have its parent's session."""
+        chat = self.chat
+        chat.session = as_text(row.get("sessionId")) or chat.session
+        chat.folder = chat.folder or as_text(row.get("cwd"))
+        chat.branch = branch_name(row.get("gitBranch"))
+        chat.of_subagent |= bool(row.get("isSidechain"))
+        if origin := as_text(as_object(row.get("forkedFrom")).get("sessionId")):
+            chat.origin = Origin(origin, read_time(row["timestamp"]) + timedelta(milliseconds=1))
+
+    def _read_prompt(self, number: int, row: Json, parts: list[Json]) -> None:
+        subtype = as_text(row.get("subtype"))
+        if subtype not in TYPED or row.get("provenance", "real_user") != "real_user":
+            return
+        time, shown = read_time(row["timestamp"]), as_object(row.get("systemPayload")).get("displayText")
+        command, self._command = self._command, ""
+        if command:
+            self.chat.command(number, time, command)
+        else:
+            text = genai.typed_text(genai.parts_of(shown) if shown else parts)
+            self.chat.say(number, time, "user", text, genai.pictures_in(parts), TYPED[subtype])
+
+    def _read_reply(self, number: int, time: datetime, parts: list[Json]) -> None:
+        self._command = ""
+        self.chat.say(number, time, "assistant", genai.spoken_text(parts))
+        for call in objects([part.get("functionCall") for part in parts]):
+            name, arguments = as_text(call.get("name")), as_object(call.get("args"))
+            if name == "tool_call":  # the way to a deferred tool
+                name, arguments = as_text(arguments.get("name")), parsed_object(arguments.get("arguments"))
+            self._calls[as_text(call.get("id") or call.get("name"))] = Call(name, arguments, time)
+
+    def _read_result(self, number: int, row: Json, response: Json) -> None:
+        key, facts = as_text(response.get("id") or response.get("name")), as_object(row.get("toolCallResult"))
+        if not (call := self._calls.pop(key, None)):
+            return
+        output = genai.output_of(response)
+        ok = facts.get("status") not in ("error", "cancelled") and "error" not in as_object(response.get("response"))
+        shown = as_object(facts.get("resultDisplay"))
+        if call.name == "todo_write" and ok:
+            deeds = self.chat.todos.write(work.todo_items(call.arguments, "content"))
+        else:
+            deeds = genai.deeds(call, output, ok and not shown.get("exitCode"))
+        self.chat.did(number, key, call, deeds)
+        self.chat.heard(number, read_time(row["timestamp"]), call, output, _replies(call, output, shown) if ok else ())
+
+
+def _replies(call: Call, output: str, shown: Json) -> list[Reply]:
+    if call.name == "exit_plan_mode" and output.startswith("User approved"):
+        return [Reply("assistant", "plan", as_text(shown.get("plan") or call.arguments.get("plan")))]
+    if call.name != "ask_user_question":
+        return []
+    answers = objects(shown.get("answers")) or _answers_in_text(call, output)
+    return [Reply("user", "answer", listed(one.get("answer")), as_text(one.get("question"))) for one in answers]
+
+
+def _answers_in_text(call: Call, output: str) -> list[Json]:
+    """Older versions have only lines of `**header**: answer`."""
+    answers = []
+    for asked in objects(call.arguments.get("questions")):
+        _, _, rest = output.partition(f"\n**{asked.get('header')}**: ")
+        answers.append({"question": asked.get("question"), "answer": rest.partition("\n**")[0]})
+    return answers

@@ -1,0 +1,34 @@
+"""Which programs have left chats on this machine. Nothing is written."""
+
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from daymem.ingest import discover
+from daymem.ingest.programs import known_programs
+from daymem.store.folder import Store
+
+
+class FoundSource(NamedTuple):
+    name: str  # for `sources`
+    label: str
+    folder: Path
+    logs: int  # files: a database is one
+    first: date | None  # the days of its first and last message; None if its logs hold none
+    last: date | None
+    is_read: bool  # `sources` has its name, or a path to its logs
+
+
+def found_sources(store: Store) -> list[FoundSource]:
+    from daymem.ingest.span import span
+
+    programs, clock, found = known_programs(), store.settings.clock, []
+    unread = discover.list_sources(store, programs).unread
+    for program in programs:
+        folder, logs = discover.source_logs(store, program.name)
+        if logs:
+            ends = span(logs, clock.zone)
+            first, last = map(clock.day_of, ends) if ends else (None, None)
+            is_read = program not in unread
+            found.append(FoundSource(program.name, program.label, folder, len(logs), first, last, is_read))
+    return found
