@@ -73,7 +73,7 @@ def _no_chats(source: str, place: Path, programs: Sequence[Program]) -> str:
 
 def log_stamp(path: Path) -> str:
     """A database's newest rows lie in the write-ahead log beside it."""
-    beside = files.stamp(write_ahead_log(path)) if path.suffix == DATABASE_SUFFIX else ""
+    beside = "" if path.name.endswith(LOG_SUFFIXES) else files.stamp(write_ahead_log(path))
     return files.stamp(path) + (beside and f"+{beside}")
 
 

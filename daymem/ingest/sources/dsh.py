@@ -17,7 +17,7 @@ from daymem.ingest.work import Call, Done, TodoList, todo_items
 NAME = "dsh"
 LABEL = "DSH"
 HOMES = ("$DSH_HOME", "~/.dsh")
-LOGS = ("sessions/**", "archived_sessions/**")
+LOGS = ("sessions/**",)
 VERSION = 2
 NEWEST_FORMAT = 4
 ROLES: dict[str, Role] = {

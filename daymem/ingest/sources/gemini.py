@@ -27,7 +27,9 @@ RESUME = "gemini --resume"
 DOCUMENT_START = re.compile(rb'\{\s*\n\s*"sessionId": "[^"]*",\s*"projectHash"')
 VERSION = 1
 FINISHED = ("success", "error", "cancelled")
-SLASH_COMMAND = re.compile(r"/[\w:.-]+(?:\s|\Z)", re.ASCII)
+SLASH_COMMAND = re.compile(r"/([\w:.-]+)(?:\s|\Z)", re.ASCII)
+# They set up the program. What is no command, such as `/tmp is full`, goes to the model as it is.
+OWN_COMMANDS = ("auth", "chat", "clear", "compress", "exit", "help", "mcp", "model", "quit", "resume", "stats")
 FILLERS = ("Got it. Thanks for the ", "[The previous response was interrupted")
 PLAN_FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.*?)(?:\s+The plan is stored at: .*)?\Z", re.DOTALL)
 
@@ -109,10 +111,11 @@ def _read_prompt(chat: Chat, number: int, message: Json, parts: list[Json]) -> N
     """`displayContent` is what was typed, if the model got something else."""
     time, shown = read_time(message["timestamp"]), genai.parts_of(message.get("displayContent"))
     text = genai.typed_text(shown or parts)
-    if not SLASH_COMMAND.match(text):
-        chat.say(number, time, "user", text, genai.pictures_in(parts))
-    elif shown:  # any other sets up the program
+    command = SLASH_COMMAND.match(text)
+    if command and shown:
         chat.command(number, time, text)
+    elif not command or command[1] not in OWN_COMMANDS:
+        chat.say(number, time, "user", text, genai.pictures_in(parts))
 
 
 def _read_call(chat: Chat, number: int, time: datetime, record: Json) -> None:
