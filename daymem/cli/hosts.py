@@ -8,27 +8,29 @@ from daymem.cli.terminal import say, say_all, site_option
 from daymem.core.errors import DaymemError, log
 from daymem.store.folder import Store
 
-host_argument = click.argument("host", type=click.Choice(["dsh"], case_sensitive=False), expose_value=False)
+# The keys of `HOSTS`, which is not imported for every command.
+HOST_NAMES = ("dsh", "claude-code", "codex", "opencode", "qwen", "gemini", "kimi", "pi")
+host_argument = click.argument("host", type=click.Choice(HOST_NAMES, case_sensitive=False))
 
 
 @click.command()
 @host_argument
 @click.pass_obj
-def install(store: Store) -> None:
-    """Give DSH the tools, the prompt text and the panel."""
-    from daymem.hosts import dsh_install
+def install(store: Store, host: str) -> None:
+    """Give an agent the tools and the prompt text, and record its chats."""
+    from daymem.hosts.connections import HOSTS
 
-    say_all(list(dsh_install.install(store)))
+    say_all(HOSTS[host].install(store))
 
 
 @click.command()
 @host_argument
 @click.pass_obj
-def uninstall(store: Store) -> None:
-    """Undo `install dsh`. The diary stays."""
-    from daymem.hosts import dsh_install
+def uninstall(store: Store, host: str) -> None:
+    """Undo `install`. The diary stays."""
+    from daymem.hosts.connections import HOSTS
 
-    say_all(list(dsh_install.uninstall(store)))
+    say_all(HOSTS[host].uninstall(store))
 
 
 @click.command()

@@ -1,5 +1,6 @@
 """`daymem install dsh`. The plugin lives in the DSH home, so DSH still starts when daymem's environment is gone."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -8,10 +9,13 @@ from daymem.agent.tools import available_tools
 from daymem.core import config, files
 from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
+from daymem.hosts.host import Connection, Host, command_problem, read_exactly, write_in_place
 from daymem.operations.publish import refresh_prompt
 from daymem.store.folder import PROMPT_FILE, Store
 
 PLUGIN_FILES = ("index.js", "client.js", "package.json")
+ADDED_SOURCE = "added-source"  # an empty file: `install` put dsh into `sources`, so `uninstall` takes it out
+OWN_FOLDERS = {"day-memory", "memory", "daymem"}
 ORIGINALS = {
     "dsh-day-memory": "Remove that plugin; daymem reads its l1 and l2 files where they are.",
     "dsh-memory-dict": "Remove that plugin (daymem uses its folder as it is), or `daymem config set dictionary false`.",
@@ -24,21 +28,6 @@ def _folder() -> Path:
 
 def _patch_path() -> Path:
     return config.dsh_home() / "cordis.patch.yml"
-
-
-def _read_patch() -> str:
-    """With its BOM and line ends, which are written back."""
-    try:
-        return _patch_path().read_bytes().decode("utf-8") if _patch_path().exists() else ""
-    except UnicodeDecodeError:
-        raise DaymemError("it is not UTF-8 text") from None
-
-
-def _write_patch(text: str) -> None:
-    path = _patch_path().resolve()  # it may be a link into the user's dotfiles
-    mode = path.stat().st_mode if path.exists() else None
-    if files.write(path, text.encode()) and mode:
-        path.chmod(mode)
 
 
 def _write_plugin(store: Store) -> bool:
@@ -59,34 +48,6 @@ def update_plugin(store: Store) -> None:
         _write_plugin(store)
 
 
-def install(store: Store) -> Iterator[str]:
-    from daymem.hosts.patch_file import add_row
-
-    try:
-        patched, edit = add_row(_read_patch())
-    except DaymemError as error:
-        raise DaymemError(f"{_patch_path()} was left alone: {error}. Mend it, then install again.") from None
-    with store.lock():
-        # The plugin before the row that names it: a missing plugin file is fatal to some versions of DSH.
-        yield (
-            f"Wrote the plugin to {_folder()}." if _write_plugin(store) else f"The plugin in {_folder()} is up to date."
-        )
-        if edit:
-            files.write(_folder() / "undo.json", files.pretty_json(edit._asdict()))
-            _write_patch(patched)
-        yield f"Added one row to {_patch_path()}." if edit else f"{_patch_path()} has daymem's row already."
-        if "distiller" not in config.read_values(store.root / "config.toml"):
-            store.configure(distiller="dsh", distiller_automatic=True)
-            yield (
-                "Set the distiller to dsh: your own model in DSH now summarises finished days, from DSH's chats only, "
-                f"within {store.settings.daily_token_budget:,} tokens a day. "
-                "`daymem config set distiller offline` stops it."
-            )
-        refresh_prompt(store)
-    yield from _clashes(store)
-    yield "Restart DSH. The panel is under Settings → 日记忆."
-
-
 def _clashes(store: Store) -> Iterator[str]:
     home = config.dsh_home()
     paths = [_patch_path(), *home.glob("profiles/*/cordis.patch.yml"), *home.glob("profiles/*/package.json")]
@@ -96,28 +57,91 @@ def _clashes(store: Store) -> Iterator[str]:
             yield f"Clash: {found[0]} names {name}, whose tools have the same names as daymem's. {advice}"
 
 
-def uninstall(store: Store) -> Iterator[str]:
-    from daymem.hosts.patch_file import Edit, remove_row
+class Dsh(Host):
+    name, label, program = "dsh", "DSH", "dsh"
 
-    undo = files.read_disposable(_folder() / "undo.json")
-    try:
-        before = _read_patch()
-        after = remove_row(before, Edit(**undo) if undo else None)
-    except DaymemError as error:
-        raise DaymemError(f"{_patch_path()} was left alone: {error}. Mend it, then uninstall again.") from None
-    if after is None:
-        files.remove(_patch_path())
-    elif after != before:
-        _write_patch(after)
-    yield (
-        f"Removed daymem's row from {_patch_path()}." if after != before else f"{_patch_path()} has no row of daymem's."
-    )
-    for name in (*PLUGIN_FILES, "bridge.json", "undo.json", "failure.json"):
-        files.remove(_folder() / name)
-    with suppress(OSError):
-        _folder().rmdir()
-        yield f"Removed {_folder()}."
-    if store.settings.distiller_automatic and store.settings.distiller == "dsh":
-        store.configure(distiller=None, distiller_automatic=None)
-        yield "The distiller is offline again."
-    yield f"Your diary stays in {store.root}."
+    def home(self) -> Path:
+        return config.dsh_home()
+
+    def is_present(self) -> bool:
+        """daymem's own folders lie in the DSH home by default, so that alone says nothing."""
+        names = {item.name for item in files.list_folder(self.home())}
+        return bool(names - OWN_FOLDERS) or shutil.which(self.program) is not None
+
+    def install(self, store: Store, choose_model: bool = True) -> Iterator[str]:
+        from daymem.hosts.patch_file import add_row
+
+        try:
+            patched, edit = add_row(read_exactly(_patch_path()))
+        except DaymemError as error:
+            raise DaymemError(f"{_patch_path()} was left alone: {error}. Mend it, then install again.") from None
+        with store.lock():
+            # The plugin before the row that names it: a missing plugin file is fatal to some versions of DSH.
+            yield (
+                f"Wrote the plugin to {_folder()}."
+                if _write_plugin(store)
+                else f"The plugin in {_folder()} is up to date."
+            )
+            if edit:
+                files.write(_folder() / "undo.json", files.pretty_json(edit._asdict()))
+                write_in_place(_patch_path(), patched)
+            yield f"Added one row to {_patch_path()}." if edit else f"{_patch_path()} has daymem's row already."
+            if not self.is_source(store):
+                files.write(_folder() / ADDED_SOURCE, b"")
+            yield from self.add_source(store)
+            if choose_model and "distiller" not in config.read_values(store.root / "config.toml"):
+                store.configure(distiller="dsh", distiller_automatic=True)
+                yield (
+                    "Set the distiller to dsh: your own model in DSH now summarises finished days, "
+                    f"from DSH's chats only, within {store.settings.daily_token_budget:,} tokens a day. "
+                    "`daymem config set distiller offline` stops it."
+                )
+            refresh_prompt(store)
+        yield from _clashes(store)
+        yield "Restart DSH. The panel is under Settings → 日记忆."
+
+    def uninstall(self, store: Store) -> Iterator[str]:
+        from daymem.hosts.patch_file import Edit, remove_row
+
+        undo = files.read_disposable(_folder() / "undo.json")
+        try:
+            before = read_exactly(_patch_path())
+            after = remove_row(before, Edit(**undo) if undo else None)
+        except DaymemError as error:
+            raise DaymemError(f"{_patch_path()} was left alone: {error}. Mend it, then uninstall again.") from None
+        if after is None:
+            files.remove(_patch_path())
+        elif after != before:
+            write_in_place(_patch_path(), after)
+        yield (
+            f"Removed daymem's row from {_patch_path()}."
+            if after != before
+            else f"{_patch_path()} has no row of daymem's."
+        )
+        if (_folder() / ADDED_SOURCE).exists():
+            yield from self.remove_source(store)
+        for name in (*PLUGIN_FILES, "bridge.json", "undo.json", "failure.json", ADDED_SOURCE):
+            files.remove(_folder() / name)
+        with suppress(OSError):
+            _folder().rmdir()
+            yield f"Removed {_folder()}."
+        if store.settings.distiller_automatic and store.settings.distiller == "dsh":
+            store.configure(distiller=None, distiller_automatic=None)
+            yield "The distiller is offline again."
+        yield f"Your diary stays in {store.root}."
+
+    def connection(self, store: Store) -> Connection:
+        if not (command := files.read_disposable(_folder() / "bridge.json").get("command")):
+            return Connection("absent")
+        from daymem.hosts.patch_file import add_row
+
+        try:
+            _, row_to_add = add_row(read_exactly(_patch_path()))
+        except DaymemError as error:
+            return Connection("broken", f"{_patch_path()}: {error}")
+        if row_to_add:
+            return Connection("broken", f"{_patch_path()} has no row of daymem's")
+        if missing := [name for name in PLUGIN_FILES if not (_folder() / name).is_file()]:
+            return Connection("broken", f"{_folder() / missing[0]} is gone")
+        problem = command_problem(command, store)
+        return Connection("broken", problem) if problem else Connection("connected")

@@ -1,0 +1,85 @@
+"""What every host can do, and what their installers share."""
+
+import os
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from daymem.core import files
+from daymem.core.errors import DaymemError
+from daymem.store.folder import Store
+
+
+class Connection(NamedTuple):
+    state: Literal["connected", "absent", "broken"]
+    detail: str = ""  # why it is broken, or what it still waits for
+
+
+class Host(ABC):
+    name: str  # on the command line and in `sources`
+    label: str
+    program: str
+
+    @abstractmethod
+    def home(self) -> Path:
+        """The folder of its settings."""
+
+    @abstractmethod
+    def install(self, store: Store, choose_model: bool = True) -> Iterator[str]:
+        """Yields lines to print, and works only as they are taken. Only DSH has a model to lend."""
+
+    @abstractmethod
+    def uninstall(self, store: Store) -> Iterator[str]:
+        """Yields lines to print, and works only as they are taken."""
+
+    @abstractmethod
+    def connection(self, store: Store) -> Connection:
+        """Whether its settings lead to this store. Changes nothing."""
+
+    def is_present(self) -> bool:
+        return self.home().is_dir() or shutil.which(self.program) is not None
+
+    def is_source(self, store: Store) -> bool:
+        return self.name in [source.lower() for source in store.settings.sources]
+
+    def add_source(self, store: Store) -> Iterator[str]:
+        if not self.is_source(store):
+            store.configure(sources=[*store.settings.sources, self.name])
+            yield f"Added {self.name} to `sources`."
+            if store.settings.distiller != "offline" and not store.settings.distiller_automatic:
+                yield f"The model that you chose for distilling will be sent {self.label}'s chats too."
+
+    def remove_source(self, store: Store) -> Iterator[str]:
+        if self.is_source(store):
+            store.configure(sources=[source for source in store.settings.sources if source.lower() != self.name])
+            yield f"Removed {self.name} from `sources`."
+
+
+def read_exactly(path: Path) -> str:
+    """With its BOM and line ends, which are written back. Empty if there is no such file."""
+    try:
+        return path.read_bytes().decode("utf-8") if path.exists() else ""
+    except UnicodeDecodeError:
+        raise DaymemError("it is not UTF-8 text") from None
+
+
+def write_in_place(path: Path, text: str) -> None:
+    """Replace a file of the user's. It keeps its mode from the first byte on, since it may hold keys."""
+    path = path.resolve()  # it may be a link into the user's dotfiles
+    mode = path.stat().st_mode if path.exists() else 0o600
+    usual = os.umask(0o077)
+    try:
+        files.write(path, text.encode())
+    finally:
+        os.umask(usual)
+    path.chmod(mode)
+
+
+def command_problem(command: list[str], store: Store) -> str:
+    """Why a command that `own_command` once made does not serve this store; empty if it does."""
+    if not Path(command[0]).is_file():
+        return f"it starts {command[0]}, which is gone"
+    root = command[command.index("--data-dir") + 1]
+    return "" if Path(root).resolve() == store.root.resolve() else f"it uses another store, {root}"
