@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from daymem.core import config, files
 from daymem.core.errors import BadInput, DaymemError
 from daymem.distill.progress import MOST_FAILED_RUNS, DayStatus, day_status, window_start
+from daymem.hosts.connections import HOSTS
 from daymem.ingest import discover
 from daymem.publish.ledger import Ledger
 from daymem.site import paths
@@ -27,6 +28,7 @@ from daymem.store.tombstones import read_tombstones
 
 PLUGIN_FAILURE = "daymem/failure.json"  # in the DSH home: what the plugin saw when Python could not answer
 STATUS_WORDS = {"inProgress": "in progress", "user": "edited by you", "model": "by the model"}
+HOST_WORDS = {"connected": "connected. ", "absent": "not connected", "broken": "not working: "}
 REREAD = "delete state.json and run `daymem run`, which reads the logs again."
 
 
@@ -35,6 +37,12 @@ class SourceStatus(TypedDict):
     path: str
     logs: int
     used: bool
+
+
+class HostStatus(TypedDict):
+    name: str
+    state: str  # connected, broken, or absent: it is on this machine, and not connected
+    detail: str
 
 
 class FailedDay(TypedDict):
@@ -60,6 +68,7 @@ class Status(TypedDict):
     timeZone: str
     distiller: str
     sources: list[SourceStatus]
+    hosts: list[HostStatus]
     days: int
     statuses: dict[DayStatus, list[str]]
     watermark: str
@@ -88,6 +97,7 @@ def status(store: Store) -> Status:
         timeZone=settings.zone.key,
         distiller=settings.distiller,
         sources=_sources(store),
+        hosts=list(_hosts(store)),
         days=len(held),
         statuses={} if joined else by_status,
         watermark=state.watermark,
@@ -122,6 +132,13 @@ def _sources(store: Store) -> list[SourceStatus]:
     return found
 
 
+def _hosts(store: Store) -> Iterator[HostStatus]:
+    for name, host in HOSTS.items():
+        state, detail = host.connection(store)
+        if state != "absent" or host.is_present():
+            yield HostStatus(name=name, state=state, detail=detail)
+
+
 def _advice(store: Store, report: Status) -> Iterator[str]:
     pending, start = report["statuses"].get("pending", []), window_start(store)
     if not report["built"] or (pending and (report["distiller"] == "offline" or pending[-1] >= start)):
@@ -130,6 +147,9 @@ def _advice(store: Store, report: Status) -> Iterator[str]:
         yield "No chats were found. `daymem ingest FILE` takes an export; `daymem demo` shows a sample."
     if unused := [source["name"] for source in report["sources"] if not source["used"]]:
         yield f"`daymem config set sources {','.join([*store.settings.sources, *unused])}` adds {' and '.join(unused)}."
+    for host in report["hosts"]:
+        if host["state"] != "connected":
+            yield f"`daymem install {host['name']}` connects {HOSTS[host['name']].label}."
     if report["distiller"] != "offline" and pending and pending[0] < start:
         yield "Some pending days are older than backfillDays: `daymem distill --all --dry-run` shows their cost."
     if given_up := [day["date"] for day in report["failed"] if day["runs"] >= MOST_FAILED_RUNS]:
@@ -149,6 +169,8 @@ def status_lines(report: Status) -> Iterator[tuple[str, str]]:
     for source in report["sources"]:
         unused = "" if source["used"] else " (seen, but not in `sources`)"
         yield "Source", f"{source['name']}: {source['logs']} log(s) in {source['path']}{unused}"
+    for host in report["hosts"]:
+        yield "Host", f"{host['name']}: {HOST_WORDS[host['state']]}{host['detail']}".strip()
     counts = [f"{len(days)} {STATUS_WORDS.get(name, name)}" for name, days in report["statuses"].items()]
     yield "Days", str(report["days"]) + (f": {', '.join(counts)}" if counts else "")
     yield "Distiller", report["distiller"] + (f", caught up to {report['watermark']}" if report["watermark"] else "")

@@ -309,5 +309,6 @@ TOOLS = (
         },
         annotate,
         writes=True,
+        replaces=True,
     ),
 )

@@ -161,6 +161,7 @@ TOOLS = (
         },
         save,
         writes=True,
+        replaces=True,
     ),
     Tool("memory_spaces", "List the dictionary's spaces and their entries.", {}, list_spaces),
     Tool(

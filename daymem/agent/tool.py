@@ -37,6 +37,7 @@ class Tool(NamedTuple):
     parameters: dict[str, Parameter]
     run: Callable[..., Answer]  # takes the memory, then the arguments by name
     writes: bool = False
+    replaces: bool = False  # it may write over something, and not only add
 
     def definition(self) -> dict[str, object]:
         return {"name": self.name, "description": self.description, "parameters": self.schema()}

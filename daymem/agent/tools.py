@@ -12,13 +12,14 @@ from daymem.diary.framing import TAG, disarm
 from daymem.operations.memory import open_memory
 from daymem.store.folder import Store
 
+ALL_TOOLS = day_tools.TOOLS + dictionary_tools.TOOLS
 LONGEST_ANSWER = 39_000  # bytes: DSH cuts a result at about 50,000
 PICTURE_BYTES, PICTURE_BOX = 300_000, (1568, 1568)
 MEDIA_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".gif": "image/gif", ".webp": "image/webp"}
 
 
 def available_tools(store: Store) -> dict[str, Tool]:
-    tools = day_tools.TOOLS + (dictionary_tools.TOOLS if store.settings.dictionary else ())
+    tools = ALL_TOOLS if store.settings.dictionary else day_tools.TOOLS
     return {tool.name: tool for tool in tools}
 
 

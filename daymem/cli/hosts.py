@@ -1,11 +1,13 @@
 """Commands that connect daymem to other programs."""
 
+import sys
 from pathlib import Path
 
 import click
 
-from daymem.cli.terminal import say, say_all, site_option
+from daymem.cli.terminal import json_option, say, say_all, site_option
 from daymem.core.errors import DaymemError, log
+from daymem.core.files import utf8
 from daymem.store.folder import Store
 
 # The keys of `HOSTS`, which is not imported for every command.
@@ -36,12 +38,33 @@ def uninstall(store: Store, host: str) -> None:
 @click.command()
 @site_option
 @click.option("--cwd", metavar="DIR", default=".", help="The project's folder. Default: the current one.")
+@click.option("--no-prompt", is_flag=True, help="Leave the prompt text out, where a hook gives it.")
 @click.pass_obj
-def mcp(store: Store, site: Path | None, cwd: str) -> None:
+def mcp(store: Store, site: Path | None, cwd: str, no_prompt: bool) -> None:
     """Serve the tools to an MCP client, on standard input and output."""
-    from daymem.hosts.mcp_server import serve_mcp
+    from daymem.hosts.hooks import current_prompt
+    from daymem.hosts.mcp_server import Server
 
-    serve_mcp(store.root, site, cwd)
+    Server(store.root, site, "" if no_prompt else current_prompt(store, site, cwd)).serve()
+
+
+@click.command(hidden=True)
+@click.argument("event", type=click.Choice(["start", "prompt", "compacted", "turn", "refresh"]))
+@json_option
+@click.pass_obj
+def hook(store: Store, event: str, as_json: bool) -> None:
+    """Answer a hook that `install` gave an agent.
+
+    `start` prints the prompt text; `prompt` does so if the session lacks it, as it does once `compacted`.
+    `turn` starts `refresh`, which publishes what was said.
+    """
+    from daymem.hosts import hooks
+
+    if event == "refresh":
+        hooks.refresh_after_turn(store)
+    else:  # hosts speak UTF-8, whatever the locale
+        given = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
+        click.echo(utf8(hooks.answer_hook(store, event, given, as_json)), nl=False)
 
 
 @click.command(hidden=True)
@@ -110,4 +133,4 @@ def schedule(store: Store, action: str, only_print: bool, scheduler: str | None)
 
 
 TITLE = "Connect it"
-COMMANDS = [install, uninstall, mcp, bridge, serve, schedule]
+COMMANDS = [install, uninstall, mcp, hook, bridge, serve, schedule]

@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl
 from daymem.core.errors import describe
 from daymem.core.shapes import Json
 from daymem.distill.model import LONGEST_REPLY, Reply, Request
+from daymem.hosts import take_standard_streams
 from daymem.operations.publish import refresh_prompt
 from daymem.operations.run import refresh, run
 from daymem.store.failures import note_failure
@@ -22,10 +23,7 @@ from daymem.store.folder import Store
 
 class Pipe:
     def __init__(self) -> None:
-        # The protocol gets stdin and stdout to itself, so that no library or child process can write into it.
-        self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
+        self._input, self._output = take_standard_streams()
         self._writing, self._numbers = threading.Lock(), itertools.count(1)
         self._waiting: dict[int, queue.SimpleQueue[Json]] = {}
 

@@ -1,48 +1,114 @@
-"""`daymem mcp`: the tools over the Model Context Protocol, with the prompt text as the server's instructions."""
+"""`daymem mcp`: the tools over the Model Context Protocol, with the prompt text as the server's instructions.
 
+Importing the `mcp` package takes longer than Codex waits for a server, and serving tools on standard input takes five
+methods of JSON-RPC, a message a line. The tests drive them with that package's client.
+"""
+
+import json
+import threading
 from pathlib import Path
-from typing import Any
-
-import anyio
-from mcp import types
-from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
 
 from daymem import __version__
+from daymem.agent.tool import Tool
 from daymem.agent.tools import available_tools, call_tool, content_blocks
-from daymem.diary.prompt import prompt_text
-from daymem.operations.memory import open_memory
+from daymem.core.errors import describe
+from daymem.core.files import utf8
+from daymem.core.shapes import Json
+from daymem.hosts import take_standard_streams
 from daymem.store.folder import Store
 
+HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+STATELESS_VERSION = "2026-07-28"  # it has no handshake: each request names its version
+VERSION_KEY, SERVER_KEY = "io.modelcontextprotocol/protocolVersion", "io.modelcontextprotocol/serverInfo"
+SERVER = {"name": "daymem", "version": __version__}
+NOT_CACHED = {"ttlMs": 0, "cacheScope": "private"}
+PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
+UNSUPPORTED_VERSION = -32022
 
-def serve_mcp(root: Path, site: Path | None, folder: str) -> None:
-    async def list_tools(_: Any, __: Any) -> types.ListToolsResult:
-        tools = [
-            types.Tool(
-                name=tool.name,
-                description=tool.description,
-                input_schema=tool.schema(),
-                annotations=types.ToolAnnotations(read_only_hint=not tool.writes, open_world_hint=False),
-            )
-            for tool in available_tools(Store(root)).values()
-        ]
-        return types.ListToolsResult(tools=tools)
 
-    def answer(request: types.CallToolRequestParams) -> types.CallToolResult:
-        result = call_tool(root, site, request.name, request.arguments)
-        return types.CallToolResult.model_validate({"content": content_blocks(result), "isError": result.failed})
+class Refusal(Exception):
+    def __init__(self, code: int, message: str, **more: object) -> None:
+        self.error = {"code": code, "message": message, **more}
 
-    async def on_call(_: Any, request: types.CallToolRequestParams) -> types.CallToolResult:
-        return await anyio.to_thread.run_sync(answer, request)
 
-    memory = open_memory(Store(root), site)
-    instructions = prompt_text(memory.prompt_sources(), memory.today, folder)
-    server = Server(
-        "daymem", version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=on_call
-    )
+class Server:
+    def __init__(self, root: Path, site: Path | None, instructions: str) -> None:
+        self._root, self._site = root, site
+        self._greeting: Json = {"capabilities": {"tools": {}}}
+        if instructions:
+            self._greeting["instructions"] = instructions
+        self._input, self._output = take_standard_streams()
+        self._writing = threading.Lock()
 
-    async def main() -> None:
-        async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+    def serve(self) -> None:
+        """A tool may wait for the store's lock, so each request has a thread. Those begun are finished at the end."""
+        threads: list[threading.Thread] = []
+        for line in self._input:
+            if line.strip():
+                threads = [thread for thread in threads if thread.is_alive()]
+                threads.append(threading.Thread(target=self._answer, args=(line,)))
+                threads[-1].start()
+        for thread in threads:
+            thread.join()
 
-    anyio.run(main)
+    def _answer(self, line: bytes) -> None:
+        request: Json = {}
+        try:
+            request = _read_message(line)
+            if "id" not in request or "method" not in request:  # a notification, or an answer
+                return
+            outcome = {"result": self._result(request["method"], request.get("params") or {})}
+        except Refusal as refusal:
+            outcome = {"error": refusal.error}
+        except Exception as error:  # the client must not be left waiting
+            outcome = {"error": {"code": INTERNAL_ERROR, "message": describe(error)}}
+        reply = json.dumps({"jsonrpc": "2.0", "id": request.get("id"), **outcome}, ensure_ascii=False)
+        with self._writing:
+            self._output.write(utf8(reply) + b"\n")
+            self._output.flush()
+
+    def _result(self, method: str, params: Json) -> Json:
+        if not isinstance(params, dict):
+            raise Refusal(INVALID_PARAMS, "`params` must be an object.")
+        if method == "initialize":
+            asked = params.get("protocolVersion")
+            version = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
+            return {"protocolVersion": version, "serverInfo": SERVER, **self._greeting}
+        named = (params.get("_meta") or {}).get(VERSION_KEY)
+        if named not in (None, STATELESS_VERSION, *HANDSHAKE_VERSIONS):
+            versions = {"supported": [STATELESS_VERSION, *HANDSHAKE_VERSIONS], "requested": named}
+            raise Refusal(UNSUPPORTED_VERSION, "Unsupported protocol version.", data=versions)
+        result = self._carry_out(method, params)
+        if named == STATELESS_VERSION:
+            result |= {"resultType": "complete", "_meta": {SERVER_KEY: SERVER}}
+            if method != "tools/call":
+                result |= NOT_CACHED
+        return result
+
+    def _carry_out(self, method: str, params: Json) -> Json:
+        if method == "server/discover":
+            return {"supportedVersions": [STATELESS_VERSION], **self._greeting}
+        if method == "ping":
+            return {}
+        if method == "tools/list":
+            return {"tools": [_listed(tool) for tool in available_tools(Store(self._root)).values()]}
+        if method == "tools/call":
+            answer = call_tool(self._root, self._site, str(params.get("name")), params.get("arguments"))
+            return {"content": content_blocks(answer), "isError": answer.failed}
+        raise Refusal(NO_SUCH_METHOD, f"There is no method {method}.")
+
+
+def _read_message(line: bytes) -> Json:
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        raise Refusal(PARSE_ERROR, "That line is not JSON.") from None
+    if not isinstance(message, dict):
+        raise Refusal(INVALID_REQUEST, "A message must be an object.")
+    return message
+
+
+def _listed(tool: Tool) -> Json:
+    """Hosts go by these hints when they decide whether to ask the user."""
+    hints = {"readOnlyHint": not tool.writes, "destructiveHint": tool.replaces, "openWorldHint": False}
+    return {"name": tool.name, "description": tool.description, "inputSchema": tool.schema(), "annotations": hints}

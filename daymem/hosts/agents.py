@@ -1,0 +1,199 @@
+"""What each agent needs in its settings: the MCP server, a hook for the prompt text, and one for the end of a turn."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from daymem.agent.tools import ALL_TOOLS
+from daymem.core.errors import DaymemError
+from daymem.hosts.agent_host import OWN_FILE_MARK, AgentHost, script
+from daymem.hosts.editing import json_text, toml_text
+from daymem.hosts.editing.settings_file import OWN_COMMAND, Entry, SettingsFile, is_own, value_at
+from daymem.hosts.host import read_exactly
+
+HARMLESS = [tool.name for tool in ALL_TOOLS if not tool.replaces]
+REPLACING = " and ".join(tool.name for tool in ALL_TOOLS if tool.replaces)
+ASKS_TO_REPLACE = f"It will ask before {REPLACING}, which can replace what was saved; the other tools are allowed."
+ALLOW_HARMLESS = [Entry(("permissions", "allow"), None, f"mcp__daymem__{name}") for name in HARMLESS]
+
+
+def _folder(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default).expanduser().absolute()
+
+
+def shell_line(words: list[str], on_windows: Literal["powershell", "cmd"]) -> str:
+    if sys.platform != "win32":
+        return shlex.join(words)
+    if on_windows == "cmd":
+        return " ".join(f'"{word}"' for word in words)
+    # PowerShell prints a quoted path unless `&` comes first, and takes curly quotes for straight ones.
+    return "& " + " ".join("'" + re.sub("['‘’]", r"\g<0>\g<0>", word) + "'" for word in words)
+
+
+def _server(command: list[str], **more: object) -> dict[str, object]:
+    """A hook brings the prompt text, so the server need not."""
+    return {"command": command[0], "args": [*command[1:], "mcp", "--no-prompt"], **more}
+
+
+def _hook(event: str, **handler: object) -> Entry:
+    """In the shape that Claude Code, Codex, Qwen Code and Gemini CLI share."""
+    return Entry(("hooks", event), None, {"hooks": [{"type": "command", **handler}]})
+
+
+def _hook_line(command: list[str], *arguments: str) -> str:
+    return shell_line([*command, "hook", *arguments], "powershell")
+
+
+class ClaudeCode(AgentHost):
+    name, label, program = "claude-code", "Claude Code", "claude"
+    asks = ASKS_TO_REPLACE
+
+    def home(self) -> Path:
+        return _folder("CLAUDE_CONFIG_DIR", ".claude")
+
+    def settings_files(self, command: list[str]) -> list[SettingsFile]:
+        hooks = [  # with `args` no shell is involved
+            _hook("SessionStart", command=command[0], args=[*command[1:], "hook", "start"]),
+            _hook("Stop", command=command[0], args=[*command[1:], "hook", "turn"]),
+        ]
+        server = Entry(("mcpServers",), "daymem", _server(command, type="stdio"))
+        return [
+            SettingsFile(_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", [server]),
+            SettingsFile(self.home() / "settings.json", hooks + ALLOW_HARMLESS),
+        ]
+
+
+class Codex(AgentHost):
+    name, label, program = "codex", "Codex", "codex"
+    asks = ASKS_TO_REPLACE
+
+    def home(self) -> Path:
+        return _folder("CODEX_HOME", ".codex")
+
+    def settings_files(self, command: list[str]) -> list[SettingsFile]:
+        # Codex shows the first line of the instructions, which is all that it has until the hooks are trusted.
+        server = _server(command, args=[*command[1:], "mcp"])
+        hooks = [
+            _hook("SessionStart", command=_hook_line(command, "start", "--json")),
+            _hook("Stop", command=_hook_line(command, "turn")),
+        ]
+        return [
+            SettingsFile(self.home() / "config.toml", [Entry(("mcp_servers",), "daymem", server)]),
+            SettingsFile(self.home() / "hooks.json", hooks),
+        ]
+
+    def awaited(self) -> str:
+        """Codex notes a trusted hook under its file, event and position. Only the user may put it there."""
+        with suppress(DaymemError):
+            states = value_at(toml_text.parse(read_exactly(self.home() / "config.toml")), ("hooks", "state")) or {}
+            trusted = tuple(key for key in states if value_at(states, (key, "trusted_hash")))
+            hooks = json_text.parse(read_exactly(self.home() / "hooks.json"))
+            if all(
+                any(key.endswith(f"hooks.json:{noted_as}:{_position(hooks, event)}:0") for key in trusted)
+                for event, noted_as in (("SessionStart", "session_start"), ("Stop", "stop"))
+            ):
+                return ""
+        return "Trust daymem's two hooks in Codex, with /hooks: until then it has only the tools."
+
+
+def _position(hooks: dict[str, Any], event: str) -> int | None:
+    return next((at for at, group in enumerate(value_at(hooks, ("hooks", event)) or []) if is_own(group)), None)
+
+
+class OpenCode(AgentHost):
+    name, label, program = "opencode", "OpenCode", "opencode"
+
+    def home(self) -> Path:
+        return _folder("XDG_CONFIG_HOME", ".config") / "opencode"
+
+    def settings_files(self, command: list[str]) -> list[SettingsFile]:
+        server = {"type": "local", "command": [*command, "mcp", "--no-prompt"]}
+        return [SettingsFile(self._settings_path(), [Entry(("mcp",), "daymem", server)])]
+
+    def _settings_path(self) -> Path:
+        """OpenCode reads both. The one that has daymem's entry, else the one that has the last word."""
+        found = [path for name in ("opencode.jsonc", "opencode.json") if (path := self.home() / name).is_file()]
+        connected = [path for path in found if OWN_COMMAND.search(path.read_text("utf-8", "replace"))]
+        return [*connected, *found, self.home() / "opencode.json"][0]
+
+    def own_files(self, command: list[str]) -> dict[Path, str]:
+        return {self.home() / "plugins" / "daymem.js": script("opencode.js", command)}
+
+
+class Qwen(AgentHost):
+    name, label, program = "qwen", "Qwen Code", "qwen"
+    asks = ASKS_TO_REPLACE
+
+    def home(self) -> Path:
+        return _folder("QWEN_HOME", ".qwen")
+
+    def settings_files(self, command: list[str]) -> list[SettingsFile]:
+        shell = "powershell" if sys.platform == "win32" else "bash"
+        entries = [
+            Entry(("mcpServers",), "daymem", _server(command, alwaysLoadTools=True)),
+            _hook("SessionStart", command=_hook_line(command, "start", "--json"), shell=shell),
+            _hook("Stop", command=_hook_line(command, "turn"), shell=shell),
+        ]
+        return [SettingsFile(self.home() / "settings.json", entries + ALLOW_HARMLESS)]
+
+
+class Gemini(AgentHost):
+    name, label, program = "gemini", "Gemini CLI", "gemini"
+    asks = f"It connects only in folders that you have trusted. {ASKS_TO_REPLACE}"
+
+    def home(self) -> Path:
+        return _folder("GEMINI_CLI_HOME", "") / ".gemini"
+
+    def settings_files(self, command: list[str]) -> list[SettingsFile]:
+        entries = [
+            Entry(("mcpServers",), "daymem", _server(command)),
+            # Not SessionStart: its text goes before the user's first words, and resuming then drops both.
+            _hook("BeforeAgent", command=_hook_line(command, "prompt", "--json")),
+            _hook("AfterAgent", command=_hook_line(command, "turn")),
+        ]
+        return [SettingsFile(self.home() / "settings.json", entries)]
+
+    def own_files(self, command: list[str]) -> dict[Path, str]:
+        rule = f'mcpName = "daymem"\ntoolName = {json.dumps(HARMLESS)}\ndecision = "allow"\npriority = 100\n'
+        return {self.home() / "policies" / "daymem.toml": f"# {OWN_FILE_MARK}.\n[[rule]]\n{rule}"}
+
+
+class Kimi(AgentHost):
+    name, label, program = "kimi", "Kimi Code", "kimi"
+    asks = "It will ask before it calls a tool."
+
+    def home(self) -> Path:
+        return _folder("KIMI_CODE_HOME", ".kimi-code")
+
+    def settings_files(self, command: list[str]) -> list[SettingsFile]:
+        hooks = [  # what its SessionStart hooks print reaches no model
+            Entry(("hooks",), None, {"event": event, "command": shell_line([*command, "hook", action], "cmd")})
+            for event, action in (("UserPromptSubmit", "prompt"), ("PostCompact", "compacted"), ("Stop", "turn"))
+        ]
+        return [
+            SettingsFile(self.home() / "mcp.json", [Entry(("mcpServers",), "daymem", _server(command))]),
+            SettingsFile(self.home() / "config.toml", hooks),
+        ]
+
+
+class Pi(AgentHost):
+    name, label, program = "pi", "Pi", "pi"
+
+    def home(self) -> Path:
+        return _folder("PI_CODING_AGENT_DIR", ".pi/agent")
+
+    def is_present(self) -> bool:
+        """Other programs are called `pi` too."""
+        return self.home().is_dir()
+
+    def settings_files(self, command: list[str]) -> list[SettingsFile]:
+        server = Entry(("mcpServers",), "daymem", _server(command, exposure="direct"))
+        return [SettingsFile(self.home() / "mcp.json", [server])]
+
+    def own_files(self, command: list[str]) -> dict[Path, str]:
+        return {self.home() / "extensions" / "daymem.js": script("pi.js", command)}

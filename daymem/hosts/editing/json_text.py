@@ -1,0 +1,122 @@
+"""JSON, with comments and trailing commas, edited as text. Writing parsed values out again would lose the layout."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from daymem.core.errors import DaymemError
+from daymem.hosts.editing import Place
+
+STRING = r'"(?:[^"\\]|\\.)*+"'
+COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
+TOKEN = re.compile(rf"{STRING}|{COMMENT}|[][{{}},:]|[^][{{}},:\s\ufeff\"/]+", re.DOTALL)
+STRING_OR_COMMENT = re.compile(rf"{STRING}|({COMMENT}|\ufeff)", re.DOTALL)
+STRING_OR_LAST_COMMA = re.compile(rf"{STRING}|[\[{{]\s*,|(,)(?=\s*[]}}])", re.DOTALL)
+
+
+@dataclass
+class Node:
+    """Where a value stands in the text."""
+
+    start: int  # of its key, if it has one
+    end: int = 0
+    comma: int | None = None  # the one that follows it
+    children: "list[tuple[str | int, Node]]" = field(default_factory=list)
+
+
+def _blank(pattern: re.Pattern[str], text: str) -> str:
+    """Spaces in place of the pattern's first group, so that every position stays true."""
+    return pattern.sub(lambda match: re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0], text)
+
+
+def parse(text: str) -> dict[str, Any]:
+    plain = _blank(STRING_OR_LAST_COMMA, _blank(STRING_OR_COMMENT, text))
+    try:
+        value = json.loads(plain) if plain.strip() else {}
+    except (ValueError, RecursionError) as error:
+        raise DaymemError(f"it is not valid JSON ({error})") from None
+    if not isinstance(value, dict):
+        raise DaymemError("it is not a JSON object")
+    return value
+
+
+def _tokens(text: str) -> list[re.Match[str]]:
+    """Last first, to be popped."""
+    return [token for token in TOKEN.finditer(text) if not token[0].startswith("/")][::-1]
+
+
+def _read_node(tokens: list[re.Match[str]], start: int) -> Node:
+    """The text has passed `parse`."""
+    node, token = Node(start), tokens.pop()
+    if token[0] in ("{", "["):
+        while tokens[-1][0] not in ("}", "]"):
+            child_start = tokens[-1].start()
+            key: str | int = len(node.children)
+            if token[0] == "{":
+                key = json.loads(tokens.pop()[0])
+                tokens.pop()  # the colon
+            child = _read_node(tokens, child_start)
+            if tokens[-1][0] == ",":
+                child.comma = tokens.pop().start()
+            node.children.append((key, child))
+        token = tokens.pop()
+    node.end = token.end()
+    return node
+
+
+def _find(text: str, place: Place) -> Node:
+    tokens = _tokens(text)
+    node = _read_node(tokens, tokens[-1].start())
+    for key in place:
+        node = dict(node.children)[key]  # of two equal keys the last counts, as in `parse`
+    return node
+
+
+def _indent_at(text: str, position: int) -> str:
+    line = text[text.rfind("\n", 0, position) + 1 : position]
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def insert(text: str, place: Place, key: str | None, value: object, line_end: str) -> str:
+    """Put a value last in the object or list at `place`. Last, because Codex trusts a hook by its position."""
+    if not _tokens(text):
+        text += (line_end if text.strip("\ufeff") and not text.endswith("\n") else "") + "{}" + line_end
+    parent = _find(text, place)
+    last = parent.children[-1][1] if parent.children else None
+    first_indented = re.search(r'^([ \t]+)"', text, re.MULTILINE)
+    step = first_indented[1] if first_indented else "  "
+    outer = _indent_at(text, parent.start)
+    indent = _indent_at(text, last.start) if last and "\n" in text[parent.start : last.start] else outer + step
+
+    written = json.dumps(value, ensure_ascii=False, indent=step)
+    if key is not None:
+        written = f"{json.dumps(key)}: {written}"
+    written = f"\n{written}".replace("\n", line_end + indent)
+    at = len(text[: parent.end - 1].rstrip())  # after any comment on the last value
+    if text[at : parent.end - 1].strip(" \t"):
+        at = parent.end - 1 - len(text[at : parent.end - 1].lstrip(" \t"))  # spaces that end that line stay on it
+    elif not last:
+        written += line_end + outer
+    if not last:
+        return text[:at] + written + text[at:]
+    if last.comma is not None:
+        return f"{text[:at]}{written},{text[at:]}"
+    return f"{text[: last.end]},{text[last.end : at]}{written}{text[at:]}"
+
+
+def remove(text: str, place: Place) -> str:
+    """Take a value out, with its key and one comma. Comments inside it stay."""
+    siblings = [child for _, child in _find(text, place[:-1]).children]
+    node = _find(text, place)
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    comments = [token[0] for token in TOKEN.finditer(text, node.start, node.end) if token[0].startswith("/")]
+    kept = "".join(comment + line_end for comment in comments)
+
+    after = text[node.end :] if node.comma is None else text[node.end : node.comma] + text[node.comma + 1 :]
+    before = text[: node.start]
+    if not kept and re.match(r"[ \t]*\r?\n", after):  # it had its lines to itself
+        before = re.sub(r"\r?\n[ \t]*\Z", "", before)
+    if node.comma is None and len(siblings) > 1 and (comma := siblings[-2].comma):
+        before = before[:comma] + before[comma + 1 :]
+    return before + kept + after

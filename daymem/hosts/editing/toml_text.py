@@ -1,0 +1,96 @@
+"""TOML, edited table by table as text. tomlkit would remove a table together with the comments that follow it."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import Any
+
+import tomlkit
+
+from daymem.core.errors import DaymemError
+from daymem.hosts.editing import Place
+
+BOM = "\ufeff"
+HEADER = re.compile(r"[ \t]*\[\[?[^\[\],]+\]\]?[ \t]*(?:#.*)?\s*")
+
+
+def parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.removeprefix(BOM))
+    except tomllib.TOMLDecodeError as error:
+        raise DaymemError(f"it is not valid TOML ({error})") from None
+
+
+def _is_valid(text: str) -> bool:
+    try:
+        parse(text)
+    except DaymemError:
+        return False
+    return True
+
+
+def insert(text: str, place: Place, key: str | None, value: Any, line_end: str) -> str:
+    """As a table at the end of the file, unless the file writes its parent inline."""
+    whole: Any = [value] if key is None else {key: value}
+    for name in reversed(place):
+        whole = {name: whole}
+    gap = "" if not text.removeprefix(BOM) else "\n" if text.endswith("\n") else "\n\n"
+    extended = text + (gap + tomlkit.dumps(whole)).replace("\n", line_end)
+    if _is_valid(extended):
+        return extended
+    document, parent = _open(text, place)
+    inline = tomlkit.inline_table()
+    inline.update(value)
+    if key is None:
+        parent.append(inline)
+    else:
+        parent[key] = inline
+    return _close(text, document)
+
+
+def remove(text: str, place: Place) -> str:
+    """Take a table out, with the tables below it. Comments inside it stay."""
+    kept: list[str] = []
+    found = False
+    for table, line in _lines(text.removeprefix(BOM)):
+        if table[: len(place)] != place or not line.strip() or line.lstrip().startswith("#"):
+            kept.append(line)
+        elif HEADER.fullmatch(line):
+            found = True
+            if kept and not kept[-1].strip():  # the gap that `insert` made
+                kept.pop()
+    if found:
+        return (BOM if text.startswith(BOM) else "") + "".join(kept)
+    document, parent = _open(text, place[:-1])
+    del parent[place[-1]]
+    return _close(text, document)
+
+
+def _lines(text: str) -> Iterator[tuple[Place, str]]:
+    """Each line, with the table that it belongs to."""
+    table: Place = ()
+    section = ""
+    rows: dict[Place, int] = {}  # how many each list of tables has so far
+    for line in re.findall(r"[^\n]*\n|[^\n]+", text):
+        if HEADER.fullmatch(line) and _is_valid(section):  # else it stands inside a long string or a list
+            table, section, inner = (), "", parse(line)
+            while isinstance(inner, dict) and inner:
+                name, inner = inner.popitem()
+                table += (name,)
+            if isinstance(inner, list):
+                rows[table] = rows.get(table, 0) + 1
+                table += (rows[table] - 1,)
+        section += line
+        yield table, line
+
+
+def _open(text: str, place: Place) -> tuple[tomlkit.TOMLDocument, Any]:
+    document = tomlkit.parse(text.removeprefix(BOM))
+    value: Any = document
+    for key in place:
+        value = value[key]
+    return document, value
+
+
+def _close(text: str, document: tomlkit.TOMLDocument) -> str:
+    return (BOM if text.startswith(BOM) else "") + tomlkit.dumps(document)
