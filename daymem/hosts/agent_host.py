@@ -23,7 +23,7 @@ class Record:
     """What `install` did."""
 
     command: list[str] = field(default_factory=list)
-    added_source: bool = False
+    source_of: str = ""  # the store whose `sources` it added the host to
     folders: list[str] = field(default_factory=list)  # those that it made
     undo: dict[str, Undo] = field(default_factory=dict)  # by the path of the settings file
 
@@ -56,7 +56,8 @@ class AgentHost(Host):
     def install(self, store: Store, choose_model: bool = True) -> Iterator[str]:
         record = self._read_record()
         record.command = own_command(store.root)
-        record.added_source = record.added_source or not self.is_source(store)
+        if not self.is_source(store):
+            record.source_of = str(store.root)
         texts, remarks = self._plan_install(record)  # all before any write: one bad file leaves every file alone
         missing = {folder for path in texts for folder in path.parents if not folder.exists()}
         record.folders = sorted({*record.folders, *map(str, missing)})
@@ -70,7 +71,7 @@ class AgentHost(Host):
                     yield f"Added daymem to {path}."
             yield from self.add_source(store)
         yield from remarks
-        yield " ".join(filter(None, [f"Restart {self.label}.", self.awaited(), self.asks]))
+        yield f"Restart {self.label}. {self.asks}".strip()
 
     def _plan_install(self, record: Record) -> tuple[dict[Path, str], list[str]]:
         texts, remarks = {}, []
@@ -101,7 +102,7 @@ class AgentHost(Host):
                 yield f"Removed daymem from {path}."
         if not texts:
             yield f"{self.label}'s settings have nothing that `daymem install` wrote."
-        if record.added_source:
+        if record.source_of == str(store.root):
             yield from self.remove_source(store)
         files.remove(self.home() / RECORD)
         for folder in reversed(record.folders):
@@ -157,7 +158,8 @@ class AgentHost(Host):
         """Without it, `uninstall` still finds the entries by their command."""
         saved = files.read_disposable(self.home() / RECORD)
         try:
-            return Record(**saved | {"undo": {path: Undo(**undo) for path, undo in saved["undo"].items()}})
+            saved["undo"] = {path: Undo(**undo) for path, undo in saved["undo"].items()}
+            return Record(**saved)
         except (KeyError, TypeError, AttributeError):
             return Record()
 

@@ -19,6 +19,7 @@ from daymem.hosts.host import read_exactly
 HARMLESS = [tool.name for tool in ALL_TOOLS if not tool.replaces]
 REPLACING = " and ".join(tool.name for tool in ALL_TOOLS if tool.replaces)
 ASKS_TO_REPLACE = f"It will ask before {REPLACING}, which can replace what was saved; the other tools are allowed."
+TRUST_HOOKS = "Trust daymem's two hooks in Codex, with /hooks: until then it has only the tools."
 ALLOW_HARMLESS = [Entry(("permissions", "allow"), None, f"mcp__daymem__{name}") for name in HARMLESS]
 
 
@@ -70,7 +71,7 @@ class ClaudeCode(AgentHost):
 
 class Codex(AgentHost):
     name, label, program = "codex", "Codex", "codex"
-    asks = ASKS_TO_REPLACE
+    asks = f"{TRUST_HOOKS} {ASKS_TO_REPLACE}"
 
     def home(self) -> Path:
         return _folder("CODEX_HOME", ".codex")
@@ -98,7 +99,7 @@ class Codex(AgentHost):
                 for event, noted_as in (("SessionStart", "session_start"), ("Stop", "stop"))
             ):
                 return ""
-        return "Trust daymem's two hooks in Codex, with /hooks: until then it has only the tools."
+        return TRUST_HOOKS
 
 
 def _position(hooks: dict[str, Any], event: str) -> int | None:

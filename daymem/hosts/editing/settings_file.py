@@ -1,7 +1,6 @@
 """daymem's entries in one settings file of a host, in either format."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -72,7 +71,9 @@ def _own_places(settings: dict[str, Any], entry: Entry, undo: Undo) -> Iterator[
         return
     for at, item in enumerate(parent if isinstance(parent, list) else []):
         if isinstance(group := value_at(item, ("hooks",)), list):  # the user's own hooks may have joined it
-            yield from ((*entry.parent, at, "hooks", inner) for inner, hook in enumerate(group) if is_own(hook))
+            for inner, hook in enumerate(group):
+                if is_own(hook):
+                    yield (*entry.parent, at, "hooks", inner)
         elif is_own(item) or item in undo.words:
             yield (*entry.parent, at)
 
@@ -86,10 +87,15 @@ def _filled(value: Any) -> Any:
     return repr(value)  # since nan differs from itself
 
 
+def _common_length(one: str, other: str) -> int:
+    shorter = min(len(one), len(other))
+    return next((at for at in range(shorter) if one[at] != other[at]), shorter)
+
+
 def _splice(before: str, after: str) -> tuple[int, int, str]:
     """The one replacement that turns `after` back into `before`."""
-    start = len(os.path.commonprefix([before, after]))
-    tail = len(os.path.commonprefix([before[start:][::-1], after[start:][::-1]]))
+    start = _common_length(before, after)
+    tail = _common_length(before[start:][::-1], after[start:][::-1])
     return start, len(after) - tail, before[start : len(before) - tail]
 
 
