@@ -1,11 +1,12 @@
 import asyncio
 import base64
+import json
 import os
 import re
 import shutil
 
 import pytest
-from mcp import ClientSession, StdioServerParameters, stdio_client
+from mcp import Client, ClientSession, StdioServerParameters, stdio_client
 from support.user import User, png, said
 
 from daymem.agent.tools import available_tools, call_tool
@@ -50,6 +51,37 @@ def test_the_official_client_drives_the_tools(user):
         assert (await session.call_tool("memory_read", {"date": "soon"})).is_error
 
     with_client(user.command("mcp"), work)
+
+
+@pytest.mark.parametrize(("mode", "version"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
+def test_both_kinds_of_client_learn_which_tools_destroy_nothing(user, mode, version):
+    user("pin", "对花生过敏")
+
+    async def main():
+        program, *arguments = user.command("mcp")
+        server = StdioServerParameters(command=program, args=arguments, env=dict(os.environ))
+        async with Client(server, mode=mode) as client:
+            assert client.protocol_version == version and "花生" in client.instructions
+            assert not (await client.call_tool("memory_days", {})).is_error
+            return {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
+
+    hints = asyncio.run(main())
+    assert {name for name in hints if hints[name].destructive_hint is not False} == {
+        "memory_save",
+        "memory_annotate_image",
+    }
+    assert hints["memory_search"].read_only_hint and not hints["journal_write"].read_only_hint
+
+
+def test_the_server_outlives_bad_lines_and_lists_its_tools_without_a_heavy_import(user):
+    requests = [{"id": 1, "method": "resources/list"}, {"method": "notifications/x"}, {"id": 2, "method": "tools/list"}]
+    lines = "\r\n".join(["{", "", *map(json.dumps, requests)])
+    done = user.process("mcp", input=lines.encode(), env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    replies = {reply["id"]: reply for reply in map(json.loads, done.stdout.splitlines())}
+    assert [replies[None]["error"]["code"], replies[1]["error"]["code"], len(replies)] == [-32700, -32601, 3]
+    imported = set(re.findall(r"\| +(\w+)", done.stderr.decode()))
+    assert len(replies[2]["result"]["tools"]) == 13 and "click" in imported
+    assert not imported & {"mcp", "pydantic", "jieba", "jinja2", "openai"}
 
 
 def test_the_tools_start_without_a_store_or_a_site(tmp_path):

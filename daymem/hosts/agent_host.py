@@ -80,6 +80,8 @@ class AgentHost(Host):
                 text = read_exactly(file.path)
                 if "daymem prompt" in text:
                     remarks.append(f"{file.path} runs `daymem prompt`. Remove that hook, or the text comes twice.")
+                if file.has_entry_by_hand(text):
+                    remarks.append(f"daymem's server replaces the one of that name in {file.path}.")
                 if not file.is_complete(text):
                     text, record.undo[str(file.path)] = file.connect(text, record.undo.get(str(file.path)))
             texts[file.path] = text

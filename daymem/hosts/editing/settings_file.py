@@ -114,6 +114,10 @@ class SettingsFile:
         settings = self.parse(text)
         return all(holds(settings, entry) for entry in self.entries)
 
+    def has_entry_by_hand(self, text: str) -> bool:
+        found = [value_at(self.parse(text), (*entry.parent, entry.key)) for entry in self.entries if entry.key]
+        return any(value and not is_own(value) for value in found)
+
     def connect(self, text: str, earlier: Undo | None) -> tuple[str, Undo]:
         text = self.disconnect(text, earlier or Undo())
         undo = Undo(existed=earlier.existed if earlier else self.path.exists())
