@@ -50,7 +50,7 @@ class AgentHost(Host):
         return {}
 
     def awaited(self) -> str:
-        """What the host's own settings show that the user has yet to do."""
+        """What the host's own settings show that the user has yet to do. They hold daymem's entries."""
         return ""
 
     def install(self, store: Store, choose_model: bool = True) -> Iterator[str]:

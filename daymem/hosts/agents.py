@@ -5,12 +5,10 @@ import os
 import re
 import shlex
 import sys
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from daymem.agent.tools import ALL_TOOLS
-from daymem.core.errors import DaymemError
 from daymem.hosts.agent_host import OWN_FILE_MARK, AgentHost, script
 from daymem.hosts.editing import json_text, toml_text
 from daymem.hosts.editing.settings_file import OWN_COMMAND, Entry, SettingsFile, is_own, value_at
@@ -19,7 +17,7 @@ from daymem.hosts.host import read_exactly
 HARMLESS = [tool.name for tool in ALL_TOOLS if not tool.replaces]
 REPLACING = " and ".join(tool.name for tool in ALL_TOOLS if tool.replaces)
 ASKS_TO_REPLACE = f"It will ask before {REPLACING}, which can replace what was saved; the other tools are allowed."
-TRUST_HOOKS = "Trust daymem's two hooks in Codex, with /hooks: until then it has only the tools."
+TRUST_HOOK = "Trust daymem's hook in Codex, with /hooks: until then new talk waits for `daymem run`."
 ALLOW_HARMLESS = [Entry(("permissions", "allow"), None, f"mcp__daymem__{name}") for name in HARMLESS]
 
 
@@ -71,39 +69,27 @@ class ClaudeCode(AgentHost):
 
 class Codex(AgentHost):
     name, label, program = "codex", "Codex", "codex"
-    asks = f"{TRUST_HOOKS} {ASKS_TO_REPLACE}"
+    asks = f"{TRUST_HOOK} {ASKS_TO_REPLACE}"
 
     def home(self) -> Path:
         return _folder("CODEX_HOME", ".codex")
 
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
-        # Codex shows the first line of the instructions, which is all that it has until the hooks are trusted.
-        server = _server(command, args=[*command[1:], "mcp"])
-        hooks = [
-            _hook("SessionStart", command=_hook_line(command, "start", "--json")),
-            _hook("Stop", command=_hook_line(command, "turn")),
-        ]
+        # Unless the tools are deferred, Codex shows the server's instructions whole. So the prompt text needs no hook.
+        server = _server(command, args=[*command[1:], "mcp"], omit_tools_from=["deferred"])
         return [
             SettingsFile(self.home() / "config.toml", [Entry(("mcp_servers",), "daymem", server)]),
-            SettingsFile(self.home() / "hooks.json", hooks),
+            SettingsFile(self.home() / "hooks.json", [_hook("Stop", command=_hook_line(command, "turn"))]),
         ]
 
     def awaited(self) -> str:
         """Codex notes a trusted hook under its file, event and position. Only the user may put it there."""
-        with suppress(DaymemError):
-            states = value_at(toml_text.parse(read_exactly(self.home() / "config.toml")), ("hooks", "state")) or {}
-            trusted = tuple(key for key in states if value_at(states, (key, "trusted_hash")))
-            hooks = json_text.parse(read_exactly(self.home() / "hooks.json"))
-            if all(
-                any(key.endswith(f"hooks.json:{noted_as}:{_position(hooks, event)}:0") for key in trusted)
-                for event, noted_as in (("SessionStart", "session_start"), ("Stop", "stop"))
-            ):
-                return ""
-        return TRUST_HOOKS
-
-
-def _position(hooks: dict[str, Any], event: str) -> int | None:
-    return next((at for at, group in enumerate(value_at(hooks, ("hooks", event)) or []) if is_own(group)), None)
+        settings = toml_text.parse(read_exactly(self.home() / "config.toml"))
+        groups = json_text.parse(read_exactly(self.home() / "hooks.json"))["hooks"]["Stop"]
+        ours = tuple(f"hooks.json:stop:{at}:0" for at, group in enumerate(groups) if is_own(group))
+        states = value_at(settings, ("hooks", "state")) or {}
+        is_trusted = any(key.endswith(ours) and value_at(states, (key, "trusted_hash")) for key in states)
+        return "" if is_trusted else TRUST_HOOK
 
 
 class OpenCode(AgentHost):
