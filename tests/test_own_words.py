@@ -117,5 +117,4 @@ def test_a_picture_or_a_database_is_named_for_what_it_is(user, tmp_path):
 
 
 def test_a_foreign_log_is_read_or_refused_but_never_taken_for_empty(user):
-    error = user("ingest", shared("faults/18-foreign-log-taken-for-known/pi.jsonl"), fails=True).output
-    assert "no shape that daymem knows" in error
+    assert "2 new messages" in user("ingest", shared("faults/18-foreign-log-taken-for-known/pi.jsonl")).stdout

@@ -34,9 +34,9 @@ def setup(store: Store, yes: bool, no_open: bool, no_schedule: bool) -> None:
         click.confirm("Go ahead?", default=True, abort=True, err=True)
     steps: dict[str, Callable[[], Iterable[str]]] = {"run": partial(_build, store, sources)}
     steps |= {f"install {name}": partial(host.install, store, choose_model=False) for name, host in hosts.items()}
-    if not no_schedule:
-        steps["schedule install"] = partial(_schedule, store)
     failed = [command for command, step in steps.items() if not _succeeds(step)]
+    if not no_schedule and not _succeeds(partial(_schedule, store)):  # connected agents keep it current anyway
+        log.warning("No nightly run is scheduled. `daymem schedule install` tries again.")
     if not no_open and "run" not in failed:
         open_page(store.site / paths.HOME_PAGE)
     if failed:
@@ -62,6 +62,8 @@ def _plan(store: Store, sources: list["FoundSource"], hosts: list["Host"], no_sc
         yield "  run every night, by the system's scheduler"
     if store.settings.distiller == "offline":
         yield "Summaries are made on this machine. No model is chosen, so daymem itself sends nothing."
+    elif not store.settings.distiller_automatic and not all(one.is_read for one in sources):
+        yield "Later runs will send the added chats to the model that you chose for distilling."
 
 
 def _succeeds(step: Callable[[], Iterable[str]]) -> bool:

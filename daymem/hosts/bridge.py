@@ -47,19 +47,14 @@ class Pipe:
         threading.Thread(target=pump, daemon=True).start()
 
     def complete(self, request: Request) -> Reply:
-        from daymem.distill.dsh_route import dsh_failure
+        from daymem.distill.dsh_route import dsh_reply
 
         number, inbox = next(self._numbers), queue.SimpleQueue[Json]()
         self._waiting[number] = inbox
         picture = request.picture and base64.b64encode(request.picture).decode()
         asked = {"system": request.system, "prompt": request.prompt, "picture": picture, "maxTokens": LONGEST_REPLY}
         self.send({"llm": asked | {"id": number}})
-        reply = inbox.get()
-        finish, usage = reply.get("finish") or {}, reply.get("usage") or {}
-        if failure := finish.get("failure"):
-            raise dsh_failure(str(failure.get("code")), str(failure.get("message")))
-        sent = sum(usage.get(key, 0) for key in ("inputTokens", "cacheReadTokens", "cacheWriteTokens"))
-        return Reply(reply.get("text", ""), finish.get("kind") == "max-tokens", sent, usage.get("outputTokens"))
+        return dsh_reply(inbox.get())
 
 
 def serve_bridge(root: Path) -> None:

@@ -14,6 +14,7 @@ from xml.sax.saxutils import escape
 from daymem.core import files
 from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
+from daymem.operations.survey import log_variables
 from daymem.store.folder import Store
 
 HOUR, MINUTE = 3, 30
@@ -32,7 +33,7 @@ class Task(NamedTuple):
 
 def run_command(store: Store, path: str | None = None, python: str = sys.executable) -> list[str]:
     """A scheduler has none of the shell's variables, so those that lead to logs and programs are written down."""
-    variables = {name: os.environ.get(name) for name in home_variables()} | {"PATH": path or os.environ.get("PATH")}
+    variables = {name: os.environ.get(name) for name in log_variables()} | {"PATH": path or os.environ.get("PATH")}
     options = [word for name, value in variables.items() if value for word in ("--env", f"{name}={value}")]
     return own_command(store.root, *options, "run", python=python)
 
@@ -199,7 +200,3 @@ def _failure(done: "subprocess.CompletedProcess[bytes]") -> DaymemError:
 
 def _as_typed(command: list[str]) -> str:
     return subprocess.list2cmdline(command) if command[0] == "schtasks" else shlex.join(command)
-
-
-def home_variables():
-    return ("CLAUDE_CONFIG_DIR", "CODEX_HOME")

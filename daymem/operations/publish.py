@@ -21,7 +21,7 @@ DIFFERENT_BODIES = 3  # from the third day on there is no "yesterday", and only 
 def publish(store: Store, site: Path | None = None, full: bool = False, prepared: bool = False) -> "Built":
     """`prepared` says that the caller has just caught up with the site, and distilled."""
     from daymem.distill.local import distill_days
-    from daymem.ingest.sources import RESUME_COMMANDS
+    from daymem.ingest.sources import PROGRAMS_ON_PAGES
     from daymem.publish.ownership import check_site
     from daymem.publish.site import build_site
 
@@ -32,7 +32,7 @@ def publish(store: Store, site: Path | None = None, full: bool = False, prepared
             check_site(store, site)
             if catch_up_with_sites(store, site) or read_rules(store):
                 distill_days(store)
-        built = build_site(store, site, full, RESUME_COMMANDS)
+        built = build_site(store, site, full, PROGRAMS_ON_PAGES)
         refresh_prompt(store)
     return built
 

@@ -12,6 +12,7 @@ from daymem.core.errors import BadInput, DaymemError, log
 from daymem.core.pictures import readable_pieces
 from daymem.core.private import session_key
 from daymem.diary.reports import known_project, read_report
+from daymem.ingest.programs import known_programs
 from daymem.publish.render import environment
 from daymem.publish.talk import talks_of
 from daymem.site.curtain import only_sessions
@@ -74,7 +75,10 @@ def _write(index: SiteIndex, target: Path, **shown: object) -> None:
         raise DaymemError(f"{target} exists, and is not a file that `daymem share` wrote. Name a new one.")
     style = "".join((files.bundled("static") / name).read_text(encoding="utf-8") for name in STYLE_SHEETS)
     template = environment(index.settings["language"]).get_template("share.html")
-    html = template.render(without_homes(shown), style=style, talks_of=talks_of, embedded=partial(_embedded, index))
+    labels = {program.name: program.label for program in known_programs()}
+    html = template.render(
+        without_homes(shown), style=style, labels=labels, talks_of=talks_of, embedded=partial(_embedded, index)
+    )
     files.write(target, files.utf8(html))
 
 

@@ -32,3 +32,9 @@ def found_sources(store: Store) -> list[FoundSource]:
             is_read = program not in unread
             found.append(FoundSource(program.name, program.label, folder, len(logs), first, last, is_read))
     return found
+
+
+def log_variables() -> list[str]:
+    """The environment variables that move some program's logs."""
+    places = [place for program in known_programs() for place in (*program.homes, *program.logs)]
+    return sorted({match[1] for match in map(VARIABLE.match, places) if match} - {"DSH_HOME"})  # which has an option

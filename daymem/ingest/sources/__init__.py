@@ -84,7 +84,7 @@ SOURCES: tuple[Source, ...] = (*LOG_SOURCES, *DATABASE_SOURCES, *EXPORT_SOURCES)
 
 _OF_PROGRAMS = [vars(source) for source in SOURCES if hasattr(source, "HOMES")]
 PROGRAMS = tuple(Program(one["NAME"], one["LABEL"], one["HOMES"], one["LOGS"]) for one in _OF_PROGRAMS)
-RESUME_COMMANDS = tuple((one["NAME"], one["LABEL"], one.get("RESUME", "")) for one in _OF_PROGRAMS)
+PROGRAMS_ON_PAGES = tuple((one["NAME"], one["LABEL"], one.get("RESUME", "")) for one in _OF_PROGRAMS)
 
 ACCEPTED = (
     f"Accepted: the home or a log of {', '.join(program.label for program in PROGRAMS)}; a ChatGPT, DeepSeek or "

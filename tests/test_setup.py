@@ -1,0 +1,69 @@
+import json
+import shutil
+import sys
+
+import pytest
+from support.claude import Session
+from support.user import shared, tree
+from test_ingest_hosts import assert_as_expected
+
+from daymem.hosts import schedule
+
+QUIETLY = ("setup", "--yes", "--no-open", "--no-schedule")
+
+
+@pytest.fixture(autouse=True)
+def no_programs(monkeypatch):
+    """Whatever agents this machine has installed are not the test's."""
+    monkeypatch.setattr("daymem.hosts.host.shutil.which", lambda name, *more: None if name != "crontab" else name)
+
+
+@pytest.mark.parametrize("folder", ["codex", "codex-code-mode", "opencode", "qwen", "gemini", "kimi-code", "pi"])
+def test_each_programs_home_becomes_a_diary_and_is_connected_once(user, home, folder):
+    source = folder.partition("-")[0]
+    shutil.copytree(shared(f"hosts/{folder}"), home, dirs_exist_ok=True)
+    day = json.loads((home / "expected.json").read_bytes())["day"]
+    assert f"1 log, {day} to {day}" in user(*QUIETLY).stdout
+    assert_as_expected(user, source, home)
+    before = tree(home), tree(user.site), user.store.settings
+    user(*QUIETLY)
+    assert (tree(home), tree(user.site), user.store.settings) == before
+    assert [name for name, data in tree(home).items() if b"--data-dir" in data]
+
+
+def test_it_asks_once_and_a_no_changes_nothing(user, home):
+    Session().user("hello").write(home / ".claude" / "projects" / "shop")
+    assert "Claude Code" in user("run").stderr
+    before = tree(user.folder)
+    result = user("setup", "--no-open", "--no-schedule", typed="n\n", fails=True)
+    assert result.output.count("Go ahead?") == 1 and tree(user.folder) == before
+    user("setup", "--no-open", "--no-schedule", typed="\n")
+    assert user.texts() == ["hello"] and "Claude Code" not in user("run").stderr
+
+
+def test_it_chooses_no_model_and_calls_none(user, home, dsh_home, endpoint):
+    user(*QUIETLY)
+    assert (dsh_home / "daymem").is_dir() and user.store.settings.distiller == "offline"
+    user.use_model(endpoint)
+    Session(start=user.day(2)).user("hello").write(home / ".claude" / "projects" / "shop")
+    assert "will send the added chats" in user(*QUIETLY).stdout and endpoint.requests == []
+
+
+def test_a_broken_host_is_named_and_holds_up_nothing_else(user, home):
+    Session().user("hello").write(home / ".claude" / "projects" / "shop")
+    (home / ".qwen").mkdir()
+    (home / ".qwen" / "settings.json").write_text("{broken", encoding="utf-8")
+    assert "`daymem install qwen`" in user(*QUIETLY, fails=True).stderr
+    assert user.texts() == ["hello"] and "daymem" in (home / ".claude" / "settings.json").read_text("utf-8")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its stand-in is a shell script")
+def test_it_schedules_and_opens(user, stand_in, tmp_path, monkeypatch):
+    opened = []
+    monkeypatch.setattr("click.launch", opened.append)
+    monkeypatch.setattr(schedule, "default_scheduler", lambda: "cron")
+    stand_in("crontab", f'[ "$1" = -l ] || cat > "{tmp_path}/table"')
+    user("setup", "--yes")
+    assert " run " in (tmp_path / "table").read_text("utf-8") and opened == [(user.site / "index.html").as_uri()]
+    stand_in("crontab", "exit 1")
+    assert "No nightly run" in user("setup", "--yes").stderr
