@@ -13,7 +13,7 @@ from daymem.site import paths
 from daymem.store.folder import Store
 
 if TYPE_CHECKING:
-    from daymem.hosts.connections import Host
+    from daymem.hosts.host import Host
     from daymem.operations.survey import FoundSource
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.ingest import discover
-from daymem.ingest.programs import known_programs
+from daymem.ingest.programs import VARIABLE, known_programs
 from daymem.store.folder import Store
 
 
