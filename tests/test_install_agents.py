@@ -156,7 +156,9 @@ def test_installing_for_another_store_leaves_one_connection(user, home, tmp_path
     other("install", host)
     assert state(other, host)[0] == "connected" and "another store" in state(user, host)[1]
     for name in FILES[host]:
-        assert read(home / name).count("--data-dir") == read(home / name).count(str(other.root).replace("\\", "\\\\")) > 0
+        assert (
+            read(home / name).count("--data-dir") == read(home / name).count(str(other.root).replace("\\", "\\\\")) > 0
+        )
     other("uninstall", host)
     assert tree(home) == before
 
