@@ -22,6 +22,7 @@ def no_programs(monkeypatch):
 def test_each_programs_home_becomes_a_diary_and_is_connected_once(user, home, folder):
     source = folder.partition("-")[0]
     shutil.copytree(shared(f"hosts/{folder}"), home, dirs_exist_ok=True)
+    user.configure(time_zone="UTC")
     day = json.loads((home / "expected.json").read_bytes())["day"]
     assert f"1 log, {day} to {day}" in user(*QUIETLY).stdout
     assert_as_expected(user, source, home)
@@ -42,6 +43,7 @@ def test_it_asks_once_and_a_no_changes_nothing(user, home):
 
 
 def test_it_chooses_no_model_and_calls_none(user, home, dsh_home, endpoint):
+    (dsh_home / "sessions").mkdir()
     user(*QUIETLY)
     assert (dsh_home / "daymem").is_dir() and user.store.settings.distiller == "offline"
     user.use_model(endpoint)
