@@ -27,7 +27,8 @@ def setup(store: Store, yes: bool, no_open: bool, no_schedule: bool) -> None:
     from daymem.hosts.connections import HOSTS
     from daymem.operations.survey import found_sources
 
-    sources, hosts = found_sources(store), {name: host for name, host in HOSTS.items() if host.is_present()}
+    sources = found_sources(store)
+    hosts = {name: host for name, host in HOSTS.items() if host.is_present() or name in [one.name for one in sources]}
     say_all(_findings(sources))
     say_all(_plan(store, sources, list(hosts.values()), no_schedule))
     if not yes:
