@@ -3,23 +3,31 @@
 import json
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
+from itertools import groupby, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
+from daymem.core import files
 from daymem.core.errors import BadInput, log
 from daymem.core.shapes import Json
+from daymem.ingest.lines import Lines, Place
 from daymem.ingest.salvage import salvage
 
 Result = TypeVar("Result")
 
-LONGEST_LINE = 64 * 2**20
-MOST_EXPANSION = 300  # times the compressed size, beyond the first FREE_EXPANSION bytes
-FREE_EXPANSION = 128 * 2**20
+DECODER = json.JSONDecoder(strict=False)
 MOST_USELESS_LINES = 10_000  # in a row
 MOST_REPORTS = 20  # a file
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-ZSTD_STEP = 512  # compressed bytes at a time, which cannot expand to more than 16 MB
+
+
+class Line(NamedTuple):
+    place: Place
+    number: int
+
+
+class ReadWhole(Exception):
+    """The new part of a log cannot be understood without the rest."""
 
 
 class Reporter:
@@ -49,9 +57,12 @@ class Reporter:
 class Log(Reporter):
     def __init__(self, path: Path, zone: ZoneInfo, quiet: bool = False) -> None:
         super().__init__(path, quiet)
-        self.path, self.zone, self._number = path, zone, 0
+        self.path, self.zone, self.lines = path, zone, Lines(path, self.report)
         self.source = ""  # that has recognised it
-        self.is_document = False  # the whole file is one row
+        # For reading on from where an earlier reading ended; bookmarks.py says how.
+        self.start, self.replayed = Place(), list[Line]()
+        self.kept: dict[str, list[Line]] = {}
+        self.of_all_rows: str | None = None
         # Of a file that holds many sessions: the stamp that each had when it was last read, and has now.
         self.earlier_stamp: Callable[[str], str] = lambda session: ""
         self.stamps: dict[str, str] = {}
@@ -65,16 +76,52 @@ class Log(Reporter):
     def note_read(self, session: str, stamp: str) -> None:
         self.stamps[session] = stamp
 
+    @property
+    def is_resumed(self) -> bool:
+        return bool(self.start.offset)
+
+    @property
+    def line(self) -> Line:
+        return Line(self.lines.place, self.lines.number)
+
+    def keep(self, key: str, line: Line | None = None) -> None:
+        """Have this row read again before the next new ones, until `release`."""
+        self.kept.setdefault(key, []).append(line or self.line)
+
+    def release(self, key: str) -> None:
+        self.kept.pop(key, None)
+
+    def keep_only(self, key: str) -> None:
+        self.kept[key] = [self.line]
+
+    def may_resume(self, *of_all_rows: object) -> None:
+        """The kept rows are all that later ones depend on. The arguments are what was applied to every row."""
+        self.of_all_rows = files.digest(of_all_rows)
+
+    def bears_on_earlier_rows(self) -> None:
+        if self.is_resumed and self.lines.number > self.start.lines_before:
+            raise ReadWhole
+
+    def _wanted_lines(self) -> Iterator[tuple[bytes, bool]]:
+        for place, lines in groupby(self.replayed, key=lambda line: line.place):
+            numbers = {line.number for line in lines}
+            for found in islice(self.lines.starting_at(place), max(numbers) - place.lines_before):
+                if self.lines.number in numbers:
+                    yield found
+        yield from self.lines.starting_at(self.start)
+
     def rows(self) -> Iterator[tuple[int, Json]]:
         """Each row with the number of its line. Several rows may share a line."""
         useless = 0
-        for line, whole in self._lines():
+        for line, whole in self._wanted_lines():
             useless += 1
             for row in self._parse(line, whole):
                 useless = 0
-                yield self._number, row
+                yield self.lines.number, row
             if useless > MOST_USELESS_LINES:
-                raise BadInput(f"{self.path}:{self._number}: over {MOST_USELESS_LINES} lines in a row hold no JSON.")
+                raise BadInput(
+                    f"{self.path}:{self.lines.number}: over {MOST_USELESS_LINES} lines in a row hold no JSON."
+                )
 
     def first_row(self) -> Json:
         return next((row for _, row in self.rows()), {})
@@ -91,10 +138,11 @@ class Log(Reporter):
             self.attempt(number, read, number, row)
 
     def _parse(self, line: bytes, whole: bool) -> Iterator[Json]:
-        if not line.removeprefix(BOM_UTF8).strip():
+        line = line.removeprefix(BOM_UTF8)
+        if not line or line.isspace():
             return
         try:
-            row = json.loads(line.decode("utf-8-sig"), strict=False)
+            row = DECODER.decode(line.decode("utf-8"))
             if isinstance(row, dict):
                 yield row
                 return
@@ -114,56 +162,6 @@ class Log(Reporter):
                 yield record
         if lost:
             problem = "a damaged part of the line. Its whole records were read." if found else problem
-            self.report(self._number, f"skipped: {problem}" + ("" if whole else " The last line may be half written."))
-
-    def _lines(self) -> Iterator[tuple[bytes, bool]]:
-        """Split on line feeds alone: U+2028 is stored raw inside rows."""
-        self._number, pending, size = 0, list[bytes](), 0
-        for chunk in self._chunks():
-            *ended, rest = [chunk] if self.is_document else chunk.split(b"\n")
-            for piece in ended:
-                self._number += 1
-                if size + len(piece) > LONGEST_LINE:
-                    self.report(self._number, f"skipped: the line is over the limit of {LONGEST_LINE >> 20} MB.")
-                else:
-                    yield b"".join([*pending, piece]), True
-                pending, size = [], 0
-            size += len(rest)
-            if size <= LONGEST_LINE:
-                pending.append(rest)
-        self._number += 1
-        if size > LONGEST_LINE:
-            raise BadInput(f"{self.path}:{self._number}: the line is over the limit of {LONGEST_LINE >> 20} MB.")
-        yield b"".join(pending), False
-
-    def _chunks(self) -> Iterator[bytes]:
-        with self.path.open("rb") as file:
-            start = file.read(4)
-            if start == ZSTD_MAGIC or self.path.suffix in (".zst", ".zstd"):
-                yield from self._frames(start + file.read())
-            else:
-                yield start
-                yield from iter(lambda: file.read(2**20), b"")
-
-    def _frames(self, data: bytes) -> Iterator[bytes]:
-        """Frame by frame, and not through a stream reader, so that reading goes on after a damaged one."""
-        import zstandard
-
-        decompressor, start, left = zstandard.ZstdDecompressor(), 0, FREE_EXPANSION + MOST_EXPANSION * len(data)
-        while 0 <= start < len(data):
-            frame, at = decompressor.decompressobj(), start
-            try:
-                while not frame.eof and at < len(data):
-                    chunk = frame.decompress(data[at : at + ZSTD_STEP])
-                    at, left = min(len(data), at + ZSTD_STEP), left - len(chunk)
-                    if left < 0:
-                        raise BadInput(f"{self.path} expands over the limit of {MOST_EXPANSION} times its size.")
-                    yield chunk
-            except zstandard.ZstdError:
-                pass
-            if frame.eof:
-                start = at - len(frame.unused_data)
-            else:
-                start = data.find(ZSTD_MAGIC, start + 1)
-                self.report(self._number + 1, "a compressed block is damaged or cut short; the rest was read.")
-                yield b"\n"
+            self.report(
+                self.lines.number, f"skipped: {problem}" + ("" if whole else " The last line may be half written.")
+            )

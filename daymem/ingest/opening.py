@@ -64,7 +64,7 @@ def _document_source(log: Log) -> LogSource | None:
     start = _start_of(log.path).removeprefix(BOM_UTF8)
     for source in LOG_SOURCES:
         if (pattern := getattr(source, "DOCUMENT_START", None)) and pattern.match(start):
-            log.is_document = True
+            log.lines.is_document = True
             return source
     return None
 

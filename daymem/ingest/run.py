@@ -1,6 +1,7 @@
 """`daymem ingest`: read the files that have changed, each with the source that recognises it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -10,14 +11,19 @@ from daymem.core.errors import BadInput, DaymemError, describe, log
 from daymem.core.projects import Projects, folder_text
 from daymem.core.workers import track
 from daymem.ingest import discover
+from daymem.ingest.bookmarks import Bookmark, Latest, find_bookmark, only_new, save_bookmark
 from daymem.ingest.intake import Intake
-from daymem.ingest.logs import Log, Reporter
+from daymem.ingest.logs import Log, ReadWhole, Reporter
 from daymem.ingest.opening import Empty, UnknownShape, found_in, repository_of
 from daymem.ingest.reading import Reading
-from daymem.ingest.sources import ACCEPTED, PROGRAMS, SOURCES
+from daymem.ingest.said import Said
+from daymem.ingest.sources import ACCEPTED, LOG_SOURCES, PROGRAMS, SOURCES, Source
+from daymem.ingest.work import Done
 from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
 from daymem.store.state import LogState, State, editing_state
+
+MOST_LIVE_LOGS = 20  # of those that a run reads, the newest get a bookmark
 
 
 class Ingested(NamedTuple):
@@ -49,8 +55,8 @@ def ingest(store: Store, paths: Sequence[Path] = ()) -> Ingested:
             # First, so that a session in a subfolder finds its repository whichever log comes first.
             for path in due:
                 run.projects.learn_repository(folder_text(repository_of(path, store)))
-            for path in track(due, len(due), "Reading"):
-                run.read(path)
+            for at, path in enumerate(track(due, len(due), "Reading")):
+                run.read(path, may_be_live=len(due) - at <= MOST_LIVE_LOGS)
             run.finish()
     if run.failed or (paths and not run.files and len(due) == len(every)):
         raise DaymemError(" ".join(run.failed) or f"Found no chats in {paths[0]}. {ACCEPTED}")
@@ -88,20 +94,25 @@ class _Run:
         versions = {source.NAME: source.VERSION for source in SOURCES}
         return files.digest(versions.get(name, versions), self.store.settings.record_actions, length=6)
 
-    def read(self, path: Path) -> None:
+    def read(self, path: Path, may_be_live: bool) -> None:
         # The stamp is taken first, so that what is appended during the reading is read next time.
         stamp, known = self._stamp(path), self.state.logs.get(_key(path), LogState())
         reread = known.stamp == stamp and known.reader != self._reader(known.source)
-        opened, name = Log(path, self.store.settings.zone), ""
+        opened, found_there, mark = self._open(path, known)
+        name, latest = "", mark.latest if mark else Latest()
         opened.earlier_stamp = partial(self._earlier_stamp, opened)
         reading = Reading(self.intake, self.projects, opened, reread)
         try:
-            for source, found in found_in(opened):
-                name = source.NAME
+            for source, found in found_there:
+                name, latest = source.NAME, latest.after(found)
                 reading.add(source, found)
             if not reading.found and not opened.has_skipped:
                 raise NoTalk(f"{path} holds no messages or actions that daymem keeps.")
             self.files += 1
+            if may_be_live:
+                save_bookmark(
+                    self.store, _key(path), opened, stamp, self._bookmark_settings(opened.source), latest, mark
+                )
         except BadInput as error:
             opened.problems += 1
             self._report(path, error, opened)
@@ -111,6 +122,22 @@ class _Run:
         self.state.logs[_key(path)] = LogState(stamp, opened.problems, name, self._reader(name))
         for session, its_stamp in opened.stamps.items():
             self.state.logs[_key(path, session)] = LogState(its_stamp, 0, name, self._session_settings(name))
+
+    def _bookmark_settings(self, source: str) -> str:
+        return f"{self._session_settings(source)} {self.store.settings.zone}"
+
+    def _open(self, path: Path, known: LogState) -> tuple[Log, Iterable[tuple[Source, Said | Done]], Bookmark | None]:
+        """At its bookmark if that will do. A log that the user names is read whole if it had problems, to tell them."""
+        source = next((one for one in LOG_SOURCES if known.source == one.NAME), None)
+        mark = find_bookmark(self.store, _key(path), path, known.stamp, self._bookmark_settings(known.source))
+        if source and mark and not (self.named and known.problems):
+            opened = Log(path, self.store.settings.zone)
+            opened.start, opened.replayed, opened.problems = mark.place, mark.kept, mark.problems
+            opened.source, opened.has_skipped = source.NAME, True
+            with suppress(ReadWhole, BadInput, OSError):
+                return opened, [(source, one) for one in only_new(opened, mark, source.read(opened))], mark
+        opened = Log(path, self.store.settings.zone)
+        return opened, found_in(opened), None
 
     def _report(self, path: Path, error: BadInput, reporter: Reporter) -> None:
         if path in self.named:

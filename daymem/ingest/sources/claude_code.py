@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from daymem.core.shapes import Json, Role
-from daymem.ingest.logs import Log
+from daymem.ingest.logs import Line, Log
 from daymem.ingest.said import (
     UUID,
     Picture,
@@ -49,12 +49,18 @@ def read(log: Log) -> list[Said | Done]:
     transcript = Transcript(log)
     found = [one for several in log.each(transcript.read_row) for one in several]
     said = [one for one in found if isinstance(one, Said)]
-    if transcript.is_background(said):
+    if not log.is_resumed and transcript.is_background(said):
         return [replace(one, hidden=True) for one in said]
     # Text typed while the agent was busy: old versions log only its removal from the queue, new ones both.
     typed = {one.text for one in said if one.role == "user"}
-    found += [one for one in transcript.dequeued if one.hidden or one.text not in typed]
+    queued = [one for one in transcript.dequeued if one.hidden or one.text not in typed]
+    if not all(one.hidden for one in queued):
+        log.bears_on_earlier_rows()
+    found += queued
     shared_title = transcript.titles.get("") or transcript.own_summary()
+    prompts = (one.named_by for one in said if one.role == "user")
+    if log.is_resumed or log.of_subagent or not all(map(_is_filled_in, prompts)):  # it can never be a background one
+        log.may_resume(sorted(transcript.titles.items()), shared_title, transcript.folders)
     for one in found:
         one.folder, one.copy = transcript.folders.get(one.session, ""), True
         if isinstance(one, Said):
@@ -68,16 +74,18 @@ class Transcript:
         self.titles: dict[str, str] = {}  # by session, as are the folders
         self.folders: dict[str, str] = {}
         self.dequeued: list[Said] = []
-        self._tools, self._branch = Tools(), ""
+        self._tools, self._branch = Tools(log), ""
         self._seen: set[object] = set()
         self._queue: deque[tuple[int, Json]] = deque()
         self._is_scripted = False
-        self._rows: set[str] = set()
+        self._rows: dict[str, Line] = {}  # by uuid
         self._summaries: list[tuple[str, str]] = []  # the row that each sums up to, and its text
 
     def own_summary(self) -> str:
         """Claude Code writes the summaries of earlier sessions into whichever log is open."""
         own = [text for leaf, text in self._summaries if leaf in self._rows or not UUID.fullmatch(leaf)]
+        for leaf in self._rows.keys() & dict(self._summaries):
+            self.log.keep("summed up", self._rows[leaf])
         return own[-1] if own else ""
 
     def is_background(self, said: list[Said]) -> bool:
@@ -94,13 +102,19 @@ class Transcript:
         self._note_place(row)
         if any(row.get(flag) for flag in NOT_TALK):
             return []
-        self._rows.add(as_text(row.get("uuid")))
+        self._rows[as_text(row.get("uuid"))] = self.log.line
         if title := as_text(row.get("customTitle") or row.get("aiTitle")):
             self.titles[as_text(row.get("sessionId"))] = title
+            self.log.keep_only(f"title of {row.get('sessionId')}")
         elif kind == "summary":
             self._summaries.append((as_text(row.get("leafUuid")), as_text(row.get("summary"))))
+            self.log.bears_on_earlier_rows()
+            self.log.keep("summaries")
         elif kind == "queue-operation":
             self._read_queue(number, row)
+            self.log.keep("queue")
+            if not self._queue:
+                self.log.release("queue")
         elif kind == "attachment" and attachment.get("type") == "queued_command":
             origin = {"origin": attachment.get("origin") or {"kind": attachment.get("commandMode")}}
             return [*self._first_time(self._talk(number, row | origin, "user", blocks_of(attachment.get("prompt"))))]
@@ -113,7 +127,9 @@ class Transcript:
 
     def _note_place(self, row: Json) -> None:
         if folder := as_text(row.get("cwd")):
-            self.folders.setdefault(self._session(row), folder)
+            if self._session(row) not in self.folders:
+                self.folders[self._session(row)] = folder
+                self.log.keep("folders")
             self._branch = branch_name(row.get("gitBranch"))
         self._is_scripted |= as_text(row.get("entrypoint")).startswith("sdk")
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from daymem.core.shapes import Json
 from daymem.ingest import commands, work
+from daymem.ingest.logs import Log
 from daymem.ingest.said import Reply, as_object, as_text, blocks_of, join_texts, listed, objects, read_time
 from daymem.ingest.work import Call, Deed
 from daymem.ingest.wrapped import REMINDER
@@ -15,6 +16,7 @@ REFUSAL = re.compile(
 )
 REASON = re.compile(r"the user said:\s*(.*?)(?:\n+Note: The user's next message.*)?\Z", re.DOTALL | re.IGNORECASE)
 AFTER_ANSWERS = re.compile(r'"(?: user notes: (.*?))?(?:, |\. You can now continue.*|\.?)\Z', re.DOTALL)
+TODO_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate")  # what these come to depends on all earlier ones
 OPENING_TOOL = re.compile(r"mcp__.*(?:create_(?:pull_request|merge_request|issue)|issue_write)$")
 
 
@@ -32,7 +34,8 @@ class Result(NamedTuple):
 
 
 class Tools:
-    def __init__(self) -> None:
+    def __init__(self, log: Log) -> None:
+        self._log = log
         self._calls: dict[str, Call] = {}
         self._todos: defaultdict[str, work.TodoList] = defaultdict(work.TodoList)
         self._tasks: dict[str, str] = {}  # subjects by id
@@ -45,10 +48,14 @@ class Tools:
                 self._calls[block["id"]] = Call(
                     block["name"], as_object(block.get("input")), read_time(row["timestamp"])
                 )
+                self._log.keep(block["id"])
             elif block.get("type") == "tool_result" and (key := block.get("tool_use_id")) in self._calls:
                 content, facts = blocks_of(block.get("content")), as_object(row.get("toolUseResult"))
                 agent = str(row.get("parentToolUseID") or row.get("agentId") or bool(row.get("isSidechain")))
                 results.append(Result(key, self._calls.pop(key), content, not block.get("is_error"), facts, agent))
+                self._log.keep(key)
+                if results[-1].call.name not in TODO_TOOLS:
+                    self._log.release(key)
         return results
 
     def deeds(self, result: Result) -> list[Deed]:

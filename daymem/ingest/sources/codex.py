@@ -51,12 +51,14 @@ def read(log: Log) -> list[Said | Done]:
     said, done = thread.read()
     # A fork or a revert copies its origin's history, with new times. Leave out the start that they share.
     copied = 0
-    for path in _origins(log.path, thread):
+    for path in () if log.is_resumed else _origins(log.path, thread):
         their_said, their_done = Thread(Log(path, log.zone, quiet=True)).read()
         pairs = zip(said, their_said, strict=False)
         copied = max(copied, len(list(takewhile(lambda pair: _wording(pair[0]) == _wording(pair[1]), pairs))))
         their_calls = {(one.key, *one.deeds) for one in their_done}
         done = [one for one in done if (one.key, *one.deeds) not in their_calls]
+    if not thread.is_in_turn and (log.is_resumed or copied < len(said)):
+        log.may_resume(thread.meta, sorted(thread.parents))
     log.of_subagent = "subagent" in as_object(thread.meta.get("source"))
     if log.of_subagent:
         parent = _conversation_of(log, thread.meta)
@@ -103,11 +105,14 @@ class Thread:
         self.log = log
         self.meta: Json = {}
         self.parents: set[str] = set()
+        self.is_in_turn = False  # in which an event and an output may still tell of one call
         self._tools, self._is_imported = Tools(), False
 
     def read(self) -> tuple[list[Said], list[Done]]:
         said = [one for several in self.log.each(self._read_row) for one in several]
         done = [one for one in self._tools.done.values() if one.deeds]
+        for key in self.log.kept.keys() - self._tools.still_needed() - {"meta"}:
+            self.log.release(key)
         session = as_text(self.meta.get("id")) or self.log.path.stem
         branch = branch_name(as_object(self.meta.get("git")).get("branch"))
         found: list[Said | Done] = [*said, *done]
@@ -120,6 +125,7 @@ class Thread:
         kind = as_text(payload.get("type"))
         if row.get("type") == "session_meta":
             self.meta = self.meta or payload
+            self.log.keep("meta")
             self.parents |= {as_text(payload.get("id")), as_text(payload.get("forked_from_id"))}
         elif row.get("type") == "event_msg":
             self._read_event(number, row)
@@ -127,7 +133,10 @@ class Thread:
             return []
         elif kind in ("function_call", "custom_tool_call", "local_shell_call") and not self._is_imported:
             self._tools.note_call(row)
+            self.log.keep(payload["call_id"])
+            self.is_in_turn |= number > self.log.start.lines_before
         elif kind.endswith("_output"):
+            self.log.keep(as_text(payload.get("call_id")))
             return self._read_output(number, row)
         elif kind == "message" and payload["role"] in ("user", "assistant"):
             return self._said(number, row, payload["role"], blocks_of(payload["content"]))
@@ -137,10 +146,12 @@ class Thread:
         event = row["payload"]
         if event.get("type") in ("task_started", "turn_started"):
             self._is_imported = as_text(event.get("turn_id")).startswith(IMPORTED_TURN)
+            self.is_in_turn = True
         elif event.get("type") in ("task_complete", "turn_complete"):
-            self._is_imported = False
+            self._is_imported = self.is_in_turn = False
         elif not self._is_imported:
             self._tools.read_event(number, row)
+            self.is_in_turn &= event.get("type") != "turn_aborted"
 
     def _read_output(self, number: int, row: Json) -> list[Said]:
         blocks = blocks_of(row["payload"].get("output"))

@@ -32,6 +32,11 @@ class Tools:
         arguments = parsed_object(payload.get("arguments") or payload.get("action")) or {"input": payload.get("input")}
         self._calls[payload["call_id"]] = Call(name, arguments, read_time(row["timestamp"]))
 
+    def still_needed(self) -> set[str]:
+        """The calls that later turns may refer to: processes that were left running, and changes to the plan."""
+        plans = {key for key, one in self.done.items() if any(deed.kind == "todo" for deed in one.deeds)}
+        return plans | set(self._running.values())
+
     def read_event(self, number: int, row: Json) -> None:
         event = as_object(row["payload"].get("item")) or row["payload"]
         ok = event.get("status", "completed") == "completed" and event.get("success", True)

@@ -43,6 +43,7 @@ def read(log: Log) -> list[Said | Done]:
     session = Session(log)
     found = [one for several in log.each(session.read_row) for one in several]
     parent, folder = as_text(session.header.get("parentSession")), as_text(session.header.get("cwd"))
+    log.may_resume(session.title, session.header)
     if log.of_subagent:
         conversation = _conversation_of(log, parent)
         done = [one for one in found if isinstance(one, Done) and int(one.where) >= session.own_from]
@@ -84,21 +85,28 @@ class Session:
             self.own_from = number + 1
         if kind == "session":
             self._read_header(number, row)
+            self.log.keep("header")
         elif kind == "subagent/descriptor" and not self.header:
             self.log.of_subagent = True
+            self.log.bears_on_earlier_rows()
+            self.log.keep("header")
         elif kind == "session/end-seed" and data.get("inherited"):
             self.own_from = number
+            self.log.bears_on_earlier_rows()
         elif kind == "session/title":
             self.title = whole_words(data)
+            self.log.keep_only("title")
         elif kind == "tool/call":
             self._calls[data["callId"]] = Call(
                 data["name"], parsed_object(data.get("arguments")), read_time(row["time"])
             )
+            self.log.keep(data["callId"])
         elif kind in ("tool/ptc-dispatch", "tool/code-dispatch"):  # a tool that a script has called
             call = Call(data["name"], parsed_object(data.get("arguments")), read_time(row["time"]))
             deeds = dsh_tools.deeds(call, text_of(objects(data.get("content"))), not data.get("isError"))
             return [Done(str(number), call.time, "", as_text(data.get("subCallId")), deeds)] if deeds else []
         elif kind == "todo/write":
+            self.log.keep("todos")
             items = todo_items(data, "content")
             return [Done(str(number), read_time(row["time"]), "", "todo", self._todos.write(items))]
         elif kind == "command/run":
@@ -136,6 +144,7 @@ class Session:
     def _read_result(self, number: int, row: Json) -> list[Said | Done]:
         message = _message(row)
         key = message.get("callId") or message["source"]["callId"]
+        self.log.release(key)
         if not (call := self._calls.pop(key, None)):
             return []
         outer = objects(list(message["content"]))

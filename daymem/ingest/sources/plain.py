@@ -28,6 +28,7 @@ def repository(row: Json) -> str:
 
 
 def read(log: Log) -> Iterator[Said]:
+    log.may_resume()
     return log.each(partial(_read_row, log))
 
 

@@ -1,0 +1,97 @@
+"""Reading a growing log from where it was left, so that a turn costs what it added.
+
+A bookmark holds places and hashes, never text. The few earlier rows that later ones depend on, such as a call that
+waits for its result, are read from the log again: its source names them with `Log.keep`. Whenever that might not give
+what a reading from the start gives, the log is read whole.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from daymem.core import files
+from daymem.ingest.lines import Place
+from daymem.ingest.logs import Line, Log, ReadWhole
+from daymem.ingest.said import Said
+from daymem.ingest.work import Done
+from daymem.store.folder import Store
+
+SMALLEST_LOG = 2**17  # bytes. A smaller one is read whole in a few milliseconds
+SAMPLES, SAMPLE_SIZE = 32, 4096
+
+
+class Latest(NamedTuple):
+    """The times of the newest message and action. What is not later may be a repeat, or need a place among equals."""
+
+    said: float = 0
+    done: float = 0
+
+    def after(self, one: Said | Done) -> "Latest":
+        moment = one.time.timestamp()
+        if isinstance(one, Said):
+            return Latest(max(self.said, moment), self.done)
+        return Latest(self.said, max(self.done, moment)) if one.deeds else self
+
+    def precedes(self, one: Said | Done) -> bool:
+        if isinstance(one, Said):
+            return one.hidden or one.time.timestamp() > self.said
+        return not one.deeds or one.time.timestamp() > self.done
+
+
+class Bookmark(NamedTuple):
+    stamp: str  # that the state has for the log. A state that was lost or restored does not fit
+    settings: str
+    sample: str  # a hash of bytes from all over the part that was read
+    place: Place
+    kept: list[Line]
+    of_all_rows: str
+    latest: Latest
+    problems: int
+
+
+def _path(store: Store, key: str) -> Path:
+    return store.root / "cache" / "bookmarks" / f"{key}.json"
+
+
+def _sample(log: Path, size: int) -> str:
+    found = hashlib.sha256()
+    with log.open("rb", buffering=0) as file:
+        for number in range(SAMPLES + 1):
+            file.seek(max(0, size - SAMPLE_SIZE) * number // SAMPLES)
+            found.update(file.read(SAMPLE_SIZE))
+    return found.hexdigest()[:16]
+
+
+def find_bookmark(store: Store, key: str, log: Path, stamp: str, settings: str) -> Bookmark | None:
+    """None unless the log has grown since, and is otherwise as it was."""
+    try:
+        mark = Bookmark(**files.read_disposable(_path(store, key)))
+        kept = [Line(Place(*place), number) for place, number in mark.kept]
+        mark = mark._replace(place=Place(*mark.place), kept=kept, latest=Latest(*mark.latest))
+        has_grown = (mark.stamp, mark.settings) == (stamp, settings) and log.stat().st_size > mark.place.offset
+        return mark if has_grown and mark.sample == _sample(log, mark.place.offset) else None
+    except (TypeError, ValueError, OSError):
+        return None
+
+
+def only_new(log: Log, mark: Bookmark, found: Iterable[Said | Done]) -> list[Said | Done]:
+    """Raises ReadWhole if the new rows bear on the old ones."""
+    new = [one for one in found if int(one.where) > mark.place.lines_before]
+    if log.of_all_rows not in (None, mark.of_all_rows) or not all(map(mark.latest.precedes, new)):
+        raise ReadWhole
+    return new
+
+
+def save_bookmark(
+    store: Store, key: str, log: Log, stamp: str, settings: str, latest: Latest, earlier: Bookmark | None
+) -> None:
+    """A log that ends in the middle of something keeps its earlier bookmark."""
+    place = log.lines.place
+    if log.of_all_rows is not None and place.lines_before == log.lines.number and place.offset >= SMALLEST_LOG:
+        kept = sorted({line for lines in log.kept.values() for line in lines})
+        sample = _sample(log.path, place.offset)
+        earlier = Bookmark(stamp, settings, sample, place, kept, log.of_all_rows, latest, log.problems)
+    if earlier:
+        record = earlier._replace(stamp=stamp)._asdict()
+        files.write(_path(store, key), files.utf8(files.compact_json(record)), store.scratch, durable=False)

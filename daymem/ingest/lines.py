@@ -1,0 +1,98 @@
+"""The lines of a file, plain or zstd, from its start or from a place that an earlier reading noted."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from daymem.core.errors import BadInput
+
+LONGEST_LINE = 64 * 2**20
+MOST_EXPANSION = 300  # times the compressed size, beyond the first FREE_EXPANSION bytes
+FREE_EXPANSION = 128 * 2**20
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+ZSTD_STEP = 512  # compressed bytes at a time, which cannot expand to more than 16 MB
+PLAIN_STEP = 2**20
+
+
+class Place(NamedTuple):
+    """Where reading can start: between two lines, and in a compressed file also between two frames."""
+
+    offset: int = 0
+    lines_before: int = 0
+
+
+Chunk = tuple[bytes, int | None]  # and the offset after it, if reading could start there
+
+
+class Lines:
+    def __init__(self, path: Path, report: Callable[[int, str], None]) -> None:
+        self.path, self._report = path, report
+        self.number, self.place = 0, Place()  # of the current line, and the last place before it
+        self.is_document = False  # the whole file is one line
+
+    def starting_at(self, place: Place) -> Iterator[tuple[bytes, bool]]:
+        """Each line, and whether it has ended. Split on line feeds alone: U+2028 is stored raw inside rows."""
+        self.place, self.number, pending, size = place, place.lines_before, list[bytes](), 0
+        for chunk, offset in self._chunks(place.offset):
+            *ended, rest = [chunk] if self.is_document else chunk.split(b"\n")
+            for piece in ended:
+                self.number += 1
+                if size + len(piece) > LONGEST_LINE:
+                    self._report(self.number, f"skipped: the line is over the limit of {LONGEST_LINE >> 20} MB.")
+                else:
+                    yield b"".join([*pending, piece]) if size else piece, True
+                pending, size = [], 0
+            size += len(rest)
+            if size <= LONGEST_LINE:
+                pending.append(rest)
+            if offset is not None and not size:
+                self.place = Place(offset, self.number)
+        if size > LONGEST_LINE:
+            raise BadInput(f"{self.path}:{self.number + 1}: the line is over the limit of {LONGEST_LINE >> 20} MB.")
+        if size:
+            self.number += 1
+            yield b"".join(pending), False
+
+    def _chunks(self, offset: int) -> Iterator[Chunk]:
+        with self.path.open("rb") as file:
+            file.seek(offset)
+            if file.peek(4).startswith(ZSTD_MAGIC) or self.path.suffix in (".zst", ".zstd"):
+                yield from self._frames(file, offset)
+                return
+            while chunk := file.readline(PLAIN_STEP):
+                offset += len(chunk)
+                yield chunk, offset
+
+    def _frames(self, file: BinaryIO, start: int) -> Iterator[Chunk]:
+        """Frame by frame, and not through a stream reader, so that reading goes on after a damaged one."""
+        import zstandard
+
+        decompressor, end = zstandard.ZstdDecompressor(), os.fstat(file.fileno()).st_size
+        left = FREE_EXPANSION + MOST_EXPANSION * end
+        while start < end:
+            frame, at = decompressor.decompressobj(), file.seek(start)
+            try:
+                while not frame.eof and (data := file.read(ZSTD_STEP)):
+                    chunk = frame.decompress(data)
+                    at, left = at + len(data), left - len(chunk)
+                    if left < 0:
+                        raise BadInput(f"{self.path} expands over the limit of {MOST_EXPANSION} times its size.")
+                    yield chunk, None
+            except zstandard.ZstdError:
+                pass
+            if frame.eof:
+                start = at - len(frame.unused_data)
+                yield b"", start
+            else:
+                start = _next_frame(file, start + 1, end)
+                self._report(self.number + 1, "a compressed block is damaged or cut short; the rest was read.")
+                yield b"\n", None
+
+
+def _next_frame(file: BinaryIO, start: int, end: int) -> int:
+    for offset in range(start, end, ZSTD_STEP):
+        file.seek(offset)
+        if (found := file.read(ZSTD_STEP + len(ZSTD_MAGIC)).find(ZSTD_MAGIC)) >= 0:
+            return offset + found
+    return end

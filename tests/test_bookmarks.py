@@ -1,0 +1,124 @@
+"""A log that is read turn by turn gives the same bytes as one that is read once, and a turn costs what it adds."""
+
+import json
+import random
+import tarfile
+
+import pytest
+import zstandard
+from support.claude import Session
+from support.user import User, said, shared, tree
+
+from daymem.ingest import bookmarks
+from daymem.ingest.lines import Lines
+
+RESULTS = ("state.json", "cache", "store.json", "published.json", "site/.writer", "config.toml", ".")
+
+
+@pytest.fixture
+def lines_read(monkeypatch):
+    monkeypatch.setattr(bookmarks, "SMALLEST_LOG", 1)
+    monkeypatch.setattr(bookmarks, "SAMPLE_SIZE", 64)
+    read, real = [], Lines.starting_at
+
+    def counting(self, place):
+        for line in real(self, place):
+            read.append(line)
+            yield line
+
+    monkeypatch.setattr(Lines, "starting_at", counting)
+    return read
+
+
+def assert_same_when_grown(user, tmp_path, data, cuts, name="log.jsonl"):
+    log = tmp_path / "logs" / name
+    log.parent.mkdir(exist_ok=True)
+    for cut in [*cuts, len(data)]:
+        log.write_bytes(data[:cut])
+        user("ingest", log.parent, fails=None)
+    once = User(tmp_path / "once")
+    once("ingest", log)
+    for one in (user, once):
+        one("run")
+    assert once.texts() and tree(user.root, *RESULTS) == tree(once.root, *RESULTS)
+
+
+def line_ends(data):
+    return [at + 1 for at, byte in enumerate(data) if byte == 10]
+
+
+def long_session():
+    session = Session().user("plan the move").title("Move").todos(pending=["pack", "call"])
+    for turn in range(30):
+        session.user(f"step {turn}").edit(f"f{turn}.py").agent(f"Did step {turn}.").title("Move")
+    return session
+
+
+def as_bytes(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_turn_reads_only_what_it_added_and_the_rows_that_it_depends_on(user, tmp_path, lines_read, is_packed):
+    session, log = long_session(), tmp_path / "s1.jsonl"
+    pack = zstandard.compress if is_packed else bytes
+    for turn in range(2):
+        log.write_bytes(b"".join(pack(as_bytes([row])) for row in session.rows))
+        lines_read.clear()
+        user("ingest", log)
+        session.user(f"more {turn}").todos(completed=["pack"], pending=["call"]).agent("Packed.")
+    user("run")
+    assert len(lines_read) < 15 < len(session.rows) / 10
+    assert [one for one in user.actions() if one[0] == "todo"][2:] == [("todo", "pack", True, "done")]
+    assert {(one.title, one.project) for one in user.messages()} == {("Move", "/home/demo/shop")}
+
+
+@pytest.mark.parametrize("change", ["cut", "rewritten", "retitled", "state lost"])
+def test_it_starts_over_when_the_earlier_part_may_differ(user, tmp_path, lines_read, change):
+    session = long_session()
+    user("ingest", session.write(tmp_path))
+    if change == "cut":
+        del session.rows[20:]
+    elif change == "rewritten":
+        session.rows.insert(40, Session("x", "2026-10-26").user("slipped in").rows[0])
+    elif change == "retitled":
+        session.title("Moved")
+    else:
+        (user.root / "state.json").unlink()
+    lines_read.clear()
+    user("ingest", session.user("and on").write(tmp_path))
+    assert len(lines_read) >= len(session.rows) and "and on" in user.texts()
+
+
+def test_a_session_that_is_cut_anywhere_ends_the_same(user, tmp_path, lines_read):
+    session = long_session().run("pytest", "Error: boom", failed=True).reject("not that").title("Moved")
+    session.rows += [row | {"uuid": "replayed"} for row in session.rows[:1]]
+    data = as_bytes(session.todos(completed=["call"]).rows)
+    chance = random.Random(1)
+    assert_same_when_grown(
+        user, tmp_path, data, sorted(chance.sample(line_ends(data), 40) + chance.sample(range(len(data)), 9))
+    )
+
+
+def test_a_plain_chat_with_equal_times_keeps_its_order(user, tmp_path, lines_read):
+    data = as_bytes([said(f"2026-10-27T12:0{n // 3}", f"line {9 - n}") for n in range(9)])
+    assert_same_when_grown(user, tmp_path, data, line_ends(data))
+
+
+@pytest.mark.parametrize("host", ["codex", "codex-code-mode"])
+def test_codex_line_by_line(user, tmp_path, lines_read, host):
+    (log,) = shared(f"hosts/{host}").rglob("rollout*.jsonl")
+    assert_same_when_grown(user, tmp_path, log.read_bytes(), line_ends(log.read_bytes()), log.name)
+
+
+def test_dsh_frame_by_frame(user, tmp_path, lines_read):
+    log = max(shared("dsh").rglob("session*.jsonl.zstd"), key=lambda path: path.stat().st_size)
+    data = log.read_bytes()
+    frames = [at for at in range(1, len(data)) if data.startswith(zstandard.FRAME_HEADER, at)]
+    assert_same_when_grown(user, tmp_path, data, sorted([*frames, frames[-2] + 9]), log.name)
+
+
+def test_a_real_working_session(user, tmp_path, lines_read):
+    with tarfile.open(shared("work/person-a/projects.tar.xz")) as archive:
+        data = archive.extractfile(max(archive, key=lambda member: member.size)).read()
+    assert_same_when_grown(user, tmp_path, data, sorted(random.Random(1).sample(line_ends(data), 25)))
