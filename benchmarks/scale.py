@@ -1,114 +1,59 @@
-"""Speed and memory with one and with ten years of diary, as ratios from one run.
+"""Speed and memory on years of chat and on real working days, as ratios from one run.
 
-    python benchmarks/scale.py [--years 1 --years 10] [--keep DIR]
+    python benchmarks/scale.py [--only chat|work|growth] [--years 1 --years 10] [--keep DIR]
 
 P is the time that Pagefind takes only to index the same text as plain HTML. S is the start of
 `python -c "import click, json"`. Times are whole processes; short ones are the median of five.
 """
 
 import compileall
-import html
 import json
 import os
-import shutil
-import subprocess
 import sys
 import tempfile
-import time
-from collections import defaultdict
-from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
 from statistics import median
-from urllib.parse import quote
 
 import click
-import psutil
+import working
 from corpus import Generator
+from timing import (
+    REPEATS,
+    browser_times,
+    bytes_read,
+    pagefind_time,
+    python_start,
+    seconds,
+    typical,
+    until_tools,
+    watched,
+)
 
 from daymem.core import files
 
 LAST_DAY = date(2026, 6, 20)  # late in a month, when the newest index file is large
-REPEATS = 5
+WORK_QUESTIONS = (
+    "when did we fix the checkpoint rewind bug",
+    "when did we change hooks.go",
+    "why did the session tests fail",
+)
+SHAPES = {  # megabytes of log, messages, and sessions of one day
+    "20 MB of log, 600 messages, 10 conversations": (20, 600, 10),
+    "Ten times the log": (200, 600, 10),
+    "Ten times the day: 6,000 messages, 100 conversations": (200, 6000, 100),
+    "Ten times each conversation: 6,000 messages": (200, 6000, 10),
+}
+PARTS = ("work", "growth", "chat")
 Figures = dict[str, str]
 
 
-def seconds(command: list[str]) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - start
-
-
-def typical(command: list[str]) -> float:
-    return median(seconds(command) for _ in range(REPEATS))
-
-
-def watched(command: list[str]) -> tuple[float, int]:
-    """Time, and the peak memory of a process together with its workers."""
-    start, peak = time.perf_counter(), 0
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while True:
-            with suppress(psutil.Error):
-                peak = max(peak, sum(one.memory_info().rss for one in [process, *process.children(recursive=True)]))
-            with suppress(psutil.TimeoutExpired):
-                if process.wait(0.1):
-                    raise click.ClickException(f"{command} failed")
-                return time.perf_counter() - start, peak
-
-
-def python_start() -> float:
-    return median(seconds([sys.executable, "-c", "import click, json"]) for _ in range(3 * REPEATS))
-
-
-def pagefind_time(chat: Path, folder: Path) -> float:
-    pages = defaultdict(list)
-    for row in map(json.loads, chat.read_bytes().splitlines()):
-        pages[row["time"][:10]].append(f"<p>{html.escape(row['text'])}</p>")
-    folder.mkdir()
-    for day, paragraphs in pages.items():
-        page = f'<html lang="zh"><body><h1>{day}</h1>{"".join(paragraphs)}</body></html>'
-        (folder / f"{day}.html").write_text(page, encoding="utf-8")
-    return seconds([sys.executable, "-m", "pagefind", "--site", str(folder)])
-
-
-def browser_times(site: Path, question: str) -> tuple[float, float, float]:
-    """Seconds to the first results and to the final ones in a new browser, and the longest pause while typing."""
-    from playwright.sync_api import sync_playwright
-
-    watch = """window.marks = {};
-      new MutationObserver(() => {
-        if (document.querySelector("[data-day]")) marks.first ??= performance.now();
-        if (document.querySelector("[data-done]")) marks.final ??= performance.now();
-      }).observe(document, { subtree: true, childList: true, attributes: true });"""
-    beat = """() => { let last = performance.now(); marks.pause = 0;
-      setInterval(() => { marks.pause = Math.max(marks.pause, -last + (last = performance.now())); }, 4); }"""
-    runs = []
-    with sync_playwright() as playwright:
-        for _ in range(3):
-            program = os.environ.get("DAYMEM_BROWSER") or shutil.which("chromium")
-            browser = playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
-            page = browser.new_page()
-            page.add_init_script(watch)
-            time.sleep(1)  # the browser's own start is not the page's
-            page.goto(f"{(site / 'search.html').as_uri()}#q={quote(question)}")
-            page.wait_for_selector("[data-done]", timeout=120_000)
-            page.evaluate(beat)
-            page.fill("input", "")
-            page.type("input", question, delay=150)
-            page.wait_for_selector("[data-done]")
-            runs.append(page.evaluate("[marks.first, marks.final, marks.pause]"))
-            browser.close()
-    first, final, pause = (median(column) / 1000 for column in zip(*runs, strict=True))
-    return first, final, pause
-
-
 def measure_diary(years: int, folder: Path) -> Figures:
-    daymem = [sys.executable, "-m", "daymem", "--data-dir", str(folder / "store")]
+    folder.mkdir(parents=True)
     generator, days, site = Generator(), 365 * years, folder / "store" / "site"
     chat = generator.write(folder / "chat.jsonl", LAST_DAY - timedelta(days - 1), days)
     question = f"我们上次讨论{generator.topics[-900]}和{generator.topics[-905]}的时候决定了什么问题？"
-    for key, value in (("timeZone", "Asia/Shanghai"), ("sources", str(chat))):
-        seconds([*daymem, "config", "set", key, value])
+    daymem = new_store(folder / "store", "Asia/Shanghai", chat)
 
     p = pagefind_time(chat, folder / "html")
     first_run, first_peak = watched([*daymem, "run"])
@@ -144,6 +89,66 @@ def measure_diary(years: int, folder: Path) -> Figures:
     }
 
 
+def new_store(folder: Path, zone: str, logs: Path) -> list[str]:
+    daymem = [sys.executable, "-m", "daymem", "--data-dir", str(folder)]
+    for key, value in (("timeZone", zone), ("sources", str(logs))):
+        seconds([*daymem, "config", "set", key, value])
+    return daymem
+
+
+def measure_turn(
+    person: Path, folder: Path, megabytes: int, messages: int, sessions: int = 1
+) -> tuple[tuple[float, int], float, int]:
+    """The first run in seconds, with its memory, and then one turn: in S, and the bytes that it reads."""
+    logs = [
+        working.LiveLog(person, folder / "logs" / f"{n}.jsonl", megabytes // sessions, messages // sessions)
+        for n in range(sessions)
+    ]
+    daymem = new_store(folder / "store", "UTC", folder / "logs")
+    first = watched([*daymem, "run"])
+    times, starts = [], []
+    for _ in range(REPEATS):
+        logs[-1].add_turn()
+        times.append(seconds([*daymem, "run"]))
+        starts.append(python_start())
+    logs[-1].add_turn()
+    return first, median(times) / median(starts), bytes_read([*daymem, "run"])
+
+
+def measure_work(person: Path, folder: Path) -> Figures:
+    small = new_store(folder / "person", working.zone(), person)
+    large = new_store(folder / "year", working.zone(), working.write_year(person, folder / "year-logs"))
+    s = python_start()
+    (first, _), (first_of_year, peak) = watched([*small, "run"]), watched([*large, "run"])
+    s = (s + python_start()) / 2
+    searches = [
+        median(typical([*one, "search", question]) / python_start() for question in WORK_QUESTIONS)
+        for one in (small, large)
+    ]
+    results, _, pause = browser_times(folder / "year" / "site", WORK_QUESTIONS[0])
+    tools = median(until_tools([*large, "mcp"]) for _ in range(REPEATS))
+    _, turn, read = measure_turn(person, folder / "live", 100, 600)
+    return {
+        "S": f"{s:.3f} s",
+        "`run` after one more turn in a 100 MB log, with 600 messages that day": f"{turn:.1f} S",
+        "All that this run reads, Python's modules included": f"{read / 1e6:.1f} MB",
+        "Cold search, `person-a`": f"{searches[0]:.1f} S",
+        "Cold search, a working year": f"{searches[1]:.1f} S",
+        "Browser, a working year: first results; longest pause": f"{results / s:.1f} S; {pause / s:.1f} S",
+        "First run, `person-a`": f"{first / s:.0f} S",
+        "First run, a working year: time; memory": f"{first_of_year / first:.1f} times that; {peak / 1e6:.0f} MB",
+        "`daymem mcp`, from start to its list of tools": f"{tools / s:.1f} S",
+    }
+
+
+def measure_growth(person: Path, folder: Path) -> Figures:
+    figures = {}
+    for number, (name, shape) in enumerate(SHAPES.items()):
+        (first, peak), turn, _ = measure_turn(person, folder / f"shape-{number}", *shape)
+        figures[name] = f"first run {first / python_start():.0f} S, {peak / 1e6:.0f} MB; a turn {turn:.1f} S"
+    return figures
+
+
 def measure_dictionary(folder: Path) -> str:
     generator, entries = Generator(), folder / "dictionary" / "spaces" / "日常" / "词条"
     entries.mkdir(parents=True)
@@ -177,22 +182,30 @@ def measure_export(folder: Path, gigabytes: float) -> str:
     return f"Ingest of a {path.stat().st_size / 1e9:.1f} GB export: {peak / 1e6:.0f} MB of memory"
 
 
+def show(headings: list[str], columns: list[Figures]) -> None:
+    click.echo(f"\n| Work | {' | '.join(headings)} |\n|---|{'--:|' * len(headings)}")
+    for name in columns[0]:
+        click.echo(f"| {name} | {' | '.join(column[name] for column in columns)} |")
+
+
 @click.command(help=__doc__)
+@click.option("--only", "parts", type=click.Choice(PARTS), multiple=True, default=PARTS)
 @click.option("--years", "spans", type=click.IntRange(1, 20), multiple=True, default=(1, 10))
 @click.option("--export-gb", type=float, default=0, help="Also ingest a generated export of this size.")
 @click.option("--keep", type=Path, help="Work in this new folder, and leave it for profiling.")
-def main(spans: tuple[int, ...], export_gb: float, keep: Path | None) -> None:
+def main(parts: tuple[str, ...], spans: tuple[int, ...], export_gb: float, keep: Path | None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        folder, columns = (keep or Path(scratch)).absolute(), []
-        os.environ["DSH_HOME"] = str(folder / "dsh")
+        folder = (keep or Path(scratch)).absolute()
+        os.environ |= {"DSH_HOME": str(folder / "dsh"), "HOME": str(folder / "home")}
         compileall.compile_dir(Path(files.__file__).parent, quiet=1)  # as pip does on installing
-        for years in spans:
-            (folder / str(years)).mkdir(parents=True)
-            columns.append(measure_diary(years, folder / str(years)))
-        click.echo(f"| Work | {' | '.join(f'{years} year(s)' for years in spans)} |\n|---|{'--:|' * len(spans)}")
-        for name in columns[0]:
-            click.echo(f"| {name} | {' | '.join(column[name] for column in columns)} |")
-        click.echo(measure_dictionary(folder))
+        for part, measure in (("work", measure_work), ("growth", measure_growth)):
+            if part in parts:
+                show(["Measured"], [measure(working.unpack(folder / "person-logs"), folder)])
+        if "chat" in parts:
+            show(
+                [f"{years} year(s)" for years in spans], [measure_diary(years, folder / str(years)) for years in spans]
+            )
+            click.echo(measure_dictionary(folder))
         if export_gb:
             click.echo(measure_export(folder, export_gb))
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from daymem.core.errors import BadInput
-from daymem.ingest.logs import ZSTD_MAGIC
+from daymem.ingest.lines import ZSTD_MAGIC
 from daymem.ingest.sources import ACCEPTED
 
 KINDS = {

@@ -16,7 +16,8 @@ from typing import IO, Any, NamedTuple, Self
 from daymem.core.errors import BadInput
 from daymem.core.files import stamp_tree
 from daymem.ingest.discover import conversation_files
-from daymem.ingest.logs import FREE_EXPANSION, MOST_EXPANSION, MOST_REPORTS
+from daymem.ingest.lines import FREE_EXPANSION, MOST_EXPANSION
+from daymem.ingest.logs import MOST_REPORTS
 from daymem.ingest.pictures import read_limited
 
 LONGEST_CONVERSATION = 48 * 2**20  # characters
