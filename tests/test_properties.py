@@ -20,7 +20,7 @@ from daymem.dictionary.shelf import Shelf, file_name
 from daymem.distill.answer import BadAnswer, parse_answer
 from daymem.ingest.logs import Log
 from daymem.ingest.sources import EXPORT_SOURCES, LOG_SOURCES
-from daymem.search.postings import DIGITS, encode_groups, find_postings
+from daymem.search.postings import DIGITS, Encoder, find_postings
 from daymem.search.query import parse_query
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
@@ -82,6 +82,13 @@ VALUES = st.recursive(
     max_leaves=25,
 )
 OBJECTS = st.dictionaries(KEYS, VALUES, max_size=8)
+
+
+def encode_groups(units):
+    encoder = Encoder()
+    for counts in units:
+        encoder.add(counts)
+    return encoder.groups()
 
 
 @given(MARKDOWN)

@@ -18,6 +18,7 @@ from daymem.distill.parts import Part, split_day
 from daymem.store.conversations import conversation_changes, conversations_path, read_conversations
 from daymem.store.entries import distilled_paths, entry_changes, entry_paths, read_entry
 from daymem.store.folder import Store
+from daymem.store.memo import Memo, memo_path
 from daymem.store.messages import DayLog, messages_digest, read_day
 from daymem.store.migrations import FileChanges
 from daymem.store.periods import period_path
@@ -93,7 +94,7 @@ def survey(store: Store) -> State:
 
 
 def examine(job: Job) -> tuple[DayState, FileChanges]:
-    """What is true of a day, and the files to change. A worker runs this, so it writes nothing."""
+    """What is true of a day, and the files to change. A worker runs this, so it writes nothing but a memo."""
     store = Store(job.root)
     log, stored = read_day(store, job.day), read_conversations(store, job.day)
     private = private_sessions(read_rules(store), log, stored)
@@ -148,7 +149,9 @@ def _bring_up_to_date(day: Day, record: DayState, job: Job) -> dict[str, bytes |
         return {}
     from daymem.distill.offline import distill_around
 
-    fresh = distill_around(day.private, log.talk, log.actions, store.settings.project_names)
+    memo = Memo(memo_path(store.root, "gists") if log.in_progress else None)
+    fresh = distill_around(day.private, log.talk, log.actions, store.settings.project_names, memo)
+    memo.save()
     changes = conversation_changes(job.day, _with_models_gists(fresh.conversations, gists))
     if remake:
         made = replace(fresh.entry, digest=digest, in_progress=log.in_progress)

@@ -15,7 +15,7 @@ from daymem.store.folder import Store
 
 # Files with no words of a chat, and those whose words are left for the person to decide.
 NOT_LOOKED_AT = re.compile(
-    r"(media|site|templates|static|\.tmp|cache/bookmarks)/.*|cache/(site-\w+|settled|prompt|prompted)\.json|.*\.lock|config\.toml"
+    r"(media|site|templates|static|\.tmp|cache/(bookmarks|templates))/.*|cache/(site-\w+|settled|prompt|prompted)\.json|.*\.lock|config\.toml"
     r"|(store|state|forgotten|merged|published|pinned)\.json"
 )
 # Their values are daymem's own, and a short phrase would match them by chance.

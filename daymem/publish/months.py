@@ -1,6 +1,7 @@
 """The index, a month at a time. A night therefore changes one month's file, however long the diary is."""
 
 import io
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +16,7 @@ from daymem.publish.ledger import Ledger
 from daymem.publish.output import put, put_twins
 from daymem.publish.quotes import StoredQuote, day_quotes
 from daymem.search.indexing import index_day
-from daymem.search.postings import encode_groups
+from daymem.search.postings import Encoder
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
 from daymem.site import paths, shards
@@ -23,8 +24,9 @@ from daymem.site.builds import build_hashes, content_hash
 from daymem.site.conversations import dated
 from daymem.site.day import card_extras, day_card
 from daymem.site.folder import site_json
-from daymem.site.shapes import DatedConversation, FullCard, SiteHead, SiteSettings
+from daymem.site.shapes import Card, CardExtras, DatedConversation, FullCard, PublishedDay, SiteHead, SiteSettings
 from daymem.store.folder import Store
+from daymem.store.memo import Memo, memo_path
 from daymem.store.private import read_rules
 
 MONTHS_WORTH_WORKERS = 4
@@ -42,6 +44,7 @@ class MonthJob(NamedTuple):
     month: str
     days: list[DayJob]
     newest: bool
+    is_intact: bool = False  # its files are as the last build left them
 
     @property
     def unit(self) -> str:
@@ -77,7 +80,7 @@ def publish_months(
         MonthJob(store.root, site, month, [DayJob(day, stamps[day], day in expired) for day in days], month == newest)
         for month, days in groupby(stamps, key=month_of)
     ]
-    stale = [job for job in jobs if not _keep_month(job, ledger)]
+    stale = [job._replace(is_intact=bool(ledger.intact(job.unit))) for job in jobs if not _keep_month(job, ledger)]
     shard = None
     for job, done in zip(stale, workers.map(publish_month, stale, "Indexing", MONTHS_WORTH_WORKERS), strict=True):
         ledger.record(job.unit, job.key, done.written, done.problems)
@@ -100,33 +103,64 @@ def _keep_month(job: MonthJob, ledger: Ledger) -> bool:
     return ledger.keep(job.unit, job.key)
 
 
+@dataclass
+class Gathered:
+    """From some first days of a month."""
+
+    days: int = 0
+    written: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    cards: list[Card] = field(default_factory=list)
+    extras: list[CardExtras] = field(default_factory=list)
+    conversations: list[DatedConversation] = field(default_factory=list)
+    quotes: dict[str, list[StoredQuote]] = field(default_factory=dict)
+    encoder: Encoder = field(default_factory=Encoder)
+
+
 def publish_month(job: MonthJob) -> MonthDone:
     """Write a month's day files, pictures, quotes and postings. The newest month's postings are returned instead."""
-    store, written, cards, extras, counts = Store(job.root), [], [], [], []
-    problems: list[str] = []
-    conversations: list[DatedConversation] = []
-    quotes: dict[str, list[StoredQuote]] = {}
-    rules = read_rules(store)
-    for one in job.days:
-        day = gather_day(store, job.site, one.day, one.expired, rules, problems)
-        if day is None:
-            continue
-        data = site_json(day)
-        written += put_twins(job.site, paths.day_file(one.day), data)
-        indexed = index_day(one.day, day, analyser(), load_tables()["weights"])
-        counts += [terms for _, terms in indexed]
-        cards.append(day_card(day, [unit for unit, _ in indexed]) | {"file": content_hash(data)})
-        extras.append(card_extras(day))
-        conversations += dated(day)
-        quotes[one.day] = day_quotes(day)
-        for picture in extras[-1]["pictures"]:
-            written += [picture["path"], picture["thumb"]]
-    written.append(put(job.site, paths.month_conversations(job.month), site_json({"conversations": conversations})))
-    written.append(put(job.site, paths.month_quotes(job.month), site_json(quotes)))
-    shard = shards.encode_shard({"month": job.month, "days": cards}, extras, encode_groups(counts))
+    store, memo = Store(job.root), Memo(memo_path(job.root, "month") if job.newest else None)
+    rules, (month, is_saved) = read_rules(store), _earlier_days(job, memo)
+    for one in job.days[month.days :]:
+        if job.newest and one == job.days[-1] and not is_saved:
+            memo.keep(_key_of_first(job, month.days), vars(month) | {"encoder": vars(month.encoder)})
+            memo.save()
+        if day := gather_day(store, job.site, one.day, one.expired, rules, month.problems):
+            _add_day(month, day, job)
+        month.days += 1
+    conversations = site_json({"conversations": month.conversations})
+    month.written.append(put(job.site, paths.month_conversations(job.month), conversations))
+    month.written.append(put(job.site, paths.month_quotes(job.month), site_json(month.quotes)))
+    shard = shards.encode_shard({"month": job.month, "days": month.cards}, month.extras, month.encoder.groups())
     if job.newest:
-        return MonthDone(written, problems, shard)
-    return MonthDone(written + put_twins(job.site, paths.month_index(job.month), shard), problems, None)
+        return MonthDone(month.written, month.problems, shard)
+    return MonthDone(month.written + put_twins(job.site, paths.month_index(job.month), shard), month.problems, None)
+
+
+def _key_of_first(job: MonthJob, count: int) -> str:
+    return files.digest(str(job.site), job.days[:count])
+
+
+def _earlier_days(job: MonthJob, memo: Memo) -> tuple[Gathered, bool]:
+    """What the last build gathered before its last day, if that holds; and whether it is all but this build's last."""
+    for count in range(len(job.days) if job.is_intact else 0):
+        if saved := memo.recall(_key_of_first(job, count)):
+            return Gathered(**saved | {"encoder": Encoder(**saved["encoder"])}), count == len(job.days) - 1
+    return Gathered(), False
+
+
+def _add_day(month: Gathered, day: PublishedDay, job: MonthJob) -> None:
+    data = site_json(day)
+    month.written += put_twins(job.site, paths.day_file(day["date"]), data)
+    indexed = index_day(day["date"], day, analyser(), load_tables()["weights"])
+    for _, terms in indexed:
+        month.encoder.add(terms)
+    month.cards.append(day_card(day, [unit for unit, _ in indexed]) | {"file": content_hash(data)})
+    month.extras.append(card_extras(day))
+    month.conversations += dated(day)
+    month.quotes[day["date"]] = day_quotes(day)
+    for picture in month.extras[-1]["pictures"]:
+        month.written += [picture["path"], picture["thumb"]]
 
 
 def publish_index(site: Path, months: Months, settings: SiteSettings, time_decay: float, ledger: Ledger) -> None:

@@ -1,7 +1,7 @@
 """Templates to pages. A template in the data folder's `templates/` takes the place of the bundled one."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 from urllib.parse import quote
@@ -23,6 +23,7 @@ from daymem.site import paths
 from daymem.site.conversations import conversation_anchor, dated
 from daymem.site.day import by_session, day_pictures
 from daymem.site.shapes import LinkedPicture, PublishedDay, PublishedMessage
+from daymem.store.memo import Memo, memo_path
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -45,6 +46,7 @@ class Look(NamedTuple):
     has_projects: bool
     day_starts_at: int
     programs: Programs
+    root: Path  # of the store, for its caches
 
     @property
     def key(self) -> str:
@@ -62,19 +64,24 @@ class ThreadRow(NamedTuple):
 
 
 @cache
-def environment(language: str, overrides: Path | None = None, stamp: str = "") -> "Environment":
+def environment(
+    language: str, overrides: Path | None = None, stamp: str = "", compiled: Path | None = None
+) -> "Environment":
     """`stamp` only makes a new environment when a long-running process meets changed overrides."""
-    from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader
+    from jinja2 import ChoiceLoader, Environment, FileSystemBytecodeCache, FileSystemLoader, PrefixLoader
     from markupsafe import Markup
 
     bundled = FileSystemLoader(files.bundled("templates"))
     own = [FileSystemLoader(overrides, encoding="utf-8-sig")] if overrides else []
     loader = ChoiceLoader([*own, bundled, PrefixLoader({"daymem": bundled})])
     env = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    if compiled:  # compiling the templates would be a fifth of the work after each turn
+        compiled.mkdir(parents=True, exist_ok=True)
+        env.bytecode_cache = FileSystemBytecodeCache(str(compiled))
     env.globals |= {"t": strings(language), "language": language, "labels": {}}
     env.filters |= {
         "markdown": lambda text: Markup(to_html(text)),
-        "folded": lambda message: [Markup(part) for part in message_html(message)],
+        "folded": lambda message: [Markup(part) for part in message.get("html") or message_html(message)],
         "opening": lambda html: one_line(Markup(html).striptags(), 140),
         "date": lambda day, form: format_date(day, form, language),
         "count": lambda number, noun: format_count(number, noun, language),
@@ -102,7 +109,10 @@ def _html(look: Look, page: Page) -> str:
     from jinja2 import TemplateError
 
     try:
-        template = environment(look.language, look.overrides, look.overrides_stamp).get_template(page.template)
+        compiled = look.root / "cache" / "templates"
+        template = environment(look.language, look.overrides, look.overrides_stamp, compiled).get_template(
+            page.template
+        )
         labels = {name: label for name, label, _ in look.programs}
         return template.render(page.context, root="../" * page.name.count("/"), look=look, labels=labels)
     except TemplateError as error:
@@ -122,6 +132,8 @@ def with_quotes(site: Path, page: Page) -> Page:
 def day_pages(look: Look, page: Page) -> list[Page]:
     """The messages are read here, in the worker, and not carried in the page's context."""
     day = built_day(look.site, str(page.context["date"]))
+    if page.context["next"] is None:
+        _render_from_memo(day, Memo(memo_path(look.root, "messages")))
     count = max((message.get("page", 1) for message in day["messages"]), default=1)
     names = [paths.day_page(day["date"], number) for number in range(1, count + 1)]
     shared = page.context | {"day": _day_view(day), "pictures": day_pictures(day), "pages": names}
@@ -142,6 +154,14 @@ def day_pages(look: Look, page: Page) -> list[Page]:
         own = {"number": number, "sessions": sessions, "talks": [talk for talk in parts if talk.passages]}
         pages.append(Page(name, page.template, shared | own))
     return pages
+
+
+def _render_from_memo(day: PublishedDay, memo: Memo) -> None:
+    """The newest day is written again after every turn."""
+    for message in day["messages"]:
+        html = memo.get((message["role"], message["text"]), partial(message_html, message))
+        cast(Context, message)["html"] = html
+    memo.save()
 
 
 def _folder_of(day: PublishedDay, talk: Talk) -> str:

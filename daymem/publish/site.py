@@ -23,6 +23,7 @@ from daymem.site.folder import site_json
 from daymem.site.shapes import FullCard, PublishedPin, PublishedThread, SiteSettings, SyncNews
 from daymem.store import pins
 from daymem.store.folder import Store
+from daymem.store.memo import memo_deletions
 from daymem.store.merged import read_merged
 from daymem.store.periods import read_periods
 from daymem.store.private import read_rules
@@ -49,6 +50,8 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
         stamps, tombstones = store.day_stamps(), read_tombstones(store)
         ledger = Ledger(store, site, files.installation_stamp(), full)
         check_days(store, site, ledger.existing, stamps)
+        if full:
+            store.commit(memo_deletions(store.root))
         claim_site(store, site)  # first, so that a build that is cut short leaves a folder known to be ours
         files.clear_temporary(site)
 
@@ -75,6 +78,7 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
             bool(work["projects"]),
             store.settings.day_starts_at,
             programs,
+            store.root,
         )
         publish_pages(contents, look, stamps, ledger, workers)
         publish_data(store, site, contents, tombstones, ledger)

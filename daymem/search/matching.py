@@ -3,6 +3,15 @@
 from daymem.search.query import Term
 from daymem.search.terms import JOINT, Analyser
 
+MOST_CHANGED = 2  # letters at the end of a stem that its word may lack: happi and happy, die and dying
+
+
+def _roots_of(terms: list[Term], analyser: Analyser) -> set[str]:
+    """A word that matches a term holds one of these."""
+    stems = {stem for term in terms if term.kind in ("word", "pair", "prefix") for stem in term.text.split()}
+    roots = {stem[:-MOST_CHANGED] or stem[0] for stem in stems}
+    return roots | {form for form, plain in analyser.words["irregular"].items() if plain.startswith(tuple(roots))}
+
 
 class Matcher:
     """It stems only the words that could match, since stemming all of a working day would be most of a search."""
@@ -11,7 +20,7 @@ class Matcher:
         self.terms, self.analyser = terms, analyser
         self._places = {term.text: at for at, term in enumerate(terms) if term.kind in ("word", "pair")}
         self._prefixes = [(at, term.text) for at, term in enumerate(terms) if term.kind == "prefix"]
-        self._starts = {term.text[0] for term in terms if term.kind in ("word", "prefix")}
+        self._roots = _roots_of(terms, analyser)
         self._words: dict[str, tuple[list[int], list[str]]] = {}
 
     def count(self, folded: str) -> dict[int, int]:
@@ -27,7 +36,7 @@ class Matcher:
                 ):
                     counts[at] = found
         before = ""
-        for word in self.analyser.spaced_words(folded) if self._starts else ():
+        for word in self.analyser.spaced_words(folded) if self._may_match(folded) else ():
             places, stems = self._words.get(word) or self._read(word)
             for at in places:
                 counts[at] = counts.get(at, 0) + 1
@@ -37,11 +46,13 @@ class Matcher:
                 before = stem
         return counts
 
+    def _may_match(self, folded: str) -> bool:
+        return any(map(folded.replace(JOINT, "").__contains__, self._roots))
+
     def _read(self, word: str) -> tuple[list[int], list[str]]:
         """The terms that a word matches, and its stems as far as pairs go: none for a stop word, "" for a stranger."""
         analyser = self.analyser
-        is_plain = word.isalpha() and word.isascii() and word not in analyser.words["irregular"]
-        own = [""] if is_plain and word[0] not in self._starts else analyser.word_terms(word)
+        own = analyser.word_terms(word) if self._may_match(word) else [""]
         places = [self._places[term] for term in own if term in self._places]
         places += [at for at, start in self._prefixes if any(term.startswith(start) for term in own)]
         stems = own[1:] if JOINT in word and own[1:] else own[:1]

@@ -7,7 +7,8 @@ posting before, and the count in halves (an assistant's word counts one half). A
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 # Printable ASCII from `#` on, without the separator and what JSON or a script would have to escape.
 DIGITS = "".join(chr(code) for code in range(ord("#"), ord("~") + 1) if chr(code) not in ":<\\")
@@ -16,19 +17,29 @@ GREATEST = len(DIGITS) - 1
 LONG_STEP = DIGITS[GREATEST] + DIGITS[0]
 
 
-def encode_groups(units: Iterable[Mapping[str, int]]) -> dict[str, str]:
-    """Groups in the order of their keys, from the terms of each unit of a month. Only the writer needs this."""
-    postings: defaultdict[str, str] = defaultdict(str)
-    last_in: dict[str, int] = {}
-    for number, counts in enumerate(units):
+@dataclass
+class Encoder:
+    """Takes the terms of a month's units in order. Only the writer needs this."""
+
+    units: int = 0
+    postings: dict[str, str] = field(default_factory=dict)
+    last_in: dict[str, int] = field(default_factory=dict)  # the unit in which each term last stood
+
+    def add(self, counts: Mapping[str, int]) -> None:
+        number, postings, last_in = self.units, self.postings, self.last_in
         steps = [LONG_STEP * (step // GREATEST) + DIGITS[step % GREATEST] for step in range(number + 1)]
         for term, count in counts.items():
-            postings[term] += steps[number - last_in.get(term, 0)] + DIGITS[count if count < GREATEST else GREATEST]
+            posting = steps[number - last_in.get(term, 0)] + DIGITS[count if count < GREATEST else GREATEST]
+            postings[term] = postings.get(term, "") + posting
         last_in.update(dict.fromkeys(counts, number))
-    groups = defaultdict(list)
-    for term, found in postings.items():
-        groups[term[0]].append(f" {term[1:]}:{found}")
-    return {first: "".join(sorted(groups[first])) for first in sorted(groups)}
+        self.units += 1
+
+    def groups(self) -> dict[str, str]:
+        """In the order of their keys."""
+        groups = defaultdict(list)
+        for term, found in self.postings.items():
+            groups[term[0]].append(f" {term[1:]}:{found}")
+        return {first: "".join(sorted(groups[first])) for first in sorted(groups)}
 
 
 def find_digits(group: str, term: str, prefix: bool) -> Iterator[list[int]]:

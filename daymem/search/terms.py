@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from operator import add
 
 from daymem.search.stemmer import porter2
@@ -13,7 +14,7 @@ LETTERS_OR_DIGITS = re.compile(r"[0-9]+|[^0-9]+")
 PLAIN_WORD = re.compile(r"[a-z]+")
 # Folding loses the capitals of parseShippingLabel, so a rare letter is first put where its parts meet.
 JOINT = "\u02c8"
-HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+HUMP = re.compile(r"[A-Z](?:(?<=[a-z].)|(?<=[0-9].)(?=[a-z])|(?<=[A-Z].)(?=[a-z]{2}))")  # the capital first, for speed
 WORD = r"[a-z](?:\+\+|#(?![0-9a-z]))|[^\W_]+"  # C++ and C# are not C
 NAME = re.compile(
     r"(?<![a-z0-9_-])[a-z0-9_][a-z0-9_-]{0,99}(?:\.[a-z0-9_-]{1,99}){0,5}\.[a-z][a-z0-9]{0,5}(?![a-z0-9_-])"
@@ -25,6 +26,10 @@ LONGEST_WORD = 64
 MOST_WORD_PARTS = 3
 MOST_IDENTIFIER_PARTS = 10
 END_OF_HAN = 0xA000  # no later character is folded
+
+
+def _after_joint(capital: re.Match[str]) -> str:
+    return JOINT + capital[0]
 
 
 class Analyser:
@@ -45,11 +50,14 @@ class Analyser:
 
     def fold(self, text: str) -> str:
         """Remove the differences that nobody means: width, case, accents, traditional forms."""
+        if text.isascii():
+            return text.lower()
         bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text)).lower()
         return unicodedata.normalize("NFC", bare).translate(self.folds)
 
     def fold_with_joints(self, text: str) -> str:
-        return self.fold(text if self.is_format_1 else HUMP.sub(JOINT, text))
+        jointed = text if self.is_format_1 else HUMP.sub(_after_joint, text)
+        return jointed.lower() if text.isascii() else self.fold(jointed)
 
     def names(self, folded: str) -> list[str]:
         """Dotted names, such as those of files."""
@@ -68,7 +76,7 @@ class Analyser:
 
     def spaced_words(self, folded: str) -> list[str]:
         """The words of every other script, also where they touch Chinese."""
-        return self.word.findall(self.run.sub(" ", folded))
+        return self.word.findall(folded if folded.isascii() else self.run.sub(" ", folded))
 
     def stem(self, word: str) -> str:
         if not PLAIN_WORD.fullmatch(word):
@@ -91,11 +99,11 @@ class Analyser:
         return [part for part in parts if len(part) > 1] if 1 < len(parts) <= most else []
 
     def all_terms(self, folded: str) -> list[str]:
-        """Every term of a text. Only the writer needs this, so it has no twin in the browser."""
+        """Every term of a text, as often as it occurs. Only the writer needs this, so it has no twin in the browser."""
         terms: list[str] = []
         for run in self.runs(folded):
             terms += run  # each character
             terms += map(add, run, run[1:])  # each pair of neighbours
-        for word in self.spaced_words(folded):
-            terms += self.word_terms(word)
+        for word, count in Counter(self.spaced_words(folded)).items():
+            terms += self.word_terms(word) * count
         return terms + self.names(folded)

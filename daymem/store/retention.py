@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from daymem.store.erase import chunk_deletions
 from daymem.store.folder import HIDDEN, Store
+from daymem.store.memo import memo_deletions
 from daymem.store.messages import FOLDERS, MESSAGE_FOLDERS, read_day, remove_empty_media_folders, unused_pictures
 from daymem.store.state import editing_state, load_state
 from daymem.store.tombstones import read_tombstones
@@ -72,6 +73,6 @@ def apply_drop(store: Store, drop: Drop) -> None:
             kept = log.only(lambda one: one.is_note)
             changes |= kept.changes(log.in_progress) | unused_pictures(store, log, kept) | chunk_deletions(store, day)
             tombstones.expired.add(day)
-        store.commit(changes | tombstones.changes())
+        store.commit(changes | tombstones.changes() | (memo_deletions(store.root) if drop.days else {}))
         remove_empty_media_folders(store)
         state.cutoff, state.retention_days = drop.cutoff, store.settings.retention_days

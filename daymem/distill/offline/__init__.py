@@ -1,6 +1,7 @@
 """The embedded distiller. It picks from what was said and done, using only that day and fixed word tables."""
 
 from collections import Counter
+from functools import partial
 from typing import NamedTuple
 
 from daymem.core.conversations import Commit, Conversation, Gist
@@ -10,8 +11,9 @@ from daymem.core.shapes import Action, DayEntry, Message
 from daymem.core.text import is_chinese
 from daymem.distill.offline.chat import describe_chats
 from daymem.distill.offline.day import entry_of_work
-from daymem.distill.offline.work import describe_work
+from daymem.distill.offline.work import WorkGist, describe_work
 from daymem.distill.parts import Part, split_day
+from daymem.store.memo import Memo
 
 
 class Distilled(NamedTuple):
@@ -19,7 +21,9 @@ class Distilled(NamedTuple):
     conversations: list[Conversation]
 
 
-def distill_offline(talk: list[Message], actions: list[Action], renamings: tuple[str, ...] = ()) -> Distilled:
+def distill_offline(
+    talk: list[Message], actions: list[Action], renamings: tuple[str, ...] = (), memo: Memo | None = None
+) -> Distilled:
     parts = split_day(talk, actions)
     working = {part.session for part in parts if part.is_work}
     chatting = [message for message in talk if message.session not in working]
@@ -30,7 +34,7 @@ def distill_offline(talk: list[Message], actions: list[Action], renamings: tuple
             title, outcome = chats.gists[part.session]
             conversations.append(_conversation(part, Gist(title=title, outcome=outcome, done=[], decided=[], open=[])))
         else:
-            conversations.append(_conversation(part, *describe_work(part)))
+            conversations.append(_conversation(part, *_work_gist(part, memo or Memo())))
     if chats and not working:
         return Distilled(chats.entry, conversations)
     work = [one for one in conversations if one["session"] in working]
@@ -39,20 +43,24 @@ def distill_offline(talk: list[Message], actions: list[Action], renamings: tuple
 
 
 def distill_around(
-    private: set[str], talk: list[Message], actions: list[Action], renamings: tuple[str, ...]
+    private: set[str], talk: list[Message], actions: list[Action], renamings: tuple[str, ...], memo: Memo | None = None
 ) -> Distilled:
     """Private sessions get their conversations, and have no part in the entry."""
 
     def distilled(is_private: bool) -> Distilled | None:
         said = [one for one in talk if (one.session in private) == is_private]
         done = [one for one in actions if (one.session in private) == is_private]
-        return distill_offline(said, done, renamings) if said or done else None
+        return distill_offline(said, done, renamings, memo) if said or done else None
 
     shown, hidden = distilled(is_private=False), distilled(is_private=True)
     entry = shown.entry if shown else DayEntry("私密对话" if hidden and is_chinese(hidden.entry.title) else "Private")
     entry.without = frozenset(map(session_key, private))
     conversations = {one["session"]: one for part in filter(None, (shown, hidden)) for one in part.conversations}
     return Distilled(entry, [conversations[part.session] for part in split_day(talk, actions)])
+
+
+def _work_gist(part: Part, memo: Memo) -> WorkGist:
+    return WorkGist(*memo.get([one.record() for one in part.happenings], partial(describe_work, part)))
 
 
 def _conversation(part: Part, gist: Gist, message: str = "") -> Conversation:
