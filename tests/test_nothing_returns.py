@@ -139,3 +139,17 @@ def test_a_forgotten_days_journal_note_is_mentioned(user):
     user.add(said("2026-10-01", "修好了热水器"))
     user.tool("journal_write", when="2026-10-01", text="那天心情不好")
     assert "那天心情不好" in user("forget", "--day", "2026-10-01", "--yes").stdout
+
+
+def test_it_says_forgotten_only_if_something_went_and_nothing_stays(user):
+    user.add(said("2026-10-01", PHRASE, session="abcdef"))
+    assert "nothing was removed" in user("forget", "--session", "abc", "--yes").stdout
+    user("pin", PHRASE)
+    assert "Forgotten, apart from" in user("forget", "--match", PHRASE, "--yes").stdout
+
+
+def test_an_export_names_its_earlier_note_of_a_forgotten_day(user, tmp_path):
+    user.add(said("2026-10-01", PHRASE), said("2026-10-02", "修好了热水器"))
+    assert user("export", tmp_path / "vault").stderr == ""
+    user("forget", "--day", "2026-10-01", "--yes")
+    assert "2026-10-01.md is from an earlier export" in user("export", tmp_path / "vault").stderr

@@ -110,6 +110,10 @@ def test_saving_one_row_keeps_what_was_typed_in_the_others(user, panel):
         panel.click("[value=caption]")
     assert panel.get_by_label(f"标题 {DAY}").input_value() == "还没保存的标题" != user.level1(DAY)["title"]
     assert panel.get_by_label("想为这一天记下的话").input_value() == "写了一半" and user.found("方块") == [DAY]
+    assert panel.get_by_text("未保存").count() == 2
+    panel.fill("[type=date]", "2062-01-01")
+    panel.set_input_files("[type=file]", user.folder / "a.png")
+    assert "图片没有添加" in press(panel, "保存", 2)
 
 
 def test_every_picture_of_a_month_can_be_captioned(user, panel):

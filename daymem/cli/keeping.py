@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from daymem.cli.terminal import DAY, counted, json_option, say, say_all, say_json
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, log
 from daymem.core.private import RULE_KINDS
 from daymem.search.when import read_one_day
 from daymem.store.folder import Store
@@ -151,12 +151,12 @@ def forget(store: Store, /, yes: bool, **targets: str | None) -> None:
     if found.is_possible:
         if not yes:
             click.confirm("Forget this for good?", abort=True, err=True)
-        remains = forget.forget(store, given[0], None if yes else found.token)
+        result = forget.forget(store, given[0], None if yes else found.token)
+        remains = result.remains
         say_all(remains.describe())
         if remains.holders:
             raise DaymemError(f"It is gone from all but the {counted(len(remains.holders), 'file')} named above.")
-        verdict = "Forgotten, as far as it could be checked" if remains.unreadable else "Forgotten"
-        say(f"{verdict}. {forget.BEYOND_REACH}")
+        say(f"{result.caveat or 'Forgotten.'} {forget.BEYOND_REACH}")
 
 
 @click.group()
@@ -176,6 +176,8 @@ def add_private(store: Store, /, **targets: str | None) -> None:
     """Make a session, a project or a source private, past and future."""
     covered = set_private(store, targets, is_private=True)
     say(f"Private from now on. So far that covers {counted(covered.conversations, 'conversation')}.")
+    if not covered.conversations:
+        log.warning("Check the spelling; an id must be whole.")
     if store.joined:
         say("That holds here at once, and on the other devices once the writer has run.")
     if covered.unknown_days:

@@ -47,7 +47,15 @@ def export_markdown(
             text = note(day, index.settings["language"], conversations)
             files.write(path, files.utf8(sealed(text)), durable=False)
             count += 1
+    _name_stale_notes(index, target)
     return count
+
+
+def _name_stale_notes(index: SiteIndex, target: Path) -> None:
+    """They are not deleted, since a vault may outlive its diary."""
+    for path in sorted(target.glob("????-??-??.md")) if not index.faults else ():
+        if path.stem not in index.cards and SEAL.search(path.read_bytes().decode("utf-8-sig", "replace")):
+            log.warning("%s is from an earlier export, and its day is now private or forgotten. Delete it.", path)
 
 
 def _of_project(whole: PublishedDay, name: str) -> PublishedDay | None:

@@ -31,8 +31,8 @@ from daymem.sync.catch_up import is_own_site
 KINDS = ("match", "day", "session", "message")
 SHOWN_LINES = 20
 BEYOND_REACH = (
-    "Beyond daymem's reach: the source log or export, the sync tool's history and conflict copies, backups and other "
-    "copies of the site, and devices that have not yet run daymem. Delete it there too."
+    "Beyond daymem's reach: the source log, notes and files from `export` and `share`, the sync tool's history, "
+    "backups, what a model has received, and devices that have not yet run daymem. Delete it there too."
 )
 
 
@@ -71,6 +71,10 @@ class Forgetting:
     def is_possible(self) -> bool:
         """What matches nothing here may yet arrive from a device or an export, unless it is one message."""
         return self.kind != "message" or bool(self.erasure.going)
+
+    @property
+    def removes_something(self) -> bool:
+        return bool(self.erasure.changes)
 
     @property
     def token(self) -> str:
@@ -153,6 +157,22 @@ class Forgetting:
         return lines + [f"Stays, for you to decide: {item}" for item in self.to_decide]
 
 
+class Forgotten(NamedTuple):
+    plan: Forgetting
+    remains: Remains
+
+    @property
+    def caveat(self) -> str:
+        """Why it is not simply done."""
+        if self.remains.unreadable:
+            return "Forgotten, as far as it could be checked."
+        if self.plan.to_decide:
+            return "Forgotten, apart from the pins and notes that stay for you to decide."
+        if not self.plan.removes_something:
+            return "Nothing here matched, so nothing was removed. Check the spelling; an id must be whole."
+        return ""
+
+
 def _in_one_line(entry: DayEntry | None) -> str:
     return " | ".join(filter(None, entry_texts(entry)))
 
@@ -175,7 +195,7 @@ def preview(store: Store, target: Target) -> Forgetting:
         return Forgetting(store, target)
 
 
-def forget(store: Store, target: Target, previewed: str | None = None) -> Remains:
+def forget(store: Store, target: Target, previewed: str | None = None) -> Forgotten:
     """`previewed` is the token of what the person agreed to. Every site that this store still writes is built again."""
     require_writer(store)
     with store.lock():
@@ -190,5 +210,5 @@ def forget(store: Store, target: Target, previewed: str | None = None) -> Remain
         for site in sites:
             publish(store, site)
         if forgetting.kind != "match":
-            return find_remains(store, [], None, forgetting.erasure.days)
-        return find_remains(store, sites, forgetting.has_phrase)
+            return Forgotten(forgetting, find_remains(store, [], None, forgetting.erasure.days))
+        return Forgotten(forgetting, find_remains(store, sites, forgetting.has_phrase))

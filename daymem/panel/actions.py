@@ -65,7 +65,7 @@ def act(store: Store, action: str, row: Row, photos: Sequence[hand.Photo], lent:
         case "open":  # a page from DSH may not link to a file
             open_page(store.site / paths.HOME_PAGE)
             return Outcome(notices=[f"The diary is at {store.site / paths.HOME_PAGE}"])
-        case "show":
+        case "show" | "back":
             return Outcome()
         case _:
             raise DaymemError("That action is unknown. Reload the page.")
@@ -86,10 +86,11 @@ def _target(row: Row) -> forget.Target:
 
 def _forget(store: Store, row: Row) -> Outcome:
     try:
-        remains = forget.forget(store, _target(row), row.get("token", ""))
+        result = forget.forget(store, _target(row), row.get("token", ""))
     except forget.PreviewOutdated as error:
         return Outcome(problems=[str(error)], forgetting=forget.preview(store, _target(row)))
-    return Outcome(done=not remains.holders and not remains.unreadable, remains=remains)
+    notices = [result.caveat] if result.caveat and not result.remains.holders else []
+    return Outcome(done=not notices and not result.remains.holders, notices=notices, remains=result.remains)
 
 
 def _set_private(store: Store, row: Row, is_private: bool) -> Outcome:

@@ -24,7 +24,7 @@ from daymem.store.failures import failures
 from daymem.store.folder import Store
 
 PLACE = ("month", "pictures", "day", "session", "space", "entry")  # the part of an address that says what is on show
-ONLY_SHOWING = ("find", "preview", "show")
+ONLY_SHOWING = ("find", "preview", "show", "back")
 SOUGHT = ("find", "preview")  # the rows that may hold what has just been forgotten
 SAVING = ("title", "caption", "correct", "summary")
 ON_ENTER = (*SAVING, "find", "preview", "pin", "private")  # a one-line row's name starts with its action
@@ -56,7 +56,7 @@ def respond(
         if not outcome.problems and action not in ("find", "preview"):
             rows[name].pop("was", None)  # so it is no draft
         outcome.problems[:0] = problems
-    if photos and "note" not in asked.values():
+    if photos and ("note" not in asked.values() or outcome.problems):
         outcome.notices.append("The pictures that you had chosen were not added. Choose them again.")
     place = {name: query[name] for name in PLACE if query.get(name)}
     if "show" in asked.values():
@@ -94,6 +94,7 @@ def _render(store: Store, place: dict[str, str], outcome: Outcome, context: view
     language = system_language() if language == "auto" else language
     for view in (
         partial(views.decisions, store),
+        partial(views.private_titles, memory),
         partial(views.days, memory, place),
         partial(views.dictionary, memory, place),
         partial(views.conversation, memory, place.get("session", "")),

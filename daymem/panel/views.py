@@ -15,7 +15,7 @@ from daymem.operations.memory import Memory
 from daymem.operations.private import all_rules
 from daymem.site import paths
 from daymem.site.day import day_pictures
-from daymem.site.shapes import PublishedPicture
+from daymem.site.shapes import DatedConversation, PublishedPicture
 from daymem.store import pins
 from daymem.store.folder import Store
 from daymem.store.state import DayState, load_state
@@ -78,12 +78,21 @@ def days(memory: Memory, query: Query) -> View:
 
 def conversation(memory: Memory, session: str) -> View:
     """The one that a link from the diary names."""
-    if not session or not memory.index:
+    if not session:
         return {}
-    every = memory.index.read_conversations(dict.fromkeys(map(month_of, memory.index.cards)))
-    parts = [one for one in every if one["session"] == session]
+    parts = [one for one in _conversations(memory) if one["session"] == session]
     is_private = any(one.get("private") for one in parts)
     return {"session": session, "parts": parts, "is_private": is_private}
+
+
+def private_titles(memory: Memory) -> View:
+    """By session, so that a rule shows what it hides."""
+    has_sessions = any(rule["kind"] == "session" for rule in all_rules(memory.store).active)
+    return {"titles": {one["session"]: one["title"] for one in _conversations(memory)} if has_sessions else {}}
+
+
+def _conversations(memory: Memory) -> list[DatedConversation]:
+    return memory.index.read_conversations(dict.fromkeys(map(month_of, memory.index.cards))) if memory.index else []
 
 
 def search(memory: Memory, query: str) -> View:
