@@ -144,7 +144,7 @@ def _advice(store: Store, report: Status) -> Iterator[str]:
     if not report["built"] or (pending and (report["distiller"] == "offline" or pending[-1] >= start)):
         yield "`daymem run` brings the diary up to date."
     if not report["days"] and not any(source["logs"] for source in report["sources"]):
-        yield "No chats were found. `daymem ingest FILE` takes an export; `daymem demo` shows a sample."
+        yield "No chats yet. `daymem setup` finds your agents, `daymem ingest FILE` takes an export."
     if unused := [source["name"] for source in report["sources"] if not source["used"]]:
         yield f"`daymem config set sources {','.join([*store.settings.sources, *unused])}` adds {' and '.join(unused)}."
     for host in report["hosts"]:
