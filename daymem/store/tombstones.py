@@ -101,7 +101,10 @@ class Tombstones:
             self.messages.add(message_mark(one))
             times[one.session, one.day].append(one.time.timestamp())
         for (session, _), moments in times.items():
-            self.parts.append({"hash": files.digest(session), "from": min(moments), "until": max(moments)})
+            self.add_part(session, min(moments), max(moments))
+
+    def add_part(self, session: str, start: float, end: float) -> None:
+        self.parts.append({"hash": files.digest(session), "from": start, "until": end})
 
     def add_phrase(self, text: str, until: float) -> None:
         phrase, salt = as_seen(text), os.urandom(8).hex()

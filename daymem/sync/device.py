@@ -33,6 +33,7 @@ from daymem.store.state import DayState, editing_state
 from daymem.store.tombstones import TOMBSTONES_FILE, Tombstones, read_tombstones
 from daymem.store.unsay import texts_in
 
+QUOTED_DAYS = 3  # of the latest, the prompt text may quote a summary
 DAY_FILE = re.compile(r"(?:messages|actions|hidden)/(\d{4}-\d\d-\d\d)\.jsonl")
 
 
@@ -126,10 +127,12 @@ def unheard_tombstones(store: Store) -> Tombstones:
 
 
 def may_show_forgotten(store: Store, index: SiteIndex) -> bool:
-    """Whether the site's overviews may be older than something that this device knows to be forgotten."""
+    """Whether what the prompt text is made from may be older than something that this device knows to be forgotten."""
     if not read_tombstones(store).of_things_said().to_json():
         return False
-    return bool(unheard_tombstones(store).to_json()) or not BuildCheck(index).overviews_fit()
+    check = BuildCheck(index)
+    is_one_build = check.overviews_fit() and all(map(check.day_fits, list(index.cards)[-QUOTED_DAYS:]))
+    return bool(unheard_tombstones(store).to_json()) or not is_one_build
 
 
 def merged_ids(site: Path) -> set[str]:
