@@ -1,5 +1,8 @@
 """Counts a question's terms in a text."""
 
+import re
+from itertools import pairwise
+
 from daymem.search.query import Term
 from daymem.search.terms import JOINT, Analyser
 
@@ -20,8 +23,10 @@ class Matcher:
         self.terms, self.analyser = terms, analyser
         self._places = {term.text: at for at, term in enumerate(terms) if term.kind in ("word", "pair")}
         self._prefixes = [(at, term.text) for at, term in enumerate(terms) if term.kind == "prefix"]
-        self._roots = _roots_of(terms, analyser)
+        self._root = re.compile("|".join(map(re.escape, sorted(_roots_of(terms, analyser)))) or "(?!)")
+        self._pairs = {tuple(term.text.split()): at for at, term in enumerate(terms) if term.kind == "pair"}
         self._words: dict[str, tuple[list[int], list[str]]] = {}
+        self._near: set[str] = set()  # the words that match a term, or are part of a pair
 
     def count(self, folded: str) -> dict[int, int]:
         """How often each term occurs, by its place in `terms`."""
@@ -35,26 +40,35 @@ class Matcher:
                     name == term.text or (term.kind == "prefix" and name.startswith(term.text)) for name in names
                 ):
                     counts[at] = found
-        before = ""
-        for word in self.analyser.spaced_words(folded) if self._may_match(folded) else ():
-            places, stems = self._words.get(word) or self._read(word)
-            for at in places:
+        words = self.analyser.spaced_words(folded) if self._may_match(folded) else []
+        for word in set(words).difference(self._words):
+            self._read(word)
+        near = list(filter(self._near.__contains__, words))
+        for word in near:
+            for at in self._words[word][0]:
                 counts[at] = counts.get(at, 0) + 1
-            for stem in stems:
-                if before and stem and (pair := self._places.get(f"{before} {stem}")) is not None:
-                    counts[pair] = counts.get(pair, 0) + 1
-                before = stem
+        if sum(len(self._words[word][1]) for word in near) > 1:
+            self._count_pairs(words, counts)
         return counts
 
-    def _may_match(self, folded: str) -> bool:
-        return any(map(folded.replace(JOINT, "").__contains__, self._roots))
+    def _count_pairs(self, words: list[str], counts: dict[int, int]) -> None:
+        stems = [stem for word in words for stem in self._words[word][1]]
+        for pair in filter(self._pairs.__contains__, pairwise(stems)):
+            counts[self._pairs[pair]] = counts.get(self._pairs[pair], 0) + 1
 
-    def _read(self, word: str) -> tuple[list[int], list[str]]:
-        """The terms that a word matches, and its stems as far as pairs go: none for a stop word, "" for a stranger."""
+    def _may_match(self, folded: str) -> bool:
+        return self._root.search(folded.replace(JOINT, "")) is not None
+
+    def _read(self, word: str) -> None:
+        """Notes the terms that a word matches, and its stems for pairs: none for a stop word, "" for a stranger."""
         analyser = self.analyser
-        own = analyser.word_terms(word) if self._may_match(word) else [""]
+        if not self._may_match(word):
+            self._words[word] = [], [] if word in analyser.stop_words else [""]
+            return
+        own = analyser.word_terms(word)
         places = [self._places[term] for term in own if term in self._places]
         places += [at for at, start in self._prefixes if any(term.startswith(start) for term in own)]
         stems = own[1:] if JOINT in word and own[1:] else own[:1]
         self._words[word] = places, [] if word in analyser.stop_words else stems
-        return self._words[word]
+        if places or any(stem in pair for stem in stems for pair in self._pairs):
+            self._near.add(word)

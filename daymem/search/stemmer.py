@@ -4,6 +4,8 @@ A suffix is removed only within a region. R1 starts after the first consonant th
 within R1. While the steps run, a "y" that is a consonant is written "Y".
 """
 
+from functools import lru_cache
+
 VOWELS = frozenset("aeiouy")
 DOUBLES = ("bb", "dd", "ff", "gg", "mm", "nn", "pp", "rr", "tt")
 R1_PREFIXES = ("arsen", "commun", "emerg", "gener", "inter", "later", "organ", "past", "univers")
@@ -66,6 +68,7 @@ STEP_4 |= dict.fromkeys(("ion", "ism", "iti", "ive", "ize", "ous", "al", "er", "
 ONLY_AFTER = {"ogi": "l", "li": "cdeghkmnrt", "ion": "st"}  # the letters that may stand before these suffixes
 
 
+@lru_cache(maxsize=2**15)  # the distiller and the index ask for the same words
 def porter2(word: str) -> str:
     """The stem of a word of the letters a to z."""
     if len(word) <= 2 or word in UNCHANGED:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from daymem.core.redact.labels import ABOUT, Kind, Label
@@ -42,6 +43,12 @@ def _after_label(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"{pattern}(?:\*\*(?= ))?{SPACE}(?:\*\*(?!\*))?", re.ASCII)
 
 
+@cache
+def _link_patterns() -> list[tuple[re.Pattern[str], Link, Link | None]]:
+    """Compiled at the first label, which most turns do not have."""
+    return [(_after_label(pattern), quoted, bare) for pattern, quoted, bare in LINKS]
+
+
 ASSIGNED = _after_label(rf"{LABEL_END}(?P<sign>{SIGN})")
 SAID_IN_CHINESE = _after_label(rf"{LABEL_END}码?(?:{ADVERBS}){{0,4}}(?:{VERBS})了?[:：]?")
 IN_CHINESE_CHARACTERS = re.compile(rf"[：:] ?([{HAN}]{{2,6}}\d{{4,6}})(?![!-~{HAN}])")  # 密码：芝麻开门2024
@@ -67,7 +74,6 @@ LINKS = (
     (rf"[`*]{{0,2}}{SPACE}\|", Link.LOOSE, Link.LOOSE),
     (r"(?:\*\*|[码】」])?(?:(?=[ \t])|(?<![ -~]))", Link.LOOSE, Link.LOOSE),
 )
-LINK_PATTERNS = [(_after_label(pattern), quoted, bare) for pattern, quoted, bare in LINKS]
 # user and password: root / x
 ACCOUNT_BEFORE = re.compile(r"(?i:账号|帐号|账户|帳號|用户名?|user(?:name)?|login|email) ?(?:[/和与及、&]|and)? ?\Z")
 ACCOUNT_AFTER = _after_label(
@@ -179,7 +185,7 @@ def _candidates(text: str, label: Label) -> Iterator[tuple[Value, Link]]:
         yield Value(*inside.span(1), quoted=True), Link.LITERAL
     if label.vague and label.kind is Kind.PASSWORD:
         return  # "pass" is mostly a verb
-    for pattern, if_quoted, if_bare in LINK_PATTERNS:
+    for pattern, if_quoted, if_bare in _link_patterns():
         if (link := pattern.match(text, label.end)) and (value := read_value(text, link.end())):
             if value.quoted and if_quoted is Link.CODE and _is_being_set(text, label):
                 yield value, Link.LITERAL

@@ -9,7 +9,6 @@ from daymem.core.private import session_key
 from daymem.core.project_names import project_name
 from daymem.core.shapes import Action, DayEntry, Message
 from daymem.core.text import is_chinese
-from daymem.distill.offline.chat import describe_chats
 from daymem.distill.offline.day import entry_of_work
 from daymem.distill.offline.work import WorkGist, describe_work
 from daymem.distill.parts import Part, split_day
@@ -27,7 +26,11 @@ def distill_offline(
     parts = split_day(talk, actions)
     working = {part.session for part in parts if part.is_work}
     chatting = [message for message in talk if message.session not in working]
-    chats = describe_chats(chatting) if chatting else None
+    chats = None
+    if chatting:
+        from daymem.distill.offline.chat import describe_chats  # which a day of work need not wait for
+
+        chats = describe_chats(chatting)
     conversations = []
     for part in parts:
         if chats and part.session not in working:

@@ -41,11 +41,16 @@ def _stem(word: str) -> str:
 
 def terms_of(text: str) -> list[str]:
     """Each once, in order."""
+    return list(_terms_of(text))
+
+
+@lru_cache(maxsize=4096)  # a statement is weighed many times
+def _terms_of(text: str) -> tuple[str, ...]:
     terms = list(filter(None, map(_stem, WORD.findall(text))))
     if not text.isascii():
         for run in vocabulary().analyser.runs(work_words().routine_chinese.sub(" ", text)):
             terms += map(add, run, run[1:])
-    return list(dict.fromkeys(terms))
+    return tuple(dict.fromkeys(terms))
 
 
 def telling_terms(text: str) -> list[str]:
