@@ -13,7 +13,7 @@ from daymem.store import pins
 from daymem.store.captions import caption_changes, read_captions
 from daymem.store.conversations import conversation_changes, read_conversations
 from daymem.store.entries import entry_changes, entry_paths, read_entry, unknown_keys
-from daymem.store.folder import SUFFIXES, Store
+from daymem.store.folder import PROMPT_FILE, SUFFIXES, Store
 from daymem.store.messages import read_day, remove_empty_media_folders, unused_pictures
 from daymem.store.periods import period_path, period_stamps
 from daymem.store.tombstones import Tombstones, read_tombstones
@@ -86,7 +86,8 @@ class Erasure:
             self._remove_holders([period_path(period) for period in period_stamps(store)], self.news.holds_phrase)
 
     def carry_out(self) -> None:
-        self.store.commit(self.changes | self.tombstones.changes())
+        """The prompt text goes too, in case its refresh does not follow."""
+        self.store.commit(self.changes | self.tombstones.changes() | {PROMPT_FILE: None})
         remove_empty_media_folders(self.store)
 
     def _plan_day(self, record: DayRecord) -> None:
