@@ -4,6 +4,8 @@ import re
 
 
 def count_han(text: str) -> int:
+    if text.isascii():
+        return 0
     return len(re.findall("[\u3400-\u9fff]", text))  # not compiled at import: so wide a class takes milliseconds
 
 

@@ -39,10 +39,10 @@ class Workers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def map(self, work: Callable[[Job], Result], jobs: Sequence[Job], label: str, worth: int) -> Iterator[Result]:
-        """Results in order. Fewer than `worth` jobs run in this process."""
+    def map(self, work: Callable[[Job], Result], jobs: Sequence[Job], label: str, is_worth: bool) -> Iterator[Result]:
+        """Results in order. Unless the jobs are worth the start of workers, they run in this process."""
         count = min(MOST_WORKERS, os.cpu_count() or 1)
-        if len(jobs) < worth or count < 2:
+        if not is_worth or min(count, len(jobs)) < 2:
             return track(map(work, jobs), len(jobs), label)
         if not self._pool:
             from concurrent.futures import ProcessPoolExecutor

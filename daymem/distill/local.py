@@ -28,7 +28,7 @@ from daymem.store.tombstones import read_tombstones
 
 FOLDERS = ("inbox", "l3", "actions", "l1", "l2", "conversations")
 VERSION = 2  # of the offline distiller. Raising it makes every offline entry again
-DAYS_WORTH_WORKERS = 100
+DAYS_WORTH_WORKERS, BYTES_WORTH_WORKERS = 100, 2_000_000
 
 
 class Job(NamedTuple):
@@ -62,7 +62,9 @@ def distill_days(store: Store, forced: Collection[str] = ()) -> int:
             abandoned = known.by == "model" and not known.current and not model_chosen
             if known.stamp != stamp or day in forced or abandoned:
                 jobs.append(Job(store.root, day, day in forced, model_chosen, day in outlived))
-        results = workers.map(examine, jobs, "Distilling", DAYS_WORTH_WORKERS)
+        size = sum(files.size(store.root / "l3" / f"{job.day}.jsonl") or 0 for job in jobs)
+        is_worth = len(jobs) >= DAYS_WORTH_WORKERS or size >= BYTES_WORTH_WORKERS
+        results = workers.map(examine, jobs, "Distilling", is_worth)
         for job, (record, changes) in zip(jobs, results, strict=True):
             store.commit(changes)
             if changes.get(entry_paths(job.day).level1):

@@ -44,7 +44,8 @@ def find_mentions(
     names_key = files.digest(ids)
     stale = [month for month in days if not ledger.keep(f"mentions/{month}", months.keys[month] + names_key)]
     jobs = [MentionJob(site, days[month], dict(ids)) for month in stale]
-    for month, found in zip(stale, workers.map(month_mentions, jobs, "Linking", 4 * MONTHS_WORTH_WORKERS), strict=True):
+    results = workers.map(month_mentions, jobs, "Linking", len(jobs) >= 4 * MONTHS_WORTH_WORKERS)
+    for month, found in zip(stale, results, strict=True):
         ledger.record(f"mentions/{month}", months.keys[month] + names_key, [], found)
     return {day: found for month in days for day, found in ledger.findings(f"mentions/{month}").items()}
 

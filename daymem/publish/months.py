@@ -82,7 +82,8 @@ def publish_months(
     ]
     stale = [job._replace(is_intact=bool(ledger.intact(job.unit))) for job in jobs if not _keep_month(job, ledger)]
     shard = None
-    for job, done in zip(stale, workers.map(publish_month, stale, "Indexing", MONTHS_WORTH_WORKERS), strict=True):
+    results = workers.map(publish_month, stale, "Indexing", len(stale) >= MONTHS_WORTH_WORKERS)
+    for job, done in zip(stale, results, strict=True):
         ledger.record(job.unit, job.key, done.written, done.problems)
         shard = done.shard or shard
     if shard is None:

@@ -29,7 +29,7 @@ from daymem.store.periods import read_periods
 from daymem.store.private import read_rules
 from daymem.store.tombstones import Tombstones, read_tombstones
 
-PAGES_WORTH_WORKERS = 150
+PAGES_WORTH_WORKERS, CHARACTERS_WORTH_WORKERS = 150, 600_000
 # A user's own `search.html` names the scripts of its release, so each later one is served inside one of those.
 SCRIPTS_INSIDE = {
     "static/search/terms.js": ("stemmer.js",),
@@ -135,7 +135,10 @@ def publish_pages(contents: Contents, look: Look, stamps: dict[str, str], ledger
     shared = look.key
     keyed = ((page, shared + files.digest(page.context)) for page in contents.pages(stamps))
     stale = [(page, key) for page, key in keyed if not ledger.keep(page.name, key)]
-    rendered = workers.map(render, [(look, page) for page, _ in stale], "Writing", PAGES_WORTH_WORKERS)
+    days = [str(page.context["date"]) for page, _ in stale if page.template == "day.html"]
+    length = sum(contents.cards[day]["length"] for day in days[:-1])  # the newest day has its memo
+    is_worth = len(stale) >= PAGES_WORTH_WORKERS or length >= CHARACTERS_WORTH_WORKERS
+    rendered = workers.map(render, [(look, page) for page, _ in stale], "Writing", is_worth)
     for (page, key), names in zip(stale, rendered, strict=True):
         ledger.record(page.name, key, names)
 

@@ -34,7 +34,7 @@ ASKS_FOR = re.compile(
 )
 MENTION = re.compile(r" @[!-~]+$", re.MULTILINE)  # a file that is handed over with the request
 VAGUE = re.compile(r"\b(?:it|this|that|there|these|those|them)\b", re.IGNORECASE)
-CODE_NAME = re.compile(r"\S*(?:\w\.[a-z]{1,4}\b|[a-z][A-Z]|\w_\w|\w\(|\w/\w|[#=→])\S*")
+CODE_NAME = re.compile(r"(?<!\S)\S*(?:\w\.[a-z]{1,4}\b|[a-z][A-Z]|\w_\w|\w\(|\w/\w|[#=→])\S*")
 DANGLING = re.compile(r"\b(?:a|an|the|to|for|of|in|with|is|are|and|that|shows?|like|by|includes?)$|\([^)]*$")
 ACHIEVED = re.compile(
     r"已|[好完成]了|改[为成用]|新增|修复|上线|[降升提]到|^[A-Za-z]\w+ed\b|"

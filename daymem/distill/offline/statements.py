@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from daymem.distill.offline.sentences import EDGE
@@ -43,11 +44,16 @@ class Line(NamedTuple):
 def plain(text: str) -> str:
     """Without markup, and with a file by its name alone."""
     bare = MARKUP.sub(lambda match: match[1] or "", text)
-    return " ".join(LINE_NUMBERS.sub("", FOLDERS.sub("", bare)).split())
+    return " ".join(LINE_NUMBERS.sub("", FOLDERS.sub("", bare) if "/" in bare else bare).split())
 
 
-def read_lines(text: str) -> Iterator[Line]:
+@lru_cache(maxsize=512)  # a message is read for its outcome, its decisions and its open items
+def read_lines(text: str) -> tuple[Line, ...]:
     """Headings, items and sentences."""
+    return tuple(_lines_of(text))
+
+
+def _lines_of(text: str) -> Iterator[Line]:
     section = ""
     for raw in FENCED.sub("\n", text[:MOST_READ]).splitlines():
         line = raw.strip()[:600]

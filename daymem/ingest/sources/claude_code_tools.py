@@ -17,6 +17,7 @@ REFUSAL = re.compile(
 REASON = re.compile(r"the user said:\s*(.*?)(?:\n+Note: The user's next message.*)?\Z", re.DOTALL | re.IGNORECASE)
 AFTER_ANSWERS = re.compile(r'"(?: user notes: (.*?))?(?:, |\. You can now continue.*|\.?)\Z', re.DOTALL)
 TODO_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate")  # what these come to depends on all earlier ones
+EXIT_CODE = re.compile(r"(?:Error: )?Exit code \d+\s*")
 OPENING_TOOL = re.compile(r"mcp__.*(?:create_(?:pull_request|merge_request|issue)|issue_write)$")
 
 
@@ -96,7 +97,9 @@ def _shell_output(result: Result) -> str:
     """Without the program's own framing. A refused command has none."""
     if not result.ok and REFUSAL.match(result.text):
         return ""
-    return re.sub(r"\A(?:Error: )?Exit code \d+\s*|</?tool_use_error>", "", result.text)
+    text = result.text
+    framing = EXIT_CODE.match(text)
+    return re.sub("</?tool_use_error>", "", text[framing.end() :] if framing else text)
 
 
 def replies_in(result: Result) -> list[Reply]:
