@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from daymem.core import files
@@ -80,7 +79,7 @@ class Erasure:
         self._whole_days = self.news.whole_days(store.settings.clock)
         self._sieve = ProposalSieve(self.news, self._whole_days)
         self.tombstones.merge(self.news)
-        if replace(self.news, zones=set(), emptied=set()).to_json():
+        if self.news.forgets_anything:
             for day in store.day_stamps(*SUFFIXES):
                 self._plan_day(read_record(store, day, self.tombstones))
             self._plan_proposals()

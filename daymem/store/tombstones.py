@@ -80,6 +80,10 @@ class Tombstones:
         """The days whose entry and conversations cannot be made again."""
         return self.expired | self.inherited
 
+    @property
+    def forgets_anything(self) -> bool:
+        return bool(replace(self.shared(), zones=set(), emptied=set()).to_json())
+
     def shared(self) -> "Tombstones":
         """What other stores are told."""
         return replace(self, expired=set(), inherited=set())

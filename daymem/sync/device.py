@@ -128,7 +128,7 @@ def unheard_tombstones(store: Store) -> Tombstones:
 
 def may_show_forgotten(store: Store, index: SiteIndex) -> bool:
     """Whether what the prompt text is made from may be older than something that this device knows to be forgotten."""
-    if not read_tombstones(store).of_things_said().to_json():
+    if not read_tombstones(store).forgets_anything:
         return False
     check = BuildCheck(index)
     is_one_build = check.overviews_fit() and all(map(check.day_fits, list(index.cards)[-QUOTED_DAYS:]))
