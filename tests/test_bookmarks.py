@@ -7,10 +7,11 @@ import tarfile
 import pytest
 import zstandard
 from support.claude import Session
-from support.user import User, said, shared, tree
+from support.user import User, holders, said, shared, tree
 
 from daymem.ingest import bookmarks
 from daymem.ingest.lines import Lines
+from daymem.publish import months
 
 RESULTS = ("state.json", "cache", "store.json", "published.json", "site/.writer", "config.toml", ".")
 
@@ -122,3 +123,29 @@ def test_a_real_working_session(user, tmp_path, lines_read):
     with tarfile.open(shared("work/person-a/projects.tar.xz")) as archive:
         data = archive.extractfile(max(archive, key=lambda member: member.size)).read()
     assert_same_when_grown(user, tmp_path, data, sorted(random.Random(1).sample(line_ends(data), 25)))
+
+
+def test_turns_on_the_newest_day_give_the_bytes_of_a_full_build(user, tmp_path):
+    today = Session("now", f"{user.day(0)}T00:00")
+    for ago in (3, 2, 1):
+        Session(f"s{ago}", user.day(ago)).user(f"mend lock {ago}").edit("lock.py").agent("Mended it.").give(user)
+    for turn in range(3):
+        today.user(f"step {turn}").edit("a.py").agent(f"**Did** step {turn}.").give(user)
+        user("title", user.day(2), f"title {turn}")
+    today.user("the violet safe").agent("Noted.").give(user)
+    assert holders(user.root / "cache", "violet")
+    user("forget", "--match", "violet", "--yes")
+    today.user("the last step").agent("Done.").give(user)
+    by_turns = tree(user.root, "cache", "state.json", ".")
+    user("distill", user.day(0), "--force")
+    user("build", "--full")
+    assert tree(user.root, "cache", "state.json", ".") == by_turns and holders(user.root, "violet") == []
+
+
+def test_a_turn_reads_no_other_day_of_its_month(user, monkeypatch):
+    user.add(*(said(f"2026-10-{day:02}", f"watered plant {day}") for day in range(1, 9)))
+    gathered, real = [], months.gather_day
+    monkeypatch.setattr(months, "gather_day", lambda *given: gathered.append(given[2]) or real(*given))
+    user.add(said("2026-10-08T13:00", "and the roses"))
+    user.add(said("2026-10-09", "and the tulips"))
+    assert gathered == ["2026-10-08", "2026-10-08", "2026-10-09"] and len(user.found("plant")) == 8

@@ -57,10 +57,9 @@ def coming_standings(index: SiteIndex, days: list[date], words: Wording) -> dict
     standings = {}
     for name, conversations in finished_work(index, work["projects"], days[-1]).items():
         is_at_rest = conversations[-1]["date"] < str(days[0])
-        standings[name] = [
-            standing([one for one in conversations if one["date"] < str(day)], words)
-            for day in (days[:1] if is_at_rest else days)
-        ]
+        counts = [sum(one["date"] < str(day) for one in conversations) for day in (days[:1] if is_at_rest else days)]
+        texts = {count: standing(conversations[:count], words) for count in set(counts)}
+        standings[name] = [texts[count] for count in counts]
     renamed = {old: standings.get(new.casefold(), [""]) for old, new in work.get("renamed", {}).items()}
     return standings | renamed
 

@@ -51,6 +51,11 @@ class Matcher:
             self._count_pairs(words, counts)
         return counts
 
+    def matches_word(self, word: str) -> bool:
+        if word not in self._words:
+            self._read(word)
+        return word in self._near and bool(self.count(word))
+
     def _count_pairs(self, words: list[str], counts: dict[int, int]) -> None:
         stems = [stem for word in words for stem in self._words[word][1]]
         for pair in filter(self._pairs.__contains__, pairwise(stems)):

@@ -48,7 +48,7 @@ def literal_spans(folded: str, matcher: Matcher) -> list[tuple[int, int]]:
 
 def word_spans(folded: str, matcher: Matcher) -> list[tuple[int, int]]:
     spaced = matcher.analyser.run.sub(lambda run: " " * len(run[0]), folded)
-    return [word.span() for word in matcher.analyser.word.finditer(spaced) if matcher.count(word[0])]
+    return [word.span() for word in matcher.analyser.word.finditer(spaced) if matcher.matches_word(word[0])]
 
 
 def as_written(spans: list[tuple[int, int]], forms: list[str]) -> list[tuple[int, int]]:

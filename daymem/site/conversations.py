@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from operator import add
 from typing import cast
 
@@ -14,6 +15,7 @@ from daymem.site import paths
 from daymem.site.shapes import DatedConversation, OpenItem, PublishedDay, PublishedProject
 
 WORD = re.compile("[a-z]{3,}|[\u3400-\u9fff]+")
+ENDING = re.compile("(?:ed|ing|e?s|e)$")
 STEM_LENGTH = 5
 DONE_SHARE = 0.75  # of an item's words that a later statement must have
 MOST_WATCHED = 50  # of a project's open items, the latest are compared with later work
@@ -45,15 +47,16 @@ def conversation_url(day: str, session: str, page: int) -> str:
     return f"{paths.day_page(day, page)}#{conversation_anchor(session)}"
 
 
-def rough_terms(text: str) -> set[str]:
+@lru_cache(maxsize=2**15)  # an open item is compared with every later conversation
+def rough_terms(text: str) -> frozenset[str]:
     """Enough to tell whether two lines say the same."""
     terms: set[str] = set()
     for word in WORD.findall(text.lower()):
         if word.isascii():
-            terms.add(re.sub("(?:ed|ing|e?s|e)$", "", word)[:STEM_LENGTH])
+            terms.add(ENDING.sub("", word)[:STEM_LENGTH])
         else:
             terms.update(map(add, word, word[1:]))
-    return terms - {"the", "and", "for", "with"}
+    return frozenset(terms - {"the", "and", "for", "with"})
 
 
 def project_of(conversation: Conversation) -> str:
@@ -84,9 +87,16 @@ def _not_closed_by(later: Conversation, items: list[OpenItem]) -> list[OpenItem]
     texts = [later["outcome"], *later["done"], *later["settled"], *(one["subject"] for one in later["commits"])]
     statements = [rough_terms(text) for text in texts]
 
+    all_said = frozenset().union(*statements)
+
     def is_closed(item: OpenItem) -> bool:
         terms = rough_terms(item["text"])
-        is_told = len(terms) > 1 and any(len(terms & said) >= DONE_SHARE * len(terms) for said in statements)
+        needed = DONE_SHARE * len(terms)
+        is_told = (
+            len(terms) > 1
+            and len(terms & all_said) >= needed
+            and any(len(terms & said) >= needed for said in statements)
+        )
         return item["text"] in later["settled"] or (is_told and item["text"] not in later["open"])
 
     return [item for item in items if not is_closed(item)]
