@@ -85,7 +85,7 @@ def _project_report(conversations: list[DatedConversation], items: list[OpenItem
 def _same_work(conversations: list[DatedConversation]) -> list[list[DatedConversation]]:
     """One session, one title, or one feature branch taken up again on a later day."""
     groups: list[list[DatedConversation]] = []
-    titles: list[set[str]] = []
+    titles: list[frozenset[str]] = []
     by_session: dict[str, list[DatedConversation]] = {}
     for one in conversations:
         title, group = rough_terms(one["title"]), by_session.get(one["session"])
