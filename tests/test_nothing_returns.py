@@ -153,3 +153,20 @@ def test_an_export_names_its_earlier_note_of_a_forgotten_day(user, tmp_path):
     assert user("export", tmp_path / "vault").stderr == ""
     user("forget", "--day", "2026-10-01", "--yes")
     assert "2026-10-01.md is from an earlier export" in user("export", tmp_path / "vault").stderr
+
+
+@pytest.mark.parametrize("forgets", ["here", "there"])
+def test_a_session_that_one_store_forgot_unseen_takes_the_others_left_behind_entry_with_it(
+    user, other, endpoint, forgets
+):
+    holder, forgetter = (other, user) if forgets == "here" else (user, other)
+    holder.use_model(endpoint)
+    endpoint.replies(entry_json(summary="藏起了一把钥匙。"))
+    holder("ingest", holder.chat_file(said("2026-10-02T03:00:00+08:00", f"钥匙在{PHRASE}里", session="s")))
+    holder("distill", "--all")
+    holder.configure(time_zone="America/Los_Angeles")
+    holder("run")
+    assert holders(holder.root / "l2", "藏起")
+    forgetter("forget", "--session", "s", "--yes")
+    user("merge", other.root)
+    assert holders(user.root, "钥匙") == []

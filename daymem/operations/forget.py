@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -114,11 +114,6 @@ class Forgetting:
                 going += [message] if is_going else []
                 begun.add(message.session)
             new.add_happenings(going)
-            for one in record.conversations if self.kind == "session" and not going else ():
-                if one["session"] == self.value:  # retention has dropped its messages
-                    new.add_part(
-                        self.value, *(datetime.fromisoformat(one[end]).timestamp() for end in ("start", "end"))
-                    )
         if self.kind == "match":
             new.add_phrase(self.value, now)
         elif self.kind == "session":

@@ -35,7 +35,7 @@ def still_settled(store: Store) -> tuple[Settled, discover.Listing] | None:
     saved = files.read_disposable(store.root / SETTLED)
     if saved.get("installation") != files.installation_stamp():
         return None
-    listing = discover.list_sources(store, [Program(*fields) for fields in saved["programs"]])
+    listing = discover.list_sources(store, [Program(*fields) for fields in saved["agents"]])
     if saved["stamps"] != [_input_stamp(store, listing.logs), store_stamp(store), output_stamp(store)]:
         return None
     return Settled(saved["days"], saved["waiting"]), listing
@@ -50,7 +50,7 @@ def look_at_input(store: Store) -> tuple[Input, discover.Listing]:
 def settle(store: Store, of_input: Input, of_store: str, result: Settled) -> None:
     """The caller took each stamp before the step that reads those files, so a change during the run is not missed."""
     stamps = [of_input.files, of_store, output_stamp(store)]
-    saved = {"stamps": stamps, "installation": of_input.installation, "programs": known_programs(), **result._asdict()}
+    saved = {"stamps": stamps, "installation": of_input.installation, "agents": known_programs(), **result._asdict()}
     store.write(SETTLED, files.pretty_json(saved), durable=False)
 
 

@@ -17,7 +17,7 @@ from daymem.store.memo import memo_deletions
 from daymem.store.messages import read_day, remove_empty_media_folders, unused_pictures
 from daymem.store.periods import period_path, period_stamps
 from daymem.store.tombstones import Tombstones, read_tombstones
-from daymem.store.unsay import DayRecord, IsForgotten, Unsaid, texts_in, unsay
+from daymem.store.unsay import DayRecord, IsForgotten, Unsaid, located, texts_in, unsay
 
 
 def chunk_deletions(store: Store, day: str) -> dict[str, bytes | None]:
@@ -80,7 +80,9 @@ class Erasure:
         self._sieve = ProposalSieve(self.news, self._whole_days)
         self.tombstones.merge(self.news)
         if self.news.forgets_anything:
-            for day in store.day_stamps(*SUFFIXES):
+            days = store.day_stamps(*SUFFIXES)
+            self.news = located(self.news, (read_record(store, day, self.tombstones) for day in days))
+            for day in days:
                 self._plan_day(read_record(store, day, self.tombstones))
             self._plan_proposals()
             self._remove_holders([period_path(period) for period in period_stamps(store)], self.news.holds_phrase)

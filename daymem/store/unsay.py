@@ -5,7 +5,7 @@ which has not heard of one of ours.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import NamedTuple, cast
@@ -47,6 +47,19 @@ class Unsaid(NamedTuple):
     going: list[Happening]
     is_forgotten: IsForgotten  # for other texts from that day
     lost_talk: bool  # and so anything that a model wrote of the day may tell of it in other words
+
+
+def located(news: Tombstones, records: Iterable[DayRecord]) -> Tombstones:
+    """With the times of forgotten sessions, by which an entry is known that the clock has parted from its talk."""
+    found = replace(news, parts=[*news.parts])
+    for record in records if news.sessions else ():
+        for one in filter(news.covers, record.log.everything):
+            found.add_part(one.session, one.time.timestamp(), one.time.timestamp())
+        for told in filter(news.covers_conversation, record.conversations if record.outlived else ()):
+            found.add_part(
+                told["session"], *(datetime.fromisoformat(told[end]).timestamp() for end in ("start", "end"))
+            )
+    return found
 
 
 def unsay(record: DayRecord, news: Tombstones, clock: Clock) -> Unsaid:

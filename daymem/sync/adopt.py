@@ -50,6 +50,7 @@ def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
     with store.lock():
         store.set_clock(index.clock)
         adoption = adoption_of_site(store, index, index.settings.get("private", []), heard=not lacking)
+        adoption.look_ahead(filter(None, (site_record(index, day) for day in days)))
         for day in track(days, len(days), "Restoring"):
             if record := site_record(index, day):
                 adoption.take_day(record)
@@ -108,6 +109,7 @@ def merge_store(store: Store, other: Store) -> Adoption:
     with store.lock():
         tombstones = read_tombstones(other)
         adoption = Adoption(store, other.root, tombstones, read_rules(other).all)
+        adoption.look_ahead(read_record(other, day, tombstones) for day in days)
         for day in track(days, len(days), "Merging"):
             theirs = read_record(other, day, tombstones)
             for problem in theirs.log.problems:

@@ -30,7 +30,7 @@ from daymem.store.messages import read_day
 from daymem.store.periods import period_changes, period_stamps
 from daymem.store.private import adopt_rules, private_sessions, read_rules
 from daymem.store.tombstones import Tombstones, read_tombstones
-from daymem.store.unsay import DayRecord, unsay
+from daymem.store.unsay import DayRecord, located, unsay
 from daymem.sync.writer import stored_pictures
 
 
@@ -49,6 +49,9 @@ class Adoption:
         self.news = read_tombstones(store).unknown_to(theirs if heard else Tombstones())
         self.sieve = ProposalSieve(self.news, self.news.whole_days(store.settings.clock))
         self.intake = Intake(store)
+
+    def look_ahead(self, theirs: Iterable[DayRecord]) -> None:
+        self.news = located(self.news, theirs)
 
     def take_day(self, whole: DayRecord, prefer_theirs: bool = False) -> None:
         day, unsaid = whole.log.day, unsay(whole, self.news, self.store.settings.clock)

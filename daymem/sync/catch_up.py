@@ -40,7 +40,9 @@ def catch_up(store: Store, site: Path) -> bool:
         index = open_index(site)
     is_one_build = index is not None and not BuildCheck(index).misfits()
     adoption = adoption_of_site(store, folder, index.settings.get("private", []) if index else [], heard=is_one_build)
-    for day in sorted(paths.days_among(changed)):
+    days = sorted(paths.days_among(changed))
+    adoption.look_ahead(filter(None, (site_record(folder, day) for day in days)))
+    for day in days:
         if record := site_record(folder, day):
             record.entry = record.entry and _without_published_edits(day, record.entry, published)
             record.captions = {key: one for key, one in record.captions.items() if not published.has(one.text)}
