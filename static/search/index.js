@@ -70,7 +70,11 @@ async function search(index, text, options = {}) {
   const ranker = new Ranker(index, query, scope, analyser, head.weights), { found } = ranker;
   const days = order === "time" ? (await ranker.matchingDays()).sort((one, other) => compare(one.day, other.day)) : await ranker.bestFirst();
   const marks = marker(found.terms, analyser);
-  const hits = await Promise.all(days.slice(0, limit).map(async (one) => makeHit(index, one, (await ranker.read(one)).shown, marks)));
+  const hits = await Promise.all(days.slice(0, limit).map(async (one) => {
+    const { shown } = await ranker.read(one);
+    await letTypingThrough();
+    return makeHit(index, one, shown, marks);
+  }));
   const asked = { ...query, terms: distinct([...query.terms, ...found.terms]) }, noteMarks = marker(asked.terms, analyser);
   const notes = isFiltered ? [] : rankNotes(index.notes, asked, [scope.first, scope.last], analyser);
   const inNotes = analyser.fold(notes.map((note) => `${note.names.join(" ")} ${note.text}`).join("\n"));

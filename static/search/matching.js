@@ -1,13 +1,23 @@
 // Twin of daymem/search/matching.py.
 "use strict";
 
+const MOST_CHANGED = 2;
+
+function rootsOf(terms, analyser) {
+  const stems = terms.filter((term) => ["word", "pair", "prefix"].includes(term.kind)).flatMap((term) => term.text.split(" "));
+  const roots = stems.map((stem) => stem.slice(0, -MOST_CHANGED) || stem[0]);
+  const forms = [...analyser.irregular].filter(([, plain]) => roots.some((root) => plain.startsWith(root))).map(([form]) => form);
+  return [...new Set([...roots, ...forms])];
+}
+
 class Matcher {
   constructor(terms, analyser) {
     Object.assign(this, { terms, analyser, words: new Map() });
     const ofKind = (...kinds) => [...terms.entries()].filter(([, term]) => kinds.includes(term.kind));
     this.places = new Map(ofKind("word", "pair").map(([at, term]) => [term.text, at]));
     this.prefixes = ofKind("prefix");
-    this.starts = new Set(ofKind("word", "prefix").map(([, term]) => term.text[0]));
+    this.roots = rootsOf(terms, analyser);
+    this.hasPairs = ofKind("pair").length > 0;
   }
 
   count(folded) {
@@ -19,21 +29,33 @@ class Matcher {
         if (same.length) counts.set(at, same.length);
       }
     });
+    const words = this.mayMatch(folded) ? this.analyser.spacedWords(folded) : [];
+    for (const word of words) for (const at of (this.words.get(word) ?? this.read(word)).places) addTo(counts, at, 1);
+    if (this.hasPairs) this.countPairs(words, counts);
+    return counts;
+  }
+
+  matchesWord(word) {
+    return this.count(word).size > 0;
+  }
+
+  countPairs(words, counts) {
     let before = "";
-    for (const word of this.starts.size ? this.analyser.spacedWords(folded) : []) {
-      const { places, stems } = this.words.get(word) ?? this.read(word);
-      for (const at of places) addTo(counts, at, 1);
-      for (const stem of stems) {
+    for (const word of words) {
+      for (const stem of this.words.get(word).stems) {
         if (before && stem && this.places.has(`${before} ${stem}`)) addTo(counts, this.places.get(`${before} ${stem}`), 1);
         before = stem;
       }
     }
-    return counts;
+  }
+
+  mayMatch(folded) {
+    const whole = folded.replaceAll(JOINT, "");
+    return this.roots.some((root) => whole.includes(root));
   }
 
   read(word) {
-    const { analyser } = this, isPlain = PLAIN_WORD.test(word) && !analyser.irregular.has(word);
-    const own = isPlain && !this.starts.has(word[0]) ? [""] : analyser.wordTerms(word);
+    const { analyser } = this, own = this.mayMatch(word) ? analyser.wordTerms(word) : [""];
     const places = own.filter((term) => this.places.has(term)).map((term) => this.places.get(term));
     places.push(...this.prefixes.filter(([, start]) => own.some((term) => term.startsWith(start.text))).map(([at]) => at));
     const stems = word.includes(JOINT) && own.length > 1 ? own.slice(1) : own.slice(0, 1);

@@ -6,6 +6,13 @@ const MOST_READ = 4;
 const MOST_SHOWN = 3;
 const LEAST_SHOWN = 0.6;
 
+// Long work is done in pieces, between which the browser takes keys. A timer would be slowed in a hidden tab.
+function letTypingThrough() {
+  const { port1, port2 } = new MessageChannel();
+  port2.postMessage(null);
+  return new Promise((resolve) => (port1.onmessage = () => resolve(port1.close())));
+}
+
 class Ranker {
   constructor(index, query, scope, analyser, weights) {
     Object.assign(this, { index, query, scope, analyser, weights, readings: new Map() });
@@ -51,6 +58,7 @@ class Ranker {
     const sections = await this.sections(candidate);
     let best = [];
     for (const section of sections.slice(0, MOST_READ)) {
+      await letTypingThrough();
       const scored = scorePassages(section, this.query, this.matcher, this.scores.meanLength, this.weights);
       const quoted = scored.find(({ passage }) => passage.message || passage.action) ?? scored[0];
       if (quoted) best.push({ score: scored[0].score, section, passage: quoted.passage });

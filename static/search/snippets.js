@@ -30,7 +30,7 @@ function literalSpans(folded, matcher) {
 
 function wordSpans(folded, matcher) {
   const words = [...folded.replace(matcher.analyser.run, (run) => " ".repeat(run.length)).matchAll(WORD)];
-  return words.filter((word) => matcher.count(word[0]).size).map((word) => [word.index, word.index + word[0].length]);
+  return words.filter((word) => matcher.matchesWord(word[0])).map((word) => [word.index, word.index + word[0].length]);
 }
 
 function asWritten(spans, forms) {
