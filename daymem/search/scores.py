@@ -7,14 +7,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from daymem.search.passages import saturate
 from daymem.search.query import Query, Term
 from daymem.search.shapes import Index, Postings, Scope, Unit
 from daymem.search.spelling import Found
 from daymem.search.tables import Weights
 from daymem.search.terms import DEED, HASH, SHORT_HASH
+
+Key = TypeVar("Key")
 
 ROUNDING_STEPS = 4096  # in 1; a power of two, so that dividing by it is exact
 LONGEST_WHOLE_WORD = 3  # characters: a Chinese query of this length is one word
@@ -87,22 +88,24 @@ def score_days(index: Index, query: Query, found: Found, scope: Scope, weights: 
         return Scores([], found.terms, mean_length=1)
     length = max(1, sum(lengths.values()))
     messages = sum(unit.messages for unit in past) + len(lengths)  # a day's entry counts as one
-    counts = [by_day(postings, units, lengths) for postings in found.postings]
+    unit_days = [unit.day for unit in units]
+    counts = [by_day(postings, unit_days, lengths) for postings in found.postings]
     worth = weigh_terms(found.terms, counts, len(lengths), messages, weights)
     allowed = [is_allowed(unit, scope) for unit in units]
     mean_unit = length / max(1, sum(unit.length > 0 for unit in past))
     k1, b = weights["dayK1"], weights["dayB"]
     of_unit: dict[int, float] = {}
     of_day: dict[str, float] = {}
-    for term, postings in zip(found.terms, found.postings, strict=True):
-        in_day, in_days = worth[term.text].in_day, dict[str, int]()
-        for number, count in postings.items():
-            if allowed[number]:
-                unit = units[number]
-                of_unit[number] = of_unit.get(number, 0) + in_day * saturate(count / 2, unit.length / mean_unit, k1, b)
-                in_days[unit.day] = in_days.get(unit.day, 0) + count
-        for day, count in in_days.items():
-            of_day[day] = of_day.get(day, 0) + in_day * saturate(count / 2, lengths[day] * len(lengths) / length, k1, b)
+    # `saturate`, with the part that depends on length worked out once: a common character is in every unit.
+    unit_damping = {at: k1 * (1 - b + b * (unit.length / mean_unit)) for at, unit in enumerate(units)}
+    day_damping = {day: k1 * (1 - b + b * (size * len(lengths) / length)) for day, size in lengths.items()}
+    is_filtered = not all(allowed)
+    for term, postings, in_days in zip(found.terms, found.postings, counts, strict=True):
+        if is_filtered:
+            postings = {number: count for number, count in postings.items() if allowed[number]}
+            in_days = by_day(postings, unit_days, lengths)
+        _add_term(of_unit, postings, unit_damping, worth[term.text].in_day)
+        _add_term(of_day, in_days, day_damping, worth[term.text].in_day)
     matching = [number for number in matching_units(units, query, found) if allowed[number]]
     candidates = make_candidates(units, matching, of_unit, of_day, find_deeds(index, query, found, weights), weights)
     newest = date.fromisoformat(max((one.day for one in candidates), default=scope.today))
@@ -113,6 +116,12 @@ def score_days(index: Index, query: Query, found: Found, scope: Scope, weights: 
     return Scores(in_order(candidates, 0, weights), passage_terms, length / messages)
 
 
+def _add_term(scores: dict[Key, float], counts: dict[Key, int], damping: dict[Key, float], weight: float) -> None:
+    for key, count in counts.items():
+        whole = count / 2
+        scores[key] = scores.get(key, 0) + weight * (whole / (whole + damping[key]))
+
+
 def is_allowed(unit: Unit, scope: Scope) -> bool:
     in_time = scope.first <= unit.day <= scope.last and unit.day <= scope.today
     return in_time and (
@@ -120,10 +129,10 @@ def is_allowed(unit: Unit, scope: Scope) -> bool:
     )
 
 
-def by_day(postings: Postings, units: Sequence[Unit], days: dict[str, int]) -> dict[str, int]:
+def by_day(postings: Postings, unit_days: list[str], days: dict[str, int]) -> dict[str, int]:
     counts: dict[str, int] = {}
     for number, count in postings.items():
-        if (day := units[number].day) in days:
+        if (day := unit_days[number]) in days:
             counts[day] = counts.get(day, 0) + count
     return counts
 
