@@ -197,7 +197,7 @@ def main(parts: tuple[str, ...], spans: tuple[int, ...], export_gb: float, keep:
     with tempfile.TemporaryDirectory() as scratch:
         folder = (keep or Path(scratch)).absolute()
         os.environ |= {"DSH_HOME": str(folder / "dsh"), "HOME": str(folder / "home")}
-        compileall.compile_dir(Path(files.__file__).parent, quiet=1)  # as pip does on installing
+        compileall.compile_dir(files.PACKAGE, quiet=1)  # as pip does on installing
         for part, measure in (("work", measure_work), ("growth", measure_growth)):
             if part in parts:
                 show(["Measured"], [measure(working.unpack(folder / "person-logs"), folder)])
