@@ -156,6 +156,18 @@ def test_postings_read_back_from_the_file(units):
         assert list(find_postings(shards.find_group(shard, layout, term[0]), term, False)) == expected
 
 
+UNITS = st.lists(st.dictionaries(st.text("ab1中", min_size=1, max_size=3), st.integers(1, 120)), max_size=6)
+
+
+@given(UNITS, st.sampled_from([0, 1, 86, 87, 88, 89, 176, 200]), UNITS, st.sampled_from([0, 87, 88, 200]), UNITS)
+def test_postings_that_go_on_from_earlier_ones_are_the_same_as_in_one_go(first, gap, second, later_gap, third):
+    earlier, later = first + [{}] * gap + second, [{}] * later_gap + third + first
+    encoder = Encoder(len(earlier), encode_groups(earlier))
+    for counts in later:
+        encoder.add(counts)
+    assert list(encoder.groups().items()) == list(encode_groups(earlier + later).items())
+
+
 @given(st.integers(0, 120), st.integers(0, 9), st.binary(max_size=5))
 def test_a_damaged_index_file_is_refused_or_read_but_never_crashes(at, cut, junk):
     whole = shards.encode_shard({"month": "", "days": []}, [], encode_groups([{"ab": 1, "中文": 2, "z": 3}]))

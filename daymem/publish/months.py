@@ -124,7 +124,8 @@ def publish_month(job: MonthJob) -> MonthDone:
     rules, (month, is_saved) = read_rules(store), _earlier_days(job, memo)
     for one in job.days[month.days :]:
         if job.newest and one == job.days[-1] and not is_saved:
-            memo.keep(_key_of_first(job, month.days), vars(month) | {"encoder": vars(month.encoder)})
+            encoder = {"units": month.encoder.units, "groups": month.encoder.groups()}
+            memo.keep(_key_of_first(job, month.days), vars(month) | {"encoder": encoder})
             memo.save()
         if day := gather_day(store, job.site, one.day, one.expired, rules, month.problems):
             _add_day(month, day, job)

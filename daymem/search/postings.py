@@ -6,61 +6,93 @@ posting before, and the count in halves (an assistant's word counts one half). A
 """
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from itertools import accumulate
+from operator import itemgetter
 
 # Printable ASCII from `#` on, without the separator and what JSON or a script would have to escape.
 DIGITS = "".join(chr(code) for code in range(ord("#"), ord("~") + 1) if chr(code) not in ":<\\")
-VALUES = {digit: value for value, digit in enumerate(DIGITS)}
+VALUES = bytes(max(0, DIGITS.find(chr(code))) for code in range(256))  # for `translate`
 GREATEST = len(DIGITS) - 1
 LONG_STEP = DIGITS[GREATEST] + DIGITS[0]
 
 
-@dataclass
+def _step(length: int) -> str:
+    return LONG_STEP * (length // GREATEST) + DIGITS[length % GREATEST]
+
+
+def _values(digits: str) -> bytes:
+    return digits.encode("utf-8", "replace").translate(VALUES)
+
+
 class Encoder:
     """Takes the terms of a month's units in order. Only the writer needs this."""
 
-    units: int = 0
-    postings: dict[str, str] = field(default_factory=dict)
-    last_in: dict[str, int] = field(default_factory=dict)  # the unit in which each term last stood
+    def __init__(self, units: int = 0, groups: Mapping[str, str] | None = None) -> None:
+        """It can go on from the groups of earlier units, and then costs only what the later ones add."""
+        self.units, self._groups = units, dict(groups or {})
+        # By term: its postings since then, and the number of its last unit as one more character. That is half as many
+        # look-ups as with a second table, and they are most of the time that indexing takes.
+        self._added: dict[str, str] = {}
 
     def add(self, counts: Mapping[str, int]) -> None:
-        number, postings, last_in = self.units, self.postings, self.last_in
-        steps = [LONG_STEP * (step // GREATEST) + DIGITS[step % GREATEST] for step in range(number + 1)]
+        added, mark = self._added, chr(self.units)
+        steps = {chr(last): _step(self.units - last) for last in range(self.units + 1)}
         for term, count in counts.items():
-            posting = steps[number - last_in.get(term, 0)] + DIGITS[count if count < GREATEST else GREATEST]
-            postings[term] = postings.get(term, "") + posting
-        last_in.update(dict.fromkeys(counts, number))
+            earlier = added.get(term, "\0")
+            added[term] = f"{earlier[:-1]}{steps[earlier[-1]]}{DIGITS[count if count < GREATEST else GREATEST]}{mark}"
         self.units += 1
 
     def groups(self) -> dict[str, str]:
         """In the order of their keys."""
-        groups = defaultdict(list)
-        for term, found in self.postings.items():
-            groups[term[0]].append(f" {term[1:]}:{found}")
-        return {first: "".join(sorted(groups[first])) for first in sorted(groups)}
+        entries = defaultdict(list)
+        for term, postings in self._added.items():
+            entries[term[0]].append(f"{term[1:]}:{postings[:-1]}")
+        for first, later in entries.items():
+            earlier = self._groups.get(first)
+            self._groups[first] = " " + " ".join(_merged(earlier.split(), later) if earlier else sorted(later))
+        self._added = {}
+        return dict(sorted(self._groups.items()))
 
 
-def find_digits(group: str, term: str, prefix: bool) -> Iterator[list[int]]:
+def _merged(entries: list[str], later: list[str]) -> list[str]:
+    """Both are lists of `rest:postings`, and the first is sorted."""
+    for entry in later:
+        rest, _, postings = entry.partition(":")
+        at = bisect_left(entries, f"{rest}:")
+        if at < len(entries) and entries[at].startswith(f"{rest}:"):
+            entries[at] += _continuing(entries[at][len(rest) + 1 :], postings)
+        else:
+            entries.insert(at, entry)
+    return entries
+
+
+def _continuing(earlier: str, later: str) -> str:
+    """The later postings, with their first step counted from the last of the earlier ones, not from the start."""
+    first = 0
+    while later[first + 1] == DIGITS[0]:  # a long step
+        first += 2
+    place, last_place = sum(_values(later[: first + 1 : 2])), sum(_values(earlier[::2]))
+    return _step(place - last_place) + later[first + 1 :]
+
+
+def find_digits(group: str, term: str, prefix: bool) -> Iterator[bytes]:
     """The postings of a term, or of every term that starts with it. Damage is passed over."""
     needle = f" {term[1:]}" if prefix else f" {term[1:]}:"
     at = group.find(needle)
     while at >= 0:
         end = group.find(" ", at + 1)
         _, _, digits = group[at : end if end >= 0 else len(group)].partition(":")
-        yield [VALUES.get(digit, 0) for digit in digits]
+        yield _values(digits)
         at = group.find(needle, at + 1) if prefix else -1
 
 
 def find_postings(group: str, term: str, prefix: bool) -> Iterator[tuple[int, int]]:
     """(the unit's place in its month, count)"""
     for values in find_digits(group, term, prefix):
-        place = 0
-        for step, count in zip(values[::2], values[1::2], strict=False):
-            place += step
-            if count:
-                yield place, count
+        yield from filter(itemgetter(1), zip(accumulate(values[::2]), values[1::2], strict=False))
 
 
 def words_in(group: str, letter: str) -> list[str]:
