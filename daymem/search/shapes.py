@@ -1,6 +1,6 @@
 """What search reads of a day, a card and a note. The site's shapes have these keys and more."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, NotRequired, Protocol
 
 from typing_extensions import ReadOnly, TypedDict
@@ -93,6 +93,8 @@ class Index(Protocol):
 
     @property
     def units(self) -> Sequence[Unit]: ...
+
+    def expect(self, texts: Iterable[str]) -> None: ...
 
     def lookup(self, text: str, prefix: bool = False) -> Postings: ...
 

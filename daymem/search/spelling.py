@@ -20,6 +20,7 @@ class Found(NamedTuple):
 
 def look_up(index: Index, query: Query, analyser: Analyser) -> Found:
     terms = list(query.terms)
+    index.expect(term.text for term in terms)
     postings = [{} if term.kind == "pair" else index.lookup(term.text) for term in terms]
     found = Found(terms, postings, [], [])
     typed = [at for at, term in enumerate(terms) if term.typed]

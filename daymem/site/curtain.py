@@ -79,6 +79,9 @@ class CurtainedIndex(SiteIndex):
             if unit.session or not (unit.private or unit.day in self._unmarked_days)
         }
 
+    def expect(self, texts: Iterable[str]) -> None:
+        self._whole.expect(texts)
+
     def lookup(self, text: str, prefix: bool = False) -> Postings:
         found = self._whole.lookup(text, prefix)
         return {self._numbers[number]: count for number, count in found.items() if number in self._numbers}

@@ -1,7 +1,7 @@
 """What a reader may ask of a site's index, whatever its format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +39,10 @@ class SiteIndex(SiteFolder, ABC):
     @property
     @abstractmethod
     def units(self) -> Sequence[Unit]: ...
+
+    @abstractmethod
+    def expect(self, texts: Iterable[str]) -> None:
+        """These will be looked up. Reading for them all at once is quicker."""
 
     @abstractmethod
     def lookup(self, text: str, prefix: bool = False) -> Postings: ...

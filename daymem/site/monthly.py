@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -37,7 +37,7 @@ class MonthlyIndex(SiteIndex):
 
     def _read_head(self) -> SiteHead:
         self._months: list[Month] = []
-        self._groups: dict[str, list[str]] = {}  # by first character, one for each month
+        self._groups: dict[str, Sequence[str]] = {}  # by first character, one for each month
         head = self._add_month(paths.INDEX) or self._add_month(paths.SPARE_INDEX)
         if head is None:
             raise Unusable(self.faults[0].problem)
@@ -63,10 +63,15 @@ class MonthlyIndex(SiteIndex):
         return None
 
     @cached_property
-    def cards(self) -> dict[str, Card]:
+    def _all_months(self) -> list[Month]:
+        """Only the newest is opened before they are needed."""
         for name in self.head["files"]:
             self._add_month(name)
-        cards = {card["date"]: card for month in self._months for card in month.cards}
+        return self._months
+
+    @cached_property
+    def cards(self) -> dict[str, Card]:
+        cards = {card["date"]: card for month in self._all_months for card in month.cards}
         for day in filter(None, map(self.load_day, self.unmerged)):
             cards[day["date"]] = day_card(day, [unit for unit, _ in self._unmerged_units if unit.day == day["date"]])
         return dict(sorted(cards.items()))
@@ -80,16 +85,17 @@ class MonthlyIndex(SiteIndex):
     @cached_property
     def _numbering(self) -> tuple[list[Unit], list[list[int]]]:
         """All units, and for each month the numbers of its own; -1 for one that an unmerged day replaces."""
-        units = (
-            [unit for unit, _ in self._unmerged_units] if self.cards else []
-        )  # asking for the cards opens the months
+        units = [unit for unit, _ in self._unmerged_units]
         numbers: list[list[int]] = []
-        for month in self._months:
+        for month in self._all_months:
             numbers.append([])
-            for unit in (unit for card in month.cards for unit in self._units_of(card)):
-                is_replaced = unit.day in self.unmerged
-                numbers[-1].append(-1 if is_replaced else len(units))
-                units += [] if is_replaced else [unit]
+            for card in month.cards:
+                own = self._units_of(card)
+                if card["date"] in self.unmerged:
+                    numbers[-1] += [-1] * len(own)
+                else:
+                    numbers[-1] += range(len(units), len(units) + len(own))
+                    units += own
         return units, numbers
 
     @property
@@ -98,7 +104,7 @@ class MonthlyIndex(SiteIndex):
 
     def lookup(self, text: str, prefix: bool = False) -> Postings:
         found: Postings = {}
-        for numbers, month, group in zip(self._numbering[1], self._months, self._groups_of(text[0]), strict=True):
+        for numbers, month, group in zip(self._numbering[1], self._all_months, self._groups_of(text[0]), strict=True):
             for place, count in self._postings(month, group, text, prefix):
                 if place < len(numbers) and (number := numbers[place]) >= 0:
                     found[number] = found.get(number, 0) + count
@@ -110,22 +116,26 @@ class MonthlyIndex(SiteIndex):
     def words_starting(self, letter: str) -> set[str]:
         return {word for group in self._groups_of(letter) for word in words_in(group, letter)}
 
-    def _groups_of(self, first: str) -> list[str]:
-        if first not in self._groups:
-            self._groups[first] = [self._read_group(month, first) for month in self._months]
+    def expect(self, texts: Iterable[str]) -> None:
+        if firsts := sorted({text[0] for text in texts} - self._groups.keys()):
+            of_months = [self._read_groups(month, firsts) for month in self._all_months]
+            self._groups.update(zip(firsts, zip(*of_months, strict=True), strict=True))
+
+    def _groups_of(self, first: str) -> Sequence[str]:
+        self.expect(first)
         return self._groups[first]
 
-    def _read_group(self, month: Month, first: str) -> str:
+    def _read_groups(self, month: Month, firsts: list[str]) -> list[str]:
         """Postings count units from the month's first, so those of a newer build cannot be used with this head."""
         try:
             with shards.mapped(month.path) as buffer:
                 if month.layout.fits(buffer):
-                    return shards.find_group(buffer, month.layout, first)
+                    return [shards.find_group(buffer, month.layout, first) for first in firsts]
         except (OSError, ValueError):
             pass
         if (fault := Fault(month.path.name, "changed while it was read")) not in self.faults:
             self.faults.append(fault)
-        return ""
+        return [""] * len(firsts)
 
 
 class Format2Index(MonthlyIndex):
