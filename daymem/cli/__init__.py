@@ -1,5 +1,6 @@
 """The command line: parse, call, print. A command imports what it needs when it runs, so that `search` starts fast."""
 
+import atexit
 import gc
 import logging
 import os
@@ -68,4 +69,5 @@ def main() -> None:
             stream.reconfigure(errors="replace")
     log.addHandler(WarningPrinter(logging.WARNING))
     log.propagate = False
+    atexit.register(gc.freeze)  # or Python ends by looking through all objects for cycles, several times
     cli(prog_name="daymem", windows_expand_args=False)  # a query is not a file pattern

@@ -20,10 +20,12 @@ PACKAGE = Path(__file__).parent.parent
 LONG_PATH_PREFIX = "\\\\?\\"
 LONGEST_PLAIN_PATH = 220  # Windows allows 259, and a reader may look at the files beside a log
 
+_as_json = json.JSONEncoder(default=str, check_circular=False).encode
+
 
 def digest(*parts: object, length: int = 16) -> str:
     """A stable hash of JSON-like values."""
-    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:length]
+    return hashlib.sha256(_as_json(parts).encode()).hexdigest()[:length]
 
 
 def valid_text(text: str) -> str:

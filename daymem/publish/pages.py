@@ -2,9 +2,10 @@
 
 import calendar
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import cached_property
+from itertools import chain
 
 from daymem.core.days import month_of, with_neighbours, year_of
 from daymem.core.periods import period_range, week_name
@@ -99,12 +100,12 @@ class Contents:
         """By day and anchor, the nearest other days of a session. A longer list would change all its pages each day."""
         days_of = defaultdict(list)
         for day, card in self.cards.items():
-            for unit in (Unit(day, 0, *row) for row in card.get("units", ())):
-                if unit.session not in ("", session_key("")):  # a plain chat may name no session
-                    days_of[unit.session].append(day)
+            for row in card.get("units", ()):
+                days_of[Unit(day, 0, *row).session].append(day)
         found: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
+        unnamed = ("", session_key(""))  # an entry has no session, and a plain chat may name none
         for key, days in days_of.items():
-            for at, day in enumerate(days if len(days) > 1 else ()):
+            for at, day in enumerate(days if len(days) > 1 and key not in unnamed else ()):
                 found[day][f"c-{key}"] = days[max(0, at - NEAREST_DAYS) : at] + days[at + 1 : at + 1 + NEAREST_DAYS]
         return found
 
@@ -114,7 +115,7 @@ class Contents:
         urls = {thread.name.casefold(): thread.url for thread in self.threads.all}
         about: dict[str, list[Context]] = {}
         for month, cards in self.months.items():
-            counts = Counter(name for card in cards for name in _labels(card))
+            counts = Counter(chain.from_iterable(map(_labels, cards)))
             common = [name for name, _ in counts.most_common(5 * ABOUT_WORDS)]
             names = [name for name in common if name.casefold() not in self.threads.everywhere]
             names.sort(key=lambda name: -counts[name] * (2 if name.casefold() in urls else 1))
@@ -210,10 +211,12 @@ def _twelve_months_to(day: str) -> list[str]:
     return [month_of(add_months(last, -back).isoformat()) for back in reversed(range(count))]
 
 
-def _labels(card: FullCard) -> list[str]:
-    names = card["projects"] + card["keywords"] + card["entities"]
-    first_spellings = {name.casefold(): name for name in reversed(names)}
-    return [name for name in dict.fromkeys(names) if first_spellings[name.casefold()] == name]
+def _labels(card: FullCard) -> Iterable[str]:
+    """Each in its first spelling."""
+    spellings: dict[str, str] = {}
+    for name in card["projects"] + card["keywords"] + card["entities"]:
+        spellings.setdefault(name.casefold(), name)
+    return spellings.values()
 
 
 def _heat_cell(card: FullCard) -> Context:

@@ -1,7 +1,7 @@
 """Threads: a project, a name or a topic that runs over several days. Made from level 1 alone."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from datetime import date
 from typing import Literal, NamedTuple
 
@@ -31,72 +31,72 @@ class Threads(NamedTuple):
     everywhere: set[str]  # labels that say nothing: too common, or no word at all
 
 
-@dataclass
+Use = tuple[FullCard, ThreadKind, int, str]  # where a label stands, as what, its place in that list, and its spelling
+
+
 class Label:
     """A project, name or keyword, over the whole diary."""
 
-    spelling: str  # the first that it had
-    days: dict[str, None] = field(default_factory=dict)  # a set that keeps its order
-    uses: dict[ThreadKind, int] = field(default_factory=lambda: defaultdict(int))
-    headlines: set[str] = field(default_factory=set)  # the days on which it is in the title, or the first keyword
+    def __init__(self, key: str, uses: list[Use]) -> None:
+        self.key, self._uses = key, uses
+        *_, self.spelling = uses[0]
+        self.days = list(dict.fromkeys(card["date"] for card, *_ in uses))
+        kinds = [kind for _, kind, _, _ in uses]
+        self.kind: ThreadKind = "name" if 3 * kinds.count("name") >= len(self.days) else "topic"
+        if "project" in kinds:
+            self.kind = "project"
 
     @property
-    def kind(self) -> ThreadKind:
-        if self.uses["project"]:
-            return "project"
-        return "name" if 3 * self.uses["name"] >= len(self.days) else "topic"
+    def days_as_project(self) -> list[str]:
+        return list(dict.fromkeys(card["date"] for card, kind, _, _ in self._uses if kind == "project"))
 
     @property
     def is_often_the_subject(self) -> bool:
+        """In the title, or the first keyword."""
+        headlines = {
+            card["date"]
+            for card, kind, place, _ in self._uses
+            if (kind == "topic" and place == 0) or is_named(self.key, card["title"].casefold())
+        }
         share = LEAST_HEADLINES_OF_A_NAME if self.kind == "name" else LEAST_HEADLINES_OF_A_TOPIC
-        return len(self.headlines) >= share * len(self.days)
+        return len(headlines) >= share * len(self.days)
 
 
-def collect_labels(cards: list[FullCard]) -> dict[str, Label]:
-    labels: dict[str, Label] = {}
+def recurring_labels(cards: list[FullCard]) -> Iterator[Label]:
+    """Those of more than one day."""
+    uses: defaultdict[str, list[Use]] = defaultdict(list)
     for card in cards:
-        title = card["title"].casefold()
         by_kind: dict[ThreadKind, list[str]] = {
             "project": card["projects"],
             "name": card["entities"],
             "topic": card["keywords"],
         }
         for kind, names in by_kind.items():
-            for at, name in enumerate(names):
-                key = name.casefold()
-                if key not in labels:
-                    labels[key] = Label(name)
-                label = labels[key]
-                label.days[card["date"]] = None
-                label.uses[kind] += 1
-                if is_named(key, title) or (kind == "topic" and at == 0):
-                    label.headlines.add(card["date"])
-    return labels
+            for place, name in enumerate(names):
+                uses[name.casefold()].append((card, kind, place, name))
+    return (Label(key, found) for key, found in uses.items() if found[0][0] is not found[-1][0])
 
 
 def find_threads(cards: list[FullCard]) -> Threads:
     threads, everywhere = [], set()
-    for key, label in collect_labels(cards).items():
-        if len(label.days) < min(FEWEST_DAYS.values()):
-            continue
+    for label in recurring_labels(cards):
         if label.kind == "project":
-            days = [card["date"] for card in cards if key in map(str.casefold, card["projects"])]
-            threads += [Thread(label.spelling, "project", days, paths.project_page(key))] if len(days) > 1 else []
+            if len(days := label.days_as_project) >= FEWEST_DAYS["project"]:
+                threads.append(Thread(label.spelling, "project", days, paths.project_page(label.key)))
         elif is_everywhere(label, len(cards)) or is_meaningless(label):
-            everywhere.add(key)
+            everywhere.add(label.key)
         elif len(label.days) >= FEWEST_DAYS[label.kind] and is_story(label):
-            url = f"threads/{files.digest(key, length=12)}.html"
-            threads.append(Thread(label.spelling, label.kind, list(label.days), url))
+            url = f"threads/{files.digest(label.key, length=12)}.html"
+            threads.append(Thread(label.spelling, label.kind, label.days, url))
     return Threads(sorted(distinct(threads), key=lambda one: (one.days[-1], len(one.days)), reverse=True), everywhere)
 
 
 def is_everywhere(label: Label, total: int) -> bool:
     """Frequency alone does not tell the town one lives in from the exam that took the year: being the subject does."""
-    if label.is_often_the_subject:
-        allowed = total if label.kind == "name" else 0.6 * total
-    else:  # a young diary may well be mostly about one thing, so the share falls as it grows
-        allowed = min(0.6 * total, 15 + 0.12 * total)
-    return len(label.days) > max(4, allowed)
+    # A young diary may well be mostly about one thing, so the share falls as it grows.
+    if len(label.days) <= max(4, min(0.6 * total, 15 + 0.12 * total)):
+        return False
+    return not label.is_often_the_subject or (label.kind != "name" and len(label.days) > 0.6 * total)
 
 
 def is_meaningless(label: Label) -> bool:
