@@ -154,7 +154,10 @@ def _earlier_days(job: MonthJob, memo: Memo) -> tuple[Gathered, bool]:
 def _add_day(month: Gathered, day: PublishedDay, job: MonthJob) -> None:
     data = site_json(day)
     month.written += put_twins(job.site, paths.day_file(day["date"]), data)
-    indexed = index_day(day["date"], day, analyser(), load_tables()["weights"])
+    is_growing = job.newest and day["date"] == job.days[-1].day and day["inProgress"]
+    memo = Memo(memo_path(job.root, "terms") if is_growing else None)
+    indexed = index_day(day["date"], day, analyser(), load_tables()["weights"], memo.get)
+    memo.save()
     for _, terms in indexed:
         month.encoder.add(terms)
     month.cards.append(day_card(day, [unit for unit, _ in indexed]) | {"file": content_hash(data)})
