@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 
 from daymem.core.errors import DaymemError
 from daymem.core.files import valid_text
+from daymem.core.patterns import regex
 from daymem.operations.memory import Memory
 
 LONGEST_TEXT, LONGEST_LIST = 20_000, 100
 WORDS = {"string": "a string", "integer": "a whole number", "boolean": "true or false", "array": "a list of strings"}
 # `["a", …` or `[a, b]`, but not a fact with its slot, `[vet] Dr Okafor`, nor one that starts with a quoted word.
-WRITTEN_LIST = re.compile(r"""\s*"?\[\s*(?:\\?["'“](?![^\[\],]*\]\s*[^\s"',\]])|[^\[\]]*\]"?\s*$)""")
+WRITTEN_LIST = regex(r"""\s*"?\[\s*(?:\\?["'“](?![^\[\],]*\]\s*[^\s"',\]])|[^\[\]]*\]"?\s*$)""")
 
 
 class Answer(NamedTuple):

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 import sys
 from collections.abc import Iterable
 from datetime import date
@@ -12,9 +11,10 @@ import click
 
 from daymem.core.days import parse_day
 from daymem.core.errors import DaymemError
+from daymem.core.patterns import regex
 
 # A chat may hold escape sequences, which a terminal would obey.
-CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+CONTROL = regex("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:

@@ -1,15 +1,15 @@
 """A day is named by its date, as YYYY-MM-DD, so that days sort as text."""
 
-import re
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from daymem.core.errors import DaymemError
+from daymem.core.patterns import regex
 
-DAY_NAME = re.compile(r"\d{4}-\d\d-\d\d")
-WRITTEN_DATE = re.compile(r"(\d{4})\s*[-/.年]?\s*(\d\d?)\s*(?:[-/.月]\s*|(?<=\d{6}))(\d\d?)\s*[日号]?")
+DAY_NAME = regex(r"\d{4}-\d\d-\d\d")
+WRITTEN_DATE = regex(r"(\d{4})\s*[-/.年]?\s*(\d\d?)\s*(?:[-/.月]\s*|(?<=\d{6}))(\d\d?)\s*[日号]?")
 
 
 class Clock(NamedTuple):

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import re
 import sys
 import time
 from collections.abc import Callable
@@ -11,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from daymem.core.errors import BadInput
+from daymem.core.patterns import regex
 
 # Windows refuses to replace or delete a file while a scanner, a sync tool or a reader has it open.
 RETRY_PAUSES = (0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.6)
-SURROGATE = re.compile("[\ud800-\udfff]")
+SURROGATE = regex("[\ud800-\udfff]")
 TEMPORARY_SUFFIX = ".daymem-tmp"
 PACKAGE = Path(__file__).parent.parent
 LONG_PATH_PREFIX = "\\\\?\\"

@@ -2,17 +2,17 @@
 
 import io
 import math
-import re
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from daymem.core.errors import BadInput
+from daymem.core.patterns import regex
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
 
-PICTURE_FILE = re.compile(r"[0-9a-f]{64}\.(?:png|jpg|gif|webp|bmp|avif)")
+PICTURE_FILE = regex(r"[0-9a-f]{64}\.(?:png|jpg|gif|webp|bmp|avif)")
 THUMBNAIL = (720, 720)
 LONG = 2.5  # a picture that is so many times as high as it is wide is a scrolled screenshot
 MOST_PIECES = 8

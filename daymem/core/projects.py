@@ -12,17 +12,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
+from daymem.core.patterns import regex
 from daymem.core.project_names import project_name
 
 HOME = r"(?:(?:[a-z]:|/mnt/[a-z]|/[a-z]|/var|//wsl[^/]*/[^/]+)?/(?:home|users)(?:/[^/]+)?|/root|~)"
 CATCH_ALLS = "desktop|documents|downloads|桌面|文档|下载"
-NO_PROJECT = re.compile(rf"|[a-z]:|{HOME}(?:/onedrive[^/]*)?(?:/(?:{CATCH_ALLS}))?", re.IGNORECASE)
+NO_PROJECT = regex(rf"|[a-z]:|{HOME}(?:/onedrive[^/]*)?(?:/(?:{CATCH_ALLS}))?", re.IGNORECASE)
 UNIX_TEMPORARY = r"(?:/private)?(?:(?:/var)?/tmp|/var/folders(?:/[^/]+){0,3})"
 WINDOWS_TEMPORARY = rf"[a-z]:(?:/windows)?/te?mp|{HOME}/appdata/local/temp"
-TEMPORARY = re.compile(rf"(?:{UNIX_TEMPORARY}|{WINDOWS_TEMPORARY})(?:/|$)", re.IGNORECASE)
+TEMPORARY = regex(rf"(?:{UNIX_TEMPORARY}|{WINDOWS_TEMPORARY})(?:/|$)", re.IGNORECASE)
 # Where tools put worktrees. The match is the worktree; its group is the repository, or at least its name.
 WORKTREE_PLACES = [
-    re.compile(pattern)
+    regex(pattern)
     for pattern in (
         r".*/\.codex/worktrees/[^/]+/([^/]+)",
         rf"(?i:{HOME})/(?:\.\w+/worktrees|\.[\w-]*worktrees|conductor/workspaces)/([^/]+)/[^/]+",
@@ -30,7 +31,7 @@ WORKTREE_PLACES = [
         r"(.+?[^/])[._-]+worktrees/[^/]+",
     )
 ]
-WORKTREE_LINK = re.compile(r"gitdir: *(.+?)(?:/\.git|/\.bare|\.git)/worktrees/[^/]+")
+WORKTREE_LINK = regex(r"gitdir: *(.+?)(?:/\.git|/\.bare|\.git)/worktrees/[^/]+")
 
 
 class Place(NamedTuple):

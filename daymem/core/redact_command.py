@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from daymem.core.patterns import regex
 from daymem.core.redact import MARK, find_secrets, redact, replace_spans
 from daymem.core.redact.links import Span
 from daymem.core.redact.places import OPTIONS
@@ -22,10 +23,10 @@ BEFORE_A_SECRET = (
 HEADER_LINE = (
     r"""(?i:["'](?:[\w-]{0,30}(?:authorization|cookie|token|key|secret)):) ?(?P<value>[^"'\n ][^"'\n]{0,2000})"""
 )
-PATTERNS = [re.compile(before + VALUE) for before in BEFORE_A_SECRET] + [re.compile(HEADER_LINE)]
-HINT = re.compile("pass|pwd|secret|token|cred|auth|cookie|key|identified|secure| -[pauwk]|user")
-NOT_A_VALUE = re.compile(r"""["']?(?:\w+ )?(?:[$%…].*|\[REDACTED\].*|true|false|[01])["']?""", re.IGNORECASE)
-SCHEME = re.compile("^(?:Bearer|Basic|token) ")
+PATTERNS = [regex(before + VALUE) for before in BEFORE_A_SECRET] + [regex(HEADER_LINE)]
+HINT = regex("pass|pwd|secret|token|cred|auth|cookie|key|identified|secure| -[pauwk]|user")
+NOT_A_VALUE = regex(r"""["']?(?:\w+ )?(?:[$%…].*|\[REDACTED\].*|true|false|[01])["']?""", re.IGNORECASE)
+SCHEME = regex("^(?:Bearer|Basic|token) ")
 SHORTEST_ECHOED = 4
 MOST_ECHOED = 50  # each costs a pass over both texts
 

@@ -5,13 +5,15 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-UNSEEN = re.compile("[*_`~\\\\\u00ad\u200b-\u200f\u2060\ufe0f\ufeff]")
-LINK = re.compile(r"\[([^\[\]]{0,500})\]\([^()\s]{0,2000}\)")
-LINE_MARK = re.compile(r"^[ \t]*(?:>[ \t]*)+|<br ?/?>", re.MULTILINE)
+from daymem.core.patterns import regex
+
+UNSEEN = regex("[*_`~\\\\\u00ad\u200b-\u200f\u2060\ufe0f\ufeff]")
+LINK = regex(r"\[([^\[\]]{0,500})\]\([^()\s]{0,2000}\)")
+LINE_MARK = regex(r"^[ \t]*(?:>[ \t]*)+|<br ?/?>", re.MULTILINE)
 # Only between two letters of a spaced script does a space mean something: "a cat" is not in "vacation".
 SPACED_LETTER = "[a-z\u00df-\u052f]"
-IDLE_SPACE = re.compile(f" (?!{SPACED_LETTER})|(?<!{SPACED_LETTER}) ")
-DIGIT_GROUPING = re.compile(r"(?<=\d)[-\u2010-\u2013()]{1,2}(?=\d)")
+IDLE_SPACE = regex(f" (?!{SPACED_LETTER})|(?<!{SPACED_LETTER}) ")
+DIGIT_GROUPING = regex(r"(?<=\d)[-\u2010-\u2013()]{1,2}(?=\d)")
 # So many characters in a row are a quotation and no accident.
 SHORTEST_ECHO_IN_ASCII, SHORTEST_ECHO = 16, 6
 

@@ -1,6 +1,5 @@
 """The shapes that the layers share. `docs/architecture.md` has the glossary."""
 
-import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, NotRequired, TypeVar, cast, get_args
@@ -8,6 +7,7 @@ from typing import Any, Literal, NamedTuple, NotRequired, TypeVar, cast, get_arg
 from typing_extensions import TypedDict
 
 from daymem.core.days import Clock
+from daymem.core.patterns import regex
 from daymem.core.pictures import PICTURE_FILE
 
 # Only for foreign data where it enters: a log's row, a host's request, a file that a person may have edited.
@@ -32,7 +32,7 @@ CAPTION_AUTHORS: tuple[CaptionAuthor, ...] = get_args(CaptionAuthor)
 Value = TypeVar("Value", str, int, float)
 
 NOTE = "note"  # the source of what the person wrote for a day themselves
-MESSAGE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+MESSAGE_ID = regex(r"[A-Za-z0-9_-]{1,64}")
 
 
 class MessageRecord(TypedDict):

@@ -2,16 +2,20 @@
 
 import re
 
+from daymem.core.patterns import regex
+
+HAN = regex("[\u3400-\u9fff]")
+
 
 def count_han(text: str) -> int:
     if text.isascii():
         return 0
-    return len(re.findall("[\u3400-\u9fff]", text))  # not compiled at import: so wide a class takes milliseconds
+    return len(HAN.findall(text))
 
 
 def is_chinese(text: str) -> bool:
     """Whether Chinese carries a text, counting one character as a word's worth of three letters."""
-    return 3 * count_han(text) >= max(1, len(re.findall("[A-Za-z]", text)))
+    return not text.isascii() and 3 * count_han(text) >= max(1, len(re.findall("[A-Za-z]", text)))
 
 
 def one_line(text: str, limit: int) -> str:

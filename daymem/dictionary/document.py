@@ -3,15 +3,16 @@
 import re
 from typing import NamedTuple
 
+from daymem.core.patterns import regex
 from daymem.core.text import with_plain_line_ends
 
 KEY_ORDER = ("name", "description", "aliases", "summary", "related", "created", "updated")
-KEY_LINE = re.compile(r"\s*([A-Za-z_][\w-]*)\s*:(.*)", re.ASCII | re.DOTALL)
-BULLET = re.compile(r"\s*[-*]\s+(.*)", re.DOTALL)
-HEADING = re.compile(r"(?P<hashes>#{1,3})(?!#)(?P<gap>\s*)(?P<title>\S.*)", re.DOTALL)
-CONTINUATION = re.compile(r"\s+[^\s*-]")  # an indented line that is no bullet
-SLOT = re.compile(r"\[\s*(?![xX]\s*\])([^\]\s][^\]]*)\](?!\()\s*")  # neither a checkbox nor a link
-DATED = re.compile(r"(?<!\S)@(since|until)\s+(\S+)$")
+KEY_LINE = regex(r"\s*([A-Za-z_][\w-]*)\s*:(.*)", re.ASCII | re.DOTALL)
+BULLET = regex(r"\s*[-*]\s+(.*)", re.DOTALL)
+HEADING = regex(r"(?P<hashes>#{1,3})(?!#)(?P<gap>\s*)(?P<title>\S.*)", re.DOTALL)
+CONTINUATION = regex(r"\s+[^\s*-]")  # an indented line that is no bullet
+SLOT = regex(r"\[\s*(?![xX]\s*\])([^\]\s][^\]]*)\](?!\()\s*")  # neither a checkbox nor a link
+DATED = regex(r"(?<!\S)@(since|until)\s+(\S+)$")
 FACTS = "## 事实"
 DETAILS = "## 细节"
 NO_FACTS = "-（暂无）"

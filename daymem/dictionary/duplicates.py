@@ -1,17 +1,18 @@
 """Whether two facts say the same, or whether one corrects the other."""
 
-import re
 from itertools import pairwise
 
-IGNORED = re.compile(r"""[\s，。、；：！？,.;:!?"'“”‘’()（）\[\]【】—\-~·]""")
-NUMBER = re.compile(r"-?\d+(?:[.:]\d+)*|[零〇一二两三四五六七八九十百千万半]+")
-NEGATION = re.compile(r"不再|[不没未无非别勿]|\b(?:not|no longer|no|never|cannot)\b|n['’]t\b")
-CHANGE = re.compile(
+from daymem.core.patterns import regex
+
+IGNORED = regex(r"""[\s，。、；：！？,.;:!?"'“”‘’()（）\[\]【】—\-~·]""")
+NUMBER = regex(r"-?\d+(?:[.:]\d+)*|[零〇一二两三四五六七八九十百千万半]+")
+NEGATION = regex(r"不再|[不没未无非别勿]|\b(?:not|no longer|no|never|cannot)\b|n['’]t\b")
+CHANGE = regex(
     r"[但除改只仅戒停禁忌免少]|以前|曾经?|过去|原来|讨厌|拒绝|取消|放弃|偶尔|[周期][日天末]"
     r"|\b(?:but|except|only|unless|until|instead|used to|former\w*|stop\w*|quit|rarely|hardly|without|avoid\w*"
     r"|(?:dis|un|non|ex-)\w+|\w+day)\b"
 )
-PARTICLES = re.compile(r"[的地得了着过是会要很都也还就啊吧呢]|\b(?:a|an|the|do|does|very|really)\b")
+PARTICLES = regex(r"[的地得了着过是会要很都也还就啊吧呢]|\b(?:a|an|the|do|does|very|really)\b")
 SHORTEST_CONTAINED = 6  # characters
 LEAST_CONTAINED_SHARE = 0.45  # of the longer text
 SHORTEST_SIMILAR = 10  # characters

@@ -5,13 +5,14 @@ from datetime import date
 from typing import NamedTuple
 
 from daymem.core.errors import DaymemError
+from daymem.core.patterns import regex
 from daymem.core.text import with_plain_line_ends
 from daymem.dictionary.document import Fact
 from daymem.dictionary.shelf import JOURNAL, Shelf
 from daymem.search.calendar import Range
 from daymem.search.when import SEASONS, WHOLE_YEAR, heading_range, written_range
 
-SECTION = re.compile(rf"##\s*(\d\d-\d\d|(?:0?[1-9]|1[0-2])月|[{SEASONS}]|{WHOLE_YEAR})\s*")
+SECTION = regex(rf"##\s*(\d\d-\d\d|(?:0?[1-9]|1[0-2])月|[{SEASONS}]|{WHOLE_YEAR})\s*")
 
 
 class Section(NamedTuple):

@@ -3,13 +3,14 @@
 import re
 from typing import NamedTuple
 
+from daymem.core.patterns import regex
 from daymem.dictionary.document import Document
 from daymem.dictionary.shelf import Shelf, collation, entry_path
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
 
-HAN = re.compile("[\u4e00-\u9fa5]")
-SCORING = re.compile("[\u4e00-\u9fa5a-z0-9]")
+HAN = regex("[\u4e00-\u9fa5]")
+SCORING = regex("[\u4e00-\u9fa5a-z0-9]")
 LONGEST_TOPIC = 200
 SHORTEST_STEMMED = 4  # letters
 SHORTEST_PREFIX = 3  # a shorter word must match whole

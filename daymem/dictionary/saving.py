@@ -1,11 +1,11 @@
 """Writes to entries, core memory and spaces."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from daymem.core.errors import DaymemError
+from daymem.core.patterns import regex
 from daymem.dictionary.document import Document, Fact, parse_fact
 from daymem.dictionary.duplicates import contradicts, likeness, repeats
 from daymem.dictionary.journal import has_expired
@@ -21,7 +21,7 @@ from daymem.dictionary.shelf import (
     same_name,
 )
 
-SECTION_PREFIX = re.compile(r"([^:：\[\]]{1,12})([:：])(.+)")
+SECTION_PREFIX = regex(r"([^:：\[\]]{1,12})([:：])(.+)")
 
 
 class About(NamedTuple):

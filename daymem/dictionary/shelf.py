@@ -11,6 +11,7 @@ from typing import Protocol
 from daymem.core import files
 from daymem.core.config import Settings
 from daymem.core.errors import BadInput, DaymemError, log
+from daymem.core.patterns import regex
 from daymem.dictionary.document import Document
 
 CORE = "基本记忆"
@@ -19,12 +20,10 @@ ENTRIES = "词条"
 SPACE_FILE = "分区.md"
 DEFAULT_SPACE, DEFAULT_SPACE_IN_ENGLISH = "日常", "default"
 DEFAULT_DESCRIPTION, DEFAULT_DESCRIPTION_IN_ENGLISH = "关于用户本人与日常。", "The user and everyday life."
-DEVICE_NAME = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³])(?= *(?:\.|$))", re.IGNORECASE)
+DEVICE_NAME = regex(r"(con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³])(?= *(?:\.|$))", re.IGNORECASE)
 LONGEST_NAME = 200  # bytes, below every file system's limit
-OWN_FILE = re.compile(
-    rf"{CORE}\.md|{JOURNAL}/\d{{4}}\.md|[^/.][^/]*/(?:{SPACE_FILE}|{CORE}\.md|{ENTRIES}/[^/.][^/]*\.md)"
-)
-CONFLICT_COPY = re.compile(r"\.sync-conflict-|conflicted copy|冲突副本")
+OWN_FILE = regex(rf"{CORE}\.md|{JOURNAL}/\d{{4}}\.md|[^/.][^/]*/(?:{SPACE_FILE}|{CORE}\.md|{ENTRIES}/[^/.][^/]*\.md)")
+CONFLICT_COPY = regex(r"\.sync-conflict-|conflicted copy|冲突副本")
 
 
 def file_name(name: str) -> str:

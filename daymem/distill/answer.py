@@ -17,12 +17,13 @@ from pydantic import (
 
 from daymem.core.conversations import Gist
 from daymem.core.files import valid_text
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.core.text import one_line
 
 MOST = {"events": 8, "keywords": 12, "entities": 16, "aliases": 24, "pinned": 3}
-THINKING = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)
-CITATION = re.compile(r"[\[#m]*(\d{1,9})\]?")  # 3, [3], #3 or m3
+THINKING = regex(r"\A.*</think(?:ing)?>", re.DOTALL)
+CITATION = regex(r"[\[#m]*(\d{1,9})\]?")  # 3, [3], #3 or m3
 MOST_STARTS = 50  # opening braces that are tried
 MOST_CITATIONS = 3
 MOST_LINES = 12

@@ -4,17 +4,16 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+from daymem.core.patterns import regex
 from daymem.core.shapes import Message
 from daymem.core.text import one_line
 from daymem.distill.parts import Part
 
-CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+CODE_BLOCK = regex(r"```.*?(?:```|\Z)", re.DOTALL)
 # In characters.
 LONGEST_PROMPT, LONGEST_REPORT, LONGEST_COMMAND = 1500, 1000, 100
 MOST_FILES, MOST_COMMANDS, MOST_TODOS, MOST_COMMITS = 12, 3, 12, 30
-SHIPS = re.compile(
-    r"deploy|release|publish|rollback|migrate|\bgit (?:tag|push|revert|merge|rebase)\b|\bgh pr (?:merge|rev)"
-)
+SHIPS = regex(r"deploy|release|publish|rollback|migrate|\bgit (?:tag|push|revert|merge|rebase)\b|\bgh pr (?:merge|rev)")
 
 
 def what_matters(part: Part) -> list[Message]:

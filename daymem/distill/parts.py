@@ -1,18 +1,16 @@
 """A session's part of a day, turn by turn."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from daymem.core import files
+from daymem.core.patterns import regex
 from daymem.core.shapes import Action, Happening, Message
 from daymem.store.messages import messages_digest
 
 LONGEST_COMMENTARY = 300  # characters
-CODE_TALK = re.compile(r"`[^`\n]+`|```|\w\.(?:py|[jt]sx?|go|rs|java|md|json|ya?ml|toml|sql|vue|c|cpp|h|sh)\b")
-AGENTS_OWN_FILE = re.compile(
-    r"(?:^|/)\.(?:claude|codex|dsh)/(?:plans|projects|todos)/|^(?:/private)?/(?:tmp|var/folders)/"
-)
+CODE_TALK = regex(r"`[^`\n]+`|```|\w\.(?:py|[jt]sx?|go|rs|java|md|json|ya?ml|toml|sql|vue|c|cpp|h|sh)\b")
+AGENTS_OWN_FILE = regex(r"(?:^|/)\.(?:claude|codex|dsh)/(?:plans|projects|todos)/|^(?:/private)?/(?:tmp|var/folders)/")
 
 
 @dataclass

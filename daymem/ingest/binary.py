@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from daymem.core.errors import BadInput
+from daymem.core.patterns import regex
 from daymem.ingest.lines import ZSTD_MAGIC
 from daymem.ingest.sources import ACCEPTED
 
@@ -30,8 +31,8 @@ ARCHIVES = {
     "a tar archive": rb".{257}ustar[\0 ][0 ][0\0]",
 }
 # Control characters, but for white space and those in terminal output.
-CONTROL = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
-RECORD_START = re.compile(rb'(?:\A(?:\xef\xbb\xbf)?|\n)[\0 \t\r\[]*\{\s*"')
+CONTROL = regex("[\x00-\x06\x0e-\x19\x1c-\x1f]")
+RECORD_START = regex(rb'(?:\A(?:\xef\xbb\xbf)?|\n)[\0 \t\r\[]*\{\s*"')
 WIDE_ENCODINGS = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
 

@@ -3,27 +3,28 @@
 import re
 from itertools import islice, pairwise
 
+from daymem.core.patterns import regex
 from daymem.ingest.shell import CommandLine, Step
 from daymem.ingest.work import Deed, patch, runs_daymem
 
-COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-COMMIT_LINE = re.compile(r"^\[[^\[\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)$", re.MULTILINE)
-OPENED = re.compile(r"https?://[\w.:-]{1,100}/[\w./-]{1,200}/(?:pull|pulls|issues|merge_requests)/\d+")
+COLOUR = regex(r"\x1b\[[0-9;?]*[A-Za-z]")
+COMMIT_LINE = regex(r"^\[[^\[\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)$", re.MULTILINE)
+OPENED = regex(r"https?://[\w.:-]{1,100}/[\w./-]{1,200}/(?:pull|pulls|issues|merge_requests)/\d+")
 COMMITTING = ("commit", "cherry-pick", "revert")
 BESIDE_A_COMMIT = ("add", "commit", "init", "config", "status", "log")
 GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
 READERS = ("cat", "head", "tail", "sed", "awk", "grep", "rg", "less", "type", "get-content", "diff", "jq", "env")
-ERROR_LINE = re.compile(
+ERROR_LINE = regex(
     r"(?i:\b(?:errors?|fatal|fail(?:ed|ure|s)?|panic|denied|refused|rejected|conflict|cannot|can't|could not|unable to"
     r"|not found|no such|undefined|invalid|unrecognized|unknown|timed out|ERR!)(?![\w(.]\w))"
     r"|\w(?:Error|Exception)\b|^E {2,}|^[\w./\\-]+:\d+(?::\d+)?: |错误|失败|找不到|无法|拒绝"
 )
 # As a compiler, a test runner or a diff quotes a file.
-QUOTED_SOURCE = re.compile(
+QUOTED_SOURCE = regex(
     r"\s*(?:[+>]|\d+\s*[|:→\t]|(?:if|return|raise|throw|except|catch|def|func|import)\b|//|#)|.*[{;]$"
 )
-TRACED_SOURCE = re.compile(r'^ +File ".*\n {4}.*$', re.MULTILINE)
-COMPLAINT = re.compile(r"[\w./()-]+ ?:\s|\(eval\):")  # `cat: a.txt: No such file`
+TRACED_SOURCE = regex(r'^ +File ".*\n {4}.*$', re.MULTILINE)
+COMPLAINT = regex(r"[\w./()-]+ ?:\s|\(eval\):")  # `cat: a.txt: No such file`
 MOST_ERROR_LINES = 4
 MOST_JUDGED = 1000  # characters of a line
 MOST_OUTPUT = 200_000  # characters from each end

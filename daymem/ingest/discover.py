@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.errors import describe
+from daymem.core.patterns import regex
 from daymem.ingest.programs import Program, known_programs, with_variable
 from daymem.store.folder import Store
 
-DSH_LOG = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
+DSH_LOG = regex(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
 LOG_SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.zstd", ".ndjson")
 DATABASE_SUFFIX = ".db"
-ACCOUNT_FILE = re.compile(
+ACCOUNT_FILE = regex(
     r"(?:users?|user_settings|(?:google_)?accounts?|\.credentials|(?:mcp-)?auth|oauth_creds|mcp-oauth-tokens)\.json",
     re.IGNORECASE,
 )

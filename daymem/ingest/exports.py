@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 import shutil
 import tempfile
 import zipfile
@@ -15,6 +14,7 @@ from typing import IO, Any, NamedTuple, Self
 
 from daymem.core.errors import BadInput
 from daymem.core.files import stamp_tree
+from daymem.core.patterns import regex
 from daymem.ingest.discover import conversation_files
 from daymem.ingest.lines import FREE_EXPANSION, MOST_EXPANSION
 from daymem.ingest.logs import MOST_REPORTS
@@ -22,9 +22,9 @@ from daymem.ingest.pictures import read_limited
 
 LONGEST_CONVERSATION = 48 * 2**20  # characters
 STEP = 2**20
-BETWEEN_VALUES = re.compile(r"[\s,]*")
-LIST_START = re.compile(r'\s*(?:\[|\{\s*"conversations"\s*:\s*\[)')
-UPLOAD = re.compile(r"file[-_]")
+BETWEEN_VALUES = regex(r"[\s,]*")
+LIST_START = regex(r'\s*(?:\[|\{\s*"conversations"\s*:\s*\[)')
+UPLOAD = regex(r"file[-_]")
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
 
 

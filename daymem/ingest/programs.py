@@ -1,12 +1,13 @@
 """Where a program keeps its logs, as plain data: an idle run has it from the last run, and imports no reader."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-VARIABLE = re.compile(r"\$(\w+)")
+from daymem.core.patterns import regex
+
+VARIABLE = regex(r"\$(\w+)")
 
 
 class Program(NamedTuple):

@@ -9,9 +9,10 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any, NamedTuple
 
 from daymem.core.errors import BadInput
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json, MessageKind, Role
 
-UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+UUID = regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 YEARS = range(1970, 2200)
 
 

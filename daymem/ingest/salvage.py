@@ -1,17 +1,17 @@
 """The whole records on a line that is not one JSON value: two writers shared it, or a crash tore it."""
 
 import json
-import re
 from collections.abc import Iterator
 
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 
 DECODER = json.JSONDecoder(strict=False)
 GAP = " \t\r\ufeff"
-NOT_GAP = re.compile(f"[^{GAP}]")
-BETWEEN_NULS = re.compile("[^\0]+")
-NOT_UTF8 = re.compile("[\udc80-\udcff]")  # as `surrogateescape` leaves it
-REVERSED_TOKEN = re.compile(r'"\\?|[{}]')
+NOT_GAP = regex(f"[^{GAP}]")
+BETWEEN_NULS = regex("[^\0]+")
+NOT_UTF8 = regex("[\udc80-\udcff]")  # as `surrogateescape` leaves it
+REVERSED_TOKEN = regex(r'"\\?|[{}]')
 
 
 def salvage(line: bytes) -> Iterator[Json | None]:

@@ -6,22 +6,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile, pairwise, takewhile
 
+from daymem.core.patterns import regex
+
 GAP = "…"
 MOST_READ = 20_000  # characters, once here-documents are out
-HERE_DOCUMENT = re.compile(r"""(?<!<)<<[-~]?[ \t]*\\?(["']?)([A-Za-z_][\w.-]*)\1""")
-HERE_STRING = re.compile(r"""@(["'])\r?\n.*?(?:\n\1@|\Z)""", re.DOTALL)  # PowerShell's
+HERE_DOCUMENT = regex(r"""(?<!<)<<[-~]?[ \t]*\\?(["']?)([A-Za-z_][\w.-]*)\1""")
+HERE_STRING = regex(r"""@(["'])\r?\n.*?(?:\n\1@|\Z)""", re.DOTALL)  # PowerShell's
 QUOTED = r"""'[^']*+'?|"(?:[^"\\]++|\\.)*+"?"""
-TOKEN = re.compile(
-    rf"""[ \t\r]+|\\\n|#[^\n]*|&&|\|\||<<<|[0-9&]?>>?&?|[;|&\n]|(?:{QUOTED}|\\.|[^\s;|&>'"])++""", re.DOTALL
-)
+TOKEN = regex(rf"""[ \t\r]+|\\\n|#[^\n]*|&&|\|\||<<<|[0-9&]?>>?&?|[;|&\n]|(?:{QUOTED}|\\.|[^\s;|&>'"])++""", re.DOTALL)
 SEPARATORS = ("&&", "||", ";", "|", "&", "\n")
 PRINTERS = ("echo", "printf", "write-output")
-WRITING_CMDLET = re.compile(
+WRITING_CMDLET = regex(
     r"(?:set|add)-content|out-file|new-item|\[(?:system\.)?io\.file\]::.*", re.IGNORECASE | re.DOTALL
 )
 PATH_OPTIONS = ("-path", "-filepath", "-literalpath", "-itemtype", "-encoding")
-WRITING_CODE = re.compile(r"(?i:write\w*)\(|\b(?:echo|printf)\b[^>|]{0,2000}[>|]|(?i:(?:set|add)-content|out-file)")
-PREFIXES = re.compile(r"\w+=.*|sudo|env|time|command|then|do|else|[({!]", re.DOTALL)
+WRITING_CODE = regex(r"(?i:write\w*)\(|\b(?:echo|printf)\b[^>|]{0,2000}[>|]|(?i:(?:set|add)-content|out-file)")
+PREFIXES = regex(r"\w+=.*|sudo|env|time|command|then|do|else|[({!]", re.DOTALL)
 
 
 @dataclass

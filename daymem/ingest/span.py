@@ -1,6 +1,5 @@
 """When a program's first and last messages were said, from as few of its logs as can tell."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -9,12 +8,13 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from daymem.core.errors import BadInput
+from daymem.core.patterns import regex
 from daymem.ingest.logs import Log
 from daymem.ingest.opening import database_source, found_in
 from daymem.ingest.said import Said, read_time
 
 TIME_KEYS = ("timestamp", "time", "startTime", "createdAt", "created_at")
-WRITTEN_TIME = re.compile(rb'"(?:timestamp|time)": ?(?:"(\d{4}-[^"]{10,40})"|(\d{13}))')
+WRITTEN_TIME = regex(rb'"(?:timestamp|time)": ?(?:"(\d{4}-[^"]{10,40})"|(\d{13}))')
 OPENING_ROWS = 10
 TAIL_BYTES = 2**15
 LONG_AGO = datetime.min.replace(tzinfo=UTC)

@@ -7,18 +7,19 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from daymem.core.patterns import regex
 from daymem.core.shapes import ActionKind, Json, TodoState
 from daymem.ingest.said import as_text, objects
 
 # Recalled memory must not be remembered again, whatever prefix a host gives the tools.
-OWN_TOOL = re.compile(r"daymem|(?:^|[\W_])(?:memory|journal)_", re.IGNORECASE)
-OWN_TOOL_IN_SCRIPT = re.compile(r"\btools\W{1,2}\w{0,80}?(?:daymem|memory_|journal_)")
-OWN_COMMAND = re.compile(
+OWN_TOOL = regex(r"daymem|(?:^|[\W_])(?:memory|journal)_", re.IGNORECASE)
+OWN_TOOL_IN_SCRIPT = regex(r"\btools\W{1,2}\w{0,80}?(?:daymem|memory_|journal_)")
+OWN_COMMAND = regex(
     r"""(?:^|[\n;&|("'`]|\s-m|\buvx|\brun)[ \t]*(?:[^\s"']{0,200}[/\\])?daymem(?:\.exe)?["']?[ \t]+[\w-]"""
 )
 # Its report is not the person's conversation.
-SUBAGENT_TOOL = re.compile(r"subagent|(?:spawn|wait|invoke)_agent|[Tt]ask$|[Aa]gent(?:Swarm)?$")
-PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+SUBAGENT_TOOL = regex(r"subagent|(?:spawn|wait|invoke)_agent|[Tt]ask$|[Aa]gent(?:Swarm)?$")
+PATCHED_FILE = regex(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 TODO_STATES: dict[str, TodoState] = {
     "completed": "done",
     "done": "done",

@@ -5,17 +5,15 @@ Their tags have compound or upper-case names, which HTML's have not. That rule a
 
 import re
 
-REMINDER = re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL)
-OPENING_TAG = re.compile(r"\s*<([A-Za-z][A-Za-z0-9]*(?:[-_][A-Za-z0-9]+)+|[A-Z]{7,})(\s[^<>]{0,2000})?/?>")
-MARKUP_ATTRIBUTE = re.compile(
-    r"\s(?:class|className|style|v-[\w:.-]+|[:@(\[*#][\w:.-]+[)\]]?)="
-)  # of a pasted component
+from daymem.core.patterns import regex
+
+REMINDER = regex(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL)
+OPENING_TAG = regex(r"\s*<([A-Za-z][A-Za-z0-9]*(?:[-_][A-Za-z0-9]+)+|[A-Z]{7,})(\s[^<>]{0,2000})?/?>")
+MARKUP_ATTRIBUTE = regex(r"\s(?:class|className|style|v-[\w:.-]+|[:@(\[*#][\w:.-]+[)\]]?)=")  # of a pasted component
 # What a host adds beside the person's words, and what it reports in place of them.
-ADDITION = re.compile(
-    r"(?:^|[-_])(?:system|ide|hook|reminder|environment|plugins?|caveat|instructions)(?:[-_]|$)", re.I
-)
-REPORT = re.compile(r"notification|^(?:teammate|agent|subagent)[-_]|^(?:local-)?command-|^bash-|^user_shell|^turn_")
-NOTICE = re.compile(
+ADDITION = regex(r"(?:^|[-_])(?:system|ide|hook|reminder|environment|plugins?|caveat|instructions)(?:[-_]|$)", re.I)
+REPORT = regex(r"notification|^(?:teammate|agent|subagent)[-_]|^(?:local-)?command-|^bash-|^user_shell|^turn_")
+NOTICE = regex(
     r"\s*(?:\[Request interrupted|[A-Z]\w+(?::\S+)? hook (?:feedback|success|(?:blocking )?error|additional context):"
     r"|Operation stopped by hook|Caveat: The messages below|This session is being continued from a previous conv"
     r"|Base directory for this skill:|Unknown (?:skill|slash command):|Another Claude session sent a message)"

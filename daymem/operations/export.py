@@ -8,6 +8,7 @@ from pathlib import Path
 from daymem.core import files
 from daymem.core.days import clock_of
 from daymem.core.errors import log
+from daymem.core.patterns import regex
 from daymem.core.workers import track
 from daymem.diary import DeviceDiary
 from daymem.diary.reports import known_project
@@ -18,9 +19,9 @@ from daymem.site.day import by_session, day_pictures
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay, PublishedMessage
 
-SEAL = re.compile(r'^daymem: "(\w+)"\n', re.MULTILINE)
-LIVE = re.compile(r"(?<!\\)(`+)(?!\$?=)[^`]+\1(?!`)|\\.|<|!(?=\[)|`|\[(?=[^\]]*\]\((?!https?://))|\[(?=\[)")
-RUNNABLE_FENCE = re.compile(r"(?<=[`~]{3})\s*(?:dataview\w*|js-engine|run-\w+|query)\b", re.IGNORECASE)
+SEAL = regex(r'^daymem: "(\w+)"\n', re.MULTILINE)
+LIVE = regex(r"(?<!\\)(`+)(?!\$?=)[^`]+\1(?!`)|\\.|<|!(?=\[)|`|\[(?=[^\]]*\]\((?!https?://))|\[(?=\[)")
+RUNNABLE_FENCE = regex(r"(?<=[`~]{3})\s*(?:dataview\w*|js-engine|run-\w+|query)\b", re.IGNORECASE)
 
 
 def export_markdown(

@@ -9,6 +9,7 @@ from typing import TypeVar, cast
 
 from daymem.core import files
 from daymem.core.errors import BadInput, DaymemError, log
+from daymem.core.patterns import regex
 from daymem.core.pictures import readable_pieces
 from daymem.core.private import session_key
 from daymem.diary.reports import known_project, read_report
@@ -25,7 +26,7 @@ MARK = b'<meta name="generator" content="daymem">'
 STYLE_SHEETS = ("theme.css", "overview.css", "day.css")
 PICTURE_BOX = (1400, 1400)
 # Anyone's home, on any system, since the talk may be from another device. Agents also write it with dashes.
-HOME = re.compile(
+HOME = regex(
     r"""(?:(?<![A-Za-z])[A-Za-z]:|/mnt/[a-z]|/[a-z](?=/))[\\/]+Users[\\/]+(?:[^\\/\n"'`<>|:*?,;，。]{1,40}(?=[\\/])|[\w.-]+)
     | (?:(?<![\w.~-])|(?<=[^\x00-\x7f])|(?<=\\n)|(?<=\s-[A-Z]))/(?:(?:home|(?-i:Users))/[\w.@-]+|root(?![\w.-]))
     | (?:(?<![A-Za-z])[A-Z]-|(?<![\w]))-(?:home|(?-i:Users))-[^\s/\\-]+(?=-)""",

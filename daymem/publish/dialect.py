@@ -3,13 +3,15 @@
 import re
 from typing import TYPE_CHECKING
 
+from daymem.core.patterns import regex
+
 if TYPE_CHECKING:
     from markdown_it.rules_core import StateCore
     from markdown_it.rules_inline import StateInline
 
-CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003ffff]")
-LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
-TASK = re.compile(r"\[([ xX])\] +")
+CJK = regex("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003ffff]")
+LINE_BREAK = regex(r"<br ?/?>", re.IGNORECASE)
+TASK = regex(r"\[([ xX])\] +")
 
 
 def stars_beside_chinese(state: "StateInline", silent: bool) -> bool:

@@ -4,6 +4,8 @@ import re
 from html import escape, unescape
 from typing import TYPE_CHECKING
 
+from daymem.core.patterns import regex
+
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
@@ -13,14 +15,14 @@ if TYPE_CHECKING:
 LONGEST_FORMULA, MOST_LINES = 4000, 100
 CLOSERS = {"$$": "$$", "\\[": "\\]", "\\(": "\\)", "$": "$"}
 DISPLAYED = ("$$", "\\[")
-SIGN_OF_TEX = re.compile(r"\\[A-Za-z{]|[=^_+]")
+SIGN_OF_TEX = regex(r"\\[A-Za-z{]|[=^_+]")
 # After a closing dollar these show that it opens a price or a variable: $5-$10, $HOME/$USER, ${a}${b}.
-AFTER_NO_FORMULA = re.compile(r"[A-Za-z0-9_{(]")
-PROSE = re.compile(r"[\u3000-\u9fff\uff00-\uffef\n`\"]|\*\*|^[\d.,]+\s*[-–/,]\s*$")
+AFTER_NO_FORMULA = regex(r"[A-Za-z0-9_{(]")
+PROSE = regex(r"[\u3000-\u9fff\uff00-\uffef\n`\"]|\*\*|^[\d.,]+\s*[-–/,]\s*$")
 
 # The converter passes over what it does not know, so that is found here, and shown as TeX.
-NOT_TYPESET = re.compile(r"\\(?:def|(?:re)?new(?:command|environment)|DeclareMathOperator|href|style|class)(?![a-z])")
-ENVIRONMENT = re.compile(r"\\(begin|end)\s*\{([^{}]*?)\*?\}")
+NOT_TYPESET = regex(r"\\(?:def|(?:re)?new(?:command|environment)|DeclareMathOperator|href|style|class)(?![a-z])")
+ENVIRONMENT = regex(r"\\(begin|end)\s*\{([^{}]*?)\*?\}")
 ENVIRONMENTS = {name: name for name in ("array", "cases", "smallmatrix", *(f"{one}matrix" for one in ("", *"pbBvV")))}
 ENVIRONMENTS |= {"align": "split", "aligned": "split", "split": "split", "dcases": "cases"}
 ENVIRONMENTS |= {"gather": "matrix", "gathered": "matrix", "equation": "matrix"}

@@ -1,9 +1,10 @@
 """Colours for fenced code. Pygments' patterns can take minutes on odd input, so only ordinary code is given to it."""
 
-import re
 from functools import cache
 from html import escape
 from typing import TYPE_CHECKING
+
+from daymem.core.patterns import regex
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
@@ -16,9 +17,9 @@ TOKEN_CLASSES = {  # Pygments' many kinds of token, in the five colours of the s
     "f": ("Name.Function", "Name.Class", "Name.Attribute"),
 }
 LONGEST_HIGHLIGHTED, LONGEST_LINE = 20_000, 240  # characters
-LONG_GAP = re.compile(r"\s{100}")
+LONG_GAP = regex(r"\s{100}")
 # C's and Java's lexers read on to the next bracket or semicolon from each word, and to the end from each "/*".
-LONG_STATEMENT = re.compile(r"(?:^|[;{}()])[^;{}()]{600}")
+LONG_STATEMENT = regex(r"(?:^|[;{}()])[^;{}()]{600}")
 MOST_UNCLOSED = 8
 WITH_STATEMENTS = ("C", "C++", "Objective-C", "CUDA", "Arduino", "Java", "C#", "Groovy", "Dart")
 

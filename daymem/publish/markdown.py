@@ -6,6 +6,7 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 
+from daymem.core.patterns import regex
 from daymem.publish import dialect, formulas
 from daymem.publish.highlight import highlight
 
@@ -14,10 +15,10 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 # Most messages have none of this, and skipping the parser for them halves the time of a full build.
-MARKUP = re.compile(r"[*_`\[&\\~|<$\x00-\x09\x0b-\x1f]|^(?:[-+=#>]|[^\S\n]|\d+[.)](?!\S))|[^\S\n]$", re.MULTILINE)
-WEB_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
+MARKUP = regex(r"[*_`\[&\\~|<$\x00-\x09\x0b-\x1f]|^(?:[-+=#>]|[^\S\n]|\d+[.)](?!\S))|[^\S\n]$", re.MULTILINE)
+WEB_LINK = regex(r"https?://|mailto:", re.IGNORECASE)
 # Only ASCII, since Chinese runs on with no space. Closing punctuation belongs to the sentence.
-BARE_ADDRESS = re.compile(
+BARE_ADDRESS = regex(
     r"(https?://(?:[\w.~:/?#@!$&*+,;=%-]|\([\w.~%-]{1,80}\))*(?:[\w/=#]|\([\w.~%-]{1,80}\)))", re.ASCII
 )
 LONGEST_PARSED = 200_000  # characters

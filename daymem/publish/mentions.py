@@ -10,6 +10,7 @@ from typing import NamedTuple
 from daymem.core import files
 from daymem.core.chinese import jieba_tables
 from daymem.core.days import month_of
+from daymem.core.patterns import regex
 from daymem.core.text import count_han
 from daymem.core.workers import Workers
 from daymem.publish.ledger import Ledger
@@ -18,7 +19,7 @@ from daymem.publish.output import built_day
 from daymem.search.sections import day_sections
 from daymem.search.tables import load_tables
 
-CLAUSE_END = re.compile(r"[^\w ]")
+CLAUSE_END = regex(r"[^\w ]")
 VERB_ENDINGS = ("了", "过", "着", "掉", "完", "光")
 OBJECT_TAGS = ("m", "n", "t")  # jieba's, for a number, a noun and a time
 

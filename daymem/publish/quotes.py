@@ -12,6 +12,7 @@ from typing import NamedTuple, TypedDict
 
 from daymem.core import files
 from daymem.core.days import month_of
+from daymem.core.patterns import regex
 from daymem.core.text import is_chinese, one_line
 from daymem.search.passages import message_url
 from daymem.site import paths
@@ -22,9 +23,9 @@ LONGEST_CHINESE_QUOTE = 80
 LONGEST_ENGLISH_QUOTE = 180
 MOST_READ = 20_000  # of a message
 
-SENTENCE_END = re.compile(r"\n|[。！？；][”’」）]?|[!?](?=\s|[^ -~])|(?<=\w\w)(?<!\b[A-Z][a-z])(?<!Mrs)\.(?=\s)")
-CLAUSE_END = re.compile("[，：]|[,:] ")
-MARKUP = re.compile(r"^\s*(?:#{1,6}|[-*+>•]|\d{1,2}[.)])\s|\*\*|`")
+SENTENCE_END = regex(r"\n|[。！？；][”’」）]?|[!?](?=\s|[^ -~])|(?<=\w\w)(?<!\b[A-Z][a-z])(?<!Mrs)\.(?=\s)")
+CLAUSE_END = regex("[，：]|[,:] ")
+MARKUP = regex(r"^\s*(?:#{1,6}|[-*+>•]|\d{1,2}[.)])\s|\*\*|`")
 
 
 class Quote(NamedTuple):

@@ -3,9 +3,11 @@
 import re
 import shlex
 
-SAFE_ID = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
-ON_WINDOWS = re.compile(r"[A-Za-z]:|//")
-POWERSHELL_QUOTES = re.compile("['‘’‚‛]")  # it takes all of these for one
+from daymem.core.patterns import regex
+
+SAFE_ID = regex(r"[A-Za-z0-9][\w.-]*", re.ASCII)
+ON_WINDOWS = regex(r"[A-Za-z]:|//")
+POWERSHELL_QUOTES = regex("['‘’‚‛]")  # it takes all of these for one
 
 
 def resume_command(program: str, session: str, folder: str) -> str:

@@ -1,15 +1,15 @@
 """What the diary itself says about a date in a question."""
 
-import re
 from datetime import timedelta
 from itertools import pairwise
 
+from daymem.core.patterns import regex
 from daymem.search.calendar import add_months
 from daymem.search.dates import DatePhrase
 from daymem.search.shapes import Index
 from daymem.search.terms import Analyser
 
-MAY_OPEN_A_NAME = re.compile("[今明昨]日|[一二三四五六七八九十]{1,2}月")
+MAY_OPEN_A_NAME = regex("[今明昨]日|[一二三四五六七八九十]{1,2}月")
 MOST_YEARS_BACK = 30
 
 

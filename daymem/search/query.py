@@ -5,6 +5,7 @@ from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
 
+from daymem.core.patterns import regex
 from daymem.search.dates import DatePhrase, find_dates
 from daymem.search.diary_dates import in_this_diary
 from daymem.search.sections import EMPHASIS
@@ -13,11 +14,11 @@ from daymem.search.tables import Tables, Weights
 from daymem.search.terms import JOINT, Analyser
 
 LONGEST_QUERY = 1000
-QUOTED = re.compile('["“”「『]([^"“”「」『』]*)["“”」』]')
-UNSEEN = re.compile(f"[*`~{JOINT}]")
+QUOTED = regex('["“”「『]([^"“”「」『』]*)["“”」』]')
+UNSEEN = regex(f"[*`~{JOINT}]")
 # The verb of "when did I fly" and of 学过.
-ASKED_VERB = re.compile(r"\b(?:did|do|have|had) (?:i|we|you) (?:(?:ever|first|last) )?([a-z]+)|([^ ]过)", re.ASCII)
-SPACES = re.compile("[\t-\r \x85\u2028\u2029]+")
+ASKED_VERB = regex(r"\b(?:did|do|have|had) (?:i|we|you) (?:(?:ever|first|last) )?([a-z]+)|([^ ]过)", re.ASCII)
+SPACES = regex("[\t-\r \x85\u2028\u2029]+")
 
 
 class Term(NamedTuple):

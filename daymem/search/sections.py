@@ -1,15 +1,15 @@
 """Everything searchable in a day, conversation by conversation. The writer indexes exactly this."""
 
-import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from daymem.core.conversations import gist_texts
+from daymem.core.patterns import regex
 from daymem.search.shapes import SearchedAction, SearchedDay, SearchedMessage
 from daymem.search.tables import Weights
 
 # A reader does not see them, so a phrase that was copied from the page has none.
-EMPHASIS = re.compile(r"\*\*|`|~~")
+EMPHASIS = regex(r"\*\*|`|~~")
 
 
 class Passage(NamedTuple):

@@ -5,21 +5,20 @@ import unicodedata
 from collections import Counter
 from operator import add
 
+from daymem.core.patterns import regex
 from daymem.search.stemmer import porter2
 from daymem.search.suffixes import strip_suffixes
 from daymem.search.tables import Words
 
-ACCENTS = re.compile("[\u0300-\u036f]")
-LETTERS_OR_DIGITS = re.compile(r"[0-9]+|[^0-9]+")
-PLAIN_WORD = re.compile(r"[a-z]+")
+ACCENTS = regex("[\u0300-\u036f]")
+LETTERS_OR_DIGITS = regex(r"[0-9]+|[^0-9]+")
+PLAIN_WORD = regex(r"[a-z]+")
 # Folding loses the capitals of parseShippingLabel, so a rare letter is first put where its parts meet.
 JOINT = "\u02c8"
-HUMP = re.compile(r"[A-Z](?:(?<=[a-z].)|(?<=[0-9].)(?=[a-z])|(?<=[A-Z].)(?=[a-z]{2}))")  # the capital first, for speed
+HUMP = regex(r"[A-Z](?:(?<=[a-z].)|(?<=[0-9].)(?=[a-z])|(?<=[A-Z].)(?=[a-z]{2}))")  # the capital first, for speed
 WORD = r"[a-z](?:\+\+|#(?![0-9a-z]))|[^\W_]+"  # C++ and C# are not C
-NAME = re.compile(
-    r"(?<![a-z0-9_-])[a-z0-9_][a-z0-9_-]{0,99}(?:\.[a-z0-9_-]{1,99}){0,5}\.[a-z][a-z0-9]{0,5}(?![a-z0-9_-])"
-)
-HASH = re.compile(r"(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{4,64}")
+NAME = regex(r"(?<![a-z0-9_-])[a-z0-9_][a-z0-9_-]{0,99}(?:\.[a-z0-9_-]{1,99}){0,5}\.[a-z][a-z0-9]{0,5}(?![a-z0-9_-])")
+HASH = regex(r"(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{4,64}")
 SHORT_HASH = 7
 DEED = "="  # before a file's name or a hash: it was edited or committed there, and not only mentioned
 LONGEST_WORD = 64

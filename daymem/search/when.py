@@ -5,6 +5,7 @@ from datetime import date
 
 from daymem.core.days import parse_day
 from daymem.core.errors import DaymemError
+from daymem.core.patterns import regex
 from daymem.core.periods import is_period, period_range
 from daymem.search.calendar import Range, month_range
 from daymem.search.dates import find_dates
@@ -14,7 +15,7 @@ from daymem.search.terms import Analyser
 
 SEASONS = "春夏秋冬"
 WHOLE_YEAR = "全年"
-WRITTEN = re.compile(rf"(?P<year>[12]\d\d\d)(?:-?(?P<season>[{SEASONS}])|-(?P<month>\d\d?)(?:-(?P<day>\d\d?))?)?")
+WRITTEN = regex(rf"(?P<year>[12]\d\d\d)(?:-?(?P<season>[{SEASONS}])|-(?P<month>\d\d?)(?:-(?P<day>\d\d?))?)?")
 LONGEST_WHEN = 100  # characters
 
 

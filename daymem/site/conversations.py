@@ -1,6 +1,5 @@
 """Conversations as the site holds them for reports and project pages, and which of their items are still open."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
@@ -9,13 +8,14 @@ from typing import cast
 
 from daymem.core.conversations import Conversation
 from daymem.core.errors import DaymemError
+from daymem.core.patterns import regex
 from daymem.core.private import session_key
 from daymem.core.project_names import project_name
 from daymem.site import paths
 from daymem.site.shapes import DatedConversation, OpenItem, PublishedDay, PublishedProject
 
-WORD = re.compile("[a-z]{3,}|[\u3400-\u9fff]+")
-ENDING = re.compile("(?:ed|ing|e?s|e)$")
+WORD = regex("[a-z]{3,}|[\u3400-\u9fff]+")
+ENDING = regex("(?:ed|ing|e?s|e)$")
 STEM_LENGTH = 5
 DONE_SHARE = 0.75  # of an item's words that a later statement must have
 MOST_WATCHED = 50  # of a project's open items, the latest are compared with later work

@@ -1,7 +1,6 @@
 """A report as Markdown that can be sent as it is."""
 
-import re
-
+from daymem.core.patterns import regex
 from daymem.core.text import is_chinese, one_line
 from daymem.site.report import DoneItem, Item, Report
 
@@ -11,7 +10,7 @@ WORDS = {
 }
 NOTHING = {"zh": "这段时间没有记录。", "en": "Nothing is on record for this time."}
 MOST_COMMITS = 12  # under one line
-MARKUP = re.compile(r"[\\`*\[]|<(?=[A-Za-z/!%])|(?<![^\W_])_|_(?![^\W_])|^[#>+-]|~(?=~)")
+MARKUP = regex(r"[\\`*\[]|<(?=[A-Za-z/!%])|(?<![^\W_])_|_(?![^\W_])|^[#>+-]|~(?=~)")
 
 
 def as_text(text: str) -> str:

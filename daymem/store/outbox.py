@@ -1,17 +1,17 @@
 """`outbox/`: a joined device's changes, kept until the writer has merged them. The site has only a copy."""
 
 import os
-import re
 import time
 from dataclasses import asdict
 from pathlib import Path
 
 from daymem.core import files
 from daymem.core.changes import Change
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.store.folder import Store
 
-CHANGE_FILE = re.compile(r"(\d+-[0-9a-f]+)\.json")
+CHANGE_FILE = regex(r"(\d+-[0-9a-f]+)\.json")
 
 
 def sent_at(identity: str) -> float:

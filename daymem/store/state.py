@@ -1,7 +1,6 @@
 """`state.json`: progress that can be worked out again, so losing the file loses nothing that was said."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,12 +10,13 @@ from typing import Literal, TypeVar
 
 from daymem.core import config, files
 from daymem.core.errors import BadInput, log
+from daymem.core.patterns import regex
 from daymem.core.shapes import EntryAuthor, Json
 from daymem.store.folder import Store
 
 OUR_KEY = "daymem"  # the original plugin keeps its own keys in the same file
 VERSION = 1
-MISSHAPEN_REPLY = re.compile("because the (?:reply held no|JSON had)")
+MISSHAPEN_REPLY = regex("because the (?:reply held no|JSON had)")
 
 Record = TypeVar("Record")
 

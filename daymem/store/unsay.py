@@ -4,7 +4,6 @@
 which has not heard of one of ours.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
@@ -12,6 +11,7 @@ from typing import NamedTuple, cast
 
 from daymem.core.conversations import Conversation, gist_texts
 from daymem.core.days import Clock
+from daymem.core.patterns import regex
 from daymem.core.pictures import picture_id
 from daymem.core.private import session_key
 from daymem.core.seen import Echoes, as_seen
@@ -21,7 +21,7 @@ from daymem.store.tombstones import Tombstones
 
 DAY = 24 * 3600  # seconds
 FARTHEST_MOVE = 2 * DAY  # that a change of the clock gives a message
-SENTENCE_END = re.compile(r"(?<=[。！？\n])|(?<=[.!?] )")
+SENTENCE_END = regex(r"(?<=[。！？\n])|(?<=[.!?] )")
 WORDED = ("title", "outcome", "done", "decided", "open", "settled", "edits", "commits", "project", "branch")
 
 IsForgotten = Callable[[str], bool]

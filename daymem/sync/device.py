@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import socket
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,6 +11,7 @@ from daymem.core import files
 from daymem.core.changes import Change, SaveEntry, WriteJournal
 from daymem.core.conversations import accounts_for
 from daymem.core.errors import DaymemError
+from daymem.core.patterns import regex
 from daymem.core.pictures import picture_id
 from daymem.core.private import Rule
 from daymem.core.shapes import Action, Happening, Json, Message
@@ -34,7 +34,7 @@ from daymem.store.tombstones import TOMBSTONES_FILE, Tombstones, read_tombstones
 from daymem.store.unsay import texts_in
 
 QUOTED_DAYS = 3  # of the latest, the prompt text may quote a summary
-DAY_FILE = re.compile(r"(?:messages|actions|hidden)/(\d{4}-\d\d-\d\d)\.jsonl")
+DAY_FILE = regex(r"(?:messages|actions|hidden)/(\d{4}-\d\d-\d\d)\.jsonl")
 
 
 def own_folder(store: Store) -> Path:

@@ -1,10 +1,11 @@
 """Finds the words that announce a secret: `DB_PASS`, `AppSecret`, 授权码."""
 
-import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
+
+from daymem.core.patterns import regex
 
 
 class Kind(Enum):
@@ -32,15 +33,15 @@ CHINESE = {
 }
 CHINESE_KINDS = {word: kind for kind, words in CHINESE.items() for word in words.split()}
 # A few stems are so common that they count only in company. Each branch starts with a letter, which `re` can skip to.
-STEM = re.compile(
+STEM = regex(
     r"p(?:ass|w|sk|sw|in(?![eg])|hrase)|secret|key|token|auth(?!or(?!ization))|cred(?:s|ential)|cv[vc]|mnemonic|sessid"
     r"|recovery.code|backup.code|activation.code|access.code|seed.words|ak(?<![a-z]ak)|sk(?<![a-z]sk)(?![a-z-])|"
     + "|".join(CHINESE_KINDS)
 )
 LONGEST_NAME_PART = 40
-NAME_PART = re.compile(r"[A-Za-z0-9_-]*")
-WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-WORD_BEFORE = re.compile(r"(?:([A-Za-z]+)[ .]|(的) ?)\Z")
+NAME_PART = regex(r"[A-Za-z0-9_-]*")
+WORD = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+WORD_BEFORE = regex(r"(?:([A-Za-z]+)[ .]|(的) ?)\Z")
 
 SECRET_KEYS = (
     "api|app|access|secret|private|priv|master|encryption|signing|license|licence|account|client|auth|subscription"
@@ -64,7 +65,7 @@ NAMES = (
     (r"[a-z]*token|[a-z]*sessid|authorization|ak|sk", Kind.TOKEN, False),
     (r"[a-z]*key|auth|credentials?|creds", Kind.TOKEN, True),
 )
-NAME_PATTERNS = [(re.compile(rf"\b(?:{words})\b"), kind, vague) for words, kind, vague in NAMES]
+NAME_PATTERNS = [(regex(rf"\b(?:{words})\b"), kind, vague) for words, kind, vague in NAMES]
 # After a label, these make it a fact about the secret: `PASSWORD_FILE`, "token count".
 ABOUT = (
     "file|path|dir|url|uri|endpoint|name|id|ref|arn|type|kind|field|input|label|hint|prompt|placeholder|text|title"
@@ -72,9 +73,9 @@ ABOUT = (
     "|hasher|encoder|algorithm|strength|expir[a-z]+|ttl|timeout|header|prefix|env|var|stdin|page|form|manager"
     "|required|enabled|mode|method|provider|version|address|fingerprint|fix|bug|commit|branch|tests?(?= )"
 )
-ABOUT_THE_SECRET = re.compile(rf"\b(?:{ABOUT})\b")
-SAME_SECRET = re.compile(r"(?: (?:prod|production|dev|test|staging|live|local|old|new|base|value|key|confirm\w*))*")
-NOT_A_SECRET = re.compile(
+ABOUT_THE_SECRET = regex(rf"\b(?:{ABOUT})\b")
+SAME_SECRET = regex(r"(?: (?:prod|production|dev|test|staging|live|local|old|new|base|value|key|confirm\w*))*")
+NOT_A_SECRET = regex(
     r"\b(?:public|pub|publishable|primary|foreign|cache|sort|partition|idempotency|row|object|routing|host|hot) ?key"
     r"|\b(?:max|min|num|page|next|continuation|cancellation|eos|bos|pad) ?token|\b(?:monkey|turkey|oldpwd)|^test .* .* "
     r"|\b(?:led|gpio|data|clock|output|input) pin|\b(?:first|second|third|last|next|one|single|render) pass\b"

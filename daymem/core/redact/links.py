@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
+from daymem.core.patterns import regex
 from daymem.core.redact.labels import ABOUT, Kind, Label
 from daymem.core.redact.values import IN_GROUPS, LONGEST_JUDGED, MARK, Link, is_a_lone_noun, is_code_or_prose, is_secret
 
@@ -40,19 +40,13 @@ SAYING = rf"(?: (?:is|was|are|be|to|as)\b:?|:(?!//)|[：=]|(?:{VERBS})[了：:]{
 
 
 def _after_label(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"{pattern}(?:\*\*(?= ))?{SPACE}(?:\*\*(?!\*))?", re.ASCII)
-
-
-@cache
-def _link_patterns() -> list[tuple[re.Pattern[str], Link, Link | None]]:
-    """Compiled at the first label, which most turns do not have."""
-    return [(_after_label(pattern), quoted, bare) for pattern, quoted, bare in LINKS]
+    return regex(rf"{pattern}(?:\*\*(?= ))?{SPACE}(?:\*\*(?!\*))?", re.ASCII)
 
 
 ASSIGNED = _after_label(rf"{LABEL_END}(?P<sign>{SIGN})")
 SAID_IN_CHINESE = _after_label(rf"{LABEL_END}码?(?:{ADVERBS}){{0,4}}(?:{VERBS})了?[:：]?")
-IN_CHINESE_CHARACTERS = re.compile(rf"[：:] ?([{HAN}]{{2,6}}\d{{4,6}})(?![!-~{HAN}])")  # 密码：芝麻开门2024
-SHORT_NUMBER = re.compile(r" ?(\d{4,5})(?=$|[\n，。；])")  # 锁屏密码 2580
+IN_CHINESE_CHARACTERS = regex(rf"[：:] ?([{HAN}]{{2,6}}\d{{4,6}})(?![!-~{HAN}])")  # 密码：芝麻开门2024
+SHORT_NUMBER = regex(r" ?(\d{4,5})(?=$|[\n，。；])")  # 锁屏密码 2580
 # Each link, with how firmly it ties a value in quotes and one without. None: such a value does not count.
 LINKS = (
     # password: str = "x"
@@ -74,43 +68,44 @@ LINKS = (
     (rf"[`*]{{0,2}}{SPACE}\|", Link.LOOSE, Link.LOOSE),
     (r"(?:\*\*|[码】」])?(?:(?=[ \t])|(?<![ -~]))", Link.LOOSE, Link.LOOSE),
 )
+LINK_PATTERNS = [(_after_label(pattern), quoted, bare) for pattern, quoted, bare in LINKS]
 # user and password: root / x
-ACCOUNT_BEFORE = re.compile(r"(?i:账号|帐号|账户|帳號|用户名?|user(?:name)?|login|email) ?(?:[/和与及、&]|and)? ?\Z")
+ACCOUNT_BEFORE = regex(r"(?i:账号|帐号|账户|帳號|用户名?|user(?:name)?|login|email) ?(?:[/和与及、&]|and)? ?\Z")
 ACCOUNT_AFTER = _after_label(
     r"(?:分别|都)? ?(?:are|is|是|为)?[:：]? ?[\w@.-]{1,40}+(?: ?[/和、，]|:(?! )| and |,? (?=[!-~]))"
 )
-ON_THE_NEXT_LINE = re.compile(
+ON_THE_NEXT_LINE = regex(
     rf"{NO_OTHER_SUBJECT}(?:{LABEL_END}(?:{SIGN}\*{{0,2}}(?: [|>][-+]?)?)?|(?:{FEW_WORDS}|{FEW_CHARACTERS}){SAYING})"
     rf"{LINE_BREAK}",
     re.ASCII,
 )
-COLUMN_BEFORE = re.compile(r"\w,\Z")
-LINE_START = re.compile(r"(?:\A|\n)[ \t]*(?:- )?(?:\w+\.)*\Z")
-LINE_END = re.compile(rf"(?:{QUOTE})?[,;.]?{SPACE}(?:$|[\r\n]|\\n|[^ -~])")
-ELEMENT = re.compile(r"""(?:["']|(?: [\w:]{1,20}="[^"\n]{0,40}"){0,3})>\s{0,40}+(?:<!\[CDATA\[)?""")
-ELEMENT_TEXT = re.compile(r"([^<\s]{1,500}?)(?:\]\]>)?\s{0,40}+</")
-PHRASE = re.compile(
+COLUMN_BEFORE = regex(r"\w,\Z")
+LINE_START = regex(r"(?:\A|\n)[ \t]*(?:- )?(?:\w+\.)*\Z")
+LINE_END = regex(rf"(?:{QUOTE})?[,;.]?{SPACE}(?:$|[\r\n]|\\n|[^ -~])")
+ELEMENT = regex(r"""(?:["']|(?: [\w:]{1,20}="[^"\n]{0,40}"){0,3})>\s{0,40}+(?:<!\[CDATA\[)?""")
+ELEMENT_TEXT = regex(r"([^<\s]{1,500}?)(?:\]\]>)?\s{0,40}+</")
+PHRASE = regex(
     r"[^\n]{0,30}?(?:[:：=是为]| is| are|(?=\s))[\s\"'`“「*]{0,12}"
     r"(?P<words>(?:(?:1[.)] ?)?[a-z]{3,8}(?:[ ,，\n]{1,3}(?:\d\d?[.)] ?)?[a-z]{3,8}\b){11,23})"
     rf"|[{HAN}](?: [{HAN}]){{11,23}})"
 )
 # No wallet's word list has these, and hardly a sentence of twelve words is without one.
-GRAMMAR = re.compile(r"\b(?:the|and|for|are|was|with|your|which|should|from|not)\b")
+GRAMMAR = regex(r"\b(?:the|and|for|are|was|with|your|which|should|from|not)\b")
 
-OPENING = re.compile(r"(?:[bruNL@]|u8)?(?P<quote>\"\"\"|'''|\\{0,7}[\"']|[`“‘「『【])")
+OPENING = regex(r"(?:[bruNL@]|u8)?(?P<quote>\"\"\"|'''|\\{0,7}[\"']|[`“‘「『【])")
 CLOSING = {"“": "”", "‘": "’", "「": "」", "『": "』", "【": "】"}
 LONGEST_QUOTED = 4000
 # A value without quotes ends at a space or a quote, at the next setting, or at a tag.
 BARE_CHARACTER = r"(?![,;&] ?[A-Za-z_][A-Za-z_ -]{0,30}=|,[a-z_]{2,30}:|&&|\|\||</|<br|\\+[\"'n]|'(?!\w))[!#-_a-~]"
-BARE = re.compile(rf"(?:{BARE_CHARACTER}){{1,{LONGEST_JUDGED}}}", re.ASCII)
-REST_OF_BARE = re.compile(rf"(?:{BARE_CHARACTER})*+", re.ASCII)
-GROUPS = re.compile(rf"(?:{IN_GROUPS.pattern})(?![!-+/-~])")
+BARE = regex(rf"(?:{BARE_CHARACTER}){{1,{LONGEST_JUDGED}}}", re.ASCII)
+REST_OF_BARE = regex(rf"(?:{BARE_CHARACTER})*+", re.ASCII)
+GROUPS = regex(rf"(?:{IN_GROUPS.pattern})(?![!-+/-~])")
 BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
-UNIT = re.compile(r" ?(?:[位个次天秒年条种]|字符|分钟|小时|(?:char|digit|bit|byte|second|token|time|user)[a-z]*\b)")
-SENTENCE_GOES_ON = re.compile(rf" ?(?![吧啊呀哦哈啦了呢嘛]|就行)[{HAN}]| [A-Za-z]")
-SETTER = re.compile(r"(?i:define|put|set\w{0,12}|getenv|environ\.get)\( ?[\"'][\w.]{0,40}\Z")
+UNIT = regex(r" ?(?:[位个次天秒年条种]|字符|分钟|小时|(?:char|digit|bit|byte|second|token|time|user)[a-z]*\b)")
+SENTENCE_GOES_ON = regex(rf" ?(?![吧啊呀哦哈啦了呢嘛]|就行)[{HAN}]| [A-Za-z]")
+SETTER = regex(r"(?i:define|put|set\w{0,12}|getenv|environ\.get)\( ?[\"'][\w.]{0,40}\Z")
 # Nothing to follow unless something like a value comes soon. This spares most mentions of "key" and "token".
-ANY_VALUE = re.compile(r"[\d\"'`“‘「『【=:：>!@#$%^&是为為係成]|[a-z][A-Z]|[a-z]{16}|(?: [a-z]{4}){4}")
+ANY_VALUE = regex(r"[\d\"'`“‘「『【=:：>!@#$%^&是为為係成]|[a-z][A-Z]|[a-z]{16}|(?: [a-z]{4}){4}")
 FURTHEST_VALUE = 100
 
 
@@ -185,7 +180,7 @@ def _candidates(text: str, label: Label) -> Iterator[tuple[Value, Link]]:
         yield Value(*inside.span(1), quoted=True), Link.LITERAL
     if label.vague and label.kind is Kind.PASSWORD:
         return  # "pass" is mostly a verb
-    for pattern, if_quoted, if_bare in _link_patterns():
+    for pattern, if_quoted, if_bare in LINK_PATTERNS:
         if (link := pattern.match(text, label.end)) and (value := read_value(text, link.end())):
             if value.quoted and if_quoted is Link.CODE and _is_being_set(text, label):
                 yield value, Link.LITERAL

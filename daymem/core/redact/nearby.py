@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from daymem.core.patterns import regex
 from daymem.core.redact.labels import Kind, Label
 from daymem.core.redact.links import NO_OTHER_SUBJECT, Span
 from daymem.core.redact.values import is_unmistakable
 
 # The reach is counted in words, not characters, so that a mark in place of a long secret does not extend it.
 MOST_WORDS = 6
-ABOUT_THE_SECRET_ITSELF = re.compile(NO_OTHER_SUBJECT)
-NEXT_WORD = re.compile(
+ABOUT_THE_SECRET_ITSELF = regex(NO_OTHER_SUBJECT)
+NEXT_WORD = regex(
     r"(?:[^\w\n。!@#$%^&*]|(?<=[\[{,])\n){1,24}+"  # a line break counts only inside a list or a block
     r"(?P<word>[\w!@#$%^&*](?:(?!&\w{1,30}=)[\w!@#$%^&*+./~-]){0,200}+={0,2})",
     re.ASCII,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from daymem.core.patterns import regex
 from daymem.core.redact.labels import Kind, find_labels, lower_in_place
 from daymem.core.redact.links import Span, holds_secret, read_value, whole_span
 from daymem.core.redact.values import Link, is_secret
@@ -54,24 +55,24 @@ OTHER_PLACES = (
     ("auth login credential", rf"(?:[Aa]uth ?[=:]? ?|login|Credentials?)\({ACCOUNT}(?=[\"'])", Link.CODE),
     ("getconnection", rf"getConnection\([^,\n]{{1,200}}, ?{ACCOUNT}(?=[\"'])", Link.LITERAL),
 )
-PLACES = [(hints.split(), re.compile(before, re.ASCII), link) for hints, before, link in OPTIONS + OTHER_PLACES]
-ANY_PLACE = re.compile("|".join(hint for hints, _, _ in PLACES for hint in hints))
-BEFORE_ITS_LABEL = re.compile(
+PLACES = [(hints.split(), regex(before, re.ASCII), link) for hints, before, link in OPTIONS + OTHER_PLACES]
+ANY_PLACE = regex("|".join(hint for hints, _, _ in PLACES for hint in hints))
+BEFORE_ITS_LABEL = regex(
     r"(?:,| [-—])? (?:is|as|for|that's|that is) (?:my|the|our|your)(?: \w{1,20}){0,2} password(?! ?\w)"
     r"| \((?:user(?:name)? ?/ ?)?password\)"
     r"| ?(?:就?是|作为|当作?)[^\s，。]{0,8}密码(?!\w)"
 )
-LAST_WORD = re.compile(r"(?<![!-~])[`\"']?([!#-&(-_a-~]+)[`\"']?\Z")
-COOKIE_LINE = re.compile(r"cookie\\?[\"']?\s?(?:[:=：是]| )\s?\\?[\"']?([ !#-&(-~]{1,8000})")
-COOKIE = re.compile(r"(?<![\w.-])([\w.-]{1,60})=([^;\s\\`]+)")
-SESSION_COOKIE = re.compile("sess|sid|auth|token|jwt|login|remember")
-TABLE = re.compile(r"^ *(\|.*)\n *\|[-:| ]+\r?\n((?: *\|.*(?:\n|$))+)", re.MULTILINE)
-HEADINGS = re.compile(r"^(?:[\w -]{1,30}+([,;\t])){1,30}+[\w -]{1,30}+(?=\r?\n)", re.MULTILINE)
-INSERT = re.compile(r"insert into [^\s(]{1,99} ?\(([^()]{1,500})\)\s{0,9}values", re.IGNORECASE)
-INSERTED_ROW = re.compile(r"[\s,]{0,40}\(((?:'[^']{0,500}'|\(\)|[^'()]){1,500}+)\)")
-INSERTED_VALUE = re.compile(r" {0,9}+(?:'([^']*)'|[^,\s][^,]*)")
-ROW = re.compile(r"\r?\n([^\r\n]+)")
-CELL = re.compile(r"\|[ `*]*+([^|\n]*)")
+LAST_WORD = regex(r"(?<![!-~])[`\"']?([!#-&(-_a-~]+)[`\"']?\Z")
+COOKIE_LINE = regex(r"cookie\\?[\"']?\s?(?:[:=：是]| )\s?\\?[\"']?([ !#-&(-~]{1,8000})")
+COOKIE = regex(r"(?<![\w.-])([\w.-]{1,60})=([^;\s\\`]+)")
+SESSION_COOKIE = regex("sess|sid|auth|token|jwt|login|remember")
+TABLE = regex(r"^ *(\|.*)\n *\|[-:| ]+\r?\n((?: *\|.*(?:\n|$))+)", re.MULTILINE)
+HEADINGS = regex(r"^(?:[\w -]{1,30}+([,;\t])){1,30}+[\w -]{1,30}+(?=\r?\n)", re.MULTILINE)
+INSERT = regex(r"insert into [^\s(]{1,99} ?\(([^()]{1,500})\)\s{0,9}values", re.IGNORECASE)
+INSERTED_ROW = regex(r"[\s,]{0,40}\(((?:'[^']{0,500}'|\(\)|[^'()]){1,500}+)\)")
+INSERTED_VALUE = regex(r" {0,9}+(?:'([^']*)'|[^,\s][^,]*)")
+ROW = regex(r"\r?\n([^\r\n]+)")
+CELL = regex(r"\|[ `*]*+([^|\n]*)")
 
 
 def placed_secrets(text: str, lowered: str) -> Iterator[Span]:

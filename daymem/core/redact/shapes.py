@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from daymem.core.patterns import regex
 from daymem.core.redact.links import Span
 from daymem.core.redact.values import is_placeholder
 
@@ -20,27 +21,27 @@ VENDOR_KEYS = (
     r"\d{8,10}:AA[\w-]{30,}",  # Telegram bot
     r"[0-9a-f]{32}\.[A-Za-z0-9]{16}(?![A-Za-z0-9])",  # Zhipu
 )
-PRIVATE_KEY = re.compile(
+PRIVATE_KEY = regex(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----"
     r"(?:(?:(?!-----).){0,20000}-----END [A-Z0-9 ]{0,50}-----|(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})*)",
     re.DOTALL,
 )
-VENDOR_KEY = re.compile(rf"(?:(?<![A-Za-z0-9-])|(?<=\\n))(?:{'|'.join(VENDOR_KEYS)})", re.ASCII)
+VENDOR_KEY = regex(rf"(?:(?<![A-Za-z0-9-])|(?<=\\n))(?:{'|'.join(VENDOR_KEYS)})", re.ASCII)
 # Every vendor's key lies within such a run, and looking for runs is several times faster than for keys.
-LONG_RUN = re.compile(r"[\w.:-]{15,}", re.ASCII)
-URL_PASSWORD = re.compile(
+LONG_RUN = regex(r"[\w.:-]{15,}", re.ASCII)
+URL_PASSWORD = regex(
     r"://[^\s:/@]{0,99}:(?!\d+[/?#]|\$?\{)([^\s/\"'，。]{1,200}|[^\s@:\"'，。]{1,200}(?<!/))(?=@[\w\[])"
 )
-URL_SIGNATURE = re.compile(r"[?&](?:sig|(?:[Xx]-\w{1,9}-)?[Ss]ignature)=([\w%+/=-]{16,})", re.ASCII)
-GO_DATABASE_PASSWORD = re.compile(r":(?<=\w:)([^\s:\"']{1,200})@(?:tcp|unix)\(")
+URL_SIGNATURE = regex(r"[?&](?:sig|(?:[Xx]-\w{1,9}-)?[Ss]ignature)=([\w%+/=-]{16,})", re.ASCII)
+GO_DATABASE_PASSWORD = regex(r":(?<=\w:)([^\s:\"']{1,200})@(?:tcp|unix)\(")
 # These two are matched in lower case.
-HEADER = re.compile(
+HEADER = regex(
     r"(?:bearer|authorization\\?[\"']?[:=]\s{0,9}\\?[\"']?(?:basic|token))\s{1,9}([\w.~+/=-]{12,})", re.ASCII
 )
-WEBHOOK = re.compile(
+WEBHOOK = regex(
     r"/(?:(?<=hooks\.slack\.com/)services/|bot/v2/hook/|webhook/send\?key=|api/webhooks/)([\w/-]{16,})", re.ASCII
 )
-NOT_A_WORD = re.compile(r"[0-9=]|[A-Z]{2}[a-z]|[a-z][A-Z][a-z]?[A-Z]")
+NOT_A_WORD = regex(r"[0-9=]|[A-Z]{2}[a-z]|[a-z][A-Z][a-z]?[A-Z]")
 
 
 def shaped_secrets(text: str, lowered: str) -> Iterator[Span]:

@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 
+from daymem.core.patterns import regex
 from daymem.core.redact.labels import Kind
 
 MARK = "[REDACTED]"
@@ -26,7 +27,7 @@ class Link(Enum):
 
 
 def _any_of(*patterns: str, flags: int = 0) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.ASCII | flags)
+    return regex("|".join(patterns), re.ASCII | flags)
 
 
 TECHNICAL = (
@@ -86,7 +87,7 @@ REFERENCE = _any_of(
 COMMIT = _any_of(r"[0-9a-f]{7,15}|[0-9a-f]{40}")
 HASH_OR_UUID = _any_of(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # What a form calls its field or tells its user, in the languages that interfaces are most often translated into.
-INTERFACE_TEXT = re.compile(
+INTERFACE_TEXT = regex(
     r"密[码碼钥鑰]|口令|令牌|请|請|输入|必填|不能|错误|至少|为空|パスワード|비밀번호|[Пп]ароль"
     r"|(?i:\b(?:passw(?:or[dt]s?)|contraseña|senha|wachtwoord|mot de passe|must|required|invalid|enter|characters)\b)"
     r"(?<![^ ]{12})(?=[ .:?]|$)|^[A-Z][a-z]+(?: [\w',-]+)+[.!?:]?$|^\s|\s$"
@@ -94,9 +95,9 @@ INTERFACE_TEXT = re.compile(
 # Mail providers show an app password as four groups of four letters.
 IN_GROUPS = _any_of(r"\d{3,4}(?: \d{3,4}){1,4}", r"[a-z]{4}(?: [a-z]{4}){3}")
 KEY_CHARACTERS = _any_of(r"[\w.~+/=%:|-]+")
-SWITCH = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z])")
-CAMEL_CASE = re.compile(r"(?:[A-Z]?[a-z]{3,}+|By|To|Of|Or|In|Id|Db|[\W_])++")
-CASE_SWITCH = re.compile(r"[a-z][A-Z]")
+SWITCH = regex(r"(?=[A-Za-z]\d|\d[A-Za-z])")
+CAMEL_CASE = regex(r"(?:[A-Z]?[a-z]{3,}+|By|To|Of|Or|In|Id|Db|[\W_])++")
+CASE_SWITCH = regex(r"[a-z][A-Z]")
 
 
 def is_secret(value: str, kind: Kind, link: Link) -> bool:

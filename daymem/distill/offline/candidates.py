@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from daymem.core.conversations import TRUNKS
+from daymem.core.patterns import regex
 from daymem.core.text import count_han, is_chinese
 from daymem.distill.offline.chat import capitalise, shorten
 from daymem.distill.offline.decisions import OPEN_SECTION
@@ -16,37 +17,33 @@ from daymem.distill.parts import Part, Turn
 
 Origin = Literal["plan", "commit", "todo", "heading", "report", "request"]
 PROMPT_READ = 600  # characters
-COMMIT_TYPE = re.compile(r"^[a-z]+(?:\([^)]*\))?!?[:：]\s*")
-PLAN_LABEL = re.compile(
-    r"^(?:implementation )?(?:plan|计划|方案)\s*[:：-]\s*|\s*[-:]?\s(?:implementation )?plan$", re.I
-)
-POLITE = re.compile(
+COMMIT_TYPE = regex(r"^[a-z]+(?:\([^)]*\))?!?[:：]\s*")
+PLAN_LABEL = regex(r"^(?:implementation )?(?:plan|计划|方案)\s*[:：-]\s*|\s*[-:]?\s(?:implementation )?plan$", re.I)
+POLITE = regex(
     r"^(?:(?:ok(?:ay)?|alright|hi|hey|so|and|or better|but|however|now|also|please|question"
     r"|i think|i(?:['’]ve)? noticed|/\w+"
     r"|(?:take a )?look (?:at|into))\b[,: ]*|请你?|帮我|麻烦|顺便)+"
     r"|[,， ]*(?:can you (?:take a look|check|fix it|look into it)|please|[看查]一?下)\W*$",
     re.IGNORECASE,
 )
-ASKS_FOR = re.compile(
+ASKS_FOR = regex(
     r"\b(?:(?:can|could|would) (?:you|we)|let['’]s|we (?:need to|have to|want to|should)|help me"
     r"|i(?:['’]d| would)? (?:like|want|need) (?:you )?to) (?:(?:please|also|now|just|maybe) )*",
     re.IGNORECASE,
 )
-MENTION = re.compile(r" @[!-~]+$", re.MULTILINE)  # a file that is handed over with the request
-VAGUE = re.compile(r"\b(?:it|this|that|there|these|those|them)\b", re.IGNORECASE)
-CODE_NAME = re.compile(r"(?<!\S)\S*(?:\w\.[a-z]{1,4}\b|[a-z][A-Z]|\w_\w|\w\(|\w/\w|[#=→])\S*")
-DANGLING = re.compile(r"\b(?:a|an|the|to|for|of|in|with|is|are|and|that|shows?|like|by|includes?)$|\([^)]*$")
-ACHIEVED = re.compile(
+MENTION = regex(r" @[!-~]+$", re.MULTILINE)  # a file that is handed over with the request
+VAGUE = regex(r"\b(?:it|this|that|there|these|those|them)\b", re.IGNORECASE)
+CODE_NAME = regex(r"(?<!\S)\S*(?:\w\.[a-z]{1,4}\b|[a-z][A-Z]|\w_\w|\w\(|\w/\w|[#=→])\S*")
+DANGLING = regex(r"\b(?:a|an|the|to|for|of|in|with|is|are|and|that|shows?|like|by|includes?)$|\([^)]*$")
+ACHIEVED = regex(
     r"已|[好完成]了|改[为成用]|新增|修复|上线|[降升提]到|^[A-Za-z]\w+ed\b|"
     r"\b(?:now|no longer|(?:has|have) been|(?:was|were|are) \w+ed)\b"
 )
-FOUND = re.compile(
-    r"原因|根因|导致|是因为|\b(?:root cause|caused by|the (?:issue|problem|bug) (?:is|was))\b", re.IGNORECASE
-)
-LEANS_ON_CONTEXT = re.compile(
+FOUND = regex(r"原因|根因|导致|是因为|\b(?:root cause|caused by|the (?:issue|problem|bug) (?:is|was))\b", re.IGNORECASE)
+LEANS_ON_CONTEXT = regex(
     r"(?:it|this|that|these|those|they|both|but|and|so|then|only|same|just|which)\b|这|它|那|是", re.I
 )
-PROPOSAL = re.compile(
+PROPOSAL = regex(
     r"建议|方案|\b(?:option|propos|recommend|suggest|could|would|should|might|before|example|alternative)", re.I
 )
 

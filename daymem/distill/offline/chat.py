@@ -235,6 +235,8 @@ def in_order(chosen: list[Sentence], sentences: list[Sentence]) -> list[Sentence
 
 def shorten(text: str, limit: int) -> str:
     """At the end of a clause, if one ends in the second half."""
+    if len(text) <= limit:
+        return text.rstrip(EDGE)
     kept = ""
     for clause in split_clauses(text):
         if len((kept + clause).rstrip(EDGE)) > limit:

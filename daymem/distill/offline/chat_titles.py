@@ -1,11 +1,11 @@
 """Titles for chats: the phrase that best names each conversation, and as many of those as a day's title holds."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from itertools import chain, product
 from typing import NamedTuple
 
+from daymem.core.patterns import regex
 from daymem.core.text import is_chinese, one_line
 from daymem.distill.offline.phrases import (
     ABOUT_THE_CHAT,
@@ -44,7 +44,7 @@ LEAST_FRESH_SHARE = 0.45  # of a subject's worth, that the subjects before it mu
 STRETCH = 4  # turns, in which a subject counts as followed up
 ROOM_FOR_NOUNS = 32  # characters
 MOST_NOUNS = 5
-LAST_RESORT_END = re.compile(r"(?<=.{12})(?:、|并|以及| (?:and|that|to|with|for|in|at|from|after|before|when) )")
+LAST_RESORT_END = regex(r"(?<=.{12})(?:、|并|以及| (?:and|that|to|with|for|in|at|from|after|before|when) )")
 
 
 class Headline(NamedTuple):

@@ -4,44 +4,41 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from daymem.core.patterns import regex
 from daymem.distill.offline.sentences import EDGE
 from daymem.distill.offline.statements import as_statement, plain, read_lines
 from daymem.distill.offline.work_terms import telling_terms
 from daymem.distill.parts import Part, Turn
 
 LONGEST_TYPED_DECISION = 300  # characters: a longer message is pasted, or asks for several things
-ASSENT = re.compile(
+ASSENT = regex(
     r"行|好|可以|嗯|对|就|同意|按|听你|用"
     r"|(?:ok(?:ay)?|yes|yeah|yep|sure|agreed|sounds good|do (?:it|that)|go (?:ahead|with|for))\b",
     re.IGNORECASE,
 )
-RECOMMENDED = re.compile(
+RECOMMENDED = regex(
     r"(?:我(?:更|还是)?(?:推荐|建议|倾向于?)|推荐|建议(?=[用选采改])"
     r"|(?:I(?:['’]d| would)? (?:recommend|suggest|go with)|(?:My )?recommendation(?: is)?:?) (?!against))(.+)",
     re.IGNORECASE,
 )
-CHOSEN = re.compile(
+CHOSEN = regex(
     r"决定|改用|一律|统一用|我们用|就用|不用.+[用改]|算了|先不"
     r"|\b(?:let['’]s (?:use|keep|go with|stick|not|drop)|go with|we(?:['’]ll| will) (?:use|keep)|decided|instead of"
     r"|rather than)\b",
     re.IGNORECASE,
 )
-ALTERNATIVE = re.compile(
-    r"不用|而不是|一律|改用|选用|\b(?:instead of|rather than|chose|opted|went with|decided)\b", re.I
-)
-REASON = re.compile(r"因为|避免|以免|这样|\b(?:because|since|so that|to avoid|to prevent)\b", re.IGNORECASE)
-ASKING = re.compile(r"[?？吗呢]|还是|^(?:why|what|how|can|could|should|is|are|do|does|would)\b", re.IGNORECASE)
-LETS = re.compile(
-    r"^(?:(?:ok(?:ay)?|yes|yeah|no|and|but|so|also|then|actually|hmm?)\b[, ]*)*(?:let['’]s )?", re.IGNORECASE
-)
+ALTERNATIVE = regex(r"不用|而不是|一律|改用|选用|\b(?:instead of|rather than|chose|opted|went with|decided)\b", re.I)
+REASON = regex(r"因为|避免|以免|这样|\b(?:because|since|so that|to avoid|to prevent)\b", re.IGNORECASE)
+ASKING = regex(r"[?？吗呢]|还是|^(?:why|what|how|can|could|should|is|are|do|does|would)\b", re.IGNORECASE)
+LETS = regex(r"^(?:(?:ok(?:ay)?|yes|yeah|no|and|but|so|also|then|actually|hmm?)\b[, ]*)*(?:let['’]s )?", re.IGNORECASE)
 
-OPEN_SECTION = re.compile(
+OPEN_SECTION = regex(
     r"还没|未完成|待办|遗留|后续|下一步"
     r"|\b(?:remaining (?:work|tasks|items|steps)|next steps?|to-?dos?|not (?:yet )?(?:done|implemented)|follow-?ups?"
     r"|still (?:to do|open|needed)|what['’]s left|open (?:items|questions))\b",
     re.IGNORECASE,
 )
-STILL_OPEN = re.compile(
+STILL_OPEN = regex(
     r"还没有?|尚未|还有.{0,12}(?:失败|没)|还需要|仍然?(?:失败|报错)"
     r"|\b(?:not yet (?:implemented|done|fixed|tested|committed)|still (?:fail|need)\w*"
     r"|(?:haven|hasn)['’]t been \w+ed yet|left as a (?:todo|follow-?up))\b",

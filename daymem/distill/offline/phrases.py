@@ -3,6 +3,7 @@
 import re
 from itertools import takewhile
 
+from daymem.core.patterns import regex
 from daymem.core.text import is_chinese
 from daymem.distill.offline.sentences import EDGE, split_clauses
 
@@ -10,28 +11,28 @@ IRREGULAR_PAST = (
     "went|got|took|made|met|bought|found|ran|won|lost|saw|had|gave|left|quit|sold|broke|began|built|wrote|spent|sent"
     "|paid|flew|drove|fell|did|set|put|threw|taught|came|became|brought|hurt"
 )
-HAPPENED = re.compile(
+HAPPENED = regex(
     r"今天|今早|今晚|昨|刚|上午|下午|决定|终于|完成|确定|定了|收到|发现|报错|修好|原因是|改成|上线|报名|买了|去了"
     r"|\b(?:today|yesterday|finally|recently|ago|last \w+|this (?:week|morning)"
     rf"|(?:i|we)(?:['’]ve)? (?:just |also )?(?:\w{{3,}}ed|{IRREGULAR_PAST}))\b|^just\b",
     re.IGNORECASE,
 )
-ABOUT_THE_CHAT = re.compile(
+ABOUT_THE_CHAT = regex(
     r"[你您]|这[个些](?:建议|主意|思路|方法|办法|框架|意思)|完全正确|有启发|个问题，|\byour?\b|\bthanks?\b",
     re.IGNORECASE,
 )
-FEELING = re.compile(
+FEELING = regex(
     r"心里|心情|感觉|觉得|感触|感慨|没底|踏实|开心|高兴|兴奋|激动|成就感|拿不准|有点|挺|说实话|大事|件事|真是|充实|的一天|……"
     r"|\b(?:feel\w*|felt|love|glad|happy|excit\w+|amazing|awesome|great|cool|fun|proud|grateful|thankful|inspir\w+"
     r"|rewarding|wild|tough|news|pic|picture|photo)\b",
     re.IGNORECASE,
 )
-RESOLVED = re.compile(
+RESOLVED = regex(
     r"决定|打算|我(?:这?就|会|先|准备)|就(?:按|这么|选|用)|(?:明天|今晚|周末|下周|回头)[就先我]|解决了|搞定|修好了"
     r"|\b(?:(?:i|we)(?:['’]ll| will| decided| plan to)|(?:i['’]m|we['’]re) (?:going to|gonna)|that (?:fixed|worked))\b",
     re.IGNORECASE,
 )
-ASKING = re.compile(
+ASKING = regex(
     r"[?？]|[吗呢]\W*$|帮我|请你|请问|请教|麻烦你|[跟和给向]你|听听|问问|你(?:能|有|觉得|看|说)|想(?:知道|问|聊)"
     r"|^\s*(?:请(?![了假客])|给我(?:写|列|推荐|讲)|告诉我|(?:怎么|如何)"
     r"|(?:please|let me know|let['’]s|(?:can|could|would|will) you|(?:help|tell|give|show) me|check (?:out|this)"
@@ -54,22 +55,22 @@ ENGLISH_LEAD_IN = (
     r"|(?:i|we)(?:['’]ve| have)(?= (?:been|just|\w+ed)\b)|been(?= \w+ing)|(?:i['’]m|i am|we['’]re|we are)(?= \w+ing)"
     r"|(?:i|we)(?! (?:am|are|was|were|have|do|can|will|would|and)\b))(?:[, ]+|$))"
 )
-LEAD_IN = re.compile(f"^(?:{CHINESE_TIME}|{CHINESE_LEAD_IN}|{ENGLISH_LEAD_IN})+", re.IGNORECASE)
-PADDING = re.compile(
+LEAD_IN = regex(f"^(?:{CHINESE_TIME}|{CHINESE_LEAD_IN}|{ENGLISH_LEAD_IN})+", re.IGNORECASE)
+PADDING = regex(
     r"（[^（）]*）| \([^()]*\)|(?<=[了完到])一[个份篇些](?![月多半人]|小时|星期|礼拜|钟头|[上下晚通周季])(?=\w{2})"
     r"|(?:初步|系统性?|深入|详细|认真|仔细)地| since (?:we|our) (?:last \w+|spoke|talked)$"
     r"|(?<!from)(?<!for)(?<!since)(?<!of)(?<!until)(?<!than)(?<!about)"
     r" (?:today|yesterday|recently|lately|last (?:week|weekend|month|night|\w+day))\W*$"
 )
 # Where an English clause can end although no comma says so.
-JOINT = re.compile(
+JOINT = regex(
     r"(?<= )(?=(?:and|so) (?:it|i|we|they|he|she|now)\b|(?:but|because|although)\b(?<!thing but))", re.IGNORECASE
 )
 # "My sister and I" is one subject, so its "and" is no joint.
-COMPANION = re.compile(r"(?:(?:my|our|the|a|some) (?:[\w-]+ ){0,2})?[\w-]+", re.IGNORECASE)
-PLURAL_VERB = re.compile(r"and I (?:are|were|both)\b", re.IGNORECASE)
+COMPANION = regex(r"(?:(?:my|our|the|a|some) (?:[\w-]+ ){0,2})?[\w-]+", re.IGNORECASE)
+PLURAL_VERB = regex(r"and I (?:are|were|both)\b", re.IGNORECASE)
 # A clause that leans on another: it points back, gives an example, or leaves the reader waiting.
-LEANING = re.compile(
+LEANING = regex(
     r"^(?:[这那它他她是到]|再到|[都也]是|作为|为了|如果|要是|对于|关于|其中|结果|顺便|以及|或者|并且?|[核主][心要]是|虽然|比如|包括|特别是|尤其)"
     r"|^(?:里面|感觉|从[^，]*到[^，了]*$)|期间$"
     r"|^(?:觉得)?对[^，]*(?:这个|这些|这种)\w{2}$|因为[^，]*$|(?:的时候|[时后前中里上]|的话|之余|[是说]|一看\w{0,2})$"
@@ -78,42 +79,42 @@ LEANING = re.compile(
     re.IGNORECASE,
 )
 # It says where the person has just been, and the subject is yet to come.
-SCENE = re.compile(r"(?:[回出]来|到家|完\w?(?:[饭天会]|电话|视频|晚餐|午餐)|[聊谈]完|结束了?|来(?:微信|电话|消息)了)$")
-ENGLISH_DEED = re.compile(
+SCENE = regex(r"(?:[回出]来|到家|完\w?(?:[饭天会]|电话|视频|晚餐|午餐)|[聊谈]完|结束了?|来(?:微信|电话|消息)了)$")
+ENGLISH_DEED = regex(
     rf"(?:(?:my|our) (?:\w+ ){{1,2}})?(?!loved|liked|wanted|used|hoped)(?:[a-z]+[^\We]ed|{IRREGULAR_PAST})\b",
     re.IGNORECASE,
 )
-ENGLISH_DOING = re.compile(r"(?:\w{2,}(?<!th)ing|(?:i|we)(?:['’]\w+)?|(?:my|our|\w+ and i)) ", re.IGNORECASE)
+ENGLISH_DOING = regex(r"(?:\w{2,}(?<!th)ing|(?:i|we)(?:['’]\w+)?|(?:my|our|\w+ and i)) ", re.IGNORECASE)
 # What a person would put first in a diary, however briefly it was told.
-LIFE_EVENT = re.compile(
+LIFE_EVENT = regex(
     r"\b(?:adopted|passed away|died|lost (?:a|my|our)|sa(?:y|id) goodbye|promot(?:ed|ion)|got (?:engaged|married)"
     r"|graduated|moved (?:to|in)|new (?:job|house|home|baby)|pregnant|gave birth|broke up|laid off|diagnosed"
     r"|accident|injur\w+|won(?!['’]))\b",
     re.IGNORECASE,
 )
-JUST_NOW = re.compile(
+JUST_NOW = regex(
     r"\b(?:recently|yesterday|today|(?:days|weeks) ago|(?:last|this) (?:week\w*|month|night|\w+day)|i just \w+ed)\b",
     re.IGNORECASE,
 )
 # An answer to the other's news, and no news itself.
-REACTION = re.compile(
+REACTION = regex(
     r"\b(?:sorry|should|recommend|agree|bet|hope|wish|remind\w*|can['’]t wait|sounds?|i['’]m (?:sure|glad|down))\b",
     re.IGNORECASE,
 )
-LONG_AGO = re.compile(
+LONG_AGO = regex(
     r"小时候|年前|以前|\b(?:years? ago|last (?:year|summer|winter)|as a (?:kid|child)|when i was|used to)\b",
     re.IGNORECASE,
 )
-ENGLISH_REMARK = re.compile(
+ENGLISH_REMARK = regex(
     r"\b(?:is|are|can|been a|them|it|a lot|lots|kinds of)\b|['’]s (?:a|so|been|happened)\b", re.IGNORECASE
 )
 # It names its subject by a word that only the sentences before it explain.
-POINTS_BACK = re.compile(
+POINTS_BACK = regex(
     r"\b(?:it|them|they|him|he|she|their|there|those)\b|^\w+ (?:her|his|that|this as)\b|\b(?:her|this|that|one)$",
     re.IGNORECASE,
 )
 # The speaker tells of their own life, and does not remark on the other's or on life at large.
-OWN_NEWS = re.compile(r"\b(?:i|my|we|our)\b|^(?:just|been)\b", re.IGNORECASE)
+OWN_NEWS = regex(r"\b(?:i|my|we|our)\b|^(?:just|been)\b", re.IGNORECASE)
 PAIRS = {"《": "》", "“": "”", "「": "」", "（": "）", "(": ")"}
 # In characters.
 SHORTEST_CHINESE_TELLING = 5

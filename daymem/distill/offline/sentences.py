@@ -3,11 +3,12 @@
 import re
 from functools import cache
 
+from daymem.core.patterns import regex
 from daymem.core.text import count_han
 from daymem.distill.offline.vocabulary import vocabulary
 
-FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
-NOT_PROSE = re.compile(
+FENCED = regex(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+NOT_PROSE = regex(
     r"""(?:\ {4}|\t)(?!\s*(?:[-*+]|\d+\.)\ )      # indented, but not a list item
     | \s*(?: [$>|{}<]\S*(?:\s|$) | //|\#include | \[?\d{2,4}[-/:]\d\d[-/:]\d\d\S*\s+\S*[\d\[A-Z]
            | Traceback | File\ " | at\ \S+[(:] | npm\ (?:ERR|WARN) | \[?(?:ERROR|WARN\w*|INFO|DEBUG|FATAL|FAILED)\b
@@ -16,19 +17,19 @@ NOT_PROSE = re.compile(
     | [ -~]*[{};]\s*$""",
     re.VERBOSE,
 )
-MARKUP = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)|https?://[!-~]+|\[REDACTED\]|</?[A-Za-z][^<>]*>|\*\*|`|~~")
-LINE_START = re.compile(r"^\s*(?:#{1,6}\s|[-*+•]\s|\d{1,2}(?:[.)]\s|、))+")
+MARKUP = regex(r"!?\[([^\[\]]*)\]\([^()\s]*\)|https?://[!-~]+|\[REDACTED\]|</?[A-Za-z][^<>]*>|\*\*|`|~~")
+LINE_START = regex(r"^\s*(?:#{1,6}\s|[-*+•]\s|\d{1,2}(?:[.)]\s|、))+")
 # After these a full stop ends no sentence: St. Louis, Prof. Okafor.
 ABBREVIATIONS = "Mr|Mrs|Ms|Dr|Prof|St|Mt|Ft|Sr|Jr|Gen|Gov|Sen|Rev|Capt|Sgt|Lt|vs|cf|approx|incl|esp"
 BEFORE_A_NUMBER = "No|Fig|Vol|Ch|Apt|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Sept|Oct|Nov|Dec"
-SENTENCE_END = re.compile(
+SENTENCE_END = regex(
     r"(?<=[。！？；!?.])(?:"  # most places are ruled out by this one look
     r"(?<=[。！？；])(?![”’」）])|(?<=[!?])(?=\s|[^ -~])|(?<=\w[\w)]\.)"
     + "".join(rf"(?<!\b{word}\.)" for word in ABBREVIATIONS.split("|"))
     + "".join(rf"(?!(?<=\b{word}\.) \d)" for word in BEFORE_A_NUMBER.split("|"))
     + r"(?!(?:(?<=etc\.)|(?<=Inc\.)|(?<=Ltd\.)|(?<=Ave\.)) [a-z])\s)"
 )
-CLAUSE_END = re.compile(r"(?<=[，：])|(?<=[,:])(?=\s|[^ -~])|(?<= [-–—] )|(?<= -- )|(?<=——)")
+CLAUSE_END = regex(r"(?<=[，：])|(?<=[,:])(?=\s|[^ -~])|(?<= [-–—] )|(?<= -- )|(?<=——)")
 ENGLISH_PLEASANTRY = (
     r"(?:hi|hey|hello|thanks?|wow|woah|whoa|congrats|sorry|bye|guess what|long time no|(?:good|great|nice|glad) to"
     r"|good (?:morning|night|evening|luck)|hope you|how are you|how have you|how['’]s it|that['’]s|that sounds|sounds"

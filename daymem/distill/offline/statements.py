@@ -5,25 +5,26 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from daymem.core.patterns import regex
 from daymem.distill.offline.sentences import EDGE
 
 MOST_READ = 6000  # characters of a message
-FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
-HEADING = re.compile(r"(#{1,6})\s+(.+)|\*\*([^*]{2,80})\*\*[:：]?$")
-BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,2}[.)、])\s*(?:\[[ x]\]\s*)?(?=\S)(?<!\*(?=\*))(?<!\d\.(?=\d))")
-MARKUP = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)|https?://[!-~]+|\*\*|`|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
-FOLDERS = re.compile(r"(?<![\w/.])@?[~.]{0,2}/?(?:[\w.-]+/)+(?=[\w-]+\.[a-z]{1,4}\b)")
-LINE_NUMBERS = re.compile(r"(?<=\.[a-z]{2}):\d+(?:-\d+)?|(?<=\.[a-z]{3}):\d+(?:-\d+)?| ?\(lines? [\d, ~-]+\)")
-LABEL = re.compile(r"(?:\S+\.[a-z]{1,4}|Lines? [\d-]+|Bottom line|Summary|Result|Answer)\s*(?:[:：]|\s[-–—])\s*")
-SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[!?])\s|(?<=[\w)\"']\.)(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[A-Z])")
-OPENER = re.compile(
+FENCED = regex(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+HEADING = regex(r"(#{1,6})\s+(.+)|\*\*([^*]{2,80})\*\*[:：]?$")
+BULLET = regex(r"\s*(?:[-*+•]|\d{1,2}[.)、])\s*(?:\[[ x]\]\s*)?(?=\S)(?<!\*(?=\*))(?<!\d\.(?=\d))")
+MARKUP = regex(r"\[([^\[\]]*)\]\([^()\s]*\)|https?://[!-~]+|\*\*|`|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
+FOLDERS = regex(r"(?<![\w/.])@?[~.]{0,2}/?(?:[\w.-]+/)+(?=[\w-]+\.[a-z]{1,4}\b)")
+LINE_NUMBERS = regex(r"(?<=\.[a-z]{2}):\d+(?:-\d+)?|(?<=\.[a-z]{3}):\d+(?:-\d+)?| ?\(lines? [\d, ~-]+\)")
+LABEL = regex(r"(?:\S+\.[a-z]{1,4}|Lines? [\d-]+|Bottom line|Summary|Result|Answer)\s*(?:[:：]|\s[-–—])\s*")
+SENTENCE_END = regex(r"(?<=[。！？])|(?<=[!?])\s|(?<=[\w)\"']\.)(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[A-Z])")
+OPENER = regex(
     r"(?:(?:all )?(?:done|perfect|great|excellent|ok(?:ay)?|yes|no|right|sure|got it|so|also|good \w+)"
     r"\s*[,!:—–-]+\s*"
     r"|i(?:['’]ve| have)? (?:(?:also|now|just|successfully) )*(?=\w+ed\b|made|wrote|kept|set|split|found)"
     r"|successfully |(?:好的?|明白了|完成|已提交|是的|对|抱歉)[，！。]|我(?:已经?)?(?=[把用将删改加]))+",
     re.IGNORECASE,
 )
-NO_STATEMENT = re.compile(
+NO_STATEMENT = regex(
     r"(?:let|now (?:let|i|for)|i(?:['’](?:ll|m|d))?|would|should|want|shall|do you|(?:now )?you|your|if|when you|here"
     r"|that['’]s|please|feel free|looking|based on|this is (?:a )?(?:great|good)|option|before|after|see|e\.g"
     r"|for example|sorry|thanks)\b"
@@ -31,7 +32,7 @@ NO_STATEMENT = re.compile(
     r"|.*(?:[?？吗]|如下[:：]?|愉快.?)$|.*(?:让我|试试|\b(?:here['’]s|as follows|the following|let me|look like)\b)",
     re.IGNORECASE,
 )
-CODE = re.compile(r".*(?:[{}]|:=|==|=>|\(\);|\t)|[$>|/<]|Co-Authored")
+CODE = regex(r".*(?:[{}]|:=|==|=>|\(\);|\t)|[$>|/<]|Co-Authored")
 
 
 class Line(NamedTuple):

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from daymem.core.patterns import regex
 from daymem.core.shapes import Message
 from daymem.distill.offline.phrases import JUST_NOW
 from daymem.distill.offline.vocabulary import Word, vocabulary
@@ -19,13 +20,13 @@ MOST_OF_A_KIND = 3  # works, and people with a title
 ASSISTANT_SHARE = 0.35
 LONGEST_SPACED_COMPOUND = 30  # characters
 LONGEST_UNSPACED_COMPOUND = 8
-WORK_TITLE = re.compile("《([^《》]{1,24})》")
+WORK_TITLE = regex("《([^《》]{1,24})》")
 TAKEN_UP = 1.3  # times the worth of a word that only one of two speakers uses
-BEFORE_A_NOUN = re.compile(
+BEFORE_A_NOUN = regex(
     r"\b(?:(?P<determiner>an?|the|my|your|our|his|their|some|any|these|those|new)|of|about|in|for|with|from|into) $",
     re.IGNORECASE,
 )
-AFTER_A_NOUN = re.compile(
+AFTER_A_NOUN = regex(
     r"[.,!?;:]| [-–—]|$| (?:is|are|was|were|has|have|can|and|or|but|of|in|on|at|for|with|to|from|that|i|you|we|last)\b",
     re.IGNORECASE,
 )

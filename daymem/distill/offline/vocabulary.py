@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from daymem.core.chinese import GREATEST_RARITY, jieba_tables
+from daymem.core.patterns import regex
 from daymem.core.text import count_han
 from daymem.distill.offline.segmenter import PERSON_TAG, PLACE_TAG, Segmenter
 from daymem.search.tables import load_tables
@@ -25,9 +26,9 @@ ORGANISATION_TAG = "nt"
 LONGEST_UNSEGMENTED = 12  # characters of kana, Hangul or Thai, which jieba cannot cut
 LONGEST_SPACED_WORD = 40
 LONGEST_PERSON = 3  # characters of a Chinese name
-LATIN = re.compile(r"[^\W\d_](?:[\w+#]|[.-](?=\w))*")
-IDENTIFIER = re.compile(r".+[A-Z_.\d].*")
-SMALL_TALK = re.compile("^[我你您]|^太[^阳空极原湖平]$|[今昨明]天|会儿|声儿|[您们]$")
+LATIN = regex(r"[^\W\d_](?:[\w+#]|[.-](?=\w))*")
+IDENTIFIER = regex(r".+[A-Z_.\d].*")
+SMALL_TALK = regex("^[我你您]|^太[^阳空极原湖平]$|[今昨明]天|会儿|声儿|[您们]$")
 WORDLIKE_SURNAMES = "高钱周段程任"  # as the first of two characters, more often a word: 高管, 周度
 TOWARDS = "去在到回从往离飞"
 PLACES = tuple("省市县区州镇乡村路道街巷桥洲山岭峰湖河江海湾岛港园寺塔宫城站场")

@@ -10,9 +10,10 @@ from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
+from daymem.core.patterns import regex
 from daymem.distill.offline.vocabulary import vocabulary
 
-WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|v?\d+(?:\.\d+)+")  # also the parts of an identifier
+WORD = regex(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|v?\d+(?:\.\d+)+")  # also the parts of an identifier
 ROUTINE_SHARE = 0.15  # of its weight, for a word that any session has
 SAID_ONCE = 0.4  # whoever said it: nobody took it up
 HAN_PAIR_SHARE = 0.6  # a Chinese word gives about two pairs

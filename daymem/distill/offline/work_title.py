@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import PurePosixPath
 
 from daymem.core.conversations import AFTER_SUBJECT, TRUNKS
+from daymem.core.patterns import regex
 from daymem.core.text import count_han, is_chinese
 from daymem.distill.offline.candidates import CODE_NAME, DANGLING, Candidate, Origin, sized, speaks_chinese, text_value
 from daymem.distill.offline.statements import plain
@@ -22,7 +23,7 @@ AS_TITLE: dict[Origin, float] = {
 
 
 FEW_CANDIDATES = 12
-NOT_PLAIN = re.compile(rf"\([^)]*\)|{CODE_NAME.pattern}", re.ASCII)
+NOT_PLAIN = regex(rf"\([^)]*\)|{CODE_NAME.pattern}", re.ASCII)
 
 
 def choose_title(part: Part, candidates: list[Candidate], worth: dict[str, float], outcome: str) -> str:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from daymem.core.errors import DaymemError
+from daymem.core.patterns import regex
 from daymem.hosts.editing import Place
 
 STRING = r'"(?:[^"\\]|\\.)*+"'
 COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
-TOKEN = re.compile(rf"{STRING}|{COMMENT}|[][{{}},:]|[^][{{}},:\s\ufeff\"/]+", re.DOTALL)
-STRING_OR_COMMENT = re.compile(rf"{STRING}|({COMMENT}|\ufeff)", re.DOTALL)
-STRING_OR_LAST_COMMA = re.compile(rf"{STRING}|[\[{{]\s*,|(,)(?=\s*[]}}])", re.DOTALL)
+TOKEN = regex(rf"{STRING}|{COMMENT}|[][{{}},:]|[^][{{}},:\s\ufeff\"/]+", re.DOTALL)
+STRING_OR_COMMENT = regex(rf"{STRING}|({COMMENT}|\ufeff)", re.DOTALL)
+STRING_OR_LAST_COMMA = regex(rf"{STRING}|[\[{{]\s*,|(,)(?=\s*[]}}])", re.DOTALL)
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """daymem's entries in one settings file of a host, in either format."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,9 +9,10 @@ from typing import Any, NamedTuple
 
 from daymem.core import files
 from daymem.core.errors import DaymemError
+from daymem.core.patterns import regex
 from daymem.hosts.editing import Place, json_text, toml_text
 
-OWN_COMMAND = re.compile(r"-P\W+-m\W+daymem\W+--data-dir")  # `own_command`, however it is quoted
+OWN_COMMAND = regex(r"-P\W+-m\W+daymem\W+--data-dir")  # `own_command`, however it is quoted
 
 
 class Entry(NamedTuple):

@@ -8,10 +8,11 @@ from typing import Any
 import tomlkit
 
 from daymem.core.errors import DaymemError
+from daymem.core.patterns import regex
 from daymem.hosts.editing import Place
 
 BOM = "\ufeff"
-HEADER = re.compile(r"[ \t]*\[\[?[^\[\],]+\]\]?[ \t]*(?:#.*)?\s*")
+HEADER = regex(r"[ \t]*\[\[?[^\[\],]+\]\]?[ \t]*(?:#.*)?\s*")
 
 
 def parse(text: str) -> dict[str, Any]:

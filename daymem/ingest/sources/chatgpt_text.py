@@ -6,20 +6,21 @@ The model writes their JSON itself, and it may be invalid or cut short. So strin
 import json
 import re
 
+from daymem.core.patterns import regex
 from daymem.ingest.said import join_texts
 from daymem.ingest.sources.documents import document, title_line
 
 SEPARATOR = "\ue202"
-MARKER = re.compile("\ue200([^\ue200\ue201]*)\ue201")
-UNCLOSED_MARKER = re.compile("\ue200([a-z_]+(?:\ue202(?:turn[0-9a-z]+|\\[[^\\]\n\ue200]*\\]?))+)")
-LEFTOVER = re.compile("【[^【】†]{1,20}†[^【】]*】|[\ue200-\ue206]")
-WEB_ADDRESS = re.compile(r"https?://[^\s<>]+")
+MARKER = regex("\ue200([^\ue200\ue201]*)\ue201")
+UNCLOSED_MARKER = regex("\ue200([a-z_]+(?:\ue202(?:turn[0-9a-z]+|\\[[^\\]\n\ue200]*\\]?))+)")
+LEFTOVER = regex("【[^【】†]{1,20}†[^【】]*】|[\ue200-\ue206]")
+WEB_ADDRESS = regex(r"https?://[^\s<>]+")
 STRING = r'"([^"\\]*(?:\\.[^"\\]*)*)"?'
-ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]')
-PRODUCT = re.compile(r'\[\s*"turn\w+"\s*,\s*' + STRING)
-WRITING_START = re.compile(r":::writing(?:\{(.*)\})?")
-WRITING_TITLE = re.compile(r'\b(?:title|subject)="([^"]+)"')
-GROUP_REFERENCE = re.compile(r"\\(?:[1-9]|g<\w+>)")
+ESCAPES = regex(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]')
+PRODUCT = regex(r'\[\s*"turn\w+"\s*,\s*' + STRING)
+WRITING_START = regex(r":::writing(?:\{(.*)\})?")
+WRITING_TITLE = regex(r'\b(?:title|subject)="([^"]+)"')
+GROUP_REFERENCE = regex(r"\\(?:[1-9]|g<\w+>)")
 CANVAS_CALLS = ("canmore.create_textdoc", "canmore.update_textdoc")
 
 

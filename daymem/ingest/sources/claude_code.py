@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Line, Log
 from daymem.ingest.said import (
@@ -31,7 +32,7 @@ RESUME = "claude --resume"
 VERSION = 2
 BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "ai-title", "last-prompt")
 NOT_TALK = ("isMeta", "isCompactSummary", "isApiErrorMessage")
-COMMAND = re.compile(r"<command-name>([^<>]*)</command-name>.*?<command-args>(.*)</command-args>", re.DOTALL)
+COMMAND = regex(r"<command-name>([^<>]*)</command-name>.*?<command-args>(.*)</command-args>", re.DOTALL)
 # Their arguments set up the program, and say nothing of the work.
 SETTING_COMMANDS = ("/model", "/effort", "/config", "/theme", "/color", "/login", "/mcp", "/plugin", "/resume", "/fast")
 

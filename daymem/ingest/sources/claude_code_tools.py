@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest import commands, work
 from daymem.ingest.logs import Log
@@ -11,14 +12,12 @@ from daymem.ingest.said import Reply, as_object, as_text, blocks_of, join_texts,
 from daymem.ingest.work import Call, Deed
 from daymem.ingest.wrapped import REMINDER
 
-REFUSAL = re.compile(
-    r"The user doesn't want to|Permission (?:for|to) .{0,300}denied|\[Request interrupted|User rejected"
-)
-REASON = re.compile(r"the user said:\s*(.*?)(?:\n+Note: The user's next message.*)?\Z", re.DOTALL | re.IGNORECASE)
-AFTER_ANSWERS = re.compile(r'"(?: user notes: (.*?))?(?:, |\. You can now continue.*|\.?)\Z', re.DOTALL)
+REFUSAL = regex(r"The user doesn't want to|Permission (?:for|to) .{0,300}denied|\[Request interrupted|User rejected")
+REASON = regex(r"the user said:\s*(.*?)(?:\n+Note: The user's next message.*)?\Z", re.DOTALL | re.IGNORECASE)
+AFTER_ANSWERS = regex(r'"(?: user notes: (.*?))?(?:, |\. You can now continue.*|\.?)\Z', re.DOTALL)
 TODO_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate")  # what these come to depends on all earlier ones
-EXIT_CODE = re.compile(r"(?:Error: )?Exit code \d+\s*")
-OPENING_TOOL = re.compile(r"mcp__.*(?:create_(?:pull_request|merge_request|issue)|issue_write)$")
+EXIT_CODE = regex(r"(?:Error: )?Exit code \d+\s*")
+OPENING_TOOL = regex(r"mcp__.*(?:create_(?:pull_request|merge_request|issue)|issue_write)$")
 
 
 class Result(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Log
 from daymem.ingest.said import Said, as_object, as_text, blocks_of, branch_name, inline_picture, join_texts, read_time
@@ -32,7 +33,7 @@ INJECTED = (
     "<image",
     "</image>",
 )
-EDITOR_PREAMBLE = re.compile(r"\A\s*#.*?^#+ My request(?: for Codex)?:[ \t]*\r?$", re.DOTALL | re.MULTILINE)
+EDITOR_PREAMBLE = regex(r"\A\s*#.*?^#+ My request(?: for Codex)?:[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 IMPORTED_TURN = "external-import-turn"  # another host's chat, copied in with the time of the import
 DEEPEST_SUBAGENT = 10
 

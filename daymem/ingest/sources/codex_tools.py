@@ -5,6 +5,7 @@ import re
 import shlex
 from datetime import datetime
 
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest import commands, work
 from daymem.ingest.said import Reply, as_object, as_text, join_texts, objects, parsed_object, read_time
@@ -12,10 +13,10 @@ from daymem.ingest.work import Call, Deed, Done
 
 SHELL_TOOLS = ("shell", "shell_command", "exec_command", "local_shell", "container.exec")
 SHELL_FLAGS = ("-c", "-lc", "-command", "/c")
-EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)", re.MULTILINE)
-STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
+EXIT_CODE = regex(r"^(?:Exit code:|Process exited with code) (-?\d+)", re.MULTILINE)
+STILL_RUNNING = regex(r"^Process running with session ID (\d+)", re.MULTILINE)
 SCRIPT_STRING = r"""("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`)"""
-SCRIPT_FIELD = re.compile(rf"""\b(step|status)["']?\s*:\s*{SCRIPT_STRING}""")
+SCRIPT_FIELD = regex(rf"""\b(step|status)["']?\s*:\s*{SCRIPT_STRING}""")
 
 
 class Tools:

@@ -2,16 +2,17 @@
 
 import re
 
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest import commands, work
 from daymem.ingest.said import Reply, as_text, join_texts, objects, parsed_object
 from daymem.ingest.work import Call, Deed
 
 # A command that failed is no error to DSH. It says so in a last line of its own.
-FAILURE_MARK = re.compile(r"^\[(?:exit code: (?!0\])-?\d+|timed out.*|killed.*|sandbox: .*denied.*)\]$", re.MULTILINE)
-FRAMING = re.compile(r"^\[(?:exit code: -?\d+|stderr)\]$", re.MULTILINE)
+FAILURE_MARK = regex(r"^\[(?:exit code: (?!0\])-?\d+|timed out.*|killed.*|sandbox: .*denied.*)\]$", re.MULTILINE)
+FRAMING = regex(r"^\[(?:exit code: -?\d+|stderr)\]$", re.MULTILINE)
 LAST_LINES = 1000  # characters
-FEEDBACK = re.compile(r"keep planning; their feedback: (.+)", re.DOTALL)
+FEEDBACK = regex(r"keep planning; their feedback: (.+)", re.DOTALL)
 
 
 def deeds(call: Call, output: str, ok: bool) -> list[Deed]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from daymem.core import files
 from daymem.core.errors import BadInput
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest import work
 from daymem.ingest.chat import Chat
@@ -24,14 +25,14 @@ LABEL = "Gemini CLI"
 HOMES = ("$GEMINI_CLI_HOME/.gemini", "~/.gemini")
 LOGS = ("tmp/*/chats/**", "tmp/*/chats/session-*.json")
 RESUME = "gemini --resume"
-DOCUMENT_START = re.compile(rb'\{\s*\n\s*"sessionId": "[^"]*",\s*"projectHash"')
+DOCUMENT_START = regex(rb'\{\s*\n\s*"sessionId": "[^"]*",\s*"projectHash"')
 VERSION = 1
 FINISHED = ("success", "error", "cancelled")
-SLASH_COMMAND = re.compile(r"/([\w:.-]+)(?:\s|\Z)", re.ASCII)
+SLASH_COMMAND = regex(r"/([\w:.-]+)(?:\s|\Z)", re.ASCII)
 # They set up the program. What is no command, such as `/tmp is full`, goes to the model as it is.
 OWN_COMMANDS = ("auth", "chat", "clear", "compress", "exit", "help", "mcp", "model", "quit", "resume", "stats")
 FILLERS = ("Got it. Thanks for the ", "[The previous response was interrupted")
-PLAN_FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.*?)(?:\s+The plan is stored at: .*)?\Z", re.DOTALL)
+PLAN_FEEDBACK = regex(r"Plan rejected\. User feedback: (.*?)(?:\s+The plan is stored at: .*)?\Z", re.DOTALL)
 
 
 def recognises(row: Json) -> bool:

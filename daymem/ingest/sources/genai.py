@@ -2,6 +2,7 @@
 
 import re
 
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest import commands, work
 from daymem.ingest.said import Picture, as_object, as_text, inline_picture, join_texts, objects
@@ -9,7 +10,7 @@ from daymem.ingest.work import Call, Deed
 from daymem.ingest.wrapped import own_words
 
 REFERENCED_FILES = "--- Content from referenced files ---"  # what follows was read for an `@path`
-HOOK_TEXT = re.compile(r"<(hook_context|qwen:user-prompt-submit-context)>.*?(?:</\1>|\Z)", re.DOTALL)
+HOOK_TEXT = regex(r"<(hook_context|qwen:user-prompt-submit-context)>.*?(?:</\1>|\Z)", re.DOTALL)
 FOR_THE_MODEL = (
     "<session_context>",
     "This is the Gemini CLI.",
@@ -19,12 +20,12 @@ FOR_THE_MODEL = (
     "I ran the following shell command:",
     "System: ",
 )
-WRAPPER = re.compile(r"</?untrusted_context>\n?")
+WRAPPER = regex(r"</?untrusted_context>\n?")
 # After a command's output. Some of these lines are always there, with `(none)` or 0.
-FOOTER = re.compile(r"(?:\n(?:Error|Exit Code|Signal|Background PIDs|Process Group PGID): .*){1,5}\Z")
-FAILURE = re.compile(r"^(?:Exit Code|Signal): (?!\(none\)|0$)", re.MULTILINE)
-HEADER = re.compile(r"\A(?:Command: .*?\nDirectory: [^\n]*\n)?(?:Output|Stdout): (?:\(empty\))?", re.DOTALL)
-STOPPED = re.compile(r"Command (?:was (?:automatically )?cancelled|timed out)")
+FOOTER = regex(r"(?:\n(?:Error|Exit Code|Signal|Background PIDs|Process Group PGID): .*){1,5}\Z")
+FAILURE = regex(r"^(?:Exit Code|Signal): (?!\(none\)|0$)", re.MULTILINE)
+HEADER = regex(r"\A(?:Command: .*?\nDirectory: [^\n]*\n)?(?:Output|Stdout): (?:\(empty\))?", re.DOTALL)
+STOPPED = regex(r"Command (?:was (?:automatically )?cancelled|timed out)")
 REFUSED = "[Operation Cancelled]"
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from daymem.core import files
 from daymem.core.errors import BadInput
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest import commands, work
 from daymem.ingest.chat import Chat, Origin
@@ -36,12 +37,12 @@ HOMES = ("$KIMI_CODE_HOME", "~/.kimi-code")
 LOGS = ("sessions/*/*/agents/*/wire.jsonl",)
 RESUME = "kimi --resume"
 VERSION = 1
-ADDED = re.compile(r'<system>.*?</system>|<(image|video|audio|file) path="[^>]*>(?:</\1>)?|^</(?:image|video)>$', re.S)
-EXIT_LINE = re.compile(r"Command failed with exit code: -?\d+\.\s*\Z")
-REFUSAL = re.compile(r'Tool "[^"]*" was not run because [^.]*\.(?: Reason: (.+))?', re.DOTALL)
+ADDED = regex(r'<system>.*?</system>|<(image|video|audio|file) path="[^>]*>(?:</\1>)?|^</(?:image|video)>$', re.S)
+EXIT_LINE = regex(r"Command failed with exit code: -?\d+\.\s*\Z")
+REFUSAL = regex(r'Tool "[^"]*" was not run because [^.]*\.(?: Reason: (.+))?', re.DOTALL)
 PLAN_FEEDBACK = "User rejected the plan. Feedback:"
 APPROVED_PLAN = "## Approved Plan:\n"
-STORED_PICTURE = re.compile(r"blobref:[^;]*;(?P<blob>\w+)|kimi-file://(?P<upload>[\w-]+)(?:\?.*)?")
+STORED_PICTURE = regex(r"blobref:[^;]*;(?P<blob>\w+)|kimi-file://(?P<upload>[\w-]+)(?:\?.*)?")
 
 
 def recognises(row: Json) -> bool:

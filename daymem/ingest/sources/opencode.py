@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from daymem.core import files
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest import commands, work
 from daymem.ingest.chat import Chat
@@ -25,11 +26,11 @@ LOGS = ("opencode*.db", "$OPENCODE_DB")
 RESUME = "opencode --session"
 VERSION = 1
 TABLES = {"session", "message", "part"}  # others hold credentials
-UNTITLED = re.compile(r"(?:New|Child) session - \d{4}-.*")
+UNTITLED = regex(r"(?:New|Child) session - \d{4}-.*")
 RUN_BY_HAND = "The following tool was executed by the user"
-FEEDBACK = re.compile(r"The user rejected permission .*? with the following feedback: (.+)", re.DOTALL)
+FEEDBACK = regex(r"The user rejected permission .*? with the following feedback: (.+)", re.DOTALL)
 REFUSALS = ("The user rejected permission", "The user has specified a rule")
-FRAMING = re.compile(r"</?(?:\w+_)?metadata>|\A\(no output\)")
+FRAMING = regex(r"</?(?:\w+_)?metadata>|\A\(no output\)")
 DEEPEST_SUBAGENT = 10
 
 

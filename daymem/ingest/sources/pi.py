@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest import commands, work
 from daymem.ingest.chat import Chat, Origin
@@ -17,10 +18,10 @@ HOMES = ("$PI_CODING_AGENT_DIR", "~/.pi/agent")
 LOGS = ("sessions/**", "$PI_CODING_AGENT_SESSION_DIR/*.jsonl")
 RESUME = "pi --session"
 VERSION = 1
-SKILL = re.compile(r'<skill name="([^"]+)" location="[^"]+">\n.*?\n</skill>(?:\n\n(.+))?', re.DOTALL)
-ATTACHED_FILES = re.compile(r'\A(?:<file name="[^"\n]+">(?:[^\n]*?|\n.*?\n)</file>(?:\n|\Z))+', re.DOTALL)
-EXIT_LINE = re.compile(r"\A\(no output\)|Command exited with code -?\d+\s*\Z")
-LOG_NAME = re.compile(r".*\dZ_([^/\\]+)\.jsonl")
+SKILL = regex(r'<skill name="([^"]+)" location="[^"]+">\n.*?\n</skill>(?:\n\n(.+))?', re.DOTALL)
+ATTACHED_FILES = regex(r'\A(?:<file name="[^"\n]+">(?:[^\n]*?|\n.*?\n)</file>(?:\n|\Z))+', re.DOTALL)
+EXIT_LINE = regex(r"\A\(no output\)|Command exited with code -?\d+\s*\Z")
+LOG_NAME = regex(r".*\dZ_([^/\\]+)\.jsonl")
 
 
 def recognises(row: Json) -> bool:
