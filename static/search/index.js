@@ -63,18 +63,18 @@ class SiteIndex {
 }
 
 async function search(index, text, options = {}) {
-  const { limit = 10, today = siteToday(), from, to, project = "", source = "", order = "score" } = options;
+  const { limit = 10, today = siteToday(), from, to, project = "", source = "", order = "score", signal } = options;
   const scope = { today, first: from ?? "0001-01-01", last: to ?? "9999-12-31", project: project.toLowerCase(), source: source.toLowerCase() };
   const { analyser, head } = index, isFiltered = Boolean(project || source);
   const query = parseQuery(text, dayNumber(today), index, analyser, head);
-  const ranker = new Ranker(index, query, scope, analyser, head.weights), { found } = ranker;
+  const ranker = new Ranker(index, query, scope, analyser, head.weights, signal), { found } = ranker;
   const days = order === "time" ? (await ranker.matchingDays()).sort((one, other) => compare(one.day, other.day)) : await ranker.bestFirst();
   const marks = marker(found.terms, analyser);
-  const hits = await Promise.all(days.slice(0, limit).map(async (one) => {
-    const { shown } = await ranker.read(one);
-    await letTypingThrough();
-    return makeHit(index, one, shown, marks);
-  }));
+  const hits = [];
+  for (const [at, { shown }] of (await ranker.readAll(days.slice(0, limit))).entries()) {
+    await letTypingThrough(signal);
+    hits.push(makeHit(index, days[at], shown, marks));
+  }
   const asked = { ...query, terms: distinct([...query.terms, ...found.terms]) }, noteMarks = marker(asked.terms, analyser);
   const notes = isFiltered ? [] : rankNotes(index.notes, asked, [scope.first, scope.last], analyser);
   const inNotes = analyser.fold(notes.map((note) => `${note.names.join(" ")} ${note.text}`).join("\n"));

@@ -12,7 +12,7 @@ const strings = JSON.parse(form.dataset.strings);
 const say = (key, values) => strings[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const siteIndex = new SiteIndex();
 let placeToReturnTo = history.state?.scrolled ?? 0; // after Back
-let limit = PAGE_OF_HITS, latestRun = 0, timer = 0;
+let limit = PAGE_OF_HITS, latestRun = new AbortController(), timer = 0;
 
 function readUrl() {
   const parameters = new URLSearchParams(location.hash.slice(1) || location.search);
@@ -103,17 +103,21 @@ function show(status, { hits = [], recent = [], notes = [], total = 0, notesTota
 function invalidate() {
   clearTimeout(timer);
   list.removeAttribute("data-done");
-  return ++latestRun;
+  latestRun.abort();
+  latestRun = new AbortController();
+  return latestRun.signal;
 }
 
 async function run() {
-  const thisRun = invalidate(), { q, ...options } = readUrl(), { complete } = siteIndex;
+  const signal = invalidate(), { q, ...options } = readUrl(), { complete } = siteIndex;
   if (complete === undefined) return; // the index calls again when its first months are there
   if (!siteIndex.head || !q.trim()) show(strings.searchHelp);
   else if (lengthOf(q) > LONGEST_QUERY) show(say("tooLong", { n: LONGEST_QUERY }));
   else {
-    const results = await search(siteIndex, q, { ...options, limit });
-    if (thisRun !== latestRun) return;
+    const results = await search(siteIndex, q, { ...options, limit, signal }).catch((error) => {
+      if (!signal.aborted) throw error;
+    });
+    if (signal.aborted) return;
     show(statusLine(results), results);
     if (complete && placeToReturnTo) scrollTo(0, placeToReturnTo);
     if (complete) placeToReturnTo = 0;

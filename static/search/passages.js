@@ -74,7 +74,3 @@ function messagePrior(passage, text, named, analyser, weights) {
   if (passage.weight !== 1) prior *= weights.assistantPassage;
   return prior;
 }
-
-function messageUrl(day, message) {
-  return message ? `days/${day}${message.page ? `-${message.page}` : ""}.html#m-${message.id}` : `days/${day}.html`;
-}

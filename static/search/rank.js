@@ -7,15 +7,16 @@ const MOST_SHOWN = 3;
 const LEAST_SHOWN = 0.6;
 
 // Long work is done in pieces, between which the browser takes keys. A timer would be slowed in a hidden tab.
-function letTypingThrough() {
+async function letTypingThrough(signal) {
   const { port1, port2 } = new MessageChannel();
   port2.postMessage(null);
-  return new Promise((resolve) => (port1.onmessage = () => resolve(port1.close())));
+  await new Promise((resolve) => (port1.onmessage = () => resolve(port1.close())));
+  signal?.throwIfAborted(); // a key has changed the question
 }
 
 class Ranker {
-  constructor(index, query, scope, analyser, weights) {
-    Object.assign(this, { index, query, scope, analyser, weights, readings: new Map() });
+  constructor(index, query, scope, analyser, weights, signal) {
+    Object.assign(this, { index, query, scope, analyser, weights, signal, readings: new Map() });
     this.found = lookUp(index, query, analyser);
     this.scores = scoreDays(index, query, this.found, scope, weights);
     this.matcher = new Matcher(this.scores.terms, analyser);
@@ -36,7 +37,7 @@ class Ranker {
       leading.push(one);
       length += total(one.units.slice(0, MOST_READ).map((number) => this.index.units[number].length));
     }
-    const readings = await Promise.all(leading.map((one) => this.read(one)));
+    const readings = await this.readAll(leading);
     const top = greatest(readings.map((reading) => reading.score));
     leading.forEach((one, at) => (one.passage = readings[at].score / (top || 1)));
     return inOrder(candidates, this.weights.passageShare, this.weights);
@@ -49,6 +50,14 @@ class Ranker {
     return chosen.filter((one) => admits(this.scope, one) && hasPhrases(one, this.query.phrases, this.analyser));
   }
 
+  // The days load together, and are read one after another, so that no more than one piece waits ahead of a key.
+  async readAll(candidates) {
+    const readings = [];
+    for (const one of candidates) this.index.loadDay(one.day);
+    for (const one of candidates) readings.push(await this.read(one));
+    return readings;
+  }
+
   read(candidate) {
     if (!this.readings.has(candidate.day)) this.readings.set(candidate.day, this.readAfresh(candidate));
     return this.readings.get(candidate.day);
@@ -58,7 +67,7 @@ class Ranker {
     const sections = await this.sections(candidate);
     let best = [];
     for (const section of sections.slice(0, MOST_READ)) {
-      await letTypingThrough();
+      await letTypingThrough(this.signal);
       const scored = scorePassages(section, this.query, this.matcher, this.scores.meanLength, this.weights);
       const quoted = scored.find(({ passage }) => passage.message || passage.action) ?? scored[0];
       if (quoted) best.push({ score: scored[0].score, section, passage: quoted.passage });

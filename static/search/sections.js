@@ -56,3 +56,7 @@ function messageBefore(section, action) {
   const messages = section.passages.map((passage) => passage.message).filter(Boolean);
   return messages.findLast((message) => action && message.time <= action.time) ?? messages[0];
 }
+
+function messageUrl(day, message) {
+  return message ? `days/${day}${message.page ? `-${message.page}` : ""}.html#m-${message.id}` : `days/${day}.html`;
+}
