@@ -38,11 +38,12 @@ class Encoder:
         self._added: dict[str, str] = {}
 
     def add(self, counts: Mapping[str, int]) -> None:
-        added, mark = self._added, chr(self.units)
+        added, endings = self._added, [digit + chr(self.units) for digit in DIGITS]
         steps = {chr(last): _step(self.units - last) for last in range(self.units + 1)}
+        firsts = [_step(self.units) + ending for ending in endings]  # which most terms share
         for term, count in counts.items():
-            earlier = added.get(term, "\0")
-            added[term] = f"{earlier[:-1]}{steps[earlier[-1]]}{DIGITS[count if count < GREATEST else GREATEST]}{mark}"
+            earlier, digit = added.get(term), count if count < GREATEST else GREATEST
+            added[term] = f"{earlier[:-1]}{steps[earlier[-1]]}{endings[digit]}" if earlier else firsts[digit]
         self.units += 1
 
     def groups(self) -> dict[str, str]:

@@ -24,7 +24,6 @@ DEED = "="  # before a file's name or a hash: it was edited or committed there, 
 LONGEST_WORD = 64
 MOST_WORD_PARTS = 3
 MOST_IDENTIFIER_PARTS = 10
-END_OF_HAN = 0xA000  # no later character is folded
 
 
 def _after_joint(capital: re.Match[str]) -> str:
@@ -37,11 +36,10 @@ class Analyser:
     def __init__(self, words: Words) -> None:
         self.words = words
         variants = dict(zip(words["traditional"], words["simplified"], strict=True))
-        # A list, because `translate` pays for an exception at each character that a dict lacks.
-        self.folds: list[int | str] = list(range(END_OF_HAN))
-        for char, plain in (variants | words["letterFolds"]).items():
-            self.folds[ord(char)] = plain
-        self.run = re.compile(f"[{words['unspaced']}]+")
+        self._folds = variants | words["letterFolds"]
+        # Few characters of a text fold, so finding them is ten times as quick as `translate`.
+        self._foldable = regex(f"[{re.escape(''.join(self._folds))}]")
+        self.run = regex(f"[{words['unspaced']}]+")
         self.is_format_1 = "suffixes" in words
         self.word = re.compile(r"[^\W_]+" if self.is_format_1 else WORD)
         self.stop_words = frozenset(words["stopWords"])
@@ -52,7 +50,7 @@ class Analyser:
         if text.isascii():
             return text.lower()
         bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text)).lower()
-        return unicodedata.normalize("NFC", bare).translate(self.folds)
+        return self._foldable.sub(lambda char: self._folds[char[0]], unicodedata.normalize("NFC", bare))
 
     def fold_with_joints(self, text: str) -> str:
         jointed = text if self.is_format_1 else HUMP.sub(_after_joint, text)
