@@ -27,8 +27,7 @@ from daymem.diary.reading import (
     word_lines,
 )
 from daymem.diary.reports import read_report
-from daymem.diary.results import Day, Hit
-from daymem.diary.searching import remarks
+from daymem.diary.results import Day, Hit, remarks
 from daymem.operations.memory import Memory
 from daymem.search.when import read_when
 from daymem.site.index import SiteIndex

@@ -34,8 +34,7 @@ from daymem.diary.reading import (
     threads_on,
     word_lines,
 )
-from daymem.diary.results import Passage, Results
-from daymem.diary.searching import remarks
+from daymem.diary.results import Passage, Results, remarks
 from daymem.site import paths
 from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex

@@ -20,12 +20,14 @@ PACKAGE = Path(__file__).parent.parent
 LONG_PATH_PREFIX = "\\\\?\\"
 LONGEST_PLAIN_PATH = 220  # Windows allows 259, and a reader may look at the files beside a log
 
-_as_json = json.JSONEncoder(default=str, check_circular=False).encode
+# Made once, since making one takes as long as writing a message with it.
+_FOR_HASHES = json.JSONEncoder(default=str, check_circular=False)
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def digest(*parts: object, length: int = 16) -> str:
     """A stable hash of JSON-like values."""
-    return hashlib.sha256(_as_json(parts).encode()).hexdigest()[:length]
+    return hashlib.sha256(_FOR_HASHES.encode(parts).encode()).hexdigest()[:length]
 
 
 def valid_text(text: str) -> str:
@@ -38,7 +40,7 @@ def utf8(text: str) -> bytes:
 
 
 def compact_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 def pretty_json(value: object) -> bytes:

@@ -9,10 +9,8 @@ from typing import Any
 from daymem.core.days import parse_day
 from daymem.core.errors import DaymemError, log
 from daymem.core.files import valid_text
-from daymem.diary.reading import check_level, day_at_level, find_day
+from daymem.diary.reading import check_level, day_at_level, days_between, find_day
 from daymem.diary.results import Day, Hit, Note, Results
-from daymem.diary.searching import days_between, make_scope, search_site
-from daymem.search.query import LONGEST_QUERY
 from daymem.search.shapes import SearchedNote
 from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
@@ -43,6 +41,10 @@ class Diary:
         offset: int = 0,
     ) -> Results:
         """Rank the days up to `today` for a question. A date in the question boosts; the other arguments filter."""
+        # Every command imports this module, and most of them do not search.
+        from daymem.diary.searching import make_scope, search_site
+        from daymem.search.query import LONGEST_QUERY
+
         if len(query) > LONGEST_QUERY:
             raise DaymemError(f"A query may have {LONGEST_QUERY} characters; this one has {len(query)}. Shorten it.")
         if limit < 1 or offset < 0:

@@ -1,6 +1,6 @@
 """One day of the diary, and what `read --json` shows of it."""
 
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -12,6 +12,7 @@ from daymem.core.errors import DaymemError
 from daymem.core.pictures import picture_id
 from daymem.core.shapes import NOTE, ActionRecord
 from daymem.core.text import one_line
+from daymem.diary.results import Day
 from daymem.site import paths
 from daymem.site.day import day_pictures
 from daymem.site.folder import SiteFolder
@@ -44,6 +45,11 @@ class ShownNote(TypedDict):
     text: str
     message: str | None  # the id of the person's own note
     pictures: int
+
+
+def days_between(index: SiteIndex, first: str, last: str) -> list[Day]:
+    cards = [card for day, card in reversed(index.cards.items()) if first <= day <= last]
+    return [Day(date.fromisoformat(card["date"]), card["title"], card["inProgress"]) for card in cards]
 
 
 def find_day(index: SiteIndex, day: str) -> PublishedDay:

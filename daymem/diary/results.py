@@ -85,3 +85,19 @@ class Results(_Results):
             "notes": [note._asdict() for note in self.notes],
             "warnings": self.warnings,
         }
+
+
+def remarks(results: Results, offset: int, way_on: str) -> list[str]:
+    """What the command line and the tools say about an answer. `way_on` is how they ask for more, with {} in it."""
+    lines = [f"Date read as {first}" + (f" to {last}." if last != first else ".") for first, last in results.dates]
+    lines += [f"Searched for {used} in place of {typed}." for typed, used in results.corrected.items()]
+    if results.missing:
+        lines.append(f"Nowhere in the diary: {', '.join(results.missing)}.")
+    for name, total, shown in (("Days", results.total, results.hits), ("Notes", results.notes_total, results.notes)):
+        end = offset + len(shown)
+        part = f"; these are {offset + 1} to {end}" if 0 < len(shown) < total else ""
+        if total:
+            lines.append(f"{name} found: {total}{part}." + (f" For more: {way_on.format(end)}" if end < total else ""))
+    if not results.total and not results.notes_total:
+        lines.append("No real match." + (" The latest titles, in case one rings a bell:" if results.recent else ""))
+    return lines

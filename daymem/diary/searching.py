@@ -4,14 +4,14 @@ from datetime import date
 
 from daymem.core.errors import DaymemError
 from daymem.core.project_names import project_name
+from daymem.diary.reading import days_between
 from daymem.diary.results import Day, Hit, Note, Passage, Results
 from daymem.search.matching import Matcher
 from daymem.search.notes import rank_notes
-from daymem.search.passages import message_url
 from daymem.search.query import Term, distinct, parse_query
 from daymem.search.rank import Ranker, Shown
 from daymem.search.scores import Candidate
-from daymem.search.sections import message_before, own_events
+from daymem.search.sections import message_before, message_url, own_events
 from daymem.search.shapes import Scope, SearchedNote
 from daymem.search.snippets import make_snippet, marker
 from daymem.search.terms import Analyser
@@ -54,11 +54,6 @@ def search_site(
     results.missing = tuple(word for word in found.missing if word not in in_notes)
     results.corrected = {term.typed: _as_written(term, hits, analyser) for term in found.corrected}
     return results
-
-
-def days_between(index: SiteIndex, first: str, last: str) -> list[Day]:
-    cards = [card for day, card in reversed(index.cards.items()) if first <= day <= last]
-    return [Day(date.fromisoformat(card["date"]), card["title"], card["inProgress"]) for card in cards]
 
 
 def _recent(index: SiteIndex, scope: Scope) -> list[Day]:
@@ -108,19 +103,3 @@ def _snippet(text: str, marks: Matcher) -> tuple[str, list[tuple[int, int]]]:
             slices.append((len(snippet), len(snippet) + len(piece)))
         snippet += piece
     return snippet, slices
-
-
-def remarks(results: Results, offset: int, way_on: str) -> list[str]:
-    """What the command line and the tools say about an answer. `way_on` is how they ask for more, with {} in it."""
-    lines = [f"Date read as {first}" + (f" to {last}." if last != first else ".") for first, last in results.dates]
-    lines += [f"Searched for {used} in place of {typed}." for typed, used in results.corrected.items()]
-    if results.missing:
-        lines.append(f"Nowhere in the diary: {', '.join(results.missing)}.")
-    for name, total, shown in (("Days", results.total, results.hits), ("Notes", results.notes_total, results.notes)):
-        end = offset + len(shown)
-        part = f"; these are {offset + 1} to {end}" if 0 < len(shown) < total else ""
-        if total:
-            lines.append(f"{name} found: {total}{part}." + (f" For more: {way_on.format(end)}" if end < total else ""))
-    if not results.total and not results.notes_total:
-        lines.append("No real match." + (" The latest titles, in case one rings a bell:" if results.recent else ""))
-    return lines

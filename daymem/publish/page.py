@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from daymem.core import files
+
 Context = dict[str, object]  # what a template is given. Users have templates of their own, so a key never goes
 
 
@@ -9,3 +11,8 @@ class Page(NamedTuple):
     name: str
     template: str
     context: Context
+    stand_ins: Context | None = None  # short values that change whenever those long ones of the context do
+
+    @property
+    def key(self) -> str:
+        return files.digest(self.context | (self.stand_ins or {}))

@@ -13,7 +13,7 @@ from daymem.core.private import session_key
 from daymem.publish.notes import JournalView, Notes
 from daymem.publish.page import Context, Page
 from daymem.publish.thread_pages import thread_link, thread_pages
-from daymem.publish.threads import active, find_threads
+from daymem.publish.threads import active, find_threads, is_a_word
 from daymem.publish.work_pages import WorkPages
 from daymem.search.calendar import add_months
 from daymem.search.shapes import Unit
@@ -118,6 +118,7 @@ class Contents:
             counts = Counter(chain.from_iterable(map(_labels, cards)))
             common = [name for name, _ in counts.most_common(5 * ABOUT_WORDS)]
             names = [name for name in common if name.casefold() not in self.threads.everywhere]
+            names = [name for name in names if is_a_word(name) or name.casefold() in urls]
             names.sort(key=lambda name: -counts[name] * (2 if name.casefold() in urls else 1))
             about[month] = [{"name": name, "url": urls.get(name.casefold())} for name in names[:ABOUT_WORDS]]
         return about
@@ -131,7 +132,9 @@ class Contents:
             days = [card["date"] for card in self.months[month]]
             context["source"] = work_pages.source(month, days)
             context["weekPages"] = [(week, *period_range(week)) for week in dict.fromkeys(map(week_name, days))]
-            yield Page(paths.month_page(month), "month.html", context)
+            yield Page(
+                paths.month_page(month), "month.html", context, {"days": [card["file"] for card in self.months[month]]}
+            )
 
     def year_pages(self) -> Iterator[Page]:
         overview = []

@@ -6,15 +6,16 @@ of this.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict, cast
 
 from daymem.core import files
 from daymem.core.days import month_of
 from daymem.core.patterns import regex
 from daymem.core.text import is_chinese, one_line
-from daymem.search.passages import message_url
+from daymem.search.sections import message_url
 from daymem.site import paths
 from daymem.site.shapes import PublishedDay
 
@@ -98,9 +99,15 @@ def read_quotes(site: Path, label: str, days: list[str]) -> dict[str, Quote]:
     key = label.casefold()
     quotes = {}
     for month, days_of_month in groupby(days, key=month_of):
-        stored: dict[str, list[StoredQuote]] = files.read_json(site / paths.month_quotes(month))
+        path = site / paths.month_quotes(month)
+        stored = _month_quotes(path, files.stamp(path))
         for day in days_of_month:
             for quote in stored[day]:
                 if key in quote["labels"]:
                     quotes[day] = Quote(quote["text"], quote["url"])
     return quotes
+
+
+@lru_cache(maxsize=256)  # many threads run through one month
+def _month_quotes(path: Path, _stamp: str) -> dict[str, list[StoredQuote]]:
+    return cast(dict[str, list[StoredQuote]], files.read_json(path))

@@ -1,7 +1,9 @@
 """Templates to pages. A template in the data folder's `templates/` takes the place of the bundled one."""
 
+from collections import defaultdict
 from dataclasses import replace
 from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 from urllib.parse import quote
@@ -18,7 +20,7 @@ from daymem.publish.resume import resume_command
 from daymem.publish.talk import Talk, by_project, message_html, talks_of
 from daymem.publish.wording import format_count, format_date, strings
 from daymem.publish.work_pages import Source, from_source
-from daymem.search.passages import message_url
+from daymem.search.sections import message_url
 from daymem.site import paths
 from daymem.site.conversations import conversation_anchor, dated
 from daymem.site.day import by_session, day_pictures
@@ -144,16 +146,17 @@ def day_pages(look: Look, page: Page) -> list[Page]:
         talk.session: resume_command(programs.get(talk.first["source"], ""), talk.session, _folder_of(day, talk))
         for talk in talks
     }
-    pages = []
-    for number, name in enumerate(names, 1):
-        sessions = []
-        for session in by_session(day["messages"]):
-            if shown := [_message_view(message) for message in session if message.get("page", 1) == number]:
-                sessions.append(shown)
-        parts = [replace(talk, passages=[one for one in talk.passages if one.page == number]) for talk in talks]
-        own = {"number": number, "sessions": sessions, "talks": [talk for talk in parts if talk.passages]}
-        pages.append(Page(name, page.template, shared | own))
-    return pages
+    sessions_on, talks_on = defaultdict(list), defaultdict(list)  # by the page's number
+    for session in by_session(day["messages"]):
+        for number, messages in groupby(session, key=lambda message: message.get("page", 1)):
+            sessions_on[number].append(list(map(_message_view, messages)))
+    for talk in talks:
+        for number, passages in groupby(talk.passages, key=lambda passage: passage.page):
+            talks_on[number].append(replace(talk, passages=list(passages)))
+    return [
+        Page(name, page.template, shared | {"number": at, "sessions": sessions_on[at], "talks": talks_on[at]})
+        for at, name in enumerate(names, 1)
+    ]
 
 
 def _render_from_memo(day: PublishedDay, memo: Memo) -> None:

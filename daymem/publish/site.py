@@ -133,7 +133,7 @@ def publish_static(store: Store, site: Path, ledger: Ledger) -> tuple[str, ...]:
 
 def publish_pages(contents: Contents, look: Look, stamps: dict[str, str], ledger: Ledger, workers: Workers) -> None:
     shared = look.key
-    keyed = ((page, shared + files.digest(page.context)) for page in contents.pages(stamps))
+    keyed = ((page, shared + page.key) for page in contents.pages(stamps))
     stale = [(page, key) for page, key in keyed if not ledger.keep(page.name, key)]
     days = [str(page.context["date"]) for page, _ in stale if page.template == "day.html"]
     length = sum(contents.cards[day]["length"] for day in days[:-1])  # the newest day has its memo

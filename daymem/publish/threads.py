@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from daymem.core import files
@@ -28,7 +29,7 @@ class Thread(NamedTuple):
 
 class Threads(NamedTuple):
     all: list[Thread]  # the most recently active first
-    everywhere: set[str]  # labels that say nothing: too common, or no word at all
+    everywhere: set[str]  # labels that are too common to say anything
 
 
 Use = tuple[FullCard, ThreadKind, int, str]  # where a label stands, as what, its place in that list, and its spelling
@@ -62,8 +63,11 @@ class Label:
         return len(headlines) >= share * len(self.days)
 
 
-def recurring_labels(cards: list[FullCard]) -> Iterator[Label]:
-    """Those of more than one day."""
+def possible_labels(cards: list[FullCard]) -> Iterator[Label]:
+    """The projects, and what is used often enough for a thread. That is few of a long diary's keywords."""
+    counts = Counter(map(str.casefold, chain.from_iterable(card["entities"] + card["keywords"] for card in cards)))
+    wanted = {key for key, count in counts.items() if count >= min(FEWEST_DAYS["name"], FEWEST_DAYS["topic"])}
+    wanted.update(name.casefold() for card in cards for name in card["projects"])
     uses: defaultdict[str, list[Use]] = defaultdict(list)
     for card in cards:
         by_kind: dict[ThreadKind, list[str]] = {
@@ -73,19 +77,20 @@ def recurring_labels(cards: list[FullCard]) -> Iterator[Label]:
         }
         for kind, names in by_kind.items():
             for place, name in enumerate(names):
-                uses[name.casefold()].append((card, kind, place, name))
-    return (Label(key, found) for key, found in uses.items() if found[0][0] is not found[-1][0])
+                if (key := name.casefold()) in wanted:
+                    uses[key].append((card, kind, place, name))
+    return (Label(key, found) for key, found in uses.items())
 
 
 def find_threads(cards: list[FullCard]) -> Threads:
     threads, everywhere = [], set()
-    for label in recurring_labels(cards):
+    for label in possible_labels(cards):
         if label.kind == "project":
             if len(days := label.days_as_project) >= FEWEST_DAYS["project"]:
                 threads.append(Thread(label.spelling, "project", days, paths.project_page(label.key)))
-        elif is_everywhere(label, len(cards)) or is_meaningless(label):
+        elif is_everywhere(label, len(cards)):
             everywhere.add(label.key)
-        elif len(label.days) >= FEWEST_DAYS[label.kind] and is_story(label):
+        elif len(label.days) >= FEWEST_DAYS[label.kind] and not is_meaningless(label) and is_story(label):
             url = f"threads/{files.digest(label.key, length=12)}.html"
             threads.append(Thread(label.spelling, label.kind, label.days, url))
     return Threads(sorted(distinct(threads), key=lambda one: (one.days[-1], len(one.days)), reverse=True), everywhere)
@@ -99,12 +104,14 @@ def is_everywhere(label: Label, total: int) -> bool:
     return not label.is_often_the_subject or (label.kind != "name" and len(label.days) > 0.6 * total)
 
 
+def is_a_word(text: str) -> bool:
+    """No bare number or single letter, whichever distiller wrote it."""
+    return any(map(str.isalpha, text)) and not (text.isascii() and len(text) == 1)
+
+
 def is_meaningless(label: Label) -> bool:
-    """A bare number or a single letter, whichever distiller wrote it. A work may be called 1984."""
-    text = label.spelling
-    if label.kind == "name" and len(text) > 2:
-        return False
-    return not any(map(str.isalpha, text)) or (text.isascii() and len(text) == 1)
+    """A work may be called 1984."""
+    return not (is_a_word(label.spelling) or (label.kind == "name" and len(label.spelling) > 2))
 
 
 def is_story(label: Label) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from daymem.search.matching import Matcher
 from daymem.search.query import Query, Term, as_seen
 from daymem.search.sections import Passage, Section
-from daymem.search.shapes import SearchedAction, SearchedMessage
+from daymem.search.shapes import SearchedAction
 from daymem.search.tables import Weights
 from daymem.search.terms import HASH, Analyser
 
@@ -112,11 +112,3 @@ def message_prior(passage: Passage, text: str, named: list[str], analyser: Analy
     if passage.weight != 1:
         prior *= weights["assistantPassage"]
     return prior
-
-
-def message_url(day: str, message: SearchedMessage | None) -> str:
-    """Relative to the site. A long day has several pages, and its messages know theirs."""
-    if message is None:
-        return f"days/{day}.html"
-    page = f"-{message['page']}" if "page" in message else ""
-    return f"days/{day}{page}.html#m-{message['id']}"

@@ -96,3 +96,11 @@ def own_events(day: SearchedDay, session: str) -> list[str]:
     sessions = {message["id"]: message["session"] for message in day["messages"]}
     is_all = not session or set(sessions.values()) == {session}
     return [event["text"] for event in day["events"] if is_all or sessions.get(event["message"] or "") == session]
+
+
+def message_url(day: str, message: SearchedMessage | None) -> str:
+    """Relative to the site. A long day has several pages, and its messages know theirs."""
+    if message is None:
+        return f"days/{day}.html"
+    page = f"-{message['page']}" if "page" in message else ""
+    return f"days/{day}{page}.html#m-{message['id']}"

@@ -9,7 +9,7 @@ from daymem.core.private import session_key
 from daymem.core.project_names import shown_name
 from daymem.core.shapes import ENTRY_FIELDS, Action, ActionRecord, Caption, DayEntry, Event, Message
 from daymem.core.text import one_line
-from daymem.search.passages import message_url
+from daymem.search.sections import message_url
 from daymem.search.shapes import Unit
 from daymem.site.shapes import (
     Card,

@@ -81,7 +81,7 @@ def _laid_down(turns: list[Turn]) -> Iterator[str]:
 def _reasoned_choices(turns: list[Turn]) -> Iterator[str]:
     for turn in turns:
         for report in turn.reports:
-            if report.kind == "plan" or turn.has_changed_files:
+            if (report.kind == "plan" or turn.has_changed_files) and REASON.search(report.text):
                 lines = (line.text for line in read_lines(report.text))
                 yield from (as_statement(text) for text in lines if ALTERNATIVE.search(text) and REASON.search(text))
 
