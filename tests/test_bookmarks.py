@@ -9,9 +9,10 @@ import zstandard
 from support.claude import Session
 from support.user import User, holders, said, shared, tree
 
-from daymem.ingest import bookmarks
+from daymem.ingest import bookmarks, run
 from daymem.ingest.lines import Lines
 from daymem.publish import months
+from daymem.search import indexing
 
 RESULTS = ("state.json", "cache", "store.json", "published.json", "site/.writer", "config.toml", ".")
 
@@ -112,6 +113,41 @@ def test_codex_line_by_line(user, tmp_path, lines_read, host):
     assert_same_when_grown(user, tmp_path, log.read_bytes(), line_ends(log.read_bytes()), log.name)
 
 
+HOSTS_LOGS = {"qwen": "chats/*.jsonl", "gemini": "chats/*.jsonl", "kimi-code": "wire.jsonl", "pi": "*.jsonl"}
+
+
+@pytest.mark.parametrize("host", HOSTS_LOGS)
+def test_other_agents_line_by_line(user, tmp_path, lines_read, host):
+    (log,) = shared(f"hosts/{host}").rglob(HOSTS_LOGS[host])
+    assert_same_when_grown(user, tmp_path, log.read_bytes(), line_ends(log.read_bytes()), log.name)
+
+
+@pytest.mark.parametrize("host", HOSTS_LOGS)
+def test_other_agents_last_turn_is_read_from_a_bookmark(user, tmp_path, lines_read, monkeypatch, host):
+    (log,) = shared(f"hosts/{host}").rglob(HOSTS_LOGS[host])
+    rows, copy = log.read_bytes().splitlines(keepends=True), tmp_path / log.name
+    last_answer = max(at for at, row in enumerate(rows) if "已改为按重量计费并提交".encode() in row and len(row) < 2000)
+    copy.write_bytes(b"".join(rows[: last_answer + 1]))
+    user("ingest", copy)
+    earlier = user.texts()
+    copy.write_bytes(b"".join(rows))
+    monkeypatch.setattr(run, "found_in", lambda log: pytest.fail("read whole"))
+    user("ingest", copy)
+    (bookmark,) = (user.root / "cache" / "bookmarks").iterdir()
+    assert user.texts()[len(earlier) :][-1] == "好的。" and len(json.loads(bookmark.read_bytes())["kept"]) < 6
+
+
+def test_a_qwen_command_in_the_first_row_stands_for_one_prompt_only(user, tmp_path, lines_read):
+    def row(minute, kind, **rest):
+        return {"sessionId": "q", "cwd": "/shop", "type": kind, "timestamp": f"2026-10-27T04:0{minute}:00Z", **rest}
+
+    typed = {"phase": "invocation", "rawCommand": "/review the cart", "sentToModel": True}
+    rows = [row(0, "system", subtype="slash_command", systemPayload=typed)]
+    rows += [row(n, "user", message={"parts": [{"text": f"prompt {n}"}]}) for n in (1, 2, 3, 4)]
+    assert_same_when_grown(user, tmp_path, as_bytes(rows), line_ends(as_bytes(rows)))
+    assert user.texts() == ["/review the cart", "prompt 2", "prompt 3", "prompt 4"]
+
+
 def test_dsh_frame_by_frame(user, tmp_path, lines_read):
     log = max(shared("dsh").rglob("session*.jsonl.zstd"), key=lambda path: path.stat().st_size)
     data = log.read_bytes()
@@ -140,6 +176,21 @@ def test_turns_on_the_newest_day_give_the_bytes_of_a_full_build(user, tmp_path):
     user("distill", user.day(0), "--force")
     user("build", "--full")
     assert tree(user.root, "cache", "state.json", ".") == by_turns and holders(user.root, "violet") == []
+
+
+def test_a_turn_counts_only_the_last_piece_of_a_long_conversation(user, monkeypatch):
+    today = Session("now", f"{user.day(0)}T00:00")
+    for turn in range(indexing.PIECE + 5):
+        today.user(f"step{turn}").edit(f"f{turn}.py").agent(f"Did step{turn}.")
+    today.give(user)
+    counted, real = [], indexing._count
+    monkeypatch.setattr(indexing, "_count", lambda texts, analyser: counted.extend(texts) or real(texts, analyser))
+    today.user("and the lock").edit("lock.py").agent("Mended.").give(user)
+    assert "and the lock" in "".join(counted) and "step3" not in "".join(counted) and "f3.py" not in "".join(counted)
+    by_turns = tree(user.root / "site")
+    monkeypatch.setattr(indexing, "PIECE", 10**6)
+    user("build", "--full")
+    assert tree(user.root / "site") == by_turns
 
 
 def test_a_turn_reads_no_other_day_of_its_month(user, monkeypatch):

@@ -1,11 +1,12 @@
 """Gathers one session of an agent. Its source says what was said and what each tool came to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from daymem.core.shapes import MessageKind, Role
+from daymem.core.shapes import Json, MessageKind, Role
+from daymem.ingest.logs import Line, Log
 from daymem.ingest.said import Picture, Reply, Said
 from daymem.ingest.work import Call, Deed, Done, TodoList
 
@@ -69,3 +70,47 @@ class Chat:
             elif isinstance(one, Said):
                 one.title = self.title
         return kept
+
+
+class LoggedChat(Chat):
+    """One whose log grows. It keeps the rows that later ones depend on, so that the log can have a bookmark."""
+
+    def __init__(self, log: Log, session: str = "", folder: str = "") -> None:
+        super().__init__(session, folder)
+        self.log = log
+        self._waiting: dict[str, Call] = {}
+        self._rows_of_call: list[Line] = []  # of the one that was answered last
+
+    def read(self, read_row: Callable[[int, Json], None]) -> list[Said | Done]:
+        def read_and_keep(number: int, row: Json) -> None:
+            before = self._of_all_rows()
+            read_row(number, row)
+            for name, value in self._of_all_rows().items():
+                if value != before[name]:
+                    self.log.keep_only(name)
+
+        self.log.go_through(read_and_keep)
+        return self.found()
+
+    def _of_all_rows(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in ("session", "folder", "title", "of_subagent", "origin")}
+
+    def found(self) -> list[Said | Done]:
+        self.log.of_subagent = self.of_subagent
+        self.log.may_resume(self._of_all_rows())
+        return super().found()
+
+    def called(self, key: str, call: Call) -> None:
+        self._waiting[key] = call
+        self.log.keep_only(f"call {key}")
+
+    def answered(self, key: str) -> Call | None:
+        """The call that a result belongs to."""
+        self._rows_of_call = [*self.log.release(f"call {key}"), self.log.line]
+        return self._waiting.pop(key, None)
+
+    def write_todos(self, items: Iterable[tuple[str, str]], rows: Iterable[Line] = ()) -> list[Deed]:
+        """The next list will be compared with this one, which stands in `rows`, or in the call just answered."""
+        for line in rows or self._rows_of_call:
+            self.log.keep("todos", line)
+        return self.todos.write(items)

@@ -88,15 +88,15 @@ class Log(Reporter):
         """Have this row read again before the next new ones, until `release`."""
         self.kept.setdefault(key, []).append(line or self.line)
 
-    def release(self, key: str) -> None:
-        self.kept.pop(key, None)
+    def release(self, key: str) -> list[Line]:
+        return self.kept.pop(key, [])
 
     def keep_only(self, key: str) -> None:
         self.kept[key] = [self.line]
 
     def may_resume(self, *of_all_rows: object) -> None:
         """The kept rows are all that later ones depend on. The arguments are what was applied to every row."""
-        self.of_all_rows = files.digest(of_all_rows)
+        self.of_all_rows = None if self.lines.is_document else files.digest(of_all_rows)
 
     def bears_on_earlier_rows(self) -> None:
         if self.is_resumed and self.lines.number > self.start.lines_before:

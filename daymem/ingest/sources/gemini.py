@@ -14,8 +14,8 @@ from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest import work
-from daymem.ingest.chat import Chat
-from daymem.ingest.logs import Log
+from daymem.ingest.chat import LoggedChat
+from daymem.ingest.logs import Line, Log
 from daymem.ingest.said import Reply, Said, as_object, as_text, listed, objects, parsed_object, read_time
 from daymem.ingest.sources import genai
 from daymem.ingest.work import Call, Done
@@ -27,6 +27,7 @@ LOGS = ("tmp/*/chats/**", "tmp/*/chats/session-*.json")
 RESUME = "gemini --resume"
 DOCUMENT_START = regex(rb'\{\s*\n\s*"sessionId": "[^"]*",\s*"projectHash"')
 VERSION = 1
+HEADER_KEYS = ("sessionId", "projectHash", "summary", "kind")
 FINISHED = ("success", "error", "cancelled")
 SLASH_COMMAND = regex(r"/([\w:.-]+)(?:\s|\Z)", re.ASCII)
 # They set up the program. What is no command, such as `/tmp is full`, goes to the model as it is.
@@ -44,38 +45,44 @@ def repository(row: Json) -> str:
 
 
 def read(log: Log) -> list[Said | Done]:
-    record = Record()
+    record = Record(log)
     log.go_through(record.read_row)
-    chat = Chat(as_text(record.header.get("sessionId")) or log.path.stem, _folder(log.path, record.header))
+    chat = LoggedChat(log, as_text(record.header.get("sessionId")) or log.path.stem, _folder(log.path, record.header))
     chat.title = as_text(record.header.get("summary"))
     if record.header.get("kind") == "subagent":
         log.of_subagent = chat.of_subagent = True
         chat.session = log.path.parent.name  # its parent's, where the version has such folders
         if chat.session == "chats":
             return []
-    for number, message in record.messages.values():
-        log.attempt(number, _read_message, chat, number, message)
+    for line, message in record.messages.values():
+        log.attempt(line.number, _read_message, chat, line, message)
     return chat.found()
 
 
 class Record:
-    def __init__(self) -> None:
+    def __init__(self, log: Log) -> None:
         self.header: Json = {}
-        self.messages: dict[str, tuple[int, Json]] = {}  # by id, with the number of the line
-        self._is_replaying = False
+        self.messages: dict[str, tuple[Line, Json]] = {}  # by id
+        self._log, self._is_replaying = log, False
 
-    def read_row(self, number: int, row: Json) -> None:
+    def read_row(self, _number: int, row: Json) -> None:
         if "id" in row and "type" in row:
             # Compression writes its summary and then the latest turns once more, under new ids and times.
-            self._is_replaying |= _is_summary(row)
+            if _is_summary(row):
+                self._is_replaying = True
+                self._log.keep_only("replaying")
             if not self._is_replaying:
-                self.messages[str(row["id"])] = number, row
+                self.messages[str(row["id"])] = self._log.line, row
             return
         self._is_replaying = False
-        self.header |= as_object(row.get("$set")) if "projectHash" not in row else row
+        self._log.release("replaying")
+        changes = as_object(row.get("$set")) if "projectHash" not in row else row
+        for key in changes.keys() & HEADER_KEYS:
+            self.header[key] = changes[key]
+            self._log.keep_only(key)
         for at, message in enumerate(objects(row.get("messages"))):
             if not _is_summary(message):
-                self.messages[str(message.get("id", at))] = number, message
+                self.messages[str(message.get("id", at))] = self._log.line, message
 
 
 def _is_summary(message: Json) -> bool:
@@ -95,42 +102,42 @@ def _folder(log: Path, header: Json) -> str:
     return ""
 
 
-def _read_message(chat: Chat, number: int, message: Json) -> None:
+def _read_message(chat: LoggedChat, line: Line, message: Json) -> None:
     parts = genai.parts_of(message.get("content"))
     if message["type"] == "user" and not any("functionResponse" in part for part in parts):
-        _read_prompt(chat, number, message, parts)
+        _read_prompt(chat, line, message, parts)
     elif message["type"] == "gemini":
         time, text = read_time(message["timestamp"]), genai.spoken_text(parts)
         if "model" in message or not text.startswith(FILLERS):
-            chat.say(number, time, "assistant", text)
+            chat.say(line.number, time, "assistant", text)
         for record in objects(message.get("toolCalls")):
             if record.get("status") in FINISHED:
-                _read_call(chat, number, time, record)
+                _read_call(chat, line, time, record)
 
 
-def _read_prompt(chat: Chat, number: int, message: Json, parts: list[Json]) -> None:
+def _read_prompt(chat: LoggedChat, line: Line, message: Json, parts: list[Json]) -> None:
     """`displayContent` is what was typed, if the model got something else."""
     time, shown = read_time(message["timestamp"]), genai.parts_of(message.get("displayContent"))
     text = genai.typed_text(shown or parts)
     command = SLASH_COMMAND.match(text)
     if command and shown:
-        chat.command(number, time, text)
+        chat.command(line.number, time, text)
     elif not command or command[1] not in OWN_COMMANDS:
-        chat.say(number, time, "user", text, genai.pictures_in(parts))
+        chat.say(line.number, time, "user", text, genai.pictures_in(parts))
 
 
-def _read_call(chat: Chat, number: int, time: datetime, record: Json) -> None:
+def _read_call(chat: LoggedChat, line: Line, time: datetime, record: Json) -> None:
     call, ok = Call(record["name"], as_object(record.get("args")), time), record["status"] == "success"
     responses = objects([part.get("functionResponse") for part in genai.parts_of(record.get("result"))])
     own = [response for response in responses if response.get("id") == record.get("id")] or responses
     output = genai.output_of(own[0]) if own else ""
     if call.name == "write_todos" and ok:
-        deeds = chat.todos.write(work.todo_items(call.arguments, "description"))
+        deeds = chat.write_todos(work.todo_items(call.arguments, "description"), [line])
     else:
         deeds = genai.deeds(call, output, ok)
-    chat.did(number, as_text(record.get("id")), call, deeds)
+    chat.did(line.number, as_text(record.get("id")), call, deeds)
     end = read_time(record["timestamp"]) if record.get("timestamp") else time
-    chat.heard(number, end, call, output, _replies(call, output))
+    chat.heard(line.number, end, call, output, _replies(call, output))
 
 
 def _replies(call: Call, output: str) -> list[Reply]:

@@ -10,7 +10,7 @@ from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest import commands, work
-from daymem.ingest.chat import Chat, Origin
+from daymem.ingest.chat import LoggedChat, Origin
 from daymem.ingest.logs import Log
 from daymem.ingest.pictures import read_picture
 from daymem.ingest.said import (
@@ -56,15 +56,14 @@ def repository(row: Json) -> str:
 
 def read(log: Log) -> list[Said | Done]:
     wire = Wire(log)
-    log.go_through(wire.read_row)
-    log.of_subagent = wire.chat.of_subagent
-    return wire.chat.found()
+    return wire.chat.read(wire.read_row)
 
 
-def _chat_of(agent: Path, state: Json) -> Chat:
+def _chat_of(log: Log, agent: Path, state: Json) -> LoggedChat:
     """A title that is neither made by a model nor by the person is the first prompt, cut off."""
     is_in_place = agent.parent.name == "agents"
-    chat = Chat(agent.parent.parent.name if is_in_place else "", as_text(state.get("cwd") or state.get("workDir")))
+    folder = as_text(state.get("cwd") or state.get("workDir"))
+    chat = LoggedChat(log, agent.parent.parent.name if is_in_place else "", folder)
     chat.of_subagent = is_in_place and agent.name != "main"
     if state.get("isCustomTitle") or state.get("titleKind") in ("generated", "custom"):
         chat.title = as_text(state.get("title"))
@@ -78,15 +77,15 @@ class Wire:
     def __init__(self, log: Log) -> None:
         self._agent = log.path.absolute().parent
         state = files.read_disposable(self._agent.parent.parent / "state.json")
-        self.chat = _chat_of(self._agent, state)
+        self.chat = _chat_of(log, self._agent, state)
         self._is_imported = bool(as_object(state.get("custom")).get("imported_from_kimi_cli"))
         self._began: object = None
-        self._calls: dict[str, Call] = {}
 
     def read_row(self, number: int, row: Json) -> None:
         kind, message = row.get("type"), as_object(row.get("message"))
         if kind == "metadata":
             self._began = row.get("created_at")
+            self.chat.log.keep_only("began")
             self.chat.session = self.chat.session or f"kimi-{self._began}"  # a log that was copied out of its folder
         elif kind == "profile.bind":
             self.chat.folder = self.chat.folder or as_text(as_object(row.get("environmentDisclosure")).get("cwd"))
@@ -128,8 +127,8 @@ class Wire:
         if kind == "content.part":
             self.chat.say(number, time, "assistant", text_of([event["part"]]))
         elif kind == "tool.call":
-            self._calls[key] = Call(event["name"], parsed_object(event.get("args")), time)
-        elif kind == "tool.result" and (call := self._calls.pop(key, None)):
+            self.chat.called(key, Call(event["name"], parsed_object(event.get("args")), time))
+        elif kind == "tool.result" and (call := self.chat.answered(key)):
             output, ok = text_of(blocks_of(event["result"].get("output"))), not event["result"].get("isError")
             self.chat.did(number, key, call, self._deeds(call, output, ok))
             self.chat.heard(number, time, call, output, _replies(call, output))
@@ -142,7 +141,7 @@ class Wire:
         if call.name == "Bash":
             return commands.command(as_text(given.get("command")), "" if is_refused else EXIT_LINE.sub("", output), ok)
         if call.name == "TodoList" and ok and isinstance(given.get("todos"), list):  # without them it only reads
-            return self.chat.todos.write(work.todo_items(given, "title"))
+            return self.chat.write_todos(work.todo_items(given, "title"))
         return []
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest import commands, work
-from daymem.ingest.chat import Chat, Origin
+from daymem.ingest.chat import LoggedChat, Origin
 from daymem.ingest.logs import Log
 from daymem.ingest.said import Said, as_object, as_text, blocks_of, inline_picture, objects, read_time, text_of
 from daymem.ingest.work import Call, Deed, Done
@@ -35,14 +35,12 @@ def repository(row: Json) -> str:
 
 def read(log: Log) -> list[Said | Done]:
     session = Session(log)
-    log.go_through(session.read_row)
-    return session.chat.found()
+    return session.chat.read(session.read_row)
 
 
 class Session:
     def __init__(self, log: Log) -> None:
-        self.chat = Chat(log.path.stem.rpartition("Z_")[2])
-        self._calls: dict[str, Call] = {}
+        self.chat = LoggedChat(log, log.path.stem.rpartition("Z_")[2])
 
     def read_row(self, number: int, row: Json) -> None:
         kind = row.get("type")
@@ -63,8 +61,8 @@ class Session:
             self.chat.say(number, time, "assistant", text_of(blocks))
             for block in blocks:
                 if block.get("type") == "toolCall":
-                    self._calls[block["id"]] = Call(block["name"], as_object(block.get("arguments")), time)
-        elif message["role"] == "toolResult" and (call := self._calls.pop(message["toolCallId"], None)):
+                    self.chat.called(block["id"], Call(block["name"], as_object(block.get("arguments")), time))
+        elif message["role"] == "toolResult" and (call := self.chat.answered(message["toolCallId"])):
             self.chat.did(
                 number, message["toolCallId"], call, _deeds(call, text_of(blocks), not message.get("isError"))
             )

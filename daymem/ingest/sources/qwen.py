@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from daymem.core.shapes import Json, MessageKind
 from daymem.ingest import work
-from daymem.ingest.chat import Chat, Origin
+from daymem.ingest.chat import LoggedChat, Origin
 from daymem.ingest.logs import Log
 from daymem.ingest.said import Reply, Said, as_object, as_text, branch_name, listed, objects, parsed_object, read_time
 from daymem.ingest.sources import genai
@@ -31,19 +31,17 @@ def repository(row: Json) -> str:
 
 def read(log: Log) -> list[Said | Done]:
     session = Session(log)
-    log.go_through(session.read_row)
-    log.of_subagent = session.chat.of_subagent
-    return session.chat.found()
+    return session.chat.read(session.read_row)
 
 
 class Session:
     def __init__(self, log: Log) -> None:
-        self.chat = Chat(log.path.stem)
-        self._calls: dict[str, Call] = {}
+        self.chat = LoggedChat(log, log.path.stem)
         self._command = ""  # that the person typed, and whose expansion is the next prompt
 
     def read_row(self, number: int, row: Json) -> None:
         self._note_place(row)
+        command = self._command
         kind, payload = row.get("type"), as_object(row.get("systemPayload"))
         parts = genai.parts_of(as_object(row.get("message")).get("parts"))
         if kind == "user":
@@ -57,6 +55,8 @@ class Session:
             self.chat.title = as_text(payload.get("customTitle"))
         elif row.get("subtype") == "slash_command" and payload.get("phase") == "invocation":
             self._command = as_text(payload.get("rawCommand")) if payload.get("sentToModel") else ""
+        if self._command != command:
+            self.chat.log.keep_only("command")
 
     def _note_place(self, row: Json) -> None:
         """A subagent's rows have its parent's session."""
@@ -87,17 +87,17 @@ class Session:
             name, arguments = as_text(call.get("name")), as_object(call.get("args"))
             if name == "tool_call":  # the way to a deferred tool
                 name, arguments = as_text(arguments.get("name")), parsed_object(arguments.get("arguments"))
-            self._calls[as_text(call.get("id") or call.get("name"))] = Call(name, arguments, time)
+            self.chat.called(as_text(call.get("id") or call.get("name")), Call(name, arguments, time))
 
     def _read_result(self, number: int, row: Json, response: Json) -> None:
         key, facts = as_text(response.get("id") or response.get("name")), as_object(row.get("toolCallResult"))
-        if not (call := self._calls.pop(key, None)):
+        if not (call := self.chat.answered(key)):
             return
         output = genai.output_of(response)
         ok = facts.get("status") not in ("error", "cancelled") and "error" not in as_object(response.get("response"))
         shown = as_object(facts.get("resultDisplay"))
         if call.name == "todo_write" and ok:
-            deeds = self.chat.todos.write(work.todo_items(call.arguments, "content"))
+            deeds = self.chat.write_todos(work.todo_items(call.arguments, "content"))
         else:
             deeds = genai.deeds(call, output, ok and not shown.get("exitCode"))
         self.chat.did(number, key, call, deeds)
