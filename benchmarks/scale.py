@@ -99,7 +99,7 @@ def new_store(folder: Path, zone: str, logs: Path) -> list[str]:
 def measure_turn(
     person: Path, folder: Path, megabytes: int, messages: int, sessions: int = 1
 ) -> tuple[tuple[float, int], float, int]:
-    """The first run in seconds, with its memory, and then one turn: in S, and the bytes that it reads."""
+    """The first run in seconds, with its memory, and then one turn: in S, and the bytes of the log read."""
     logs = [
         working.LiveLog(person, folder / "logs" / f"{n}.jsonl", megabytes // sessions, messages // sessions)
         for n in range(sessions)
@@ -112,7 +112,7 @@ def measure_turn(
         times.append(seconds([*daymem, "run"]))
         starts.append(python_start())
     logs[-1].add_turn()
-    return first, median(times) / median(starts), bytes_read([*daymem, "run"])
+    return first, median(times) / median(starts), bytes_read([*daymem, "run"], logs[-1].path)
 
 
 def measure_work(person: Path, folder: Path) -> Figures:
@@ -131,7 +131,7 @@ def measure_work(person: Path, folder: Path) -> Figures:
     return {
         "S": f"{s:.3f} s",
         "`run` after one more turn in a 100 MB log, with 600 messages that day": f"{turn:.1f} S",
-        "All that this run reads, Python's modules included": f"{read / 1e6:.1f} MB",
+        "What that run reads of the log": f"{read / 1e6:.1f} MB",
         "Cold search, `person-a`": f"{searches[0]:.1f} S",
         "Cold search, a working year": f"{searches[1]:.1f} S",
         "Browser, a working year: first results; longest pause": f"{results / s:.1f} S; {pause / s:.1f} S",

@@ -3,9 +3,11 @@
 import html
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from contextlib import suppress
@@ -100,8 +102,8 @@ def until_tools(command: list[str]) -> float:
         return time.perf_counter() - start
 
 
-def bytes_read(command: list[str]) -> int:
-    """By all its calls to read a file, Python's own modules included. Linux counts that until the process is reaped."""
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-        return int(psutil.Process(process.pid).io_counters().read_chars)
+def bytes_read(command: list[str], path: Path) -> int:
+    """Of one file, as `strace` sees it."""
+    with tempfile.NamedTemporaryFile("r", encoding="utf-8") as trace:
+        seconds(["strace", "-f", "-o", trace.name, "-P", str(path), "-e", "trace=read,pread64", "-s", "0", *command])
+        return sum(map(int, re.findall(r"= (\d+)$", trace.read(), re.MULTILINE)))
