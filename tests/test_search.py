@@ -117,6 +117,11 @@ def test_a_hit_explains_itself(diary):
     assert "words 1.000, passage 1.000, date 0.000, recency 1.000" in diary("search", "记忆体", "--explain").stdout
 
 
+def test_a_snippet_has_no_marks_of_headings(user):
+    user.add(said("2026-10-01", "## Walrus\n### Care\nC## and x ## y\n# fish"))
+    assert user.diary.search("walrus", today="2026-10-28").hits[0].snippet == "Walrus Care C## and x ## y # fish"
+
+
 def test_the_snippet_is_the_matching_part_of_a_long_message(user):
     user.add(said("2026-10-01", "无关的话。" * 500 + "钥匙放在花盆底下。" + "别的事情。" * 500))
     (hit,) = user.diary.search("花盆").hits

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from daymem.core.patterns import regex
 from daymem.search.matching import Matcher
 from daymem.search.query import Term, squeeze
 from daymem.search.terms import HUMP, JOINT, Analyser
@@ -9,6 +10,7 @@ from daymem.search.terms import HUMP, JOINT, Analyser
 SNIPPET_LENGTH = 160
 SNIPPET_LEAD = 30
 MOST_MARKS_WEIGHED = 40  # for each place where a snippet could start
+HEADING_MARK = regex(r"(?<![^\n])#{2,6} ")  # a single one is as often a comment in code
 
 
 class Mark(NamedTuple):
@@ -59,7 +61,7 @@ def as_written(spans: list[tuple[int, int]], forms: list[str]) -> list[tuple[int
 
 def make_snippet(text: str, matcher: Matcher) -> list[tuple[str, bool]]:
     """The stretch with the most different matches, as pieces that are marked or not."""
-    text = squeeze(text)
+    text = squeeze(HEADING_MARK.sub("", text))
     marks = find_marks(text, matcher)
 
     def worth(at: int) -> int:

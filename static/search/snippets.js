@@ -4,6 +4,7 @@
 const SNIPPET_LENGTH = 160;
 const SNIPPET_LEAD = 30;
 const MOST_MARKS_WEIGHED = 40;
+const HEADING_MARK = /(?<![^\n])#{2,6} /g;
 
 // `text` is a list of characters in this file.
 function findMarks(text, matcher) {
@@ -39,7 +40,7 @@ function asWritten(spans, forms) {
 }
 
 function makeSnippet(whole, matcher) {
-  const text = characters(squeeze(whole)), marks = findMarks(text, matcher);
+  const text = characters(squeeze(whole.replace(HEADING_MARK, ""))), marks = findMarks(text, matcher);
   const cut = (from, to) => text.slice(from, to).join("");
   const worths = marks.map(([from], at) => {
     const within = marks.slice(at, at + MOST_MARKS_WEIGHED).filter(([, end]) => end <= from + SNIPPET_LENGTH - SNIPPET_LEAD);
