@@ -123,6 +123,13 @@ def test_only_the_links_holder_on_its_own_page_gets_in(user, link):
     assert user.json("pins") == [] and status_of(link, pin, Origin=origin) == 303 and len(user.json("pins")) == 1
 
 
+def test_a_forgotten_days_address_leads_back_to_the_diary(user, link, page):
+    user("forget", "--day", DAY, "--yes")
+    assert page.goto(f"{link}diary/days/{DAY}.html").status == 404
+    page.get_by_text("回到日记").click()
+    assert page.url == f"{link}diary/index.html"
+
+
 def test_lan_offers_the_diary_alone_and_read_only(user):
     user.add(said(DAY, "a day"))
     with serving(user, "--lan", "--host", "127.0.0.1") as link:

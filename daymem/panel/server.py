@@ -12,7 +12,7 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -26,6 +26,10 @@ LONGEST_FORM, LONGEST_UPLOAD = 2**20, 64 * 2**20
 MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 MEDIA_TYPES |= {".json": "application/json", ".webp": "image/webp", ".avif": "image/avif"}
 HEADERS = {"referrer-policy": "same-origin", "x-content-type-options": "nosniff", "x-frame-options": "DENY"}
+NO_SUCH_PAGE = """<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>daymem</title>
+<p lang="zh">日记里没有这一页，它可能已被遗忘。<a href="{home}">回到日记</a></p>
+<p lang="en">The diary has no such page. It may have been forgotten. <a href="{home}">Back to the diary</a></p>"""
 
 
 class Guard:
@@ -89,7 +93,8 @@ def make_app(root: Path, site: Path, token: str, with_panel: bool) -> ASGIApp:
         front = Route(f"/{token}/", lambda _: RedirectResponse("diary/index.html"))
     offer = Route(f"/{token}/diary/panel.json", lambda _: JSONResponse({"panel": with_panel}))  # the day pages ask
     diary = Mount(f"/{token}/diary", StaticFiles(directory=site, html=True, check_dir=False))
-    return Guard(Starlette(routes=[front, offer, diary]), token)
+    missing = HTMLResponse(NO_SUCH_PAGE.format(home=f"/{token}/diary/index.html"), 404)
+    return Guard(Starlette(routes=[front, offer, diary], exception_handlers={404: lambda *_: missing}), token)
 
 
 class Server:
