@@ -57,13 +57,17 @@ def find_day(index: SiteIndex, day: str) -> PublishedDay:
     if found := index.load_day(day):
         return found
     if day in index.cards:
-        raise DaymemError(
-            f"The file of {day} is missing or incomplete. Wait for the sync to finish, or run `daymem build`."
-        )
+        raise unreadable_day(day)
     earlier = [other for other in index.cards if other < day]
     later = [other for other in index.cards if other > day]
     nearest = ", ".join(earlier[-1:] + later[:1])
     raise DaymemError(f"The diary has nothing for {day}." + (f" Nearest: {nearest}." if nearest else ""))
+
+
+def unreadable_day(day: str) -> DaymemError:
+    return DaymemError(
+        f"The file of {day} is missing or incomplete. Wait for the sync to finish, or run `daymem build`."
+    )
 
 
 def journal_only_day(day: str) -> PublishedDay:

@@ -3,7 +3,7 @@
 from datetime import date
 
 from daymem.core.errors import DaymemError
-from daymem.core.project_names import project_name
+from daymem.core.project_names import typed_name
 from daymem.diary.reading import days_between
 from daymem.diary.results import Day, Hit, Note, Passage, Results
 from daymem.search.matching import Matcher
@@ -20,7 +20,7 @@ from daymem.site.index import SiteIndex
 
 def make_scope(index: SiteIndex, today: str, days: tuple[str, str], project: str, source: str) -> Scope:
     """A name that the diary does not have is an error, since no hits would look like an answer."""
-    scope = Scope(today, *days, project_name(project.strip().replace("\\", "/")).lower(), source.strip().lower())
+    scope = Scope(today, *days, typed_name(project).lower(), source.strip().lower())
     if (scope.project or scope.source) and not index.analyser.is_format_1:
         _check("project", scope.project, {unit.project for unit in index.units})
         _check("source", scope.source, {unit.source for unit in index.units})

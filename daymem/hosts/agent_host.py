@@ -12,6 +12,7 @@ from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
 from daymem.hosts.editing.settings_file import SettingsFile, Undo, value_at
 from daymem.hosts.host import Connection, Host, command_problem, read_exactly, write_in_place
+from daymem.ingest.programs import known_programs
 from daymem.store.folder import Store
 
 RECORD = "daymem-install.json"  # in the host's home
@@ -40,6 +41,10 @@ class AgentHost(Host):
     """In each method, `command` is how the host starts daymem."""
 
     asks = ""  # what the user must still approve
+
+    def home(self) -> Path:
+        """Most keep their settings where their source finds their logs."""
+        return next(program.home for program in known_programs() if program.name == self.name)
 
     @abstractmethod
     def settings_files(self, command: list[str]) -> list[SettingsFile]:

@@ -52,9 +52,6 @@ class ClaudeCode(AgentHost):
     name, label, program = "claude-code", "Claude Code", "claude"
     asks = ASKS_TO_REPLACE
 
-    def home(self) -> Path:
-        return _folder("CLAUDE_CONFIG_DIR", ".claude")
-
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
         hooks = [  # with `args` no shell is involved
             _hook("SessionStart", command=command[0], args=[*command[1:], "hook", "start"]),
@@ -70,9 +67,6 @@ class ClaudeCode(AgentHost):
 class Codex(AgentHost):
     name, label, program = "codex", "Codex", "codex"
     asks = f"{TRUST_HOOK} {ASKS_TO_REPLACE}"
-
-    def home(self) -> Path:
-        return _folder("CODEX_HOME", ".codex")
 
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
         # Unless the tools are deferred, Codex shows the server's instructions whole. So the prompt text needs no hook.
@@ -133,9 +127,6 @@ class Gemini(AgentHost):
     name, label, program = "gemini", "Gemini CLI", "gemini"
     asks = f"It connects only in folders that you have trusted. {ASKS_TO_REPLACE}"
 
-    def home(self) -> Path:
-        return _folder("GEMINI_CLI_HOME", "") / ".gemini"
-
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
         entries = [
             Entry(("mcpServers",), "daymem", _server(command)),
@@ -154,9 +145,6 @@ class Kimi(AgentHost):
     name, label, program = "kimi", "Kimi Code", "kimi"
     asks = "It will ask before it calls a tool."
 
-    def home(self) -> Path:
-        return _folder("KIMI_CODE_HOME", ".kimi-code")
-
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
         hooks = [  # what its SessionStart hooks print reaches no model
             Entry(("hooks",), None, {"event": event, "command": shell_line([*command, "hook", action], "cmd")})
@@ -170,9 +158,6 @@ class Kimi(AgentHost):
 
 class Pi(AgentHost):
     name, label, program = "pi", "Pi", "pi"
-
-    def home(self) -> Path:
-        return _folder("PI_CODING_AGENT_DIR", ".pi/agent")
 
     def is_present(self) -> bool:
         """Other programs are called `pi` too."""

@@ -14,7 +14,7 @@ from daymem.diary import DeviceDiary
 from daymem.diary.reports import known_project
 from daymem.publish.markdown import parser
 from daymem.publish.wording import strings
-from daymem.site.curtain import only_sessions
+from daymem.site.curtain import only_project
 from daymem.site.day import by_session, day_pictures
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay, PublishedMessage
@@ -60,7 +60,7 @@ def _name_stale_notes(index: SiteIndex, target: Path) -> None:
 
 
 def _of_project(whole: PublishedDay, name: str) -> PublishedDay | None:
-    day = only_sessions(whole, lambda one: one["project"].casefold() == name)
+    day = only_project(whole, name)
     if day:
         day["events"] = [{"text": one["outcome"], "message": None} for one in day["conversations"] if one["outcome"]]
     return day

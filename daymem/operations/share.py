@@ -12,11 +12,12 @@ from daymem.core.errors import BadInput, DaymemError, log
 from daymem.core.patterns import regex
 from daymem.core.pictures import readable_pieces
 from daymem.core.private import session_key
+from daymem.diary.reading import unreadable_day
 from daymem.diary.reports import known_project, read_report
 from daymem.ingest.programs import known_programs
-from daymem.publish.render import environment
+from daymem.publish.render import environment, inline_style
 from daymem.publish.talk import talks_of
-from daymem.site.curtain import only_sessions
+from daymem.site.curtain import only_project, only_sessions
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay, PublishedPicture
 
@@ -52,8 +53,7 @@ def share_day(index: SiteIndex, when: date, project: str, target: Path) -> None:
         raise DaymemError(f"The diary has nothing for {when}, or only what is private.")
     day: PublishedDay | None = _whole_day(index, when.isoformat())
     if day and project:
-        name = known_project(index, project)
-        day = only_sessions(day, lambda one: one["project"].casefold() == name)
+        day = only_project(day, known_project(index, project))
     if day is None:
         raise DaymemError(f"{when} has no conversation of the project {project[:60]!r}.")
     _write(index, target, title=day["title"], days=[day])
@@ -66,15 +66,13 @@ def share_report(index: SiteIndex, when: str, project: str, target: Path) -> Non
 def _whole_day(index: SiteIndex, day: str) -> PublishedDay:
     if found := index.read_day(day):
         return found
-    raise DaymemError(
-        f"The file of {day} is missing or incomplete. Wait for the sync to finish, or run `daymem build`."
-    )
+    raise unreadable_day(day)
 
 
 def _write(index: SiteIndex, target: Path, **shown: object) -> None:
     if target.is_dir() or (target.exists() and MARK not in target.read_bytes()[:1000]):
         raise DaymemError(f"{target} exists, and is not a file that `daymem share` wrote. Name a new one.")
-    style = "".join((files.bundled("static") / name).read_text(encoding="utf-8") for name in STYLE_SHEETS)
+    style = inline_style(*STYLE_SHEETS)
     template = environment(index.settings["language"]).get_template("share.html")
     labels = {program.name: program.label for program in known_programs()}
     html = template.render(

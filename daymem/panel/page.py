@@ -18,7 +18,7 @@ from daymem.panel import views
 from daymem.panel.actions import Outcome, Row, act
 from daymem.panel.forms import is_edited, rows_of
 from daymem.panel.translation import translated
-from daymem.publish.render import environment
+from daymem.publish.render import environment, inline_style
 from daymem.site.notes import shown_space
 from daymem.store.failures import failures
 from daymem.store.folder import Store
@@ -107,7 +107,7 @@ def _render(store: Store, place: dict[str, str], outcome: Outcome, context: view
     context |= {"outcome": outcome, "place": urlencode(place), "failures": failures(store), "today": memory.today}
     context |= {"limit": store.settings.max_pinned, "say": partial(translated, language=language)}
     context |= {"row_name": partial(files.digest, length=8), "space_name": partial(shown_space, language=language)}
-    style = "".join((files.bundled("static") / name).read_text(encoding="utf-8") for name in ("theme.css", "panel.css"))
+    style = inline_style("theme.css", "panel.css")
     return files.valid_text(environment(language).get_template("panel.html").render(context, style=style)), style
 
 

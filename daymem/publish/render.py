@@ -96,6 +96,11 @@ def environment(
     return env
 
 
+def inline_style(*names: str) -> str:
+    """Bundled style sheets, for a page that loads nothing."""
+    return "".join((files.bundled("static") / name).read_text(encoding="utf-8") for name in names)
+
+
 def render(job: tuple[Look, Page]) -> list[str]:
     """Write a page, or all the pages of a day, and return their names."""
     look, page = job

@@ -7,12 +7,10 @@ from operator import add
 from typing import cast
 
 from daymem.core.conversations import Conversation
-from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
 from daymem.core.private import session_key
-from daymem.core.project_names import project_name
 from daymem.site import paths
-from daymem.site.shapes import DatedConversation, OpenItem, PublishedDay, PublishedProject
+from daymem.site.shapes import DatedConversation, OpenItem, PublishedDay
 
 WORD = regex("[a-z]{3,}|[\u3400-\u9fff]+")
 ENDING = regex("(?:ed|ing|e?s|e)$")
@@ -106,13 +104,3 @@ def each_once(items: list[OpenItem]) -> list[OpenItem]:
     """An item that was carried from day to day stands under the first."""
     first = {(item["project"], item["text"]): item for item in reversed(items)}
     return list(first.values())[::-1]
-
-
-def find_project(projects: list[PublishedProject], wanted: str) -> str:
-    """By its name in any letter case, or by its folder."""
-    name = project_name(wanted.strip().replace("\\", "/")).casefold()
-    for project in projects:
-        if project["name"].casefold() == name:
-            return project["name"]
-    known = ", ".join(project["name"] for project in projects[:20]) or "none"
-    raise DaymemError(f"There is no project {wanted[:60]!r}. The projects are: {known}.")

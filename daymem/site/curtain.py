@@ -188,3 +188,7 @@ def only_sessions(whole: PublishedDay, is_wanted: Callable[[Conversation], bool]
     wanted = {one["session"] for one in whole.get("conversations", ()) if is_wanted(one)}
     parts: list[OfASession] = [*whole["messages"], *whole.get("actions", ()), *whole.get("conversations", ())]
     return without_sessions(whole, {one["session"] for one in parts} - wanted, ENTRY_FIELDS) if wanted else None
+
+
+def only_project(whole: PublishedDay, folded_name: str) -> PublishedDay | None:
+    return only_sessions(whole, lambda one: one["project"].casefold() == folded_name)

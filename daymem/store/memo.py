@@ -4,6 +4,7 @@ A memo holds words of the chats. So each keeps only what its last use asked for,
 """
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,11 +15,17 @@ FOLDER = "cache/memo"
 Value = TypeVar("Value")
 
 
+@cache
+def _recipe() -> str:
+    """Of the code that this process has loaded, which an upgrade does not change."""
+    return files.installation_stamp()
+
+
 class Memo:
     """Values come back as JSON gives them, so with lists for tuples. Without a path, nothing is kept."""
 
     def __init__(self, path: Path | None = None) -> None:
-        self._path, self._recipe = path, files.installation_stamp() if path else ""
+        self._path, self._recipe = path, _recipe() if path else ""
         saved = files.read_disposable(path) if path else {}
         self._earlier: dict[str, Any] = saved.get("values", {}) if saved.get("recipe") == self._recipe else {}
         self._used: dict[str, object] = {}
