@@ -10,6 +10,7 @@ import snowballstemmer
 from support.user import SHARED
 
 from daymem.search import stemmer
+from daymem.search.matching import CHANGED_END
 
 SCRIPT = Path(__file__).parent.parent / "static" / "search" / "stemmer.js"
 ENDINGS = ["", "s", "es", "ies", "ied", "sses", "us", "y", "ly", "e", "l", "ings", "ively", "ations", "ically"]
@@ -39,6 +40,11 @@ def differences(stems, found):
 def test_python_stems_as_snowball_does(stems):
     assert len(stems) > 50_000
     assert differences(stems, map(stemmer.porter2, stems)) == []
+
+
+def test_a_word_starts_with_what_the_matcher_looks_for_before_it_stems(stems):
+    starts = ((word, stem[:end]) for word, stem in stems.items() for end in (len(stem), len(stem) - 1))  # or half typed
+    assert [word for word, start in starts if not word.startswith(CHANGED_END.sub("", start))] == []
 
 
 def test_the_browser_stems_as_snowball_does(stems, page):

@@ -3,16 +3,20 @@
 import re
 from itertools import pairwise
 
+from daymem.core.patterns import regex
 from daymem.search.query import Term
 from daymem.search.terms import JOINT, Analyser
 
-MOST_CHANGED = 2  # letters at the end of a stem that its word may lack: happi and happy, die and dying
+# The end of a stem that its word may lack: happi and happy, die and dying, possibl and possibility.
+CHANGED_END = regex(r"(?<=.)(?:ie|(?<=b)le?|[eiy])$")
+CHANGED_END_IN_FORMAT_1 = regex(r"(?<=.)..?$")
 
 
 def _roots_of(terms: list[Term], analyser: Analyser) -> set[str]:
     """A word that matches a term holds one of these."""
     stems = {stem for term in terms if term.kind in ("word", "pair", "prefix") for stem in term.text.split()}
-    roots = {stem[:-MOST_CHANGED] or stem[0] for stem in stems}
+    changed_end = CHANGED_END_IN_FORMAT_1 if analyser.is_format_1 else CHANGED_END
+    roots = {changed_end.sub("", stem) for stem in stems}
     return roots | {form for form, plain in analyser.words["irregular"].items() if plain.startswith(tuple(roots))}
 
 
@@ -47,7 +51,8 @@ class Matcher:
         for word in near:
             for at in self._words[word][0]:
                 counts[at] = counts.get(at, 0) + 1
-        if sum(len(self._words[word][1]) for word in near) > 1:
+        stems = {stem for word in near for stem in self._words[word][1]}
+        if any(map(stems.issuperset, self._pairs)):
             self._count_pairs(words, counts)
         return counts
 

@@ -1,11 +1,11 @@
 // Twin of daymem/search/matching.py.
 "use strict";
 
-const MOST_CHANGED = 2;
+const CHANGED_END = /(?<=.)(?:ie|(?<=b)le?|[eiy])$/u;
 
 function rootsOf(terms, analyser) {
   const stems = terms.filter((term) => ["word", "pair", "prefix"].includes(term.kind)).flatMap((term) => term.text.split(" "));
-  const roots = stems.map((stem) => stem.slice(0, -MOST_CHANGED) || stem[0]);
+  const roots = stems.map((stem) => stem.replace(CHANGED_END, ""));
   const forms = [...analyser.irregular].filter(([, plain]) => roots.some((root) => plain.startsWith(root))).map(([form]) => form);
   return [...new Set([...roots, ...forms])];
 }
