@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -12,7 +13,7 @@ from support.claude import Session
 from support.user import User, eventually, said, tree
 
 from daymem.cli.hosts import HOST_NAMES
-from daymem.hosts import agents
+from daymem.hosts import agent_host, agents, own_command
 from daymem.hosts.connections import HOSTS
 from daymem.hosts.editing import json_text
 
@@ -180,6 +181,64 @@ def test_one_bad_file_leaves_everything_alone(user, home, name, data, cause):
     error = user("install", "codex", fails=True).stderr
     assert f"{name} was left alone" in error and cause in error
     assert tree(home) == {f".codex/{name}": data} and user.store.settings.sources == ("dsh",)
+
+
+def test_what_the_user_added_to_the_server_outlasts_a_move(user, home, tmp_path):
+    user("install", "codex")
+    path = home / ".codex/config.toml"
+    put(path, read(path) + 'enabled = false\ndisabled_tools = ["memory_save"]\n')
+    assert "turned off" in state(user, "codex")[1] and "Trust" in state(user, "codex")[1]
+    other = User(tmp_path / "other")
+    other("install", "codex")
+    server = parsed(path)["mcp_servers"]["daymem"]
+    assert (server["enabled"], server["disabled_tools"]) == (False, ["memory_save"]) and str(other.root) in server[
+        "args"
+    ]
+    other("uninstall", "codex")
+    assert not path.exists()
+
+
+def test_a_permission_that_was_taken_back_stays_away_and_a_lost_hook_returns(user, home):
+    user("install", "qwen")
+    path = home / ".qwen/settings.json"
+    settings = parsed(path)
+    settings["mcpServers"]["daymem"]["excludeTools"] = ["memory_save"]
+    settings["permissions"]["allow"].remove("mcp__daymem__memory_read")
+    put(path, json.dumps(settings))
+    assert state(user, "qwen") == ("connected", "")
+    put(path, json.dumps(settings | {"hooks": {"Stop": settings["hooks"]["Stop"]}}))
+    for _ in range(2):
+        user("install", "qwen")
+        assert parsed(path) == settings
+    user("uninstall", "qwen")
+    assert not path.exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an environment has one name for its Python there")
+def test_another_name_of_the_same_python_changes_nothing(user, home, tmp_path, monkeypatch):
+    trees = []
+    for name in ("python", "python3"):
+        (tmp_path / name).symlink_to(sys.executable)
+        monkeypatch.setattr(agent_host, "own_command", partial(own_command, python=str(tmp_path / name)))
+        user("install", "codex")
+        trees.append(tree(home))
+    assert trees[0] == trees[1]
+
+
+def test_a_server_made_by_hand_is_kept_privately_and_returns_to_a_changed_file(user, home):
+    by_hand = {"daymem": {"command": "daymem", "env": {"TOKEN": "made-up"}}}
+    path = put(home / ".claude.json", json.dumps({"mcpServers": by_hand}))
+    user("install", "claude-code")
+    assert sys.platform == "win32" or (home / ".claude" / agent_host.RECORD).stat().st_mode & 0o077 == 0
+    put(path, json.dumps(parsed(path) | {"numStartups": 2}))
+    user("uninstall", "claude-code")
+    assert parsed(path) == {"mcpServers": by_hand, "numStartups": 2}
+
+
+def test_settings_that_came_without_the_record_are_a_connection(user, home):
+    user("install", "gemini")
+    (home / ".gemini" / agent_host.RECORD).unlink()
+    assert state(user, "gemini") == ("connected", "")
 
 
 def test_a_plugin_of_the_same_name_is_not_ours(user, home):

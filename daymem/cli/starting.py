@@ -61,9 +61,10 @@ def _plan(store: Store, sources: list["FoundSource"], hosts: list["Host"], no_sc
         yield "  (what an agent reads of the diary goes to that agent's model; `daymem private` keeps things from it)"
     if not no_schedule:
         yield "  run every night, by the system's scheduler"
+    adds_chats = not all(one.is_read for one in sources) or not all(host.is_source(store) for host in hosts)
     if store.settings.distiller == "offline":
         yield "Summaries are made on this machine. No model is chosen, so daymem itself sends nothing."
-    elif not store.settings.distiller_automatic and not all(one.is_read for one in sources):
+    elif not store.settings.distiller_automatic and adds_chats:
         yield "Later runs will send the added chats to the model that you chose for distilling."
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from daymem.core import files
 from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
-from daymem.hosts.editing.settings_file import SettingsFile, Undo, value_at
+from daymem.hosts.editing.settings_file import OWN_COMMAND, SettingsFile, Undo, value_at
 from daymem.hosts.host import Connection, Host, command_problem, read_exactly, write_in_place
 from daymem.ingest.programs import known_programs
 from daymem.store.folder import Store
@@ -37,6 +37,14 @@ def _left_alone(path: Path, command: str) -> Iterator[None]:
         raise DaymemError(f"{path} was left alone: {error}. Mend it, then {command} again.") from None
 
 
+def _is_same_command(one: list[str], other: list[str]) -> bool:
+    """An environment has several names for its Python, and Codex wants a changed hook trusted again."""
+    if one[1:] != other[1:]:
+        return False
+    first, second = Path(one[0]), Path(other[0])
+    return first.parent == second.parent and first.resolve() == second.resolve()
+
+
 class AgentHost(Host):
     """In each method, `command` is how the host starts daymem."""
 
@@ -60,14 +68,15 @@ class AgentHost(Host):
 
     def install(self, store: Store, choose_model: bool = True) -> Iterator[str]:
         record = self._read_record()
-        record.command = own_command(store.root)
+        if not _is_same_command(record.command, own_command(store.root)):
+            record.command = own_command(store.root)
         if not self.is_source(store):
             record.source_of = str(store.root)
         texts, remarks = self._plan_install(record)  # all before any write: one bad file leaves every file alone
         missing = {folder for path in texts for folder in path.parents if not folder.exists()}
         record.folders = sorted({*record.folders, *map(str, missing)})
         with store.lock():
-            files.write(self.home() / RECORD, files.pretty_json(asdict(record)))
+            write_in_place(self.home() / RECORD, files.pretty_json(asdict(record)).decode())  # it may quote a key
             for path, text in texts.items():
                 if text == read_exactly(path):
                     yield f"{path} is up to date already."
@@ -87,8 +96,9 @@ class AgentHost(Host):
                     remarks.append(f"{file.path} runs `daymem prompt`. Remove that hook, or the text comes twice.")
                 if file.has_entry_by_hand(text):
                     remarks.append(f"daymem's server replaces the one of that name in {file.path}.")
-                if not file.is_complete(text):
-                    text, record.undo[str(file.path)] = file.connect(text, record.undo.get(str(file.path)))
+                earlier = record.undo.get(str(file.path))
+                if not file.is_complete(text, earlier or Undo()):
+                    text, record.undo[str(file.path)] = file.connect(text, earlier)
             texts[file.path] = text
         for path, text in self.own_files(record.command).items():
             with _left_alone(path, "install"):
@@ -111,6 +121,8 @@ class AgentHost(Host):
             yield f"{self.label}'s settings have nothing that `daymem install` wrote."
         if record.source_of == str(store.root):
             yield from self.remove_source(store)
+        elif self.is_source(store):
+            yield f"{self.label}'s logs are still read. To stop that, take {self.name} out of the setting `sources`."
         files.remove(self.home() / RECORD)
         for folder in reversed(record.folders):
             with suppress(OSError):  # it is in use by now
@@ -134,16 +146,22 @@ class AgentHost(Host):
         return texts
 
     def connection(self, store: Store) -> Connection:
-        if not (command := self._read_record().command):
+        record = self._read_record()
+        command = record.command or own_command(store.root)
+        if not record.command and not self._has_entries(command):  # settings may have been copied without the record
             return Connection("absent")
-        if problem := command_problem(command, store) or next(self._problems(command), ""):
+        if problem := command_problem(command, store) or next(self._problems(command, record.undo), ""):
             return Connection("broken", problem)
-        return Connection("connected", self.awaited() or next(self._switched_off(command), ""))
+        return Connection("connected", " ".join(filter(None, [*self._switched_off(command), self.awaited()])))
 
-    def _problems(self, command: list[str]) -> Iterator[str]:
+    def _has_entries(self, command: list[str]) -> bool:
+        paths = [file.path for file in self.settings_files(command) if file.path.is_file()]
+        return any(OWN_COMMAND.search(path.read_text("utf-8", "replace")) for path in paths)
+
+    def _problems(self, command: list[str], undo: dict[str, Undo]) -> Iterator[str]:
         for file in self.settings_files(command):
             try:
-                if not file.is_complete(read_exactly(file.path)):
+                if not file.is_complete(read_exactly(file.path), undo.get(str(file.path), Undo())):
                     yield f"{file.path} lacks entries of daymem's"
             except DaymemError as error:
                 yield f"{file.path}: {error}"

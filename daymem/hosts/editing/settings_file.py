@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,13 +24,14 @@ class Entry(NamedTuple):
 
 @dataclass
 class Undo:
-    """What `uninstall` cannot tell from the file. It is no copy, since settings files hold keys."""
+    """What `uninstall` cannot tell from the file. It is no copy of it, since settings files hold keys."""
 
     existed: bool = True
     digest: str = ""  # of the text as `install` left it
     splices: list[tuple[int, int, str]] = field(default_factory=list)  # start, end, and what stood there before
     empty: list[list[str]] = field(default_factory=list)  # the objects and lists that were there already, empty
     words: list[str] = field(default_factory=list)  # list items that were added and name no command
+    replaced: dict[str, Any] = field(default_factory=dict)  # by key, the server that the user had set up by hand
 
 
 def value_at(value: Any, place: Place) -> Any:
@@ -110,29 +112,44 @@ class SettingsFile:
         settings: dict[str, Any] = self._format.parse(text)
         return settings
 
-    def is_complete(self, text: str) -> bool:
+    def is_complete(self, text: str, undo: Undo) -> bool:
         settings = self.parse(text)
-        return all(holds(settings, entry) for entry in self.entries)
+        return all(holds(settings, entry) for entry in self._wanted(settings, undo))
+
+    def _wanted(self, settings: dict[str, Any], undo: Undo) -> Iterator[Entry]:
+        """With what the user has added to daymem's server, and without the permissions that they have taken back."""
+        for entry in self.entries:
+            if entry.key and is_own(found := value_at(settings, (*entry.parent, entry.key))):
+                yield entry._replace(value=found | entry.value if isinstance(found, dict) else entry.value)
+            elif entry.value not in undo.words or holds(settings, entry):
+                yield entry
 
     def has_entry_by_hand(self, text: str) -> bool:
         found = [value_at(self.parse(text), (*entry.parent, entry.key)) for entry in self.entries if entry.key]
         return any(value and not is_own(value) for value in found)
 
     def connect(self, text: str, earlier: Undo | None) -> tuple[str, Undo]:
-        text = self.disconnect(text, earlier or Undo())
-        undo = Undo(existed=earlier.existed if earlier else self.path.exists())
-        for entry in self.entries:
-            settings = self.parse(text)
+        earlier = earlier or Undo(existed=self.path.exists())
+        wanted, undo = list(self._wanted(self.parse(text), earlier)), deepcopy(earlier)
+        if earlier.digest == files.digest(text):
+            text, undo.empty = self.disconnect(text, earlier), []
+        for entry in wanted:
+            if not holds(self.parse(text), entry) and not isinstance(entry.value, str):
+                text = self._without(text, entry, earlier)  # an outdated one
+        undo.splices, left = [], self.parse(text)
+        is_from_scratch = not any(any(_own_places(left, entry, earlier)) for entry in wanted)
+        for entry in wanted:
+            settings, steps = self.parse(text), [text]
             if holds(settings, entry):
                 continue
-            steps = [text]
-            if entry.key is not None and value_at(settings, (*entry.parent, entry.key)) is not None:
-                steps.append(self._remove(text, (*entry.parent, entry.key)))  # the user had connected daymem by hand
+            if entry.key is not None and (by_hand := value_at(settings, (*entry.parent, entry.key))) is not None:
+                undo.replaced[entry.key] = by_hand
+                steps.append(self._remove(text, (*entry.parent, entry.key)))
             steps.append(text := self._add(steps[-1], entry, undo))
             undo.splices += map(_splice, steps, steps[1:])
-            if isinstance(entry.value, str):
+            if isinstance(entry.value, str) and entry.value not in undo.words:
                 undo.words.append(entry.value)
-        undo.digest = files.digest(text)
+        undo.digest = files.digest(text) if is_from_scratch else ""  # or the splices would not take everything out
         return text, undo
 
     def disconnect(self, text: str, undo: Undo) -> str:
@@ -141,12 +158,19 @@ class SettingsFile:
                 text = text[:start] + before + text[end:]
             return text
         for entry in self.entries:
-            while place := next(_own_places(self.parse(text), entry, undo), None):
+            text = self._without(text, entry, undo)
+            if entry.key in undo.replaced and value_at(self.parse(text), (*entry.parent, entry.key)) is None:
+                text = self._add(text, entry._replace(value=undo.replaced[entry.key]), Undo())
+        return text
+
+    def _without(self, text: str, entry: Entry, undo: Undo) -> str:
+        """Also without the objects and lists that were made for it."""
+        while place := next(_own_places(self.parse(text), entry, undo), None):
+            text = self._remove(text, place)
+            while (place := place[:-1]) and list(place) not in undo.empty:
+                if value_at(self.parse(text), place) not in ({}, []):
+                    break
                 text = self._remove(text, place)
-                while (place := place[:-1]) and list(place) not in undo.empty:
-                    if value_at(self.parse(text), place) not in ({}, []):
-                        break
-                    text = self._remove(text, place)
         return text
 
     def _add(self, text: str, entry: Entry, undo: Undo) -> str:
