@@ -51,6 +51,28 @@ def test_it_chooses_no_model_and_calls_none(user, home, dsh_home, endpoint):
     assert "will send the added chats" in user(*QUIETLY).stdout and endpoint.requests == []
 
 
+def test_it_warns_of_the_model_before_asking_even_if_the_agent_has_no_logs_yet(user, home, endpoint):
+    user.use_model(endpoint)
+    (home / ".codex").mkdir()
+    assert "will send the added chats" in user("setup", typed="n\n", fails=True).stdout
+
+
+def test_uninstall_says_that_the_logs_which_setup_found_are_still_read(user, home):
+    Session().user("hello").write(home / ".claude" / "projects" / "shop")
+    user(*QUIETLY)
+    assert "still read" in user("uninstall", "claude-code").stdout
+
+
+def test_a_title_that_kimi_writes_beside_its_log_is_read(user, home):
+    shutil.copytree(shared("hosts/kimi-code"), home, dirs_exist_ok=True)
+    user(*QUIETLY)
+    user("run")
+    (state,) = (home / ".kimi-code").rglob("state.json")
+    state.write_text(json.dumps(json.loads(state.read_bytes()) | {"title": "Mine", "isCustomTitle": True}), "utf-8")
+    user("run")
+    assert {one.title for one in user.messages()} == {"Mine"}
+
+
 def test_a_broken_host_is_named_and_holds_up_nothing_else(user, home):
     Session().user("hello").write(home / ".claude" / "projects" / "shop")
     (home / ".qwen").mkdir()

@@ -72,10 +72,12 @@ def _no_chats(source: str, place: Path, programs: Sequence[Program]) -> str:
     return f"No chats from the source {source!r} in {place}. `daymem ingest PATH` reads them elsewhere.{advice}"
 
 
-def log_stamp(path: Path) -> str:
-    """A database's newest rows lie in the write-ahead log beside it."""
-    beside = "" if path.name.endswith(LOG_SUFFIXES) else files.stamp(write_ahead_log(path))
-    return files.stamp(path) + (beside and f"+{beside}")
+def log_stamp(path: Path, programs: Sequence[Program]) -> str:
+    """With that of the files that are read with it. A database's newest rows lie in its write-ahead log."""
+    others = [other for program in programs for name, other in program.beside if name == path.name]
+    beside = [Path(os.path.normpath(path.parent / other)) for other in others]
+    beside += [] if path.name.endswith(LOG_SUFFIXES) else [write_ahead_log(path)]
+    return "+".join([files.stamp(path), *filter(None, map(files.stamp, beside))])
 
 
 def write_ahead_log(database: Path) -> Path:

@@ -17,6 +17,7 @@ class Program(NamedTuple):
     label: str
     homes: Sequence[str]
     logs: Sequence[str]
+    beside: Sequence[Sequence[str]] = ()
 
     @property
     def home(self) -> Path:

@@ -78,7 +78,7 @@ class _Run:
 
     def _stamp(self, path: Path) -> str:
         settings = self.store.settings
-        return files.digest(discover.log_stamp(path), settings.include_tool_results, settings.exclude)
+        return files.digest(discover.log_stamp(path, PROGRAMS), settings.include_tool_results, settings.exclude)
 
     def _session_settings(self, source: str) -> str:
         """A session of a database is read again when these change, as a file is."""

@@ -35,8 +35,9 @@ def still_settled(store: Store) -> tuple[Settled, discover.Listing] | None:
     saved = files.read_disposable(store.root / SETTLED)
     if saved.get("installation") != files.installation_stamp():
         return None
-    listing = discover.list_sources(store, [Program(*fields) for fields in saved["agents"]])
-    if saved["stamps"] != [_input_stamp(store, listing.logs), store_stamp(store), output_stamp(store)]:
+    programs = [Program(*fields) for fields in saved["agents"]]
+    listing = discover.list_sources(store, programs)
+    if saved["stamps"] != [_input_stamp(store, listing.logs, programs), store_stamp(store), output_stamp(store)]:
         return None
     return Settled(saved["days"], saved["waiting"]), listing
 
@@ -44,7 +45,7 @@ def still_settled(store: Store) -> tuple[Settled, discover.Listing] | None:
 def look_at_input(store: Store) -> tuple[Input, discover.Listing]:
     installation = files.installation_stamp()
     listing = discover.list_sources(store, known_programs())
-    return Input(installation, _input_stamp(store, listing.logs)), listing
+    return Input(installation, _input_stamp(store, listing.logs, known_programs())), listing
 
 
 def settle(store: Store, of_input: Input, of_store: str, result: Settled) -> None:
@@ -54,8 +55,8 @@ def settle(store: Store, of_input: Input, of_store: str, result: Settled) -> Non
     store.write(SETTLED, files.pretty_json(saved), durable=False)
 
 
-def _input_stamp(store: Store, logs: Sequence[Path]) -> str:
-    stamps = [(str(path), discover.log_stamp(path)) for path in logs]
+def _input_stamp(store: Store, logs: Sequence[Path], programs: Sequence[Program]) -> str:
+    stamps = [(str(path), discover.log_stamp(path, programs)) for path in logs]
     trees = [
         store.dictionary_dir / "spaces",
         store.site / paths.DEVICES,

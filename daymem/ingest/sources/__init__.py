@@ -6,6 +6,7 @@ The module of a program whose logs are read in place also says:
     HOMES   where its folder may be. The first whose `$VARIABLE` is set holds, and the last begins with `~/`
     LOGS    its logs, as patterns within that folder or from a `$VARIABLE`. A final `**` is every JSON Lines file below
     RESUME  if it can take up a session again: that command, up to the id
+    BESIDE  if reading a log depends on another file: pairs of the log's name and that file's path from the log's folder
 
 A log that is one JSON document over many lines is known by the pattern `DOCUMENT_START`, and comes as one row.
 
@@ -83,7 +84,9 @@ Source = LogSource | DatabaseSource | ExportSource
 SOURCES: tuple[Source, ...] = (*LOG_SOURCES, *DATABASE_SOURCES, *EXPORT_SOURCES)
 
 _OF_PROGRAMS = [vars(source) for source in SOURCES if hasattr(source, "HOMES")]
-PROGRAMS = tuple(Program(one["NAME"], one["LABEL"], one["HOMES"], one["LOGS"]) for one in _OF_PROGRAMS)
+PROGRAMS = tuple(
+    Program(one["NAME"], one["LABEL"], one["HOMES"], one["LOGS"], one.get("BESIDE", ())) for one in _OF_PROGRAMS
+)
 PROGRAMS_ON_PAGES = tuple((one["NAME"], one["LABEL"], one.get("RESUME", "")) for one in _OF_PROGRAMS)
 
 ACCEPTED = (

@@ -35,6 +35,7 @@ NAME = "kimi"
 LABEL = "Kimi Code"
 HOMES = ("$KIMI_CODE_HOME", "~/.kimi-code")
 LOGS = ("sessions/*/*/agents/*/wire.jsonl",)
+BESIDE = (("wire.jsonl", "../../state.json"),)
 RESUME = "kimi --resume"
 VERSION = 1
 ADDED = regex(r'<system>.*?</system>|<(image|video|audio|file) path="[^>]*>(?:</\1>)?|^</(?:image|video)>$', re.S)
