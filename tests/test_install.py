@@ -72,6 +72,13 @@ def test_install_respects_a_chosen_distiller_and_notices_the_originals(user, dsh
     assert user("install", "dsh").stdout.count("same names") == 2 and user.store.settings.distiller == "offline"
 
 
+def test_the_nightly_run_waits_for_the_end_of_a_late_day(user):
+    assert "03:30" in printed(user, "systemd")
+    user.configure(day_starts_at=5)
+    assert "05:30" in printed(user, "systemd") and "T05:30" in printed(user, "windows")
+    assert plistlib.loads(printed(user, "launchd").encode())["StartCalendarInterval"] == {"Hour": 5, "Minute": 30}
+
+
 def printed(user, scheduler):
     return (
         user("schedule", "install", "--print", "--scheduler", scheduler)

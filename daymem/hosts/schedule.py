@@ -17,7 +17,7 @@ from daymem.hosts import own_command
 from daymem.operations.survey import log_variables
 from daymem.store.folder import Store
 
-HOUR, MINUTE = 3, 30
+EARLIEST_HOUR, MINUTE = 3, 30
 CRON_MARK = "# daymem"
 LONGEST_CRON_COMMAND = 950  # bytes. cron takes 1,000, with the redirection and the mark
 HELPERS = ("dsh", "node", "git")  # the programs that a run may start
@@ -36,6 +36,11 @@ def run_command(store: Store, path: str | None = None, python: str = sys.executa
     variables = {name: os.environ.get(name) for name in log_variables()} | {"PATH": path or os.environ.get("PATH")}
     options = [word for name, value in variables.items() if value for word in ("--env", f"{name}={value}")]
     return own_command(store.root, *options, "run", python=python)
+
+
+def _hour(store: Store) -> int:
+    """Only a day that has ended goes to the model."""
+    return max(EARLIEST_HOUR, store.settings.day_starts_at)
 
 
 def default_scheduler() -> str:
@@ -57,7 +62,7 @@ def systemd_task(store: Store) -> Task:
     service = f"[Unit]\nDescription=daymem\n\n[Service]\nType=oneshot\nExecStart={command}\n"
     timer = (
         "[Unit]\nDescription=daymem every night\n\n"
-        f"[Timer]\nOnCalendar=*-*-* {HOUR:02}:{MINUTE}:00\nPersistent=true\n\n"
+        f"[Timer]\nOnCalendar=*-*-* {_hour(store):02}:{MINUTE}:00\nPersistent=true\n\n"
         "[Install]\nWantedBy=timers.target\n"
     )
     control = ["systemctl", "--user"]
@@ -76,7 +81,7 @@ def launchd_task(store: Store) -> Task:
         "Label": LAUNCHD_LABEL,
         "ProgramArguments": run_command(store),
         "RunAtLoad": True,
-        "StartCalendarInterval": {"Hour": HOUR, "Minute": MINUTE},
+        "StartCalendarInterval": {"Hour": _hour(store), "Minute": MINUTE},
         "ProcessType": "Background",
     }
     domain = f"gui/{os.getuid() if sys.platform != 'win32' else 0}"
@@ -95,7 +100,7 @@ def windows_task(store: Store) -> Task:
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
   <Triggers>
     <CalendarTrigger>
-      <StartBoundary>2020-01-01T{HOUR:02}:{MINUTE}:00</StartBoundary>
+      <StartBoundary>2020-01-01T{_hour(store):02}:{MINUTE}:00</StartBoundary>
       <ScheduleByDay><DaysInterval>1</DaysInterval></ScheduleByDay>
     </CalendarTrigger>
   </Triggers>
