@@ -1,12 +1,16 @@
 import http.client
+import socket
 import subprocess
 from contextlib import contextmanager
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from support.model import Reply, entry_json
 from support.user import holders, said
+
+from daymem.panel.server import lan_addresses
 
 DAY = "2026-10-27"
 
@@ -128,6 +132,15 @@ def test_a_forgotten_days_address_leads_back_to_the_diary(user, link, page):
     assert page.goto(f"{link}diary/days/{DAY}.html").status == 404
     page.get_by_text("回到日记").click()
     assert page.url == f"{link}diary/index.html"
+
+
+def test_lan_links_come_from_the_adapters(monkeypatch):
+    def adapter(address, family=socket.AF_INET):
+        return [SimpleNamespace(address=address, family=family)]
+
+    adapters = {"lo": adapter("127.0.0.1"), "wifi": adapter("192.0.2.7") + adapter("fe80::1", socket.AF_INET6)}
+    monkeypatch.setattr("psutil.net_if_addrs", lambda: adapters | {"unplugged": adapter("169.254.3.4")})
+    assert lan_addresses() == ["192.0.2.7"]
 
 
 def test_lan_offers_the_diary_alone_and_read_only(user):

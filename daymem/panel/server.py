@@ -116,9 +116,8 @@ class Server:
 
 
 def lan_addresses() -> list[str]:
-    try:
-        return [
-            address for address in socket.gethostbyname_ex(socket.gethostname())[2] if not address.startswith("127.")
-        ]
-    except OSError:
-        return []
+    """From the adapters, since the host's own name leads to loopback on many systems."""
+    import psutil
+
+    found = [one.address for own in psutil.net_if_addrs().values() for one in own if one.family == socket.AF_INET]
+    return [address for address in found if not address.startswith(("127.", "169.254."))]
