@@ -50,7 +50,7 @@ def test_a_second_device_writes_only_its_folder_and_clears_it_once_merged(deskto
 def test_nothing_that_arrives_by_sync_reaches_the_prompt_unconfirmed(desktop, laptop):
     for one in (desktop, laptop):
         one.configure(confirm_core=False)
-    laptop("pin", "钉住的话")
+    assert "confirm it there" in laptop("pin", "钉住的话").stdout
     laptop.tool("memory_save", facts=["核心的话"], core=True)
     desktop("run")
     assert [(one["text"], one["status"]) for one in desktop.json("proposals")] == [

@@ -33,7 +33,8 @@ def pin(store: Store, text: str) -> str:
     today = store.today().isoformat()
     if store.joined:
         proposal = ProposePin(date=today, text=pins.checked_text(text), reason="Pinned on another device.")
-        return open_memory(store).change(proposal)
+        open_memory(store).change(proposal)
+        return "Sent to the writer as a proposal. Once it has run, confirm it there with `daymem proposals`."
     with published(store):
         pinned = pins.pins(store)
         added = pins.add_pin(store, pinned, store.clean(text), today)
