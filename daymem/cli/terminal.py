@@ -42,6 +42,11 @@ def say_json(value: object) -> None:
     click.echo(text if is_terminal else text.encode("utf-8", "replace"))
 
 
+def is_attended() -> bool:
+    """Whether someone can answer a question."""
+    return bool(sys.stdin) and sys.stdin.isatty()
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 

@@ -1,6 +1,5 @@
 """Commands that make the diary."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from daymem.cli.terminal import DAY, counted, json_option, say, say_all, say_json, site_option
+from daymem.cli.terminal import DAY, counted, is_attended, json_option, say, say_all, say_json, site_option
 from daymem.core import config
 from daymem.core.desktop import open_page
 from daymem.core.errors import DaymemError, describe, log
@@ -70,7 +69,7 @@ def report_drop(store: Store, drop: "Drop | None") -> None:
 
     if drop and drop.needs_confirming:
         log.warning("With today as %s, retention would drop %s. Only their summaries would stay.", store.today(), drop)
-        if not (sys.stdin and sys.stdin.isatty() and click.confirm("Drop them for good?", err=True)):
+        if not (is_attended() and click.confirm("Drop them for good?", err=True)):
             log.warning("Nothing was dropped. `daymem run --yes` confirms it; or raise retentionDays.")
             return
         drop = refresh(store, confirmed=True).drop
@@ -128,11 +127,21 @@ def distill(store: Store, dates: tuple[date, ...], everything: bool, force: bool
         say_all(f"{day}  about {count:,} tokens" for day, count in tokens.items())
         say(f"{counted(len(tokens), 'day')} for the model, about {sum(tokens.values()):,} tokens.")
         return
+    if force and not dates and is_attended():
+        confirm_discarding_edits(store)
     say(f"Wrote the offline entry of {counted(distill_offline(store, plan), 'day')}.")
     result = distill_with_model(store, plan)
     report_model(result)
     if result and result.failed and plan.dates:
         raise DaymemError(f"The model failed on {', '.join(sorted(result.failed))}. Try again, or another model.")
+
+
+def confirm_discarding_edits(store: Store) -> None:
+    from daymem.distill.local import survey
+
+    if days := [day for day, state in sorted(survey(store).days.items()) if state.edited or state.by == "user"]:
+        question = f"You have edited {counted(len(days), 'day')}, such as {days[-1]}. --force discards edits. Go on?"
+        click.confirm(question, abort=True, err=True)
 
 
 @click.command()
