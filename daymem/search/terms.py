@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from operator import add
 
 from daymem.core.patterns import regex
@@ -30,6 +31,10 @@ def _after_joint(capital: re.Match[str]) -> str:
     return JOINT + capital[0]
 
 
+def _any_character(characters: Iterable[str]) -> re.Pattern[str]:
+    return regex(f"[{re.escape(''.join(characters))}]")
+
+
 class Analyser:
     """Applies the word lists of one index, so a reader always cuts text as its writer did."""
 
@@ -38,7 +43,8 @@ class Analyser:
         variants = dict(zip(words["traditional"], words["simplified"], strict=True))
         self._folds = variants | words["letterFolds"]
         # Few characters of a text fold, so finding them is ten times as quick as `translate`.
-        self._foldable = regex(f"[{re.escape(''.join(self._folds))}]")
+        self._foldable = _any_character(self._folds)
+        self._foldable_letter = _any_character(words["letterFolds"])  # so that English need not compile the other
         self.run = regex(f"[{words['unspaced']}]+")
         self.is_format_1 = "suffixes" in words
         self.word = re.compile(r"[^\W_]+" if self.is_format_1 else WORD)
@@ -50,7 +56,8 @@ class Analyser:
         if text.isascii():
             return text.lower()
         bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text)).lower()
-        return self._foldable.sub(lambda char: self._folds[char[0]], unicodedata.normalize("NFC", bare))
+        foldable = self._foldable if self.run.search(bare) else self._foldable_letter
+        return foldable.sub(lambda char: self._folds[char[0]], unicodedata.normalize("NFC", bare))
 
     def fold_with_joints(self, text: str) -> str:
         jointed = text if self.is_format_1 else HUMP.sub(_after_joint, text)
