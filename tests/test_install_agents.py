@@ -210,6 +210,10 @@ def test_a_permission_that_was_taken_back_stays_away_and_a_lost_hook_returns(use
     for _ in range(2):
         user("install", "qwen")
         assert parsed(path) == settings
+    path.unlink()
+    user("install", "qwen")
+    assert "mcp__daymem__memory_read" in parsed(path)["permissions"]["allow"]
+    put(path, json.dumps(settings))
     user("uninstall", "qwen")
     assert not path.exists()
 

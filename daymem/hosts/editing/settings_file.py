@@ -24,7 +24,7 @@ class Entry(NamedTuple):
 
 @dataclass
 class Undo:
-    """What `uninstall` cannot tell from the file. It is no copy of it, since settings files hold keys."""
+    """What `uninstall` cannot tell from the file. It is no copy, since settings files hold keys."""
 
     existed: bool = True
     digest: str = ""  # of the text as `install` left it
@@ -118,10 +118,11 @@ class SettingsFile:
 
     def _wanted(self, settings: dict[str, Any], undo: Undo) -> Iterator[Entry]:
         """With what the user has added to daymem's server, and without the permissions that they have taken back."""
+        given = undo.words if is_own(settings) else []  # a file that has lost all of daymem's starts afresh
         for entry in self.entries:
             if entry.key and is_own(found := value_at(settings, (*entry.parent, entry.key))):
                 yield entry._replace(value=found | entry.value if isinstance(found, dict) else entry.value)
-            elif entry.value not in undo.words or holds(settings, entry):
+            elif entry.value not in given or holds(settings, entry):
                 yield entry
 
     def has_entry_by_hand(self, text: str) -> bool:
