@@ -36,14 +36,19 @@ class Encoder:
         # By term: its postings since then, and the number of its last unit as one more character. That is half as many
         # look-ups as with a second table, and they are most of the time that indexing takes.
         self._added: dict[str, str] = {}
+        self._steps: list[str] = []  # by length
 
     def add(self, counts: Mapping[str, int]) -> None:
-        added, endings = self._added, [digit + chr(self.units) for digit in DIGITS]
-        steps = {chr(last): _step(self.units - last) for last in range(self.units + 1)}
-        firsts = [_step(self.units) + ending for ending in endings]  # which most terms share
+        number, added, steps = self.units, self._added, self._steps
+        steps += map(_step, range(len(steps), number + 1))
+        endings = [digit + chr(number) for digit in DIGITS]
+        firsts = [steps[number] + ending for ending in endings]  # which most terms share
         for term, count in counts.items():
             earlier, digit = added.get(term), count if count < GREATEST else GREATEST
-            added[term] = f"{earlier[:-1]}{steps[earlier[-1]]}{endings[digit]}" if earlier else firsts[digit]
+            if earlier:
+                added[term] = f"{earlier[:-1]}{steps[number - ord(earlier[-1])]}{endings[digit]}"
+            else:
+                added[term] = firsts[digit]
         self.units += 1
 
     def groups(self) -> dict[str, str]:
