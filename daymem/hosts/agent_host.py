@@ -12,7 +12,7 @@ from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
 from daymem.hosts.editing.settings_file import OWN_COMMAND, SettingsFile, Undo, value_at
 from daymem.hosts.host import Connection, Host, command_problem, read_exactly, write_in_place
-from daymem.ingest.programs import known_programs
+from daymem.operations.survey import program_home
 from daymem.store.folder import Store
 
 RECORD = "daymem-install.json"  # in the host's home
@@ -52,7 +52,7 @@ class AgentHost(Host):
 
     def home(self) -> Path:
         """Most keep their settings where their source finds their logs."""
-        return next(program.home for program in known_programs() if program.name == self.name)
+        return program_home(self.name)
 
     @abstractmethod
     def settings_files(self, command: list[str]) -> list[SettingsFile]:

@@ -34,6 +34,10 @@ def found_sources(store: Store) -> list[FoundSource]:
     return found
 
 
+def program_home(name: str) -> Path:
+    return discover.homes()[name]
+
+
 def log_variables() -> list[str]:
     """The environment variables that move some program's logs."""
     places = [place for program in known_programs() for place in (*program.homes, *program.logs)]
