@@ -29,7 +29,7 @@ from daymem.store.folder import Store
 from daymem.store.memo import Memo, memo_path
 from daymem.store.private import read_rules
 
-MONTHS_WORTH_WORKERS = 4
+MONTHS_WORTH_WORKERS, BYTES_WORTH_WORKERS = 4, 1_500_000
 
 
 class DayJob(NamedTuple):
@@ -82,7 +82,7 @@ def publish_months(
     ]
     stale = [job._replace(is_intact=bool(ledger.intact(job.unit))) for job in jobs if not _keep_month(job, ledger)]
     shard = None
-    results = workers.map(publish_month, stale, "Indexing", len(stale) >= MONTHS_WORTH_WORKERS)
+    results = workers.map(publish_month, stale, "Indexing", _are_worth_workers(stale))
     for job, done in zip(stale, results, strict=True):
         ledger.record(job.unit, job.key, done.written, done.problems)
         shard = done.shard or shard
@@ -95,6 +95,12 @@ def publish_months(
         for problem in ledger.findings(job.unit):
             log.warning("%s", problem)
     return Months(cards, {job.month: job.key for job in jobs}, shard)
+
+
+def _are_worth_workers(jobs: list[MonthJob]) -> bool:
+    """The newest month is left out of the size, since its memo spares most of its days."""
+    talk = (job.root / "l3" / f"{one.day}.jsonl" for job in jobs if not job.newest for one in job.days)
+    return len(jobs) >= MONTHS_WORTH_WORKERS or sum(files.size(path) or 0 for path in talk) >= BYTES_WORTH_WORKERS
 
 
 def _keep_month(job: MonthJob, ledger: Ledger) -> bool:
