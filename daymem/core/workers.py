@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Self, TypeVar
 
@@ -13,6 +14,7 @@ Result = TypeVar("Result")
 
 GC_THRESHOLD = 100_000  # the work makes many short-lived objects and few cycles
 MOST_WORKERS = 2  # each one that distills holds jieba's tables, about 130 MB
+JOBS_AHEAD = 6
 
 
 def track(items: Iterable[Result], total: int, label: str) -> Iterator[Result]:
@@ -41,15 +43,32 @@ class Workers:
 
     def map(self, work: Callable[[Job], Result], jobs: Sequence[Job], label: str, is_worth: bool) -> Iterator[Result]:
         """Results in order. Unless the jobs are worth the start of workers, they run in this process."""
-        count = min(MOST_WORKERS, os.cpu_count() or 1)
-        if not is_worth or min(count, len(jobs)) < 2:
+        if not is_worth or min(_count(), len(jobs)) < 2:
             return track(map(work, jobs), len(jobs), label)
+        return track(self._started().map(work, jobs, chunksize=1 + len(jobs) // 100), len(jobs), label)
+
+    def ahead(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        """Results in order, made only a few jobs before they are asked for, so that they do not fill the memory."""
+        if min(_count(), len(jobs)) < 2:
+            yield from map(work, jobs)
+            return
+        waiting = deque(self._started().submit(work, job) for job in jobs[:JOBS_AHEAD])
+        for job in jobs[JOBS_AHEAD:]:
+            waiting.append(self._started().submit(work, job))
+            yield waiting.popleft().result()
+        yield from (one.result() for one in waiting)
+
+    def _started(self) -> "ProcessPoolExecutor":
         if not self._pool:
             from concurrent.futures import ProcessPoolExecutor
             from multiprocessing import get_context
 
-            self._pool = ProcessPoolExecutor(count, get_context("spawn"), initializer=_end_with_parent)
-        return track(self._pool.map(work, jobs, chunksize=1 + len(jobs) // 100), len(jobs), label)
+            self._pool = ProcessPoolExecutor(_count(), get_context("spawn"), initializer=_end_with_parent)
+        return self._pool
+
+
+def _count() -> int:
+    return min(MOST_WORKERS, os.cpu_count() or 1)
 
 
 def _end_with_parent() -> None:

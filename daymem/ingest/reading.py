@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import partial
 
 from daymem.core import files
+from daymem.core.config import Settings
 from daymem.core.projects import Place, Projects, folder_text, relative_path
 from daymem.core.shapes import Action, Happening, Message
 from daymem.ingest.intake import Intake
@@ -37,7 +38,7 @@ class Reading:
                 self._add_actions(source, found)
         elif found.hidden:
             self._intake.hide(identity(source.NAME, found), found.time, source.VERSION)
-        elif found.role != "tool" or (self._settings.include_tool_results and RECALLED not in found.text):
+        elif is_wanted(found, self._settings):
             self._add_message(source, found)
 
     def _add_message(self, source: Source, said: Said) -> None:
@@ -107,6 +108,13 @@ class Reading:
             self._inherits_forgotten = message_mark(one) in tombstones.messages
         forgotten_until = max(session["until"] for session in tombstones.sessions)
         return bool(self._inherits_forgotten) and one.time.timestamp() <= forgotten_until
+
+
+def is_wanted(found: Said | Done, settings: Settings) -> bool:
+    """All but the results of tools, which are most of a log. Those are kept on request, unless they are our own."""
+    if isinstance(found, Done) or found.hidden or found.role != "tool":
+        return True
+    return settings.include_tool_results and RECALLED not in found.text
 
 
 def identity(source: str, said: Said) -> str:

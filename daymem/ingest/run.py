@@ -9,21 +9,23 @@ from typing import NamedTuple
 from daymem.core import files
 from daymem.core.errors import BadInput, DaymemError, describe, log
 from daymem.core.projects import Projects, folder_text
-from daymem.core.workers import track
-from daymem.ingest import discover
+from daymem.core.workers import Workers, track
+from daymem.ingest import ahead, discover
 from daymem.ingest.bookmarks import Bookmark, Latest, find_bookmark, only_new, save_bookmark
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Log, ReadWhole, Reporter
 from daymem.ingest.opening import Empty, UnknownShape, found_in, repository_of
 from daymem.ingest.reading import Reading
 from daymem.ingest.said import Said
-from daymem.ingest.sources import ACCEPTED, LOG_SOURCES, PROGRAMS, SOURCES, Source
+from daymem.ingest.sources import ACCEPTED, LOG_SOURCES, PROGRAMS, SOURCES, LogSource, Source
 from daymem.ingest.work import Done
 from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
 from daymem.store.state import LogState, State, editing_state
 
 MOST_LIVE_LOGS = 20  # of those that a run reads, the newest get a bookmark
+
+Opened = tuple[Log, Iterable[tuple[Source, Said | Done]], Bookmark | None]
 
 
 class Ingested(NamedTuple):
@@ -55,8 +57,7 @@ def ingest(store: Store, paths: Sequence[Path] = ()) -> Ingested:
             # First, so that a session in a subfolder finds its repository whichever log comes first.
             for path in due:
                 run.projects.learn_repository(folder_text(repository_of(path, store)))
-            for at, path in enumerate(track(due, len(due), "Reading")):
-                run.read(path, may_be_live=len(due) - at <= MOST_LIVE_LOGS)
+            run.read_all(due)
             run.finish()
     if run.failed or (paths and not run.files and len(due) == len(every)):
         raise DaymemError(" ".join(run.failed) or f"Found no chats in {paths[0]}. {ACCEPTED}")
@@ -76,9 +77,9 @@ class _Run:
         has_changed = known.stamp != self._stamp(path) or known.reader != self._reader(known.source)
         return has_changed or bool(self.named and known.problems)
 
-    def _stamp(self, path: Path) -> str:
-        settings = self.store.settings
-        return files.digest(discover.log_stamp(path, PROGRAMS), settings.include_tool_results, settings.exclude)
+    def _stamp(self, path: Path, parsed: ahead.Parsed | None = None) -> str:
+        settings, of_file = self.store.settings, parsed.stamp if parsed else discover.log_stamp(path, PROGRAMS)
+        return files.digest(of_file, settings.include_tool_results, settings.exclude)
 
     def _session_settings(self, source: str) -> str:
         """A session of a database is read again when these change, as a file is."""
@@ -94,11 +95,24 @@ class _Run:
         versions = {source.NAME: source.VERSION for source in SOURCES}
         return files.digest(versions.get(name, versions), self.store.settings.record_actions, length=6)
 
-    def read(self, path: Path, may_be_live: bool) -> None:
+    def read_all(self, due: list[Path]) -> None:
+        live = set(due[-MOST_LIVE_LOGS:])
+        for_workers = ahead.worth_workers([path for path in due if path not in live and self._is_new_to_reader(path)])
+        with Workers() as workers:
+            results, chosen = workers.ahead(partial(ahead.parse, self.store.settings), for_workers), set(for_workers)
+            for path in track(due, len(due), "Reading"):
+                self._read(path, next(results) if path in chosen else None, may_be_live=path in live)
+
+    def _is_new_to_reader(self, path: Path) -> bool:
+        """Then no bookmark can spare reading it whole."""
+        known = self.state.logs.get(_key(path), LogState())
+        return known.reader != self._reader(known.source)
+
+    def _read(self, path: Path, parsed: ahead.Parsed | None, may_be_live: bool) -> None:
         # The stamp is taken first, so that what is appended during the reading is read next time.
-        stamp, known = self._stamp(path), self.state.logs.get(_key(path), LogState())
+        stamp, known = self._stamp(path, parsed), self.state.logs.get(_key(path), LogState())
         reread = known.stamp == stamp and known.reader != self._reader(known.source)
-        opened, found_there, mark = self._open(path, known)
+        opened, found_there, mark = self._take(path, parsed) if parsed else self._open(path, known)
         name, latest = "", mark.latest if mark else Latest()
         opened.earlier_stamp = partial(self._earlier_stamp, opened)
         reading = Reading(self.intake, self.projects, opened, reread)
@@ -126,9 +140,14 @@ class _Run:
     def _bookmark_settings(self, source: str) -> str:
         return f"{self._session_settings(source)} {self.store.settings.zone}"
 
-    def _open(self, path: Path, known: LogState) -> tuple[Log, Iterable[tuple[Source, Said | Done]], Bookmark | None]:
+    def _take(self, path: Path, parsed: ahead.Parsed) -> Opened:
+        source, opened = _log_source(parsed.source), Log(path, self.store.settings.zone)
+        opened.source, opened.of_subagent = parsed.source, parsed.of_subagent
+        return opened, [(source, one) for one in parsed.found if source], None
+
+    def _open(self, path: Path, known: LogState) -> Opened:
         """At its bookmark if that will do. A log that the user names is read whole if it had problems, to tell them."""
-        source = next((one for one in LOG_SOURCES if known.source == one.NAME), None)
+        source = _log_source(known.source)
         mark = find_bookmark(self.store, _key(path), path, known.stamp, self._bookmark_settings(known.source))
         if source and mark and not (self.named and known.problems):
             opened = Log(path, self.store.settings.zone)
@@ -158,6 +177,10 @@ class _Run:
 
 def _key(path: Path, *session: str) -> str:
     return files.digest(str(path.absolute()), *session)
+
+
+def _log_source(name: str) -> LogSource | None:
+    return next((source for source in LOG_SOURCES if name == source.NAME), None)
 
 
 def _is_bystander(path: Path, error: BadInput) -> bool:

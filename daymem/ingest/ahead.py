@@ -1,0 +1,49 @@
+"""Workers parse the coming logs while the run stores the earlier ones.
+
+They take only the plain case. A log with a problem to report or a picture to load is left to the run itself.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from daymem.core import files
+from daymem.core.config import Settings
+from daymem.core.errors import BadInput
+from daymem.ingest import discover
+from daymem.ingest.logs import Log
+from daymem.ingest.opening import found_in
+from daymem.ingest.reading import is_wanted
+from daymem.ingest.said import Said
+from daymem.ingest.sources import LOG_SOURCES, PROGRAMS
+from daymem.ingest.work import Done
+
+LARGEST_LOG = 32 * 2**20  # bytes. What it holds waits in memory, whole
+BYTES_WORTH_WORKERS = 8 * 2**20
+
+
+class Parsed(NamedTuple):
+    stamp: str  # that the log had before it was read
+    source: str
+    of_subagent: bool
+    found: list[Said | Done]
+
+
+def worth_workers(paths: list[Path]) -> list[Path]:
+    sizes = {path: files.size(path) or 0 for path in paths if path.name.endswith(discover.LOG_SUFFIXES)}
+    chosen = [path for path, size in sizes.items() if size <= LARGEST_LOG]
+    return chosen if sum(sizes[path] for path in chosen) >= BYTES_WORTH_WORKERS else []
+
+
+def parse(settings: Settings, path: Path) -> Parsed | None:
+    """None if the run must read it."""
+    log, found = Log(path, settings.zone, quiet=True), []
+    try:
+        stamp = discover.log_stamp(path, PROGRAMS)
+        for source, one in found_in(log):
+            if is_wanted(one, settings):
+                if source not in LOG_SOURCES or (isinstance(one, Said) and one.pictures):
+                    return None
+                found.append(one)
+    except (BadInput, OSError):
+        return None
+    return Parsed(stamp, log.source, log.of_subagent, found) if found and not log.problems else None
