@@ -22,10 +22,10 @@ from timing import (
     REPEATS,
     browser_times,
     bytes_read,
+    in_starts,
     pagefind_time,
     python_start,
     seconds,
-    typical,
     until_tools,
     watched,
 )
@@ -64,22 +64,22 @@ def measure_diary(years: int, folder: Path) -> Figures:
         before = files.stamp_tree(site)
         seconds([*daymem, "ingest", str(new_day)])
         seconds([*daymem, "distill"])
-        builds.append(seconds([*daymem, "build"]))
+        builds.append(seconds([*daymem, "build"]) / python_start())
         changed = [name for name, stamp in files.stamp_tree(site).items() if before.get(name) != stamp]
         changes.append(sum((site / name).stat().st_size for name in changed))
     seconds([*daymem, "run"])
+    idle, search = in_starts([*daymem, "run"]), in_starts([*daymem, "search", question])
     s = python_start()
-    idle, search = typical([*daymem, "run"]), typical([*daymem, "search", question])
     first, final, pause = browser_times(site, question)
     return {
         "P": f"{p:.1f} s",
         "S": f"{s:.3f} s",
         "First run: ingest, offline distill, build": f"{first_run / p:.2f} P",
         "`build --full`": f"{full / p:.2f} P",
-        "`build` after one new day": f"{median(builds) / s:.1f} S",
+        "`build` after one new day": f"{median(builds):.1f} S",
         "Bytes of the site that a night changes": f"{max(changes) / 1e6:.1f} MB",
-        "`run` with nothing new": f"{idle / s:.1f} S",
-        "`search` with a Chinese question, cold": f"{search / s:.1f} S",
+        "`run` with nothing new": f"{idle:.1f} S",
+        "`search` with a Chinese question, cold": f"{search:.1f} S",
         "Browser from `file://`: first results, cold": f"{first / s:.1f} S",
         "Browser: final results": f"{final / s:.1f} S",
         "Browser: longest pause while typing": f"{pause / s:.1f} S",
@@ -121,10 +121,7 @@ def measure_work(person: Path, folder: Path) -> Figures:
     s = python_start()
     (first, _), (first_of_year, peak) = watched([*small, "run"]), watched([*large, "run"])
     s = (s + python_start()) / 2
-    searches = [
-        median(typical([*one, "search", question]) / python_start() for question in WORK_QUESTIONS)
-        for one in (small, large)
-    ]
+    searches = [median(in_starts([*one, "search", question]) for question in WORK_QUESTIONS) for one in (small, large)]
     results, _, pause = browser_times(folder / "year" / "site", WORK_QUESTIONS[0])
     tools = median(until_tools([*large, "mcp"]) for _ in range(REPEATS))
     _, turn, read = measure_turn(person, folder / "live", 100, 600)
@@ -161,8 +158,8 @@ def measure_dictionary(folder: Path) -> str:
     daymem = [sys.executable, "-m", "daymem", "--data-dir", str(folder / "recall")]
     for key, value in (("timeZone", "Asia/Shanghai"), ("dictionaryDir", str(folder / "dictionary"))):
         seconds([*daymem, "config", "set", key, value])
-    took = typical([*daymem, "recall", f"{generator.topics[7]}的问题和时间"])
-    return f"Recall over {len(generator.topics):,} entries: {took / python_start():.1f} S"
+    took = in_starts([*daymem, "recall", f"{generator.topics[7]}的问题和时间"])
+    return f"Recall over {len(generator.topics):,} entries: {took:.1f} S"
 
 
 def measure_export(folder: Path, gigabytes: float) -> str:

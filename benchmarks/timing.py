@@ -28,10 +28,6 @@ def seconds(command: list[str]) -> float:
     return time.perf_counter() - start
 
 
-def typical(command: list[str]) -> float:
-    return median(seconds(command) for _ in range(REPEATS))
-
-
 def watched(command: list[str]) -> tuple[float, int]:
     """Time, and the peak memory of a process together with its workers."""
     start, peak = time.perf_counter(), 0
@@ -45,8 +41,13 @@ def watched(command: list[str]) -> tuple[float, int]:
                 return time.perf_counter() - start, peak
 
 
-def python_start() -> float:
-    return median(seconds([sys.executable, "-c", "import click, json"]) for _ in range(3 * REPEATS))
+def python_start(repeats: int = 3 * REPEATS) -> float:
+    return median(seconds([sys.executable, "-c", "import click, json"]) for _ in range(repeats))
+
+
+def in_starts(command: list[str]) -> float:
+    """In S, which is taken anew beside each repeat, since a virtual machine's speed drifts from second to second."""
+    return median(seconds(command) / python_start(3) for _ in range(REPEATS))
 
 
 def pagefind_time(chat: Path, folder: Path) -> float:
