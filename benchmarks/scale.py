@@ -116,12 +116,15 @@ def measure_turn(
 
 
 def measure_work(person: Path, folder: Path) -> Figures:
-    small = new_store(folder / "person", working.zone(), person)
+    copies = [new_store(folder / f"person-{number}", working.zone(), person) for number in range(REPEATS)]
     large = new_store(folder / "year", working.zone(), working.write_year(person, folder / "year-logs"))
-    s = python_start()
-    (first, _), (first_of_year, peak) = watched([*small, "run"]), watched([*large, "run"])
-    s = (s + python_start()) / 2
-    searches = [median(in_starts([*one, "search", question]) for question in WORK_QUESTIONS) for one in (small, large)]
+    os.sync()  # or writing out the year's logs would slow down whatever is timed next
+    firsts = [(seconds([*small, "run"]), python_start()) for small in copies]
+    first, s = (median(column) for column in zip(*firsts, strict=True))
+    first_of_year, peak = watched([*large, "run"])
+    searches = [
+        median(in_starts([*one, "search", question]) for question in WORK_QUESTIONS) for one in (copies[0], large)
+    ]
     results, _, pause = browser_times(folder / "year" / "site", WORK_QUESTIONS[0])
     tools = median(until_tools([*large, "mcp"]) for _ in range(REPEATS))
     _, turn, read = measure_turn(person, folder / "live", 100, 600)
