@@ -177,7 +177,7 @@ def add_private(store: Store, /, **targets: str | None) -> None:
     covered = set_private(store, targets, is_private=True)
     say(f"Private from now on. So far that covers {counted(covered.conversations, 'conversation')}.")
     if not covered.conversations:
-        log.warning("Check the spelling; an id must be whole.")
+        log.warning("Nothing in the diary has that name yet. Check the spelling.")
     if store.joined:
         say("That holds here at once, and on the other devices once the writer has run.")
     if covered.unknown_days:
@@ -209,7 +209,7 @@ def list_private(store: Store, as_json: bool) -> None:
     """List the rules."""
     from daymem.operations.private import all_rules
 
-    rules = [{"kind": one["kind"], "value": one["value"]} for one in all_rules(store).active]
+    rules = [{"kind": kind, "value": value} for kind, value in all_rules(store).listed]
     if as_json:
         say_json(rules)
     else:
@@ -256,6 +256,14 @@ def report_adoption(store: Store, adopted: "Adopted") -> None:
     say(f"Took in {counted(adopted.messages, 'message')}. The diary has {counted(adopted.days, 'day')}.")
     say_all(f"Both sides had written on {day}; l1 and l2 now hold both versions." for day in adopted.conflicts)
     say_all(f"Not taken: the edit of {day}, which may tell of something forgotten." for day in adopted.left_out)
+    if adopted.forgotten:
+        say(f"Forgotten there, and so now here too: {counted(adopted.forgotten, 'message')}.")
+    if adopted.settings:
+        say(f"Settings that came with it: {', '.join(adopted.settings)}. `daymem config get` shows them.")
+    if adopted.excluded:
+        say(f"Kept in this store but out of the diary, which excludes them: {counted(adopted.excluded, 'message')}.")
+    if adopted.drop:
+        say(f"Retention {'would drop' if adopted.drop.needs_confirming else 'has dropped'} {adopted.drop}.")
     if waiting := pins.waiting(store):
         say(f"To confirm with `daymem proposals`: {counted(len(waiting), 'proposal')}.")
 

@@ -9,6 +9,7 @@ from daymem.cli.terminal import (
     DAY,
     counted,
     from_option,
+    is_read_by_person,
     json_option,
     say,
     say_all,
@@ -41,9 +42,14 @@ from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay, PublishedMessage
 from daymem.store.folder import Store
 
+private_option = click.option(
+    "--private", "with_private", is_flag=True, help="Show private conversations, also in a pipe or a file."
+)
 
-def open_diary(store: Store, site: Path | None) -> LiveDiary:
+
+def open_diary(store: Store, site: Path | None, with_private: bool) -> LiveDiary:
     """With what this device has and the site does not yet: its unmerged messages, and the dictionary as it is now."""
+    for_person = with_private or is_read_by_person()
     try:
         may_have_more = store.joined or (store.dictionary_dir / "spaces").is_dir()
     except DaymemError as error:  # reading needs only the site
@@ -51,18 +57,18 @@ def open_diary(store: Store, site: Path | None) -> LiveDiary:
         may_have_more = False
     if not may_have_more:
         folder = (site or store.site).expanduser()
-        return LiveDiary(folder, lambda: open_index(folder))
+        return LiveDiary(folder, lambda: open_index(folder) if for_person else curtained(store, folder))
     from daymem.operations.memory import open_memory
 
-    return open_memory(store, site, for_person=True).diary
+    return open_memory(store, site, for_person).diary
 
 
 def curtained(store: Store, site: Path | None) -> SiteIndex:
     """For what leaves the person's own hands."""
-    from daymem.site.curtain import CurtainedIndex
+    from daymem.site.curtain import behind_curtain
     from daymem.store.private import read_rules
 
-    return CurtainedIndex(open_index((site or store.site).expanduser()), read_rules(store).all)
+    return behind_curtain(open_index((site or store.site).expanduser()), read_rules(store).all)
 
 
 @click.command()
@@ -82,6 +88,7 @@ def curtained(store: Store, site: Path | None) -> SiteIndex:
 )
 @click.option("--offset", type=click.IntRange(0), default=0, help="Pass over this many days.")
 @click.option("--explain", is_flag=True, help="Show the parts of each score.")
+@private_option
 @json_option
 @click.pass_obj
 def search(
@@ -97,10 +104,11 @@ def search(
     order: str,
     offset: int,
     explain: bool,
+    with_private: bool,
     as_json: bool,
 ) -> None:
     """Ask in your own words, and get the day."""
-    diary = open_diary(store, site)
+    diary = open_diary(store, site, with_private)
     results = diary.search(
         " ".join(query), limit, today, start=start, end=end, project=project, source=source, order=order, offset=offset
     )
@@ -148,11 +156,12 @@ def marked(hit: Passage) -> str:
     show_default=True,
     help="1 events, 2 summary, 3 messages and actions.",
 )
+@private_option
 @json_option
 @click.pass_obj
-def read(store: Store, day: date, site: Path | None, level: int, as_json: bool) -> None:
+def read(store: Store, day: date, site: Path | None, level: int, with_private: bool, as_json: bool) -> None:
     """Show one day."""
-    diary, wanted = open_diary(store, site), day.isoformat()
+    diary, wanted = open_diary(store, site, with_private), day.isoformat()
     index = diary.index()
     journal = diary.journal(wanted) if level < 3 else []
     is_journal_only = bool(journal) and wanted not in index.cards
@@ -211,11 +220,14 @@ def print_message(message: PublishedMessage) -> None:
 @site_option
 @from_option
 @to_option
+@private_option
 @json_option
 @click.pass_obj
-def days(store: Store, site: Path | None, start: date | None, end: date | None, as_json: bool) -> None:
+def days(
+    store: Store, site: Path | None, start: date | None, end: date | None, with_private: bool, as_json: bool
+) -> None:
     """List the days, newest first."""
-    found = open_diary(store, site).days(start, end)
+    found = open_diary(store, site, with_private).days(start, end)
     if as_json:
         say_json([{"date": day.date.isoformat(), "title": day.title} for day in found])
     else:
@@ -246,13 +258,14 @@ def report(
 
 @click.command()
 @site_option
+@private_option
 @json_option
 @click.pass_obj
-def projects(store: Store, site: Path | None, as_json: bool) -> None:
+def projects(store: Store, site: Path | None, with_private: bool, as_json: bool) -> None:
     """List the projects, the latest first."""
     from daymem.diary.reports import read_work
 
-    found = read_work(open_diary(store, site).index())["projects"]
+    found = read_work(open_diary(store, site, with_private).index())["projects"]
     if as_json:
         say_json(found)
         return
@@ -280,7 +293,7 @@ def open_site(store: Store, day: date | None, site: Path | None) -> None:
 @click.command()
 @site_option
 @click.option("--today", type=DAY, help="The text as it would be on this day.")
-@click.option("--cwd", metavar="DIR", help="Add where this folder's project stands.")
+@click.option("--cwd", metavar="DIR", help="Tell only of this folder's project.")
 @click.pass_obj
 def prompt(store: Store, site: Path | None, today: date | None, cwd: str | None) -> None:
     """Print the text that joins an agent's prompt."""

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 from collections.abc import Iterable
 from datetime import date
@@ -15,6 +16,8 @@ from daymem.core.patterns import regex
 
 # A chat may hold escape sequences, which a terminal would obey.
 CONTROL = regex("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# By those agents that may run their commands in a terminal of their own.
+SET_BY_AGENTS = ("GEMINI_CLI", "QWEN_CODE", "CODEX_THREAD_ID", "CURSOR_AGENT", "COPILOT_CLI", "AI_AGENT")
 
 
 def printable(text: str) -> str:
@@ -45,6 +48,11 @@ def say_json(value: object) -> None:
 def is_attended() -> bool:
     """Whether someone can answer a question."""
     return bool(sys.stdin) and sys.stdin.isatty()
+
+
+def is_read_by_person() -> bool:
+    """Whether the output goes to a terminal, and not to one that an agent has opened for its commands."""
+    return bool(sys.stdout) and sys.stdout.isatty() and not any(map(os.environ.get, SET_BY_AGENTS))
 
 
 def counted(number: int, noun: str) -> str:

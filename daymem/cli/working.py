@@ -212,15 +212,28 @@ def set_setting(store: Store, key: str, value: str) -> None:
     name = config.name_of(key)
     if value and name in ("site_dir", "dictionary_dir"):
         value = str(Path(value).expanduser().absolute())
+    typed: config.Value = value
+    if value and name == "exclude":
+        typed = tuple(map(with_whole_path, config.typed_list(value)))
     # Naming a distiller is the explicit choice that lets it see every source.
-    store.configure(**{name: value or None}, **({"distiller_automatic": None} if name == "distiller" else {}))
+    store.configure(**{name: typed or None}, **({"distiller_automatic": None} if name == "distiller" else {}))
     update_plugin(store)
     say(f"{config.key_of(name)} is {'set' if value else 'back at its default'}.")
     say_all(consequences(store, name))
 
 
+def with_whole_path(pattern: str) -> str:
+    """A run starts in another folder than the one in which `./diary` was typed."""
+    from daymem.core.folders import folder_text, is_absolute, is_on_disk, typed_folder
+
+    text = folder_text(pattern)
+    is_link = not is_absolute(text) and Path(text).is_symlink()
+    is_path = text.partition("/")[0] in (".", "..") or ("/" in text and is_on_disk(typed_folder(text))) or is_link
+    return typed_folder(text) if is_path and not is_absolute(text) else pattern
+
+
 def consequences(store: Store, name: str) -> Iterator[str]:
-    from daymem.core.projects import folder_text, is_home
+    from daymem.core.folders import folder_text, is_home
     from daymem.operations.run import coming_drop
 
     if name == "retention_days" and (drop := coming_drop(store)).days:

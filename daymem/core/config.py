@@ -5,16 +5,15 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from functools import cache
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 from daymem.core.days import Clock
 from daymem.core.errors import DaymemError, log
 from daymem.core.files import read_text
+from daymem.core.zones import check_zone, system_zone
 
-FALLBACK_ZONE = "Asia/Shanghai"
 CHOICES = {"distiller": ("offline", "dsh", "openai"), "language": ("auto", "zh", "en")}
 LEAST = {"maintenance_interval_minutes": 0.01, "distill_concurrency": 1, "chunk_tokens": 500}
 MOST = {"time_decay": 1, "day_starts_at": 12}
@@ -102,31 +101,6 @@ def default_data_dir() -> Path:
     return Path(os.environ.get("DAYMEM_DIR") or dsh_home() / "day-memory").expanduser()
 
 
-@cache
-def system_zone() -> str:
-    import warnings
-
-    import tzlocal
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ZoneInfo(tzlocal.get_localzone_name() or FALLBACK_ZONE).key
-    except (LookupError, ValueError, OSError):
-        return FALLBACK_ZONE
-
-
-def check_zone(name: str) -> str:
-    """In its proper spelling. Windows and macOS would open "utc" too, which other devices and browsers may not."""
-    import tzdata
-
-    names = (Path(tzdata.__file__).parent / "zones").read_text(encoding="utf-8").split()
-    proper = next((known for known in names if known.lower() == name.lower()), name)
-    try:
-        return ZoneInfo(proper).key
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError("a zone name such as Asia/Shanghai") from None
-
-
 def convert(name: str, value: object) -> Value:
     """A value from the file or the command line as the setting's type. ValueError says what was expected."""
     default = DEFAULTS[name]
@@ -142,24 +116,26 @@ def convert(name: str, value: object) -> Value:
     if isinstance(default, int | float):
         return _number(name, value, whole=isinstance(default, int))
     if isinstance(default, tuple):
-        return _strings(value)
+        return typed_list(value)
     if not isinstance(value, str):
         raise ValueError("a string")
     return _text(name, value.strip())
 
 
-def _strings(value: object) -> tuple[str, ...]:
-    if isinstance(value, str):  # typed as `a, b` or `["a", "b"]`
-        value = value.strip().removeprefix("[").removesuffix("]").split(",")
-    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+def typed_list(value: object) -> tuple[str, ...]:
+    if isinstance(value, str):  # typed as `a, b` or `["a", "b"]`. The bracket of `[old] therapy` is no list's
+        is_list = re.fullmatch(r"""\[(?:\s*["'].*|[^\[\]]*)\]""", value.strip(), re.DOTALL)
+        typed = value.strip()[1:-1] if is_list else value
+        items = re.findall(r"""\s*(?:"([^"]*)"\s*(?:,|$)|'([^']*)'\s*(?:,|$)|([^,]+))""", typed)
+        value = ["".join(item) for item in items]
+    if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
         raise ValueError("a list of strings")
-    unquoted = [item.strip().strip("\"'") for item in value]
-    return tuple(item for item in unquoted if item)
+    return tuple(item.strip() for item in value if item.strip())
 
 
 def _renamings(value: object) -> tuple[str, ...]:
     """A TOML table says the same."""
-    pairs = _strings([f"{old}={new}" for old, new in value.items()] if isinstance(value, dict) else value)
+    pairs = typed_list([f"{old}={new}" for old, new in value.items()] if isinstance(value, dict) else value)
     if not all(re.fullmatch(r"[^=]*[^=\s]\s*=\s*[^=\s][^=]*", pair) for pair in pairs):
         raise ValueError("a list of old=new, such as shop-v2=shop,tmp1=shop")
     return pairs

@@ -1,9 +1,12 @@
-"""A conversation: one session's part of a day. The store and the site write the same shape."""
+"""A conversation: one session's part of a day, in one project. The store and the site write the same shape."""
 
+from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
+
+from daymem.core.project_names import ProjectRef
 
 TRUNKS = ("", "main", "master", "develop", "dev", "trunk")  # branches that name no task
 AFTER_SUBJECT = " – "  # in a title that names a task, and then a step of it
@@ -39,6 +42,30 @@ class Conversation(Gist):
     message: str  # the id of the message that its outcome rests on
     by: Literal["offline", "model"]
     digest: str  # of what was said and done in it
+    # As in its messages. They outlast those, and the site has the first two only here.
+    folder: NotRequired[str]  # the top one of its project
+    repository: NotRequired[str]
+    continues: NotRequired[list[str]]
+
+
+def project_ref(conversation: Conversation) -> ProjectRef:
+    return ProjectRef(conversation.get("folder") or conversation["project"], conversation.get("repository", ""))
+
+
+def conversation_key(conversation: Conversation) -> tuple[str, str]:
+    """No two conversations of a day have the same."""
+    return conversation["session"], conversation["project"]
+
+
+def conversation_projects(conversations: Iterable[Conversation]) -> Callable[[str, str], str]:
+    """From a message's or an action's session and project to the project of its conversation.
+
+    A command that only looked into another project is a part of the session's first conversation.
+    """
+    projects: dict[str, list[str]] = {}
+    for one in conversations:
+        projects.setdefault(one["session"], []).append(one["project"])
+    return lambda session, project: project if project in projects.get(session, ()) else projects.get(session, [""])[0]
 
 
 def gist_texts(gist: Gist) -> list[str]:
@@ -54,7 +81,7 @@ def accounts_for(conversations: list[Conversation], session: str, time: datetime
 
 
 def joined(one: Conversation, other: Conversation) -> Conversation:
-    """Two accounts of one session's day, as one. Joining again changes nothing."""
+    """Two accounts of one conversation, as one. Joining again changes nothing."""
     both = one.copy()
     both["start"] = min(one["start"], other["start"], key=datetime.fromisoformat)
     both["end"] = max(one["end"], other["end"], key=datetime.fromisoformat)
@@ -67,10 +94,11 @@ def joined(one: Conversation, other: Conversation) -> Conversation:
 
 
 def all_of(ours: list[Conversation], theirs: list[Conversation]) -> list[Conversation]:
-    """One for each session, in time order."""
-    every = {one["session"]: one for one in ours}
+    """Each once, in time order."""
+    every = {conversation_key(one): one for one in ours}
     for one in theirs:
-        every[one["session"]] = joined(every[one["session"]], one) if one["session"] in every else one
+        key = conversation_key(one)
+        every[key] = joined(every[key], one) if key in every else one
     return sorted(every.values(), key=lambda one: one["start"])
 
 

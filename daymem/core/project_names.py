@@ -1,36 +1,216 @@
-"""What a project is called."""
+"""Which folders are one project, and what each project is called."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from daymem.core.errors import DaymemError
+from daymem.core.folders import folder_text, from_home, home_of, is_absolute, last_name
+from daymem.core.repositories import Repository
+
+LONGEST_NAME = 8  # parts of a path, in a name that must tell two projects apart
 
 
-def project_name(project: str) -> str:
-    """Only the name is shown and compared: the path belongs to one device."""
-    return project.rstrip("/").rpartition("/")[2]
+class ProjectRef(NamedTuple):
+    """How a message, an action or a conversation names its project."""
+
+    folder: str  # the top one. A plain chat, or a site of an earlier format, gives only a name
+    repository: str = ""  # see `Repository.text`
 
 
-def typed_name(text: str) -> str:
-    """Of a name or a folder as a person types it."""
-    return project_name(text.strip().replace("\\", "/"))
+class NamedFolder(NamedTuple):
+    """A row of the table by which a reader of the site finds a folder's project."""
+
+    folder: str
+    repository: str
+    name: str
 
 
-def find_project(names: list[str], wanted: str) -> str:
-    """By its name in any letter case, or by its folder."""
-    for name in names:
-        if name.casefold() == typed_name(wanted).casefold():
-            return name
-    raise DaymemError(f"There is no project {wanted[:60]!r}. The projects are: {', '.join(names[:20]) or 'none'}.")
+ShownNames = Mapping[ProjectRef, str]
 
 
-def shown_name(project: str, renamings: tuple[str, ...]) -> str:
-    """After `projectNames`. Two projects that get one name are one project."""
-    name = project_name(project)
-    return renamed_folders(renamings).get(name.casefold(), name) if renamings else name
+def shown_name(ref: ProjectRef, names: ShownNames) -> str:
+    return names.get(ref) or last_name(ref.folder)
 
 
-def renamed_folders(renamings: tuple[str, ...]) -> dict[str, str]:
-    """The new names, by the folded name of the folder."""
+def group_into_projects(refs: Iterable[ProjectRef]) -> list[list[ProjectRef]]:
+    """The surest come first: those with a remote, then with a first commit, then with a path, then with a name."""
+    groups: list[list[ProjectRef]] = []
+    holders: defaultdict[str, dict[int, list[ProjectRef]]] = defaultdict(dict)  # the groups by what they share
+    for ref in sorted(set(refs), key=_surest_first):
+        remote, first_commit = Repository.parse(ref.repository)
+        shared = list(filter(None, (remote.casefold(), first_commit, last_name(ref.folder).casefold())))
+        candidates = {number: group for key in shared for number, group in holders[key].items()}
+        number = _group_of(ref, candidates)
+        if number is None:
+            number = len(groups)
+            groups.append([])
+        groups[number].append(ref)
+        for key in shared:
+            holders[key][number] = groups[number]
+    return groups
+
+
+def _surest_first(ref: ProjectRef) -> tuple[bool, bool, bool, ProjectRef]:
+    remote, first_commit = Repository.parse(ref.repository)
+    return not remote, not first_commit, not is_absolute(ref.folder), ref
+
+
+def _group_of(ref: ProjectRef, groups: dict[int, list[ProjectRef]]) -> int | None:
+    for number, group in groups.items():
+        if any(_is_surely_same(ref, other) for other in group):
+            return number
+    likely = [number for number, group in groups.items() if _is_likely_in(ref, group)]
+    if len(likely) > 1:
+        likely = [one for one in likely if from_home(ref.folder) in (from_home(other.folder) for other in groups[one])]
+    return likely[0] if len(likely) == 1 else None
+
+
+def _is_surely_same(ref: ProjectRef, other: ProjectRef) -> bool:
+    ours, theirs = Repository.parse(ref.repository), Repository.parse(other.repository)
+    is_same_folder = ref.folder.casefold() == other.folder.casefold()
+    if not ours.remote and not ours.first_commit:  # it was no repository yet, or was gone when its log was read
+        return is_same_folder
+    if ours.remote and ours.remote.casefold() == theirs.remote.casefold():
+        return True
+    # Projects that were made from one template share a first commit, so two remotes need a second sign.
+    is_same_path = _last_parts(ours.remote, 2).casefold() == _last_parts(theirs.remote, 2).casefold()
+    return "" != ours.first_commit == theirs.first_commit and (is_same_folder or is_same_path)
+
+
+def _is_likely_in(ref: ProjectRef, group: list[ProjectRef]) -> bool:
+    remote, first_commit = Repository.parse(ref.repository)
+    if remote:
+        return False
+    if first_commit:
+        return any(Repository.parse(other.repository).first_commit == first_commit for other in group)
+    # With only the name to go by, two folders of one device are two projects, and those of two devices are one.
+    has_name = any(last_name(other.folder).casefold() == last_name(ref.folder).casefold() for other in group)
+    return has_name and not any(_may_share_device(ref.folder, other.folder) for other in group)
+
+
+def _may_share_device(folder: str, other: str) -> bool:
+    if not (is_absolute(folder) and is_absolute(other)) or folder.startswith("/") != other.startswith("/"):
+        return False
+    homes = {home_of(folder).casefold(), home_of(other).casefold()}
+    return len(homes) == 1 or "" in homes
+
+
+def _last_parts(path: str, count: int) -> str:
+    return "/".join(path.strip("/").split("/")[-count:])
+
+
+def _main_folder(group: list[ProjectRef]) -> str:
+    """The one that is named like the remote. Else the shortest name, since a copy is named after its original."""
+    remotes = {last_name(Repository.parse(one.repository).remote).casefold() for one in group}
+
+    def rank(folder: str) -> tuple[bool, int, bool, str]:
+        return last_name(folder).casefold() not in remotes, len(last_name(folder)), not is_absolute(folder), folder
+
+    return min((one.folder for one in group), key=rank)
+
+
+def _short_names(groups: list[list[ProjectRef]]) -> list[str]:
+    """The end of the remote or the folder: `api`, or `acme/api` if there is another `api`."""
+    paths = [Repository.parse(group[0].repository).remote or _main_folder(group) for group in groups]
+    names = [last_name(path) for path in paths]
+    for parts in range(2, LONGEST_NAME + 1):
+        bearers = defaultdict(list)
+        for number, name in enumerate(names):
+            bearers[name.casefold()].append(number)
+        for numbers in bearers.values():
+            for number in numbers if len(numbers) > 1 else ():
+                names[number] = _last_parts(paths[number], parts)
+    # Two repositories that have had one folder, one after the other.
+    taken: set[str] = set()
+    for number, group in enumerate(groups):
+        if names[number].casefold() in taken:
+            names[number] += f" ({Repository.parse(group[0].repository).first_commit[:7] or number})"
+        taken.add(names[number].casefold())
+    return names
+
+
+class ProjectNames:
+    """For all the projects of a diary, after `projectNames`. Two projects that are given one name show as one."""
+
+    def __init__(self, refs: Iterable[ProjectRef] = (), renamings: tuple[str, ...] = ()) -> None:
+        groups = group_into_projects(ref for ref in refs if ref.folder)
+        self._groups = {ref: group for group in groups for ref in group}
+        self._new_names = _new_names(renamings, {from_home(ref.folder).casefold() for ref in self._groups})
+        self._own: dict[ProjectRef, str] = {}
+        self._shown: dict[ProjectRef, str] = {}
+        for group, own_name in zip(groups, _short_names(groups), strict=True):
+            main = _main_folder(group)
+            name = self._renamed(from_home(main), own_name, last_name(main), last_name(own_name)) or own_name
+            for ref in group:
+                self._own[ref] = own_name
+                is_main = last_name(ref.folder) == last_name(main)
+                self._shown[ref] = (
+                    self._renamed(from_home(ref.folder), "" if is_main else last_name(ref.folder)) or name
+                )
+
+    def _renamed(self, *old_names: str) -> str:
+        return next(filter(None, (self._new_names.get(old.casefold()) for old in old_names)), "")
+
+    def shown(self, ref: ProjectRef) -> str:
+        """Empty for no project."""
+        return self._shown.get(ref) or self._renamed(last_name(ref.folder)) or last_name(ref.folder)
+
+    def every_name(self, ref: ProjectRef) -> set[str]:
+        """By which the person may know it."""
+        own_name = self._own.get(ref, "")
+        return {self.shown(ref), own_name, last_name(own_name), last_name(ref.folder)} - {""}
+
+    def same_project(self, ref: ProjectRef) -> list[ProjectRef]:
+        return self._groups.get(ref, [ref])
+
+    def table(self) -> list[NamedFolder]:
+        return sorted(NamedFolder(*ref, name) for ref, name in self._shown.items())
+
+
+def _new_names(renamings: tuple[str, ...], folders: set[str]) -> dict[str, str]:
+    """By the folded old name, or path. A path that no project has stands for its last name."""
     names: dict[str, str] = {}
     for renaming in renamings:
         old, _, new = renaming.partition("=")
-        names.setdefault(typed_name(old).casefold(), new.strip())
+        old = from_home(folder_text(old.strip())).casefold()
+        names.setdefault(old, new.strip())
+        is_known = any(f"/{folder}".endswith(f"/{old}") for folder in folders)
+        if is_absolute(old) and not is_known and not any(_is_namesake(other, old, folders) for other in renamings):
+            names.setdefault(last_name(old), new.strip())
+    names.pop("", None)
     return names
+
+
+def _is_namesake(renaming: str, path: str, folders: set[str]) -> bool:
+    """Whether it renames another folder of that name, which shows that the person means the paths."""
+    old = from_home(folder_text(renaming.partition("=")[0].strip())).casefold()
+    return old in folders and last_name(old) == last_name(path)
+
+
+def name_in_table(table: list[NamedFolder], ref: ProjectRef) -> str:
+    """What the diary calls a project, perhaps from a clone that it has never seen. Empty if it has no such project."""
+    names = {ProjectRef(row.folder, row.repository): row.name for row in table}
+    if ref in names:
+        return names[ref]
+    group = next(group for group in group_into_projects([*names, ref]) if ref in group)
+    others = [one for one in group if one != ref]
+    nearest = [one for one in others if one.folder == ref.folder] or others
+    return next((names[one] for one in nearest if one.folder == _main_folder(nearest)), "")
+
+
+def find_project(names: Iterable[str], wanted: str, table: Iterable[NamedFolder] = ()) -> str:
+    """One of `names`: by that name in any letter case, or by a folder of the project."""
+    names, typed = list(names), folder_text(wanted.strip()).casefold()
+    folders = [(from_home(row.folder).casefold(), row.name) for row in table if row.name in names]
+    folders += [(name.casefold(), name) for name in names]
+    for found in (
+        {name for name in names if name.casefold() == typed},
+        {name for folder, name in folders if folder == from_home(typed).casefold()},
+        {name for folder, name in folders if last_name(folder) == last_name(typed)},
+    ):
+        if len({name.casefold() for name in found}) > 1:
+            raise DaymemError(f"{wanted[:60]!r} may be {' or '.join(sorted(found))}. Say which.")
+        if found:
+            return min(found)
+    raise DaymemError(f"There is no project {wanted[:60]!r}. The projects are: {', '.join(names[:20]) or 'none'}.")

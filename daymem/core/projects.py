@@ -1,26 +1,40 @@
 """Which project a folder belongs to: its repository or working folder, never a subfolder or worktree of that.
 
-A folder is text with `/`, since a log may come from another machine. The disk is asked first, then the path itself.
+The disk is asked first. Of a folder that is gone, there is what was seen before, what its log says, and its path.
 """
 
 import os
-import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from daymem.core import files
+from daymem.core import files, git
+from daymem.core.conversations import TRUNKS
+from daymem.core.folders import (
+    HOME,
+    can_look_at,
+    folder_text,
+    is_on_disk,
+    is_within,
+    last_name,
+    own_home,
+    seen_from,
+    typed_folder,
+)
 from daymem.core.patterns import regex
-from daymem.core.project_names import project_name
+from daymem.core.project_names import ProjectRef
+from daymem.core.repositories import Repository, read_repository
 
-HOME = r"(?:(?:[a-z]:|/mnt/[a-z]|/[a-z]|/var|//wsl[^/]*/[^/]+)?/(?:home|users)(?:/[^/]+)?|/root|~)"
 CATCH_ALLS = "desktop|documents|downloads|桌面|文档|下载"
 NO_PROJECT = regex(rf"|[a-z]:|{HOME}(?:/onedrive[^/]*)?(?:/(?:{CATCH_ALLS}))?", re.IGNORECASE)
+CODEX_CHAT_FOLDER = regex(r"/Documents/Codex/\d{4}-\d\d-\d\d")  # its app makes one for each chat without a project
 UNIX_TEMPORARY = r"(?:/private)?(?:(?:/var)?/tmp|/var/folders(?:/[^/]+){0,3})"
 WINDOWS_TEMPORARY = rf"[a-z]:(?:/windows)?/te?mp|{HOME}/appdata/local/temp"
 TEMPORARY = regex(rf"(?:{UNIX_TEMPORARY}|{WINDOWS_TEMPORARY})(?:/|$)", re.IGNORECASE)
+AGENTS_OWN_FOLDER = regex(r"(?:^|/)\.(?:claude|codex|dsh)/(?:plans|projects|todos)(?:/|$)")
 # Where tools put worktrees. The match is the worktree; its group is the repository, or at least its name.
 WORKTREE_PLACES = [
     regex(pattern)
@@ -35,68 +49,178 @@ WORKTREE_LINK = regex(r"gitdir: *(.+?)(?:/\.git|/\.bare|\.git)/worktrees/[^/]+")
 
 
 class Place(NamedTuple):
-    project: str  # empty if the folder is none
+    project: str  # its top folder; empty if there is no project
     checkout: str  # the top of the project, or of its worktree that holds the folder
+    repository: str = ""  # see `Repository.text`
+    is_guess: bool = False  # the folder is gone, and only its path told
 
 
-def folder_text(path: str) -> str:
-    """With `/`, and with one spelling of a drive."""
-    text = files.valid_text(path).replace("\\", "/").removeprefix("//?/").rstrip("/")
-    return text[0].upper() + text[1:] if text[1:2] == ":" else text
+class Clues(NamedTuple):
+    """What a log says of the repository that a session worked in."""
+
+    branch: str = ""
+    remote: str = ""
+    top: str = ""  # the folder of its main checkout
+    commits: tuple[str, ...] = ()  # that it holds
 
 
-def is_home(folder: str) -> bool:
-    is_own = folder.casefold() == folder_text(str(Path.home())).casefold()
-    return is_own or bool(re.fullmatch(HOME, folder, re.IGNORECASE))
+NO_CLUES = Clues()
 
 
 class Projects:
-    """`repositories` are hashes of the folders that logs have shown to lie in one. They stand in for a missing disk."""
+    """For one run. It adds to `repositories` and `worktrees`, whose hashes stand in for a missing disk."""
 
-    def __init__(self, repositories: list[str]) -> None:
-        self.repositories = set(repositories)
-        self._places: dict[tuple[str, bool], Place] = {}
+    def __init__(self, repositories: set[str], worktrees: dict[str, str], known: Iterable[ProjectRef] = ()) -> None:
+        self.repositories = repositories  # folders that logs have shown to lie in one
+        self.worktrees = worktrees  # a checkout, and the top folder of its project
+        self._known = {files.digest(one.folder): one for one in known if one.repository}
+        self._nearby = {one.folder for one in self._known.values()}  # where the person works
+        self.place_of = cache(self._place_of)
+        self._on_disk = cache(self._look_on_disk)
+        self._repository_at = cache(self._read_repository)
+        self._branches_at = cache(git.branch_names)
 
     def learn_repository(self, folder: str) -> None:
         if not _is_no_project(folder):
             self.repositories.add(files.digest(folder))
+            self._nearby.add(folder)
 
-    def place_of(self, folder: str, in_repository: bool) -> Place:
-        if (folder, in_repository) not in self._places:
-            place = _place_on_disk(folder) or _worktree_by_name(folder) or self._by_path(folder, in_repository)
-            self._places[folder, in_repository] = place
-        return self._places[folder, in_repository]
-
-    def _by_path(self, folder: str, in_repository: bool) -> Place:
+    def _place_of(self, folder: str, clues: Clues) -> Place:
+        """For the folder that a session was held in."""
         if _is_no_project(folder) or _is_temporary(folder):
+            return self._checkout_of_top(folder, clues) or self._by_clues(folder, clues) or Place("", folder)
+        place = self._remembered(folder) or self._on_disk(folder) or self._checkout_of_top(folder, clues)
+        place = place or self._named_worktree(folder) or self._by_clues(folder, clues) or self._by_path(folder, clues)
+        if clues.branch and folder != place.checkout and not is_on_disk(folder):
+            place = _with_whole_branch(place, folder, clues.branch)
+        is_another = clues.remote not in ("", Repository.parse(place.repository).remote)
+        if is_another and not (is_on_disk(place.project) and git.has_commit(place.project, clues.commits)):
+            return Place(place.project or folder, place.checkout, Repository(clues.remote).text)
+        return place
+
+    def place_of_work(self, folder: str, own: Place) -> Place:
+        """For a folder in which a session did something. Only another repository takes that from its own project."""
+        is_scratch = _is_in_temporary(folder) and not _is_in_temporary(own.project)
+        if is_scratch or AGENTS_OWN_FOLDER.search(folder):
+            return own
+        place = self._remembered(folder) or self._on_disk(folder) or self._named_worktree(folder)
+        if own.project and is_within(folder, own.checkout):
+            if not place or is_within(own.checkout, place.checkout):  # or another checkout lies inside this one
+                return own
+        elif not place:
+            top = "" if is_on_disk(folder) else self._learnt_top(folder)
+            return Place(top, top) if top and not is_within(own.project, top) else own
+        # Some tools keep only the name of the repository in the path of its worktree.
+        is_same = place.project == own.project or last_name(own.project) == place.project
+        is_same |= own.project == last_name(place.project) or "" != place.repository == own.repository
+        return own._replace(checkout=place.checkout) if is_same else place
+
+    def _look_on_disk(self, folder: str) -> Place | None:
+        place = _place_on_disk(folder)
+        if place is None:
+            return None
+        if place.checkout != place.project:
+            self.worktrees[files.digest(place.checkout)] = files.digest(place.project)
+        has_marker = os.path.exists(f"{place.project}/.git")  # which a bare repository lacks
+        return place._replace(repository=self._repository_at(place.project if has_marker else place.checkout))
+
+    def _read_repository(self, checkout: str) -> str:
+        known = self._known.get(files.digest(checkout))
+        first_commit = Repository.parse(known.repository).first_commit if known else ""
+        return read_repository(checkout, (first_commit,) if first_commit else ()).text
+
+    def _remembered(self, folder: str) -> Place | None:
+        """A clone or a worktree that has been removed since it was seen."""
+        for checkout in _upwards(folder):
+            if not can_look_at(checkout) or os.path.isdir(checkout):
+                break
+            key = files.digest(checkout)
+            if known := self._known.get(self.worktrees.get(key, key)):
+                return Place(known.folder, checkout, known.repository)
+        return None
+
+    def _checkout_of_top(self, folder: str, clues: Clues) -> Place | None:
+        if not clues.top or _is_no_project(clues.top) or _is_temporary(clues.top):
+            return None
+        main = self.place_of(clues.top, NO_CLUES)
+        return main._replace(checkout=clues.top if is_within(folder, clues.top) else folder, is_guess=False)
+
+    def _named_worktree(self, folder: str) -> Place | None:
+        place = _worktree_by_name(folder)
+        main = place and (self._remembered(place.project) or self._on_disk(place.project))
+        return place._replace(repository=main.repository) if place and main and main.project == place.project else place
+
+    def _by_clues(self, folder: str, clues: Clues) -> Place | None:
+        """A checkout that was gone before it was ever seen. A repository near it has its commits, or its branch."""
+        if not (clues.commits or clues.branch not in TRUNKS) or _is_no_project(folder) or is_on_disk(folder):
+            return None
+        checkout = self._learnt_top(folder) or folder
+        name, found = last_name(checkout).casefold(), []
+        for place in filter(None, map(self._on_disk, self._neighbours(checkout))):
+            # Any repository may have a branch called `fix`, so the folder's name must point to it too.
+            is_named = any(last_name(one).casefold() in name for one in (place.project, clues.branch))
+            has_branch = clues.branch not in TRUNKS and is_named and clues.branch in self._branches_at(place.checkout)
+            if place.repository and (has_branch or git.has_commit(place.checkout, clues.commits)):
+                found.append(place)
+        remotes = {Repository.parse(one.repository).remote or one.repository for one in found}
+        if len(remotes) != 1:
+            return None
+        main = min(found, key=lambda one: (len(one.project), one.project))
+        self.worktrees[files.digest(checkout)] = files.digest(main.project)
+        return Place(main.project, checkout, main.repository)
+
+    def _neighbours(self, checkout: str) -> list[str]:
+        """The folders whose name is a part of its name, and those beside it that the person works in."""
+        parent, _, name = checkout.rpartition("/")
+        beside = [f"{parent}/{item.name}" for item in files.list_folder(parent)] if is_on_disk(parent) else []
+        named = {one for one in (*beside, *self._nearby) if last_name(one).casefold() in name.casefold()}
+        return sorted(named | self._nearby.intersection(beside))
+
+    def _by_path(self, folder: str, clues: Clues) -> Place:
+        if CODEX_CHAT_FOLDER.search(folder):
             return Place("", folder)
-        enclosing = [one for one in _upwards(folder) if in_repository and files.digest(one) in self.repositories]
-        top = enclosing[-1] if enclosing else folder
-        return Place(top, top)
+        top = (self._learnt_top(folder) if clues.branch else "") or folder
+        return Place(top, top, is_guess=not is_on_disk(top))
+
+    def _learnt_top(self, folder: str) -> str:
+        tops = [one for one in _upwards(folder) if files.digest(one) in self.repositories]
+        return tops[-1] if tops else ""
 
 
-def possible_projects(path: str) -> list[str]:
+def possible_projects(path: str) -> list[ProjectRef]:
     """For a folder of this machine: its repository, or else itself and the folders above it, the nearest first."""
     try:
-        folder = folder_text(os.path.abspath(os.path.expanduser(path)))
+        folder = typed_folder(path)
     except OSError:  # the process's own folder has been deleted
         return []
-    if place := _place_on_disk(folder) or _worktree_by_name(folder):
-        return [place.project]
-    return [one for one in _upwards(folder) if not _is_temporary(one)]
+    place = Projects(set(), {}).place_of(folder, NO_CLUES)
+    if not place.project:
+        return []
+    if _place_on_disk(folder) or _worktree_by_name(folder):
+        return [ProjectRef(place.project, place.repository)]
+    return [ProjectRef(one) for one in _upwards(folder) if not _is_temporary(one)]
 
 
 def _is_no_project(folder: str) -> bool:
-    return bool(NO_PROJECT.fullmatch(folder)) or folder == folder_text(str(Path.home()))
+    home = own_home()
+    return bool(NO_PROJECT.fullmatch(f"~{folder[len(home) :]}" if is_within(folder, home) else folder))
+
+
+def _is_in_temporary(folder: str) -> bool:
+    """A home folder may itself lie in one."""
+    home = own_home()
+    return bool(TEMPORARY.match(f"~{folder[len(home) :]}" if is_within(folder, home) else folder))
 
 
 def _is_temporary(folder: str) -> bool:
     """Someone may keep a working folder deeper inside a temporary one. It is known by still being there."""
     start = TEMPORARY.match(folder)
-    if not start:
+    if not start or not _is_in_temporary(folder):
         return False
-    is_deeper = "/" in folder[start.end() :]
-    return not (is_deeper and os.path.isdir(folder))
+    place = _place_on_disk(folder)
+    top = place.project if place else folder
+    is_deeper = not is_within(top, start[0].rstrip("/")) or "/" in top[start.end() :]
+    return not (is_deeper and os.path.isdir(top))
 
 
 def _upwards(folder: str) -> Iterator[str]:
@@ -107,8 +231,7 @@ def _upwards(folder: str) -> Iterator[str]:
 
 
 def _place_on_disk(folder: str) -> Place | None:
-    # Asking for a network path would connect to a host that the log has named.
-    if folder.startswith("//") or not Path(folder).is_absolute():
+    if not can_look_at(folder):
         return None
     with suppress(OSError, ValueError):
         for top in _upwards(folder):
@@ -119,12 +242,8 @@ def _place_on_disk(folder: str) -> Place | None:
                 return worktree if worktree and worktree.project == top else Place(top, top)
             if marker.is_file():
                 link = WORKTREE_LINK.fullmatch(folder_text(marker.read_text("utf-8", "replace").strip()))
-                return Place(posixpath.normpath(_beside(top, link[1])) if link else top, top)
+                return Place(seen_from(top, link[1]) if link else top, top)
     return None
-
-
-def _beside(folder: str, path: str) -> str:
-    return f"{folder}/{path}" if path.startswith(".") else path
 
 
 def _worktree_by_name(folder: str) -> Place | None:
@@ -134,16 +253,16 @@ def _worktree_by_name(folder: str) -> Place | None:
     return None
 
 
-def relative_path(path: str, place: Place, folder: str) -> str:
-    """A file's path within its project, or the whole path if it lies outside. `folder` is where the agent stood."""
-    path = folder_text(path)
-    if folder and not re.match("/|[A-Z]:|~", path):
-        path = f"{folder}/{path}"
-    path = posixpath.normpath(path)
-    worktree = _worktree_by_name(path.rpartition("/")[0])
-    if worktree and project_name(worktree.project) == project_name(place.project):
-        place = worktree
+def _with_whole_branch(place: Place, folder: str, branch: str) -> Place:
+    """A worktree that is named after the branch `feat/cart` lies two folders deep."""
+    checkout = f"{place.checkout.rpartition('/')[0]}/{branch}"
+    is_worktree = place.checkout != place.project
+    return place._replace(checkout=checkout) if is_worktree and is_within(folder, checkout) else place
+
+
+def relative_path(path: str, place: Place) -> str:
+    """A file's path within its project, or the whole path if it lies outside."""
     for top in (place.checkout, place.project) if place.project else ():
-        if path.casefold().startswith(f"{top.casefold()}/"):
-            return path[len(top) + 1 :]
+        if is_within(path, top):
+            return path[len(top) + 1 :] or path
     return path

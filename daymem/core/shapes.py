@@ -49,6 +49,7 @@ class MessageRecord(TypedDict):
     speaker: NotRequired[str]
     order: NotRequired[int]
     folder: NotRequired[str]
+    continues: NotRequired[list[str]]
     branch: NotRequired[str]
     kind: NotRequired[MessageKind]
     asked: NotRequired[str]
@@ -72,7 +73,10 @@ class Message:
     order: int = 0  # among the messages of a session that share one time
     images: list[str] = field(default_factory=list)  # names in media/<date>/
     extra: Json = field(default_factory=dict)  # keys that are not ours
-    folder: str = ""  # where its session began
+    folder: str = ""  # where its session was held
+    repository: str = ""  # of its project; see `Repository.text`
+    # In the first message of a fork or a resumed session: the keys of the sessions that it goes on from.
+    continues: list[str] = field(default_factory=list)
     branch: str = ""
     kind: MessageKind = ""
     asked: str = ""  # the agent's question, if this is the answer
@@ -121,6 +125,8 @@ class Message:
             record["order"] = self.order
         if self.folder:
             record["folder"] = self.folder
+        if self.continues:
+            record["continues"] = self.continues
         if self.branch:
             record["branch"] = self.branch
         if self.kind:
@@ -135,7 +141,8 @@ class Message:
 
     def to_json(self) -> dict[str, object]:
         images = {"images": self.images} if self.images else {}
-        return {**self.record(), **images, **self.extra}
+        repository = {"repository": self.repository} if self.repository else {}
+        return {**self.record(), **repository, **images, **self.extra}
 
     @classmethod
     def from_json(cls, record: Any) -> "Message":
@@ -155,6 +162,8 @@ class Message:
                 order=rest.pop("order", 0),
                 images=rest.pop("images", []),
                 folder=_take(rest, "folder", ""),
+                repository=_take(rest, "repository", ""),
+                continues=rest.pop("continues") if _are_texts(rest.get("continues")) else [],
                 branch=_take(rest, "branch", ""),
                 kind=rest.pop("kind") if rest.get("kind") in MESSAGE_KINDS else "",
                 asked=_take(rest, "asked", ""),
@@ -180,6 +189,10 @@ class Message:
 def _take(record: Json, key: str, default: Value) -> Value:
     """A value of another type was put there by someone else, before daymem used the key. It stays theirs."""
     return cast(Value, record.pop(key)) if type(record.get(key)) is type(default) else default
+
+
+def _are_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(one, str) for one in value)
 
 
 class ActionRecord(TypedDict):
@@ -210,7 +223,8 @@ class Action:
     detail: str
     source: str
     project: str = ""
-    folder: str = ""
+    folder: str = ""  # in which it was done
+    repository: str = ""
     order: int = 0
     extra: Json = field(default_factory=dict)
     day: str = ""
@@ -254,8 +268,8 @@ class Action:
         return record
 
     def to_json(self) -> dict[str, object]:
-        folder = {"folder": self.folder} if self.folder else {}
-        return {**self.record(), **folder, **self.extra}
+        place = {key: value for key, value in (("folder", self.folder), ("repository", self.repository)) if value}
+        return {**self.record(), **place, **self.extra}
 
     @classmethod
     def from_json(cls, record: Any) -> "Action":
@@ -273,6 +287,7 @@ class Action:
                 source=rest.pop("source"),
                 project=rest.pop("project", ""),
                 folder=rest.pop("folder", ""),
+                repository=_take(rest, "repository", ""),
                 order=rest.pop("order", 0),
                 extra=rest,
             )
@@ -321,6 +336,8 @@ class DayEntry:
     # The keys of the private sessions that it was made without; and that the frozen fields were written without.
     without: frozenset[str] = frozenset()
     edited_without: frozenset[str] = frozenset()
+    # Of the sessions that have left its day, moved by the clock or forgotten. The frozen fields may still tell of them.
+    departed: frozenset[str] = frozenset()
 
     @property
     def frozen(self) -> tuple[str, ...]:
@@ -335,18 +352,20 @@ class DayEntry:
         if set(self.frozen) - set(other.frozen):
             without &= self.edited_without
         theirs = {name: getattr(other, name) for name in other.frozen}
-        return replace(self, edited=edited, edited_without=without, **theirs)
+        return replace(self, edited=edited, edited_without=without, departed=self.departed | other.departed, **theirs)
 
     def edits_alone(self) -> "DayEntry | None":
         """The person's part, in an entry that the next run completes. None if they have written nothing."""
         written = tuple(name for name in self.frozen if getattr(self, name))
         return DayEntry().with_edits_of(replace(self, by="offline", edited=written)) if written else None
 
-    def withheld(self, private: frozenset[str]) -> tuple[str, ...]:
+    def after_departure(self, sessions: frozenset[str]) -> "DayEntry":
+        return replace(self, departed=self.departed | sessions) if self.frozen else self
+
+    def withheld(self, private: frozenset[str], private_and_departed: frozenset[str] = frozenset()) -> tuple[str, ...]:
         """The fields that may tell of one of these sessions."""
-        return tuple(
-            name for name in ENTRY_FIELDS if private - (self.edited_without if name in self.frozen else self.without)
-        )
+        in_edits, in_rest = (private | private_and_departed) - self.edited_without, private - self.without
+        return tuple(name for name in ENTRY_FIELDS if (in_edits if name in self.frozen else in_rest))
 
     def combined_with(self, other: "DayEntry") -> "DayEntry":
         """All that two entries say. Combining again changes nothing."""
@@ -359,6 +378,7 @@ class DayEntry:
             keywords=list(dict.fromkeys(self.keywords + other.keywords)),
             entities=list(dict.fromkeys(self.entities + other.entities)),
             aliases=list(dict.fromkeys(self.aliases + other.aliases)),
+            departed=self.departed | other.departed,
         )
 
     def outranks(self, other: "DayEntry") -> bool:

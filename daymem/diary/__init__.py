@@ -12,6 +12,7 @@ from daymem.core.files import valid_text
 from daymem.diary.reading import check_level, day_at_level, days_between, find_day
 from daymem.diary.results import Day, Hit, Note, Results
 from daymem.search.shapes import SearchedNote
+from daymem.site.curtain import behind_curtain
 from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
 
@@ -21,11 +22,13 @@ __all__ = ["Day", "Diary", "Hit", "Note", "Results"]
 class Diary:
     """A built diary. Every call reads the folder afresh, so a rebuilt or newly synced site is seen at once."""
 
-    def __init__(self, site: str | os.PathLike[str]) -> None:
-        self.site = Path(site).expanduser()
+    def __init__(self, site: str | os.PathLike[str], *, private: bool = False) -> None:
+        """Private conversations are left out, unless `private` asks for them."""
+        self.site, self._with_private = Path(site).expanduser(), private
 
     def _open(self) -> SiteIndex:
-        return open_index(self.site)
+        whole = open_index(self.site)
+        return whole if self._with_private else behind_curtain(whole)
 
     def search(
         self,

@@ -1,13 +1,16 @@
 """The text that joins every prompt. It depends on the date and on finished days only, so it holds from turn to turn."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 
+from daymem.core.projects import possible_projects
+from daymem.core.shapes import NOTE, DayEntry
 from daymem.core.text import estimate_tokens, is_chinese, one_line, within
 from daymem.diary.framing import disarm, frame
-from daymem.diary.standing import folder_standing
+from daymem.diary.standing import project_standing
 from daymem.diary.wording import ENGLISH, Wording, wording
 from daymem.dictionary.rendering import core_lines
 from daymem.dictionary.saving import core_facts
@@ -18,6 +21,7 @@ from daymem.dictionary.shelf import (
     DEFAULT_SPACE_IN_ENGLISH,
     Shelf,
 )
+from daymem.site.day import public_title
 from daymem.site.index import SiteIndex
 
 HISTORY_TOKENS = 340  # with the fixed sentences, under 600 before pins and core memory
@@ -53,11 +57,11 @@ class PromptSources:
 
 
 def prompt_text(sources: PromptSources, today: date, folder: str | None = None) -> str:
-    """`folder` is where the agent works."""
-    text = prompt_heading(sources, today) + prompt_body(sources, today)
-    if folder and sources.index:
-        text += folder_standing(sources.index, folder, today, sources.words)
-    return text
+    """`folder` is where the agent works. In a project, the history is that project's alone."""
+    text = prompt_heading(sources, today) + prompt_facts(sources, today)
+    if sources.index and folder and (possible := possible_projects(folder)):
+        return text + project_standing(sources.index, possible, today, sources.words)
+    return text + prompt_history(sources, today)
 
 
 def prompt_heading(sources: PromptSources, today: date) -> str:
@@ -68,17 +72,20 @@ def prompt_heading(sources: PromptSources, today: date) -> str:
     return f"{words.purpose.format(span=span)}\n{date_line}\n"
 
 
-def prompt_body(sources: PromptSources, today: date) -> str:
+def prompt_facts(sources: PromptSources, today: date) -> str:
+    """What the person has confirmed for every prompt."""
     words, parts = sources.words, []
     if sources.pins:
         parts.append("\n".join([words.pins, *(f"- {pin}" for pin in sources.pins)]))
     if sources.shelf:
         parts += core_parts(sources.shelf, sources.core_limit, today, words)
         parts.append(spaces_part(sources.shelf, words))
-    parts = [disarm(part) for part in parts]
-    if sources.index and (history := recent_days(sources.index, today, words)):
-        parts.append(frame(history, words.notice))
-    return "".join(f"\n{part}\n" for part in parts)
+    return "".join(f"\n{disarm(part)}\n" for part in parts)
+
+
+def prompt_history(sources: PromptSources, today: date) -> str:
+    history = recent_days(sources.index, today, sources.words) if sources.index else ""
+    return f"\n{frame(history, sources.words.notice)}\n" if history else ""
 
 
 def core_parts(shelf: Shelf, core_limit: int, today: date, words: Wording) -> list[str]:
@@ -112,16 +119,28 @@ def space_name(shelf: Shelf, space: str, words: Wording) -> str:
 
 def recent_days(index: SiteIndex, today: date, words: Wording) -> str:
     """A day counts as finished once the date has passed, even if nothing has been built since."""
-    finished = [day for day in reversed(index.cards) if day < today.isoformat()]
+    sources: defaultdict[str, set[str]] = defaultdict(set)  # of each day's messages
+    for unit in index.units:
+        sources[unit.day] |= {unit.source} - {""}
+    finished = [day for day in reversed(index.cards) if day < today.isoformat() and sources[day] != {NOTE}]
     shown = finished[: index.settings["recentDaysInPrompt"]]
+    told = {day: _without_notes(index, day) for day in shown if NOTE in sources[day]}
     lines: list[str] = []
     for day in shown:
-        line = f"{day} {within(index.cards[day]['title'], TITLE_TOKENS)}"
+        line = f"{day} {within(told[day].title if day in told else index.cards[day]['title'], TITLE_TOKENS)}"
         if estimate_tokens("\n".join([*lines, line])) <= HISTORY_TOKENS - SUMMARY_TOKENS:
             lines.append(line)
-    date_of_yesterday = (today - timedelta(1)).isoformat()
-    yesterday = index.load_day(date_of_yesterday) if date_of_yesterday in shown else None
-    if yesterday and yesterday["summary"]:
-        room = HISTORY_TOKENS - estimate_tokens("\n".join(lines))
-        lines.append(words.yesterday + within(yesterday["summary"], room))
+    yesterday = (today - timedelta(1)).isoformat()
+    whole = index.load_day(yesterday) if yesterday in shown else None
+    if whole and (summary := told[yesterday].summary if yesterday in told else whole["summary"]):
+        lines.append(words.yesterday + within(summary, HISTORY_TOKENS - estimate_tokens("\n".join(lines))))
     return "\n".join(lines)
+
+
+def _without_notes(index: SiteIndex, day: str) -> DayEntry:
+    """A day's entry is made from the person's own notes too, so its conversations stand in for it."""
+    whole = index.load_day(day)
+    if whole is None:
+        return DayEntry()
+    outcomes = [one["outcome"] or one["title"] for one in whole.get("conversations", ())]
+    return DayEntry(title=public_title(whole, ()), summary=" ".join(outcomes))

@@ -6,6 +6,7 @@ from daymem.core.days import month_of
 from daymem.core.errors import DaymemError
 from daymem.core.project_names import find_project
 from daymem.search.when import read_span
+from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
 from daymem.site.report import Report, make_report
 from daymem.site.shapes import Work
@@ -23,7 +24,7 @@ def read_report(index: SiteIndex, when: str, project: str, today: date) -> Repor
     """This week by default. A month's file that has not arrived is an error: the report would look whole."""
     work = read_work(index)
     first, last = (day.isoformat() for day in read_span(when.strip() or "this week", today))
-    name = find_project([one["name"] for one in work["projects"]], project) if project else ""
+    name = find_project([one["name"] for one in work["projects"]], project, named_folders(work)) if project else ""
     conversations = index.read_conversations(dict.fromkeys(map(month_of, index.cards)), first, last)
     if index.faults:
         raise DaymemError(f"{index.site}: {index.faults[0]}. Let the sync finish, or run `daymem build`.")
@@ -32,4 +33,5 @@ def read_report(index: SiteIndex, when: str, project: str, today: date) -> Repor
 
 def known_project(index: SiteIndex, wanted: str) -> str:
     """Its name in lower case. Unlike a report's projects, one that was only talked about counts too."""
-    return find_project(sorted({unit.project for unit in index.units} - {""}), wanted).casefold()
+    names = sorted({unit.project for unit in index.units} - {""})
+    return find_project(names, wanted, named_folders(index.read_work())).casefold()

@@ -3,7 +3,7 @@
 from datetime import date
 
 from daymem.core.errors import DaymemError
-from daymem.core.project_names import typed_name
+from daymem.core.project_names import find_project
 from daymem.diary.reading import days_between
 from daymem.diary.results import Day, Hit, Note, Passage, Results
 from daymem.search.matching import Matcher
@@ -15,22 +15,23 @@ from daymem.search.sections import message_before, message_url, own_events
 from daymem.search.shapes import Scope, SearchedNote
 from daymem.search.snippets import make_snippet, marker
 from daymem.search.terms import Analyser
+from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
 
 
 def make_scope(index: SiteIndex, today: str, days: tuple[str, str], project: str, source: str) -> Scope:
     """A name that the diary does not have is an error, since no hits would look like an answer."""
-    scope = Scope(today, *days, typed_name(project).lower(), source.strip().lower())
-    if (scope.project or scope.source) and not index.analyser.is_format_1:
-        _check("project", scope.project, {unit.project for unit in index.units})
-        _check("source", scope.source, {unit.source for unit in index.units})
-    return scope
-
-
-def _check(kind: str, wanted: str, known: set[str]) -> None:
-    if wanted and wanted not in map(str.lower, known):
-        listed = ", ".join(sorted(known - {""})[:20]) or "none"
-        raise DaymemError(f"There is no {kind} {wanted[:60]!r}. The {kind}s are: {listed}.")
+    source = source.strip().lower()
+    if index.analyser.is_format_1:
+        return Scope(today, *days, project.strip().lower(), source)
+    if project.strip():
+        names = sorted({unit.project for unit in index.units} - {""})
+        project = find_project(names, project, named_folders(index.read_work()))
+    if source and source not in (sources := {unit.source.lower() for unit in index.units} - {""}):
+        raise DaymemError(
+            f"There is no source {source[:60]!r}. The sources are: {', '.join(sorted(sources)) or 'none'}."
+        )
+    return Scope(today, *days, project.strip().lower(), source)
 
 
 def search_site(

@@ -1,67 +1,54 @@
 """Where a project stands, for the prompt of an agent that works in its folder. Nothing from today is in it."""
 
 from collections import defaultdict
-from datetime import date, timedelta
+from datetime import date
 from itertools import zip_longest
 
 from daymem.core.days import month_of
-from daymem.core.project_names import project_name
-from daymem.core.projects import possible_projects
+from daymem.core.project_names import ProjectRef, name_in_table
 from daymem.core.text import estimate_tokens, within
 from daymem.diary.framing import frame
 from daymem.diary.wording import Wording
-from daymem.site.conversations import each_once, project_of, still_open
+from daymem.site.conversations import each_once, named_folders, still_open
 from daymem.site.index import SiteIndex
-from daymem.site.shapes import DatedConversation, PublishedProject
+from daymem.site.shapes import DatedConversation
 
 STANDING_TOKENS = 250  # with its frame
 NAME_TOKENS, LINE_TOKENS = 15, 34
 MOST_OUTCOMES, MOST_OPEN = 3, 5
 
 
-def finished_work(
-    index: SiteIndex, projects: list[PublishedProject], today: date
-) -> dict[str, list[DatedConversation]]:
-    """These projects' conversations before today, by folded name. A standing reads conversations only here."""
-    if not projects:
-        return {}
-    names = {project["name"].casefold() for project in projects}
-    first = min(project["first"] for project in projects)
-    last = min(max(project["last"] for project in projects), str(today - timedelta(1)))
+def finished_conversations(index: SiteIndex, names: set[str], today: date) -> dict[str, list[DatedConversation]]:
+    """These projects' conversations before today, by folded name. Where there is work, the chats are left out."""
+    days = [unit.day for unit in index.units if unit.project.casefold() in names and unit.day < str(today)]
     found = defaultdict(list)
-    for one in index.read_conversations(dict.fromkeys(map(month_of, index.cards)), first, last):
-        if (name := project_of(one).casefold()) in names:
+    for one in index.read_conversations(dict.fromkeys(map(month_of, days)), days[0], days[-1]) if days else ():
+        if (name := one["project"].casefold()) in names:
             found[name].append(one)
-    return found
-
-
-def folder_standing(index: SiteIndex, folder: str, today: date, words: Wording) -> str:
-    """Empty if the folder belongs to no project with a finished day."""
     work = index.read_work()
-    if not work:
-        return ""
-    for possible in possible_projects(folder):
-        own_name = project_name(possible).casefold()
-        name = work.get("renamed", {}).get(own_name, own_name).casefold()
-        projects = [project for project in work["projects"] if project["name"].casefold() == name]
-        if conversations := finished_work(index, projects, today).get(name):
+    with_work = {project["name"].casefold() for project in work["projects"]} if work else set()
+    return {name: [one for one in its if one["work"] or name not in with_work] for name, its in found.items()}
+
+
+def project_standing(index: SiteIndex, possible: list[ProjectRef], today: date, words: Wording) -> str:
+    """Of the first that has a finished day. Empty if none has."""
+    table = named_folders(index.read_work())
+    for ref in possible:
+        name = name_in_table(table, ref).casefold()
+        if name and (conversations := finished_conversations(index, {name}, today).get(name)):
             return standing(conversations, words)
     return ""
 
 
 def coming_standings(index: SiteIndex, days: list[date], words: Wording) -> dict[str, list[str]]:
-    """By the folded name of a project's folder, its standing on each of these days. The last holds from then on."""
-    work = index.read_work()
-    if not work:
-        return {}
-    standings = {}
-    for name, conversations in finished_work(index, work["projects"], days[-1]).items():
-        is_at_rest = conversations[-1]["date"] < str(days[0])
+    """By a project's folded name, its standing on each of these days. The last holds from then on."""
+    names, standings = {row.name.casefold() for row in named_folders(index.read_work())}, {}
+    for name, conversations in finished_conversations(index, names, days[-1]).items():
+        is_at_rest = not conversations or conversations[-1]["date"] < str(days[0])
         counts = [sum(one["date"] < str(day) for one in conversations) for day in (days[:1] if is_at_rest else days)]
         texts = {count: standing(conversations[:count], words) for count in set(counts)}
         standings[name] = [texts[count] for count in counts]
-    renamed = {old: standings.get(new.casefold(), [""]) for old, new in work.get("renamed", {}).items()}
-    return standings | renamed
+    return standings
 
 
 def standing(conversations: list[DatedConversation], words: Wording) -> str:

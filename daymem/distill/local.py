@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
-from daymem.core.conversations import Conversation, accounts_for, all_of, told_by_model
+from daymem.core.conversations import Conversation, accounts_for, all_of, project_ref, told_by_model
 from daymem.core.errors import BadInput
 from daymem.core.periods import periods_of
 from daymem.core.private import session_key
-from daymem.core.project_names import project_name
+from daymem.core.project_names import ShownNames, shown_name
 from daymem.core.shapes import DayEntry
 from daymem.core.workers import Workers
 from daymem.distill.parts import Part, split_day
+from daymem.store.catalog import Catalog, read_catalog, update_catalog
 from daymem.store.conversations import conversation_changes, conversations_path, read_conversations
 from daymem.store.entries import distilled_paths, entry_changes, entry_paths, read_entry
 from daymem.store.folder import Store
@@ -27,7 +28,7 @@ from daymem.store.state import DayState, State, editing_state, load_state
 from daymem.store.tombstones import read_tombstones
 
 FOLDERS = ("inbox", "l3", "actions", "l1", "l2", "conversations")
-VERSION = 2  # of the offline distiller. Raising it makes every offline entry again
+VERSION = 3  # of the offline distiller. Raising it makes every offline entry again
 DAYS_WORTH_WORKERS, BYTES_WORTH_WORKERS = 100, 2_000_000
 
 
@@ -37,6 +38,7 @@ class Job(NamedTuple):
     force: bool
     model_chosen: bool
     outlived: bool
+    names: ShownNames  # of its projects
     only_looking: bool = False
 
 
@@ -46,6 +48,7 @@ class Day(NamedTuple):
     entry: DayEntry | None
     conversations: list[Conversation]
     private: set[str]  # sessions
+    names: ShownNames
 
     @property
     def was_told_with_private(self) -> bool:
@@ -56,12 +59,12 @@ def distill_days(store: Store, forced: Collection[str] = ()) -> int:
     """Look at each day whose files have changed. Returns how many entries were written."""
     written, model_chosen = 0, store.settings.distiller != "offline"
     with editing_state(store) as state, Workers() as workers:
-        outlived, jobs = read_tombstones(store).outlived, []
-        for day, stamp in _stamps(store).items():
+        catalog, outlived, jobs = update_catalog(store), read_tombstones(store).outlived, []
+        for day, stamp in _stamps(store, catalog).items():
             known = state.days.setdefault(day, DayState())
             abandoned = known.by == "model" and not known.current and not model_chosen
             if known.stamp != stamp or day in forced or abandoned:
-                jobs.append(Job(store.root, day, day in forced, model_chosen, day in outlived))
+                jobs.append(Job(store.root, day, day in forced, model_chosen, day in outlived, catalog.names_on(day)))
         size = sum(files.size(store.root / "l3" / f"{job.day}.jsonl") or 0 for job in jobs)
         is_worth = len(jobs) >= DAYS_WORTH_WORKERS or size >= BYTES_WORTH_WORKERS
         results = workers.map(examine, jobs, "Distilling", is_worth)
@@ -73,23 +76,25 @@ def distill_days(store: Store, forced: Collection[str] = ()) -> int:
             if known.digest == record.digest:  # failed attempts count against these messages, not the day for ever
                 record.failures, record.error, record.caption_runs = known.failures, known.error, known.caption_runs
             state.days[job.day] = record
-        stamps = _stamps(store)
+        stamps = _stamps(store, catalog)
         for day, record in state.days.items():
             record.stamp = stamps.get(day, "")
     return written
 
 
-def _stamps(store: Store) -> dict[str, str]:
-    recipe = files.digest(VERSION, store.settings.project_names, read_rules(store).stamp, length=6)
-    return {day: stamp + recipe for day, stamp in store.day_stamps(*FOLDERS).items()}
+def _stamps(store: Store, catalog: Catalog) -> dict[str, str]:
+    recipes = catalog.recipes()
+    return {day: f"{stamp}{VERSION} {recipes[day]}" for day, stamp in store.day_stamps(*FOLDERS).items()}
 
 
 def survey(store: Store) -> State:
     """The state as `distill_days` would leave it, with nothing written."""
     state, outlived = load_state(store), read_tombstones(store).outlived
-    for day, stamp in _stamps(store).items():
+    for day, stamp in _stamps(store, read_catalog(store)).items():
         if state.days.get(day, DayState()).stamp != stamp:
-            job = Job(store.root, day, force=False, model_chosen=True, outlived=day in outlived, only_looking=True)
+            job = Job(
+                store.root, day, force=False, model_chosen=True, outlived=day in outlived, names={}, only_looking=True
+            )
             record, _ = examine(job)
             state.days[day] = replace(record, in_progress=day >= store.today().isoformat())
     return state
@@ -117,7 +122,7 @@ def examine(job: Job) -> tuple[DayState, FileChanges]:
         entry = None
     if entry:
         record.by, record.edited = entry.by, bool(entry.edited)
-    day = Day(store, log, entry, stored, private)
+    day = Day(store, log, entry, stored, private, job.names)
     if job.outlived:
         changes = {} if job.only_looking else _extend(day)
     elif log.talk or log.actions:
@@ -133,8 +138,11 @@ def _bring_up_to_date(day: Day, record: DayState, job: Job) -> dict[str, bytes |
     store, log, entry = day.store, day.log, day.entry
     # An offline entry also depends on what was done. A model's does not: new actions are no reason to pay again.
     parts = split_day(log.talk, log.actions)
-    labels = [(part.digest, project_name(part.project), [one.title for one in part.messages[-1:]]) for part in parts]
-    digest = files.digest(VERSION, record.digest, labels, store.settings.project_names, *sorted(day.private))
+    labels = [
+        (part.digest, shown_name(part.project_ref, day.names), [one.title for one in part.messages[-1:]])
+        for part in parts
+    ]
+    digest = files.digest(VERSION, record.digest, labels, *sorted(day.private))
     is_current = entry is not None and entry.digest == record.digest and not day.was_told_with_private
     remake = entry is None or job.force or _needs_offline(entry, is_current, digest, log.in_progress, job)
     if remake:
@@ -152,7 +160,7 @@ def _bring_up_to_date(day: Day, record: DayState, job: Job) -> dict[str, bytes |
     from daymem.distill.offline import distill_around
 
     memo = Memo(memo_path(store.root, "gists") if log.in_progress else None)
-    fresh = distill_around(day.private, log.talk, log.actions, store.settings.project_names, memo)
+    fresh = distill_around(day.private, log.talk, log.actions, day.names, memo)
     memo.save()
     changes = conversation_changes(job.day, _with_models_gists(fresh.conversations, gists))
     if remake:
@@ -168,7 +176,7 @@ def _extend(day: Day) -> dict[str, bytes | None]:
         return {}
     from daymem.distill.offline import distill_around
 
-    fresh = distill_around(day.private, late.talk, late.actions, day.store.settings.project_names)
+    fresh = distill_around(day.private, late.talk, late.actions, day.names)
     entry = day.entry or fresh.entry
     if day.entry and any(one["session"] not in day.private for one in fresh.conversations):
         entry = entry.combined_with(fresh.entry)
@@ -182,8 +190,17 @@ def _extend(day: Day) -> dict[str, bytes | None]:
 
 
 def _are_current(stored: list[Conversation], parts: list[Part]) -> bool:
-    held = [(one["digest"], one["project"], one["start"]) for one in stored]
-    return held == [(part.digest, project_name(part.project), part.happenings[0].time.isoformat()) for part in parts]
+    held = [(one["digest"], project_ref(one), one["start"], one["work"], "continues" in one) for one in stored]
+    return held == [
+        (
+            part.digest,
+            part.project_ref,
+            part.happenings[0].time.isoformat(),
+            part.is_work or part.names_its_project,
+            any(message.continues for message in part.messages),
+        )
+        for part in parts
+    ]
 
 
 def _with_models_gists(fresh: list[Conversation], stored: list[Conversation]) -> list[Conversation]:

@@ -1,10 +1,12 @@
-"""A session's part of a day, turn by turn."""
+"""A session's part of a day in one project, turn by turn."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from daymem.core import files
 from daymem.core.patterns import regex
+from daymem.core.project_names import ProjectRef
 from daymem.core.shapes import Action, Happening, Message
 from daymem.store.messages import messages_digest
 
@@ -36,6 +38,7 @@ class Part:
     session: str
     messages: list[Message] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
+    project: str = ""
 
     @property
     def happenings(self) -> list[Happening]:
@@ -43,15 +46,28 @@ class Part:
         return sorted(both, key=lambda one: one.time)
 
     @property
-    def project(self) -> str:
-        return next((one.project for one in self.happenings if one.project), "")
+    def project_ref(self) -> ProjectRef:
+        known = [one.repository for one in self.happenings if one.project == self.project and one.repository]
+        return ProjectRef(self.project, known[-1] if known else "")
+
+    @property
+    def has_changes(self) -> bool:
+        return any(map(_is_change, self.actions))
 
     @property
     def is_work(self) -> bool:
-        """A private question may be asked in a project's folder, and reading code leaves no action."""
+        """A private question may be asked in a project's folder, and reading code leaves no action.
+
+        Outside a project, an agent that only runs `date` is still chatting.
+        """
         if self.actions:
-            return True
+            return bool(self.project) or self.has_changes or not self.messages
         return bool(self.project) and any(one.kind == "plan" or CODE_TALK.search(one.text) for one in self.messages)
+
+    @property
+    def names_its_project(self) -> bool:
+        """A chat that does so itself, as the plain format can, is meant to count for it."""
+        return any(one.project and not one.folder and one.source == "chat" for one in self.messages)
 
     @property
     def digest(self) -> str:
@@ -80,12 +96,31 @@ class Part:
         return [turn for turn in turns if turn.prompt or turn.answers or turn.actions]
 
 
+def _is_change(action: Action) -> bool:
+    return action.ok and action.kind in ("edit", "commit", "link")
+
+
 def split_day(talk: list[Message], actions: list[Action]) -> list[Part]:
     """In the order in which they began. A note is no conversation."""
-    parts: dict[str, Part] = {}
-    for message in talk:
-        if not message.is_note:
-            parts.setdefault(message.session, Part(message.session)).messages.append(message)
-    for action in actions:
-        parts.setdefault(action.session, Part(action.session)).actions.append(action)
-    return sorted(parts.values(), key=lambda part: part.happenings[0].time)
+    by_session: defaultdict[str, list[Happening]] = defaultdict(list)
+    both: list[Happening] = [*talk, *actions]
+    for one in both:
+        if not one.is_note:
+            by_session[one.session].append(one)
+    parts = [part for session, happenings in by_session.items() for part in _split_session(session, happenings)]
+    return sorted(parts, key=lambda part: part.happenings[0].time)
+
+
+def _split_session(session: str, happenings: list[Happening]) -> list[Part]:
+    """A project has a part if something was said or changed in it. The rest goes with the first part."""
+    in_order = sorted(happenings, key=lambda one: one.time)
+    placed = [one for one in in_order if one.project or one.folder]  # a plain chat may name its project only once
+    weighty = [one for one in placed if isinstance(one, Message) or _is_change(one)] or placed[:1] or in_order[:1]
+    parts = {project: Part(session, project=project) for project in dict.fromkeys(one.project for one in weighty)}
+    for one in happenings:
+        part = parts.get(one.project, parts[weighty[0].project])
+        if isinstance(one, Message):
+            part.messages.append(one)
+        else:
+            part.actions.append(one)
+    return list(parts.values())

@@ -1,9 +1,9 @@
 """A few paragraphs about a finished week, month or year, written once by the model from its report."""
 
 from daymem.core import files
+from daymem.core.conversations import project_ref
 from daymem.core.errors import log
 from daymem.core.periods import period_range
-from daymem.core.project_names import shown_name
 from daymem.core.text import estimate_tokens, is_chinese
 from daymem.distill import prompts
 from daymem.distill.answer import BadAnswer, find_object
@@ -13,10 +13,10 @@ from daymem.distill.progress import MOST_FAILED_RUNS, may_see
 from daymem.site.conversations import still_open, with_date
 from daymem.site.report import ProjectReport, make_report
 from daymem.site.shapes import Work
+from daymem.store.catalog import read_catalog
 from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
 from daymem.store.periods import period_changes
-from daymem.store.private import read_rules
 from daymem.store.state import editing_state
 
 LONGEST_TEXT = 3000  # characters
@@ -56,10 +56,10 @@ def _report_lines(store: Store, period: str) -> list[str]:
     settings = store.settings
     every = [with_date(one, day) for day in store.day_stamps("conversations") for one in read_conversations(store, day)]
     shown = [one for one in every if first <= one["date"] <= last and may_see(one["source"], settings)]
-    rules = read_rules(store)
-    shown = [one for one in shown if not rules.covers(one["session"], one["project"], one["source"])]
+    catalog = read_catalog(store)
+    shown = [one for one in shown if not catalog.rules.covers(one["session"], "", one["source"])]
     for one in shown:
-        one["project"] = shown_name(one["project"], settings.project_names)
+        one["project"] = catalog.names.shown(project_ref(one))
     work = Work(projects=[], open=still_open(shown), hasWork=any(one["work"] for one in every), periods={})
     weighed = [line for project in make_report(shown, work, first, last)["projects"] for line in _lines_of(project)]
     room, kept = settings.chunk_tokens, []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from daymem.core.conversations import TRUNKS, Conversation
 from daymem.core.files import compact_json
-from daymem.core.project_names import project_name
+from daymem.core.folders import last_name
 from daymem.core.shapes import Message
 from daymem.core.text import estimate_tokens
 from daymem.distill.brief import actions_in_brief, what_matters
@@ -84,7 +84,7 @@ def conversation_rows(parts: list[Part], told: list[Conversation | None], budget
 
 def _heading(number: int, part: Part) -> dict[str, object]:
     title = next((message.title for message in reversed(part.messages) if message.title), "")
-    about = {"chat": title, "project": project_name(part.project) if part.is_work else ""}
+    about = {"chat": title, "project": last_name(part.project) if part.is_work else ""}
     about["branch"] = next((one.branch for one in reversed(part.messages) if one.branch not in TRUNKS), "")
     return {"c": number, "time": f"{part.happenings[0].time:%H:%M}"} | {k: v for k, v in about.items() if v}
 

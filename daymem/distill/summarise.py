@@ -13,6 +13,7 @@ from daymem.distill.model import CallFailed, Request, TooLong
 from daymem.distill.parts import Part, split_day
 from daymem.distill.progress import may_see
 from daymem.store.captions import read_captions, set_caption
+from daymem.store.catalog import read_catalog
 from daymem.store.cleaning import clean_texts
 from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
@@ -58,7 +59,8 @@ class DaySummary:
     def _read(self) -> tuple[DayLog, set[str]]:
         """The day without its private sessions, and which those are."""
         log = read_day(self.store, self.day)
-        private = private_sessions(read_rules(self.store), log)
+        # The rules may not have seen what has arrived since the last run.
+        private = private_sessions(read_catalog(self.store).rules, log) if read_rules(self.store) else set()
         return log.only(lambda one: one.session not in private), private
 
     def _rows(self, budget: int, fresh: bool) -> list[prompts.Row]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
+from daymem.core.projects import NO_CLUES
 from daymem.core.shapes import Json, MessageKind, Role
 from daymem.ingest.logs import Line, Log
 from daymem.ingest.said import Picture, Reply, Said
@@ -25,6 +26,7 @@ class Chat:
         self.session, self.folder, self.title, self.branch = session, folder, title, ""
         self.of_subagent = False  # `session` is then its parent's
         self.origin: Origin | None = None
+        self.clues = NO_CLUES
         self.todos = TodoList()
         self._found: list[Said | Done] = []
 
@@ -50,7 +52,7 @@ class Chat:
         """Some models number their calls anew in each session, so the time is part of the key."""
         if deeds:
             key = f"{key}@{call.time.timestamp()}"
-            self._found.append(Done(str(where), call.time, "", key, deeds, branch=self.branch))
+            self._found.append(Done(str(where), call.time, "", key, deeds, branch=self.branch, workdir=call.workdir))
 
     def heard(self, where: object, time: datetime, call: Call, output: str, replies: Iterable[Reply] = ()) -> None:
         """A tool's result: talk if it holds any, else output."""
@@ -64,11 +66,11 @@ class Chat:
     def found(self) -> list[Said | Done]:
         kept = [one for one in self._found if isinstance(one, Done) or not self.of_subagent]
         for one in kept:
-            one.session, one.folder, one.copy = self.session, self.folder, True
+            one.session, one.folder, one.clues, one.copy = self.session, self.folder, self.clues, True
             if self.origin and one.time < self.origin.until:
                 one.session = self.origin.session
             elif isinstance(one, Said):
-                one.title = self.title
+                one.title, one.continues = self.title, (self.origin.session,) if self.origin else ()
         return kept
 
 

@@ -4,6 +4,7 @@ import re
 from itertools import islice, pairwise
 
 from daymem.core.patterns import regex
+from daymem.ingest.moves import step_folders
 from daymem.ingest.shell import CommandLine, Step
 from daymem.ingest.work import Deed, patch, runs_daymem
 
@@ -36,12 +37,22 @@ def command(text: str, output: str, ok: bool) -> list[Deed]:
     if len(output) > 2 * MOST_OUTPUT:
         output = f"{output[:MOST_OUTPUT]}\n{output[-MOST_OUTPUT:]}"
     line, output = CommandLine(text), COLOUR.sub("", output).replace("\r", "")
-    made = _commits(line, output, ok) + _links(line, output)
+    folders = step_folders(line)
+    made = _located(_commits(line, output, ok), [path for step, path in folders if _git_verb(step) in COMMITTING])
+    made += _located(_links(line, output), [path for step, path in folders if _opens_something(step)])
     # The commit says all that `git add -A && git commit` would.
     says_no_more = ok and made and all(map(_only_serves_to_publish, line.steps))
     if says_no_more or runs_daymem(text) or not line.shown:
         return made
-    return [Deed("command", line.shown.rstrip("; "), ok, "" if ok else _why_it_failed(line, output)), *made]
+    whole = Deed("command", line.shown.rstrip("; "), ok, "" if ok else _why_it_failed(line, output))
+    return _located([whole], [path for _, path in folders if path]) + made
+
+
+def _located(deeds: list[Deed], folders: list[str]) -> list[Deed]:
+    """Each in the folder of its step. One step may make several commits."""
+    return [
+        deed._replace(folder=folders[min(at, len(folders) - 1)] if folders else "") for at, deed in enumerate(deeds)
+    ]
 
 
 def opened_link(output: str, title: str) -> list[Deed]:

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from fnmatch import fnmatchcase
-from os.path import expanduser
 
 from daymem.core import files
 from daymem.core.errors import BadInput
-from daymem.core.projects import folder_text, is_home
+from daymem.core.exclusion import Exclusion
+from daymem.core.folders import folder_text
+from daymem.core.project_names import ProjectNames
 from daymem.core.shapes import Action, Happening, Message
 from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import keep_picture
@@ -16,8 +16,10 @@ from daymem.ingest.said import Picture
 from daymem.ingest.zones import EarlierZones
 from daymem.store.arrivals import Arrival, Arrivals, add_to_day
 from daymem.store.cleaning import clean_texts
+from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
 from daymem.store.messages import read_day
+from daymem.store.private import adopt_rules, labels_of, read_rules
 from daymem.store.state import State
 from daymem.store.tombstones import message_mark, read_tombstones
 
@@ -37,33 +39,59 @@ class Intake:
         self.tombstones = read_tombstones(store)
         self.zones = EarlierZones(store, self.tombstones)
         self._same_talk: dict[tuple[str, str], str] = {}  # by day and digest: the digest after a better reading
+        self.exclusion = Exclusion(store.settings.exclude)
         self._clock = store.settings.clock
+        self._rules = read_rules(store)
+        self._holders: dict[str, dict[str, str]] = {}  # for some days, the session of each message
         self._waiting: defaultdict[str, Arrivals] = defaultdict(Arrivals)
         self._refused: set[str] = set()  # marks of forgotten messages that a log has offered
         self._size = 0
 
-    def admit(self, arrival: Arrival, pictures: Sequence[Picture], reporter: Reporter, where: str) -> None:
+    def admit(self, arrival: Arrival, pictures: Sequence[Picture], reporter: Reporter, where: str) -> bool:
+        """Returns whether it will be stored."""
         one = arrival.happening
-        if is_excluded(one, self.store.settings.exclude):
-            return
+        if self.exclusion.covers(one):
+            return False
         self._tidy(one)
         is_closed = one.day in self.tombstones.expired and not arrival.from_store and not one.is_note
         if is_closed:
-            return
-        if self.tombstones.covers(one):
+            return False
+        if self.tombstones.covers(one) or (not arrival.from_store and self.tombstones.keeps_out_of_logs(one)):
             if isinstance(one, Message) and not arrival.from_store:
                 self._refused.add(message_mark(one))
-            return
-        self.tombstones.scrub(one)
+            return False
+        self._scrub(one)
         _cut_to_length(one)  # last, since half a secret or half a forgotten phrase would not be recognised
         if isinstance(one, Message):
             one.images = self._keep_pictures(one.day, pictures, reporter, where)
             if not one.text.strip() and not pictures:
-                return
+                return False
+            if one.day in self._holders:
+                self._holders[one.day].setdefault(one.id, one.session)
         self._waiting[one.day].items.append(arrival)
         self._size += len(one.text) + LINE_OVERHEAD
         if self._size > BUFFER_SIZE:
             self.flush()
+        return True
+
+    def _scrub(self, one: Happening) -> None:
+        """The private rules see its folders first, since a forgotten word may be cut from those."""
+        if self._rules and self.tombstones.phrases:
+            self._rules.catch(labels_of([one]), ProjectNames(renamings=self.store.settings.project_names))
+        self.tombstones.scrub(one)
+
+    def session_holding(self, message: Message) -> str:
+        """The session that this message is stored under, if any."""
+        day = self._clock.day_of(message.time).isoformat()
+        if day not in self._holders:
+            waiting = [one.happening for one in self._waiting[day].items] if day in self._waiting else []
+            held = [*reversed(waiting), *read_day(self.store, day).messages]
+            self._holders[day] = {one.id: one.session for one in held}
+        if day in self.tombstones.outlived:  # its conversation is all that is left of it
+            for one in read_conversations(self.store, day):
+                if one["source"] == message.source and datetime.fromisoformat(one["start"]) == message.time:
+                    return one["session"]
+        return self._holders[day].get(message.id, "")
 
     def hide(self, identity: str, time: datetime, reader: int) -> None:
         """Hide a message, if it is stored."""
@@ -85,6 +113,8 @@ class Intake:
         clean_texts(self.store, one)
 
     def flush(self) -> None:
+        if self._rules and self.tombstones.phrases:
+            adopt_rules(self.store, self._rules.all)
         for day, arrivals in sorted(self._waiting.items()):
             if self._would_revive(day, arrivals):
                 continue
@@ -97,20 +127,22 @@ class Intake:
             if merged.same_talk:
                 self._same_talk[day, merged.same_talk[0]] = merged.same_talk[1]
         self._waiting.clear()
+        self._holders.clear()
         self._size = 0
         self._mark_refused()
 
     def _mark_refused(self) -> None:
         """Read in another zone, a time with no offset could slip out of the stretch that was forgotten."""
-        if self._refused - self.tombstones.messages:
-            self.tombstones.messages |= self._refused
+        if news := self._refused - self.tombstones.messages - self.tombstones.refused:
+            self.tombstones.refused |= news
             stored = read_tombstones(self.store)
-            stored.messages |= self._refused
+            stored.refused |= news
             self.store.commit(stored.changes())
 
     def _would_revive(self, day: str, arrivals: Arrivals) -> bool:
         """A day whose every message was forgotten does not come back as its actions."""
-        if day not in self.tombstones.emptied or any(isinstance(one.happening, Message) for one in arrivals.items):
+        is_new_talk = any(one.from_store or isinstance(one.happening, Message) for one in arrivals.items)
+        if day not in self.tombstones.emptied or is_new_talk:
             return False
         return read_day(self.store, day).is_empty
 
@@ -123,6 +155,7 @@ class Intake:
 
 def _cut_to_length(one: Happening) -> None:
     one.project, one.folder = one.project[:LONGEST_LABEL], one.folder[:LONGEST_LABEL]
+    one.repository = files.valid_text(one.repository[-LONGEST_LABEL:])
     if isinstance(one, Action):
         one.target, one.detail = _cut(one.target), _cut(one.detail)
         return
@@ -141,19 +174,3 @@ def _load(picture: Picture) -> bytes:
         return picture.load()
     except (OSError, ValueError) as error:
         raise BadInput(f"it cannot be read ({getattr(error, 'strerror', None) or error})") from None
-
-
-def is_excluded(one: Happening, patterns: tuple[str, ...]) -> bool:
-    """A pattern is a session id, a folder (with all below it), a folder's name, or a wildcard for one of those.
-
-    A home folder stands only for itself, since every project lies below it.
-    """
-    for pattern in patterns:
-        wanted = folder_text(expanduser(pattern)).casefold()
-        for folder in {folder_text(one.project).casefold(), folder_text(one.folder).casefold()}:
-            names = [one.session.casefold(), folder, *folder.split("/")]
-            if any(name == wanted or fnmatchcase(name, wanted) for name in names if name):
-                return True
-            if folder.startswith(wanted + "/") and not is_home(wanted):
-                return True
-    return False

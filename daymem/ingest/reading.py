@@ -1,15 +1,18 @@
 """From what a source found in one file to messages and actions: their ids, their order and their project."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import datetime
 from functools import partial
 
 from daymem.core import files
 from daymem.core.config import Settings
-from daymem.core.projects import Place, Projects, folder_text, relative_path
+from daymem.core.private import session_key
+from daymem.core.project_names import ProjectRef
+from daymem.core.projects import Place, Projects
 from daymem.core.shapes import Action, Happening, Message
 from daymem.ingest.intake import Intake
-from daymem.ingest.logs import Reporter
+from daymem.ingest.logs import Log
+from daymem.ingest.placing import Placing
 from daymem.ingest.said import UUID, Picture, Said
 from daymem.ingest.sources import DATABASE_SOURCES, Source
 from daymem.ingest.work import Deed, Done
@@ -21,27 +24,55 @@ SHORTEST_UNIQUE_KEY = 20  # a call's id of this length is random; a shorter one 
 
 
 class Reading:
-    def __init__(self, intake: Intake, projects: Projects, reporter: Reporter, reread: bool) -> None:
+    def __init__(self, intake: Intake, projects: Projects, log: Log, reread: bool) -> None:
         self.found = 0
-        self._intake, self._projects, self._reporter, self._reread = intake, projects, reporter, reread
+        self._intake, self._projects, self._log, self._reread = intake, projects, log, reread
         self._settings = intake.store.settings
         self._orders: Counter[tuple[type, str, datetime]] = Counter()
         self._inherits_forgotten: bool | None = None  # unknown until the first message
         self._session = ""
+        self._waiting: list[tuple[Source, Said | Done]] = []  # for the rest of their log, which their project needs
+        self._placing = Placing(projects, [])
+        self._origins: defaultdict[str, set[str]] = defaultdict(set)  # by session, until its first message has them
+        self._begun: set[str] = set()  # the sessions that have had that message
+
+    @property
+    def may_be_bookmarked(self) -> bool:
+        """Not if the rows to come need to know more of those before than the source has kept."""
+        lacks_first_message = any(self._origins.values()) or not (self._begun or self._log.of_subagent)
+        return not self._placing.ends_in_moved_turn and (self._log.is_resumed or not lacks_first_message)
 
     def add(self, source: Source, found: Said | Done) -> None:
+        """The caller ends with `flush`."""
         if found.session != self._session and source in DATABASE_SOURCES:  # each is like a log of its own
+            self.flush()
             self._session, self._inherits_forgotten = found.session, None
-        if isinstance(found, Done):
-            self.found += len(found.deeds)
-            if self._settings.record_actions:
-                self._add_actions(source, found)
-        elif found.hidden:
-            self._intake.hide(identity(source.NAME, found), found.time, source.VERSION)
-        elif is_wanted(found, self._settings):
-            self._add_message(source, found)
+        if found.folder or self._waiting or isinstance(found, Done):
+            self._waiting.append((source, found))
+        else:
+            self._add_said(source, found, Place(found.project, ""))
 
-    def _add_message(self, source: Source, said: Said) -> None:
+    def flush(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        self._placing = Placing(self._projects, [found for _, found in waiting])
+        for source, found in waiting:
+            # What a session in an excluded project did elsewhere is a part of that session.
+            own = self._placing.of_session(found)
+            is_kept = not self._intake.exclusion.covers_place("", ProjectRef(own.project, own.repository), found.folder)
+            if isinstance(found, Said):
+                self._add_said(source, found, self._placing.of_message(found) if is_kept else own)
+            else:
+                self.found += len(found.deeds)
+                if is_kept and self._settings.record_actions:
+                    self._add_actions(source, found)
+
+    def _add_said(self, source: Source, said: Said, place: Place) -> None:
+        if said.hidden:
+            self._intake.hide(identity(source.NAME, said), said.time, source.VERSION)
+        elif is_wanted(said, self._settings):
+            self._add_message(source, said, place)
+
+    def _add_message(self, source: Source, said: Said, place: Place) -> None:
         self.found += bool(said.text.strip() or said.pictures)
         if said.floating:
             said = self._intake.zones.as_first_read(said, partial(identity, source.NAME))
@@ -53,7 +84,8 @@ class Reading:
             text=said.text,
             source=source.NAME,
             title=said.title,
-            project=said.project or self._place(said).project,
+            project=place.project,
+            repository=place.repository,
             speaker=said.speaker,
             order=self._next_order(said),
             folder=said.folder,
@@ -62,38 +94,51 @@ class Reading:
             asked=said.asked,
             reader=source.VERSION,
         )
-        self._admit(message, said, said.pictures)
+        is_first = self._is_first_own_message(message, said)
+        if is_first:
+            message.continues = sorted(map(session_key, self._origins[said.session]))
+        is_admitted = self._admit(message, said, place, said.pictures)
+        if is_first and (is_admitted or not message.continues):
+            self._begun.add(said.session)
+            del self._origins[said.session]
+
+    def _is_first_own_message(self, message: Message, said: Said) -> bool:
+        """What comes before it is a copy, and tells which sessions this one continues."""
+        if said.session in self._begun or self._log.is_resumed or said.role == "tool":
+            return False
+        holder = self._intake.session_holding(message) if said.copy else ""
+        self._origins[said.session] |= {*said.continues, holder} - {"", said.session}
+        return holder in ("", said.session)
 
     def _add_actions(self, source: Source, done: Done) -> None:
-        place = self._place(done)
         for deed in done.deeds:
-            target = relative_path(deed.target, place, folder_text(done.folder)) if deed.kind == "edit" else deed.target
+            placed = self._placing.of_deed(done, deed)
             action = Action(
                 id=_action_identity(source.NAME, done, deed),
                 time=done.time,
                 session=done.session,
                 kind=deed.kind,
-                target=target,
+                target=placed.target,
                 ok=deed.ok,
                 detail=deed.detail,
                 source=source.NAME,
-                project=place.project,
-                folder=done.folder,
+                project=placed.place.project,
+                repository=placed.place.repository,
+                folder=placed.folder,
                 order=self._next_order(done),
             )
-            self._admit(action, done, [])
-
-    def _place(self, found: Said | Done) -> Place:
-        return self._projects.place_of(folder_text(found.folder), in_repository=bool(found.branch))
+            self._admit(action, done, placed.place, [])
 
     def _next_order(self, found: Said | Done) -> int:
         key = type(found), found.session, found.time
         self._orders[key] += 1
         return self._orders[key] - 1
 
-    def _admit(self, one: Happening, found: Said | Done, pictures: list[Picture]) -> None:
-        if not (found.copy and self._repeats_forgotten_session(one)):
-            self._intake.admit(Arrival(one, found.copy, self._reread), pictures, self._reporter, found.where)
+    def _admit(self, one: Happening, found: Said | Done, place: Place, pictures: list[Picture]) -> bool:
+        if found.copy and self._repeats_forgotten_session(one):
+            return False
+        arrival = Arrival(one, found.copy, self._reread, is_project_guessed=place.is_guess)
+        return self._intake.admit(arrival, pictures, self._log, found.where)
 
     def _repeats_forgotten_session(self, one: Happening) -> bool:
         """A resumed session begins with a copy of its original, under a new id.
@@ -105,7 +150,7 @@ class Reading:
         if self._inherits_forgotten is False or not tombstones.sessions:
             return False
         if isinstance(one, Message) and one.role != "tool" and not one.kind and one.text.strip():
-            self._inherits_forgotten = message_mark(one) in tombstones.messages
+            self._inherits_forgotten = message_mark(one) in tombstones.messages or tombstones.has_refused(one)
         forgotten_until = max(session["until"] for session in tombstones.sessions)
         return bool(self._inherits_forgotten) and one.time.timestamp() <= forgotten_until
 

@@ -8,17 +8,20 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.errors import BadInput, DaymemError, describe, log
-from daymem.core.projects import Projects, folder_text
+from daymem.core.folders import folder_text
+from daymem.core.projects import Projects
 from daymem.core.workers import Workers, track
 from daymem.ingest import ahead, discover
 from daymem.ingest.bookmarks import Bookmark, Latest, find_bookmark, only_new, save_bookmark
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Log, ReadWhole, Reporter
 from daymem.ingest.opening import Empty, UnknownShape, found_in, repository_of
+from daymem.ingest.placing import Placing
 from daymem.ingest.reading import Reading
 from daymem.ingest.said import Said
 from daymem.ingest.sources import ACCEPTED, LOG_SOURCES, PROGRAMS, SOURCES, LogSource, Source
 from daymem.ingest.work import Done
+from daymem.store.catalog import update_catalog
 from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
 from daymem.store.state import LogState, State, editing_state
@@ -67,7 +70,8 @@ def ingest(store: Store, paths: Sequence[Path] = ()) -> Ingested:
 class _Run:
     def __init__(self, store: Store, state: State, named: Sequence[Path]) -> None:
         self.store, self.state, self.named = store, state, [files.reachable(path) for path in named]
-        self.intake, self.projects = Intake(store), Projects(state.repositories)
+        known = update_catalog(store).projects  # before a log that is read again can change a session's project
+        self.intake, self.projects = Intake(store), Projects(set(state.repositories), state.worktrees, known)
         self.files = 0  # that gave something
         self.failed: list[str] = []
         self._without_talk: list[Path] = []
@@ -120,14 +124,16 @@ class _Run:
             for source, found in found_there:
                 name, latest = source.NAME, latest.after(found)
                 reading.add(source, found)
+            reading.flush()
             if not reading.found and not opened.has_skipped:
                 raise NoTalk(f"{path} holds no messages or actions that daymem keeps.")
             self.files += 1
-            if may_be_live:
+            if may_be_live and reading.may_be_bookmarked:
                 save_bookmark(
                     self.store, _key(path), opened, stamp, self._bookmark_settings(opened.source), latest, mark
                 )
         except BadInput as error:
+            reading.flush()
             opened.problems += 1
             self._report(path, error, opened)
             if isinstance(error.__cause__, OSError):
@@ -154,7 +160,9 @@ class _Run:
             opened.start, opened.replayed, opened.problems = mark.place, mark.kept, mark.problems
             opened.source, opened.has_skipped = source.NAME, True
             with suppress(ReadWhole, BadInput, OSError):
-                return opened, [(source, one) for one in only_new(opened, mark, source.read(opened))], mark
+                new = only_new(opened, mark, source.read(opened))
+                if opened.of_subagent or not Placing(self.projects, new).starts_in_moved_turn:
+                    return opened, [(source, one) for one in new], mark
         opened = Log(path, self.store.settings.zone)
         return opened, found_in(opened), None
 

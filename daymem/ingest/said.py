@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
+from daymem.core.projects import NO_CLUES, Clues
 from daymem.core.shapes import Json, MessageKind, Role
 
 UUID = regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -37,8 +38,10 @@ class Said:
     speaker: str = ""
     pictures: list[Picture] = field(default_factory=list)
     copy: bool = False  # it may have been said in another session first, which then keeps the credit
-    folder: str = ""  # where the session began, from which the project is worked out
+    folder: str = ""  # where the session was held, from which the project is worked out
     branch: str = ""
+    clues: Clues = NO_CLUES
+    continues: tuple[str, ...] = ()  # the sessions that its own was forked from, or goes on with
     kind: MessageKind = ""
     asked: str = ""
     named_by: str = ""  # without a key: the text that its id is made from, if an earlier reader kept more than `text`

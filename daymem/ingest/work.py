@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from daymem.core.patterns import regex
+from daymem.core.projects import NO_CLUES, Clues
 from daymem.core.shapes import ActionKind, Json, TodoState
 from daymem.ingest.said import as_text, objects
 
@@ -20,6 +21,7 @@ OWN_COMMAND = regex(
 # Its report is not the person's conversation.
 SUBAGENT_TOOL = regex(r"subagent|(?:spawn|wait|invoke)_agent|[Tt]ask$|[Aa]gent(?:Swarm)?$")
 PATCHED_FILE = regex(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+WORKDIR_ARGUMENTS = ("workdir", "working_directory", "cwd", "dir_path", "directory")
 TODO_STATES: dict[str, TodoState] = {
     "completed": "done",
     "done": "done",
@@ -36,6 +38,7 @@ class Deed(NamedTuple):
     target: str
     ok: bool = True
     detail: str = ""
+    folder: str = ""  # the way to where a command ran, from where its line began
 
 
 @dataclass
@@ -47,9 +50,11 @@ class Done:
     session: str
     key: str  # the source's id for the call
     deeds: list[Deed]
-    folder: str = ""  # where the session began
+    folder: str = ""  # as for `Said`, like the next three
     branch: str = ""
-    copy: bool = False  # as for `Said`
+    clues: Clues = NO_CLUES
+    copy: bool = False
+    workdir: str = ""  # where the call was made, if that may be elsewhere than `folder`
 
 
 class Call(NamedTuple):
@@ -58,6 +63,11 @@ class Call(NamedTuple):
     name: str
     arguments: Json
     time: datetime
+
+    @property
+    def workdir(self) -> str:
+        """The folder that a shell tool was told to run in."""
+        return next(filter(None, (as_text(self.arguments.get(key)) for key in WORKDIR_ARGUMENTS)), "")
 
     @property
     def is_own(self) -> bool:

@@ -34,4 +34,5 @@ class EarlierZones:
         if day not in self._stored:
             self._stored[day] = {(one.id, one.time) for one in read_day(self._store, day).messages}
         is_stored = (identity, said.time) in self._stored[day]
-        return is_stored or mark_of(identity, said.time) in self._tombstones.messages
+        mark = mark_of(identity, said.time)
+        return is_stored or mark in self._tombstones.messages or mark in self._tombstones.refused

@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core.changes import Change
+from daymem.core.config import key_of
 from daymem.operations.change import apply_change, cleaned
 from daymem.operations.memory import require_writer
 from daymem.operations.run import refresh
 from daymem.store.folder import Store
+from daymem.store.retention import Drop
 from daymem.sync import adopt, device, writer
 from daymem.sync.adoption import Adoption
 
@@ -17,6 +19,10 @@ class Adopted(NamedTuple):
     days: int  # in the diary now
     conflicts: list[str]  # the days on which both sides had written
     left_out: list[str]  # the days whose hand edit was not taken
+    forgotten: int  # messages that have gone from here, since the other side had forgotten them
+    excluded: int  # messages of this store that the diary excludes
+    settings: list[str]  # the keys of those that have changed
+    drop: Drop | None
 
 
 def join(store: Store, site: Path) -> Path:
@@ -44,4 +50,7 @@ def merge(store: Store, other: Store) -> Adopted:
 
 
 def _publish(store: Store, adoption: Adoption) -> Adopted:
-    return Adopted(adoption.intake.added, refresh(store).days, adoption.conflicts, adoption.left_out)
+    refreshed, keys = refresh(store), list(map(key_of, adoption.settings))
+    days = adoption.conflicts, adoption.left_out
+    counts = adoption.forgotten, adoption.excluded
+    return Adopted(adoption.intake.added, refreshed.days, *days, *counts, keys, refreshed.drop)

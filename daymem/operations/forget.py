@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
+from daymem.core.config import key_of
 from daymem.core.days import parse_day
 from daymem.core.errors import DaymemError
 from daymem.core.pictures import picture_id
@@ -20,16 +21,23 @@ from daymem.operations.memory import require_writer
 from daymem.operations.publish import catch_up_with_sites, publish
 from daymem.operations.remains import Remains, find_remains
 from daymem.operations.run import distill_offline, refresh
+from daymem.site.conversations import whole_session_id
 from daymem.store import pins
+from daymem.store.conversations import stored_sessions
 from daymem.store.erase import Erasure, read_record
 from daymem.store.folder import SUFFIXES, Store
 from daymem.store.published import read_published
-from daymem.store.tombstones import Tombstones, title_mark
-from daymem.store.unsay import entry_texts
+from daymem.store.tombstones import Tombstones, title_mark, writing_mark
+from daymem.store.unsay import DayRecord, entry_texts
 from daymem.sync.catch_up import is_own_site
 
 KINDS = ("match", "day", "session", "message")
 SHOWN_LINES = 20
+REACH = {
+    "match": "Any earlier message with this text is kept out, and goes from every store that joins or is merged.",
+    "session": "All of this session so far is kept out, and goes from every store that joins or is merged.",
+    "day": "What this store's logs hold of the day is kept out. Other devices keep what is not listed here.",
+}
 BEYOND_REACH = (
     "Beyond daymem's reach: the source log, notes and files from `export` and `share`, the sync tool's history, "
     "backups, what a model has received, and devices that have not yet run daymem. Delete it there too."
@@ -60,9 +68,11 @@ class Forgetting:
         value = str(parse_day(target.value)) if target.kind == "day" else target.value.strip()
         if target.kind not in KINDS or not as_seen(value):
             raise DaymemError("Say what to forget: a text, a day, a session or a message.")
+        if target.kind == "session":
+            value = whole_session_id(value, stored_sessions(store))
         self.store, self.kind, self.value = store, target.kind, value
         self._phrase = as_seen(value) if self.kind == "match" else ""
-        self.erasure = Erasure(store, self._tombstones())
+        self.erasure = Erasure(store, self._tombstones(), is_shown=True)
         self.messages = [one for one in self.erasure.going if isinstance(one, Message)]
         self.actions = [one for one in self.erasure.going if isinstance(one, Action)]
         self.to_decide = self._what_stays()
@@ -114,6 +124,8 @@ class Forgetting:
                 going += [message] if is_going else []
                 begun.add(message.session)
             new.add_happenings(going)
+            if self.kind == "day" and day == self.value:
+                _mark_writings(new, record)
         if self.kind == "match":
             new.add_phrase(self.value, now)
         elif self.kind == "session":
@@ -130,6 +142,9 @@ class Forgetting:
         for pin in pins.pins(store).items:
             if self.has_phrase(pin["text"]) or (not self._phrase and pin.get("date") in self.erasure.days):
                 stays.append(f"「{pin['text']}」 (`daymem unpin {pin['id']}`)")
+        for name in ("exclude", "project_names"):  # the site has them too
+            holding = filter(self.has_phrase, getattr(store.settings, name))
+            stays += [f"「{item}」 in the setting {key_of(name)}" for item in holding]
         shelf, folder = folder_shelf(store), store.dictionary_dir / "spaces"
         if self.kind == "day":
             day = parse_day(self.value)
@@ -147,8 +162,8 @@ class Forgetting:
             lines += [f"So will {len(self.actions)} action(s).", *_listed(self.actions)]
         if self.erasure.days:
             lines.append(f"Distilled again, or removed if nothing is left: {', '.join(sorted(self.erasure.days))}")
-        elif self.is_possible:
-            lines.append("If it arrives later from a device or a log, it will be kept out.")
+        if self.kind in REACH:
+            lines.append(REACH[self.kind])
         for day, before, after in self.edits:
             if after != before:
                 lines.append(f"Your edit of {day} will be {'cut' if after else 'lost'}: {before}")
@@ -169,8 +184,17 @@ class Forgotten(NamedTuple):
         if self.plan.to_decide:
             return "Forgotten, apart from the pins and notes that stay for you to decide."
         if not self.plan.removes_something:
-            return "Nothing here matched, so nothing was removed. Check the spelling; an id must be whole."
+            return "Nothing here matched, so nothing was removed. Check the spelling."
         return ""
+
+
+def _mark_writings(new: Tombstones, record: DayRecord) -> None:
+    """By these, another store knows its copy of what was written about a day from its own talk of that day."""
+    if entry := record.entry:
+        texts = [entry.title, entry.summary, *(event.text for event in entry.events)]
+        new.writings |= {writing_mark(record.log.day, text) for text in texts if text}
+    for one in record.conversations:
+        new.add_part(one["session"], *(datetime.fromisoformat(one[end]).timestamp() for end in ("start", "end")))
 
 
 def _in_one_line(entry: DayEntry | None) -> str:

@@ -96,7 +96,7 @@ def set_title(store: Store, day: str, title: str) -> str:
             raise DaymemError(f"The diary has nothing for {day}. `daymem note {day} TEXT` starts the day.")
         if title:
             private = private_sessions(read_rules(store), read_day(store, day), read_conversations(store, day))
-            without = frozenset(map(session_key, private))
+            without = frozenset(map(session_key, private)) | entry.departed
             entry = entry.with_edits_of(DayEntry(title=title, edited=("title",), edited_without=without))
         elif day in read_tombstones(store).outlived:
             raise DaymemError(f"Retention has dropped the talk of {day}, so no title can be made from it.")

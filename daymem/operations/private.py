@@ -1,18 +1,27 @@
 """`daymem private`: draws the curtain before a conversation, a project or a source, or opens it again."""
 
+import os
 import time
 from typing import NamedTuple
 
+from daymem.core.conversations import Conversation
+from daymem.core.days import month_of
 from daymem.core.errors import DaymemError
-from daymem.core.private import PrivateRules, Rule, RuleKind, subject_of
-from daymem.core.project_names import project_name
+from daymem.core.folders import folder_text, from_home, is_absolute, is_on_disk, last_name, spellings, typed_folder
+from daymem.core.private import PrivateRules, Rule, RuleKind, key_of_rule, key_of_value, keys_of_project, place_key
+from daymem.core.project_names import NamedFolder, ProjectNames, ProjectRef
+from daymem.core.projects import possible_projects
 from daymem.core.shapes import NOTE
 from daymem.ingest.sources import SOURCES
 from daymem.operations.memory import open_memory
 from daymem.operations.run import refresh
-from daymem.site.formats import open_index
+from daymem.site.conversations import named_folders, whole_session_id
+from daymem.site.formats import formats_found
+from daymem.site.shapes import SITE_FORMAT
+from daymem.store.catalog import update_catalog
+from daymem.store.conversations import stored_sessions
 from daymem.store.folder import Store
-from daymem.store.private import adopt_rules, read_rules
+from daymem.store.private import adopt_rules, labels_of, origins_of, read_rules
 
 
 class Covered(NamedTuple):
@@ -23,24 +32,107 @@ class Covered(NamedTuple):
 
 def set_private(store: Store, kind: RuleKind, value: str, private: bool) -> Covered:
     """A rule may come before the conversations that it is for."""
-    value = project_name(value.strip().replace("\\", "/")) if kind == "project" else value.strip()
-    sources = [source.NAME for source in SOURCES] + [NOTE]
+    value, sources = value.strip(), [source.NAME for source in SOURCES] + [NOTE]
     if not value:
         raise DaymemError(f"Name the {kind}.")
     if kind == "source" and value.lower() not in sources:
         raise DaymemError(f"There is no source {value[:60]!r}. The sources are: {', '.join(sources)}.")
     with store.lock():
-        if store.joined and open_index(store.site).analyser.is_format_1:
-            raise DaymemError("The diary's writer has a daymem without private conversations. Upgrade it first.")
-        known = {subject_of(one["kind"], one["value"]): one for one in all_rules(store).all}
-        earlier = known.get(subject_of(kind, value))
-        if not private and not (earlier and earlier["private"]):
-            raise DaymemError(f"No rule makes the {kind} {value[:60]!r} private. `daymem private list` shows them.")
-        at = max(time.time(), earlier["at"] + 1) if earlier else time.time()  # another device's clock may be ahead
-        rule = Rule(kind=kind, value=value, private=private, at=at)
-        adopt_rules(store, [rule])
+        if store.joined and max(formats_found(store.site), default=SITE_FORMAT) < SITE_FORMAT:
+            raise DaymemError("The diary's writer has an older daymem, which would lose this rule. Upgrade it first.")
+        return _add(store, kind, value) if private else _lift(store, kind, value)
+
+
+def _add(store: Store, kind: RuleKind, value: str) -> Covered:
+    rule = Rule(kind=kind, value=value, private=True, at=time.time())
+    if kind == "session":
+        rule["value"] = _whole_id(store, value)
+    elif kind == "project":
+        rule["value"], rule["places"] = _project_value(store, value)
+    while any(one["at"] == rule["at"] for one in all_rules(store).all):  # a clock may stand still
+        rule["at"] += 1
+    adopt_rules(store, _with_what_the_site_shows(store, rule))
+    refresh(store)
+    return _covered(store, [one for one in read_rules(store).active if one["at"] == rule["at"]])
+
+
+def _lift(store: Store, kind: RuleKind, value: str) -> Covered:
+    refresh(store)
+    rules = [one for one in all_rules(store).active if one["kind"] == kind]
+    if kind == "session":
+        value = whole_session_id(value, [one["value"] for one in rules])
+    lifted = _rules_named(store, rules, value)
+    if not lifted:
+        raise DaymemError(f"No rule makes the {kind} {value[:60]!r} private. `daymem private list` shows them.")
+    adopt_rules(store, [one | {"private": False} for one in lifted])
+    refresh(store)
+    return _covered(store, lifted)
+
+
+def _rules_named(store: Store, rules: list[Rule], value: str) -> list[Rule]:
+    """By what `private list` shows. A project's rule also by the name or the folder that the project has now."""
+    if named := [one for one in rules if one["value"] == value or key_of_rule(one) == key_of_value(one["kind"], value)]:
+        return named
+    if not rules or rules[0]["kind"] != "project":
+        return []
+    typed, places = _project_value(store, value)
+    for row in _folders_in_site(store):
+        places += keys_of_project(ProjectRef(row.folder, row.repository)) if row.name.lower() == typed.lower() else ()
+    # A folder that holds other projects too is lifted only by naming that folder.
+    by_name = [one for one in rules if not is_absolute(one["value"]) or place_key(one["value"]) in places]
+    return [
+        one
+        for one in rules
+        if key_of_rule(one) == place_key(typed) or (one in by_name and set(places) & set(one.get("places", ())))
+    ]
+
+
+def _whole_id(store: Store, typed: str) -> str:
+    sessions = {one["session"] for one in _conversations_in_site(store)}
+    if typed not in sessions:
         refresh(store)
-        return _covered(store, PrivateRules([rule | {"private": True}], store.settings.project_names))
+        sessions |= stored_sessions(store)
+    return whole_session_id(typed, sessions)
+
+
+def _project_value(store: Store, typed: str) -> tuple[str, list[str]]:
+    """A name stays as it is. A folder is made whole. The top of a repository comes with that one's keys."""
+    text, table = folder_text(typed), _folders_in_site(store)
+    is_path = is_absolute(text) or text in (".", "..") or ("/" in text and is_on_disk(typed_folder(text)))
+    if not is_path or text.casefold() in (row.name.casefold() for row in table):
+        return text, []
+    folder = typed_folder(text)
+    real = spellings(folder)[-1]
+    known = [*update_catalog(store).projects, *(ProjectRef(row.folder) for row in table)]
+    if not is_on_disk(folder) and not any(
+        f"{from_home(one.folder)}/".startswith(f"{from_home(folder)}/") for one in known
+    ):
+        # Perhaps it is spelt as on another device. Then its name says which project is meant.
+        is_named = any(last_name(one.folder).casefold() == last_name(folder).casefold() for one in known)
+        return last_name(folder) if is_named else from_home(folder), []
+    tops = [one for one in possible_projects(real)[:1] if one.repository and os.path.exists(f"{real}/.git")]
+    return from_home(real), sorted({place_key(folder), *(key for one in tops for key in keys_of_project(one))})
+
+
+def _with_what_the_site_shows(store: Store, rule: Rule) -> list[Rule]:
+    """A joined device's store lacks the other devices' sessions, and the rule must hold for those at once too."""
+    rules, table = PrivateRules([rule]), _folders_in_site(store) if store.joined else []
+    conversations = _conversations_in_site(store) if store.joined else []
+    renamings = tuple(f"{row.folder}={row.name}" for row in table)
+    names = ProjectNames([ProjectRef(row.folder, row.repository) for row in table], renamings)
+    rules.catch(labels_of((), conversations), names)
+    rules.catch_continuations(origins_of((), conversations))
+    return rules.all
+
+
+def _folders_in_site(store: Store) -> list[NamedFolder]:
+    index = open_memory(store, for_person=True).index
+    return named_folders(index.read_work()) if index else []
+
+
+def _conversations_in_site(store: Store) -> list[Conversation]:
+    index = open_memory(store, for_person=True).index
+    return [*index.read_conversations(dict.fromkeys(map(month_of, index.cards)))] if index else []
 
 
 def all_rules(store: Store) -> PrivateRules:
@@ -49,8 +141,8 @@ def all_rules(store: Store) -> PrivateRules:
     return PrivateRules([*read_rules(store).all, *(index.settings.get("private", ()) if index else ())])
 
 
-def _covered(store: Store, rule: PrivateRules) -> Covered:
-    index, rules = open_memory(store, for_person=True).diary.index(), read_rules(store)
-    units = [unit for unit in index.units if rule.covers_keyed(unit.session, unit.project, unit.source)]
-    still = [unit for unit in units if rules.covers_keyed(unit.session, unit.project, unit.source)]
+def _covered(store: Store, rules: list[Rule]) -> Covered:
+    index, these, every = open_memory(store, for_person=True).diary.index(), PrivateRules(rules), read_rules(store)
+    units = [unit for unit in index.units if these.covers_keyed(unit.session, unit.project, unit.source)]
+    still = [unit for unit in units if every.covers_keyed(unit.session, unit.project, unit.source)]
     return Covered(len(units), len(still), sum(len(card.get("units", ())) == 1 for card in index.cards.values()))

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from daymem.core import files
-from daymem.diary.prompt import prompt_body, prompt_heading
+from daymem.core.projects import NO_PROJECT, TEMPORARY
+from daymem.diary.prompt import prompt_facts, prompt_heading, prompt_history
 from daymem.diary.standing import coming_standings
 from daymem.operations.memory import open_memory, require_writer
+from daymem.site.conversations import named_folders
 from daymem.store.folder import PROMPT_FILE, Store
 from daymem.store.private import read_rules
 
@@ -57,12 +59,19 @@ def refresh_prompt(store: Store) -> None:
         clock = memory.index.clock if memory.index else store.settings.clock
         days = [memory.today + timedelta(ahead) for ahead in range(DAYS_AHEAD)]
         sources = memory.prompt_sources()
-        bodies = [prompt_body(sources, day) for day in days[:DIFFERENT_BODIES]]
+        bodies = [prompt_facts(sources, day) for day in days[:DIFFERENT_BODIES]]
         rows = []
         for ahead, day in enumerate(days):
             start_in_ms = clock.start_of(day).timestamp() * 1000
             rows.append([start_in_ms, prompt_heading(sources, day), min(ahead, DIFFERENT_BODIES - 1)])
         standings = coming_standings(sources.index, days[:DIFFERENT_BODIES], sources.words) if sources.index else {}
-        # A plugin that an earlier release installed reads `bodies` and `days`, so their shape must stay.
-        texts = {"bodies": bodies, "days": rows, "standings": standings}
+        table = named_folders(sources.index.read_work()) if sources.index else []
+        texts = {
+            "days": rows,
+            "bodies": bodies,
+            "histories": [prompt_history(sources, day) for day in days[:DIFFERENT_BODIES]],  # outside a project
+            "standings": standings,
+            "projects": {row.folder.lower(): row.name.casefold() for row in table},
+            "noProject": f"{NO_PROJECT.pattern}|(?:{TEMPORARY.pattern})[^/]*",
+        }
         store.write(PROMPT_FILE, files.utf8(files.compact_json(texts)), durable=False)

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from daymem.core import files
+from daymem.core.conversations import Conversation
+from daymem.core.days import month_of
 from daymem.core.errors import BadInput, DaymemError, log
 from daymem.core.patterns import regex
 from daymem.core.pictures import readable_pieces
@@ -17,7 +19,8 @@ from daymem.diary.reports import known_project, read_report
 from daymem.ingest.programs import known_programs
 from daymem.publish.render import environment, inline_style
 from daymem.publish.talk import talks_of
-from daymem.site.curtain import only_project, only_sessions
+from daymem.site.conversations import whole_session_id
+from daymem.site.curtain import only_conversations, only_project
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay, PublishedPicture
 
@@ -37,9 +40,14 @@ HOME = regex(
 
 def share_session(index: SiteIndex, session: str, project: str, target: Path) -> None:
     """With all its days."""
-    key, name = session_key(session.strip()), project and known_project(index, project)
-    dates = [unit.day for unit in index.units if unit.session == key and name in ("", unit.project.casefold())]
-    parts = [only_sessions(_whole_day(index, day), lambda one: one["session"] == session.strip()) for day in dates]
+    known = [one["session"] for one in index.read_conversations(dict.fromkeys(map(month_of, index.cards)))]
+    whole_id, name = whole_session_id(session.strip(), known), project and known_project(index, project)
+
+    def is_wanted(one: Conversation) -> bool:
+        return one["session"] == whole_id and name in ("", one["project"].casefold())
+
+    dates = dict.fromkeys(unit.day for unit in index.units if unit.session == session_key(whole_id))
+    parts = [only_conversations(_whole_day(index, day), is_wanted) for day in dates]
     days = [day for day in parts if day]
     if not days:
         raise DaymemError(

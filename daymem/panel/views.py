@@ -50,7 +50,7 @@ def decisions(store: Store) -> View:
     return {
         "proposals": [{**one, "kind": pins.kind_of(one)} for one in pins.waiting(store)],
         "pins": pins.pins(store).items,
-        "rules": all_rules(store).active,
+        "rules": [{"kind": kind, "value": value} for kind, value in all_rules(store).listed],
     }
 
 

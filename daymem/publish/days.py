@@ -7,10 +7,10 @@ from pathlib import Path
 from daymem.core.errors import BadInput
 from daymem.core.pictures import picture_id
 from daymem.core.private import PrivateRules, session_key
-from daymem.core.project_names import shown_name
+from daymem.core.project_names import ShownNames
 from daymem.core.shapes import ENTRY_FIELDS, Caption, DayEntry
 from daymem.publish.pictures import publish_picture
-from daymem.site.day import number_pages, publish_action, publish_day, publish_message
+from daymem.site.day import number_pages, publish_action, publish_conversations, publish_day, publish_message
 from daymem.site.shapes import PublishedDay
 from daymem.store.captions import read_captions
 from daymem.store.conversations import read_conversations
@@ -22,7 +22,7 @@ from daymem.store.unsay import is_stale_for
 
 
 def gather_day(
-    store: Store, site: Path, day: str, expired: bool, rules: PrivateRules, problems: list[str]
+    store: Store, site: Path, day: str, expired: bool, names: ShownNames, rules: PrivateRules, problems: list[str]
 ) -> PublishedDay | None:
     """Also puts the day's pictures into the site. None if the day has nothing to show."""
     log = read_day(store, day)
@@ -31,7 +31,7 @@ def gather_day(
     captions = _readable_captions(store, day, problems)
     if log.is_empty and entry is None:
         return None
-    messages, renamings = [], store.settings.project_names
+    messages = []
     for message in log.messages:
         pictures = []
         for name in message.images:
@@ -39,20 +39,25 @@ def gather_day(
                 pictures.append(publish_picture(store.media(day) / name, site, day, captions.get(picture_id(name))))
             except BadInput as error:
                 problems.append(str(error))
-        messages.append(publish_message(message, pictures, renamings))
+        messages.append(publish_message(message, pictures, names))
     number_pages(messages)
-    actions = [publish_action(action, renamings) for action in log.actions]
+    actions = [publish_action(action, names) for action in log.actions]
     entry = replace(entry or DayEntry(), in_progress=log.in_progress)
     published = publish_day(day, entry, messages, actions, expired)
     conversations = read_conversations(store, day)
-    published["conversations"] = [one | {"project": shown_name(one["project"], renamings)} for one in conversations]
+    published["conversations"] = publish_conversations(conversations, names)
+    if entry.frozen and (departed := entry.departed - entry.edited_without):
+        published["departed"] = sorted(departed)
     if rules:
-        _mark_private(published, entry, log, private_sessions(rules, log, conversations))
+        _mark_private(published, entry, log, rules, private_sessions(rules, log, conversations))
     return published
 
 
-def _mark_private(published: PublishedDay, entry: DayEntry, log: DayLog, private: set[str]) -> None:
-    withheld = entry.withheld(frozenset(map(session_key, private)))
+def _mark_private(
+    published: PublishedDay, entry: DayEntry, log: DayLog, rules: PrivateRules, private: set[str]
+) -> None:
+    departed = frozenset(key for key in entry.departed if rules.covers_keyed(key, "", ""))
+    withheld = entry.withheld(frozenset(map(session_key, private)), departed)
     # Nobody knows what a model's entry was made from once the clock has moved some talk to another day.
     if not published["expired"] and (is_stale_for(entry, log) or (log.is_empty and entry.digest)):
         withheld = ENTRY_FIELDS

@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 from daymem.core import files
 from daymem.core.days import month_of
 from daymem.core.errors import log
+from daymem.core.project_names import NamedFolder, ProjectRef
 from daymem.core.workers import Workers
 from daymem.publish.days import gather_day
 from daymem.publish.ledger import Ledger
@@ -25,9 +26,11 @@ from daymem.site.conversations import dated
 from daymem.site.day import card_extras, day_card
 from daymem.site.folder import site_json
 from daymem.site.shapes import Card, CardExtras, DatedConversation, FullCard, PublishedDay, SiteHead, SiteSettings
+from daymem.store.catalog import Catalog
 from daymem.store.folder import Store
 from daymem.store.memo import Memo, memo_path
 from daymem.store.private import read_rules
+from daymem.store.tombstones import read_tombstones
 
 MONTHS_WORTH_WORKERS, BYTES_WORTH_WORKERS = 4, 1_500_000
 
@@ -36,6 +39,7 @@ class DayJob(NamedTuple):
     day: str
     stamp: str
     expired: bool
+    folders: list[NamedFolder]  # of its projects
 
 
 class MonthJob(NamedTuple):
@@ -73,12 +77,15 @@ def analyser() -> Analyser:
 
 
 def publish_months(
-    store: Store, site: Path, stamps: dict[str, str], expired: set[str], ledger: Ledger, workers: Workers
+    store: Store, site: Path, stamps: dict[str, str], catalog: Catalog, ledger: Ledger, workers: Workers
 ) -> Months:
-    newest = month_of(max(stamps, default=""))
+    newest, outlived, days = month_of(max(stamps, default="")), read_tombstones(store).outlived, []
+    for day, stamp in stamps.items():
+        folders = [NamedFolder(*ref, name) for ref, name in catalog.names_on(day).items()]
+        days.append(DayJob(day, stamp, day in outlived, folders))
     jobs = [
-        MonthJob(store.root, site, month, [DayJob(day, stamps[day], day in expired) for day in days], month == newest)
-        for month, days in groupby(stamps, key=month_of)
+        MonthJob(store.root, site, month, list(its_days), month == newest)
+        for month, its_days in groupby(days, key=lambda one: month_of(one.day))
     ]
     stale = [job._replace(is_intact=bool(ledger.intact(job.unit))) for job in jobs if not _keep_month(job, ledger)]
     shard = None
@@ -133,7 +140,8 @@ def publish_month(job: MonthJob) -> MonthDone:
             encoder = {"units": month.encoder.units, "groups": month.encoder.groups()}
             memo.keep(_key_of_first(job, month.days), vars(month) | {"encoder": encoder})
             memo.save()
-        if day := gather_day(store, job.site, one.day, one.expired, rules, month.problems):
+        names = {ProjectRef(row.folder, row.repository): row.name for row in one.folders}
+        if day := gather_day(store, job.site, one.day, one.expired, names, rules, month.problems):
             _add_day(month, day, job)
         month.days += 1
     conversations = site_json({"conversations": month.conversations})

@@ -100,8 +100,8 @@ class Contents:
         """By day and anchor, the nearest other days of a session. A longer list would change all its pages each day."""
         days_of = defaultdict(list)
         for day, card in self.cards.items():
-            for row in card.get("units", ()):
-                days_of[Unit(day, 0, *row).session].append(day)
+            for key in {Unit(day, 0, *row).session for row in card.get("units", ())}:
+                days_of[key].append(day)
         found: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
         unnamed = ("", session_key(""))  # an entry has no session, and a plain chat may name none
         for key, days in days_of.items():

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from daymem.core import files
 from daymem.core.errors import BadInput, log
 from daymem.core.language import system_language
-from daymem.core.project_names import renamed_folders
 from daymem.core.text import is_chinese
 from daymem.core.workers import Workers
 from daymem.publish.ledger import Ledger
@@ -20,13 +19,13 @@ from daymem.publish.render import Look, Programs, render
 from daymem.publish.work import gather_work
 from daymem.site import paths
 from daymem.site.folder import site_json
-from daymem.site.shapes import FullCard, PublishedPin, PublishedThread, SiteSettings, SyncNews
+from daymem.site.shapes import DiarySettings, FullCard, PublishedPin, PublishedThread, SiteSettings, SyncNews
 from daymem.store import pins
+from daymem.store.catalog import update_catalog
 from daymem.store.folder import Store
 from daymem.store.memo import memo_deletions
 from daymem.store.merged import read_merged
 from daymem.store.periods import read_periods
-from daymem.store.private import read_rules
 from daymem.store.tombstones import Tombstones, read_tombstones
 
 PAGES_WORTH_WORKERS, CHARACTERS_WORTH_WORKERS = 150, 600_000
@@ -55,15 +54,14 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
         claim_site(store, site)  # first, so that a build that is cut short leaves a folder known to be ours
         files.clear_temporary(site)
 
-        renamings, rules = store.settings.project_names, read_rules(store)
-        recipe = files.digest(renamings, rules.stamp, length=6)
-        stamps = {day: stamp + recipe for day, stamp in stamps.items()}
-        months = publish_months(store, site, stamps, tombstones.outlived, ledger, workers)
+        catalog = update_catalog(store)
+        recipes = catalog.recipes()
+        stamps = {day: stamp + recipes[day] for day, stamp in stamps.items()}
+        months = publish_months(store, site, stamps, catalog, ledger, workers)
         language = choose_language(store, months.cards)
         notes = publish_notes(store, site, months, language, ledger, workers)
         work = gather_work(site, months, read_periods(store), ledger)
-        if renamings:
-            work["renamed"] = renamed_folders(renamings)
+        work["folders"] = [*catalog.names.table()]
         contents = Contents(months.cards, notes, published_pins(store), work)
         stylesheets = publish_static(store, site, ledger)
         overrides = store.root / "templates"
@@ -92,8 +90,8 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
             hasNotes=notes.exist,
             recentDaysInPrompt=store.settings.recent_days_in_prompt,
         )
-        if rules.all:
-            settings["private"] = rules.all
+        if rules := catalog.rules.all:
+            settings["private"] = rules
         publish_index(site, months, settings, store.settings.time_decay, ledger)
         remember_published(store, site, ledger.new_files())
         return Built(len(months.cards), len(ledger.finish()))
@@ -147,6 +145,12 @@ def publish_data(store: Store, site: Path, contents: Contents, tombstones: Tombs
     threads = [PublishedThread(name=one.name, url=one.url, days=one.days) for one in contents.threads.all]
     news = SyncNews(merged=sorted(read_merged(store)), forgotten=tombstones.shared().to_json())
     news["closed"] = sorted(tombstones.expired)
+    news["settings"] = DiarySettings(
+        exclude=list(store.settings.exclude),
+        retentionDays=store.settings.retention_days,
+        redactSecrets=store.settings.redact_secrets,
+        projectNames=list(store.settings.project_names),
+    )
     names = [put(site, paths.THREADS, site_json({"threads": threads})), put(site, paths.SYNC, site_json(news))]
     names.append(put(site, paths.PROJECTS, site_json(contents.work)))
     for month, titles in contents.anniversaries().items():

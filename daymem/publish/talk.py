@@ -41,8 +41,12 @@ class Talk:
     session: str
     first: Step
     last: Step
-    gist: Conversation | None
+    gists: list[Conversation]  # one for each project that it was in
     passages: list[Passage] = field(default_factory=list)
+
+    @property
+    def gist(self) -> Conversation | None:
+        return self.gists[0] if self.gists else None
 
 
 def talks_of(day: PublishedDay) -> list[Talk]:
@@ -53,10 +57,11 @@ def talks_of(day: PublishedDay) -> list[Talk]:
         messages[message["session"]].append(message)
     for action in day.get("actions", ()):
         actions[action["session"]].append(action)
-    gists, talks = {one["session"]: one for one in day.get("conversations", ())}, []
+    talks = []
     for session in dict.fromkeys([*messages, *actions]):
         passages = list(_passages(messages[session], actions[session]))
-        talks.append(Talk(session, passages[0].steps[0], passages[-1].steps[-1], gists.get(session), passages))
+        gists = [one for one in day.get("conversations", ()) if one["session"] == session]
+        talks.append(Talk(session, passages[0].steps[0], passages[-1].steps[-1], gists, passages))
     return talks
 
 

@@ -92,7 +92,7 @@ def _deeds(section: Section, day: SearchedDay) -> Iterator[str]:
     paths = [action["target"] for action in actions if action["kind"] == "edit"]
     hashes = [action["target"] for action in actions if action["kind"] == "commit"]
     for one in () if actions else day.get("conversations", ()):  # retention may have dropped the actions
-        if one["session"] == section.session:
+        if (one["session"], one["project"]) == (section.session, section.project):
             paths, hashes = list(one["edits"]), [commit["hash"] for commit in one["commits"]]
     for path in paths:
         name = path.rpartition("/")[2].lstrip(".")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from daymem.core.conversations import gist_texts
+from daymem.core.conversations import conversation_projects, gist_texts
 from daymem.core.patterns import regex
 from daymem.search.shapes import SearchedAction, SearchedDay, SearchedMessage
 from daymem.search.tables import Weights
@@ -39,20 +39,23 @@ def entry_text(day: SearchedDay) -> str:
 
 def day_sections(day: SearchedDay, weights: Weights) -> list[Section]:
     """The entry comes last."""
-    sections: dict[str, Section] = {}
+    sections: dict[tuple[str, str], Section] = {}
+    project_of = conversation_projects(day.get("conversations", ()))
 
     def section_of(session: str, project: str, source: str) -> Section:
-        if session not in sections:
-            sections[session] = Section(session, project, source)
-        return sections[session]
+        key = session, project_of(session, project)
+        if key not in sections:
+            sections[key] = Section(session, project, source)
+        return sections[key]
 
     for message in day["messages"]:
         section = section_of(message["session"], message.get("project", ""), message["source"])
         section.passages.append(message_passage(message, section.title, weights))
         section.title = message.get("title", section.title)
-    distinct: dict[tuple[str, bool, str], SearchedAction] = {}
+    distinct: dict[tuple[str, str, bool, str], SearchedAction] = {}
     for action in day.get("actions", ()):
-        distinct.setdefault((action["session"], action["ok"], action_text(action)), action)
+        project = project_of(action["session"], action.get("project", ""))
+        distinct.setdefault((action["session"], project, action["ok"], action_text(action)), action)
     for action in distinct.values():
         section = section_of(action["session"], action.get("project", ""), action["source"])
         is_written = action["kind"] in ("commit", "link")

@@ -7,14 +7,17 @@ from operator import add
 from typing import cast
 
 from daymem.core.conversations import Conversation
+from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
 from daymem.core.private import session_key
+from daymem.core.project_names import NamedFolder
 from daymem.site import paths
-from daymem.site.shapes import DatedConversation, OpenItem, PublishedDay
+from daymem.site.shapes import DatedConversation, OpenItem, PublishedDay, Work
 
 WORD = regex("[a-z]{3,}|[\u3400-\u9fff]+")
 ENDING = regex("(?:ed|ing|e?s|e)$")
 STEM_LENGTH = 5
+SHORTEST_START = 4  # characters of an id that may stand for it
 DONE_SHARE = 0.75  # of an item's words that a later statement must have
 MOST_WATCHED = 50  # of a project's open items, the latest are compared with later work
 
@@ -60,6 +63,28 @@ def rough_terms(text: str) -> frozenset[str]:
 def project_of(conversation: Conversation) -> str:
     """A chat belongs to no project, wherever it was held."""
     return conversation["project"] if conversation["work"] else ""
+
+
+def named_folders(work: Work | None) -> list[NamedFolder]:
+    """A site of an earlier format has only the names."""
+    if work is None:
+        return []
+    rows = work.get("folders") or [(one["name"], "", one["name"]) for one in work["projects"]]
+    return [NamedFolder(*row) for row in rows]
+
+
+def whole_session_id(typed: str, known: Iterable[str]) -> str:
+    """The id that starts so, in any letter case. One that starts no other is taken to be whole."""
+    ids = set(known)
+    starting = sorted(one for one in ids if one.casefold().startswith(typed.casefold()))
+    same = [one for one in starting if len(one) == len(typed)]
+    if typed in ids or not starting or (len(typed) < SHORTEST_START and not same):
+        return typed
+    if len(same or starting) > 1:
+        raise DaymemError(
+            f"Several sessions start with {typed[:60]!r}: {', '.join(starting[:5])}. Give more of the id."
+        )
+    return (same or starting)[0]
 
 
 def still_open(conversations: Iterable[DatedConversation]) -> list[OpenItem]:

@@ -9,10 +9,11 @@ from datetime import date, timedelta
 from functools import cached_property
 from itertools import groupby
 
-from daymem.core.conversations import Conversation
+from daymem.core.conversations import Conversation, conversation_key, conversation_projects
 from daymem.core.private import PrivateRules, Rule
 from daymem.core.shapes import ENTRY_FIELDS, ActionRecord
 from daymem.search.shapes import Postings, Unit
+from daymem.site.conversations import named_folders
 from daymem.site.day import public_title
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import (
@@ -125,8 +126,10 @@ class CurtainedIndex(SiteIndex):
         work = self._whole.read_work()
         if work is None:
             return None
-        projects = [one for one in work["projects"] if not self._rules.covers_place(one["name"], "")]
-        work["projects"] = [one for one in projects if not one.get("private")]
+        shown = {unit.project.casefold() for unit in self.units}
+        work["projects"] = [one for one in work["projects"] if one["name"].casefold() in shown]
+        work["projects"] = [one for one in work["projects"] if not one.get("private")]
+        work["folders"] = [row for row in named_folders(work) if row.name.casefold() in shown]
         work["open"] = [item for item in work["open"] if not item.get("private") and not self._covers(item)]
         if self._has_unpublished_rules:
             work["periods"] = {}
@@ -145,11 +148,18 @@ class CurtainedIndex(SiteIndex):
         ]
 
 
+def behind_curtain(whole: SiteIndex, own_rules: Collection[Rule] = ()) -> SiteIndex:
+    """Most diaries have nothing private, and a search need not pay for the curtain then."""
+    has_rules = bool(own_rules or whole.settings.get("private"))
+    return CurtainedIndex(whole, own_rules) if has_rules or any(unit.private for unit in whole.units) else whole
+
+
 def without_sessions(whole: PublishedDay, sessions: Collection[str], withheld: Collection[str]) -> PublishedDay:
     """And without these fields of its entry."""
     day = whole.copy()
     day.pop("private", None)
     day.pop("withheld", None)
+    day.pop("departed", None)
     if sessions:
         day["messages"] = [one for one in whole["messages"] if one["session"] not in sessions]
         day["actions"] = [one for one in whole.get("actions", ()) if one["session"] not in sessions]
@@ -183,12 +193,22 @@ class HeadOnly(CurtainedIndex):
         return []
 
 
-def only_sessions(whole: PublishedDay, is_wanted: Callable[[Conversation], bool]) -> PublishedDay | None:
+def only_conversations(whole: PublishedDay, is_wanted: Callable[[Conversation], bool]) -> PublishedDay | None:
     """A day cut down to some conversations. Its entry, which tells of the others too, is left out."""
-    wanted = {one["session"] for one in whole.get("conversations", ()) if is_wanted(one)}
-    parts: list[OfASession] = [*whole["messages"], *whole.get("actions", ()), *whole.get("conversations", ())]
-    return without_sessions(whole, {one["session"] for one in parts} - wanted, ENTRY_FIELDS) if wanted else None
+    conversations = list(filter(is_wanted, whole.get("conversations", ())))
+    wanted, project_of = (
+        set(map(conversation_key, conversations)),
+        conversation_projects(whole.get("conversations", ())),
+    )
+
+    def is_in_one(one: PublishedMessage | ActionRecord) -> bool:
+        return (one["session"], project_of(one["session"], one.get("project", ""))) in wanted
+
+    day = whole.copy()
+    day["messages"], day["conversations"] = list(filter(is_in_one, whole["messages"])), conversations
+    day["actions"] = list(filter(is_in_one, whole.get("actions", ())))
+    return without_sessions(day, (), ENTRY_FIELDS) if wanted else None
 
 
 def only_project(whole: PublishedDay, folded_name: str) -> PublishedDay | None:
-    return only_sessions(whole, lambda one: one["project"].casefold() == folded_name)
+    return only_conversations(whole, lambda one: one["project"].casefold() == folded_name)

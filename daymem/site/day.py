@@ -4,10 +4,11 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import NamedTuple, cast
 
-from daymem.core.conversations import Conversation
+from daymem.core.conversations import Conversation, all_of, conversation_key, project_ref
+from daymem.core.folders import last_name
 from daymem.core.private import session_key
-from daymem.core.project_names import shown_name
-from daymem.core.shapes import ENTRY_FIELDS, Action, ActionRecord, Caption, DayEntry, Event, Message
+from daymem.core.project_names import ProjectRef, ShownNames, shown_name
+from daymem.core.shapes import ENTRY_FIELDS, Action, ActionRecord, Caption, DayEntry, Event, Happening, Message
 from daymem.core.text import one_line
 from daymem.search.sections import message_url
 from daymem.search.shapes import Unit
@@ -65,20 +66,28 @@ def publish_day(
     return published
 
 
-def publish_message(
-    message: Message, pictures: list[PublishedPicture], renamings: tuple[str, ...] = ()
-) -> PublishedMessage:
+def publish_message(message: Message, pictures: list[PublishedPicture], names: ShownNames) -> PublishedMessage:
     published = cast(PublishedMessage, {**message.record(), "images": pictures})
     if message.project:
-        published["project"] = shown_name(message.project, renamings)
+        published["project"] = shown_name(ProjectRef(message.project, message.repository), names)
     return published
 
 
-def publish_action(action: Action, renamings: tuple[str, ...] = ()) -> ActionRecord:
+def publish_action(action: Action, names: ShownNames) -> ActionRecord:
     published = action.record()
     if action.project:
-        published["project"] = shown_name(action.project, renamings)
+        published["project"] = shown_name(ProjectRef(action.project, action.repository), names)
     return published
+
+
+def publish_conversations(conversations: list[Conversation], names: ShownNames) -> list[Conversation]:
+    """Two parts of a session become one if their projects have one name."""
+    named = []
+    for one in conversations:
+        named.append(one | {"project": shown_name(project_ref(one), names)})
+        if named[-1]["project"] != one["project"]:
+            named[-1]["folder"] = project_ref(one).folder
+    return named if len(set(map(conversation_key, named))) == len(named) else all_of([], named)
 
 
 def restore_day(day: PublishedDay) -> RestoredDay:
@@ -93,6 +102,7 @@ def restore_day(day: PublishedDay) -> RestoredDay:
         by=day.get("restBy", day["by"]),
         edited=tuple(name for name in ENTRY_FIELDS if name in day.get("edited", ())),
         digest=day["digest"],
+        departed=frozenset(day.get("departed", ())),
     )
     private, withheld = frozenset(map(session_key, day.get("private", ()))), set(day.get("withheld", ()))
     entry.without = frozenset() if withheld - set(entry.frozen) else private
@@ -100,7 +110,13 @@ def restore_day(day: PublishedDay) -> RestoredDay:
     captions = {one["id"]: Caption(one["caption"], one["captionBy"]) for one in day_pictures(day) if "captionBy" in one}
     actions = [Action.from_json(action) for action in day.get("actions", ())]
     messages = [_restore_message(message) for message in day["messages"]]
-    return RestoredDay(messages, entry, captions, actions, day.get("conversations", []))
+    # A message shows only its project's name. Its conversation has the folder and the repository.
+    projects = {conversation_key(one): project_ref(one) for one in day.get("conversations", ())}
+    happenings: list[Happening] = [*messages, *actions]
+    for one in happenings:
+        one.project, one.repository = projects.get((one.session, one.project), (one.project, ""))
+    conversations = [one | {"project": last_name(project_ref(one).folder)} for one in day.get("conversations", ())]
+    return RestoredDay(messages, entry, captions, actions, conversations)
 
 
 def _restore_message(message: PublishedMessage) -> Message:

@@ -9,9 +9,9 @@ from daymem.core.errors import DaymemError
 from daymem.site import paths
 from daymem.site.folder import Fault, Problem, Unusable, check_format
 from daymem.site.index import SiteIndex, Unmerged
-from daymem.site.monthly import Format1Index, Format2Index
+from daymem.site.monthly import Format1Index, Format2Index, Format3Index
 
-READERS: dict[int, type[SiteIndex]] = {1: Format1Index, 2: Format2Index}
+READERS: dict[int, type[SiteIndex]] = {1: Format1Index, 2: Format2Index, 3: Format3Index}
 # Every format's index begins like this, so that a reader can tell one that it does not know.
 INDEX_START = rb'\{"format":(\d+),"month"'
 

@@ -1,4 +1,4 @@
-"""The readers of formats 1 and 2. Both have a file a month: 1 with postings by day, 2 by conversation."""
+"""The readers of all formats. Each has a file a month: 1 with postings by day, the later ones by conversation."""
 
 from abc import abstractmethod
 from collections import Counter
@@ -146,6 +146,12 @@ class Format2Index(MonthlyIndex):
 
     def _postings(self, month: Month, group: str, text: str, prefix: bool) -> Iterator[tuple[int, int]]:
         return find_postings(group, text, prefix)
+
+
+class Format3Index(Format2Index):
+    """A session may have several conversations on a day."""
+
+    FORMAT = 3
 
 
 class Format1Index(MonthlyIndex):

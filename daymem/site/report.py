@@ -43,10 +43,12 @@ Report = TypedDict("Report", {"from": str, "to": str, "summary": str, "projects"
 
 
 def make_report(conversations: list[DatedConversation], work: Work, first: str, last: str, project: str = "") -> Report:
-    """Someone who works with agents sends this to others, so their chats stay out."""
+    """Someone who works with agents sends this to others, so it holds only their work in projects."""
     by_project: defaultdict[str, list[DatedConversation]] = defaultdict(list)
     for one in (one for one in conversations if not one.get("private")):
-        if (one["work"] or not work["hasWork"]) and (not project or one["project"].casefold() == project.casefold()):
+        if (project_of(one) or not work["hasWork"]) and (
+            not project or one["project"].casefold() == project.casefold()
+        ):
             by_project[project_of(one).casefold()].append(one)
     most_details = _most_details((date.fromisoformat(last) - date.fromisoformat(first)).days + 1)
     groups = sorted(by_project.values(), key=lambda group: (not project_of(group[0]), -_weight(group)))
@@ -71,8 +73,8 @@ def _weight(conversations: list[DatedConversation]) -> int:
 
 
 def _project_report(conversations: list[DatedConversation], items: list[OpenItem], most_details: int) -> ProjectReport:
-    held = {(one["date"], one["session"]) for one in conversations}
-    left = each_once([item for item in items if (item["date"], item["session"]) in held])
+    held = {(one["date"], one["session"], project_of(one)) for one in conversations}
+    left = each_once([item for item in items if (item["date"], item["session"], item["project"]) in held])
     decided = {text: one for one in conversations for text in one["decided"]}
     return ProjectReport(
         name=project_of(conversations[0]),

@@ -9,7 +9,7 @@ from daymem.core.private import Rule
 from daymem.core.shapes import ActionRecord, CaptionAuthor, EntryAuthor, MessageRecord
 from daymem.search.tables import Tables
 
-SITE_FORMAT = 2
+SITE_FORMAT = 3
 
 
 class PublishedPicture(TypedDict):
@@ -57,6 +57,7 @@ class PublishedDay(TypedDict):
     restBy: NotRequired[EntryAuthor]  # who wrote the others
     private: NotRequired[list[str]]  # sessions
     withheld: NotRequired[list[str]]  # the fields of the entry that may tell of one
+    departed: NotRequired[list[str]]  # the keys of sessions that the user's fields were written with, now elsewhere
 
 
 class Card(TypedDict):
@@ -146,7 +147,7 @@ class Work(TypedDict):
     open: list[OpenItem]  # of every conversation, what no later one has done
     hasWork: bool  # or it is a diary of chats
     periods: dict[str, str]  # a model's paragraphs, by week, month or year
-    renamed: NotRequired[dict[str, str]]  # `projectNames`, so that any device can tell a folder's project
+    folders: NotRequired[list[tuple[str, str, str]]]  # each a `NamedFolder`, so that any device can tell its project
 
 
 class PublishedThread(TypedDict):
@@ -155,12 +156,22 @@ class PublishedThread(TypedDict):
     days: list[str]
 
 
+class DiarySettings(TypedDict):
+    """Those settings of the writer that belong to the diary, and hold on whichever device writes it."""
+
+    exclude: list[str]
+    retentionDays: int
+    redactSecrets: bool
+    projectNames: list[str]
+
+
 class SyncNews(TypedDict):
     """What the writer tells the other devices."""
 
     merged: list[str]
     forgotten: dict[str, object]  # as in the store's `forgotten.json`, without what is the store's own
     closed: NotRequired[list[str]]  # the days whose level 3 the writer's retention drops
+    settings: NotRequired[DiarySettings]
 
 
 class DictionaryCopy(TypedDict):

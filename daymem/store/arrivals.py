@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from daymem.core.errors import BadInput
+from daymem.core.folders import is_within
 from daymem.core.shapes import Action, Happening, Message
 from daymem.store.entries import distilled_paths, entry_changes, read_entry
 from daymem.store.folder import Store
@@ -15,6 +16,7 @@ class Arrival(NamedTuple):
     copy: bool = False  # it may have been said in another session first, which then keeps the credit
     reread: bool = False  # its log has not changed since an older reader went through it
     from_store: bool = False  # it comes from another store, not from a log that this one may have read before
+    is_project_guessed: bool = False  # its folder is gone
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Arrivals:
 
     items: list[Arrival] = field(default_factory=list)
     to_hide: dict[str, int] = field(default_factory=dict)  # a message's id, and the reader that found it to be no talk
+    are_excluded: bool = False  # or those are hidden because the diary excludes them
 
 
 class Merged(NamedTuple):
@@ -45,7 +48,9 @@ def add_to_day(store: Store, day: str, arrivals: Arrivals) -> Merged:
     after = merger.result()
     changes: dict[str, bytes | None] = {}
     same_talk = None
-    if after.messages != before.messages and not merger.has_new_talk:
+    if arrivals.are_excluded:  # so nothing that was written from them may stay
+        changes = _without_what_was_distilled(store, day)
+    elif after.messages != before.messages and not merger.has_new_talk:
         same_talk = messages_digest(before.talk), messages_digest(after.talk)
         changes = _keep_entry_current(store, after, *same_talk)
     if after != before:
@@ -61,6 +66,7 @@ class _Merger:
         self.messages = {message.id: message for message in log.messages}
         self.hidden = {message.id: message for message in log.hidden}
         self.actions = {action.id: action for action in log.actions}
+        self.hidden_actions = {action.id: action for action in log.hidden_actions}
         self._last_stored = {message.session: message for message in log.messages}
 
     def add_message(self, message: Message, arrival: Arrival) -> None:
@@ -73,8 +79,8 @@ class _Merger:
             self.messages[message.id] = message
             self.has_new_talk |= not (arrival.reread or self._was_passed_over(message))
         elif old.session == message.session or not arrival.copy:
-            if arrival.from_store:  # a site knows a project only by its name
-                message.project = old.project or message.project
+            if _keeps_its_project(old, arrival):
+                message.project, message.repository = old.project, old.repository
             self.messages[message.id] = _updated(old, message)
             self.has_new_talk |= not set(message.images) <= set(old.images)
 
@@ -85,15 +91,20 @@ class _Merger:
 
     def add_action(self, action: Action, arrival: Arrival) -> None:
         """The later account holds: a command that was still running may have failed since."""
-        old = self.actions.setdefault(action.id, action)
+        old = self.actions.setdefault(action.id, self.hidden_actions.pop(action.id, action))
         if arrival.from_store and (action.ok or not old.ok):
             return
         if old.session == action.session or not arrival.copy:
-            project, folder = action.project or old.project, action.folder or old.folder
-            self.actions[action.id] = replace(action, time=old.time, project=project, folder=folder, extra=old.extra)
+            if _keeps_its_project(old, arrival):
+                target = old.target if old.kind == "edit" else action.target
+                action = replace(action, project=old.project, repository=old.repository, target=target)
+            folder = action.folder or old.folder
+            self.actions[action.id] = replace(action, time=old.time, folder=folder, extra=old.extra)
 
     def hide(self, identity: str, reader: int) -> None:
-        if identity in self.messages and self.messages[identity].reader <= reader:
+        if identity in self.actions:
+            self.hidden_actions[identity] = self.actions.pop(identity)
+        elif identity in self.messages and self.messages[identity].reader <= reader:
             self.hidden[identity] = replace(self.messages.pop(identity), reader=reader)
 
     def result(self) -> DayLog:
@@ -102,19 +113,43 @@ class _Merger:
             messages=sorted(self.messages.values(), key=Message.sort_key),
             actions=sorted(self.actions.values(), key=Action.sort_key),
             hidden=sorted(self.hidden.values(), key=Message.sort_key),
+            hidden_actions=sorted(self.hidden_actions.values(), key=Action.sort_key),
         )
 
 
 def _updated(old: Message, new: Message) -> Message:
     """A stored message keeps its words, unless a better reader has mended them."""
     images = list(dict.fromkeys([*new.images, *old.images]))
+    continues = sorted({*old.continues, *new.continues})
     if new.reader > old.reader:
-        return replace(new, time=old.time, images=images, extra=old.extra)
+        return replace(new, time=old.time, images=images, extra=old.extra, continues=continues)
     if new.reader < old.reader:
         return replace(old, images=images)
-    return replace(
-        old, session=new.session, title=new.title or old.title, project=new.project or old.project, images=images
-    )
+    kept = replace(old, session=new.session, title=new.title or old.title, images=images)
+    return replace(kept, project=new.project, repository=new.repository, continues=continues)
+
+
+def _keeps_its_project(old: Happening, arrival: Arrival) -> bool:
+    """What was found out while its folder was there is better than what can be found out once that has changed."""
+    new = arrival.happening
+    if not old.project or not new.project:
+        return not new.project
+    if arrival.from_store:  # which may have looked at another disk, and may know a project only by its name
+        is_read_better = isinstance(old, Message) and isinstance(new, Message) and new.reader > old.reader
+        return not is_read_better and (bool(old.repository) or not new.repository)
+    is_same_folder = is_within(new.folder, old.folder)
+    is_guess = arrival.is_project_guessed and is_same_folder and not is_within(old.project, new.project)
+    return is_guess or (bool(old.repository) and old.project == new.project)
+
+
+def _without_what_was_distilled(store: Store, day: str) -> dict[str, bytes | None]:
+    changes: dict[str, bytes | None] = dict.fromkeys(distilled_paths(day))
+    try:
+        entry = read_entry(store, day)
+    except BadInput:
+        return {}
+    edits = entry.edits_alone() if entry else None
+    return changes | entry_changes(store, day, edits) if edits else changes
 
 
 def _keep_entry_current(store: Store, log: DayLog, before: str, after: str) -> dict[str, bytes | None]:

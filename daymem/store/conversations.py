@@ -5,6 +5,7 @@ from typing import cast
 from daymem.core import files
 from daymem.core.conversations import Conversation, blank_conversation
 from daymem.store.folder import Store
+from daymem.store.messages import FOLDERS, read_day
 
 
 def conversations_path(day: str) -> str:
@@ -21,9 +22,19 @@ def _is_sound(record: object) -> bool:
         return False
     if any(type(record.get(key)) is not type(blank) for key, blank in blank_conversation().items()):
         return False
-    texts = [*record["done"], *record["decided"], *record["open"], *record["settled"]]
+    if not isinstance(record.get("continues", []), list):
+        return False
+    texts = [record.get("folder", ""), record.get("repository", ""), *record.get("continues", ())]
+    texts += [*record["done"], *record["decided"], *record["open"], *record["settled"]]
     commits_fit = all(isinstance(one, dict) and one.keys() == {"hash", "subject"} for one in record["commits"])
     return commits_fit and all(isinstance(text, str) for text in texts)
+
+
+def stored_sessions(store: Store) -> set[str]:
+    sessions = {one.session for day in store.day_stamps(*FOLDERS) for one in read_day(store, day).everything}
+    return sessions | {
+        one["session"] for day in store.day_stamps("conversations") for one in read_conversations(store, day)
+    }
 
 
 def conversation_changes(day: str, conversations: list[Conversation]) -> dict[str, bytes | None]:

@@ -68,6 +68,7 @@ def parse_entry(record: object, summary: str | None, path: Path) -> DayEntry:
     )
     entry.without = _keys(mark.get("without"))
     entry.edited_without = _keys(mark.get("editedWithout", mark.get("without")))
+    entry.departed = _keys(mark.get("departed"))
     edited = edited_fields(entry, mark, has_summary=summary is not None)
     if mark.get("by") in ("offline", "model") and edited != ENTRY_FIELDS:
         entry.by, entry.edited = mark["by"], edited
@@ -106,6 +107,8 @@ def _mark(entry: DayEntry) -> dict[str, object]:
         mark["without"] = sorted(entry.without)
     if entry.frozen and entry.edited_without != entry.without:
         mark["editedWithout"] = sorted(entry.edited_without)
+    if entry.frozen and entry.departed:
+        mark["departed"] = sorted(entry.departed)
     return mark if entry.by == "user" else mark | {"digest": entry.digest} | seal(entry)
 
 

@@ -7,16 +7,19 @@ from pathlib import Path
 from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.core.periods import periods_of
+from daymem.core.private import Rule, key_of_rule
 from daymem.core.shapes import DayEntry, Happening
 from daymem.store import pins
 from daymem.store.captions import caption_changes, read_captions
+from daymem.store.catalog import update_catalog
 from daymem.store.conversations import conversation_changes, read_conversations
 from daymem.store.entries import entry_changes, entry_paths, read_entry, unknown_keys
-from daymem.store.folder import PROMPT_FILE, SUFFIXES, Store
+from daymem.store.folder import CATALOG_FILE, PROMPT_FILE, SUFFIXES, Store
 from daymem.store.memo import memo_deletions
 from daymem.store.messages import read_day, remove_empty_media_folders, unused_pictures
 from daymem.store.periods import period_path, period_stamps
-from daymem.store.tombstones import Tombstones, read_tombstones
+from daymem.store.private import read_rules, rule_changes
+from daymem.store.tombstones import GAP, Tombstones, read_tombstones
 from daymem.store.unsay import DayRecord, IsForgotten, Unsaid, located, texts_in, unsay
 
 
@@ -68,9 +71,13 @@ class ProposalSieve:
 class Erasure:
     """What goes from a store that hears of these tombstones. Making it changes nothing."""
 
-    def __init__(self, store: Store, arrived: Tombstones) -> None:
-        self.store, self.tombstones = store, read_tombstones(store)
+    def __init__(self, store: Store, arrived: Tombstones, is_shown: bool = False) -> None:
+        """`is_shown` says that the person has asked for it here, and sees the plan."""
+        self.store, self.tombstones, self._is_shown = store, read_tombstones(store), is_shown
         self.news = arrived.unknown_to(self.tombstones)
+        if is_shown:
+            self.news.spans = arrived.spans
+            self.tombstones.spans += arrived.spans
         self.going: list[Happening] = []
         self.days: set[str] = set()
         self.edits: dict[str, tuple[DayEntry, DayEntry | None]] = {}  # the person's own, before and after
@@ -89,13 +96,16 @@ class Erasure:
 
     def carry_out(self) -> None:
         """The prompt text goes too, in case its refresh does not follow."""
-        caches = memo_deletions(self.store.root) | {PROMPT_FILE: None}
-        self.store.commit(self.changes | self.tombstones.changes() | caches)
+        if read_rules(self.store):
+            update_catalog(self.store)  # so that the rules have caught their sessions while those have their labels
+        rules = rule_changes(_rule_without_phrases(one, self.news) for one in read_rules(self.store).all)
+        caches = memo_deletions(self.store.root) | {PROMPT_FILE: None, CATALOG_FILE: None}
+        self.store.commit(self.changes | self.tombstones.changes() | rules | caches)
         remove_empty_media_folders(self.store)
 
     def _plan_day(self, record: DayRecord) -> None:
         day, planned = record.log.day, len(self.changes)
-        unsaid = unsay(record, self.news, self.store.settings.clock)
+        unsaid = unsay(record, self.news, self.store.settings.clock, may_guess=self._is_shown)
         left = unsaid.left
         self._sieve.add_day(day, unsaid)
         self.going += unsaid.going
@@ -161,6 +171,12 @@ class Erasure:
             self.changes |= proposals.changes()
 
 
+def _rule_without_phrases(rule: Rule, news: Tombstones) -> Rule:
+    """It goes on meaning the same, by its key."""
+    value = (news.path_without_phrases(rule["value"]) or GAP) if rule["kind"] == "project" else rule["value"]
+    return rule if value == rule["value"] else rule | {"value": value, "key": key_of_rule(rule)}
+
+
 def _is_text(path: Path) -> bool:
     try:
         files.read_text(path)
@@ -169,10 +185,10 @@ def _is_text(path: Path) -> bool:
     return True
 
 
-def adopt_tombstones(store: Store, arrived: Tombstones) -> bool:
-    """Forget here what was forgotten elsewhere. Returns whether any of it was news."""
+def adopt_tombstones(store: Store, arrived: Tombstones) -> Erasure:
+    """Forget here what was forgotten elsewhere."""
     with store.lock():
         erasure = Erasure(store, arrived)
-        if is_news := bool(erasure.news.to_json()):
+        if erasure.news.to_json():
             erasure.carry_out()
-    return is_news
+    return erasure

@@ -1,9 +1,14 @@
 """Keeps level 3 filed under the right dates as the clock moves, or the zone changes."""
 
+from contextlib import suppress
+
+from daymem.core.errors import BadInput
 from daymem.core.pictures import picture_id
+from daymem.core.private import session_key
 from daymem.core.shapes import Message
 from daymem.store.arrivals import Arrival, Arrivals, add_to_day
 from daymem.store.captions import caption_changes, read_captions
+from daymem.store.entries import entry_changes, read_entry
 from daymem.store.erase import chunk_deletions
 from daymem.store.folder import Store
 from daymem.store.messages import (
@@ -44,12 +49,20 @@ def _move_to_zone(store: Store, day: str) -> None:
     for other in sorted({one.day for one in moved.everything} - {day}):
         leaving = _part_on(moved, other)
         _copy_pictures(store, day, other, leaving.messages + leaving.hidden)
-        to_hide = {message.id: message.reader for message in leaving.hidden}
-        add_to_day(store, other, Arrivals([Arrival(one) for one in leaving.everything], to_hide))
+        add_to_day(store, other, Arrivals([Arrival(one) for one in leaving.everything], leaving.to_hide))
     if log.everything:
         staying = _part_on(moved, day)
         stale_chunks = chunk_deletions(store, day) if len(staying.everything) < len(log.everything) else {}
-        save_day(store, staying, unused_pictures(store, log, staying) | stale_chunks)
+        left = {one.session for one in moved.everything if one.day != day}
+        save_day(store, staying, unused_pictures(store, log, staying) | stale_chunks | _departure(store, day, left))
+
+
+def _departure(store: Store, day: str, sessions: set[str]) -> dict[str, bytes | None]:
+    """What the person wrote of the day stays, and must still be withheld if one of these sessions is private."""
+    with suppress(BadInput):  # a broken entry is shown to nobody
+        if sessions and (entry := read_entry(store, day)) and entry.frozen:
+            return entry_changes(store, day, entry.after_departure(frozenset(map(session_key, sessions))))
+    return {}
 
 
 def _part_on(log: DayLog, day: str) -> DayLog:

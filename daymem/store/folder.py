@@ -10,6 +10,7 @@ from pathlib import Path
 from daymem.core import config, files
 from daymem.core.days import Clock, is_day
 from daymem.core.errors import DaymemError, log
+from daymem.core.zones import system_zone
 from daymem.store.identity import Identity, identity_changes, read_identity
 from daymem.store.migrations import FileChanges, current_format, migrations_after
 
@@ -22,9 +23,10 @@ DAY_FOLDERS = {
     "conversations": ".json",
     "captions": ".json",
 }
-HIDDEN = "hidden"  # messages that were wrongly taken for talk. They alone do not make a day
+HIDDEN = "hidden"  # what was wrongly taken for talk, or what a diary that this store took over excludes
 SUFFIXES = DAY_FOLDERS | {HIDDEN: ".jsonl"}
 PROMPT_FILE = "cache/prompt.json"
+CATALOG_FILE = "cache/catalog.json"
 LOCK_PATIENCE = 900  # seconds: a first run over ten years of chats takes minutes
 
 
@@ -127,7 +129,7 @@ class Store:
         for number, migrate in migrations_after(self.identity.format):
             self.commit({**migrate(self.root), **identity_changes(self.root, self.identity._replace(format=number))})
         if not self.settings.time_zone:
-            self.configure(time_zone=config.system_zone())
+            self.configure(time_zone=system_zone())
 
     def write(self, name: str, data: bytes, durable: bool = True) -> None:
         files.write(self.root / name, data, self.scratch, durable)

@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from daymem.core import files
-from daymem.core.projects import Projects, folder_text
+from daymem.core.folders import folder_text
+from daymem.core.projects import NO_CLUES, Projects
 from daymem.core.shapes import Message
 
 AGENTS = ("dsh", "claude-code", "codex")
@@ -21,13 +22,13 @@ def settle_projects(root: Path) -> dict[str, bytes | None]:
         for _, message in _lines(path):
             if message:
                 first_folders.setdefault(message.session, folder_text(message.project))
-    projects, changes = Projects([]), dict[str, bytes | None]()
+    projects, changes = Projects(set(), {}), dict[str, bytes | None]()
     for path in paths:
         lines = []
         for line, message in _lines(path):
             if message:
                 folder = first_folders[message.session]
-                project = projects.place_of(folder, in_repository=False).project
+                project = projects.place_of(folder, NO_CLUES).project
                 if project != message.project:
                     message.project, message.folder = project, folder
                     line = files.utf8(files.compact_json(message.to_json()))

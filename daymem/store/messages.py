@@ -17,7 +17,7 @@ MESSAGE_FOLDERS = ("l3", "inbox")
 FOLDERS = (*MESSAGE_FOLDERS, "actions")
 FOLDERS_WITH_HIDDEN = (*FOLDERS, HIDDEN)
 
-Line = TypeVar("Line", Message, Action)
+Line = TypeVar("Line", bound=Happening)
 
 
 @dataclass
@@ -31,6 +31,7 @@ class DayLog:
     problems: list[str] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
     hidden: list[Message] = field(default_factory=list)
+    hidden_actions: list[Action] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:
@@ -38,7 +39,12 @@ class DayLog:
 
     @property
     def everything(self) -> list[Happening]:
-        return [*self.messages, *self.actions, *self.hidden]
+        return [*self.messages, *self.actions, *self.hidden, *self.hidden_actions]
+
+    @property
+    def to_hide(self) -> dict[str, int]:
+        """As `Arrivals` takes it."""
+        return {one.id: one.reader for one in self.hidden} | {one.id: 0 for one in self.hidden_actions}
 
     @property
     def talk(self) -> list[Message]:
@@ -52,10 +58,11 @@ class DayLog:
             messages=[replace(message) for message in self.messages if wanted(message)],
             actions=[replace(action) for action in self.actions if wanted(action)],
             hidden=[replace(message) for message in self.hidden if wanted(message)],
+            hidden_actions=[replace(action) for action in self.hidden_actions if wanted(action)],
         )
 
     def changes(self, in_progress: bool) -> dict[str, bytes | None]:
-        ours: dict[str, Sequence[Happening]] = {"actions": self.actions, HIDDEN: self.hidden}
+        ours: dict[str, Sequence[Happening]] = {"actions": self.actions, HIDDEN: [*self.hidden, *self.hidden_actions]}
         ours["inbox" if in_progress else "l3"] = self.messages
         changes = {}
         for folder in FOLDERS_WITH_HIDDEN:
@@ -75,8 +82,14 @@ def read_day(store: Store, day: str) -> DayLog:
     log.in_progress = bool(lasting)
     log.messages = _each_once(ended + lasting)
     log.actions = _each_once(_read_file(store, log, "actions", Action.from_json))
-    log.hidden = _each_once(_read_file(store, log, HIDDEN, Message.from_json))
+    hidden = _read_file(store, log, HIDDEN, _message_or_action)
+    log.hidden = _each_once([one for one in hidden if isinstance(one, Message)])
+    log.hidden_actions = _each_once([one for one in hidden if isinstance(one, Action)])
     return log
+
+
+def _message_or_action(record: object) -> Happening:
+    return Action.from_json(record) if isinstance(record, dict) and "role" not in record else Message.from_json(record)
 
 
 def _read_file(store: Store, log: DayLog, folder: str, parse: Callable[[object], Line]) -> list[Line]:

@@ -20,7 +20,13 @@ def _to_format_2(root: Path) -> FileChanges:
     return settle_projects(root) | settle_tombstones(root)
 
 
-MIGRATIONS: list[Migration] = [_to_format_2]  # in order: the first makes format 2
+def _to_format_3(root: Path) -> FileChanges:
+    from daymem.store.format3 import settle_rules_and_projects
+
+    return settle_rules_and_projects(root)
+
+
+MIGRATIONS: list[Migration] = [_to_format_2, _to_format_3]  # in order: the first makes format 2
 
 
 def current_format() -> int:

@@ -68,7 +68,8 @@ class State:
     retention_days: int = 0  # and the setting that it was made under
     blind: str = ""  # the model that turned out not to see pictures
     logs: dict[str, LogState] = field(default_factory=dict)  # by a hash of the path
-    repositories: list[str] = field(default_factory=list)  # see `Projects`
+    repositories: list[str] = field(default_factory=list)  # see `Projects`, as for the next
+    worktrees: dict[str, str] = field(default_factory=dict)
     days: dict[str, DayState] = field(default_factory=dict)
     periods: dict[str, int] = field(default_factory=dict)  # runs in which the model failed on a week, month or year
     spent: dict[str, Spending] = field(default_factory=dict)  # by the day of spending

@@ -15,11 +15,15 @@ from daymem.core import files
 from daymem.core.conversations import Conversation
 from daymem.core.days import Clock
 from daymem.core.errors import BadInput
+from daymem.core.folders import last_name
+from daymem.core.project_names import ProjectRef
+from daymem.core.repositories import Repository
 from daymem.core.seen import as_seen, readings
 from daymem.core.shapes import Happening, Message
 from daymem.store.folder import Store
 
 TOMBSTONES_FILE = "forgotten.json"
+GAP = "…"  # in place of a folder's name
 
 
 def message_mark(one: Happening) -> str:
@@ -32,6 +36,10 @@ def mark_of(identity: str, time: datetime) -> str:
 
 def title_mark(message: Message) -> str:
     return files.digest(message.session, message.title)
+
+
+def writing_mark(day: str, text: str) -> str:
+    return files.digest(day, text.strip())
 
 
 @lru_cache(maxsize=2**16)  # most calls are for single characters, in every text
@@ -64,14 +72,16 @@ class Tombstones:
 
     messages: set[str] = field(default_factory=set)  # and actions
     titles: set[str] = field(default_factory=set)
-    emptied: set[str] = field(default_factory=set)  # days that forgetting left with nothing
+    writings: set[str] = field(default_factory=set)  # the title, summary and events of a day that was forgotten whole
     sessions: list[ForgottenSession] = field(default_factory=list)
-    spans: list[ForgottenSpan] = field(default_factory=list)
     phrases: list[ForgottenPhrase] = field(default_factory=list)
     # Where in which session something went, so that a summary of it is known in a store that has only the summary.
     parts: list[ForgottenPart] = field(default_factory=list)
     zones: set[str] = field(default_factory=set)  # in which times with no offset were read, and their ids made
-    # These two are one store's own, and reach no other.
+    # The rest are one store's own. In another, they would stand for things that nobody was shown.
+    spans: list[ForgottenSpan] = field(default_factory=list)  # forgotten days, which logs do not fill again
+    refused: set[str] = field(default_factory=set)  # the marks of what logs have offered and was kept out
+    emptied: set[str] = field(default_factory=set)  # days that forgetting left with nothing
     expired: set[str] = field(default_factory=set)  # days whose level 3 this store's retention has dropped
     inherited: set[str] = field(default_factory=set)  # days whose entry came from another store without its talk
 
@@ -82,15 +92,15 @@ class Tombstones:
 
     @property
     def forgets_anything(self) -> bool:
-        return bool(replace(self.shared(), zones=set(), emptied=set()).to_json())
+        return bool(self.spans or self.of_things_said().to_json())
 
     def shared(self) -> "Tombstones":
-        """What other stores are told."""
-        return replace(self, expired=set(), inherited=set())
+        """What other stores are told. It names things, and never a span of time."""
+        return replace(self, spans=[], refused=set(), emptied=set(), expired=set(), inherited=set())
 
     def of_things_said(self) -> "Tombstones":
-        """What a joined device tells the writer. To forget a day on one device was not to forget another's."""
-        return replace(self.shared(), spans=[], emptied=set(), zones=set())
+        """What a joined device tells the writer."""
+        return replace(self.shared(), zones=set())
 
     def unknown_to(self, other: "Tombstones") -> "Tombstones":
         news = Tombstones()
@@ -121,16 +131,23 @@ class Tombstones:
         moment = message.moment
         return (
             (bool(self.messages) and message_mark(message) in self.messages)
-            or (not message.is_note and any(span["from"] <= moment <= span["until"] for span in self.spans))
             or any(moment <= one["until"] and one["hash"] == files.digest(message.session) for one in self.sessions)
             or self.holds_phrase(message.text, moment)
         )
+
+    def keeps_out_of_logs(self, one: Happening) -> bool:
+        """Beyond what it `covers`. A better reader, or another log, may offer more of a forgotten day."""
+        is_in_span = not one.is_note and any(span["from"] <= one.moment <= span["until"] for span in self.spans)
+        return is_in_span or self.has_refused(one)
+
+    def has_refused(self, one: Happening) -> bool:
+        return bool(self.refused) and message_mark(one) in self.refused
 
     def covers_conversation(self, conversation: Conversation) -> bool:
         """Whether something that it was made from is forgotten."""
         start, end = (datetime.fromisoformat(conversation[key]).timestamp() for key in ("start", "end"))
         session = files.digest(conversation["session"])
-        stretches = [*self.spans, *(part for part in self.parts if part["hash"] == session)]
+        stretches = [part for part in self.parts if part["hash"] == session]
         return any(one["from"] <= end and start <= one["until"] for one in stretches) or any(
             start <= one["until"] and one["hash"] == session for one in self.sessions
         )
@@ -150,13 +167,27 @@ class Tombstones:
         if not self.phrases:
             return
         moment = kept.moment
-        kept.project = self._unless_forgotten(kept.project, moment)
-        kept.folder = self._unless_forgotten(kept.folder, moment)
+        kept.folder = self.path_without_phrases(kept.folder, moment)
+        kept.project, kept.repository = self.project_without_phrases(ProjectRef(kept.project, kept.repository), moment)
         if isinstance(kept, Message):
             kept.title = self._unless_forgotten(kept.title, moment)
             kept.speaker = self._unless_forgotten(kept.speaker, moment)
             kept.branch = self._unless_forgotten(kept.branch, moment)
             kept.asked = self._unless_forgotten(kept.asked, moment)
+
+    def path_without_phrases(self, path: str, moment: float = 0) -> str:
+        """`~/…/custody` is still a project, with the name that the person knows it by."""
+        if not self.holds_phrase(path, moment):
+            return path
+        names = [GAP if self.holds_phrase(name, moment) else name for name in path.split("/")]
+        return self._unless_forgotten("/".join(names), moment)
+
+    def project_without_phrases(self, project: ProjectRef, moment: float = 0) -> ProjectRef:
+        folder = self.path_without_phrases(project.folder, moment)
+        remote, first_commit = Repository.parse(project.repository)
+        if last_name(folder) in ("", GAP):
+            return ProjectRef("")
+        return ProjectRef(folder, Repository(self._unless_forgotten(remote, moment), first_commit).text)
 
     def _unless_forgotten(self, label: str, moment: float) -> str:
         return "" if self.holds_phrase(label, moment) else label

@@ -9,20 +9,21 @@ from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import NamedTuple, cast
 
-from daymem.core.conversations import Conversation, gist_texts
+from daymem.core.conversations import Conversation, gist_texts, project_ref
 from daymem.core.days import Clock
+from daymem.core.folders import last_name
 from daymem.core.patterns import regex
 from daymem.core.pictures import picture_id
 from daymem.core.private import session_key
 from daymem.core.seen import Echoes, as_seen
 from daymem.core.shapes import Caption, DayEntry, Event, Happening
 from daymem.store.messages import DayLog, messages_digest
-from daymem.store.tombstones import Tombstones
+from daymem.store.tombstones import Tombstones, writing_mark
 
 DAY = 24 * 3600  # seconds
 FARTHEST_MOVE = 2 * DAY  # that a change of the clock gives a message
 SENTENCE_END = regex(r"(?<=[。！？\n])|(?<=[.!?] )")
-WORDED = ("title", "outcome", "done", "decided", "open", "settled", "edits", "commits", "project", "branch")
+WORDED = ("title", "outcome", "done", "decided", "open", "settled", "edits", "commits", "branch")
 
 IsForgotten = Callable[[str], bool]
 
@@ -62,8 +63,12 @@ def located(news: Tombstones, records: Iterable[DayRecord]) -> Tombstones:
     return found
 
 
-def unsay(record: DayRecord, news: Tombstones, clock: Clock) -> Unsaid:
-    """`news` are the tombstones that the day's holder has not heard of."""
+def unsay(record: DayRecord, news: Tombstones, clock: Clock, may_guess: bool) -> Unsaid:
+    """`news` are the tombstones that the day's holder has not heard of.
+
+    A summary that names no conversation goes for its date alone only if `may_guess`: the person is shown that first, or
+    it stays in the store that it comes from.
+    """
     log, start = record.log, clock.start_of(date.fromisoformat(record.log.day)).timestamp()
     going = [one for one in log.everything if news.covers(one)]
     gone = {one.id for one in going}
@@ -75,18 +80,24 @@ def unsay(record: DayRecord, news: Tombstones, clock: Clock) -> Unsaid:
     echoes = Echoes(going_texts, (one.text for one in kept.everything))
 
     def is_forgotten(text: str) -> bool:
-        return news.holds_phrase(text, 0 if going else start) or text in echoes
+        is_marked = bool(news.writings) and writing_mark(log.day, text) in news.writings
+        return is_marked or news.holds_phrase(text, 0 if going else start) or text in echoes
 
     pictures = {picture_id(name) for message in kept.messages + kept.hidden for name in message.images}
     departed = {picture_id(name) for message in log.messages + log.hidden for name in message.images} - pictures
     captions = {key: one for key, one in record.captions.items() if key not in departed and not is_forgotten(one.text)}
     left = replace(record, log=kept, captions=captions)
     is_told_of_absent_talk = any(record.is_last_copy or not _is_all_in(log, one) for one in told)
-    lost_talk = bool(going) or is_told_of_absent_talk or _may_tell_of(record, news, start)
+    lost_talk = bool(going) or is_told_of_absent_talk or _may_tell_of(record, news, start, may_guess)
     if kept.is_empty and log.day in news.whole_days(clock):
         return Unsaid(replace(left, entry=None, conversations=[], captions={}), going, is_forgotten, lost_talk=True)
-    if lost_talk or kept != log or any(map(is_forgotten, _written_texts(record))):
-        _unsay_what_was_written(left, told, lost_talk, is_forgotten, can_be_remade=not record.is_last_copy)
+    left.conversations = [_with_project_unsaid(one, news) for one in record.conversations if one not in told]
+    is_relabelled = kept != log or left.conversations != record.conversations
+    if lost_talk or is_relabelled or any(map(is_forgotten, _written_texts(record))):
+        _unsay_what_was_written(left, lost_talk, is_forgotten, can_be_remade=not record.is_last_copy)
+    if left.entry:
+        sessions = {one.session for one in going} | {one["session"] for one in told}
+        left.entry = left.entry.after_departure(frozenset(map(session_key, sessions)))
     return Unsaid(left, going, is_forgotten, lost_talk)
 
 
@@ -96,12 +107,12 @@ def _is_all_in(log: DayLog, conversation: Conversation) -> bool:
     return all(datetime.fromisoformat(conversation[end]) in times for end in ("start", "end"))
 
 
-def _may_tell_of(record: DayRecord, news: Tombstones, start: float) -> bool:
+def _may_tell_of(record: DayRecord, news: Tombstones, start: float, may_guess: bool) -> bool:
     """For an entry that cannot show what it was made from: its talk has gone, or has moved with the clock."""
     if record.entry is None:
         return False
     if record.outlived:
-        return not record.conversations and (record.log.day in news.emptied or news.reaches_into(start, start + DAY))
+        return may_guess and not record.conversations and news.reaches_into(start, start + DAY)
     is_stale = record.log.is_empty or is_stale_for(record.entry, record.log)
     return is_stale and news.reaches_into(start - FARTHEST_MOVE, start + DAY + FARTHEST_MOVE)
 
@@ -114,19 +125,26 @@ def is_stale_for(entry: DayEntry, log: DayLog) -> bool:
     return entry.digest != messages_digest(shown)
 
 
-def _unsay_what_was_written(
-    day: DayRecord, told: list[Conversation], lost_talk: bool, is_forgotten: IsForgotten, can_be_remade: bool
-) -> None:
+def _with_project_unsaid(conversation: Conversation, news: Tombstones) -> Conversation:
+    before = project_ref(conversation)
+    after = news.project_without_phrases(before, datetime.fromisoformat(conversation["start"]).timestamp())
+    if after == before:
+        return conversation
+    return conversation | {"project": last_name(after.folder), "folder": after.folder, "repository": after.repository}
+
+
+def _unsay_what_was_written(day: DayRecord, lost_talk: bool, is_forgotten: IsForgotten, can_be_remade: bool) -> None:
     """What the person wrote loses only the sentences that repeat something forgotten."""
     entry = _entry_without(day.entry, is_forgotten) if day.entry else None
     edits = entry.edits_alone() if entry else None
-    conversations = [_conversation_without(one, is_forgotten) for one in day.conversations if one not in told]
+    conversations = [_conversation_without(one, is_forgotten) for one in day.conversations]
     if can_be_remade or (lost_talk and not conversations):
         day.entry, day.conversations = edits, []
     elif lost_talk:
         day.entry, day.conversations = _entry_of(conversations).with_edits_of(edits), conversations
     else:
-        day.entry, day.conversations = entry, conversations
+        is_blank = entry is not None and not (entry.title or entry.summary or entry.events or conversations)
+        day.entry, day.conversations = None if is_blank else entry, conversations
 
 
 def _written_texts(record: DayRecord) -> Iterator[str]:

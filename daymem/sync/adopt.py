@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from daymem.core.errors import BadInput, DaymemError, log
+from daymem.core.exclusion import Exclusion
 from daymem.core.private import Rule
+from daymem.core.shapes import Happening
 from daymem.core.workers import track
 from daymem.dictionary.shelf import folder_shelf
 from daymem.publish.ownership import claim_site
@@ -16,26 +18,27 @@ from daymem.site.folder import SiteFolder
 from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
 from daymem.store import pins
+from daymem.store.catalog import read_catalog
 from daymem.store.erase import read_record
 from daymem.store.folder import SUFFIXES, Store
 from daymem.store.merged import remember_merged
 from daymem.store.messages import DayLog
 from daymem.store.outbox import keep_change, waiting_changes
 from daymem.store.periods import read_periods
-from daymem.store.private import read_rules
 from daymem.store.published import home_of, read_published
 from daymem.store.state import DayState, editing_state
 from daymem.store.tombstones import Tombstones, read_tombstones
 from daymem.store.unsay import DayRecord
 from daymem.sync.adoption import Adoption
-from daymem.sync.checking import DAY, checked
+from daymem.sync.checking import DAY, DIARY_SETTINGS, checked
+from daymem.sync.diary_settings import adopt_settings, hide_excluded, settings_in_site
 
 
 def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
     """Restore everything that the site holds, and only then become its writer."""
     index = open_index(site)
     days = sorted({*index.cards, *paths.days_in(site)})
-    index.read_sync_news()  # which notes a fault
+    news = index.read_sync_news()  # which notes a fault
     dictionary = index.read_dictionary()
     lacking = [problem for day in days if (problem := _what_is_lacking(index, day))]
     lacking = [*map(str, index.faults), *lacking]
@@ -50,7 +53,12 @@ def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
     with store.lock():
         store.set_clock(index.clock)
         adoption = adoption_of_site(store, index, index.settings.get("private", []), heard=not lacking)
+        adoption.intake.exclusion = Exclusion(())  # the site is about to be written anew, so all of it is taken
         adoption.look_ahead(filter(None, (site_record(index, day) for day in days)))
+        theirs = settings_in_site(checked(DIARY_SETTINGS, news["settings"]) if news and "settings" in news else None)
+        in_site = {one.id for day in days if theirs.exclude for one in _published(index, day)}
+        adoption.excluded = hide_excluded(store, Exclusion(theirs.exclude), in_site) if theirs.exclude else 0
+        adoption.settings = adopt_settings(store, theirs)
         for day in track(days, len(days), "Restoring"):
             if record := site_record(index, day):
                 adoption.take_day(record)
@@ -72,7 +80,7 @@ def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
 def adoption_of_site(store: Store, folder: SiteFolder, rules: list[Rule], heard: bool) -> Adoption:
     news = folder.read_sync_news()
     theirs = Tombstones.from_json(news["forgotten"] if news else {}, folder.site / paths.SYNC)
-    adoption = Adoption(store, folder.site, theirs, rules, heard)
+    adoption = Adoption(store, folder.site, theirs, rules, heard, is_store=False)
     remember_merged(store, set(news["merged"]) if news else set())
     return adoption
 
@@ -86,6 +94,11 @@ def site_record(folder: SiteFolder, day: str) -> DayRecord | None:
             log = DayLog(day, restored.messages, actions=restored.actions)
             return DayRecord(log, restored.entry, restored.conversations, restored.captions, published["expired"])
     return None
+
+
+def _published(index: SiteIndex, day: str) -> list[Happening]:
+    record = site_record(index, day)
+    return record.log.everything if record else []
 
 
 def _what_is_lacking(index: SiteIndex, day: str) -> str:
@@ -108,13 +121,15 @@ def merge_store(store: Store, other: Store) -> Adoption:
         raise DaymemError(f"{other.root} is not another daymem store. Name the folder that holds l1/, l2/ and l3/.")
     with store.lock():
         tombstones = read_tombstones(other)
-        adoption = Adoption(store, other.root, tombstones, read_rules(other).all)
+        adoption = Adoption(store, other.root, tombstones, read_catalog(other).rules.all, heard=True, is_store=True)
         adoption.look_ahead(read_record(other, day, tombstones) for day in days)
         for day in track(days, len(days), "Merging"):
             theirs = read_record(other, day, tombstones)
             for problem in theirs.log.problems:
                 log.warning("Not merged: %s", problem)
             adoption.take_day(theirs)
+        # Its retention would drop days of this store, and it has already done its work on its own.
+        adoption.settings = adopt_settings(store, replace(other.settings, retention_days=0))
         adoption.take_periods(read_periods(other))
         _merge_pins(adoption, other)
         for identity, change in waiting_changes(other).items():  # of a joined device; the next run applies them

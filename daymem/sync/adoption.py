@@ -1,17 +1,19 @@
 """Taking another store's days into this one. Nothing is lost, and what either has forgotten stays forgotten."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
-from daymem.core.conversations import Conversation, all_of
+from daymem.core.conversations import Conversation, all_of, conversation_key
 from daymem.core.days import is_day
 from daymem.core.errors import BadInput, DaymemError
 from daymem.core.periods import is_period, periods_of
 from daymem.core.pictures import picture_id
-from daymem.core.private import Rule, session_key
-from daymem.core.shapes import Caption, DayEntry
+from daymem.core.private import Label, Rule, session_key
+from daymem.core.project_names import ProjectNames
+from daymem.core.shapes import Caption, DayEntry, Message
 from daymem.dictionary.document import Document
 from daymem.dictionary.journal import read_journal, write_journal
 from daymem.dictionary.saving import absorb
@@ -21,6 +23,7 @@ from daymem.ingest.logs import Reporter
 from daymem.store import pins
 from daymem.store.arrivals import Arrival
 from daymem.store.captions import read_captions, set_caption
+from daymem.store.catalog import update_catalog
 from daymem.store.conversations import conversation_changes, read_conversations
 from daymem.store.entries import entry_changes, read_entry
 from daymem.store.erase import ProposalSieve, adopt_tombstones
@@ -28,7 +31,7 @@ from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
 from daymem.store.messages import read_day
 from daymem.store.periods import period_changes, period_stamps
-from daymem.store.private import adopt_rules, private_sessions, read_rules
+from daymem.store.private import adopt_rules, labels_of, origins_of, private_sessions, read_rules
 from daymem.store.tombstones import Tombstones, read_tombstones
 from daymem.store.unsay import DayRecord, located, unsay
 from daymem.sync.writer import stored_pictures
@@ -36,32 +39,60 @@ from daymem.sync.writer import stored_pictures
 
 class Adoption:
     def __init__(
-        self, store: Store, origin: Path, theirs: Tombstones, rules: Iterable[Rule], heard: bool = True
+        self, store: Store, origin: Path, theirs: Tombstones, rules: Iterable[Rule], heard: bool, is_store: bool
     ) -> None:
-        """Unless `heard`, their days may be older than their tombstones."""
-        self.store, self.origin = store, origin
+        """Unless `heard`, their days may be older than their tombstones. A store keeps what is not taken from it."""
+        self.store, self.origin, self._is_store = store, origin, is_store
+        self.settings: list[str] = []  # the names of those that have come along
+        self.excluded = 0  # messages of this store that they now keep out of the diary
         self.conflicts: list[str] = []  # days
         self.left_out: list[str] = []  # the days whose hand edit may tell of something forgotten
         self._spoilt: set[str] = set()  # periods that may tell of something forgotten or private
         file_by_date(store)
         adopt_rules(store, rules)
-        self.heard_news = adopt_tombstones(store, theirs)
+        erasure = adopt_tombstones(store, theirs)
+        self.heard_news = bool(erasure.news.to_json())
+        self.forgotten = sum(isinstance(one, Message) for one in erasure.going)
         self.news = read_tombstones(store).unknown_to(theirs if heard else Tombstones())
-        self.sieve = ProposalSieve(self.news, self.news.whole_days(store.settings.clock))
+        self.sieve = ProposalSieve(self.news, read_tombstones(store).whole_days(store.settings.clock))
         self.intake = Intake(store)
+        self._rules = read_rules(store)
 
     def look_ahead(self, theirs: Iterable[DayRecord]) -> None:
-        self.news = located(self.news, theirs)
+        """The private rules see all their days first, with the labels that forgetting here may cut."""
+        labels: set[Label] = set()
+        origins: defaultdict[str, list[str]] = defaultdict(list)
+
+        def noted(record: DayRecord) -> DayRecord:
+            labels.update(labels_of(record.log.everything, record.conversations))
+            for session, earlier in origins_of(record.log.messages, record.conversations).items():
+                origins[session] += earlier
+            return record
+
+        records = map(noted, theirs) if self._rules else iter(theirs)
+        self.news = located(self.news, records)
+        if self._rules:
+            deque(records, maxlen=0)  # `located` reads them only if a session was forgotten
+            projects = [*update_catalog(self.store).projects, *(one.project for one in labels)]
+            self._rules = read_rules(self.store)
+            self._rules.catch(labels, ProjectNames(projects, self.store.settings.project_names))
+            self._rules.catch_continuations(origins)
+            adopt_rules(self.store, self._rules.all)
 
     def take_day(self, whole: DayRecord, prefer_theirs: bool = False) -> None:
-        day, unsaid = whole.log.day, unsay(whole, self.news, self.store.settings.clock)
+        day, unsaid = whole.log.day, unsay(whole, self.news, self.store.settings.clock, may_guess=self._is_store)
         self.sieve.add_day(day, unsaid)
         theirs = unsaid.left
-        self._take_level_3(theirs)
+        kept_out = self._take_level_3(theirs)
+        if theirs.entry:  # this store's clock may put some of their talk on another day
+            moved = {one.session for one in theirs.log.everything if one.day != day}
+            theirs.entry = theirs.entry.after_departure(frozenset(map(session_key, moved)))
+        if kept_out and not theirs.outlived:  # what a distiller wrote tells of that too
+            theirs.entry, theirs.conversations = theirs.entry and theirs.entry.edits_alone(), []
         if unsaid.lost_talk and theirs.entry and theirs.entry.frozen:  # nobody here has been shown it
             self.left_out.append(day)
             theirs.entry = None
-        private = private_sessions(read_rules(self.store), whole.log, whole.conversations)
+        private = private_sessions(self._rules, whole.log, whole.conversations)
         is_told_with_private = any(not whole.entry or session_key(one) not in whole.entry.without for one in private)
         if theirs != whole or is_told_with_private:
             self._spoilt.update(periods_of(day))
@@ -73,10 +104,12 @@ class Adoption:
         if not is_told_with_private and day not in self.intake.tombstones.outlived:
             self._take_gists(day, [one for one in theirs.conversations if one["by"] == "model"])
 
-    def _take_level_3(self, theirs: DayRecord) -> None:
+    def _take_level_3(self, theirs: DayRecord) -> bool:
+        """Returns whether this store excludes some of it."""
         day = theirs.log.day
         holders = {picture_id(name): message for message in theirs.log.messages for name in message.images}
-        for one in theirs.log.everything:
+        is_excluded = any(map(self.intake.exclusion.covers, theirs.log.talk))
+        for one in replace(theirs.log, hidden_actions=[]).everything:
             pictures = stored_pictures(self.origin / "media" / day, one)
             self.intake.admit(Arrival(one, copy=True, from_store=True), pictures, Reporter(self.origin), day)
         for message in theirs.log.hidden:
@@ -85,6 +118,7 @@ class Adoption:
         for picture, caption in theirs.captions.items():
             if (holder := holders.get(picture)) and not self.intake.tombstones.covers(holder):
                 self._take_caption(holder.day, picture, caption)
+        return is_excluded
 
     def _has_the_talk_of(self, theirs: DayRecord) -> bool:
         """Whether this store holds the first and the last moment of each of their conversations."""
@@ -112,7 +146,7 @@ class Adoption:
 
     def _take_gists(self, day: str, theirs: list[Conversation]) -> None:
         ours = read_conversations(self.store, day)
-        kept = {one["session"]: one for one in [*ours, *theirs, *(one for one in ours if one["by"] == "model")]}
+        kept = {conversation_key(one): one for one in [*ours, *theirs, *(one for one in ours if one["by"] == "model")]}
         self.store.commit(conversation_changes(day, sorted(kept.values(), key=lambda one: one["start"])))
 
     def take_periods(self, texts: dict[str, str]) -> None:

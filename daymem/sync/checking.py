@@ -6,7 +6,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from daymem.core.changes import Change
 from daymem.core.errors import BadInput
-from daymem.site.shapes import PublishedDay
+from daymem.site.shapes import DiarySettings, PublishedDay
 from daymem.store.tombstones import Tombstones
 
 Shape = TypeVar("Shape")
@@ -14,6 +14,7 @@ Shape = TypeVar("Shape")
 TOMBSTONES = TypeAdapter(Tombstones)
 CHANGE: TypeAdapter[Change] = TypeAdapter(Annotated[Change, Field(discriminator="kind")])
 DAY = TypeAdapter(PublishedDay)
+DIARY_SETTINGS = TypeAdapter(DiarySettings)
 
 
 def checked(shape: TypeAdapter[Shape], value: object) -> Shape:

@@ -11,12 +11,15 @@ from daymem.core import files
 from daymem.core.changes import Change, SaveEntry, WriteJournal
 from daymem.core.conversations import accounts_for
 from daymem.core.errors import DaymemError
+from daymem.core.exclusion import Exclusion
 from daymem.core.patterns import regex
 from daymem.core.pictures import picture_id
 from daymem.core.private import Rule
+from daymem.core.project_names import ProjectRef, name_in_table
 from daymem.core.shapes import Action, Happening, Json, Message
 from daymem.site import paths
 from daymem.site.builds import BuildCheck
+from daymem.site.conversations import named_folders
 from daymem.site.day import UnmergedDay, publish_action, publish_message
 from daymem.site.folder import SiteFolder
 from daymem.site.formats import open_index
@@ -32,6 +35,7 @@ from daymem.store.published import home_of, read_published
 from daymem.store.state import DayState, editing_state
 from daymem.store.tombstones import TOMBSTONES_FILE, Tombstones, read_tombstones
 from daymem.store.unsay import texts_in
+from daymem.sync.diary_settings import settings_in_site
 
 QUOTED_DAYS = 3  # of the latest, the prompt text may quote a summary
 DAY_FILE = regex(r"(?:messages|actions|hidden)/(\d{4}-\d\d-\d\d)\.jsonl")
@@ -57,11 +61,13 @@ def join(store: Store, site: Path) -> None:
 
 
 def follow_writer(store: Store) -> None:
-    """Take over the writer's clock and private rules, and forget what it has forgotten."""
+    """Take over the writer's clock, private rules and redaction, and forget what it has forgotten."""
     index = open_index(store.site)
     store.set_clock(index.clock)
     adopt_rules(store, index.settings.get("private", ()))
     if news := index.read_sync_news():
+        if settings_in_site(news.get("settings")).redact_secrets and not store.settings.redact_secrets:
+            store.configure(redact_secrets=None)
         adopt_tombstones(store, Tombstones.from_json(news["forgotten"], store.site / paths.SYNC))
 
 
@@ -75,17 +81,18 @@ def send(store: Store) -> int:
     check, news = BuildCheck(index), index.read_sync_news()
     is_one_build = news is not None and check.index_fits() and check.file_fits(paths.SYNC)
     merged, closed = (set(news["merged"]), set(news.get("closed", ()))) if news else (set(), set())
-    sent = {log.day: log for log in read_sent(folder)}
+    excluded = settings_in_site(news.get("settings") if news else None).exclude
+    sent, exclusion = {log.day: log for log in read_sent(folder)}, Exclusion(excluded)
     wanted: set[str] = set()
     count = 0
     with editing_state(store) as state:
         for day, stamp in store.day_stamps(*FOLDERS_WITH_HIDDEN).items():
             known = state.days.setdefault(day, DayState())
-            both_stamps = stamp + files.stamp(store.site / paths.day_file(day))
+            both_stamps = stamp + files.stamp(store.site / paths.day_file(day)) + files.digest(excluded, length=6)
             if known.merged == both_stamps and day not in sent:
                 continue
             can_compare = is_one_build and check.day_fits(day)
-            waiting = _unmerged(store, day, merged, day in closed)
+            waiting = _unmerged(store, day, merged, day in closed).only(lambda one: not exclusion.covers(one))
             count += len(waiting.messages)
             if not can_compare:
                 waiting = _already_sent(store, sent.get(day, DayLog(day)))
@@ -153,6 +160,7 @@ def _unmerged(store: Store, day: str, merged: set[str], is_closed: bool) -> DayL
         log.messages = log.talk
     log.messages = [one for one in log.messages if readers.get(one.id, 0) < one.reader]
     log.actions = [one for one in log.actions if one.id not in outcomes or (outcomes[one.id] and not one.ok)]
+    log.hidden_actions = []
     log.hidden = [one for one in log.hidden if one.id in readers and readers[one.id] <= one.reader]
     return log
 
@@ -196,11 +204,8 @@ def send_changes(store: Store) -> None:
 
 def is_forgotten_change(identity: str, record: Json, tombstones: Tombstones) -> bool:
     moment = sent_at(identity)
-    is_of_forgotten_day = any(span["from"] <= moment <= span["until"] for span in tombstones.spans)
     texts = texts_in([value for key, value in record.items() if key not in ("kind", "after", "picture", "by")])
-    return (record.get("kind") == "pin" and is_of_forgotten_day) or any(
-        tombstones.holds_phrase(text, moment) for text in texts
-    )
+    return any(tombstones.holds_phrase(text, moment) for text in texts)
 
 
 def read_sent(folder: Path) -> list[DayLog]:
@@ -245,12 +250,15 @@ def unmerged_notes(store: Store) -> list[SaveEntry | WriteJournal]:
 
 def unmerged_days(store: Store) -> Unmerged:
     """What waits on this device, as the site would carry it, for its own readers."""
-    days = {}
-    for log in read_sent(own_folder(store)):
+    days, sent = {}, read_sent(own_folder(store))
+    table = named_folders(SiteFolder(store.site).read_work()) if sent else []
+    refs = {ProjectRef(one.project, one.repository) for log in sent for one in log.everything if one.project}
+    names = {ref: name_in_table(table, ref) for ref in refs}
+    for log in sent:
         media = f"{paths.device_folder(store.identity.id)}/{paths.media(log.day)}"
-        messages = [publish_message(message, _pictures_in(media, message)) for message in log.messages]
+        messages = [publish_message(message, _pictures_in(media, message), names) for message in log.messages]
         if not log.is_empty:
-            days[log.day] = UnmergedDay(messages, [publish_action(action) for action in log.actions])
+            days[log.day] = UnmergedDay(messages, [publish_action(action, names) for action in log.actions])
     return days
 
 

@@ -12,7 +12,7 @@ from daymem.core import files
 from daymem.core.changes import Change
 from daymem.core.errors import BadInput, DaymemError, describe, log
 from daymem.core.shapes import Happening, Json, Message
-from daymem.ingest.intake import Intake, is_excluded
+from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import read_picture
 from daymem.ingest.said import Picture
@@ -87,7 +87,7 @@ def _merge_days(store: Store, folder: Path, intake: Intake) -> tuple[bool, set[s
         arrived: list[Happening] = [*sent.messages, *sent.actions]
         for one in arrived:
             pictures = stored_pictures(media, one)
-            if is_excluded(one, store.settings.exclude):
+            if intake.exclusion.covers(one):
                 refused.add(one.id)
             elif all(_has_arrived(media / picture.name) for picture in pictures):
                 intake.admit(Arrival(one, copy=True, from_store=True), pictures, Reporter(folder), sent.day)

@@ -15,9 +15,14 @@ function gistTexts(gist) {
 
 function daySections(day, weights) {
   const sections = new Map(), actions = day.actions ?? [], seen = new Set();
-  const sectionOf = ({ session, project = "", source }) => {
-    if (!sections.has(session)) sections.set(session, { session, project, source, title: "", passages: [] });
-    return sections.get(session);
+  const keyOf = ({ session, project = "" }) => {
+    const projects = (day.conversations ?? []).filter((one) => one.session === session).map((one) => one.project);
+    return JSON.stringify([session, projects.includes(project) ? project : projects[0] ?? ""]);
+  };
+  const sectionOf = (one) => {
+    const { session, project = "", source } = one, key = keyOf(one);
+    if (!sections.has(key)) sections.set(key, { session, project, source, title: "", passages: [] });
+    return sections.get(key);
   };
   for (const message of day.messages) {
     const section = sectionOf(message);
@@ -25,7 +30,7 @@ function daySections(day, weights) {
     section.title = message.title ?? section.title;
   }
   for (const action of actions) {
-    const text = actionText(action), key = JSON.stringify([action.session, action.ok, text]);
+    const text = actionText(action), key = JSON.stringify([keyOf(action), action.ok, text]);
     if (!seen.has(key)) sectionOf(action).passages.push({ text, weight: isWritten(action) ? 1 : weights.action, action });
     seen.add(key);
   }

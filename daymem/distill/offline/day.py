@@ -3,8 +3,8 @@
 from collections import Counter
 from datetime import datetime
 
-from daymem.core.conversations import AFTER_SUBJECT, Conversation, gist_texts
-from daymem.core.project_names import shown_name
+from daymem.core.conversations import AFTER_SUBJECT, Conversation, gist_texts, project_ref
+from daymem.core.project_names import ShownNames, shown_name
 from daymem.core.shapes import DayEntry, Event, Message
 from daymem.core.text import count_han, is_chinese, one_line
 from daymem.distill.offline.chat import MOST_EVENTS, read_sentences, shorten
@@ -20,10 +20,10 @@ LONGEST_SUMMARY = 500  # characters
 
 
 def entry_of_work(
-    work: list[Conversation], chats: list[Conversation], of_chats: DayEntry | None, renamings: tuple[str, ...]
+    work: list[Conversation], chats: list[Conversation], of_chats: DayEntry | None, names: ShownNames
 ) -> DayEntry:
     """`of_chats` is the entry that the day's chats and notes would make alone."""
-    named = [one | {"project": shown_name(one["project"], renamings)} for one in work]
+    named = [one | {"project": shown_name(project_ref(one), names)} for one in work]
     topics = Topics(read_sentences([_as_message(one) for one in _weightiest(work)]))
     other = of_chats or DayEntry()
     chat_events = other.events[:MOST_CHAT_EVENTS]
@@ -100,14 +100,14 @@ def _brief(title: str, count: int) -> str:
 def _events(work: list[Conversation], room: int) -> list[Event]:
     """One for each project, then for each conversation, and on a thin day what else they did."""
     several = len({one["project"] for one in work}) > 1
-    ranked = list({one["session"]: one for one in _leaders(work) + _weightiest(work) if one["outcome"]}.values())[:room]
-    texts = {one["session"]: [one["outcome"]] for one in ranked}
+    ranked = list({one["digest"]: one for one in _leaders(work) + _weightiest(work) if one["outcome"]}.values())[:room]
+    texts = {one["digest"]: [one["outcome"]] for one in ranked}
     for one in ranked:
-        texts[one["session"]] += one["done"][: max(0, FEWEST_EVENTS - sum(map(len, texts.values())))]
+        texts[one["digest"]] += one["done"][: max(0, FEWEST_EVENTS - sum(map(len, texts.values())))]
     events = [
         Event(_labelled(one["project"] if several else "", text), one["message"])
         for one in work
-        for text in texts.get(one["session"], ())
+        for text in texts.get(one["digest"], ())
     ]
     return list({event.text: event for event in events}.values())
 
@@ -122,6 +122,6 @@ def _summary(work: list[Conversation], of_chats: str) -> str:
         paragraph = one_line(_labelled(one["title"], _joined(told)), LONGEST_SUMMARY - len(closing) - 5)
         paragraph += "" if paragraph.endswith("…") else "。" if is_chinese(paragraph) else "."
         if len(paragraph) + 2 <= room:
-            paragraphs[one["session"]] = paragraph
+            paragraphs[one["digest"]] = paragraph
             room -= len(paragraph) + 2
-    return "\n\n".join(filter(None, [*(paragraphs.get(one["session"]) for one in work), closing]))
+    return "\n\n".join(filter(None, [*(paragraphs.get(one["digest"]) for one in work), closing]))

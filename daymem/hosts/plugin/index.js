@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
 export const name = "daymem";
@@ -83,10 +83,14 @@ async function python(ctx, request, signal) {
   }
 }
 
+const folderText = (folder) => folder.replaceAll("\\", "/").replace(/\/$/, "").toLowerCase();
+
 // Twin of `possible_projects` in daymem/core/projects.py, for a folder that exists. Asking Python would delay the turn.
-function possibleProjects(cwd) {
-  const folders = [];
-  for (let folder = resolve(cwd); folder !== homedir() && folder !== dirname(folder); folder = dirname(folder)) {
+function possibleProjects(cwd, noProject) {
+  const folders = [], home = folderText(homedir()), pattern = new RegExp(`^(?:${noProject})$`, "i");
+  const fromHome = (text) => (`${text}/`.startsWith(`${home}/`) ? `~${text.slice(home.length)}` : text);
+  for (let folder = resolve(cwd); folder !== dirname(folder); folder = dirname(folder)) {
+    if (pattern.test(fromHome(folderText(folder)))) break;
     const marker = statSync(join(folder, ".git"), { throwIfNoEntry: false });
     if (marker?.isFile()) {
       const link = readFileSync(join(folder, ".git"), "utf8").trim().replaceAll("\\", "/").match(WORKTREE_LINK);
@@ -98,17 +102,18 @@ function possibleProjects(cwd) {
   return folders;
 }
 
-// Where the folder's project stands on the day of this body. A project's last text holds from then on.
-function standing(standings, cwd, body) {
+// In a project, where it stands on the day of this body; its last text holds from then on. Elsewhere, the recent days.
+function history({ histories, standings, projects, noProject }, cwd, body) {
   try {
-    for (const folder of possibleProjects(cwd)) {
-      const name = basename(folder).toUpperCase().toLowerCase(); // as Python's casefold: ß is ss
-      const texts = Object.hasOwn(standings, name) ? standings[name] : [];
+    const folders = cwd ? possibleProjects(cwd, noProject) : [];
+    if (!folders.length) return histories[body];
+    for (const folder of folders.map(folderText)) {
+      const texts = Object.hasOwn(projects, folder) && Object.hasOwn(standings, projects[folder]) ? standings[projects[folder]] : [];
       const text = texts[body] ?? texts.at(-1);
       if (text) return text;
     }
   } catch {
-    // A session with no folder, or with one that cannot be read, still gets the rest of the prompt.
+    // A session whose folder cannot be read still gets the rest of the prompt.
   }
   return "";
 }
@@ -118,9 +123,9 @@ function injectPrompt(ctx, promptFile) {
   ctx.systemPrompt.variable("daymem", ({ agent }) => {
     if (agent?.session.header.origin === "subagent") return "";
     try {
-      const { days, bodies, standings } = readJson(promptFile);
+      const texts = readJson(promptFile), { days, bodies } = texts;
       const [, heading, body] = days.findLast(([start]) => start <= Date.now()) ?? days[0];
-      return heading + bodies[body] + standing(standings, agent?.session.header.cwd, body);
+      return heading + bodies[body] + history(texts, agent?.session.header.cwd, body);
     } catch {
       return "";
     }

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
+from daymem.core.folders import folder_text, is_within
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Line, Log
@@ -29,10 +30,12 @@ LABEL = "Claude Code"
 HOMES = ("$CLAUDE_CONFIG_DIR", "~/.claude")
 LOGS = ("projects/**",)
 RESUME = "claude --resume"
-VERSION = 2
+VERSION = 3
 BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "ai-title", "last-prompt")
 NOT_TALK = ("isMeta", "isCompactSummary", "isApiErrorMessage")
 COMMAND = regex(r"<command-name>([^<>]*)</command-name>.*?<command-args>(.*)</command-args>", re.DOTALL)
+# An approved plan, or a summary, that starts a new session names the log of the session that it came from.
+EARLIER_LOG = regex(rf"full transcript at: .*?({UUID.pattern})\.jsonl")
 # Their arguments set up the program, and say nothing of the work.
 SETTING_COMMANDS = ("/model", "/effort", "/config", "/theme", "/color", "/login", "/mcp", "/plugin", "/resume", "/fast")
 
@@ -60,20 +63,42 @@ def read(log: Log) -> list[Said | Done]:
     found += queued
     shared_title = transcript.titles.get("") or transcript.own_summary()
     prompts = (one.named_by for one in said if one.role == "user")
-    if log.is_resumed or log.of_subagent or not all(map(_is_filled_in, prompts)):  # it can never be a background one
-        log.may_resume(sorted(transcript.titles.items()), shared_title, transcript.folders)
+    is_never_background = log.is_resumed or log.of_subagent or not all(map(_is_filled_in, prompts))
+    if is_never_background and (log.is_resumed or log.of_subagent or any(one.role == "assistant" for one in said)):
+        log.may_resume(sorted(transcript.titles.items()), shared_title)
     for one in found:
-        one.folder, one.copy = transcript.folders.get(one.session, ""), True
+        one.copy = True
+    if not log.is_resumed:
+        _join_sessions(said, transcript)
+    for one in found:
         if isinstance(one, Said):
             one.title = transcript.titles.get(one.session) or shared_title
     return found
 
 
+def _join_sessions(said: list[Said], transcript: "Transcript") -> None:
+    """A log's session is that of its last row. Rows with another id are of a session that it continues.
+
+    But the prompt that starts it may still carry the earlier id. That is known by having no answer under that id.
+    """
+    *earlier, own = transcript.sessions or [""]
+    answered = {one.session for one in said if one.role == "assistant"}
+    for one in said:
+        if one.session != own and one.session not in answered:
+            one.session, one.copy = own, False
+        if one.session == own:
+            one.continues = tuple(sorted({*earlier, *transcript.origins} - {own}))
+
+
 class Transcript:
     def __init__(self, log: Log) -> None:
         self.log = log
-        self.titles: dict[str, str] = {}  # by session, as are the folders
-        self.folders: dict[str, str] = {}
+        self.titles: dict[str, str] = {}  # by session
+        self.sessions: list[str] = []  # as they follow each other
+        self.origins: set[str] = set()  # the sessions that the log says it came from
+        self._folder = ""  # where the session is held
+        self._shell_folder = ""  # where the agent has gone from there
+        self._folders_of_calls: dict[str, str] = {}
         self.dequeued: list[Said] = []
         self._tools, self._branch = Tools(log), ""
         self._seen: set[object] = set()
@@ -93,7 +118,7 @@ class Transcript:
         """A plugin's own session: a program fills in every prompt, and there is a second sign that nobody is there."""
         prompts = [one.named_by for one in said if one.role == "user"]
         answers = [one.text for one in said if one.role == "assistant"]
-        in_dot_folder = any(re.search(r"[/\\]\.(?!claude[/\\]worktrees)\w", one) for one in self.folders.values())
+        in_dot_folder = bool(re.search(r"[/\\]\.(?!claude[/\\]worktrees)\w", self._folder))
         answers_in_tags = bool(answers) and all(re.match(r"\s*(?:```xml\s*)?<\w", text) for text in answers)
         is_unattended = in_dot_folder or self._is_scripted or answers_in_tags
         return bool(prompts) and is_unattended and all(map(_is_filled_in, prompts))
@@ -101,6 +126,7 @@ class Transcript:
     def read_row(self, number: int, row: Json) -> list[Said | Done]:
         kind, attachment = row.get("type"), as_object(row.get("attachment"))
         self._note_place(row)
+        self._note_origin(row)
         if any(row.get(flag) for flag in NOT_TALK):
             return []
         self._rows[as_text(row.get("uuid"))] = self.log.line
@@ -127,12 +153,28 @@ class Transcript:
         return []
 
     def _note_place(self, row: Json) -> None:
+        """`cwd` also follows the agent's own `cd`. Only a change at a prompt, as after `/cd`, moves the session."""
         if folder := as_text(row.get("cwd")):
-            if self._session(row) not in self.folders:
-                self.folders[self._session(row)] = folder
+            if folder != self._shell_folder:
+                has_left = not is_within(folder_text(folder), folder_text(self._folder))
+                if not self._folder or (has_left and _is_persons(row)):
+                    self._folder = folder
+                self._shell_folder = folder
                 self.log.keep("folders")
             self._branch = branch_name(row.get("gitBranch"))
         self._is_scripted |= as_text(row.get("entrypoint")).startswith("sdk")
+
+    def _note_origin(self, row: Json) -> None:
+        if row.get("type") in ("user", "assistant") and self.sessions[-1:] != [self._session(row)]:
+            if self.sessions:
+                self.log.bears_on_earlier_rows()
+            self.sessions.append(self._session(row))
+            self.log.keep_only("session")
+        if origin := as_text(as_object(row.get("forkedFrom")).get("sessionId")):
+            self.origins.add(origin)
+        if row.get("type") == "user" and (row.get("isCompactSummary") or "planContent" in row or not self._seen):
+            blocks = blocks_of(as_object(row.get("message")).get("content"))
+            self.origins.update(EARLIER_LOG.findall(join_texts([as_text(block.get("text")) for block in blocks])))
 
     def _session(self, row: Json) -> str:
         return as_text(row.get("sessionId")) or self.log.path.stem
@@ -154,10 +196,10 @@ class Transcript:
     def _read_turn(self, number: int, row: Json, role: Role) -> list[Said | Done]:
         blocks = blocks_of(row["message"]["content"])
         results = self._tools.read(row, blocks)
-        done = [
-            Done(str(number), one.call.time, self._session(row), one.key, self._tools.deeds(one), branch=self._branch)
-            for one in results
-        ]
+        for block in blocks:
+            if block.get("type") == "tool_use":
+                self._folders_of_calls[block["id"]] = self._shell_folder
+        done = [self._done(number, row, one) for one in results]
         said = self._talk(number, row, role, blocks)
         replies = [reply for result in results for reply in replies_in(result)]
         if said and said[0].hidden and results:
@@ -171,6 +213,11 @@ class Transcript:
         if not said and results and not self._is_subagents(row):
             said = self._tool_output(number, row, results)
         return [*self._first_time(said), *(one for one in done if one.deeds)]
+
+    def _done(self, number: int, row: Json, result: Result) -> Done:
+        done = Done(str(number), result.call.time, self._session(row), result.key, self._tools.deeds(result))
+        done.folder, done.branch, done.workdir = self._folder, self._branch, self._folders_of_calls.pop(result.key, "")
+        return done
 
     def _is_subagents(self, row: Json) -> bool:
         return bool(row.get("isSidechain")) or self.log.of_subagent
@@ -200,7 +247,7 @@ class Transcript:
 
     def _said(self, number: int, row: Json, role: Role, text: str) -> Said:
         time, key = read_time(row["timestamp"]), as_text(row.get("uuid"))
-        return Said(str(number), time, self._session(row), role, text, key, branch=self._branch)
+        return Said(str(number), time, self._session(row), role, text, key, folder=self._folder, branch=self._branch)
 
     def _first_time(self, said: list[Said]) -> Iterator[Said]:
         """Compaction can replay a turn under a new uuid with its original time."""
@@ -211,6 +258,13 @@ class Transcript:
             elif not marks & self._seen:
                 self._seen |= marks
                 yield one
+
+
+def _is_persons(row: Json) -> bool:
+    """Whether the row comes of something that the person did, and not of the agent's tools."""
+    blocks = blocks_of(as_object(row.get("message")).get("content"))
+    is_own_turn = row.get("type") == "user" and not any(block.get("type") == "tool_result" for block in blocks)
+    return (is_own_turn or row.get("subtype") == "local_command") and not row.get("isSidechain")
 
 
 def _pictures(blocks: list[Json]) -> list[Picture]:

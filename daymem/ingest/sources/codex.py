@@ -6,6 +6,8 @@ from itertools import takewhile
 from pathlib import Path
 
 from daymem.core.patterns import regex
+from daymem.core.projects import Clues
+from daymem.core.repositories import remote_address
 from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Log
 from daymem.ingest.said import Said, as_object, as_text, blocks_of, branch_name, inline_picture, join_texts, read_time
@@ -18,7 +20,7 @@ LABEL = "Codex"
 HOMES = ("$CODEX_HOME", "~/.codex")
 LOGS = ("sessions/**", "archived_sessions/**")
 RESUME = "codex resume"
-VERSION = 2
+VERSION = 3
 # Codex's messages have no ids, so theirs are made from the text without these blocks. The list must never change.
 INJECTED = (
     "# AGENTS.md",
@@ -108,18 +110,30 @@ class Thread:
         self.parents: set[str] = set()
         self.is_in_turn = False  # in which an event and an output may still tell of one call
         self._tools, self._is_imported = Tools(), False
+        self._moves: list[tuple[int, str]] = []  # a line, and the folder from there on
 
     def read(self) -> tuple[list[Said], list[Done]]:
         said = [one for several in self.log.each(self._read_row) for one in several]
         done = [one for one in self._tools.done.values() if one.deeds]
-        for key in self.log.kept.keys() - self._tools.still_needed() - {"meta"}:
+        for key in self.log.kept.keys() - self._tools.still_needed() - {"meta", "moves"}:
             self.log.release(key)
         session = as_text(self.meta.get("id")) or self.log.path.stem
-        branch = branch_name(as_object(self.meta.get("git")).get("branch"))
+        git = as_object(self.meta.get("git"))
+        remote, head = remote_address(as_text(git.get("repository_url"))), as_text(git.get("commit_hash"))
         found: list[Said | Done] = [*said, *done]
         for one in found:
-            one.session, one.folder, one.branch, one.copy = session, as_text(self.meta.get("cwd")), branch, True
+            one.session, one.copy = session, True
+            one.folder = self._folder_at(int(one.where))
+            if one.folder == self._folder_at(0):  # of which alone the log tells more
+                one.branch, one.clues = branch_name(git.get("branch")), Clues(remote=remote, commits=(head,))
+        for one in said:
+            one.continues = tuple(sorted(self.parents - {session, ""}))
         return said, done
+
+    def _folder_at(self, number: int) -> str:
+        """A thread can be resumed in another folder."""
+        moves = [folder for line, folder in self._moves if line <= number]
+        return moves[-1] if moves else as_text(self.meta.get("cwd"))
 
     def _read_row(self, number: int, row: Json) -> list[Said]:
         payload = as_object(row.get("payload"))
@@ -128,6 +142,10 @@ class Thread:
             self.meta = self.meta or payload
             self.log.keep("meta")
             self.parents |= {as_text(payload.get("id")), as_text(payload.get("forked_from_id"))}
+        elif row.get("type") == "turn_context":
+            if (folder := as_text(payload.get("cwd"))) and folder != self._folder_at(number):
+                self._moves.append((number, folder))
+                self.log.keep("moves")
         elif row.get("type") == "event_msg":
             self._read_event(number, row)
         elif row.get("type") != "response_item":

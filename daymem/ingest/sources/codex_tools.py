@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from datetime import datetime
+from urllib.parse import unquote
 
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
@@ -52,7 +53,7 @@ class Tools:
             return
         key = as_text(event.get("id") or event.get("call_id"))
         self._told_by_event.discard(key)
-        self._record(number, key, deeds, read_time(row["timestamp"]))
+        self._record(number, key, deeds, read_time(row["timestamp"]), as_text(event.get("cwd")))
         self._told_by_event.add(key)
 
     def read_output(self, number: int, row: Json, output: str) -> Call | None:
@@ -67,9 +68,11 @@ class Tools:
             self._record(number, key, self._deeds(key, output), call.time)
         return call
 
-    def _record(self, number: int, key: str, deeds: list[Deed], time: datetime) -> None:
+    def _record(self, number: int, key: str, deeds: list[Deed], time: datetime, workdir: str = "") -> None:
         if key not in self._told_by_event:
-            self.done[key] = Done(str(number), self._calls[key].time if key in self._calls else time, "", key, deeds)
+            call = self._calls.get(key, Call("", {}, time))
+            workdir = call.workdir or unquote(workdir.removeprefix("file://"))
+            self.done[key] = Done(str(number), call.time, "", key, deeds, workdir=workdir)
 
     def _deeds(self, key: str, output: str) -> list[Deed]:
         name, arguments = self._calls[key].name, self._calls[key].arguments

@@ -18,7 +18,7 @@ NAME = "dsh"
 LABEL = "DSH"
 HOMES = ("$DSH_HOME", "~/.dsh")
 LOGS = ("sessions/**",)
-VERSION = 2
+VERSION = 3
 NEWEST_FORMAT = 4
 ROLES: dict[str, Role] = {
     "user/message": "user",
@@ -56,7 +56,7 @@ def read(log: Log) -> list[Said | Done]:
         else:
             one.session = as_text(session.header.get("id")) or log.path.parent.name
             if isinstance(one, Said):
-                one.title = session.title
+                one.title, one.continues = session.title, (parent,) if parent else ()
     return found
 
 
@@ -104,7 +104,7 @@ class Session:
         elif kind in ("tool/ptc-dispatch", "tool/code-dispatch"):  # a tool that a script has called
             call = Call(data["name"], parsed_object(data.get("arguments")), read_time(row["time"]))
             deeds = dsh_tools.deeds(call, text_of(objects(data.get("content"))), not data.get("isError"))
-            return [Done(str(number), call.time, "", as_text(data.get("subCallId")), deeds)] if deeds else []
+            return [Done(str(number), call.time, "", as_text(data.get("subCallId")), deeds, workdir=call.workdir)]
         elif kind == "todo/write":
             self.log.keep("todos")
             items = todo_items(data, "content")
@@ -153,7 +153,7 @@ class Session:
         output = self._said(number, row, "tool", blocks)
         replies = dsh_tools.replies_in(call, output.text, ok)
         output.hidden = bool(replies) or not call.has_recordable_result
-        done = Done(str(number), call.time, "", key, dsh_tools.deeds(call, output.text, ok))
+        done = Done(str(number), call.time, "", key, dsh_tools.deeds(call, output.text, ok), workdir=call.workdir)
         return [output, *self._replies(number, row, replies), done]
 
     def _replies(self, number: int, row: Json, replies: list[Reply]) -> list[Said]:

@@ -37,7 +37,7 @@ HOMES = ("$KIMI_CODE_HOME", "~/.kimi-code")
 LOGS = ("sessions/*/*/agents/*/wire.jsonl",)
 BESIDE = (("wire.jsonl", "../../state.json"),)
 RESUME = "kimi --resume"
-VERSION = 1
+VERSION = 2
 ADDED = regex(r'<system>.*?</system>|<(image|video|audio|file) path="[^>]*>(?:</\1>)?|^</(?:image|video)>$', re.S)
 EXIT_LINE = regex(r"Command failed with exit code: -?\d+\.\s*\Z")
 REFUSAL = regex(r'Tool "[^"]*" was not run because [^.]*\.(?: Reason: (.+))?', re.DOTALL)

@@ -9,7 +9,9 @@ from datetime import datetime
 from pathlib import Path
 
 from daymem.core import files
+from daymem.core.folders import folder_text
 from daymem.core.patterns import regex
+from daymem.core.projects import Clues
 from daymem.core.shapes import Json
 from daymem.ingest import commands, work
 from daymem.ingest.chat import Chat
@@ -24,7 +26,7 @@ LABEL = "OpenCode"
 HOMES = ("$XDG_DATA_HOME/opencode", "~/.local/share/opencode")
 LOGS = ("opencode*.db", "$OPENCODE_DB")
 RESUME = "opencode --session"
-VERSION = 1
+VERSION = 2
 TABLES = {"session", "message", "part"}  # others hold credentials
 UNTITLED = regex(r"(?:New|Child) session - \d{4}-.*")
 RUN_BY_HAND = "The following tool was executed by the user"
@@ -46,17 +48,19 @@ def span(path: Path) -> list[datetime]:
 
 
 def read(log: Log) -> Iterator[Said | Done]:
-    with open_database(log.path, TABLES) as database:
+    with open_database(log.path, {*TABLES, "project"}) as database:
         database.execute("BEGIN")  # one view of a database that OpenCode may be writing
         rows = database.execute("SELECT id, parent_id, directory, title FROM session ORDER BY time_created, id")
         sessions = {row["id"]: row for row in rows}
-        stamps = _stamps(database)
+        stamps, tops = _stamps(database), _main_checkouts(database)
         for identity, session in sessions.items():
             stamp = files.digest(session["title"], stamps[identity])
             if log.has_read(identity, stamp):
                 continue
             problems = log.problems
-            yield from Session(log, _chat_of(session, sessions)).read(database, identity)
+            chat = _chat_of(session, sessions)
+            chat.clues = Clues(top=folder_text(tops.get(identity, "")))
+            yield from Session(log, chat).read(database, identity)
             if log.problems == problems:
                 log.note_read(identity, stamp)
 
@@ -69,6 +73,14 @@ def _stamps(database: sqlite3.Connection) -> defaultdict[str, list[object]]:
         for session, *stamp in database.execute(query):
             stamps[session] += stamp
     return stamps
+
+
+def _main_checkouts(database: sqlite3.Connection) -> dict[str, str]:
+    """By session. The path of one of OpenCode's worktrees does not tell its repository."""
+    if "project" not in table_names(database):
+        return {}
+    query = "SELECT session.id, worktree FROM session JOIN project ON project.id = project_id WHERE vcs = 'git'"
+    return {session: as_text(top) for session, top in database.execute(query)}
 
 
 def _chat_of(session: sqlite3.Row, sessions: dict[str, sqlite3.Row]) -> Chat:

@@ -17,7 +17,7 @@ LABEL = "Pi"
 HOMES = ("$PI_CODING_AGENT_DIR", "~/.pi/agent")
 LOGS = ("sessions/**", "$PI_CODING_AGENT_SESSION_DIR/*.jsonl")
 RESUME = "pi --session"
-VERSION = 1
+VERSION = 2
 SKILL = regex(r'<skill name="([^"]+)" location="[^"]+">\n.*?\n</skill>(?:\n\n(.+))?', re.DOTALL)
 ATTACHED_FILES = regex(r'\A(?:<file name="[^"\n]+">(?:[^\n]*?|\n.*?\n)</file>(?:\n|\Z))+', re.DOTALL)
 EXIT_LINE = regex(r"\A\(no output\)|Command exited with code -?\d+\s*\Z")

@@ -15,7 +15,7 @@ LABEL = "Qwen Code"
 HOMES = ("$QWEN_RUNTIME_DIR", "$QWEN_HOME", "~/.qwen")
 LOGS = ("projects/*/chats/**", "projects/*/subagents/**")
 RESUME = "qwen --resume"
-VERSION = 1
+VERSION = 2
 # By a user row's subtype. Any other is the program's: a notification, a timer, a goal that goes on.
 TYPED: dict[str, MessageKind] = {"": "", "realtime_message": "", "mid_turn_user_message": "queued"}
 

@@ -1,0 +1,67 @@
+"""The setting `exclude`. A pattern is a session id, a folder with all below it, a name, or a wildcard for one."""
+
+import re
+from fnmatch import fnmatchcase
+from functools import cache
+
+from daymem.core.folders import enclosing, folder_text, from_home, is_absolute, last_name, seen_from, spellings
+from daymem.core.patterns import regex
+from daymem.core.project_names import ProjectRef
+from daymem.core.projects import possible_projects
+from daymem.core.repositories import Repository
+from daymem.core.shapes import Happening
+
+WORD_IN_BRACKETS = regex(r"\[(?=[^\]-]*[^\W\d]{2})")  # `[old]` is a part of a name, while `[0-9]` is a wildcard
+
+
+class Exclusion:
+    def __init__(self, patterns: tuple[str, ...]) -> None:
+        self._patterns = {spelling for pattern in patterns for spelling in _spellings(pattern)}
+        self._repositories = {key for pattern in patterns for key in _repository_at(pattern)}
+        self._covers_folder = cache(self._is_excluded_folder)
+
+    def covers(self, one: Happening) -> bool:
+        return self.covers_place(one.session, ProjectRef(one.project, one.repository), one.folder)
+
+    def covers_place(self, session: str, project: ProjectRef, folder: str) -> bool:
+        if not self._patterns:
+            return False
+        remote, first_commit = Repository.parse(project.repository)
+        if (remote or first_commit) in self._repositories or self._matches([session, *_endings(remote)]):
+            return True
+        return self._covers_folder(project.folder) or self._covers_folder(folder)
+
+    def _is_excluded_folder(self, folder: str) -> bool:
+        names = []
+        for spelling in spellings(folder_text(folder)):
+            names += spelling.split("/")
+            for above in enclosing(spelling):
+                names += [above, from_home(above), *_endings(above)]
+        return self._matches(names)
+
+    def _matches(self, names: list[str]) -> bool:
+        folded = {name.casefold() for name in names if name}
+        wildcards = [WORD_IN_BRACKETS.sub("[[]", one) for one in self._patterns if re.search(r"[*?\[]", one)]
+        return bool(folded & self._patterns) or any(fnmatchcase(name, one) for one in wildcards for name in folded)
+
+
+def _spellings(pattern: str) -> list[str]:
+    """Nobody knows where a relative path in the file starts, so it stands for every path that ends like it."""
+    text = folder_text(pattern)
+    if not is_absolute(text):
+        return [re.sub(r"^(?:\.\.?/)+", "", text).casefold()]
+    return [one.casefold() for one in (from_home(text), *spellings(seen_from("", text)))]
+
+
+def _repository_at(pattern: str) -> list[str]:
+    """To exclude the top folder of a repository excludes its other clones too."""
+    text = folder_text(pattern)
+    found = possible_projects(text)[:1] if is_absolute(text) else []
+    tops = [one for one in found if one.repository and one.folder in spellings(seen_from("", text))]
+    return [remote or first_commit for remote, first_commit in (Repository.parse(one.repository) for one in tops)]
+
+
+def _endings(path: str) -> list[str]:
+    """`api` and `acme/api`, and so on."""
+    parts = path.split("/")
+    return [last_name(path), *("/".join(parts[start:]) for start in range(1, len(parts) - 1))]

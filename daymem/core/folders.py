@@ -1,0 +1,98 @@
+"""Folders as text with `/`, since a log may come from another machine."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from daymem.core import files
+from daymem.core.patterns import regex
+
+HOME = r"(?:(?:[a-z]:|/mnt/[a-z]|/[a-z]|/var|//wsl[^/]*/[^/]+)?/(?:home|users)(?:/[^/]+)?|/root|~)"
+STARTS_AT_HOME = regex(rf"{HOME}(?=/|$)", re.IGNORECASE)
+ABSOLUTE = regex(r"/|[A-Z]:|~(?:/|$)")
+
+
+def folder_text(path: str) -> str:
+    """With `/`, and with one spelling of a drive."""
+    text = files.valid_text(path).replace("\\", "/").removeprefix("//?/").rstrip("/")
+    return text[0].upper() + text[1:] if text[1:2] == ":" else text
+
+
+def last_name(folder: str) -> str:
+    return folder.rstrip("/").rpartition("/")[2]
+
+
+def is_absolute(folder: str) -> bool:
+    """On any system."""
+    return bool(ABSOLUTE.match(folder))
+
+
+def is_within(path: str, folder: str) -> bool:
+    return bool(folder) and f"{path}/".casefold().startswith(f"{folder}/".casefold())
+
+
+def own_home() -> str:
+    return folder_text(os.path.expanduser("~"))
+
+
+def home_of(folder: str) -> str:
+    """The home folder that it lies in, whoever's that is. Empty if there is none."""
+    if is_within(folder, home := own_home()):
+        return folder[: len(home)]
+    start = STARTS_AT_HOME.match(folder)
+    return start[0] if start else ""
+
+
+def is_home(folder: str) -> bool:
+    return bool(folder) and home_of(folder) == folder
+
+
+def from_home(folder: str) -> str:
+    """`~/shop`, which is the same on every device."""
+    home = home_of(folder)
+    return f"~{folder[len(home) :]}" if home else folder
+
+
+def enclosing(folder: str) -> Iterator[str]:
+    """A folder and those above it. A home folder stands only for itself, since everything lies below it."""
+    home = home_of(folder)
+    while folder:
+        yield folder
+        folder = folder.rpartition("/")[0]
+        if len(folder) <= len(home):
+            return
+
+
+def seen_from(folder: str, path: str) -> str:
+    """Where a path leads for someone who stands in `folder`."""
+    path = folder_text(path)
+    if is_within(path, "~"):
+        path = (home_of(folder) or own_home()) + path[1:]
+    elif folder[1:2] == ":" and re.match("/[a-zA-Z]/", path):  # as Git Bash spells a drive
+        path = f"{path[1].upper()}:{path[2:]}"
+    elif folder and not is_absolute(path):
+        path = f"{folder}/{path}"
+    return posixpath.normpath(path) if path else ""
+
+
+def can_look_at(folder: str) -> bool:
+    """Whether it may be on this disk. Asking for a network path would connect to a host that a log has named."""
+    return not folder.startswith("//") and Path(folder).is_absolute()
+
+
+def is_on_disk(folder: str) -> bool:
+    return can_look_at(folder) and os.path.isdir(folder)
+
+
+def typed_folder(text: str) -> str:
+    """A folder as a person types it, in full. One of another system stays as it is."""
+    folder = folder_text(os.path.expanduser(text.strip()))
+    return folder if is_absolute(folder) and not can_look_at(folder) else folder_text(os.path.abspath(folder))
+
+
+def spellings(folder: str) -> list[str]:
+    """With its symbolic links followed too, since that is how agents log it."""
+    real = folder_text(os.path.realpath(folder)) if can_look_at(folder) and "\0" not in folder else folder
+    return list(dict.fromkeys([folder, real]))

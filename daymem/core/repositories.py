@@ -1,0 +1,58 @@
+"""What a repository is known by, in every clone and on every device: its remote, and its first commit."""
+
+import os
+import re
+from typing import NamedTuple
+
+from daymem.core import git
+from daymem.core.folders import can_look_at, folder_text, seen_from
+from daymem.core.patterns import regex
+
+COMMIT_DIGITS = 12
+# `https://user:token@host:8443/acme/api.git`, or `git@host:acme/api.git`. A single letter is a drive.
+URL = regex(r"[a-z+]+://(?:.*@)?([^/:]+)(?::\d*)?/(.+)|(?:[^/]*@)?([^/:]{2,}):(?!//)(.+)", re.IGNORECASE)
+MOST_CLONES_OF_CLONES = 3
+
+
+class Repository(NamedTuple):
+    remote: str = ""  # such as `github.com/acme/api`
+    first_commit: str = ""
+
+    @property
+    def text(self) -> str:
+        """As it is stored. Empty if nothing is known."""
+        return f"{self.remote}@{self.first_commit}" if any(self) else ""
+
+    @classmethod
+    def parse(cls, text: str) -> "Repository":
+        remote, _, first_commit = text.rpartition("@")
+        return cls(remote, first_commit)
+
+
+def remote_address(url: str) -> str:
+    """The same for every way to reach it, and without the credentials that a URL may hold."""
+    url = folder_text(url.strip().removeprefix("file://")).partition("?")[0]
+    if match := URL.fullmatch(url):
+        host, path = filter(None, match.groups())
+        url = f"{host.lower()}/{path.lstrip('/')}"
+    return url.removesuffix(".git").rstrip("/")
+
+
+def read_repository(checkout: str, expected: tuple[str, ...] = ()) -> Repository:
+    """`expected` are first commits that it has had. Finding one again is far quicker than walking a long history."""
+    known = next((one for one in expected if git.has_commit(checkout, (one,))), "")
+    return Repository(_remote_of(checkout), known or git.first_commit(checkout)[:COMMIT_DIGITS])
+
+
+def _remote_of(checkout: str) -> str:
+    """A clone of a working folder has that folder's remote."""
+    for _ in range(MOST_CLONES_OF_CLONES):
+        url = git.remote_url(checkout).removeprefix("file://")
+        if not url or URL.fullmatch(url):
+            return remote_address(url)
+        checkout = seen_from(checkout, url).removesuffix("/.git")
+        if not (can_look_at(checkout) and os.path.isdir(checkout)):
+            return ""  # a path that leads nowhere tells less than the first commit
+        if not os.path.exists(f"{checkout}/.git"):
+            return remote_address(checkout)
+    return ""

@@ -1,0 +1,80 @@
+"""Format 2 to 3."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from daymem.core import files
+from daymem.core.conversations import TRUNKS
+from daymem.core.errors import BadInput
+from daymem.core.folders import is_absolute, is_within
+from daymem.core.projects import CODEX_CHAT_FOLDER, Clues, Place, Projects
+from daymem.core.shapes import Action, Happening, Message
+from daymem.store.catalog import read_catalog
+from daymem.store.folder import Store
+from daymem.store.private import read_rules, rule_changes
+
+MOST_COMMITS = 20  # by which a project's repository is looked for
+
+
+def settle_rules_and_projects(root: Path) -> dict[str, bytes | None]:
+    return _let_rules_catch(root) | _find_repositories(root)
+
+
+def _let_rules_catch(root: Path) -> dict[str, bytes | None]:
+    """While the projects still have the names by which the rules have known them."""
+    store = Store(root)
+    try:
+        return rule_changes(read_catalog(store).rules.all) if read_rules(store) else {}
+    except BadInput:  # whatever reads the damaged file next will say so
+        return {}
+
+
+def _find_repositories(root: Path) -> dict[str, bytes | None]:
+    """A project was known only by its folder. This reaches the talk whose log is gone."""
+    paths = [path for folder in ("l3", "inbox", "hidden", "actions") for path in sorted(root.glob(f"{folder}/*.jsonl"))]
+    places, changes = _places(paths), dict[str, bytes | None]()
+    for path in paths:
+        lines = []
+        for line, one in _lines(path):
+            place = places[one.project] if one else None
+            if one and place and (place.repository or not place.project):
+                one.project, one.repository = place.project, place.repository
+                line = files.utf8(files.compact_json(one.to_json()))
+            lines.append(line)
+        if not files.holds(path, data := b"\n".join(lines)):
+            changes[path.relative_to(root).as_posix()] = data
+    return changes
+
+
+def _places(paths: list[Path]) -> dict[str, Place | None]:
+    branches, commits = dict[str, str](), defaultdict[str, list[str]](list)
+    for path in paths:
+        for _, one in _lines(path):
+            if one and branches.setdefault(one.project, "") in TRUNKS and isinstance(one, Message):
+                branches[one.project] = one.branch
+            if isinstance(one, Action) and one.kind == "commit" and one.target:
+                commits[one.project].append(one.target)
+    projects, places = Projects(set(), {}), dict[str, Place | None]()
+    for folder in branches:
+        projects.learn_repository(folder)
+    for folder, branch in branches.items():
+        place = projects.place_of(folder, Clues(branch, commits=tuple(commits[folder][:MOST_COMMITS])))
+        # A repository that has since been made above it is not what it was, and a rule may know it by its name.
+        is_above = place.project != folder and is_within(folder, place.project) and place.checkout == place.project
+        is_dropped = not place.project and not CODEX_CHAT_FOLDER.search(folder)
+        places[folder] = None if is_above or is_dropped else place
+    return places
+
+
+def _lines(path: Path) -> Iterator[tuple[bytes, Happening | None]]:
+    """Each line, with what it holds if that came from an agent's project whose repository is not known."""
+    parse = Action.from_json if path.parent.name == "actions" else Message.from_json
+    for line in path.read_bytes().split(b"\n"):
+        one = None
+        with suppress(ValueError, RecursionError):
+            one = parse(json.loads(line)) if b'"project"' in line else None
+        is_unsettled = one and one.source != "chat" and is_absolute(one.project) and not one.repository
+        yield line, one if is_unsettled else None

@@ -1,0 +1,54 @@
+"""The settings that protect a diary travel with it, so that they hold on whichever device writes it."""
+
+from daymem.core.config import Settings
+from daymem.core.exclusion import Exclusion
+from daymem.site.shapes import DiarySettings
+from daymem.store.arrivals import Arrivals, add_to_day
+from daymem.store.folder import Store
+from daymem.store.memo import memo_deletions
+from daymem.store.messages import read_day
+from daymem.store.state import editing_state
+from daymem.store.tombstones import read_tombstones
+
+
+def adopt_settings(store: Store, theirs: Settings) -> list[str]:
+    """Each side keeps its protection. Returns the names of the settings that have changed here."""
+    ours = store.settings
+    retentions = [days for days in (ours.retention_days, theirs.retention_days) if days]
+    both = {
+        "exclude": tuple(dict.fromkeys(ours.exclude + theirs.exclude)),
+        "redact_secrets": ours.redact_secrets or theirs.redact_secrets,
+        "retention_days": min(retentions, default=0),
+        "project_names": tuple(dict.fromkeys(ours.project_names + theirs.project_names)),
+    }
+    changes = {name: value for name, value in both.items() if value != getattr(ours, name)}
+    if changes:
+        store.configure(**changes)
+    with editing_state(store) as state:
+        state.cutoff = ""  # retention meets days that it has not seen, so a large drop must be confirmed again
+    return list(changes)
+
+
+def settings_in_site(published: DiarySettings | None) -> Settings:
+    """A site of an earlier format has none."""
+    if not published:
+        return Settings(redact_secrets=False)
+    return Settings(
+        exclude=tuple(published["exclude"]),
+        redact_secrets=published["redactSecrets"],
+        retention_days=published["retentionDays"],
+        project_names=tuple(published["projectNames"]),
+    )
+
+
+def hide_excluded(store: Store, exclusion: Exclusion, in_site: set[str]) -> int:
+    """What this store recorded and the diary excludes stays here, out of the site. Returns how many messages."""
+    count, outlived = 0, read_tombstones(store).outlived
+    for day in store.day_stamps("l3", "inbox", "actions"):
+        log = read_day(store, day).only(lambda one: one.id not in in_site and exclusion.covers(one))
+        if not log.is_empty:
+            to_hide = {one.id: one.reader for one in log.messages} | {one.id: 0 for one in log.actions}
+            add_to_day(store, day, Arrivals(to_hide=to_hide, are_excluded=day not in outlived))
+            count += len(log.messages)
+    store.commit(memo_deletions(store.root) if count else {})
+    return count
