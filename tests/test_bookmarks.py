@@ -107,6 +107,43 @@ def test_a_plain_chat_with_equal_times_keeps_its_order(user, tmp_path, lines_rea
     assert_same_when_grown(user, tmp_path, data, line_ends(data))
 
 
+def long_plain_chat():
+    return [said(f"2026-10-27T12:{n // 60:02}:{n % 60:02}", f"line {n:03} of the talk") for n in range(300)]
+
+
+@pytest.mark.parametrize("has_ids", [False])
+def test_a_correction_counts_the_same_whether_or_not_the_plain_chat_has_grown(user, tmp_path, lines_read, has_ids):
+    rows = [row | {"id": n} if has_ids else row for n, row in enumerate(long_plain_chat())]
+    before, added = as_bytes(rows), as_bytes([said("2026-10-27T13:00", "and on")])
+    corrected, stepwise = before.replace(b"line 145", b"LINE 145"), User(tmp_path / "stepwise")
+    for one, versions in ((user, [before, corrected + added]), (stepwise, [before, corrected, corrected + added])):
+        for version in versions:
+            (tmp_path / "chat.jsonl").write_bytes(version)
+            one("ingest", tmp_path / "chat.jsonl")
+    assert "LINE 145 of the talk" in user.texts() and tree(user.root / "l3") == tree(stepwise.root / "l3")
+
+
+def test_a_plain_chat_that_has_only_grown_is_read_from_its_bookmark(user, tmp_path, lines_read):
+    rows, log = long_plain_chat(), tmp_path / "chat.jsonl"
+    for turn in range(3):
+        log.write_bytes(as_bytes(rows))
+        lines_read.clear()
+        user("ingest", log)
+        rows.append(said(f"2026-10-27T13:0{turn}", f"more {turn}"))
+    assert len(lines_read) < 30 and user.texts()[-2:] == ["more 0", "more 1"]
+
+
+def test_an_agents_log_that_was_replaced_is_read_whole_though_its_samples_match(user, tmp_path, lines_read):
+    session = long_session()
+    log = session.write(tmp_path)
+    user("ingest", log)
+    (tmp_path / "edited").write_bytes(as_bytes(session.user("and on").rows).replace(b"Did step 14", b"Did STEP 14"))
+    (tmp_path / "edited").replace(log)
+    lines_read.clear()
+    user("ingest", log)
+    assert len(lines_read) >= len(session.rows)
+
+
 @pytest.mark.parametrize("host", ["codex", "codex-code-mode"])
 def test_codex_line_by_line(user, tmp_path, lines_read, host):
     (log,) = shared(f"hosts/{host}").rglob("rollout*.jsonl")

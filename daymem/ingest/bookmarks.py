@@ -6,12 +6,13 @@ what a reading from the start gives, the log is read whole.
 """
 
 import hashlib
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
-from daymem.ingest.lines import Place
+from daymem.ingest.lines import PLAIN_STEP, Place
 from daymem.ingest.logs import Line, Log, ReadWhole
 from daymem.ingest.said import Said
 from daymem.ingest.work import Done
@@ -42,7 +43,8 @@ class Latest(NamedTuple):
 class Bookmark(NamedTuple):
     stamp: str  # that the state has for the log. A state that was lost or restored does not fit
     settings: str
-    sample: str  # a hash of bytes from all over the part that was read
+    is_hand_written: bool
+    fingerprint: str  # of the part that was read
     place: Place
     kept: list[Line]
     of_all_rows: str
@@ -54,9 +56,23 @@ def _path(store: Store, key: str) -> Path:
     return store.root / "cache" / "bookmarks" / f"{key}.json"
 
 
-def _sample(log: Path, size: int) -> str:
+def _fingerprint(log: Path, size: int, is_hand_written: bool) -> str:
+    """A person may change one letter anywhere. A program appends, and its log is too large to hash at every turn."""
+    return _hash_of_every_byte(log, size) if is_hand_written else _hash_of_samples(log, size)
+
+
+def _hash_of_every_byte(log: Path, size: int) -> str:
     found = hashlib.sha256()
+    with log.open("rb") as file:
+        for offset in range(0, size, PLAIN_STEP):
+            found.update(file.read(min(PLAIN_STEP, size - offset)))
+    return found.hexdigest()[:16]
+
+
+def _hash_of_samples(log: Path, size: int) -> str:
+    """With the file's inode, since what rewrites a log mostly puts a new file in its place, as `sed -i` does."""
     with log.open("rb", buffering=0) as file:
+        found = hashlib.sha256(str(os.fstat(file.fileno()).st_ino).encode())
         for number in range(SAMPLES + 1):
             file.seek(max(0, size - SAMPLE_SIZE) * number // SAMPLES)
             found.update(file.read(SAMPLE_SIZE))
@@ -70,7 +86,8 @@ def find_bookmark(store: Store, key: str, log: Path, stamp: str, settings: str) 
         kept = [Line(Place(*place), number) for place, number in mark.kept]
         mark = mark._replace(place=Place(*mark.place), kept=kept, latest=Latest(*mark.latest))
         has_grown = (mark.stamp, mark.settings) == (stamp, settings) and log.stat().st_size > mark.place.offset
-        return mark if has_grown and mark.sample == _sample(log, mark.place.offset) else None
+        holds = has_grown and mark.fingerprint == _fingerprint(log, mark.place.offset, mark.is_hand_written)
+        return mark if holds else None
     except (TypeError, ValueError, OSError):
         return None
 
@@ -90,8 +107,10 @@ def save_bookmark(
     place = log.lines.place
     if log.of_all_rows is not None and place.lines_before == log.lines.number and place.offset >= SMALLEST_LOG:
         kept = sorted({line for lines in log.kept.values() for line in lines})
-        sample = _sample(log.path, place.offset)
-        earlier = Bookmark(stamp, settings, sample, place, kept, log.of_all_rows, latest, log.problems)
+        fingerprint = _fingerprint(log.path, place.offset, log.is_hand_written)
+        earlier = Bookmark(
+            stamp, settings, log.is_hand_written, fingerprint, place, kept, log.of_all_rows, latest, log.problems
+        )
     if earlier:
         record = earlier._replace(stamp=stamp)._asdict()
         files.write(_path(store, key), files.utf8(files.compact_json(record)), store.scratch, durable=False)

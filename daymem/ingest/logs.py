@@ -36,6 +36,7 @@ class Reporter:
     def __init__(self, name: object, quiet: bool = False) -> None:
         self.name, self.quiet, self.problems = name, quiet, 0
         self.of_subagent = False  # such a log is not expected to hold talk. Its source finds out
+        self.is_hand_written = False  # so any line may have been corrected since the last reading
 
     def report(self, where: object, problem: str) -> None:
         self.problems += 1

@@ -28,6 +28,7 @@ def repository(row: Json) -> str:
 
 
 def read(log: Log) -> Iterator[Said]:
+    log.is_hand_written = True
     log.may_resume()
     return log.each(partial(_read_row, log))
 
