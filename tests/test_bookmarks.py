@@ -111,7 +111,7 @@ def long_plain_chat():
     return [said(f"2026-10-27T12:{n // 60:02}:{n % 60:02}", f"line {n:03} of the talk") for n in range(300)]
 
 
-@pytest.mark.parametrize("has_ids", [False])
+@pytest.mark.parametrize("has_ids", [False, True])
 def test_a_correction_counts_the_same_whether_or_not_the_plain_chat_has_grown(user, tmp_path, lines_read, has_ids):
     rows = [row | {"id": n} if has_ids else row for n, row in enumerate(long_plain_chat())]
     before, added = as_bytes(rows), as_bytes([said("2026-10-27T13:00", "and on")])

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support.user import User, said, tree
+from support.user import User, holders, said, tree
 
 
 def test_a_message_falls_on_its_day_in_the_zone(user):
@@ -70,6 +70,37 @@ def test_identity_comes_from_the_message_and_never_from_its_file(user):
     user("ingest", user.chat_file(*rows))
     assert user("ingest", user.chat_file(*rows)).stdout.startswith("0 new")
     assert sorted(user.texts()) == sorted(["继续", "继续", "甲", "乙"])
+
+
+@pytest.mark.parametrize("more", [{"id": 1}, {"id": 1, "session": "a"}, {"id": "123e4567-e89b-12d3-a456-426614174000"}])
+def test_a_corrected_line_replaces_the_message_with_its_id_everywhere(user, more):
+    user.add(said("2026-10-27", "Booked the train to Hangzhou for Friday.", **more))
+    user.add(said("2026-10-27", "Booked the train to Suzhou for Friday.", **more))
+    assert user.texts() == ["Booked the train to Suzhou for Friday."] and user.found("Suzhou") == ["2026-10-27"]
+    assert holders(user.root, "Hangzhou") == []
+
+
+@pytest.mark.parametrize("change", [{"role": "assistant"}, {"speaker": "Lin"}, {"time": "2026-10-27T15:00:00"}])
+def test_who_spoke_and_when_can_be_corrected_too(user, tmp_path, change):
+    row, fresh = said("2026-10-27", "好的", id=1, session="a"), User(tmp_path / "fresh")
+    user.add(row)
+    for one in (user, fresh):
+        one.add(row | change)
+    assert user.messages() == fresh.messages()
+
+
+def test_the_model_reads_a_corrected_day_again(user, endpoint):
+    user.use_model(endpoint)
+    for city in ("Hangzhou", "Suzhou"):
+        user.add(said(user.day(1), f"Booked the train to {city} for Friday.", id=1))
+    assert "Suzhou" in endpoint.sent()
+
+
+def test_a_correction_does_not_bring_back_a_forgotten_message(user):
+    user.add(said("2026-10-27", "the violet safe", id=1), said("2026-10-27", "tea", id=2))
+    user("forget", "--message", next(one.id for one in user.messages() if "safe" in one.text), "--yes")
+    user.add(said("2026-10-27", "the purple safe", id=1))
+    assert user.texts() == ["tea"]
 
 
 def test_messages_with_one_time_keep_their_order(user):

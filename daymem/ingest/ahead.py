@@ -25,6 +25,7 @@ class Parsed(NamedTuple):
     stamp: str  # that the log had before it was read
     source: str
     of_subagent: bool
+    is_hand_written: bool
     found: list[Said | Done]
 
 
@@ -46,4 +47,6 @@ def parse(settings: Settings, path: Path) -> Parsed | None:
                 found.append(one)
     except (BadInput, OSError):
         return None
-    return Parsed(stamp, log.source, log.of_subagent, found) if found and not log.problems else None
+    if not found or log.problems:
+        return None
+    return Parsed(stamp, log.source, log.of_subagent, log.is_hand_written, found)

@@ -137,7 +137,9 @@ class Reading:
     def _admit(self, one: Happening, found: Said | Done, place: Place, pictures: list[Picture]) -> bool:
         if found.copy and self._repeats_forgotten_session(one):
             return False
-        arrival = Arrival(one, found.copy, self._reread, is_project_guessed=place.is_guess)
+        arrival = Arrival(
+            one, found.copy, self._reread, may_correct=self._log.is_hand_written, is_project_guessed=place.is_guess
+        )
         return self._intake.admit(arrival, pictures, self._log, found.where)
 
     def _repeats_forgotten_session(self, one: Happening) -> bool:

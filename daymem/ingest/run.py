@@ -149,6 +149,7 @@ class _Run:
     def _take(self, path: Path, parsed: ahead.Parsed) -> Opened:
         source, opened = _log_source(parsed.source), Log(path, self.store.settings.zone)
         opened.source, opened.of_subagent = parsed.source, parsed.of_subagent
+        opened.is_hand_written = parsed.is_hand_written
         return opened, [(source, one) for one in parsed.found if source], None
 
     def _open(self, path: Path, known: LogState) -> Opened:

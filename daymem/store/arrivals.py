@@ -17,6 +17,7 @@ class Arrival(NamedTuple):
     reread: bool = False  # its log has not changed since an older reader went through it
     from_store: bool = False  # it comes from another store, not from a log that this one may have read before
     is_project_guessed: bool = False  # its folder is gone
+    may_correct: bool = False  # it comes from a hand-written file, whose words replace those stored under its id
 
 
 @dataclass
@@ -78,6 +79,9 @@ class _Merger:
         if old is None:
             self.messages[message.id] = message
             self.has_new_talk |= not (arrival.reread or self._was_passed_over(message))
+        elif arrival.may_correct and _wording(message) != _wording(old):
+            self.messages[message.id] = replace(message, images=_images_of_both(old, message), extra=old.extra)
+            self.has_new_talk = True
         elif old.session == message.session or not arrival.copy:
             if _keeps_its_project(old, arrival):
                 message.project, message.repository = old.project, old.repository
@@ -117,10 +121,18 @@ class _Merger:
         )
 
 
+def _wording(message: Message) -> tuple[object, ...]:
+    return message.text, message.role, message.speaker, message.time
+
+
+def _images_of_both(old: Message, new: Message) -> list[str]:
+    return list(dict.fromkeys([*new.images, *old.images]))
+
+
 def _updated(old: Message, new: Message) -> Message:
     """A stored message keeps its words, unless a better reader has mended them."""
-    images = list(dict.fromkeys([*new.images, *old.images]))
     continues = sorted({*old.continues, *new.continues})
+    images = _images_of_both(old, new)
     if new.reader > old.reader:
         return replace(new, time=old.time, images=images, extra=old.extra, continues=continues)
     if new.reader < old.reader:
