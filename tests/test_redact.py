@@ -181,6 +181,14 @@ az login --service-principal -u app -p «Az~9xk2LmQ» --tenant t
 ipmitool -H bmc -U ADMIN -P «Bmc!2021» power status
 INSERT INTO users (name, password) VALUES ('bob', '«b0bSecret!»');
 | 服务 | 地址 | 口令 |\n| --- | --- | --- |\n| MinIO | 10.0.0.8 | «minio@2023» |
+跳板机 10.2.3.4 root «Jump!2024x»
+wpa_passphrase=«garden gnome 77»
+my password is «sunshine»
+Our wifi password is «Sunshine». Come over
+my passphrase is «correct horse battery staple»
+db.example.com:5432:shop:app:«PgP4ss!file»
+*:*:*:postgres:«letmein»
+smtp.login("me@example.com", "«abcd efgh ijkl mnop»")
 """
 ORDINARY = r"""
 密码是用argon2id哈希之后存的
@@ -272,14 +280,19 @@ token_type: "Bearer"
 npm i @types/passport@1.0.16 password-validator@5.3.0
 openssl rand -base64 32 > secret.key
 Password:\nLast login: Mon Jun 3
+my password is too short
+My password is expired.
+my password is different
+my password is stored in the keychain
+passphrase: the words that unlock it
+10.2.3.4 root login refused
+10.2.3.4 admin /var/log/auth.log
+localhost:5432:shop:app:<password>
 """
 MISSED = r"""
-跳板机 10.2.3.4 root «Jump!2024x»
-wpa_passphrase=«garden gnome 77»
 密码和上次一样，«Lx_2019_home»
-my password is «sunshine»
-db.example.com:5432:shop:app:«PgP4ss!file»
-smtp.login("me@example.com", "«abcd efgh ijkl mnop»")
+the password is «sunshine»
+跳板机 lin «Jump!2024x»
 """
 
 

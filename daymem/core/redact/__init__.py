@@ -8,6 +8,8 @@ ordinary code stay.
 from collections.abc import Iterable
 from typing import Any
 
+from daymem.core.redact.arguments import quoted_commands_secrets
+from daymem.core.redact.error_output import quoted_errors_secrets
 from daymem.core.redact.labels import find_labels, lower_in_place
 from daymem.core.redact.links import Span, labelled_secrets
 from daymem.core.redact.nearby import secrets_near
@@ -35,6 +37,7 @@ def find_secrets(text: str) -> list[Span]:
     lowered = lower_in_place(text)
     labels = list(find_labels(text, lowered))
     spans = [*shaped_secrets(text, lowered), *placed_secrets(text, lowered), *labelled_secrets(text, labels)]
+    spans += [*quoted_commands_secrets(text, lowered), *quoted_errors_secrets(text)]
     for label in labels:
         spans += secrets_near(text, label)
     return spans

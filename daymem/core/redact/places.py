@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from daymem.core.patterns import regex
 from daymem.core.redact.labels import Kind, find_labels, lower_in_place
 from daymem.core.redact.links import Span, holds_secret, read_value, whole_span
-from daymem.core.redact.values import Link, is_secret
+from daymem.core.redact.values import Link, are_unrelated_words, is_placeholder, is_secret
 
 SAME_STEP = r"[^\n;&|]{0,300}?"
 LOGIN = "(?:docker|podman|nerdctl|registry|az|oc|cf|skopeo|oras) login"
@@ -35,8 +35,12 @@ OPTIONS = (
     ("user", r"\bnet user [\w.-]{1,30} (?!/)", Link.STATED),
     ("redis-cli", rf"\bredis-cli\b{SAME_STEP} -a ", Link.LITERAL),
     ("secret", rf"\bsecret set\b{SAME_STEP} (?:-b|--body) ", Link.LITERAL),
+    ("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}N ?", Link.LITERAL),
+    ("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}P ?", Link.LITERAL),
     ("ldap", rf"\bldap\w{{1,9}}\b{SAME_STEP} -w ", Link.LITERAL),
-    ("openssl", rf"\bopenssl\b{SAME_STEP} -(?:k|passin|passout) (?!env:|file:|fd:|stdin)", Link.LITERAL),
+    ("openssl", rf"\bopenssl\b{SAME_STEP} -(?:k|K|passin|passout|hmac) (?!env:|file:|fd:|stdin)", Link.LITERAL),
+    ("pass:", r"(?<= -)pass(?:in|out|word)? (?=[\"']?pass:)", Link.LITERAL),
+    ("openssl", r"\bopenssl passwd(?: -salt \S{1,40}| -\w{1,9}){0,4}+ ", Link.LITERAL),
     (
         "curl wget http",
         rf"""\b(?:curl|wget|http(?= )){SAME_STEP} (?:-u ?|--user[ =]|-a )["']?[^\s:"']{{0,99}}:""",
@@ -51,6 +55,7 @@ OTHER_PLACES = (
     ("identified", r"(?i:identified (?:with \w{1,30} )?by) (?=['\"])", Link.LITERAL),
     ("password", r"(?:PASSWORD|with password|[a-z]Password|--password) (?=['\"])", Link.LITERAL),
     ("machine", r"\bmachine \S{1,99}\s{1,20}login \S{1,99}\s{1,20}password ", Link.LITERAL),  # .netrc
+    ("login", r"""\blogin\(["'][\w.+-]{1,60}@[\w.-]{1,60}["'], ?(?=["'])""", Link.LITERAL),
     ("requirepass", r"(?m:^)requirepass ", Link.LITERAL),
     ("auth login credential", rf"(?:[Aa]uth ?[=:]? ?|login|Credentials?)\({ACCOUNT}(?=[\"'])", Link.CODE),
     ("getconnection", rf"getConnection\([^,\n]{{1,200}}, ?{ACCOUNT}(?=[\"'])", Link.LITERAL),
@@ -62,6 +67,17 @@ BEFORE_ITS_LABEL = regex(
     r"| \((?:user(?:name)? ?/ ?)?password\)"
     r"| ?(?:就?是|作为|当作?)[^\s，。]{0,8}密码(?!\w)"
 )
+PGPASS_LINE = regex(
+    r"^(?:[\w.-]{1,99}:(?:[56]432|543\d|\*)|\*:(?:\d{4,5}|\*)):[A-Za-z_*][\w*-]{0,62}:[A-Za-z_*][\w.@*-]{0,62}:(\S+)\r?$",
+    re.MULTILINE | re.ASCII,
+)
+ADDRESS_AND_ACCOUNT = regex(
+    r"\.\d{1,3}\.\d{1,3}(?::\d{1,5})?[ ,，/]{1,3}(?:root|admin|administrator|ubuntu)[ ,，/]{1,3}"
+)
+OWN_PASSWORD = regex(
+    r"\b(?:my|our)(?: \w{1,20})? pass(?:word|phrase) is:? ([a-z]+(?: [a-z]+){0,11})(?=[.!,]?(?:$|\n)|[.!] )"
+)
+PASSPHRASE_SETTING = regex(r"^[ \t]{0,9}\w{0,30}passphrase ?[=:] ?(\w+(?: \w+){1,11})\r?$", re.MULTILINE | re.ASCII)
 LAST_WORD = regex(r"(?<![!-~])[`\"']?([!#-&(-_a-~]+)[`\"']?\Z")
 COOKIE_LINE = regex(r"cookie\\?[\"']?\s?(?:[:=：是]| )\s?\\?[\"']?([ !#-&(-~]{1,8000})")
 COOKIE = regex(r"(?<![\w.-])([\w.-]{1,60})=([^;\s\\`]+)")
@@ -81,6 +97,12 @@ def placed_secrets(text: str, lowered: str) -> Iterator[Span]:
     if "password" in lowered or "密码" in text:
         yield from _before_labels(text)
         yield from _in_separated_values(text)
+    if "password is" in lowered or "passphrase" in lowered:
+        yield from _in_plain_words(lowered)
+    if "432:" in text or ":543" in text or "*:" in text:
+        yield from (line.span(1) for line in PGPASS_LINE.finditer(text) if not is_placeholder(line[1]))
+    if "root" in lowered or "admin" in lowered or "ubuntu" in lowered:
+        yield from _after_accounts(text, lowered)
     if "insert into" in lowered:
         yield from _in_inserted_rows(text)
     if "cookie" in lowered:
@@ -108,6 +130,22 @@ def _before_labels(text: str) -> Iterator[Span]:
         word = LAST_WORD.search(text, max(0, label.start() - 64), label.start())
         if word and is_secret(word[1], Kind.PASSWORD, Link.LOOSE):
             yield word.span(1)
+
+
+def _in_plain_words(lowered: str) -> Iterator[Span]:
+    """Where they end the sentence or the line, and say nothing about the password."""
+    for pattern in (OWN_PASSWORD, PASSPHRASE_SETTING):
+        for found in pattern.finditer(lowered):
+            if are_unrelated_words(found[1]):
+                yield found.span(1)
+
+
+def _after_accounts(text: str, lowered: str) -> Iterator[Span]:
+    """As a server is handed over: `10.2.3.4 root …`."""
+    for account in ADDRESS_AND_ACCOUNT.finditer(lowered):
+        value = read_value(text, account.end())
+        if value and holds_secret(text, value, Kind.PASSWORD, Link.LOOSE):
+            yield whole_span(text, value)
 
 
 def _in_cookies(text: str, lowered: str) -> Iterator[Span]:

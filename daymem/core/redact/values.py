@@ -80,6 +80,11 @@ STATE = _any_of(
     rf".*(?:ed|ing|ble|ive|less|{SECRET_WORD}.*|value|hash|input)",
     r"(?:in|un)?(?:correct|valid|secure|known|safe)|wrong|weak|strong|short|same|okay|done|mismatch|forgotten",
 )
+DESCRIBING_WORD = _any_of(
+    r"an?|the|my|y?our|its?|this|that|in|on|at|to|of|for|from|with|and|or|but|if|is|are|not?|too|very|so|still|now|also",
+    r"just|only|long|fine|good|bad|old|new|set|reset|gone|lost|stolen|right|easy|hard|simple|complex|random|unique",
+    r"different|private|public|broken|here|there|below|above|.+(?:ly|where)",
+)
 # owner/repo#12, react@18.2, root@10.0.0.1, a&b
 REFERENCE = _any_of(
     r"[a-z.-]+/[a-z.-]+#\d+|@?[\w/-]+@[v^~]?\d+\.[\w.-]+|[a-z]+@[a-z][a-z.-]*\d{0,2}|[@&$%][a-z][\w./-]*|@(?:[A-Z][a-z]+){2,}\d?"
@@ -173,6 +178,15 @@ def _are_words(groups: str) -> bool:
 
 def is_a_lone_noun(value: str) -> bool:
     return value.isalpha() and value.islower() and not STATE.fullmatch(value)
+
+
+def are_unrelated_words(text: str) -> bool:
+    """Such as `sunshine` and `correct horse battery staple`, but not `too short` or `expired`."""
+    words = text.split()
+    if any(map(DESCRIBING_WORD.fullmatch, words)) or is_placeholder(text):
+        return False
+    states = [word for word in words if STATE.fullmatch(word)]
+    return len(text) >= SHORTEST_GUESSED and 2 * len(states) < len(words)
 
 
 def is_code_or_prose(value: str) -> bool:

@@ -1,0 +1,201 @@
+"""Finds the arguments of a command that stores a secret, such as `fly secrets set K=x` or `vault kv put app k=x`.
+
+Such programs are too many to list, and each has its own options. So the command is known by a noun and a verb, and
+every argument counts as secret unless it is known to be a name or a place.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from daymem.core.patterns import regex
+from daymem.core.redact.labels import Kind
+from daymem.core.redact.links import Span
+from daymem.core.redact.values import MARK, Link, is_secret
+
+
+class Word(NamedTuple):
+    start: int
+    text: str
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.start + len(self.text)
+
+    def after(self, length: int) -> "Word":
+        return Word(self.start + length, self.text[length:])
+
+    def unquoted(self) -> "Word":
+        if self.text[:1] not in ("'", '"'):
+            return self
+        return Word(self.start + 1, self.text[1:].removesuffix(self.text[0]))
+
+
+class Stands(Enum):
+    ALONE = auto()
+    AFTER_A_NAME = auto()  # `--value x`, `KEY=x`
+
+
+class Argument(NamedTuple):
+    word: Word
+    stands: Stands
+
+
+Step = list[Word]  # one program with its arguments
+
+QUOTED = r"""'[^']*+'?|"(?:[^"\\]++|\\.)*+"?"""
+TOKEN = regex(
+    r"(?P<output>[0-9&]?>>?&? ?[^\s;|&]*)|(?P<separator>[;|&\n])|\\\n|<<<"
+    rf"""|(?P<word>(?:< )?(?:{QUOTED}|\$\([^()]*+\)|\\.|[^\s;|&'"])++)"""
+)
+SUBSTITUTION = regex(r"\$\(([^()]++)")
+BEFORE_THE_PROGRAM = regex(r"\w+=.*|sudo|time|then|do|else|if|[({!]")
+BEFORE_A_SCRIPT = regex(r"-[a-z]{0,2}c|--?command|ssh|eval|watch", re.IGNORECASE)
+DEEPEST_SCRIPT = 3
+# Their arguments are text or paths, whatever words those have.
+TEXT_TOOLS = regex(r"git|[ef]?grep|rg|ag|echo|printf|ls|cd|cat|find|man|mkdir|touch|cp|mv|rm|pytest|#.*")
+
+NOUN = regex(r"secrets?|secretsmanager|vault|keyvault|keyring|credentials?|passwords?")
+# A service's environment is where its secrets are kept.
+SETTINGS = regex(r"envs?|dotenvx?|variables?|vars|appsettings|parameter|kv")
+ADDS_A_PACKAGE = regex(r"(?:uv|poetry|pdm|cargo|yarn|pnpm|bun|npm) add ")  # whose name may be `dotenv` or `keyring`
+VERB = regex(r"set|put|add|create|update|write|patch|store|import|insert|rotate|change|reset|encrypt|login|unseal")
+SETTING_VERB = regex(r"set|put|add|update")
+IN_ONE_WORD = regex(r"(?:\w+:)?config:(?:set|add)|htpasswd|mkpasswd|wpa_passphrase|add_user")
+SUBCOMMAND = regex(r"[a-z]+(?:[-_:][a-z]+)*|[A-Z][a-z]+-[A-Za-z]+")
+PART = regex(r"[A-Z]?[a-z]+")
+MOST_SUBCOMMANDS = 3  # from the noun to the verb: `secrets versions add`
+KIND_OF_SECRET = ("generic", "tls", "docker-registry")
+TAKES_NO_NAME = regex("pass|login|unseal|encrypt", re.IGNORECASE)  # `vault login x`
+HINT = regex("secret|vault|keyring|credential|pass[wp]|env|variable|vars|appsettings|parameter|kv |config:|add_user")
+
+OPTION = regex(r"--[A-Za-z][\w-]{0,40}(?:=|$)|-[A-Za-z][A-Za-z-]{0,20}=|-[A-Z][a-z]+(?:[A-Z][a-z]+)*$|-[A-Za-z]|--$")
+NAMING_OPTION = regex(
+    r"-[aefgnR]|--?(?:[a-z-]*(?:name|namespace|file|path|region|profile|project|group|type|server|user|policy|-id)"
+    r"|app|repo|org|env|environment|context|config|mount|stage|scope|service|location|output|visibility|dry-run)=?",
+    re.IGNORECASE,
+)
+OPTION_WITH_PAIRS = regex("literal|settings|secrets|env|vars|set")
+KEY = regex(r"""["']?(?:[A-Z]+\d?(?:_[A-Z]+\d{0,2})*|[a-z]+(?:[_.-][a-z]+)*)=(?!=|$)""")
+NO_SECRET = regex(
+    rf"|[-…]|<<…|< ?[\w./~$-]+|{re.escape(MARK)}\)?|\$[A-Za-z_]\w*|\$\{{\w+\}}|\$\((?!echo|printf).*\)|true|false"
+    r"|(?:@|fileb?://|\.{1,2}/|~/)[\w./-]*[./][a-z]+|fileb?://.*"
+)
+LITERAL_DOLLAR = regex(r"'\$(?![{(]|[A-Z_]+\d?')")  # single quotes are how a password may start with one
+CODE_SPAN_OR_LINE = regex(r"(?:\\\n|[^`\n]){1,2000}")
+
+
+def steps_of(text: str, offset: int = 0, depth: int = 0) -> Iterator[Step]:
+    """Also those of a script inside it, as in `ssh host "…"` and `$(…)`."""
+    steps: list[Step] = [[]]
+    for token in TOKEN.finditer(text):
+        if token["separator"]:
+            steps.append([])
+        elif token["word"]:
+            steps[-1].append(Word(offset + token.start(), token["word"]))
+    for step in filter(None, steps):
+        yield step
+        for script in _scripts_in(step) if depth < DEEPEST_SCRIPT else ():
+            yield from steps_of(script.text, script.start, depth + 1)
+
+
+def _scripts_in(step: Step) -> Iterator[Word]:
+    runs_scripts, is_text_tool = False, bool(TEXT_TOOLS.fullmatch(program_of(step)))
+    for word in step:
+        if runs_scripts and word.text[0] in "'\"":
+            yield word.unquoted()
+        elif not word.text.startswith("'"):
+            for inner in SUBSTITUTION.finditer(word.text):
+                yield Word(word.start + inner.start(1), inner[1])
+        runs_scripts |= not is_text_tool and bool(BEFORE_A_SCRIPT.fullmatch(word.text))
+
+
+def program_of(step: Step) -> str:
+    name = next((word.text for word in step if not BEFORE_THE_PROGRAM.fullmatch(word.text)), "")
+    return _without_folder(name)
+
+
+def _without_folder(path: str) -> str:
+    return re.split(r"[/\\]", path.lstrip("("))[-1].removesuffix(".exe")
+
+
+def stores_a_secret(step: Step) -> bool:
+    return _last_subcommand(step) is not None
+
+
+def _last_subcommand(step: Step) -> int | None:
+    """The place of the word that completes `secret set`, `create secret` or `put-secret-value`."""
+    line = " ".join(word.text for word in step)
+    if not HINT.search(line.lower()):
+        return None
+    program = program_of(step)
+    if TEXT_TOOLS.fullmatch(program) or ADDS_A_PACKAGE.match(line):
+        return None
+    is_marked_secret = any(word.text == "--secret" for word in step)  # pulumi config set --secret
+    recent: list[list[str]] = []
+    for at, word in enumerate(step):
+        name = program if _without_folder(word.text) == program else word.text
+        if not SUBCOMMAND.fullmatch(name):
+            continue
+        recent = [*recent, [part.lower() for part in PART.findall(name)]][-MOST_SUBCOMMANDS:]
+        parts = [part for one in recent for part in one]
+        nearest = [part for one in recent[-2:] for part in one]
+        if IN_ONE_WORD.fullmatch(name) or (is_marked_secret and nearest == ["config", "set"]):
+            return at
+        if any(map(NOUN.fullmatch, parts)) and any(map(VERB.fullmatch, parts)):
+            return at
+        if any(map(SETTINGS.fullmatch, nearest)) and any(map(SETTING_VERB.fullmatch, nearest)):
+            return at
+    return None
+
+
+def secret_arguments(step: Step) -> Iterator[Argument]:
+    last = _last_subcommand(step)
+    if last is None:
+        return
+    words = step[last + 1 :]
+    if words and words[0].text in KIND_OF_SECRET:
+        words = words[1:]
+    # Only here is a word surely the secret's name: after an option, nothing tells a name from a value.
+    if words and _is_a_name(words[0]) and not TAKES_NO_NAME.search(step[last].text):
+        words = words[1:]
+    for argument in _values(words):
+        if LITERAL_DOLLAR.match(argument.word.text) or not NO_SECRET.fullmatch(argument.word.unquoted().text):
+            yield argument
+
+
+def _is_a_name(word: Word) -> bool:
+    return not word.text.startswith("-") and "=" not in word.text
+
+
+def _values(words: list[Word]) -> Iterator[Argument]:
+    option = ""
+    for word in words:
+        if found := OPTION.match(word.text):
+            option, word = found[0], word.after(found.end())
+            if not word.text:
+                continue
+        key = KEY.match(word.text)
+        if key and (not option or OPTION_WITH_PAIRS.search(option) or key[0].isupper()):
+            is_in_quotes = word.text[0] in "'\""
+            value = word.unquoted().after(key.end() - 1) if is_in_quotes else word.after(key.end())
+            if "file" not in option:
+                yield Argument(value, Stands.AFTER_A_NAME)
+        elif not NAMING_OPTION.fullmatch(option) or "=" in word.text:
+            yield Argument(word, Stands.AFTER_A_NAME if option else Stands.ALONE)
+        option = ""
+
+
+def quoted_commands_secrets(text: str, lowered: str) -> Iterator[Span]:
+    """In a message, prose may have such a noun and verb too. So a value must follow a name, and be no plain word."""
+    if not HINT.search(lowered):
+        return
+    for line in CODE_SPAN_OR_LINE.finditer(text):
+        if not HINT.search(lowered, *line.span()) or not ("=" in line[0] or " -" in line[0]):
+            continue
+        for step in steps_of(line[0], line.start()):
+            for word, stands in secret_arguments(step):
+                value = word.unquoted()
+                if stands is Stands.AFTER_A_NAME and is_secret(value.text, Kind.PASSWORD, Link.STATED):
+                    yield value.span
