@@ -22,6 +22,7 @@ from daymem.ingest.said import Said
 from daymem.ingest.sources import ACCEPTED, LOG_SOURCES, PROGRAMS, SOURCES, LogSource, Source
 from daymem.ingest.work import Done
 from daymem.store.catalog import update_catalog
+from daymem.store.cleaning import clean_stored_days
 from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
 from daymem.store.state import LogState, State, editing_state
@@ -54,6 +55,7 @@ def ingest(store: Store, paths: Sequence[Path] = ()) -> Ingested:
     with store.lock():
         file_by_date(store)
         with editing_state(store) as state:
+            clean_stored_days(store, state)
             run = _Run(store, state, paths)
             every = _oldest_first(found)
             due = [path for path in every if run.is_due(path)]

@@ -3,7 +3,13 @@
 from daymem.core import files
 from daymem.core.redact_command import redact_command
 from daymem.core.shapes import Happening, Message
+from daymem.store.erase import chunk_deletions
 from daymem.store.folder import Store
+from daymem.store.memo import memo_deletions
+from daymem.store.messages import FOLDERS_WITH_HIDDEN, read_day, save_day
+from daymem.store.state import State
+
+RULES_VERSION = 1  # raise it when redaction finds more: the next run then goes over every stored day
 
 
 def clean_texts(store: Store, one: Happening) -> None:
@@ -17,3 +23,23 @@ def clean_texts(store: Store, one: Happening) -> None:
         one.target, one.detail = redact_command(files.valid_text(one.target), files.valid_text(one.detail))
     else:
         one.target, one.detail = clean(one.target), clean(one.detail)
+
+
+def clean_stored_days(store: Store, state: State) -> None:
+    """Apply today's rules to what was stored under older ones, or with redaction off. Its log may be gone by now."""
+    if not store.settings.redact_secrets:
+        state.redaction = 0
+        return
+    if state.redaction < RULES_VERSION:
+        for day in store.day_stamps(*FOLDERS_WITH_HIDDEN):
+            _clean_day(store, day)
+    state.redaction = RULES_VERSION
+
+
+def _clean_day(store: Store, day: str) -> None:
+    stored = read_day(store, day)
+    cleaned = stored.only(lambda one: True)
+    for one in cleaned.everything:
+        clean_texts(store, one)
+    if cleaned != stored:
+        save_day(store, cleaned, memo_deletions(store.root) | chunk_deletions(store, day))

@@ -66,6 +66,7 @@ class State:
     watermark: str = ""  # the model has nothing left to do up to this day, within backfillDays
     cutoff: str = ""  # of the last drop by retention,
     retention_days: int = 0  # and the setting that it was made under
+    redaction: int = 0  # the version of the rules that all stored text has passed
     blind: str = ""  # the model that turned out not to see pictures
     logs: dict[str, LogState] = field(default_factory=dict)  # by a hash of the path
     repositories: list[str] = field(default_factory=list)  # see `Projects`, as for the next
