@@ -163,11 +163,7 @@ class Projects:
             if place.repository and (has_branch or git.has_commit(place.checkout, clues.commits)):
                 found.append(place)
         remotes = {Repository.parse(one.repository).remote or one.repository for one in found}
-        if len(remotes) != 1:
-            return None
-        main = min(found, key=lambda one: (len(one.project), one.project))
-        self.worktrees[files.digest(checkout)] = files.digest(main.project)
-        return Place(main.project, checkout, main.repository)
+        return Place(checkout, checkout, found[0].repository) if len(remotes) == 1 else None
 
     def _neighbours(self, checkout: str) -> list[str]:
         """The folders whose name is a part of its name, and those beside it that the person works in."""
