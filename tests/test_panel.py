@@ -45,7 +45,7 @@ def test_chromium_edits_and_accepts_a_proposal(user, link, page):
         reason="<img src=x onerror=alert(1)>",
     )
     page.goto(link)
-    assert page.locator("script, [onerror]").count() == 0 and user.day(0) in page.inner_text(".proposal")
+    assert page.locator("body script, [onerror]").count() == 0 and user.day(0) in page.inner_text(".proposal")
     page.set_viewport_size({"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert [f["id"] for f in Axe().run(page, options={"preload": False}).response["violations"]] == []

@@ -1,5 +1,7 @@
 """`daymem serve`. Everything lies below a secret path: a cookie would also go to other users' servers on this host."""
 
+import base64
+import hashlib
 import ipaddress
 import mimetypes
 import secrets
@@ -26,6 +28,9 @@ LONGEST_FORM, LONGEST_UPLOAD = 2**20, 64 * 2**20
 MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 MEDIA_TYPES |= {".json": "application/json", ".webp": "image/webp", ".avif": "image/avif"}
 HEADERS = {"referrer-policy": "same-origin", "x-content-type-options": "nosniff", "x-frame-options": "DENY"}
+HEADERS |= {"cache-control": "no-store"}  # or the browser would go on showing, and keep on disk, what is forgotten
+# Chrome's back/forward cache keeps even a `no-store` page. The diary's pages have the same line in `static/site.js`.
+RELOAD_ON_RETURN = 'addEventListener("pageshow", (event) => event.persisted && location.reload());'
 NO_SUCH_PAGE = """<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>daymem</title>
 <p lang="zh">日记里没有这一页，它可能已被遗忘。<a href="{home}">回到日记</a></p>
@@ -57,6 +62,13 @@ class Guard:
         await app(scope, receive, send_with_headers)
 
 
+class FreshFiles(StaticFiles):
+    """Never answers "not modified": the dates that a client compares cannot tell two builds of one second apart."""
+
+    def is_not_modified(self, response_headers: Headers, request_headers: Headers) -> bool:
+        return False
+
+
 def is_this_machine(host: str) -> bool:
     """An address cannot be rebound; of names, only our own pass."""
     try:
@@ -68,6 +80,14 @@ def is_this_machine(host: str) -> bool:
 
 def local_name() -> str:
     return f"{socket.gethostname().lower().partition('.')[0]}.local"
+
+
+def panel_response(html: str, headers: dict[str, str]) -> Response:
+    """With the one script that the panel may run."""
+    allowed = base64.b64encode(hashlib.sha256(RELOAD_ON_RETURN.encode()).digest()).decode()
+    policy = f"{headers['content-security-policy']}; script-src 'sha256-{allowed}'"
+    html = html.replace("</head>", f"<script>{RELOAD_ON_RETURN}</script></head>", 1)
+    return Response(html, headers=headers | {"content-security-policy": policy})
 
 
 def make_app(root: Path, site: Path, token: str, with_panel: bool) -> ASGIApp:
@@ -83,7 +103,7 @@ def make_app(root: Path, site: Path, token: str, with_panel: bool) -> ASGIApp:
         form, photos = read_form(await request.body() if request.method == "POST" else b"", kind)
         page = await run_in_threadpool(respond, root, request.query_params, form, "diary/index.html", None, photos)
         if page.redirect is None:
-            return Response(outcomes.pop(request.query_params.get("shown", ""), page.html), headers=page.headers)
+            return panel_response(outcomes.pop(request.query_params.get("shown", ""), page.html), page.headers)
         outcomes.clear()
         outcomes[key := secrets.token_hex(8)] = page.html
         return RedirectResponse(f"?{page.redirect}&shown={key}", 303)
@@ -92,7 +112,7 @@ def make_app(root: Path, site: Path, token: str, with_panel: bool) -> ASGIApp:
     if not with_panel:
         front = Route(f"/{token}/", lambda _: RedirectResponse("diary/index.html"))
     offer = Route(f"/{token}/diary/panel.json", lambda _: JSONResponse({"panel": with_panel}))  # the day pages ask
-    diary = Mount(f"/{token}/diary", StaticFiles(directory=site, html=True, check_dir=False))
+    diary = Mount(f"/{token}/diary", FreshFiles(directory=site, html=True, check_dir=False))
     missing = HTMLResponse(NO_SUCH_PAGE.format(home=f"/{token}/diary/index.html"), 404)
     return Guard(Starlette(routes=[front, offer, diary], exception_handlers={404: lambda *_: missing}), token)
 
