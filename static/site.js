@@ -46,3 +46,6 @@ function element(tag, attributes, ...children) {
   made.append(...children);
   return made;
 }
+
+// A page that the back/forward cache has kept may show what has since been forgotten.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
