@@ -3,9 +3,11 @@
 import hashlib
 import json
 import os
+import stat
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -134,6 +136,24 @@ def write(path: Path, data: bytes, scratch: Path | None = None, durable: bool = 
 def make_own_folder(path: Path) -> None:
     """For this account only. Windows inherits rights: in an administrator's shell, 0o700 would shut the user out."""
     path.mkdir(mode=0o777 if sys.platform == "win32" else 0o700, parents=True, exist_ok=True)
+    make_private(path)
+
+
+def make_private(folder: Path) -> None:
+    """Shut other accounts out of a folder, as far as its file system allows."""
+    mode = folder_mode(folder)
+    is_everyones = mode & stat.S_ISVTX  # such as /tmp, which root could close
+    if sys.platform != "win32" and mode & 0o077 and not is_everyones:
+        with suppress(OSError):
+            folder.chmod(mode & ~0o077)
+
+
+def folder_mode(folder: Path) -> int:
+    """0 for a folder that is missing or out of reach."""
+    try:
+        return stat.S_IMODE(folder.stat().st_mode)
+    except OSError:
+        return 0
 
 
 def clear_temporary(folder: Path) -> None:

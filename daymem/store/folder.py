@@ -102,7 +102,8 @@ class Store:
             return
         from filelock import FileLock, Timeout
 
-        files.make_own_folder(self.root)
+        if not self.root.is_dir():  # one that exists may yet be refused, and is then left as it is
+            files.make_own_folder(self.root)
         lock = FileLock(self.root / ".lock")
         try:
             try:
@@ -124,12 +125,15 @@ class Store:
     def _prepare(self) -> None:
         """Make a new or older folder a store of today's format."""
         self.check_format()
+        files.make_private(self.root)
         if not self.identity.id:
             self.identify(Identity(id=os.urandom(6).hex()))
         for number, migrate in migrations_after(self.identity.format):
             self.commit({**migrate(self.root), **identity_changes(self.root, self.identity._replace(format=number))})
         if not self.settings.time_zone:
             self.configure(time_zone=system_zone())
+        if (self.dictionary_dir / "spaces").is_dir():
+            files.make_private(self.dictionary_dir)
 
     def write(self, name: str, data: bytes, durable: bool = True) -> None:
         files.write(self.root / name, data, self.scratch, durable)
