@@ -76,4 +76,5 @@ def store_stamp(store: Store) -> str:
 def output_stamp(store: Store) -> str:
     """A folder's own stamp changes when a file in it is added, replaced or removed."""
     site = [(item.name, files.stamp(item)) for item in files.list_folder(store.site)]
-    return files.digest(site, files.stamp(store.root / PROMPT_FILE))
+    modes = [files.folder_mode(folder) for folder in (store.root, store.site, store.dictionary_dir)]
+    return files.digest(site, modes, files.stamp(store.root / PROMPT_FILE))

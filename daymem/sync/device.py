@@ -63,6 +63,7 @@ def join(store: Store, site: Path) -> None:
 def follow_writer(store: Store) -> None:
     """Take over the writer's clock, private rules and redaction, and forget what it has forgotten."""
     index = open_index(store.site)
+    files.make_private(store.site)  # a sync tool made this copy of it
     store.set_clock(index.clock)
     adopt_rules(store, index.settings.get("private", ()))
     if news := index.read_sync_news():
