@@ -1,5 +1,6 @@
-"""A picture is named by the hash of its bytes. Pillow is imported only when one is opened."""
+"""A picture is named by the hash of its original bytes. Pillow is imported only when one is opened."""
 
+import hashlib
 import io
 import math
 import warnings
@@ -16,11 +17,42 @@ PICTURE_FILE = regex(r"[0-9a-f]{64}\.(?:png|jpg|gif|webp|bmp|avif)")
 THUMBNAIL = (720, 720)
 LONG = 2.5  # a picture that is so many times as high as it is wide is a scrolled screenshot
 MOST_PIECES = 8
+# The end of an `outgoing_copy`: a header, the label, and two hashes. Readers pass over what follows a picture, but
+# some want it to be framed as their format's padding.
+COPY_LABEL, COPY_MARK_LENGTH = b"daymem: copy of ", 88
+BOX_HEADER = COPY_MARK_LENGTH.to_bytes(4) + b"free"
+RIFF_HEADER = b"JUNK" + (COPY_MARK_LENGTH - 8).to_bytes(4, "little")
 
 
 def picture_id(name: str) -> str:
     """The hash in a picture's file name."""
     return name.partition(".")[0]
+
+
+def outgoing_copy(data: bytes) -> bytes:
+    """A picture as it may leave the store: without metadata, so without a location.
+
+    If that changes it, it ends with the original's hash and a checksum. So it is the same picture, under the same name,
+    in every store that it reaches, and one that has only half arrived is still noticed.
+    """
+    from daymem.core.picture_metadata import without_metadata
+
+    original = bytes.fromhex(picture_hash(data))
+    cleaned = without_metadata(data[:-COPY_MARK_LENGTH] if is_whole_copy(data) else data)
+    if cleaned == data:
+        return data
+    marked = cleaned + (RIFF_HEADER if data.startswith(b"RIFF") else BOX_HEADER) + COPY_LABEL + original
+    return marked + hashlib.sha256(marked).digest()
+
+
+def is_whole_copy(data: bytes) -> bool:
+    """Whether these bytes end with the mark of `outgoing_copy`, and fit its checksum."""
+    return data[:-64].endswith(COPY_LABEL) and hashlib.sha256(data[:-32]).digest() == data[-32:]
+
+
+def picture_hash(data: bytes) -> str:
+    """The hash that names these bytes: their own, or for a copy its original's."""
+    return data[-64:-32].hex() if is_whole_copy(data) else hashlib.sha256(data).hexdigest()
 
 
 def is_long(size: tuple[int, int]) -> bool:

@@ -1,6 +1,5 @@
 """A picture is kept under the hash of its bytes, once it has proved to be one."""
 
-import hashlib
 import io
 import warnings
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import IO
 
 from daymem.core import files
 from daymem.core.errors import BadInput
+from daymem.core.pictures import is_whole_copy, picture_hash
 from daymem.store.folder import Store
 
 MOST_BYTES = 64 * 2**20
@@ -32,9 +32,11 @@ def read_picture(path: Path) -> bytes:
 
 def keep_picture(store: Store, day: str, data: bytes) -> str:
     """Copy a picture into `media/` and return its name there."""
-    identity = hashlib.sha256(data).hexdigest()
+    identity = picture_hash(data)
     for name in (f"{identity}.{extension}" for extension in EXTENSIONS.values()):
         if (store.media(day) / name).is_file():
+            if is_whole_copy(data) and picture_hash((store.media(day) / name).read_bytes()) == identity:
+                return name  # the store's may be the original, which a copy without metadata must not replace
             break
     else:
         name = f"{identity}.{checked_extension(data)}"
