@@ -1,6 +1,5 @@
 """`daymem status`: where things stand and what to do next; with `--check`, whether store and site are sound."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -8,6 +7,7 @@ from typing_extensions import TypedDict
 
 from daymem.core import config, files
 from daymem.core.errors import BadInput, DaymemError
+from daymem.core.pictures import picture_hash
 from daymem.distill.progress import MOST_FAILED_RUNS, DayStatus, day_status, window_start
 from daymem.hosts.connections import HOSTS
 from daymem.ingest import discover
@@ -212,7 +212,7 @@ def _check_store(store: Store) -> Iterator[str]:
                 yield str(error)
         for name in {name for message in log.messages for name in message.images}:
             path = store.media(day) / name
-            if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != path.stem:
+            if not path.is_file() or picture_hash(path.read_bytes()) != path.stem:
                 yield f"{path} is missing or damaged. Copy it back from the site's media folder, or {REREAD}"
 
 

@@ -61,11 +61,12 @@ def content_blocks(answer: Answer) -> list[dict[str, str]]:
 def _for_a_model(path: Path) -> tuple[list[bytes], str]:
     from PIL import Image
 
+    from daymem.core.picture_metadata import without_metadata
     from daymem.core.pictures import readable_pieces
 
     if path.suffix in MEDIA_TYPES and path.stat().st_size <= PICTURE_BYTES:
         Image.MAX_IMAGE_PIXELS = None  # only its header is read
         with Image.open(path) as image:
             if max(image.size) <= max(PICTURE_BOX) and not image.has_transparency_data:
-                return [path.read_bytes()], MEDIA_TYPES[path.suffix]
+                return [without_metadata(path.read_bytes())], MEDIA_TYPES[path.suffix]
     return readable_pieces(path, PICTURE_BOX, "JPEG"), "image/jpeg"

@@ -10,10 +10,10 @@ from pathlib import Path
 from daymem.core import files
 from daymem.core.changes import Change, SaveEntry, WriteJournal
 from daymem.core.conversations import accounts_for
-from daymem.core.errors import DaymemError
 from daymem.core.exclusion import Exclusion
+from daymem.core.errors import BadInput, DaymemError
 from daymem.core.patterns import regex
-from daymem.core.pictures import picture_id
+from daymem.core.pictures import outgoing_copy, picture_id
 from daymem.core.private import Rule
 from daymem.core.project_names import ProjectRef, name_in_table
 from daymem.core.shapes import Action, Happening, Json, Message
@@ -172,7 +172,8 @@ def _write_day(store: Store, folder: Path, log: DayLog) -> set[str]:
     for message in log.messages:
         message.images = [name for name in message.images if (media / name).is_file()]
         for name in message.images:
-            files.write(folder / "media" / log.day / name, (media / name).read_bytes(), folder)
+            with suppress(BadInput):  # it is damaged, and the writer waits until it is mended
+                files.write(folder / "media" / log.day / name, outgoing_copy((media / name).read_bytes()), folder)
     parts: dict[str, Sequence[Happening]] = {"messages": log.messages, "actions": log.actions, "hidden": log.hidden}
     contents = {f"{kind}/{log.day}.jsonl": lines for kind, lines in parts.items() if lines}
     for name, lines in contents.items():

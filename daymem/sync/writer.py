@@ -1,6 +1,5 @@
 """The writer's side: merge what other devices have left under `devices/`, by id."""
 
-import hashlib
 import re
 import shutil
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from pathlib import Path
 from daymem.core import files
 from daymem.core.changes import Change
 from daymem.core.errors import BadInput, DaymemError, describe, log
+from daymem.core.pictures import picture_hash
 from daymem.core.shapes import Happening, Json, Message
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
@@ -101,7 +101,7 @@ def _merge_days(store: Store, folder: Path, intake: Intake) -> tuple[bool, set[s
 
 def _has_arrived(picture: Path) -> bool:
     try:
-        return hashlib.sha256(read_picture(picture)).hexdigest() == picture.stem
+        return picture_hash(read_picture(picture)) == picture.stem
     except (BadInput, OSError):
         return False
 
