@@ -125,7 +125,8 @@ def test_thumbnails_are_upright_keep_transparency_lose_location_and_are_made_onc
     photo, clear = user.json("read", "2026-10-27", "--level", 3)["messages"][0]["images"]
     with Image.open(user.site / photo["thumb"]) as small, Image.open(user.site / clear["thumb"]) as see_through:
         assert small.size == (360, 720) and not small.getexif() and see_through.getpixel((0, 0))[3] == 0
-    assert (user.site / photo["path"]).read_bytes() == (user.folder / "photo.jpg").read_bytes()
+    with Image.open(user.site / photo["path"]) as whole:
+        assert whole.size == (2000, 1000) and dict(whole.getexif()) == {0x0112: 6}
     assert 'width="360" height="720" loading="lazy"' in user.page("days/2026-10-27.html")
     before = stamps(user.site / "thumbs")
     user("build", "--full")

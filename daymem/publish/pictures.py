@@ -1,11 +1,10 @@
-"""A picture in the site: the original's bytes, and a thumbnail that is made once."""
+"""A picture in the site: a copy without its metadata, and a thumbnail that is made once."""
 
 from contextlib import suppress
 from pathlib import Path
 
-from daymem.core import files
 from daymem.core.errors import BadInput
-from daymem.core.pictures import THUMBNAIL, is_long, make_thumbnail
+from daymem.core.pictures import THUMBNAIL, is_long, make_thumbnail, outgoing_copy
 from daymem.core.shapes import Caption
 from daymem.publish.output import put
 from daymem.site import paths
@@ -24,8 +23,10 @@ def publish_picture(source: Path, site: Path, day: str, caption: Caption | None)
     if size is None or (is_long(size) and size[1] == THUMBNAIL[1]):  # an earlier release shrank a long one whole
         data, size = make_thumbnail(source)
         put(site, thumb, data)
-    if files.size(site / path) != files.size(source):  # the name is the content's hash
-        put(site, path, source.read_bytes())
+    try:
+        put(site, path, outgoing_copy(source.read_bytes()))
+    except BadInput:
+        raise BadInput(f"{source} is not a readable picture, so the diary shows its message without it.") from None
     width, height = size
     picture = PublishedPicture(id=source.stem, path=path, thumb=thumb, width=width, height=height)
     if caption:
