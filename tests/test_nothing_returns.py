@@ -148,13 +148,6 @@ def test_it_says_forgotten_only_if_something_went_and_nothing_stays(user):
     assert "Forgotten, apart from" in user("forget", "--match", PHRASE, "--yes").stdout
 
 
-def test_an_export_names_its_earlier_note_of_a_forgotten_day(user, tmp_path):
-    user.add(said("2026-10-01", PHRASE), said("2026-10-02", "修好了热水器"))
-    assert user("export", tmp_path / "vault").stderr == ""
-    user("forget", "--day", "2026-10-01", "--yes")
-    assert "2026-10-01.md is from an earlier export" in user("export", tmp_path / "vault").stderr
-
-
 @pytest.mark.parametrize("forgets", ["here", "there"])
 def test_a_session_that_one_store_forgot_unseen_takes_the_others_left_behind_entry_with_it(
     user, other, endpoint, forgets

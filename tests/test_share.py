@@ -89,5 +89,5 @@ def test_export_takes_a_project_and_makes_templater_inert(user, diary, tmp_path)
     user("export", tmp_path / "all")
     user("export", tmp_path / "blog", "--project", "blog")
     assert b"<%" not in tree(tmp_path / "all")[f"{DAY}.md"]
-    (note,) = tree(tmp_path / "blog").values()
+    (note,) = tree(tmp_path / "blog", ".daymem").values()
     assert b"tulips" in note and b"tp.a" in note and b"lock" not in note

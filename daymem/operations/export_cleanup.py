@@ -1,0 +1,179 @@
+"""Takes what is now forgotten or private out of a folder that `export` wrote earlier, and nothing of the user's.
+
+A vault may outlive its diary. So that the diary lacks something is no reason to remove it: a tombstone or a private
+rule must reach its day.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from datetime import date, timedelta
+from itertools import groupby
+from pathlib import Path
+
+from daymem.core import files
+from daymem.core.days import is_day
+from daymem.core.errors import BadInput, log
+from daymem.core.pictures import PICTURE_FILE, outgoing_copy, picture_hash
+from daymem.operations.export_note import (
+    RECORDS,
+    SEAL,
+    NoteRecord,
+    is_untouched,
+    line_hash,
+    line_hashes,
+    note,
+    of_project,
+    read_note,
+    read_record,
+    record_path,
+    resealed,
+    save_record,
+    sealed_lines,
+    write_note,
+)
+from daymem.site import paths
+from daymem.site.builds import BuildCheck
+from daymem.site.day import day_pictures
+from daymem.site.formats import open_index
+from daymem.site.index import SiteIndex
+from daymem.site.shapes import PublishedDay
+from daymem.store.tombstones import Tombstones
+
+
+class Removals:
+    """What has been forgotten or made private, by day."""
+
+    def __init__(self, shown: SiteIndex) -> None:
+        whole = open_index(shown.site)
+        news = whole.read_sync_news() if whole.has(paths.SYNC) else None
+        self._tombstones = Tombstones.from_json(news["forgotten"] if news else {}, whole.site / paths.SYNC)
+        self._clock, self._check = whole.clock, BuildCheck(whole)
+        self._private: defaultdict[str, set[str]] = defaultdict(set)
+        public = {(unit.day, unit.session) for unit in shown.units}
+        for unit in whole.units:
+            if (unit.day, unit.session) not in public:
+                self._private[unit.day].add(unit.session)
+        self._days = whole.cards.keys()
+        self._is_one_build = self._check.index_fits() and self._check.file_fits(paths.SYNC)
+
+    def stamp(self, day: str, session_hashes: Collection[str]) -> str:
+        """Changes whenever the day loses something. Empty if it never has."""
+        start, end = (self._clock.start_of(date.fromisoformat(day) + timedelta(step)).timestamp() for step in (0, 1))
+        stretches = [*self._tombstones.spans, *self._tombstones.parts]
+        reasons = [
+            sorted((one["from"], one["until"]) for one in stretches if one["from"] < end and start <= one["until"]),
+            sorted(one["until"] for one in self._tombstones.sessions if one["hash"] in session_hashes),
+            sorted(self._private[day]),
+            day in self._tombstones.emptied and day not in self._days,
+        ]
+        return files.digest(reasons) if any(reasons) else ""
+
+    def holds_phrase(self, text: str) -> bool:
+        return self._tombstones.holds_phrase(text)
+
+    def has_arrived(self, day: str) -> bool:
+        """Whether the day's file, or the lack of one, is of the same build as the tombstones."""
+        return self._is_one_build and self._check.day_fits(day)
+
+
+def clean_earlier_export(index: SiteIndex, target: Path, removals: Removals) -> None:
+    """Every day in the folder, whichever range and project are exported now."""
+    files.clear_temporary(target)
+    names = [item.name for folder in (".", "media", RECORDS) for item in files.list_folder(target / folder)]
+    for day in sorted(filter(is_day, {name.partition(".")[0] for name in names})):
+        _clean_day(index, target, day, removals)
+
+
+def _clean_day(index: SiteIndex, target: Path, day: str, removals: Removals) -> None:
+    path, media = target / f"{day}.md", target / paths.media(day)
+    text, record = read_note(path), read_record(target, day)
+    record.lines |= line_hashes(sealed_lines(text))
+    is_exported = bool(text) and bool(record.lines or SEAL.search(text))
+    stamp = removals.stamp(day, record.sessions)
+    has_lost_talk = stamp not in ("", record.removals)
+    if not has_lost_talk and not (is_exported and removals.holds_phrase(text)):
+        _clean_pictures(media, is_gone=lambda _: False)
+        if is_exported and day not in index.cards and not stamp and not index.faults:
+            log.warning("%s is from an earlier export, and this diary does not know its day. It is left alone.", path)
+    elif removals.has_arrived(day):
+        shown = index.read_day(day) if day in index.cards else None
+        pictures = {picture["id"] for picture in day_pictures(shown)} if shown else set()
+        _clean_pictures(media, is_gone=lambda picture: has_lost_talk and picture not in pictures)
+        if has_lost_talk and shown is None and is_untouched(text):
+            files.remove(path)
+        elif is_exported:
+            current = _current_lines(index, day, shown)
+            _clean_note(
+                path, text, record, lambda line: line not in current and (has_lost_talk or removals.holds_phrase(line))
+            )
+        text, record.removals = read_note(path), stamp
+    else:
+        log.warning("%s may hold something forgotten or private. Export again when the sync has finished.", path)
+    record.lines &= line_hashes(text.split("\n"))
+    if record.lines:
+        save_record(target, day, record)
+    else:
+        files.remove(record_path(target, day))
+
+
+def _current_lines(index: SiteIndex, day: str, shown: PublishedDay | None) -> set[str]:
+    """Those that an export of the day could write now, with any options."""
+    versions = [shown]
+    if shown:
+        versions += [of_project(shown, one["project"].casefold()) for one in shown.get("conversations", ())]
+    lines = {"", "---", f"date: {day}"}
+    for version in filter(None, versions):
+        text = note(version, index.settings["language"], conversations=True)
+        lines.update(line.rstrip() for line in text.split("\n"))
+    return lines
+
+
+def _clean_note(path: Path, text: str, record: NoteRecord, is_gone: Callable[[str], bool]) -> None:
+    cleaned = _without_lines(text, record.lines, is_gone)
+    if is_untouched(text):
+        write_note(path, resealed(cleaned))
+        return
+    if cleaned != text:
+        write_note(path, cleaned)
+    log.warning(
+        "You have edited %s, and its day has something forgotten or private. "
+        "Lines that may be yours are kept, so look through it.",
+        path,
+    )
+
+
+def _without_lines(text: str, exported: set[str], is_gone: Callable[[str], bool]) -> str:
+    """Only a line that `export` wrote can go. A quotation is one message, and goes whole."""
+    kept: list[str] = []
+    has_gap = False
+    for is_quotation, group in groupby(text.split("\n"), key=lambda line: line.startswith(">")):
+        lines = list(group)
+        ours = {line for line in lines if line_hash(line) in exported}
+        gone = {line for line in ours if is_gone(line.rstrip())}
+        if gone and is_quotation:
+            gone = ours
+        for line in lines:
+            is_spare_blank = has_gap and not line.strip() and bool(kept) and not kept[-1].strip()
+            has_gap = line in gone or is_spare_blank
+            if not has_gap:
+                kept.append(line)
+    return "\n".join(kept)
+
+
+def _clean_pictures(folder: Path, is_gone: Callable[[str], bool]) -> None:
+    """Those that stay lose the metadata with which an earlier release copied them."""
+    files.clear_temporary(folder)
+    for path in (Path(item) for item in files.list_folder(folder) if PICTURE_FILE.fullmatch(item.name)):
+        data = path.read_bytes()
+        if picture_hash(data) != path.stem:
+            if is_gone(path.stem):
+                log.warning("You have edited %s, so it is kept, though it is now forgotten or private.", path)
+        elif is_gone(path.stem):
+            files.remove(path)
+            with suppress(OSError):  # only an empty folder can be removed
+                folder.rmdir()
+                folder.parent.rmdir()
+        else:
+            with suppress(BadInput):
+                files.write(path, outgoing_copy(data))
