@@ -1,7 +1,7 @@
 // What every script needs of the site: its data files, today's date, and elements made from text.
 "use strict";
 
-const SITE_FORMAT = 2;
+const SITE_FORMAT = 3;
 const siteRoot = document.documentElement.dataset.root;
 
 // Each .js twin of a JSON file is one call of this function.

@@ -31,8 +31,8 @@ def test_it_reaches_nobody_else_and_stays_the_persons(writer, day, kind, value):
     assert {"search 医院", f"read {day} 3", "report", "prompt", "export"} <= set(leaks(writer, day))
     writer("private", "add", f"--{kind}", value)
     assert leaks(writer, day) == [] and "库存锁" in writer.tool("memory_search", query="医院").text
-    assert SECRET not in writer.level1(day)["title"] + writer.json("read", day)["summary"]
-    assert [hit["date"] for hit in writer.json("search", SECRET)["hits"]] == [day]
+    assert SECRET not in writer.level1(day)["title"] + writer.json("read", day, "--private")["summary"]
+    assert [hit["date"] for hit in writer.json("search", SECRET, "--private")["hits"]] == [day]
     assert f'{SECRET} <span class="badge">私密</span>' in writer.page(f"days/{day}.html")
     assert writer.json("private", "list") == [{"kind": kind, "value": value}]
     writer("private", "remove", f"--{kind}", value)
@@ -50,7 +50,7 @@ def test_a_models_entry_is_withheld_until_it_is_made_again_without_it(writer, da
     writer.use_model(endpoint)
     endpoint.answer = lambda body: Reply(entry_json(summary=f"等{SECRET}结果" if SECRET in str(body) else "修了锁"))
     writer("run")
-    assert SECRET in writer.json("read", day)["summary"]
+    assert SECRET in writer.json("read", day, "--private")["summary"]
     writer("private", "add", "--session", "family")
     assert leaks(writer, day) == [] and "重写之前" in writer.page(f"days/{day}.html")
     endpoint.requests.clear()
@@ -62,7 +62,7 @@ def test_a_models_entry_is_withheld_until_it_is_made_again_without_it(writer, da
 def test_an_earlier_title_is_withheld_and_a_later_one_is_not(writer, day):
     writer("title", day, f"等{SECRET}结果的一天")
     writer("private", "add", "--session", "family")
-    assert leaks(writer, day) == [] and SECRET in writer.json("read", day)["title"]
+    assert leaks(writer, day) == [] and SECRET in writer.json("read", day, "--private")["title"]
     writer("title", day, "修锁的一天")
     assert "修锁的一天" in writer.tool("memory_read", date=day).text
 

@@ -15,7 +15,9 @@ PARENT, CHILD = "11111111-2222-4333-8444-555555555555", "99999999-2222-4333-8444
 
 def secret_work(user, name, folder, hour=4, branch="main"):
     session = Session(name, f"{user.day(1)}T{hour:02}:00", cwd=folder.as_posix(), branch=branch)
-    return session.user(f"Draft the hearing letter for {SECRET}.").edit("letter.md").agent(f"The {SECRET} letter is done.")
+    return (
+        session.user(f"Draft the hearing letter for {SECRET}.").edit("letter.md").agent(f"The {SECRET} letter is done.")
+    )
 
 
 def leaks(user):
@@ -145,7 +147,9 @@ def resumed(parent, child, keeps_ids):
 
 
 def after_a_plan(_, child):
-    plan = f"Implement the following plan:\n\nA letter for {SECRET}.\n\nread the full transcript at: /logs/{PARENT}.jsonl"
+    plan = (
+        f"Implement the following plan:\n\nA letter for {SECRET}.\n\nread the full transcript at: /logs/{PARENT}.jsonl"
+    )
     child.rows[0] |= {"message": {"content": plan}, "planContent": "A letter"}
 
 
@@ -180,7 +184,9 @@ def test_a_codex_fork_of_a_fork_is_private_on_the_writer_too(writer, device):
             ("session_meta", {"id": thread, "forked_from_id": origin, "cwd": "/w/shop"}),
             ("response_item", {"type": "message", "role": "user", "content": text}),
         ]
-        rows = [{"timestamp": f"{writer.day(1)}T0{hour}:00:00Z", "type": kind, "payload": one} for kind, one in payloads]
+        rows = [
+            {"timestamp": f"{writer.day(1)}T0{hour}:00:00Z", "type": kind, "payload": one} for kind, one in payloads
+        ]
         return write_jsonl(device.folder / f"rollout-{thread}.jsonl", rows)
 
     texts = ["I need a lawyer.", "For the custody.", f"A hearing letter for {SECRET}."]
@@ -197,7 +203,7 @@ def test_a_first_row_with_another_sessions_id_makes_no_conversation_of_its_own(u
     user("ingest", log)
     session.give(user)
     assert [one["session"] for one in user.json("read", user.day(1))["conversations"]] == [CHILD]
-    user("share", "--session", CHILD, "--out", home / "shared.html")
+    user("share", "--session", CHILD, home / "shared.html")
     assert "Draft the hearing letter" in (home / "shared.html").read_text(encoding="utf-8")
 
 
@@ -216,7 +222,10 @@ def titled_day(user):
 @pytest.mark.parametrize("setting", [("dayStartsAt", "4"), ("timeZone", "Europe/London")])
 def test_a_change_of_the_clock_releases_no_title(user, tmp_path, setting, rule_first):
     day = titled_day(user)
-    steps = [lambda: user("private", "add", "--session", "secret"), lambda: (user("config", "set", *setting), user("run"))]
+    steps = [
+        lambda: user("private", "add", "--session", "secret"),
+        lambda: (user("config", "set", *setting), user("run")),
+    ]
     for step in steps if rule_first else reversed(steps):
         step()
     assert is_held(user) and user.json("read", day, "--private")["title"].endswith(SECRET)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -68,7 +67,7 @@ def test_clones_and_worktrees_are_one_project_also_once_they_are_removed(user, h
     folders = [main / "src", home / "second", worktree(main, home / "gift", "gift-cards")]
     (main / "src").mkdir()
     for number, folder in enumerate(folders):
-        work(f"s{number}", folder, f"topic{number}").give(user)
+        work(f"s{number}", folder, ("cart", "refund", "voucher")[number]).give(user)
     assert projects(user) == {"shop": 3}
     git(main, "worktree", "remove", home / "gift")
     shutil.rmtree(home / "second")
@@ -76,7 +75,7 @@ def test_clones_and_worktrees_are_one_project_also_once_they_are_removed(user, h
     read_again(user)
     (user.root / "state.json").unlink()
     read_again(user)
-    assert projects(user) == {"shop": 4} and "topic1" in report(user, "--project", "second")
+    assert projects(user) == {"shop": 4} and "refund" in report(user, "--project", "second")
     git(home, "clone", main, "never seen")
     assert "latecomer" in prompt(user, home / "never seen")
 
@@ -169,7 +168,7 @@ def test_work_counts_for_the_repository_that_it_touched(user, home, two_reposito
     assert (billing["project"], billing["files"], len(billing["commits"])) == ("billing", ["invoice.py"], 1)
     assert "invoice" not in report(user, "--project", "shop") + prompt(user, home / "shop")
     assert user.found("Zorblatt", project="billing") == [DAY] and user.found("Zorblatt", project="shop") == []
-    user("share", "--day", DAY, "--project", "shop", "--out", user.folder / "shop.html")
+    user("share", "--day", DAY, "--project", "shop", user.folder / "shop.html")
     shared_page = (user.folder / "shop.html").read_text(encoding="utf-8")
     assert "cart" in shared_page and "Zorblatt" not in shared_page
 
@@ -230,7 +229,9 @@ def test_a_shell_tools_workdir_counts(user, home):
         ("response_item", {"type": "function_call", "name": "exec_command", "call_id": "c", "arguments": arguments}),
         ("response_item", {"type": "function_call_output", "call_id": "c", "output": "[main 1a2b3c4] Round"}),
     ]
-    rows = [{"timestamp": f"{DAY}T04:00:0{at}Z", "type": kind, "payload": one} for at, (kind, one) in enumerate(payloads)]
+    rows = [
+        {"timestamp": f"{DAY}T04:00:0{at}Z", "type": kind, "payload": one} for at, (kind, one) in enumerate(payloads)
+    ]
     user("ingest", write_jsonl(home / "rollout.jsonl", rows))
     user("run")
     assert projects(user) == {"billing": 1}
@@ -246,10 +247,10 @@ def test_a_renaming_by_a_folders_name_holds_for_the_repository_in_it(user, home)
     assert projects(user) == {"Acme": 2}
 
 
-def test_a_temporary_folder_is_no_project_even_with_a_repository_in_it(user, home, tmp_path, monkeypatch):
-    monkeypatch.setattr("daymem.core.projects.TEMPORARY", re.compile(f"{tmp_path.as_posix()}(?:/|$)"))
+def test_a_temporary_folder_is_no_project_but_may_be_a_worktree_of_one(user, home, tmp_path):
     work("scratch", repository(tmp_path / "tryout"), "cart").give(user)
-    assert projects(user) == {}
+    work("aside", worktree(repository(home / "shop"), tmp_path / "aside", "aside"), "voucher").give(user)
+    assert projects(user) == {"shop": 1}
 
 
 def test_without_git_a_repository_is_still_a_project(user, home, monkeypatch):
@@ -270,8 +271,11 @@ def test_codex_tells_two_repositories_apart_by_their_remotes(user):
     user("config", "set", "projectNames", "/home/demo/acme/backend=acme,/home/demo/hobby/backend=birds")
     user("run")
     assert projects(user) == {"acme": 1, "birds": 1}
-    texts = [user("prompt", "--cwd", f"/home/demo/{one}/backend", "--today", "2026-09-09").stdout for one in ("acme", "hobby")]
-    assert ["merchant certificate" in text for text in texts] == [True, False] and "birdsong" in texts[1]
+    texts = [
+        user("prompt", "--cwd", f"/home/demo/{one}/backend", "--today", "2026-09-09").stdout
+        for one in ("acme", "hobby")
+    ]
+    assert ["merchant certificate" in text for text in texts] == [True, False] and "upload route" in texts[1]
 
 
 def test_slash_cd_moves_a_session(user, tmp_path):

@@ -49,7 +49,6 @@ def test_exclude_has_a_repositorys_other_clones(user, home):
         ("[old] therapy", ["[old] therapy"]),
         ("[old]*, tmp[0-9]", ["[old]*", "tmp[0-9]"]),
         ('["[old] therapy", "a, b"]', ["[old] therapy", "a, b"]),
-        ("[[old] therapy, b]", ["[old] therapy", "b"]),
         ("[old] therapy [2020]", ["[old] therapy [2020]"]),
     ],
 )

@@ -22,9 +22,9 @@ def shop(user, home):
     return home / "shop"
 
 
-def test_a_folder_adds_its_projects_last_outcomes_and_open_items(user, shop, home):
+def test_a_project_has_its_last_outcomes_and_open_items_in_place_of_the_recent_days(user, shop, home):
     plain, text = user("prompt").stdout, user("prompt", "--cwd", shop / "src").stdout
-    added = text.removeprefix(plain)
+    added = text.removeprefix(plain.partition("<daymem-history")[0])
     assert "totals of basket 1" in added and "coupons, part 1" in added and estimate_tokens(added) <= 250
     assert user("prompt", "--cwd", home).stdout == plain
 

@@ -1,4 +1,6 @@
-"""A seeded walk of three devices through all that removes or joins data. Every message has a word of its own.
+"""A seeded walk of three devices through all that removes, joins or relabels data. Every message has a word of its own.
+
+What must be private and what may be gone is worked out here, from the commands and their previews, not asked of daymem.
 
 `WALKS=400` takes more walks, `WALK_SEED` others, and `KILLS=1` kills each command once before it is let finish.
 """
@@ -19,6 +21,7 @@ import pytest
 from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from support.claude import Session
 from support.household import Device, carry
 from support.model import Reply, entry_json
 from support.outlets import outlets_with, what_others_get
@@ -26,12 +29,16 @@ from support.user import holders, said, tree
 
 from daymem.operations.private import all_rules
 from daymem.store.conversations import read_conversations
+from daymem.store.private import read_rules
 from daymem.store.tombstones import Tombstones, read_tombstones
 
 WORD = re.compile(r"zq\d{3}x")
 ZONES = ("Asia/Shanghai", "America/Los_Angeles", "Europe/London")
 DAYS_AGO = (2, 3, 12, 13)
 RETENTION_DAYS = 6
+CLOCKS = [*(("timeZone", zone) for zone in ZONES), ("dayStartsAt", "4"), ("dayStartsAt", "0")]
+RENAMINGS = ("family=Home", "family=shop", "family=Home,shop=Work", "")
+SUBJECTS = (("--project", "family"), ("--project", "Home"), ("--session", "s0"))
 DEVICE, PICK = st.integers(0, 2), st.integers(0, 99)
 WALKS = int(os.environ.get("WALKS", 0))
 COUNTS = Counter()
@@ -43,6 +50,7 @@ class Talk:
     session: str
     project: str
     time: datetime
+    origin: str = ""  # the session that its own was forked from
 
 
 class Forgotten(NamedTuple):
@@ -52,6 +60,16 @@ class Forgotten(NamedTuple):
 
 def words_in(text):
     return set(WORD.findall(text))
+
+
+def identities(rules):
+    return {(one["kind"], one["value"], one["at"]) for one in rules.active}
+
+
+def is_meant_by(rule, talk):
+    """`Home` is added only while it is the name of `family`."""
+    kind, value, _ = rule
+    return value in (talk.session, talk.origin) if kind == "session" else talk.project == "/w/family"
 
 
 def retelling(body):
@@ -68,6 +86,9 @@ class Household(RuleBasedStateMachine):
         self.writer = self.devices[0]
         self.talks, self.forgotten, self.count = [], [], 0
         self.held = {one: set() for one in self.devices}  # the words that each store must still have
+        self.heard = {one: set() for one in self.devices}  # every private rule that each store has had
+        self.lifted = set()  # by the person
+        self.spoilt = set()  # sessions whose summary was forgotten with its day
         self.backed_up = {}
         self.has_retention = False
 
@@ -104,8 +125,9 @@ class Household(RuleBasedStateMachine):
         return [word for text in device.texts() for word in WORD.findall(text)]
 
     def private_on(self, device):
-        rules = all_rules(device.store)
-        return {one.word for one in self.talks if rules.covers(one.session, one.project, "chat")}
+        self.heard[device] |= identities(read_rules(device.store))
+        rules = (self.heard[device] | identities(all_rules(device.store))) - self.lifted
+        return {talk.word for talk in self.talks if any(is_meant_by(rule, talk) for rule in rules)}
 
     def forgotten_words(self, device=None):
         """As far as a device has heard."""
@@ -122,7 +144,7 @@ class Household(RuleBasedStateMachine):
             talk.word for talk in self.talks if any(s == talk.session and a <= talk.time <= b for s, a, b in stretches)
         }
         # A summary goes whole if something that it was made from is forgotten.
-        spoilt = {talk.session for talk in self.talks if talk.word in self.forgotten_words()}
+        spoilt = self.spoilt | {talk.session for talk in self.talks if talk.word in self.forgotten_words()}
         return words | {talk.word for talk in self.talks if talk.session in spoilt and self.is_old(talk)}
 
     def is_old(self, talk):
@@ -142,10 +164,23 @@ class Household(RuleBasedStateMachine):
         talk = Talk(f"zq{self.count:03}x", f"s{session}", project, when.replace(tzinfo=device.store.settings.zone))
         text = f"We mended the boiler with {talk.word} today."
         row = said((when if floating else talk.time).isoformat(), text, session=talk.session, project=project)
-        is_closed = str(when.date()) in read_tombstones(device.store).expired  # logs are not read into such a day
-        log = device.chat_file(row)
+        self.give(at, talk, device.chat_file(row))
+
+    @rule(at=DEVICE, ago=st.sampled_from(DAYS_AGO), origin=st.integers(0, 1))
+    def fork(self, at, ago, origin):
+        self.count += 1
+        when = datetime.fromisoformat(f"{date.today() - timedelta(ago)}T12:{self.count:02}:05+00:00")
+        talk = Talk(f"zq{self.count:03}x", f"f{self.count}", ("/w/shop", "/w/family")[origin], when, f"s{origin}")
+        session = Session(talk.session, f"{when:%Y-%m-%dT%H:%M}", cwd=talk.project)
+        session.user(f"We mended the boiler with {talk.word} today.", forkedFrom={"sessionId": talk.origin})
+        self.give(at, talk, session.write(self.devices[at].folder))
+
+    def give(self, at, talk, log):
+        device = self.devices[at]
+        tombstones, day = read_tombstones(device.store), device.store.settings.clock.day_of(talk.time)
+        is_forgotten_day = any(one["from"] <= talk.time.timestamp() <= one["until"] for one in tombstones.spans)
         self.do(device, "ingest", log, fails=None)
-        if not is_closed:
+        if str(day) not in tombstones.expired and not is_forgotten_day:  # logs are not read into such a day
             device.logs.append(log)
             self.talks.append(talk)
             self.held[device].add(talk.word)
@@ -156,8 +191,10 @@ class Household(RuleBasedStateMachine):
         device = self.devices[at]
         for log in device.logs:
             os.utime(log)
+        shutil.rmtree(device.root / "cache", ignore_errors=True)
         if device.logs:
             self.do(device, "ingest", *device.logs, fails=None)
+        self.run(at)
 
     @rule(at=DEVICE)
     def run(self, at):
@@ -189,25 +226,40 @@ class Household(RuleBasedStateMachine):
             "match": (talk.word, lambda one: one is talk),
             "message": (ids and ids[0], lambda one: one is talk),
             "session": (talk.session, lambda one: one.session == talk.session),
-            "day": (clock.day_of(talk.time), lambda one: clock.day_of(one.time) == clock.day_of(talk.time)),
+            "day": (clock.day_of(talk.time), lambda one: one.word in shown),
         }[kind]
-        before = read_tombstones(device.store)
+        before, summarised = read_tombstones(device.store), self.summarised(device)
+        shown = words_in(device("forget", f"--{kind}", value, typed="n", fails=True).stdout)
         self.do(device, "forget", f"--{kind}", value, "--yes")
+        if kind == "day":
+            of_day = [one for one in self.talks if abs(clock.day_of(one.time) - value).days <= 1]
+            self.spoilt |= {one.session for one in of_day if one.word in summarised}
         news = read_tombstones(device.store).unknown_to(before)
         if news.to_json():
             self.forgotten.append(Forgotten(is_meant, news))
-        assert talk.word in self.forgotten_words(device)
         if os.environ.get("KILLS"):
             self.run(self.devices.index(device))
-        assert [name for name in holders(device.site, talk.word) if not name.startswith("devices/")] == []
+        assert talk.word not in self.words_of(device)
+        if talk.word in self.forgotten_words(device):
+            assert [name for name in holders(device.site, talk.word) if not name.startswith("devices/")] == []
 
-    @rule(
-        at=DEVICE,
-        subject=st.sampled_from((("--project", "family"), ("--session", "s0"))),
-        verb=st.sampled_from(("add", "add", "remove")),
-    )
+    @rule(at=DEVICE, subject=st.sampled_from(SUBJECTS), verb=st.sampled_from(("add", "add", "remove")))
     def private(self, at, subject, verb):
-        self.do(self.devices[at], "private", verb, *subject, fails=None)
+        device = self.devices[at]
+        self.run(at)
+        if subject[1] == "Home" and verb == "add" and "Home" not in device("projects", "--private", fails=None).stdout:
+            return
+        if verb == "remove":
+            named = {one for one in identities(all_rules(device.store)) if one[1] == subject[1]}
+            if not named:
+                return
+            self.lifted |= named
+        self.do(device, "private", verb, *subject, fails=None)
+
+    @rule(at=DEVICE, names=st.sampled_from(RENAMINGS))
+    def rename(self, at, names):
+        self.do(self.devices[at], "config", "set", "projectNames", names)
+        self.run(at)
 
     @rule(at=DEVICE, days=st.sampled_from((RETENTION_DAYS, 0)))
     def retention(self, at, days):
@@ -215,10 +267,22 @@ class Household(RuleBasedStateMachine):
         self.devices[at].configure(retention_days=days)
         self.run(at)
 
-    @rule(at=DEVICE, zone=st.sampled_from(ZONES))
-    def change_zone(self, at, zone):
+    @rule(at=DEVICE, pick=PICK)
+    def give_title(self, at, pick):
+        """One that tells of some talk that is not private, or not yet."""
         device = self.writer if self.devices[at].store.joined else self.devices[at]
-        self.do(device, "config", "set", "timeZone", zone)
+        self.run(self.devices.index(device))
+        if messages := [one for one in device.messages() if not words_in(one.text) & self.private_anywhere()]:
+            message = messages[pick % len(messages)]
+            self.do(device, "title", message.day, message.text)
+
+    def private_anywhere(self):
+        return set().union(*map(self.private_on, self.devices))
+
+    @rule(at=DEVICE, setting=st.sampled_from(CLOCKS))
+    def change_clock(self, at, setting):
+        device = self.writer if self.devices[at].store.joined else self.devices[at]
+        self.do(device, "config", "set", *setting)
         self.run(self.devices.index(device))
 
     @rule(at=DEVICE)
@@ -235,6 +299,7 @@ class Household(RuleBasedStateMachine):
         in_site = words_in(str([data for name, data in tree(device.replica).items() if name.startswith(folder)]))
         self.held[device] = self.backed_up[device] | (in_site & set(self.words_of(device)))
         device.restore()
+        self.heard[device] = set()
         self.run(at)
 
     @rule(at=DEVICE)
@@ -313,9 +378,12 @@ def test_a_tour_with_every_kind_of_step(tmp_path, endpoint, order):
         *4 * [lambda at: home.chat(at, pick(DAYS_AGO), pick(range(4)), pick((1, 12, 23)), pick((True, False)))],
         *2 * [lambda at: home.sync(at, pick((0.3, 0.7, 1.0)), order)],
         lambda at: home.forget(at, pick(("match", "message", "session", "day")), pick(range(99))),
-        lambda at: home.private(at, pick((("--project", "family"), ("--session", "s0"))), pick(("add", "remove"))),
+        lambda at: home.private(at, pick(SUBJECTS), pick(("add", "add", "remove"))),
+        lambda at: home.fork(at, pick(DAYS_AGO), pick((0, 1))),
+        lambda at: home.rename(at, pick(RENAMINGS)),
+        lambda at: home.give_title(at, pick(range(99))),
         lambda at: home.retention(at, pick((RETENTION_DAYS, 0))),
-        lambda at: home.change_zone(at, pick(ZONES)),
+        lambda at: home.change_clock(at, pick(CLOCKS)),
         lambda at: home.take_over(at, pick((0.9, 1.0)), order),
         *(home.back_up, home.restore, home.merge, home.join, home.read_logs_again),
     ]

@@ -99,7 +99,9 @@ def test_takeover_keeps_the_settings_that_protect(writer, laptop):
     assert (settings.exclude, settings.retention_days) == (("diary", "therapy"), 365) and "retentionDays" in told
     assert settings.redact_secrets and settings.project_names == ("shop=Shop",)
     therapy(laptop, "after").give(laptop)
-    assert holders(writer.site, "Zorblatt") == [] and holders(laptop.root, "Zorblatt") == [f"hidden/{laptop.day(2)}.jsonl"]
+    assert holders(writer.site, "Zorblatt") == [] and holders(laptop.root, "Zorblatt") == [
+        f"hidden/{laptop.day(2)}.jsonl"
+    ]
     laptop("config", "set", "exclude", "")
     laptop("ingest", laptop.folder / "logs/before.jsonl")
     laptop("run")

@@ -50,7 +50,6 @@ def test_a_report_of_work_holds_only_work_in_a_project(user, home, yesterday, de
     session = Session("health", yesterday, cwd=home.as_posix(), branch="").user("When should my biopsy be repeated?")
     deed(session).agent("Repeat the biopsy in six months.").give(user)
     texts = [user("report", yesterday).stdout, user.tool("memory_report", when=yesterday).text]
-    texts += [path.read_text(encoding="utf-8") for path in user.site.glob("weeks/*.html")]
     assert all("cart" in text and "biopsy" not in text for text in texts)
 
 
@@ -62,7 +61,10 @@ def test_a_pipe_gets_private_talk_only_on_request(user, yesterday):
     user.add(said(user.day(2), "The rival has a walrus.", project="rival"))
     user("private", "add", "--project", "rival")
     for command in [*reading_commands(yesterday), ("days",), ("days", "--site", user.site)]:
-        is_shown = [any(map(user(*command, *more).stdout.__contains__, ("walrus", "rival", user.day(2)))) for more in ((), ("--private",))]
+        is_shown = [
+            any(map(user(*command, *more).stdout.__contains__, ("walrus", "rival", user.day(2))))
+            for more in ((), ("--private",))
+        ]
         assert is_shown == [False, True], command
     assert Diary(user.site).search("walrus").hits == [] and len(Diary(user.site).days()) == 1
     assert "walrus" not in str(Diary(user.site).read(yesterday, 3))

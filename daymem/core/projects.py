@@ -81,14 +81,16 @@ class Projects:
         self._branches_at = cache(git.branch_names)
 
     def learn_repository(self, folder: str) -> None:
-        if not _is_no_project(folder):
+        if not _is_no_project(folder) and not _is_temporary(folder):
             self.repositories.add(files.digest(folder))
             self._nearby.add(folder)
 
     def _place_of(self, folder: str, clues: Clues) -> Place:
         """For the folder that a session was held in."""
-        if _is_no_project(folder) or _is_temporary(folder):
-            return self._checkout_of_top(folder, clues) or self._by_clues(folder, clues) or Place("", folder)
+        if _is_no_project(folder):
+            return Place("", folder)
+        if _is_temporary(folder):
+            return self._temporary_worktree(folder, clues) or Place("", folder)
         place = self._remembered(folder) or self._on_disk(folder) or self._checkout_of_top(folder, clues)
         place = place or self._named_worktree(folder) or self._by_clues(folder, clues) or self._by_path(folder, clues)
         if clues.branch and folder != place.checkout and not is_on_disk(folder):
@@ -100,10 +102,12 @@ class Projects:
 
     def place_of_work(self, folder: str, own: Place) -> Place:
         """For a folder in which a session did something. Only another repository takes that from its own project."""
-        is_scratch = _is_in_temporary(folder) and not _is_in_temporary(own.project)
-        if is_scratch or AGENTS_OWN_FOLDER.search(folder):
+        if AGENTS_OWN_FOLDER.search(folder):
             return own
-        place = self._remembered(folder) or self._on_disk(folder) or self._named_worktree(folder)
+        if _is_temporary(folder):
+            place = self._temporary_worktree(folder, NO_CLUES)
+        else:
+            place = self._remembered(folder) or self._on_disk(folder) or self._named_worktree(folder)
         if own.project and is_within(folder, own.checkout):
             if not place or is_within(own.checkout, place.checkout):  # or another checkout lies inside this one
                 return own
@@ -114,6 +118,11 @@ class Projects:
         is_same = place.project == own.project or last_name(own.project) == place.project
         is_same |= own.project == last_name(place.project) or "" != place.repository == own.repository
         return own._replace(checkout=place.checkout) if is_same else place
+
+    def _temporary_worktree(self, folder: str, clues: Clues) -> Place | None:
+        """A temporary folder is no project of its own, but it may be a worktree of one."""
+        place = self._remembered(folder) or self._on_disk(folder) or self._checkout_of_top(folder, clues)
+        return place if place and not _is_temporary(place.project) else None
 
     def _look_on_disk(self, folder: str) -> Place | None:
         place = _place_on_disk(folder)
@@ -152,7 +161,7 @@ class Projects:
 
     def _by_clues(self, folder: str, clues: Clues) -> Place | None:
         """A checkout that was gone before it was ever seen. A repository near it has its commits, or its branch."""
-        if not (clues.commits or clues.branch not in TRUNKS) or _is_no_project(folder) or is_on_disk(folder):
+        if not (clues.commits or clues.branch not in TRUNKS) or is_on_disk(folder):
             return None
         checkout = self._learnt_top(folder) or folder
         name, found = last_name(checkout).casefold(), []
@@ -194,29 +203,21 @@ def possible_projects(path: str) -> list[ProjectRef]:
         return []
     if _place_on_disk(folder) or _worktree_by_name(folder):
         return [ProjectRef(place.project, place.repository)]
-    return [ProjectRef(one) for one in _upwards(folder) if not _is_temporary(one)]
+    return [ProjectRef(one) for one in _upwards(folder)]
 
 
 def _is_no_project(folder: str) -> bool:
-    home = own_home()
-    return bool(NO_PROJECT.fullmatch(f"~{folder[len(home) :]}" if is_within(folder, home) else folder))
-
-
-def _is_in_temporary(folder: str) -> bool:
-    """A home folder may itself lie in one."""
-    home = own_home()
-    return bool(TEMPORARY.match(f"~{folder[len(home) :]}" if is_within(folder, home) else folder))
+    return bool(NO_PROJECT.fullmatch(_from_own_home(folder)))
 
 
 def _is_temporary(folder: str) -> bool:
-    """Someone may keep a working folder deeper inside a temporary one. It is known by still being there."""
-    start = TEMPORARY.match(folder)
-    if not start or not _is_in_temporary(folder):
-        return False
-    place = _place_on_disk(folder)
-    top = place.project if place else folder
-    is_deeper = not is_within(top, start[0].rstrip("/")) or "/" in top[start.end() :]
-    return not (is_deeper and os.path.isdir(top))
+    """The person's home folder may itself lie in a temporary one."""
+    return bool(TEMPORARY.match(_from_own_home(folder)))
+
+
+def _from_own_home(folder: str) -> str:
+    home = own_home()
+    return f"~{folder[len(home) :]}" if is_within(folder, home) else folder
 
 
 def _upwards(folder: str) -> Iterator[str]:

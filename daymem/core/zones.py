@@ -20,7 +20,8 @@ def system_zone() -> str:
 
     import tzlocal
 
-    if zone := _zone_of_posix_rule(os.environ.get("TZ", "")):
+    chosen = os.environ.get("TZ", "").removeprefix(":")
+    if chosen and (zone := chosen if chosen in _zone_names() else _zone_of_posix_rule(chosen)):
         return zone
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -32,7 +33,7 @@ def system_zone() -> str:
 def _zone_of_posix_rule(rule: str) -> str:
     """`TZ=CST-8` gives the hours west of Greenwich. Other devices and browsers need a zone's name."""
     match = POSIX_ZONE.fullmatch(rule)
-    if not match or rule in _zone_names():  # as `EST5EDT` is
+    if not match:
         return ""
     hours, minutes, has_summer = int(match["hours"]), int(match["minutes"] or 0), bool(match["summer"])
     standard = timedelta(hours=hours, minutes=minutes) * (1 if match["sign"] == "-" else -1)

@@ -60,11 +60,12 @@ class Removals:
     def stamp(self, day: str, session_hashes: Collection[str]) -> str:
         """Changes whenever the day loses something. Empty if it never has."""
         start, end = (self._clock.start_of(date.fromisoformat(day) + timedelta(step)).timestamp() for step in (0, 1))
-        stretches = [*self._tombstones.spans, *self._tombstones.parts]
+        stretches = self._tombstones.parts
         reasons = [
             sorted((one["from"], one["until"]) for one in stretches if one["from"] < end and start <= one["until"]),
             sorted(one["until"] for one in self._tombstones.sessions if one["hash"] in session_hashes),
             sorted(self._private[day]),
+            sorted(mark for mark in self._tombstones.writings if mark.startswith(day)),
             day in self._tombstones.emptied and day not in self._days,
         ]
         return files.digest(reasons) if any(reasons) else ""

@@ -77,7 +77,8 @@ def _rules_named(store: Store, rules: list[Rule], value: str) -> list[Rule]:
         return []
     typed, places = _project_value(store, value)
     for row in _folders_in_site(store):
-        places += keys_of_project(ProjectRef(row.folder, row.repository)) if row.name.lower() == typed.lower() else ()
+        if typed.casefold() in (row.name.casefold(), last_name(row.folder).casefold()):
+            places += keys_of_project(ProjectRef(row.folder, row.repository))
     # A folder that holds other projects too is lifted only by naming that folder.
     by_name = [one for one in rules if not is_absolute(one["value"]) or place_key(one["value"]) in places]
     return [

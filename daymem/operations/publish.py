@@ -72,6 +72,7 @@ def refresh_prompt(store: Store) -> None:
             "histories": [prompt_history(sources, day) for day in days[:DIFFERENT_BODIES]],  # outside a project
             "standings": standings,
             "projects": {row.folder.lower(): row.name.casefold() for row in table},
-            "noProject": f"{NO_PROJECT.pattern}|(?:{TEMPORARY.pattern})[^/]*",
+            "noProject": NO_PROJECT.pattern,
+            "temporary": TEMPORARY.pattern,
         }
         store.write(PROMPT_FILE, files.utf8(files.compact_json(texts)), durable=False)

@@ -39,7 +39,7 @@ def title_mark(message: Message) -> str:
 
 
 def writing_mark(day: str, text: str) -> str:
-    return files.digest(day, text.strip())
+    return f"{day} {files.digest(day, text.strip())}"
 
 
 @lru_cache(maxsize=2**16)  # most calls are for single characters, in every text

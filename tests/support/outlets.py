@@ -15,7 +15,10 @@ def what_others_get(user, queries, days):
     got["days"] = user.tool("memory_search", query=span).text
     got["report tool"] = user.tool("memory_report", when=span).text
     got["report"] = user("report", span, "--json").stdout
-    got["prompt"] = user("prompt", "--cwd", "/w/shop").stdout
+    got["prompt"] = user("prompt").stdout
+    got["project's prompt"] = user("prompt", "--cwd", "/w/shop").stdout
+    commands = [("days",), *(("search", query) for query in queries), *(("read", day) for day in days)]
+    got["pipe"] = "".join(user(*command, fails=None).stdout for command in commands)
     got["prompt file"] = tree(user.root / "cache").get("prompt.json", b"").decode()
     with tempfile.TemporaryDirectory() as folder:
         user("export", folder, "--conversations")

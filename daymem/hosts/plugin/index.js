@@ -86,26 +86,29 @@ async function python(ctx, request, signal) {
 const folderText = (folder) => folder.replaceAll("\\", "/").replace(/\/$/, "").toLowerCase();
 
 // Twin of `possible_projects` in daymem/core/projects.py, for a folder that exists. Asking Python would delay the turn.
-function possibleProjects(cwd, noProject) {
-  const folders = [], home = folderText(homedir()), pattern = new RegExp(`^(?:${noProject})$`, "i");
-  const fromHome = (text) => (`${text}/`.startsWith(`${home}/`) ? `~${text.slice(home.length)}` : text);
-  for (let folder = resolve(cwd); folder !== dirname(folder); folder = dirname(folder)) {
-    if (pattern.test(fromHome(folderText(folder)))) break;
+function possibleProjects(cwd, { noProject, temporary }) {
+  const folders = [], home = folderText(homedir());
+  const matches = (pattern, folder) => {
+    const text = folderText(folder);
+    return new RegExp(`^${pattern}`, "i").test(`${text}/`.startsWith(`${home}/`) ? `~${text.slice(home.length)}` : text);
+  };
+  const lasting = (found) => found.filter((folder) => !matches(temporary, folder));
+  for (let folder = resolve(cwd); folder !== dirname(folder) && !matches(`(?:${noProject})$`, folder); folder = dirname(folder)) {
     const marker = statSync(join(folder, ".git"), { throwIfNoEntry: false });
     if (marker?.isFile()) {
       const link = readFileSync(join(folder, ".git"), "utf8").trim().replaceAll("\\", "/").match(WORKTREE_LINK);
-      return [link ? resolve(folder, link[1]) : folder];
+      return lasting([link ? resolve(folder, link[1]) : folder]);
     }
-    if (marker) return [folder];
+    if (marker) return lasting([folder]);
     folders.push(folder);
   }
-  return folders;
+  return matches(temporary, resolve(cwd)) ? [] : folders;
 }
 
 // In a project, where it stands on the day of this body; its last text holds from then on. Elsewhere, the recent days.
-function history({ histories, standings, projects, noProject }, cwd, body) {
+function history({ histories, standings, projects, ...patterns }, cwd, body) {
   try {
-    const folders = cwd ? possibleProjects(cwd, noProject) : [];
+    const folders = cwd ? possibleProjects(cwd, patterns) : [];
     if (!folders.length) return histories[body];
     for (const folder of folders.map(folderText)) {
       const texts = Object.hasOwn(projects, folder) && Object.hasOwn(standings, projects[folder]) ? standings[projects[folder]] : [];

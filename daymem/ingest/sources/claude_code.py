@@ -37,7 +37,7 @@ COMMAND = regex(r"<command-name>([^<>]*)</command-name>.*?<command-args>(.*)</co
 # An approved plan, or a summary, that starts a new session names the log of the session that it came from.
 EARLIER_LOG = regex(rf"full transcript at: .*?({UUID.pattern})\.jsonl")
 # Their arguments set up the program, and say nothing of the work.
-SETTING_COMMANDS = ("/model", "/effort", "/config", "/theme", "/color", "/login", "/mcp", "/plugin", "/resume", "/fast")
+SETTING_COMMANDS = "/model /effort /config /theme /color /login /mcp /plugin /resume /fast /cd".split()
 
 
 def recognises(row: Json) -> bool:
