@@ -2,7 +2,7 @@ import json
 
 import pytest
 from support.model import Reply, entry_json
-from support.user import holders, said, tree
+from support.user import User, holders, said, tree
 
 PHRASE = "紫罗兰保险箱"
 
@@ -127,3 +127,15 @@ def test_retention_spares_a_day_on_which_the_model_failed_until_it_succeeds(user
     endpoint.replies(entry_json())
     user("run")
     assert user.texts() == ["今天的事"] and user.json("read", user.day(5))["summary"] == "模型写的概括。"
+
+
+@pytest.mark.parametrize("forgets", ["here", "elsewhere"])
+def test_the_memo_of_the_newest_day_goes_though_no_run_writes_it_anew(user, tmp_path, forgets):
+    other = User(tmp_path / "other")
+    for one in (user, other):
+        one.add(said(f"{user.day(0)}T00:00", f"钥匙在{PHRASE}里", session="a"))
+    assert holders(user.root / "cache/memo", PHRASE)
+    (user if forgets == "here" else other)("forget", "--session", "a", "--yes")
+    if forgets == "elsewhere":
+        user("merge", other.root)
+    assert holders(user.root, PHRASE) == []

@@ -67,6 +67,18 @@ def test_an_earlier_title_is_withheld_and_a_later_one_is_not(writer, day):
     assert "修锁的一天" in writer.tool("memory_read", date=day).text
 
 
+def test_a_rule_that_the_writer_has_yet_to_see_withholds_the_entry_that_the_clock_has_left_behind(writer, device):
+    day = writer.day(3)
+    writer.add(said(f"{day}T01:00", f"妈妈的{SECRET}结果出来了", session="family"))
+    writer.add(said(f"{day}T20:00", "修好了锁", session="s"))
+    writer("title", day, f"等{SECRET}结果的一天")
+    writer.configure(day_starts_at=4)
+    writer("run")
+    assert SECRET in device.tool("memory_read", date=day).text
+    device("private", "add", "--session", "family")
+    assert leaks(device, day) == []
+
+
 def test_a_summary_that_outlived_its_talk_is_withheld(writer, day):
     writer.add(said(writer.day(-5), "后来的事"))
     writer.configure(retention_days=1)

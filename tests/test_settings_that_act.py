@@ -32,6 +32,11 @@ def test_exclude_knows_a_folder_that_a_log_names_through_a_link(user, home):
     assert recorded(user, home / "link", home / "shop") == ["shop"]
 
 
+def test_exclude_says_what_the_diary_already_has(user, home):
+    recorded(user, home / "therapy", home / "shop")
+    assert "already has 1 such session" in user("config", "set", "exclude", "therapy").stdout
+
+
 def test_a_relative_path_in_the_file_stands_for_paths_that_end_so(user, home):
     user.configure(exclude=["clients/therapy", "./diary"])
     assert recorded(user, home / "clients/therapy/notes", home / "diary", home / "old-clients/therapy") == ["therapy"]

@@ -235,10 +235,13 @@ def with_whole_path(pattern: str) -> str:
 def consequences(store: Store, name: str) -> Iterator[str]:
     from daymem.core.folders import folder_text, is_home
     from daymem.operations.run import coming_drop
+    from daymem.operations.survey import stored_though_excluded
 
     if name == "retention_days" and (drop := coming_drop(store)).days:
         when = "once you confirm it there" if drop.needs_confirming else "without asking"
         yield f"The next `daymem run` drops {drop}, {when}. Their summaries stay."
+    if name == "exclude" and (count := stored_though_excluded(store)):
+        yield f"The diary already has {counted(count, 'such session')}. `daymem forget` or `private` deals with those."
     for pattern in store.settings.exclude if name == "exclude" else ():
         if is_home(folder_text(pattern)):
             yield f'{pattern} excludes the chats held in that folder itself; "{pattern}/*" would exclude every project.'

@@ -4,9 +4,11 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
+from daymem.core.exclusion import Exclusion
 from daymem.ingest import discover
 from daymem.ingest.programs import VARIABLE, known_programs
 from daymem.store.folder import Store
+from daymem.store.messages import FOLDERS, read_day
 
 
 class FoundSource(NamedTuple):
@@ -42,3 +44,9 @@ def log_variables() -> list[str]:
     """The environment variables that move some program's logs."""
     places = [place for program in known_programs() for place in (*program.homes, *program.logs)]
     return sorted({match[1] for match in map(VARIABLE.match, places) if match} - {"DSH_HOME"})  # which has an option
+
+
+def stored_though_excluded(store: Store) -> int:
+    """How many sessions. `exclude` holds from now on, and removes nothing unseen."""
+    exclusion, days = Exclusion(store.settings.exclude), store.day_stamps(*FOLDERS) if store.settings.exclude else {}
+    return len({one.session for day in days for one in read_day(store, day).messages if exclusion.covers(one)})

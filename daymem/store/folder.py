@@ -72,6 +72,8 @@ class Store:
 
     def configure(self, **changes: object) -> None:
         with self._hold():
+            if "project_names" in changes and self.identity.id:
+                self._migrate()  # an older store's private rules must first see the names that they were made for
             self.write("config.toml", config.with_values(self.root / "config.toml", changes))
         self.__dict__.pop("settings", None)
 
@@ -128,12 +130,15 @@ class Store:
         files.make_private(self.root)
         if not self.identity.id:
             self.identify(Identity(id=os.urandom(6).hex()))
-        for number, migrate in migrations_after(self.identity.format):
-            self.commit({**migrate(self.root), **identity_changes(self.root, self.identity._replace(format=number))})
+        self._migrate()
         if not self.settings.time_zone:
             self.configure(time_zone=system_zone())
         if (self.dictionary_dir / "spaces").is_dir():
             files.make_private(self.dictionary_dir)
+
+    def _migrate(self) -> None:
+        for number, migrate in migrations_after(self.identity.format):
+            self.commit({**migrate(self.root), **identity_changes(self.root, self.identity._replace(format=number))})
 
     def write(self, name: str, data: bytes, durable: bool = True) -> None:
         files.write(self.root / name, data, self.scratch, durable)

@@ -10,17 +10,20 @@ from daymem.core import files
 from daymem.core.conversations import TRUNKS
 from daymem.core.errors import BadInput
 from daymem.core.folders import is_absolute, is_within
+from daymem.core.periods import periods_of
 from daymem.core.projects import CODEX_CHAT_FOLDER, Clues, Place, Projects
 from daymem.core.shapes import Action, Happening, Message
 from daymem.store.catalog import read_catalog
+from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
+from daymem.store.periods import period_path, period_stamps
 from daymem.store.private import read_rules, rule_changes
 
 MOST_COMMITS = 20  # by which a project's repository is looked for
 
 
 def settle_rules_and_projects(root: Path) -> dict[str, bytes | None]:
-    return _let_rules_catch(root) | _find_repositories(root)
+    return _let_rules_catch(root) | _find_repositories(root) | _drop_paragraphs_on_chats(root)
 
 
 def _let_rules_catch(root: Path) -> dict[str, bytes | None]:
@@ -30,6 +33,15 @@ def _let_rules_catch(root: Path) -> dict[str, bytes | None]:
         return rule_changes(read_catalog(store).rules.all) if read_rules(store) else {}
     except BadInput:  # whatever reads the damaged file next will say so
         return {}
+
+
+def _drop_paragraphs_on_chats(root: Path) -> dict[str, bytes | None]:
+    """A report held what was done outside any project, and so may a model's paragraphs on it. They are written anew."""
+    store, changes = Store(root), dict[str, bytes | None]()
+    for day in store.day_stamps("conversations") if period_stamps(store) else ():
+        if any(one["work"] and not one["project"] for one in read_conversations(store, day)):
+            changes |= dict.fromkeys(map(period_path, periods_of(day)))
+    return changes
 
 
 def _find_repositories(root: Path) -> dict[str, bytes | None]:

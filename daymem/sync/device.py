@@ -10,8 +10,8 @@ from pathlib import Path
 from daymem.core import files
 from daymem.core.changes import Change, SaveEntry, WriteJournal
 from daymem.core.conversations import accounts_for
-from daymem.core.exclusion import Exclusion
 from daymem.core.errors import BadInput, DaymemError
+from daymem.core.exclusion import Exclusion
 from daymem.core.patterns import regex
 from daymem.core.pictures import outgoing_copy, picture_id
 from daymem.core.private import Rule

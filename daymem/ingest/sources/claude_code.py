@@ -37,7 +37,7 @@ COMMAND = regex(r"<command-name>([^<>]*)</command-name>.*?<command-args>(.*)</co
 # An approved plan, or a summary, that starts a new session names the log of the session that it came from.
 EARLIER_LOG = regex(rf"full transcript at: .*?({UUID.pattern})\.jsonl")
 # Their arguments set up the program, and say nothing of the work.
-SETTING_COMMANDS = "/model /effort /config /theme /color /login /mcp /plugin /resume /fast /cd".split()
+SETTING_COMMAND = regex("/(?:model|effort|config|theme|color|login|mcp|plugin|resume|fast|cd)")
 
 
 def recognises(row: Json) -> bool:
@@ -278,7 +278,7 @@ def _typed_command(text: str) -> str:
     if not match or not match[2].strip():
         return ""
     name = "/" + match[1].strip().lstrip("/")
-    return "" if name in SETTING_COMMANDS else f"{name} {match[2].strip()}"
+    return "" if SETTING_COMMAND.fullmatch(name) else f"{name} {match[2].strip()}"
 
 
 def _is_filled_in(prompt: str) -> bool:
