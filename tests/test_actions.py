@@ -15,9 +15,9 @@ DAY = "2026-10-27"
 BODY = "FILE_BODY_THAT_STAYS_OUT"
 
 
-def test_the_real_runtime_gives_exactly_the_actions_of_its_turn(user, dsh_home, endpoint, tmp_path):
+def test_the_real_runtime_gives_exactly_the_actions_of_its_turn(user, dsh_home, endpoint, home):
     need(shutil.which("bwrap") and shutil.which("git"), "DSH's shell needs bubblewrap, and this test git")
-    shop = tmp_path / "商店 shop"
+    shop = home / "商店 shop"
     shop.mkdir()
     subprocess.run(["git", "init", "-q", "-b", "main"], cwd=shop, check=True)
     failing = "DB_PASSWORD=hunter2-Zebra ls no-such-folder"
@@ -189,9 +189,9 @@ def test_a_project_is_the_repository_not_the_folder(user, folder, project):
     assert [(one.get("project"), one["branch"]) for one in shown] == [(project, "rates")] * 2
 
 
-def test_a_worktree_on_disk_belongs_to_its_repository(user, tmp_path):
-    (tmp_path / "shop" / ".git").mkdir(parents=True)
-    (tmp_path / "rates" / "src").mkdir(parents=True)
-    (tmp_path / "rates" / ".git").write_text(f"gitdir: {tmp_path}/shop/.git/worktrees/rates\n", encoding="utf-8")
-    Session(cwd=str(tmp_path / "rates" / "src")).user("go").edit("a.py").give(user)
+def test_a_worktree_on_disk_belongs_to_its_repository(user, home):
+    (home / "shop" / ".git").mkdir(parents=True)
+    (home / "rates" / "src").mkdir(parents=True)
+    (home / "rates" / ".git").write_text(f"gitdir: {home}/shop/.git/worktrees/rates\n", encoding="utf-8")
+    Session(cwd=str(home / "rates" / "src")).user("go").edit("a.py").give(user)
     assert user.messages()[0].project.endswith("/shop") and user.actions()[0][1] == "src/a.py"

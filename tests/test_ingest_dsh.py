@@ -47,11 +47,11 @@ def test_a_sample_home_gives_exactly_its_expected_messages_twice(user, dsh_home,
 
 
 @pytest.mark.parametrize("profile", ["sdk", "sdk-minimal"])
-def test_what_the_real_runtime_logs_becomes_the_diary(user, dsh_home, endpoint, tmp_path, profile):
-    (tmp_path / "项目").mkdir()
+def test_what_the_real_runtime_logs_becomes_the_diary(user, dsh_home, endpoint, home, profile):
+    (home / "项目").mkdir()
     (dsh_home / "AGENTS.md").write_text("INJECTED", encoding="utf-8")
     endpoint.answer = conversation_script({"这张图": [Reply("红色方块。\u2028第二行", reasoning="REASONING")]})
-    with Runtime(tmp_path / "项目", endpoint.url, profile=profile) as dsh:
+    with Runtime(home / "项目", endpoint.url, profile=profile) as dsh:
         dsh.turn("s1", "这张图是什么？", image_block(png()))
     logs = tree(dsh_home / "sessions")
     user("run")

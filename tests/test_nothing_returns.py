@@ -163,3 +163,17 @@ def test_a_session_that_one_store_forgot_unseen_takes_the_others_left_behind_ent
     forgetter("forget", "--session", "s", "--yes")
     user("merge", other.root)
     assert holders(user.root, "钥匙") == []
+
+
+@pytest.mark.parametrize("where", ["here", "in a merged store"])
+def test_a_title_that_the_clock_has_parted_from_the_message_that_it_repeats_goes_with_that(user, other, where):
+    text = f"钥匙在{PHRASE}里，别告诉任何人"
+    holder = user if where == "here" else other
+    for one in {user, holder}:
+        one.add(said("2026-10-02T01:00", text, session="s"), said("2026-10-02T20:00", "修好了热水器", session="t"))
+    holder("title", "2026-10-02", text)
+    holder.configure(day_starts_at=4)
+    holder("run")
+    user("forget", "--session", "s", "--yes")
+    user("merge", other.root)
+    assert holders(user.root, PHRASE) == []

@@ -109,7 +109,8 @@ def test_a_name_that_is_changed_or_merged_releases_nothing(user, home, later):
     user("config", "set", "projectNames", later)
     secret_work(user, "new", home / "case42", hour=5).give(user)
     assert is_held(user) and "receipts" in user("report", user.day(1)).stdout
-    user("private", "remove", "--project", "case42")
+    assert "by the rule for --project Family" in user("private", "remove", "--project", "case42", fails=True).stderr
+    user("private", "remove", "--project", "Family")
     assert "report" in leaks(user)
 
 
@@ -127,6 +128,37 @@ def test_a_rule_that_another_store_added_and_removed_lifts_nothing_here(writer, 
     writer("merge", user.root) if meeting == "merge" else user("join", writer.site)
     writer("run")
     assert is_held(writer)
+
+
+def test_lifting_one_namesake_does_not_lift_the_other(user, home):
+    for owner in ("acme", "globex"):
+        secret_work(user, owner, repository(home / owner / "api", f"https://example.com/{owner}/api")).give(user)
+    user("private", "add", "--project", "api")
+    for typed in ("acme/api", home / "acme/api"):
+        assert "by the rule for --project api" in user("private", "remove", "--project", typed, fails=True).stderr
+    assert is_held(user)
+
+
+def test_a_rule_for_a_folder_has_a_session_that_reached_it_through_a_link(user, home):
+    (home / "Dropbox/family").mkdir(parents=True)
+    (home / "family").symlink_to(home / "Dropbox/family")
+    secret_work(user, "a", home / "family", branch="").give(user)
+    user("private", "add", "--project", "~/Dropbox/family")
+    assert is_held(user)
+
+
+@pytest.mark.parametrize("is_dropped", [False, True])
+@pytest.mark.parametrize("step", ["edit", "cat ~/family/will.md", "sed -i s/a/b/ ../family/will.md"])
+def test_a_session_that_reaches_into_a_private_folder_is_private_also_after_retention(user, home, step, is_dropped):
+    (home / "family").mkdir()
+    session = Session("a", user.day(3), cwd=repository(home / "shop").as_posix()).user(f"A hearing letter, {SECRET}.")
+    session.edit((home / "family/will.md").as_posix()) if step == "edit" else session.run(step)
+    session.edit("a.py").agent(f"The {SECRET} letter is done.").give(user)
+    user.configure(retention_days=1 if is_dropped else 0)
+    user.add(said(user.day(0), "Today"))
+    assert len(user.texts()) == (1 if is_dropped else 3)
+    user("private", "add", "--project", "~/family")
+    assert is_held(user)
 
 
 def test_a_rule_that_was_lifted_does_not_return_from_a_device(writer, device, home):

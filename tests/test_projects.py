@@ -184,16 +184,49 @@ def test_exclude_and_private_reach_the_work_in_another_repository(user, home, tw
 
 def test_a_look_into_another_repository_or_a_scratch_file_makes_no_conversation_there(user, home):
     repository(home / "shop"), repository(home / "billing"), repository(home / ".claude")
-    session = work("s", home / "shop", "cart").user("How does billing do it?").run("cd ../billing && ls")
+    session = work("s", home / "shop", "cart").user("How does billing do it?").run("cd ../billing && ls").run("ls")
     session.edit("/tmp/try/it.py").edit((home / ".claude/plans/plan.md").as_posix()).agent("By a table.").give(user)
     assert [one["project"] for one in conversations(user)] == ["shop"]
+
+
+def test_a_turn_that_only_runs_another_repositorys_tests_is_that_ones(user, home):
+    repository(home / "shop"), repository(home / "billing")
+    session = work("s", home / "shop", "cart").user("Run the invoice tests.").run("cd ../billing && pytest")
+    session.agent("All 12 invoice tests pass.").give(user)
+    assert "invoice" in prompt(user, home / "billing") and "invoice" not in prompt(user, home / "shop")
+
+
+@pytest.mark.parametrize("step", ["edit", "command", "edit in a plain folder"])
+def test_the_talk_about_work_in_an_excluded_folder_stays_out_with_its_title(user, home, step):
+    repository(home / "shop")
+    (home / "billing").mkdir() if "plain" in step else repository(home / "billing")
+    user.configure(exclude="~/billing")
+    session = Session("s", DAY, cwd=(home / "shop").as_posix()).title("Zorblatt's merger").user("See to Zorblatt.")
+    session.run("cd ../billing && pytest") if step == "command" else session.edit((home / "billing/a.py").as_posix())
+    session.agent("Done for Zorblatt.").user("Why was it wrong?").agent("Zorblatt's price was fixed.")
+    session.user("Now the cart.").edit("cart.py").agent("The cart is fixed.").give(user)
+    assert holders(user.root, "Zorblatt") == [] and "cart" in report(user)
+
+
+def test_two_repositories_that_began_as_copies_of_one_template_keep_their_own_work(user, home):
+    repository(home / "starter", "https://example.com/oss/starter")
+    for name, topic in (("acme", "refund"), ("globex", "walrus")):
+        work(name, shutil.copytree(home / "starter", home / name), topic).give(user)
+    for name, topic in (("acme", "invoice"), ("globex", "seal")):
+        git(home / name, "remote", "set-url", "origin", f"https://example.com/{name}/{name}-site")
+        work(f"{name} again", home / name, topic).give(user)
+    assert projects(user) == {"acme-site": 2, "globex-site": 2} and "walrus" not in prompt(user, home / "acme")
+    assert "covers 2 conversations" in user("private", "add", "--project", home / "globex").stdout
 
 
 def test_a_session_in_the_home_folder_works_for_the_repository_that_it_edits(user, home):
     repository(home / "shop")
     session = Session("s", DAY, cwd=home.as_posix(), branch="").user("Is this mole dangerous?").agent("See a doctor.")
-    session.user("Fix the cart total in shop.").edit("shop/cart.py").agent("The cart total is fixed.").give(user)
+    session.user("Fix the cart total in shop.").edit("shop/cart.py").agent("The cart total is fixed.")
+    session.title("A mole explained").give(user)
     assert "cart" in report(user, "--project", "shop") and "mole" not in report(user)
+    user("export", home / "notes", "--project", "shop")
+    assert holders(home / "notes", "cart") and holders(home / "notes", "mole") == []
 
 
 @pytest.mark.parametrize("rows_first_read", range(5, 11))

@@ -191,7 +191,7 @@ class Household(RuleBasedStateMachine):
         device = self.devices[at]
         for log in device.logs:
             os.utime(log)
-        shutil.rmtree(device.root / "cache", ignore_errors=True)
+        (device.root / "cache" / "catalog.json").unlink(missing_ok=True)
         if device.logs:
             self.do(device, "ingest", *device.logs, fails=None)
         self.run(at)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from support.claude import Session
+from support.git import git, repository
 from support.user import User, holders, said
 
 from daymem.store.messages import read_day
@@ -122,6 +123,18 @@ def test_a_device_does_not_put_what_the_diary_excludes_into_the_synced_folder(wr
     writer("run")
     therapy(device, "away").give(device)
     assert holders(writer.site, "Zorblatt") == [] and "I dreamt of Zorblatt." in device.texts()
+
+
+def test_a_repository_that_the_writer_excludes_by_its_path_stays_out_under_another_path(writer, device, home):
+    ours = repository(home / "nda", "https://example.com/acme/portal")
+    git(home, "clone", ours, "copy")
+    writer.configure(exclude="~/nda")
+    writer("run")
+    ours.rename(home / "not on the laptop")
+    Session("away", writer.day(2), cwd=(home / "copy").as_posix()).user("I dreamt of Zorblatt.").give(device)
+    assert holders(writer.site, "Zorblatt") == []
+    device("takeover", writer.site)
+    assert holders(writer.site, "Zorblatt") == [] and "example.com/acme/portal" in device.store.settings.exclude
 
 
 def test_an_heirs_retention_asks_before_it_drops_the_diarys_old_days(writer, laptop):

@@ -177,7 +177,7 @@ def add_private(store: Store, /, **targets: str | None) -> None:
     covered = set_private(store, targets, is_private=True)
     say(f"Private from now on. So far that covers {counted(covered.conversations, 'conversation')}.")
     if not covered.conversations:
-        log.warning("Nothing in the diary has that name yet. Check the spelling.")
+        log.warning("Nothing in the diary fits yet. Check the spelling. A home folder stands only for itself.")
     if store.joined:
         say("That holds here at once, and on the other devices once the writer has run.")
     if covered.unknown_days:

@@ -46,6 +46,7 @@ class Conversation(Gist):
     folder: NotRequired[str]  # the top one of its project
     repository: NotRequired[str]
     continues: NotRequired[list[str]]
+    visited: NotRequired[list[str]]  # once retention has dropped its actions, the keys of the other places it was in
 
 
 def project_ref(conversation: Conversation) -> ProjectRef:
@@ -90,6 +91,9 @@ def joined(one: Conversation, other: Conversation) -> Conversation:
     both["decided"] = list(dict.fromkeys(one["decided"] + other["decided"]))
     both["commits"] = one["commits"] + [commit for commit in other["commits"] if commit not in one["commits"]]
     both["edits"] = one["edits"] | {path: count for path, count in other["edits"].items() if path not in one["edits"]}
+    for key in ("continues", "visited"):
+        if key in other:
+            both[key] = sorted({*one.get(key, ()), *other[key]})
     return both
 
 

@@ -17,7 +17,9 @@ WORD_IN_BRACKETS = regex(r"\[(?=[^\]-]*[^\W\d]{2})")  # `[old]` is a part of a n
 class Exclusion:
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self._patterns = {spelling for pattern in patterns for spelling in _spellings(pattern)}
-        self._repositories = {key for pattern in patterns for key in _repository_at(pattern)}
+        # Those that the paths lead to on this disk. As patterns, they say the same on any other.
+        self.repositories = sorted({key for pattern in patterns for key in _repository_at(pattern)})
+        self._patterns |= {one.casefold() for one in self.repositories}
         self._covers_folder = cache(self._is_excluded_folder)
 
     def covers(self, one: Happening) -> bool:
@@ -27,7 +29,7 @@ class Exclusion:
         if not self._patterns:
             return False
         remote, first_commit = Repository.parse(project.repository)
-        if (remote or first_commit) in self._repositories or self._matches([session, *_endings(remote)]):
+        if self._matches([session, remote or first_commit, *_endings(remote)]):
             return True
         return self._covers_folder(project.folder) or self._covers_folder(folder)
 

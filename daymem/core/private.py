@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, NotRequired, get_args
 from typing_extensions import TypedDict
 
 from daymem.core import files
-from daymem.core.folders import enclosing, from_home, is_absolute, is_within, last_name
+from daymem.core.folders import enclosing, from_home, is_absolute, is_within, last_name, spellings
 from daymem.core.project_names import ProjectNames, ProjectRef
 from daymem.core.repositories import Repository
 
@@ -36,6 +36,7 @@ class Label(NamedTuple):
     source: str
     project: ProjectRef
     folder: str
+    visited: tuple[str, ...] = ()  # the keys of other places: those that a command names, or that retention has left
 
 
 def is_rule(record: object) -> bool:
@@ -71,6 +72,10 @@ def keys_of_project(ref: ProjectRef) -> set[str]:
     """A first commit counts only without a remote, since projects from one template share theirs."""
     remote, first_commit = Repository.parse(ref.repository)
     return {place_key(one) for one in (ref.folder, remote or first_commit) if one}
+
+
+def keys_of_folder(folder: str) -> set[str]:
+    return {place_key(above) for spelling in spellings(folder) for above in enclosing(spelling)}
 
 
 class PrivateRules:
@@ -160,11 +165,12 @@ class _Caught:
     def catch(self, label: Label, names: ProjectNames) -> None:
         if self.rule["kind"] != "project":
             is_caught = self.names("", label.source)
-        elif is_caught := self._is_its_project(label.project, names):
+        elif is_caught := self._is_its_project(names.now(label.project), names):
             for ref in names.same_project(label.project):
                 self.places |= keys_of_project(ref)
         else:
-            is_caught = self._has_folder(label.folder, label.project)
+            has_visited = any(key == self.key or key in self.places for key in label.visited)
+            is_caught = has_visited or self._has_folder(label.folder, label.project)
         if is_caught:
             self.sessions.add(label.session)
 
@@ -176,7 +182,7 @@ class _Caught:
 
     def _has_folder(self, folder: str, project: ProjectRef) -> bool:
         """A folder that the person named has all below it. One that was caught, or a name, stops at a repository."""
-        for above in enclosing(folder) if is_absolute(folder) else ():
+        for above in (one for path in spellings(folder) if is_absolute(path) for one in enclosing(path)):
             is_in_reach = not project.repository or is_within(above, project.folder) or above == folder
             if place_key(above) == self.key or (is_in_reach and place_key(above) in self.places):
                 return True

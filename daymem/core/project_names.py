@@ -33,11 +33,22 @@ def shown_name(ref: ProjectRef, names: ShownNames) -> str:
     return names.get(ref) or last_name(ref.folder)
 
 
+def as_they_are_now(refs: Iterable[ProjectRef]) -> dict[ProjectRef, ProjectRef]:
+    """Each with the last remote that its folder has had for that history. `refs` stand as they were first seen."""
+    now: dict[ProjectRef, ProjectRef] = {}
+    latest: dict[tuple[str, str], ProjectRef] = {}
+    for ref in reversed(dict.fromkeys(refs)):
+        first_commit = Repository.parse(ref.repository).first_commit
+        now[ref] = latest.setdefault((ref.folder, first_commit), ref) if first_commit else ref
+    return dict(reversed(now.items()))
+
+
 def group_into_projects(refs: Iterable[ProjectRef]) -> list[list[ProjectRef]]:
     """The surest come first: those with a remote, then with a first commit, then with a path, then with a name."""
     groups: list[list[ProjectRef]] = []
     holders: defaultdict[str, dict[int, list[ProjectRef]]] = defaultdict(dict)  # the groups by what they share
-    for ref in sorted(set(refs), key=_surest_first):
+    order = {ref: number for number, ref in enumerate(dict.fromkeys(refs))}
+    for ref in sorted(order, key=_surest_first):
         remote, first_commit = Repository.parse(ref.repository)
         shared = list(filter(None, (remote.casefold(), first_commit, last_name(ref.folder).casefold())))
         candidates = {number: group for key in shared for number, group in holders[key].items()}
@@ -48,7 +59,7 @@ def group_into_projects(refs: Iterable[ProjectRef]) -> list[list[ProjectRef]]:
         groups[number].append(ref)
         for key in shared:
             holders[key][number] = groups[number]
-    return groups
+    return [sorted(group, key=order.__getitem__) for group in groups]
 
 
 def _surest_first(ref: ProjectRef) -> tuple[bool, bool, bool, ProjectRef]:
@@ -68,14 +79,13 @@ def _group_of(ref: ProjectRef, groups: dict[int, list[ProjectRef]]) -> int | Non
 
 def _is_surely_same(ref: ProjectRef, other: ProjectRef) -> bool:
     ours, theirs = Repository.parse(ref.repository), Repository.parse(other.repository)
-    is_same_folder = ref.folder.casefold() == other.folder.casefold()
     if not ours.remote and not ours.first_commit:  # it was no repository yet, or was gone when its log was read
-        return is_same_folder
+        return ref.folder.casefold() == other.folder.casefold()
     if ours.remote and ours.remote.casefold() == theirs.remote.casefold():
         return True
     # Projects that were made from one template share a first commit, so two remotes need a second sign.
     is_same_path = _last_parts(ours.remote, 2).casefold() == _last_parts(theirs.remote, 2).casefold()
-    return "" != ours.first_commit == theirs.first_commit and (is_same_folder or is_same_path)
+    return "" != ours.first_commit == theirs.first_commit and is_same_path
 
 
 def _is_likely_in(ref: ProjectRef, group: list[ProjectRef]) -> bool:
@@ -101,25 +111,28 @@ def _last_parts(path: str, count: int) -> str:
 
 
 def _main_folder(group: list[ProjectRef]) -> str:
-    """The one that is named like the remote. Else the shortest name, since a copy is named after its original."""
+    """The one that is named like the remote. Else one that others are named after, as `shop-copy` is. Else the first."""
     remotes = {last_name(Repository.parse(one.repository).remote).casefold() for one in group}
+    names = {last_name(one.folder).casefold() for one in group}
 
-    def rank(folder: str) -> tuple[bool, int, bool, str]:
-        return last_name(folder).casefold() not in remotes, len(last_name(folder)), not is_absolute(folder), folder
+    def rank(folder: str) -> tuple[bool, bool, bool]:
+        name = last_name(folder).casefold()
+        return name not in remotes, not any(name in other for other in names - {name}), not is_absolute(folder)
 
     return min((one.folder for one in group), key=rank)
 
 
 def _short_names(groups: list[list[ProjectRef]]) -> list[str]:
     """The end of the remote or the folder: `api`, or `acme/api` if there is another `api`."""
-    paths = [Repository.parse(group[0].repository).remote or _main_folder(group) for group in groups]
+    remotes = [max(Repository.parse(one.repository).remote for one in group) for group in groups]
+    paths = [remote or from_home(_main_folder(group)) for remote, group in zip(remotes, groups, strict=True)]
     names = [last_name(path) for path in paths]
     for parts in range(2, LONGEST_NAME + 1):
         bearers = defaultdict(list)
         for number, name in enumerate(names):
             bearers[name.casefold()].append(number)
         for numbers in bearers.values():
-            for number in numbers if len(numbers) > 1 else ():
+            for number in numbers if len({paths[one].casefold() for one in numbers}) > 1 else ():
                 names[number] = _last_parts(paths[number], parts)
     # Two repositories that have had one folder, one after the other.
     taken: set[str] = set()
@@ -134,7 +147,9 @@ class ProjectNames:
     """For all the projects of a diary, after `projectNames`. Two projects that are given one name show as one."""
 
     def __init__(self, refs: Iterable[ProjectRef] = (), renamings: tuple[str, ...] = ()) -> None:
-        groups = group_into_projects(ref for ref in refs if ref.folder)
+        """`refs` stand as they were first seen."""
+        self._now = as_they_are_now(ref for ref in refs if ref.folder)
+        groups = group_into_projects(self._now.values())
         self._groups = {ref: group for group in groups for ref in group}
         self._new_names = _new_names(renamings, {from_home(ref.folder).casefold() for ref in self._groups})
         self._own: dict[ProjectRef, str] = {}
@@ -152,17 +167,20 @@ class ProjectNames:
     def _renamed(self, *old_names: str) -> str:
         return next(filter(None, (self._new_names.get(old.casefold()) for old in old_names)), "")
 
+    def now(self, ref: ProjectRef) -> ProjectRef:
+        return self._now.get(ref, ref)
+
     def shown(self, ref: ProjectRef) -> str:
         """Empty for no project."""
-        return self._shown.get(ref) or self._renamed(last_name(ref.folder)) or last_name(ref.folder)
+        return self._shown.get(self.now(ref)) or self._renamed(last_name(ref.folder)) or last_name(ref.folder)
 
     def every_name(self, ref: ProjectRef) -> set[str]:
         """By which the person may know it."""
-        own_name = self._own.get(ref, "")
+        own_name = self._own.get(self.now(ref), "")
         return {self.shown(ref), own_name, last_name(own_name), last_name(ref.folder)} - {""}
 
     def same_project(self, ref: ProjectRef) -> list[ProjectRef]:
-        return self._groups.get(ref, [ref])
+        return self._groups.get(self.now(ref), [ref])
 
     def table(self) -> list[NamedFolder]:
         return sorted(NamedFolder(*ref, name) for ref, name in self._shown.items())
@@ -191,8 +209,9 @@ def _is_namesake(renaming: str, path: str, folders: set[str]) -> bool:
 def name_in_table(table: list[NamedFolder], ref: ProjectRef) -> str:
     """What the diary calls a project, perhaps from a clone that it has never seen. Empty if it has no such project."""
     names = {ProjectRef(row.folder, row.repository): row.name for row in table}
-    if ref in names:
-        return names[ref]
+    for known, now in as_they_are_now([*names, ref]).items():
+        if now == ref and known in names:
+            return names[known]
     group = next(group for group in group_into_projects([*names, ref]) if ref in group)
     others = [one for one in group if one != ref]
     nearest = [one for one in others if one.folder == ref.folder] or others

@@ -258,8 +258,8 @@ def _with_whole_branch(place: Place, folder: str, branch: str) -> Place:
 
 
 def relative_path(path: str, place: Place) -> str:
-    """A file's path within its project, or the whole path if it lies outside."""
-    for top in (place.checkout, place.project) if place.project else ():
+    """A file's path within its project or scratch folder, or the whole path if it lies outside."""
+    for top in (place.checkout, place.project) if place.project or not _is_no_project(place.checkout) else ():
         if is_within(path, top):
             return path[len(top) + 1 :] or path
     return path

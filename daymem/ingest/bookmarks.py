@@ -50,6 +50,7 @@ class Bookmark(NamedTuple):
     of_all_rows: str
     latest: Latest
     problems: int
+    titled: str  # see `Reading`
 
 
 def _path(store: Store, key: str) -> Path:
@@ -101,7 +102,7 @@ def only_new(log: Log, mark: Bookmark, found: Iterable[Said | Done]) -> list[Sai
 
 
 def save_bookmark(
-    store: Store, key: str, log: Log, stamp: str, settings: str, latest: Latest, earlier: Bookmark | None
+    store: Store, key: str, log: Log, stamp: str, settings: str, latest: Latest, titled: str, earlier: Bookmark | None
 ) -> None:
     """A log that ends in the middle of something keeps its earlier bookmark."""
     place = log.lines.place
@@ -109,7 +110,16 @@ def save_bookmark(
         kept = sorted({line for lines in log.kept.values() for line in lines})
         fingerprint = _fingerprint(log.path, place.offset, log.is_hand_written)
         earlier = Bookmark(
-            stamp, settings, log.is_hand_written, fingerprint, place, kept, log.of_all_rows, latest, log.problems
+            stamp,
+            settings,
+            log.is_hand_written,
+            fingerprint,
+            place,
+            kept,
+            log.of_all_rows,
+            latest,
+            log.problems,
+            titled,
         )
     if earlier:
         record = earlier._replace(stamp=stamp)._asdict()

@@ -1,13 +1,13 @@
 """From what a source found in one file to messages and actions: their ids, their order and their project."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
 from daymem.core import files
 from daymem.core.config import Settings
 from daymem.core.private import session_key
-from daymem.core.project_names import ProjectRef
 from daymem.core.projects import Place, Projects
 from daymem.core.shapes import Action, Happening, Message
 from daymem.ingest.intake import Intake
@@ -24,15 +24,16 @@ SHORTEST_UNIQUE_KEY = 20  # a call's id of this length is random; a shorter one 
 
 
 class Reading:
-    def __init__(self, intake: Intake, projects: Projects, log: Log, reread: bool) -> None:
+    def __init__(self, intake: Intake, projects: Projects, log: Log, reread: bool, titled: str) -> None:
         self.found = 0
+        self.titled = titled  # a hash of the project of the session's first message, which is what its title tells of
         self._intake, self._projects, self._log, self._reread = intake, projects, log, reread
         self._settings = intake.store.settings
         self._orders: Counter[tuple[type, str, datetime]] = Counter()
         self._inherits_forgotten: bool | None = None  # unknown until the first message
         self._session = ""
         self._waiting: list[tuple[Source, Said | Done]] = []  # for the rest of their log, which their project needs
-        self._placing = Placing(projects, [])
+        self._placing = Placing(projects, intake.exclusion, [])
         self._origins: defaultdict[str, set[str]] = defaultdict(set)  # by session, until its first message has them
         self._begun: set[str] = set()  # the sessions that have had that message
 
@@ -40,13 +41,13 @@ class Reading:
     def may_be_bookmarked(self) -> bool:
         """Not if the rows to come need to know more of those before than the source has kept."""
         lacks_first_message = any(self._origins.values()) or not (self._begun or self._log.of_subagent)
-        return not self._placing.ends_in_moved_turn and (self._log.is_resumed or not lacks_first_message)
+        return not self._placing.ends_elsewhere and (self._log.is_resumed or not lacks_first_message)
 
     def add(self, source: Source, found: Said | Done) -> None:
         """The caller ends with `flush`."""
         if found.session != self._session and source in DATABASE_SOURCES:  # each is like a log of its own
             self.flush()
-            self._session, self._inherits_forgotten = found.session, None
+            self._session, self._inherits_forgotten, self.titled = found.session, None, ""
         if found.folder or self._waiting or isinstance(found, Done):
             self._waiting.append((source, found))
         else:
@@ -54,17 +55,21 @@ class Reading:
 
     def flush(self) -> None:
         waiting, self._waiting = self._waiting, []
-        self._placing = Placing(self._projects, [found for _, found in waiting])
+        self._placing = placing = Placing(self._projects, self._intake.exclusion, [found for _, found in waiting])
         for source, found in waiting:
-            # What a session in an excluded project did elsewhere is a part of that session.
-            own = self._placing.of_session(found)
-            is_kept = not self._intake.exclusion.covers_place("", ProjectRef(own.project, own.repository), found.folder)
-            if isinstance(found, Said):
-                self._add_said(source, found, self._placing.of_message(found) if is_kept else own)
-            else:
+            if isinstance(found, Done):
                 self.found += len(found.deeds)
-                if is_kept and self._settings.record_actions:
+                is_excluded = placing.is_session_excluded(found) or placing.is_turn_excluded(found)
+                if self._settings.record_actions and not is_excluded:
                     self._add_actions(source, found)
+                continue
+            place = None if placing.is_turn_excluded(found) else placing.of_message(found)
+            project = files.digest(place and place.project, length=8)
+            self.titled = self.titled or ("" if found.hidden else project)
+            if place is None:
+                self.found += 1
+            else:
+                self._add_said(source, found if project == self.titled else replace(found, title=""), place)
 
     def _add_said(self, source: Source, said: Said, place: Place) -> None:
         if said.hidden:

@@ -121,7 +121,7 @@ class _Run:
         opened, found_there, mark = self._take(path, parsed) if parsed else self._open(path, known)
         name, latest = "", mark.latest if mark else Latest()
         opened.earlier_stamp = partial(self._earlier_stamp, opened)
-        reading = Reading(self.intake, self.projects, opened, reread)
+        reading = Reading(self.intake, self.projects, opened, reread, mark.titled if mark else "")
         try:
             for source, found in found_there:
                 name, latest = source.NAME, latest.after(found)
@@ -131,9 +131,8 @@ class _Run:
                 raise NoTalk(f"{path} holds no messages or actions that daymem keeps.")
             self.files += 1
             if may_be_live and reading.may_be_bookmarked:
-                save_bookmark(
-                    self.store, _key(path), opened, stamp, self._bookmark_settings(opened.source), latest, mark
-                )
+                settings = self._bookmark_settings(opened.source)
+                save_bookmark(self.store, _key(path), opened, stamp, settings, latest, reading.titled, mark)
         except BadInput as error:
             reading.flush()
             opened.problems += 1
@@ -164,7 +163,7 @@ class _Run:
             opened.source, opened.has_skipped = source.NAME, True
             with suppress(ReadWhole, BadInput, OSError):
                 new = only_new(opened, mark, source.read(opened))
-                if opened.of_subagent or not Placing(self.projects, new).starts_in_moved_turn:
+                if opened.of_subagent or not Placing(self.projects, self.intake.exclusion, new).starts_elsewhere:
                     return opened, [(source, one) for one in new], mark
         opened = Log(path, self.store.settings.zone)
         return opened, found_in(opened), None

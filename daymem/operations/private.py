@@ -51,7 +51,8 @@ def _add(store: Store, kind: RuleKind, value: str) -> Covered:
         rule["value"], rule["places"] = _project_value(store, value)
     while any(one["at"] == rule["at"] for one in all_rules(store).all):  # a clock may stand still
         rule["at"] += 1
-    adopt_rules(store, _with_what_the_site_shows(store, rule))
+    # A joined device's store lacks the other devices' sessions, and the rule must hold for those at once too.
+    adopt_rules(store, _caught_in_site(store, rule).all if store.joined else [rule])
     refresh(store)
     return _covered(store, [one for one in read_rules(store).active if one["at"] == rule["at"]])
 
@@ -61,31 +62,44 @@ def _lift(store: Store, kind: RuleKind, value: str) -> Covered:
     rules = [one for one in all_rules(store).active if one["kind"] == kind]
     if kind == "session":
         value = whole_session_id(value, [one["value"] for one in rules])
-    lifted = _rules_named(store, rules, value)
-    if not lifted:
+    if not (lifted := _rules_named(store, kind, rules, value)):
+        if others := _rules_covering(store, kind, value):
+            raise DaymemError(f"{value[:60]!r} has no rule of its own. It is private by the rule for {others}.")
         raise DaymemError(f"No rule makes the {kind} {value[:60]!r} private. `daymem private list` shows them.")
     adopt_rules(store, [one | {"private": False} for one in lifted])
     refresh(store)
     return _covered(store, lifted)
 
 
-def _rules_named(store: Store, rules: list[Rule], value: str) -> list[Rule]:
-    """By what `private list` shows. A project's rule also by the name or the folder that the project has now."""
-    if named := [one for one in rules if one["value"] == value or key_of_rule(one) == key_of_value(one["kind"], value)]:
+def _rules_named(store: Store, kind: RuleKind, rules: list[Rule], value: str) -> list[Rule]:
+    """By what `private list` shows. A project's name and its folder stand for each other if no other has that name."""
+    named = [one for one in rules if one["value"] == value or key_of_rule(one) == key_of_value(kind, value)]
+    if named or kind != "project":
         return named
-    if not rules or rules[0]["kind"] != "project":
-        return []
-    typed, places = _project_value(store, value)
-    for row in _folders_in_site(store):
-        if typed.casefold() in (row.name.casefold(), last_name(row.folder).casefold()):
-            places += keys_of_project(ProjectRef(row.folder, row.repository))
-    # A folder that holds other projects too is lifted only by naming that folder.
-    by_name = [one for one in rules if not is_absolute(one["value"]) or place_key(one["value"]) in places]
-    return [
-        one
-        for one in rules
-        if key_of_rule(one) == place_key(typed) or (one in by_name and set(places) & set(one.get("places", ())))
-    ]
+    typed, _ = _project_value(store, value)
+    if named := [one for one in rules if key_of_rule(one) == place_key(typed)]:
+        return named
+    name = last_name(typed).casefold()
+    bearers = {row.name for row in _folders_in_site(store) if last_name(row.folder).casefold() == name}
+    named = [one for one in rules if last_name(one["value"]).casefold() == name]
+    is_only_one = len(bearers) == 1 and len(set(map(key_of_rule, named))) == 1
+    return named if is_only_one and is_absolute(named[0]["value"]) != is_absolute(typed) else []
+
+
+def _rules_covering(store: Store, kind: RuleKind, value: str) -> str:
+    """Those that have caught a session that a rule for this value would catch."""
+    conversations = _conversations_in_site(store)
+    if kind == "session":
+        value = whole_session_id(value, (one["session"] for one in conversations))
+    trial = Rule(kind=kind, value=_project_value(store, value)[0] if kind == "project" else value, private=True, at=0)
+    caught = _caught_in_site(store, trial)
+    meant = [one for one in conversations if caught.covers(one["session"], "", "")]
+    covering = []
+    for rule in all_rules(store).active:
+        alone = PrivateRules([rule])
+        if any(alone.covers(one["session"], one["project"], one["source"]) for one in meant):
+            covering.append(f"--{rule['kind']} {rule['value']}")
+    return ", ".join(dict.fromkeys(covering))
 
 
 def _whole_id(store: Store, typed: str) -> str:
@@ -115,15 +129,13 @@ def _project_value(store: Store, typed: str) -> tuple[str, list[str]]:
     return from_home(real), sorted({place_key(folder), *(key for one in tops for key in keys_of_project(one))})
 
 
-def _with_what_the_site_shows(store: Store, rule: Rule) -> list[Rule]:
-    """A joined device's store lacks the other devices' sessions, and the rule must hold for those at once too."""
-    rules, table = PrivateRules([rule]), _folders_in_site(store) if store.joined else []
-    conversations = _conversations_in_site(store) if store.joined else []
+def _caught_in_site(store: Store, rule: Rule) -> PrivateRules:
+    rules, table, conversations = PrivateRules([rule]), _folders_in_site(store), _conversations_in_site(store)
     renamings = tuple(f"{row.folder}={row.name}" for row in table)
     names = ProjectNames([ProjectRef(row.folder, row.repository) for row in table], renamings)
     rules.catch(labels_of((), conversations), names)
     rules.catch_continuations(origins_of((), conversations))
-    return rules.all
+    return rules
 
 
 def _folders_in_site(store: Store) -> list[NamedFolder]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.errors import BadInput, log
+from daymem.core.exclusion import Exclusion
 from daymem.core.language import system_language
 from daymem.core.text import is_chinese
 from daymem.core.workers import Workers
@@ -147,6 +148,7 @@ def publish_data(store: Store, site: Path, contents: Contents, tombstones: Tombs
     news["closed"] = sorted(tombstones.expired)
     news["settings"] = DiarySettings(
         exclude=list(store.settings.exclude),
+        excludedRepositories=Exclusion(store.settings.exclude).repositories,
         retentionDays=store.settings.retention_days,
         redactSecrets=store.settings.redact_secrets,
         projectNames=list(store.settings.project_names),

@@ -160,6 +160,7 @@ class DiarySettings(TypedDict):
     """Those settings of the writer that belong to the diary, and hold on whichever device writes it."""
 
     exclude: list[str]
+    excludedRepositories: list[str]  # that its paths lead to on the writer
     retentionDays: int
     redactSecrets: bool
     projectNames: list[str]

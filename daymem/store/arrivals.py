@@ -137,7 +137,8 @@ def _updated(old: Message, new: Message) -> Message:
         return replace(new, time=old.time, images=images, extra=old.extra, continues=continues)
     if new.reader < old.reader:
         return replace(old, images=images)
-    kept = replace(old, session=new.session, title=new.title or old.title, images=images)
+    title = new.title or (old.title if old.project == new.project else "")
+    kept = replace(old, session=new.session, title=title, images=images)
     return replace(kept, project=new.project, repository=new.repository, continues=continues)
 
 

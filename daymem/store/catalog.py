@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from daymem.core import files
+from daymem.core.conversations import project_ref
 from daymem.core.private import Label, PrivateRules
 from daymem.core.project_names import ProjectNames, ProjectRef, ShownNames
 from daymem.store.conversations import read_conversations
@@ -76,15 +77,20 @@ def _up_to_date(store: Store, saved: dict[str, object]) -> tuple[Catalog, str]:
     def read(day: str, stamp: str) -> CatalogDay:
         log, conversations = read_day(store, day), read_conversations(store, day) if day in last_copies else []
         labels[day] = labels_of(log.everything, conversations)
-        projects, sessions = {one.project for one in labels[day]}, {one.session for one in labels[day]}
-        named = sorted(ref for ref in projects if ref.folder)
-        return CatalogDay(stamp, named, sorted(sessions), origins_of(log.messages + log.hidden, conversations))
+        projects = [ProjectRef(one.project, one.repository) for one in sorted(log.everything, key=lambda one: one.time)]
+        named = [ref for ref in dict.fromkeys([*map(project_ref, conversations), *projects]) if ref.folder]
+        return CatalogDay(
+            stamp,
+            named,
+            sorted({one.session for one in labels[day]}),
+            origins_of(log.messages + log.hidden, conversations),
+        )
 
     known, days = _saved_days(saved), {}
     for day in sorted({*talk, *last_copies}):
         stamp = files.digest(talk.get(day), last_copies.get(day), length=8)
         days[day] = known[day] if day in known and known[day].stamp == stamp else read(day, stamp)
-    names = ProjectNames({ref for day in days.values() for ref in day.projects}, store.settings.project_names)
+    names = ProjectNames([ref for day in days.values() for ref in day.projects], store.settings.project_names)
     rules, looked_for = read_rules(store), saved.get("lookedFor")
     rules.catch(set().union(*labels.values()), names)
     # A new rule must see every day. So must one that has caught a new folder, and any rule after a renaming.

@@ -22,9 +22,10 @@ def _is_sound(record: object) -> bool:
         return False
     if any(type(record.get(key)) is not type(blank) for key, blank in blank_conversation().items()):
         return False
-    if not isinstance(record.get("continues", []), list):
+    key_lists = [record.get("continues", []), record.get("visited", [])]
+    if not all(isinstance(keys, list) for keys in key_lists):
         return False
-    texts = [record.get("folder", ""), record.get("repository", ""), *record.get("continues", ())]
+    texts = [record.get("folder", ""), record.get("repository", ""), *key_lists[0], *key_lists[1]]
     texts += [*record["done"], *record["decided"], *record["open"], *record["settled"]]
     commits_fit = all(isinstance(one, dict) and one.keys() == {"hash", "subject"} for one in record["commits"])
     return commits_fit and all(isinstance(text, str) for text in texts)

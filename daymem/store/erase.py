@@ -20,7 +20,7 @@ from daymem.store.messages import read_day, remove_empty_media_folders, unused_p
 from daymem.store.periods import period_path, period_stamps
 from daymem.store.private import read_rules, rule_changes
 from daymem.store.tombstones import GAP, Tombstones, read_tombstones
-from daymem.store.unsay import DayRecord, IsForgotten, Unsaid, located, texts_in, unsay
+from daymem.store.unsay import DayRecord, IsForgotten, Unsaid, days_around, located, texts_in, unsay
 
 
 def chunk_deletions(store: Store, day: str) -> dict[str, bytes | None]:
@@ -105,7 +105,8 @@ class Erasure:
 
     def _plan_day(self, record: DayRecord) -> None:
         day, planned = record.log.day, len(self.changes)
-        unsaid = unsay(record, self.news, self.store.settings.clock, may_guess=self._is_shown)
+        nearby = (read_day(self.store, other) for other in days_around(day))
+        unsaid = unsay(record, self.news, self.store.settings.clock, self._is_shown, nearby)
         left = unsaid.left
         self._sieve.add_day(day, unsaid)
         self.going += unsaid.going

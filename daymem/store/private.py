@@ -7,15 +7,27 @@ from typing import TYPE_CHECKING
 from daymem.core import files
 from daymem.core.conversations import Conversation, project_ref
 from daymem.core.errors import BadInput
-from daymem.core.private import Label, PrivateRules, Rule, is_rule, session_key
+from daymem.core.folders import home_of, is_within, last_name, seen_from
+from daymem.core.patterns import regex
+from daymem.core.private import (
+    Label,
+    PrivateRules,
+    Rule,
+    is_rule,
+    keys_of_folder,
+    keys_of_project,
+    place_key,
+    session_key,
+)
 from daymem.core.project_names import ProjectRef
-from daymem.core.shapes import Happening, Message
+from daymem.core.shapes import Action, Happening, Message
 from daymem.store.folder import Store
 
 if TYPE_CHECKING:
     from daymem.store.messages import DayLog
 
 PRIVATE_FILE = "private.json"
+PATH_IN_COMMAND = regex(r"""(?<![\w.:/\\])(?:~|\.\.|[A-Za-z]:)?[/\\][^\s"';|&<>()]+""")
 
 
 def read_rules(store: Store) -> PrivateRules:
@@ -39,9 +51,39 @@ def adopt_rules(store: Store, arrived: Iterable[Rule]) -> None:
 
 def labels_of(happenings: Iterable[Happening], conversations: Iterable[Conversation] = ()) -> set[Label]:
     """A conversation stands for its messages once retention has dropped them."""
-    rows = {(one.session, one.source, ProjectRef(one.project, one.repository), one.folder) for one in happenings}
-    rows |= {(one["session"], one["source"], project_ref(one), "") for one in conversations}
-    return {Label(session_key(session), source, project, folder) for session, source, project, folder in rows}
+    rows = {
+        (one.session, one.source, ProjectRef(one.project, one.repository), one.folder, _folders_named(one))
+        for one in happenings
+    }
+    labels = {
+        Label(session_key(session), source, project, folder, tuple(key for one in named for key in keys_of_folder(one)))
+        for session, source, project, folder, named in rows
+    }
+    for one in conversations:
+        labels.add(
+            Label(session_key(one["session"]), one["source"], project_ref(one), "", tuple(one.get("visited", ())))
+        )
+    return labels
+
+
+def _folders_named(one: Happening) -> tuple[str, ...]:
+    """As in `cat ~/family/will.md`. Its own project is left to its label."""
+    if not isinstance(one, Action) or one.kind != "command" or not one.folder:
+        return ()
+    paths = (seen_from(one.folder, path) for path in PATH_IN_COMMAND.findall(one.target))
+    return tuple(path for path in paths if home_of(path) not in ("", path) and not is_within(path, one.project))
+
+
+def with_visits(conversation: Conversation, log: "DayLog") -> Conversation:
+    """Before retention drops a day's messages and actions, which alone show where else a session has been."""
+    keys = set(conversation.get("visited", ()))
+    for label in labels_of(one for one in log.everything if one.session == conversation["session"]):
+        keys.update(label.visited)
+        if label.project != project_ref(conversation):
+            keys |= {*keys_of_project(label.project), place_key(last_name(label.project.folder))}
+        if label.folder != label.project.folder:
+            keys |= keys_of_folder(label.folder) - keys_of_folder(label.project.folder)
+    return conversation | {"visited": sorted(keys)} if keys else conversation
 
 
 def origins_of(messages: Iterable[Message], conversations: Iterable[Conversation]) -> dict[str, list[str]]:

@@ -1,13 +1,15 @@
-"""Drops level 3 and the pictures of old days, once they have a summary. It is one store's choice, and never travels."""
+"""Drops level 3 and the pictures of old days, once they have a summary. A drop reaches no other store."""
 
 from collections.abc import Collection
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from daymem.store.conversations import conversation_changes, read_conversations
 from daymem.store.erase import chunk_deletions
 from daymem.store.folder import HIDDEN, Store
 from daymem.store.memo import memo_deletions
 from daymem.store.messages import FOLDERS, MESSAGE_FOLDERS, read_day, remove_empty_media_folders, unused_pictures
+from daymem.store.private import with_visits
 from daymem.store.state import editing_state, load_state
 from daymem.store.tombstones import read_tombstones
 
@@ -72,6 +74,8 @@ def apply_drop(store: Store, drop: Drop) -> None:
             log = read_day(store, day)
             kept = log.only(lambda one: one.is_note)
             changes |= kept.changes(log.in_progress) | unused_pictures(store, log, kept) | chunk_deletions(store, day)
+            if conversations := [with_visits(one, log) for one in read_conversations(store, day)]:
+                changes |= conversation_changes(day, conversations)
             tombstones.expired.add(day)
         store.commit(changes | tombstones.changes() | (memo_deletions(store.root) if drop.days else {}))
         remove_empty_media_folders(store)

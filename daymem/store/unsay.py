@@ -6,7 +6,7 @@ which has not heard of one of ours.
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import NamedTuple, cast
 
 from daymem.core.conversations import Conversation, gist_texts, project_ref
@@ -50,6 +50,12 @@ class Unsaid(NamedTuple):
     lost_talk: bool  # and so anything that a model wrote of the day may tell of it in other words
 
 
+def days_around(day: str) -> list[str]:
+    """Those to which a change of the clock can move its talk."""
+    reach = FARTHEST_MOVE // DAY
+    return [str(date.fromisoformat(day) + timedelta(step)) for step in range(-reach, reach + 1) if step]
+
+
 def located(news: Tombstones, records: Iterable[DayRecord]) -> Tombstones:
     """With the times of forgotten sessions, by which an entry is known that the clock has parted from its talk."""
     found = replace(news, parts=[*news.parts])
@@ -63,11 +69,11 @@ def located(news: Tombstones, records: Iterable[DayRecord]) -> Tombstones:
     return found
 
 
-def unsay(record: DayRecord, news: Tombstones, clock: Clock, may_guess: bool) -> Unsaid:
+def unsay(record: DayRecord, news: Tombstones, clock: Clock, may_guess: bool, elsewhere: Iterable[DayLog]) -> Unsaid:
     """`news` are the tombstones that the day's holder has not heard of.
 
     A summary that names no conversation goes for its date alone only if `may_guess`: the person is shown that first, or
-    it stays in the store that it comes from.
+    it stays in the store that it comes from. `elsewhere` has the talk that the clock may have moved from the day.
     """
     log, start = record.log, clock.start_of(date.fromisoformat(record.log.day)).timestamp()
     going = [one for one in log.everything if news.covers(one)]
@@ -77,7 +83,8 @@ def unsay(record: DayRecord, news: Tombstones, clock: Clock, may_guess: bool) ->
         news.scrub(one)
     told = [one for one in record.conversations if news.covers_conversation(one)]
     going_texts = [one.text for one in going] + [text for one in told if record.outlived for text in gist_texts(one)]
-    echoes = Echoes(going_texts, (one.text for one in kept.everything))
+    moved_away = _going_after_departure(record.entry, news, elsewhere)
+    echoes = Echoes(going_texts + moved_away, (one.text for one in kept.everything))
 
     def is_forgotten(text: str) -> bool:
         is_marked = bool(news.writings) and writing_mark(log.day, text) in news.writings
@@ -99,6 +106,13 @@ def unsay(record: DayRecord, news: Tombstones, clock: Clock, may_guess: bool) ->
         sessions = {one.session for one in going} | {one["session"] for one in told}
         left.entry = left.entry.after_departure(frozenset(map(session_key, sessions)))
     return Unsaid(left, going, is_forgotten, lost_talk)
+
+
+def _going_after_departure(entry: DayEntry | None, news: Tombstones, elsewhere: Iterable[DayLog]) -> list[str]:
+    if not (entry and entry.departed):
+        return []
+    happenings = (one for log in elsewhere for one in log.everything)
+    return [one.text for one in happenings if session_key(one.session) in entry.departed and news.covers(one)]
 
 
 def _is_all_in(log: DayLog, conversation: Conversation) -> bool:

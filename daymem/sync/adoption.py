@@ -1,6 +1,6 @@
 """Taking another store's days into this one. Nothing is lost, and what either has forgotten stays forgotten."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
@@ -29,7 +29,7 @@ from daymem.store.entries import entry_changes, read_entry
 from daymem.store.erase import ProposalSieve, adopt_tombstones
 from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
-from daymem.store.messages import read_day
+from daymem.store.messages import DayLog, read_day
 from daymem.store.periods import period_changes, period_stamps
 from daymem.store.private import adopt_rules, labels_of, origins_of, private_sessions, read_rules
 from daymem.store.tombstones import Tombstones, read_tombstones
@@ -48,6 +48,7 @@ class Adoption:
         self.conflicts: list[str] = []  # days
         self.left_out: list[str] = []  # the days whose hand edit may tell of something forgotten
         self._spoilt: set[str] = set()  # periods that may tell of something forgotten or private
+        self._going: dict[str, DayLog] = {}  # what is forgotten here of each of their days
         file_by_date(store)
         adopt_rules(store, rules)
         erasure = adopt_tombstones(store, theirs)
@@ -59,28 +60,27 @@ class Adoption:
         self._rules = read_rules(store)
 
     def look_ahead(self, theirs: Iterable[DayRecord]) -> None:
-        """The private rules see all their days first, with the labels that forgetting here may cut."""
+        """At all their days, for what the forgetting and the private rules need to know of the others."""
         labels: set[Label] = set()
         origins: defaultdict[str, list[str]] = defaultdict(list)
-
-        def noted(record: DayRecord) -> DayRecord:
-            labels.update(labels_of(record.log.everything, record.conversations))
+        for record in theirs if self._rules or self.news.forgets_anything else ():
+            self.news = located(self.news, [record])
+            self._going[record.log.day] = record.log.only(self.news.covers)
+            labels |= labels_of(record.log.everything, record.conversations) if self._rules else set()
             for session, earlier in origins_of(record.log.messages, record.conversations).items():
                 origins[session] += earlier
-            return record
-
-        records = map(noted, theirs) if self._rules else iter(theirs)
-        self.news = located(self.news, records)
         if self._rules:
-            deque(records, maxlen=0)  # `located` reads them only if a session was forgotten
-            projects = [*update_catalog(self.store).projects, *(one.project for one in labels)]
+            projects = [*update_catalog(self.store).projects, *sorted({one.project for one in labels})]
             self._rules = read_rules(self.store)
             self._rules.catch(labels, ProjectNames(projects, self.store.settings.project_names))
             self._rules.catch_continuations(origins)
             adopt_rules(self.store, self._rules.all)
 
     def take_day(self, whole: DayRecord, prefer_theirs: bool = False) -> None:
-        day, unsaid = whole.log.day, unsay(whole, self.news, self.store.settings.clock, may_guess=self._is_store)
+        day, unsaid = (
+            whole.log.day,
+            unsay(whole, self.news, self.store.settings.clock, self._is_store, self._going.values()),
+        )
         self.sieve.add_day(day, unsaid)
         theirs = unsaid.left
         kept_out = self._take_level_3(theirs)

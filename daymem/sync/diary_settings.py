@@ -15,8 +15,10 @@ def adopt_settings(store: Store, theirs: Settings) -> list[str]:
     """Each side keeps its protection. Returns the names of the settings that have changed here."""
     ours = store.settings
     retentions = [days for days in (ours.retention_days, theirs.retention_days) if days]
+    exclude = ours.exclude + theirs.exclude
+    implied = set(Exclusion(exclude).repositories) - set(ours.exclude)
     both = {
-        "exclude": tuple(dict.fromkeys(ours.exclude + theirs.exclude)),
+        "exclude": tuple(one for one in dict.fromkeys(exclude) if one not in implied),
         "redact_secrets": ours.redact_secrets or theirs.redact_secrets,
         "retention_days": min(retentions, default=0),
         "project_names": tuple(dict.fromkeys(ours.project_names + theirs.project_names)),
@@ -34,7 +36,7 @@ def settings_in_site(published: DiarySettings | None) -> Settings:
     if not published:
         return Settings(redact_secrets=False)
     return Settings(
-        exclude=tuple(published["exclude"]),
+        exclude=(*published["exclude"], *published["excludedRepositories"]),
         redact_secrets=published["redactSecrets"],
         retention_days=published["retentionDays"],
         project_names=tuple(published["projectNames"]),
