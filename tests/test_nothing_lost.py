@@ -197,3 +197,14 @@ def test_an_entry_with_carriage_returns_is_recalled(user):
     clean = user("recall", "咖啡").stdout
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r"))
     assert user("recall", "咖啡").stdout == clean and "偏爱浅烘" in clean
+
+
+def test_a_backup_from_before_a_change_of_the_clock_takes_back_a_day_that_only_that_clock_has(writer, tmp_path):
+    writer.add(said(f"{writer.day(5)}T01:00", "半夜修好了锁"))
+    backup = shutil.copytree(writer.root, tmp_path / "backup")
+    writer.configure(day_starts_at=4)
+    writer("run")
+    shutil.rmtree(writer.root)
+    shutil.copytree(backup, writer.root)
+    writer("run")
+    assert [day["date"] for day in writer.json("days")] == [writer.day(1), writer.day(5)]

@@ -228,6 +228,15 @@ def test_a_codex_fork_of_a_fork_is_private_on_the_writer_too(writer, device):
     assert is_held(writer)
 
 
+def test_a_rule_that_a_device_brings_along_holds_at_once_for_a_fork_on_the_writer(writer, user, home):
+    fork = secret_work(writer, CHILD, home / "shop")
+    fork.rows[0]["forkedFrom"] = {"sessionId": PARENT}
+    fork.give(writer)
+    user("private", "add", "--session", PARENT)
+    user("join", writer.site)
+    assert is_held(user)
+
+
 def test_a_first_row_with_another_sessions_id_makes_no_conversation_of_its_own(user, home):
     session = secret_work(user, CHILD, home / "shop")
     session.rows[0]["sessionId"] = PARENT

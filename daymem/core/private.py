@@ -4,6 +4,7 @@ A rule keeps the hashes of all that it has caught. Whatever is later renamed, mo
 private until the person lifts that rule.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Literal, NamedTuple, NotRequired, get_args
@@ -11,9 +12,11 @@ from typing import Literal, NamedTuple, NotRequired, get_args
 from typing_extensions import TypedDict
 
 from daymem.core import files
+from daymem.core.conversations import Conversation, project_ref
 from daymem.core.folders import enclosing, from_home, is_absolute, is_within, last_name, spellings
 from daymem.core.project_names import ProjectNames, ProjectRef
 from daymem.core.repositories import Repository
+from daymem.core.shapes import Message
 
 RuleKind = Literal["session", "project", "source"]
 RULE_KINDS: tuple[RuleKind, ...] = get_args(RuleKind)
@@ -72,6 +75,20 @@ def keys_of_project(ref: ProjectRef) -> set[str]:
     """A first commit counts only without a remote, since projects from one template share theirs."""
     remote, first_commit = Repository.parse(ref.repository)
     return {place_key(one) for one in (ref.folder, remote or first_commit) if one}
+
+
+def label_of_conversation(one: Conversation) -> Label:
+    return Label(session_key(one["session"]), one["source"], project_ref(one), "", tuple(one.get("visited", ())))
+
+
+def origins_of(messages: Iterable[Message], conversations: Iterable[Conversation]) -> dict[str, list[str]]:
+    """By session, those that it continues, all as keys."""
+    links = [(one.session, one.continues) for one in messages if one.continues]
+    links += [(one["session"], one["continues"]) for one in conversations if "continues" in one]
+    origins: defaultdict[str, list[str]] = defaultdict(list)
+    for session, earlier in links:
+        origins[session_key(session)] += earlier
+    return dict(origins)
 
 
 def keys_of_folder(folder: str) -> set[str]:

@@ -9,19 +9,20 @@ from daymem.core.days import month_of
 from daymem.core.errors import DaymemError
 from daymem.core.folders import folder_text, from_home, is_absolute, is_on_disk, last_name, spellings, typed_folder
 from daymem.core.private import PrivateRules, Rule, RuleKind, key_of_rule, key_of_value, keys_of_project, place_key
-from daymem.core.project_names import NamedFolder, ProjectNames, ProjectRef
+from daymem.core.project_names import NamedFolder, ProjectRef
 from daymem.core.projects import possible_projects
 from daymem.core.shapes import NOTE
 from daymem.ingest.sources import SOURCES
 from daymem.operations.memory import open_memory
 from daymem.operations.run import refresh
 from daymem.site.conversations import named_folders, whole_session_id
+from daymem.site.curtain import catch_in_site
 from daymem.site.formats import formats_found
 from daymem.site.shapes import SITE_FORMAT
 from daymem.store.catalog import update_catalog
 from daymem.store.conversations import stored_sessions
 from daymem.store.folder import Store
-from daymem.store.private import adopt_rules, labels_of, origins_of, read_rules
+from daymem.store.private import adopt_rules, read_rules
 
 
 class Covered(NamedTuple):
@@ -130,11 +131,9 @@ def _project_value(store: Store, typed: str) -> tuple[str, list[str]]:
 
 
 def _caught_in_site(store: Store, rule: Rule) -> PrivateRules:
-    rules, table, conversations = PrivateRules([rule]), _folders_in_site(store), _conversations_in_site(store)
-    renamings = tuple(f"{row.folder}={row.name}" for row in table)
-    names = ProjectNames([ProjectRef(row.folder, row.repository) for row in table], renamings)
-    rules.catch(labels_of((), conversations), names)
-    rules.catch_continuations(origins_of((), conversations))
+    rules = PrivateRules([rule])
+    if index := open_memory(store, for_person=True).index:
+        catch_in_site(rules, index)
     return rules
 
 

@@ -10,7 +10,9 @@ from functools import cached_property
 from itertools import groupby
 
 from daymem.core.conversations import Conversation, conversation_key, conversation_projects
-from daymem.core.private import PrivateRules, Rule
+from daymem.core.days import month_of
+from daymem.core.private import PrivateRules, Rule, label_of_conversation, origins_of
+from daymem.core.project_names import ProjectNames, ProjectRef
 from daymem.core.shapes import ENTRY_FIELDS, ActionRecord
 from daymem.search.shapes import Postings, Unit
 from daymem.site.conversations import named_folders
@@ -38,6 +40,8 @@ class CurtainedIndex(SiteIndex):
         published = whole.settings.get("private", [])
         self._rules = PrivateRules([*published, *own_rules])
         self._has_unpublished_rules = any(rule not in published for rule in self._rules.active)
+        if self._has_unpublished_rules:
+            catch_in_site(self._rules, whole)
 
     def _read_head(self) -> SiteHead:
         return self._whole.head
@@ -146,6 +150,16 @@ class CurtainedIndex(SiteIndex):
             for thread in threads
             if thread["name"].casefold() not in projects
         ]
+
+
+def catch_in_site(rules: PrivateRules, whole: SiteIndex) -> None:
+    """What the writer will do once it has these rules."""
+    conversations = whole.read_conversations(dict.fromkeys(map(month_of, whole.cards)))
+    table = named_folders(whole.read_work())
+    renamings = tuple(f"{row.folder}={row.name}" for row in table)
+    names = ProjectNames([ProjectRef(row.folder, row.repository) for row in table], renamings)
+    rules.catch(set(map(label_of_conversation, conversations)), names)
+    rules.catch_continuations(origins_of((), conversations))
 
 
 def behind_curtain(whole: SiteIndex, own_rules: Collection[Rule] = ()) -> SiteIndex:

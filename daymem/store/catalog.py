@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.conversations import project_ref
-from daymem.core.private import Label, PrivateRules
+from daymem.core.private import Label, PrivateRules, origins_of
 from daymem.core.project_names import ProjectNames, ProjectRef, ShownNames
 from daymem.store.conversations import read_conversations
 from daymem.store.folder import CATALOG_FILE, Store
 from daymem.store.messages import FOLDERS_WITH_HIDDEN, read_day
-from daymem.store.private import labels_of, origins_of, read_rules, rule_changes
+from daymem.store.private import labels_of, read_rules, rule_changes
 from daymem.store.tombstones import read_tombstones
 
 

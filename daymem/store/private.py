@@ -1,6 +1,5 @@
 """`private.json`: the rules that keep conversations from agents."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -16,11 +15,12 @@ from daymem.core.private import (
     is_rule,
     keys_of_folder,
     keys_of_project,
+    label_of_conversation,
     place_key,
     session_key,
 )
 from daymem.core.project_names import ProjectRef
-from daymem.core.shapes import Action, Happening, Message
+from daymem.core.shapes import Action, Happening
 from daymem.store.folder import Store
 
 if TYPE_CHECKING:
@@ -59,11 +59,7 @@ def labels_of(happenings: Iterable[Happening], conversations: Iterable[Conversat
         Label(session_key(session), source, project, folder, tuple(key for one in named for key in keys_of_folder(one)))
         for session, source, project, folder, named in rows
     }
-    for one in conversations:
-        labels.add(
-            Label(session_key(one["session"]), one["source"], project_ref(one), "", tuple(one.get("visited", ())))
-        )
-    return labels
+    return labels | set(map(label_of_conversation, conversations))
 
 
 def _folders_named(one: Happening) -> tuple[str, ...]:
@@ -84,16 +80,6 @@ def with_visits(conversation: Conversation, log: "DayLog") -> Conversation:
         if label.folder != label.project.folder:
             keys |= keys_of_folder(label.folder) - keys_of_folder(label.project.folder)
     return conversation | {"visited": sorted(keys)} if keys else conversation
-
-
-def origins_of(messages: Iterable[Message], conversations: Iterable[Conversation]) -> dict[str, list[str]]:
-    """By session, those that it continues, all as keys."""
-    links = [(one.session, one.continues) for one in messages if one.continues]
-    links += [(one["session"], one["continues"]) for one in conversations if "continues" in one]
-    origins: defaultdict[str, list[str]] = defaultdict(list)
-    for session, earlier in links:
-        origins[session_key(session)] += earlier
-    return dict(origins)
 
 
 def private_sessions(rules: PrivateRules, log: "DayLog", conversations: Iterable[Conversation] = ()) -> set[str]:

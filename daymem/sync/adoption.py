@@ -11,7 +11,7 @@ from daymem.core.days import is_day
 from daymem.core.errors import BadInput, DaymemError
 from daymem.core.periods import is_period, periods_of
 from daymem.core.pictures import picture_id
-from daymem.core.private import Label, Rule, session_key
+from daymem.core.private import Label, Rule, origins_of, session_key
 from daymem.core.project_names import ProjectNames
 from daymem.core.shapes import Caption, DayEntry, Message
 from daymem.dictionary.document import Document
@@ -31,7 +31,7 @@ from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
 from daymem.store.messages import DayLog, read_day
 from daymem.store.periods import period_changes, period_stamps
-from daymem.store.private import adopt_rules, labels_of, origins_of, private_sessions, read_rules
+from daymem.store.private import adopt_rules, labels_of, private_sessions, read_rules
 from daymem.store.tombstones import Tombstones, read_tombstones
 from daymem.store.unsay import DayRecord, located, unsay
 from daymem.sync.writer import stored_pictures

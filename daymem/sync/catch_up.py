@@ -20,6 +20,7 @@ from daymem.site.writer import known_writer
 from daymem.store.entries import read_entry
 from daymem.store.folder import Store
 from daymem.store.published import Published, edits_of, read_published
+from daymem.store.state import DayState, editing_state
 
 WATCHED = (paths.INDEX, paths.SYNC, paths.DICTIONARY, paths.PROJECTS)
 
@@ -42,13 +43,16 @@ def catch_up(store: Store, site: Path) -> bool:
     is_one_build = index is not None and not BuildCheck(index).misfits()
     adoption = adoption_of_site(store, folder, index.settings.get("private", []) if index else [], heard=is_one_build)
     adoption.intake.exclusion = Exclusion(())  # `exclude` does not remove what a diary already holds
-    days = sorted(paths.days_among(changed))
+    days, taken = sorted(paths.days_among(changed)), []
     adoption.look_ahead(filter(None, (site_record(folder, day) for day in days)))
     for day in days:
         if record := site_record(folder, day):
             record.entry = record.entry and _without_published_edits(day, record.entry, published)
             record.captions = {key: one for key, one in record.captions.items() if not published.has(one.text)}
             adoption.take_day(record, prefer_theirs=_has_only_published_edits(store, day, published))
+            taken.append(day)
+    with editing_state(store) as state:  # they count as once held, though this store's clock may file them elsewhere
+        state.days = {day: DayState() for day in taken} | state.days
     if is_one_build and (work := folder.read_work()):
         adoption.take_periods({name: text for name, text in work["periods"].items() if not published.has(text)})
     if published.home:  # or nothing tells what the person has since unpinned or deleted
