@@ -130,6 +130,14 @@ def test_a_rule_that_another_store_added_and_removed_lifts_nothing_here(writer, 
     assert is_held(writer)
 
 
+def test_plain_chats_without_a_session_are_not_all_one_private_session(user):
+    user.add(said(user.day(1), f"A hearing letter for {SECRET}", project="Mia"))
+    user.add(said(user.day(2), "Sort the receipts.", project="shop"), said(user.day(3), "Mend the boiler."))
+    user("private", "add", "--project", "Mia")
+    user("forget", "--match", "Mia", "--yes")
+    assert is_held(user) and [day["date"] for day in user.json("days")] == [user.day(2), user.day(3)]
+
+
 def test_lifting_one_namesake_does_not_lift_the_other(user, home):
     for owner in ("acme", "globex"):
         secret_work(user, owner, repository(home / owner / "api", f"https://example.com/{owner}/api")).give(user)

@@ -88,7 +88,9 @@ def test_a_checkout_that_was_gone_before_its_log_was_read_is_known_by_its_branch
     work("by-branch", home / "shop-gift-cards", "voucher", branch="gift-cards").give(user)
     work("by-commit", home / "tryout", "stock").commit(commit(main, "Lock the stock"), "Lock the stock").give(user)
     work("unrelated", home / "blog", "feed", branch="gift").commit("abc1234", "Add a feed").give(user)
-    assert projects(user) == {"shop": 4, "blog": 1}
+    shutil.rmtree(worktree(main, home / "wt1", "hurry"))
+    work("deleted by hand", home / "wt1", "price", branch="hurry").give(user)
+    assert projects(user) == {"shop": 5, "blog": 1}
 
 
 def test_a_repository_stays_one_project_when_it_gets_a_remote_and_when_that_moves(user, home):

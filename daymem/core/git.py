@@ -62,6 +62,12 @@ def has_commit(checkout: str, hashes: tuple[str, ...]) -> bool:
     return bool(asked) and "commit" in ask_git(checkout, "cat-file", "--batch-check=%(objecttype)", lines=asked)
 
 
+def worktree_folders(checkout: str) -> list[str]:
+    """Also those that were deleted without telling git."""
+    lines = ask_git(checkout, "worktree", "list", "--porcelain")
+    return [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
+
+
 def branch_names(checkout: str) -> set[str]:
     """Its own, and those of its remotes."""
     own = ask_git(checkout, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")

@@ -58,6 +58,11 @@ def session_key(session: str) -> str:
     return files.digest(session, length=8)
 
 
+def caught_as(session: str, message: str) -> str:
+    """All plain chats that name no session share the empty one, over all days. So each message stands for itself."""
+    return session or f"\0{message}"
+
+
 def place_key(text: str) -> str:
     """Of a name, a folder, a remote or a first commit."""
     return files.digest(from_home(text).casefold(), length=12)
@@ -78,7 +83,8 @@ def keys_of_project(ref: ProjectRef) -> set[str]:
 
 
 def label_of_conversation(one: Conversation) -> Label:
-    return Label(session_key(one["session"]), one["source"], project_ref(one), "", tuple(one.get("visited", ())))
+    key = session_key(caught_as(one["session"], one["message"]))
+    return Label(key, one["source"], project_ref(one), "", tuple(one.get("visited", ())))
 
 
 def origins_of(messages: Iterable[Message], conversations: Iterable[Conversation]) -> dict[str, list[str]]:

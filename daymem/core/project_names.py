@@ -111,7 +111,7 @@ def _last_parts(path: str, count: int) -> str:
 
 
 def _main_folder(group: list[ProjectRef]) -> str:
-    """The one that is named like the remote. Else one that others are named after, as `shop-copy` is. Else the first."""
+    """The one that is named like the remote, else one that others are named after, else the first."""
     remotes = {last_name(Repository.parse(one.repository).remote).casefold() for one in group}
     names = {last_name(one.folder).casefold() for one in group}
 

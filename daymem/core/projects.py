@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,6 +80,7 @@ class Projects:
         self._on_disk = cache(self._look_on_disk)
         self._repository_at = cache(self._read_repository)
         self._branches_at = cache(git.branch_names)
+        self._worktrees_at = cache(git.worktree_folders)
 
     def learn_repository(self, folder: str) -> None:
         if not _is_no_project(folder) and not _is_temporary(folder):
@@ -122,7 +124,7 @@ class Projects:
     def _temporary_worktree(self, folder: str, clues: Clues) -> Place | None:
         """A temporary folder is no project of its own, but it may be a worktree of one."""
         place = self._remembered(folder) or self._on_disk(folder) or self._checkout_of_top(folder, clues)
-        return place if place and not _is_temporary(place.project) else None
+        return place if place and not _is_temporary(place.project) else self._by_clues(folder, clues)
 
     def _look_on_disk(self, folder: str) -> Place | None:
         place = _place_on_disk(folder)
@@ -160,16 +162,17 @@ class Projects:
         return place._replace(repository=main.repository) if place and main and main.project == place.project else place
 
     def _by_clues(self, folder: str, clues: Clues) -> Place | None:
-        """A checkout that was gone before it was ever seen. A repository near it has its commits, or its branch."""
+        """A checkout that was gone before it was ever seen. A repository near it still knows of it."""
         if not (clues.commits or clues.branch not in TRUNKS) or is_on_disk(folder):
             return None
         checkout = self._learnt_top(folder) or folder
         name, found = last_name(checkout).casefold(), []
-        for place in filter(None, map(self._on_disk, self._neighbours(checkout))):
+        for place in filter(None, map(self._on_disk, filterfalse(_is_temporary, self._neighbours(checkout)))):
             # Any repository may have a branch called `fix`, so the folder's name must point to it too.
             is_named = any(last_name(one).casefold() in name for one in (place.project, clues.branch))
             has_branch = clues.branch not in TRUNKS and is_named and clues.branch in self._branches_at(place.checkout)
-            if place.repository and (has_branch or git.has_commit(place.checkout, clues.commits)):
+            is_listed = checkout in self._worktrees_at(place.checkout)
+            if place.repository and (has_branch or is_listed or git.has_commit(place.checkout, clues.commits)):
                 found.append(place)
         remotes = {Repository.parse(one.repository).remote or one.repository for one in found}
         return Place(checkout, checkout, found[0].repository) if len(remotes) == 1 else None

@@ -4,6 +4,7 @@ from daymem.core import files
 from daymem.core.conversations import project_ref
 from daymem.core.errors import log
 from daymem.core.periods import period_range
+from daymem.core.private import caught_as
 from daymem.core.text import estimate_tokens, is_chinese
 from daymem.distill import prompts
 from daymem.distill.answer import BadAnswer, find_object
@@ -57,7 +58,9 @@ def _report_lines(store: Store, period: str) -> list[str]:
     every = [with_date(one, day) for day in store.day_stamps("conversations") for one in read_conversations(store, day)]
     shown = [one for one in every if first <= one["date"] <= last and may_see(one["source"], settings)]
     catalog = read_catalog(store)
-    shown = [one for one in shown if not catalog.rules.covers(one["session"], "", one["source"])]
+    shown = [
+        one for one in shown if not catalog.rules.covers(caught_as(one["session"], one["message"]), "", one["source"])
+    ]
     for one in shown:
         one["project"] = catalog.names.shown(project_ref(one))
     work = Work(projects=[], open=still_open(shown), hasWork=any(one["work"] for one in every), periods={})

@@ -7,7 +7,16 @@ from typing import NamedTuple
 from daymem.core.conversations import Conversation
 from daymem.core.days import month_of
 from daymem.core.errors import DaymemError
-from daymem.core.folders import folder_text, from_home, is_absolute, is_on_disk, last_name, spellings, typed_folder
+from daymem.core.folders import (
+    folder_text,
+    from_home,
+    is_absolute,
+    is_on_disk,
+    is_within,
+    last_name,
+    spellings,
+    typed_folder,
+)
 from daymem.core.private import PrivateRules, Rule, RuleKind, key_of_rule, key_of_value, keys_of_project, place_key
 from daymem.core.project_names import NamedFolder, ProjectRef
 from daymem.core.projects import possible_projects
@@ -120,9 +129,8 @@ def _project_value(store: Store, typed: str) -> tuple[str, list[str]]:
     folder = typed_folder(text)
     real = spellings(folder)[-1]
     known = [*update_catalog(store).projects, *(ProjectRef(row.folder) for row in table)]
-    if not is_on_disk(folder) and not any(
-        f"{from_home(one.folder)}/".startswith(f"{from_home(folder)}/") for one in known
-    ):
+    has_projects = any(is_within(from_home(one.folder), from_home(folder)) for one in known)
+    if not has_projects and not is_on_disk(folder):
         # Perhaps it is spelt as on another device. Then its name says which project is meant.
         is_named = any(last_name(one.folder).casefold() == last_name(folder).casefold() for one in known)
         return last_name(folder) if is_named else from_home(folder), []

@@ -12,6 +12,7 @@ from daymem.core.private import (
     Label,
     PrivateRules,
     Rule,
+    caught_as,
     is_rule,
     keys_of_folder,
     keys_of_project,
@@ -52,7 +53,7 @@ def adopt_rules(store: Store, arrived: Iterable[Rule]) -> None:
 def labels_of(happenings: Iterable[Happening], conversations: Iterable[Conversation] = ()) -> set[Label]:
     """A conversation stands for its messages once retention has dropped them."""
     rows = {
-        (one.session, one.source, ProjectRef(one.project, one.repository), one.folder, _folders_named(one))
+        (_session_of(one), one.source, ProjectRef(one.project, one.repository), one.folder, _folders_named(one))
         for one in happenings
     }
     labels = {
@@ -60,6 +61,10 @@ def labels_of(happenings: Iterable[Happening], conversations: Iterable[Conversat
         for session, source, project, folder, named in rows
     }
     return labels | set(map(label_of_conversation, conversations))
+
+
+def _session_of(one: Happening) -> str:
+    return caught_as(one.session, one.id) if one.project else one.session
 
 
 def _folders_named(one: Happening) -> tuple[str, ...]:
@@ -86,6 +91,7 @@ def private_sessions(rules: PrivateRules, log: "DayLog", conversations: Iterable
     """A session is private as a whole. `store/catalog.py` has let the rules catch theirs."""
     if not rules:
         return set()
-    sessions = {(one.session, one.source) for one in log.everything}
-    sessions |= {(one["session"], one["source"]) for one in conversations}
-    return {session for session, source in sessions if rules.covers(session, "", source)}
+    rows = {(one.session, one.id, one.source) for one in log.everything if not one.session}
+    rows |= {(one.session, "", one.source) for one in log.everything if one.session}
+    rows |= {(one["session"], one["message"], one["source"]) for one in conversations}
+    return {session for session, message, source in rows if rules.covers(caught_as(session, message), "", source)}
