@@ -29,6 +29,12 @@ def test_a_project_has_its_last_outcomes_and_open_items_in_place_of_the_recent_d
     assert user("prompt", "--cwd", home).stdout == plain
 
 
+def test_a_projects_standing_reaches_over_several_months(user, shop):
+    Session("old", user.day(70), shop.as_posix()).user("Start the shop").todos(pending=["Buy a domain"]).give(user)
+    assert "totals of basket 1" in user("prompt", "--cwd", shop).stdout
+    assert "Buy a domain" in user("prompt", "--cwd", shop, "--today", user.day(13)).stdout
+
+
 def test_the_text_holds_from_turn_to_turn(user, shop):
     before = user("prompt", "--cwd", shop).stdout
     today = Session("today", user.day(0), shop.as_posix()).user("Finish the coupons")

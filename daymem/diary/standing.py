@@ -20,7 +20,7 @@ MOST_OUTCOMES, MOST_OPEN = 3, 5
 
 def finished_conversations(index: SiteIndex, names: set[str], today: date) -> dict[str, list[DatedConversation]]:
     """These projects' conversations before today, by folded name. Where there is work, the chats are left out."""
-    days = [unit.day for unit in index.units if unit.project.casefold() in names and unit.day < str(today)]
+    days = sorted({unit.day for unit in index.units if unit.project.casefold() in names and unit.day < str(today)})
     found = defaultdict(list)
     for one in index.read_conversations(dict.fromkeys(map(month_of, days)), days[0], days[-1]) if days else ():
         if (name := one["project"].casefold()) in names:

@@ -46,7 +46,7 @@ def share_session(index: SiteIndex, session: str, project: str, target: Path) ->
     def is_wanted(one: Conversation) -> bool:
         return one["session"] == whole_id and name in ("", one["project"].casefold())
 
-    dates = dict.fromkeys(unit.day for unit in index.units if unit.session == session_key(whole_id))
+    dates = sorted({unit.day for unit in index.units if unit.session == session_key(whole_id)})
     parts = [only_conversations(_whole_day(index, day), is_wanted) for day in dates]
     days = [day for day in parts if day]
     if not days:

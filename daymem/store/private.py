@@ -91,7 +91,6 @@ def private_sessions(rules: PrivateRules, log: "DayLog", conversations: Iterable
     """A session is private as a whole. `store/catalog.py` has let the rules catch theirs."""
     if not rules:
         return set()
-    rows = {(one.session, one.id, one.source) for one in log.everything if not one.session}
-    rows |= {(one.session, "", one.source) for one in log.everything if one.session}
-    rows |= {(one["session"], one["message"], one["source"]) for one in conversations}
-    return {session for session, message, source in rows if rules.covers(caught_as(session, message), "", source)}
+    rows = {(one.session, caught_as(one.session, one.id), one.source) for one in log.everything}
+    rows |= {(one["session"], caught_as(one["session"], one["message"]), one["source"]) for one in conversations}
+    return {session for session, name, source in rows if rules.covers(name, "", source)}
