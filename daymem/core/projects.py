@@ -77,6 +77,7 @@ class Projects:
         self._known = {files.digest(one.folder): one for one in known if one.repository}
         self._nearby = {one.folder for one in self._known.values()}  # where the person works
         self.place_of = cache(self._place_of)
+        self.place_of_work = cache(self._place_of_work)
         self._on_disk = cache(self._look_on_disk)
         self._repository_at = cache(self._read_repository)
         self._branches_at = cache(git.branch_names)
@@ -86,6 +87,7 @@ class Projects:
         if not _is_no_project(folder) and not _is_temporary(folder):
             self.repositories.add(files.digest(folder))
             self._nearby.add(folder)
+            self.place_of_work.cache_clear()
 
     def _place_of(self, folder: str, clues: Clues) -> Place:
         """For the folder that a session was held in."""
@@ -102,7 +104,7 @@ class Projects:
             return Place(place.project or folder, place.checkout, Repository(clues.remote).text)
         return place
 
-    def place_of_work(self, folder: str, own: Place) -> Place:
+    def _place_of_work(self, folder: str, own: Place) -> Place:
         """For a folder in which a session did something. Only another repository takes that from its own project."""
         if AGENTS_OWN_FOLDER.search(folder):
             return own

@@ -21,7 +21,7 @@ from daymem.store.tombstones import read_tombstones
 class CatalogDay(NamedTuple):
     stamp: str  # of its files
     projects: list[ProjectRef]
-    sessions: list[str]  # their keys, as in `origins`
+    sessions: list[str]  # their keys, as in `origins`; only while there are private rules
     origins: dict[str, list[str]]  # by session, those that it continues
 
 
@@ -73,10 +73,11 @@ def _up_to_date(store: Store, saved: dict[str, object]) -> tuple[Catalog, str]:
         day: one for day, one in store.day_stamps("conversations").items() if day in outlived or day not in talk
     }
     labels: dict[str, set[Label]] = {}
+    rules, looked_for = read_rules(store), saved.get("lookedFor")
 
     def read(day: str, stamp: str) -> CatalogDay:
         log, conversations = read_day(store, day), read_conversations(store, day) if day in last_copies else []
-        labels[day] = labels_of(log.everything, conversations)
+        labels[day] = labels_of(log.everything, conversations) if rules else set()  # a new rule reads all days again
         projects = [ProjectRef(one.project, one.repository) for one in sorted(log.everything, key=lambda one: one.time)]
         named = [ref for ref in dict.fromkeys([*map(project_ref, conversations), *projects]) if ref.folder]
         return CatalogDay(
@@ -91,12 +92,11 @@ def _up_to_date(store: Store, saved: dict[str, object]) -> tuple[Catalog, str]:
         stamp = files.digest(talk.get(day), last_copies.get(day), length=8)
         days[day] = known[day] if day in known and known[day].stamp == stamp else read(day, stamp)
     names = ProjectNames([ref for day in days.values() for ref in day.projects], store.settings.project_names)
-    rules, looked_for = read_rules(store), saved.get("lookedFor")
     rules.catch(set().union(*labels.values()), names)
     # A new rule must see every day. So must one that has caught a new folder, and any rule after a renaming.
     while rules and looked_for != (looked_for := files.digest(rules.stamp, names.table())):
         for day in days.keys() - labels.keys():
-            read(day, "")
+            days[day] = read(day, days[day].stamp)
         rules.catch(set().union(*labels.values()), names)
     rules.catch_continuations(_all_origins(days.values()) if rules else {})
     return Catalog(days, names, rules), str(looked_for) if rules else ""
