@@ -56,11 +56,11 @@ def _spellings(pattern: str) -> list[str]:
 
 
 def _repository_at(pattern: str) -> list[str]:
-    """To exclude the top folder of a repository excludes its other clones too."""
+    """To exclude the top folder of a repository excludes its other clones too. One may have no remote."""
     text = folder_text(pattern)
     found = possible_projects(text)[:1] if is_absolute(text) else []
     tops = [one for one in found if one.repository and one.folder in spellings(seen_from("", text))]
-    return [remote or first_commit for remote, first_commit in (Repository.parse(one.repository) for one in tops)]
+    return [key for one in tops for key in Repository.parse(one.repository) if key]
 
 
 def _endings(path: str) -> list[str]:
