@@ -42,6 +42,8 @@ def test_a_walk_from_home_to_month_day_picture_thread_and_search(demo_site, page
     page.locator("dialog img").evaluate("image => image.decode()")
     assert page.locator("dialog img").evaluate("image => image.naturalWidth") == 900
     page.keyboard.press("Escape")
+    while page.evaluate("history.state?.lightbox"):  # going back would cancel the next page
+        page.wait_for_timeout(20)
     page.keyboard.press("ArrowRight")
     page.locator("h1", has_text="宝石山").wait_for()
     page.locator(".about .rows a", has_text="杭州").click()

@@ -213,6 +213,6 @@ def test_the_page_says_how_it_read_the_date_and_when_nothing_matched(user, page)
 def test_an_index_file_in_mid_sync_is_named_and_the_rest_is_searched(user, page, name, left, newer):
     user.add(*ROWS)
     path = user.site / name
-    path.write_bytes(path.read_bytes().replace(b'"format":2', b'"format":3')) if newer else path.unlink()
+    path.write_bytes(path.read_bytes().replace(b'{"format":', b'{"format":9')) if newer else path.unlink()
     open_search(page, user.site, "q=预算&today=2026-10-28")
     assert shown(page) == [left] and name in page.inner_text("#warning")

@@ -136,7 +136,7 @@ def test_an_index_file_in_mid_sync_is_named_and_the_rest_is_searched(diary, tmp_
     path.unlink()
     if damage != "missing":
         path.write_bytes(
-            {"half": data[:-40], "empty": b"", "newer": data.replace(b'"format":2', b'"format":3')}[damage]
+            {"half": data[:-40], "empty": b"", "newer": data.replace(b'{"format":', b'{"format":9')}[damage]
         )
     results = daymem.Diary(tmp_path / "copy").search("预算", today="2026-10-28")
     assert [str(hit.date) for hit in results.hits] == [left] and results.warnings[0].startswith(name)
