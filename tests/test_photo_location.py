@@ -154,3 +154,11 @@ def test_a_site_that_is_ahead_does_not_replace_the_original(user):
         ledger.unlink()
     user("build")
     assert only_picture(user.root) == photo() and not has_location(only_picture(user.site))
+
+
+def test_a_damaged_avif_is_left_out_and_its_message_goes_in(user):
+    buffer = io.BytesIO()
+    Image.new("RGB", (32, 32), "red").save(buffer, "AVIF")
+    (user.folder / "a.avif").write_bytes(buffer.getvalue().replace(b"av01", b"xxxx"))
+    told = user("ingest", user.chat_file(said("2026-10-01", "Look", images=["a.avif"])))
+    assert user.texts() == ["Look"] and "a.avif was left out" in told.stderr

@@ -98,7 +98,7 @@ def _upright(source: Path, box: tuple[int, int]) -> "Picture":
             if max(small.size) <= LONG * min(small.size):
                 small.thumbnail(box)  # early, to spare memory
             return ImageOps.exif_transpose(small).convert(mode)
-    except (OSError, ValueError, SyntaxError, EOFError):
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
         raise BadInput(f"{source} is not a readable picture, so the diary shows its message without it.") from None
 
 

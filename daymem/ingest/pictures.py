@@ -57,5 +57,5 @@ def checked_extension(data: bytes) -> str:
             image.draft(None, (64, 64))
             image.load()
             return EXTENSIONS[kind]
-    except (OSError, ValueError, SyntaxError, EOFError):
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
         raise BadInput(f"it is broken, or not one of {', '.join(EXTENSIONS)}") from None
