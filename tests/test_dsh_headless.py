@@ -10,9 +10,10 @@ from support.dsh import model_environment
 from support.model import Reply, entry_json
 from support.user import eventually, said
 
+from daymem.core.programs import find_program
 from daymem.distill import dsh_route
 from daymem.distill.model import Busy, Refused, Stop, TooLong
-from daymem.distill.programs import find_program, run_program
+from daymem.distill.programs import run_program
 
 
 @pytest.fixture

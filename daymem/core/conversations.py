@@ -53,6 +53,12 @@ def project_ref(conversation: Conversation) -> ProjectRef:
     return ProjectRef(conversation.get("folder") or conversation["project"], conversation.get("repository", ""))
 
 
+def start_and_end(conversation: Conversation) -> tuple[float, float]:
+    """In Unix seconds."""
+    start, end = (datetime.fromisoformat(conversation[key]).timestamp() for key in ("start", "end"))
+    return start, end
+
+
 def conversation_key(conversation: Conversation) -> tuple[str, str]:
     """No two conversations of a day have the same."""
     return conversation["session"], conversation["project"]

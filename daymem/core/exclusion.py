@@ -23,7 +23,7 @@ class Exclusion:
         self._covers_folder = cache(self._is_excluded_folder)
 
     def covers(self, one: Happening) -> bool:
-        return self.covers_place(one.session, ProjectRef(one.project, one.repository), one.folder)
+        return self.covers_place(one.session, one.project_ref, one.folder)
 
     def covers_place(self, session: str, project: ProjectRef, folder: str) -> bool:
         if not self._patterns:

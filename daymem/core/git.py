@@ -1,18 +1,18 @@
 """Asks the `git` program about a repository on this disk. Every question only reads, and runs nothing else."""
 
 import os
-import shutil
 from functools import cache
+from pathlib import Path
+
+from daymem.core.programs import find_program
 
 PATIENCE = 10  # seconds
 
 
 @cache
-def _program() -> str | None:
-    """Never one from the current folder, where Windows would look first."""
-    name = "git.exe" if os.name == "nt" else "git"
-    folders = filter(os.path.isabs, os.get_exec_path())
-    return next(filter(None, (shutil.which(os.path.join(folder, name)) for folder in folders)), None)
+def _program() -> Path | None:
+    """Never a `git.cmd`, whose arguments a shell would read."""
+    return find_program("git.exe" if os.name == "nt" else "git", os.get_exec_path())
 
 
 def ask_git(checkout: str, *arguments: str, lines: str = "") -> list[str]:
@@ -25,7 +25,7 @@ def ask_git(checkout: str, *arguments: str, lines: str = "") -> list[str]:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
         answer = subprocess.run(
-            [program, f"--git-dir={checkout}/.git", "-c", "protocol.allow=never", *arguments],
+            [str(program), f"--git-dir={checkout}/.git", "-c", "protocol.allow=never", *arguments],
             input=lines,
             capture_output=True,
             encoding="utf-8",

@@ -16,7 +16,7 @@ from daymem.core.conversations import Conversation, project_ref
 from daymem.core.folders import enclosing, from_home, is_absolute, is_within, last_name, spellings
 from daymem.core.project_names import ProjectNames, ProjectRef
 from daymem.core.repositories import Repository
-from daymem.core.shapes import Message
+from daymem.core.shapes import Message, are_texts
 
 RuleKind = Literal["session", "project", "source"]
 RULE_KINDS: tuple[RuleKind, ...] = get_args(RuleKind)
@@ -45,11 +45,9 @@ class Label(NamedTuple):
 def is_rule(record: object) -> bool:
     if not isinstance(record, dict) or record.get("kind") not in RULE_KINDS:
         return False
-    lists = [record.get("sessions", []), record.get("places", [])]
-    if not all(isinstance(one, list) for one in lists):
-        return False
-    texts = [record.get("value"), record.get("key", ""), *lists[0], *lists[1]]
-    is_typed = all(isinstance(text, str) for text in texts) and isinstance(record.get("private"), bool)
+    texts = [record.get("value"), record.get("key", "")]
+    has_texts = all(map(are_texts, (texts, record.get("sessions", []), record.get("places", []))))
+    is_typed = has_texts and isinstance(record.get("private"), bool)
     return is_typed and isinstance(record.get("at"), int | float)
 
 
@@ -148,8 +146,12 @@ class PrivateRules:
             for one in self._active:
                 one.catch(label, names)
 
-    def catch_continuations(self, origins: Mapping[str, Iterable[str]]) -> None:
-        """`origins` has, by session, those that it was forked from or goes on with."""
+    def catch_continuations(self, of_days: Iterable[Mapping[str, Iterable[str]]]) -> None:
+        """Each has, by session, those that it was forked from or goes on with."""
+        origins: defaultdict[str, set[str]] = defaultdict(set)
+        for of_day in of_days if self else ():
+            for session, earlier in of_day.items():
+                origins[session].update(earlier)
         for one in self._active:
             while later := {key for key in origins.keys() - one.sessions if one.sessions.intersection(origins[key])}:
                 one.sessions |= later

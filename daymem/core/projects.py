@@ -55,6 +55,10 @@ class Place(NamedTuple):
     repository: str = ""  # see `Repository.text`
     is_guess: bool = False  # the folder is gone, and only its path told
 
+    @property
+    def project_ref(self) -> ProjectRef:
+        return ProjectRef(self.project, self.repository)
+
 
 class Clues(NamedTuple):
     """What a log says of the repository that a session worked in."""
@@ -140,7 +144,7 @@ class Projects:
     def _read_repository(self, checkout: str) -> str:
         known = self._known.get(files.digest(checkout))
         first_commit = Repository.parse(known.repository).first_commit if known else ""
-        return read_repository(checkout, (first_commit,) if first_commit else ()).text
+        return read_repository(checkout, first_commit).text
 
     def _remembered(self, folder: str) -> Place | None:
         """A clone or a worktree that has been removed since it was seen."""
@@ -207,7 +211,7 @@ def possible_projects(path: str) -> list[ProjectRef]:
     if not place.project:
         return []
     if _place_on_disk(folder) or _worktree_by_name(folder):
-        return [ProjectRef(place.project, place.repository)]
+        return [place.project_ref]
     return [ProjectRef(one) for one in _upwards(folder)]
 
 

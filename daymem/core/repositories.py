@@ -38,10 +38,10 @@ def remote_address(url: str) -> str:
     return url.removesuffix(".git").rstrip("/")
 
 
-def read_repository(checkout: str, expected: tuple[str, ...] = ()) -> Repository:
-    """`expected` are first commits that it has had. Finding one again is far quicker than walking a long history."""
-    known = next((one for one in expected if git.has_commit(checkout, (one,))), "")
-    return Repository(_remote_of(checkout), known or git.first_commit(checkout)[:COMMIT_DIGITS])
+def read_repository(checkout: str, expected: str = "") -> Repository:
+    """`expected` is the first commit that it had. Finding that again is far quicker than walking a long history."""
+    first_commit = expected if git.has_commit(checkout, (expected,)) else git.first_commit(checkout)[:COMMIT_DIGITS]
+    return Repository(_remote_of(checkout), first_commit)
 
 
 def _remote_of(checkout: str) -> str:

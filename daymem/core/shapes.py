@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from daymem.core.days import Clock
 from daymem.core.patterns import regex
 from daymem.core.pictures import PICTURE_FILE
+from daymem.core.project_names import ProjectRef
 
 # Only for foreign data where it enters: a log's row, a host's request, a file that a person may have edited.
 Json = dict[str, Any]
@@ -24,6 +25,7 @@ CaptionAuthor = Literal["model", "agent", "user"]
 
 ROLES: tuple[Role, ...] = get_args(Role)
 MESSAGE_KINDS: tuple[MessageKind, ...] = get_args(MessageKind)
+WITHIN_A_TURN: tuple[MessageKind, ...] = ("answer", "rejection", "queued")  # these interrupt the agent's work
 ACTION_KINDS: tuple[ActionKind, ...] = get_args(ActionKind)
 # In both, a later author outranks an earlier one.
 ENTRY_AUTHORS: tuple[EntryAuthor, ...] = get_args(EntryAuthor)
@@ -86,6 +88,10 @@ class Message:
 
     def __post_init__(self) -> None:
         self.day = self.day or self.time.date().isoformat()
+
+    @property
+    def project_ref(self) -> ProjectRef:
+        return ProjectRef(self.project, self.repository)
 
     @property
     def is_note(self) -> bool:
@@ -163,7 +169,7 @@ class Message:
                 images=rest.pop("images", []),
                 folder=_take(rest, "folder", ""),
                 repository=_take(rest, "repository", ""),
-                continues=rest.pop("continues") if _are_texts(rest.get("continues")) else [],
+                continues=rest.pop("continues") if are_texts(rest.get("continues")) else [],
                 branch=_take(rest, "branch", ""),
                 kind=rest.pop("kind") if rest.get("kind") in MESSAGE_KINDS else "",
                 asked=_take(rest, "asked", ""),
@@ -191,7 +197,7 @@ def _take(record: Json, key: str, default: Value) -> Value:
     return cast(Value, record.pop(key)) if type(record.get(key)) is type(default) else default
 
 
-def _are_texts(value: object) -> bool:
+def are_texts(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(one, str) for one in value)
 
 
@@ -231,6 +237,10 @@ class Action:
 
     def __post_init__(self) -> None:
         self.day = self.day or self.time.date().isoformat()
+
+    @property
+    def project_ref(self) -> ProjectRef:
+        return ProjectRef(self.project, self.repository)
 
     @property
     def is_note(self) -> bool:

@@ -2,7 +2,6 @@
 
 from datetime import date
 
-from daymem.core.days import month_of
 from daymem.core.errors import DaymemError
 from daymem.core.project_names import find_project
 from daymem.search.when import read_span
@@ -25,13 +24,12 @@ def read_report(index: SiteIndex, when: str, project: str, today: date) -> Repor
     work = read_work(index)
     first, last = (day.isoformat() for day in read_span(when.strip() or "this week", today))
     name = find_project([one["name"] for one in work["projects"]], project, named_folders(work)) if project else ""
-    conversations = index.read_conversations(dict.fromkeys(map(month_of, index.cards)), first, last)
+    conversations = index.conversations(first, last)
     if index.faults:
         raise DaymemError(f"{index.site}: {index.faults[0]}. Let the sync finish, or run `daymem build`.")
     return make_report(conversations, work, first, last, name)
 
 
 def known_project(index: SiteIndex, wanted: str) -> str:
-    """Its name in lower case. Unlike a report's projects, one that was only talked about counts too."""
-    names = sorted({unit.project for unit in index.units} - {""})
-    return find_project(names, wanted, named_folders(index.read_work())).casefold()
+    """Its name in lower case."""
+    return index.find_project(wanted).casefold()

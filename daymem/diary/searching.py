@@ -3,7 +3,6 @@
 from datetime import date
 
 from daymem.core.errors import DaymemError
-from daymem.core.project_names import find_project
 from daymem.diary.reading import days_between
 from daymem.diary.results import Day, Hit, Note, Passage, Results
 from daymem.search.matching import Matcher
@@ -15,7 +14,6 @@ from daymem.search.sections import message_before, message_url, own_events
 from daymem.search.shapes import Scope, SearchedNote
 from daymem.search.snippets import make_snippet, marker
 from daymem.search.terms import Analyser
-from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
 
 
@@ -25,8 +23,7 @@ def make_scope(index: SiteIndex, today: str, days: tuple[str, str], project: str
     if index.analyser.is_format_1:
         return Scope(today, *days, project.strip().lower(), source)
     if project.strip():
-        names = sorted({unit.project for unit in index.units} - {""})
-        project = find_project(names, project, named_folders(index.read_work()))
+        project = index.find_project(project)
     if source and source not in (sources := {unit.source.lower() for unit in index.units} - {""}):
         raise DaymemError(
             f"There is no source {source[:60]!r}. The sources are: {', '.join(sorted(sources)) or 'none'}."

@@ -9,10 +9,11 @@ import tempfile
 from pathlib import Path
 
 from daymem.core import config, files
+from daymem.core.programs import find_program
 from daymem.core.shapes import Json
 from daymem.distill.causes import cause_of, failure_of, quoted
 from daymem.distill.model import LONGEST_REPLY, CallFailed, CannotSee, Reply, Request, Stop, TooLong
-from daymem.distill.programs import find_program, run_program
+from daymem.distill.programs import run_program
 
 TIMEOUT = 600  # seconds
 DESKTOP_COMMAND = "Programs/DeepSeek Harness/resources/runtime/cli/bin"  # below %LOCALAPPDATA%

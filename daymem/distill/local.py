@@ -17,7 +17,7 @@ from daymem.core.workers import Workers
 from daymem.distill.parts import Part, split_day
 from daymem.store.catalog import Catalog, read_catalog, update_catalog
 from daymem.store.conversations import conversation_changes, conversations_path, read_conversations
-from daymem.store.entries import distilled_paths, entry_changes, entry_paths, read_entry
+from daymem.store.entries import entry_changes, entry_paths, leave_only_edits, read_entry
 from daymem.store.folder import Store
 from daymem.store.memo import Memo, memo_path
 from daymem.store.messages import DayLog, messages_digest, read_day
@@ -219,9 +219,7 @@ def _leftovers(day: Day) -> dict[str, bytes | None]:
         return {}
     if not (entry and is_offline):
         return {conversations_path(name): None}
-    changes: dict[str, bytes | None] = dict.fromkeys(distilled_paths(name))
-    edits = entry.edits_alone()
-    return changes | entry_changes(day.store, name, edits) if edits else changes
+    return leave_only_edits(day.store, name, entry)
 
 
 def _needs_offline(entry: DayEntry, is_current: bool, digest: str, in_progress: bool, job: Job) -> bool:

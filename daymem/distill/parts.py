@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from daymem.core import files
 from daymem.core.patterns import regex
 from daymem.core.project_names import ProjectRef
-from daymem.core.shapes import Action, Happening, Message
+from daymem.core.shapes import WITHIN_A_TURN, Action, Happening, Message
 from daymem.store.messages import messages_digest
 
 LONGEST_COMMENTARY = 300  # characters
@@ -89,7 +89,7 @@ class Part:
             if isinstance(one, Action):
                 turns[-1].actions.append(one)
             elif one.role == "user":
-                turns[-1].is_interrupted = one.kind in ("answer", "rejection", "queued")
+                turns[-1].is_interrupted = one.kind in WITHIN_A_TURN
                 turns.append(Turn(one))
             else:
                 turns[-1].answers.append(one)

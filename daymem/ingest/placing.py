@@ -11,12 +11,11 @@ from typing import NamedTuple
 from daymem.core.conversations import TRUNKS
 from daymem.core.exclusion import Exclusion
 from daymem.core.folders import folder_text, is_on_disk, is_within, seen_from
-from daymem.core.project_names import ProjectRef
 from daymem.core.projects import Clues, Place, Projects, relative_path
+from daymem.core.shapes import WITHIN_A_TURN
 from daymem.ingest.said import Said
 from daymem.ingest.work import Deed, Done
 
-WITHIN_A_TURN = ("answer", "rejection", "queued")
 MOST_TELLING_COMMITS = 20
 
 Turn = tuple[str, int]  # a session, and how many of its prompts have come
@@ -120,7 +119,7 @@ class Placing:
         return excluded
 
     def _is_excluded(self, place: Place, folder: str) -> bool:
-        return self._exclusion.covers_place("", ProjectRef(place.project, place.repository), folder)
+        return self._exclusion.covers_place("", place.project_ref, folder)
 
     def _learn_from(self, done: Done, deed: Deed) -> None:
         """Without the disk, a commit is what shows that a folder is a repository."""

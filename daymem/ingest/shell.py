@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import dropwhile, pairwise, takewhile
 
 from daymem.core.patterns import regex
+from daymem.core.redact.arguments import QUOTED
 
 GAP = "…"
 MOST_READ = 20_000  # characters, once here-documents are out
 HERE_DOCUMENT = regex(r"""(?<!<)<<[-~]?[ \t]*\\?(["']?)([A-Za-z_][\w.-]*)\1""")
 HERE_STRING = regex(r"""@(["'])\r?\n.*?(?:\n\1@|\Z)""", re.DOTALL)  # PowerShell's
-QUOTED = r"""'[^']*+'?|"(?:[^"\\]++|\\.)*+"?"""
 TOKEN = regex(rf"""[ \t\r]+|\\\n|#[^\n]*|&&|\|\||<<<|[0-9&]?>>?&?|[;|&\n]|(?:{QUOTED}|\\.|[^\s;|&>'"])++""", re.DOTALL)
 SEPARATORS = ("&&", "||", ";", "|", "&", "\n")
 PRINTERS = ("echo", "printf", "write-output")

@@ -50,7 +50,14 @@ def merge(store: Store, other: Store) -> Adopted:
 
 
 def _publish(store: Store, adoption: Adoption) -> Adopted:
-    refreshed, keys = refresh(store), list(map(key_of, adoption.settings))
-    days = adoption.conflicts, adoption.left_out
-    counts = adoption.forgotten, adoption.excluded
-    return Adopted(adoption.intake.added, refreshed.days, *days, *counts, keys, refreshed.drop)
+    refreshed = refresh(store)
+    return Adopted(
+        messages=adoption.intake.added,
+        days=refreshed.days,
+        conflicts=adoption.conflicts,
+        left_out=adoption.left_out,
+        forgotten=adoption.forgotten,
+        excluded=adoption.excluded,
+        settings=list(map(key_of, adoption.settings)),
+        drop=refreshed.drop,
+    )

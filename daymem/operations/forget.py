@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.config import key_of
+from daymem.core.conversations import start_and_end
 from daymem.core.days import parse_day
 from daymem.core.errors import DaymemError
 from daymem.core.pictures import picture_id
@@ -194,7 +195,7 @@ def _mark_writings(new: Tombstones, record: DayRecord) -> None:
         texts = [entry.title, entry.summary, *(event.text for event in entry.events)]
         new.writings |= {writing_mark(record.log.day, text) for text in texts if text}
     for one in record.conversations:
-        new.add_part(one["session"], *(datetime.fromisoformat(one[end]).timestamp() for end in ("start", "end")))
+        new.add_part(one["session"], *start_and_end(one))
 
 
 def _in_one_line(entry: DayEntry | None) -> str:

@@ -5,7 +5,6 @@ import time
 from typing import NamedTuple
 
 from daymem.core.conversations import Conversation
-from daymem.core.days import month_of
 from daymem.core.errors import DaymemError
 from daymem.core.folders import (
     folder_text,
@@ -152,7 +151,7 @@ def _folders_in_site(store: Store) -> list[NamedFolder]:
 
 def _conversations_in_site(store: Store) -> list[Conversation]:
     index = open_memory(store, for_person=True).index
-    return [*index.read_conversations(dict.fromkeys(map(month_of, index.cards)))] if index else []
+    return [*index.conversations()] if index else []
 
 
 def all_rules(store: Store) -> PrivateRules:

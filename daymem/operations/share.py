@@ -9,7 +9,6 @@ from typing import TypeVar, cast
 
 from daymem.core import files
 from daymem.core.conversations import Conversation
-from daymem.core.days import month_of
 from daymem.core.errors import BadInput, DaymemError, log
 from daymem.core.patterns import regex
 from daymem.core.pictures import readable_pieces
@@ -40,7 +39,7 @@ HOME = regex(
 
 def share_session(index: SiteIndex, session: str, project: str, target: Path) -> None:
     """With all its days."""
-    known = [one["session"] for one in index.read_conversations(dict.fromkeys(map(month_of, index.cards)))]
+    known = [one["session"] for one in index.conversations()]
     whole_id, name = whole_session_id(session.strip(), known), project and known_project(index, project)
 
     def is_wanted(one: Conversation) -> bool:

@@ -92,7 +92,7 @@ def private_titles(memory: Memory) -> View:
 
 
 def _conversations(memory: Memory) -> list[DatedConversation]:
-    return memory.index.read_conversations(dict.fromkeys(map(month_of, memory.index.cards))) if memory.index else []
+    return memory.index.conversations() if memory.index else []
 
 
 def search(memory: Memory, query: str) -> View:

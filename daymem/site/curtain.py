@@ -10,7 +10,6 @@ from functools import cached_property
 from itertools import groupby
 
 from daymem.core.conversations import Conversation, conversation_key, conversation_projects
-from daymem.core.days import month_of
 from daymem.core.private import PrivateRules, Rule, label_of_conversation, origins_of
 from daymem.core.project_names import ProjectNames, ProjectRef
 from daymem.core.shapes import ENTRY_FIELDS, ActionRecord
@@ -154,12 +153,12 @@ class CurtainedIndex(SiteIndex):
 
 def catch_in_site(rules: PrivateRules, whole: SiteIndex) -> None:
     """What the writer will do once it has these rules."""
-    conversations = whole.read_conversations(dict.fromkeys(map(month_of, whole.cards)))
+    conversations = whole.conversations()
     table = named_folders(whole.read_work())
     renamings = tuple(f"{row.folder}={row.name}" for row in table)
     names = ProjectNames([ProjectRef(row.folder, row.repository) for row in table], renamings)
     rules.catch(set(map(label_of_conversation, conversations)), names)
-    rules.catch_continuations(origins_of((), conversations))
+    rules.catch_continuations([origins_of((), conversations)])
 
 
 def behind_curtain(whole: SiteIndex, own_rules: Collection[Rule] = ()) -> SiteIndex:
@@ -210,10 +209,8 @@ class HeadOnly(CurtainedIndex):
 def only_conversations(whole: PublishedDay, is_wanted: Callable[[Conversation], bool]) -> PublishedDay | None:
     """A day cut down to some conversations. Its entry, which tells of the others too, is left out."""
     conversations = list(filter(is_wanted, whole.get("conversations", ())))
-    wanted, project_of = (
-        set(map(conversation_key, conversations)),
-        conversation_projects(whole.get("conversations", ())),
-    )
+    wanted = set(map(conversation_key, conversations))
+    project_of = conversation_projects(whole.get("conversations", ()))
 
     def is_in_one(one: PublishedMessage | ActionRecord) -> bool:
         return (one["session"], project_of(one["session"], one.get("project", ""))) in wanted

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 from daymem.core.conversations import Conversation, all_of, conversation_key, project_ref
 from daymem.core.folders import last_name
 from daymem.core.private import session_key
-from daymem.core.project_names import ProjectRef, ShownNames, shown_name
+from daymem.core.project_names import ShownNames, shown_name
 from daymem.core.shapes import ENTRY_FIELDS, Action, ActionRecord, Caption, DayEntry, Event, Happening, Message
 from daymem.core.text import one_line
 from daymem.search.sections import message_url
@@ -69,14 +69,14 @@ def publish_day(
 def publish_message(message: Message, pictures: list[PublishedPicture], names: ShownNames) -> PublishedMessage:
     published = cast(PublishedMessage, {**message.record(), "images": pictures})
     if message.project:
-        published["project"] = shown_name(ProjectRef(message.project, message.repository), names)
+        published["project"] = shown_name(message.project_ref, names)
     return published
 
 
 def publish_action(action: Action, names: ShownNames) -> ActionRecord:
     published = action.record()
     if action.project:
-        published["project"] = shown_name(ProjectRef(action.project, action.repository), names)
+        published["project"] = shown_name(action.project_ref, names)
     return published
 
 

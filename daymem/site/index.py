@@ -7,13 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from daymem.core.days import Clock
+from daymem.core.days import Clock, month_of
+from daymem.core.project_names import find_project
 from daymem.search.shapes import Postings, Unit
 from daymem.search.terms import Analyser
 from daymem.site import paths
+from daymem.site.conversations import named_folders
 from daymem.site.day import UnmergedDay, with_unmerged
 from daymem.site.folder import SiteFolder
-from daymem.site.shapes import Card, PublishedDay, SiteHead, SiteSettings
+from daymem.site.shapes import Card, DatedConversation, PublishedDay, SiteHead, SiteSettings
 
 Unmerged = Mapping[str, UnmergedDay]  # by day
 
@@ -65,6 +67,15 @@ class SiteIndex(SiteFolder, ABC):
     @property
     def clock(self) -> Clock:
         return Clock(ZoneInfo(self.settings["timeZone"]), self.settings.get("dayStartsAt", 0))
+
+    def conversations(self, first: str = "", last: str = "9") -> list[DatedConversation]:
+        """Of all days, or of those from `first` to `last`."""
+        return self.read_conversations(dict.fromkeys(map(month_of, self.cards)), first, last)
+
+    def find_project(self, wanted: str) -> str:
+        """Its name. Unlike a report's projects, one that was only talked about counts too."""
+        names = sorted({unit.project for unit in self.units} - {""})
+        return find_project(names, wanted, named_folders(self.read_work()))
 
     def today(self) -> date:
         return self.clock.today()

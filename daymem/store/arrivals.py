@@ -1,12 +1,13 @@
 """Merging what has arrived into a stored day, by id. Reading a log again therefore doubles nothing."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from daymem.core.errors import BadInput
 from daymem.core.folders import is_within
 from daymem.core.shapes import Action, Happening, Message
-from daymem.store.entries import distilled_paths, entry_changes, read_entry
+from daymem.store.entries import distilled_paths, entry_changes, leave_only_edits, read_entry
 from daymem.store.folder import Store
 from daymem.store.messages import DayLog, messages_digest, read_day, save_day
 
@@ -50,7 +51,8 @@ def add_to_day(store: Store, day: str, arrivals: Arrivals) -> Merged:
     changes: dict[str, bytes | None] = {}
     same_talk = None
     if arrivals.are_excluded:  # so nothing that was written from them may stay
-        changes = _without_what_was_distilled(store, day)
+        with suppress(BadInput):
+            changes = leave_only_edits(store, day, read_entry(store, day))
     elif after.messages != before.messages and not merger.has_new_talk:
         same_talk = messages_digest(before.talk), messages_digest(after.talk)
         changes = _keep_entry_current(store, after, *same_talk)
@@ -153,16 +155,6 @@ def _keeps_its_project(old: Happening, arrival: Arrival) -> bool:
     is_same_folder = is_within(new.folder, old.folder)
     is_guess = arrival.is_project_guessed and is_same_folder and not is_within(old.project, new.project)
     return is_guess or (bool(old.repository) and old.project == new.project)
-
-
-def _without_what_was_distilled(store: Store, day: str) -> dict[str, bytes | None]:
-    changes: dict[str, bytes | None] = dict.fromkeys(distilled_paths(day))
-    try:
-        entry = read_entry(store, day)
-    except BadInput:
-        return {}
-    edits = entry.edits_alone() if entry else None
-    return changes | entry_changes(store, day, edits) if edits else changes
 
 
 def _keep_entry_current(store: Store, log: DayLog, before: str, after: str) -> dict[str, bytes | None]:

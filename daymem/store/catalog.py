@@ -4,7 +4,6 @@
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from daymem.core import files
@@ -78,7 +77,7 @@ def _up_to_date(store: Store, saved: dict[str, object]) -> tuple[Catalog, str]:
     def read(day: str, stamp: str) -> CatalogDay:
         log, conversations = read_day(store, day), read_conversations(store, day) if day in last_copies else []
         labels[day] = labels_of(log.everything, conversations) if rules else set()  # a new rule reads all days again
-        projects = [ProjectRef(one.project, one.repository) for one in sorted(log.everything, key=lambda one: one.time)]
+        projects = [one.project_ref for one in sorted(log.everything, key=lambda one: one.time)]
         named = [ref for ref in dict.fromkeys([*map(project_ref, conversations), *projects]) if ref.folder]
         return CatalogDay(
             stamp,
@@ -98,7 +97,7 @@ def _up_to_date(store: Store, saved: dict[str, object]) -> tuple[Catalog, str]:
         for day in days.keys() - labels.keys():
             days[day] = read(day, days[day].stamp)
         rules.catch(set().union(*labels.values()), names)
-    rules.catch_continuations(_all_origins(days.values()) if rules else {})
+    rules.catch_continuations(day.origins for day in days.values())
     return Catalog(days, names, rules), str(looked_for) if rules else ""
 
 
@@ -110,11 +109,3 @@ def _saved_days(saved: dict[str, object]) -> dict[str, CatalogDay]:
     except (TypeError, ValueError):
         return {}
     return days
-
-
-def _all_origins(days: Iterable[CatalogDay]) -> dict[str, list[str]]:
-    origins: defaultdict[str, list[str]] = defaultdict(list)
-    for day in days:
-        for session, earlier in day.origins.items():
-            origins[session] += earlier
-    return origins

@@ -4,6 +4,7 @@ from typing import cast
 
 from daymem.core import files
 from daymem.core.conversations import Conversation, blank_conversation
+from daymem.core.shapes import are_texts
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS, read_day
 
@@ -22,13 +23,10 @@ def _is_sound(record: object) -> bool:
         return False
     if any(type(record.get(key)) is not type(blank) for key, blank in blank_conversation().items()):
         return False
-    key_lists = [record.get("continues", []), record.get("visited", [])]
-    if not all(isinstance(keys, list) for keys in key_lists):
-        return False
-    texts = [record.get("folder", ""), record.get("repository", ""), *key_lists[0], *key_lists[1]]
-    texts += [*record["done"], *record["decided"], *record["open"], *record["settled"]]
+    place = [record.get("folder", ""), record.get("repository", "")]
+    lists = [record.get(key, []) for key in ("done", "decided", "open", "settled", "continues", "visited")]
     commits_fit = all(isinstance(one, dict) and one.keys() == {"hash", "subject"} for one in record["commits"])
-    return commits_fit and all(isinstance(text, str) for text in texts)
+    return commits_fit and all(map(are_texts, (place, *lists)))
 
 
 def stored_sessions(store: Store) -> set[str]:

@@ -118,6 +118,13 @@ def unknown_keys(store: Store, day: str) -> Json:
     return {key: value for key, value in old.items() if key.strip().lower() not in OUR_KEYS}
 
 
+def leave_only_edits(store: Store, day: str, entry: DayEntry | None) -> dict[str, bytes | None]:
+    """The changes that remove all that was distilled of a day, and keep what the person wrote."""
+    changes: dict[str, bytes | None] = dict.fromkeys(distilled_paths(day))
+    edits = entry.edits_alone() if entry else None
+    return changes | entry_changes(store, day, edits) if edits else changes
+
+
 def entry_changes(store: Store, day: str, entry: DayEntry, keep_unknown: bool = True) -> dict[str, bytes | None]:
     """A summary that the user wrote stays byte for byte."""
     names = entry_paths(day)

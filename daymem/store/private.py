@@ -20,7 +20,6 @@ from daymem.core.private import (
     place_key,
     session_key,
 )
-from daymem.core.project_names import ProjectRef
 from daymem.core.shapes import Action, Happening
 from daymem.store.folder import Store
 
@@ -52,10 +51,7 @@ def adopt_rules(store: Store, arrived: Iterable[Rule]) -> None:
 
 def labels_of(happenings: Iterable[Happening], conversations: Iterable[Conversation] = ()) -> set[Label]:
     """A conversation stands for its messages once retention has dropped them."""
-    rows = {
-        (_session_of(one), one.source, ProjectRef(one.project, one.repository), one.folder, _folders_named(one))
-        for one in happenings
-    }
+    rows = {(_session_of(one), one.source, one.project_ref, one.folder, _folders_named(one)) for one in happenings}
     labels = {
         Label(session_key(session), source, project, folder, tuple(key for one in named for key in keys_of_folder(one)))
         for session, source, project, folder, named in rows

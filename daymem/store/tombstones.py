@@ -12,7 +12,7 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from daymem.core import files
-from daymem.core.conversations import Conversation
+from daymem.core.conversations import Conversation, start_and_end
 from daymem.core.days import Clock
 from daymem.core.errors import BadInput
 from daymem.core.folders import last_name
@@ -145,7 +145,7 @@ class Tombstones:
 
     def covers_conversation(self, conversation: Conversation) -> bool:
         """Whether something that it was made from is forgotten."""
-        start, end = (datetime.fromisoformat(conversation[key]).timestamp() for key in ("start", "end"))
+        start, end = start_and_end(conversation)
         session = files.digest(conversation["session"])
         stretches = [part for part in self.parts if part["hash"] == session]
         return any(one["from"] <= end and start <= one["until"] for one in stretches) or any(
@@ -168,7 +168,7 @@ class Tombstones:
             return
         moment = kept.moment
         kept.folder = self.path_without_phrases(kept.folder, moment)
-        kept.project, kept.repository = self.project_without_phrases(ProjectRef(kept.project, kept.repository), moment)
+        kept.project, kept.repository = self.project_without_phrases(kept.project_ref, moment)
         if isinstance(kept, Message):
             kept.title = self._unless_forgotten(kept.title, moment)
             kept.speaker = self._unless_forgotten(kept.speaker, moment)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from typing import NamedTuple, cast
 
-from daymem.core.conversations import Conversation, gist_texts, project_ref
+from daymem.core.conversations import Conversation, gist_texts, project_ref, start_and_end
 from daymem.core.days import Clock
 from daymem.core.folders import last_name
 from daymem.core.patterns import regex
@@ -63,9 +63,7 @@ def located(news: Tombstones, records: Iterable[DayRecord]) -> Tombstones:
         for one in filter(news.covers, record.log.everything):
             found.add_part(one.session, one.time.timestamp(), one.time.timestamp())
         for told in filter(news.covers_conversation, record.conversations if record.outlived else ()):
-            found.add_part(
-                told["session"], *(datetime.fromisoformat(told[end]).timestamp() for end in ("start", "end"))
-            )
+            found.add_part(told["session"], *start_and_end(told))
     return found
 
 
@@ -141,7 +139,7 @@ def is_stale_for(entry: DayEntry, log: DayLog) -> bool:
 
 def _with_project_unsaid(conversation: Conversation, news: Tombstones) -> Conversation:
     before = project_ref(conversation)
-    after = news.project_without_phrases(before, datetime.fromisoformat(conversation["start"]).timestamp())
+    after = news.project_without_phrases(before, start_and_end(conversation)[0])
     if after == before:
         return conversation
     return conversation | {"project": last_name(after.folder), "folder": after.folder, "repository": after.repository}

@@ -53,7 +53,6 @@ def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
     with store.lock():
         store.set_clock(index.clock)
         adoption = adoption_of_site(store, index, index.settings.get("private", []), heard=not lacking)
-        adoption.intake.exclusion = Exclusion(())  # the site is about to be written anew, so all of it is taken
         adoption.look_ahead(filter(None, (site_record(index, day) for day in days)))
         theirs = settings_in_site(checked(DIARY_SETTINGS, news["settings"]) if news and "settings" in news else None)
         in_site = {one.id for day in days if theirs.exclude for one in _published(index, day)}

@@ -1,6 +1,5 @@
 """Taking another store's days into this one. Nothing is lost, and what either has forgotten stays forgotten."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
@@ -9,6 +8,7 @@ from pathlib import Path
 from daymem.core.conversations import Conversation, all_of, conversation_key
 from daymem.core.days import is_day
 from daymem.core.errors import BadInput, DaymemError
+from daymem.core.exclusion import Exclusion
 from daymem.core.periods import is_period, periods_of
 from daymem.core.pictures import picture_id
 from daymem.core.private import Label, Rule, origins_of, session_key
@@ -57,18 +57,19 @@ class Adoption:
         self.news = read_tombstones(store).unknown_to(theirs if heard else Tombstones())
         self.sieve = ProposalSieve(self.news, read_tombstones(store).whole_days(store.settings.clock))
         self.intake = Intake(store)
+        if not is_store:  # a site is about to be written anew, and `exclude` removes nothing that a diary holds
+            self.intake.exclusion = Exclusion(())
         self._rules = read_rules(store)
 
     def look_ahead(self, theirs: Iterable[DayRecord]) -> None:
         """At all their days, for what the forgetting and the private rules need to know of the others."""
         labels: set[Label] = set()
-        origins: defaultdict[str, list[str]] = defaultdict(list)
+        origins = []
         for record in theirs if self._rules or self.news.forgets_anything else ():
             self.news = located(self.news, [record])
             self._going[record.log.day] = record.log.only(self.news.covers)
             labels |= labels_of(record.log.everything, record.conversations) if self._rules else set()
-            for session, earlier in origins_of(record.log.messages, record.conversations).items():
-                origins[session] += earlier
+            origins.append(origins_of(record.log.messages, record.conversations))
         if self._rules:
             projects = [*update_catalog(self.store).projects, *sorted({one.project for one in labels})]
             self._rules = read_rules(self.store)
@@ -77,10 +78,8 @@ class Adoption:
             adopt_rules(self.store, self._rules.all)
 
     def take_day(self, whole: DayRecord, prefer_theirs: bool = False) -> None:
-        day, unsaid = (
-            whole.log.day,
-            unsay(whole, self.news, self.store.settings.clock, self._is_store, self._going.values()),
-        )
+        day = whole.log.day
+        unsaid = unsay(whole, self.news, self.store.settings.clock, self._is_store, self._going.values())
         self.sieve.add_day(day, unsaid)
         theirs = unsaid.left
         kept_out = self._take_level_3(theirs)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from daymem.core import files
 from daymem.core.errors import BadInput, DaymemError, log
-from daymem.core.exclusion import Exclusion
 from daymem.core.shapes import DayEntry
 from daymem.publish.ledger import last_stamps
 from daymem.site import paths
@@ -42,7 +41,6 @@ def catch_up(store: Store, site: Path) -> bool:
         index = open_index(site)
     is_one_build = index is not None and not BuildCheck(index).misfits()
     adoption = adoption_of_site(store, folder, index.settings.get("private", []) if index else [], heard=is_one_build)
-    adoption.intake.exclusion = Exclusion(())  # `exclude` does not remove what a diary already holds
     days, taken = sorted(paths.days_among(changed)), []
     adoption.look_ahead(filter(None, (site_record(folder, day) for day in days)))
     for day in days:

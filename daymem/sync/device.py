@@ -15,7 +15,7 @@ from daymem.core.exclusion import Exclusion
 from daymem.core.patterns import regex
 from daymem.core.pictures import outgoing_copy, picture_id
 from daymem.core.private import Rule
-from daymem.core.project_names import ProjectRef, name_in_table
+from daymem.core.project_names import name_in_table
 from daymem.core.shapes import Action, Happening, Json, Message
 from daymem.site import paths
 from daymem.site.builds import BuildCheck
@@ -254,7 +254,7 @@ def unmerged_days(store: Store) -> Unmerged:
     """What waits on this device, as the site would carry it, for its own readers."""
     days, sent = {}, read_sent(own_folder(store))
     table = named_folders(SiteFolder(store.site).read_work()) if sent else []
-    refs = {ProjectRef(one.project, one.repository) for log in sent for one in log.everything if one.project}
+    refs = {one.project_ref for log in sent for one in log.everything if one.project}
     names = {ref: name_in_table(table, ref) for ref in refs}
     for log in sent:
         media = f"{paths.device_folder(store.identity.id)}/{paths.media(log.day)}"
