@@ -20,6 +20,7 @@ class Exclusion:
         # Those that the paths lead to on this disk. As patterns, they say the same on any other.
         self.repositories = sorted({key for pattern in patterns for key in _repository_at(pattern)})
         self._patterns |= {one.casefold() for one in self.repositories}
+        self._wildcards = [WORD_IN_BRACKETS.sub("[[]", one) for one in self._patterns if re.search(r"[*?\[]", one)]
         self._covers_folder = cache(self._is_excluded_folder)
 
     def covers(self, one: Happening) -> bool:
@@ -43,8 +44,9 @@ class Exclusion:
 
     def _matches(self, names: list[str]) -> bool:
         folded = {name.casefold() for name in names if name}
-        wildcards = [WORD_IN_BRACKETS.sub("[[]", one) for one in self._patterns if re.search(r"[*?\[]", one)]
-        return bool(folded & self._patterns) or any(fnmatchcase(name, one) for one in wildcards for name in folded)
+        if folded & self._patterns:
+            return True
+        return any(fnmatchcase(name, wildcard) for wildcard in self._wildcards for name in folded)
 
 
 def _spellings(pattern: str) -> list[str]:

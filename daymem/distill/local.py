@@ -15,7 +15,7 @@ from daymem.core.project_names import ShownNames, shown_name
 from daymem.core.shapes import DayEntry
 from daymem.core.workers import Workers
 from daymem.distill.parts import Part, split_day
-from daymem.store.catalog import Catalog, read_catalog, update_catalog
+from daymem.store.catalog import read_catalog, update_catalog
 from daymem.store.conversations import conversation_changes, conversations_path, read_conversations
 from daymem.store.entries import entry_changes, entry_paths, leave_only_edits, read_entry
 from daymem.store.folder import Store
@@ -60,7 +60,8 @@ def distill_days(store: Store, forced: Collection[str] = ()) -> int:
     written, model_chosen = 0, store.settings.distiller != "offline"
     with editing_state(store) as state, Workers() as workers:
         catalog, outlived, jobs = update_catalog(store), read_tombstones(store).outlived, []
-        for day, stamp in _stamps(store, catalog).items():
+        recipes = catalog.recipes()
+        for day, stamp in _stamps(store, recipes).items():
             known = state.days.setdefault(day, DayState())
             abandoned = known.by == "model" and not known.current and not model_chosen
             if known.stamp != stamp or day in forced or abandoned:
@@ -76,21 +77,20 @@ def distill_days(store: Store, forced: Collection[str] = ()) -> int:
             if known.digest == record.digest:  # failed attempts count against these messages, not the day for ever
                 record.failures, record.error, record.caption_runs = known.failures, known.error, known.caption_runs
             state.days[job.day] = record
-        stamps = _stamps(store, catalog)
+        stamps = _stamps(store, recipes)
         for day, record in state.days.items():
             record.stamp = stamps.get(day, "")
     return written
 
 
-def _stamps(store: Store, catalog: Catalog) -> dict[str, str]:
-    recipes = catalog.recipes()
+def _stamps(store: Store, recipes: dict[str, str]) -> dict[str, str]:
     return {day: f"{stamp}{VERSION} {recipes[day]}" for day, stamp in store.day_stamps(*FOLDERS).items()}
 
 
 def survey(store: Store) -> State:
     """The state as `distill_days` would leave it, with nothing written."""
     state, outlived = load_state(store), read_tombstones(store).outlived
-    for day, stamp in _stamps(store, read_catalog(store)).items():
+    for day, stamp in _stamps(store, read_catalog(store).recipes()).items():
         if state.days.get(day, DayState()).stamp != stamp:
             job = Job(
                 store.root, day, force=False, model_chosen=True, outlived=day in outlived, names={}, only_looking=True

@@ -41,7 +41,7 @@ class Intake:
         self._same_talk: dict[tuple[str, str], str] = {}  # by day and digest: the digest after a better reading
         self.exclusion = Exclusion(store.settings.exclude)
         self._clock = store.settings.clock
-        self._rules = read_rules(store)
+        self._rules, self._renamed = read_rules(store), ProjectNames(renamings=store.settings.project_names)
         self._holders: dict[str, dict[str, str]] = {}  # for some days, the session of each message
         self._waiting: defaultdict[str, Arrivals] = defaultdict(Arrivals)
         self._refused: set[str] = set()  # marks of forgotten messages that a log has offered
@@ -77,7 +77,7 @@ class Intake:
     def _scrub(self, one: Happening) -> None:
         """The private rules see its folders first, since a forgotten word may be cut from those."""
         if self._rules and self.tombstones.phrases:
-            self._rules.catch(labels_of([one]), ProjectNames(renamings=self.store.settings.project_names))
+            self._rules.catch(labels_of([one]), self._renamed)
         self.tombstones.scrub(one)
 
     def session_holding(self, message: Message) -> str:

@@ -15,9 +15,11 @@ function gistTexts(gist) {
 
 function daySections(day, weights) {
   const sections = new Map(), actions = day.actions ?? [], seen = new Set();
+  const projectsOf = new Map();
+  for (const { session, project } of day.conversations ?? []) projectsOf.set(session, [...projectsOf.get(session) ?? [], project]);
   const keyOf = ({ session, project = "" }) => {
-    const projects = (day.conversations ?? []).filter((one) => one.session === session).map((one) => one.project);
-    return JSON.stringify([session, projects.includes(project) ? project : projects[0] ?? ""]);
+    const projects = projectsOf.get(session) ?? [""];
+    return JSON.stringify([session, projects.includes(project) ? project : projects[0]]);
   };
   const sectionOf = (one) => {
     const { session, project = "", source } = one, key = keyOf(one);
