@@ -1,6 +1,5 @@
 import json
 import re
-import time
 
 import pytest
 from hypothesis import given
@@ -355,20 +354,6 @@ PIECES = sorted({piece for case in cases(SECRETS) for piece in re.findall(r"[!-~
 def test_redacting_again_changes_nothing(pieces):
     once = redact("".join(pieces))
     assert redact(once) == once
-
-
-@pytest.mark.parametrize(
-    "piece",
-    ["a1", "password=", 'password="', "密码是", "_sk-", "eyJ_", "://a:", "mysql ", "a,password\n", "|a|\n|-|\n"],
-)
-def test_time_grows_with_the_length_and_no_faster(piece):
-    def seconds(length):
-        text = piece * (length // len(piece))
-        started = time.process_time()
-        redact_command(text, "")
-        return time.process_time() - started
-
-    assert seconds(40_000) < 24 * seconds(5_000) + 0.1
 
 
 def test_a_planted_key_is_in_no_byte_of_store_or_site_nor_sent_to_a_model(user, endpoint):

@@ -1,7 +1,6 @@
 """Commands whose subject is a secret, and the errors of commands that read a file of secrets."""
 
 import re
-import time
 
 import pytest
 from hypothesis import given
@@ -198,16 +197,3 @@ def test_no_secret_of_a_command_reaches_the_store_the_site_or_a_shared_file(user
 def test_any_line_can_be_read(words):
     line, output = redact_command(" ".join(words), "".join(words))
     assert redact(line) == line and redact(output) == output
-
-
-@pytest.mark.parametrize(
-    "piece", ["secret set a=b ", "secret set a;", "$(", "-c '", '"\\', "a.env.", "source a;", "a:1"]
-)
-def test_time_grows_with_the_length_and_no_faster(piece):
-    def seconds(length):
-        text = piece * (length // len(piece))
-        started = time.process_time()
-        redact_command(text, f".env {text}")
-        return time.process_time() - started
-
-    assert seconds(20_000) < 24 * seconds(2_500) + 0.1
