@@ -37,6 +37,7 @@ class Settings:
     project_names: tuple[str, ...] = ()
     include_tool_results: bool = False
     record_actions: bool = True
+    read_git: bool = True
     redact_secrets: bool = True
     retention_days: int = 0
     time_decay: float = 0.03

@@ -1,12 +1,25 @@
 """Asks the `git` program about a repository on this disk. Every question only reads, and runs nothing else."""
 
 import os
+import time
 from functools import cache
 from pathlib import Path
 
 from daymem.core.programs import find_program
 
 PATIENCE = 10  # seconds
+# A repository's own settings may name programs. These are the ones that reading would start; `status` adds its filters.
+NOTHING_TO_RUN = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "log.showSignature=false")
+# No lock and no fetch, not even the one by which a partial clone gets a file that it lacks.
+ONLY_READING = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+PERSONS_OWN = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+REST_AFTER_HANGING = 60  # seconds
+
+_hung_at: dict[str, float] = {}  # by checkout
+
+
+class GitFailed(Exception):
+    pass
 
 
 @cache
@@ -15,29 +28,45 @@ def _program() -> Path | None:
     return find_program("git.exe" if os.name == "nt" else "git", os.get_exec_path())
 
 
-def ask_git(checkout: str, *arguments: str, lines: str = "") -> list[str]:
-    """The lines of its answer. There are none without git, or if the repository cannot be read."""
+def run_git(checkout: str, *arguments: str, lines: str = "", patience: int = PATIENCE, any_owner: bool = False) -> str:
+    """Its answer. Git refuses a repository that is another user's, unless `any_owner`."""
     import subprocess  # which a search need not wait for
 
     if not (program := _program()):
-        return []
+        raise GitFailed("git is not installed")
+    if checkout in _hung_at and time.monotonic() - _hung_at[checkout] < REST_AFTER_HANGING:
+        raise GitFailed("git does not answer")
     # A hook of git's may have started us, with variables that name its own repository.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_" or name in PERSONS_OWN}
+    environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(checkout)
+    place = [f"--git-dir={checkout}/.git"] if any_owner else ["-C", checkout]
+    settings = [word for setting in NOTHING_TO_RUN for word in ("-c", setting)]
     try:
         answer = subprocess.run(
-            [str(program), f"--git-dir={checkout}/.git", "-c", "protocol.allow=never", *arguments],
-            input=lines,
+            [str(program), *place, *settings, *arguments],
+            input=lines.encode("utf-8", "replace"),
             capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            env=environment | {"GIT_NO_LAZY_FETCH": "1"},
-            timeout=PATIENCE,
+            env=environment | ONLY_READING,
+            timeout=patience,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            check=True,
         )
-    except (OSError, ValueError, subprocess.SubprocessError):
+    except subprocess.TimeoutExpired:
+        _hung_at[checkout] = time.monotonic()
+        raise GitFailed("git does not answer") from None
+    except (OSError, ValueError) as error:
+        raise GitFailed(str(error)) from None
+    if answer.returncode:
+        complaint = answer.stderr.decode("utf-8", "replace").strip().partition("\n")[0]
+        raise GitFailed(complaint or f"git ended with {answer.returncode}")
+    return answer.stdout.decode("utf-8", "replace")
+
+
+def ask_git(checkout: str, *arguments: str, lines: str = "", any_owner: bool = True) -> list[str]:
+    """The lines of its answer. There are none without git, or if the repository cannot be read."""
+    try:
+        return run_git(checkout, *arguments, lines=lines, any_owner=any_owner).splitlines()
+    except GitFailed:
         return []
-    return answer.stdout.splitlines()
 
 
 def remote_url(checkout: str) -> str:

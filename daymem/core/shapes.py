@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, NotRequired, TypeVar, cast, get_arg
 from typing_extensions import TypedDict
 
 from daymem.core.days import Clock
+from daymem.core.git_facts import GitFacts, are_git_facts
 from daymem.core.patterns import regex
 from daymem.core.pictures import PICTURE_FILE
 from daymem.core.project_names import ProjectRef
@@ -18,7 +19,7 @@ Role = Literal["user", "assistant", "tool"]
 # How a message came about, if not as an ordinary turn: typed into a refusal, given to the agent's question, passed to
 # a command, typed while the agent was busy, or written by the agent as a plan and approved.
 MessageKind = Literal["", "rejection", "answer", "command", "queued", "plan"]
-ActionKind = Literal["edit", "command", "commit", "link", "todo"]
+ActionKind = Literal["edit", "command", "commit", "merge", "link", "todo"]
 TodoState = Literal["open", "done", "dropped"]
 EntryAuthor = Literal["offline", "model", "user"]
 CaptionAuthor = Literal["model", "agent", "user"]
@@ -31,7 +32,7 @@ ACTION_KINDS: tuple[ActionKind, ...] = get_args(ActionKind)
 ENTRY_AUTHORS: tuple[EntryAuthor, ...] = get_args(EntryAuthor)
 CAPTION_AUTHORS: tuple[CaptionAuthor, ...] = get_args(CaptionAuthor)
 
-Value = TypeVar("Value", str, int, float)
+Value = TypeVar("Value", str, bool, int, float)
 
 NOTE = "note"  # the source of what the person wrote for a day themselves
 MESSAGE_ID = regex(r"[A-Za-z0-9_-]{1,64}")
@@ -214,11 +215,15 @@ class ActionRecord(TypedDict):
     source: str
     project: NotRequired[str]
     order: NotRequired[int]
+    amends: NotRequired[bool]
+    branch: NotRequired[str]
+    continues: NotRequired[list[str]]
+    git: NotRequired[GitFacts]
 
 
 @dataclass(slots=True)
 class Action:
-    """One thing that an agent did. `docs/sources.md` says what `target` and `detail` are for each kind."""
+    """One thing that an agent did, or that git tells of. `docs/sources.md` has each kind's `target` and `detail`."""
 
     id: str
     time: datetime
@@ -234,6 +239,11 @@ class Action:
     order: int = 0
     extra: Json = field(default_factory=dict)
     day: str = ""
+    amends: bool = False  # a commit that takes the place of the one before it
+    git: GitFacts | None = None  # once its repository has been asked
+    # Only for the source `git`.
+    branch: str = ""
+    continues: list[str] = field(default_factory=list)  # the keys of the sessions that it came out of
 
     def __post_init__(self) -> None:
         self.day = self.day or self.time.date().isoformat()
@@ -275,6 +285,14 @@ class Action:
             record["project"] = self.project
         if self.order:
             record["order"] = self.order
+        if self.amends:
+            record["amends"] = True
+        if self.branch:
+            record["branch"] = self.branch
+        if self.continues:
+            record["continues"] = self.continues
+        if self.git:
+            record["git"] = self.git
         return record
 
     def to_json(self) -> dict[str, object]:
@@ -299,6 +317,10 @@ class Action:
                 folder=rest.pop("folder", ""),
                 repository=_take(rest, "repository", ""),
                 order=rest.pop("order", 0),
+                amends=_take(rest, "amends", False),
+                git=rest.pop("git") if are_git_facts(rest.get("git")) else None,
+                branch=_take(rest, "branch", ""),
+                continues=rest.pop("continues") if are_texts(rest.get("continues")) else [],
                 extra=rest,
             )
             if action._is_sound():

@@ -4,12 +4,13 @@ import re
 from itertools import islice, pairwise
 
 from daymem.core.patterns import regex
-from daymem.ingest.moves import step_folders
+from daymem.ingest.moves import MOVING, step_folders
 from daymem.ingest.shell import CommandLine, Step
 from daymem.ingest.work import Deed, patch, runs_daymem
 
 COLOUR = regex(r"\x1b\[[0-9;?]*[A-Za-z]")
 COMMIT_LINE = regex(r"^\[[^\[\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)$", re.MULTILINE)
+SHORTENED_LINE = regex(r"^ok (?:\S )?([0-9a-f]{7,40})$", re.MULTILINE)  # all that rtk leaves of it
 OPENED = regex(r"https?://[\w.:-]{1,100}/[\w./-]{1,200}/(?:pull|pulls|issues|merge_requests)/\d+")
 COMMITTING = ("commit", "cherry-pick", "revert")
 BESIDE_A_COMMIT = ("add", "commit", "init", "config", "status", "log")
@@ -86,22 +87,46 @@ def _only_serves_to_publish(step: Step) -> bool:
 def _commits(line: CommandLine, output: str, ok: bool) -> list[Deed]:
     """Git's line counts only beside a committing step: a test or a printed log may show such lines too."""
     is_nested = re.search(r"""\s-\w?c\s+["'].*\bgit commit\b""", line.shown)
-    if not is_nested and not any(_git_verb(step) in COMMITTING for step in line.steps):
+    steps = [step for step in line.steps if _git_verb(step) in COMMITTING]
+    if not (is_nested or steps) or _makes_scratch_repository(line):
         return []
-    if shown := COMMIT_LINE.findall(output):
-        return [Deed("commit", identity, True, subject.strip()) for identity, subject in shown]
+    shown = [(identity, subject.strip()) for identity, subject in COMMIT_LINE.findall(output)]
+    if not shown:
+        subjects = [_subject(line, step) for step in steps]
+        shown = list(zip(SHORTENED_LINE.findall(output), subjects, strict=False))
+    if shown:
+        amending = ["--amend" in step.words for step in steps] + [False] * len(shown)
+        return [Deed("commit", one[0], True, one[1], amends=flag) for one, flag in zip(shown, amending, strict=False)]
     if not ok or "nothing to commit" in output:
         return []
-    quiet = [step for step in line.steps if _git_verb(step) == "commit" and _is_quiet(step)]
-    subjects = [_subject(line, step) for step in quiet]
-    return [Deed("commit", _hash_beside(subject, output), True, subject) for subject in subjects if subject]
+    commits = []
+    for step in filter(_is_quiet_commit, steps):
+        subject = _subject(line, step)
+        identity = _hash_beside(subject, output)
+        if subject and (identity or _would_show_failure(line, step, output)):
+            commits.append(Deed("commit", identity, True, subject, amends="--amend" in step.words))
+    return commits
 
 
-def _is_quiet(step: Step) -> bool:
+def _makes_scratch_repository(line: CommandLine) -> bool:
+    """In a folder that the shell works out, as in `cd $(mktemp -d) && git init`."""
+    moves = "".join(word for step in line.steps if step.program in MOVING for word in step.words)
+    goes_unseen = bool(re.search(r"`|\$(?!{?HOME)", moves))
+    return goes_unseen and any(_git_verb(step) == "init" for step in line.steps)
+
+
+def _is_quiet_commit(step: Step) -> bool:
     """Without git's line, only a command that was told to keep still can be trusted to have committed."""
-    return "--dry-run" not in step.words and any(
-        re.fullmatch("-[a-z]*q[a-z]*|--quiet|&?>", word) for word in step.words
-    )
+    is_quiet = any(re.fullmatch("-[a-z]*q[a-z]*|--quiet|&?>", word) for word in step.words)
+    return _git_verb(step) == "commit" and is_quiet and "--dry-run" not in step.words
+
+
+def _would_show_failure(line: CommandLine, step: Step, output: str) -> bool:
+    """A pipe or a `;` hides the status of a commit that a hook refused. Then only silence shows that it was made."""
+    at = next(number for number, one in enumerate(line.steps) if one is step)
+    joints = [one.tokens[-1] for one in line.steps[at:] if one.words][:-1]
+    is_status_kept = joints[:1] != ["|"] and all(joint in ("&&", "|") for joint in joints)
+    return is_status_kept or (not output.strip() and "/dev/null" not in step.words)
 
 
 def _subject(line: CommandLine, step: Step) -> str:

@@ -157,7 +157,7 @@ def _cut_to_length(one: Happening) -> None:
     one.project, one.folder = one.project[:LONGEST_LABEL], one.folder[:LONGEST_LABEL]
     one.repository = files.valid_text(one.repository[-LONGEST_LABEL:])
     if isinstance(one, Action):
-        one.target, one.detail = _cut(one.target), _cut(one.detail)
+        one.target, one.detail, one.branch = _cut(one.target), _cut(one.detail), _cut(one.branch)
         return
     one.title, one.speaker, one.branch = one.title[:LONGEST_LABEL], one.speaker[:LONGEST_LABEL], _cut(one.branch)
     one.asked = _cut(one.asked)

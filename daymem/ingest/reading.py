@@ -131,6 +131,7 @@ class Reading:
                 repository=placed.place.repository,
                 folder=placed.folder,
                 order=self._next_order(done),
+                amends=deed.amends,
             )
             self._admit(action, done, placed.place, [])
 

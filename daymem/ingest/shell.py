@@ -21,7 +21,7 @@ WRITING_CMDLET = regex(
 )
 PATH_OPTIONS = ("-path", "-filepath", "-literalpath", "-itemtype", "-encoding")
 WRITING_CODE = regex(r"(?i:write\w*)\(|\b(?:echo|printf)\b[^>|]{0,2000}[>|]|(?i:(?:set|add)-content|out-file)")
-PREFIXES = regex(r"\w+=.*|sudo|env|time|command|then|do|else|[({!]", re.DOTALL)
+PREFIXES = regex(r"\w+=.*|sudo|rtk|env|time|command|then|do|else|[({!]", re.DOTALL)
 
 
 @dataclass

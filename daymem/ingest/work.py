@@ -39,6 +39,7 @@ class Deed(NamedTuple):
     ok: bool = True
     detail: str = ""
     folder: str = ""  # the way to where a command ran, from where its line began
+    amends: bool = False
 
 
 @dataclass

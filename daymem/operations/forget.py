@@ -11,7 +11,9 @@ from daymem.core.config import key_of
 from daymem.core.conversations import start_and_end
 from daymem.core.days import parse_day
 from daymem.core.errors import DaymemError
+from daymem.core.git_facts import GIT
 from daymem.core.pictures import picture_id
+from daymem.core.private import session_key
 from daymem.core.seen import as_seen, readings
 from daymem.core.shapes import Action, DayEntry, Happening, Message
 from daymem.core.text import one_line
@@ -107,7 +109,8 @@ class Forgetting:
 
     def _is_meant(self, one: Happening) -> bool:
         named = {"day": one.day, "session": one.session, "message": one.id}.get(self.kind)
-        return named == self.value or self.has_phrase(one.text)
+        came_out_of_it = self.kind == "session" and one.source == GIT and session_key(self.value) in one.continues
+        return named == self.value or came_out_of_it or self.has_phrase(one.text)
 
     def _tombstones(self) -> Tombstones:
         """What is here is marked one by one, whatever its date. The rest reaches up to now."""

@@ -6,14 +6,26 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.ingest import discover
+from daymem.ingest.git.watch import have_repositories_changed
 from daymem.ingest.programs import Program, known_programs
 from daymem.site import paths
-from daymem.store.folder import PROMPT_FILE, Store
+from daymem.store.closed import CLOSED_FILE
+from daymem.store.folder import GIT_FILE, PROMPT_FILE, Store
 from daymem.store.periods import period_stamps
 from daymem.store.private import PRIVATE_FILE
 
 SETTLED = "cache/settled.json"
-STORE_FILES = ("config.toml", "store.json", "state.json", "pinned.json", "forgotten.json", "merged.json", PRIVATE_FILE)
+STORE_FILES = (
+    "config.toml",
+    "store.json",
+    "state.json",
+    "pinned.json",
+    "forgotten.json",
+    "merged.json",
+    PRIVATE_FILE,
+    CLOSED_FILE,
+    GIT_FILE,
+)
 
 
 class Settled(NamedTuple):
@@ -38,6 +50,8 @@ def still_settled(store: Store) -> tuple[Settled, discover.Listing] | None:
     programs = [Program(*fields) for fields in saved["agents"]]
     listing = discover.list_sources(store, programs)
     if saved["stamps"] != [_input_stamp(store, listing.logs, programs), store_stamp(store), output_stamp(store)]:
+        return None
+    if have_repositories_changed(store):
         return None
     return Settled(saved["days"], saved["waiting"]), listing
 

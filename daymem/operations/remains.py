@@ -16,13 +16,13 @@ from daymem.store.folder import Store
 
 # Files with no words of a chat, and those whose words are left for the person to decide.
 NOT_LOOKED_AT = regex(
-    r"(media|site|templates|static|\.tmp|cache/(bookmarks|templates))/.*|cache/(site-\w+|settled|prompt|prompted|catalog)\.json|.*\.lock|config\.toml"
-    r"|(store|state|forgotten|merged|published|pinned)\.json"
+    r"(media|site|templates|static|\.tmp|cache/(bookmarks|templates))/.*|cache/(site-\w+|settled|prompt|prompted|catalog|git)\.json|.*\.lock|config\.toml"
+    r"|(store|state|forgotten|merged|published|pinned|closed)\.json"
 )
 # Their values are daymem's own, and a short phrase would match them by chance.
 OWN_KEY = regex(
     "id|time|date|start|end|session|role|source|kind|by|restBy|captionBy|digest|messages?|images|path|thumb|status"
-    "|daymem|edited|withheld|private|after|departed|continues|visited|sessions|places|key"
+    "|daymem|edited|withheld|private|after|departed|continues|visited|sessions|places|key|state|commit|holds|follows|landed|heldBy"
 )
 PICTURE = regex(r".*\.(png|jpe?g|gif|webp|bmp|tiff?|avif|heic)", re.IGNORECASE)
 

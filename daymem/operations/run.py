@@ -72,6 +72,7 @@ def ingest(store: Store, named: Sequence[Path] = ()) -> "Ingested":
 def _bring_store_up_to_date(store: Store, confirmed: bool) -> tuple[int, "Drop | None"]:
     """Returns how many messages were new, and what retention came to."""
     from daymem.distill.local import distill_days
+    from daymem.ingest.git.run import read_repositories
     from daymem.operations.publish import catch_up_with_sites
     from daymem.publish.ownership import check_site
 
@@ -82,6 +83,7 @@ def _bring_store_up_to_date(store: Store, confirmed: bool) -> tuple[int, "Drop |
         from daymem.operations.devices import merge_devices
 
         added += merge_devices(store)
+    read_repositories(store)
     distill_days(store)
     return added, _apply_retention(store, confirmed)
 
@@ -108,6 +110,7 @@ def coming_drop(store: Store) -> "Drop":
 
 
 def _refresh_device(store: Store) -> Refreshed:
+    from daymem.ingest.git.run import read_repositories
     from daymem.operations.publish import catch_up_with_sites, refresh_prompt
     from daymem.sync import device, writer
 
@@ -117,6 +120,7 @@ def _refresh_device(store: Store) -> Refreshed:
         writer.take_back_sent(store)
     finally:  # even with the synced folder away, logs are saved before their program deletes them
         added = ingest(store).messages
+    read_repositories(store)
     waiting = device.send(store)
     refresh_prompt(store)
     return Refreshed(added, waiting=waiting)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from daymem.core.errors import BadInput
 from daymem.core.folders import is_within
+from daymem.core.git_facts import GIT, supersedes, without_sighting
 from daymem.core.shapes import Action, Happening, Message
 from daymem.store.entries import distilled_paths, entry_changes, leave_only_edits, read_entry
 from daymem.store.folder import Store
@@ -98,6 +99,11 @@ class _Merger:
     def add_action(self, action: Action, arrival: Arrival) -> None:
         """The later account holds: a command that was still running may have failed since."""
         old = self.actions.setdefault(action.id, self.hidden_actions.pop(action.id, action))
+        if action.source == GIT:
+            self.actions[action.id] = _later_account(old, action)
+            return
+        if knows_more(action, old):
+            old = self.actions[action.id] = replace(old, git=action.git)
         if arrival.from_store and (action.ok or not old.ok):
             return
         if old.session == action.session or not arrival.copy:
@@ -105,7 +111,7 @@ class _Merger:
                 target = old.target if old.kind == "edit" else action.target
                 action = replace(action, project=old.project, repository=old.repository, target=target)
             folder = action.folder or old.folder
-            self.actions[action.id] = replace(action, time=old.time, folder=folder, extra=old.extra)
+            self.actions[action.id] = replace(action, time=old.time, folder=folder, extra=old.extra, git=old.git)
 
     def hide(self, identity: str, reader: int) -> None:
         if identity in self.actions:
@@ -121,6 +127,20 @@ class _Merger:
             hidden=sorted(self.hidden.values(), key=Message.sort_key),
             hidden_actions=sorted(self.hidden_actions.values(), key=Action.sort_key),
         )
+
+
+def knows_more(new: Action, old: Action) -> bool:
+    """Of what git says. To hear the same again changes no file."""
+    is_same = new.git and old.git and without_sighting(new.git) == without_sighting(old.git)
+    return supersedes(new.git, old.git) and not (is_same and (new.text, new.branch) == (old.text, old.branch))
+
+
+def _later_account(old: Action, new: Action) -> Action:
+    """Of a commit or a merge. It keeps every session that it was ever seen to come out of, since one may be private."""
+    kept = replace(old, continues=sorted({*old.continues, *new.continues}))
+    if knows_more(new, old):
+        kept = replace(kept, target=new.target, detail=new.detail, branch=new.branch or old.branch, git=new.git)
+    return kept
 
 
 def _wording(message: Message) -> tuple[object, ...]:

@@ -83,7 +83,7 @@ def _up_to_date(store: Store, saved: dict[str, object]) -> tuple[Catalog, str]:
             stamp,
             named,
             sorted({one.session for one in labels[day]}),
-            origins_of(log.messages + log.hidden, conversations),
+            origins_of(log.everything, conversations),
         )
 
     known, days = _saved_days(saved), {}

@@ -22,7 +22,7 @@ def clean_texts(store: Store, one: Happening) -> None:
     elif one.kind == "command" and store.settings.redact_secrets:
         one.target, one.detail = redact_command(files.valid_text(one.target), files.valid_text(one.detail))
     else:
-        one.target, one.detail = clean(one.target), clean(one.detail)
+        one.target, one.detail, one.branch = clean(one.target), clean(one.detail), clean(one.branch)
 
 
 def clean_stored_days(store: Store, state: State) -> None:

@@ -14,7 +14,7 @@ from daymem.store.captions import caption_changes, read_captions
 from daymem.store.catalog import update_catalog
 from daymem.store.conversations import conversation_changes, read_conversations
 from daymem.store.entries import entry_changes, entry_paths, read_entry, unknown_keys
-from daymem.store.folder import CATALOG_FILE, PROMPT_FILE, SUFFIXES, Store
+from daymem.store.folder import CATALOG_FILE, GIT_FILE, PROMPT_FILE, SUFFIXES, Store
 from daymem.store.memo import memo_deletions
 from daymem.store.messages import read_day, remove_empty_media_folders, unused_pictures
 from daymem.store.periods import period_path, period_stamps
@@ -99,7 +99,7 @@ class Erasure:
         if read_rules(self.store):
             update_catalog(self.store)  # so that the rules have caught their sessions while those have their labels
         rules = rule_changes(_rule_without_phrases(one, self.news) for one in read_rules(self.store).all)
-        caches = memo_deletions(self.store.root) | {PROMPT_FILE: None, CATALOG_FILE: None}
+        caches = memo_deletions(self.store.root) | {PROMPT_FILE: None, CATALOG_FILE: None, GIT_FILE: None}
         self.store.commit(self.changes | self.tombstones.changes() | rules | caches)
         remove_empty_media_folders(self.store)
 

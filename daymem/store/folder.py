@@ -27,6 +27,7 @@ HIDDEN = "hidden"  # what was wrongly taken for talk, or what a diary that this 
 SUFFIXES = DAY_FOLDERS | {HIDDEN: ".jsonl"}
 PROMPT_FILE = "cache/prompt.json"
 CATALOG_FILE = "cache/catalog.json"
+GIT_FILE = "cache/git.json"
 LOCK_PATIENCE = 900  # seconds: a first run over ten years of chats takes minutes
 
 

@@ -169,11 +169,13 @@ class Tombstones:
         moment = kept.moment
         kept.folder = self.path_without_phrases(kept.folder, moment)
         kept.project, kept.repository = self.project_without_phrases(kept.project_ref, moment)
+        kept.branch = self._unless_forgotten(kept.branch, moment)
         if isinstance(kept, Message):
             kept.title = self._unless_forgotten(kept.title, moment)
             kept.speaker = self._unless_forgotten(kept.speaker, moment)
-            kept.branch = self._unless_forgotten(kept.branch, moment)
             kept.asked = self._unless_forgotten(kept.asked, moment)
+        elif kept.git and self.holds_phrase(kept.git.get("url", "")):
+            kept.git = kept.git | {"url": ""}
 
     def path_without_phrases(self, path: str, moment: float = 0) -> str:
         """`~/…/custody` is still a project, with the name that the person knows it by."""

@@ -69,7 +69,7 @@ class Adoption:
             self.news = located(self.news, [record])
             self._going[record.log.day] = record.log.only(self.news.covers)
             labels |= labels_of(record.log.everything, record.conversations) if self._rules else set()
-            origins.append(origins_of(record.log.messages, record.conversations))
+            origins.append(origins_of(record.log.everything, record.conversations))
         if self._rules:
             projects = [*update_catalog(self.store).projects, *sorted({one.project for one in labels})]
             self._rules = read_rules(self.store)

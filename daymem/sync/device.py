@@ -16,7 +16,7 @@ from daymem.core.patterns import regex
 from daymem.core.pictures import outgoing_copy, picture_id
 from daymem.core.private import Rule
 from daymem.core.project_names import name_in_table
-from daymem.core.shapes import Action, Happening, Json, Message
+from daymem.core.shapes import Action, ActionRecord, Happening, Json, Message
 from daymem.site import paths
 from daymem.site.builds import BuildCheck
 from daymem.site.conversations import named_folders
@@ -26,6 +26,7 @@ from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex, Unmerged
 from daymem.site.shapes import PublishedPicture
 from daymem.site.writer import known_writer
+from daymem.store.arrivals import knows_more
 from daymem.store.erase import adopt_tombstones
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS_WITH_HIDDEN, DayLog, Line, read_day, stored_line
@@ -153,17 +154,23 @@ def _unmerged(store: Store, day: str, merged: set[str], is_closed: bool) -> DayL
     """What the site lacks, has from an older reader, or shows though it is hidden here."""
     published = SiteFolder(store.site).read_day(day)
     readers = {one["id"]: one.get("reader", 1) for one in published["messages"]} if published else {}
-    outcomes = {one["id"]: one["ok"] for one in published.get("actions", ())} if published else {}
+    actions = {one["id"]: one for one in published.get("actions", ())} if published else {}
     log = read_day(store, day).only(lambda one: one.id not in merged)
     if is_closed and published:  # the writer keeps only a summary, so it needs only what that lacks
         told = published.get("conversations", [])
         log = log.only(lambda one: one.is_note or not accounts_for(told, one.session, one.time))
         log.messages = log.talk
     log.messages = [one for one in log.messages if readers.get(one.id, 0) < one.reader]
-    log.actions = [one for one in log.actions if one.id not in outcomes or (outcomes[one.id] and not one.ok)]
+    log.actions = [one for one in log.actions if one.id not in actions or _has_news(one, actions[one.id])]
     log.hidden_actions = []
     log.hidden = [one for one in log.hidden if one.id in readers and readers[one.id] <= one.reader]
     return log
+
+
+def _has_news(own: Action, published: ActionRecord) -> bool:
+    has_failed = published["ok"] and not own.ok
+    has_more_origins = not set(own.continues) <= set(published.get("continues", ()))
+    return has_failed or has_more_origins or knows_more(own, Action.from_json(published))
 
 
 def _write_day(store: Store, folder: Path, log: DayLog) -> set[str]:

@@ -1,0 +1,62 @@
+"""What git says of a commit or an edit, as an action carries it. `docs/formats.md` has the same for users."""
+
+from typing import Literal, NotRequired, get_args
+
+from typing_extensions import TypedDict
+
+GIT = "git"  # the source of what was read from a repository. Each such action is a session of its own
+
+# A commit is unmerged, dropped (on no branch any more), merged or reverted.
+# What an agent edited or committed is uncommitted, dropped (undone without a commit), committed or absent: the log
+# shows a commit that this repository has never had.
+GitState = Literal["absent", "uncommitted", "unmerged", "dropped", "committed", "merged", "reverted"]
+GIT_STATES: tuple[GitState, ...] = get_args(GitState)  # a clone that sees a later one knows more
+TaskRole = Literal["author", "helper"]
+
+
+class GitFacts(TypedDict):
+    state: GitState
+    by: NotRequired[str]  # a hash for the clone that showed this
+    at: NotRequired[float]  # and when, in Unix seconds
+    commit: NotRequired[str]  # of what an agent did: the id of the commit that holds it
+    landed: NotRequired[str]  # the day on which it reached the default branch, if that is not its own
+    prs: NotRequired[list[str]]  # such as "#118" or "!12"
+    url: NotRequired[str]  # of the first of those
+    role: NotRequired[TaskRole]  # "author" is left out
+    files: NotRequired[int]  # how many it changed
+    holds: NotRequired[list[str]]  # only a merge or a squash has this: the ids of the person's commits that it landed
+    squashed: NotRequired[bool]  # a squash of the person's own stands for it
+    follows: NotRequired[str]  # the id of a commit shortly before it, on the same files
+
+
+TYPES = {"by": str, "at": int | float, "commit": str, "landed": str, "url": str, "files": int, "follows": str}
+
+
+def are_git_facts(value: object) -> bool:
+    """By hand, as for the rest of an action."""
+    if not isinstance(value, dict) or value.get("state") not in GIT_STATES:
+        return False
+    lists = [value.get("prs", []), value.get("holds", [])]
+    has_lists = all(isinstance(items, list) and all(isinstance(item, str) for item in items) for items in lists)
+    return has_lists and all(isinstance(value[key], kind) for key, kind in TYPES.items() if key in value)
+
+
+def supersedes(new: GitFacts | None, old: GitFacts | None) -> bool:
+    """A clone may take back what it has said itself. Another may only be behind, so there the later state holds."""
+    if not new or not old:
+        return bool(new)
+    if new.get("by") == old.get("by") or new["state"] == old["state"]:
+        return new.get("at", 0) > old.get("at", 0)
+    return is_later(new, old)
+
+
+def is_later(new: GitFacts, old: GitFacts) -> bool:
+    return GIT_STATES.index(new["state"]) > GIT_STATES.index(old["state"])
+
+
+def without_sighting(facts: GitFacts) -> GitFacts:
+    """The same for every clone that says the same."""
+    rest = facts.copy()
+    rest.pop("by", None)
+    rest.pop("at", None)
+    return rest

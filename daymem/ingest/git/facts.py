@@ -1,0 +1,170 @@
+"""The person's commits, and the merges that landed them, as actions."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from daymem.core import files
+from daymem.core.days import Clock
+from daymem.core.git_facts import GIT, GitFacts
+from daymem.core.private import session_key
+from daymem.core.shapes import Action, ActionKind
+from daymem.ingest.git.clone import Commit
+from daymem.ingest.git.landings import Landing
+from daymem.ingest.git.merge_messages import pull_request_url
+from daymem.ingest.git.origins import Holder, Origins
+from daymem.ingest.git.own_commits import OwnCommit, Work
+from daymem.ingest.git.squashes import listed_subjects
+from daymem.ingest.git.trace import Trace
+
+HASH_DIGITS = 12
+SAME_SITTING = 3 * 3600  # seconds between two commits of a run
+
+
+class Facts:
+    def __init__(self, work: Work, trace: Trace, repositories: dict[str, str], clock: Clock) -> None:
+        """`repositories` are by the folder of each clone."""
+        self._work, self._history, self._trace = work, work.history, trace
+        self._repositories, self._clock = repositories, clock
+        self._landed: defaultdict[Landing, list[OwnCommit]] = defaultdict(list)
+        for own in work.commits:
+            if own.landing:
+                self._landed[own.landing].append(own)
+        holders = [Holder(own.id, own.versions, own.branch) for own in work.commits if own.state != "dropped"]
+        for landing in self._crediting_squashes():
+            self._landed[landing] = []
+            holders.append(Holder(_merge_id(landing), [landing.commit], landing.branch))
+        self.origins = Origins(work, trace, holders)
+        self.files: dict[str, list[str]] = {}  # by id, the whole path of each that it changed
+
+    def _crediting_squashes(self) -> list[Landing]:
+        """Those of colleagues, in which the person's commits have gone with their branch."""
+        squashes = (one for one in dict.fromkeys(self._work.landings.values()) if one.prs and not one.commit.is_merge)
+        return [one for one in squashes if one not in self._landed and self._history.credits_person(one.commit)]
+
+    def actions(self) -> list[Action]:
+        commits = {}
+        for earlier, own in zip([None, *self._work.commits], self._work.commits, strict=False):
+            commits[own.id] = self._commit_action(own, earlier)
+        merges = []
+        for landing, landed in self._landed.items():
+            if not landing.is_direct:
+                squash = next((commits[own.id] for own in landed if own.commit is landing.commit), None)
+                action = squash or self._merge_action(landing, landed)
+                self._add_what_it_holds(action, landing, [commits[own.id] for own in landed if own.id != action.id])
+                merges += [] if squash else [action]
+        found = {one.id: one for one in (*commits.values(), *merges)}
+        for action in self._left_behind(found):
+            found[action.id] = action
+        # A commit that was dropped before anyone saw it on a branch is no part of the day.
+        return [one for one in found.values() if one.id in self._trace.facts or _state(one) != "dropped"]
+
+    def _commit_action(self, own: OwnCommit, earlier: OwnCommit | None) -> Action:
+        commit, landing = own.commit, own.landing
+        facts = GitFacts(state=own.state, files=len(self._history.files_of(commit)))
+        if own.role == "helper":
+            facts["role"] = own.role
+        if landing:
+            facts |= self._landing_facts(landing, commit.authored)
+            if any(commit in originals and self._history.is_own(one) for one, originals in landing.originals.items()):
+                facts["squashed"] = True
+        branch = own.branch or self.origins.branch_of(own.id)
+        if not branch and earlier and self._is_related(earlier.commit, commit):
+            facts["follows"] = earlier.id
+        action = self._action(own.id, "commit", commit, commit.authored, facts)
+        action.branch, action.continues = branch, sorted(self.origins.sessions_of(own.id, commit.authored, branch))
+        return action
+
+    def _is_related(self, earlier: Commit, commit: Commit) -> bool:
+        before, now = self._history.files_of(earlier).keys(), self._history.files_of(commit).keys()
+        shares_files = bool(before & now) and 2 * len(before & now) >= min(len(before), len(now))
+        return shares_files and commit.authored - earlier.authored < SAME_SITTING
+
+    def _merge_action(self, landing: Landing, landed: list[OwnCommit]) -> Action:
+        standing = [own for own in landed if own.state == "merged"]
+        is_reverted = landing.commit in self._work.reverted or (landed and not standing)
+        facts = GitFacts(state="reverted" if is_reverted else "merged") | self._landing_facts(landing, landing.time)
+        if self._work.role_in(landing) == "helper":
+            facts["role"] = "helper"
+        return self._action(_merge_id(landing), "merge", landing.commit, landing.time, facts)
+
+    def _add_what_it_holds(self, action: Action, landing: Landing, commits: list[Action]) -> None:
+        """A title tells of all the work on its branch, so it is as private as any of that."""
+        branches = [landing.branch, *(one.branch for one in commits), action.branch, self.origins.branch_of(action.id)]
+        action.branch = next(filter(None, branches), "")
+        action.git = (action.git or GitFacts(state="merged")) | {"holds": [one.id for one in commits]}
+        numbers = f" ({landing.prs[0]})" if landing.prs else ""
+        action.detail = (landing.title or action.branch or landing.commit.subject.removesuffix(numbers)) + numbers
+        sessions = {key for one in commits for key in (session_key(one.session), *one.continues)}
+        sessions |= self.origins.sessions_on(action.branch, action.moment)
+        if not commits:
+            sessions |= self.origins.sessions_of(action.id, 0, "")
+        action.continues = sorted(sessions | set(action.continues))
+
+    def _landing_facts(self, landing: Landing, own_time: int) -> GitFacts:
+        facts = GitFacts(state="reverted" if landing.commit in self._work.reverted else "merged")
+        if (day := self._day(landing.time)) != self._day(own_time):
+            facts["landed"] = day
+        outer = landing.inside
+        if prs := landing.prs + (outer.prs if outer and outer not in self._landed else []):
+            facts["prs"] = prs
+            if url := pull_request_url(landing.commit.clone.pull_request_remote(), prs[0]):
+                facts["url"] = url
+        return facts
+
+    def _day(self, moment: int) -> str:
+        return self._clock.day_of(datetime.fromtimestamp(moment, self._clock.zone)).isoformat()
+
+    def _action(self, identity: str, kind: ActionKind, commit: Commit, moment: int, facts: GitFacts) -> Action:
+        top = commit.clone.folder
+        paths = [] if commit.is_merge else [f"{top}/{path}" for path in self._history.files_of(commit)]
+        self.files[identity] = paths
+        action = Action(
+            id=identity,
+            time=datetime.fromtimestamp(moment, self._clock.zone),
+            session=f"{GIT}-{identity}",
+            kind=kind,
+            target=commit.hash[:HASH_DIGITS],
+            ok=True,
+            detail=commit.subject,
+            source=GIT,
+            project=top,
+            repository=self._repositories[top],
+            folder=_common_folder(paths) or top,  # by which a rule for a subfolder knows it
+            git=facts,
+        )
+        action.place(self._clock)
+        return action
+
+    def _left_behind(self, found: dict[str, Action]) -> Iterator[Action]:
+        """What was stored, and is not among the person's commits and merges now."""
+        squashes = {subject: one for one in found.values() for subject in self._listed_by(one)}
+        for stored in (one for one in self._trace.facts.values() if one.id not in found):
+            squash = squashes.get(stored.detail)
+            if self._history.logged(stored.target):
+                yield replace(stored, git=GitFacts(state="dropped"))
+            elif squash and squash.git and _state(stored) == "unmerged" and stored.time <= squash.time:
+                # It was made on another device, whose branch this clone has never had.
+                squash.git["holds"].append(stored.id)
+                squash.continues = sorted({*squash.continues, session_key(stored.session)})
+                squash.branch = squash.branch or stored.branch
+
+    def _listed_by(self, action: Action) -> set[str]:
+        squash = next((one.commit for one in self._landed if one.commit.hash.startswith(action.target)), None)
+        if not (squash and action.git and "holds" in action.git):
+            return set()
+        return {self._work.landings[squash.hash].title, *listed_subjects(squash)}
+
+
+def _merge_id(landing: Landing) -> str:
+    return files.digest(landing.commit.hash)
+
+
+def _state(action: Action) -> str:
+    return action.git["state"] if action.git else ""
+
+
+def _common_folder(paths: list[str]) -> str:
+    return posixpath.commonprefix([f"{posixpath.dirname(path)}/" for path in paths]).rpartition("/")[0]

@@ -1,0 +1,69 @@
+"""What git and the forges write when they merge, and where a forge shows a pull request."""
+
+import re
+from typing import NamedTuple
+
+from daymem.core.patterns import regex
+
+# Each is matched at the start of a message. A title is in the first line of the body unless the wording has its own.
+BODY_TITLE = r".*(?:\n+(?!See merge request|Approved-by:|\* commit '|# Conflicts)(?P<title>.+))?"
+WORDINGS = [
+    regex(pattern)
+    for pattern in (
+        # Bitbucket Data Center, older and newer
+        rf"Merge pull request (?P<pr>#\d+) in \S+ from (?P<branch>\S+) to {BODY_TITLE}",
+        r"Pull request (?P<pr>#\d+): (?P<title>.*)(?:\s+Merge in \S+ from (?P<branch>\S+))?",
+        # GitHub
+        rf"Merge pull request (?P<pr>[#!]\d+)(?: from (?:[^/\s]+/)?(?P<branch>\S+))?{BODY_TITLE}",
+        # Gitea and Forgejo
+        r"Merge pull request '(?P<title>.*)' \((?P<pr>[#!]\d+)\) from (?:\S+:)?(?P<branch>\S+)",
+        # Gitee
+        r"(?P<pr>!\d+) (?P<title>.*?)(?:\s+Merge pull request !\d+ from [^/\n]+/(?P<branch>\S+)|\n|$)",
+        # Bitbucket Cloud
+        rf"Merged in (?P<branch>\S+) \(pull request (?P<pr>#\d+)\){BODY_TITLE}",
+        # Azure DevOps
+        r"Merged PR (?P<number>\d+): (?P<title>.*)",
+        # GitLab; then git itself, whose body is no title
+        rf"Merge branch '(?P<branch>[^']+)' into '{BODY_TITLE}",
+        r"Merge (?:remote-tracking branch '[^/']+/|branch '|branches '|tag '|commit ')(?P<branch>[^']+)'",
+        r"Merge (?:branch )?(?:origin/|upstream/)?(?P<branch>[\w./-]+)(?: (?:in)?to \S+)?(?:\n|$)",
+        r"Squashed commit of the following:",
+        # A squash on GitHub, or a merge that is named after its pull request
+        r"(?P<title>.*) \((?P<pr>[#!]\d+)\) *(?:\n|$)",
+    )
+]
+GITLAB_NUMBER = regex(r"^See merge request \S*?(!\d+)", re.MULTILINE)
+PULL_REQUEST_PATHS = {
+    "github.com": "pull",
+    "gitlab.com": "-/merge_requests",
+    "gitee.com": "pulls",
+    "bitbucket.org": "pull-requests",
+    "codeberg.org": "pulls",
+}
+
+
+class MergeMessage(NamedTuple):
+    title: str  # empty if it has none
+    branch: str = ""
+    pr: str = ""  # such as "#118" or "!12"
+
+
+def read_merge_message(message: str) -> MergeMessage:
+    """In any other wording, the subject is the title."""
+    told = {"title": message.partition("\n")[0]}
+    for wording in WORDINGS:
+        if match := wording.match(message):
+            told = match.groupdict("")
+            break
+    pr = f"!{told['number']}" if "number" in told else told.get("pr", "")
+    if gitlab := GITLAB_NUMBER.search(message):
+        pr = gitlab[1]
+    return MergeMessage(told.get("title", "").strip(), told.get("branch", ""), pr)
+
+
+def pull_request_url(remote: str, pr: str) -> str:
+    """Empty for any other host, whose name may be an alias of ssh's and whose port is not known."""
+    host, _, path = remote.partition("/")
+    if host not in PULL_REQUEST_PATHS or not re.fullmatch(r"[\w./-]+", path):
+        return ""
+    return f"https://{remote}/{PULL_REQUEST_PATHS[host]}/{pr[1:]}"
