@@ -8,6 +8,7 @@ from daymem.core.changes import ProposePin, SetCaption
 from daymem.core.days import clock_of
 from daymem.core.errors import DaymemError
 from daymem.core.files import utf8
+from daymem.core.git_facts import GIT
 from daymem.core.shapes import ActionRecord
 from daymem.core.text import count_han, one_line
 from daymem.diary.framing import disarm, frame
@@ -161,7 +162,7 @@ def entry_lines(index: SiteIndex, day: PublishedDay, level: int) -> list[str]:
     lines += word_lines(day)
     if level == 2:
         lines += ["", f"Summary ({day['by']}): {day['summary']}"]
-    for conversation in conversations_on(index, day):
+    for conversation in conversations_on(day):
         first, *rest = conversation_lines(conversation, level)
         lines += [f"Conversation: {first}", *rest]
     for thread in threads_on(index, day["date"]):
@@ -174,7 +175,7 @@ def level_3_blocks(happened: list[PublishedMessage | ActionRecord]) -> list[Bloc
     blocks: list[Block] = []
     session = None
     for one in happened:
-        if one["session"] != session:
+        if one["session"] != session and one["source"] != GIT:
             session = one["session"]
             title = None if is_action(one) else one.get("title")
             blocks.append(
@@ -281,7 +282,7 @@ TOOLS = (
     Tool("memory_days", "List the recorded days with their titles, newest first.", RANGE, days),
     Tool(
         "memory_report",
-        "What was done, decided and left open over a time, by project. For 周报, or a project's state.",
+        "What landed and what is in progress over a time, by project. For 周报, or a project's state.",
         {
             "when": Parameter("string", "上周, last month, 2026-10-01 to 2026-10-15; this week by default."),
             "project": Parameter("string", "Only this project."),

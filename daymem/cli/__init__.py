@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from daymem import __version__
-from daymem.cli import dictionary, hosts, keeping, reading, sharing, starting, working
+from daymem.cli import dictionary, hosts, keeping, reading, reporting, sharing, starting, working
 from daymem.cli.terminal import WarningPrinter, printable
 from daymem.core import config
 from daymem.core.errors import DaymemError, describe, log
@@ -39,7 +39,7 @@ class Commands(click.Group):
             raise click.ClickException("Out of memory. Close other programs and try again; nothing was lost.") from None
 
 
-MODULES = (starting, working, reading, sharing, keeping, dictionary, hosts)
+MODULES = (starting, working, reading, reporting, sharing, keeping, dictionary, hosts)
 
 
 @click.group(cls=Commands, commands=[command for module in MODULES for command in module.COMMANDS])

@@ -7,7 +7,6 @@ import click
 
 from daymem.cli.terminal import (
     DAY,
-    counted,
     from_option,
     is_read_by_person,
     json_option,
@@ -21,6 +20,7 @@ from daymem.cli.terminal import (
 from daymem.core.days import clock_of
 from daymem.core.desktop import open_page
 from daymem.core.errors import DaymemError, log
+from daymem.core.git_facts import GIT
 from daymem.diary.live import LiveDiary
 from daymem.diary.reading import (
     action_line,
@@ -188,7 +188,7 @@ def print_entry(index: SiteIndex, day: PublishedDay, level: int) -> None:
         say(f"Thread {thread['name']}: {thread['previous'] or '…'} ← → {thread['next'] or '…'}")
     if level == 2 and day["summary"]:
         say_all(["", day["summary"]])
-    for conversation in conversations_on(index, day):
+    for conversation in conversations_on(day):
         say_all(["", *conversation_lines(conversation, level)])
 
 
@@ -196,7 +196,7 @@ def print_level_3(day: PublishedDay) -> None:
     session = None
     titles = {message["session"]: message["title"] for message in day["messages"] if "title" in message}
     for one in in_time_order(day):
-        if one["session"] != session:
+        if one["session"] != session and one["source"] != GIT:
             session = one["session"]
             about = f"{one['source']}, session {session}"
             click.echo(f"{styled(titles.get(session, 'Conversation'), bold=True)}  {styled(about, dim=True)}\n")
@@ -204,7 +204,7 @@ def print_level_3(day: PublishedDay) -> None:
             click.echo(styled(f"{clock_of(one['time'])} {action_line(one)}", dim=True))
         else:
             print_message(one)
-    if session is None:
+    if not day["messages"] and not day.get("actions"):
         say("Only this day's summary is kept: use --level 2.")
 
 
@@ -232,48 +232,6 @@ def days(
         say_json([{"date": day.date.isoformat(), "title": day.title} for day in found])
     else:
         say_all(f"{day.date}  {day.title}{progress_mark(day.in_progress)}" for day in found)
-
-
-@click.command()
-@click.argument("when", nargs=-1)
-@click.option("--project", metavar="NAME", default="", help="Only this project.")
-@site_option
-@click.option("--today", type=DAY, help="Ask as if on this day.")
-@json_option
-@click.pass_obj
-def report(
-    store: Store, when: tuple[str, ...], project: str, site: Path | None, today: date | None, as_json: bool
-) -> None:
-    """Say what was done, decided and left open; this week by default."""
-    from daymem.diary.reports import read_report
-    from daymem.site.report_text import report_markdown
-
-    index = curtained(store, site)
-    made = read_report(index, " ".join(when), project, today or index.today())
-    if as_json:
-        say_json(made)
-    else:
-        say(report_markdown(made, index.settings["language"]))
-
-
-@click.command()
-@site_option
-@private_option
-@json_option
-@click.pass_obj
-def projects(store: Store, site: Path | None, with_private: bool, as_json: bool) -> None:
-    """List the projects, the latest first."""
-    from daymem.diary.reports import read_work
-
-    found = read_work(open_diary(store, site, with_private).index())["projects"]
-    if as_json:
-        say_json(found)
-        return
-    for one in found:
-        counts = f"{counted(one['days'], 'day')}, {counted(one['commits'], 'commit')}, {one['open']} open"
-        say(f"{one['name']}  {one['first']} to {one['last']}: {counts}")
-    if not found:
-        say("No projects yet. They come from an agent's work in a repository or a working folder.")
 
 
 @click.command("open")
@@ -305,4 +263,4 @@ def prompt(store: Store, site: Path | None, today: date | None, cwd: str | None)
 
 
 TITLE = "Read it"
-COMMANDS = [search, read, days, report, projects, open_site, prompt]
+COMMANDS = [search, read, days, open_site, prompt]

@@ -66,5 +66,16 @@ class CreateSpace:
     aliases: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True, kw_only=True)
+class CloseTask:
+    """Only the person asks for this. See `Closing`."""
+
+    kind: Literal["close"] = "close"
+    date: str
+    ids: list[str]
+    until: float
+    at: float
+
+
 DictionaryChange = SaveEntry | WriteJournal | SaveCore | CreateSpace
-Change = ProposePin | SetCaption | DictionaryChange
+Change = ProposePin | SetCaption | CloseTask | DictionaryChange

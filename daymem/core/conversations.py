@@ -6,15 +6,22 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from daymem.core.git_facts import GitFacts, is_later
 from daymem.core.project_names import ProjectRef
 
 TRUNKS = ("", "main", "master", "develop", "dev", "trunk")  # branches that name no task
-AFTER_SUBJECT = " – "  # in a title that names a task, and then a step of it
 
 
 class Commit(TypedDict):
     hash: str  # empty if the log does not show it
     subject: str
+    id: NotRequired[str]  # in a conversation: that of the same commit as git has it now
+
+
+class PullRequest(TypedDict):
+    url: str
+    title: str
+    branch: str
 
 
 class Gist(TypedDict):
@@ -24,7 +31,7 @@ class Gist(TypedDict):
     outcome: str
     done: list[str]  # what else was done or found, weightiest first
     decided: list[str]
-    open: list[str]  # when its day ended
+    open: list[str]  # when its day ended. Without a model, the todo items that were not ticked
 
 
 class Conversation(Gist):
@@ -36,10 +43,9 @@ class Conversation(Gist):
     end: str
     edits: dict[str, int]  # how often each file was changed, the most first
     commits: list[Commit]
-    settled: list[str]  # todo items that were done or dropped
     work: bool  # or a chat, which is no part of a report of work
     weight: int  # how much of the day it took
-    message: str  # the id of the message that its outcome rests on
+    message: str  # the id of its first
     by: Literal["offline", "model"]
     digest: str  # of what was said and done in it
     # As in its messages. They outlast those, and the site has the first two only here.
@@ -47,6 +53,13 @@ class Conversation(Gist):
     repository: NotRequired[str]
     continues: NotRequired[list[str]]
     visited: NotRequired[list[str]]  # once retention has dropped its actions, the keys of the other places it was in
+    minutes: NotRequired[int]  # of active time
+    pulls: NotRequired[list[PullRequest]]  # that it opened; for the source `git`, the one that landed it
+    # Once a repository has been asked about its edits and commits.
+    heldBy: NotRequired[dict[str, int]]  # by the id of a commit, how many of them that holds
+    uncommitted: NotRequired[list[str]]  # the files whose edits wait for a commit
+    absent: NotRequired[bool]  # the repository has never had one of its commits
+    git: NotRequired[GitFacts]  # for the source `git`, whose conversations are one commit or merge each
 
 
 def project_ref(conversation: Conversation) -> ProjectRef:
@@ -97,6 +110,10 @@ def joined(one: Conversation, other: Conversation) -> Conversation:
     both["decided"] = list(dict.fromkeys(one["decided"] + other["decided"]))
     both["commits"] = one["commits"] + [commit for commit in other["commits"] if commit not in one["commits"]]
     both["edits"] = one["edits"] | {path: count for path, count in other["edits"].items() if path not in one["edits"]}
+    if "git" in other and ("git" not in one or is_later(other["git"], one["git"])):
+        both["git"], both["commits"] = other["git"], other["commits"]
+    if "heldBy" in other:
+        both["heldBy"] = other["heldBy"] | one.get("heldBy", {})
     for key in ("continues", "visited"):
         if key in other:
             both[key] = sorted({*one.get(key, ()), *other[key]})
@@ -127,7 +144,6 @@ def blank_conversation() -> Conversation:
         end="",
         edits={},
         commits=[],
-        settled=[],
         work=False,
         weight=0,
         message="",

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeVar, cast
 
 from daymem.core import files
 from daymem.core.patterns import regex
@@ -12,6 +13,15 @@ from daymem.core.patterns import regex
 HOME = r"(?:(?:[a-z]:|/mnt/[a-z]|/[a-z]|/var|//wsl[^/]*/[^/]+)?/(?:home|users)(?:/[^/]+)?|/root|~)"
 STARTS_AT_HOME = regex(rf"{HOME}(?=/|$)", re.IGNORECASE)
 ABSOLUTE = regex(r"/|[A-Z]:|~(?:/|$)")
+# Anyone's home, on any system, since the talk may be from another device. Agents also write it with dashes.
+HOME_IN_TEXT = regex(
+    r"""(?:(?<![A-Za-z])[A-Za-z]:|/mnt/[a-z]|/[a-z](?=/))[\\/]+Users[\\/]+(?:[^\\/\n"'`<>|:*?,;，。]{1,40}(?=[\\/])|[\w.-]+)
+    | (?:(?<![\w.~-])|(?<=[^\x00-\x7f])|(?<=\\n)|(?<=\s-[A-Z]))/(?:(?:home|(?-i:Users))/[\w.@-]+|root(?![\w.-]))
+    | (?:(?<![A-Za-z])[A-Z]-|(?<![\w]))-(?:home|(?-i:Users))-[^\s/\\-]+(?=-)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+Value = TypeVar("Value")
 
 
 def folder_text(path: str) -> str:
@@ -96,3 +106,16 @@ def spellings(folder: str) -> list[str]:
     """With its symbolic links followed too, since that is how agents log it."""
     real = folder_text(os.path.realpath(folder)) if can_look_at(folder) and "\0" not in folder else folder
     return list(dict.fromkeys([folder, real]))
+
+
+def without_homes(value: Value) -> Value:
+    """Every text in some JSON, with `~` for a home folder."""
+    if isinstance(value, dict):
+        return cast(Value, {without_homes(key): without_homes(item) for key, item in value.items()})
+    if isinstance(value, list):
+        return cast(Value, [without_homes(item) for item in value])
+    if not isinstance(value, str):
+        return value
+    own = Path.home()
+    text = value.replace(str(own), "~").replace(own.as_posix(), "~") if len(own.parts) > 2 else value
+    return cast(Value, HOME_IN_TEXT.sub("~", text))

@@ -88,7 +88,7 @@ class Projects:
         self._worktrees_at = cache(git.worktree_folders)
 
     def learn_repository(self, folder: str) -> None:
-        if not _is_no_project(folder) and not _is_temporary(folder):
+        if not _is_no_project(folder) and not is_temporary(folder):
             self.repositories.add(files.digest(folder))
             self._nearby.add(folder)
             self.place_of_work.cache_clear()
@@ -97,7 +97,7 @@ class Projects:
         """For the folder that a session was held in."""
         if _is_no_project(folder):
             return Place("", folder)
-        if _is_temporary(folder):
+        if is_temporary(folder):
             return self._temporary_worktree(folder, clues) or Place("", folder)
         place = self._remembered(folder) or self._on_disk(folder) or self._checkout_of_top(folder, clues)
         place = place or self._named_worktree(folder) or self._by_clues(folder, clues) or self._by_path(folder, clues)
@@ -112,7 +112,7 @@ class Projects:
         """For a folder in which a session did something. Only another repository takes that from its own project."""
         if AGENTS_OWN_FOLDER.search(folder):
             return own
-        if _is_temporary(folder):
+        if is_temporary(folder):
             place = self._temporary_worktree(folder, NO_CLUES)
         else:
             place = self._remembered(folder) or self._on_disk(folder) or self._named_worktree(folder)
@@ -130,7 +130,7 @@ class Projects:
     def _temporary_worktree(self, folder: str, clues: Clues) -> Place | None:
         """A temporary folder is no project of its own, but it may be a worktree of one."""
         place = self._remembered(folder) or self._on_disk(folder) or self._checkout_of_top(folder, clues)
-        return place if place and not _is_temporary(place.project) else self._by_clues(folder, clues)
+        return place if place and not is_temporary(place.project) else self._by_clues(folder, clues)
 
     def _look_on_disk(self, folder: str) -> Place | None:
         place = _place_on_disk(folder)
@@ -157,7 +157,7 @@ class Projects:
         return None
 
     def _checkout_of_top(self, folder: str, clues: Clues) -> Place | None:
-        if not clues.top or _is_no_project(clues.top) or _is_temporary(clues.top):
+        if not clues.top or _is_no_project(clues.top) or is_temporary(clues.top):
             return None
         main = self.place_of(clues.top, NO_CLUES)
         return main._replace(checkout=clues.top if is_within(folder, clues.top) else folder, is_guess=False)
@@ -173,7 +173,7 @@ class Projects:
             return None
         checkout = self._learnt_top(folder) or folder
         name, found = last_name(checkout).casefold(), []
-        for place in filter(None, map(self._on_disk, filterfalse(_is_temporary, self._neighbours(checkout)))):
+        for place in filter(None, map(self._on_disk, filterfalse(is_temporary, self._neighbours(checkout)))):
             # Any repository may have a branch called `fix`, so the folder's name must point to it too.
             is_named = any(last_name(one).casefold() in name for one in (place.project, clues.branch))
             has_branch = clues.branch not in TRUNKS and is_named and clues.branch in self._branches_at(place.checkout)
@@ -219,7 +219,7 @@ def _is_no_project(folder: str) -> bool:
     return bool(NO_PROJECT.fullmatch(_from_own_home(folder)))
 
 
-def _is_temporary(folder: str) -> bool:
+def is_temporary(folder: str) -> bool:
     """The person's home folder may itself lie in a temporary one."""
     return bool(TEMPORARY.match(_from_own_home(folder)))
 

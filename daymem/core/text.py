@@ -1,10 +1,18 @@
 """Measuring and shortening text."""
 
 import re
+from collections.abc import Iterable
 
 from daymem.core.patterns import regex
 
 HAN = regex("[\u3400-\u9fff]")
+KANA = regex("[\u3041-\u30ff]")
+LONGEST_TITLE = 80  # characters, of a working day or a conversation
+LINK = regex(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
+# Of an address or a path, only the end is kept: one that is cut off would be a broken link.
+PULL_REQUEST_ADDRESS = regex(r"https?://[!-~]+/(?:pulls?|issues|merge_requests|pull-requests)/(\d+)[!-~]*")
+ADDRESS = regex(r"https?://(?:www\.)?(?:[!-~]*/)?([\w.%~-]+)[!-~]*", re.ASCII)
+LONG_PATH = regex(r"(?<![\w/.])@?(?:~|[A-Za-z]:)?(?:[/\\][\w.@-]+){2,}[/\\](?=[\w.-])")
 
 
 def count_han(text: str) -> int:
@@ -16,6 +24,20 @@ def count_han(text: str) -> int:
 def is_chinese(text: str) -> bool:
     """Whether Chinese carries a text, counting one character as a word's worth of three letters."""
     return not text.isascii() and 3 * count_han(text) >= max(1, len(re.findall("[A-Za-z]", text)))
+
+
+def speaks_chinese(texts: Iterable[str]) -> bool:
+    """Whether a person's messages are Chinese, however much code and English they quote. Japanese is not."""
+    starts = [text[:300] for text in texts if text.strip()]
+    chinese = sum(count_han(text) > 1 and not KANA.search(text) for text in starts)
+    return bool(starts) and 3 * chinese >= len(starts)
+
+
+def as_title(text: str, limit: int) -> str:
+    """One line, with no link and no long path. Its words stay as they are, in any script."""
+    text = PULL_REQUEST_ADDRESS.sub(r"#\1", LINK.sub(r"\1", text))
+    text = " ".join(LONG_PATH.sub("", ADDRESS.sub(r"\1", text)).split())
+    return one_line(re.sub(r"(?<!\.)[.。:：]$", "", text), limit)
 
 
 def one_line(text: str, limit: int) -> str:

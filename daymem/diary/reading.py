@@ -9,12 +9,14 @@ from typing_extensions import TypedDict, TypeIs
 from daymem.core.conversations import Commit, Gist
 from daymem.core.days import clock_of, with_neighbours
 from daymem.core.errors import DaymemError
+from daymem.core.git_facts import GIT
 from daymem.core.pictures import picture_id
 from daymem.core.shapes import NOTE, ActionRecord
 from daymem.core.text import one_line
 from daymem.diary.results import Day
 from daymem.site import paths
 from daymem.site.day import day_pictures
+from daymem.site.day_commits import with_their_commits
 from daymem.site.folder import SiteFolder
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay, PublishedMessage
@@ -124,11 +126,7 @@ def threads_on(index: SiteIndex, day: str) -> list[ThreadStep]:
     ]
 
 
-def conversations_on(index: SiteIndex, day: PublishedDay) -> list[ShownConversation]:
-    """An item that was done on a later day is no longer open."""
-    conversations = day.get("conversations", [])
-    work = index.read_work() if any(one["open"] for one in conversations) else None
-    left = {(item["session"], item["text"]) for item in work["open"] if item["date"] == day["date"]} if work else None
+def conversations_on(day: PublishedDay) -> list[ShownConversation]:
     return [
         ShownConversation(
             session=one["session"],
@@ -141,11 +139,11 @@ def conversations_on(index: SiteIndex, day: PublishedDay) -> list[ShownConversat
             outcome=one["outcome"],
             done=one["done"],
             decided=one["decided"],
-            open=[text for text in one["open"] if left is None or (one["session"], text) in left],
+            open=one["open"],
             files=list(one["edits"]),
             commits=one["commits"],
         )
-        for one in conversations
+        for one in with_their_commits(day.get("conversations", []), day.get("private", ()))
     ]
 
 
@@ -155,7 +153,7 @@ def conversation_lines(one: ShownConversation, level: int) -> list[str]:
     lines = [f"{one['title']} ({about})"]
     if one["outcome"] != one["title"] and one["outcome"]:
         lines.append(f"  {one['outcome']}")
-    lines += [f"  Decided: {text}" for text in one["decided"]] + [f"  Open: {text}" for text in one["open"]]
+    lines += [f"  Decided: {text}" for text in one["decided"]] + [f"  Left open then: {text}" for text in one["open"]]
     if level == 2:
         lines += [f"  Commit {commit['hash']}: {commit['subject']}" for commit in one["commits"]]
         if changed := one["files"]:
@@ -183,7 +181,7 @@ def day_at_level(
         "events": [event["text"] for event in day["events"]],
         "eventMessages": [event["message"] for event in day["events"]],
         "threads": threads_on(index, day["date"]),
-        "conversations": conversations_on(index, day),
+        "conversations": conversations_on(day),
         "notes": notes_on(day, journal),
     }
     if level == 2:
@@ -192,14 +190,17 @@ def day_at_level(
 
 
 def _action_fields(action: ActionRecord) -> dict[str, object]:
-    return {key: value for key, value in action.items() if key not in ("source", "project", "order")}
+    return {
+        key: value for key, value in action.items() if key not in ("source", "project", "order", "continues", "git")
+    }
 
 
 def action_line(action: ActionRecord) -> str:
     """As the command line and the tools show it."""
     detail = " ".join(action["detail"].split())
     line = f"{action['kind']}{'' if action['ok'] else ' (failed)'}: {action['target']}".rstrip()
-    return f"{line} — {detail}" if detail else line
+    state = action["git"]["state"] if "git" in action and action["source"] == GIT else ""
+    return (f"{line} — {detail}" if detail else line) + (f" [{state}]" if state else "")
 
 
 def in_time_order(day: PublishedDay) -> list[PublishedMessage | ActionRecord]:

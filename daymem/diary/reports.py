@@ -1,14 +1,25 @@
-"""Reports and projects, read from a site."""
+"""Reports, tasks and projects, read from a site."""
 
-from datetime import date
+from datetime import date, timedelta
+
+from typing_extensions import TypedDict
 
 from daymem.core.errors import DaymemError
 from daymem.core.project_names import find_project
 from daymem.search.when import read_span
 from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
-from daymem.site.report import Report, make_report
+from daymem.site.report import ProjectReport, Report, make_report
 from daymem.site.shapes import Work
+from daymem.site.task_lines import Span, TaskLine, lines_of
+from daymem.site.tasks import Task, find_tasks
+
+FRIDAY = 4
+
+
+class Standup(TypedDict):
+    since: str
+    projects: list[ProjectReport]
 
 
 def read_work(index: SiteIndex) -> Work:
@@ -19,15 +30,55 @@ def read_work(index: SiteIndex) -> Work:
     )
 
 
-def read_report(index: SiteIndex, when: str, project: str, today: date) -> Report:
-    """This week by default. A month's file that has not arrived is an error: the report would look whole."""
-    work = read_work(index)
-    first, last = (day.isoformat() for day in read_span(when.strip() or "this week", today))
-    name = find_project([one["name"] for one in work["projects"]], project, named_folders(work)) if project else ""
-    conversations = index.conversations(first, last)
+def read_tasks(index: SiteIndex, first: str = "", last: str = "9") -> list[Task]:
+    """A month's file that has not arrived is an error: the report would look whole."""
+    # A task reaches over any number of days, while a chat matters only on its own.
+    has_work = read_work(index)["hasWork"]
+    conversations = (
+        [one for one in index.conversations() if one["work"]] if has_work else index.conversations(first, last)
+    )
     if index.faults:
         raise DaymemError(f"{index.site}: {index.faults[0]}. Let the sync finish, or run `daymem build`.")
-    return make_report(conversations, work, first, last, name)
+    return find_tasks(conversations)
+
+
+def _project_name(work: Work, typed: str) -> str:
+    return find_project([one["name"] for one in work["projects"]], typed, named_folders(work)) if typed else ""
+
+
+def read_report(index: SiteIndex, when: str, project: str, today: date) -> Report:
+    """This week by default."""
+    work = read_work(index)
+    first, last = (day.isoformat() for day in read_span(when.strip() or "this week", today))
+    name, tasks = _project_name(work, project), read_tasks(index, first, last)
+    return make_report(tasks, work, Span(first, last, str(today)), index.settings["language"], name)
+
+
+def read_standup(index: SiteIndex, project: str, today: date) -> Standup:
+    work = read_work(index)
+    name = _project_name(work, project)
+    tasks = [task for task in read_tasks(index, str(today), str(today)) if task.project]
+    since = _last_working_day([one for one in tasks if name.casefold() in ("", one.project.casefold())], today)
+    report = make_report(tasks, work, Span(str(since), str(today), str(today)), index.settings["language"], name)
+    projects = [one | {"explored": [], "decided": []} for one in report["projects"] if one["done"] or one["open"]]
+    return Standup(since=str(since), projects=projects)
+
+
+def _last_working_day(tasks: list[Task], today: date) -> date:
+    """On which the person did something themselves. Work on a weekend does not hide the Friday before it."""
+    days = {talk.day for task in tasks for talk in task.talks}
+    days |= {change.day for task in tasks for change in task.changes if change.is_commit}
+    last = date.fromisoformat(max((day for day in days if day < str(today)), default=str(today - timedelta(1))))
+    friday = last - timedelta(last.weekday() - FRIDAY)
+    return friday if friday < last and str(friday) in days else last
+
+
+def tasks_in_progress(index: SiteIndex, today: date) -> list[TaskLine]:
+    """The latest first."""
+    day, closings = str(today), read_work(index).get("closed", {})
+    tasks = [task for task in read_tasks(index, day, day) if task.project]
+    lines = [line for task in tasks for line in lines_of(task, Span(day, day, day), task.is_closed(closings))]
+    return sorted((line for line in lines if line.section == "open"), key=lambda line: line.days[-1], reverse=True)
 
 
 def known_project(index: SiteIndex, wanted: str) -> str:

@@ -1,21 +1,27 @@
 """Where a project stands, for the prompt of an agent that works in its folder. Nothing from today is in it."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from datetime import date
 from itertools import zip_longest
 
+from daymem.core.closings import Closing
 from daymem.core.days import month_of
 from daymem.core.project_names import ProjectRef, name_in_table
 from daymem.core.text import estimate_tokens, within
 from daymem.diary.framing import frame
 from daymem.diary.wording import Wording
-from daymem.site.conversations import each_once, named_folders, still_open
+from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
+from daymem.site.report_items import task_item
 from daymem.site.shapes import DatedConversation
+from daymem.site.task_lines import Span, TaskLine, lines_of
+from daymem.site.tasks import find_tasks
 
 STANDING_TOKENS = 250  # with its frame
 NAME_TOKENS, LINE_TOKENS = 15, 34
 MOST_OUTCOMES, MOST_OPEN = 3, 5
+DAYS_LOOKED_AT = 60  # before the project's last
 
 
 def finished_conversations(index: SiteIndex, names: set[str], today: date) -> dict[str, list[DatedConversation]]:
@@ -36,29 +42,41 @@ def project_standing(index: SiteIndex, possible: list[ProjectRef], today: date, 
     for ref in possible:
         name = name_in_table(table, ref).casefold()
         if name and (conversations := finished_conversations(index, {name}, today).get(name)):
-            return standing(conversations, words)
+            return standing(conversations, _closings(index), words)
     return ""
 
 
 def coming_standings(index: SiteIndex, days: list[date], words: Wording) -> dict[str, list[str]]:
     """By a project's folded name, its standing on each of these days. The last holds from then on."""
     names, standings = {row.name.casefold() for row in named_folders(index.read_work())}, {}
+    closings = _closings(index)
     for name, conversations in finished_conversations(index, names, days[-1]).items():
         is_at_rest = not conversations or conversations[-1]["date"] < str(days[0])
         counts = [sum(one["date"] < str(day) for one in conversations) for day in (days[:1] if is_at_rest else days)]
-        texts = {count: standing(conversations[:count], words) for count in set(counts)}
+        texts = {count: standing(conversations[:count], closings, words) for count in set(counts)}
         standings[name] = [texts[count] for count in counts]
     return standings
 
 
-def standing(conversations: list[DatedConversation], words: Wording) -> str:
-    """The text that follows the rest of the prompt. Outcomes and open items take turns at the room there is."""
+def _closings(index: SiteIndex) -> Mapping[str, Closing]:
+    work = index.read_work()
+    return work.get("closed", {}) if work else {}
+
+
+def standing(conversations: list[DatedConversation], closings: Mapping[str, Closing], words: Wording) -> str:
+    """The text that follows the rest of the prompt. What was done and what is open take turns at the room there is."""
     if not conversations:
         return ""
-    name = within(conversations[-1]["project"], NAME_TOKENS)
+    name, last = within(conversations[-1]["project"], NAME_TOKENS), conversations[-1]["date"]
+    first = str(date.fromordinal(max(1, date.fromisoformat(last).toordinal() - DAYS_LOOKED_AT)))
+    tasks = find_tasks(one for one in conversations if one["date"] >= first)
+    lines = [line for task in tasks for line in lines_of(task, Span(first, last, last), task.is_closed(closings))]
+    lines.sort(key=lambda line: (line.days[-1], line.task.last_moment), reverse=True)
+    finished = [_line(line, words) for line in lines if line.section == "done"][:MOST_OUTCOMES]
+    unfinished = [_line(line, words) for line in lines if line.section == "open"][:MOST_OPEN]
     outcomes: list[str] = []
     items: list[str] = []
-    for outcome, item in zip_longest(_outcome_lines(conversations), _open_lines(conversations)):
+    for outcome, item in zip_longest(finished, unfinished):
         if outcome and _fits(_text(name, [*outcomes, outcome], items, words)):
             outcomes.append(outcome)
         if item and _fits(_text(name, outcomes, [*items, item], words)):
@@ -66,23 +84,10 @@ def standing(conversations: list[DatedConversation], words: Wording) -> str:
     return _text(name, outcomes, items, words)
 
 
-def _outcome_lines(conversations: list[DatedConversation]) -> list[str]:
-    """The latest first."""
-    days: dict[str, str] = {}  # by outcome
-    for one in sorted(conversations, key=lambda one: (one["date"], one["end"]), reverse=True):
-        if outcome := one["outcome"] or one["title"]:
-            days.setdefault(outcome, one["date"])
-    return [_line(day, outcome) for outcome, day in list(days.items())[:MOST_OUTCOMES]]
-
-
-def _open_lines(conversations: list[DatedConversation]) -> list[str]:
-    """The latest first. The site's own list would not do: it drops an item as soon as today's work closes it."""
-    items = sorted(each_once(still_open(conversations)), key=lambda item: item["date"], reverse=True)
-    return [_line(item["date"], item["text"]) for item in items[:MOST_OPEN]]
-
-
-def _line(day: str, text: str) -> str:
-    return f"- {day} {within(text, LINE_TOKENS)}"
+def _line(line: TaskLine, words: Wording) -> str:
+    """What becomes of it today stays out, so that the text holds from turn to turn."""
+    text = task_item(line, words.report)["text"] if line.section == "done" else line.name
+    return f"- {line.days[-1]} {within(text, LINE_TOKENS)}"
 
 
 def _fits(text: str) -> bool:

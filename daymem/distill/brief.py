@@ -1,12 +1,12 @@
 """What a model needs of a working session: the person's words, the agent's reports, and its actions in brief."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 
 from daymem.core.patterns import regex
 from daymem.core.shapes import Message
 from daymem.core.text import one_line
+from daymem.distill.facts import logged_commits
 from daymem.distill.parts import Part
 
 CODE_BLOCK = regex(r"```.*?(?:```|\Z)", re.DOTALL)
@@ -36,13 +36,13 @@ def _both_ends(text: str, longest: int) -> str:
 
 def actions_in_brief(part: Part) -> dict[str, list[str]]:
     """A file outside the project goes by its name alone."""
-    edits = Counter(re.sub(r"^(?:/|~|[A-Z]:).*/", "", path) for path in part.edited_files())
+    edits = dict.fromkeys(re.sub(r"^(?:/|~|[A-Z]:).*/", "", path) for path in part.edits())
     last_runs = {one.target: one for one in part.actions if one.kind == "command"}
     failed = [one for one in last_runs.values() if not one.ok and one.detail]
     todos = part.todo_states()
     brief = {
-        "edited": [path for path, _ in edits.most_common(MOST_FILES)],
-        "commits": [f"{one.target} {one.detail}".strip() for one in part.of_kind("commit")][-MOST_COMMITS:],
+        "edited": list(edits)[:MOST_FILES],
+        "commits": [f"{one['hash']} {one['subject']}".strip() for one in logged_commits(part)][-MOST_COMMITS:],
         "opened": [f"{one.target} {one.detail}" for one in part.of_kind("link")][-MOST_COMMANDS:],
         "ran": [_short(part, one.target) for one in part.of_kind("command") if SHIPS.search(one.target)][
             -MOST_COMMANDS:

@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
-from daymem.core.conversations import Conversation, accounts_for, all_of, project_ref, told_by_model
+from daymem.core.conversations import Conversation, Gist, accounts_for, all_of, blank_conversation, told_by_model
 from daymem.core.errors import BadInput
 from daymem.core.periods import periods_of
 from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames, shown_name
 from daymem.core.shapes import DayEntry
 from daymem.core.workers import Workers
-from daymem.distill.parts import Part, split_day
+from daymem.distill.facts import bare_conversation
+from daymem.distill.parts import split_day
 from daymem.store.catalog import read_catalog, update_catalog
 from daymem.store.conversations import conversation_changes, conversations_path, read_conversations
 from daymem.store.entries import entry_changes, entry_paths, leave_only_edits, read_entry
 from daymem.store.folder import Store
-from daymem.store.memo import Memo, memo_path
 from daymem.store.messages import DayLog, messages_digest, read_day
 from daymem.store.migrations import FileChanges
 from daymem.store.periods import period_path
@@ -28,7 +28,7 @@ from daymem.store.state import DayState, State, editing_state, load_state
 from daymem.store.tombstones import read_tombstones
 
 FOLDERS = ("inbox", "l3", "actions", "l1", "l2", "conversations")
-VERSION = 3  # of the offline distiller. Raising it makes every offline entry again
+VERSION = 4  # of the offline distiller. Raising it makes every offline entry again
 DAYS_WORTH_WORKERS, BYTES_WORTH_WORKERS = 100, 2_000_000
 
 
@@ -101,7 +101,7 @@ def survey(store: Store) -> State:
 
 
 def examine(job: Job) -> tuple[DayState, FileChanges]:
-    """What is true of a day, and the files to change. A worker runs this, so it writes nothing but a memo."""
+    """What is true of a day, and the files to change. A worker runs this, so it writes nothing."""
     store = Store(job.root)
     log, stored = read_day(store, job.day), read_conversations(store, job.day)
     private = private_sessions(read_rules(store), log, stored)
@@ -138,11 +138,9 @@ def _bring_up_to_date(day: Day, record: DayState, job: Job) -> dict[str, bytes |
     store, log, entry = day.store, day.log, day.entry
     # An offline entry also depends on what was done. A model's does not: new actions are no reason to pay again.
     parts = split_day(log.talk, log.actions)
-    labels = [
-        (part.digest, shown_name(part.project_ref, day.names), [one.title for one in part.messages[-1:]])
-        for part in parts
-    ]
-    digest = files.digest(VERSION, record.digest, labels, *sorted(day.private))
+    facts = list(map(bare_conversation, parts))
+    labels = [(shown_name(part.project_ref, day.names), [one.title for one in part.messages[-1:]]) for part in parts]
+    digest = files.digest(VERSION, record.digest, facts, labels, *sorted(day.private))
     is_current = entry is not None and entry.digest == record.digest and not day.was_told_with_private
     remake = entry is None or job.force or _needs_offline(entry, is_current, digest, log.in_progress, job)
     if remake:
@@ -152,16 +150,14 @@ def _bring_up_to_date(day: Day, record: DayState, job: Job) -> dict[str, bytes |
     gists = [] if job.force else day.conversations
     if day.was_told_with_private and entry and entry.by == "model":  # in one request, so any gist may tell of it
         gists = [one for one in gists if one["session"] in day.private]
-    is_unchanged = _are_current(day.conversations, parts) and all(
+    is_unchanged = _are_current(day.conversations, facts) and all(
         one in gists for one in day.conversations if one["by"] == "model"
     )
     if job.only_looking or (is_unchanged and not remake):
         return {}
     from daymem.distill.offline import distill_around
 
-    memo = Memo(memo_path(store.root, "gists") if log.in_progress else None)
-    fresh = distill_around(day.private, log.talk, log.actions, day.names, memo)
-    memo.save()
+    fresh = distill_around(day.private, log.talk, log.actions, day.names)
     changes = conversation_changes(job.day, _with_models_gists(fresh.conversations, gists))
     if remake:
         made = replace(fresh.entry, digest=digest, in_progress=log.in_progress)
@@ -189,18 +185,10 @@ def _extend(day: Day) -> dict[str, bytes | None]:
     return entry_changes(day.store, day.log.day, entry) | conversation_changes(day.log.day, conversations)
 
 
-def _are_current(stored: list[Conversation], parts: list[Part]) -> bool:
-    held = [(one["digest"], project_ref(one), one["start"], one["work"], "continues" in one) for one in stored]
-    return held == [
-        (
-            part.digest,
-            part.project_ref,
-            part.happenings[0].time.isoformat(),
-            part.is_work or part.names_its_project,
-            any(message.continues for message in part.messages),
-        )
-        for part in parts
-    ]
+def _are_current(stored: list[Conversation], facts: list[Conversation]) -> bool:
+    """`facts` are those of the day's conversations now, with empty gists."""
+    no_gist = {key: value for key, value in blank_conversation().items() if key in (*Gist.__annotations__, "by")}
+    return [{**one, **no_gist} for one in stored] == facts
 
 
 def _with_models_gists(fresh: list[Conversation], stored: list[Conversation]) -> list[Conversation]:

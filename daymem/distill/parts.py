@@ -1,7 +1,6 @@
 """A session's part of a day in one project, turn by turn."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from daymem.core import files
@@ -27,10 +26,6 @@ class Turn:
         """The answers without the running commentary, in which an agent says what it will do next."""
         closing = self.answers[-1] if self.answers and not self.is_interrupted else None
         return [one for one in self.answers if one is closing or one.kind or len(one.text) > LONGEST_COMMENTARY]
-
-    @property
-    def has_changed_files(self) -> bool:
-        return any(action.kind == "edit" and action.ok for action in self.actions)
 
 
 @dataclass
@@ -79,9 +74,10 @@ class Part:
     def todo_states(self) -> dict[str, str]:
         return {action.target: action.detail for action in self.of_kind("todo")}
 
-    def edited_files(self) -> Iterator[str]:
-        """Once for each edit, without the agent's plans and scratch files."""
-        return (one.target for one in self.of_kind("edit") if not AGENTS_OWN_FILE.search(one.target))
+    def edits(self) -> dict[str, int]:
+        """How often each file was changed, the most first; without the agent's plans and scratch files."""
+        paths = (one.target for one in self.of_kind("edit") if not AGENTS_OWN_FILE.search(one.target))
+        return dict(Counter(paths).most_common())
 
     def turns(self) -> list[Turn]:
         turns = [Turn(None)]
@@ -97,7 +93,7 @@ class Part:
 
 
 def _is_change(action: Action) -> bool:
-    return action.ok and action.kind in ("edit", "commit", "link")
+    return action.ok and action.kind in ("edit", "commit", "merge", "link")
 
 
 def split_day(talk: list[Message], actions: list[Action]) -> list[Part]:

@@ -1,5 +1,7 @@
 """A few paragraphs about a finished week, month or year, written once by the model from its report."""
 
+import sys
+
 from daymem.core import files
 from daymem.core.conversations import project_ref
 from daymem.core.errors import log
@@ -11,10 +13,14 @@ from daymem.distill.answer import BadAnswer, find_object
 from daymem.distill.caller import Caller
 from daymem.distill.model import CallFailed, Refused, TooLong
 from daymem.distill.progress import MOST_FAILED_RUNS, may_see
-from daymem.site.conversations import still_open, with_date
-from daymem.site.report import ProjectReport, make_report
+from daymem.site.conversations import with_date
+from daymem.site.report import ProjectReport, make_report, sections_of
+from daymem.site.report_words import ENGLISH
 from daymem.site.shapes import Work
+from daymem.site.task_lines import Span
+from daymem.site.tasks import find_tasks
 from daymem.store.catalog import read_catalog
+from daymem.store.closed import read_closings
 from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
 from daymem.store.periods import period_changes
@@ -56,15 +62,17 @@ def _report_lines(store: Store, period: str) -> list[str]:
     first, last = period_range(period)
     settings = store.settings
     every = [with_date(one, day) for day in store.day_stamps("conversations") for one in read_conversations(store, day)]
-    shown = [one for one in every if first <= one["date"] <= last and may_see(one["source"], settings)]
+    shown = [one for one in every if may_see(one["source"], settings)]
     catalog = read_catalog(store)
     shown = [
         one for one in shown if not catalog.rules.covers(caught_as(one["session"], one["message"]), "", one["source"])
     ]
     for one in shown:
         one["project"] = catalog.names.shown(project_ref(one))
-    work = Work(projects=[], open=still_open(shown), hasWork=any(one["work"] for one in every), periods={})
-    weighed = [line for project in make_report(shown, work, first, last)["projects"] for line in _lines_of(project)]
+    work = Work(projects=[], hasWork=any(one["work"] for one in every), periods={}, closed=read_closings(store))
+    tasks = find_tasks(one for one in shown if one["work"] or first <= one["date"] <= last)
+    report = make_report(tasks, work, Span(first, last, last), "en", most_lines=sys.maxsize)
+    weighed = [line for project in report["projects"] for line in _lines_of(project)]
     room, kept = settings.chunk_tokens, []
     for _, line in sorted(weighed, reverse=True):
         room -= estimate_tokens(line)
@@ -74,8 +82,11 @@ def _report_lines(store: Store, period: str) -> list[str]:
 
 
 def _lines_of(project: ProjectReport) -> list[tuple[int, str]]:
-    """Each with its weight. A decision or an open item counts as much as the project's average work."""
-    name, average = project["name"], sum(item["weight"] for item in project["done"]) // len(project["done"])
-    lines = [(item["weight"], f"{item['date']} {name} done: {item['text']}") for item in project["done"]]
-    lines += [(average, f"{item['date']} {name} decided: {item['text']}") for item in project["decided"]]
-    return lines + [(average, f"{item['date']} {name} open: {item['text']}") for item in project["open"]]
+    """Each with its weight. A decision counts as much as the project's average line."""
+    lines = [
+        (item["weight"], f"{item['date']} {project['name']} {ENGLISH.headings[heading].lower()}: {item['text']}")
+        for heading, items in sections_of(project).items()
+        for item in items
+    ]
+    average = sum(weight for weight, _ in lines) // max(len(lines), 1)
+    return lines + [(average, f"{one['date']} {project['name']} decided: {one['text']}") for one in project["decided"]]

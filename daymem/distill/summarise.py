@@ -2,6 +2,7 @@
 
 from daymem.core import files
 from daymem.core.conversations import Conversation, Gist, told_by_model
+from daymem.core.git_facts import GIT
 from daymem.core.pictures import make_thumbnail, picture_id
 from daymem.core.private import session_key
 from daymem.core.shapes import Caption, DayEntry, Event
@@ -48,7 +49,7 @@ class DaySummary:
         self.withheld = log.only(lambda one: not may_see(one.source, settings))
         visible = log.only(lambda one: may_see(one.source, settings))
         notes = [Part(note.session, [note]) for note in visible.talk if note.is_note]
-        self._parts = split_day(visible.talk, visible.actions) + notes
+        self._parts = split_day(visible.talk, [one for one in visible.actions if one.source != GIT]) + notes
         self._digests = [part.digest for part in self._parts]
         self.shown = [message for part in self._parts for message in part.messages]
         self.chinese = is_chinese("".join(one.text[:300] for one in self.shown if one.role == "user"))

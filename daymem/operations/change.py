@@ -2,7 +2,8 @@
 
 from dataclasses import asdict
 
-from daymem.core.changes import Change, CreateSpace, ProposePin, SaveCore, SaveEntry, SetCaption
+from daymem.core.changes import Change, CloseTask, CreateSpace, ProposePin, SaveCore, SaveEntry, SetCaption
+from daymem.core.closings import Closing
 from daymem.core.days import is_day
 from daymem.core.errors import DaymemError
 from daymem.core.pictures import picture_id
@@ -13,6 +14,7 @@ from daymem.dictionary.saving import check_facts, check_new_space
 from daymem.dictionary.shelf import folder_shelf
 from daymem.store import pins
 from daymem.store.captions import set_caption
+from daymem.store.closed import adopt_closings
 from daymem.store.folder import Store
 from daymem.store.messages import read_day
 
@@ -52,6 +54,9 @@ def apply_change(store: Store, change: Change, synced: bool = False) -> str:
             return _answer(pins.propose_pin(store, change.text, change.reason, change.date))
         case SetCaption():
             return _set_caption(store, change)
+        case CloseTask():
+            adopt_closings(store, dict.fromkeys(change.ids, Closing(until=change.until, at=change.at)))
+            return ""
         case SaveCore() if needs_confirming:
             return _propose_core(store, change)
         case CreateSpace() if needs_confirming:

@@ -6,7 +6,7 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from daymem.core.changes import Change, CreateSpace, SaveCore, SaveEntry, SetCaption, WriteJournal
+from daymem.core.changes import Change, CloseTask, CreateSpace, SaveCore, SaveEntry, SetCaption, WriteJournal
 from daymem.core.errors import DaymemError
 from daymem.diary.live import LiveDiary
 from daymem.diary.prompt import PromptSources
@@ -131,7 +131,7 @@ class JoinedDevice(Memory):
         check_change(change, is_proposal=True)
         if isinstance(change, SaveEntry | WriteJournal):  # these need nobody's confirmation
             answer = f"{apply_to_shelf(self.shelf, change, self.core_limit)} {SENT}"
-        elif isinstance(change, SetCaption):
+        elif isinstance(change, SetCaption | CloseTask):
             answer = SENT
         else:
             answer = f"{SENT} {TO_CONFIRM}"
@@ -162,7 +162,7 @@ class Writer(Memory):
         change = cleaned(self.store, change)
         check_change(change, is_proposal=self.store.settings.confirm_core)
         answer = apply_change(self.store, change)
-        if isinstance(change, SetCaption):
+        if isinstance(change, SetCaption | CloseTask):
             publish(self.store, self.site)
         elif isinstance(change, SaveCore | CreateSpace):  # the dictionary is read in place, so it needs no build
             refresh_prompt(self.store)

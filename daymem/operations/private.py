@@ -16,6 +16,7 @@ from daymem.core.folders import (
     spellings,
     typed_folder,
 )
+from daymem.core.git_facts import GIT
 from daymem.core.private import PrivateRules, Rule, RuleKind, key_of_rule, key_of_value, keys_of_project, place_key
 from daymem.core.project_names import NamedFolder, ProjectRef
 from daymem.core.projects import possible_projects
@@ -41,7 +42,7 @@ class Covered(NamedTuple):
 
 def set_private(store: Store, kind: RuleKind, value: str, private: bool) -> Covered:
     """A rule may come before the conversations that it is for."""
-    value, sources = value.strip(), [source.NAME for source in SOURCES] + [NOTE]
+    value, sources = value.strip(), [source.NAME for source in SOURCES] + [NOTE, GIT]
     if not value:
         raise DaymemError(f"Name the {kind}.")
     if kind == "source" and value.lower() not in sources:
@@ -163,5 +164,6 @@ def all_rules(store: Store) -> PrivateRules:
 def _covered(store: Store, rules: list[Rule]) -> Covered:
     index, these, every = open_memory(store, for_person=True).diary.index(), PrivateRules(rules), read_rules(store)
     units = [unit for unit in index.units if these.covers_keyed(unit.session, unit.project, unit.source)]
+    units = [unit for unit in units if unit.source != GIT] or units  # commits go with them, and are no conversations
     still = [unit for unit in units if every.covers_keyed(unit.session, unit.project, unit.source)]
     return Covered(len(units), len(still), sum(len(card.get("units", ())) == 1 for card in index.cards.values()))

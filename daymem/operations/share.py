@@ -1,16 +1,14 @@
 """`daymem share`: a conversation, a day or a report as one HTML file that loads nothing and runs nothing."""
 
 import base64
-import re
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import TypeVar, cast
 
 from daymem.core import files
 from daymem.core.conversations import Conversation
 from daymem.core.errors import BadInput, DaymemError, log
-from daymem.core.patterns import regex
+from daymem.core.folders import without_homes
 from daymem.core.pictures import readable_pieces
 from daymem.core.private import session_key
 from daymem.diary.reading import unreadable_day
@@ -23,18 +21,9 @@ from daymem.site.curtain import only_conversations, only_project
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay, PublishedPicture
 
-Value = TypeVar("Value")
-
 MARK = b'<meta name="generator" content="daymem">'
 STYLE_SHEETS = ("theme.css", "overview.css", "day.css")
 PICTURE_BOX = (1400, 1400)
-# Anyone's home, on any system, since the talk may be from another device. Agents also write it with dashes.
-HOME = regex(
-    r"""(?:(?<![A-Za-z])[A-Za-z]:|/mnt/[a-z]|/[a-z](?=/))[\\/]+Users[\\/]+(?:[^\\/\n"'`<>|:*?,;，。]{1,40}(?=[\\/])|[\w.-]+)
-    | (?:(?<![\w.~-])|(?<=[^\x00-\x7f])|(?<=\\n)|(?<=\s-[A-Z]))/(?:(?:home|(?-i:Users))/[\w.@-]+|root(?![\w.-]))
-    | (?:(?<![A-Za-z])[A-Z]-|(?<![\w]))-(?:home|(?-i:Users))-[^\s/\\-]+(?=-)""",
-    re.VERBOSE | re.IGNORECASE,
-)
 
 
 def share_session(index: SiteIndex, session: str, project: str, target: Path) -> None:
@@ -97,16 +86,3 @@ def _embedded(index: SiteIndex, picture: PublishedPicture) -> list[str]:
         pass
     log.warning("%s is missing or damaged, and is left out.", picture["path"])
     return []
-
-
-def without_homes(value: Value) -> Value:
-    """Every text in some JSON, with `~` for a home folder."""
-    if isinstance(value, dict):
-        return cast(Value, {without_homes(key): without_homes(item) for key, item in value.items()})
-    if isinstance(value, list):
-        return cast(Value, [without_homes(item) for item in value])
-    if not isinstance(value, str):
-        return value
-    own = Path.home()
-    text = value.replace(str(own), "~").replace(own.as_posix(), "~") if len(own.parts) > 2 else value
-    return cast(Value, HOME.sub("~", text))

@@ -9,7 +9,7 @@ from daymem.core.errors import DaymemError
 from daymem.core.private import RULE_KINDS
 from daymem.dictionary import editing
 from daymem.distill.model import Complete
-from daymem.operations import decide, forget, hand, private
+from daymem.operations import decide, forget, hand, private, tasks
 from daymem.operations.memory import SENT
 from daymem.operations.remains import Remains
 from daymem.operations.run import retry_day
@@ -52,6 +52,11 @@ def act(store: Store, action: str, row: Row, photos: Sequence[hand.Photo], lent:
         case "note":
             hand.add_note(store, parse_day(row["day"]), row["text"], photos)
             return _sent_or_done(store)
+        case "close" | "reopen":
+            tasks.close_task(store, row["id"], undo=action == "reopen", for_person=True)
+            outcome = _sent_or_done(store)
+            outcome.undo = {"action": "reopen", "id": row["id"]} if action == "close" else None
+            return outcome
         case "retry":
             retry_day(store, row["day"], lent)
         case "find":

@@ -95,6 +95,7 @@ def _render(store: Store, place: dict[str, str], outcome: Outcome, context: view
     for view in (
         partial(views.decisions, store),
         partial(views.private_titles, memory),
+        partial(views.tasks, memory),
         partial(views.days, memory, place),
         partial(views.dictionary, memory, place),
         partial(views.conversation, memory, place.get("session", "")),

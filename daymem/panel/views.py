@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core.days import month_of
+from daymem.diary.reports import tasks_in_progress
 from daymem.diary.results import Passage
 from daymem.dictionary.shelf import CORE, collation, core_path, entry_path
 from daymem.distill.progress import DayStatus, day_status
@@ -33,6 +34,13 @@ class DayRow(NamedTuple):
     error: str
 
 
+class TaskRow(NamedTuple):
+    id: str
+    project: str
+    name: str
+    day: str  # its last
+
+
 class PictureRow(NamedTuple):
     day: str
     id: str
@@ -52,6 +60,12 @@ def decisions(store: Store) -> View:
         "pins": pins.pins(store).items,
         "rules": [{"kind": kind, "value": value} for kind, value in all_rules(store).listed],
     }
+
+
+def tasks(memory: Memory) -> View:
+    """Those in progress."""
+    lines = tasks_in_progress(memory.index, memory.today) if memory.index and memory.index.read_work() else []
+    return {"tasks": [TaskRow(one.task.ids[0], one.task.project, one.name, one.days[-1]) for one in lines]}
 
 
 def days(memory: Memory, query: Query) -> View:

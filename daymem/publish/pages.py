@@ -14,11 +14,12 @@ from daymem.publish.notes import JournalView, Notes
 from daymem.publish.page import Context, Page
 from daymem.publish.thread_pages import thread_link, thread_pages
 from daymem.publish.threads import active, find_threads, is_a_word
+from daymem.publish.work import GatheredWork
 from daymem.publish.work_pages import WorkPages
 from daymem.search.calendar import add_months
 from daymem.search.shapes import Unit
 from daymem.site import paths
-from daymem.site.shapes import FullCard, PublishedPin, Work
+from daymem.site.shapes import FullCard, PublishedPin
 
 HOME_DAYS, HOME_THREADS, ENTRY_DAYS, ABOUT_WORDS = 10, 8, 100, 10
 NEAREST_DAYS = 4
@@ -26,9 +27,9 @@ HEAT_STEPS = (1, 12, 30, 70)  # messages
 
 
 class Contents:
-    def __init__(self, cards: list[FullCard], notes: Notes, pins: list[PublishedPin], work: Work) -> None:
+    def __init__(self, cards: list[FullCard], notes: Notes, pins: list[PublishedPin], work: GatheredWork) -> None:
         self.cards, self.notes, self.pins = {card["date"]: card for card in cards}, notes, pins
-        self.work = work
+        self.gathered, self.work = work, work.work
         self.threads = find_threads(cards)
         self.months: dict[str, list[FullCard]] = {
             month_of(note["from"]): [] for note in notes.journal if _in_one_month(note)
@@ -44,7 +45,7 @@ class Contents:
         yield Page(paths.HOME_PAGE, "home.html", self.home())
         yield Page("search.html", "search.html", {})
         yield from self.day_pages(stamps)
-        work_pages = WorkPages(self.work, self.cards, stamps)
+        work_pages = WorkPages(self.gathered, self.cards, stamps)
         yield from work_pages.pages()
         yield from self.month_pages(work_pages)
         yield from self.year_pages()
@@ -85,15 +86,12 @@ class Contents:
             if note["from"] == note["to"]:
                 journal[note["from"]].append(note)
         entries = {entry["id"]: {"name": entry["name"], "url": entry["url"]} for entry in self.notes.entries}
-        left = defaultdict(list)
-        for item in self.work["open"]:
-            left[item["date"]].append(item)
         other_days = self.other_days()
         for before, day, after in with_neighbours(list(self.cards)):
             context: Context = {"date": day, "stamp": stamps[day], "previous": before, "next": after}
             context |= {"threads": threads[day], "journal": journal[day], "shown": self.cards[day]["pictures"]}
             context["entries"] = [entries[identity] for identity in self.notes.mentions.get(day, ())]
-            context["open"], context["otherDays"] = left[day], other_days.get(day, {})
+            context["otherDays"] = other_days.get(day, {})
             yield Page(paths.day_page(day), "day.html", context)
 
     def other_days(self) -> dict[str, dict[str, list[str]]]:
@@ -130,11 +128,10 @@ class Contents:
             context["journal"] = [note for note in self.notes.journal if _touches(note, month) and not _is_year(note)]
             context |= {"days": self.months[month], "about": self.about[month]}
             days = [card["date"] for card in self.months[month]]
-            context["source"] = work_pages.source(month, days)
+            context["source"] = source = work_pages.source(month, days)
             context["weekPages"] = [(week, *period_range(week)) for week in dict.fromkeys(map(week_name, days))]
-            yield Page(
-                paths.month_page(month), "month.html", context, {"days": [card["file"] for card in self.months[month]]}
-            )
+            stand_ins: Context = {"days": [card["file"] for card in self.months[month]], "source": source.stamp}
+            yield Page(paths.month_page(month), "month.html", context, stand_ins)
 
     def year_pages(self) -> Iterator[Page]:
         overview = []

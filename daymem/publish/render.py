@@ -24,6 +24,9 @@ from daymem.search.sections import message_url
 from daymem.site import paths
 from daymem.site.conversations import conversation_anchor, dated
 from daymem.site.day import by_session, day_pictures
+from daymem.site.day_commits import with_their_commits
+from daymem.site.report import sections_of
+from daymem.site.report_words import report_words
 from daymem.site.shapes import LinkedPicture, PublishedDay, PublishedMessage
 from daymem.store.memo import Memo, memo_path
 
@@ -80,7 +83,12 @@ def environment(
     if compiled:  # compiling the templates would be a fifth of the work after each turn
         compiled.mkdir(parents=True, exist_ok=True)
         env.bytecode_cache = FileSystemBytecodeCache(str(compiled))
-    env.globals |= {"t": strings(language), "language": language, "labels": {}}
+    env.globals |= {
+        "t": strings(language),
+        "language": language,
+        "labels": {},
+        "headings": report_words(language).headings,
+    }
     env.filters |= {
         "markdown": lambda text: Markup(to_html(text)),
         "folded": lambda message: [Markup(part) for part in message.get("html") or message_html(message)],
@@ -88,6 +96,8 @@ def environment(
         "date": lambda day, form: format_date(day, form, language),
         "count": lambda number, noun: format_count(number, noun, language),
         "one_line": one_line,
+        "with_commits": with_their_commits,
+        "sections": sections_of,
         "anchor": conversation_anchor,
         "project_page": paths.project_page,
         "week": week_name,
@@ -105,7 +115,7 @@ def render(job: tuple[Look, Page]) -> list[str]:
     """Write a page, or all the pages of a day, and return their names."""
     look, page = job
     if isinstance(source := page.context.get("source"), Source):
-        page = page._replace(context=page.context | from_source(look.site, page.template, source))
+        page = page._replace(context=page.context | from_source(look.site, page.template, source, look.language))
     if page.template == "thread.html":
         page = with_quotes(look.site, page)
     pages = day_pages(look, page) if page.template == "day.html" else [page]
@@ -145,7 +155,7 @@ def day_pages(look: Look, page: Page) -> list[Page]:
     names = [paths.day_page(day["date"], number) for number in range(1, count + 1)]
     shared = page.context | {"day": _day_view(day), "pictures": day_pictures(day), "pages": names}
     shared["gists"] = {one["session"]: one for one in dated(day)}
-    shared["overview"] = by_project(day.get("conversations", []))
+    shared["overview"] = by_project(with_their_commits(day.get("conversations", []), day.get("private", ())))
     talks, programs = talks_of(day), {name: command for name, _, command in look.programs}
     shared["resume"] = {
         talk.session: resume_command(programs.get(talk.first["source"], ""), talk.session, _folder_of(day, talk))

@@ -23,6 +23,7 @@ from daymem.site.folder import site_json
 from daymem.site.shapes import DiarySettings, FullCard, PublishedPin, PublishedThread, SiteSettings, SyncNews
 from daymem.store import pins
 from daymem.store.catalog import update_catalog
+from daymem.store.closed import read_closings
 from daymem.store.folder import Store
 from daymem.store.memo import memo_deletions
 from daymem.store.merged import read_merged
@@ -61,9 +62,10 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
         months = publish_months(store, site, stamps, catalog, ledger, workers)
         language = choose_language(store, months.cards)
         notes = publish_notes(store, site, months, language, ledger, workers)
-        work = gather_work(site, months, read_periods(store), ledger)
+        gathered = gather_work(site, months, read_periods(store), read_closings(store), ledger)
+        work = gathered.work
         work["folders"] = [*catalog.names.table()]
-        contents = Contents(months.cards, notes, published_pins(store), work)
+        contents = Contents(months.cards, notes, published_pins(store), gathered)
         stylesheets = publish_static(store, site, ledger)
         overrides = store.root / "templates"
         look = Look(
@@ -103,9 +105,9 @@ def choose_language(store: Store, cards: list[FullCard]) -> str:
         return store.settings.language
     if not cards:
         return system_language()
-    step = 1 + len(cards) // 200  # an even sample is enough
-    sample = cards[::step]
-    return "zh" if 2 * sum(is_chinese(card["title"]) for card in sample) >= len(sample) else "en"
+    spoken = [card["language"] for card in cards if "language" in card]
+    spoken = spoken or ["zh" if is_chinese(card["title"]) else "en" for card in cards]
+    return "zh" if 2 * spoken.count("zh") >= len(spoken) else "en"
 
 
 def published_pins(store: Store) -> list[PublishedPin]:

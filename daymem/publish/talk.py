@@ -9,8 +9,10 @@ from itertools import groupby
 from typing import NamedTuple, cast
 
 from daymem.core.conversations import Conversation
+from daymem.core.git_facts import GIT
 from daymem.core.shapes import ActionRecord
 from daymem.publish.markdown import Folded, fold, markdown_blocks, typed_blocks
+from daymem.site.day_commits import with_their_commits
 from daymem.site.shapes import PublishedDay, PublishedMessage
 
 LONGEST_COMMENT = 700  # characters. What is longer is an answer, even if the agent went on working
@@ -50,17 +52,19 @@ class Talk:
 
 
 def talks_of(day: PublishedDay) -> list[Talk]:
-    """In the order of their first messages. Those that have only actions come last."""
+    """In the order of their first messages. Those that have only actions come last. What git tells of is no talk."""
     messages: defaultdict[str, list[PublishedMessage]] = defaultdict(list)
     actions: defaultdict[str, list[ActionRecord]] = defaultdict(list)
     for message in day["messages"]:
         messages[message["session"]].append(message)
     for action in day.get("actions", ()):
-        actions[action["session"]].append(action)
+        if action["source"] != GIT:
+            actions[action["session"]].append(action)
+    conversations = with_their_commits(day.get("conversations", []), day.get("private", ()))
     talks = []
     for session in dict.fromkeys([*messages, *actions]):
         passages = list(_passages(messages[session], actions[session]))
-        gists = [one for one in day.get("conversations", ()) if one["session"] == session]
+        gists = [one for one in conversations if one["session"] == session]
         talks.append(Talk(session, passages[0].steps[0], passages[-1].steps[-1], gists, passages))
     return talks
 

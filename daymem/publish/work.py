@@ -1,47 +1,75 @@
-"""Projects and what is open in them, gathered from the conversations of every month."""
+"""Projects and their tasks, gathered from the conversations of every month."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
+from daymem.core.closings import Closing
 from daymem.publish.ledger import Ledger
 from daymem.publish.months import Months
 from daymem.site import paths
-from daymem.site.conversations import each_once, project_of, still_open
 from daymem.site.folder import SiteFolder
-from daymem.site.shapes import DatedConversation, PublishedProject, Work
+from daymem.site.shapes import PublishedProject, Work
+from daymem.site.task_lines import Span, lines_of, whole_line
+from daymem.site.tasks import Task, find_tasks
 
 
-def gather_work(site: Path, months: Months, periods: dict[str, str], ledger: Ledger) -> Work:
-    """Only months with work or open items are read, so a long diary of chats costs nothing here."""
+class GatheredWork(NamedTuple):
+    work: Work
+    tasks: list[Task]  # for the person's own pages
+    public_tasks: list[Task]  # for reports: as they are without private conversations
+    newest_day: str
+
+
+def gather_work(
+    site: Path, months: Months, periods: dict[str, str], closings: dict[str, Closing], ledger: Ledger
+) -> GatheredWork:
+    """Only months with work are read, so a long diary of chats costs nothing here."""
     folder, conversations = SiteFolder(site), []
     for month, key in months.keys.items():
         unit = f"work/{month}"
         if not ledger.keep(unit, key) or ledger.findings(unit):
-            found = [one for one in folder.read_conversations([month]) if one["work"] or one["open"]]
+            found = [one for one in folder.read_conversations([month]) if one["work"]]
             ledger.record(unit, key, [], bool(found))
             conversations += found
-    items = still_open(conversations)
-    by_project: defaultdict[str, list[DatedConversation]] = defaultdict(list)
-    for one in conversations:
-        if project_of(one):
-            by_project[one["project"].casefold()].append(one)
-    open_counts = Counter(item["project"].casefold() for item in each_once(items))
-    projects = [_project(group, open_counts[key]) for key, group in by_project.items()]
+    public = [one for one in conversations if not one.get("private")]
+    tasks = find_tasks(conversations)
+    public_tasks = tasks if len(public) == len(conversations) else find_tasks(public)
+    newest_day = months.cards[-1]["date"] if months.cards else ""
+    projects = []
+    public_by_project = by_project(public_tasks)
+    for key, its_tasks in by_project(tasks).items():
+        projects.append(_project(its_tasks, public_by_project.get(key, []), newest_day, closings))
     projects.sort(key=lambda project: (project["last"], project["days"]), reverse=True)
-    return Work(projects=projects, open=items, hasWork=any(one["work"] for one in conversations), periods=periods)
+    work = Work(projects=projects, hasWork=bool(conversations), periods=periods, closed=closings)
+    return GatheredWork(work, tasks, public_tasks, newest_day)
 
 
-def _project(conversations: list[DatedConversation], open_items: int) -> PublishedProject:
+def by_project(tasks: list[Task]) -> dict[str, list[Task]]:
+    """By its folded name."""
+    found = defaultdict(list)
+    for task in tasks:
+        if task.project:
+            found[task.project.casefold()].append(task)
+    return found
+
+
+def _project(tasks: list[Task], public: list[Task], today: str, closings: dict[str, Closing]) -> PublishedProject:
+    days = sorted({one["date"] for task in tasks for one in task.members})
+    unfinished = [task for task in public if task.status in ("unmerged", "uncommitted")]
+    lines = [
+        line for task in unfinished for line in lines_of(task, Span(today, today, today), task.is_closed(closings))
+    ]
     project = PublishedProject(
-        name=conversations[-1]["project"],
-        url=paths.project_page(conversations[-1]["project"]),
-        first=conversations[0]["date"],
-        last=conversations[-1]["date"],
-        days=len({one["date"] for one in conversations}),
-        conversations=len({one["session"] for one in conversations}),
-        commits=sum(len(one["commits"]) for one in conversations),
-        open=open_items,
+        name=tasks[0].project,
+        url=paths.project_page(tasks[0].project),
+        first=days[0],
+        last=days[-1],
+        days=len(days),
+        conversations=len({talk.conversation["session"] for task in tasks for talk in task.talks}),
+        commits=sum(len(whole_line(task).commits) for task in tasks),
+        open=sum(line.section == "open" for line in lines),
     )
-    if all(one.get("private") for one in conversations):
+    if not public:
         project["private"] = True
     return project

@@ -1,10 +1,11 @@
 """Week and project pages, and the report at the head of a month.
 
-Their conversations are read in the worker, and only for a page that has changed: its context holds a stamp of them.
+A report is made in the worker, and only for a page that has changed: a stamp stands in for the tasks in its context.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,90 +13,107 @@ from daymem.core import files
 from daymem.core.days import month_of, with_neighbours
 from daymem.core.periods import period_range, week_name
 from daymem.publish.page import Context, Page
+from daymem.publish.work import GatheredWork, by_project
 from daymem.site import paths
-from daymem.site.conversations import each_once, project_of
 from daymem.site.folder import SiteFolder
-from daymem.site.report import Item, ProjectReport, make_report
-from daymem.site.shapes import DatedConversation, FullCard, Work
+from daymem.site.report import make_report
+from daymem.site.report_items import Item, task_item
+from daymem.site.report_words import report_words
+from daymem.site.shapes import FullCard, Work
+from daymem.site.task_lines import DAYS_IN_PROGRESS, Span, lines_of, whole_line
+from daymem.site.tasks import Task, find_tasks
 
-MOST_FILES, MOST_OPEN, MOST_DECISIONS = 12, 30, 30
-MOST_LINES_IN_A_MONTH = 8  # of each kind, for each project
+MOST_FILES, MOST_DECISIONS = 12, 30
 
 
 class Source(NamedTuple):
     """What a report or a project's page is made from."""
 
-    first: str
-    last: str
-    months: list[str]
+    span: Span
+    tasks: list[Task]
     work: Work  # only as far as it bears on the page
-    stamp: str
+    stamp: str  # of all that
 
 
 class WorkPages:
-    def __init__(self, work: Work, cards: dict[str, FullCard], stamps: dict[str, str]) -> None:
-        self.work, self._cards, self._stamps = work, cards, stamps
+    def __init__(self, gathered: GatheredWork, cards: dict[str, FullCard], stamps: dict[str, str]) -> None:
+        self._gathered, self._work, self._cards, self._stamps = gathered, gathered.work, cards, stamps
         self.weeks: defaultdict[str, list[str]] = defaultdict(list)
         for day in cards:
             self.weeks[week_name(day)].append(day)
+        self._tasks_in: defaultdict[str, list[Task]] = defaultdict(list)  # by month, those that may have a line
+        for task in gathered.public_tasks:
+            for month in _months_of(task):
+                self._tasks_in[month].append(task)
 
     def source(self, period: str, days: list[str]) -> Source:
         first, last = period_range(period)
-        items = [item for item in self.work["open"] if first <= item["date"] <= last]
-        written = {period: self.work["periods"][period]} if period in self.work["periods"] else {}
-        work = Work(projects=[], open=items, hasWork=self.work["hasWork"], periods=written)
-        return Source(first, last, list(dict.fromkeys(map(month_of, days))), work, self._stamp(days))
+        tasks = {id(task): task for month in (month_of(first), month_of(last)) for task in self._tasks_in[month]}
+        earliest = str(date.fromisoformat(first) - timedelta(DAYS_IN_PROGRESS)) if first > "0002" else first
+        near = [task for task in tasks.values() if task.days[0] <= last and earliest <= task.days[-1]]
+        written = {period: self._work["periods"][period]} if period in self._work["periods"] else {}
+        return self._source(Span(first, last, min(last, self._gathered.newest_day)), near, days, written)
 
-    def _stamp(self, days: list[str]) -> str:
-        return files.digest([self._stamps[day] for day in days])
+    def _source(self, span: Span, tasks: list[Task], days: list[str], periods: dict[str, str]) -> Source:
+        closings = self._work.get("closed", {})
+        closed = {one: closings[one] for task in tasks if closings for one in task.ids if one in closings}
+        work = Work(projects=[], hasWork=self._work["hasWork"], periods=periods, closed=closed)
+        touched = sorted({*days, *(one["date"] for task in tasks for one in task.members)})
+        return Source(span, tasks, work, files.digest(span, work, [self._stamps[day] for day in touched]))
 
     def pages(self) -> Iterator[Page]:
         for before, week, after in with_neighbours(list(self.weeks)):
-            context: Context = {"week": week, "previous": before, "next": after}
+            source = self.source(week, self.weeks[week])
+            context: Context = {"week": week, "previous": before, "next": after, "source": source}
             context["days"] = [{"date": day, "title": self._cards[day]["title"]} for day in self.weeks[week]]
-            yield Page(paths.week_page(week), "week.html", context | {"source": self.source(week, self.weeks[week])})
-        days_of = defaultdict(list)
-        for day, card in self._cards.items():
-            for name in card["projects"]:
-                days_of[name.casefold()].append(day)
-        for project in self.work["projects"]:
-            key = project["name"].casefold()
-            days, items = days_of[key], [item for item in self.work["open"] if item["project"].casefold() == key]
-            work = Work(projects=[project], open=items, hasWork=True, periods={})
-            source = Source(days[0], days[-1], list(dict.fromkeys(map(month_of, days))), work, self._stamp(days))
-            yield Page(project["url"], "project.html", {"project": project, "source": source})
-        yield Page("projects.html", "projects.html", {"projects": self.work["projects"]})
+            yield Page(paths.week_page(week), "week.html", context, {"source": source.stamp})
+        tasks, today = by_project(self._gathered.tasks), self._gathered.newest_day
+        for project in self._work["projects"]:
+            # Long after its last day, nothing in it is in progress, and a new day does not change its page.
+            now = min(today, str(date.fromisoformat(project["last"]) + timedelta(DAYS_IN_PROGRESS + 1)))
+            source = self._source(Span(now, now, now), tasks[project["name"].casefold()], [], {})
+            yield Page(project["url"], "project.html", {"project": project, "source": source}, {"source": source.stamp})
+        yield Page("projects.html", "projects.html", {"projects": self._work["projects"]})
 
 
-def from_source(site: Path, template: str, source: Source) -> Context:
-    conversations = SiteFolder(site).read_conversations(source.months, source.first, source.last)
+def _months_of(task: Task) -> Iterator[str]:
+    days = task.days
+    month, last = date.fromisoformat(days[0]).replace(day=1), date.fromisoformat(days[-1]) + timedelta(DAYS_IN_PROGRESS)
+    while month <= last:
+        yield month_of(month.isoformat())
+        month = (month + timedelta(31)).replace(day=1)
+
+
+def from_source(site: Path, template: str, source: Source, language: str) -> Context:
     if template == "project.html":
-        name = source.work["projects"][0]["name"].casefold()
-        return _project_view([one for one in conversations if project_of(one).casefold() == name], source.work)
-    report = make_report(conversations, source.work, source.first, source.last)
-    if template == "month.html":
-        report["projects"] = [_in_brief(project) for project in report["projects"]]
-    return {"report": report}
+        return _project_view(source, language)
+    tasks, (first, last, _) = source.tasks, source.span
+    if not source.work["hasWork"]:
+        chats = SiteFolder(site).read_conversations(dict.fromkeys(map(month_of, (first, last))), first, last)
+        tasks = find_tasks(one for one in chats if not one.get("private"))
+    return {"report": make_report(tasks, source.work, source.span, language)}
 
 
-def _in_brief(project: ProjectReport) -> ProjectReport:
-    weightiest = sorted(project["done"], key=lambda item: -item["weight"])[:MOST_LINES_IN_A_MONTH]
-    return ProjectReport(
-        name=project["name"],
-        done=[item for item in project["done"] if item in weightiest],
-        decided=project["decided"][-MOST_LINES_IN_A_MONTH:],
-        open=project["open"][-MOST_LINES_IN_A_MONTH:],
-    )
-
-
-def _project_view(conversations: list[DatedConversation], work: Work) -> Context:
+def _project_view(source: Source, language: str) -> Context:
+    """Its tasks, the newest first."""
+    words, closings, shown, in_progress = report_words(language), source.work.get("closed", {}), [], []
+    for task in sorted(source.tasks, key=lambda task: (task.days[-1], task.last_moment), reverse=True):
+        is_closed = task.is_closed(closings)
+        lines = [line for line in lines_of(task, source.span, is_closed) if line.section == "open"]
+        in_progress += [task_item(line, words) for line in lines]
+        row = {"item": task_item(whole_line(task), words), "conversations": [one.conversation for one in task.talks]}
+        shown.append(row | {"closed": is_closed, "private": any(one.get("private") for one in task.members)})
+    talk = {(one["date"], one["session"]): one for task in source.tasks for one, *_ in task.talks}
+    conversations = sorted(talk.values(), key=lambda one: one["start"])
     edits: Counter[str] = Counter()
     for one in conversations:
         edits.update(one["edits"])
-    decided = [Item(text=text, date=one["date"], url=one["url"]) for one in conversations for text in one["decided"]]
+    told = [one for one in conversations if one["by"] == "model"]
+    decided = [Item(text=text, date=one["date"], url=one["url"]) for one in told for text in one["decided"]]
     return {
+        "tasks": shown,
         "conversations": conversations,
-        "open": each_once(work["open"])[::-1][:MOST_OPEN],
+        "open": in_progress,
         "decided": decided[::-1][:MOST_DECISIONS],
         "files": edits.most_common(MOST_FILES),
     }

@@ -62,7 +62,7 @@ def action_prior(action: SearchedAction, is_exact: bool, query: Query, weights: 
     is_deed = action["ok"] and (action["kind"] == "commit" or (action["kind"] == "edit" and query.wants_change))
     if is_deed and is_exact:
         return 1 + weights["askedDeed"]
-    return 1 if action["kind"] in ("commit", "link") else weights["action"]
+    return 1 if action["kind"] in ("commit", "merge", "link") else weights["action"]
 
 
 def window_score(

@@ -58,7 +58,7 @@ def day_sections(day: SearchedDay, weights: Weights) -> list[Section]:
         distinct.setdefault((action["session"], project, action["ok"], action_text(action)), action)
     for action in distinct.values():
         section = section_of(action["session"], action.get("project", ""), action["source"])
-        is_written = action["kind"] in ("commit", "link")
+        is_written = action["kind"] in ("commit", "merge", "link")
         section.passages.append(Passage(action_text(action), 1 if is_written else weights["action"], action=action))
     for one in day.get("conversations", ()):
         section = section_of(one["session"], one["project"], one["source"])

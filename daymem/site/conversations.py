@@ -1,25 +1,16 @@
-"""Conversations as the site holds them for reports and project pages, and which of their items are still open."""
+"""Conversations as the site holds them for reports and project pages."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
-from operator import add
 from typing import cast
 
 from daymem.core.conversations import Conversation
 from daymem.core.errors import DaymemError
-from daymem.core.patterns import regex
 from daymem.core.private import session_key
 from daymem.core.project_names import NamedFolder
 from daymem.site import paths
-from daymem.site.shapes import DatedConversation, OpenItem, PublishedDay, Work
+from daymem.site.shapes import DatedConversation, PublishedDay, Work
 
-WORD = regex("[a-z]{3,}|[\u3400-\u9fff]+")
-ENDING = regex("(?:ed|ing|e?s|e)$")
-STEM_LENGTH = 5
 SHORTEST_START = 4  # characters of an id that may stand for it
-DONE_SHARE = 0.75  # of an item's words that a later statement must have
-MOST_WATCHED = 50  # of a project's open items, the latest are compared with later work
 
 
 def with_date(conversation: Conversation, day: str, url: str = "") -> DatedConversation:
@@ -48,18 +39,6 @@ def conversation_url(day: str, session: str, page: int) -> str:
     return f"{paths.day_page(day, page)}#{conversation_anchor(session)}"
 
 
-@lru_cache(maxsize=2**15)  # an open item is compared with every later conversation
-def rough_terms(text: str) -> frozenset[str]:
-    """Enough to tell whether two lines say the same."""
-    terms: set[str] = set()
-    for word in WORD.findall(text.lower()):
-        if word.isascii():
-            terms.add(ENDING.sub("", word)[:STEM_LENGTH])
-        else:
-            terms.update(map(add, word, word[1:]))
-    return frozenset(terms - {"the", "and", "for", "with"})
-
-
 def project_of(conversation: Conversation) -> str:
     """A chat belongs to no project, wherever it was held."""
     return conversation["project"] if conversation["work"] else ""
@@ -85,47 +64,3 @@ def whole_session_id(typed: str, known: Iterable[str]) -> str:
             f"Several sessions start with {typed[:60]!r}: {', '.join(starting[:5])}. Give more of the id."
         )
     return (same or starting)[0]
-
-
-def still_open(conversations: Iterable[DatedConversation]) -> list[OpenItem]:
-    """Oldest first. An item is closed by the same todo item, or by later work in its project that says the same."""
-    by_project: defaultdict[str, list[OpenItem]] = defaultdict(list)
-    for one in conversations:
-        items = by_project[project_of(one)]
-        if items and (one["work"] or one["open"]):
-            items[-MOST_WATCHED:] = _not_closed_by(one, items[-MOST_WATCHED:])
-        items += [_open_item(text, one) for text in one["open"]]
-    return sorted((item for items in by_project.values() for item in items), key=lambda item: item["date"])
-
-
-def _open_item(text: str, one: DatedConversation) -> OpenItem:
-    item = OpenItem(text=text, date=one["date"], session=one["session"], project=project_of(one), url=one["url"])
-    item["source"] = one["source"]
-    if one.get("private"):
-        item["private"] = True
-    return item
-
-
-def _not_closed_by(later: Conversation, items: list[OpenItem]) -> list[OpenItem]:
-    texts = [later["outcome"], *later["done"], *later["settled"], *(one["subject"] for one in later["commits"])]
-    statements = [rough_terms(text) for text in texts]
-
-    all_said = frozenset().union(*statements)
-
-    def is_closed(item: OpenItem) -> bool:
-        terms = rough_terms(item["text"])
-        needed = DONE_SHARE * len(terms)
-        is_told = (
-            len(terms) > 1
-            and len(terms & all_said) >= needed
-            and any(len(terms & said) >= needed for said in statements)
-        )
-        return item["text"] in later["settled"] or (is_told and item["text"] not in later["open"])
-
-    return [item for item in items if not is_closed(item)]
-
-
-def each_once(items: list[OpenItem]) -> list[OpenItem]:
-    """An item that was carried from day to day stands under the first."""
-    first = {(item["project"], item["text"]): item for item in reversed(items)}
-    return list(first.values())[::-1]

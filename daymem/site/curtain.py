@@ -20,7 +20,6 @@ from daymem.site.index import SiteIndex
 from daymem.site.shapes import (
     Card,
     DatedConversation,
-    OpenItem,
     PublishedDay,
     PublishedMessage,
     PublishedThread,
@@ -28,7 +27,7 @@ from daymem.site.shapes import (
     Work,
 )
 
-OfASession = PublishedMessage | ActionRecord | Conversation | OpenItem
+OfASession = PublishedMessage | ActionRecord | Conversation
 
 
 class CurtainedIndex(SiteIndex):
@@ -133,7 +132,6 @@ class CurtainedIndex(SiteIndex):
         work["projects"] = [one for one in work["projects"] if one["name"].casefold() in shown]
         work["projects"] = [one for one in work["projects"] if not one.get("private")]
         work["folders"] = [row for row in named_folders(work) if row.name.casefold() in shown]
-        work["open"] = [item for item in work["open"] if not item.get("private") and not self._covers(item)]
         if self._has_unpublished_rules:
             work["periods"] = {}
         return work

@@ -6,10 +6,11 @@ from typing import NamedTuple, cast
 
 from daymem.core.conversations import Conversation, all_of, conversation_key, project_ref
 from daymem.core.folders import last_name
+from daymem.core.git_facts import GIT
 from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames, shown_name
 from daymem.core.shapes import ENTRY_FIELDS, Action, ActionRecord, Caption, DayEntry, Event, Happening, Message
-from daymem.core.text import one_line
+from daymem.core.text import one_line, speaks_chinese
 from daymem.search.sections import message_url
 from daymem.search.shapes import Unit
 from daymem.site.shapes import (
@@ -156,13 +157,19 @@ def public_title(day: PublishedDay, private: Collection[str]) -> str:
 def card_extras(day: PublishedDay) -> CardExtras:
     projects = sorted({one["project"] for one in day.get("conversations", ()) if one["work"]} - {""})
     withheld = day.get("withheld", ())
-    return CardExtras(
+    extras = CardExtras(
         keywords=[] if "keywords" in withheld else day["keywords"],  # agents are told of threads, which these name
         entities=[] if "entities" in withheld else day["entities"],
         events=[event["text"] for event in day["events"]],
         projects=projects,
         pictures=day_pictures(day),
     )
+    # Commits are often in English whoever writes them. Of a day that retention has emptied, the titles tell.
+    said = [one["text"] for one in day["messages"] if one["role"] == "user"]
+    said = said or [one["title"] for one in day.get("conversations", ()) if one["source"] != GIT]
+    if said or not day.get("conversations"):
+        extras["language"] = "zh" if speaks_chinese(said or [day["title"]]) else "en"
+    return extras
 
 
 def by_session(messages: list[PublishedMessage]) -> list[list[PublishedMessage]]:

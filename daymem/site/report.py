@@ -1,144 +1,167 @@
-"""A report: per project, what was done, decided and left open between two days."""
+"""A report: per project, the tasks that landed between two days, those in progress, and what was looked into."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import date
+from typing import Literal
 
 from typing_extensions import TypedDict
 
-from daymem.core.conversations import AFTER_SUBJECT, TRUNKS, Commit
+from daymem.core.folders import without_homes
 from daymem.core.periods import period_range
-from daymem.core.text import is_chinese
-from daymem.site.conversations import each_once, project_of, rough_terms
-from daymem.site.shapes import DatedConversation, OpenItem, Work
+from daymem.site.report_items import MOST_NAMED, Item, TaskItem, shared_item, task_item
+from daymem.site.report_words import ReportWords, report_words
+from daymem.site.shapes import Work
+from daymem.site.task_lines import Span, TaskLine, lines_of
+from daymem.site.tasks import Task
 
-SAME_TITLE = 0.6  # the share of their words that two titles have in common
-WEIGHT_OF_A_DETAIL = 20  # a conversation gets one for each such share of its weight
+MOST_LINES, MOST_LINES_OF_A_MONTH = 20, 17  # of one project, with its headings
+TITLE_LINES = 2
+DAYS_OF_A_SHORT_RANGE = 14
+MOST_EXPLORED, MOST_DECIDED = 2, 5
+SMALL = 20  # the weight of a commit or two, and a few minutes
+FEW_ENOUGH_FOR_A_LINE_EACH = 6
 
-
-class Item(TypedDict):
-    text: str
-    date: str
-    url: str
-
-
-class DoneItem(Item):
-    """`date` is its last day, and `text` its title and details together."""
-
-    title: str
-    details: list[str]
-    dates: list[str]
-    commits: list[Commit]
-    weight: int
+Heading = Literal["done", "helped", "unknown", "chats", "open", "explored"]
 
 
 class ProjectReport(TypedDict):
-    name: str  # empty for what belongs to no project
-    done: list[DoneItem]
+    name: str  # empty in a diary of chats
+    done: list[TaskItem]
     decided: list[Item]
-    open: list[Item]
+    open: list[TaskItem]
+    explored: list[TaskItem]
 
 
 Report = TypedDict("Report", {"from": str, "to": str, "summary": str, "projects": list[ProjectReport]})
 
 
-def make_report(conversations: list[DatedConversation], work: Work, first: str, last: str, project: str = "") -> Report:
+def make_report(
+    tasks: Iterable[Task], work: Work, span: Span, language: str, project: str = "", most_lines: int = 0
+) -> Report:
     """Someone who works with agents sends this to others, so it holds only their work in projects."""
-    by_project: defaultdict[str, list[DatedConversation]] = defaultdict(list)
-    for one in (one for one in conversations if not one.get("private")):
-        if (project_of(one) or not work["hasWork"]) and (
-            not project or one["project"].casefold() == project.casefold()
-        ):
-            by_project[project_of(one).casefold()].append(one)
-    most_details = _most_details((date.fromisoformat(last) - date.fromisoformat(first)).days + 1)
-    groups = sorted(by_project.values(), key=lambda group: (not project_of(group[0]), -_weight(group)))
-    written = [text for period, text in work["periods"].items() if period_range(period) == (first, last)]
+    by_project: defaultdict[str, list[Task]] = defaultdict(list)
+    for task in tasks:
+        if (task.project or not work["hasWork"]) and project.casefold() in ("", task.project.casefold()):
+            by_project[task.project.casefold()].append(task)
+    days = (date.fromisoformat(span.last) - date.fromisoformat(span.first)).days + 1
+    most_lines = most_lines or (MOST_LINES if days <= DAYS_OF_A_SHORT_RANGE else MOST_LINES_OF_A_MONTH)
+    reports = [
+        _project_report(its_tasks, work, span, report_words(language), most_lines) for its_tasks in by_project.values()
+    ]
+    reports = [one for one in reports if any(sections_of(one).values()) or one["decided"]]
+    written = [text for period, text in work["periods"].items() if period_range(period) == span[:2]]
     return {
-        "from": first,
-        "to": last,
+        "from": span.first,
+        "to": span.last,
         "summary": written[0] if written and not project else "",
-        "projects": [_project_report(group, work["open"], most_details) for group in groups],
+        "projects": sorted(reports, key=lambda one: -sum(item["weight"] for item in one["done"] + one["open"])),
     }
 
 
-def _most_details(days: int) -> int:
-    """The longer the time, the less is said of each thing."""
-    if days == 1:
-        return 5
-    return 2 if days <= 14 else 1
+def sections_of(project: ProjectReport) -> dict[Heading, list[TaskItem]]:
+    """Its lines, under the headings that a reader sees."""
+    sections: dict[Heading, list[TaskItem]] = {"done": [], "helped": [], "unknown": [], "chats": []}
+    for item in project["done"]:
+        sections[_heading_of_done(item["status"], item["role"])].append(item)
+    return sections | {"open": project["open"], "explored": project["explored"]}
 
 
-def _weight(conversations: list[DatedConversation]) -> int:
-    return sum(one["weight"] for one in conversations)
+def _heading_of_done(status: str, role: str) -> Heading:
+    if status == "merged":
+        return "helped" if role == "helper" else "done"
+    return "chats" if status == "talk" else "unknown"
 
 
-def _project_report(conversations: list[DatedConversation], items: list[OpenItem], most_details: int) -> ProjectReport:
-    held = {(one["date"], one["session"], project_of(one)) for one in conversations}
-    left = each_once([item for item in items if (item["date"], item["session"], item["project"]) in held])
-    decided = {text: one for one in conversations for text in one["decided"]}
+@dataclass
+class _Group:
+    """Tasks that may share a line."""
+
+    lines: list[TaskLine]  # the weightiest first
+    lead: str  # of a shared line
+    is_untouched: bool  # they are in progress from before the range
+    alone: int = 0  # how many of the first have a line to themselves
+    most_shared: int = 3  # lines
+
+    @property
+    def shared(self) -> list[list[TaskLine]]:
+        rest = self.lines[self.alone :]
+        count = min(math.ceil(len(rest) / MOST_NAMED), self.most_shared)
+        size = min(MOST_NAMED, math.ceil(len(rest) / max(count, 1)))
+        return [rest[at * size : None if at == count - 1 else (at + 1) * size] for at in range(count)]
+
+    def items(self, words: ReportWords) -> list[TaskItem]:
+        items = [task_item(line, words) for line in self.lines[: self.alone]]
+        for lines in self.shared:
+            items.append(
+                shared_item(lines, self.lead if items or self.is_untouched else "", words)
+                if lines[1:]
+                else task_item(lines[0], words)
+            )
+        return items
+
+
+def _project_report(tasks: list[Task], work: Work, span: Span, words: ReportWords, most_lines: int) -> ProjectReport:
+    closings = work.get("closed", {})
+    lines = [line for task in tasks for line in lines_of(task, span, task.is_closed(closings))]
+    lines.sort(key=lambda line: (-line.weight, line.days))
+    explored = [line for line in lines if line.section == "explored"][:MOST_EXPLORED]
+    groups = _groups([line for line in lines if line.section != "explored"], span, words)
+    headings = {_heading_of_done(one.status, one.role) if one.section == "done" else one.section for one in lines}
+    _fit(groups, most_lines - TITLE_LINES - len(headings) - len(explored))
     return ProjectReport(
-        name=project_of(conversations[0]),
-        done=[_done_item(parts, most_details) for parts in _same_work(conversations)],
-        decided=[Item(text=text, date=one["date"], url=one["url"]) for text, one in decided.items()],
-        open=[Item(text=item["text"], date=item["date"], url=item["url"]) for item in left],
+        name=tasks[0].project,
+        done=[item for group in groups if group.lines[0].section == "done" for item in group.items(words)],
+        decided=_decisions(tasks, span),
+        open=[item for group in groups if group.lines[0].section == "open" for item in group.items(words)],
+        explored=[task_item(line, words) for line in explored],
     )
 
 
-def _same_work(conversations: list[DatedConversation]) -> list[list[DatedConversation]]:
-    """One session, one title, or one feature branch taken up again on a later day."""
-    groups: list[list[DatedConversation]] = []
-    titles: list[frozenset[str]] = []
-    by_session: dict[str, list[DatedConversation]] = {}
-    for one in conversations:
-        title, group = rough_terms(one["title"]), by_session.get(one["session"])
-        for known, known_title in zip(groups[-50:][::-1], titles[-50:][::-1], strict=True):
-            on_its_branch = one["branch"] == known[-1]["branch"] not in TRUNKS and one["date"] > known[-1]["date"]
-            if not group and (on_its_branch or len(title & known_title) > SAME_TITLE * len(title | known_title)):
-                group = known
-        if not group:
-            groups.append(group := [])
-            titles.append(title)
-        group.append(one)
-        by_session[one["session"]] = group
+def _groups(lines: list[TaskLine], span: Span, words: ReportWords) -> list[_Group]:
+    """Tasks share a line only with those of the same section, status and role."""
+    alike = defaultdict(list)
+    for line in lines:
+        is_untouched = line.section == "open" and line.days[-1] < span.first
+        alike[line.section, is_untouched, line.role, line.status != "merged", line.status].append(line)
+    groups = []
+    for (_, is_untouched, _, _, status), its_lines in sorted(alike.items()):
+        group = _Group(its_lines, words.smaller if status == "merged" else words.also, is_untouched, len(its_lines))
+        small = sum(line.weight < SMALL for line in its_lines)
+        if is_untouched:
+            group.lead, group.most_shared = words.waiting, 1
+            group.alone = 0 if len(lines) > FEW_ENOUGH_FOR_A_LINE_EACH or its_lines[2:] else len(its_lines)
+        elif status == "merged" and len(its_lines) > FEW_ENOUGH_FOR_A_LINE_EACH and 1 < small < len(its_lines):
+            group.alone -= small
+        groups.append(group)
     return groups
 
 
-def _done_item(parts: list[DatedConversation], most_details: int) -> DoneItem:
-    opening = next(one for one in parts if 2 * one["weight"] >= max(part["weight"] for part in parts))
-    title = opening["title"]
-    # Each part's outcome first, the last day's before all, since it tells how things stand.
-    outcomes = [(one, text) for one in reversed(parts) for text in (_step(one["title"], title), one["outcome"])]
-    others = [(one, text) for one in parts for text in one["done"]]
-    room = min(most_details + len(parts) // 2, 2 + _weight(parts) // WEIGHT_OF_A_DETAIL)
-    chosen = _news(outcomes + others, title)[:room]
-    details = [text for _, text in sorted(chosen, key=lambda pair: pair[0]["start"])]
-    if longer := next((text for text in details if text.startswith(title.rstrip("…"))), ""):
-        title, details = longer, [text for text in details if text != longer]
-    chinese = is_chinese(title + "".join(details))
-    colon, semicolon = ("：", "；") if chinese else (": ", "; ")
-    return DoneItem(
-        text=f"{title}{colon}{semicolon.join(details)}" if details else title,
-        date=parts[-1]["date"],
-        url=opening["url"],
-        title=title,
-        details=details,
-        dates=sorted({one["date"] for one in parts}),
-        commits=list({one["hash"] or one["subject"]: one for part in parts for one in part["commits"]}.values()),
-        weight=_weight(parts),
-    )
+def _fit(groups: list[_Group], most_lines: int) -> None:
+    """The lightest task that has a line to itself gives that up, until the lines are few enough."""
+    while sum(group.alone + len(group.shared) for group in groups) > most_lines:
+        can_give = [group for group in groups if group.alone and len(group.lines) > 1]
+        if can_give:
+            min(can_give, key=lambda group: _worth(group.lines[group.alone - 1])).alone -= 1
+        elif crowded := [group for group in groups if len(group.shared) > 1]:
+            crowded[-1].most_shared -= 1
+        else:
+            return
 
 
-def _step(title: str, of_work: str) -> str:
-    subject, dash, step = title.partition(AFTER_SUBJECT)
-    return step if dash and of_work.startswith(subject) else title
+def _worth(line: TaskLine) -> float:
+    """What the person has delivered counts most."""
+    return line.weight * (1 if line.section == "done" and line.role == "author" else 0.5)
 
 
-def _news(lines: Iterable[tuple[DatedConversation, str]], title: str) -> list[tuple[DatedConversation, str]]:
-    """Without those that only say again what was said."""
-    said, kept = rough_terms(title), []
-    for conversation, text in lines:
-        terms = rough_terms(text)
-        if 3 * len(terms - said) > len(terms):
-            kept.append((conversation, text))
-            said |= terms
-    return kept
+def _decisions(tasks: list[Task], span: Span) -> list[Item]:
+    """Only a model can tell what was decided."""
+    told = [talk.conversation for task in tasks for talk in task.talks if span.has(talk.day)]
+    decided = {text: one for one in told if one["by"] == "model" for text in one["decided"]}
+    weightiest = sorted(decided, key=lambda text: -decided[text]["weight"])[:MOST_DECIDED]
+    items = [
+        Item(text=without_homes(text), date=decided[text]["date"], url=decided[text]["url"]) for text in weightiest
+    ]
+    return sorted(items, key=lambda item: item["date"])

@@ -1,51 +1,50 @@
 """A report as Markdown that can be sent as it is."""
 
 from daymem.core.patterns import regex
-from daymem.core.text import is_chinese, one_line
-from daymem.site.report import DoneItem, Item, Report
+from daymem.site.report import ProjectReport, Report, sections_of
+from daymem.site.report_items import TaskItem
+from daymem.site.report_words import ReportWords, report_words
 
-WORDS = {
-    "zh": {"report": "工作汇报", "to": " 至 ", "other": "其他", "done": "完成", "decided": "决定", "open": "待办"},
-    "en": {"report": "Report", "to": " to ", "other": "Other", "done": "Done", "decided": "Decided", "open": "Open"},
-}
-NOTHING = {"zh": "这段时间没有记录。", "en": "Nothing is on record for this time."}
-MOST_COMMITS = 12  # under one line
-MARKUP = regex(r"[\\`*\[]|<(?=[A-Za-z/!%])|(?<![^\W_])_|_(?![^\W_])|^[#>+-]|~(?=~)")
+MARKUP = regex(r"[\\`*\[]|<(?=[A-Za-z/!%])|(?<![^\W_])_|_(?![^\W_])|~(?=~)")
+MARKUP_AT_START = regex(r"^(?:[#>+-]|\d+(?=[.)] ))")
+CODE_SPAN = regex(r"(`[^`]+`)")
 
 
 def as_text(text: str) -> str:
-    """So that Markdown shows it as it is."""
-    return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    """So that Markdown shows it as it is. What its writer has marked as code stays so."""
+    pieces = CODE_SPAN.split(text) if "``" not in text else [text]
+    return "".join(piece if at % 2 else MARKUP.sub(r"\\\g<0>", piece) for at, piece in enumerate(pieces))
+
+
+def _as_line(text: str) -> str:
+    text = " ".join(text.split())
+    return MARKUP_AT_START.sub(lambda start: f"{start[0]}\\" if start[0].isdigit() else f"\\{start[0]}", text)
 
 
 def report_markdown(report: Report, language: str) -> str:
-    """In the language of its lines; `language` is for a report that has none."""
-    if texts := [item["text"] for project in report["projects"] for item in project["done"]]:
-        language = "zh" if 2 * sum(map(is_chinese, texts)) >= len(texts) else "en"
-    words, first, last = WORDS[language], report["from"], report["to"]
-    shown_from = 5 if first[:4] == last[:4] else 0  # the year is left out where the heading says it
-    blocks = [f"# {words['report']} {first}" + (words["to"] + last if last != first else ""), report["summary"]]
-    for project in report["projects"]:
-        if project["name"] or len(report["projects"]) > 1:
-            blocks.append(f"## {as_text(project['name']) or words['other']}")
-        sections = {
-            "done": [line for item in project["done"] for line in _done_lines(item, shown_from)],
-            "decided": [_line(item, [item["date"]], shown_from) for item in project["decided"]],
-            "open": [_line(item, [item["date"]], shown_from) for item in project["open"]],
+    words, first, last = report_words(language), report["from"], report["to"]
+    title = words.report.format(range=first if last == first else first + words.to + last)
+    return _markdown([f"# {title}", report["summary"]], report["projects"], words)
+
+
+def standup_markdown(since: str, projects: list[ProjectReport], language: str) -> str:
+    words = report_words(language)
+    return _markdown([f"# {words.standup.format(range=since)}"], projects, words)
+
+
+def _markdown(blocks: list[str], projects: list[ProjectReport], words: ReportWords) -> str:
+    for project in projects:
+        if project["name"] or len(projects) > 1:
+            blocks.append(f"## {_as_line(as_text(project['name'])) or words.other}")
+        sections: dict[str, list[str]] = {
+            name: list(map(_linked, items)) for name, items in sections_of(project).items()
         }
-        blocks += [f"**{words[name]}**\n\n" + "\n".join(lines) for name, lines in sections.items() if lines]
-    return "\n\n".join(filter(None, blocks if report["projects"] else [*blocks, NOTHING[language]]))
+        sections["decided"] = [as_text(item["text"]) for item in project["decided"]]
+        for name, lines in sections.items():
+            if lines:
+                blocks.append(f"**{words.headings[name]}**\n\n" + "\n".join(f"- {_as_line(line)}" for line in lines))
+    return "\n\n".join(filter(None, blocks if projects else [*blocks, words.nothing]))
 
 
-def _line(item: Item, dates: list[str], shown_from: int) -> str:
-    days = [day[shown_from:] for day in dates]
-    when = ", ".join(days) if len(days) <= 3 else f"{days[0]} – {days[-1]}"
-    return f"- {as_text(item['text'])} ({when})"
-
-
-def _done_lines(item: DoneItem, shown_from: int) -> list[str]:
-    commits = [
-        f"  - {one['hash'][:7]} ".rstrip() + f" {as_text(one_line(one['subject'], 100))}" for one in item["commits"]
-    ]
-    more = [f"  - … +{len(commits) - MOST_COMMITS}"] if len(commits) > MOST_COMMITS else []
-    return [_line(item, item["dates"], shown_from), *commits[:MOST_COMMITS], *more]
+def _linked(item: TaskItem) -> str:
+    return "".join(f"[{one['text']}]({one['link']})" if one["link"] else as_text(one["text"]) for one in item["pieces"])

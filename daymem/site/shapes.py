@@ -4,6 +4,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
+from daymem.core.closings import Closing
 from daymem.core.conversations import Conversation
 from daymem.core.private import Rule
 from daymem.core.shapes import ActionRecord, CaptionAuthor, EntryAuthor, MessageRecord
@@ -81,6 +82,7 @@ class CardExtras(TypedDict):
     events: list[str]
     projects: list[str]
     pictures: list[LinkedPicture]
+    language: NotRequired[str]  # that the person spoke; not on a day of commits alone
 
 
 class FullCard(Card, CardExtras):
@@ -118,16 +120,6 @@ class DatedConversation(Conversation):
     private: NotRequired[bool]
 
 
-class OpenItem(TypedDict):
-    text: str
-    date: str
-    session: str
-    project: str
-    url: str
-    source: NotRequired[str]
-    private: NotRequired[bool]
-
-
 class PublishedProject(TypedDict):
     name: str
     url: str
@@ -136,7 +128,7 @@ class PublishedProject(TypedDict):
     days: int
     conversations: int
     commits: int
-    open: int
+    open: int  # tasks in progress
     private: NotRequired[bool]  # all of its conversations are
 
 
@@ -144,9 +136,9 @@ class Work(TypedDict):
     """What `projects.json` holds."""
 
     projects: list[PublishedProject]  # the most recently active first
-    open: list[OpenItem]  # of every conversation, what no later one has done
     hasWork: bool  # or it is a diary of chats
     periods: dict[str, str]  # a model's paragraphs, by week, month or year
+    closed: NotRequired[dict[str, Closing]]  # by the id of a task
     folders: NotRequired[list[tuple[str, str, str]]]  # each a `NamedFolder`, so that any device can tell its project
 
 

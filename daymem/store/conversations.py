@@ -3,7 +3,8 @@
 from typing import cast
 
 from daymem.core import files
-from daymem.core.conversations import Conversation, blank_conversation
+from daymem.core.conversations import Conversation, PullRequest, blank_conversation
+from daymem.core.git_facts import are_git_facts
 from daymem.core.shapes import are_texts
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS, read_day
@@ -24,9 +25,16 @@ def _is_sound(record: object) -> bool:
     if any(type(record.get(key)) is not type(blank) for key, blank in blank_conversation().items()):
         return False
     place = [record.get("folder", ""), record.get("repository", "")]
-    lists = [record.get(key, []) for key in ("done", "decided", "open", "settled", "continues", "visited")]
-    commits_fit = all(isinstance(one, dict) and one.keys() == {"hash", "subject"} for one in record["commits"])
-    return commits_fit and all(map(are_texts, (place, *lists)))
+    lists = [record.get(key, []) for key in ("done", "decided", "open", "continues", "visited", "uncommitted")]
+    rows_fit = _have_texts(record["commits"], "hash", "subject") and _have_texts(
+        record.get("pulls", []), *PullRequest.__annotations__
+    )
+    git_fits = isinstance(record.get("heldBy", {}), dict) and ("git" not in record or are_git_facts(record["git"]))
+    return rows_fit and git_fits and isinstance(record.get("minutes", 0), int) and all(map(are_texts, (place, *lists)))
+
+
+def _have_texts(rows: object, *keys: str) -> bool:
+    return isinstance(rows, list) and all(isinstance(one, dict) and are_texts([*map(one.get, keys)]) for one in rows)
 
 
 def stored_sessions(store: Store) -> set[str]:

@@ -23,7 +23,20 @@ from daymem.store.tombstones import Tombstones, writing_mark
 DAY = 24 * 3600  # seconds
 FARTHEST_MOVE = 2 * DAY  # that a change of the clock gives a message
 SENTENCE_END = regex(r"(?<=[。！？\n])|(?<=[.!?] )")
-WORDED = ("title", "outcome", "done", "decided", "open", "settled", "edits", "commits", "branch")
+# Of a conversation. Only one of format 2 has `settled`.
+WORDED = (
+    "title",
+    "outcome",
+    "done",
+    "decided",
+    "open",
+    "settled",
+    "edits",
+    "commits",
+    "branch",
+    "pulls",
+    "uncommitted",
+)
 
 IsForgotten = Callable[[str], bool]
 
@@ -213,6 +226,6 @@ def _conversation_without(conversation: Conversation, is_forgotten: IsForgotten)
 
 def _entry_of(conversations: list[Conversation]) -> DayEntry:
     """For a day that has nothing else left."""
-    outcomes = [one["outcome"] for one in conversations if one["outcome"]]
+    outcomes = [text for one in conversations if (text := one["outcome"] or one["title"])]
     title = max(conversations, key=lambda one: one["weight"])["title"]
     return DayEntry(title, "\n\n".join(outcomes), [Event(text) for text in outcomes])

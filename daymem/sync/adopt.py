@@ -19,6 +19,7 @@ from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
 from daymem.store import pins
 from daymem.store.catalog import read_catalog
+from daymem.store.closed import adopt_closings, read_closings
 from daymem.store.erase import read_record
 from daymem.store.folder import SUFFIXES, Store
 from daymem.store.merged import remember_merged
@@ -63,6 +64,7 @@ def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
                 adoption.take_day(record)
         if work := index.read_work():
             adoption.take_periods(work["periods"])
+            adopt_closings(store, work.get("closed", {}))
         for pin in index.settings["pins"]:
             adoption.offer_pin(pin["text"], pin["date"], "Pinned on the previous writer.")
         if dictionary:
@@ -130,6 +132,7 @@ def merge_store(store: Store, other: Store) -> Adoption:
         # Its retention would drop days of this store, and it has already done its work on its own.
         adoption.settings = adopt_settings(store, replace(other.settings, retention_days=0))
         adoption.take_periods(read_periods(other))
+        adopt_closings(store, read_closings(other))
         _merge_pins(adoption, other)
         for identity, change in waiting_changes(other).items():  # of a joined device; the next run applies them
             keep_change(store, identity, change)

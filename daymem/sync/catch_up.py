@@ -16,6 +16,7 @@ from daymem.site.builds import BuildCheck
 from daymem.site.folder import SiteFolder
 from daymem.site.formats import open_index
 from daymem.site.writer import known_writer
+from daymem.store.closed import adopt_closings
 from daymem.store.entries import read_entry
 from daymem.store.folder import Store
 from daymem.store.published import Published, edits_of, read_published
@@ -53,6 +54,7 @@ def catch_up(store: Store, site: Path) -> bool:
         state.days = {day: DayState() for day in taken} | state.days
     if is_one_build and (work := folder.read_work()):
         adoption.take_periods({name: text for name, text in work["periods"].items() if not published.has(text)})
+        adopt_closings(store, work.get("closed", {}))
     if published.home:  # or nothing tells what the person has since unpinned or deleted
         for pin in index.settings["pins"] if index else ():
             if not published.has(pin["text"]):

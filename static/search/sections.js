@@ -3,7 +3,7 @@
 
 const EMPHASIS = /\*\*|`|~~/g;
 
-const isWritten = (action) => action.kind === "commit" || action.kind === "link";
+const isWritten = (action) => ["commit", "merge", "link"].includes(action.kind);
 
 function entryText(day) {
   return [day.title, day.summary, ...day.events.map((event) => event.text), ...day.keywords, ...day.entities, ...day.aliases].join("\n");

@@ -1,48 +1,57 @@
-"""The entry of a working day, made from its conversations."""
+"""The entry of a working day, made from its tasks. It states what was edited, committed and merged, and no more."""
 
 from collections import Counter
 from datetime import datetime
 
-from daymem.core.conversations import AFTER_SUBJECT, Conversation, gist_texts, project_ref
+from daymem.core.conversations import Conversation, project_ref
 from daymem.core.project_names import ShownNames, shown_name
 from daymem.core.shapes import DayEntry, Event, Message
-from daymem.core.text import count_han, is_chinese, one_line
-from daymem.distill.offline.chat import MOST_EVENTS, read_sentences, shorten
+from daymem.core.text import LONGEST_TITLE, as_title, one_line
+from daymem.distill.offline.chat import MOST_EVENTS, read_sentences
 from daymem.distill.offline.topics import MOST_ENTITIES, MOST_KEYWORDS, Topics
-from daymem.distill.offline.work_terms import telling_terms
+from daymem.site.conversations import with_date
+from daymem.site.report_words import ReportWords, edited_files
+from daymem.site.task_lines import TaskLine, whole_line
+from daymem.site.task_names import logged_commits, task_name
+from daymem.site.tasks import find_tasks
 
-FEWEST_EVENTS = 3
-MOST_IN_TITLE, MOST_PROJECTS_IN_TITLE = 3, 4
-LEAST_SHARE_IN_TITLE = 0.2  # of the weightiest conversation's weight
-LONGEST_TITLE = {True: 48, False: 190}  # characters, in Chinese or not
-MOST_CHAT_EVENTS = 2
+LEAST_SHARE_IN_TITLE = 0.25  # of the main task's weight, for a second
+MOST_CHAT_EVENTS, MOST_SUBJECTS = 2, 3
 LONGEST_SUMMARY = 500  # characters
 
 
 def entry_of_work(
-    work: list[Conversation], chats: list[Conversation], of_chats: DayEntry | None, names: ShownNames
+    work: list[Conversation], of_chats: DayEntry | None, names: ShownNames, words: ReportWords
 ) -> DayEntry:
     """`of_chats` is the entry that the day's chats and notes would make alone."""
     named = [one | {"project": shown_name(project_ref(one), names)} for one in work]
-    topics = Topics(read_sentences([_as_message(one) for one in _weightiest(work)]))
+    lines = [whole_line(task) for task in find_tasks(with_date(one, work[0]["start"][:10]) for one in named)]
+    lines.sort(key=lambda line: -line.weight)
     other = of_chats or DayEntry()
+    if not lines:  # its only commits have been dropped
+        return of_chats or DayEntry(as_title(work[0]["title"], LONGEST_TITLE))
+    has_several = len({line.task.project for line in lines}) > 1
+    told = [(_labelled(line, _what_was_done(line, words), has_several, words), line) for line in lines]
     chat_events = other.events[:MOST_CHAT_EVENTS]
+    events = [Event(text, _first_message(line)) for text, line in told[: MOST_EVENTS - len(chat_events)]]
+    topics = Topics(read_sentences([_as_message(line) for line in lines]))
     return DayEntry(
-        title=_title(named, chats),
-        summary=_summary(named, other.summary),
-        events=_events(named, MOST_EVENTS - len(chat_events)) + chat_events,
+        title=_title(lines, has_several, words),
+        summary=_summary([text for text, _ in told], other.summary),
+        events=list(dict.fromkeys(events)) + chat_events,
         keywords=_both(topics.keywords(), other.keywords, MOST_KEYWORDS),
         entities=_both(topics.entities(), other.entities, MOST_ENTITIES),
     )
 
 
-def _weightiest(conversations: list[Conversation]) -> list[Conversation]:
-    return sorted(conversations, key=lambda one: -one["weight"])
+def _first_message(line: TaskLine) -> str:
+    return next((talk.conversation["message"] for talk in line.talks), "")
 
 
-def _as_message(conversation: Conversation) -> Message:
-    text = "\n".join(gist_texts(conversation))
-    return Message("", datetime.fromisoformat(conversation["start"]), conversation["session"], "user", text, "")
+def _as_message(line: TaskLine) -> Message:
+    members = line.task.members
+    text = "\n".join(dict.fromkeys([line.name, *(one["title"] for one in members)]))
+    return Message("", datetime.fromisoformat(members[0]["start"]), members[0]["session"], "user", text, "")
 
 
 def _both(of_work: list[str], of_chats: list[str], most: int) -> list[str]:
@@ -50,78 +59,57 @@ def _both(of_work: list[str], of_chats: list[str], most: int) -> list[str]:
     return list(dict.fromkeys(of_work[: most - len(kept)] + kept))
 
 
-def _leaders(work: list[Conversation]) -> list[Conversation]:
-    """The weightiest conversation of each project, the weightiest project first."""
-    weights: Counter[str] = Counter()
-    leaders: dict[str, Conversation] = {}
-    for one in _weightiest(work):
-        weights[one["project"]] += one["weight"]
-        leaders.setdefault(one["project"], one)
-    return [leaders[project] for project, _ in weights.most_common()]
+def _labelled(line: TaskLine, text: str, has_several: bool, words: ReportWords) -> str:
+    """With its project, on a day of several."""
+    return line.task.project + words.colon + text if has_several and line.task.project else text
 
 
-def _joined(texts: list[str]) -> str:
-    return ("；" if count_han("".join(texts)) else "; ").join(texts)
+def _title(lines: list[TaskLine], has_several: bool, words: ReportWords) -> str:
+    """Its main task; and a second, from another project if there is one."""
+    main = lines[0]
+    others = sorted(lines[1:], key=lambda line: line.task.project == main.task.project)
+    chosen = [main, *(line for line in others if has_several or line.weight >= LEAST_SHARE_IN_TITLE * main.weight)][:2]
+    first, *second = dict.fromkeys(_labelled(line, _brief_name(line), has_several, words) for line in chosen)
+    room = LONGEST_TITLE - len(words.semicolon)
+    if second and has_several:
+        first = as_title(first, max(room // 2, room - len(second[0])))
+    if (second and len(second[0]) <= room - len(first)) or (second and has_several):
+        return first + words.semicolon + as_title(second[0], room - len(first))
+    return as_title(first, LONGEST_TITLE)
 
 
-def _labelled(label: str, text: str) -> str:
-    return f"{label}{'：' if count_han(text) else ': '}{text}" if label and text else label or text
+def _brief_name(line: TaskLine) -> str:
+    """The shorter of its two names."""
+    name = task_name(line.changes, line.talks, is_brief=True)
+    return name if len(name) <= len(line.name) or not line.changes else line.name
 
 
-def _title(work: list[Conversation], chats: list[Conversation]) -> str:
-    leaders = _leaders(work)[:MOST_PROJECTS_IN_TITLE]
-    if sum(bool(one["project"]) for one in leaders) > 1:
-        return _joined([_labelled(one["project"], _brief(one["title"], len(leaders))) for one in leaders])
-    ranked = _weightiest(work + chats)
-    least = LEAST_SHARE_IN_TITLE * ranked[0]["weight"]
-    subjects = [one["title"] for one in ranked if one["weight"] >= least * (1 if one["work"] else 3)]
-    chinese = is_chinese(ranked[0]["title"])
-    # A long session has often had a second subject, and a short title leaves room for how it ended.
-    endings = [ranked[0]["outcome"], *ranked[0]["done"][: 0 if chinese else 1]] if ranked[0]["work"] else []
-    titles = [ranked[0]["title"]]
-    for text in subjects + [shorten(text, 24 if chinese else 90) for text in endings if len(subjects) < 3]:
-        text = _without_known_subject(text, titles)
-        terms = set(telling_terms(text))
-        says_more = 2 * len(terms - set(telling_terms(" ".join(titles)))) > len(terms)
-        if says_more and len(titles) < MOST_IN_TITLE and len(_joined([*titles, text])) <= LONGEST_TITLE[chinese]:
-            titles.append(text)
-    return _joined(titles)
+def _what_was_done(line: TaskLine, words: ReportWords) -> str:
+    """Only what happened on this day, so that nothing in it ceases to be true."""
+    landings = [one for one in line.changes if one.is_landing and one.state == "merged"]
+    commits = line.commits if line.changes else logged_commits(line.talks)
+    edits = sum((Counter(talk.conversation["edits"]) for talk in line.talks), Counter[str]())
+    numbers = [label for one in landings for label in one.facts.get("prs", ())]
+    text = line.name + (words.brackets.format(words.comma.join(numbers)) if numbers else "")
+    if landings:
+        fact = words.helped_to_merge if line.role == "helper" else words.merged
+    elif commits:
+        subjects = [one["subject"] for one in commits if one["subject"].rstrip(".。") not in line.name]
+        listed = words.semicolon.join(as_title(one, LONGEST_TITLE) for one in subjects[:MOST_SUBJECTS])
+        fact = words.commits[len(commits) > 1].format(count=len(commits))
+        fact += words.brackets.format(listed + "…" * bool(subjects[MOST_SUBJECTS:])) if subjects else ""
+    else:
+        fact = edited_files([path for path, _ in edits.most_common()], words)
+    return text + words.colon + fact if fact and fact.casefold() != text.casefold() else text
 
 
-def _without_known_subject(text: str, titles: list[str]) -> str:
-    subject, dash, step = text.partition(AFTER_SUBJECT)
-    return step if dash and any(title.startswith(subject + dash) for title in titles) else text
-
-
-def _brief(title: str, count: int) -> str:
-    return title if count <= 2 else shorten(title, 20 if is_chinese(title) else 60)
-
-
-def _events(work: list[Conversation], room: int) -> list[Event]:
-    """One for each project, then for each conversation, and on a thin day what else they did."""
-    several = len({one["project"] for one in work}) > 1
-    ranked = list({one["digest"]: one for one in _leaders(work) + _weightiest(work) if one["outcome"]}.values())[:room]
-    texts = {one["digest"]: [one["outcome"]] for one in ranked}
-    for one in ranked:
-        texts[one["digest"]] += one["done"][: max(0, FEWEST_EVENTS - sum(map(len, texts.values())))]
-    events = [
-        Event(_labelled(one["project"] if several else "", text), one["message"])
-        for one in work
-        for text in texts.get(one["digest"], ())
-    ]
-    return list({event.text: event for event in events}.values())
-
-
-def _summary(work: list[Conversation], of_chats: str) -> str:
-    """A paragraph to a conversation, for as many of the weightiest as fit."""
+def _summary(texts: list[str], of_chats: str) -> str:
+    """A paragraph to a task, for as many of the weightiest as fit."""
     closing = one_line(of_chats, LONGEST_SUMMARY // 4)
-    room, paragraphs = LONGEST_SUMMARY - len(closing) - 2, {}
-    for one in _weightiest(work):
-        more = one["decided"][:1] + one["done"][: max(0, 4 - len(work))]
-        told = [text for text in dict.fromkeys([one["outcome"], *more]) if text and not text.startswith(one["title"])]
-        paragraph = one_line(_labelled(one["title"], _joined(told)), LONGEST_SUMMARY - len(closing) - 5)
-        paragraph += "" if paragraph.endswith("…") else "。" if is_chinese(paragraph) else "."
+    room, paragraphs = LONGEST_SUMMARY - len(closing) - 2, []
+    for text in texts:
+        paragraph = one_line(text, LONGEST_SUMMARY - len(closing) - 5)
         if len(paragraph) + 2 <= room:
-            paragraphs[one["digest"]] = paragraph
+            paragraphs.append(paragraph)
             room -= len(paragraph) + 2
-    return "\n\n".join(filter(None, [*(paragraphs.get(one["digest"]) for one in work), closing]))
+    return "\n\n".join(filter(None, [*paragraphs, closing]))

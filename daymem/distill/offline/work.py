@@ -1,106 +1,49 @@
-"""The gist of a working session, from what is already well written in it. A prompt is the last resort."""
+"""The gist of a working session: a title that someone has already written, and what the log shows was done."""
 
-from pathlib import PurePosixPath
-from typing import NamedTuple
+import re
+from collections.abc import Iterator
 
-from daymem.core.conversations import AFTER_SUBJECT, Gist
-from daymem.distill.offline.candidates import (
-    ACHIEVED,
-    Candidate,
-    Origin,
-    gather_candidates,
-    sized,
-    speaks_chinese,
-    text_value,
-)
-from daymem.distill.offline.decisions import find_decisions, find_open_items
-from daymem.distill.offline.statements import as_statement, read_lines
-from daymem.distill.offline.work_terms import in_past_tense, telling_terms, terms_of
-from daymem.distill.offline.work_title import choose_title
+from daymem.core.conversations import Gist
+from daymem.core.patterns import regex
+from daymem.core.text import LONGEST_TITLE, as_title, speaks_chinese
+from daymem.distill.facts import logged_commits
 from daymem.distill.parts import Part
+from daymem.site.report_words import edited_files, report_words
 
-AS_DEED: dict[Origin, float] = {"todo": 1.1, "report": 1.0, "heading": 0.7}
-WORTH_AFTER_USE = 0.25  # the share of its worth that a term keeps each time a picked statement holds it
-MOST_DONE, MOST_DECIDED, MOST_CANDIDATES = 8, 3, 200
-LEAST_WEIGHT = 0.3
-MOST_TURNS = 80  # of a longer session, an even sample is read
-
-
-class WorkGist(NamedTuple):
-    gist: Gist
-    message: str  # that the outcome rests on
+HEADING = regex(r"^# +(.+)", re.MULTILINE)
+PLAN_LABEL = regex(r"^(?:implementation )?(?:plan|计划|方案)\s*[:：-]\s*|\s*[-:]?\s(?:implementation )?plan$", re.I)
+FIRST_SENTENCE = regex(r".{12,}?(?:[。？！]|[.?!](?=\s))|.+")
+FENCED = regex(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+MOST_READ = 2000  # characters of a message
+START_OF_A_PLAN = 200  # characters, within which a pasted plan has its heading
 
 
-def describe_work(part: Part) -> WorkGist:
-    turns = part.turns()
-    sampled = turns[:: -(1 + len(turns) // MOST_TURNS)][::-1]
-    candidates, worth = gather_candidates(part, sampled)
-    decided = _distinct(find_decisions(turns), [])[:MOST_DECIDED]
-    left_open = _distinct(find_open_items(part, turns), [])
-    deeds = [one for one in candidates if one.origin in AS_DEED and one.weight >= LEAST_WEIGHT]
-    deeds = [one for one in deeds if _distinct([one.text], decided + left_open)]
-    outcome = _choose_outcome(deeds, worth) or _outcome_of_last_resort(part)
-    title = choose_title(part, candidates, worth, outcome.text)
-    if sized(outcome.text) == title.rpartition(AFTER_SUBJECT)[2]:
-        outcome = _choose_outcome([one for one in deeds if one != outcome], worth) or outcome
-    done = _choose_done(deeds, worth, [title, outcome.text, *decided, *(one.detail for one in part.of_kind("commit"))])
-    gist = Gist(title=title, outcome=sized(outcome.text), done=done, decided=decided, open=left_open)
-    return WorkGist(gist, outcome.message)
+def describe_work(part: Part) -> Gist:
+    words = report_words("zh" if speaks_chinese(one.text for one in part.messages if one.role == "user") else "en")
+    commits = [one["subject"] or one["hash"] for one in logged_commits(part)]
+    outcome = edited_files(list(part.edits()), words)
+    if commits:
+        outcome = words.committed.format(hashes="").strip() + words.colon + words.semicolon.join(commits[-2:])
+    title = next(filter(None, (as_title(text, LONGEST_TITLE) for text in _titles(part, commits, outcome))), "…")
+    unticked = [item for item, state in part.todo_states().items() if state == "open"]
+    return Gist(title=title, outcome=outcome[:1].upper() + outcome[1:], done=[], decided=[], open=unticked)
 
 
-def _choose_outcome(deeds: list[Candidate], worth: dict[str, float]) -> Candidate | None:
-    """Of two good statements, the later tells better how things ended."""
-
-    def value(one: Candidate) -> float:
-        return text_value(sized(one.text), worth) * one.weight * (1 + 0.4 * one.place)
-
-    reported = [one for one in deeds if one.origin == "report"]
-    return max(reported, key=value) if reported else None
-
-
-def _outcome_of_last_resort(part: Part) -> Candidate:
-    chinese = speaks_chinese(part)
-    if commits := part.of_kind("commit"):
-        return Candidate(("已提交：" if chinese else "Committed: ") + commits[-1].detail, "commit")
-    if done := [item for item, state in part.todo_states().items() if state == "done" and telling_terms(item)]:
-        return Candidate(f"已完成：{done[-1]}" if chinese else in_past_tense(done[-1]), "todo")
-    if names := list(dict.fromkeys(PurePosixPath(path).name for path in part.edited_files())):
-        return Candidate(("改了 " if chinese else "Edited ") + ", ".join(names[:4]), "todo")
-    answers = [message for message in part.messages[-1:] if message.role == "assistant"]
-    last_words = [as_statement(line.text) for message in answers for line in read_lines(message.text)]
-    return Candidate(next(filter(None, last_words), ""), "report")
-
-
-def _choose_done(deeds: list[Candidate], worth: dict[str, float], said: list[str]) -> list[str]:
-    """Best first, where each pick lowers the worth of its terms, so that the next says something else."""
-    worth = dict(worth)
-
-    def value(one: Candidate) -> float:
-        return text_value(one.text, worth) * one.weight * AS_DEED[one.origin]
-
-    def use(text: str) -> None:
-        for term in terms_of(text):
-            worth[term] = worth.get(term, 0) * WORTH_AFTER_USE
-
-    left = sorted((one._replace(text=sized(one.text)) for one in deeds), key=value, reverse=True)[:MOST_CANDIDATES]
-    for text in said:
-        use(text)
-    chosen: list[str] = []
-    while left and len(chosen) < MOST_DONE:
-        best = max(left, key=value)
-        left.remove(best)
-        is_label = best.origin == "heading" and not ACHIEVED.search(best.text)
-        if not is_label and _distinct([best.text], said + chosen):
-            chosen.append(in_past_tense(best.text) if best.origin == "todo" else best.text)
-            use(best.text)
-    return chosen
-
-
-def _distinct(texts: list[str], said: list[str]) -> list[str]:
-    """Those of which a third is new."""
-    kept: list[str] = []
-    for text in filter(None, texts):
-        terms = set(terms_of(text))
-        if all(3 * len(terms - set(terms_of(other))) >= len(terms) and text != other for other in said + kept):
-            kept.append(sized(text, 90, 200))
-    return kept
+def _titles(part: Part, commits: list[str], outcome: str) -> Iterator[str]:
+    """The best first."""
+    requests = [one.text[:MOST_READ] for one in part.messages if one.role == "user"]
+    title = next((one.title for one in reversed(part.messages) if one.title), "")
+    if not any(" ".join(text.split()).startswith(title.rstrip("….")) for text in requests[:1]):  # or it is only cut off
+        yield title
+    for one in part.messages:
+        heading = HEADING.search(one.text[:START_OF_A_PLAN]) if one.kind == "plan" or one.role == "user" else None
+        if heading and (
+            one.kind == "plan" or (one.text[:MOST_READ] == requests[0] and "```" not in one.text[: heading.start()])
+        ):
+            yield PLAN_LABEL.sub("", heading[1].strip())
+    yield from commits
+    for text in requests:
+        if sentence := FIRST_SENTENCE.search(FENCED.sub("", text).strip()):
+            yield sentence[0]
+    yield outcome
+    yield from (one.text[:MOST_READ] for one in part.happenings)

@@ -1,0 +1,99 @@
+"""Commands about tasks and projects."""
+
+from datetime import date
+from pathlib import Path
+
+import click
+
+from daymem.cli.reading import curtained, open_diary, private_option
+from daymem.cli.terminal import DAY, counted, is_read_by_person, json_option, say, say_all, say_json, site_option
+from daymem.core.errors import DaymemError
+from daymem.store.folder import Store
+
+project_option = click.option("--project", metavar="NAME", default="", help="Only this project.")
+today_option = click.option("--today", type=DAY, help="Ask as if on this day.")
+
+
+@click.command()
+@click.argument("when", nargs=-1)
+@project_option
+@site_option
+@today_option
+@json_option
+@click.pass_obj
+def report(
+    store: Store, when: tuple[str, ...], project: str, site: Path | None, today: date | None, as_json: bool
+) -> None:
+    """Say what landed and what is in progress; this week by default."""
+    from daymem.diary.reports import read_report
+    from daymem.site.report_text import report_markdown
+
+    index = curtained(store, site)
+    made = read_report(index, " ".join(when), project, today or index.today())
+    if as_json:
+        say_json(made)
+    else:
+        say(report_markdown(made, index.settings["language"]))
+
+
+@click.command()
+@project_option
+@site_option
+@today_option
+@json_option
+@click.pass_obj
+def standup(store: Store, project: str, site: Path | None, today: date | None, as_json: bool) -> None:
+    """The same, since your last working day."""
+    from daymem.diary.reports import read_standup
+    from daymem.site.report_text import standup_markdown
+
+    index = curtained(store, site)
+    made = read_standup(index, project, today or index.today())
+    if as_json:
+        say_json(made)
+    else:
+        say(standup_markdown(made["since"], made["projects"], index.settings["language"]))
+
+
+@click.command()
+@click.argument("task", metavar="[ID]", required=False)
+@click.option("--undo", is_flag=True, help="Open it again.")
+@click.pass_obj
+def close(store: Store, task: str | None, undo: bool) -> None:
+    """Take a task out of "In progress"; without ID, list those."""
+    from daymem.diary.reports import tasks_in_progress
+    from daymem.operations.tasks import close_task
+
+    if task is not None:
+        say_all(close_task(store, task, undo, is_read_by_person()))
+        return
+    if undo:
+        raise DaymemError("Say which task to open again. Its project's page shows the id.")
+    index = open_diary(store, None, with_private=False).index()
+    lines = tasks_in_progress(index, index.today())
+    rows = [f"{one.task.ids[0]}  {one.days[-1]}  {one.task.project}: {one.name}" for one in lines]
+    say_all(rows or ["Nothing is in progress."])
+
+
+@click.command()
+@site_option
+@private_option
+@json_option
+@click.pass_obj
+def projects(store: Store, site: Path | None, with_private: bool, as_json: bool) -> None:
+    """List the projects, the latest first."""
+    from daymem.diary.reports import read_work
+
+    found = read_work(open_diary(store, site, with_private).index())["projects"]
+    if as_json:
+        say_json(found)
+        return
+    for one in found:
+        counts = f"{counted(one['days'], 'day')}, {counted(one['commits'], 'commit')}, {one['open']} in progress"
+        say(f"{one['name']}  {one['first']} to {one['last']}: {counts}")
+    if not found:
+        say("No projects yet. They come from an agent's work in a repository or a working folder.")
+
+
+TITLE = "Report your work"
+COMMANDS = [report, standup, close, projects]

@@ -1,0 +1,165 @@
+"""A line of a report, as `report --json` gives it: one task, or several that share it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import date
+from typing import TypeVar
+
+from typing_extensions import TypedDict
+
+from daymem.core.conversations import Commit
+from daymem.core.folders import without_homes
+from daymem.core.git_facts import TaskRole
+from daymem.site.report_words import ReportWords, edited_files
+from daymem.site.task_lines import TaskLine
+from daymem.site.tasks import TaskStatus
+
+MOST_NAMED, MOST_NUMBERS = 4, 12  # tasks in one line; and pull requests, of the rest
+MOST_HASHES = 2
+ID_SEPARATOR = ","
+
+Value = TypeVar("Value")
+
+
+class Piece(TypedDict):
+    """A stretch of a line's text."""
+
+    text: str
+    link: str  # to a pull request, or empty
+    url: str  # within the site, for a task's name; or empty
+
+
+class Item(TypedDict):
+    text: str
+    date: str
+    url: str
+
+
+class TaskItem(Item):
+    """`date` is its last day, and `text` all its `pieces`."""
+
+    id: str
+    status: TaskStatus
+    role: TaskRole
+    title: str
+    details: list[str]
+    dates: list[str]
+    prs: list[int]
+    branches: list[str]
+    tickets: list[str]
+    sessions: list[str]
+    minutes: int
+    commits: list[Commit]
+    weight: int
+    pieces: list[Piece]
+
+
+def task_item(line: TaskLine, words: ReportWords) -> TaskItem:
+    details = [without_homes(text) for text in _details(line, words)]
+    pieces = _named(line, words) + ([_plain(words.colon + words.semicolon.join(details))] if details else [])
+    return _item([line], pieces[0]["text"], details, pieces)
+
+
+def shared_item(lines: list[TaskLine], lead: str, words: ReportWords) -> TaskItem:
+    """Beyond a few, only their number and their pull requests are told."""
+    named = lines if len(lines) <= MOST_NAMED else lines[: MOST_NAMED - 1]
+    parts = [_named(line, words) for line in named]
+    if rest := lines[len(named) :]:
+        links = {label: link for line in rest for label, link in line.pull_requests.items()}
+        numbers = _references(links if len(links) <= MOST_NUMBERS else {}, words)
+        parts.append([_plain(words.more.format(count=len(rest))), *numbers])
+    pieces = [_plain(lead + words.colon)] * bool(lead) + _joined(parts, words.semicolon)
+    return _item(lines, lead or parts[0][0]["text"], [without_homes(line.name) for line in lines], pieces)
+
+
+def _item(lines: list[TaskLine], title: str, details: list[str], pieces: list[Piece]) -> TaskItem:
+    days = sorted({day for line in lines for day in line.days})
+    return TaskItem(
+        text="".join(piece["text"] for piece in pieces),
+        date=days[-1],
+        url=_url(lines[0]),
+        id=ID_SEPARATOR.join(line.task.ids[0] for line in lines),
+        status=lines[0].status,
+        role=lines[0].role,
+        title=title,
+        details=details,
+        dates=days,
+        prs=_each_once(int(label[1:]) for line in lines for label in line.pull_requests if label[1:].isdecimal()),
+        branches=_each_once(branch for line in lines for branch in line.branches),
+        tickets=_each_once(ticket for line in lines for ticket in line.tickets),
+        sessions=_each_once(talk.conversation["session"] for line in lines for talk in line.talks),
+        minutes=sum(line.minutes for line in lines),
+        commits=[commit for line in lines for commit in line.commits],
+        weight=sum(line.weight for line in lines),
+        pieces=pieces,
+    )
+
+
+def _each_once(values: Iterable[Value]) -> list[Value]:
+    return list(dict.fromkeys(values))
+
+
+def _url(line: TaskLine) -> str:
+    """Of its main conversation, or else of its last commit."""
+    main = max(line.talks, key=lambda talk: talk.minutes, default=None)
+    return main.conversation["url"] if main else line.changes[-1].source["url"]
+
+
+def _plain(text: str) -> Piece:
+    return Piece(text=text, link="", url="")
+
+
+def _joined(parts: list[list[Piece]], joint: str) -> list[Piece]:
+    return [piece for part in parts for piece in (_plain(joint), *part)][1:]
+
+
+def _named(line: TaskLine, words: ReportWords) -> list[Piece]:
+    name = without_homes(line.name)
+    links = dict.fromkeys((one for one in line.tickets if one not in name), "") | line.pull_requests
+    return [Piece(text=name, link="", url=_url(line)), *_references(links, words)]
+
+
+def _references(links: dict[str, str], words: ReportWords) -> list[Piece]:
+    opening, closing = words.brackets.split("{}")
+    inside = _joined([[Piece(text=label, link=link, url="")] for label, link in links.items()], words.comma)
+    return [_plain(opening), *inside, _plain(closing)] if links else []
+
+
+def _details(line: TaskLine, words: ReportWords) -> list[str]:
+    """Facts; and how its last conversation ended, if a model has said so or it was a chat."""
+    told = [one.conversation for one in line.talks if one.day in line.days]
+    outcomes = [one["outcome"] for one in told if one["by"] == "model" or not one["work"]]
+    outcomes = [text for text in outcomes[-1:] if text and text != line.name]
+    facts = _unfinished_facts(line, words) if line.section == "open" else _finished_facts(line, words)
+    return list(filter(None, [words.comma.join(filter(None, facts)), *outcomes]))
+
+
+def _count_commits(count: int, words: ReportWords) -> str:
+    return words.commits[count > 1].format(count=count) if count else ""
+
+
+def _finished_facts(line: TaskLine, words: ReportWords) -> list[str]:
+    commits = line.commits
+    if line.status == "unknown":
+        edits = sum((Counter(talk.conversation["edits"]) for talk in line.talks), Counter[str]())
+        hashes = [one["hash"][:7] for one in commits if one["hash"]]
+        made = _count_commits(len(commits), words)
+        if hashes and len(commits) == len(hashes) <= MOST_HASHES:
+            made = words.committed.format(hashes=words.comma.join(hashes))
+        return [edited_files([path for path, _ in edits.most_common()], words), made]
+    names_each = all(one["subject"].rstrip(".。") in line.name for one in commits)
+    return [] if line.pull_requests or names_each or len(commits) < 2 else [_count_commits(len(commits), words)]
+
+
+def _unfinished_facts(line: TaskLine, words: ReportWords) -> list[str]:
+    waiting = [path for talk in line.talks if talk.is_uncommitted for path in talk.conversation["uncommitted"]]
+    changes = [*line.changes, *line.lands_later]
+    facts = [_count_commits(len(line.commits), words), words.helping if line.role == "helper" else ""]
+    if changes and all(one.landed for one in changes):
+        day = date.fromisoformat(max(one.landed for one in changes))
+        facts.append(words.merged_on.format(date=words.date.format(day=day.day, month=day)))
+    elif line.status == "unmerged":
+        facts.append(words.not_merged)
+    elif not waiting:
+        facts.append(words.committed_later)
+    return facts + ([edited_files(waiting, words), words.not_committed] if waiting else [])

@@ -1,0 +1,118 @@
+"""The fixed words of a report, in each of the site's languages."""
+
+from typing import NamedTuple
+
+
+class ReportWords(NamedTuple):
+    report: str
+    standup: str
+    to: str
+    other: str
+    nothing: str
+    headings: dict[str, str]
+    comma: str
+    colon: str
+    semicolon: str
+    brackets: str
+    smaller: str
+    waiting: str
+    also: str
+    more: str
+    commits: tuple[str, str]
+    merged: str
+    helped_to_merge: str
+    not_merged: str
+    merged_on: str
+    not_committed: str
+    committed_later: str
+    helping: str
+    edited: str
+    committed: str
+    more_files: str
+    date: str
+
+
+ENGLISH = ReportWords(
+    report="Report {range}",
+    standup="Since {range}",
+    to=" to ",
+    other="Other",
+    nothing="Nothing is on record for this time.",
+    headings={
+        "done": "Done",
+        "helped": "Helped with",
+        "unknown": "Worked on",
+        "chats": "Talked about",
+        "open": "In progress",
+        "explored": "Looked into",
+        "decided": "Decided",
+    },
+    comma=", ",
+    colon=": ",
+    semicolon="; ",
+    brackets=" ({})",
+    smaller="Smaller",
+    waiting="From earlier, untouched",
+    also="Also",
+    more="{count} more",
+    commits=("1 commit", "{count} commits"),
+    merged="merged",
+    helped_to_merge="helped with, merged",
+    not_merged="not merged",
+    merged_on="merged later, on {date}",
+    not_committed="not committed",
+    committed_later="committed later",
+    helping="mostly by others",
+    edited="edited {files}",
+    committed="committed {hashes}",
+    more_files="{files} and {count} more",
+    date="{day} {month:%b}",
+)
+CHINESE = ReportWords(
+    report="工作汇报 {range}",
+    standup="{range} 以来",
+    to=" 至 ",
+    other="其他",
+    nothing="这段时间没有记录。",
+    headings={
+        "done": "完成",
+        "helped": "协助",
+        "unknown": "做过的改动",
+        "chats": "聊过的事",
+        "open": "进行中",
+        "explored": "调研",
+        "decided": "决定",
+    },
+    comma="，",
+    colon="：",
+    semicolon="；",
+    brackets="（{}）",
+    smaller="较小的",
+    waiting="此前未完成、本期未动",
+    also="另有",
+    more="其余 {count} 项",
+    commits=("1 次提交", "{count} 次提交"),
+    merged="已合并",
+    helped_to_merge="协助，已合并",
+    not_merged="未合并",
+    merged_on="后于 {date}合并",
+    not_committed="未提交",
+    committed_later="之后才提交",
+    helping="以他人为主",
+    edited="改了 {files}",
+    committed="提交了 {hashes}",
+    more_files="{files} 及另外 {count} 个文件",
+    date="{month.month}月{day}日",
+)
+
+
+def report_words(language: str) -> ReportWords:
+    return CHINESE if language == "zh" else ENGLISH
+
+
+def edited_files(paths: list[str], words: ReportWords, most: int = 3) -> str:
+    """By their names alone."""
+    names = list(dict.fromkeys(path.rpartition("/")[2] for path in paths))
+    if len(names) > most + 1:
+        names = [words.more_files.format(files=words.comma.join(names[:most]), count=len(names) - most)]
+    return words.edited.format(files=words.comma.join(names)) if names else ""

@@ -1,0 +1,133 @@
+"""How a task stands in a range of days: what of it landed then, and what was unfinished at its end."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Literal, NamedTuple
+
+from daymem.core.conversations import Commit
+from daymem.core.git_facts import TaskRole
+from daymem.site.task_names import branches_in, logged_commits, opened_pulls, task_name, tickets_in
+from daymem.site.tasks import Change, Talk, Task, TaskStatus
+
+Section = Literal["done", "open", "explored"]
+DAYS_IN_PROGRESS = 21  # after which a task that nobody has touched no longer is
+REAL_TIME = 10  # minutes of talk that changed nothing, to be worth a line
+
+
+class Span(NamedTuple):
+    first: str
+    last: str
+    now: str  # today; or the diary's newest day, since a build reads no clock
+
+    @property
+    def end(self) -> str:
+        return min(self.last, self.now)
+
+    def has(self, day: str) -> bool:
+        return self.first <= day <= self.last
+
+
+@dataclass
+class TaskLine:
+    task: Task
+    section: Section
+    status: TaskStatus  # as it was at the end of the range
+    changes: list[Change]  # that it tells of
+    talks: list[Talk]
+    days: list[str]
+    lands_later: Sequence[Change] = ()  # the merges that have landed it since
+
+    @property
+    def name(self) -> str:
+        return task_name([*self.changes, *self.lands_later], self.talks)
+
+    @property
+    def role(self) -> TaskRole:
+        changes = [*self.changes, *self.lands_later]
+        return "helper" if changes and all(one.role == "helper" for one in changes) else "author"
+
+    @property
+    def branches(self) -> list[str]:
+        return branches_in([*self.changes, *self.lands_later], self.talks)
+
+    @property
+    def tickets(self) -> list[str]:
+        return tickets_in([*self.changes, *self.lands_later], self.talks)
+
+    @property
+    def pull_requests(self) -> dict[str, str]:
+        """Each, such as "#118", with its address if that is known."""
+        found: dict[str, str] = {}
+        for change in (*self.changes, *self.lands_later):
+            urls = [pull["url"] for pull in change.source.get("pulls", ())]
+            for label in change.facts.get("prs", ()):
+                found[label] = f"{urls[0].rpartition('/')[0]}/{label[1:]}" if urls else found.get(label, "")
+        # The log of `gh pr create` shows the address on any host. A branch may have had other pull requests before.
+        for pull in opened_pulls(self.talks, self.branches):
+            number = pull["url"].rpartition("/")[2]
+            label = next((one for one in found if one[1:] == number), "")
+            if label or (self.status != "merged" and self.branches and not self.lands_later):
+                found[label or ("!" if "/merge_requests/" in pull["url"] else "#") + number] = pull["url"]
+        return found
+
+    @property
+    def commits(self) -> list[Commit]:
+        if self.status == "unknown":
+            return logged_commits(self.talks)
+        own = [one for one in self.changes if one.is_commit]
+        squashed = {held for one in own for held in one.facts.get("holds", ())}
+        shown = [one for one in own if one.id not in squashed]
+        return [Commit(hash=one.hash, subject=one.source["commits"][0]["subject"]) for one in shown]
+
+    @property
+    def minutes(self) -> int:
+        return round(sum(talk.minutes for talk in self.talks))
+
+    @property
+    def weight(self) -> int:
+        """Time, and the size of the commits, since much is done outside any log."""
+        if self.status == "talk":
+            return self.minutes + sum(talk.conversation["weight"] for talk in self.talks) // 4
+        commits = [one.facts["files"] for one in self.changes if one.is_commit and not one.facts.get("squashed")]
+        return self.minutes + 5 * len(self.commits) + 2 * sum(min(count, 15) for count in commits)
+
+
+def lines_of(task: Task, span: Span, is_closed: bool) -> Iterator[TaskLine]:
+    """None, one or two: a part of it may have landed while the rest goes on."""
+    talks = [one for one in task.talks if one.day <= span.last]
+    if landed := [one for one in task.changes if one.landed and span.has(one.landed)]:
+        days = set(filter(span.has, [*(one.day for one in landed), *(one.day for one in talks)]))
+        days |= {one.landed for one in landed}
+        yield TaskLine(task, "done", "merged", landed, [one for one in talks if not one.is_uncommitted], sorted(days))
+    if not is_closed and span.first <= span.end and (line := _unfinished(task, span)):
+        yield line
+    recent = [one for one in talks if span.has(one.day)]
+    if recent and not task.changes and task.status != "uncommitted":
+        line = TaskLine(task, "done", task.status, [], recent, sorted({one.day for one in recent}))
+        if task.status == "talk" and task.project:
+            line.section = "explored"
+        if line.section == "done" or line.minutes >= REAL_TIME:
+            yield line
+
+
+def _unfinished(task: Task, span: Span) -> TaskLine | None:
+    end, talks = span.end, [one for one in task.talks if one.day <= span.end]
+    to_come = [one for one in task.changes if one.state == "unmerged" or one.landed > end]
+    commits = [one for one in to_come if one.is_commit and one.day <= end]
+    if not commits:
+        # Edits that wait for a commit now, or did then.
+        later = {one.id for one in to_come}
+        talks = [one for one in talks if one.is_uncommitted or later & one.conversation.get("heldBy", {}).keys()]
+    days = sorted({one.day for one in commits} | {one.day for one in talks})
+    if not days or days[-1] < str(date.fromisoformat(end) - timedelta(DAYS_IN_PROGRESS)):
+        return None
+    coming = [one for one in to_come if one not in commits and (one.is_landing or not commits)]
+    is_squash_of_talk = not commits and any(one.is_landing and one.is_commit and one.branch for one in coming)
+    status: TaskStatus = "unmerged" if commits or is_squash_of_talk else "uncommitted"
+    return TaskLine(task, "open", status, commits, talks, days, coming)
+
+
+def whole_line(task: Task) -> TaskLine:
+    """Over all its days, as a project's page shows it."""
+    return TaskLine(task, "done", task.status, task.changes, task.talks, task.days)

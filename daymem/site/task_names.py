@@ -1,0 +1,81 @@
+"""A task's name, from what the person or their agent has already written to name it."""
+
+import re
+from collections.abc import Sequence
+
+from daymem.core.conversations import Commit, PullRequest
+from daymem.core.patterns import regex
+from daymem.core.text import as_title
+from daymem.site.tasks import Change, Talk, is_feature_branch
+from daymem.site.tickets import tickets_of, without_tickets
+
+LONGEST_NAME = 110  # characters
+MOST_TITLES = 3  # in one name
+BRANCH_LABEL = regex(r"^(?:[\d-]{4,}|[A-Za-z]{2,10}-\d+|\d+)[-_]")  # a date, a ticket or a number before its words
+RANDOM_ENDING = regex(r"-(?=\w+[A-Z\d])(?=\w*[a-z])[A-Za-z\d]{5,}$")  # that a tool gives its branches
+WORD = regex(r"[a-z]{4}|[^\W\x00-\x7f]{2}")
+
+
+def tickets_in(changes: Sequence[Change], talks: Sequence[Talk]) -> list[str]:
+    titles = [one.title for one in changes if one.is_landing] or [one.title for one in changes]
+    titles += [commit["subject"] for commit in logged_commits(talks) if not changes]
+    found = [ticket for branch in branches_in(changes, talks) or [""] for ticket in tickets_of(branch, titles)]
+    return list(dict.fromkeys(found))
+
+
+def branches_in(changes: Sequence[Change], talks: Sequence[Talk]) -> list[str]:
+    names = [one.branch for one in changes] if changes else [one.conversation["branch"] for one in talks]
+    return list(filter(is_feature_branch, dict.fromkeys(names)))
+
+
+def logged_commits(talks: Sequence[Talk]) -> list[Commit]:
+    """An amend in a later conversation has the same subject."""
+    commits = {one["subject"] or one["hash"]: one for talk in talks for one in talk.conversation["commits"]}
+    return [Commit(hash=one["hash"], subject=one["subject"]) for one in commits.values()]
+
+
+def opened_pulls(talks: Sequence[Talk], branches: Sequence[str]) -> list[PullRequest]:
+    pulls = (pull for talk in talks for pull in talk.conversation.get("pulls", ()))
+    return list({one["url"]: one for one in pulls if one["branch"] in branches or not branches}.values())
+
+
+def task_name(changes: Sequence[Change], talks: Sequence[Talk], is_brief: bool = False) -> str:
+    """By its pull requests, its branch or its commits; with none of those, by its main conversation."""
+    branches, tickets = branches_in(changes, talks), tickets_in(changes, talks)
+    by_size = sorted(changes, key=lambda one: -one.facts.get("files", 0))
+    subjects = [one.title for one in by_size if not one.is_landing]
+    titles = [one.title for one in changes if one.is_landing and _says_more(one.title, one.branch)]
+    titles = titles or [one["title"] for one in opened_pulls(talks, branches) if one["title"] and branches]
+    main = sorted(talks, key=lambda one: (-one.conversation["weight"], one.day))
+    told = [talk.conversation["title"] for talk in main]
+    words = branch_words(branches[0], subjects + titles + told) if branches else ""
+    if words and (is_brief or not (titles or len(subjects) == 1 or not changes)):
+        return words
+    if not titles and branches and len(subjects) > 1:
+        titles = [next(one.title for one in changes if not one.is_landing)]  # the later ones mend the first
+    titles = titles or subjects or told[:1] or [words or one.title for one in changes]
+    return _joined([without_tickets(as_title(one, LONGEST_NAME), tickets) for one in titles], is_brief)
+
+
+def _says_more(title: str, branch: str) -> bool:
+    """Where nobody gives a title, a forge makes one from the branch."""
+    return re.sub(r"[\W_]", "", title).casefold() != re.sub(r"[\W_]", "", branch).casefold()
+
+
+def branch_words(branch: str, texts: list[str]) -> str:
+    """`feat/partial-refunds` as "Partial refunds". Empty if a tool has made the name up, or it says too little."""
+    words = re.sub("[-_]+", " ", BRANCH_LABEL.sub("", branch.rpartition("/")[2])).strip()
+    said = " ".join(texts).casefold()
+    is_talked_about = any(start in said for word in words.casefold().split() for start in WORD.findall(word)[:1])
+    has_words = (" " in words or not words.isascii()) and not RANDOM_ENDING.search(branch)
+    if has_words and (is_talked_about or words.count(" ") > 2):
+        return words[0].upper() + words[1:]
+    return ""
+
+
+def _joined(titles: list[str], is_brief: bool) -> str:
+    first, *others = dict.fromkeys(titles)
+    for title in others[: 0 if is_brief else MOST_TITLES - 1]:
+        if len(first) + len(title) < LONGEST_NAME + 30:
+            first += ("; " if title.isascii() else "；") + title
+    return first
