@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from support.model import Endpoint
+from support.shop import Shop
 from support.user import User, need, said
 
 settings.register_profile(
@@ -52,6 +53,11 @@ def dsh_home(home):
 @pytest.fixture
 def user(tmp_path):
     return User(tmp_path)
+
+
+@pytest.fixture
+def shop(user, home):
+    return Shop(user, home)
 
 
 @pytest.fixture

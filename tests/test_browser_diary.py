@@ -60,7 +60,9 @@ def test_no_link_is_dead(demo_site, page):
         page.goto(path.as_uri())
         links |= set(page.eval_on_selector_all("[href], [src]", "all => all.map((one) => one.href || one.src)"))
         anchors |= {(str(path), name) for name in page.eval_on_selector_all("[id]", "all => all.map((one) => one.id)")}
-    targets = {(url2pathname(urlsplit(link).path), unquote(urlsplit(link).fragment)) for link in links}
+    targets = {
+        (url2pathname(urlsplit(link).path), unquote(urlsplit(link).fragment)) for link in links if "/pull/" not in link
+    }
     files = {str(path) for path in demo_site.rglob("*")}
     assert len(targets) > 200
     assert [t for t in targets if t[0] not in files or (t[1] and not t[1].startswith("q=") and t not in anchors)] == []

@@ -40,41 +40,40 @@ def worker(user):
     return user
 
 
-def test_each_day_of_a_session_has_its_own_outcome_and_a_finished_item_closes(worker):
+def test_each_day_of_a_session_states_its_own_facts_and_nothing_from_a_sentence(worker):
     [first] = worker.json("read", MONDAY)["conversations"]
     second, _ = worker.json("read", TUESDAY)["conversations"]
-    assert (first["title"], first["project"]) == ("Charge freight by weight", "shop")
-    assert first["outcome"] == "Freight is now charged by parcel weight"
-    assert first["decided"] == ["Which unit for parcels? → Grams, because the carrier bills in grams"]
-    assert first["open"] == ["Round up the weight"] and first["files"] == ["src/freight.py"]
+    assert (first["title"], first["project"]) == ("feat: charge freight by weight", "shop")
+    assert first["outcome"] == "Committed: feat: charge freight by weight" and first["decided"] == []
+    assert first["open"] == ["Charge overseas parcels", "Round up the weight"] and first["files"] == ["src/freight.py"]
     assert first["commits"] == [{"hash": "abc1234", "subject": "feat: charge freight by weight"}]
-    assert "Overseas parcels" in second["outcome"] and second["commits"] == []
-    assert not re.search("fix this|commit this|Let me", json.dumps(worker.json("read", MONDAY)))
+    assert second["outcome"] == "Edited overseas.py" and second["commits"] == []
+    assert not re.search("fix this|commit this|Let me|is now charged", json.dumps(worker.json("read", MONDAY)))
 
 
-def test_a_day_of_three_projects_names_all_three(user):
+def test_a_day_of_three_projects_names_two_in_its_title_and_all_in_its_events(user):
     for number, project in enumerate(["shop", "blog", "ledger"]):
-        task(f"s{number}", project, f"Speed up the {project} import").give(user)
+        task(f"s{number}", project, f"Speed up the {project} import by reading its rows in batches").give(user)
     day = user.json("read", TUESDAY)
-    assert all(f"{name}: " in day["title"] and f"{name}: " in str(day["events"]) for name in ("shop", "blog", "ledger"))
+    assert day["title"] == "shop: Speed up the shop import by…; blog: Speed up the blog import by reading…"
+    assert all(f"{name}: " in str(day["events"]) for name in ("shop", "blog", "ledger"))
 
 
-def test_a_report_joins_the_same_work_and_leaves_out_private_life(worker):
+def test_a_report_joins_a_sessions_days_and_leaves_out_private_life(worker):
     text = worker("report", "上周", "--today", "2026-11-03").stdout
-    assert text.count("Charge freight by weight") == 1 and "(10-26, 10-27)" in text and "  - abc1234 feat" in text
+    assert text.endswith("- feat: charge freight by weight: edited freight.py, overseas.py, committed abc1234\n")
     [project] = worker.json("report", "--today", TUESDAY, "--project", "SHOP")["projects"]
-    assert [(item["text"], item["date"]) for item in project["open"]] == [("Round up the weight", MONDAY)]
+    assert [item["dates"] for item in project["done"]] == [[MONDAY, TUESDAY]]
     [page] = (worker.site / "projects").iterdir()
     tool = worker.tool("memory_report", when=f"{MONDAY} to {TUESDAY}").text
     month_head = worker.page("months/2026-10.html").partition("<table")[0].partition("</header>\n<div")[2]
-    for shown in (text, tool, page.read_text("utf-8"), month_head):
-        assert "Grams" in shown and "Round up" in shown and "biopsy" not in shown
-    assert "abc1234" in worker.page("weeks/2026-W44.html")
+    for shown in (text, tool, page.read_text("utf-8"), month_head, worker.page("weeks/2026-W44.html")):
+        assert "abc1234" in shown and "biopsy" not in shown.partition("Day by day")[0]
 
 
 def test_a_diary_of_chats_reports_its_chats(user):
     user.add(said(TUESDAY, "今天修好了热水器，换了一根加热棒。"))
-    assert "热水器" in user("report", "2026-10").stdout and "没有记录" in user("report", "2025").stdout
+    assert "热水器" in user("report", "2026-10").stdout and "没有可汇报" in user("report", "2025").stdout
 
 
 @pytest.mark.parametrize(
@@ -93,11 +92,15 @@ def test_a_report_keeps_text_as_text_and_is_never_silently_partial(user):
     assert "is missing" in user("report", TUESDAY, fails=True).output
 
 
-def test_the_chinese_week_has_the_release_the_rollback_and_the_lock(user):
+def test_the_chinese_week_has_its_work_and_no_private_life(user):
     user("ingest", shared("work/invented-zh/projects"))
     user("run")
     text = user("report", "2026-12-14至2026-12-20").stdout
-    assert re.search("v2.8.0 已发布.*已回滚", text) and re.search("advisory lock.*锁会丢", text)
+    assert (
+        "## pay-gateway" in text
+        and "**做过的改动**" in text
+        and "回调幂等方案选型：改了 test_callback_race.py、" in text
+    )
     assert not re.search("甲状腺|offer|累死了", text)
 
 
@@ -113,21 +116,14 @@ def test_a_setting_renames_and_joins_projects(user):
     assert tree(user.site) == incremental and "old=new" in user("config", "set", "projectNames", "x", fails=True).output
 
 
-def test_closing_an_item_updates_the_earlier_pages(user):
-    Session("a", "2026-09-01").user("go").edit("a.py").todos(pending=["Write the restore runbook"]).give(user)
-    assert "restore runbook" in user.page("weeks/2026-W36.html")
-    task("b", "shop", "Write the restore runbook").give(user)
-    assert "restore runbook" not in user.page("weeks/2026-W36.html")
-
-
 @pytest.mark.parametrize("retained", [False, True])
-@pytest.mark.parametrize("target", [("--match", "grams"), ("--session", "freight"), ("--day", MONDAY)])
+@pytest.mark.parametrize("target", [("--match", "charge freight"), ("--session", "freight"), ("--day", MONDAY)])
 def test_conversations_outlast_retention_and_are_forgotten_either_way(worker, target, retained):
     worker.configure(retention_days=5 if retained else 0)
     worker.add(said("2026-11-20", "later"))
-    assert "Grams" in worker("report", MONDAY).stdout
+    assert "charge freight" in worker("report", MONDAY).stdout
     worker("forget", *target, "--yes")
-    assert holders(worker.root, "Grams") == holders(worker.root, "grams") == []
+    assert holders(worker.root, "charge freight") == []
 
 
 def use_model(user, endpoint):

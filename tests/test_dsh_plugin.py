@@ -76,13 +76,13 @@ def test_a_session_in_a_projects_folder_is_told_where_it_stands(user, dsh_home, 
     (home / "商店/.git").mkdir(parents=True)
     (home / "商店/src").mkdir()
     session = Session(start=user.day(3), cwd=(home / "商店").as_posix()).user("Work on the basket")
-    session.todos(pending=["Migrate the coupons"]).edit("basket.py").give(user)
+    session.edit("basket.py").give(user)
     Session("other", user.day(1), (home / "rival/商店").as_posix()).user("Feed the walrus").edit("a.py").give(user)
     user("install", "dsh")
     endpoint.answer = conversation_script({})
     with Runtime(home / "商店/src", endpoint.url) as dsh:
         dsh.turn("s1", "hello")
-    assert "Migrate the coupons" in endpoint.sent(0).partition("This folder's project, ")[2]
+    assert "Work on the basket: edited basket.py" in endpoint.sent(0).partition("This folder's project, ")[2]
     assert "walrus" not in endpoint.sent(0)
 
 

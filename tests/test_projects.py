@@ -310,7 +310,7 @@ def test_codex_tells_two_repositories_apart_by_their_remotes(user):
         user("prompt", "--cwd", f"/home/demo/{one}/backend", "--today", "2026-09-09").stdout
         for one in ("acme", "hobby")
     ]
-    assert ["merchant certificate" in text for text in texts] == [True, False] and "upload route" in texts[1]
+    assert ["Add refunds" in text for text in texts] == [True, False] and "upload route" in texts[1]
 
 
 def test_slash_cd_moves_a_session(user, tmp_path):

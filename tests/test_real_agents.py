@@ -20,9 +20,7 @@ def project(user, home):
     (folder := home / "商店 shop").mkdir()
     (folder / ".git").mkdir()
     user.add(said(user.day(1), "修好了热水器，换了镁棒"))
-    Session("s", user.day(5), folder.as_posix()).user("Work on the basket").todos(pending=["Migrate the coupons"]).give(
-        user
-    )
+    Session("s", user.day(5), folder.as_posix()).user("Migrate the coupons").edit("coupon.py").give(user)
     user("pin", "对花生过敏")
     return folder
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from support.claude import Session
+from support.shop import Shop
 from support.user import said
 
 from daymem.core.text import estimate_tokens
@@ -22,17 +23,26 @@ def shop(user, home):
     return home / "shop"
 
 
-def test_a_project_has_its_last_outcomes_and_open_items_in_place_of_the_recent_days(user, shop, home):
+def test_a_project_has_its_latest_work_in_place_of_the_recent_days(user, shop, home):
     plain, text = user("prompt").stdout, user("prompt", "--cwd", shop / "src").stdout
     added = text.removeprefix(plain.partition("<daymem-history")[0])
-    assert "totals of basket 1" in added and "coupons, part 1" in added and estimate_tokens(added) <= 250
+    assert "totals of basket 1" in added and "coupons" not in added and estimate_tokens(added) <= 250
     assert user("prompt", "--cwd", home).stdout == plain
 
 
 def test_a_projects_standing_reaches_over_several_months(user, shop):
-    Session("old", user.day(70), shop.as_posix()).user("Start the shop").todos(pending=["Buy a domain"]).give(user)
+    Session("old", user.day(70), shop.as_posix()).user("Start the shop").edit("a.py").give(user)
     assert "totals of basket 1" in user("prompt", "--cwd", shop).stdout
-    assert "Buy a domain" in user("prompt", "--cwd", shop, "--today", user.day(13)).stdout
+    assert "Start the shop" in user("prompt", "--cwd", shop, "--today", user.day(13)).stdout
+
+
+def test_a_project_has_what_is_in_progress(user, home):
+    other = Shop(user, home, name="billing").at(user.day(2))
+    other.pull_request(3, "vat", "Round VAT")
+    other.branch("refunds", "Split the amount")
+    user("run")
+    text = user("prompt", "--cwd", other.folder).stdout
+    assert f"Latest work:\n- {user.day(2)} Round VAT (#3)\nIn progress:\n- {user.day(2)} Split the amount\n" in text
 
 
 def test_the_text_holds_from_turn_to_turn(user, shop):
