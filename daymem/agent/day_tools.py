@@ -211,7 +211,7 @@ def paginate(blocks: list[Block]) -> list[list[Block]]:
 
 
 def read_words(index: SiteIndex, day: PublishedDay, start: str, number: int) -> Answer:
-    happened = in_time_order(day)
+    happened = in_time_order(day, keep=start)
     ids = [one["id"] for one in happened]
     if not happened:
         return Answer(f"Only the summary of {day['date']} is kept. Use level=2.")

@@ -92,6 +92,12 @@ def gist_texts(gist: Gist) -> list[str]:
     return list(filter(None, [gist["title"], gist["outcome"], *gist["done"], *gist["decided"], *gist["open"]]))
 
 
+def in_brief(conversation: Conversation) -> str:
+    """Its outcome; but without a model, that of work only lists files or commits, and its title tells more."""
+    has_outcome = conversation["by"] == "model" or not conversation["work"]
+    return (conversation["outcome"] if has_outcome else "") or conversation["title"]
+
+
 def accounts_for(conversations: list[Conversation], session: str, time: datetime) -> bool:
     """Whether one of them was made from what a session said at that time."""
     return any(

@@ -20,8 +20,8 @@ class GitFacts(TypedDict):
     at: NotRequired[float]  # and when, in Unix seconds
     commit: NotRequired[str]  # of what an agent did: the id of the commit that holds it
     landed: NotRequired[str]  # the day on which it reached the default branch, if that is not its own
-    prs: NotRequired[list[str]]  # such as "#118" or "!12"
-    url: NotRequired[str]  # of the first of those
+    pr: NotRequired[str]  # its pull request, such as "#118" or "!12"
+    url: NotRequired[str]  # of that
     role: NotRequired[TaskRole]  # "author" is left out
     files: NotRequired[int]  # how many it changed
     holds: NotRequired[list[str]]  # only a merge or a squash has this: the ids of the person's commits that it landed
@@ -29,16 +29,25 @@ class GitFacts(TypedDict):
     follows: NotRequired[str]  # the id of a commit shortly before it, on the same files
 
 
-TYPES = {"by": str, "at": int | float, "commit": str, "landed": str, "url": str, "files": int, "follows": str}
+TYPES = {
+    "by": str,
+    "at": int | float,
+    "commit": str,
+    "landed": str,
+    "pr": str,
+    "url": str,
+    "files": int,
+    "follows": str,
+}
 
 
 def are_git_facts(value: object) -> bool:
     """By hand, as for the rest of an action."""
     if not isinstance(value, dict) or value.get("state") not in GIT_STATES:
         return False
-    lists = [value.get("prs", []), value.get("holds", [])]
-    has_lists = all(isinstance(items, list) and all(isinstance(item, str) for item in items) for items in lists)
-    return has_lists and all(isinstance(value[key], kind) for key, kind in TYPES.items() if key in value)
+    holds = value.get("holds", [])
+    has_ids = isinstance(holds, list) and all(isinstance(item, str) for item in holds)
+    return has_ids and all(isinstance(value[key], kind) for key, kind in TYPES.items() if key in value)
 
 
 def supersedes(new: GitFacts | None, old: GitFacts | None) -> bool:

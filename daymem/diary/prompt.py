@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 
+from daymem.core.conversations import in_brief
 from daymem.core.projects import possible_projects
 from daymem.core.shapes import NOTE, DayEntry
 from daymem.core.text import estimate_tokens, is_chinese, one_line, within
@@ -142,5 +143,5 @@ def _without_notes(index: SiteIndex, day: str) -> DayEntry:
     whole = index.load_day(day)
     if whole is None:
         return DayEntry()
-    outcomes = [one["outcome"] or one["title"] for one in whole.get("conversations", ())]
+    outcomes = list(map(in_brief, whole.get("conversations", ())))
     return DayEntry(title=public_title(whole, ()), summary=" ".join(outcomes))

@@ -16,12 +16,13 @@ from daymem.core.text import one_line
 from daymem.diary.results import Day
 from daymem.site import paths
 from daymem.site.day import day_pictures
-from daymem.site.day_commits import with_their_commits
+from daymem.site.day_commits import with_each_commit_once, with_their_commits
 from daymem.site.folder import SiteFolder
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay, PublishedMessage
 
-MOST_FILES = 10
+MOST_FILES, MOST_COMMITS = 10, 12
+ACTION_FIELDS = ("id", "time", "session", "kind", "target", "ok", "detail")
 SHORT_NOTE = 300  # characters, at level 1
 
 
@@ -155,7 +156,9 @@ def conversation_lines(one: ShownConversation, level: int) -> list[str]:
         lines.append(f"  {one['outcome']}")
     lines += [f"  Decided: {text}" for text in one["decided"]] + [f"  Left open then: {text}" for text in one["open"]]
     if level == 2:
-        lines += [f"  Commit {commit['hash']}: {commit['subject']}" for commit in one["commits"]]
+        lines += [f"  Commit {commit['hash']}: {commit['subject']}" for commit in one["commits"][:MOST_COMMITS]]
+        if more_commits := one["commits"][MOST_COMMITS:]:
+            lines.append(f"  … and {len(more_commits)} more commit(s)")
         if changed := one["files"]:
             more = f" and {len(changed) - MOST_FILES} more" if len(changed) > MOST_FILES else ""
             lines.append(f"  Files: {', '.join(changed[:MOST_FILES])}{more}")
@@ -167,7 +170,7 @@ def day_at_level(
 ) -> dict[str, object]:
     """`journal` is the site's unless the caller has a newer one."""
     if level == 3:
-        actions = [_action_fields(action) for action in day.get("actions", ())]
+        actions = [_action_fields(action) for action in with_each_commit_once(day.get("actions", []))]
         return {"date": day["date"], "messages": day["messages"], "actions": actions, "expired": day["expired"]}
     if journal is None:
         journal = published_journal(index, day["date"])
@@ -190,9 +193,7 @@ def day_at_level(
 
 
 def _action_fields(action: ActionRecord) -> dict[str, object]:
-    return {
-        key: value for key, value in action.items() if key not in ("source", "project", "order", "continues", "git")
-    }
+    return {key: value for key, value in action.items() if key in ACTION_FIELDS}
 
 
 def action_line(action: ActionRecord) -> str:
@@ -203,9 +204,12 @@ def action_line(action: ActionRecord) -> str:
     return (f"{line} — {detail}" if detail else line) + (f" [{state}]" if state else "")
 
 
-def in_time_order(day: PublishedDay) -> list[PublishedMessage | ActionRecord]:
-    """Messages and actions together. An agent says what it will do before it does it."""
-    both: list[PublishedMessage | ActionRecord] = [*day["messages"], *day.get("actions", ())]
+def in_time_order(day: PublishedDay, keep: str = "") -> list[PublishedMessage | ActionRecord]:
+    """Messages and actions together. An agent says what it will do before it does it. `keep` is an id."""
+    both: list[PublishedMessage | ActionRecord] = [
+        *day["messages"],
+        *with_each_commit_once(day.get("actions", []), keep),
+    ]
     return sorted(both, key=lambda one: datetime.fromisoformat(one["time"]))
 
 

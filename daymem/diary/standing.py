@@ -72,7 +72,7 @@ def standing(conversations: list[DatedConversation], closings: Mapping[str, Clos
     tasks = find_tasks(one for one in conversations if one["date"] >= first)
     lines = [line for task in tasks for line in lines_of(task, Span(first, last, last), task.is_closed(closings))]
     lines.sort(key=lambda line: (line.days[-1], line.task.last_moment), reverse=True)
-    finished = [_line(line, words) for line in lines if line.section == "done"][:MOST_OUTCOMES]
+    finished = [_line(line, words) for line in lines if line.section != "open"][:MOST_OUTCOMES]
     unfinished = [_line(line, words) for line in lines if line.section == "open"][:MOST_OPEN]
     outcomes: list[str] = []
     items: list[str] = []
@@ -86,7 +86,7 @@ def standing(conversations: list[DatedConversation], closings: Mapping[str, Clos
 
 def _line(line: TaskLine, words: Wording) -> str:
     """What becomes of it today stays out, so that the text holds from turn to turn."""
-    text = task_item(line, words.report)["text"] if line.section == "done" else line.name
+    text = task_item(line, words.report)["text"] if line.section != "open" else line.name
     return f"- {line.days[-1]} {within(text, LINE_TOKENS)}"
 
 

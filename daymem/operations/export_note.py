@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from daymem.core import files
+from daymem.core.conversations import in_brief
 from daymem.core.days import clock_of
 from daymem.core.patterns import regex
 from daymem.publish.markdown import parser
@@ -66,7 +67,7 @@ def write_note(path: Path, text: str) -> None:
 def of_project(whole: PublishedDay, name: str) -> PublishedDay | None:
     day = only_project(whole, name)
     if day:
-        day["events"] = [{"text": one["outcome"], "message": None} for one in day["conversations"] if one["outcome"]]
+        day["events"] = [{"text": text, "message": None} for text in map(in_brief, day["conversations"]) if text]
     return day
 
 

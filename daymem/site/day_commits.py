@@ -5,24 +5,47 @@ from collections.abc import Collection
 
 from daymem.core.conversations import Commit, Conversation
 from daymem.core.git_facts import GIT
+from daymem.core.shapes import ActionRecord
 
 
 def with_their_commits(conversations: list[Conversation], private: Collection[str] = ()) -> list[Conversation]:
     """A commit stands under the conversation that it came out of. The rest of a project's stand together, last."""
     from_git = {one["session"].removeprefix(f"{GIT}-"): one for one in conversations if one["source"] == GIT}
-    shown, placed = [], set()
-    for one in (one for one in conversations if one["source"] != GIT):
-        is_private = one["session"] in private
-        held = [key for key in from_git if key in one.get("heldBy", ())]
-        held = [key for key in held if (from_git[key]["session"] in private) == is_private]
-        logged = [Commit(hash=c["hash"], subject=c["subject"]) for c in one["commits"] if c.get("id") not in held]
-        shown.append(one | {"commits": logged + [commit for key in held for commit in from_git[key]["commits"]]})
-        placed.update(held)
+    talk = [one for one in conversations if one["source"] != GIT]
+    homes: dict[str, Conversation] = {}  # by the id of a commit, the conversation that it holds most of
+    for key, commit in from_git.items():
+        alike = [one for one in talk if (one["session"] in private) == (commit["session"] in private)]
+        if claims := [one for one in alike if key in one.get("heldBy", ())]:
+            homes[key] = max(claims, key=lambda one: (_has_made(one, key), one["heldBy"][key]))
+    shown = []
+    for one in talk:
+        logged = [Commit(hash=c["hash"], subject=c["subject"]) for c in one["commits"] if c.get("id") not in homes]
+        held = [commit for key, home in homes.items() if home is one for commit in from_git[key]["commits"]]
+        shown.append(one | {"commits": logged + held})
     rest = defaultdict(list)
     for key, one in from_git.items():
-        if key not in placed and one["commits"]:
+        if key not in homes and one["commits"]:
             rest[one["project"], one["session"] in private].append(one)
     return shown + [_as_one(group) for group in rest.values()]
+
+
+def _has_made(one: Conversation, identity: str) -> bool:
+    return any(commit.get("id") == identity for commit in one["commits"])
+
+
+def with_each_commit_once(actions: list[ActionRecord], keep: str = "") -> list[ActionRecord]:
+    """As its log shows it; or as git has it, if it has been amended or rebased since. `keep` is an id."""
+    hashes = {one["id"]: one["target"] for one in actions if one["source"] == GIT}
+    left_out: set[str] = set()
+    latest: dict[str, str] = {}  # by session, the id of its last commit
+    for one in (one for one in actions if one["kind"] == "commit" and one["source"] != GIT):
+        holder = one["git"].get("commit", "") if "git" in one else ""
+        if holder in hashes:
+            left_out.add(holder if one["target"] and hashes[holder].startswith(one["target"][:7]) else one["id"])
+        if one.get("amends"):
+            left_out.add(latest.get(one["session"], ""))
+        latest[one["session"]] = one["id"]
+    return [one for one in actions if one["id"] == keep or one["id"] not in left_out]
 
 
 def _as_one(group: list[Conversation]) -> Conversation:

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
 from typing import Literal
 
 from typing_extensions import TypedDict
@@ -19,8 +18,8 @@ from daymem.site.tasks import Task
 
 MOST_LINES, MOST_LINES_OF_A_MONTH = 20, 17  # of one project, with its headings
 TITLE_LINES = 2
-DAYS_OF_A_SHORT_RANGE = 14
 MOST_EXPLORED, MOST_DECIDED = 2, 5
+REAL_TIME = 10  # minutes of talk that changed nothing, to be worth a line
 SMALL = 20  # the weight of a commit or two, and a few minutes
 FEW_ENOUGH_FOR_A_LINE_EACH = 6
 
@@ -46,8 +45,7 @@ def make_report(
     for task in tasks:
         if (task.project or not work["hasWork"]) and project.casefold() in ("", task.project.casefold()):
             by_project[task.project.casefold()].append(task)
-    days = (date.fromisoformat(span.last) - date.fromisoformat(span.first)).days + 1
-    most_lines = most_lines or (MOST_LINES if days <= DAYS_OF_A_SHORT_RANGE else MOST_LINES_OF_A_MONTH)
+    most_lines = most_lines or (MOST_LINES_OF_A_MONTH if span.is_long else MOST_LINES)
     reports = [
         _project_report(its_tasks, work, span, report_words(language), most_lines) for its_tasks in by_project.values()
     ]
@@ -80,10 +78,17 @@ class _Group:
     """Tasks that may share a line."""
 
     lines: list[TaskLine]  # the weightiest first
-    lead: str  # of a shared line
     is_untouched: bool  # they are in progress from before the range
     alone: int = 0  # how many of the first have a line to themselves
     most_shared: int = 3  # lines
+
+    def lead(self, lines: list[TaskLine], words: ReportWords) -> str:
+        """Of a shared line."""
+        if self.is_untouched:
+            return words.waiting
+        if not self.alone:
+            return ""
+        return words.smaller if lines[0].status == "merged" and lines[0].weight < 2 * SMALL else words.also
 
     @property
     def shared(self) -> list[list[TaskLine]]:
@@ -96,9 +101,7 @@ class _Group:
         items = [task_item(line, words) for line in self.lines[: self.alone]]
         for lines in self.shared:
             items.append(
-                shared_item(lines, self.lead if items or self.is_untouched else "", words)
-                if lines[1:]
-                else task_item(lines[0], words)
+                shared_item(lines, self.lead(lines, words), words) if lines[1:] else task_item(lines[0], words)
             )
         return items
 
@@ -107,9 +110,15 @@ def _project_report(tasks: list[Task], work: Work, span: Span, words: ReportWord
     closings = work.get("closed", {})
     lines = [line for task in tasks for line in lines_of(task, span, task.is_closed(closings))]
     lines.sort(key=lambda line: (-line.weight, line.days))
-    explored = [line for line in lines if line.section == "explored"][:MOST_EXPLORED]
-    groups = _groups([line for line in lines if line.section != "explored"], span, words)
-    headings = {_heading_of_done(one.status, one.role) if one.section == "done" else one.section for one in lines}
+    talked = [line for line in lines if line.section == "explored"]
+    lines = [line for line in lines if line.section != "explored"]
+    explored = [line for line in talked if line.minutes >= REAL_TIME][:MOST_EXPLORED]
+    if not lines and not explored:  # then there is room for what took less time
+        explored = list(filter(_is_more_than_a_question, talked))[:FEW_ENOUGH_FOR_A_LINE_EACH]
+    groups = _groups(lines, span)
+    headings = {
+        _heading_of_done(one.status, one.role) if one.section == "done" else one.section for one in lines + explored
+    }
     _fit(groups, most_lines - TITLE_LINES - len(headings) - len(explored))
     return ProjectReport(
         name=tasks[0].project,
@@ -120,7 +129,12 @@ def _project_report(tasks: list[Task], work: Work, span: Span, words: ReportWord
     )
 
 
-def _groups(lines: list[TaskLine], span: Span, words: ReportWords) -> list[_Group]:
+def _is_more_than_a_question(line: TaskLine) -> bool:
+    """A try that was undone; or a plain chat that names its project, whose times may be mere dates."""
+    return any(talk.conversation["edits"] or talk.conversation["source"] == "chat" for talk in line.talks)
+
+
+def _groups(lines: list[TaskLine], span: Span) -> list[_Group]:
     """Tasks share a line only with those of the same section, status and role."""
     alike = defaultdict(list)
     for line in lines:
@@ -128,10 +142,12 @@ def _groups(lines: list[TaskLine], span: Span, words: ReportWords) -> list[_Grou
         alike[line.section, is_untouched, line.role, line.status != "merged", line.status].append(line)
     groups = []
     for (_, is_untouched, _, _, status), its_lines in sorted(alike.items()):
-        group = _Group(its_lines, words.smaller if status == "merged" else words.also, is_untouched, len(its_lines))
+        group = _Group(its_lines, is_untouched, len(its_lines))
+        if span.is_long:  # its lesser tasks are too many to name, so the room goes to the greater ones
+            group.most_shared = 1
         small = sum(line.weight < SMALL for line in its_lines)
         if is_untouched:
-            group.lead, group.most_shared = words.waiting, 1
+            group.most_shared = 1
             group.alone = 0 if len(lines) > FEW_ENOUGH_FOR_A_LINE_EACH or its_lines[2:] else len(its_lines)
         elif status == "merged" and len(its_lines) > FEW_ENOUGH_FOR_A_LINE_EACH and 1 < small < len(its_lines):
             group.alone -= small

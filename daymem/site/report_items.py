@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from typing_extensions import TypedDict
 
-from daymem.core.conversations import Commit
+from daymem.core.conversations import Commit, in_brief
 from daymem.core.folders import without_homes
 from daymem.core.git_facts import TaskRole
 from daymem.site.report_words import ReportWords, edited_files
@@ -128,8 +128,7 @@ def _references(links: dict[str, str], words: ReportWords) -> list[Piece]:
 def _details(line: TaskLine, words: ReportWords) -> list[str]:
     """Facts; and how its last conversation ended, if a model has said so or it was a chat."""
     told = [one.conversation for one in line.talks if one.day in line.days]
-    outcomes = [one["outcome"] for one in told if one["by"] == "model" or not one["work"]]
-    outcomes = [text for text in outcomes[-1:] if text and text != line.name]
+    outcomes = [in_brief(one) for one in told[-1:] if in_brief(one) not in (one["title"], line.name)]
     facts = _unfinished_facts(line, words) if line.section == "open" else _finished_facts(line, words)
     return list(filter(None, [words.comma.join(filter(None, facts)), *outcomes]))
 
@@ -145,7 +144,7 @@ def _finished_facts(line: TaskLine, words: ReportWords) -> list[str]:
         hashes = [one["hash"][:7] for one in commits if one["hash"]]
         made = _count_commits(len(commits), words)
         if hashes and len(commits) == len(hashes) <= MOST_HASHES:
-            made = words.committed.format(hashes=words.comma.join(hashes))
+            made = words.committed.format(hashes=words.in_a_list.join(hashes))
         return [edited_files([path for path, _ in edits.most_common()], words), made]
     names_each = all(one["subject"].rstrip(".。") in line.name for one in commits)
     return [] if line.pull_requests or names_each or len(commits) < 2 else [_count_commits(len(commits), words)]

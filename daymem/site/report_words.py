@@ -11,6 +11,7 @@ class ReportWords(NamedTuple):
     nothing: str
     headings: dict[str, str]
     comma: str
+    in_a_list: str
     colon: str
     semicolon: str
     brackets: str
@@ -37,7 +38,7 @@ ENGLISH = ReportWords(
     standup="Since {range}",
     to=" to ",
     other="Other",
-    nothing="Nothing is on record for this time.",
+    nothing="There is nothing to report for this time.",
     headings={
         "done": "Done",
         "helped": "Helped with",
@@ -48,6 +49,7 @@ ENGLISH = ReportWords(
         "decided": "Decided",
     },
     comma=", ",
+    in_a_list=", ",
     colon=": ",
     semicolon="; ",
     brackets=" ({})",
@@ -73,7 +75,7 @@ CHINESE = ReportWords(
     standup="{range} 以来",
     to=" 至 ",
     other="其他",
-    nothing="这段时间没有记录。",
+    nothing="这段时间没有可汇报的内容。",
     headings={
         "done": "完成",
         "helped": "协助",
@@ -84,6 +86,7 @@ CHINESE = ReportWords(
         "decided": "决定",
     },
     comma="，",
+    in_a_list="、",
     colon="：",
     semicolon="；",
     brackets="（{}）",
@@ -114,5 +117,5 @@ def edited_files(paths: list[str], words: ReportWords, most: int = 3) -> str:
     """By their names alone."""
     names = list(dict.fromkeys(path.rpartition("/")[2] for path in paths))
     if len(names) > most + 1:
-        names = [words.more_files.format(files=words.comma.join(names[:most]), count=len(names) - most)]
-    return words.edited.format(files=words.comma.join(names)) if names else ""
+        names = [words.more_files.format(files=words.in_a_list.join(names[:most]), count=len(names) - most)]
+    return words.edited.format(files=words.in_a_list.join(names)) if names else ""

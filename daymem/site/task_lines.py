@@ -12,7 +12,6 @@ from daymem.site.tasks import Change, Talk, Task, TaskStatus
 
 Section = Literal["done", "open", "explored"]
 DAYS_IN_PROGRESS = 21  # after which a task that nobody has touched no longer is
-REAL_TIME = 10  # minutes of talk that changed nothing, to be worth a line
 
 
 class Span(NamedTuple):
@@ -23,6 +22,10 @@ class Span(NamedTuple):
     @property
     def end(self) -> str:
         return min(self.last, self.now)
+
+    @property
+    def is_long(self) -> bool:
+        return date.fromisoformat(self.last) - date.fromisoformat(self.first) >= timedelta(weeks=2)
 
     def has(self, day: str) -> bool:
         return self.first <= day <= self.last
@@ -60,9 +63,8 @@ class TaskLine:
         """Each, such as "#118", with its address if that is known."""
         found: dict[str, str] = {}
         for change in (*self.changes, *self.lands_later):
-            urls = [pull["url"] for pull in change.source.get("pulls", ())]
-            for label in change.facts.get("prs", ()):
-                found[label] = f"{urls[0].rpartition('/')[0]}/{label[1:]}" if urls else found.get(label, "")
+            if change.pr and not found.get(change.pr):
+                found[change.pr] = next((pull["url"] for pull in change.source.get("pulls", ())), "")
         # The log of `gh pr create` shows the address on any host. A branch may have had other pull requests before.
         for pull in opened_pulls(self.talks, self.branches):
             number = pull["url"].rpartition("/")[2]
@@ -107,8 +109,7 @@ def lines_of(task: Task, span: Span, is_closed: bool) -> Iterator[TaskLine]:
         line = TaskLine(task, "done", task.status, [], recent, sorted({one.day for one in recent}))
         if task.status == "talk" and task.project:
             line.section = "explored"
-        if line.section == "done" or line.minutes >= REAL_TIME:
-            yield line
+        yield line
 
 
 def _unfinished(task: Task, span: Span) -> TaskLine | None:

@@ -53,24 +53,27 @@ def task_name(changes: Sequence[Change], talks: Sequence[Talk], is_brief: bool =
         return words
     if not titles and branches and len(subjects) > 1:
         titles = [next(one.title for one in changes if not one.is_landing)]  # the later ones mend the first
-    titles = titles or subjects or told[:1] or [words or one.title for one in changes]
+    titles = titles or subjects or told[:1] or [_as_words(one.branch) or one.title for one in changes]
     return _joined([without_tickets(as_title(one, LONGEST_NAME), tickets) for one in titles], is_brief)
 
 
 def _says_more(title: str, branch: str) -> bool:
-    """Where nobody gives a title, a forge makes one from the branch."""
-    return re.sub(r"[\W_]", "", title).casefold() != re.sub(r"[\W_]", "", branch).casefold()
+    """Where nobody gives a title, a forge makes one from the branch: "Feat/gift cards"."""
+    is_branch = re.sub(r"[\W_]", "", title).casefold() == re.sub(r"[\W_]", "", branch).casefold()
+    return title != branch and not (is_branch and "/" in title)
+
+
+def _as_words(branch: str) -> str:
+    words = re.sub("[-_]+", " ", BRANCH_LABEL.sub("", RANDOM_ENDING.sub("", branch).rpartition("/")[2])).strip()
+    return words[:1].upper() + words[1:]
 
 
 def branch_words(branch: str, texts: list[str]) -> str:
     """`feat/partial-refunds` as "Partial refunds". Empty if a tool has made the name up, or it says too little."""
-    words = re.sub("[-_]+", " ", BRANCH_LABEL.sub("", branch.rpartition("/")[2])).strip()
-    said = " ".join(texts).casefold()
+    words, said = _as_words(branch), " ".join(texts).casefold()
     is_talked_about = any(start in said for word in words.casefold().split() for start in WORD.findall(word)[:1])
     has_words = (" " in words or not words.isascii()) and not RANDOM_ENDING.search(branch)
-    if has_words and (is_talked_about or words.count(" ") > 2):
-        return words[0].upper() + words[1:]
-    return ""
+    return words if has_words and (is_talked_about or words.count(" ") > 2) else ""
 
 
 def _joined(titles: list[str], is_brief: bool) -> str:

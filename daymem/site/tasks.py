@@ -49,6 +49,10 @@ class Change:
         return "files" in self.facts
 
     @property
+    def pr(self) -> str:
+        return self.facts.get("pr", "")
+
+    @property
     def role(self) -> TaskRole:
         return self.facts.get("role", "author")
 
@@ -157,8 +161,8 @@ class _Grouping:
                 key = ("landing", landing.id)
                 if change.state == "unmerged":  # it was last seen by a clone that is behind
                     change = replace(change, state=landing.state, landed=landing.landed)
-            elif prs := change.facts.get("prs"):
-                key = ("pull request", prs[0])
+            elif change.pr:
+                key = ("pull request", change.pr)
             elif change.branch:
                 key = ("branch", change.branch)
             elif source := sources.get(change.id):
@@ -220,9 +224,9 @@ def _changes_in(conversations: list[DatedConversation]) -> dict[str, Change]:
     ids: dict[str, str] = {}  # by hash
     for one in conversations:
         if (facts := one.get("git")) and one["commits"]:
-            commit, prs = one["commits"][0], facts.get("prs", [])
+            commit = one["commits"][0]
             identity = ids.setdefault(commit["hash"], one["session"].removeprefix(f"{GIT}-"))
-            title = commit["subject"].removesuffix(f" ({prs[0]})") if prs else commit["subject"]
+            title = commit["subject"].removesuffix(f" ({facts.get('pr')})")
             landed = facts.get("landed", one["date"]) if facts["state"] == "merged" else ""
             change = Change(identity, commit["hash"], title, one["branch"], facts["state"], landed, facts, one)
             known = changes.setdefault(identity, change)

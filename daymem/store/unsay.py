@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from typing import NamedTuple, cast
 
-from daymem.core.conversations import Conversation, gist_texts, project_ref, start_and_end
+from daymem.core.conversations import Conversation, gist_texts, in_brief, project_ref, start_and_end
 from daymem.core.days import Clock
 from daymem.core.folders import last_name
 from daymem.core.patterns import regex
@@ -226,6 +226,6 @@ def _conversation_without(conversation: Conversation, is_forgotten: IsForgotten)
 
 def _entry_of(conversations: list[Conversation]) -> DayEntry:
     """For a day that has nothing else left."""
-    outcomes = [text for one in conversations if (text := one["outcome"] or one["title"])]
+    outcomes = list(filter(None, map(in_brief, conversations)))
     title = max(conversations, key=lambda one: one["weight"])["title"]
     return DayEntry(title, "\n\n".join(outcomes), [Event(text) for text in outcomes])

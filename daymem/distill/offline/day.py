@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import datetime
 
 from daymem.core.conversations import Conversation, project_ref
+from daymem.core.patterns import regex
 from daymem.core.project_names import ShownNames, shown_name
 from daymem.core.shapes import DayEntry, Event, Message
 from daymem.core.text import LONGEST_TITLE, as_title, one_line
@@ -16,6 +17,7 @@ from daymem.site.task_names import logged_commits, task_name
 from daymem.site.tasks import find_tasks
 
 LEAST_SHARE_IN_TITLE = 0.25  # of the main task's weight, for a second
+COMMIT_TYPE = regex(r"^(?:feat|chore|perf|refactor|build|style)(?:\([^)]*\))?!?[:：] *")  # "fix:" and "docs:" do tell
 MOST_CHAT_EVENTS, MOST_SUBJECTS = 2, 3
 LONGEST_SUMMARY = 500  # characters
 
@@ -81,7 +83,8 @@ def _title(lines: list[TaskLine], has_several: bool, words: ReportWords) -> str:
 def _brief_name(line: TaskLine) -> str:
     """The shorter of its two names."""
     name = task_name(line.changes, line.talks, is_brief=True)
-    return name if len(name) <= len(line.name) or not line.changes else line.name
+    name = name if len(name) <= len(line.name) or not line.changes else line.name
+    return COMMIT_TYPE.sub("", name) or name
 
 
 def _what_was_done(line: TaskLine, words: ReportWords) -> str:
@@ -89,7 +92,7 @@ def _what_was_done(line: TaskLine, words: ReportWords) -> str:
     landings = [one for one in line.changes if one.is_landing and one.state == "merged"]
     commits = line.commits if line.changes else logged_commits(line.talks)
     edits = sum((Counter(talk.conversation["edits"]) for talk in line.talks), Counter[str]())
-    numbers = [label for one in landings for label in one.facts.get("prs", ())]
+    numbers = [one.pr for one in landings if one.pr]
     text = line.name + (words.brackets.format(words.comma.join(numbers)) if numbers else "")
     if landings:
         fact = words.helped_to_merge if line.role == "helper" else words.merged

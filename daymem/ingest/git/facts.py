@@ -41,7 +41,7 @@ class Facts:
 
     def _crediting_squashes(self) -> list[Landing]:
         """Those of colleagues, in which the person's commits have gone with their branch."""
-        squashes = (one for one in dict.fromkeys(self._work.landings.values()) if one.prs and not one.commit.is_merge)
+        squashes = (one for one in dict.fromkeys(self._work.landings.values()) if one.pr and not one.commit.is_merge)
         return [one for one in squashes if one not in self._landed and self._history.credits_person(one.commit)]
 
     def actions(self) -> list[Action]:
@@ -95,8 +95,8 @@ class Facts:
         branches = [landing.branch, *(one.branch for one in commits), action.branch, self.origins.branch_of(action.id)]
         action.branch = next(filter(None, branches), "")
         action.git = (action.git or GitFacts(state="merged")) | {"holds": [one.id for one in commits]}
-        numbers = f" ({landing.prs[0]})" if landing.prs else ""
-        action.detail = (landing.title or action.branch or landing.commit.subject.removesuffix(numbers)) + numbers
+        number = f" ({landing.pr})" if landing.pr else ""
+        action.detail = (landing.title or action.branch or landing.commit.subject.removesuffix(number)) + number
         sessions = {key for one in commits for key in (session_key(one.session), *one.continues)}
         sessions |= self.origins.sessions_on(action.branch, action.moment)
         if not commits:
@@ -107,10 +107,9 @@ class Facts:
         facts = GitFacts(state="reverted" if landing.commit in self._work.reverted else "merged")
         if (day := self._day(landing.time)) != self._day(own_time):
             facts["landed"] = day
-        outer = landing.inside
-        if prs := landing.prs + (outer.prs if outer and outer not in self._landed else []):
-            facts["prs"] = prs
-            if url := pull_request_url(landing.commit.clone.pull_request_remote(), prs[0]):
+        if landing.pr:
+            facts["pr"] = landing.pr
+            if url := pull_request_url(landing.commit.clone.pull_request_remote(), landing.pr):
                 facts["url"] = url
         return facts
 

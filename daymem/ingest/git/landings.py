@@ -8,6 +8,7 @@ from daymem.ingest.git.merge_messages import read_merge_message
 
 # Where pull requests are merged into such a branch, they have landed, whichever branch the releases go to.
 GATHERING_BRANCHES = ("develop", "development", "dev")
+FEWEST_GATHERED = 4
 LONGEST_WAIT = 30 * 24 * 3600  # seconds. A run reads no further back, so it could not move a commit by more
 
 
@@ -19,15 +20,14 @@ class Landing:
     time: int
     title: str
     branch: str
-    prs: list[str]
+    pr: str  # such as "#118"; or empty
     commits: list[Commit] = field(default_factory=list)  # that it brought, without merges
-    inside: "Landing | None" = None  # the pull request that carried this one to the default branch
     # By a squash among its commits: those of a branch that it stands for, the person's and others'.
     originals: dict[Commit, list[Commit]] = field(default_factory=dict)
 
     @property
     def is_direct(self) -> bool:
-        return not (self.commit.is_merge or self.prs or self.originals)
+        return not (self.commit.is_merge or self.pr or self.originals)
 
 
 def find_landings(history: History) -> dict[str, Landing]:
@@ -50,8 +50,8 @@ def find_landings(history: History) -> dict[str, Landing]:
 def _landing(commit: Commit, time: int) -> Landing:
     title, branch, pr = read_merge_message(commit.message)
     if not commit.is_merge and not pr and title:
-        return Landing(commit, time, commit.subject, "", [])
-    return Landing(commit, time, title, branch, [pr] if pr else [])
+        return Landing(commit, time, commit.subject, "", "")
+    return Landing(commit, time, title, branch, pr)
 
 
 def _claim(landing: Landing, side: list[Commit], landings: dict[str, Landing]) -> None:
@@ -61,15 +61,20 @@ def _claim(landing: Landing, side: list[Commit], landings: dict[str, Landing]) -
 
 
 def _inner_landings(history: History, outer: Landing, side: list[Commit]) -> dict[str, Landing]:
-    """A pull request that was merged into another's branch lands when that one does."""
+    """Those of a branch that gathers many pull requests, such as `staging`. They land when it does.
+
+    One or two that were merged into a feature's branch are a part of that feature.
+    """
+    inner = [landing for one in side if one.is_merge and (landing := _landing(one, outer.time)).pr]
+    if len(inner) < FEWEST_GATHERED:
+        return {}
     landings: dict[str, Landing] = {}
-    for merge in (one for one in side if one.is_merge):
-        inner = _landing(merge, outer.time)
-        if inner.prs:
-            inner.inside, landings[merge.hash] = outer, inner
-            elsewhere = history.commits.keys() - {one.hash for one in side}
-            elsewhere |= {one.hash for one in history.reachable(merge.parents[:1], elsewhere)}
-            _claim(inner, history.reachable(merge.parents[1:], elsewhere), landings)
+    elsewhere = history.commits.keys() - {one.hash for one in side}
+    for landing in inner:
+        merge = landing.commit
+        earlier = {one.hash for one in history.reachable(merge.parents[:1], elsewhere)}
+        landings[merge.hash] = landing
+        _claim(landing, history.reachable(merge.parents[1:], elsewhere | earlier), landings)
     return landings
 
 

@@ -13,7 +13,7 @@ from daymem.ingest.git.trace import Trace
 MINUTE, DAY = 60, 24 * 3600
 SLACK = 2  # a commit's time has no fractions, and a log's is taken before the step
 REACH = 14 * DAY  # from an edit or a session to a commit that may have come out of it
-LONG_WEEKEND = 4 * DAY
+LONG_WEEKEND, CARRIED_OVER = 4 * DAY, 180 * MINUTE
 AT_WORK = 15 * MINUTE  # a commit this soon after a session's message was made during it
 
 
@@ -66,7 +66,10 @@ class Origins:
         self._sessions[holder.id].add(edit.session)  # on a doubt too, since the session may be private
         edited = self._edited[edit.session, edit.day]
         has_most = 2 * len(edited & self._files[holder.id]) >= len(edited)
-        if not is_elsewhere or was_seen_waiting or wait < DAY or (has_most and wait < LONG_WEEKEND):
+        longest = LONG_WEEKEND if has_most else DAY
+        if branch and holder.branch:  # it was carried over to another branch, which people do at once
+            longest = CARRIED_OVER
+        if not is_elsewhere or was_seen_waiting or wait < longest:
             self.held[edit.id] = holder.id
             self._branches[holder.id][branch] += 1
 

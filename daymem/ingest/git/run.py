@@ -220,7 +220,7 @@ class _Project:
             return
         if action.day < self.run.first_day or action.day in tombstones.expired:
             # Its own day is not kept. A merge tells of it, or else it joins the day on which it landed.
-            if "landed" not in facts or "prs" in facts or tombstones.covers(action):
+            if "landed" not in facts or "pr" in facts or tombstones.covers(action):
                 return
             action.time += date.fromisoformat(landed) - date.fromisoformat(action.day)
         if stored and stored.git and _says_the_same(stored, action):

@@ -48,7 +48,7 @@ def listed_subjects(squash: Commit) -> set[str]:
 def _named(squash: Commit, landing: Landing, branch: list[Commit]) -> int:
     """How many of the first commits it names. Any two branches may share a "fix lint", so it must name most."""
     names = listed_subjects(squash)
-    if landing.prs and landing.commit is squash:
+    if landing.pr and landing.commit is squash:
         names.add(landing.title)
     places = [at for at, one in enumerate(branch, 1) if one.subject in names or one.hash in squash.message]
     return places[-1] if places and 2 * len(places) > places[-1] else 0
