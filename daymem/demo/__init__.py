@@ -1,6 +1,6 @@
 """`daymem demo`: the real pipeline on an invented sample, in a temporary store.
 
-Each language has its own: chats and notes in `life-*.toml`, and sessions with a coding agent in `work-*.toml`.
+Each language has its own: chats and notes in `life-*.toml`, and sessions, commits and merges in `work-*.toml`.
 The sample's days count from this week's Monday, so that 上周三 has an answer whenever the demo is run.
 """
 
@@ -14,6 +14,7 @@ from daymem.core import files
 from daymem.core.changes import SaveEntry, WriteJournal
 from daymem.core.shapes import Caption, Json
 from daymem.demo.pictures import draw
+from daymem.demo.repository import add_git_facts
 from daymem.demo.transcript import transcript_rows
 from daymem.dictionary.shelf import SPACE_FILE, FolderShelf
 from daymem.operations.change import apply_change
@@ -35,10 +36,10 @@ def build_demo(site: Path, language: str = "zh") -> int:
         store = Store(Path(folder) / "store")
         with store.lock():
             store.identify(store.identity._replace(id=IDENTITY))
-            store.configure(sources=[], site_dir=str(site), dictionary_dir="dictionary")
+            store.configure(sources=[], read_git=False, site_dir=str(site), dictionary_dir="dictionary")
             store.configure(language=language, default_space=life["space"]["name"])
             _add_chats(store, Path(folder), life["chat"])
-            _add_work(store, Path(folder), work["session"])
+            _add_work(store, Path(folder), work)
             _describe_space(store, **life["space"])
             _add_notes(store, life)
             if (writer := known_writer(site)) and writer.store == IDENTITY:
@@ -79,13 +80,14 @@ def _add_chats(store: Store, folder: Path, chats: list[Json]) -> None:
         set_caption(store, on_day, picture, Caption(text, "user"))
 
 
-def _add_work(store: Store, folder: Path, sessions: list[Json]) -> None:
+def _add_work(store: Store, folder: Path, sample: Json) -> None:
     monday, logs = _day(0, store.today()), []
-    for number, session in enumerate(sessions):
+    for number, session in enumerate(sample["session"]):
         name = f"demo-work-{number}"
         rows = transcript_rows(session, name, monday, store.settings.zone)
         logs.append(_write_log(folder / f"{name}.jsonl", rows))
     ingest(store, logs)
+    add_git_facts(store, sample, monday)
 
 
 def _describe_space(store: Store, name: str, description: str) -> None:

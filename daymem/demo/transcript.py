@@ -6,6 +6,7 @@ A session has a `project`, a `branch`, a `day` and a time (`at`), perhaps a `tit
     { edit = "a.py", added = 3, removed = 1 }     `removed` may be left out
     { edit = "a.py", rejected = "why" }           an edit that the person refused
     { run = "pytest" }                            a command; with `error = "…"`, one that failed
+    { restore = "a.py" }                          the edits to that file are undone
     { commit = "subject" }
     { pull_request = "title", number = 7 }
     { todo = ["…"], done = ["…"] }                the whole list; `done` may be left out
@@ -21,6 +22,7 @@ from daymem.core.shapes import Json
 
 PROJECTS = "/home/demo/code"
 FORGE = "https://git.example.com/demo"
+RESTORE = "git restore "
 REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 PERSONS_PAUSE = timedelta(minutes=6)
 AGENTS_PAUSE = timedelta(seconds=35)
@@ -35,13 +37,29 @@ def transcript_rows(session: Json, name: str, monday: date, zone: tzinfo) -> lis
     return transcript.rows
 
 
+def moment_of(when: Json, monday: date, zone: tzinfo) -> datetime:
+    return datetime.combine(monday + timedelta(when["day"]), time.fromisoformat(when["at"]), zone)
+
+
+def project_folder(project: str) -> str:
+    return f"{PROJECTS}/{project}"
+
+
+def commit_hash(subject: str) -> str:
+    return files.digest(subject, length=12)
+
+
+def pull_request_url(project: str, number: int) -> str:
+    return f"{FORGE}/{project}/pull/{number}"
+
+
 class Transcript:
     def __init__(self, session: Json, name: str, monday: date, zone: tzinfo) -> None:
         self.rows: list[Json] = []
         self._name, self._monday, self._zone = name, monday, zone
         self._project, self._branch = session["project"], session["branch"]
-        self._folder = f"{PROJECTS}/{self._project}"
-        self._now = self._moment(session)
+        self._folder = project_folder(self._project)
+        self._now = moment_of(session, monday, zone)
 
     def take(self, step: Json) -> None:
         if "user" in step:
@@ -52,6 +70,8 @@ class Transcript:
             self._edit(step)
         elif "run" in step:
             self._run(step["run"], step.get("error"))
+        elif "restore" in step:
+            self._run(RESTORE + step["restore"], None)
         elif "commit" in step:
             self._commit(step["commit"])
         elif "pull_request" in step:
@@ -63,12 +83,9 @@ class Transcript:
         elif "plan" in step:
             self._call("ExitPlanMode", {"plan": step["plan"]}, "User has approved your plan.")
         elif "day" in step:
-            self._now = self._moment(step)
+            self._now = moment_of(step, self._monday, self._zone)
         else:
             raise ValueError(f"The sample has a step of no known kind: {step}")
-
-    def _moment(self, when: Json) -> datetime:
-        return datetime.combine(self._monday + timedelta(when["day"]), time.fromisoformat(when["at"]), self._zone)
 
     def _edit(self, step: Json) -> None:
         arguments = {
@@ -88,11 +105,11 @@ class Transcript:
             self._call("Bash", {"command": command}, "")
 
     def _commit(self, subject: str) -> None:
-        output = f"[{self._branch} {files.digest(subject, length=7)}] {subject}"
+        output = f"[{self._branch} {commit_hash(subject)[:7]}] {subject}"
         self._call("Bash", {"command": f'git add -A && git commit -m "{subject}"'}, output)
 
     def _open_pull_request(self, title: str, number: int) -> None:
-        address = f"{FORGE}/{self._project}/pull/{number}"
+        address = pull_request_url(self._project, number)
         self._call("Bash", {"command": f'gh pr create --title "{title}" --fill'}, address)
 
     def _write_todos(self, pending: list[str], done: list[str]) -> None:
