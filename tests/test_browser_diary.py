@@ -61,7 +61,7 @@ def test_no_link_is_dead(demo_site, page):
         links |= set(page.eval_on_selector_all("[href], [src]", "all => all.map((one) => one.href || one.src)"))
         anchors |= {(str(path), name) for name in page.eval_on_selector_all("[id]", "all => all.map((one) => one.id)")}
     targets = {
-        (url2pathname(urlsplit(link).path), unquote(urlsplit(link).fragment)) for link in links if "/pull/" not in link
+        (url2pathname(urlsplit(link).path), unquote(urlsplit(link).fragment)) for link in links if link[:5] == "file:"
     }
     files = {str(path) for path in demo_site.rglob("*")}
     assert len(targets) > 200

@@ -24,6 +24,7 @@ def test_a_merged_pull_request_is_one_line_with_its_title_and_link(shop):
     [
         ("Merge pull request #5 from lin/feat/vat\n\nRound VAT", "Round VAT", "feat/vat", "#5"),
         ("Merge pull request #5 from lin/vat", "", "vat", "#5"),
+        ("Merge pull request #5 from lin/feat/gift-cards\n\nFeat/gift cards", "Gift cards", "feat/gift-cards", "#5"),
         ("Round VAT (#5)\n\n* Try it", "Round VAT", "", "#5"),
         (
             "Merge branch 'vat' into 'main'\n\nRound VAT\n\nCloses #2\n\nSee merge request a/b!5",
@@ -110,7 +111,7 @@ def test_a_rebased_branch_lands_when_it_is_rebased_and_counts_once(shop):
     shop.git("rebase", "main", "gift-cards")
     shop.git("checkout", "main")
     shop.git("merge", "--ff-only", "gift-cards")
-    assert shop.lines() == {"open": ["Gift cards: 2 commits, merged later, on 15 Sep"]}
+    assert shop.lines() == {"open": ["Gift cards: 2 commits"]}
     assert shop.lines(NEXT_WEEK) == {"done": ["Gift cards: 2 commits"]}
     assert shop.user.json("projects")[0]["commits"] == 2
 
@@ -189,6 +190,7 @@ def test_pull_requests_into_another_branch_land_with_that(shop, count):
     assert "done" not in shop.lines()
     shop.at("2026-09-15").merge("staging", "Merge pull request #9 from acme/staging\n\nAll of it")
     assert [item["prs"] for item in shop.report(NEXT_WEEK)["done"]] == ([[9]] if count == 1 else [[1], [2], [3], [4]])
+    assert shop.lines(NEXT_WEEK)["done"][0] == ("All of it; Part 1 (#9)" if count == 1 else "Part 1 (#1)")
 
 
 @pytest.mark.parametrize("way", ["merge", "squash", "squash, branch gone"])

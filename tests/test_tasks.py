@@ -101,6 +101,14 @@ def test_in_progress_ends_after_three_weeks_untouched(shop):
     assert shop.lines("2026-W40", today="2026-10-04") == {}
 
 
+def test_a_busy_week_leaves_out_what_it_did_not_touch_and_a_standup_does_not(shop):
+    shop.branch("refunds", "Split the amount")
+    for number in range(6):
+        shop.at(f"2026-09-15T0{number}:00").pull_request(number + 1, f"b{number}", f"Feature {number}")
+    assert list(shop.lines(NEXT_WEEK)) == ["done"]
+    assert "Split the amount" in shop.user("standup", "--today", "2026-09-16").stdout
+
+
 def test_close_ends_a_task_until_it_is_undone_or_worked_on(shop):
     shop.branch("refunds", "Split the amount")
     [item] = shop.report()["open"]
@@ -244,7 +252,8 @@ def test_an_earlier_weeks_page_learns_of_a_merge(shop):
     assert "not merged" in shop.user.page(paths.week_page(WEEK))
     shop.at("2026-10-05").merge("refunds", "Merge pull request #7 from acme/refunds\n\nPartial refunds")
     shop.user("run")
-    assert "merged later, on 5 Oct" in shop.user.page(paths.week_page(WEEK))
+    page = shop.user.page(paths.week_page(WEEK))
+    assert "In progress" in page and "Partial refunds" in page and "not merged" not in page
 
 
 @pytest.mark.parametrize("person", ["person-a", "person-b"])

@@ -72,7 +72,7 @@ class _Project:
 
     def merge(self, merge: Json, time: datetime) -> None:
         label, branch = f"#{merge['number']}", merge["branch"]
-        facts = GitFacts(state="merged", prs=[label], url=pull_request_url(self._name, merge["number"]))
+        facts = GitFacts(state="merged", pr=label, url=pull_request_url(self._name, merge["number"]))
         if merge.get("helped"):
             facts["role"] = "helper"
         commits = [one for one in self.changes if one.branch == branch]

@@ -5,6 +5,7 @@ from typing import cast
 
 from daymem.core.conversations import Conversation
 from daymem.core.errors import DaymemError
+from daymem.core.git_facts import GIT
 from daymem.core.private import session_key
 from daymem.core.project_names import NamedFolder
 from daymem.site import paths
@@ -26,6 +27,8 @@ def dated(day: PublishedDay) -> list[DatedConversation]:
         for one in day.get("conversations", ())
     ]
     for one in found:
+        if one["source"] == GIT:  # it stands with others, or under its conversation
+            one["url"] = paths.day_page(day["date"])
         if one["session"] in day.get("private", ()):
             one["private"] = True
     return found

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import date
 from typing import TypeVar
 
 from typing_extensions import TypedDict
@@ -121,7 +120,7 @@ def _named(line: TaskLine, words: ReportWords) -> list[Piece]:
 
 def _references(links: dict[str, str], words: ReportWords) -> list[Piece]:
     opening, closing = words.brackets.split("{}")
-    inside = _joined([[Piece(text=label, link=link, url="")] for label, link in links.items()], words.comma)
+    inside = _joined([[Piece(text=label, link=link, url="")] for label, link in links.items()], words.in_a_list)
     return [_plain(opening), *inside, _plain(closing)] if links else []
 
 
@@ -152,13 +151,12 @@ def _finished_facts(line: TaskLine, words: ReportWords) -> list[str]:
 
 def _unfinished_facts(line: TaskLine, words: ReportWords) -> list[str]:
     waiting = [path for talk in line.talks if talk.is_uncommitted for path in talk.conversation["uncommitted"]]
-    changes = [*line.changes, *line.lands_later]
-    facts = [_count_commits(len(line.commits), words), words.helping if line.role == "helper" else ""]
-    if changes and all(one.landed for one in changes):
-        day = date.fromisoformat(max(one.landed for one in changes))
-        facts.append(words.merged_on.format(date=words.date.format(day=day.day, month=day)))
-    elif line.status == "unmerged":
+    # As git counts them: a commit on the branch and its revert are two.
+    undone = [
+        one for one in line.task.changes if one.state == "reverted" and one.is_commit and one.day <= line.days[-1]
+    ]
+    count = len(line.commits) + len(undone) if line.commits else 0
+    facts = [_count_commits(count, words), words.helping if line.role == "helper" else ""]
+    if any(one.state == "unmerged" for one in line.changes):  # what has landed since is not called so
         facts.append(words.not_merged)
-    elif not waiting:
-        facts.append(words.committed_later)
     return facts + ([edited_files(waiting, words), words.not_committed] if waiting else [])

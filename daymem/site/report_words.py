@@ -16,21 +16,17 @@ class ReportWords(NamedTuple):
     semicolon: str
     brackets: str
     smaller: str
-    waiting: str
     also: str
     more: str
     commits: tuple[str, str]
     merged: str
     helped_to_merge: str
     not_merged: str
-    merged_on: str
     not_committed: str
-    committed_later: str
     helping: str
     edited: str
     committed: str
     more_files: str
-    date: str
 
 
 ENGLISH = ReportWords(
@@ -54,21 +50,17 @@ ENGLISH = ReportWords(
     semicolon="; ",
     brackets=" ({})",
     smaller="Smaller",
-    waiting="From earlier, untouched",
     also="Also",
     more="{count} more",
     commits=("1 commit", "{count} commits"),
     merged="merged",
     helped_to_merge="helped with, merged",
     not_merged="not merged",
-    merged_on="merged later, on {date}",
     not_committed="not committed",
-    committed_later="committed later",
     helping="mostly by others",
     edited="edited {files}",
     committed="committed {hashes}",
     more_files="{files} and {count} more",
-    date="{day} {month:%b}",
 )
 CHINESE = ReportWords(
     report="工作汇报 {range}",
@@ -91,21 +83,17 @@ CHINESE = ReportWords(
     semicolon="；",
     brackets="（{}）",
     smaller="较小的",
-    waiting="此前未完成、本期未动",
     also="另有",
     more="其余 {count} 项",
     commits=("1 次提交", "{count} 次提交"),
     merged="已合并",
     helped_to_merge="协助，已合并",
     not_merged="未合并",
-    merged_on="后于 {date}合并",
     not_committed="未提交",
-    committed_later="之后才提交",
     helping="以他人为主",
     edited="改了 {files}",
     committed="提交了 {hashes}",
     more_files="{files} 及另外 {count} 个文件",
-    date="{month.month}月{day}日",
 )
 
 

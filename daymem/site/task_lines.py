@@ -24,8 +24,12 @@ class Span(NamedTuple):
         return min(self.last, self.now)
 
     @property
+    def days(self) -> int:
+        return (date.fromisoformat(self.last) - date.fromisoformat(self.first)).days + 1
+
+    @property
     def is_long(self) -> bool:
-        return date.fromisoformat(self.last) - date.fromisoformat(self.first) >= timedelta(weeks=2)
+        return self.days > 14
 
     def has(self, day: str) -> bool:
         return self.first <= day <= self.last
@@ -92,7 +96,9 @@ class TaskLine:
         if self.status == "talk":
             return self.minutes + sum(talk.conversation["weight"] for talk in self.talks) // 4
         commits = [one.facts["files"] for one in self.changes if one.is_commit and not one.facts.get("squashed")]
-        return self.minutes + 5 * len(self.commits) + 2 * sum(min(count, 15) for count in commits)
+        held = {identity for one in self.changes for identity in one.facts.get("holds", ())}
+        count = max(len(self.commits), 2 * len(held - {one.id for one in self.changes}))  # from other days
+        return self.minutes + 5 * count + 2 * sum(min(files, 15) for files in commits)
 
 
 def lines_of(task: Task, span: Span, is_closed: bool) -> Iterator[TaskLine]:

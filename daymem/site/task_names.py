@@ -9,7 +9,7 @@ from daymem.core.text import as_title
 from daymem.site.tasks import Change, Talk, is_feature_branch
 from daymem.site.tickets import tickets_of, without_tickets
 
-LONGEST_NAME = 110  # characters
+LONGEST_NAME = 140  # characters
 MOST_TITLES = 3  # in one name
 BRANCH_LABEL = regex(r"^(?:[\d-]{4,}|[A-Za-z]{2,10}-\d+|\d+)[-_]")  # a date, a ticket or a number before its words
 RANDOM_ENDING = regex(r"-(?=\w+[A-Z\d])(?=\w*[a-z])[A-Za-z\d]{5,}$")  # that a tool gives its branches
@@ -42,25 +42,20 @@ def opened_pulls(talks: Sequence[Talk], branches: Sequence[str]) -> list[PullReq
 def task_name(changes: Sequence[Change], talks: Sequence[Talk], is_brief: bool = False) -> str:
     """By its pull requests, its branch or its commits; with none of those, by its main conversation."""
     branches, tickets = branches_in(changes, talks), tickets_in(changes, talks)
-    by_size = sorted(changes, key=lambda one: -one.facts.get("files", 0))
-    subjects = [one.title for one in by_size if not one.is_landing]
-    titles = [one.title for one in changes if one.is_landing and _says_more(one.title, one.branch)]
+    commits = [one for one in changes if not one.is_landing]
+    largest = sorted(commits, key=lambda one: -one.facts.get("files", 0))[: 1 if is_brief else MOST_TITLES]
+    subjects = [one.title for one in commits if one in largest]
+    titles = [one.title for one in changes if one.is_landing and one.title != one.branch]
     titles = titles or [one["title"] for one in opened_pulls(talks, branches) if one["title"] and branches]
     main = sorted(talks, key=lambda one: (-one.conversation["weight"], one.day))
     told = [talk.conversation["title"] for talk in main]
-    words = branch_words(branches[0], subjects + titles + told) if branches else ""
-    if words and (is_brief or not (titles or len(subjects) == 1 or not changes)):
+    words = branch_words(branches[0], [one.title for one in commits] + titles + told) if branches else ""
+    if words and (is_brief or not (titles or len(commits) == 1 or not changes)):
         return words
-    if not titles and branches and len(subjects) > 1:
-        titles = [next(one.title for one in changes if not one.is_landing)]  # the later ones mend the first
+    if not titles and branches and commits:
+        titles = [commits[0].title]  # the later ones mend the first
     titles = titles or subjects or told[:1] or [_as_words(one.branch) or one.title for one in changes]
     return _joined([without_tickets(as_title(one, LONGEST_NAME), tickets) for one in titles], is_brief)
-
-
-def _says_more(title: str, branch: str) -> bool:
-    """Where nobody gives a title, a forge makes one from the branch: "Feat/gift cards"."""
-    is_branch = re.sub(r"[\W_]", "", title).casefold() == re.sub(r"[\W_]", "", branch).casefold()
-    return title != branch and not (is_branch and "/" in title)
 
 
 def _as_words(branch: str) -> str:
@@ -79,6 +74,6 @@ def branch_words(branch: str, texts: list[str]) -> str:
 def _joined(titles: list[str], is_brief: bool) -> str:
     first, *others = dict.fromkeys(titles)
     for title in others[: 0 if is_brief else MOST_TITLES - 1]:
-        if len(first) + len(title) < LONGEST_NAME + 30:
+        if len(first) + len(title) < LONGEST_NAME:
             first += ("; " if title.isascii() else "；") + title
     return first

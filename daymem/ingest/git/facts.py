@@ -96,12 +96,20 @@ class Facts:
         action.branch = next(filter(None, branches), "")
         action.git = (action.git or GitFacts(state="merged")) | {"holds": [one.id for one in commits]}
         number = f" ({landing.pr})" if landing.pr else ""
-        action.detail = (landing.title or action.branch or landing.commit.subject.removesuffix(number)) + number
+        title = "; ".join(filter(None, [landing.title, self._inner_title(landing)]))
+        action.detail = (title or action.branch or landing.commit.subject.removesuffix(number)) + number
         sessions = {key for one in commits for key in (session_key(one.session), *one.continues)}
         sessions |= self.origins.sessions_on(action.branch, action.moment)
         if not commits:
             sessions |= self.origins.sessions_of(action.id, 0, "")
         action.continues = sorted(sessions | set(action.continues))
+
+    def _inner_title(self, landing: Landing) -> str:
+        """Of the person's pull requests into its branch, the one that adds most to its own title."""
+        titles = [one.title for one in landing.inner if any(map(self._history.is_own, one.commits))]
+        said = set(landing.title.casefold().split())
+        news = {title: len(set(title.casefold().split()) - said) for title in titles}
+        return max(filter(news.get, news), key=news.__getitem__, default="")
 
     def _landing_facts(self, landing: Landing, own_time: int) -> GitFacts:
         facts = GitFacts(state="reverted" if landing.commit in self._work.reverted else "merged")

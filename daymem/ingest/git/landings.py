@@ -22,6 +22,7 @@ class Landing:
     branch: str
     pr: str  # such as "#118"; or empty
     commits: list[Commit] = field(default_factory=list)  # that it brought, without merges
+    inner: list["Landing"] = field(default_factory=list)  # the pull requests that were merged into its branch
     # By a squash among its commits: those of a branch that it stands for, the person's and others'.
     originals: dict[Commit, list[Commit]] = field(default_factory=dict)
 
@@ -41,8 +42,15 @@ def find_landings(history: History) -> dict[str, Landing]:
         passed.update(one.hash for one in side)
         if not commit.is_merge:
             landing.commits = [commit]
-        landings |= _inner_landings(history, landing, side)
-        _claim(landing, side, landings)
+        inner = _inner_landings(history, landing, side)
+        # One or two pull requests into a feature's branch are a part of that feature. Many are a release.
+        if len(inner) >= FEWEST_GATHERED:
+            for one in inner:
+                landings |= dict.fromkeys((its.hash for its in (one.commit, *one.commits)), one)
+        else:
+            landing.inner = inner
+        landing.commits += [one for one in side if one.hash not in landings and not one.is_merge]
+        landings |= {one.hash: landing for one in side if one.hash not in landings}
     _date_fast_forwards(history, landings)
     return landings
 
@@ -54,28 +62,16 @@ def _landing(commit: Commit, time: int) -> Landing:
     return Landing(commit, time, title, branch, pr)
 
 
-def _claim(landing: Landing, side: list[Commit], landings: dict[str, Landing]) -> None:
-    for commit in side:
-        if landings.setdefault(commit.hash, landing) is landing and not commit.is_merge:
-            landing.commits.append(commit)
-
-
-def _inner_landings(history: History, outer: Landing, side: list[Commit]) -> dict[str, Landing]:
-    """Those of a branch that gathers many pull requests, such as `staging`. They land when it does.
-
-    One or two that were merged into a feature's branch are a part of that feature.
-    """
+def _inner_landings(history: History, outer: Landing, side: list[Commit]) -> list[Landing]:
+    """The pull requests among the commits that a merge brought. They land when it does."""
     inner = [landing for one in side if one.is_merge and (landing := _landing(one, outer.time)).pr]
-    if len(inner) < FEWEST_GATHERED:
-        return {}
-    landings: dict[str, Landing] = {}
-    elsewhere = history.commits.keys() - {one.hash for one in side}
+    passed = history.commits.keys() - {one.hash for one in side} if inner else set()
     for landing in inner:
-        merge = landing.commit
-        earlier = {one.hash for one in history.reachable(merge.parents[:1], elsewhere)}
-        landings[merge.hash] = landing
-        _claim(landing, history.reachable(merge.parents[1:], elsewhere | earlier), landings)
-    return landings
+        earlier = {one.hash for one in history.reachable(landing.commit.parents[:1], passed)}
+        commits = history.reachable(landing.commit.parents[1:], passed | earlier)
+        landing.commits = [one for one in commits if not one.is_merge]
+        passed.update(one.hash for one in commits)
+    return inner
 
 
 def _spine(history: History) -> set[str]:

@@ -58,7 +58,10 @@ def read_merge_message(message: str) -> MergeMessage:
     pr = f"!{told['number']}" if "number" in told else told.get("pr", "")
     if gitlab := GITLAB_NUMBER.search(message):
         pr = gitlab[1]
-    return MergeMessage(told.get("title", "").strip(), told.get("branch", ""), pr)
+    title, branch = told.get("title", "").strip(), told.get("branch", "")
+    if "/" in title and title.casefold() == re.sub("[-_]", " ", branch).casefold():
+        title = title.rpartition("/")[2].capitalize()  # where nobody gives one, GitHub makes "Feat/gift cards"
+    return MergeMessage(title, branch, pr)
 
 
 def pull_request_url(remote: str, pr: str) -> str:
