@@ -109,6 +109,16 @@ def test_a_busy_week_leaves_out_what_it_did_not_touch_and_a_standup_does_not(sho
     assert "Split the amount" in shop.user("standup", "--today", "2026-09-16").stdout
 
 
+def test_a_busy_week_leaves_out_a_first_attempt(shop):
+    for name in ("first-try", "second-try"):
+        shop.branch(name)
+        shop.commit(f"Refunds, {name}", ["refund.py", "order.py"])
+    assert len(shop.lines()["open"]) == 2
+    for number in range(4):
+        shop.pull_request(number + 1, f"b{number}", f"Feature {number}")
+    assert shop.lines()["open"] == ["Refunds, second-try: 1 commit, not merged"]
+
+
 def test_close_ends_a_task_until_it_is_undone_or_worked_on(shop):
     shop.branch("refunds", "Split the amount")
     [item] = shop.report()["open"]

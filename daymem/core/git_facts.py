@@ -26,6 +26,7 @@ class GitFacts(TypedDict):
     files: NotRequired[int]  # how many it changed
     holds: NotRequired[list[str]]  # only a merge or a squash has this: the ids of the person's commits that it landed
     squashed: NotRequired[bool]  # a squash of the person's own stands for it
+    redone: NotRequired[str]  # of an unmerged one: the day by which another branch had changed most of the same files
     follows: NotRequired[str]  # the id of a commit shortly before it, on the same files
 
 
@@ -35,6 +36,7 @@ TYPES = {
     "commit": str,
     "landed": str,
     "pr": str,
+    "redone": str,
     "url": str,
     "files": int,
     "follows": str,

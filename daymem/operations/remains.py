@@ -22,7 +22,7 @@ NOT_LOOKED_AT = regex(
 # Their values are daymem's own, and a short phrase would match them by chance.
 OWN_KEY = regex(
     "id|time|date|start|end|session|role|source|kind|by|restBy|captionBy|digest|messages?|images|path|thumb|status"
-    "|daymem|edited|withheld|private|after|departed|continues|visited|sessions|places|key|state|commit|holds|follows|landed|heldBy"
+    "|daymem|edited|withheld|private|after|departed|continues|visited|sessions|places|key|state|commit|holds|follows|landed|redone|heldBy"
 )
 PICTURE = regex(r".*\.(png|jpe?g|gif|webp|bmp|tiff?|avif|heic)", re.IGNORECASE)
 

@@ -79,7 +79,7 @@ def _project_report(tasks: list[Task], work: Work, span: Span, words: ReportWord
     lines = _without_old_news([line for line in lines if line.section != "explored"], span)
     headings = {_heading_of_done(one.status, one.role) if one.section == "done" else one.section for one in lines}
     room = most_lines - TITLE_LINES - len(headings)
-    groups = lay_out(lines, room, span.is_long)
+    groups = lay_out(lines, room)
     explored = [line for line in talked if line.minutes >= REAL_TIME][:MOST_EXPLORED]
     if not lines and not explored:  # then there is room for what took less time
         explored = list(filter(_is_more_than_a_question, talked))[:FEW]
@@ -94,9 +94,11 @@ def _project_report(tasks: list[Task], work: Work, span: Span, words: ReportWord
 
 
 def _without_old_news(lines: list[TaskLine], span: Span) -> list[TaskLine]:
-    """A busy week has no room for what is still unfinished from before it, and was not touched. A standup has."""
-    news = [line for line in lines if line.days[-1] >= span.first]
-    return news if len(news) >= FEW and span.days >= DAYS_OF_A_WEEK else lines
+    """A busy week has no room for a branch that it did not touch, or that was a first attempt. A standup has."""
+    touched = [line for line in lines if line.days[-1] >= span.first]
+    if len(touched) < FEW or span.days < DAYS_OF_A_WEEK:
+        return lines
+    return [line for line in touched if not line.was_redone_by(span.end)]
 
 
 def _is_more_than_a_question(line: TaskLine) -> bool:

@@ -13,7 +13,7 @@ from daymem.site.report_words import ReportWords, edited_files
 from daymem.site.task_lines import TaskLine
 from daymem.site.tasks import TaskStatus
 
-MOST_NAMED, MOST_NUMBERS = 4, 12  # tasks in one line; and pull requests, of the rest
+MOST_NAMED, MOST_NUMBERS = 6, 30  # tasks in one line; and pull requests, of the rest
 MOST_HASHES = 2
 ID_SEPARATOR = ","
 

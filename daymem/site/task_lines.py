@@ -11,6 +11,7 @@ from daymem.site.task_names import branches_in, logged_commits, opened_pulls, ta
 from daymem.site.tasks import Change, Talk, Task, TaskStatus
 
 Section = Literal["done", "open", "explored"]
+SMALL_WEIGHT, SMALL_FILES, LONG_SEARCH = 20, 2, 45  # the last in minutes
 DAYS_IN_PROGRESS = 21  # after which a task that nobody has touched no longer is
 
 
@@ -89,6 +90,15 @@ class TaskLine:
     @property
     def minutes(self) -> int:
         return round(sum(talk.minutes for talk in self.talks))
+
+    def was_redone_by(self, day: str) -> bool:
+        return bool(self.changes) and self.changes[-1].facts.get("redone", "9") <= day
+
+    @property
+    def is_small(self) -> bool:
+        """A file or two, however long it took to find them; or little time and few files."""
+        files = sum(one.facts.get("files", 0) for one in self.changes)
+        return self.weight < SMALL_WEIGHT or (0 < files <= SMALL_FILES and self.minutes < LONG_SEARCH)
 
     @property
     def weight(self) -> int:

@@ -11,6 +11,7 @@ from daymem.core.days import Clock
 from daymem.core.git_facts import GIT, GitFacts
 from daymem.core.private import session_key
 from daymem.core.shapes import Action, ActionKind
+from daymem.ingest.git.attempts import find_redone
 from daymem.ingest.git.clone import Commit
 from daymem.ingest.git.landings import Landing
 from daymem.ingest.git.merge_messages import pull_request_url
@@ -36,6 +37,7 @@ class Facts:
         for landing in self._crediting_squashes():
             self._landed[landing] = []
             holders.append(Holder(_merge_id(landing), [landing.commit], landing.branch))
+        self._redone = find_redone(work.history, work.commits)
         self.origins = Origins(work, trace, holders)
         self.files: dict[str, list[str]] = {}  # by id, the whole path of each that it changed
 
@@ -70,6 +72,8 @@ class Facts:
             facts |= self._landing_facts(landing, commit.authored)
             if any(commit in originals and self._history.is_own(one) for one, originals in landing.originals.items()):
                 facts["squashed"] = True
+        if own.state == "unmerged" and own.branch in self._redone:
+            facts["redone"] = self._day(self._redone[own.branch])
         branch = own.branch or self.origins.branch_of(own.id)
         if not branch and earlier and self._is_related(earlier.commit, commit):
             facts["follows"] = earlier.id
