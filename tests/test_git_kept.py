@@ -27,6 +27,9 @@ def test_a_secret_in_a_subject_or_a_title_is_redacted(shop):
 def test_the_commits_of_an_excluded_project_or_subfolder_are_not_stored(shop):
     shop.user("config", "set", "exclude", (shop.folder / "hr").as_posix())
     shop.commit("Raise the salaries", ["hr/pay.csv", "README.md"])
+    shop.branch("pay")
+    shop.commit("More", ["hr/pay.csv"])
+    shop.merge("pay", "Merge pull request #5 from acme/pay\n\nHigher salaries")
     shop.commit("Round VAT")
     assert shop.lines() == {"done": ["Round VAT"]}
     shop.user("config", "set", "exclude", "shop")
@@ -84,6 +87,40 @@ def test_a_forgotten_commit_does_not_return_from_git(shop, target):
     shop.at("2026-09-10").commit("Round VAT")
     shutil.rmtree(shop.user.root / "cache")
     assert shop.lines() == {"done": ["Round VAT"]} and not holders(shop.user.root, "custody")
+
+
+@pytest.mark.parametrize("way", ["merge", "squash"])
+def test_a_forgotten_commit_does_not_return_as_the_title_of_its_merge(shop, way):
+    shop.branch("letter")
+    shop.work("s1", "Draft it", "letter.md")
+    shop.commit_all("Write the custody letter")
+    shop.user("forget", "--session", "s1", "--yes")
+    getattr(shop, way)("letter", "Write the custody letter (#3)")
+    assert shop.lines() == {} and not holders(shop.user.root, "custody")
+
+
+def test_the_revert_of_a_private_commit_is_private(shop):
+    shop.work("secret", "Draft it", "letter.md")
+    shop.commit_all("Write the custody letter")
+    shop.user("private", "add", "--session", "secret")
+    for _ in range(2):
+        shop.at("2026-09-08").git("revert", "--no-edit", "HEAD")
+        shop.user("run")
+        assert not leaks(shop.user, "custody letter")
+
+
+def test_a_commit_that_changes_a_private_folder_among_others_is_private(shop):
+    shop.at("2026-09-08").commit("Write the custody letter", ["family/2026/letter.md", "README.md"])
+    shop.commit("Round VAT", ["src/vat.py"])
+    shop.user("private", "add", "--project", shop.folder / "family")
+    assert shop.lines() == {"done": ["Round VAT"]} and not leaks(shop.user, "custody letter")
+
+
+def test_the_squash_of_a_private_branch_that_git_no_longer_has_is_private(shop):
+    shop.user("private", "add", "--session", "secret")
+    shop.session("secret", "letter").user("Draft it").edit("letter.md").give(shop.user)
+    shop.at("2026-09-29").commit("The custody hearing (#3)", ["letter.md"])
+    assert shop.lines("2026-09", "2026-09-30") == {}
 
 
 def test_a_forgotten_name_leaves_the_links_and_the_branches(shop):

@@ -1,5 +1,7 @@
 """What has landed, in each way that it can, and whose it is."""
 
+import shutil
+
 import pytest
 from support.shop import COLLEAGUE, ME, NEXT_WEEK, Shop, subjects
 from support.user import holders
@@ -100,6 +102,112 @@ def test_another_commit_to_the_same_file_with_the_same_subject_is_no_squash(shop
     shop.git("checkout", "main")
     shop.commit("Update the README", ["README.md"])
     assert shop.lines() == {"done": ["Update the README"], "open": ["Update the README: 1 commit, not merged"]}
+
+
+@pytest.mark.parametrize("message", ["Valkey (#115)\n\n* Update dependencies", "Update dependencies (#115)"])
+def test_a_colleagues_squash_that_shares_only_a_subject_is_not_the_persons(shop, message):
+    shop.branch("deps")
+    shop.commit("Update dependencies", ["README.md"])
+    shop.git("checkout", "main")
+    shop.commit(message, ["README.md"], by=COLLEAGUE)
+    assert shop.lines() == {"open": ["Update dependencies: 1 commit, not merged"]}
+
+
+@pytest.mark.parametrize("last_step", ["removes a line", "indents", "renames", "deletes a scratch file", "binary"])
+def test_a_squash_holds_a_branch_whatever_its_last_commit_does(shop, last_step):
+    shop.branch("refunds")
+    path = shop.folder / "refund.py"
+    path.write_bytes(b"\0one" if last_step == "binary" else b"a = 1\nb = 2\nc = 3\nprint(a)\n")
+    if "scratch" in last_step:
+        shop.write("scratch.py")
+    shop.commit_all("Try it")
+    if last_step == "renames":
+        path.rename(shop.folder / "refunds.py")
+    elif "scratch" in last_step:
+        (shop.folder / "scratch.py").unlink()
+    else:
+        texts = {"binary": b"\0two", "indents": b" a = 1\nb = 2\nc = 3\nprint(a)\n"}
+        path.write_bytes(texts.get(last_step, b"a = 1\nb = 2\nc = 3\n"))
+    shop.commit_all("Tidy it")
+    shop.squash("refunds", "Partial refunds (#7)")
+    assert shop.lines() == {"done": ["Partial refunds (#7)"]}
+
+
+def test_a_commit_that_was_never_pushed_is_not_in_the_squash(shop):
+    shop.branch("refunds")
+    shop.commit("Split the amount", ["refund.py"], lines=20)
+    shop.commit("Refund the shipping too", ["refund.py"], lines=2)
+    shop.squash("refunds~", "Partial refunds (#7)")
+    assert shop.lines() == {"done": ["Partial refunds (#7)"], "open": ["Refund the shipping too: 1 commit, not merged"]}
+
+
+@pytest.mark.parametrize("command", ["pull --rebase --autostash", "pull --ff-only origin", "merge origin/main"])
+def test_catching_up_with_the_remote_lands_nothing_again(shop, home, command):
+    shop.commit("Round VAT")
+    shop.commit("Fix the footer")
+    shop.git("clone", "--bare", shop.folder, home / "remote.git")
+    shop.git("remote", "set-url", "origin", home / "remote.git")
+    shop.git("reset", "--hard", "HEAD~2")
+    shop.git("fetch")
+    shop.git("branch", "--set-upstream-to=origin/main")
+    shop.at("2026-09-15").git(*command.split())
+    assert shop.lines() == {"done": ["Round VAT", "Fix the footer"]}
+
+
+def test_work_that_was_reverted_by_a_pull_request_is_done_once_it_lands_again(shop):
+    [first] = shop.branch("cache", "Cache prices")
+    shop.merge("cache", "Merge pull request #5 from acme/cache\n\nPrice cache")
+    shop.branch("undo")
+    shop.git("revert", "--no-edit", "-m", "1", "main")
+    shop.merge("undo", 'Merge pull request #6 from acme/undo\n\nRevert "Price cache"')
+    assert shop.lines() == {}
+    shop.at("2026-09-15").branch("again")
+    shop.git("cherry-pick", first)
+    shop.merge("again", "Merge pull request #7 from acme/again\n\nPrice cache, second try")
+    assert (shop.lines().get("done"), shop.lines(NEXT_WEEK)) == (None, {"done": ["Price cache, second try (#7)"]})
+
+
+def test_a_squash_that_holds_a_revert_among_other_work_is_done(shop):
+    switch = shop.commit("Turn refunds off")
+    shop.commit(f"Partial refunds (#7)\n\n* Split the amount\n\n* Revert it\n\nThis reverts commit {switch}.")
+    assert shop.lines() == {"done": ["Partial refunds (#7)"]}
+
+
+def test_on_gitlab_a_number_with_a_hash_is_an_issue(user, home):
+    shop = Shop(user, home, remote="git@gitlab.com:acme/shop.git")
+    shop.commit("Fix the login (#42)")
+    assert [item["prs"] for item in shop.report()["done"]] == [[]] and "http" not in user("report", "2026").stdout
+
+
+def test_pruning_changes_no_merged_task_and_ends_an_unmerged_one(shop):
+    shop.branch("refunds", "Split the amount")
+    shop.squash("refunds", "Partial refunds (#7)", by=COLLEAGUE)
+    shop.branch("idea", "Try an idea")
+    shop.user("run")
+    for command in ("checkout main", "branch -D refunds idea", "reflog expire --expire=all --all", "gc --prune=now"):
+        shop.git(*command.split())
+    assert shop.lines() == {"done": ["Partial refunds (#7)"]}
+
+
+def test_commits_that_were_squashed_locally_count_once_before_they_are_pushed(shop):
+    shop.branch("refunds", "Split the amount", "Test it")
+    shop.git("update-ref", "refs/remotes/origin/refunds", "HEAD")
+    shop.user("run")
+    shop.git("reset", "--soft", "main")
+    shop.commit_all("Add refunds")
+    assert shop.lines() == {"open": ["Add refunds: 1 commit, not merged"]}
+
+
+def test_a_commit_with_a_wrong_date_hides_none_below_it(shop):
+    shop.commit("Round VAT")
+    shop.at("2020-01-01").commit("From a machine with a wrong clock", by=COLLEAGUE)
+    shutil.rmtree(shop.user.root / "cache")
+    assert shop.lines() == {"done": ["Round VAT"]}
+
+
+def test_a_branch_may_have_any_name(shop):
+    shop.branch("a\u2028b", "Split the amount")
+    assert shop.lines() == {"open": ["Split the amount: 1 commit, not merged"]}
 
 
 def test_a_rebased_branch_lands_when_it_is_rebased_and_counts_once(shop):

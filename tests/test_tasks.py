@@ -40,6 +40,16 @@ def test_edits_that_were_undone_are_not_in_progress(shop):
     assert shop.lines() == {"done": ["Round VAT"]}
 
 
+def test_stashed_edits_are_still_in_progress(shop):
+    shop.work("s1", "Reword it", "README.md", "new.md")
+    before = shop.lines()
+    for command in ("stash -u", "stash pop", "stash -u"):
+        shop.git(*command.split())
+        assert shop.lines() == before
+    shop.git("stash", "drop")
+    assert "open" not in shop.lines()
+
+
 def test_edits_in_a_worktree_are_looked_for_there(shop, home):
     shop.git("worktree", "add", "-b", "vat", home / "shop-vat")
     (home / "shop-vat/vat.py").write_bytes(b"a = 1\n")
@@ -76,6 +86,8 @@ def test_branches_that_name_one_ticket_are_one_task(shop):
         ("node-20-upgrade", "Move to Node 20", []),
         ("release-10-2", "Use SHA-256 and UTF-8", []),
         ("fix-404-page", "", []),
+        ("sprint-12/coupons", "", []),
+        ("python-312", "", []),
     ],
 )
 def test_tickets(branch, title, tickets):
@@ -98,7 +110,8 @@ def test_a_todo_item_is_a_fact_of_its_conversation_and_no_open_work(shop):
 def test_in_progress_ends_after_three_weeks_untouched(shop):
     shop.branch("refunds", "Split the amount")
     assert shop.lines(NEXT_WEEK) == {"open": ["Split the amount: 1 commit, not merged"]}
-    assert shop.lines("2026-W40", today="2026-10-04") == {}
+    assert shop.lines("2026-W40", today="2026-10-04") == {} and shop.user.json("projects")[0]["open"] == 0
+    assert "In progress" not in shop.user("prompt", "--cwd", shop.folder, "--today", "2026-10-04").stdout
 
 
 def test_a_busy_week_leaves_out_what_it_did_not_touch_and_a_standup_does_not(shop):
@@ -123,7 +136,7 @@ def test_close_ends_a_task_until_it_is_undone_or_worked_on(shop):
     shop.branch("refunds", "Split the amount")
     [item] = shop.report()["open"]
     assert shop.user("close", item["id"].upper()).stdout == "Closed: Split the amount\n"
-    assert shop.lines() == {} and shop.user.json("projects")[0]["open"] == 0
+    assert shop.lines() == {} and "Not merged · closed" in shop.user.page(paths.project_page("shop"))
     shop.user("close", item["id"], "--undo")
     assert "is not closed" in shop.user("close", item["id"], "--undo", fails=True).stderr
     assert shop.report()["open"] == [item]
@@ -240,7 +253,7 @@ def test_a_days_title_names_its_two_main_tasks(shop):
     shop.pull_request(2, "vat-rounding", "Round the VAT per line, not per order", "One", "Two")
     shop.commit("Fix the footer")
     shop.user("run")
-    assert shop.user.json("days")[0]["title"] == "Coupon codes; Vat rounding"
+    assert shop.user.json("days")[0]["title"] == "Coupon codes; Round the VAT per line, not per order"
 
 
 def test_a_projects_page_shows_its_tasks_newest_first(shop):

@@ -82,9 +82,10 @@ def close(store: Store, task: str | None, undo: bool) -> None:
 @click.pass_obj
 def projects(store: Store, site: Path | None, with_private: bool, as_json: bool) -> None:
     """List the projects, the latest first."""
-    from daymem.diary.reports import read_work
+    from daymem.diary.reports import read_projects
 
-    found = read_work(open_diary(store, site, with_private).index())["projects"]
+    index = open_diary(store, site, with_private).index()
+    found = read_projects(index, index.today())
     if as_json:
         say_json(found)
         return

@@ -64,7 +64,7 @@ def run_git(checkout: str, *arguments: str, lines: str = "", patience: int = PAT
 def ask_git(checkout: str, *arguments: str, lines: str = "", any_owner: bool = True) -> list[str]:
     """The lines of its answer. There are none without git, or if the repository cannot be read."""
     try:
-        return run_git(checkout, *arguments, lines=lines, any_owner=any_owner).splitlines()
+        return run_git(checkout, *arguments, lines=lines, any_owner=any_owner).split("\n")[:-1]
     except GitFailed:
         return []
 

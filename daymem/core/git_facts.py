@@ -27,6 +27,7 @@ class GitFacts(TypedDict):
     holds: NotRequired[list[str]]  # only a merge or a squash has this: the ids of the person's commits that it landed
     squashed: NotRequired[bool]  # a squash of the person's own stands for it
     redone: NotRequired[str]  # of an unmerged one: the day by which another branch had changed most of the same files
+    places: NotRequired[list[str]]  # the keys of the folders that it changed, since a private rule may name one
     follows: NotRequired[str]  # the id of a commit shortly before it, on the same files
 
 
@@ -47,8 +48,8 @@ def are_git_facts(value: object) -> bool:
     """By hand, as for the rest of an action."""
     if not isinstance(value, dict) or value.get("state") not in GIT_STATES:
         return False
-    holds = value.get("holds", [])
-    has_ids = isinstance(holds, list) and all(isinstance(item, str) for item in holds)
+    lists = [value.get("holds", []), value.get("places", [])]
+    has_ids = all(isinstance(items, list) and all(isinstance(item, str) for item in items) for items in lists)
     return has_ids and all(isinstance(value[key], kind) for key, kind in TYPES.items() if key in value)
 
 

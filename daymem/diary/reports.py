@@ -1,5 +1,6 @@
 """Reports, tasks and projects, read from a site."""
 
+from collections import Counter
 from datetime import date, timedelta
 
 from typing_extensions import TypedDict
@@ -10,7 +11,7 @@ from daymem.search.when import read_span
 from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
 from daymem.site.report import ProjectReport, Report, make_report
-from daymem.site.shapes import Work
+from daymem.site.shapes import PublishedProject, Work
 from daymem.site.task_lines import Span, TaskLine, lines_of
 from daymem.site.tasks import Task, find_tasks
 
@@ -79,6 +80,14 @@ def tasks_in_progress(index: SiteIndex, today: date) -> list[TaskLine]:
     tasks = [task for task in read_tasks(index, day, day) if task.project]
     lines = [line for task in tasks for line in lines_of(task, Span(day, day, day), task.is_closed(closings))]
     return sorted((line for line in lines if line.section == "open"), key=lambda line: line.days[-1], reverse=True)
+
+
+def read_projects(index: SiteIndex, today: date) -> list[PublishedProject]:
+    """A build reads no clock, so the site's count of tasks in progress is that of its newest day."""
+    projects = read_work(index)["projects"]
+    lines = tasks_in_progress(index, today) if any(one["open"] for one in projects) else []
+    counts = Counter(line.task.project.casefold() for line in lines)
+    return [one | {"open": counts[one["name"].casefold()]} for one in projects]
 
 
 def known_project(index: SiteIndex, wanted: str) -> str:

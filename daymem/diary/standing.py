@@ -15,7 +15,7 @@ from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
 from daymem.site.report_items import task_item
 from daymem.site.shapes import DatedConversation
-from daymem.site.task_lines import Span, TaskLine, lines_of
+from daymem.site.task_lines import Span, TaskLine, is_recent, lines_of
 from daymem.site.tasks import find_tasks
 
 STANDING_TOKENS = 250  # with its frame
@@ -42,7 +42,7 @@ def project_standing(index: SiteIndex, possible: list[ProjectRef], today: date, 
     for ref in possible:
         name = name_in_table(table, ref).casefold()
         if name and (conversations := finished_conversations(index, {name}, today).get(name)):
-            return standing(conversations, _closings(index), words)
+            return standing(conversations, _closings(index), today, words)
     return ""
 
 
@@ -53,7 +53,7 @@ def coming_standings(index: SiteIndex, days: list[date], words: Wording) -> dict
     for name, conversations in finished_conversations(index, names, days[-1]).items():
         is_at_rest = not conversations or conversations[-1]["date"] < str(days[0])
         counts = [sum(one["date"] < str(day) for one in conversations) for day in (days[:1] if is_at_rest else days)]
-        texts = {count: standing(conversations[:count], closings, words) for count in set(counts)}
+        texts = {count: standing(conversations[:count], closings, days[0], words) for count in set(counts)}
         standings[name] = [texts[count] for count in counts]
     return standings
 
@@ -63,7 +63,9 @@ def _closings(index: SiteIndex) -> Mapping[str, Closing]:
     return work.get("closed", {}) if work else {}
 
 
-def standing(conversations: list[DatedConversation], closings: Mapping[str, Closing], words: Wording) -> str:
+def standing(
+    conversations: list[DatedConversation], closings: Mapping[str, Closing], today: date, words: Wording
+) -> str:
     """The text that follows the rest of the prompt. What was done and what is open take turns at the room there is."""
     if not conversations:
         return ""
@@ -71,6 +73,7 @@ def standing(conversations: list[DatedConversation], closings: Mapping[str, Clos
     first = str(date.fromordinal(max(1, date.fromisoformat(last).toordinal() - DAYS_LOOKED_AT)))
     tasks = find_tasks(one for one in conversations if one["date"] >= first)
     lines = [line for task in tasks for line in lines_of(task, Span(first, last, last), task.is_closed(closings))]
+    lines = [line for line in lines if line.section != "open" or is_recent(line.days[-1], str(today))]
     lines.sort(key=lambda line: (line.days[-1], line.task.last_moment), reverse=True)
     finished = [_line(line, words) for line in lines if line.section != "open"][:MOST_OUTCOMES]
     unfinished = [_line(line, words) for line in lines if line.section == "open"][:MOST_OPEN]

@@ -65,6 +65,7 @@ def logged_commits(part: Part) -> list[Commit]:
 def _add_commit(one: Conversation, action: Action) -> None:
     """The conversation stands for one commit or merge, and outlasts it under retention."""
     facts = without_sighting(action.git or {"state": "dropped"})
+    facts.pop("places", None)
     if url := facts.pop("url", ""):
         one["pulls"] = [PullRequest(url=url, title="", branch=action.branch)]
     if facts["state"] != "dropped":

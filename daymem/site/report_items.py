@@ -120,7 +120,7 @@ def _named(line: TaskLine, words: ReportWords) -> list[Piece]:
 
 def _references(links: dict[str, str], words: ReportWords) -> list[Piece]:
     opening, closing = words.brackets.split("{}")
-    inside = _joined([[Piece(text=label, link=link, url="")] for label, link in links.items()], words.in_a_list)
+    inside = _joined([[Piece(text=label, link=link, url="")] for label, link in links.items()], words.comma)
     return [_plain(opening), *inside, _plain(closing)] if links else []
 
 

@@ -7,6 +7,7 @@ from daymem.site.report_items import TaskItem, shared_item, task_item
 from daymem.site.report_words import ReportWords
 from daymem.site.task_lines import TaskLine
 
+FEWEST_ALONE = 2
 FEW = 6  # so many tasks are no burden to read one by one
 
 
@@ -49,6 +50,8 @@ def lay_out(lines: list[TaskLine], most_lines: int) -> list[Group]:
         Group(its_lines, sum(not (has_smaller and line.is_small) for line in its_lines))
         for _, its_lines in sorted(alike.items())
     ]
+    if groups:  # the first is what was done, whose greatest tasks are named however small they are
+        groups[0].alone = max(groups[0].alone, min(FEWEST_ALONE, len(groups[0].lines)))
     # The lightest task that has a line to itself gives that up, until the lines are few enough.
     while sum(group.length for group in groups) > most_lines and (longer := [one for one in groups if one.length > 1]):
         min(longer, key=lambda group: _worth(group.lines[group.alone - 1])).alone -= 1

@@ -23,6 +23,7 @@ class ReportWords(NamedTuple):
     helped_to_merge: str
     not_merged: str
     not_committed: str
+    dropped: str
     helping: str
     edited: str
     committed: str
@@ -57,6 +58,7 @@ ENGLISH = ReportWords(
     helped_to_merge="helped with, merged",
     not_merged="not merged",
     not_committed="not committed",
+    dropped="Commits that were not kept",
     helping="mostly by others",
     edited="edited {files}",
     committed="committed {hashes}",
@@ -90,6 +92,7 @@ CHINESE = ReportWords(
     helped_to_merge="协助，已合并",
     not_merged="未合并",
     not_committed="未提交",
+    dropped="没有保留的提交",
     helping="以他人为主",
     edited="改了 {files}",
     committed="提交了 {hashes}",

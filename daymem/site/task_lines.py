@@ -137,12 +137,17 @@ def _unfinished(task: Task, span: Span) -> TaskLine | None:
         later = {one.id for one in to_come}
         talks = [one for one in talks if one.is_uncommitted or later & one.conversation.get("heldBy", {}).keys()]
     days = sorted({one.day for one in commits} | {one.day for one in talks})
-    if not days or days[-1] < str(date.fromisoformat(end) - timedelta(DAYS_IN_PROGRESS)):
+    if not days or not is_recent(days[-1], end):
         return None
     coming = [one for one in to_come if one not in commits and (one.is_landing or not commits)]
     is_squash_of_talk = not commits and any(one.is_landing and one.is_commit and one.branch for one in coming)
     status: TaskStatus = "unmerged" if commits or is_squash_of_talk else "uncommitted"
     return TaskLine(task, "open", status, commits, talks, days, coming)
+
+
+def is_recent(touched: str, day: str) -> bool:
+    """Whether a task that was last touched then is still in progress."""
+    return date.fromisoformat(day) - date.fromisoformat(touched) <= timedelta(DAYS_IN_PROGRESS)
 
 
 def whole_line(task: Task) -> TaskLine:

@@ -10,7 +10,7 @@ from daymem.site.tasks import Change, Talk, is_feature_branch
 from daymem.site.tickets import tickets_of, without_tickets
 
 LONGEST_NAME = 140  # characters
-MOST_TITLES = 3  # in one name
+MOST_TITLES = 4  # in one name
 BRANCH_LABEL = regex(r"^(?:[\d-]{4,}|[A-Za-z]{2,10}-\d+|\d+)[-_]")  # a date, a ticket or a number before its words
 RANDOM_ENDING = regex(r"-(?=\w+[A-Z\d])(?=\w*[a-z])[A-Za-z\d]{5,}$")  # that a tool gives its branches
 WORD = regex(r"[a-z]{4}|[^\W\x00-\x7f]{2}")
@@ -72,8 +72,11 @@ def branch_words(branch: str, texts: list[str]) -> str:
 
 
 def _joined(titles: list[str], is_brief: bool) -> str:
-    first, *others = dict.fromkeys(titles)
-    for title in others[: 0 if is_brief else MOST_TITLES - 1]:
-        if len(first) + len(title) < LONGEST_NAME:
-            first += ("; " if title.isascii() else "；") + title
-    return first
+    """As many as fit, and a mark if there are more."""
+    text, *others = dict.fromkeys(titles)
+    for count, title in enumerate([] if is_brief else others, 1):
+        joint = "; " if title.isascii() else "；"
+        if count >= MOST_TITLES or len(text) + len(title) >= LONGEST_NAME:
+            return f"{text}{joint}…"
+        text += joint + title
+    return text

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from daymem.core.patterns import regex
 
 IN_TITLE = regex(r"(?<![A-Za-z0-9/-])([A-Z][A-Z0-9]{1,9})-(\d+)(?![A-Za-z0-9]|[.-]\d)")
-# In lower case it must begin the name: `lin/shop-41-coupons`.
-IN_BRANCH = regex(r"(?:^|/)([a-z]{2,10})-(\d{2,6})(?:$|[-_/](?!\d))")
+# In lower case it must begin the name, with a key as short as trackers suggest: `lin/shop-41-coupons`.
+IN_BRANCH = regex(r"(?:^|/)([a-z]{2,4})-(?!20\d\d)(\d{2,6})(?:$|[-_](?!\d))")
 STANDARDS = regex("AES|ARM|BASE|COVID|CRC|CVE|CWE|ES|GB|GPT|HTTP|IEEE|ISO|MD|PEP|RFC|RSA|SHA|TLS|UTF")
-KINDS_OF_BRANCH = regex("bug|bugfix|feat|feature|fix|hotfix|issue|mr|patch|pr|release|revert")
+KINDS_OF_BRANCH = regex("bug|feat|fix|mr|pr|rc|rel|wip")
 
 
 def tickets_of(branch: str, titles: Iterable[str]) -> list[str]:

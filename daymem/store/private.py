@@ -1,6 +1,6 @@
 """`private.json`: the rules that keep conversations from agents."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from daymem.core import files
@@ -49,13 +49,16 @@ def adopt_rules(store: Store, arrived: Iterable[Rule]) -> None:
         store.commit(rule_changes([*read_rules(store).all, *filter(is_rule, arrived)]))
 
 
-def labels_of(happenings: Iterable[Happening], conversations: Iterable[Conversation] = ()) -> set[Label]:
+def labels_of(happenings: Sequence[Happening], conversations: Iterable[Conversation] = ()) -> set[Label]:
     """A conversation stands for its messages once retention has dropped them."""
     rows = {(_session_of(one), one.source, one.project_ref, one.folder, _folders_named(one)) for one in happenings}
     labels = {
         Label(session_key(session), source, project, folder, tuple(key for one in named for key in keys_of_folder(one)))
         for session, source, project, folder, named in rows
     }
+    for one in happenings:
+        if isinstance(one, Action) and one.git and "places" in one.git:
+            labels.add(Label(session_key(one.session), one.source, one.project_ref, "", tuple(one.git["places"])))
     return labels | set(map(label_of_conversation, conversations))
 
 
@@ -74,7 +77,7 @@ def _folders_named(one: Happening) -> tuple[str, ...]:
 def with_visits(conversation: Conversation, log: "DayLog") -> Conversation:
     """Before retention drops a day's messages and actions, which alone show where else a session has been."""
     keys = set(conversation.get("visited", ()))
-    for label in labels_of(one for one in log.everything if one.session == conversation["session"]):
+    for label in labels_of([one for one in log.everything if one.session == conversation["session"]]):
         keys.update(label.visited)
         if label.project != project_ref(conversation):
             keys |= {*keys_of_project(label.project), place_key(last_name(label.project.folder))}

@@ -19,6 +19,7 @@ from daymem.site.tasks import find_tasks
 LEAST_SHARE_IN_TITLE = 0.25  # of the main task's weight, for a second
 COMMIT_TYPE = regex(r"^(?:feat|chore|perf|refactor|build|style)(?:\([^)]*\))?!?[:：] *")  # "fix:" and "docs:" do tell
 MOST_CHAT_EVENTS, MOST_SUBJECTS = 2, 3
+LONGEST_BRIEF_NAME = 39  # characters: two fit a title
 LONGEST_SUMMARY = 500  # characters
 
 
@@ -31,7 +32,7 @@ def entry_of_work(
     lines.sort(key=lambda line: -line.weight)
     other = of_chats or DayEntry()
     if not lines:  # its only commits have been dropped
-        return of_chats or DayEntry(as_title(work[0]["title"], LONGEST_TITLE))
+        return of_chats or DayEntry(words.dropped)
     has_several = len({line.task.project for line in lines}) > 1
     told = [(_labelled(line, _what_was_done(line, words), has_several, words), line) for line in lines]
     chat_events = other.events[:MOST_CHAT_EVENTS]
@@ -81,9 +82,9 @@ def _title(lines: list[TaskLine], has_several: bool, words: ReportWords) -> str:
 
 
 def _brief_name(line: TaskLine) -> str:
-    """The shorter of its two names."""
-    name = task_name(line.changes, line.talks, is_brief=True)
-    name = name if len(name) <= len(line.name) or not line.changes else line.name
+    """A title that someone wrote is better than a branch's words, unless it is long."""
+    is_brief = bool(line.changes) and len(line.name) <= LONGEST_BRIEF_NAME
+    name = line.name if is_brief else task_name(line.changes, line.talks, is_brief=True)
     return COMMIT_TYPE.sub("", name) or name
 
 

@@ -23,7 +23,8 @@ DEFAULT = "*"
 # The message comes last, since it has lines of its own.
 COMMIT_FORMAT = "%H%n%P%n%ae%n%aE%n%an%n%at%n%ce%n%ct%n%B"
 PLAIN_DIFF = ("diff-tree", "--stdin", "-r", "--root", "--no-renames", "--no-ext-diff", "--no-textconv")
-FAST_FORWARD = regex(r"(?:merge|pull \S+) (\S+): Fast-forward")
+FAST_FORWARD = regex(r"merge (?:refs/\w+/)?(?:origin/|upstream/)?(?!@|\w*HEAD|[0-9a-f]{7,}:)(\S+): Fast-forward")
+DATES_OUT_OF_ORDER = 20  # so many older commits are read too, since one with a wrong date may stand above newer ones
 
 Lines = Counter[tuple[str, str]]  # by file and text: how often it was added, less how often it was removed
 
@@ -53,7 +54,8 @@ class Commit:
 class Branch(NamedTuple):
     name: str  # without its remote's; empty for a detached HEAD
     tip: str
-    is_local: bool
+    remote: str  # empty for a local one
+    time: int = 0  # of its last commit
     is_default: bool = False
 
 
@@ -68,7 +70,7 @@ class Clone:
     def __init__(self, folder: str, checkout: str) -> None:
         """`folder` is its project's; `checkout` differs from that for a bare repository."""
         self.folder, self._checkout = folder, checkout
-        shallow, git_folder = self._run("rev-parse", "--is-shallow-repository", "--git-common-dir").splitlines()
+        shallow, git_folder = _rows(self._run("rev-parse", "--is-shallow-repository", "--git-common-dir"))
         self.is_shallow, self.git_folder = shallow == "true", os.path.join(checkout, git_folder)
 
     def _run(self, *arguments: str, given: Iterable[str] | None = None) -> str:
@@ -101,15 +103,13 @@ class Clone:
         mapped = self._ask("check-mailmap", *(f" {names[0]} {one}" for one in contacts)) if contacts else []
         return {address.casefold() for address in re.findall("<([^<>]+)>", "".join(contacts + mapped))}
 
-    def pull_request_remote(self) -> str:
-        """A fork's pull requests are at its upstream."""
-        urls = self._values("remote.upstream.url") or self._values("remote.origin.url")
-        return remote_address(urls[0]) if urls else ""
+    def address_of(self, remote: str) -> str:
+        return next(map(remote_address, self._values(f"remote.{remote}.url")), "")
 
     @cached_property
     def worktrees(self) -> dict[str, str]:
         """The folder of each, and its commit if that is on no branch."""
-        found = {}
+        found = {self.folder: ""} if self._checkout == self.folder else {}  # git lists a submodule by another path
         for block in self._run("worktree", "list", "--porcelain").split("\n\n"):
             facts = {key: value for key, _, value in (line.partition(" ") for line in block.split("\n"))}
             if "worktree" in facts and "bare" not in facts and "prunable" not in facts:
@@ -119,16 +119,20 @@ class Clone:
     @cached_property
     def branches(self) -> list[Branch]:
         branches, defaults = [], set()
-        listing = self._run("for-each-ref", "--format=%(objectname) %(refname) %(symref)", "refs/heads", "refs/remotes")
-        for line in listing.splitlines():
-            tip, ref, target = line.split(" ")
+        shape = "--format=%(objectname) %(committerdate:unix) %(refname) %(symref)"
+        for line in _rows(self._run("for-each-ref", shape, "refs/heads", "refs/remotes")):
+            tip, time, ref, target = line.split(" ")
             if target:
                 defaults.add(_branch_name(target))
             else:
-                branches.append(Branch(_branch_name(ref), tip, ref.startswith("refs/heads/")))
+                remote = ref.split("/")[2] if ref.startswith("refs/remotes/") else ""
+                branches.append(Branch(_branch_name(ref), tip, remote, int(time or 0)))
         names = {one.name for one in branches}
         defaults = names & {*defaults, *USUAL_DEFAULTS} or self._guess_default(names)
-        branches += [Branch("", tip, is_local=True) for tip in self.worktrees.values() if tip]
+        # A newer local branch holds the remote's commits, or has rewritten them and is about to be pushed.
+        local = {one.name: one.time for one in branches if not one.remote and one.name not in defaults}
+        branches = [one for one in branches if one.time >= local.get(one.name, 0)]
+        branches += [Branch("", tip, remote="") for tip in self.worktrees.values() if tip]
         return [one._replace(is_default=one.name in defaults) for one in branches]
 
     def _guess_default(self, names: set[str]) -> set[str]:
@@ -146,6 +150,9 @@ class Clone:
 
     def earliest_change(self, earlier_tips: dict[str, str]) -> float:
         """The time of the oldest commit that has come, gone or landed since. A fetch may bring old ones."""
+        earlier = set(earlier_tips.values()) - set(self.tips.values())
+        if len(self.whole_hashes(earlier)) < len(earlier):  # git has pruned one, so nothing tells how old it was
+            return 0
         times = [math.inf]
         for these, others in ((self.tips, earlier_tips), (earlier_tips, self.tips)):
             for kind in (DEFAULT, ""):
@@ -154,14 +161,16 @@ class Clone:
                 options = ("--timestamp", "--ignore-missing", "--stdin")
                 rows = self._run("rev-list", *options, given=moved + same) if moved else ""
                 rows += self._run("rev-list", "--no-walk", *options, given=moved)
-                times += [int(row.split()[0]) for row in rows.splitlines()]
+                times += [int(row.split()[0]) for row in _rows(rows)]
         return min(times)
 
     def commits(self, since: int, more_tips: Iterable[str]) -> list[Commit]:
         """All on its branches and below these tips, but for what a default branch held before that time."""
         tips = {one.tip for one in self.branches} | set(more_tips)
         for tip in {one.tip for one in self.branches if one.is_default}:
-            base = self._run("rev-list", "-1", "--first-parent", f"--min-age={since}", tip, "--").strip()
+            base = self._run(
+                "rev-list", "-1", "--first-parent", f"--min-age={since}", f"--skip={DATES_OUT_OF_ORDER}", tip, "--"
+            ).strip()
             tips |= {f"^{base}"} if base else set()
         options = ("--stdin", "-z", "--no-notes", "--no-color", "--encoding=UTF-8", f"--format={COMMIT_FORMAT}")
         records = self._run("log", *options, given=sorted(tips)).split("\0")
@@ -185,19 +194,19 @@ class Clone:
     def whole_hashes(self, starts: Iterable[str]) -> dict[str, str]:
         """Of those that are commits here, on a branch or not."""
         asked = sorted({one for one in starts if re.fullmatch("[0-9a-f]{7,64}", one)})
-        answers = self._run("cat-file", "--batch-check=%(objectname) %(objecttype)", given=asked).splitlines()
+        answers = _rows(self._run("cat-file", "--batch-check=%(objectname) %(objecttype)", given=asked))
         return {start: row.split()[0] for start, row in zip(asked, answers, strict=False) if row.endswith(" commit")}
 
     def fast_forwards(self) -> list[FastForward]:
         """Such a merge makes no commit, so only the reflog knows its time and its branch."""
         found = []
-        for name in {one.name for one in self.branches if one.is_default and one.is_local}:
+        for name in {one.name for one in self.branches if one.is_default and not one.remote}:
             rows = self._ask("reflog", "show", "--date=unix", "--format=%H %gd %gs", f"refs/heads/{name}", "--")
             for row, earlier in pairwise(rows):
                 after, selector, what = f"{row} ".split(" ", 2)
                 if merged := FAST_FORWARD.match(what):
                     time = int(selector.rpartition("{")[2].rstrip("}"))
-                    found.append(FastForward(earlier.split()[0], after, time, merged[1].removeprefix("origin/")))
+                    found.append(FastForward(earlier.split()[0], after, time, merged[1]))
         return found
 
     def changed_files(self, hashes: Iterable[str]) -> dict[str, dict[str, str]]:
@@ -215,18 +224,31 @@ class Clone:
     def changed_lines(self, hashes: Iterable[str]) -> dict[str, Lines]:
         """By commit. They are only compared and counted, never stored. A partial clone may lack them."""
         found: dict[str, Lines] = {}
-        lines, path, in_hunk = Lines(), "", False
+        lines, path, in_hunk, blobs = Lines(), "", False, ["", ""]
         with suppress(GitFailed):
-            for row in self._run(*PLAIN_DIFF, "--patch", "--unified=0", given=hashes).split("\n"):
+            for row in self._run(*PLAIN_DIFF, "--patch", "--unified=0", "--full-index", given=hashes).split("\n"):
                 if in_hunk and row[:1] in ("+", "-"):
                     if any(map(str.isalnum, row)):  # any two changes share their braces and blank lines
                         lines[path, row[1:].strip()] += 1 if row[0] == "+" else -1
                 elif row.startswith("diff --git "):
                     path, in_hunk = row, False
+                elif row.startswith("index "):
+                    blobs = row.split()[1].split("..")
+                elif row.startswith("Binary files "):
+                    lines.update({(path, blobs[0]): -1, (path, blobs[1]): 1})
                 elif row.startswith("@@"):
                     in_hunk = True
                 elif row.isalnum():
                     lines = found.setdefault(row, Lines())
+        return found
+
+    def stashed_files(self) -> dict[str, int]:
+        """In lower case, each with the time of the latest stash that has it."""
+        found: dict[str, int] = {}
+        for row in reversed(self._ask("log", "--walk-reflogs", "--format=%ct %H %P", "refs/stash", "--")):
+            time, stash, base, _, *untracked = row.split()
+            for changed in self.changed_files([f"{stash} {base}", *untracked]).values():
+                found |= dict.fromkeys(map(str.casefold, changed), int(time))
         return found
 
     def dirty_files(self, worktree: str) -> set[str]:
@@ -243,3 +265,8 @@ class Clone:
 
 def _branch_name(ref: str) -> str:
     return ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]
+
+
+def _rows(answer: str) -> list[str]:
+    """`splitlines` would also cut at characters that a branch's name may hold."""
+    return answer.split("\n")[:-1]

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import cache
 
 from daymem.core import files
 from daymem.core.days import Clock
 from daymem.core.git_facts import GIT, GitFacts
-from daymem.core.private import session_key
+from daymem.core.private import keys_of_folder, session_key
 from daymem.core.shapes import Action, ActionKind
 from daymem.ingest.git.attempts import find_redone
 from daymem.ingest.git.clone import Commit
@@ -25,10 +26,12 @@ SAME_SITTING = 3 * 3600  # seconds between two commits of a run
 
 
 class Facts:
-    def __init__(self, work: Work, trace: Trace, repositories: dict[str, str], clock: Clock) -> None:
-        """`repositories` are by the folder of each clone."""
+    def __init__(
+        self, work: Work, trace: Trace, repositories: dict[str, str], observers: list[str], clock: Clock
+    ) -> None:
+        """`repositories` are by the folder of each clone. `observers` stand for those clones in stored facts."""
         self._work, self._history, self._trace = work, work.history, trace
-        self._repositories, self._clock = repositories, clock
+        self._repositories, self._observers, self._clock = repositories, observers, clock
         self._landed: defaultdict[Landing, list[OwnCommit]] = defaultdict(list)
         for own in work.commits:
             if own.landing:
@@ -37,6 +40,7 @@ class Facts:
         for landing in self._crediting_squashes():
             self._landed[landing] = []
             holders.append(Holder(_merge_id(landing), [landing.commit], landing.branch))
+        self._keys_of = cache(keys_of_folder)
         self._redone = find_redone(work.history, work.commits)
         self.origins = Origins(work, trace, holders)
         self.files: dict[str, list[str]] = {}  # by id, the whole path of each that it changed
@@ -50,6 +54,7 @@ class Facts:
         commits = {}
         for earlier, own in zip([None, *self._work.commits], self._work.commits, strict=False):
             commits[own.id] = self._commit_action(own, earlier)
+        self._let_reverts_inherit(commits)
         merges = []
         for landing, landed in self._landed.items():
             if not landing.is_direct:
@@ -69,27 +74,37 @@ class Facts:
         if own.role == "helper":
             facts["role"] = own.role
         if landing:
-            facts |= self._landing_facts(landing, commit.authored)
+            self._add_landing(facts, landing, commit.authored)
             if any(commit in originals and self._history.is_own(one) for one, originals in landing.originals.items()):
                 facts["squashed"] = True
         if own.state == "unmerged" and own.branch in self._redone:
             facts["redone"] = self._day(self._redone[own.branch])
         branch = own.branch or self.origins.branch_of(own.id)
-        if not branch and earlier and self._is_related(earlier.commit, commit):
+        if not branch and earlier and self._is_related(earlier.commit, own):
             facts["follows"] = earlier.id
         action = self._action(own.id, "commit", commit, commit.authored, facts)
         action.branch, action.continues = branch, sorted(self.origins.sessions_of(own.id, commit.authored, branch))
         return action
 
-    def _is_related(self, earlier: Commit, commit: Commit) -> bool:
-        before, now = self._history.files_of(earlier).keys(), self._history.files_of(commit).keys()
+    def _is_related(self, earlier: Commit, own: OwnCommit) -> bool:
+        if own.state == "unmerged":  # on a detached HEAD
+            return earlier.hash in own.commit.parents
+        before, now = self._history.files_of(earlier).keys(), self._history.files_of(own.commit).keys()
         shares_files = bool(before & now) and 2 * len(before & now) >= min(len(before), len(now))
-        return shares_files and commit.authored - earlier.authored < SAME_SITTING
+        return shares_files and own.commit.authored - earlier.authored < SAME_SITTING
+
+    def _let_reverts_inherit(self, actions: dict[str, Action]) -> None:
+        """A revert quotes the subject of what it takes back, so it is as private as that."""
+        by_commit = {commit: actions[own.id] for own in self._work.commits for commit in own.versions}
+        for revert, action in by_commit.items():
+            targets = [by_commit[one] for one in self._work.reverts.targets.get(revert, ()) if one in by_commit]
+            action.continues = sorted({*action.continues, *_origins_of(targets)})
 
     def _merge_action(self, landing: Landing, landed: list[OwnCommit]) -> Action:
         standing = [own for own in landed if own.state == "merged"]
-        is_reverted = landing.commit in self._work.reverted or (landed and not standing)
-        facts = GitFacts(state="reverted" if is_reverted else "merged") | self._landing_facts(landing, landing.time)
+        is_reverted = landing.commit in self._work.reverts.undone or (landed and not standing)
+        facts = GitFacts(state="reverted" if is_reverted else "merged")
+        self._add_landing(facts, landing, landing.time)
         if self._work.role_in(landing) == "helper":
             facts["role"] = "helper"
         return self._action(_merge_id(landing), "merge", landing.commit, landing.time, facts)
@@ -102,7 +117,8 @@ class Facts:
         number = f" ({landing.pr})" if landing.pr else ""
         title = "; ".join(filter(None, [landing.title, self._inner_title(landing)]))
         action.detail = (title or action.branch or landing.commit.subject.removesuffix(number)) + number
-        sessions = {key for one in commits for key in (session_key(one.session), *one.continues)}
+        self.files[action.id] += [path for one in commits for path in self.files[one.id]]
+        sessions = _origins_of(commits)
         sessions |= self.origins.sessions_on(action.branch, action.moment)
         if not commits:
             sessions |= self.origins.sessions_of(action.id, 0, "")
@@ -115,15 +131,13 @@ class Facts:
         news = {title: len(set(title.casefold().split()) - said) for title in titles}
         return max(filter(news.get, news), key=news.__getitem__, default="")
 
-    def _landing_facts(self, landing: Landing, own_time: int) -> GitFacts:
-        facts = GitFacts(state="reverted" if landing.commit in self._work.reverted else "merged")
+    def _add_landing(self, facts: GitFacts, landing: Landing, own_time: int) -> None:
         if (day := self._day(landing.time)) != self._day(own_time):
             facts["landed"] = day
         if landing.pr:
             facts["pr"] = landing.pr
-            if url := pull_request_url(landing.commit.clone.pull_request_remote(), landing.pr):
+            if url := pull_request_url(self._history.forge_of(landing.commit), landing.pr):
                 facts["url"] = url
-        return facts
 
     def _day(self, moment: int) -> str:
         return self._clock.day_of(datetime.fromtimestamp(moment, self._clock.zone)).isoformat()
@@ -132,6 +146,9 @@ class Facts:
         top = commit.clone.folder
         paths = [] if commit.is_merge else [f"{top}/{path}" for path in self._history.files_of(commit)]
         self.files[identity] = paths
+        folders = {posixpath.dirname(path) for path in paths}
+        if places := {key for folder in folders for key in self._keys_of(folder)} - self._keys_of(top):
+            facts["places"] = sorted(places)
         action = Action(
             id=identity,
             time=datetime.fromtimestamp(moment, self._clock.zone),
@@ -139,11 +156,11 @@ class Facts:
             kind=kind,
             target=commit.hash[:HASH_DIGITS],
             ok=True,
-            detail=commit.subject,
+            detail=commit.subject or commit.hash[:7],
             source=GIT,
             project=top,
             repository=self._repositories[top],
-            folder=_common_folder(paths) or top,  # by which a rule for a subfolder knows it
+            folder=_common_folder(paths) or top,  # by which another device's `exclude` knows it
             git=facts,
         )
         action.place(self._clock)
@@ -154,13 +171,18 @@ class Facts:
         squashes = {subject: one for one in found.values() for subject in self._listed_by(one)}
         for stored in (one for one in self._trace.facts.values() if one.id not in found):
             squash = squashes.get(stored.detail)
-            if self._history.logged(stored.target):
-                yield replace(stored, git=GitFacts(state="dropped"))
+            if commit := self._history.logged(stored.target):
+                if commit in self._work.reverts.undone and stored.git:
+                    yield replace(stored, git=stored.git | {"state": "reverted"})
+                elif commit.hash not in self._work.landings:
+                    yield replace(stored, git=GitFacts(state="dropped"))
             elif squash and squash.git and _state(stored) == "unmerged" and stored.time <= squash.time:
                 # It was made on another device, whose branch this clone has never had.
                 squash.git["holds"].append(stored.id)
                 squash.continues = sorted({*squash.continues, session_key(stored.session)})
                 squash.branch = squash.branch or stored.branch
+            elif _state(stored) == "unmerged" and stored.git and stored.git.get("by") in self._observers:
+                yield replace(stored, git=GitFacts(state="dropped"))  # it was here, and git has pruned it
 
     def _listed_by(self, action: Action) -> set[str]:
         squash = next((one.commit for one in self._landed if one.commit.hash.startswith(action.target)), None)
@@ -171,6 +193,10 @@ class Facts:
 
 def _merge_id(landing: Landing) -> str:
     return files.digest(landing.commit.hash)
+
+
+def _origins_of(commits: list[Action]) -> set[str]:
+    return {key for one in commits for key in (session_key(one.session), *one.continues)}
 
 
 def _state(action: Action) -> str:

@@ -36,6 +36,8 @@ class History:
         self.commits = {identity: found[identity] for identity in order if identity in found}  # parents first
         self._places = {identity: place for place, identity in enumerate(self.commits)}
         self.on_a_branch = {one.hash for one in self.reachable(one.tip for one in self.branches)}
+        upstream = self.reachable(one.tip for one in self.branches if one.remote == "upstream")
+        self._upstream = {one.hash for one in upstream}
         self._files: dict[str, dict[str, str]] = {}
         self._lines: dict[str, Lines] = {}
 
@@ -52,6 +54,10 @@ class History:
     def logged(self, start: str) -> Commit | None:
         """The commit whose hash starts so."""
         return self.commits.get(self.whole_hashes.get(start, ""))
+
+    def forge_of(self, commit: Commit) -> str:
+        """The address of the remote whose pull request has made it. A fork's are at its upstream."""
+        return commit.clone.address_of("upstream" if commit.hash in self._upstream else "origin")
 
     def is_own(self, commit: Commit) -> bool:
         return self._is_person(commit.name, commit.address) or self._is_person("", commit.mapped_address)

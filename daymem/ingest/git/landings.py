@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from daymem.ingest.git.clone import Commit
 from daymem.ingest.git.history import History
-from daymem.ingest.git.merge_messages import read_merge_message
+from daymem.ingest.git.merge_messages import is_issue, read_merge_message
 
 # Where pull requests are merged into such a branch, they have landed, whichever branch the releases go to.
 GATHERING_BRANCHES = ("develop", "development", "dev")
-FEWEST_GATHERED = 4
+FEWEST_GATHERED, LEAST_SHARE_GATHERED = 4, 2 / 3
 LONGEST_WAIT = 30 * 24 * 3600  # seconds. A run reads no further back, so it could not move a commit by more
 
 
@@ -37,14 +37,13 @@ def find_landings(history: History) -> dict[str, Landing]:
     landings: dict[str, Landing] = {}
     passed = set(spine)
     for commit in (one for one in history.commits.values() if one.hash in spine):
-        landing = landings[commit.hash] = _landing(commit, commit.committed)
+        landing = landings[commit.hash] = _landing(history, commit, commit.committed)
         side = history.reachable(commit.parents[1:], passed)
         passed.update(one.hash for one in side)
         if not commit.is_merge:
             landing.commits = [commit]
         inner = _inner_landings(history, landing, side)
-        # One or two pull requests into a feature's branch are a part of that feature. Many are a release.
-        if len(inner) >= FEWEST_GATHERED:
+        if _is_release(inner, side):
             for one in inner:
                 landings |= dict.fromkeys((its.hash for its in (one.commit, *one.commits)), one)
         else:
@@ -55,18 +54,27 @@ def find_landings(history: History) -> dict[str, Landing]:
     return landings
 
 
-def _landing(commit: Commit, time: int) -> Landing:
+def _landing(history: History, commit: Commit, time: int) -> Landing:
     title, branch, pr = read_merge_message(commit.message)
-    if not commit.is_merge and not pr and title:
+    if (not commit.is_merge and not pr and title) or is_issue(history.forge_of(commit), pr):
         return Landing(commit, time, commit.subject, "", "")
     return Landing(commit, time, title, branch, pr)
 
 
+def _is_release(inner: list[Landing], side: list[Commit]) -> bool:
+    """Little but pull requests, and many. A few into a feature's branch are a part of that feature."""
+    gathered, brought = sum(len(one.commits) for one in inner), sum(not one.is_merge for one in side)
+    return len(inner) >= FEWEST_GATHERED and gathered >= LEAST_SHARE_GATHERED * brought
+
+
 def _inner_landings(history: History, outer: Landing, side: list[Commit]) -> list[Landing]:
     """The pull requests among the commits that a merge brought. They land when it does."""
-    inner = [landing for one in side if one.is_merge and (landing := _landing(one, outer.time)).pr]
+    inner = [landing for one in side if (landing := _landing(history, one, outer.time)).pr]
     passed = history.commits.keys() - {one.hash for one in side} if inner else set()
     for landing in inner:
+        if not landing.commit.is_merge:
+            landing.commits = [landing.commit]
+            continue
         earlier = {one.hash for one in history.reachable(landing.commit.parents[:1], passed)}
         commits = history.reachable(landing.commit.parents[1:], passed | earlier)
         landing.commits = [one for one in commits if not one.is_merge]
@@ -113,12 +121,16 @@ def _merges_the_default_branch(history: History, commit: Commit) -> bool:
 def _date_fast_forwards(history: History, landings: dict[str, Landing]) -> None:
     for clone in history.clones:
         for step in clone.fast_forwards():
-            if step.after not in history.commits or step.branch in history.default_names or "HEAD" in step.branch:
+            # To catch up with a remote lands nothing.
+            if (
+                step.after not in history.commits
+                or {step.branch, step.branch.partition("/")[2]} & history.default_names
+            ):
                 continue
             earlier = {one.hash for one in history.reachable([step.before])}
             for commit in history.reachable([step.after], earlier):
                 landing = landings.get(commit.hash)
-                if landing and landing.is_direct and not step.branch.startswith("@"):
+                if landing and landing.is_direct:
                     landing.branch = step.branch
                     if step.time - commit.committed < LONGEST_WAIT:
                         landing.time = max(landing.time, step.time)

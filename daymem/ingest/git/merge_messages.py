@@ -64,6 +64,11 @@ def read_merge_message(message: str) -> MergeMessage:
     return MergeMessage(title, branch, pr)
 
 
+def is_issue(remote: str, label: str) -> bool:
+    """Where merge requests are written with "!"."""
+    return label.startswith("#") and remote.startswith(("gitlab.", "gitee."))
+
+
 def pull_request_url(remote: str, pr: str) -> str:
     """Empty for any other host, whose name may be an alias of ssh's and whose port is not known."""
     host, _, path = remote.partition("/")

@@ -58,7 +58,7 @@ class Origins:
             # An amend takes in edits that are later than the author's time.
             waits = [time - edit.moment for one in holder.versions for time in (one.authored, one.committed)]
             wait = min((one for one in waits if one >= -SLACK), default=None)
-            if wait is not None and (wait < REACH or was_seen_waiting):
+            if wait is not None and (wait < REACH or was_seen_waiting or branch):
                 choices.append((not branch or holder.branch != branch, wait, holder))
         if not choices:
             return
@@ -69,7 +69,7 @@ class Origins:
         longest = LONG_WEEKEND if has_most else DAY
         if branch and holder.branch:  # it was carried over to another branch, which people do at once
             longest = CARRIED_OVER
-        if not is_elsewhere or was_seen_waiting or wait < longest:
+        if was_seen_waiting or wait < (longest if is_elsewhere else REACH):
             self.held[edit.id] = holder.id
             self._branches[holder.id][branch] += 1
 

@@ -1,5 +1,6 @@
 """The person's commits, each once however often it was amended or rebased, and what has become of each."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from daymem.core.git_facts import GitState, TaskRole
 from daymem.ingest.git.clone import Commit
 from daymem.ingest.git.history import History
 from daymem.ingest.git.landings import Landing, find_landings
-from daymem.ingest.git.reverts import find_reverted
+from daymem.ingest.git.reverts import find_reverts
 from daymem.ingest.git.squashes import find_squashes
 
 MOST_LINES_OF_A_COMMIT = 2000  # more are generated, or copied in
@@ -39,10 +40,13 @@ class Work:
         self._branches = self._unmerged_branches(logged)
         self._branch_names = {one.hash: name for name, commits in reversed(self._branches) for one in commits}
         self.commits = self._group_versions()
+        self.reverts = find_reverts(history, self.landings)
+        for own in self.commits:
+            self._forget_reverted_versions(own)
         rebased = {one.hash for own in self.commits if own.commit.hash in self.landings for one in own.versions}
         left = ([one for one in commits if one.hash not in rebased] for _, commits in self._branches)
         find_squashes(history, self.landings, [commits for commits in left if any(map(history.is_own, commits))])
-        self.reverted = find_reverted(history, self.landings)
+        self.reverts = find_reverts(history, self.landings)  # now with the commits that squashes stand for
         self._roles: dict[object, TaskRole] = {}
         for own in self.commits:
             self._judge(own)
@@ -59,7 +63,7 @@ class Work:
             # A branch with a root of its own is a tool's, such as `gh-pages`, and is never meant to be merged.
             if commits and all(one.parents for one in commits):
                 found.append((name, [one for one in commits if not one.is_merge]))
-        return sorted(found, key=lambda branch: (not branch[0], branch[0] not in logged, len(branch[1]), branch[0]))
+        return sorted(found, key=lambda branch: (not branch[0], len(branch[1]), branch[0] not in logged, branch[0]))
 
     def _group_versions(self) -> list[OwnCommit]:
         """An amend and a rebase keep the author's time, so the versions of a commit are among those of one second."""
@@ -77,6 +81,13 @@ class Work:
         places = {commit: place for place, commit in enumerate(own_commits)}
         found = [own for of_second in by_second.values() for own in of_second.values()]
         return sorted(found, key=lambda own: (own.commit.authored, places[own.commit]))
+
+    def _forget_reverted_versions(self, own: OwnCommit) -> None:
+        """Work that was reverted may be picked again, and land a second time."""
+        undone = [one for one in own.versions if one in self.reverts.undone]
+        last = max((one.committed for one in undone), default=math.inf)
+        again = [one for one in own.versions if one.committed > last and one.hash in self.history.on_a_branch]
+        own.versions = again or own.versions
 
     def _standing(self, commit: Commit) -> tuple[bool, bool, int]:
         """The version that landed first, else the latest that is on a branch."""
@@ -107,7 +118,7 @@ class Work:
             own.state = "unmerged"
             commits = next(commits for name, commits in self._branches if own.commit in commits)
             own.role = self._role(own.branch, [one for one in commits if self._branch_names[one.hash] == own.branch])
-        if own.commit in self.reverted:
+        if own.commit in self.reverts.undone:
             own.state = "reverted"
 
     def role_in(self, landing: Landing) -> TaskRole:

@@ -116,12 +116,11 @@ class _Project:
         waiting = [one for one in due.edits if _is_waiting(one)]
         if not (has_moved or new or waiting):
             return
-        clones = list(filter(None, map(self._open, present)))
         try:
-            if clones:
+            if clones := list(filter(None, map(self._open, present))):
                 self._read(clones, days, has_moved, new, waiting)
-        except GitFailed as error:
-            self._warn(clones[0].folder, str(error))
+        except (GitFailed, ValueError) as error:  # the second, for an answer of a shape that is not known
+            self._warn(present[0], str(error))
         if any(self.watches[folder].problem for folder in present):
             self.run.waiting_days.update(one.day for one in new + waiting)
 
@@ -154,8 +153,9 @@ class _Project:
             watch.git_folder = clone.git_folder
             watch.refs = look_at({folder: watch})[folder][0]
         known = next(ref for ref in reversed(self.refs) if ref.folder == folder).repository
-        first_commit = Repository.parse(known).first_commit
-        if first_commit and not clone.is_shallow and not clone.whole_hashes([first_commit]):
+        remote, first_commit = Repository.parse(known)
+        has_its_remote = "" != remote == clone.address_of("origin")
+        if first_commit and not (has_its_remote or clone.is_shallow or clone.whole_hashes([first_commit])):
             return None
         self.repositories[folder] = known or read_repository(folder).text
         return clone
@@ -171,16 +171,16 @@ class _Project:
         clock, first_day = self.store.settings.clock, self.run.first_day
         start = max(first_day, str(date.fromtimestamp(min(max(earliest, DAY), self.run.now)) - timedelta(DAYS_BACK)))
         trace, history = self._trace_and_history(clones, days, start)
-        if start > first_day and reverts_what_is_older(history):
+        if start > first_day and reverts_what_is_older(history, self._start_of(start)):
             start = first_day
             trace, history = self._trace_and_history(clones, days, start)
         self._learn_addresses(trace, history)
         stored_ids = {history.whole_hashes.get(one.target, ""): one.id for one in trace.facts.values()}
         work = Work(history, self._repository_key(), stored_ids, {one.branch for one in trace.visits})
-        facts = Facts(work, trace, self.repositories, clock)
-        for action in facts.actions():
-            folders = {path.rpartition("/")[0] for path in facts.files.get(action.id, ())}
-            if not any(self.run.intake.exclusion.covers_place("", action.project_ref, one) for one in folders):
+        facts = Facts(work, trace, self.repositories, self._observers, clock)
+        actions = {one.id: one for one in facts.actions()}
+        for action in actions.values():
+            if not self._is_excluded(action, facts.files) and not self._tells_of_forgotten(action, actions):
                 self._store_fact(action, trace.facts.get(action.id), start)
         for action in trace.commits:
             if action.id not in facts.origins.held and action.day >= start:
@@ -195,10 +195,27 @@ class _Project:
         unheld = [one for one in trace.edits if one.id not in facts.origins.held]
         return [one for one in unheld if one.day >= start or _is_waiting(one)]
 
+    def _is_excluded(self, action: Action, changed: dict[str, list[str]]) -> bool:
+        folders = {path.rpartition("/")[0] for path in changed.get(action.id, ())}
+        return any(self.run.intake.exclusion.covers_place("", action.project_ref, one) for one in folders)
+
+    def _tells_of_forgotten(self, action: Action, actions: dict[str, Action]) -> bool:
+        """A merge that lands only forgotten commits, or has the subject of one for its title."""
+        held = [actions[one] for one in (action.git.get("holds", ()) if action.git else ()) if one in actions]
+        forgotten = list(filter(self.run.intake.tombstones.covers, held))
+        return len(forgotten) == len(held) > 0 or any(action.detail.startswith(one.detail) for one in forgotten)
+
     def _trace_and_history(self, clones: list[Clone], days: list[str], start: str) -> tuple[Trace, History]:
         trace = Trace((self.run.read_day(day) for day in days if day >= start or day in self.run.due_days), self.refs)
-        since = int(self.store.settings.clock.start_of(date.fromisoformat(start)).timestamp())
-        return trace, History(clones, since - 1, [one.target for one in (*trace.commits, *trace.facts.values())])
+        hashes = [one.target for one in (*trace.commits, *trace.facts.values())]
+        return trace, History(clones, self._start_of(start) - 1, hashes)
+
+    def _start_of(self, day: str) -> int:
+        return int(self.store.settings.clock.start_of(date.fromisoformat(day)).timestamp())
+
+    @property
+    def _observers(self) -> list[str]:
+        return [self.run.observer(folder) for folder in self.repositories]
 
     def _learn_addresses(self, trace: Trace, history: History) -> None:
         """An agent may also amend or pick a colleague's commit. That one has another committer than author."""
@@ -225,9 +242,8 @@ class _Project:
             action.time += date.fromisoformat(landed) - date.fromisoformat(action.day)
         if stored and stored.git and _says_the_same(stored, action):
             return
-        observers = [self.run.observer(folder) for folder in self.repositories]
         earlier = stored.git.get("by", "") if stored and stored.git else ""
-        by = earlier if earlier in observers else self.run.observer(action.project)
+        by = earlier if earlier in self._observers else self.run.observer(action.project)
         self.run.admit(replace(action, git=facts | {"by": by, "at": self.run.now}))
 
     def _annotate(self, action: Action, facts: GitFacts) -> None:
@@ -235,9 +251,10 @@ class _Project:
             self.run.admit(replace(action, git=facts | {"by": self.run.observer(), "at": self.run.now}))
 
     def _judge_unheld(self, clones: list[Clone], edits: list[Action]) -> None:
-        """An edit that no commit holds waits in its worktree, or has been undone."""
+        """An edit that no commit holds waits in its worktree or a stash, or has been undone."""
         worktrees = {folder: clone for clone in clones for folder in clone.worktrees}
         dirty_files = cache(lambda worktree: worktrees[worktree].dirty_files(worktree))
+        stashed = cache(Clone.stashed_files)
         for edit in edits:
             # Only the device that an edit was made on can see whether it is still there.
             if edit.git and (edit.git["state"] == "dropped" or edit.git.get("by") != self.run.observer()):
@@ -245,7 +262,10 @@ class _Project:
             places = spellings(edit.folder or edit.project)
             around = [folder for folder in worktrees if any(is_within(place, folder) for place in places)]
             worktree = max(around, key=len, default="")
-            if worktree and edit.target.casefold() in dirty_files(worktree):
+            name = edit.target.casefold()
+            if worktree and (
+                name in dirty_files(worktree) or stashed(worktrees[worktree]).get(name, 0) >= int(edit.moment)
+            ):
                 path = Path(worktree, edit.target)
                 self.watches[worktrees[worktree].folder].dirty[str(path)] = files.stamp(path)
                 self.run.waiting_days.add(edit.day)

@@ -27,7 +27,9 @@ def find_squashes(history: History, landings: dict[str, Landing], branches: list
         for squash in sorted(near, key=lambda one: (one.committed, one.hash)):
             left = [one for one in branch if one.hash not in landings and one.authored <= squash.committed]
             if left and squash.committed - left[-1].authored < LONGEST_REVIEW:
-                originals = left[: max(_named(squash, landings[squash.hash], left), _contained(history, squash, left))]
+                originals = left[
+                    : max(_named(history, squash, landings[squash.hash], left), _contained(history, squash, left))
+                ]
                 if originals:
                     landings[squash.hash].originals.setdefault(squash, []).extend(originals)
                     landings |= dict.fromkeys((one.hash for one in originals), landings[squash.hash])
@@ -45,33 +47,36 @@ def listed_subjects(squash: Commit) -> set[str]:
     return set(re.findall(r"^(?:[*-] | {4})(\S.*?)\s*$", squash.message, re.MULTILINE))
 
 
-def _named(squash: Commit, landing: Landing, branch: list[Commit]) -> int:
+def _named(history: History, squash: Commit, landing: Landing, branch: list[Commit]) -> int:
     """How many of the first commits it names. Any two branches may share a "fix lint", so it must name most."""
-    names = listed_subjects(squash)
-    if landing.pr and landing.commit is squash:
-        names.add(landing.title)
+    listed = listed_subjects(squash)
+    names = listed | ({landing.title} if landing.pr and landing.commit is squash else set())
     places = [at for at, one in enumerate(branch, 1) if one.subject in names or one.hash in squash.message]
+    if len(places) == 1:  # and a single one needs a second sign
+        commit, is_theirs = branch[places[0] - 1], history.is_own(squash) or history.credits_person(squash)
+        if not (is_theirs and commit.subject in listed) and not _share_in(*map(history.lines_of, (squash, commit))):
+            return 0
     return places[-1] if places and 2 * len(places) > places[-1] else 0
 
 
 def _contained(history: History, squash: Commit, branch: list[Commit]) -> int:
-    """How many of the first commits it holds the changes of."""
-    theirs, paths, ends = history.files_of(squash).keys(), set[str](), []
+    """How many of the first commits it holds the changes of. One that was never pushed only makes the fit worse."""
+    theirs, blobs, ends = history.files_of(squash).keys(), dict[str, str](), []
     for count, commit in enumerate(branch, 1):
-        paths |= history.files_of(commit).keys()
+        blobs |= history.files_of(commit)
+        paths = {path for path, blob in blobs.items() if blob.strip("0") or path in theirs}  # some came and went
         if paths and len(paths & theirs) >= LEAST_SHARE_OF_FILES * len(paths):
             ends.append(count)
     if not ends:
         return 0
     history.load_lines([squash, *branch[: ends[-1]]])
-    net, most = Lines(), 0
+    whole, net, fits = history.lines_of(squash), Lines(), []
     for count, commit in enumerate(branch[: ends[-1]], 1):
         net.update(history.lines_of(commit))
-        shares = [_share_in(history.lines_of(squash), lines) for lines in (net, history.lines_of(commit))]
-        # Its last commit must show too, or one that was never pushed would count as landed.
-        if count in ends and shares[0] >= LEAST_SHARE_OF_LINES and shares[1]:
-            most = count
-    return most
+        if count in ends and _share_in(whole, net) >= LEAST_SHARE_OF_LINES:
+            shared = (+net & +whole).total() + (-net & -whole).total()
+            fits.append((2 * shared - (+net).total() - (-net).total(), count))
+    return max(fits)[1] if fits else 0
 
 
 def _share_in(whole: Lines, part: Lines) -> float:

@@ -11,7 +11,7 @@ from daymem.store.folder import GIT_FILE, Store
 
 PATIENCE = 3  # seconds, for a folder to answer
 HANGS = "hangs"  # in place of a stamp, like the empty one of a folder with no repository
-OWN_FILES = ("HEAD", "packed-refs", "config", "shallow", "reftable/tables.list")
+OWN_FILES = ("HEAD", "packed-refs", "config", "shallow", "logs/refs/stash", "reftable/tables.list")
 
 
 @dataclass
