@@ -125,6 +125,17 @@ def test_a_drive_that_hangs_does_not_hold_up_the_run(shop, monkeypatch):
         release.set()
 
 
+def test_edits_in_a_clone_that_cannot_be_read_are_not_taken_for_undone(shop, home):
+    shop.git("clone", shop.folder, home / "shop-2")
+    shop.session("s2").user("Look at `a.py`", cwd=(home / "shop-2").as_posix()).give(shop.user)
+    shop.work("s1", "Change the price", "price.py")
+    before, head = shop.lines(), (shop.folder / ".git/HEAD").read_bytes()
+    (shop.folder / ".git/HEAD").write_bytes(b"nonsense")
+    assert shop.lines() == before
+    (shop.folder / ".git/HEAD").write_bytes(head)
+    assert shop.lines() == before and "open" in before
+
+
 def test_read_git_turns_it_off(shop):
     shop.user("config", "set", "readGit", "false")
     shop.commit("Round VAT")

@@ -176,7 +176,7 @@ def test_a_busy_week_is_at_most_twenty_lines_and_a_month_no_longer(shop):
         shop.branch(f"idea{number}", f"Idea {number}")
     assert sorted(number for item in shop.report()["done"] for number in item["prs"]) == list(range(1, 26))
     week, month = ([*filter(None, shop.user("report", when).stdout.split("\n"))] for when in (WEEK, "2026-09"))
-    assert len(month) <= len(week) <= 20
+    assert len(month) <= len(week) <= 20 and len("".join(month)) < len("".join(week))
     assert len(set(re.findall(r"pull/\d+", "".join(week)))) == 25
 
 

@@ -86,9 +86,13 @@ def _project_report(tasks: list[Task], work: Work, span: Span, words: ReportWord
     explored = explored[: max(0, room - sum(group.length for group in groups) - 1)]  # one is for the heading
     return ProjectReport(
         name=tasks[0].project,
-        done=[item for group in groups if group.lines[0].section == "done" for item in group.items(words)],
+        done=[
+            item for group in groups if group.lines[0].section == "done" for item in group.items(span.is_long, words)
+        ],
         decided=_decisions(tasks, span),
-        open=[item for group in groups if group.lines[0].section == "open" for item in group.items(words)],
+        open=[
+            item for group in groups if group.lines[0].section == "open" for item in group.items(span.is_long, words)
+        ],
         explored=[task_item(line, words) for line in explored],
     )
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import TypeVar
 
 from typing_extensions import TypedDict
@@ -13,7 +14,7 @@ from daymem.site.report_words import ReportWords, edited_files
 from daymem.site.task_lines import TaskLine
 from daymem.site.tasks import TaskStatus
 
-MOST_NAMED, MOST_NUMBERS = 6, 30  # tasks in one line; and pull requests, of the rest
+MOST_NUMBERS = 30  # of the pull requests of tasks that it has no room to name
 MOST_HASHES = 2
 ID_SEPARATOR = ","
 
@@ -59,9 +60,10 @@ def task_item(line: TaskLine, words: ReportWords) -> TaskItem:
     return _item([line], pieces[0]["text"], details, pieces)
 
 
-def shared_item(lines: list[TaskLine], lead: str, words: ReportWords) -> TaskItem:
-    """Beyond a few, only their number and their pull requests are told."""
-    named = lines if len(lines) <= MOST_NAMED else lines[: MOST_NAMED - 1]
+def shared_item(lines: list[TaskLine], lead: str, room: int, words: ReportWords) -> TaskItem:
+    """`room` is in characters of names. Of those that do not fit, only their number and their pull requests are told."""
+    lengths = accumulate(len(line.name) for line in lines)
+    named = lines[: max(1, sum(length <= room for length in lengths))]
     parts = [_named(line, words) for line in named]
     if rest := lines[len(named) :]:
         links = {label: link for line in rest for label, link in line.pull_requests.items()}

@@ -8,6 +8,7 @@ from daymem.site.report_words import ReportWords
 from daymem.site.task_lines import TaskLine
 
 FEWEST_ALONE = 2
+SHARED_ROOM, SHARED_ROOM_OF_A_MONTH = 450, 120  # characters of names in one line
 FEW = 6  # so many tasks are no burden to read one by one
 
 
@@ -22,11 +23,11 @@ class Group:
     def length(self) -> int:
         return min(self.alone + 1, len(self.lines))
 
-    def items(self, words: ReportWords) -> list[TaskItem]:
+    def items(self, is_long: bool, words: ReportWords) -> list[TaskItem]:
         rest = self.lines[self.alone :]
         if len(rest) < 2:
             return [task_item(line, words) for line in self.lines]
-        shared = shared_item(rest, self._lead(rest, words), words)
+        shared = shared_item(rest, self._lead(rest, words), SHARED_ROOM_OF_A_MONTH if is_long else SHARED_ROOM, words)
         return [*(task_item(line, words) for line in self.lines[: self.alone]), shared]
 
     def _lead(self, lines: list[TaskLine], words: ReportWords) -> str:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from daymem.core.conversations import Commit
 from daymem.core.git_facts import TaskRole
 from daymem.site.task_names import branches_in, logged_commits, opened_pulls, task_name, tickets_in
-from daymem.site.tasks import Change, Talk, Task, TaskStatus
+from daymem.site.tasks import GitChange, Talk, Task, TaskStatus
 
 Section = Literal["done", "open", "explored"]
 SMALL_WEIGHT, SMALL_FILES, LONG_SEARCH = 20, 2, 45  # the last in minutes
@@ -41,10 +41,10 @@ class TaskLine:
     task: Task
     section: Section
     status: TaskStatus  # as it was at the end of the range
-    changes: list[Change]  # that it tells of
+    changes: list[GitChange]  # that it tells of
     talks: list[Talk]
     days: list[str]
-    lands_later: Sequence[Change] = ()  # the merges that have landed it since
+    lands_later: Sequence[GitChange] = ()  # the merges that have landed it since
 
     @property
     def name(self) -> str:

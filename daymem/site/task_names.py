@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from daymem.core.conversations import Commit, PullRequest
 from daymem.core.patterns import regex
 from daymem.core.text import as_title
-from daymem.site.tasks import Change, Talk, is_feature_branch
+from daymem.site.tasks import GitChange, Talk, is_feature_branch
 from daymem.site.tickets import tickets_of, without_tickets
 
 LONGEST_NAME = 140  # characters
@@ -16,14 +16,14 @@ RANDOM_ENDING = regex(r"-(?=\w+[A-Z\d])(?=\w*[a-z])[A-Za-z\d]{5,}$")  # that a t
 WORD = regex(r"[a-z]{4}|[^\W\x00-\x7f]{2}")
 
 
-def tickets_in(changes: Sequence[Change], talks: Sequence[Talk]) -> list[str]:
+def tickets_in(changes: Sequence[GitChange], talks: Sequence[Talk]) -> list[str]:
     titles = [one.title for one in changes if one.is_landing] or [one.title for one in changes]
     titles += [commit["subject"] for commit in logged_commits(talks) if not changes]
     found = [ticket for branch in branches_in(changes, talks) or [""] for ticket in tickets_of(branch, titles)]
     return list(dict.fromkeys(found))
 
 
-def branches_in(changes: Sequence[Change], talks: Sequence[Talk]) -> list[str]:
+def branches_in(changes: Sequence[GitChange], talks: Sequence[Talk]) -> list[str]:
     names = [one.branch for one in changes] if changes else [one.conversation["branch"] for one in talks]
     return list(filter(is_feature_branch, dict.fromkeys(names)))
 
@@ -39,7 +39,7 @@ def opened_pulls(talks: Sequence[Talk], branches: Sequence[str]) -> list[PullReq
     return list({one["url"]: one for one in pulls if one["branch"] in branches or not branches}.values())
 
 
-def task_name(changes: Sequence[Change], talks: Sequence[Talk], is_brief: bool = False) -> str:
+def task_name(changes: Sequence[GitChange], talks: Sequence[Talk], is_brief: bool = False) -> str:
     """By its pull requests, its branch or its commits; with none of those, by its main conversation."""
     branches, tickets = branches_in(changes, talks), tickets_in(changes, talks)
     commits = [one for one in changes if not one.is_landing]

@@ -22,7 +22,7 @@ Key = tuple[str, ...]  # what the members of a task have in common
 
 
 @dataclass(slots=True)
-class Change:
+class GitChange:
     """A commit or a merge."""
 
     id: str
@@ -78,7 +78,7 @@ class Talk(NamedTuple):
 @dataclass
 class Task:
     project: str
-    changes: list[Change] = field(default_factory=list)  # oldest first, like the next
+    changes: list[GitChange] = field(default_factory=list)  # oldest first, like the next
     talks: list[Talk] = field(default_factory=list)
 
     @property
@@ -151,7 +151,7 @@ class _Grouping:
     def _task(self, key: Key) -> Task:
         return self._tasks.setdefault(key, Task(self._project))
 
-    def _group_changes(self) -> dict[Key, list[Change]]:
+    def _group_changes(self) -> dict[Key, list[GitChange]]:
         """By the merge that landed them, else by their branch, their conversation, or the commit that they follow."""
         landings = {held: one for one in self._changes.values() for held in one.facts.get("holds", ())}
         sources, keys, groups = self._main_conversations(), dict[str, Key](), defaultdict(list)
@@ -218,9 +218,9 @@ def is_feature_branch(name: str) -> bool:
     return name not in (*TRUNKS, "HEAD")
 
 
-def _changes_in(conversations: list[DatedConversation]) -> dict[str, Change]:
+def _changes_in(conversations: list[DatedConversation]) -> dict[str, GitChange]:
     """By id. Two devices may have stored one commit under two, and retention may have parted two accounts of one."""
-    changes: dict[str, Change] = {}
+    changes: dict[str, GitChange] = {}
     ids: dict[str, str] = {}  # by hash
     for one in conversations:
         if (facts := one.get("git")) and one["commits"]:
@@ -228,14 +228,14 @@ def _changes_in(conversations: list[DatedConversation]) -> dict[str, Change]:
             identity = ids.setdefault(commit["hash"], one["session"].removeprefix(f"{GIT}-"))
             title = commit["subject"].removesuffix(f" ({facts.get('pr')})")
             landed = facts.get("landed", one["date"]) if facts["state"] == "merged" else ""
-            change = Change(identity, commit["hash"], title, one["branch"], facts["state"], landed, facts, one)
+            change = GitChange(identity, commit["hash"], title, one["branch"], facts["state"], landed, facts, one)
             known = changes.setdefault(identity, change)
             if is_later(facts, known.facts):
                 changes[identity] = change
     return changes
 
 
-def _ticket_key(changes: list[Change]) -> Key | None:
+def _ticket_key(changes: list[GitChange]) -> Key | None:
     titles = [one.title for one in changes if one.is_landing] or [one.title for one in changes]
     tickets = tickets_of(changes[-1].branch, titles)
     return ("ticket", tickets[0], changes[-1].role) if tickets else None

@@ -1,6 +1,6 @@
 """The entry of a working day, made from its tasks. It states what was edited, committed and merged, and no more."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import datetime
 
 from daymem.core.conversations import Conversation, project_ref
@@ -40,7 +40,7 @@ def entry_of_work(
     topics = Topics(read_sentences([_as_message(line) for line in lines]))
     return DayEntry(
         title=_title(lines, has_several, words),
-        summary=_summary([text for text, _ in told], other.summary),
+        summary=_summary(lines, other.summary, words),
         events=list(dict.fromkeys(events)) + chat_events,
         keywords=_both(topics.keywords(), other.keywords, MOST_KEYWORDS),
         entities=_both(topics.entities(), other.entities, MOST_ENTITIES),
@@ -107,13 +107,18 @@ def _what_was_done(line: TaskLine, words: ReportWords) -> str:
     return text + words.colon + fact if fact and fact.casefold() != text.casefold() else text
 
 
-def _summary(texts: list[str], of_chats: str) -> str:
-    """A paragraph to a task, for as many of the weightiest as fit."""
-    closing = one_line(of_chats, LONGEST_SUMMARY // 4)
-    room, paragraphs = LONGEST_SUMMARY - len(closing) - 2, []
-    for text in texts:
-        paragraph = one_line(text, LONGEST_SUMMARY - len(closing) - 5)
-        if len(paragraph) + 2 <= room:
-            paragraphs.append(paragraph)
-            room -= len(paragraph) + 2
+def _summary(lines: list[TaskLine], of_chats: str, words: ReportWords) -> str:
+    """The names of what was merged, and of the rest, as far as they fit."""
+    closing, names = one_line(of_chats, LONGEST_SUMMARY // 4), defaultdict(list)
+    for line in lines:
+        heading = "unknown" if line.changes or any(talk.conversation["edits"] for talk in line.talks) else "explored"
+        if any(one.is_landing and one.state == "merged" for one in line.changes):
+            heading = "helped" if line.role == "helper" else "done"
+        names[heading].append(line.name)
+    room = (LONGEST_SUMMARY - len(closing)) // len(names) - 2
+    paragraphs = [
+        one_line(heading + words.colon + words.semicolon.join(names[key]), room)
+        for key, heading in words.headings.items()
+        if key in names
+    ]
     return "\n\n".join(filter(None, [*paragraphs, closing]))

@@ -17,7 +17,7 @@ from daymem.ingest.git.clone import Commit
 from daymem.ingest.git.landings import Landing
 from daymem.ingest.git.merge_messages import pull_request_url
 from daymem.ingest.git.origins import Holder, Origins
-from daymem.ingest.git.own_commits import OwnCommit, Work
+from daymem.ingest.git.own_commits import OwnCommit, OwnWork
 from daymem.ingest.git.squashes import listed_subjects
 from daymem.ingest.git.trace import Trace
 
@@ -27,7 +27,7 @@ SAME_SITTING = 3 * 3600  # seconds between two commits of a run
 
 class Facts:
     def __init__(
-        self, work: Work, trace: Trace, repositories: dict[str, str], observers: list[str], clock: Clock
+        self, work: OwnWork, trace: Trace, repositories: dict[str, str], observers: list[str], clock: Clock
     ) -> None:
         """`repositories` are by the folder of each clone. `observers` stand for those clones in stored facts."""
         self._work, self._history, self._trace = work, work.history, trace
@@ -125,8 +125,9 @@ class Facts:
         action.continues = sorted(sessions | set(action.continues))
 
     def _inner_title(self, landing: Landing) -> str:
-        """Of the person's pull requests into its branch, the one that adds most to its own title."""
-        titles = [one.title for one in landing.inner if any(map(self._history.is_own, one.commits))]
+        """Of the person's pull requests into their own branch, the one that adds most to its own title."""
+        inner = landing.inner if self._work.role_in(landing) == "author" else []
+        titles = [one.title for one in inner if any(map(self._history.is_own, one.commits))]
         said = set(landing.title.casefold().split())
         news = {title: len(set(title.casefold().split()) - said) for title in titles}
         return max(filter(news.get, news), key=news.__getitem__, default="")
@@ -168,7 +169,11 @@ class Facts:
 
     def _left_behind(self, found: dict[str, Action]) -> Iterator[Action]:
         """What was stored, and is not among the person's commits and merges now."""
-        squashes = {subject: one for one in found.values() for subject in self._listed_by(one)}
+        by_hash = {one.target: one for one in found.values() if one.git and "holds" in one.git}
+        squashes: dict[str, Action] = {}  # by each subject that they name
+        for landing in self._landed:
+            if action := by_hash.get(landing.commit.hash[:HASH_DIGITS]):
+                squashes |= dict.fromkeys((landing.title, *listed_subjects(landing.commit)), action)
         for stored in (one for one in self._trace.facts.values() if one.id not in found):
             squash = squashes.get(stored.detail)
             if commit := self._history.logged(stored.target):
@@ -183,12 +188,6 @@ class Facts:
                 squash.branch = squash.branch or stored.branch
             elif _state(stored) == "unmerged" and stored.git and stored.git.get("by") in self._observers:
                 yield replace(stored, git=GitFacts(state="dropped"))  # it was here, and git has pruned it
-
-    def _listed_by(self, action: Action) -> set[str]:
-        squash = next((one.commit for one in self._landed if one.commit.hash.startswith(action.target)), None)
-        if not (squash and action.git and "holds" in action.git):
-            return set()
-        return {self._work.landings[squash.hash].title, *listed_subjects(squash)}
 
 
 def _merge_id(landing: Landing) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from daymem.core.private import session_key
 from daymem.core.shapes import Action
 from daymem.ingest.git.clone import Commit
-from daymem.ingest.git.own_commits import Work
+from daymem.ingest.git.own_commits import OwnWork
 from daymem.ingest.git.trace import Trace
 
 # In seconds.
@@ -26,7 +26,7 @@ class Holder(NamedTuple):
 
 
 class Origins:
-    def __init__(self, work: Work, trace: Trace, holders: list[Holder]) -> None:
+    def __init__(self, work: OwnWork, trace: Trace, holders: list[Holder]) -> None:
         self._history, self._trace = work.history, trace
         self.held: dict[str, str] = {}  # by the id of an agent's action, that of the commit
         self._sessions: defaultdict[str, set[str]] = defaultdict(set)

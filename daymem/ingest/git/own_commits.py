@@ -31,7 +31,7 @@ class OwnCommit:
         return self.versions[-1]
 
 
-class Work:
+class OwnWork:
     """What one reading of a history says of the person."""
 
     def __init__(self, history: History, repository: str, stored_ids: dict[str, str], logged: set[str]) -> None:

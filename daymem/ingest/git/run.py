@@ -2,18 +2,16 @@
 
 import math
 import os
-import time
 from collections import defaultdict
-from dataclasses import replace
 from datetime import date, timedelta
-from functools import cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from daymem.core import files
 from daymem.core.errors import log
-from daymem.core.folders import can_look_at, is_within, spellings
+from daymem.core.folders import can_look_at
 from daymem.core.git import GitFailed
-from daymem.core.git_facts import GitFacts, without_sighting
+from daymem.core.git_facts import GitFacts
 from daymem.core.project_names import ProjectRef
 from daymem.core.repositories import Repository, read_repository
 from daymem.core.shapes import Action
@@ -21,13 +19,12 @@ from daymem.ingest.git.clone import Clone
 from daymem.ingest.git.facts import Facts
 from daymem.ingest.git.history import History, address_key
 from daymem.ingest.git.origins import DAY
-from daymem.ingest.git.own_commits import Work
+from daymem.ingest.git.own_commits import OwnWork
+from daymem.ingest.git.recorder import Recorder
 from daymem.ingest.git.reverts import reverts_what_is_older
 from daymem.ingest.git.trace import Trace
 from daymem.ingest.git.watch import HANGS, GitCache, Watch, checkout_of, look_at, read_cache
-from daymem.ingest.intake import Intake
-from daymem.ingest.logs import Reporter
-from daymem.store.arrivals import Arrival
+from daymem.ingest.git.worktrees import Worktrees
 from daymem.store.catalog import Catalog, read_catalog
 from daymem.store.folder import GIT_FILE, Store
 from daymem.store.messages import read_day
@@ -48,8 +45,8 @@ def read_repositories(store: Store) -> None:
 
 class _Run:
     def __init__(self, store: Store, catalog: Catalog) -> None:
-        self.store, self.catalog, self.intake = store, catalog, Intake(store)
-        self.first_day, self.now = min(store.day_stamps(), default=min(catalog.days)), time.time()
+        self.store, self.catalog, self.first_day = store, catalog, min(store.day_stamps(), default=min(catalog.days))
+        self.recorder = Recorder(store, self.first_day)
         recipe = files.digest(VERSION, self.first_day, str(store.settings.clock), store.settings.exclude)
         self.cache = read_cache(store)
         if self.cache.recipe != recipe:
@@ -58,7 +55,7 @@ class _Run:
         self.due_days = {day for day, stamp in stamps.items() if self.cache.days.get(day) != stamp}
         self.due_days.update(self.cache.waiting_days)
         self.waiting_days: set[str] = set()
-        self.read_day = cache(lambda day: read_day(store, day))
+        self.read_day = lru_cache(maxsize=2 * DAYS_BACK)(partial(read_day, store))
 
     def read_all(self) -> None:
         projects = self._projects()
@@ -68,7 +65,7 @@ class _Run:
         for refs in projects:
             own = {ref.folder: seen[ref.folder][0] for ref in refs if ref.folder in seen}
             _Project(self, refs, own).read()
-        self.intake.flush()
+        self.recorder.intake.flush()
         self.cache.days = self.store.day_stamps("actions") if any(one.refs for one in watches.values()) else {}
         self.cache.waiting_days = sorted(self.waiting_days)
         self.cache.save(self.store)
@@ -81,23 +78,16 @@ class _Run:
         return list(groups.values())
 
     def _may_read(self, ref: ProjectRef) -> bool:
-        return can_look_at(ref.folder) and not self.intake.exclusion.covers_place("", ref, "")
+        return can_look_at(ref.folder) and not self.recorder.intake.exclusion.covers_place("", ref, "")
 
     def days_of(self, refs: list[ProjectRef]) -> list[str]:
         return [day for day, record in self.catalog.days.items() if any(ref in refs for ref in record.projects)]
-
-    def admit(self, action: Action) -> None:
-        self.intake.admit(Arrival(action), [], Reporter(Path(action.project)), action.day)
-
-    def observer(self, *folder: str) -> str:
-        """Stands for this store's view of a clone."""
-        return files.digest(self.store.identity.id, *folder, length=8)
 
 
 class _Project:
     def __init__(self, run: _Run, refs: list[ProjectRef], stamps: dict[str, str]) -> None:
         """`stamps` are those of each folder's branches, now."""
-        self.run, self.refs, self.stamps, self.store = run, refs, stamps, run.store
+        self.run, self.refs, self.stamps, self.store, self.recorder = run, refs, stamps, run.store, run.recorder
         self.watches = {folder: run.cache.watches[folder] for folder in stamps}
         self.repositories: dict[str, str] = {}  # by the folder of each clone that could be opened
 
@@ -169,41 +159,31 @@ class _Project:
     def _read_history(self, clones: list[Clone], days: list[str], earliest: float) -> list[Action]:
         """Returns the edits that no commit holds."""
         clock, first_day = self.store.settings.clock, self.run.first_day
-        start = max(first_day, str(date.fromtimestamp(min(max(earliest, DAY), self.run.now)) - timedelta(DAYS_BACK)))
+        start = max(
+            first_day, str(date.fromtimestamp(min(max(earliest, DAY), self.recorder.now)) - timedelta(DAYS_BACK))
+        )
         trace, history = self._trace_and_history(clones, days, start)
         if start > first_day and reverts_what_is_older(history, self._start_of(start)):
             start = first_day
             trace, history = self._trace_and_history(clones, days, start)
         self._learn_addresses(trace, history)
         stored_ids = {history.whole_hashes.get(one.target, ""): one.id for one in trace.facts.values()}
-        work = Work(history, self._repository_key(), stored_ids, {one.branch for one in trace.visits})
-        facts = Facts(work, trace, self.repositories, self._observers, clock)
-        actions = {one.id: one for one in facts.actions()}
-        for action in actions.values():
-            if not self._is_excluded(action, facts.files) and not self._tells_of_forgotten(action, actions):
-                self._store_fact(action, trace.facts.get(action.id), start)
+        work = OwnWork(history, self._repository_key(), stored_ids, {one.branch for one in trace.visits})
+        observers = [self.recorder.observer(folder) for folder in self.repositories]
+        facts = Facts(work, trace, self.repositories, observers, clock)
+        self.recorder.record(facts, trace.facts, observers, start)
         for action in trace.commits:
             if action.id not in facts.origins.held and action.day >= start:
                 is_here = history.logged(action.target) or action.target in history.whole_hashes
-                self._annotate(action, GitFacts(state="dropped" if is_here else "absent"))
+                self.recorder.annotate(action, GitFacts(state="dropped" if is_here else "absent"))
         for action in trace.commits + trace.edits:
             if holder := facts.origins.held.get(action.id):
-                self._annotate(action, GitFacts(state="committed", commit=holder))
+                self.recorder.annotate(action, GitFacts(state="committed", commit=holder))
         for clone in clones:
             watch = self.watches[clone.folder]
-            watch.tips, watch.person, watch.read_at = clone.tips, _person(clone), self.run.now
+            watch.tips, watch.person, watch.read_at = clone.tips, _person(clone), self.recorder.now
         unheld = [one for one in trace.edits if one.id not in facts.origins.held]
         return [one for one in unheld if one.day >= start or _is_waiting(one)]
-
-    def _is_excluded(self, action: Action, changed: dict[str, list[str]]) -> bool:
-        folders = {path.rpartition("/")[0] for path in changed.get(action.id, ())}
-        return any(self.run.intake.exclusion.covers_place("", action.project_ref, one) for one in folders)
-
-    def _tells_of_forgotten(self, action: Action, actions: dict[str, Action]) -> bool:
-        """A merge that lands only forgotten commits, or has the subject of one for its title."""
-        held = [actions[one] for one in (action.git.get("holds", ()) if action.git else ()) if one in actions]
-        forgotten = list(filter(self.run.intake.tombstones.covers, held))
-        return len(forgotten) == len(held) > 0 or any(action.detail.startswith(one.detail) for one in forgotten)
 
     def _trace_and_history(self, clones: list[Clone], days: list[str], start: str) -> tuple[Trace, History]:
         trace = Trace((self.run.read_day(day) for day in days if day >= start or day in self.run.due_days), self.refs)
@@ -212,10 +192,6 @@ class _Project:
 
     def _start_of(self, day: str) -> int:
         return int(self.store.settings.clock.start_of(date.fromisoformat(day)).timestamp())
-
-    @property
-    def _observers(self) -> list[str]:
-        return [self.run.observer(folder) for folder in self.repositories]
 
     def _learn_addresses(self, trace: Trace, history: History) -> None:
         """An agent may also amend or pick a colleague's commit. That one has another committer than author."""
@@ -230,48 +206,20 @@ class _Project:
         ]
         return next(filter(None, [*(one.first_commit for one in known), *(one.remote for one in known)]), "")
 
-    def _store_fact(self, action: Action, stored: Action | None, start: str) -> None:
-        facts, tombstones = action.git or GitFacts(state="dropped"), self.run.intake.tombstones
-        landed = facts.get("landed", action.day)
-        if max(action.day, landed) < start or action.moment > self.run.now + DAY:
-            return
-        if action.day < self.run.first_day or action.day in tombstones.expired:
-            # Its own day is not kept. A merge tells of it, or else it joins the day on which it landed.
-            if "landed" not in facts or "pr" in facts or tombstones.covers(action):
-                return
-            action.time += date.fromisoformat(landed) - date.fromisoformat(action.day)
-        if stored and stored.git and _says_the_same(stored, action):
-            return
-        earlier = stored.git.get("by", "") if stored and stored.git else ""
-        by = earlier if earlier in self._observers else self.run.observer(action.project)
-        self.run.admit(replace(action, git=facts | {"by": by, "at": self.run.now}))
-
-    def _annotate(self, action: Action, facts: GitFacts) -> None:
-        if not action.git or without_sighting(action.git) != facts:
-            self.run.admit(replace(action, git=facts | {"by": self.run.observer(), "at": self.run.now}))
-
     def _judge_unheld(self, clones: list[Clone], edits: list[Action]) -> None:
-        """An edit that no commit holds waits in its worktree or a stash, or has been undone."""
-        worktrees = {folder: clone for clone in clones for folder in clone.worktrees}
-        dirty_files = cache(lambda worktree: worktrees[worktree].dirty_files(worktree))
-        stashed = cache(Clone.stashed_files)
-        for edit in edits:
-            # Only the device that an edit was made on can see whether it is still there.
-            if edit.git and (edit.git["state"] == "dropped" or edit.git.get("by") != self.run.observer()):
-                continue
-            places = spellings(edit.folder or edit.project)
-            around = [folder for folder in worktrees if any(is_within(place, folder) for place in places)]
-            worktree = max(around, key=len, default="")
-            name = edit.target.casefold()
-            if worktree and (
-                name in dirty_files(worktree) or stashed(worktrees[worktree]).get(name, 0) >= int(edit.moment)
-            ):
-                path = Path(worktree, edit.target)
-                self.watches[worktrees[worktree].folder].dirty[str(path)] = files.stamp(path)
+        worktrees = Worktrees(clones)
+        for edit in filter(self._may_judge, edits):
+            if waiting := worktrees.waiting_file(edit):
+                self.watches[waiting.clone.folder].dirty[str(waiting.path)] = files.stamp(waiting.path)
                 self.run.waiting_days.add(edit.day)
-                self._annotate(edit, GitFacts(state="uncommitted"))
-            else:
-                self._annotate(edit, GitFacts(state="dropped"))
+            self.recorder.annotate(edit, GitFacts(state="uncommitted" if waiting else "dropped"))
+
+    def _may_judge(self, edit: Action) -> bool:
+        """Only the device that it was made on can see whether it is still there, and only in a clone that answers."""
+        watch = self.watches.get(edit.project)
+        if watch and watch.refs and edit.project not in self.repositories:
+            return False
+        return not edit.git or (edit.git["state"] != "dropped" and edit.git.get("by") == self.recorder.observer())
 
 
 def _person(clone: Clone) -> str:
@@ -280,9 +228,3 @@ def _person(clone: Clone) -> str:
 
 def _is_waiting(edit: Action) -> bool:
     return not edit.git or edit.git["state"] == "uncommitted"
-
-
-def _says_the_same(stored: Action, new: Action) -> bool:
-    has_facts = stored.git and new.git and without_sighting(stored.git) == without_sighting(new.git)
-    has_words = stored.text == new.text and new.branch in ("", stored.branch)
-    return bool(has_facts) and has_words and set(new.continues) <= set(stored.continues)
