@@ -8,7 +8,7 @@ from datetime import timedelta
 
 import pytest
 from support.claude import Session
-from support.shop import NEXT_WEEK, WEEK, subjects
+from support.shop import COLLEAGUE, ME, NEXT_WEEK, WEEK, subjects
 from support.user import User, shared
 
 from daymem.panel.page import respond
@@ -130,6 +130,18 @@ def test_a_busy_week_leaves_out_a_first_attempt(shop):
     for number in range(4):
         shop.pull_request(number + 1, f"b{number}", f"Feature {number}")
     assert shop.lines()["open"] == ["Refunds, second-try: 1 commit, not merged"]
+
+
+def test_a_busy_weeks_small_help_is_only_its_numbers_and_a_long_branch_shows_its_first_commit(shop):
+    for number in range(1, 8):
+        shop.branch(f"b{number}")
+        shop.commit("The feature", by=COLLEAGUE if number > 5 else ME, lines=50)
+        shop.commit("Fix a typo", lines=1)
+        shop.merge(f"b{number}", f"Merge pull request #{number} from acme/b{number}\n\nFeature {number}")
+    shop.branch("gift-cards", "Sell gift cards at checkout", "Two", "Three", "Four", "Five")
+    lines = shop.lines()
+    assert lines["done"][-1] == "A few commits in #6, #7"
+    assert lines["open"] == ["Gift cards: “Sell gift cards at checkout” and 4 more commits, not merged"]
 
 
 def test_close_ends_a_task_until_it_is_undone_or_worked_on(shop):

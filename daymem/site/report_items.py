@@ -10,12 +10,14 @@ from typing_extensions import TypedDict
 from daymem.core.conversations import Commit, in_brief
 from daymem.core.folders import without_homes
 from daymem.core.git_facts import TaskRole
+from daymem.core.text import LONGEST_TITLE, as_title
 from daymem.site.report_words import ReportWords, edited_files
 from daymem.site.task_lines import TaskLine
 from daymem.site.tasks import TaskStatus
 
 MOST_NUMBERS = 30  # of the pull requests of tasks that it has no room to name
 MOST_HASHES = 2
+MANY_COMMITS = 5  # of so much work, the name of a branch says too little
 ID_SEPARATOR = ","
 
 Value = TypeVar("Value")
@@ -61,7 +63,7 @@ def task_item(line: TaskLine, words: ReportWords) -> TaskItem:
 
 
 def shared_item(lines: list[TaskLine], lead: str, room: int, words: ReportWords) -> TaskItem:
-    """`room` is in characters of names. Of those that do not fit, only their number and their pull requests are told."""
+    """`room` is in characters of names. The tasks that do not fit are counted, with their pull requests."""
     lengths = accumulate(len(line.name) for line in lines)
     named = lines[: max(1, sum(length <= room for length in lengths))]
     parts = [_named(line, words) for line in named]
@@ -71,6 +73,13 @@ def shared_item(lines: list[TaskLine], lead: str, room: int, words: ReportWords)
         parts.append([_plain(words.more.format(count=len(rest))), *numbers])
     pieces = [_plain(lead + words.colon)] * bool(lead) + _joined(parts, words.semicolon)
     return _item(lines, lead or parts[0][0]["text"], [without_homes(line.name) for line in lines], pieces)
+
+
+def numbers_item(lines: list[TaskLine], lead: str, words: ReportWords) -> TaskItem:
+    """Only their pull requests, whose titles would claim more than the person did."""
+    links = {label: link for line in lines for label, link in line.pull_requests.items()}
+    numbers = _joined([[Piece(text=label, link=link, url="")] for label, link in links.items()], words.in_a_list)
+    return _item(lines, lead, [without_homes(line.name) for line in lines], [_plain(lead), *numbers])
 
 
 def _item(lines: list[TaskLine], title: str, details: list[str], pieces: list[Piece]) -> TaskItem:
@@ -159,6 +168,9 @@ def _unfinished_facts(line: TaskLine, words: ReportWords) -> list[str]:
     ]
     count = len(line.commits) + len(undone) if line.commits else 0
     facts = [_count_commits(count, words), words.helping if line.role == "helper" else ""]
+    if count >= MANY_COMMITS and line.is_named_by_branch:
+        subject = without_homes(as_title(line.commits[0]["subject"], LONGEST_TITLE))
+        facts[0] = words.first_and_more.format(subject=subject, count=count - 1)
     if any(one.state == "unmerged" for one in line.changes):  # what has landed since is not called so
         facts.append(words.not_merged)
     return facts + ([edited_files(waiting, words), words.not_committed] if waiting else [])

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from daymem.site.report_items import TaskItem, shared_item, task_item
+from daymem.site.report_items import TaskItem, numbers_item, shared_item, task_item
 from daymem.site.report_words import ReportWords
 from daymem.site.task_lines import TaskLine
 
-FEWEST_ALONE = 2
+FEWEST_ALONE, FEW_FIXES = 2, 3
 SHARED_ROOM, SHARED_ROOM_OF_A_MONTH = 450, 120  # characters of names in one line
 FEW = 6  # so many tasks are no burden to read one by one
 
@@ -27,7 +27,11 @@ class Group:
         rest = self.lines[self.alone :]
         if len(rest) < 2:
             return [task_item(line, words) for line in self.lines]
-        shared = shared_item(rest, self._lead(rest, words), SHARED_ROOM_OF_A_MONTH if is_long else SHARED_ROOM, words)
+        if all(map(_is_small_help, rest)):
+            shared = numbers_item(rest, words.small_help, words)
+        else:
+            room = SHARED_ROOM_OF_A_MONTH if is_long else SHARED_ROOM
+            shared = shared_item(rest, self._lead(rest, words), room, words)
         return [*(task_item(line, words) for line in self.lines[: self.alone]), shared]
 
     def _lead(self, lines: list[TaskLine], words: ReportWords) -> str:
@@ -57,6 +61,15 @@ def lay_out(lines: list[TaskLine], most_lines: int) -> list[Group]:
     while sum(group.length for group in groups) > most_lines and (longer := [one for one in groups if one.length > 1]):
         min(longer, key=lambda group: _worth(group.lines[group.alone - 1])).alone -= 1
     return groups
+
+
+def _is_small_help(line: TaskLine) -> bool:
+    return (
+        line.role == "helper"
+        and line.status == "merged"
+        and len(line.commits) <= FEW_FIXES
+        and bool(line.pull_requests)
+    )
 
 
 def _worth(line: TaskLine) -> float:

@@ -16,9 +16,11 @@ class ReportWords(NamedTuple):
     semicolon: str
     brackets: str
     smaller: str
+    small_help: str
     also: str
     more: str
     commits: tuple[str, str]
+    first_and_more: str
     merged: str
     helped_to_merge: str
     not_merged: str
@@ -51,9 +53,11 @@ ENGLISH = ReportWords(
     semicolon="; ",
     brackets=" ({})",
     smaller="Smaller",
+    small_help="A few commits in ",
     also="Also",
     more="{count} more",
     commits=("1 commit", "{count} commits"),
+    first_and_more="“{subject}” and {count} more commits",
     merged="merged",
     helped_to_merge="helped with, merged",
     not_merged="not merged",
@@ -85,9 +89,11 @@ CHINESE = ReportWords(
     semicolon="；",
     brackets="（{}）",
     smaller="较小的",
+    small_help="少量提交：",
     also="另有",
     more="其余 {count} 项",
     commits=("1 次提交", "{count} 次提交"),
+    first_and_more="“{subject}”及之后的 {count} 次提交",
     merged="已合并",
     helped_to_merge="协助，已合并",
     not_merged="未合并",

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from daymem.core.conversations import Commit
 from daymem.core.git_facts import TaskRole
-from daymem.site.task_names import branches_in, logged_commits, opened_pulls, task_name, tickets_in
+from daymem.site.task_names import branch_as_words, branches_in, logged_commits, opened_pulls, task_name, tickets_in
 from daymem.site.tasks import GitChange, Talk, Task, TaskStatus
 
 Section = Literal["done", "open", "explored"]
@@ -49,6 +49,10 @@ class TaskLine:
     @property
     def name(self) -> str:
         return task_name([*self.changes, *self.lands_later], self.talks)
+
+    @property
+    def is_named_by_branch(self) -> bool:
+        return self.name in map(branch_as_words, self.branches) and not self.pull_requests
 
     @property
     def role(self) -> TaskRole:

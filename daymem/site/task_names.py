@@ -54,18 +54,18 @@ def task_name(changes: Sequence[GitChange], talks: Sequence[Talk], is_brief: boo
         return words
     if not titles and branches and commits:
         titles = [commits[0].title]  # the later ones mend the first
-    titles = titles or subjects or told[:1] or [_as_words(one.branch) or one.title for one in changes]
+    titles = titles or subjects or told[:1] or [branch_as_words(one.branch) or one.title for one in changes]
     return _joined([without_tickets(as_title(one, LONGEST_NAME), tickets) for one in titles], is_brief)
 
 
-def _as_words(branch: str) -> str:
+def branch_as_words(branch: str) -> str:
     words = re.sub("[-_]+", " ", BRANCH_LABEL.sub("", RANDOM_ENDING.sub("", branch).rpartition("/")[2])).strip()
     return words[:1].upper() + words[1:]
 
 
 def branch_words(branch: str, texts: list[str]) -> str:
     """`feat/partial-refunds` as "Partial refunds". Empty if a tool has made the name up, or it says too little."""
-    words, said = _as_words(branch), " ".join(texts).casefold()
+    words, said = branch_as_words(branch), " ".join(texts).casefold()
     is_talked_about = any(start in said for word in words.casefold().split() for start in WORD.findall(word)[:1])
     has_words = (" " in words or not words.isascii()) and not RANDOM_ENDING.search(branch)
     return words if has_words and (is_talked_about or words.count(" ") > 2) else ""
