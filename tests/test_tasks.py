@@ -132,16 +132,30 @@ def test_a_busy_week_leaves_out_a_first_attempt(shop):
     assert shop.lines()["open"] == ["Refunds, second-try: 1 commit, not merged"]
 
 
-def test_a_busy_weeks_small_help_is_only_its_numbers_and_a_long_branch_shows_its_first_commit(shop):
+def test_a_busy_weeks_small_help_is_only_its_numbers(shop):
     for number in range(1, 8):
         shop.branch(f"b{number}")
         shop.commit("The feature", by=COLLEAGUE if number > 5 else ME, lines=50)
         shop.commit("Fix a typo", lines=1)
         shop.merge(f"b{number}", f"Merge pull request #{number} from acme/b{number}\n\nFeature {number}")
-    shop.branch("gift-cards", "Sell gift cards at checkout", "Two", "Three", "Four", "Five")
-    lines = shop.lines()
-    assert lines["done"][-1] == "A few commits in #6, #7"
-    assert lines["open"] == ["Gift cards: “Sell gift cards at checkout” and 4 more commits, not merged"]
+    shop.branch("gift-cards", "One", "Two", "Three", "Four", "Five")
+    assert shop.lines()["done"][-1] == "A few commits in #6, #7"
+
+
+@pytest.mark.parametrize(
+    ("first", "line"),
+    [
+        ("Sell gift cards at checkout", "Sell gift cards at checkout: 5 commits"),
+        ("Let a gift be paid for", "Gift cards: “Let a gift be paid for” and 4 more commits"),
+        (
+            "Let a gift be paid for at checkout, and keep the rest in the column balance_in_cents",
+            "Gift cards: “Let a gift be paid for at checkout, and keep the rest in the column…” and 4 more commits",
+        ),
+    ],
+)
+def test_a_long_branch_shows_its_first_commit_in_whole_words_and_says_nothing_twice(shop, first, line):
+    shop.branch("gift-cards", first, "Two", "Three", "Four", "Five")
+    assert shop.lines()["open"] == [line + ", not merged"]
 
 
 def test_close_ends_a_task_until_it_is_undone_or_worked_on(shop):

@@ -45,7 +45,7 @@ def one_line(text: str, limit: int) -> str:
     text = " ".join(text.split())
     if len(text) <= limit:
         return text
-    cut = re.sub(r"(?<=.{8}) [A-Za-z0-9']*$", "", text[: limit - 1])
+    cut = re.sub(r"(?<=.{8}) [!-~]*$", "", text[: limit - 1])
     return cut.rstrip(" ,，、;；:：") + "…"
 
 

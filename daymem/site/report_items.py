@@ -13,11 +13,11 @@ from daymem.core.git_facts import TaskRole
 from daymem.core.text import LONGEST_TITLE, as_title
 from daymem.site.report_words import ReportWords, edited_files
 from daymem.site.task_lines import TaskLine
+from daymem.site.task_names import MANY_COMMITS
 from daymem.site.tasks import TaskStatus
 
 MOST_NUMBERS = 30  # of the pull requests of tasks that it has no room to name
 MOST_HASHES = 2
-MANY_COMMITS = 5  # of so much work, the name of a branch says too little
 ID_SEPARATOR = ","
 
 Value = TypeVar("Value")

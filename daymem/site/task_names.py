@@ -11,6 +11,7 @@ from daymem.site.tickets import tickets_of, without_tickets
 
 LONGEST_NAME = 140  # characters
 MOST_TITLES = 4  # in one name
+MANY_COMMITS = 5  # of so much work, the name of a branch says too little
 BRANCH_LABEL = regex(r"^(?:[\d-]{4,}|[A-Za-z]{2,10}-\d+|\d+)[-_]")  # a date, a ticket or a number before its words
 RANDOM_ENDING = regex(r"-(?=\w+[A-Z\d])(?=\w*[a-z])[A-Za-z\d]{5,}$")  # that a tool gives its branches
 WORD = regex(r"[a-z]{4}|[^\W\x00-\x7f]{2}")
@@ -50,7 +51,8 @@ def task_name(changes: Sequence[GitChange], talks: Sequence[Talk], is_brief: boo
     main = sorted(talks, key=lambda one: (-one.conversation["weight"], one.day))
     told = [talk.conversation["title"] for talk in main]
     words = branch_words(branches[0], [one.title for one in commits] + titles + told) if branches else ""
-    if words and (is_brief or not (titles or len(commits) == 1 or not changes)):
+    first_commit_says_it = len(commits) == 1 or (len(commits) >= MANY_COMMITS and _has_most_of(words, commits[0].title))
+    if words and (is_brief or not (titles or first_commit_says_it or not changes)):
         return words
     if not titles and branches and commits:
         titles = [commits[0].title]  # the later ones mend the first
@@ -69,6 +71,11 @@ def branch_words(branch: str, texts: list[str]) -> str:
     is_talked_about = any(start in said for word in words.casefold().split() for start in WORD.findall(word)[:1])
     has_words = (" " in words or not words.isascii()) and not RANDOM_ENDING.search(branch)
     return words if has_words and (is_talked_about or words.count(" ") > 2) else ""
+
+
+def _has_most_of(words: str, text: str) -> bool:
+    each = words.casefold().split()
+    return 2 * sum(word in text.casefold() for word in each) > len(each)
 
 
 def _joined(titles: list[str], is_brief: bool) -> str:
