@@ -6,7 +6,7 @@ from support.user import said, tree
 
 import daymem
 from daymem.agent.tools import available_tools
-from daymem.cli import cli
+from daymem.cli import command_modules
 from daymem.core import config
 from daymem.store.folder import Store
 
@@ -78,7 +78,8 @@ def test_the_manual_names_every_command_option_setting_and_tool(tmp_path):
     def page(name):
         return (REPOSITORY / "docs" / name).read_text(encoding="utf-8")
 
-    for name, command in cli.commands.items():
+    for command in [command for module in command_modules() for command in module.COMMANDS]:
+        name = command.name
         rows = " ".join(line for line in page("commands.md").splitlines() if line.startswith(f"| `{name}"))
         options = [
             option

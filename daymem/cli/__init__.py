@@ -5,25 +5,44 @@ import gc
 import logging
 import os
 import sys
+from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import click
 
 from daymem import __version__
-from daymem.cli import dictionary, hosts, keeping, reading, reporting, sharing, starting, working
 from daymem.cli.terminal import WarningPrinter, printable
 from daymem.core import config
 from daymem.core.errors import DaymemError, describe, log
 from daymem.core.workers import GC_THRESHOLD
 from daymem.store.folder import Store
 
+MODULES = ("starting", "working", "reading", "reporting", "sharing", "keeping", "dictionary", "hosts")
+
+
+def command_modules() -> Iterator[ModuleType]:
+    """Imported one by one, so that `run` and `search` do not pay for those after their own."""
+    return (import_module(f"daymem.cli.{name}") for name in MODULES)
+
 
 class Commands(click.Group):
     """Lists its commands by task, and turns a failure into one line."""
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [command.name for module in command_modules() for command in module.COMMANDS]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module in command_modules():
+            self.commands.update({command.name: command for command in module.COMMANDS})
+            if cmd_name in self.commands:
+                break
+        return self.commands.get(cmd_name)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for module in MODULES:
+        for module in command_modules():
             with formatter.section(module.TITLE):
                 shown = [command for command in module.COMMANDS if not command.hidden]
                 formatter.write_dl([(command.name, command.get_short_help_str(70)) for command in shown])
@@ -39,10 +58,7 @@ class Commands(click.Group):
             raise click.ClickException("Out of memory. Close other programs and try again; nothing was lost.") from None
 
 
-MODULES = (starting, working, reading, reporting, sharing, keeping, dictionary, hosts)
-
-
-@click.group(cls=Commands, commands=[command for module in MODULES for command in module.COMMANDS])
+@click.group(cls=Commands)
 @click.option("--data-dir", type=Path, help="The store. Default: DAYMEM_DIR, else day-memory in the DSH home.")
 @click.option("--dsh-home", type=Path, help="Default: DSH_HOME, else ~/.dsh.")
 @click.option("--env", "variables", metavar="NAME=VALUE", multiple=True, help="Set a variable, for a scheduled run.")
