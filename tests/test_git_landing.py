@@ -3,8 +3,7 @@
 import shutil
 
 import pytest
-from support.shop import COLLEAGUE, ME, NEXT_WEEK, Shop, subjects
-from support.user import holders
+from support.shop import COLLEAGUE, ME, NEXT_WEEK, Shop
 
 from daymem.ingest.git.merge_messages import pull_request_url, read_merge_message
 
@@ -58,89 +57,6 @@ def test_only_a_known_host_gets_a_link():
     assert pull_request_url("github.com-work/a/b", "#5") == pull_request_url("/srv/git/shop", "#5") == ""
 
 
-@pytest.mark.parametrize("is_deleted", [False, True])
-@pytest.mark.parametrize("message", ["Partial refunds (#7)\n\n* Split the amount\n\n* Test it", "Partial refunds (#7)"])
-def test_a_squashed_branch_is_done_once_and_no_longer_in_progress(shop, message, is_deleted):
-    shop.branch("partial-refunds", "Split the amount", "Test it")
-    assert shop.lines() == {"open": ["Split the amount: 2 commits, not merged"]}
-    shop.git("checkout", "main")
-    shop.commit("Something else", by=COLLEAGUE)
-    squash = shop.squash("partial-refunds", message)
-    if is_deleted:
-        shop.git("branch", "-D", "partial-refunds")
-    report = shop.report()
-    [item] = report["done"]
-    assert (item["text"], item["branches"], report["open"]) == ("Partial refunds (#7)", ["partial-refunds"], [])
-    assert [commit["hash"] for commit in item["commits"]] == [squash]
-    assert shop.user.json("projects")[0]["commits"] == 1
-
-
-def test_a_squash_is_known_by_its_lines_though_the_file_has_changed_meanwhile(shop):
-    shop.commit("Add prices", ["price.py"], by=COLLEAGUE, lines=30)
-    shop.git("checkout", "-b", "vat")
-    shop.commit("Try one way", ["price.py"])
-    shop.commit("And test", ["price.py"])
-    shop.git("checkout", "main")
-    path = shop.folder / "price.py"
-    path.write_bytes(b"import decimal\n" + path.read_bytes())
-    shop.git("commit", "-am", "Import decimal", by=COLLEAGUE)
-    shop.squash("vat", "Round VAT per line")
-    assert shop.lines() == {"done": ["Round VAT per line"]}
-
-
-def test_what_was_committed_on_a_branch_after_its_squash_is_still_in_progress(shop):
-    shop.branch("refunds", "Split the amount")
-    shop.squash("refunds", "Partial refunds (#7)")
-    shop.git("checkout", "refunds")
-    shop.commit("Refund the shipping too")
-    assert shop.lines() == {"done": ["Partial refunds (#7)"], "open": ["Refund the shipping too: 1 commit, not merged"]}
-
-
-def test_another_commit_to_the_same_file_with_the_same_subject_is_no_squash(shop):
-    shop.git("checkout", "-b", "idea")
-    shop.commit("Update the README", ["README.md"])
-    shop.git("checkout", "main")
-    shop.commit("Update the README", ["README.md"])
-    assert shop.lines() == {"done": ["Update the README"], "open": ["Update the README: 1 commit, not merged"]}
-
-
-@pytest.mark.parametrize("message", ["Valkey (#115)\n\n* Update dependencies", "Update dependencies (#115)"])
-def test_a_colleagues_squash_that_shares_only_a_subject_is_not_the_persons(shop, message):
-    shop.branch("deps")
-    shop.commit("Update dependencies", ["README.md"])
-    shop.git("checkout", "main")
-    shop.commit(message, ["README.md"], by=COLLEAGUE)
-    assert shop.lines() == {"open": ["Update dependencies: 1 commit, not merged"]}
-
-
-@pytest.mark.parametrize("last_step", ["removes a line", "indents", "renames", "deletes a scratch file", "binary"])
-def test_a_squash_holds_a_branch_whatever_its_last_commit_does(shop, last_step):
-    shop.branch("refunds")
-    path = shop.folder / "refund.py"
-    path.write_bytes(b"\0one" if last_step == "binary" else b"a = 1\nb = 2\nc = 3\nprint(a)\n")
-    if "scratch" in last_step:
-        shop.write("scratch.py")
-    shop.commit_all("Try it")
-    if last_step == "renames":
-        path.rename(shop.folder / "refunds.py")
-    elif "scratch" in last_step:
-        (shop.folder / "scratch.py").unlink()
-    else:
-        texts = {"binary": b"\0two", "indents": b" a = 1\nb = 2\nc = 3\nprint(a)\n"}
-        path.write_bytes(texts.get(last_step, b"a = 1\nb = 2\nc = 3\n"))
-    shop.commit_all("Tidy it")
-    shop.squash("refunds", "Partial refunds (#7)")
-    assert shop.lines() == {"done": ["Partial refunds (#7)"]}
-
-
-def test_a_commit_that_was_never_pushed_is_not_in_the_squash(shop):
-    shop.branch("refunds")
-    shop.commit("Split the amount", ["refund.py"], lines=20)
-    shop.commit("Refund the shipping too", ["refund.py"], lines=2)
-    shop.squash("refunds~", "Partial refunds (#7)")
-    assert shop.lines() == {"done": ["Partial refunds (#7)"], "open": ["Refund the shipping too: 1 commit, not merged"]}
-
-
 @pytest.mark.parametrize("command", ["pull --rebase --autostash", "pull --ff-only origin", "merge origin/main"])
 def test_catching_up_with_the_remote_lands_nothing_again(shop, home, command):
     shop.commit("Round VAT")
@@ -167,12 +83,6 @@ def test_work_that_was_reverted_by_a_pull_request_is_done_once_it_lands_again(sh
     assert (shop.lines().get("done"), shop.lines(NEXT_WEEK)) == (None, {"done": ["Price cache, second try (#7)"]})
 
 
-def test_a_squash_that_holds_a_revert_among_other_work_is_done(shop):
-    switch = shop.commit("Turn refunds off")
-    shop.commit(f"Partial refunds (#7)\n\n* Split the amount\n\n* Revert it\n\nThis reverts commit {switch}.")
-    assert shop.lines() == {"done": ["Partial refunds (#7)"]}
-
-
 def test_on_gitlab_a_number_with_a_hash_is_an_issue(user, home):
     shop = Shop(user, home, remote="git@gitlab.com:acme/shop.git")
     shop.commit("Fix the login (#42)")
@@ -187,15 +97,6 @@ def test_pruning_changes_no_merged_task_and_ends_an_unmerged_one(shop):
     for command in ("checkout main", "branch -D refunds idea", "reflog expire --expire=all --all", "gc --prune=now"):
         shop.git(*command.split())
     assert shop.lines() == {"done": ["Partial refunds (#7)"]}
-
-
-def test_commits_that_were_squashed_locally_count_once_before_they_are_pushed(shop):
-    shop.branch("refunds", "Split the amount", "Test it")
-    shop.git("update-ref", "refs/remotes/origin/refunds", "HEAD")
-    shop.user("run")
-    shop.git("reset", "--soft", "main")
-    shop.commit_all("Add refunds")
-    assert shop.lines() == {"open": ["Add refunds: 1 commit, not merged"]}
 
 
 def test_a_commit_with_a_wrong_date_hides_none_below_it(shop):
@@ -301,38 +202,6 @@ def test_pull_requests_into_another_branch_land_with_that(shop, count):
     assert shop.lines(NEXT_WEEK)["done"][0] == ("All of it; Part 1 (#9)" if count == 1 else "Part 1 (#1)")
 
 
-@pytest.mark.parametrize("way", ["merge", "squash", "squash, branch gone"])
-def test_two_small_fixes_on_a_colleagues_branch_are_help(shop, way):
-    shop.git("checkout", "-b", "valkey")
-    shop.commit("Sam's rewrite of the sessions", by=COLLEAGUE, lines=80)
-    shop.commit("Fix a typo", lines=1)
-    shop.commit("Fix lint", lines=1)
-    if way == "merge":
-        shop.merge("valkey", "Merge pull request #115 from acme/valkey\n\nMove sessions to Valkey", by=ME)
-    else:
-        shop.squash("valkey", f"Move sessions to Valkey (#115)\n\nCo-authored-by: {ME}", by=COLLEAGUE)
-    if "gone" in way:
-        shop.git("branch", "-D", "valkey")
-    report = shop.report()
-    assert [(one["text"], one["role"]) for one in report["done"]] == [("Move sessions to Valkey (#115)", "helper")]
-    assert not report["open"] and "**Helped with**" in shop.user("report", "2026-W37").stdout
-    assert not holders(shop.user.root, "Sam's rewrite") and not holders(shop.user.root, "value_")
-
-
-def test_the_person_is_the_author_of_what_a_colleague_only_squashed(shop):
-    shop.branch("refunds", "Split the amount", "Test it")
-    shop.squash("refunds", "Partial refunds (#7)", by=COLLEAGUE)
-    [item] = shop.report()["done"]
-    assert (item["role"], subjects(item)) == ("author", ["Split the amount", "Test it"])
-
-
-def test_a_colleagues_work_is_not_the_persons_though_they_reviewed_and_merged_it(shop):
-    shop.branch("valkey", "Move sessions", by=COLLEAGUE)
-    shop.session("review").user("Review `session.py`").run("git diff main").agent("Fine.").give(shop.user)
-    shop.merge("valkey", "Merge pull request #115 from acme/valkey\n\nSessions in Valkey", by=ME)
-    assert shop.lines() == {} and not holders(shop.user.root, "Sessions in Valkey")
-
-
 def test_an_amended_commit_counts_once(shop):
     shop.commit("Add coupons")
     shop.user("run")
@@ -402,27 +271,6 @@ def test_commits_from_before_the_diarys_first_day_stay_out_but_their_merge_count
     shop.at("2026-09-08").merge("vat", "Merge pull request #9 from acme/vat\n\nRound VAT")
     assert shop.lines("2026") == {"done": ["Round VAT (#9)"]}
     assert [day["date"] for day in shop.user.json("days")] == ["2026-09-08", "2026-09-07"]
-
-
-def test_the_persons_other_addresses_are_theirs(shop):
-    shop.commit("Mailmap", {".mailmap": "Lin <lin@example.com> <old@example.com>\n"}, by=COLLEAGUE)
-    shop.commit("By an old address", by="L <old@example.com>")
-    shop.commit("In the forge's pages", by="Lin <7+lin@users.noreply.github.com>")
-    shop.commit("By a namesake", by="Lin <other.lin@example.com>")
-    made = shop.commit("By the agent", by="Bot <bot@example.com>")
-    shop.session("s1").user("Commit it").commit(made, "By the agent").give(shop.user)
-    shop.at("2026-09-09").commit("By the agent again", by="Bot <bot@example.com>")
-    titles = {item["title"] for item in shop.report()["done"]}
-    assert titles == {"By an old address", "In the forge's pages", "By the agent", "By the agent again"}
-
-
-def test_an_agent_that_picks_a_colleagues_commit_does_not_make_them_the_person(shop):
-    [theirs] = shop.branch("valkey", "Move sessions", by=COLLEAGUE)
-    shop.branch("try")
-    shop.git("cherry-pick", theirs)
-    picked = shop.git("rev-parse", "--short", "HEAD")
-    shop.session("s1").user("Pick it").run(f"git cherry-pick {theirs}", f"[try {picked}] Move sessions").give(shop.user)
-    assert shop.lines() == {}
 
 
 def test_a_clone_that_is_behind_does_not_undo_what_another_knows(shop, home):

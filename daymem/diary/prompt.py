@@ -7,8 +7,9 @@ from datetime import date, timedelta
 from functools import cached_property
 
 from daymem.core.conversations import in_brief
+from daymem.core.day_entry import DayEntry
 from daymem.core.projects import possible_projects
-from daymem.core.shapes import NOTE, DayEntry
+from daymem.core.shapes import NOTE
 from daymem.core.text import estimate_tokens, is_chinese, one_line, within
 from daymem.diary.framing import disarm, frame
 from daymem.diary.standing import project_standing

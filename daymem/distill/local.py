@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.conversations import Conversation, Gist, accounts_for, all_of, blank_conversation, told_by_model
+from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput
 from daymem.core.periods import periods_of
 from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames, shown_name
-from daymem.core.shapes import DayEntry
 from daymem.core.workers import Workers
 from daymem.distill.facts import bare_conversation
 from daymem.distill.parts import split_day

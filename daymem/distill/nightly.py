@@ -7,8 +7,8 @@ from datetime import date, timedelta
 
 from filelock import FileLock, Timeout
 
+from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput, DaymemError, log
-from daymem.core.shapes import DayEntry
 from daymem.core.workers import track
 from daymem.distill.caller import Caller, OverBudget
 from daymem.distill.local import survey

@@ -2,10 +2,11 @@
 
 from daymem.core import files
 from daymem.core.conversations import Conversation, Gist, told_by_model
+from daymem.core.day_entry import DayEntry, Event
 from daymem.core.git_facts import GIT
 from daymem.core.pictures import make_thumbnail, picture_id
 from daymem.core.private import session_key
-from daymem.core.shapes import Caption, DayEntry, Event
+from daymem.core.shapes import Caption
 from daymem.core.text import estimate_tokens, is_chinese, one_line
 from daymem.distill import prompts
 from daymem.distill.answer import MOST, Answer, BadAnswer, parse_answer, without_thinking

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from daymem.core import files
 from daymem.core.config import key_of
 from daymem.core.conversations import start_and_end
+from daymem.core.day_entry import DayEntry
 from daymem.core.days import parse_day
 from daymem.core.errors import DaymemError
 from daymem.core.git_facts import GIT
 from daymem.core.pictures import picture_id
 from daymem.core.private import session_key
 from daymem.core.seen import as_seen, readings
-from daymem.core.shapes import Action, DayEntry, Happening, Message
+from daymem.core.shapes import Action, Happening, Message
 from daymem.core.text import one_line
 from daymem.dictionary.journal import read_journal
 from daymem.dictionary.shelf import JOURNAL, folder_shelf

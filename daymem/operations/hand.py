@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
+from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput, DaymemError
 from daymem.core.private import session_key
-from daymem.core.shapes import NOTE, DayEntry, Message
+from daymem.core.shapes import NOTE, Message
 from daymem.distill.progress import Plan
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter

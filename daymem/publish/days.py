@@ -4,11 +4,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from daymem.core.day_entry import ENTRY_FIELDS, DayEntry
 from daymem.core.errors import BadInput
 from daymem.core.pictures import picture_id
 from daymem.core.private import PrivateRules, session_key
 from daymem.core.project_names import ShownNames
-from daymem.core.shapes import ENTRY_FIELDS, Caption, DayEntry
+from daymem.core.shapes import Caption
 from daymem.publish.pictures import publish_picture
 from daymem.site.day import number_pages, publish_action, publish_conversations, publish_day, publish_message
 from daymem.site.shapes import PublishedDay

@@ -10,9 +10,10 @@ from functools import cached_property
 from itertools import groupby
 
 from daymem.core.conversations import Conversation, conversation_key, conversation_projects
+from daymem.core.day_entry import ENTRY_FIELDS
 from daymem.core.private import PrivateRules, Rule, label_of_conversation, origins_of
 from daymem.core.project_names import ProjectNames, ProjectRef
-from daymem.core.shapes import ENTRY_FIELDS, ActionRecord
+from daymem.core.shapes import ActionRecord
 from daymem.search.shapes import Postings, Unit
 from daymem.site.conversations import named_folders
 from daymem.site.day import public_title

@@ -5,11 +5,12 @@ from pathlib import PurePosixPath
 from typing import NamedTuple, cast
 
 from daymem.core.conversations import Conversation, all_of, conversation_key, project_ref
+from daymem.core.day_entry import ENTRY_FIELDS, DayEntry, Event
 from daymem.core.folders import last_name
 from daymem.core.git_facts import GIT
 from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames, shown_name
-from daymem.core.shapes import ENTRY_FIELDS, Action, ActionRecord, Caption, DayEntry, Event, Happening, Message
+from daymem.core.shapes import Action, ActionRecord, Caption, Happening, Message
 from daymem.core.text import one_line, speaks_chinese
 from daymem.search.sections import message_url
 from daymem.search.shapes import Unit

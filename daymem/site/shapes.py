@@ -6,8 +6,9 @@ from typing_extensions import TypedDict
 
 from daymem.core.closings import Closing
 from daymem.core.conversations import Conversation
+from daymem.core.day_entry import EntryAuthor
 from daymem.core.private import Rule
-from daymem.core.shapes import ActionRecord, CaptionAuthor, EntryAuthor, MessageRecord
+from daymem.core.shapes import ActionRecord, CaptionAuthor, MessageRecord
 from daymem.search.tables import Tables
 
 SITE_FORMAT = 3

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
+from daymem.core.day_entry import ENTRY_FIELDS, DayEntry, Event
 from daymem.core.errors import BadInput
 from daymem.core.periods import periods_of
-from daymem.core.shapes import ENTRY_FIELDS, DayEntry, Event, Json
+from daymem.core.shapes import Json
 from daymem.store.conversations import conversations_path
 from daymem.store.folder import Store
 from daymem.store.periods import period_path

@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from daymem.core import files
+from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput
 from daymem.core.periods import periods_of
 from daymem.core.private import Rule, key_of_rule
-from daymem.core.shapes import DayEntry, Happening
+from daymem.core.shapes import Happening
 from daymem.store import pins
 from daymem.store.captions import caption_changes, read_captions
 from daymem.store.catalog import update_catalog

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from daymem.core import files
-from daymem.core.shapes import DayEntry
+from daymem.core.day_entry import DayEntry
 from daymem.store.folder import Store
 
 PUBLISHED_FILE = "published.json"

@@ -8,7 +8,7 @@ bytes: saving a file again with a BOM, CRLF or other indentation is no edit.
 from collections.abc import Callable, Mapping
 
 from daymem.core import files
-from daymem.core.shapes import ENTRY_FIELDS, DayEntry
+from daymem.core.day_entry import ENTRY_FIELDS, DayEntry
 
 Seal = dict[str, str]  # a hash of each part, by its name
 

@@ -9,9 +9,10 @@ from functools import cache
 from typing import Literal, TypeVar
 
 from daymem.core import config, files
+from daymem.core.day_entry import EntryAuthor
 from daymem.core.errors import BadInput, log
 from daymem.core.patterns import regex
-from daymem.core.shapes import EntryAuthor, Json
+from daymem.core.shapes import Json
 from daymem.store.folder import Store
 
 OUR_KEY = "daymem"  # the original plugin keeps its own keys in the same file

@@ -10,13 +10,14 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple, cast
 
 from daymem.core.conversations import Conversation, gist_texts, in_brief, project_ref, start_and_end
+from daymem.core.day_entry import DayEntry, Event
 from daymem.core.days import Clock
 from daymem.core.folders import last_name
 from daymem.core.patterns import regex
 from daymem.core.pictures import picture_id
 from daymem.core.private import session_key
 from daymem.core.seen import Echoes, as_seen
-from daymem.core.shapes import Caption, DayEntry, Event, Happening
+from daymem.core.shapes import Caption, Happening
 from daymem.store.messages import DayLog, messages_digest
 from daymem.store.tombstones import Tombstones, writing_mark
 

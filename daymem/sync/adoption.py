@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from daymem.core.conversations import Conversation, all_of, conversation_key
+from daymem.core.day_entry import DayEntry
 from daymem.core.days import is_day
 from daymem.core.errors import BadInput, DaymemError
 from daymem.core.exclusion import Exclusion
@@ -13,7 +14,7 @@ from daymem.core.periods import is_period, periods_of
 from daymem.core.pictures import picture_id
 from daymem.core.private import Label, Rule, origins_of, session_key
 from daymem.core.project_names import ProjectNames
-from daymem.core.shapes import Caption, DayEntry, Message
+from daymem.core.shapes import Caption, Message
 from daymem.dictionary.document import Document
 from daymem.dictionary.journal import read_journal, write_journal
 from daymem.dictionary.saving import absorb

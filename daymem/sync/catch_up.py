@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from daymem.core import files
+from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput, DaymemError, log
-from daymem.core.shapes import DayEntry
 from daymem.publish.ledger import last_stamps
 from daymem.site import paths
 from daymem.site.builds import BuildCheck

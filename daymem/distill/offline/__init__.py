@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from daymem.core.conversations import Conversation
+from daymem.core.day_entry import DayEntry
 from daymem.core.git_facts import GIT
 from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames
-from daymem.core.shapes import Action, DayEntry, Message
+from daymem.core.shapes import Action, Message
 from daymem.core.text import is_chinese, speaks_chinese
 from daymem.distill.facts import bare_conversation
 from daymem.distill.offline.chat import describe_chats

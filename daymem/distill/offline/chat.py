@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from daymem.core.shapes import DayEntry, Event, Message
+from daymem.core.day_entry import DayEntry, Event
+from daymem.core.shapes import Message
 from daymem.core.text import is_chinese, one_line
 from daymem.distill.offline.chat_titles import (
     LONGEST_CHINESE_TITLE,

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from datetime import datetime
 
 from daymem.core.conversations import Conversation, project_ref
+from daymem.core.day_entry import DayEntry, Event
 from daymem.core.patterns import regex
 from daymem.core.project_names import ShownNames, shown_name
-from daymem.core.shapes import DayEntry, Event, Message
+from daymem.core.shapes import Message
 from daymem.core.text import LONGEST_TITLE, as_title, one_line
 from daymem.distill.offline.chat import MOST_EVENTS, read_sentences
 from daymem.distill.offline.topics import MOST_ENTITIES, MOST_KEYWORDS, Topics

@@ -1,0 +1,81 @@
+"""What is written about a day, by a distiller or by the person, and how two such entries come together."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, get_args
+
+EntryAuthor = Literal["offline", "model", "user"]
+ENTRY_AUTHORS: tuple[EntryAuthor, ...] = get_args(EntryAuthor)  # a later one outranks an earlier one
+
+
+class Event(NamedTuple):
+    text: str
+    message: str = ""  # the id of the message that it came from
+
+
+ENTRY_FIELDS = ("title", "summary", "events", "keywords", "entities", "aliases")
+
+
+@dataclass
+class DayEntry:
+    """Levels 1 and 2 of a day."""
+
+    title: str = ""
+    summary: str = ""
+    events: list[Event] = field(default_factory=list)
+    keywords: list[str] = field(default_factory=list)
+    entities: list[str] = field(default_factory=list)
+    aliases: list[str] = field(default_factory=list)  # other words that someone might search with
+    by: EntryAuthor = "offline"  # "user" if all of it is the person's
+    digest: str = ""  # of what it was made from
+    in_progress: bool = False
+    edited: tuple[str, ...] = ()  # the fields that the person has changed in a distiller's entry
+    # The keys of the private sessions that it was made without; and that the frozen fields were written without.
+    without: frozenset[str] = frozenset()
+    edited_without: frozenset[str] = frozenset()
+    # Of the sessions that have left its day, moved by the clock or forgotten. The frozen fields may still tell of them.
+    departed: frozenset[str] = frozenset()
+
+    @property
+    def frozen(self) -> tuple[str, ...]:
+        """The fields that no distiller may change."""
+        return ENTRY_FIELDS if self.by == "user" else self.edited
+
+    def with_edits_of(self, other: "DayEntry | None") -> "DayEntry":
+        if other is None or not other.frozen:
+            return self
+        edited = tuple(name for name in ENTRY_FIELDS if name in self.edited + other.frozen)
+        without = other.edited_without
+        if set(self.frozen) - set(other.frozen):
+            without &= self.edited_without
+        theirs = {name: getattr(other, name) for name in other.frozen}
+        return replace(self, edited=edited, edited_without=without, departed=self.departed | other.departed, **theirs)
+
+    def edits_alone(self) -> "DayEntry | None":
+        """The person's part, in an entry that the next run completes. None if they have written nothing."""
+        written = tuple(name for name in self.frozen if getattr(self, name))
+        return DayEntry().with_edits_of(replace(self, by="offline", edited=written)) if written else None
+
+    def after_departure(self, sessions: frozenset[str]) -> "DayEntry":
+        return replace(self, departed=self.departed | sessions) if self.frozen else self
+
+    def withheld(self, private: frozenset[str], private_and_departed: frozenset[str] = frozenset()) -> tuple[str, ...]:
+        """The fields that may tell of one of these sessions."""
+        in_edits, in_rest = (private | private_and_departed) - self.edited_without, private - self.without
+        return tuple(name for name in ENTRY_FIELDS if (in_edits if name in self.frozen else in_rest))
+
+    def combined_with(self, other: "DayEntry") -> "DayEntry":
+        """All that two entries say. Combining again changes nothing."""
+        added = [text for text in (other.title, other.summary) if text not in f"{self.title}\n{self.summary}"]
+        own_events = {event.text for event in self.events}
+        return replace(
+            self,
+            summary="\n\n".join([self.summary, "---", *added]) if added else self.summary,
+            events=self.events + [event for event in other.events if event.text not in own_events],
+            keywords=list(dict.fromkeys(self.keywords + other.keywords)),
+            entities=list(dict.fromkeys(self.entities + other.entities)),
+            aliases=list(dict.fromkeys(self.aliases + other.aliases)),
+            departed=self.departed | other.departed,
+        )
+
+    def outranks(self, other: "DayEntry") -> bool:
+        return ENTRY_AUTHORS.index(self.by) > ENTRY_AUTHORS.index(other.by)
