@@ -1,4 +1,4 @@
-"""What has landed, in each way that it can, and whose it is."""
+"""What has landed, in each way that it can. Squashes and authors have files of their own."""
 
 import shutil
 

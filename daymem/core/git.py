@@ -64,9 +64,14 @@ def run_git(checkout: str, *arguments: str, lines: str = "", patience: int = PAT
 def ask_git(checkout: str, *arguments: str, lines: str = "", any_owner: bool = True) -> list[str]:
     """The lines of its answer. There are none without git, or if the repository cannot be read."""
     try:
-        return run_git(checkout, *arguments, lines=lines, any_owner=any_owner).split("\n")[:-1]
+        return rows_of(run_git(checkout, *arguments, lines=lines, any_owner=any_owner))
     except GitFailed:
         return []
+
+
+def rows_of(answer: str) -> list[str]:
+    """`splitlines` would also cut at characters that a branch's name may hold."""
+    return answer.split("\n")[:-1]
 
 
 def remote_url(checkout: str) -> str:

@@ -12,7 +12,7 @@ from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
 from daymem.site.report import ProjectReport, Report, make_report
 from daymem.site.shapes import PublishedProject, Work
-from daymem.site.task_lines import Span, TaskLine, lines_of
+from daymem.site.task_lines import Span, TaskLine, lines_in_progress
 from daymem.site.tasks import Task, find_tasks
 
 FRIDAY = 4
@@ -78,8 +78,7 @@ def tasks_in_progress(index: SiteIndex, today: date) -> list[TaskLine]:
     """The latest first."""
     day, closings = str(today), read_work(index).get("closed", {})
     tasks = [task for task in read_tasks(index, day, day) if task.project]
-    lines = [line for task in tasks for line in lines_of(task, Span(day, day, day), task.is_closed(closings))]
-    return sorted((line for line in lines if line.section == "open"), key=lambda line: line.days[-1], reverse=True)
+    return sorted(lines_in_progress(tasks, day, closings), key=lambda line: line.days[-1], reverse=True)
 
 
 def read_projects(index: SiteIndex, today: date) -> list[PublishedProject]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import date
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from daymem.core.closings import Closing
 from daymem.core.days import month_of
@@ -75,8 +75,8 @@ def standing(
     lines = [line for task in tasks for line in lines_of(task, Span(first, last, last), task.is_closed(closings))]
     lines = [line for line in lines if line.section != "open" or is_recent(line.days[-1], str(today))]
     lines.sort(key=lambda line: (line.days[-1], line.task.last_moment), reverse=True)
-    finished = [_line(line, words) for line in lines if line.section != "open"][:MOST_OUTCOMES]
-    unfinished = [_line(line, words) for line in lines if line.section == "open"][:MOST_OPEN]
+    finished = islice((_line(line, words) for line in lines if line.section != "open"), MOST_OUTCOMES)
+    unfinished = islice((_line(line, words) for line in lines if line.section == "open"), MOST_OPEN)
     outcomes: list[str] = []
     items: list[str] = []
     for outcome, item in zip_longest(finished, unfinished):

@@ -23,7 +23,7 @@ def close_task(store: Store, typed: str, undo: bool, for_person: bool) -> list[s
     for task in chosen:
         if undo and not task.is_closed(closings) and not store.joined:
             raise DaymemError(f"That task is not closed: {whole_line(task).name}")
-        if not undo and task.status not in ("unmerged", "uncommitted"):
+        if not undo and not task.is_unfinished:
             raise DaymemError(f"That task is not in progress: {whole_line(task).name}")
     for task in chosen:
         ids = [one for one in task.ids if one in closings] if undo else []
@@ -39,7 +39,7 @@ def _find(tasks: list[Task], typed: str) -> Task:
         task for task in tasks if len(wanted) >= SHORTEST_START and any(one.startswith(wanted) for one in task.ids)
     ]
     if not found:
-        unfinished = (whole_line(task) for task in tasks if task.status in ("unmerged", "uncommitted"))
+        unfinished = (whole_line(task) for task in tasks if task.is_unfinished)
         found = [line.task for line in unfinished if wanted in map(str.casefold, line.branches + line.tickets)]
     if not found:
         raise DaymemError(f"There is no task {typed[:60]!r}. `daymem close` lists those in progress.")

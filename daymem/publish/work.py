@@ -10,7 +10,7 @@ from daymem.publish.months import Months
 from daymem.site import paths
 from daymem.site.folder import SiteFolder
 from daymem.site.shapes import PublishedProject, Work
-from daymem.site.task_lines import Span, lines_of, whole_line
+from daymem.site.task_lines import lines_in_progress, whole_line
 from daymem.site.tasks import Task, find_tasks
 
 
@@ -56,10 +56,7 @@ def by_project(tasks: list[Task]) -> dict[str, list[Task]]:
 
 def _project(tasks: list[Task], public: list[Task], today: str, closings: dict[str, Closing]) -> PublishedProject:
     days = sorted({one["date"] for task in tasks for one in task.members})
-    unfinished = [task for task in public if task.status in ("unmerged", "uncommitted")]
-    lines = [
-        line for task in unfinished for line in lines_of(task, Span(today, today, today), task.is_closed(closings))
-    ]
+    in_progress = lines_in_progress((task for task in public if task.is_unfinished), today, closings)
     project = PublishedProject(
         name=tasks[0].project,
         url=paths.project_page(tasks[0].project),
@@ -68,7 +65,7 @@ def _project(tasks: list[Task], public: list[Task], today: str, closings: dict[s
         days=len(days),
         conversations=len({talk.conversation["session"] for task in tasks for talk in task.talks}),
         commits=sum(len(whole_line(task).commits) for task in tasks),
-        open=sum(line.section == "open" for line in lines),
+        open=len(in_progress),
     )
     if not public:
         project["private"] = True

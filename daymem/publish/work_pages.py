@@ -20,7 +20,7 @@ from daymem.site.report import make_report
 from daymem.site.report_items import Item, task_item
 from daymem.site.report_words import report_words
 from daymem.site.shapes import FullCard, Work
-from daymem.site.task_lines import DAYS_IN_PROGRESS, Span, lines_of, whole_line
+from daymem.site.task_lines import DAYS_IN_PROGRESS, Span, lines_in_progress, whole_line
 from daymem.site.tasks import Task, find_tasks
 
 MOST_FILES, MOST_DECISIONS = 12, 30
@@ -96,13 +96,13 @@ def from_source(site: Path, template: str, source: Source, language: str) -> Con
 
 def _project_view(source: Source, language: str) -> Context:
     """Its tasks, the newest first."""
-    words, closings, shown, in_progress = report_words(language), source.work.get("closed", {}), [], []
-    for task in sorted(source.tasks, key=lambda task: (task.days[-1], task.last_moment), reverse=True):
-        is_closed = task.is_closed(closings)
-        lines = [line for line in lines_of(task, source.span, is_closed) if line.section == "open"]
-        in_progress += [task_item(line, words) for line in lines]
+    words, closings, shown = report_words(language), source.work.get("closed", {}), []
+    tasks = sorted(source.tasks, key=lambda task: (task.days[-1], task.last_moment), reverse=True)
+    for task in tasks:
         row = {"item": task_item(whole_line(task), words), "conversations": [one.conversation for one in task.talks]}
-        shown.append(row | {"closed": is_closed, "private": any(one.get("private") for one in task.members)})
+        shown.append(
+            row | {"closed": task.is_closed(closings), "private": any(one.get("private") for one in task.members)}
+        )
     talk = {(one["date"], one["session"]): one for task in source.tasks for one, *_ in task.talks}
     conversations = sorted(talk.values(), key=lambda one: one["start"])
     edits: Counter[str] = Counter()
@@ -113,7 +113,7 @@ def _project_view(source: Source, language: str) -> Context:
     return {
         "tasks": shown,
         "conversations": conversations,
-        "open": in_progress,
+        "open": [task_item(line, words) for line in lines_in_progress(tasks, source.span.now, closings)],
         "decided": decided[::-1][:MOST_DECISIONS],
         "files": edits.most_common(MOST_FILES),
     }

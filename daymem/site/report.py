@@ -12,7 +12,7 @@ from daymem.site.report_items import Item, TaskItem, task_item
 from daymem.site.report_layout import FEW, lay_out
 from daymem.site.report_words import ReportWords, report_words
 from daymem.site.shapes import Work
-from daymem.site.task_lines import Span, TaskLine, lines_of
+from daymem.site.task_lines import Section, Span, TaskLine, lines_of
 from daymem.site.tasks import Task
 
 MOST_LINES, MOST_LINES_OF_A_MONTH = 20, 17  # of one project, with its headings
@@ -84,15 +84,14 @@ def _project_report(tasks: list[Task], work: Work, span: Span, words: ReportWord
     if not lines and not explored:  # then there is room for what took less time
         explored = list(filter(_is_more_than_a_question, talked))[:FEW]
     explored = explored[: max(0, room - sum(group.length for group in groups) - 1)]  # one is for the heading
+    items: dict[Section, list[TaskItem]] = {"done": [], "open": []}
+    for group in groups:
+        items[group.lines[0].section] += group.items(span.is_long, words)
     return ProjectReport(
         name=tasks[0].project,
-        done=[
-            item for group in groups if group.lines[0].section == "done" for item in group.items(span.is_long, words)
-        ],
+        done=items["done"],
         decided=_decisions(tasks, span),
-        open=[
-            item for group in groups if group.lines[0].section == "open" for item in group.items(span.is_long, words)
-        ],
+        open=items["open"],
         explored=[task_item(line, words) for line in explored],
     )
 

@@ -1,6 +1,5 @@
 """A line of a report, as `report --json` gives it: one task, or several that share it."""
 
-from collections import Counter
 from collections.abc import Iterable
 from itertools import accumulate
 from typing import TypeVar
@@ -11,7 +10,7 @@ from daymem.core.conversations import Commit, in_brief
 from daymem.core.folders import without_homes
 from daymem.core.git_facts import TaskRole
 from daymem.core.text import LONGEST_TITLE, as_title
-from daymem.site.report_words import ReportWords, edited_files
+from daymem.site.report_words import ReportWords, count_commits, edited_files
 from daymem.site.task_lines import TaskLine
 from daymem.site.task_names import MANY_COMMITS
 from daymem.site.tasks import TaskStatus
@@ -143,21 +142,16 @@ def _details(line: TaskLine, words: ReportWords) -> list[str]:
     return list(filter(None, [words.comma.join(filter(None, facts)), *outcomes]))
 
 
-def _count_commits(count: int, words: ReportWords) -> str:
-    return words.commits[count > 1].format(count=count) if count else ""
-
-
 def _finished_facts(line: TaskLine, words: ReportWords) -> list[str]:
     commits = line.commits
     if line.status == "unknown":
-        edits = sum((Counter(talk.conversation["edits"]) for talk in line.talks), Counter[str]())
         hashes = [one["hash"][:7] for one in commits if one["hash"]]
-        made = _count_commits(len(commits), words)
+        made = count_commits(len(commits), words)
         if hashes and len(commits) == len(hashes) <= MOST_HASHES:
             made = words.committed.format(hashes=words.in_a_list.join(hashes))
-        return [edited_files([path for path, _ in edits.most_common()], words), made]
+        return [edited_files(line.edited_paths, words), made]
     names_each = all(one["subject"].rstrip(".。") in line.name for one in commits)
-    return [] if line.pull_requests or names_each or len(commits) < 2 else [_count_commits(len(commits), words)]
+    return [] if line.pull_requests or names_each or len(commits) < 2 else [count_commits(len(commits), words)]
 
 
 def _unfinished_facts(line: TaskLine, words: ReportWords) -> list[str]:
@@ -167,7 +161,7 @@ def _unfinished_facts(line: TaskLine, words: ReportWords) -> list[str]:
         one for one in line.task.changes if one.state == "reverted" and one.is_commit and one.day <= line.days[-1]
     ]
     count = len(line.commits) + len(undone) if line.commits else 0
-    facts = [_count_commits(count, words), words.helping if line.role == "helper" else ""]
+    facts = [count_commits(count, words), words.helping if line.role == "helper" else ""]
     if count >= MANY_COMMITS and line.is_named_by_branch:
         subject = without_homes(as_title(line.commits[0]["subject"], LONGEST_TITLE))
         facts[0] = words.first_and_more.format(subject=subject, count=count - 1)

@@ -110,6 +110,10 @@ def report_words(language: str) -> ReportWords:
     return CHINESE if language == "zh" else ENGLISH
 
 
+def count_commits(count: int, words: ReportWords) -> str:
+    return words.commits[count > 1].format(count=count) if count else ""
+
+
 def edited_files(paths: list[str], words: ReportWords, most: int = 3) -> str:
     """By their names alone."""
     names = list(dict.fromkeys(path.rpartition("/")[2] for path in paths))

@@ -1,10 +1,13 @@
 """How a task stands in a range of days: what of it landed then, and what was unfinished at its end."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property
 from typing import Literal, NamedTuple
 
+from daymem.core.closings import Closing
 from daymem.core.conversations import Commit
 from daymem.core.git_facts import TaskRole
 from daymem.site.task_names import branch_as_words, branches_in, logged_commits, opened_pulls, task_name, tickets_in
@@ -47,8 +50,12 @@ class TaskLine:
     lands_later: Sequence[GitChange] = ()  # the merges that have landed it since
 
     @property
+    def _all_changes(self) -> list[GitChange]:
+        return [*self.changes, *self.lands_later]
+
+    @cached_property
     def name(self) -> str:
-        return task_name([*self.changes, *self.lands_later], self.talks)
+        return task_name(self._all_changes, self.talks)
 
     @property
     def is_named_by_branch(self) -> bool:
@@ -56,22 +63,22 @@ class TaskLine:
 
     @property
     def role(self) -> TaskRole:
-        changes = [*self.changes, *self.lands_later]
+        changes = self._all_changes
         return "helper" if changes and all(one.role == "helper" for one in changes) else "author"
 
     @property
     def branches(self) -> list[str]:
-        return branches_in([*self.changes, *self.lands_later], self.talks)
+        return branches_in(self._all_changes, self.talks)
 
     @property
     def tickets(self) -> list[str]:
-        return tickets_in([*self.changes, *self.lands_later], self.talks)
+        return tickets_in(self._all_changes, self.talks)
 
     @property
     def pull_requests(self) -> dict[str, str]:
         """Each, such as "#118", with its address if that is known."""
         found: dict[str, str] = {}
-        for change in (*self.changes, *self.lands_later):
+        for change in self._all_changes:
             if change.pr and not found.get(change.pr):
                 found[change.pr] = next((pull["url"] for pull in change.source.get("pulls", ())), "")
         # The log of `gh pr create` shows the address on any host. A branch may have had other pull requests before.
@@ -90,6 +97,12 @@ class TaskLine:
         squashed = {held for one in own for held in one.facts.get("holds", ())}
         shown = [one for one in own if one.id not in squashed]
         return [Commit(hash=one.hash, subject=one.source["commits"][0]["subject"]) for one in shown]
+
+    @property
+    def edited_paths(self) -> list[str]:
+        """The most often edited first."""
+        edits = sum((Counter(talk.conversation["edits"]) for talk in self.talks), Counter[str]())
+        return [path for path, _ in edits.most_common()]
 
     @property
     def minutes(self) -> int:
@@ -130,6 +143,12 @@ def lines_of(task: Task, span: Span, is_closed: bool) -> Iterator[TaskLine]:
         if task.status == "talk" and task.project:
             line.section = "explored"
         yield line
+
+
+def lines_in_progress(tasks: Iterable[Task], day: str, closings: Mapping[str, Closing]) -> list[TaskLine]:
+    """At the end of that day."""
+    lines = (_unfinished(task, Span(day, day, day)) for task in tasks if not task.is_closed(closings))
+    return list(filter(None, lines))
 
 
 def _unfinished(task: Task, span: Span) -> TaskLine | None:

@@ -105,6 +105,10 @@ class Task:
         return "unknown" if any(talk.is_unchecked for talk in self.talks) else "talk"
 
     @property
+    def is_unfinished(self) -> bool:
+        return self.status in ("unmerged", "uncommitted")
+
+    @property
     def days(self) -> list[str]:
         landed = [one.landed for one in self.changes if one.landed]
         return sorted({*landed, *(one["date"] for one in self.members)})

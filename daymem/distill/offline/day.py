@@ -1,6 +1,6 @@
 """The entry of a working day, made from its tasks. It states what was edited, committed and merged, and no more."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from datetime import datetime
 
 from daymem.core.conversations import Conversation, project_ref
@@ -12,7 +12,7 @@ from daymem.core.text import LONGEST_TITLE, as_title, one_line
 from daymem.distill.offline.chat import MOST_EVENTS, read_sentences
 from daymem.distill.offline.topics import MOST_ENTITIES, MOST_KEYWORDS, Topics
 from daymem.site.conversations import with_date
-from daymem.site.report_words import ReportWords, edited_files
+from daymem.site.report_words import ReportWords, count_commits, edited_files
 from daymem.site.task_lines import TaskLine, whole_line
 from daymem.site.task_names import logged_commits, task_name
 from daymem.site.tasks import find_tasks
@@ -93,7 +93,6 @@ def _what_was_done(line: TaskLine, words: ReportWords) -> str:
     """Only what happened on this day, so that nothing in it ceases to be true."""
     landings = [one for one in line.changes if one.is_landing and one.state == "merged"]
     commits = line.commits if line.changes else logged_commits(line.talks)
-    edits = sum((Counter(talk.conversation["edits"]) for talk in line.talks), Counter[str]())
     numbers = [one.pr for one in landings if one.pr]
     text = line.name + (words.brackets.format(words.comma.join(numbers)) if numbers else "")
     if landings:
@@ -101,10 +100,10 @@ def _what_was_done(line: TaskLine, words: ReportWords) -> str:
     elif commits:
         subjects = [one["subject"] for one in commits if one["subject"].rstrip(".。") not in line.name]
         listed = words.semicolon.join(as_title(one, LONGEST_TITLE) for one in subjects[:MOST_SUBJECTS])
-        fact = words.commits[len(commits) > 1].format(count=len(commits))
+        fact = count_commits(len(commits), words)
         fact += words.brackets.format(listed + "…" * bool(subjects[MOST_SUBJECTS:])) if subjects else ""
     else:
-        fact = edited_files([path for path, _ in edits.most_common()], words)
+        fact = edited_files(line.edited_paths, words)
     return text + words.colon + fact if fact and fact.casefold() != text.casefold() else text
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.folders import folder_text
-from daymem.core.git import GitFailed, ask_git, run_git
+from daymem.core.git import GitFailed, ask_git, rows_of, run_git
 from daymem.core.patterns import regex
 from daymem.core.repositories import remote_address
 
@@ -70,7 +70,7 @@ class Clone:
     def __init__(self, folder: str, checkout: str) -> None:
         """`folder` is its project's; `checkout` differs from that for a bare repository."""
         self.folder, self._checkout = folder, checkout
-        shallow, git_folder = _rows(self._run("rev-parse", "--is-shallow-repository", "--git-common-dir"))
+        shallow, git_folder = rows_of(self._run("rev-parse", "--is-shallow-repository", "--git-common-dir"))
         self.is_shallow, self.git_folder = shallow == "true", os.path.join(checkout, git_folder)
 
     def _run(self, *arguments: str, given: Iterable[str] | None = None) -> str:
@@ -120,7 +120,7 @@ class Clone:
     def branches(self) -> list[Branch]:
         branches, defaults = [], set()
         shape = "--format=%(objectname) %(committerdate:unix) %(refname) %(symref)"
-        for line in _rows(self._run("for-each-ref", shape, "refs/heads", "refs/remotes")):
+        for line in rows_of(self._run("for-each-ref", shape, "refs/heads", "refs/remotes")):
             tip, time, ref, target = line.split(" ")
             if target:
                 defaults.add(_branch_name(target))
@@ -161,7 +161,7 @@ class Clone:
                 options = ("--timestamp", "--ignore-missing", "--stdin")
                 rows = self._run("rev-list", *options, given=moved + same) if moved else ""
                 rows += self._run("rev-list", "--no-walk", *options, given=moved)
-                times += [int(row.split()[0]) for row in _rows(rows)]
+                times += [int(row.split()[0]) for row in rows_of(rows)]
         return min(times)
 
     def commits(self, since: int, more_tips: Iterable[str]) -> list[Commit]:
@@ -194,7 +194,7 @@ class Clone:
     def whole_hashes(self, starts: Iterable[str]) -> dict[str, str]:
         """Of those that are commits here, on a branch or not."""
         asked = sorted({one for one in starts if re.fullmatch("[0-9a-f]{7,64}", one)})
-        answers = _rows(self._run("cat-file", "--batch-check=%(objectname) %(objecttype)", given=asked))
+        answers = rows_of(self._run("cat-file", "--batch-check=%(objectname) %(objecttype)", given=asked))
         return {start: row.split()[0] for start, row in zip(asked, answers, strict=False) if row.endswith(" commit")}
 
     def fast_forwards(self) -> list[FastForward]:
@@ -265,8 +265,3 @@ class Clone:
 
 def _branch_name(ref: str) -> str:
     return ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]
-
-
-def _rows(answer: str) -> list[str]:
-    """`splitlines` would also cut at characters that a branch's name may hold."""
-    return answer.split("\n")[:-1]

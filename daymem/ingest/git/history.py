@@ -8,6 +8,7 @@ from graphlib import TopologicalSorter
 from daymem.core import files
 from daymem.ingest.git.clone import Clone, Commit, Lines
 
+DAYS_BACK = 30  # before the oldest commit or edit that is new, where a reading starts
 # GitHub, GitLab and Gitee put such an address on what is done in their pages.
 HIDDEN_ADDRESS = r"@users?\.noreply\."
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 
 from daymem.ingest.git.clone import Commit
-from daymem.ingest.git.history import History
+from daymem.ingest.git.history import DAYS_BACK, History
 from daymem.ingest.git.merge_messages import is_issue, read_merge_message
 
 # Where pull requests are merged into such a branch, they have landed, whichever branch the releases go to.
 GATHERING_BRANCHES = ("develop", "development", "dev")
 FEWEST_GATHERED, LEAST_SHARE_GATHERED = 4, 2 / 3
-LONGEST_WAIT = 30 * 24 * 3600  # seconds. A run reads no further back, so it could not move a commit by more
+LONGEST_WAIT = DAYS_BACK * 24 * 3600  # seconds. A run reads no further back, so it could not move a commit by more
 
 
 @dataclass(eq=False)

@@ -159,11 +159,7 @@ class OwnWork:
             own.id = next((identity for identity in known if identity and identity not in taken), "")
             taken.add(own.id)
         for own in (one for one in self.commits if not one.id):
-            own.id = commit_id(repository, own.commit.authored)
+            own.id = files.digest(repository, own.commit.authored)
             while own.id in taken:
                 own.id = files.digest(own.id, own.commit.subject)
             taken.add(own.id)
-
-
-def commit_id(repository: str, authored: int) -> str:
-    return files.digest(repository, authored)

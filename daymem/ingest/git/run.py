@@ -17,7 +17,7 @@ from daymem.core.repositories import Repository, read_repository
 from daymem.core.shapes import Action
 from daymem.ingest.git.clone import Clone
 from daymem.ingest.git.facts import Facts
-from daymem.ingest.git.history import History, address_key
+from daymem.ingest.git.history import DAYS_BACK, History, address_key
 from daymem.ingest.git.origins import DAY
 from daymem.ingest.git.own_commits import OwnWork
 from daymem.ingest.git.recorder import Recorder
@@ -30,7 +30,6 @@ from daymem.store.folder import GIT_FILE, Store
 from daymem.store.messages import read_day
 
 VERSION = 1  # raise it to read every history again
-DAYS_BACK = 30  # before the oldest commit or edit that is new, where a reading starts
 
 
 def read_repositories(store: Store) -> None:
