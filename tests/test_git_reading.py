@@ -117,8 +117,13 @@ def test_a_git_that_hangs_is_given_up_once(shop, home, monkeypatch):
 
 def test_a_drive_that_hangs_does_not_hold_up_the_run(shop, monkeypatch):
     release = threading.Event()
+
+    def hanging(folder):
+        release.wait()
+        return ""
+
     monkeypatch.setattr(watch, "PATIENCE", 0.05)
-    monkeypatch.setattr(watch, "checkout_of", lambda folder: release.wait())
+    monkeypatch.setattr(watch, "checkout_of", hanging)
     try:
         assert "its drive does not answer" in shop.user("run").stderr
     finally:

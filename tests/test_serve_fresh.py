@@ -55,6 +55,13 @@ def is_loaded_anew(page):
     return False
 
 
+def check_loads_anew(page, script):
+    assert not is_loaded_anew(page)
+    with suppress(Error):  # the page may be gone before it has answered
+        page.evaluate(script)
+    eventually(lambda: is_loaded_anew(page))
+
+
 def test_a_page_and_a_picture_that_were_seen_are_not_shown_again(user, link, page):
     (picture,) = (path.relative_to(user.site).as_posix() for path in user.site.glob("media/*/*"))
     names = [f"days/{DAY}.html", "index.html", f"data/{DAY}.js"]
@@ -72,11 +79,10 @@ def test_a_page_and_a_picture_that_were_seen_are_not_shown_again(user, link, pag
 def test_going_back_does_not_show_it_again(user, link, everyday_page, name):
     page = everyday_page
     page.goto(link + name)
-    eventually(lambda: "花盆" in page.content(), 10)
+    eventually(lambda: "花盆" in page.content())
     page.goto(f"{link}diary/calendar.html")
     user("forget", "--match", "花盆", "--yes")
-    page.evaluate("history.back()")
-    eventually(lambda: is_loaded_anew(page), 10)
+    check_loads_anew(page, "history.back()")
     page.wait_for_timeout(500)  # a search shows its hits later
     assert "花盆" not in page.evaluate("document.documentElement.outerHTML")
 
@@ -84,8 +90,7 @@ def test_going_back_does_not_show_it_again(user, link, everyday_page, name):
 def test_a_page_that_another_browser_brings_back_from_its_cache_loads_anew(user, page):
     user.add(said(DAY, "修好了热水器"))
     page.goto((user.site / "index.html").as_uri())
-    page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', { persisted: true }))")
-    eventually(lambda: is_loaded_anew(page), 10)
+    check_loads_anew(page, "dispatchEvent(new PageTransitionEvent('pageshow', { persisted: true }))")
 
 
 def test_no_answer_may_be_stored_and_none_is_not_modified(link):
