@@ -44,6 +44,15 @@ TYPES = {
 }
 
 
+def git_session(change_id: str) -> str:
+    """The session that a commit or a merge is."""
+    return f"{GIT}-{change_id}"
+
+
+def change_id_of(session: str) -> str:
+    return session.removeprefix(git_session(""))
+
+
 def are_git_facts(value: object) -> bool:
     """By hand, as for the rest of an action."""
     if not isinstance(value, dict) or value.get("state") not in GIT_STATES:

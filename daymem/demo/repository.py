@@ -13,7 +13,7 @@ from dataclasses import replace
 from datetime import date, datetime
 
 from daymem.core import files
-from daymem.core.git_facts import GIT, GitFacts
+from daymem.core.git_facts import GIT, GitFacts, git_session
 from daymem.core.private import session_key
 from daymem.core.shapes import Action, ActionKind, Json
 from daymem.demo.transcript import RESTORE, commit_hash, moment_of, project_folder, pull_request_url
@@ -99,7 +99,7 @@ class _Project:
         action = Action(
             id=identity,
             time=time,
-            session=f"{GIT}-{identity}",
+            session=git_session(identity),
             kind=kind,
             target=commit_hash(subject),
             ok=True,

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from daymem.core.conversations import Commit, Conversation
-from daymem.core.git_facts import GIT
+from daymem.core.git_facts import GIT, change_id_of
 from daymem.core.shapes import ActionRecord
 
 
 def with_their_commits(conversations: list[Conversation], private: Collection[str] = ()) -> list[Conversation]:
     """A commit stands under the conversation that it came out of. The rest of a project's stand together, last."""
-    from_git = {one["session"].removeprefix(f"{GIT}-"): one for one in conversations if one["source"] == GIT}
+    from_git = {change_id_of(one["session"]): one for one in conversations if one["source"] == GIT}
     talk = [one for one in conversations if one["source"] != GIT]
     homes: dict[str, Conversation] = {}  # by the id of a commit, the conversation that it holds most of
     for key, commit in from_git.items():

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from daymem.core import files
 from daymem.core.closings import Closing
 from daymem.core.conversations import TRUNKS, start_and_end
-from daymem.core.git_facts import GIT, GitFacts, GitState, TaskRole, is_later
+from daymem.core.git_facts import GIT, GitFacts, GitState, TaskRole, change_id_of, is_later
 from daymem.site.conversations import project_of
 from daymem.site.shapes import DatedConversation
 from daymem.site.tickets import tickets_of
@@ -229,7 +229,7 @@ def _changes_in(conversations: list[DatedConversation]) -> dict[str, GitChange]:
     for one in conversations:
         if (facts := one.get("git")) and one["commits"]:
             commit = one["commits"][0]
-            identity = ids.setdefault(commit["hash"], one["session"].removeprefix(f"{GIT}-"))
+            identity = ids.setdefault(commit["hash"], change_id_of(one["session"]))
             title = commit["subject"].removesuffix(f" ({facts.get('pr')})")
             landed = facts.get("landed", one["date"]) if facts["state"] == "merged" else ""
             change = GitChange(identity, commit["hash"], title, one["branch"], facts["state"], landed, facts, one)

@@ -9,7 +9,7 @@ from functools import cache
 
 from daymem.core import files
 from daymem.core.days import Clock
-from daymem.core.git_facts import GIT, GitFacts
+from daymem.core.git_facts import GIT, GitFacts, git_session
 from daymem.core.private import keys_of_folder, session_key
 from daymem.core.shapes import Action, ActionKind
 from daymem.ingest.git.attempts import find_redone
@@ -153,7 +153,7 @@ class Facts:
         action = Action(
             id=identity,
             time=datetime.fromtimestamp(moment, self._clock.zone),
-            session=f"{GIT}-{identity}",
+            session=git_session(identity),
             kind=kind,
             target=commit.hash[:HASH_DIGITS],
             ok=True,
