@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from daymem.core import config, files
 from daymem.core.errors import BadInput, DaymemError
 from daymem.core.pictures import picture_hash
+from daymem.distill.agents import billing_warning
 from daymem.distill.progress import MOST_FAILED_RUNS, DayStatus, day_status, window_start
 from daymem.hosts.connections import HOSTS
 from daymem.ingest import discover
@@ -154,6 +155,8 @@ def _advice(store: Store, report: Status) -> Iterator[str]:
         yield "Some pending days are older than backfillDays: `daymem distill --all --dry-run` shows their cost."
     if given_up := [day["date"] for day in report["failed"] if day["runs"] >= MOST_FAILED_RUNS]:
         yield f"`daymem distill {' '.join(given_up[:5])}` tries again where unattended runs have given up."
+    if warning := billing_warning(report["distiller"]):
+        yield warning
     if report["statuses"].get("broken"):
         yield "`daymem status --check` names the broken files."
     if report["proposals"]:

@@ -3,7 +3,8 @@
 from datetime import date
 from typing import NamedTuple
 
-from daymem.agent.tool import Answer, Parameter, Tool
+from daymem.agent import report_tool
+from daymem.agent.tool import NO_DIARY, Answer, Parameter, Tool
 from daymem.core.changes import ProposePin, SetCaption
 from daymem.core.days import clock_of
 from daymem.core.errors import DaymemError
@@ -27,12 +28,10 @@ from daymem.diary.reading import (
     threads_on,
     word_lines,
 )
-from daymem.diary.reports import read_report
 from daymem.diary.results import Day, Hit, remarks
 from daymem.operations.memory import Memory
 from daymem.search.when import read_when
 from daymem.site.index import SiteIndex
-from daymem.site.report_text import report_markdown
 from daymem.site.shapes import PublishedDay, PublishedMessage, PublishedPicture
 from daymem.store.pins import checked_text
 
@@ -40,7 +39,6 @@ PAGE_BYTES, PAGE_PICTURES, PIECE_CHARACTERS = 34_000, 6, 7000
 USUAL_HITS, MOST_HITS, MOST_DAYS = 5, 20, 120
 TIMELINE_HITS, MOST_TIMELINE_HITS = 40, 150
 TIMELINE_LEAD = 15  # characters before the first match
-NO_DIARY = Answer("The diary is empty so far: nothing has been recorded or built yet.")
 
 
 class Block(NamedTuple):
@@ -229,13 +227,6 @@ def read_words(index: SiteIndex, day: PublishedDay, start: str, number: int) -> 
     return Answer(f"{text}\n{day['date']}, page {number} of {len(pages)}.{more}", tuple(filter(None, pictures)))
 
 
-def report(memory: Memory, when: str = "", project: str = "") -> Answer:
-    if not memory.index:
-        return NO_DIARY
-    text = report_markdown(read_report(memory.index, when, project, memory.today), memory.index.settings["language"])
-    return Answer(f"{frame(text)}\nNext: memory_read(date) for a day's conversations.")
-
-
 def propose(memory: Memory, text: str, reason: str = "") -> Answer:
     return Answer(memory.change(ProposePin(date=str(memory.today), text=checked_text(text), reason=reason)))
 
@@ -280,15 +271,7 @@ TOOLS = (
         read,
     ),
     Tool("memory_days", "List the recorded days with their titles, newest first.", RANGE, days),
-    Tool(
-        "memory_report",
-        "What landed and what is in progress over a time, by project. For 周报, or a project's state.",
-        {
-            "when": Parameter("string", "上周, last month, 2026-10-01 to 2026-10-15; this week by default."),
-            "project": Parameter("string", "Only this project."),
-        },
-        report,
-    ),
+    report_tool.TOOL,
     Tool(
         "memory_propose",
         "Propose one vital fact to pin into every future prompt. The user must confirm it. Use rarely.",

@@ -26,6 +26,9 @@ class Answer(NamedTuple):
     failed: bool = False
 
 
+NO_DIARY = Answer("The diary is empty so far: nothing has been recorded or built yet.")
+
+
 class Parameter(NamedTuple):
     type: str
     description: str

@@ -7,7 +7,7 @@ import click
 
 from daymem.cli.terminal import json_option, say, say_all, site_option
 from daymem.core.desktop import open_page
-from daymem.core.errors import DaymemError, log
+from daymem.core.errors import DaymemError
 from daymem.core.files import utf8
 from daymem.store.folder import Store
 
@@ -127,10 +127,7 @@ def schedule(store: Store, action: str, only_print: bool, scheduler: str | None)
     else:
         schedule.install(store, scheduler)
         say(f"Scheduled with {scheduler}, for {store.root}.")
-        if store.settings.distiller == "openai" and store.settings.api_key_env:
-            log.warning(
-                "The key is not written down: %s must be set where the scheduler sees it.", store.settings.api_key_env
-            )
+        say_all(schedule.provide_key(store))
 
 
 TITLE = "Connect it"

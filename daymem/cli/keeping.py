@@ -20,12 +20,13 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("text")
+@click.option("--project", metavar="NAME", default="", help="Only into those of this project.")
 @click.pass_obj
-def pin(store: Store, text: str) -> None:
+def pin(store: Store, text: str, project: str) -> None:
     """Put one fact into every prompt."""
     from daymem.operations import decide
 
-    say(decide.pin(store, text))
+    say(decide.pin(store, text, project))
 
 
 @click.command()
@@ -35,7 +36,7 @@ def unpin(store: Store, which: str) -> None:
     """Take a pin out of the prompt."""
     from daymem.operations import decide
 
-    say(f"Unpinned: {decide.unpin(store, which)}")
+    say(f"Unpinned: {decide.unpin(store, which)['text']}")
 
 
 @click.command("pins")
@@ -49,7 +50,12 @@ def list_pins(store: Store, as_json: bool) -> None:
     if as_json:
         say_json(items)
     else:
-        say_all([f"{one['id']}  {one.get('date', '')}  {one['text']}" for one in items] or ["Nothing is pinned."])
+        rows = [f"{pin['id']}  {pin.get('date', '')}  {pin['text']}{_scope(pins.project_of(pin))}" for pin in items]
+        say_all(rows or ["Nothing is pinned."])
+
+
+def _scope(project: str) -> str:
+    return f" (only in {project})" if project else ""
 
 
 @click.group(invoke_without_command=True)
@@ -67,7 +73,8 @@ def proposals(ctx: click.Context, as_json: bool) -> None:
         return
     waiting = pins.waiting(ctx.obj)
     for one in waiting:
-        say(f"{one['id']}  {one['text']}\n{'':10}{pins.kind_of(one)}, from {one.get('date')}. {one.get('reason', '')}")
+        say(f"{one['id']}  {one['text']}{_scope(pins.project_of(one))}")
+        say(f"{'':10}{pins.kind_of(one)}, from {one.get('date')}. {one.get('reason', '')}")
     say(
         "\n`daymem proposals accept ID [--text EDITED]`, or `daymem proposals ignore ID`."
         if waiting

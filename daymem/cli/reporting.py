@@ -7,7 +7,7 @@ import click
 
 from daymem.cli.reading import curtained, open_diary, private_option
 from daymem.cli.terminal import DAY, counted, is_read_by_person, json_option, say, say_all, say_json, site_option
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, describe, log
 from daymem.store.folder import Store
 
 project_option = click.option("--project", metavar="NAME", default="", help="Only this project.")
@@ -17,23 +17,53 @@ today_option = click.option("--today", type=DAY, help="Ask as if on this day.")
 @click.command()
 @click.argument("when", nargs=-1)
 @project_option
+@click.option("--facts", "facts_only", is_flag=True, help="Only what git and the logs show; ask no model.")
 @site_option
 @today_option
 @json_option
 @click.pass_obj
 def report(
-    store: Store, when: tuple[str, ...], project: str, site: Path | None, today: date | None, as_json: bool
+    store: Store,
+    when: tuple[str, ...],
+    project: str,
+    facts_only: bool,
+    site: Path | None,
+    today: date | None,
+    as_json: bool,
 ) -> None:
-    """Say what landed and what is in progress; this week by default."""
+    """Say what landed and what is in progress; this week by default. A chosen model writes it."""
     from daymem.diary.reports import read_report
     from daymem.site.report_text import report_markdown
 
+    if not (facts_only or site):
+        _have_it_written(store, " ".join(when), project, today)
     index = curtained(store, site)
-    made = read_report(index, " ".join(when), project, today or index.today())
+    made = read_report(index, " ".join(when), project, today or index.today(), facts_only)
     if as_json:
         say_json(made)
     else:
         say(report_markdown(made, index.settings["language"]))
+
+
+def _have_it_written(store: Store, when: str, project: str, today: date | None) -> None:
+    """Whatever goes wrong with the model, the report of facts follows."""
+    if store.settings.distiller == "offline" or store.joined:
+        return
+    from daymem.diary.reports import asked_range
+    from daymem.operations.run import refresh, write_report
+
+    try:
+        refresh(store)
+    except (DaymemError, OSError) as error:
+        log.warning("The diary could not be brought up to date: %s", describe(error))
+        return
+    result = write_report(store, *asked_range(curtained(store, None), when, project, today or store.today()))
+    if result.tokens:
+        click.echo(f"The model used {counted(result.tokens, 'token')}.", err=True)
+    for reason in result.unwritten:
+        log.warning("%s", reason)
+    if result.stopped:
+        log.warning("%s What the model has not written is given as facts.", result.stopped)
 
 
 @click.command()

@@ -1,5 +1,6 @@
 """Commands that make the diary."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
@@ -80,8 +81,12 @@ def report_drop(store: Store, drop: "Drop | None") -> None:
 def report_model(result: "ModelRun | None") -> None:
     if result is None:
         return
-    periods = f" and {result.periods} finished week(s), month(s) or year(s)" if result.periods else ""
-    say(f"The model summarised {counted(len(result.done), 'day')}{periods}, using {counted(result.tokens, 'token')}.")
+    written = [counted(len(result.done), "day")] + [counted(result.reports, "report")] * bool(result.reports)
+    written += [f"{result.periods} finished week(s), month(s) or year(s)"] * bool(result.periods)
+    if result.tokens or result.done:
+        say(f"The model summarised {' and '.join(written)}, using {counted(result.tokens, 'token')}.")
+    for reason in result.unwritten:
+        log.warning("%s", reason)
     for day, reason in sorted(result.failed.items()):
         log.warning("%s failed and keeps its earlier entry: %s.", day, reason)
     if result.over_budget:
@@ -121,11 +126,13 @@ def distill(store: Store, dates: tuple[date, ...], everything: bool, force: bool
 
     plan = Plan(tuple(map(str, dates)), everything, force)
     if dry_run:
-        from daymem.distill.nightly import estimate
+        from daymem.distill.nightly import estimate, estimate_reports
 
         tokens = estimate(store, plan)
         say_all(f"{day}  about {count:,} tokens" for day, count in tokens.items())
         say(f"{counted(len(tokens), 'day')} for the model, about {sum(tokens.values()):,} tokens.")
+        if for_reports := estimate_reports(store, plan, tokens):
+            say(f"The reports of their weeks take about {for_reports:,} more.")
         return
     if force and not dates and is_attended():
         confirm_discarding_edits(store)
@@ -215,8 +222,10 @@ def set_setting(store: Store, key: str, value: str) -> None:
     typed: config.Value = value
     if value and name == "exclude":
         typed = tuple(map(with_whole_path, config.typed_list(value)))
-    # Naming a distiller is the explicit choice that lets it see every source.
-    store.configure(**{name: typed or None}, **({"distiller_automatic": None} if name == "distiller" else {}))
+    if name == "distiller":
+        store.choose_distiller(value or None)
+    else:
+        store.configure(**{name: typed or None})
     update_plugin(store)
     say(f"{config.key_of(name)} is {'set' if value else 'back at its default'}.")
     say_all(consequences(store, name))
@@ -234,9 +243,14 @@ def with_whole_path(pattern: str) -> str:
 
 def consequences(store: Store, name: str) -> Iterator[str]:
     from daymem.core.folders import folder_text, is_home
+    from daymem.distill.agents import terms_of_choice
     from daymem.operations.run import coming_drop
     from daymem.operations.survey import stored_though_excluded
 
+    if name == "distiller" and store.settings.distiller in config.AGENT_DISTILLERS:
+        yield from terms_of_choice(store.settings.distiller, store.settings)
+    if name == "api_key_env" and store.settings.api_key_env:
+        yield "A nightly run has none of your shell's variables. `daymem keys set` keeps the key for it."
     if name == "retention_days" and (drop := coming_drop(store)).days:
         when = "once you confirm it there" if drop.needs_confirming else "without asking"
         yield f"The next `daymem run` drops {drop}, {when}. Their summaries stay."
@@ -247,5 +261,42 @@ def consequences(store: Store, name: str) -> Iterator[str]:
             yield f'{pattern} excludes the chats held in that folder itself; "{pattern}/*" would exclude every project.'
 
 
+@click.group(invoke_without_command=True)
+@click.pass_context
+def keys(ctx: click.Context) -> None:
+    """Keep the API key of baseUrl for every run; list the addresses that have one."""
+    from daymem.core.api_keys import kept_keys, keys_file
+
+    if not ctx.invoked_subcommand:
+        say_all([f"{endpoint}  in {keys_file()}" for endpoint in kept_keys()] or ["No key is kept."])
+
+
+@keys.command("set")
+@click.pass_obj
+def set_key(store: Store) -> None:
+    """Ask for the key, or read it from a pipe. It is kept for this account only, outside the store and the site."""
+    from daymem.core.api_keys import endpoint_of, keep_key, keys_file
+
+    if not (url := store.settings.base_url):
+        raise DaymemError("A key is kept for its endpoint. First run `daymem config set baseUrl URL`.")
+    if is_attended():
+        key = click.prompt(f"The API key for {endpoint_of(url)}", hide_input=True, err=True)
+    else:
+        key = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+    keep_key(url, key.strip(), [store.root, store.site])
+    say(f"The key for {endpoint_of(url)} is kept in {keys_file()}.")
+
+
+@keys.command("remove")
+@click.argument("url", required=False)
+@click.pass_obj
+def remove_kept_key(store: Store, url: str | None) -> None:
+    """Delete the key of baseUrl, or of another address."""
+    from daymem.core.api_keys import remove_key
+
+    remove_key(url or store.settings.base_url)
+    say("The key is removed.")
+
+
 TITLE = "Make the diary"
-COMMANDS = [demo, run, ingest, distill, build, status, settings]
+COMMANDS = [demo, run, ingest, distill, build, status, settings, keys]

@@ -14,7 +14,8 @@ from daymem.core.errors import DaymemError, log
 from daymem.core.files import read_text
 from daymem.core.zones import check_zone, system_zone
 
-CHOICES = {"distiller": ("offline", "dsh", "openai"), "language": ("auto", "zh", "en")}
+AGENT_DISTILLERS = ("claude-code", "codex", "pi")
+CHOICES = {"distiller": ("offline", "dsh", "openai", *AGENT_DISTILLERS), "language": ("auto", "zh", "en")}
 LEAST = {"maintenance_interval_minutes": 0.01, "distill_concurrency": 1, "chunk_tokens": 500}
 MOST = {"time_decay": 1, "day_starts_at": 12}
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

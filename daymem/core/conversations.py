@@ -32,6 +32,7 @@ class Gist(TypedDict):
     done: list[str]  # what else was done or found, weightiest first
     decided: list[str]
     open: list[str]  # when its day ended. Without a model, the todo items that were not ticked
+    instructions: NotRequired[list[str]]  # from a model: how the person told the agent to work, beyond that one task
 
 
 class Conversation(Gist):
@@ -89,7 +90,8 @@ def conversation_projects(conversations: Iterable[Conversation]) -> Callable[[st
 
 
 def gist_texts(gist: Gist) -> list[str]:
-    return list(filter(None, [gist["title"], gist["outcome"], *gist["done"], *gist["decided"], *gist["open"]]))
+    lists = [*gist["done"], *gist["decided"], *gist["open"], *gist.get("instructions", ())]
+    return list(filter(None, [gist["title"], gist["outcome"], *lists]))
 
 
 def in_brief(conversation: Conversation) -> str:
@@ -162,4 +164,7 @@ def told_by_model(conversation: Conversation, gist: Gist) -> Conversation:
     told = conversation.copy()
     told["title"], told["outcome"], told["done"] = gist["title"], gist["outcome"], gist["done"]
     told["decided"], told["open"], told["by"] = gist["decided"], gist["open"], "model"
+    told.pop("instructions", None)
+    if instructions := gist.get("instructions"):
+        told["instructions"] = instructions
     return told

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+DISTILLING = "DAYMEM_DISTILLING"  # set for an agent that daymem has started as its model, so that no hook starts daymem
+
 
 def find_program(command: str, folders: list[str]) -> Path | None:
     """`shutil.which` looks in the current folder first on Windows, and that may be any downloaded project."""

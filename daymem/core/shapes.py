@@ -1,5 +1,6 @@
 """Messages, actions and captions, as the layers share them. `docs/architecture.md` has the glossary."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, NotRequired, TypeVar, cast, get_args
@@ -7,6 +8,7 @@ from typing import Any, Literal, NamedTuple, NotRequired, TypeVar, cast, get_arg
 from typing_extensions import TypedDict
 
 from daymem.core.days import Clock
+from daymem.core.files import digest
 from daymem.core.git_facts import GitFacts, are_git_facts
 from daymem.core.patterns import regex
 from daymem.core.pictures import PICTURE_FILE
@@ -190,6 +192,11 @@ class Message:
         return bool(typed and safe and self.time.tzinfo and self.role in ROLES)
 
 
+def messages_digest(messages: Iterable[Message]) -> str:
+    """What a summary depends on. A renamed session does not make it stale."""
+    return digest([(message.id, message.text, message.images) for message in messages])
+
+
 def _take(record: Json, key: str, default: Value) -> Value:
     """A value of another type was put there by someone else, before daymem used the key. It stays theirs."""
     return cast(Value, record.pop(key)) if type(record.get(key)) is type(default) else default
@@ -214,6 +221,7 @@ class ActionRecord(TypedDict):
     order: NotRequired[int]
     amends: NotRequired[bool]
     branch: NotRequired[str]
+    body: NotRequired[str]
     continues: NotRequired[list[str]]
     git: NotRequired[GitFacts]
 
@@ -240,6 +248,7 @@ class Action:
     git: GitFacts | None = None  # once its repository has been asked
     # Only for the source `git`.
     branch: str = ""
+    body: str = ""  # of a commit's message, after its subject
     continues: list[str] = field(default_factory=list)  # the keys of the sessions that it came out of
 
     def __post_init__(self) -> None:
@@ -262,7 +271,7 @@ class Action:
 
     @property
     def text(self) -> str:
-        return f"{self.target}\n{self.detail}"
+        return f"{self.target}\n{self.detail}" + (f"\n{self.body}" if self.body else "")
 
     def sort_key(self) -> tuple[datetime, str, int, str]:
         return self.time, self.session, self.order, self.id
@@ -286,6 +295,8 @@ class Action:
             record["amends"] = True
         if self.branch:
             record["branch"] = self.branch
+        if self.body:
+            record["body"] = self.body
         if self.continues:
             record["continues"] = self.continues
         if self.git:
@@ -317,6 +328,7 @@ class Action:
                 amends=_take(rest, "amends", False),
                 git=rest.pop("git") if are_git_facts(rest.get("git")) else None,
                 branch=_take(rest, "branch", ""),
+                body=_take(rest, "body", ""),
                 continues=rest.pop("continues") if are_texts(rest.get("continues")) else [],
                 extra=rest,
             )

@@ -8,6 +8,7 @@ from daymem.core.patterns import regex
 HAN = regex("[\u3400-\u9fff]")
 KANA = regex("[\u3041-\u30ff]")
 LONGEST_TITLE = 80  # characters, of a working day or a conversation
+CODE_BLOCK = regex(r"```.*?(?:```|\Z)", re.DOTALL)
 LINK = regex(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
 # Of an address or a path, only the end is kept: one that is cut off would be a broken link.
 PULL_REQUEST_ADDRESS = regex(r"https?://[!-~]+/(?:pulls?|issues|merge_requests|pull-requests)/(\d+)[!-~]*")
@@ -47,6 +48,14 @@ def one_line(text: str, limit: int) -> str:
         return text
     cut = re.sub(r"(?<=.{8}) [!-~]*$", "", text[: limit - 1])
     return cut.rstrip(" ,，、;；:：") + "…"
+
+
+def both_ends(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[: longest * 3 // 4]} […] {text[-longest // 4 :]}"
+
+
+def without_code(text: str) -> str:
+    return CODE_BLOCK.sub("[code]", text)
 
 
 def estimate_tokens(text: str) -> int:

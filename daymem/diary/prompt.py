@@ -44,7 +44,8 @@ class PromptSources:
 
     @cached_property
     def pins(self) -> list[str]:
-        return [pin["text"] for pin in self.index.settings["pins"]] if self.index else []
+        """Those that hold everywhere."""
+        return [pin["text"] for pin in self.index.settings["pins"] if "project" not in pin] if self.index else []
 
     @cached_property
     def words(self) -> Wording:

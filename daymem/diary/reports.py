@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from daymem.core.errors import DaymemError
 from daymem.core.project_names import find_project
+from daymem.core.writings import report_name
 from daymem.search.when import read_span
 from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
@@ -47,12 +48,17 @@ def _project_name(work: Work, typed: str) -> str:
     return find_project([one["name"] for one in work["projects"]], typed, named_folders(work)) if typed else ""
 
 
-def read_report(index: SiteIndex, when: str, project: str, today: date) -> Report:
-    """This week by default."""
-    work = read_work(index)
+def asked_range(index: SiteIndex, when: str, project: str, today: date) -> tuple[Span, str]:
+    """The days and the project's name that a report is asked for. This week by default."""
     first, last = (day.isoformat() for day in read_span(when.strip() or "this week", today))
-    name, tasks = _project_name(work, project), read_tasks(index, first, last)
-    return make_report(tasks, work, Span(first, last, str(today)), index.settings["language"], name)
+    return Span(first, last, str(today)), _project_name(read_work(index), project)
+
+
+def read_report(index: SiteIndex, when: str, project: str, today: date, facts_only: bool = False) -> Report:
+    span, name = asked_range(index, when, project, today)
+    written = {} if facts_only else index.read_written(report_name(span.first, span.last))
+    tasks = read_tasks(index, span.first, span.last)
+    return make_report(tasks, read_work(index), span, index.settings["language"], written, name)
 
 
 def read_standup(index: SiteIndex, project: str, today: date) -> Standup:
@@ -60,7 +66,7 @@ def read_standup(index: SiteIndex, project: str, today: date) -> Standup:
     name = _project_name(work, project)
     tasks = [task for task in read_tasks(index, str(today), str(today)) if task.project]
     since = _last_working_day([one for one in tasks if name.casefold() in ("", one.project.casefold())], today)
-    report = make_report(tasks, work, Span(str(since), str(today), str(today)), index.settings["language"], name)
+    report = make_report(tasks, work, Span(str(since), str(today), str(today)), index.settings["language"], {}, name)
     projects = [one | {"explored": [], "decided": []} for one in report["projects"] if one["done"] or one["open"]]
     return Standup(since=str(since), projects=projects)
 

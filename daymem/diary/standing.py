@@ -9,7 +9,7 @@ from daymem.core.closings import Closing
 from daymem.core.days import month_of
 from daymem.core.project_names import ProjectRef, name_in_table
 from daymem.core.text import estimate_tokens, within
-from daymem.diary.framing import frame
+from daymem.diary.framing import disarm, frame
 from daymem.diary.wording import Wording
 from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
@@ -42,7 +42,9 @@ def project_standing(index: SiteIndex, possible: list[ProjectRef], today: date, 
     for ref in possible:
         name = name_in_table(table, ref).casefold()
         if name and (conversations := finished_conversations(index, {name}, today).get(name)):
-            return standing(conversations, _closings(index), today, words)
+            return _project_pins(index, name, words) + standing(conversations, _closings(index), today, words)
+        if pinned := _project_pins(index, name, words):
+            return pinned
     return ""
 
 
@@ -55,7 +57,16 @@ def coming_standings(index: SiteIndex, days: list[date], words: Wording) -> dict
         counts = [sum(one["date"] < str(day) for one in conversations) for day in (days[:1] if is_at_rest else days)]
         texts = {count: standing(conversations[:count], closings, days[0], words) for count in set(counts)}
         standings[name] = [texts[count] for count in counts]
+    for name in names:
+        if pinned := _project_pins(index, name, words):
+            standings[name] = [pinned + text for text in standings.get(name, [""])]
     return standings
+
+
+def _project_pins(index: SiteIndex, name: str, words: Wording) -> str:
+    """`name` is folded."""
+    pins = [f"- {pin['text']}" for pin in index.settings["pins"] if name and pin.get("project", "").casefold() == name]
+    return "\n" + disarm("\n".join([words.project_pins, *pins])) + "\n" if pins else ""
 
 
 def _closings(index: SiteIndex) -> Mapping[str, Closing]:

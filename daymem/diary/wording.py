@@ -12,6 +12,7 @@ class Wording(NamedTuple):
     today: str
     weekdays: tuple[str, ...]
     pins: str
+    project_pins: str
     global_core: str
     space_core: str
     over_budget: str
@@ -31,6 +32,7 @@ ENGLISH = Wording(
     today="Today is {day} ({weekday}).",
     weekdays=("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
     pins="The user has confirmed these, to keep in mind always:",
+    project_pins="The user has confirmed these, for all work in this project:",
     global_core="Core memory:",
     space_core="Core memory of the space {space}:",
     over_budget="({count} more over the budget, coreLimit)",
@@ -49,6 +51,7 @@ CHINESE = Wording(
     today="今天是 {day}（{weekday}）。",
     weekdays=("星期一", "星期二", "星期三", "星期四", "星期五", "星期六", "星期日"),
     pins="用户确认过以下内容，请始终记住：",
+    project_pins="用户确认过以下内容，在本项目中请始终遵守：",
     global_core="【全局基本记忆】",
     space_core="【基本记忆 · {space}】",
     over_budget="（另有 {count} 条超出 coreLimit 的限额）",

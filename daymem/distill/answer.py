@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import (
     AliasChoices,
@@ -36,6 +36,7 @@ LONGEST_WORD = 40
 LONGEST_STATEMENT = 240
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class BadAnswer(Exception):
@@ -71,8 +72,9 @@ class Told(BaseModel):
     done: list[str] = []
     decided: list[str] = []
     open: list[str] = []
+    instructions: list[str] = []
 
-    @field_validator("done", "decided", "open", mode="before")
+    @field_validator("done", "decided", "open", "instructions", mode="before")
     @classmethod
     def as_lines(cls, value: object) -> list[str]:
         """Models also give one text, or a choice and its reason as an object."""
@@ -82,7 +84,8 @@ class Told(BaseModel):
 
     def gist(self) -> Gist:
         title, outcome = one_line(self.title, LONGEST_TITLE), one_line(self.outcome, LONGEST_STATEMENT)
-        return Gist(title=title, outcome=outcome, done=self.done, decided=self.decided, open=self.open)
+        gist = Gist(title=title, outcome=outcome, done=self.done, decided=self.decided, open=self.open)
+        return gist | {"instructions": self.instructions}
 
 
 class Answer(BaseModel):
@@ -136,8 +139,11 @@ def without_thinking(text: str) -> str:
     return THINKING.sub("", valid_text(text)).strip()
 
 
-def find_object(text: str) -> Json:
-    """The JSON object in a reply, whatever fence, thinking or chatter stands around it."""
+def find_object(text: str, *keys: str) -> Json:
+    """The JSON object in a reply, whatever fence, thinking or chatter stands around it.
+
+    It is known by the last of `keys`, or failing that by an earlier one.
+    """
     text = without_thinking(text)
     if not text:
         raise BadAnswer("the reply was empty")
@@ -150,16 +156,19 @@ def find_object(text: str) -> Json:
             found.append(value)
         except (ValueError, RecursionError):
             continue
-    # A conversation inside the answer has a title too.
-    candidates = [value for value in found if "summary" in value] or [value for value in found if "title" in value]
-    if not candidates:
-        raise BadAnswer('the reply held no valid JSON object with "title" and "summary"')
-    return dict(candidates[-1])
+    for key in reversed(keys):
+        if candidates := [value for value in found if key in value]:
+            return dict(candidates[-1])
+    raise BadAnswer("the reply held no valid JSON object with " + " and ".join(f'"{key}"' for key in keys))
 
 
 def parse_answer(text: str) -> Answer:
+    return parse_as(Answer, text, "title", "summary")  # a conversation inside it has a title too
+
+
+def parse_as(shape: type[Shape], text: str, *keys: str) -> Shape:
     try:
-        return Answer.model_validate_json(valid_text(json.dumps(find_object(text), ensure_ascii=False)))
+        return shape.model_validate_json(valid_text(json.dumps(find_object(text, *keys), ensure_ascii=False)))
     except ValidationError as error:
         problems = [f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()[:MOST_PROBLEMS]]
         raise BadAnswer("the JSON had the wrong shape (" + "; ".join(problems) + ")") from None

@@ -2,9 +2,12 @@
 
 import threading
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
 from daymem.core import files
 from daymem.core.text import estimate_tokens
+from daymem.distill.answer import BadAnswer
 from daymem.distill.model import (
     Busy,
     CallFailed,
@@ -18,19 +21,27 @@ from daymem.distill.model import (
     Stop,
     TooLong,
 )
+from daymem.distill.prompts import with_feedback
 from daymem.store.folder import Store
 from daymem.store.state import Spending, editing_state
 
 ATTEMPTS = 3
 EXPECTED_REPLY = 1000  # tokens
 PICTURE_TOKENS = 1024
+SMALLEST_CHUNK, BESIDE_A_CHUNK = 500, 2300  # tokens. The context must also hold the instructions and the reply
 DAYS_OF_SPENDING = 400
 PROBE = Request("This is a test of the connection.", 'Reply with this JSON object: {"ok": true}')
 EATEN = "thinking used up the whole reply; choose a model whose thinking can be turned off"
 
+Result = TypeVar("Result")
+
 
 class OverBudget(Exception):
     pass
+
+
+class NoUsableAnswer(Exception):
+    """The model has failed on this very request, so it counts against the day or the report."""
 
 
 def request_tokens(request: Request) -> int:
@@ -48,15 +59,16 @@ def _usable(reply: Reply) -> Reply:
 class Caller:
     """Shared by the threads of one run.
 
-    `allowance` None means that the user asked, so there is no budget. `force` sends what was once refused.
+    `allowance` None means that the user asked, so there is no budget. `resend` sends what was once refused.
     """
 
-    def __init__(self, store: Store, complete: Complete, allowance: int | None, force: bool) -> None:
+    def __init__(self, store: Store, complete: Complete, allowance: int | None, resend: bool) -> None:
         self.tokens = 0
         self.stopped: BaseException | None = None
-        self._root, self._complete, self._allowance, self._force = store.root, complete, allowance, force
+        self._root, self._complete, self._allowance, self._resend = store.root, complete, allowance, resend
         self._model = (store.settings.distiller, store.settings.base_url, store.settings.model)
         self._reserved, self._proven = 0, False
+        self._clean, self._chunk_tokens = store.clean, store.settings.chunk_tokens
         self._counting, self._first_call = threading.Lock(), threading.Lock()
 
     def __call__(self, request: Request) -> Reply:
@@ -68,9 +80,37 @@ class Caller:
                 return reply
         return self._ask(request)
 
+    def checked(self, request: Request, read: Callable[[str], Result]) -> Result:
+        """An answer for which `read` raises BadAnswer is sent back with the reason."""
+        attempt, problem = request, ""
+        for _ in range(ATTEMPTS):
+            try:
+                reply = self(attempt)
+                return read(self._clean(reply.text))
+            except CallFailed as error:
+                raise NoUsableAnswer(str(error)) from None
+            except BadAnswer as error:
+                problem = "the reply was cut off at the length limit; be briefer" if reply.cut_off else str(error)
+                attempt = with_feedback(request, problem)
+        raise NoUsableAnswer(f"{ATTEMPTS} attempts failed, the last because {problem}")
+
+    def in_chunks(self, work: Callable[[int], Result], whole_size: Callable[[int], int]) -> Result:
+        """Both take the tokens that a chunk may have. A model with a small context gets smaller ones."""
+        size = self._chunk_tokens
+        while True:
+            try:
+                return work(size)
+            except TooLong as error:
+                size = min(size, whole_size(size)) // 2  # or a short day would be sent again as it was
+                if error.context:  # then no other day of this run need find it out
+                    room = max(SMALLEST_CHUNK, error.context - BESIDE_A_CHUNK)
+                    size, self._chunk_tokens = min(size, room), min(self._chunk_tokens, room)
+                if size < SMALLEST_CHUNK:
+                    raise NoUsableAnswer("the model's context is too small even for short chunks") from None
+
     def _ask(self, request: Request) -> Reply:
         refusal = self._root / "cache" / "refused" / f"{files.digest(request, self._model)}.json"
-        if not self._force and (reason := files.read_disposable(refusal).get("reason")):
+        if not self._resend and (reason := files.read_disposable(refusal).get("reason")):
             raise Refused(str(reason))
         try:
             reply = self._answer(request)

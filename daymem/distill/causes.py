@@ -7,7 +7,7 @@ from daymem.core.redact import redact
 from daymem.core.text import one_line
 from daymem.distill.model import Busy, CallFailed, CannotSee, Refused, Rejected, TooLong
 
-Cause = Literal["key", "balance", "model", "filter", "context", "blind", "busy", "server", "request"]
+Cause = Literal["key", "balance", "limit", "region", "model", "filter", "context", "blind", "busy", "server", "request"]
 
 PAUSE = 3.0  # seconds, where the provider names none
 LONGEST_QUOTE = 160  # characters of a provider's error
@@ -21,8 +21,12 @@ FILTERED = (
 WORDS: list[tuple[Cause, str]] = [
     ("context", r"request too large"),  # OpenAI's 429 for what no minute's limit would ever admit
     # Qwen's limit for a minute has the code of OpenAI's empty balance.
-    ("busy", r"allocated quota exceeded|#token-limit|rate.limit.(?:reached|exceeded)"),
-    ("balance", r"insufficient.(?:quota|balance)|exceeded.current.quota|arrearage|in good standing|余额不足|欠费"),
+    ("busy", r"allocated quota exceeded|#token-limit|rate.limit.(?:reached|exceeded)|in.flight"),
+    ("balance", r"insufficient.(?:quota|balance|credits)|exceeded.current.quota|arrearage|in good standing"),
+    ("balance", r"余额不足|欠费"),
+    ("limit", r"key.limit.exceeded"),
+    ("region", r"unsupported.country|territory not supported|not available in your (?:region|country)"),
+    ("filter", r"requires moderation|input was flagged"),
     ("filter", r"content.(?:filter|exists risk|policy)|considered high risk|data.?inspection.?failed"),
     ("filter", r"inappropriate content|sensitive content|敏感内容"),
     ("blind", r"image_url is only supported|unknown variant .image_url|content\.type|not a multimodal|mmproj"),
@@ -32,10 +36,10 @@ WORDS: list[tuple[Cause, str]] = [
     ("context", r"context.(?:length|size|window)|too long|too many tokens|prompt ?超长|prompt exceeds max length"),
     ("context", r"range of input length|exceeded model token limit"),
 ]
+# A 403 is not here, since it means something else at each provider. A test request tells whose fault it is.
 CAUSE_OF_STATUS: dict[int, Cause] = {
     401: "key",
     402: "balance",
-    403: "key",
     404: "model",
     408: "server",
     413: "context",
@@ -53,11 +57,15 @@ CAUSE_OF_FINISH: dict[str, Cause] = {
 }
 
 
-def cause_of(status: int, said: str) -> Cause:
+def cause_of(status: int, said: str, names_a_pause: bool = False) -> Cause:
+    if status == 402 and names_a_pause:  # OpenRouter holds credit back for the calls that are under way
+        return "busy"
     for cause, words in WORDS:
         if re.search(words, said[:TELLING_PART], re.IGNORECASE):
             is_rate_limit = status == 429 and cause == "context" and "too large" not in said  # "too many tokens"
             return "busy" if is_rate_limit else cause
+    if status == 403 and re.search(r"api.?key|unauthori[sz]ed|authenticat", said[:TELLING_PART], re.IGNORECASE):
+        return "key"
     return CAUSE_OF_STATUS.get(status, "server" if status >= 500 else "request")
 
 

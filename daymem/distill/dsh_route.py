@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from daymem.core import config, files
-from daymem.core.programs import find_program
+from daymem.core.programs import DISTILLING, find_program
 from daymem.core.shapes import Json
 from daymem.distill.causes import cause_of, failure_of, quoted
 from daymem.distill.model import LONGEST_REPLY, CallFailed, CannotSee, Reply, Request, Stop, TooLong
@@ -90,17 +90,17 @@ class HeadlessRoute:
     def __call__(self, request: Request) -> Reply:
         if request.picture:
             raise CannotSee("dsh headless takes no pictures")
-        environment = os.environ | {"DSH_HOME": str(config.dsh_home()), "DAYMEM_DISTILLING": "1"}
+        environment = os.environ | {"DSH_HOME": str(config.dsh_home()), DISTILLING: "1"}
         with tempfile.TemporaryDirectory(prefix="daymem-", ignore_cleanup_errors=True) as scratch:
             folder = Path(scratch)
             _prepare(folder, request)
             try:
-                status = run_program(self._command, folder, environment, TIMEOUT)
+                finished = run_program(self._command, folder, environment, TIMEOUT)
             except OSError as error:
                 raise Stop(f"{self._command[0]} does not start ({error.strerror}). Check dshCommand.") from None
             reply = files.read_disposable(folder / "reply.json")
         if reply:
             return dsh_reply(reply)
-        if status is None:
+        if finished is None:
             raise CallFailed(f"dsh gave no answer within {TIMEOUT} seconds")
-        raise CallFailed(f"dsh headless ended with status {status}")
+        raise CallFailed(f"dsh headless ended with status {finished.status}")

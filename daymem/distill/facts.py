@@ -6,10 +6,10 @@ from itertools import pairwise
 from daymem.core.conversations import Commit, Conversation, PullRequest, blank_conversation
 from daymem.core.folders import last_name
 from daymem.core.git_facts import GIT, without_sighting
+from daymem.core.parts import Part
 from daymem.core.patterns import regex
 from daymem.core.projects import is_temporary
 from daymem.core.shapes import Action
-from daymem.distill.parts import Part
 
 LONGEST_PAUSE = 10 * 60  # seconds that count as active time
 SHORT_HASH = 7

@@ -10,17 +10,18 @@ from daymem.core import files
 from daymem.core.conversations import Conversation, Gist, accounts_for, all_of, blank_conversation, told_by_model
 from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput
+from daymem.core.parts import split_day
 from daymem.core.periods import periods_of
 from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames, shown_name
+from daymem.core.shapes import messages_digest
 from daymem.core.workers import Workers
 from daymem.distill.facts import bare_conversation
-from daymem.distill.parts import split_day
 from daymem.store.catalog import read_catalog, update_catalog
 from daymem.store.conversations import conversation_changes, conversations_path, read_conversations
 from daymem.store.entries import entry_changes, entry_paths, leave_only_edits, read_entry
 from daymem.store.folder import Store
-from daymem.store.messages import DayLog, messages_digest, read_day
+from daymem.store.messages import DayLog, read_day
 from daymem.store.migrations import FileChanges
 from daymem.store.periods import period_path
 from daymem.store.private import private_sessions, read_rules
@@ -188,7 +189,11 @@ def _extend(day: Day) -> dict[str, bytes | None]:
 def _are_current(stored: list[Conversation], facts: list[Conversation]) -> bool:
     """`facts` are those of the day's conversations now, with empty gists."""
     no_gist = {key: value for key, value in blank_conversation().items() if key in (*Gist.__annotations__, "by")}
-    return [{**one, **no_gist} for one in stored] == facts
+    return [{**_without(one, "instructions"), **no_gist} for one in stored] == facts
+
+
+def _without(conversation: Conversation, unwanted: str) -> dict[str, object]:
+    return {key: value for key, value in conversation.items() if key != unwanted}
 
 
 def _with_models_gists(fresh: list[Conversation], stored: list[Conversation]) -> list[Conversation]:

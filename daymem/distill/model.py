@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from daymem.core.errors import DaymemError
+from daymem.core.shapes import Json
 
 LONGEST_REPLY = 4096  # tokens
 
@@ -12,6 +13,8 @@ class Request(NamedTuple):
     system: str
     prompt: str
     picture: bytes | None = None  # a JPEG to describe; without one, the reply should be JSON
+    schema: Json | None = None  # of that JSON
+    is_correction: bool = False  # the model's last reply to it was rejected
 
 
 class Reply(NamedTuple):
@@ -64,3 +67,7 @@ class CannotSee(CallFailed):
 
 class TooLong(Exception):
     """The request does not fit the model's context."""
+
+    def __init__(self, context: int = 0) -> None:
+        super().__init__()
+        self.context = context  # in tokens, where that is known

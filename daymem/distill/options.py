@@ -22,26 +22,38 @@ SWITCH_OF_DOMAIN = {
     "aliyuncs.com": "enable_thinking",
     "openai.com": "reasoning_effort",
 }
+ANY_JSON, JSON_OF_SCHEMA = {"type": "json_object"}, {"type": "json_schema"}
+STREAMING: Options = {"stream": True, "stream_options": {"include_usage": True}}
 NAMED_IN_ERROR = {
+    "stream_options": r"stream.options|include.usage",
     "reasoning_effort": r"reasoning.?(?:effort|value)|think value",
     "chat_template_kwargs": r"chat_template_kwargs",
     "enable_thinking": r"enable_thinking",
     "thinking": r"\bthinking\b",
-    "response_format": r"response.format|json.(?:mode|object)",
+    "response_format": r"response.format|json.(?:mode|object|schema)",
 }
 
 
-def first_options(url: str) -> Options:
+def first_options(url: str, model: str = "") -> Options:
     """Thinking is billed, and may leave no room for the reply. An unknown endpoint gets every switch for it."""
     host = f".{urlsplit(url).hostname}"
     known = [switch for domain, switch in SWITCH_OF_DOMAIN.items() if host.endswith(f".{domain}")]
     switches = {name: THINKING_OFF[name] for name in known or THINKING_OFF}
-    return {"response_format": {"type": "json_object"}, "max_tokens": LONGEST_REPLY, **switches}
+    options = {"response_format": ANY_JSON, "max_tokens": LONGEST_REPLY, **switches}
+    return thinking_little(options) if "gpt-oss" in model.lower() else options
+
+
+def thinking_little(options: Options) -> Options:
+    """For a model that ignores "off" without an error, as gpt-oss does, and then thinks at length."""
+    is_off = options.get("reasoning_effort") == "none"
+    return without_switches(options) | {"reasoning_effort": "low"} if is_off else options
 
 
 def without_refused(options: Options, said: str) -> Options:
-    """Give up one option that the endpoint's error names, if there is one."""
+    """Change one option that the endpoint's error names, if there is one."""
     fewer = dict(options)
+    if "stream" not in options and re.search(r"\bstream\b", said, re.IGNORECASE):  # the model does nothing else
+        return fewer | STREAMING
     if "max_completion_tokens" in said and "max_tokens" in options:
         fewer["max_completion_tokens"] = fewer.pop("max_tokens")
         return fewer

@@ -1,27 +1,21 @@
-"""A few paragraphs about a finished week, month or year, written once by the model from its report."""
+"""A few paragraphs about a finished month, year or week of chats, written once by the model from its report."""
 
 import sys
 
 from daymem.core import files
-from daymem.core.conversations import project_ref
 from daymem.core.errors import log
 from daymem.core.periods import period_range
-from daymem.core.private import caught_as
 from daymem.core.text import estimate_tokens, is_chinese
 from daymem.distill import prompts
 from daymem.distill.answer import BadAnswer, find_object
 from daymem.distill.caller import Caller
 from daymem.distill.model import CallFailed, Refused, TooLong
 from daymem.distill.progress import MOST_FAILED_RUNS, may_see
-from daymem.site.conversations import with_date
+from daymem.distill.stored_work import StoredWork
 from daymem.site.report import ProjectReport, make_report, sections_of
 from daymem.site.report_words import ENGLISH
-from daymem.site.shapes import Work
 from daymem.site.task_lines import Span
 from daymem.site.tasks import find_tasks
-from daymem.store.catalog import read_catalog
-from daymem.store.closed import read_closings
-from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
 from daymem.store.periods import period_changes
 from daymem.store.state import editing_state
@@ -32,7 +26,7 @@ LONGEST_TEXT = 3000  # characters
 def write_period(store: Store, call: Caller, period: str) -> bool:
     """Returns whether it was written."""
     lines = _report_lines(store, period)
-    text, is_refused = "", False
+    text, is_refused = "", not lines
     try:
         text = _ask(store, call, period, lines) if lines else ""
     except (CallFailed, TooLong, BadAnswer) as error:
@@ -49,7 +43,7 @@ def write_period(store: Store, call: Caller, period: str) -> bool:
 
 def _ask(store: Store, call: Caller, period: str, lines: list[str]) -> str:
     reply = call(prompts.period_request(*period_range(period), lines, is_chinese("".join(lines))))
-    text = find_object(store.clean(reply.text)).get("summary")
+    text = find_object(store.clean(reply.text), "summary").get("summary")
     if isinstance(text, list):
         text = "\n\n".join(map(str, text))
     if not isinstance(text, str) or not text.strip():
@@ -60,18 +54,12 @@ def _ask(store: Store, call: Caller, period: str, lines: list[str]) -> str:
 def _report_lines(store: Store, period: str) -> list[str]:
     """As many of the weightiest as fit one request."""
     first, last = period_range(period)
-    settings = store.settings
-    every = [with_date(one, day) for day in store.day_stamps("conversations") for one in read_conversations(store, day)]
-    shown = [one for one in every if may_see(one["source"], settings)]
-    catalog = read_catalog(store)
-    shown = [
-        one for one in shown if not catalog.rules.covers(caught_as(one["session"], one["message"]), "", one["source"])
-    ]
-    for one in shown:
-        one["project"] = catalog.names.shown(project_ref(one))
-    work = Work(projects=[], hasWork=any(one["work"] for one in every), periods={}, closed=read_closings(store))
+    settings, stored = store.settings, StoredWork(store)
+    if stored.work["hasWork"] and "W" in period:  # its report is written by task, and needs nothing on top
+        return []
+    shown = [one for one in stored.conversations if may_see(one["source"], settings)]
     tasks = find_tasks(one for one in shown if one["work"] or first <= one["date"] <= last)
-    report = make_report(tasks, work, Span(first, last, last), "en", most_lines=sys.maxsize)
+    report = make_report(tasks, stored.work, Span(first, last, last), "en", {}, most_lines=sys.maxsize)
     weighed = [line for project in report["projects"] for line in _lines_of(project)]
     room, kept = settings.chunk_tokens, []
     for _, line in sorted(weighed, reverse=True):

@@ -4,28 +4,45 @@ import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
 
 import psutil
 
 
-def run_program(command: list[str], folder: Path, environment: Mapping[str, str], timeout: float) -> int | None:
-    """Its exit status, or None if its time ran out."""
-    process = subprocess.Popen(
-        command,
-        cwd=folder,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # only Windows has it
-    )
-    try:
-        return process.wait(timeout)
-    except subprocess.TimeoutExpired:
-        return None
-    finally:
-        if process.poll() is None:
-            _end_with_children(process)
+class Finished(NamedTuple):
+    status: int
+    output: str
+    errors: str
+
+
+def run_program(
+    command: list[str], folder: Path, environment: Mapping[str, str], timeout: float, given: bytes = b""
+) -> Finished | None:
+    """None if its time ran out. It prints to files, since a child that outlives it would hold a pipe open."""
+    with TemporaryFile() as output, TemporaryFile() as errors:
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=errors,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # only Windows has it
+        )
+        try:
+            process.communicate(given, timeout)
+        except subprocess.TimeoutExpired:
+            return None
+        finally:
+            if process.poll() is None:
+                _end_with_children(process)
+        return Finished(process.returncode, _text_in(output), _text_in(errors))
+
+
+def _text_in(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode("utf-8", "replace")
 
 
 def _end_with_children(process: subprocess.Popen[bytes]) -> None:

@@ -4,10 +4,15 @@ from collections import defaultdict
 from datetime import timedelta
 from typing import Literal, NamedTuple
 
+from daymem.core import files
 from daymem.core.config import Settings
-from daymem.core.periods import period_range, periods_of
+from daymem.core.days import month_of
+from daymem.core.periods import period_range, periods_of, week_name
+from daymem.core.writings import report_name
 from daymem.store.folder import Store
 from daymem.store.periods import period_stamps
+from daymem.store.private import PRIVATE_FILE
+from daymem.store.reports import report_path
 from daymem.store.state import DayState, State
 
 MOST_FAILED_RUNS = 5
@@ -22,6 +27,7 @@ class Plan(NamedTuple):
     dates: tuple[str, ...] = ()
     everything: bool = False
     force: bool = False
+    resend: bool = False  # what a provider once refused. `force` does that too, and discards edits
 
     @property
     def is_asked_for(self) -> bool:
@@ -72,9 +78,9 @@ def due_days(store: Store, state: State) -> list[str]:
 
 
 def model_name(settings: Settings, lent: bool) -> str:
-    if settings.distiller == "openai":
-        return f"openai:{settings.model}"
-    return f"{settings.distiller}:{'bridge' if lent else 'headless'}"
+    if settings.distiller == "dsh":
+        return f"dsh:{'bridge' if lent else 'headless'}"
+    return f"{settings.distiller}:{settings.model}"
 
 
 def plan_days(store: Store, state: State, plan: Plan, lent: bool) -> tuple[list[str], list[str]]:
@@ -112,3 +118,27 @@ def due_periods(store: Store, state: State, plan: Plan) -> list[str]:
         if is_ready and is_wanted and not is_given_up and (plan.force or period not in written):
             due.append(period)
     return sorted(due, key=len, reverse=True)  # weeks first
+
+
+def due_reports(store: Store, state: State, plan: Plan) -> list[str]:
+    """The weeks, this one too, and the finished months in which a day has changed since their report was seen to."""
+    settings, today = store.settings, store.today().isoformat()
+    if plan.dates or settings.distiller == "offline":
+        return []
+    start, periods = "" if plan.everything else window_start(store), set()
+    for day, record in state.days.items():
+        # Without `told`, an upgrade alone would start calls.
+        if start <= day < today and (record.told or plan.everything):
+            periods |= {week_name(day)} | {month_of(day)} - {month_of(today)}
+    stale = [period for period in periods if state.reports.get(period) != report_stamp(store, state, period)]
+    # Weeks first, since a month is made from their lines; and the latest first.
+    return sorted(periods if plan.everything or plan.force else stale, key=lambda name: (len(name), name), reverse=True)
+
+
+def report_stamp(store: Store, state: State, period: str) -> str:
+    """Of its days that have ended, of what is private, of its file and of the model."""
+    (first, last), today = period_range(period), store.today().isoformat()
+    days = sorted(day for day in state.days if first <= day <= last and day < today)
+    names = [report_path(report_name(first, last)), PRIVATE_FILE, *(f"actions/{day}.jsonl" for day in days)]
+    stamps = [files.stamp(store.root / name) for name in names] + [state.days[day].digest for day in days]
+    return files.digest(stamps, store.settings.distiller, store.settings.model, length=8)

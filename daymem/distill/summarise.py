@@ -1,33 +1,34 @@
 """One day by a model: split, summarise, merge until one answer is left. A finished chunk is never paid for twice."""
 
+from functools import cached_property
+
 from daymem.core import files
 from daymem.core.conversations import Conversation, Gist, told_by_model
 from daymem.core.day_entry import DayEntry, Event
 from daymem.core.git_facts import GIT
+from daymem.core.parts import Part, split_day
 from daymem.core.pictures import make_thumbnail, picture_id
 from daymem.core.private import session_key
-from daymem.core.shapes import Caption
+from daymem.core.shapes import Caption, messages_digest
 from daymem.core.text import estimate_tokens, is_chinese, one_line
 from daymem.distill import prompts
-from daymem.distill.answer import MOST, Answer, BadAnswer, parse_answer, without_thinking
-from daymem.distill.caller import ATTEMPTS, EXPECTED_REPLY, PICTURE_TOKENS, Caller, request_tokens
-from daymem.distill.model import CallFailed, Request, TooLong
-from daymem.distill.parts import Part, split_day
+from daymem.distill.answer import MOST, Answer, parse_answer, without_thinking
+from daymem.distill.brief import facts_of_day
+from daymem.distill.caller import EXPECTED_REPLY, PICTURE_TOKENS, Caller, request_tokens
+from daymem.distill.model import CallFailed, Request
 from daymem.distill.progress import may_see
+from daymem.site.conversations import with_date
+from daymem.site.task_lines import Span, lines_of
+from daymem.site.tasks import find_tasks
 from daymem.store.captions import read_captions, set_caption
 from daymem.store.catalog import read_catalog
 from daymem.store.cleaning import clean_texts
 from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
-from daymem.store.messages import DayLog, messages_digest, read_day
+from daymem.store.messages import DayLog, read_day
 from daymem.store.private import private_sessions, read_rules
 
-SMALLEST_CHUNK = 500
 PICTURE_BOX = (1024, 1024)
-
-
-class DayFailed(Exception):
-    pass
 
 
 class DayChanged(Exception):
@@ -39,7 +40,8 @@ def _continued(earlier: Gist | None, later: Gist) -> Gist:
     if earlier is None:
         return later
     done = list(filter(None, [earlier["outcome"], *earlier["done"], *later["done"]]))
-    return later | {"title": earlier["title"], "done": done, "decided": earlier["decided"] + later["decided"]}
+    both = later | {"title": earlier["title"], "done": done, "decided": earlier["decided"] + later["decided"]}
+    return both | {"instructions": earlier.get("instructions", []) + later.get("instructions", [])}
 
 
 class DaySummary:
@@ -51,6 +53,7 @@ class DaySummary:
         visible = log.only(lambda one: may_see(one.source, settings))
         notes = [Part(note.session, [note]) for note in visible.talk if note.is_note]
         self._parts = split_day(visible.talk, [one for one in visible.actions if one.source != GIT]) + notes
+        self._commits = {action.id: action for action in visible.actions if action.source == GIT}
         self._digests = [part.digest for part in self._parts]
         self.shown = [message for part in self._parts for message in part.messages]
         self.chinese = is_chinese("".join(one.text[:300] for one in self.shown if one.role == "user"))
@@ -68,7 +71,20 @@ class DaySummary:
     def _rows(self, budget: int, fresh: bool) -> list[prompts.Row]:
         stored = [] if fresh else read_conversations(self.store, self.day)
         written = {one["digest"]: one for one in stored if one["by"] == "model"}
-        return list(prompts.conversation_rows(self._parts, [written.get(one) for one in self._digests], budget))
+        rows = prompts.conversation_rows(self._parts, [written.get(one) for one in self._digests], budget)
+        return [*rows, *prompts.task_rows(self._task_facts, budget)]
+
+    @cached_property
+    def _task_facts(self) -> list[dict[str, object]]:
+        """Only from this day's own commits and conversations, so that an entry never tells of another day."""
+        if not may_see(GIT, self.store.settings):
+            return []
+        stored = read_conversations(self.store, self.day)
+        public = [with_date(one, self.day) for one in stored if one["work"] and one["session"] not in self._private]
+        numbers = {digest: number for number, digest in enumerate(self._digests, 1)}
+        span = Span(self.day, self.day, self.day)
+        lines = [line for task in find_tasks(public) for line in lines_of(task, span, is_closed=False)]
+        return [facts_of_day(line, numbers, self._commits) for line in lines if line.status not in ("talk", "unknown")]
 
     def check_unchanged(self) -> None:
         log, private = self._read()
@@ -90,16 +106,11 @@ class DaySummary:
         return sum(request_tokens(request) + EXPECTED_REPLY for request in unpaid) + merging + pictures
 
     def answer(self, call: Caller, fresh: bool) -> Answer:
-        """`fresh` ignores finished chunks. A model with a small context gets smaller ones."""
-        budget = self.store.settings.chunk_tokens
-        while True:
-            try:
-                return self._reduce(call, budget, fresh)
-            except TooLong:
-                whole = sum(estimate_tokens(row.text) for row in self._rows(budget, fresh))
-                budget = min(budget, whole) // 2  # or a short day would be sent again as it was
-                if budget < SMALLEST_CHUNK:
-                    raise DayFailed("the model's context is too small even for short chunks") from None
+        """`fresh` ignores finished chunks."""
+        return call.in_chunks(
+            lambda budget: self._reduce(call, budget, fresh),
+            lambda budget: sum(estimate_tokens(row.text) for row in self._rows(budget, fresh)),
+        )
 
     def _reduce(self, call: Caller, budget: int, fresh: bool) -> Answer:
         groups, merging = prompts.chunks(self._rows(budget, fresh), budget), False
@@ -129,27 +140,15 @@ class DaySummary:
         return answer
 
     def _request(self, call: Caller, rows: list[prompts.Row], merging: bool, fresh: bool) -> Answer:
-        request = first = prompts.day_request(self.day, rows, self.chinese, merging)
-        name, problem = self._cache_name(first), ""
+        request = prompts.day_request(self.day, rows, self.chinese, merging)
+        name = self._cache_name(request)
         if not fresh and (cached := files.read_disposable(self.store.root / name)):
             return Answer.model_validate(cached)
-        for _ in range(ATTEMPTS):
-            try:
-                reply = call(request)
-                answer = parse_answer(self.store.clean(reply.text)).trim(
-                    {number for row in rows for number in row.numbers}
-                )
-            except CallFailed as error:
-                raise DayFailed(str(error)) from None
-            except BadAnswer as error:
-                problem = "the reply was cut off at the length limit; be briefer" if reply.cut_off else str(error)
-                request = prompts.with_feedback(first, problem)
-            else:
-                with self.store.lock():
-                    self.check_unchanged()  # or something forgotten meanwhile would be written back
-                    self.store.write(name, files.pretty_json(answer.model_dump()))
-                return answer
-        raise DayFailed(f"{ATTEMPTS} attempts failed, the last because {problem}")
+        answer = call.checked(request, parse_answer).trim({number for row in rows for number in row.numbers})
+        with self.store.lock():
+            self.check_unchanged()  # or something forgotten meanwhile would be written back
+            self.store.write(name, files.pretty_json(answer.model_dump()))
+        return answer
 
     def entry(self, answer: Answer) -> DayEntry:
         events = [Event(one.text, self.shown[one.messages[0] - 1].id if one.messages else "") for one in answer.events]

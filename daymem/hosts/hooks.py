@@ -1,6 +1,7 @@
 """`daymem hook`: what an agent runs around a turn. The agent waits for it, so the real work goes to another process."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from daymem.core import files
 from daymem.core.errors import describe
+from daymem.core.programs import DISTILLING
 from daymem.core.shapes import Json
 from daymem.hosts import own_command
 from daymem.store.failures import note_failure
@@ -21,6 +23,8 @@ LOG_DELAY = 1.5  # seconds: some hosts write the end of a turn after its hooks h
 
 def answer_hook(store: Store, event: str, given: bytes, as_json: bool) -> str:
     """What to print. `given` is the host's description of the event."""
+    if os.environ.get(DISTILLING):  # an administrator's hooks cannot be turned off
+        return ""
     about: Json = {}
     with suppress(ValueError, TypeError):
         about = dict(json.loads(given))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.sax.saxutils import escape
 
-from daymem.core import files
+from daymem.core import api_keys, files
 from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
 from daymem.operations.survey import log_variables
@@ -20,7 +20,7 @@ from daymem.store.folder import Store
 EARLIEST_HOUR, MINUTE = 3, 30
 CRON_MARK = "# daymem"
 LONGEST_CRON_COMMAND = 950  # bytes. cron takes 1,000, with the redirection and the mark
-HELPERS = ("dsh", "node", "git")  # the programs that a run may start
+HELPERS = ("dsh", "claude", "codex", "pi", "node", "git")  # the programs that a run may start
 LAUNCHD_LABEL = "daymem.nightly"
 
 
@@ -32,10 +32,23 @@ class Task(NamedTuple):
 
 
 def run_command(store: Store, path: str | None = None, python: str = sys.executable) -> list[str]:
-    """A scheduler has none of the shell's variables, so those that lead to logs and programs are written down."""
-    variables = {name: os.environ.get(name) for name in log_variables()} | {"PATH": path or os.environ.get("PATH")}
+    """A scheduler has none of the shell's variables, so those that lead to logs, programs and keys are written down."""
+    names = [*log_variables(), "XDG_CONFIG_HOME"]
+    variables = {name: os.environ.get(name) for name in names} | {"PATH": path or os.environ.get("PATH")}
     options = [word for name, value in variables.items() if value for word in ("--env", f"{name}={value}")]
     return own_command(store.root, *options, "run", python=python)
+
+
+def provide_key(store: Store) -> Iterator[str]:
+    """Keeps the model's key where a scheduled run finds it, and says so."""
+    settings = store.settings
+    if settings.distiller != "openai" or not settings.base_url or not settings.api_key_env:
+        return
+    if key := api_keys.key_in_environment(settings):
+        api_keys.keep_key(settings.base_url, key, [store.root, store.site])
+        yield f"For that run, {settings.api_key_env} is kept in {api_keys.keys_file()}, for this account only."
+    elif not api_keys.find_key(settings):
+        yield "That run has no API key yet. `daymem keys set` keeps one for it."
 
 
 def _hour(store: Store) -> int:

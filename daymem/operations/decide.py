@@ -29,29 +29,31 @@ def published(store: Store) -> Iterator[None]:
         publish(store)
 
 
-def pin(store: Store, text: str) -> str:
+def pin(store: Store, text: str, project: str = "") -> str:
     today = store.today().isoformat()
-    if store.joined:
+    if store.joined and not project:
         proposal = ProposePin(date=today, text=pins.checked_text(text), reason="Pinned on another device.")
         open_memory(store).change(proposal)
         return "Sent to the writer as a proposal. Once it has run, confirm it there with `daymem proposals`."
     with published(store):
         pinned = pins.pins(store)
-        added = pins.add_pin(store, pinned, store.clean(text), today)
+        name = project and open_memory(store, for_person=True).diary.index().find_project(project)
+        added = pins.add_pin(store, pinned, store.clean(text), today, name)
         store.commit(pinned.changes())
     return f"Pinned ({added['id']}): {added['text']}"
 
 
-def unpin(store: Store, which: str) -> str:
-    """By id, or by the pin's text, which it returns."""
+def unpin(store: Store, which: str) -> pins.Pin:
+    """By id, or by the pin's text."""
     with published(store):
         pinned = pins.pins(store)
-        found = pinned.get(which) or pinned.with_text(which)
+        in_a_project = (pin for pin in pinned.items if pins.text_id(pin["text"]) == pins.text_id(which))
+        found = pinned.get(which) or pinned.with_text(which) or next(in_a_project, None)
         if not found:
             raise DaymemError(f"No pin has the id or text {which!r}. `daymem pins` lists them.")
         pinned.remove(found)
         store.commit(pinned.changes())
-    return found["text"]
+    return found
 
 
 def _proposal(proposals: pins.Records[pins.Proposal], identity: str) -> pins.Proposal:
@@ -74,7 +76,7 @@ def accept(store: Store, identity: str, edited: str | None = None) -> Accepted:
         proposal["status"] = "accepted"
         if pins.kind_of(proposal) == "pin":
             pinned = pins.pins(store)
-            pins.add_pin(store, pinned, proposal["text"], str(proposal.get("date", "")))
+            pins.add_pin(store, pinned, proposal["text"], str(proposal.get("date", "")), pins.project_of(proposal))
             store.commit(pinned.changes() | proposals.changes())
             return Accepted(f"Pinned: {proposal['text']}")
         answer = (_accept_core if pins.kind_of(proposal) == "core" else _accept_space)(store, proposal)

@@ -13,6 +13,7 @@ from daymem.store.closed import CLOSED_FILE
 from daymem.store.folder import GIT_FILE, PROMPT_FILE, Store
 from daymem.store.periods import period_stamps
 from daymem.store.private import PRIVATE_FILE
+from daymem.store.reports import report_stamps
 
 SETTLED = "cache/settled.json"
 STORE_FILES = (
@@ -82,9 +83,8 @@ def _input_stamp(store: Store, logs: Sequence[Path], programs: Sequence[Program]
 
 def store_stamp(store: Store) -> str:
     unfinished = files.stamp(store.scratch / "plan.json")
-    return files.digest(
-        store.day_stamps(), period_stamps(store), [files.stamp(store.root / name) for name in STORE_FILES], unfinished
-    )
+    others = [files.stamp(store.root / name) for name in STORE_FILES]
+    return files.digest(store.day_stamps(), period_stamps(store), report_stamps(store), others, unfinished)
 
 
 def output_stamp(store: Store) -> str:

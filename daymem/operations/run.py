@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from daymem.core.errors import DaymemError, log
-from daymem.distill.progress import Plan, day_status, due_days, due_periods, plan_days
+from daymem.distill.progress import Plan, day_status, due_days, due_periods, due_reports, plan_days
 from daymem.operations import idle
 from daymem.site import paths
 from daymem.store.failures import note_failure
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from daymem.distill.nightly import ModelRun
     from daymem.ingest.discover import Listing
     from daymem.ingest.run import Ingested
+    from daymem.site.task_lines import Span
     from daymem.store.retention import Drop
 
 
@@ -149,7 +150,8 @@ def distill_with_model(store: Store, plan: Plan, lent: "Complete | None" = None)
     if store.joined or store.settings.distiller == "offline":
         return None
     state = load_state(store)
-    if not any(plan_days(store, state, plan, bool(lent))) and not due_periods(store, state, plan):
+    days = plan_days(store, state, plan, bool(lent))
+    if not (any(days) or due_periods(store, state, plan) or due_reports(store, state, plan)):
         note_failure(store, "model", None)
         return None
     from daymem.distill import nightly
@@ -163,17 +165,28 @@ def distill_with_model(store: Store, plan: Plan, lent: "Complete | None" = None)
 def run(store: Store, lent: "Complete | None" = None, confirmed: bool = False) -> tuple[Refreshed, "ModelRun | None"]:
     refreshed = refresh(store, confirmed)
     by_model = distill_with_model(store, Plan(), lent)
-    if by_model and by_model.tokens:
+    if by_model:
         again = refresh(store, confirmed)
         refreshed = refreshed._replace(changed=refreshed.changed + again.changed, drop=again.drop or refreshed.drop)
     return refreshed, by_model
+
+
+def write_report(store: Store, span: "Span", project: str) -> "ModelRun":
+    """Have the model write what is unwritten of a report, and publish that. The caller has refreshed the diary."""
+    from daymem.distill import nightly
+
+    result = nightly.write_report(store, span, project)
+    if result.stopped or result.tokens:
+        note_failure(store, "model", result.stopped or None)
+    refresh(store)
+    return result
 
 
 def retry_day(store: Store, day: str, lent: "Complete | None") -> None:
     """Distill one day again, by the model if one is chosen, and publish it."""
     from daymem.operations.publish import publish
 
-    plan = Plan(dates=(day,))
+    plan = Plan(dates=(day,), resend=True)
     distill_offline(store, plan)
     result = distill_with_model(store, plan, lent)
     publish(store)

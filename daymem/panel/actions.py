@@ -15,6 +15,7 @@ from daymem.operations.remains import Remains
 from daymem.operations.run import retry_day
 from daymem.site import paths
 from daymem.store.folder import Store
+from daymem.store.pins import project_of
 
 Row = Mapping[str, str]
 
@@ -38,10 +39,11 @@ def act(store: Store, action: str, row: Row, photos: Sequence[hand.Photo], lent:
         case "ignore":
             decide.ignore(store, row["id"])
         case "pin":
-            decide.pin(store, row["text"])
+            decide.pin(store, row["text"], row.get("project", ""))
             return _sent_or_done(store)
         case "unpin":
-            return Outcome(done=True, undo={"action": "pin", "text": decide.unpin(store, row["id"])})
+            pin = decide.unpin(store, row["id"])
+            return Outcome(done=True, undo={"action": "pin", "text": pin["text"], "project": project_of(pin)})
         case "caption":
             decide.caption(store, row["day"], row["id"], row["text"])
             return _sent_or_done(store)

@@ -7,8 +7,11 @@ from daymem.core import files
 from daymem.core.errors import BadInput, log
 from daymem.core.exclusion import Exclusion
 from daymem.core.language import system_language
+from daymem.core.private import PrivateRules
+from daymem.core.project_names import ProjectNames, ProjectRef
 from daymem.core.text import is_chinese
 from daymem.core.workers import Workers
+from daymem.core.writings import without_private
 from daymem.publish.ledger import Ledger
 from daymem.publish.months import publish_index, publish_months
 from daymem.publish.notes import publish_notes
@@ -28,6 +31,7 @@ from daymem.store.folder import Store
 from daymem.store.memo import memo_deletions
 from daymem.store.merged import read_merged
 from daymem.store.periods import read_periods
+from daymem.store.reports import read_written, report_stamps
 from daymem.store.tombstones import Tombstones, read_tombstones
 
 PAGES_WORTH_WORKERS, CHARACTERS_WORTH_WORKERS = 150, 600_000
@@ -62,10 +66,11 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
         months = publish_months(store, site, stamps, catalog, ledger, workers)
         language = choose_language(store, months.cards)
         notes = publish_notes(store, site, months, language, ledger, workers)
-        gathered = gather_work(site, months, read_periods(store), read_closings(store), ledger)
+        reports = publish_reports(store, site, catalog.rules, ledger)
+        gathered = gather_work(site, months, read_periods(store), read_closings(store), reports, ledger)
         work = gathered.work
         work["folders"] = [*catalog.names.table()]
-        contents = Contents(months.cards, notes, published_pins(store), gathered)
+        contents = Contents(months.cards, notes, published_pins(store, catalog.names), gathered)
         stylesheets = publish_static(store, site, ledger)
         overrides = store.root / "templates"
         look = Look(
@@ -110,12 +115,30 @@ def choose_language(store: Store, cards: list[FullCard]) -> str:
     return "zh" if 2 * spoken.count("zh") >= len(spoken) else "en"
 
 
-def published_pins(store: Store) -> list[PublishedPin]:
+def published_pins(store: Store, names: ProjectNames) -> list[PublishedPin]:
     try:
-        return [{"text": pin["text"], "date": str(pin.get("date", ""))} for pin in pins.pins(store).items]
+        pinned = pins.pins(store).items
     except BadInput as error:
         log.warning("%s", error)
         return []
+    current, published = {row.name.casefold() for row in names.table()}, []
+    for pin in pinned:
+        published.append(PublishedPin(text=pin["text"], date=str(pin.get("date", ""))))
+        if name := pins.project_of(pin):  # which may have been renamed since
+            published[-1]["project"] = name if name.casefold() in current else names.shown(ProjectRef(name))
+    return published
+
+
+def publish_reports(store: Store, site: Path, rules: PrivateRules, ledger: Ledger) -> dict[str, str]:
+    """What a model has written, unless it had something in view that is private now. Returns a stamp for each."""
+    of_rules = files.digest(rules.all)
+    stamps = {name: stamp + of_rules for name, stamp in report_stamps(store).items()}
+    for name, stamp in stamps.items():
+        path = paths.written_report(name)
+        if not ledger.keep(path, stamp):
+            report = without_private(read_written(store, name), rules)
+            ledger.record(path, stamp, [put(site, path, site_json({"projects": report}))] if report else [])
+    return stamps
 
 
 def publish_static(store: Store, site: Path, ledger: Ledger) -> tuple[str, ...]:

@@ -19,10 +19,16 @@ class GatheredWork(NamedTuple):
     tasks: list[Task]  # for the person's own pages
     public_tasks: list[Task]  # for reports: as they are without private conversations
     newest_day: str
+    reports: dict[str, str]  # by the name of each that a model has written, a stamp of its file
 
 
 def gather_work(
-    site: Path, months: Months, periods: dict[str, str], closings: dict[str, Closing], ledger: Ledger
+    site: Path,
+    months: Months,
+    periods: dict[str, str],
+    closings: dict[str, Closing],
+    reports: dict[str, str],
+    ledger: Ledger,
 ) -> GatheredWork:
     """Only months with work are read, so a long diary of chats costs nothing here."""
     folder, conversations = SiteFolder(site), []
@@ -42,7 +48,7 @@ def gather_work(
         projects.append(_project(its_tasks, public_by_project.get(key, []), newest_day, closings))
     projects.sort(key=lambda project: (project["last"], project["days"]), reverse=True)
     work = Work(projects=projects, hasWork=bool(conversations), periods=periods, closed=closings)
-    return GatheredWork(work, tasks, public_tasks, newest_day)
+    return GatheredWork(work, tasks, public_tasks, newest_day, reports)
 
 
 def by_project(tasks: list[Task]) -> dict[str, list[Task]]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from daymem.core import files
 from daymem.core.days import month_of, with_neighbours
 from daymem.core.periods import period_range, week_name
+from daymem.core.writings import report_name
 from daymem.publish.page import Context, Page
 from daymem.publish.work import GatheredWork, by_project
 from daymem.site import paths
@@ -59,7 +60,8 @@ class WorkPages:
         closed = {one: closings[one] for task in tasks if closings for one in task.ids if one in closings}
         work = Work(projects=[], hasWork=self._work["hasWork"], periods=periods, closed=closed)
         touched = sorted({*days, *(one["date"] for task in tasks for one in task.members)})
-        return Source(span, tasks, work, files.digest(span, work, [self._stamps[day] for day in touched]))
+        written = self._gathered.reports.get(report_name(span.first, span.last))
+        return Source(span, tasks, work, files.digest(span, work, written, [self._stamps[day] for day in touched]))
 
     def pages(self) -> Iterator[Page]:
         for before, week, after in with_neighbours(list(self.weeks)):
@@ -91,7 +93,8 @@ def from_source(site: Path, template: str, source: Source, language: str) -> Con
     if not source.work["hasWork"]:
         chats = SiteFolder(site).read_conversations(dict.fromkeys(map(month_of, (first, last))), first, last)
         tasks = find_tasks(one for one in chats if not one.get("private"))
-    return {"report": make_report(tasks, source.work, source.span, language)}
+    written = SiteFolder(site).read_written(report_name(first, last))
+    return {"report": make_report(tasks, source.work, source.span, language, written)}
 
 
 def _project_view(source: Source, language: str) -> Context:

@@ -14,6 +14,7 @@ from daymem.core.day_entry import ENTRY_FIELDS
 from daymem.core.private import PrivateRules, Rule, label_of_conversation, origins_of
 from daymem.core.project_names import ProjectNames, ProjectRef
 from daymem.core.shapes import ActionRecord
+from daymem.core.writings import WrittenReport, without_private
 from daymem.search.shapes import Postings, Unit
 from daymem.site.conversations import named_folders
 from daymem.site.day import public_title
@@ -136,6 +137,9 @@ class CurtainedIndex(SiteIndex):
         if self._has_unpublished_rules:
             work["periods"] = {}
         return work
+
+    def read_written(self, name: str) -> WrittenReport:
+        return without_private(self._whole.read_written(name), self._rules)
 
     def read_threads(self) -> list[PublishedThread]:
         threads = [] if self._has_unpublished_rules else self._whole.read_threads()

@@ -9,6 +9,7 @@ from daymem.core import files
 from daymem.core.days import month_of
 from daymem.core.errors import BadInput
 from daymem.core.shapes import Json
+from daymem.core.writings import WrittenReport, report_in
 from daymem.search.shapes import SearchedNote
 from daymem.site import paths
 from daymem.site.shapes import (
@@ -91,6 +92,13 @@ class SiteFolder:
     def read_work(self) -> Work | None:
         """A site that an older daymem built has none."""
         return cast(Work | None, self._read(paths.PROJECTS)) if self.has(paths.PROJECTS) else None
+
+    def read_written(self, name: str) -> WrittenReport:
+        """Empty if no model has written that report, or its file has not arrived: the facts then stand."""
+        try:
+            return report_in(_load(self.site / paths.written_report(name)))
+        except Unusable:
+            return {}
 
     def read_conversations(self, months: Iterable[str], first: str = "", last: str = "9") -> list[DatedConversation]:
         """Those of these months that lie between two days, in time order."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from daymem.core import files
 from daymem.core.days import is_day
 from daymem.core.pictures import PICTURE_FILE
+from daymem.core.writings import is_report_name
 
 INDEX = "index.json"
 SPARE_INDEX = "index/spare.json"  # the head of index.json again, for the moments when that file cannot be read
@@ -29,7 +30,7 @@ BUILT_FILE = (
     rf"|(months|pictures)/\d{{4}}-\d\d\.html|years/\d{{4}}\.html|(threads|entries|projects)/{_HASH}\.html"
     r"|weeks/\d{4}-W\d\d\.html|conversations/\d{4}-\d\d\.json"
     r"|(index/\d{4}-\d\d|anniversaries/\d\d|notes|dictionary)\.js(on)?|dictionary\.html"
-    r"|quotes/\d{4}-\d\d\.json"
+    rf"|quotes/\d{{4}}-\d\d\.json|reports/{_DAY}_{_DAY}\.json"
 )
 # And those that every build writes.
 FIXED_FILE = r"(index|index/spare|sync|threads|projects|search|calendar|pictures)\.(html|js|json)|static/.+"
@@ -56,6 +57,16 @@ def month_index(month: str) -> str:
 
 def month_conversations(month: str) -> str:
     return f"conversations/{month}.json"
+
+
+def written_report(name: str) -> str:
+    return f"reports/{name}.json"
+
+
+def reports_in(site: Path) -> list[str]:
+    """The names of the written reports that it has."""
+    names = (item.name.removesuffix(".json") for item in files.list_folder(site / "reports"))
+    return list(filter(is_report_name, names))
 
 
 def week_page(week: str) -> str:

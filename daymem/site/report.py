@@ -8,11 +8,13 @@ from typing_extensions import TypedDict
 
 from daymem.core.folders import without_homes
 from daymem.core.periods import period_range
-from daymem.site.report_items import Item, TaskItem, task_item
+from daymem.core.writings import WrittenReport
+from daymem.site.report_items import Item, TaskItem, remark_item, task_item, written_item
 from daymem.site.report_layout import FEW, lay_out
 from daymem.site.report_words import ReportWords, report_words
+from daymem.site.report_written import apply_writing
 from daymem.site.shapes import Work
-from daymem.site.task_lines import Section, Span, TaskLine, lines_of
+from daymem.site.task_lines import Span, TaskLine, lines_of
 from daymem.site.tasks import Task
 
 MOST_LINES, MOST_LINES_OF_A_MONTH = 20, 17  # of one project, with its headings
@@ -30,31 +32,57 @@ class ProjectReport(TypedDict):
     decided: list[Item]
     open: list[TaskItem]
     explored: list[TaskItem]
+    followUps: list[Item]
 
 
 Report = TypedDict("Report", {"from": str, "to": str, "summary": str, "projects": list[ProjectReport]})
 
 
 def make_report(
-    tasks: Iterable[Task], work: Work, span: Span, language: str, project: str = "", most_lines: int = 0
+    tasks: Iterable[Task],
+    work: Work,
+    span: Span,
+    language: str,
+    written: WrittenReport,
+    project: str = "",
+    most_lines: int = 0,
 ) -> Report:
-    """Someone who works with agents sends this to others, so it holds only their work in projects."""
+    """`written` is what a model has written for these days. Where it does not hold, the facts stand."""
+    most_lines, words = most_lines or (MOST_LINES_OF_A_MONTH if span.is_long else MOST_LINES), report_words(language)
+    reports = [
+        _project_report(its_tasks, work, span, words, most_lines, written)
+        for its_tasks in tasks_by_project(tasks, work, project)
+    ]
+    reports = [one for one in reports if any(sections_of(one).values()) or one["decided"]]
+    paragraphs = [text for period, text in work["periods"].items() if period_range(period) == span[:2]]
+    return {
+        "from": span.first,
+        "to": span.last,
+        "summary": paragraphs[0] if paragraphs and not project else "",
+        "projects": sorted(reports, key=lambda one: -sum(item["weight"] for item in one["done"] + one["open"])),
+    }
+
+
+def tasks_by_project(tasks: Iterable[Task], work: Work, project: str = "") -> list[list[Task]]:
+    """Someone who works with agents sends a report to others, so it holds only their work in projects."""
     by_project: defaultdict[str, list[Task]] = defaultdict(list)
     for task in tasks:
         if (task.project or not work["hasWork"]) and project.casefold() in ("", task.project.casefold()):
             by_project[task.project.casefold()].append(task)
-    most_lines = most_lines or (MOST_LINES_OF_A_MONTH if span.is_long else MOST_LINES)
-    reports = [
-        _project_report(its_tasks, work, span, report_words(language), most_lines) for its_tasks in by_project.values()
-    ]
-    reports = [one for one in reports if any(sections_of(one).values()) or one["decided"]]
-    written = [text for period, text in work["periods"].items() if period_range(period) == span[:2]]
-    return {
-        "from": span.first,
-        "to": span.last,
-        "summary": written[0] if written and not project else "",
-        "projects": sorted(reports, key=lambda one: -sum(item["weight"] for item in one["done"] + one["open"])),
-    }
+    return list(by_project.values())
+
+
+def lines_to_report(tasks: list[Task], work: Work, span: Span) -> list[TaskLine]:
+    """Of one project, the weightiest first."""
+    closings = work.get("closed", {})
+    lines = [line for task in tasks for line in lines_of(task, span, task.is_closed(closings))]
+    lines.sort(key=lambda line: (-line.weight, line.days))
+    talked = [line for line in lines if line.section == "explored"]
+    lines = _without_old_news([line for line in lines if line.section != "explored"], span)
+    explored = [line for line in talked if line.minutes >= REAL_TIME][:MOST_EXPLORED]
+    if not lines and not explored:  # then there is room for what took less time
+        explored = list(filter(_is_more_than_a_question, talked))[:FEW]
+    return lines + explored
 
 
 def sections_of(project: ProjectReport) -> dict[Heading, list[TaskItem]]:
@@ -71,29 +99,29 @@ def _heading_of_done(status: str, role: str) -> Heading:
     return "chats" if status == "talk" else "unknown"
 
 
-def _project_report(tasks: list[Task], work: Work, span: Span, words: ReportWords, most_lines: int) -> ProjectReport:
-    closings = work.get("closed", {})
-    lines = [line for task in tasks for line in lines_of(task, span, task.is_closed(closings))]
-    lines.sort(key=lambda line: (-line.weight, line.days))
-    talked = [line for line in lines if line.section == "explored"]
-    lines = _without_old_news([line for line in lines if line.section != "explored"], span)
-    headings = {_heading_of_done(one.status, one.role) if one.section == "done" else one.section for one in lines}
-    room = most_lines - TITLE_LINES - len(headings)
-    groups = lay_out(lines, room)
-    explored = [line for line in talked if line.minutes >= REAL_TIME][:MOST_EXPLORED]
-    if not lines and not explored:  # then there is room for what took less time
-        explored = list(filter(_is_more_than_a_question, talked))[:FEW]
-    explored = explored[: max(0, room - sum(group.length for group in groups) - 1)]  # one is for the heading
-    items: dict[Section, list[TaskItem]] = {"done": [], "open": []}
+def _project_report(
+    tasks: list[Task], work: Work, span: Span, words: ReportWords, most_lines: int, written: WrittenReport
+) -> ProjectReport:
+    every = lines_to_report(tasks, work, span)
+    told, lines = apply_writing(every, written.values())
+    report = ProjectReport(name=tasks[0].project, done=[], decided=[], open=[], explored=[], followUps=[])
+    for section, text, its_lines in told:
+        if section == "decided":
+            report["decided"].append(remark_item(its_lines, text))
+        elif section == "followUp":
+            report["followUps"].append(remark_item(its_lines, text))
+        else:
+            report[its_lines[0].section].append(written_item(its_lines, text, words))
+    headings = {_heading_of_done(one.status, one.role) if one.section == "done" else one.section for one in every}
+    room = most_lines - TITLE_LINES - len(headings - {"explored"}) - len(told)
+    groups = lay_out([line for line in lines if line.section != "explored"], room)
     for group in groups:
-        items[group.lines[0].section] += group.items(span.is_long, words)
-    return ProjectReport(
-        name=tasks[0].project,
-        done=items["done"],
-        decided=_decisions(tasks, span),
-        open=items["open"],
-        explored=[task_item(line, words) for line in explored],
-    )
+        report[group.lines[0].section] += group.items(span.is_long, words)
+    room -= sum(group.length for group in groups) + 1  # one is for the next heading
+    report["explored"] += [task_item(line, words) for line in lines if line.section == "explored"][: max(0, room)]
+    if not told:
+        report["decided"] = _decisions(tasks, span)
+    return report
 
 
 def _without_old_news(lines: list[TaskLine], span: Span) -> list[TaskLine]:

@@ -1,14 +1,16 @@
 """A line of a report, as `report --json` gives it: one task, or several that share it."""
 
+import re
 from collections.abc import Iterable
 from itertools import accumulate
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from typing_extensions import TypedDict
 
 from daymem.core.conversations import Commit, in_brief
 from daymem.core.folders import without_homes
 from daymem.core.git_facts import TaskRole
+from daymem.core.patterns import regex
 from daymem.core.text import LONGEST_TITLE, as_title
 from daymem.site.report_words import ReportWords, count_commits, edited_files
 from daymem.site.task_lines import TaskLine
@@ -18,6 +20,7 @@ from daymem.site.tasks import TaskStatus
 MOST_NUMBERS = 30  # of the pull requests of tasks that it has no room to name
 MOST_HASHES = 2
 ID_SEPARATOR = ","
+PULL_NUMBER = regex(r"([#!]\d+)")
 
 Value = TypeVar("Value")
 
@@ -53,6 +56,7 @@ class TaskItem(Item):
     commits: list[Commit]
     weight: int
     pieces: list[Piece]
+    by: Literal["offline", "model"]  # who worded it
 
 
 def task_item(line: TaskLine, words: ReportWords) -> TaskItem:
@@ -81,6 +85,37 @@ def numbers_item(lines: list[TaskLine], lead: str, words: ReportWords) -> TaskIt
     return _item(lines, lead, [without_homes(line.name) for line in lines], [_plain(lead), *numbers])
 
 
+def written_item(lines: list[TaskLine], text: str, words: ReportWords) -> TaskItem:
+    """A model's sentence. The links, the numbers that it has not named and the status are added from the tasks."""
+    links = dict.fromkeys((ticket for line in lines for ticket in line.tickets), "")
+    links |= {label: link for line in lines for label, link in line.pull_requests.items()}
+    text = without_homes(text).rstrip(".。")
+    pieces = [Piece(text=part, link=links.get(part, ""), url="") for part in PULL_NUMBER.split(text) if part]
+    if pieces and not pieces[0]["link"]:
+        pieces[0]["url"] = _url(lines[0])
+    unnamed = {label: link for label, link in links.items() if not re.search(rf"{re.escape(label)}(?!\d)", text)}
+    unnamed = unnamed if len(unnamed) <= MOST_NUMBERS else {}
+    pieces += _references(unnamed | dict.fromkeys(_state_of(lines, words), ""), words)
+    return _item(lines, text, [without_homes(line.name) for line in lines], pieces) | {"by": "model"}
+
+
+def _state_of(lines: list[TaskLine], words: ReportWords) -> list[str]:
+    """Of tasks in progress. What has landed or been committed since is not called so."""
+    if lines[0].section != "open":
+        return []
+    state = [words.helping] if lines[0].role == "helper" else []
+    if all(any(change.state == "unmerged" for change in line.changes) for line in lines):
+        state.append(words.not_merged)
+    elif all(not line.changes and any(talk.is_uncommitted for talk in line.talks) for line in lines):
+        state.append(words.not_committed)
+    return state
+
+
+def remark_item(lines: list[TaskLine], text: str) -> Item:
+    """A decision or a follow-up."""
+    return Item(text=without_homes(text).rstrip(".。"), date=max(line.days[-1] for line in lines), url=_url(lines[0]))
+
+
 def _item(lines: list[TaskLine], title: str, details: list[str], pieces: list[Piece]) -> TaskItem:
     days = sorted({day for line in lines for day in line.days})
     return TaskItem(
@@ -101,6 +136,7 @@ def _item(lines: list[TaskLine], title: str, details: list[str], pieces: list[Pi
         commits=[commit for line in lines for commit in line.commits],
         weight=sum(line.weight for line in lines),
         pieces=pieces,
+        by="offline",
     )
 
 

@@ -40,6 +40,7 @@ def _markdown(blocks: list[str], projects: list[ProjectReport], words: ReportWor
             name: list(map(_linked, items)) for name, items in sections_of(project).items()
         }
         sections["decided"] = [as_text(item["text"]) for item in project["decided"]]
+        sections["followUps"] = [as_text(item["text"]) for item in project["followUps"]]
         for name, lines in sections.items():
             if lines:
                 blocks.append(f"**{words.headings[name]}**\n\n" + "\n".join(f"- {_as_line(line)}" for line in lines))

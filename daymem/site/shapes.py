@@ -93,6 +93,7 @@ class FullCard(Card, CardExtras):
 class PublishedPin(TypedDict):
     text: str
     date: str
+    project: NotRequired[str]  # its name, if the pin holds only there
 
 
 class SiteSettings(TypedDict):

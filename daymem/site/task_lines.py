@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from daymem.core.closings import Closing
 from daymem.core.conversations import Commit
 from daymem.core.git_facts import TaskRole
+from daymem.site.shapes import DatedConversation
 from daymem.site.task_names import branch_as_words, branches_in, logged_commits, opened_pulls, task_name, tickets_in
 from daymem.site.tasks import GitChange, Talk, Task, TaskStatus
 
@@ -52,6 +53,11 @@ class TaskLine:
     @property
     def _all_changes(self) -> list[GitChange]:
         return [*self.changes, *self.lands_later]
+
+    @property
+    def members(self) -> list[DatedConversation]:
+        """All that its name and its facts come from."""
+        return [change.source for change in self._all_changes] + [talk.conversation for talk in self.talks]
 
     @cached_property
     def name(self) -> str:

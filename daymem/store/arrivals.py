@@ -7,10 +7,11 @@ from typing import NamedTuple
 from daymem.core.errors import BadInput
 from daymem.core.folders import is_within
 from daymem.core.git_facts import GIT, supersedes, without_sighting
-from daymem.core.shapes import Action, Happening, Message
+from daymem.core.shapes import Action, Happening, Message, messages_digest
 from daymem.store.entries import distilled_paths, entry_changes, leave_only_edits, read_entry
 from daymem.store.folder import Store
-from daymem.store.messages import DayLog, messages_digest, read_day, save_day
+from daymem.store.messages import DayLog, read_day, save_day
+from daymem.store.reports import report_removals
 
 
 class Arrival(NamedTuple):
@@ -54,6 +55,7 @@ def add_to_day(store: Store, day: str, arrivals: Arrivals) -> Merged:
     if arrivals.are_excluded:  # so nothing that was written from them may stay
         with suppress(BadInput):
             changes = leave_only_edits(store, day, read_entry(store, day))
+        changes |= report_removals(store, {day})
     elif after.messages != before.messages and not merger.has_new_talk:
         same_talk = messages_digest(before.talk), messages_digest(after.talk)
         changes = _keep_entry_current(store, after, *same_talk)
@@ -139,7 +141,8 @@ def _later_account(old: Action, new: Action) -> Action:
     """Of a commit or a merge. It keeps every session that it was ever seen to come out of, since one may be private."""
     kept = replace(old, continues=sorted({*old.continues, *new.continues}))
     if knows_more(new, old):
-        kept = replace(kept, target=new.target, detail=new.detail, branch=new.branch or old.branch, git=new.git)
+        kept = replace(kept, target=new.target, detail=new.detail, body=new.body, git=new.git)
+        kept.branch = new.branch or old.branch
     return kept
 
 

@@ -7,6 +7,7 @@ from daymem.store.erase import chunk_deletions
 from daymem.store.folder import Store
 from daymem.store.memo import memo_deletions
 from daymem.store.messages import FOLDERS_WITH_HIDDEN, read_day, save_day
+from daymem.store.reports import report_removals
 from daymem.store.state import State
 
 RULES_VERSION = 1  # raise it when redaction finds more: the next run then goes over every stored day
@@ -23,6 +24,7 @@ def clean_texts(store: Store, one: Happening) -> None:
         one.target, one.detail = redact_command(files.valid_text(one.target), files.valid_text(one.detail))
     else:
         one.target, one.detail, one.branch = clean(one.target), clean(one.detail), clean(one.branch)
+        one.body = clean(one.body)
 
 
 def clean_stored_days(store: Store, state: State) -> None:
@@ -42,4 +44,5 @@ def _clean_day(store: Store, day: str) -> None:
     for one in cleaned.everything:
         clean_texts(store, one)
     if cleaned != stored:
-        save_day(store, cleaned, memo_deletions(store.root) | chunk_deletions(store, day))
+        told_in = report_removals(store, {day})
+        save_day(store, cleaned, memo_deletions(store.root) | chunk_deletions(store, day) | told_in)

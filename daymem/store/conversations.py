@@ -9,6 +9,8 @@ from daymem.core.shapes import are_texts
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS, read_day
 
+LISTS_OF_TEXTS = ("done", "decided", "open", "instructions", "continues", "visited", "uncommitted")
+
 
 def conversations_path(day: str) -> str:
     return f"conversations/{day}.json"
@@ -25,7 +27,7 @@ def _is_sound(record: object) -> bool:
     if any(type(record.get(key)) is not type(blank) for key, blank in blank_conversation().items()):
         return False
     place = [record.get("folder", ""), record.get("repository", "")]
-    lists = [record.get(key, []) for key in ("done", "decided", "open", "continues", "visited", "uncommitted")]
+    lists = [record.get(key, []) for key in LISTS_OF_TEXTS]
     rows_fit = _have_texts(record["commits"], "hash", "subject") and _have_texts(
         record.get("pulls", []), *PullRequest.__annotations__
     )

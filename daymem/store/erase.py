@@ -20,6 +20,7 @@ from daymem.store.memo import memo_deletions
 from daymem.store.messages import read_day, remove_empty_media_folders, unused_pictures
 from daymem.store.periods import period_path, period_stamps
 from daymem.store.private import read_rules, rule_changes
+from daymem.store.reports import report_removals
 from daymem.store.tombstones import GAP, Tombstones, read_tombstones
 from daymem.store.unsay import DayRecord, IsForgotten, Unsaid, days_around, located, texts_in, unsay
 
@@ -63,10 +64,12 @@ class ProposalSieve:
     def catches(self, proposal: pins.Proposal) -> bool:
         day = str(proposal.get("date"))
         is_forgotten = self._days.get(day, self._news.holds_phrase)
-        is_distilled = day in self._days and proposal.get("by") == "distiller"  # it may say the same in other words
-        details = texts_in(proposal.get("action"))
+        days = {day, *texts_in(proposal.get("days"))}
+        # It may say the same in other words.
+        is_distilled = proposal.get("by") == "distiller" and not days.isdisjoint(self._days)
+        details = texts_in([proposal.get("action"), proposal.get("project")])
         texts = [proposal["text"], str(proposal.get("reason", "")), *details]
-        return day in self._whole_days or is_distilled or any(map(is_forgotten, texts))
+        return bool(days & self._whole_days) or is_distilled or any(map(is_forgotten, texts))
 
 
 class Erasure:
@@ -94,6 +97,7 @@ class Erasure:
                 self._plan_day(read_record(store, day, self.tombstones))
             self._plan_proposals()
             self._remove_holders([period_path(period) for period in period_stamps(store)], self.news.holds_phrase)
+            self.changes |= report_removals(store, self.days | self._whole_days, self.news.holds_phrase)
 
     def carry_out(self) -> None:
         """The prompt text goes too, in case its refresh does not follow."""

@@ -1,7 +1,7 @@
 """Level 3: a day's messages, in `inbox/` while the day lasts and in `l3/` afterwards, and its `actions/`."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -109,11 +109,6 @@ def _read_file(store: Store, log: DayLog, folder: str, parse: Callable[[object],
 
 def _each_once(lines: list[Line]) -> list[Line]:
     return sorted({line.id: line for line in lines}.values(), key=lambda line: line.sort_key())
-
-
-def messages_digest(messages: Iterable[Message]) -> str:
-    """What a summary depends on. A renamed session does not make it stale."""
-    return files.digest([(message.id, message.text, message.images) for message in messages])
 
 
 def save_day(store: Store, log: DayLog, also: FileChanges | None = None) -> None:

@@ -22,6 +22,7 @@ class Pin(TypedDict):
     id: str
     text: str
     date: NotRequired[str]
+    project: NotRequired[str]  # its name, if the pin holds only there. Read it through `project_of`
 
 
 class ProposalDetails(TypedDict, total=False):
@@ -36,6 +37,8 @@ class Proposal(Pin, total=False):
     kind: str  # read it through `kind_of`
     action: ProposalDetails
     by: Literal["distiller"]  # if it was made from the whole of its day
+    days: list[str]  # of one made from repeated instructions: the days on which those were given,
+    instructions: list[str]  # and their ids
 
 
 Item = TypeVar("Item", bound=Pin)
@@ -66,8 +69,9 @@ class Records(Generic[Item]):
     def get(self, wanted: str) -> Item | None:
         return next((item for item in self.items if str(item["id"]) == wanted), None)
 
-    def with_text(self, text: str) -> Item | None:
-        return next((item for item in self.items if text_id(item["text"]) == text_id(text)), None)
+    def with_text(self, text: str, project: str = "") -> Item | None:
+        wanted = pin_id(text, project)
+        return next((item for item in self.items if pin_id(item["text"], project_of(item)) == wanted), None)
 
     def changes(self) -> dict[str, bytes]:
         return {self.name: files.pretty_json(self._whole)}
@@ -105,6 +109,15 @@ def text_id(text: str, *scope: object) -> str:
     return files.digest(bare, *scope, length=8)
 
 
+def project_of(pin: Pin) -> str:
+    """Empty for a pin that holds everywhere."""
+    return pin["project"] if isinstance(pin.get("project"), str) else ""
+
+
+def pin_id(text: str, project: str) -> str:
+    return text_id(text, project.casefold()) if project else text_id(text)
+
+
 def checked_text(text: str) -> str:
     text = files.valid_text(" ".join(text.split()))
     if not 0 < len(text) <= LONGEST_PIN:
@@ -112,24 +125,39 @@ def checked_text(text: str) -> str:
     return text
 
 
-def add_pin(store: Store, pinned: Records[Pin], text: str, day: str) -> Pin:
+def add_pin(store: Store, pinned: Records[Pin], text: str, day: str, project: str = "") -> Pin:
     """Add to `pinned`, which the caller then commits."""
     text = checked_text(text)
-    if same := pinned.with_text(text):
+    if same := pinned.with_text(text, project):
         return same
     if len(pinned.items) >= store.settings.max_pinned:
         raise DaymemError(f"maxPinned ({store.settings.max_pinned}) is reached. Unpin something first, or raise it.")
-    pin = Pin(id=text_id(text), text=text, date=day)
+    pin = Pin(id=pin_id(text, project), text=text, date=day)
+    if project:
+        pin["project"] = project
     pinned.add(pin)
     return pin
 
 
-def propose_pin(store: Store, text: str, reason: str, day: str, distilled: bool = False) -> Proposal:
+def propose_pin(store: Store, text: str, reason: str, day: str, distilled: bool = False, project: str = "") -> Proposal:
     proposal = _new_proposal("pin", text, reason, day)
     if distilled:
         proposal["by"] = "distiller"
+    return _submit_pin(store, proposal, project)
+
+
+def propose_habit(store: Store, text: str, reason: str, project: str, days: list[str], instructions: list[str]) -> None:
+    """What the person keeps telling the agent in one project."""
+    proposal = _new_proposal("pin", text, reason, max(days))
+    proposal |= {"by": "distiller", "days": days, "instructions": instructions}
+    _submit_pin(store, proposal, project)
+
+
+def _submit_pin(store: Store, proposal: Proposal, project: str) -> Proposal:
+    if project:
+        proposal |= {"id": pin_id(proposal["text"], project), "project": project}
     with store.lock():
-        if pins(store).with_text(proposal["text"]):
+        if pins(store).with_text(proposal["text"]) or pins(store).with_text(proposal["text"], project):
             proposal["status"] = "accepted"
             return proposal
         return _submit(store, proposal)
@@ -160,7 +188,7 @@ def _may_return(store: Store, proposal: Proposal, earlier: Proposal) -> bool:
     """An accepted fact may since have been unpinned, or a slot have changed. A distiller does not ask twice."""
     if earlier.get("status") != "accepted" or "by" in proposal:
         return False
-    return proposal["kind"] != "pin" or not pins(store).with_text(earlier["text"])
+    return proposal["kind"] != "pin" or not pins(store).with_text(earlier["text"], project_of(earlier))
 
 
 def _submit(store: Store, proposal: Proposal) -> Proposal:

@@ -74,6 +74,7 @@ class State:
     worktrees: dict[str, str] = field(default_factory=dict)
     days: dict[str, DayState] = field(default_factory=dict)
     periods: dict[str, int] = field(default_factory=dict)  # runs in which the model failed on a week, month or year
+    reports: dict[str, str] = field(default_factory=dict)  # by week or month: a stamp, when its report was last seen to
     spent: dict[str, Spending] = field(default_factory=dict)  # by the day of spending
 
     def spent_on(self, day: date) -> int:

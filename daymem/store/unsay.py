@@ -17,8 +17,8 @@ from daymem.core.patterns import regex
 from daymem.core.pictures import picture_id
 from daymem.core.private import session_key
 from daymem.core.seen import Echoes, as_seen
-from daymem.core.shapes import Caption, Happening
-from daymem.store.messages import DayLog, messages_digest
+from daymem.core.shapes import Caption, Happening, messages_digest
+from daymem.store.messages import DayLog
 from daymem.store.tombstones import Tombstones, writing_mark
 
 DAY = 24 * 3600  # seconds
@@ -31,6 +31,7 @@ WORDED = (
     "done",
     "decided",
     "open",
+    "instructions",
     "settled",
     "edits",
     "commits",

@@ -17,6 +17,7 @@ from daymem.site.day import day_pictures, restore_day
 from daymem.site.folder import SiteFolder
 from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
+from daymem.site.shapes import PublishedPin
 from daymem.store import pins
 from daymem.store.catalog import read_catalog
 from daymem.store.closed import adopt_closings, read_closings
@@ -27,6 +28,7 @@ from daymem.store.messages import DayLog
 from daymem.store.outbox import keep_change, waiting_changes
 from daymem.store.periods import read_periods
 from daymem.store.published import home_of, read_published
+from daymem.store.reports import read_written, report_stamps
 from daymem.store.state import DayState, editing_state
 from daymem.store.tombstones import Tombstones, read_tombstones
 from daymem.store.unsay import DayRecord
@@ -65,8 +67,10 @@ def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
         if work := index.read_work():
             adoption.take_periods(work["periods"])
             adopt_closings(store, work.get("closed", {}))
+        for name in paths.reports_in(site):
+            adoption.take_report(name, index.read_written(name))
         for pin in index.settings["pins"]:
-            adoption.offer_pin(pin["text"], pin["date"], "Pinned on the previous writer.")
+            adoption.offer_pin(pin, "Pinned on the previous writer.")
         if dictionary:
             adoption.take_dictionary(dictionary["files"], trusted=False)
         with editing_state(store) as state:
@@ -132,6 +136,8 @@ def merge_store(store: Store, other: Store) -> Adoption:
         # Its retention would drop days of this store, and it has already done its work on its own.
         adoption.settings = adopt_settings(store, replace(other.settings, retention_days=0))
         adoption.take_periods(read_periods(other))
+        for name in report_stamps(other):
+            adoption.take_report(name, read_written(other, name))
         adopt_closings(store, read_closings(other))
         _merge_pins(adoption, other)
         for identity, change in waiting_changes(other).items():  # of a joined device; the next run applies them
@@ -149,11 +155,13 @@ def _merge_pins(adoption: Adoption, other: Store) -> None:
             proposals.add(proposal)
     for pin in (pin for pin in pins.pins(other).items if not adoption.news.holds_phrase(pin["text"])):
         try:
-            pins.add_pin(store, pinned, pin["text"], str(pin.get("date", "")))
+            pins.add_pin(store, pinned, pin["text"], str(pin.get("date", "")), pins.project_of(pin))
         except DaymemError:
             over.append(pin)
-            if accepted := proposals.get(pins.text_id(pin["text"])):  # it would keep the pin from being offered again
+            # It would keep the pin from being offered again.
+            if accepted := proposals.get(pins.pin_id(pin["text"], pins.project_of(pin))):
                 proposals.remove(accepted)
     store.commit(pinned.changes() | proposals.changes())
     for pin in over:
-        adoption.offer_pin(pin["text"], str(pin.get("date")), "Pinned in the merged store; maxPinned was reached.")
+        offered = PublishedPin(text=pin["text"], date=str(pin.get("date")), project=pins.project_of(pin))
+        adoption.offer_pin(offered, "Pinned in the merged store; maxPinned was reached.")

@@ -15,12 +15,14 @@ from daymem.core.pictures import picture_id
 from daymem.core.private import Label, Rule, origins_of, session_key
 from daymem.core.project_names import ProjectNames
 from daymem.core.shapes import Caption, Message
+from daymem.core.writings import WrittenReport
 from daymem.dictionary.document import Document
 from daymem.dictionary.journal import read_journal, write_journal
 from daymem.dictionary.saving import absorb
 from daymem.dictionary.shelf import CORE, ENTRIES, OWN_FILE, SPACE_FILE, Shelf, file_name, folder_shelf
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
+from daymem.site.shapes import PublishedPin
 from daymem.store import pins
 from daymem.store.arrivals import Arrival
 from daymem.store.captions import read_captions, set_caption
@@ -33,6 +35,7 @@ from daymem.store.folder import Store
 from daymem.store.messages import DayLog, read_day
 from daymem.store.periods import period_changes, period_stamps
 from daymem.store.private import adopt_rules, labels_of, private_sessions, read_rules
+from daymem.store.reports import may_tell_of, read_written, report_changes
 from daymem.store.tombstones import Tombstones, read_tombstones
 from daymem.store.unsay import DayRecord, located, unsay
 from daymem.sync.writer import stored_pictures
@@ -48,7 +51,7 @@ class Adoption:
         self.excluded = 0  # messages of this store that they now keep out of the diary
         self.conflicts: list[str] = []  # days
         self.left_out: list[str] = []  # the days whose hand edit may tell of something forgotten
-        self._spoilt: set[str] = set()  # periods that may tell of something forgotten or private
+        self._spoilt: set[str] = set()  # days that had something forgotten, excluded or private
         self._going: dict[str, DayLog] = {}  # what is forgotten here of each of their days
         file_by_date(store)
         adopt_rules(store, rules)
@@ -95,7 +98,7 @@ class Adoption:
         private = private_sessions(self._rules, whole.log, whole.conversations)
         is_told_with_private = any(not whole.entry or session_key(one) not in whole.entry.without for one in private)
         if theirs != whole or is_told_with_private:
-            self._spoilt.update(periods_of(day))
+            self._spoilt.add(day)
         if theirs.is_last_copy and not self._has_the_talk_of(theirs):
             self._inherit(theirs)
             return
@@ -151,10 +154,19 @@ class Adoption:
 
     def take_periods(self, texts: dict[str, str]) -> None:
         """After the days, since a period with something forgotten in it is written anew."""
-        unwanted = self._spoilt | period_stamps(self.store).keys()
+        unwanted = {period for day in self._spoilt for period in periods_of(day)} | period_stamps(self.store).keys()
         for period, text in texts.items():
             if is_period(period) and period not in unwanted and not self.news.holds_phrase(text):
                 self.store.commit(period_changes(period, self.store.clean(text)))
+
+    def take_report(self, name: str, theirs: WrittenReport) -> None:
+        """After the days too. What this store has written of a project stays."""
+        taken = {
+            project: writing | {"lines": [line | {"text": self.store.clean(line["text"])} for line in writing["lines"]]}
+            for project, writing in theirs.items()
+            if not may_tell_of(writing, self._spoilt, self.news.holds_phrase)
+        }
+        self.store.commit(report_changes(name, taken | read_written(self.store, name)))
 
     def _take_caption(self, day: str, picture: str, theirs: Caption) -> None:
         ours = read_captions(self.store, day).get(picture)
@@ -184,10 +196,10 @@ class Adoption:
         if taken != ours:
             self.store.commit(entry_changes(self.store, day, taken))
 
-    def offer_pin(self, text: str, day: str, reason: str) -> None:
-        day = day if is_day(day) else self.store.today().isoformat()
-        if not self.news.holds_phrase(text):
-            pins.propose_pin(self.store, text[: pins.LONGEST_PIN], reason, day)
+    def offer_pin(self, pin: PublishedPin, reason: str) -> None:
+        day = pin["date"] if is_day(pin["date"]) else self.store.today().isoformat()
+        if not self.news.holds_phrase(pin["text"]):
+            pins.propose_pin(self.store, pin["text"][: pins.LONGEST_PIN], reason, day, project=pin.get("project", ""))
 
     def take_dictionary(self, texts: dict[str, str], trusted: bool) -> None:
         """Core memory reaches every prompt, so what comes from a synced site is proposed and not written."""

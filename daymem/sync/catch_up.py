@@ -55,10 +55,14 @@ def catch_up(store: Store, site: Path) -> bool:
     if is_one_build and (work := folder.read_work()):
         adoption.take_periods({name: text for name, text in work["periods"].items() if not published.has(text)})
         adopt_closings(store, work.get("closed", {}))
+    # A report may tell of days that were not looked at here, so the site must have heard of all that is forgotten.
+    for name in paths.reports_in(site) if is_one_build and not adoption.news.forgets_anything else ():
+        if paths.written_report(name) in changed:
+            adoption.take_report(name, folder.read_written(name))
     if published.home:  # or nothing tells what the person has since unpinned or deleted
         for pin in index.settings["pins"] if index else ():
             if not published.has(pin["text"]):
-                adoption.offer_pin(pin["text"], pin["date"], "Pinned in the site, and not in this store.")
+                adoption.offer_pin(pin, "Pinned in the site, and not in this store.")
         if copy := folder.read_dictionary():
             news = {path: text for path, text in copy["files"].items() if not published.has(text)}
             adoption.take_dictionary(news, trusted=False)
@@ -72,7 +76,8 @@ def catch_up(store: Store, site: Path) -> bool:
 
 
 def _changed_files(store: Store, site: Path) -> list[str]:
-    stamps = {name: files.stamp(site / name) for name in WATCHED}
+    reports = map(paths.written_report, paths.reports_in(site))
+    stamps = {name: files.stamp(site / name) for name in (*WATCHED, *reports)}
     listed = files.list_folder(site / "data")
     stamps |= {f"data/{item.name}": files.stamp(item) for item in listed if item.name.endswith(".json")}
     written = last_stamps(store, site)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from daymem.core.conversations import Conversation
 from daymem.core.day_entry import DayEntry
 from daymem.core.git_facts import GIT
+from daymem.core.parts import Part, split_day
 from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames
 from daymem.core.shapes import Action, Message
@@ -14,7 +15,6 @@ from daymem.distill.facts import bare_conversation
 from daymem.distill.offline.chat import describe_chats
 from daymem.distill.offline.day import entry_of_work
 from daymem.distill.offline.work import describe_work
-from daymem.distill.parts import Part, split_day
 from daymem.site.report_words import report_words
 
 

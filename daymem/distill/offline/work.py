@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from daymem.core.conversations import Gist
+from daymem.core.parts import Part
 from daymem.core.patterns import regex
 from daymem.core.text import LONGEST_TITLE, as_title, speaks_chinese
 from daymem.distill.facts import logged_commits
-from daymem.distill.parts import Part
 from daymem.site.report_words import edited_files, report_words
 
 HEADING = regex(r"^# +(.+)", re.MULTILINE)

@@ -29,7 +29,7 @@ from daymem.store.catalog import Catalog, read_catalog
 from daymem.store.folder import GIT_FILE, Store
 from daymem.store.messages import read_day
 
-VERSION = 1  # raise it to read every history again
+VERSION = 2  # raise it to read every history again
 
 
 def read_repositories(store: Store) -> None:

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from daymem.core import files
 from daymem.core.patterns import regex
 from daymem.core.project_names import ProjectRef
-from daymem.core.shapes import WITHIN_A_TURN, Action, Happening, Message
-from daymem.store.messages import messages_digest
+from daymem.core.shapes import WITHIN_A_TURN, Action, Happening, Message, messages_digest
 
 LONGEST_COMMENTARY = 300  # characters
 CODE_TALK = regex(r"`[^`\n]+`|```|\w\.(?:py|[jt]sx?|go|rs|java|md|json|ya?ml|toml|sql|vue|c|cpp|h|sh)\b")

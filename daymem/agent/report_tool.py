@@ -1,0 +1,103 @@
+"""`memory_report`: the report as it stands, or all that the agent needs to write one itself."""
+
+from functools import cache
+
+from daymem.agent.tool import NO_DIARY, Answer, Parameter, Tool
+from daymem.core.errors import DaymemError
+from daymem.core.files import utf8
+from daymem.core.parts import Part, split_day
+from daymem.diary.framing import disarm, frame
+from daymem.diary.reports import asked_range, read_report, read_tasks, read_work
+from daymem.operations.memory import Memory
+from daymem.site.day import restore_day
+from daymem.site.index import SiteIndex
+from daymem.site.report import lines_to_report, tasks_by_project
+from daymem.site.report_material import HOW_TO_WRITE, Material, fitted_material
+from daymem.site.report_text import report_markdown
+from daymem.site.report_words import report_words
+from daymem.site.task_lines import Span, TaskLine
+
+PAGE_BYTES = 17_000  # with what stands around it, under the 20 KB above which Pi cuts an answer
+PIECE = 2000  # characters, of a block that is cut
+ALL_TOKENS, TASK_TOKENS = 24_000, 4000
+FORM = """\
+Write the report for {first} to {last} in Markdown, in the user's language, from the tasks below. For each project \
+give at most 12 lines, under these headings as far as it needs them: {done} (section done), {helped} (helped), \
+{unknown} (worked), {open} (unmerged, helping, uncommitted), {explored} (explored), {decided} (decided), {followUps} \
+(followUp). Put a task's numbers in brackets after it, as links where it has them. Leave out nothing that has \
+landed."""
+
+
+def report(memory: Memory, when: str = "", project: str = "", detail: bool = False, page: int = 1) -> Answer:
+    if not (index := memory.index):
+        return NO_DIARY
+    if detail:
+        return _detail(index, *asked_range(index, when, project, memory.today), page)
+    text = report_markdown(read_report(index, when, project, memory.today), index.settings["language"])
+    pages = _pages([f"{line}\n" for line in text.split("\n")])
+    last_words = "To write a report for the user, call again with detail=true. Else memory_read(date) has a day's talk."
+    return _page(pages, page, "", last_words)
+
+
+def _detail(index: SiteIndex, span: Span, project: str, page: int) -> Answer:
+    work = read_work(index)
+    projects = tasks_by_project(read_tasks(index, span.first, span.last), work, project)
+    lines = [line for tasks in projects for line in lines_to_report(tasks, work, span)]
+    if not lines:
+        return Answer(f"There is nothing to report from {span.first} to {span.last}.")
+    materials = fitted_material(lines, cache(lambda day: _parts_on(index, day)), ALL_TOKENS, TASK_TOKENS)
+    headings = report_words(index.settings["language"]).headings
+    guide = f"{FORM.format(first=span.first, last=span.last, **headings)}\n{HOW_TO_WRITE}\n\n"
+    blocks = [_task_text(line, material) for line, material in zip(lines, materials, strict=True)]
+    pages = _pages(blocks, taken=len(utf8(guide)))
+    return _page(pages, page, guide if page == 1 else "", "That is all. Now write the report, as page 1 says.")
+
+
+def _parts_on(index: SiteIndex, day: str) -> list[Part]:
+    published = index.load_day(day)
+    if published is None:
+        raise DaymemError(f"The diary's file for {day} is missing or incomplete. Let the sync finish.")
+    restored = restore_day(published)
+    return split_day([message for message in restored.messages if message.role != "tool"], restored.actions)
+
+
+def _task_text(line: TaskLine, material: Material) -> str:
+    numbers = [*line.tickets, *(f"[{label}]({link})" if link else label for label, link in line.pull_requests.items())]
+    rows = [f"## {material['title']}", f"project: {line.task.project or 'none'}; section: {material['section']}"]
+    rows[-1] += f"; minutes: {line.minutes}" + (f"; numbers: {', '.join(numbers)}" if numbers else "")
+    rows += [f"commit: {' '.join(message.splitlines())}" for message in material.get("commits", ())]
+    rows += [f"edited: {', '.join(material['edited'])}"] if "edited" in material else []
+    return "\n".join([*rows, *material.get("talk", ()), "", ""])
+
+
+def _pages(blocks: list[str], taken: int = 0) -> list[str]:
+    """`taken` is the room on the first that something else needs. A block is cut only if it would fill a page."""
+    pages = [""]
+    for block in map(disarm, blocks):
+        is_long = len(utf8(block)) > PAGE_BYTES - taken
+        for piece in [block[at : at + PIECE] for at in range(0, len(block), PIECE)] if is_long else [block]:
+            if len(utf8(pages[-1] + piece)) > PAGE_BYTES - (taken if len(pages) == 1 else 0):
+                pages.append("")
+            pages[-1] += piece
+    return pages
+
+
+def _page(pages: list[str], number: int, guide: str, last_words: str) -> Answer:
+    if not 1 <= number <= len(pages):
+        raise DaymemError(f"`page` must be from 1 to {len(pages)}.")
+    count = f"Page {number} of {len(pages)}. " if len(pages) > 1 else ""
+    more = f"Read them all first. Next: the same call with page={number + 1}." if number < len(pages) else last_words
+    return Answer(f"{guide}{frame(pages[number - 1].strip())}\n{count}{more}")
+
+
+TOOL = Tool(
+    "memory_report",
+    "What landed and what is in progress, by project. To write a weekly report (周报), pass detail=true.",
+    {
+        "when": Parameter("string", "上周, last month, 2026-10-01 to 2026-10-15; this week by default."),
+        "project": Parameter("string", "Only this project."),
+        "detail": Parameter("boolean", "Each task's commits and talk, and how to write them up."),
+        "page": Parameter("integer", "From 1."),
+    },
+    report,
+)

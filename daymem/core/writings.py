@@ -1,0 +1,71 @@
+"""What a model has written of tasks for a report. The store and the site write the same shape."""
+
+import re
+from typing import Literal, get_args
+
+from typing_extensions import TypedDict
+
+from daymem.core.days import is_day
+from daymem.core.private import PrivateRules
+from daymem.core.shapes import are_texts
+
+# Only tasks of one of these may share a line. `helping` is unmerged and mostly by others; `worked` has no repository.
+TaskSection = Literal["done", "helped", "worked", "unmerged", "helping", "uncommitted", "explored"]
+RemarkSection = Literal["decided", "followUp"]
+REMARK_SECTIONS: tuple[RemarkSection, ...] = get_args(RemarkSection)
+SECTIONS: tuple[str, ...] = (*get_args(TaskSection), *REMARK_SECTIONS)
+
+
+class WrittenLine(TypedDict):
+    section: str
+    tasks: list[str]  # their keys, each of which changes when its task does
+    text: str
+
+
+class Writing(TypedDict):
+    """Of one project. Any line may tell of anything that the model was shown, so they stay or go together."""
+
+    lines: list[WrittenLine]
+    leftOut: list[str]  # the keys of the tasks that it found not worth a line
+    days: list[str]  # that it was shown something of
+    sessions: dict[str, str]  # the same, by their keys, each with its source
+
+
+WrittenReport = dict[str, Writing]  # by a hash of the project's name
+
+
+def report_name(first: str, last: str) -> str:
+    return f"{first}_{last}"
+
+
+def is_report_name(name: str) -> bool:
+    return bool(re.fullmatch(r"[\d-]{10}_[\d-]{10}", name)) and all(map(is_day, name.split("_")))
+
+
+def report_in(record: object) -> WrittenReport:
+    """From a file's content. What is misshapen is left out, and written again."""
+    projects = record.get("projects") if isinstance(record, dict) else None
+    return {key: value for key, value in projects.items() if _is_writing(value)} if isinstance(projects, dict) else {}
+
+
+def _is_writing(record: object) -> bool:
+    if not isinstance(record, dict) or not isinstance(record.get("sessions"), dict):
+        return False
+    has_lines = isinstance(record.get("lines"), list) and all(map(_is_line, record["lines"]))
+    return has_lines and all(
+        map(are_texts, (record.get("leftOut"), record.get("days"), [*record["sessions"].values()]))
+    )
+
+
+def _is_line(record: object) -> bool:
+    if not isinstance(record, dict) or record.get("section") not in SECTIONS:
+        return False
+    return isinstance(record.get("text"), str) and are_texts(record.get("tasks")) and bool(record["tasks"])
+
+
+def without_private(report: WrittenReport, rules: PrivateRules) -> WrittenReport:
+    return {
+        project: writing
+        for project, writing in report.items()
+        if not any(rules.covers_keyed(session, "", source) for session, source in writing["sessions"].items())
+    }

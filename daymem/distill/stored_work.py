@@ -1,0 +1,79 @@
+"""The tasks and the talk in the store, as far as a model may see them. `site/curtain.py` does the same for a site."""
+
+from contextlib import suppress
+from functools import cached_property, lru_cache
+
+from daymem.core import files
+from daymem.core.conversations import project_ref
+from daymem.core.errors import DaymemError
+from daymem.core.git_facts import GIT
+from daymem.core.parts import Part, split_day
+from daymem.core.private import caught_as
+from daymem.core.text import speaks_chinese
+from daymem.site.conversations import with_date
+from daymem.site.formats import open_index
+from daymem.site.shapes import DatedConversation, Work
+from daymem.site.tasks import Task, find_tasks
+from daymem.store.catalog import read_catalog
+from daymem.store.cleaning import clean_texts
+from daymem.store.closed import read_closings
+from daymem.store.conversations import read_conversations
+from daymem.store.folder import Store
+from daymem.store.messages import read_day
+from daymem.store.private import read_rules
+from daymem.store.tombstones import read_tombstones
+
+DAYS_AT_HAND = 40
+
+
+class StoreChanged(Exception):
+    """Something was forgotten or made private while the model worked, so its answer is dropped."""
+
+
+class StoredWork:
+    """A snapshot. Call `check_unchanged` before sending anything from it, and before storing the answer."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        with store.lock():
+            self._stamp = self._withheld_stamp()
+            catalog = read_catalog(store)
+            days = store.day_stamps("conversations")
+            every = [with_date(one, day) for day in days for one in read_conversations(store, day)]
+        self.rules = catalog.rules
+        self.work = Work(
+            projects=[], hasWork=any(one["work"] for one in every), periods={}, closed=read_closings(store)
+        )
+        self.conversations: list[DatedConversation] = []
+        for conversation in every:
+            session = caught_as(conversation["session"], conversation["message"])
+            if not self.rules.covers(session, "", conversation["source"]):
+                self.conversations.append(conversation | {"project": catalog.names.shown(project_ref(conversation))})
+        self.parts_on = lru_cache(DAYS_AT_HAND)(self._read_parts)
+
+    def _withheld_stamp(self) -> str:
+        return files.digest(read_tombstones(self.store).shared().to_json(), read_rules(self.store).listed)
+
+    def check_unchanged(self) -> None:
+        if self._withheld_stamp() != self._stamp:
+            raise StoreChanged
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        return find_tasks(conversation for conversation in self.conversations if conversation["work"])
+
+    @cached_property
+    def is_chinese(self) -> bool:
+        """Whether the diary is, whose headings a report has."""
+        if self.store.settings.language != "auto":
+            return self.store.settings.language == "zh"
+        with suppress(DaymemError):  # before the first build
+            return open_index(self.store.site).settings["language"] == "zh"
+        return speaks_chinese(one["title"] for one in self.conversations if one["source"] != GIT)
+
+    def _read_parts(self, day: str) -> list[Part]:
+        """Private ones too: a task takes only those of its own conversations."""
+        log = read_day(self.store, day)
+        for happening in log.everything:
+            clean_texts(self.store, happening)  # again, for what was stored while redaction was off
+        return split_day(log.talk, log.actions)

@@ -1,0 +1,204 @@
+"""What a model needs to write of a task: its facts, its commit messages and an extract of its talk.
+
+The distiller and `memory_report` hand over the same. The extract is chosen by place and length, never by wording.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, NotRequired, cast
+
+from typing_extensions import TypedDict
+
+from daymem.core.conversations import Conversation
+from daymem.core.files import compact_json, utf8
+from daymem.core.folders import without_homes
+from daymem.core.parts import Part, Turn
+from daymem.core.shapes import Message
+from daymem.core.text import both_ends, estimate_tokens, one_line, without_code
+from daymem.site.report_written import section_of
+from daymem.site.task_lines import TaskLine
+from daymem.site.task_names import logged_commits
+from daymem.site.tasks import GitChange
+
+HOW_TO_WRITE = """\
+The reader is a colleague who has one minute and did not see the work. Each line is one plain sentence, two at most, \
+of about 30 words or 60 Chinese characters, with no "I", "we" or "the agent".
+- Lead with the result: what now works or has changed, in words that a colleague knows. Then why it mattered, if the \
+record says so. Do not narrate steps, and leave out tests, lint, review fixes and file names unless they are the \
+point.
+- What landed outranks what was said. Commits stand oldest first, and a later one may overturn an earlier one or a \
+theory in the talk. A plan or a proposal is no result. A title may hide the main work, which the commits show.
+- One line tells of one subject: a task, or several about the same thing. Small unrelated ones share a last line, \
+with a few words for each. The weightiest come first.
+- The sections are facts; never move a task to another. done: landed. helped: landed, but mostly by others, so say \
+what it is and then this person's part, which "commits" shows. worked: changed, and nobody knows if it landed. \
+unmerged, helping, uncommitted: in progress, so say what it aims at and how far it got, never that it works now. \
+explored: nothing was changed, so say what was found.
+- decided: a real choice between options that the person made and that still holds, with its reason, and that no \
+other line tells. followUp: something that was expressly left for later, and that nothing else here has done. Both \
+are rare; none is better than a doubtful one.
+- State only what the record shows. Use no figure that is not in it, and no dates. Leave out private matters, and \
+remarks about people."""
+
+# Tokens for a task: they grow with the root of its weight.
+TOKENS_PER_ROOT, FEWEST_TOKENS, MOST_TOKENS = 190, 300, 3000
+COMMITS_SHARE = 0.6  # of those, at most
+SCALES, ROW_OVERHEAD = (1, 0.85, 0.7, 0.55), 12
+MOST_FILES = 6
+# In characters.
+LONGEST_SUBJECT, LONGEST_BODY, SHORTEST_BODY = 140, 900, 80
+LONGEST_END, LONGEST_PROMPT, LONGEST_REPORT = 900, 400, 500
+SHORTEST_PROMPT = 12  # bytes, so that "go on" takes no room and four Chinese characters do
+
+PartsOn = Callable[[str], list[Part]]  # by day. Empty once its talk is gone, or if that is not to be sent
+
+
+class Material(TypedDict):
+    section: str
+    title: NotRequired[str]
+    branches: NotRequired[list[str]]
+    numbers: NotRequired[list[str]]  # its tickets and pull requests
+    minutes: NotRequired[int]
+    commits: NotRequired[list[str]]
+    edited: NotRequired[list[str]]  # the names of files, where there is no commit
+    talk: NotRequired[list[str]]
+    # In place of those last three, once a model has written of it.
+    earlier: NotRequired[str]
+    remarks: NotRequired[list[str]]
+
+
+class Quote(NamedTuple):
+    rank: int  # the lower, the sooner it gets room
+    text: str
+
+
+def fitted_material(
+    lines: list[TaskLine], parts_on: PartsOn, room: int, most_for_one: int, with_git: bool = True
+) -> list[Material]:
+    """Of each task. Extracts are shortened, within reason, until all fit the room. Both limits are in tokens."""
+    for scale in SCALES:
+        sizes = [min(round(scale * _tokens_for(line)), most_for_one * 3 // 4) for line in lines]
+        materials = [_material(line, parts_on, size, with_git) for line, size in zip(lines, sizes, strict=True)]
+        if estimate_tokens(compact_json(materials)) + ROW_OVERHEAD * len(lines) <= room:
+            break
+    return materials
+
+
+def _tokens_for(line: TaskLine) -> int:
+    return max(FEWEST_TOKENS, min(MOST_TOKENS, round(TOKENS_PER_ROOT * math.sqrt(line.weight))))
+
+
+def task_facts(line: TaskLine, with_git: bool) -> Material:
+    """Without git, a task has only what the logs show."""
+    if not with_git:
+        return Material(section=section_of(line))
+    numbers = [*line.tickets, *line.pull_requests]
+    facts = Material(section=section_of(line), title=line.name, branches=line.branches, numbers=numbers)
+    return _tidied(facts | {"minutes": line.minutes})
+
+
+def _material(line: TaskLine, parts_on: PartsOn, tokens: int, with_git: bool) -> Material:
+    if with_git and line.changes:
+        commits = _commit_messages(line.changes, parts_on, int(tokens * (COMMITS_SHARE if line.talks else 1)))
+    else:
+        commits = [one_line(commit["subject"], LONGEST_SUBJECT) for commit in logged_commits(line.talks)]
+    edited = [] if commits else [path.rpartition("/")[2] for path in line.edited_paths[:MOST_FILES]]
+    talk = _extract(line, parts_on, tokens - sum(map(estimate_tokens, commits)))
+    return _tidied(task_facts(line, with_git) | {"commits": commits, "edited": edited, "talk": talk})
+
+
+def _tidied(material: Material) -> Material:
+    return cast(Material, without_homes({key: value for key, value in material.items() if value}))
+
+
+def _commit_messages(changes: list[GitChange], parts_on: PartsOn, tokens: int) -> list[str]:
+    """Every subject that fits, those of the largest first; then as much of each body as there is room for."""
+    subjects = {change.id: _subject(change) for change in changes}
+    by_size = sorted(changes, key=lambda change: (not change.is_landing, -change.facts.get("files", 0)))
+    shown = {}
+    for change in by_size:
+        if tokens > 0:
+            shown[change.id] = _body(change, parts_on)
+            tokens -= estimate_tokens(subjects[change.id])
+    longest = LONGEST_BODY
+    while sum(estimate_tokens(body[:longest]) for body in shown.values()) > tokens and longest >= SHORTEST_BODY:
+        longest = longest * 9 // 10
+    messages = []
+    for change in (change for change in changes if change.id in shown):
+        body = one_line(shown[change.id], longest) if longest >= SHORTEST_BODY else ""
+        messages.append(f"{subjects[change.id]}\n{body}".strip())
+    return messages + [f"({len(changes) - len(shown)} smaller commits are left out)"] * (len(shown) < len(changes))
+
+
+def _subject(change: GitChange) -> str:
+    return ("Landed as: " if change.is_landing else "") + one_line(change.title, LONGEST_SUBJECT)
+
+
+def _body(change: GitChange, parts_on: PartsOn) -> str:
+    own = (part for part in parts_on(change.day) if part.session == change.source["session"])
+    return next((" ".join(action.body.split()) for part in own for action in part.actions), "")
+
+
+def _extract(line: TaskLine, parts_on: PartsOn, tokens: int) -> list[str]:
+    """In time order. First come how the task began and ended, then the same of each conversation."""
+    quotes: list[Quote] = []
+    for talk in line.talks:
+        conversation = talk.conversation
+        parts = [part for part in parts_on(talk.day) if part.session == conversation["session"]]
+        part = next((part for part in parts if conversation["message"] in (said.id for said in part.messages)), None)
+        quotes += _quotes_of(_turns_about(part, line)) if part else _summary_of(conversation)
+    if quotes:
+        quotes[0], quotes[-1] = quotes[0]._replace(rank=0), quotes[-1]._replace(rank=0)
+    chosen: dict[str, int] = {}  # with its place
+    for place, quote in sorted(enumerate(quotes), key=lambda pair: (pair[1].rank, -pair[0])):
+        size = estimate_tokens(quote.text)
+        if quote.text not in chosen and (size <= tokens or (quote.rank == 0 and tokens > 0)):
+            chosen[quote.text if size <= tokens else both_ends(quote.text, len(quote.text) * tokens // size)] = place
+            tokens -= size
+    return sorted(chosen, key=chosen.__getitem__)
+
+
+def _turns_about(part: Part, line: TaskLine) -> list[Turn]:
+    """A conversation may go into several tasks. A turn that changed nothing counts for the next one that did."""
+    own = {change.id for change in line.task.changes} | ({""} if line.section == "open" else set())
+    turns = part.turns()
+    holders = [_holders(turn) for turn in turns]
+    if not any(own & commits for commits in holders):
+        return turns
+    about, coming = [], next(commits for commits in reversed(holders) if commits)
+    for turn, commits in zip(reversed(turns), reversed(holders), strict=True):
+        coming = commits or coming
+        if own & coming:
+            about.append(turn)
+    return about[::-1]
+
+
+def _holders(turn: Turn) -> set[str]:
+    """The ids of the commits that hold what it did. The empty one stands for edits that wait for a commit."""
+    facts = [action.git for action in turn.actions if action.git]
+    return {git.get("commit", "") for git in facts if "commit" in git or git["state"] == "uncommitted"}
+
+
+def _quotes_of(turns: list[Turn]) -> Iterator[Quote]:
+    prompts = [turn.prompt for turn in turns if turn.prompt and len(utf8(turn.prompt.text)) >= SHORTEST_PROMPT]
+    reports = [report for turn in turns for report in turn.reports if report.role == "assistant"]
+    for message in sorted(prompts + reports, key=Message.sort_key):
+        if message in prompts[:1] + reports[-1:]:
+            yield Quote(1, _said(message, LONGEST_END))
+        elif message.role == "user" or message.kind == "plan":
+            yield Quote(2, _said(message, LONGEST_PROMPT))
+        else:
+            yield Quote(3, _said(message, LONGEST_REPORT))
+
+
+def _said(message: Message, longest: int) -> str:
+    speaker = "person" if message.role == "user" else "agent's plan" if message.kind == "plan" else "agent"
+    asked = f"(asked: {one_line(message.asked, LONGEST_SUBJECT)}) " if message.asked else ""
+    text = message.text if message.role == "user" else without_code(message.text)  # the person pastes errors
+    return f"{speaker}: {asked}{both_ends(' '.join(text.split()), longest)}"
+
+
+def _summary_of(conversation: Conversation) -> list[Quote]:
+    """In place of talk that is not at hand."""
+    texts = [conversation["title"], conversation["outcome"], *conversation["done"], *conversation["decided"]]
+    return [Quote(1, f"summary: {'; '.join(filter(None, texts))}")] if conversation["by"] == "model" else []

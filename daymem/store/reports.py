@@ -1,0 +1,42 @@
+"""`reports/<first>_<last>.json`: the lines that a model wrote for the report of those days."""
+
+from collections.abc import Callable, Set
+
+from daymem.core import files
+from daymem.core.writings import Writing, WrittenReport, is_report_name, report_in
+from daymem.store.folder import Store
+
+
+def report_path(name: str) -> str:
+    return f"reports/{name}.json"
+
+
+def report_stamps(store: Store) -> dict[str, str]:
+    listed = {item.name.removesuffix(".json"): item for item in files.list_folder(store.root / "reports")}
+    return {name: files.stamp(item) for name, item in listed.items() if is_report_name(name)}
+
+
+def read_written(store: Store, name: str) -> WrittenReport:
+    """With what has become private since."""
+    return report_in(files.read_disposable(store.root / report_path(name)))
+
+
+def report_changes(name: str, report: WrittenReport) -> dict[str, bytes | None]:
+    return {report_path(name): files.pretty_json({"projects": report}) if report else None}
+
+
+def may_tell_of(writing: Writing, days: Set[str], is_forgotten: Callable[[str], bool]) -> bool:
+    return not days.isdisjoint(writing["days"]) or any(is_forgotten(line["text"]) for line in writing["lines"])
+
+
+def report_removals(
+    store: Store, days: Set[str], is_forgotten: Callable[[str], bool] = lambda text: False
+) -> dict[str, bytes | None]:
+    """The changes that remove what was written with these days in view, or holds something forgotten."""
+    changes: dict[str, bytes | None] = {}
+    for name in report_stamps(store):
+        report = read_written(store, name)
+        kept = {project: writing for project, writing in report.items() if not may_tell_of(writing, days, is_forgotten)}
+        if kept != report or not report:  # a damaged file cannot show what it tells of
+            changes |= report_changes(name, kept)
+    return changes
