@@ -24,7 +24,7 @@ def isolate(patch, home):
     home.mkdir()
     for name in [name for name in os.environ if name.startswith(NOT_INHERITED) and name != "DAYMEM_BROWSER"]:
         patch.delenv(name)
-    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
+    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA", "APPDATA"):
         patch.setenv(name, str(home))
     patch.setenv("DSH_HOME", str(home / ".dsh"))
     patch.setenv("NO_PROXY", "127.0.0.1,localhost")

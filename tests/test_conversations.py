@@ -5,7 +5,7 @@ import re
 
 import pytest
 from support.claude import Session
-from support.model import entry_json
+from support.model import Reply, entry_json, task_rows, write_anything
 from support.user import User, holders, said, shared, tree
 
 MONDAY, TUESDAY = "2026-10-26", "2026-10-27"
@@ -133,7 +133,8 @@ def use_model(user, endpoint):
         "outcome": "It ships.",
         "decided": [{"what": "Grams", "why": "cost"}],
     }
-    endpoint.replies(entry_json(conversations=[told, {"c": "?"}], summary="Written by the model."))
+    entry = Reply(entry_json(conversations=[told, {"c": "?"}], summary="Written by the model."))
+    endpoint.answer = lambda body: write_anything(body) if task_rows(body) else entry
     user.configure(distiller="openai", base_url=endpoint.url, model="m", backfill_days=36_500)
     user("run")
 
@@ -157,8 +158,10 @@ def test_a_finished_period_is_written_once_and_goes_with_what_is_forgotten(worke
     use_model(worker, endpoint)
     asked = [one for one in endpoint.requests if "You sum up" in str(one)]
     written = [path.stem for path in (worker.root / "periods").iterdir()]
-    assert {"2026-W44", "2026-10"} <= set(written) and len(asked) == len(written) and "biopsy" not in str(asked)
-    assert "Written by the model." in worker("report", "2026-W44").stdout
+    assert (
+        "2026-10" in written and "2026-W44" not in written and len(asked) == len(written) and "biopsy" not in str(asked)
+    )
+    assert "Written by the model." in worker("report", "2026-10").stdout
     assert "Written by the model." in worker.page("months/2026-10.html")
     endpoint.requests.clear()
     worker("run")

@@ -7,6 +7,7 @@ from support.model import Reply, entry_json
 from support.user import said
 
 from daymem.distill.options import THINKING_OFF, first_options
+from daymem.panel.actions import act
 from daymem.panel.translation import translated
 
 
@@ -20,6 +21,7 @@ def cases(table):
 
 NO_BALANCE = {
     "deepseek": error(402, "Insufficient Balance"),
+    "openrouter": error(402, "Insufficient credits. Add more.", 402),
     "glm": error(429, "余额不足或无可用资源包,请充值。", "1113"),
     "glm arrears": error(429, "您的账户已欠费，请充值后重试", "1113"),
     "kimi": error(429, "Your account is suspended, please recharge", kind="exceeded_current_quota_error"),
@@ -38,7 +40,8 @@ NOT_ANSWERING = {
     "kimi": error(429, "The engine is currently overloaded", kind="engine_overloaded_error"),
     "qwen": error(429, "Allocated quota exceeded, please increase your quota limit.", "insufficient_quota"),
     "glm plan": error(429, "您的 GLM Coding Plan 套餐已到期", "1309"),
-    "qwen stream": error(400, "This model only support stream mode, please enable the stream parameter"),
+    "unknown 403": error(403, "Forbidden"),
+    "openrouter upstream": Reply(body={"error": {"code": 502, "message": "Provider returned error"}}),
     "unknown words": error(400, "Konto gesperrt"),
 }
 FILTERED = {
@@ -47,6 +50,13 @@ FILTERED = {
     "kimi": error(400, "The request was rejected because it was considered high risk", kind="content_filter"),
     "qwen": error(400, "Input data may contain inappropriate content.", "data_inspection_failed"),
     "openai reply": Reply('{"title": "', finish="content_filter"),
+    "openrouter": error(403, 'm requires moderation on OpenAI. Your input was flagged for "self-harm".', 403),
+    "openai refusal": Reply(
+        body={
+            "choices": [{"message": {"content": None, "refusal": "I can't help."}, "finish_reason": "stop"}],
+            "usage": {"prompt_tokens": 1000, "completion_tokens": 100},
+        }
+    ),
     "glm reply": Reply("", finish="sensitive"),
 }
 TOO_LONG = {
@@ -54,6 +64,10 @@ TOO_LONG = {
     "kimi": error(400, "Invalid request: Your request exceeded model token limit: 8192"),
     "glm": error(400, "Prompt 超长", "1261"),
     "openai": error(400, "This model's maximum context length is 8192 tokens.", "context_length_exceeded"),
+    "openrouter": Reply(
+        body={"error": {"code": 400, "message": "Provider returned error", "metadata": {"raw": "prompt is too long"}}}
+    ),
+    "ollama": Reply(entry_json(title="只有结尾"), prompt_tokens=4096),
     "openai minute": error(429, "Request too large for m on tokens per min (TPM)", "rate_limit_exceeded"),
 }
 BAD_PICTURE = {
@@ -119,7 +133,82 @@ def test_an_unknown_model_costs_no_day(user, endpoint, reply):
 
 @cases(NOT_ANSWERING)
 def test_an_endpoint_that_answers_nothing_costs_no_day(user, endpoint, reply):
-    check_costs_no_day(user, endpoint, reply, reply.text, most_requests=4)
+    check_costs_no_day(user, endpoint, reply, reply.text or "HTTP 502", most_requests=4)
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        (error(403, "Key limit exceeded. Manage it in your settings.", 403), "spending limit"),
+        (error(403, "Country, region, or territory not supported", "unsupported_country_region_territory"), "region"),
+        (error(403, "Invalid API key"), "refused the API key"),
+    ],
+)
+def test_a_403_for_the_whole_account_is_named_and_costs_no_day(user, endpoint, reply, words):
+    check_costs_no_day(user, endpoint, reply, words, most_requests=1)
+
+
+@cases(
+    {
+        "in the body": Reply(body={"error": {"code": 429, "message": "Provider returned error"}}),
+        "in the choice": Reply(body={"choices": [{"finish_reason": "error", "error": {"code": 502, "message": "x"}}]}),
+        "no code": Reply(body={"choices": [{"finish_reason": "error", "message": {"content": '{"title": "'}}]}),
+        "credit held back": Reply("Not enough credits at present", status=402, headers={"retry-after": "0.01"}),
+    }
+)
+def test_a_passing_error_of_a_gateway_is_tried_again_and_marks_no_day(user, endpoint, reply, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    endpoint.answer = only_for("热水器", reply)
+    user("run", fails=True)
+    assert sent_with(endpoint, "热水器") == 3 and statuses(user) == ["pending", "model"]
+
+
+def test_a_model_that_only_streams_is_asked_to(user, endpoint):
+    refusal = error(400, "This model only support stream mode, please enable the stream parameter")
+    endpoint.answer = lambda body: Reply(entry_json()) if body.get("stream") else refusal
+    user("run")
+    assert statuses(user) == ["model", "model"] and len(endpoint.requests) == 3
+    assert user.json("status")["tokens"]["today"] == 2200
+
+
+@pytest.mark.parametrize("context", [4096, 5000])
+def test_a_prompt_that_is_cut_without_a_word_is_sent_again_in_pieces(user, endpoint, context):
+    read_whole = []
+
+    def cutting(body):
+        tokens = sum(len(message["content"]) for message in body["messages"]) // 4 + 1
+        read_whole.extend([body["messages"][1]["content"]] * (tokens <= context))
+        return Reply(entry_json(), prompt_tokens=min(tokens, context))
+
+    endpoint.answer = cutting
+    for ago in (1, 2):
+        user("ingest", user.chat_file(*(said(user.day(ago), f"item {ago}-{n}. " + "word " * 80) for n in range(100))))
+    user("run")
+    assert statuses(user) == ["model", "model"] and len(endpoint.requests) == len(read_whole) + 1
+    assert all(f"item {ago}-{n}." in "".join(read_whole) for ago in (1, 2) for n in range(100))
+
+
+@pytest.mark.parametrize("takes_schemas", [True, False])
+def test_a_model_that_misses_the_shape_is_held_to_it_where_the_endpoint_can(user, endpoint, takes_schemas):
+    def weak(body):
+        if schema := body["response_format"].get("json_schema"):
+            assert "title" in schema["schema"]["required"]
+            return Reply(entry_json()) if takes_schemas else error(400, "This type is unavailable now")
+        return Reply(entry_json() if "rejected" in str(body) and not takes_schemas else "{}")
+
+    endpoint.answer = weak
+    user("run")
+    assert statuses(user) == ["model", "model"] and len(endpoint.requests) == (3 if takes_schemas else 5)
+
+
+def test_retry_in_the_panel_sends_what_was_refused_and_keeps_an_edit(user, endpoint):
+    endpoint.answer = only_for("热水器", FILTERED["deepseek"])
+    user("run")
+    act(user.store, "title", {"day": user.day(1), "text": "我起的标题"}, (), None)
+    endpoint.replies(entry_json())
+    assert act(user.store, "retry", {"day": user.day(1)}, (), None).done
+    entry = user.json("read", user.day(1))
+    assert (entry["title"], entry["summary"]) == ("我起的标题", "模型写的概括。")
 
 
 def test_a_day_that_meets_a_rate_limit_waits_and_blocks_no_other(user, endpoint):
@@ -303,7 +392,21 @@ def test_a_known_provider_gets_only_its_own_switch(url, switches):
     assert first_options(url).keys() & THINKING_OFF == switches
 
 
-@cases({"apart": EATEN, "hidden": Reply("", cut_off=True), "inline": Reply("<think>让我想想", cut_off=True)})
+@pytest.mark.parametrize(("model", "requests"), [("gpt-oss:20b", 2), ("my-alias", 3)])
+def test_a_model_that_ignores_thinking_off_is_asked_to_think_little(user, endpoint, model, requests):
+    endpoint.answer = lambda body: Reply(entry_json()) if body["reasoning_effort"] == "low" else EATEN
+    user.configure(model=model)
+    user("run")
+    assert statuses(user) == ["model", "model"] and len(endpoint.requests) == requests
+    assert user.json("status")["tokens"]["today"] == 2200 + (requests - 2) * 5096
+
+
+def test_a_model_that_thinks_whatever_it_is_asked_stops_the_run(user, endpoint):
+    endpoint.replies(EATEN)
+    assert "thinking used up" in user("run", fails=True).stderr and len(endpoint.requests) == 2
+
+
+@cases({"hidden": Reply("", cut_off=True), "inline": Reply("<think>让我想想", cut_off=True)})
 def test_a_reply_eaten_by_thinking_is_paid_for_once(user, endpoint, reply):
     endpoint.replies(reply)
     assert "thinking used up" in user("run", fails=True).stderr and len(endpoint.requests) == 1

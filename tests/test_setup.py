@@ -51,6 +51,47 @@ def test_it_chooses_no_model_and_calls_none(user, home, dsh_home, endpoint):
     assert "will send the added chats" in user(*QUIETLY).stdout and endpoint.requests == []
 
 
+@pytest.fixture
+def claude(home, stand_in, tmp_path):
+    """It has logs and a program here. Returns the file that the program leaves if it is started."""
+    Session().user("hello").write(home / ".claude" / "projects" / "shop")
+    stand_in("claude", f'touch "{tmp_path}/started"')
+    return tmp_path / "started"
+
+
+@pytest.mark.parametrize(("typed", "distiller"), [("\n\n", "offline"), ("y\n", "offline"), ("y\ny\n", "claude-code")])
+def test_it_asks_whether_the_agent_may_write_and_no_is_the_default(user, claude, typed, distiller):
+    before_the_answer, question, _ = user("setup", "--no-open", "--no-schedule", typed=typed).output.partition("[y/N]")
+    assert question and user.store.settings.distiller == distiller and not claude.exists()
+    for words in ("chats from every source", "Anthropic", "tokens for a working day", "terms and your plan's limits"):
+        assert words in before_the_answer
+
+
+def test_only_naming_the_distiller_turns_it_on_unasked_and_a_key_that_would_be_billed_is_named(
+    user, claude, monkeypatch
+):
+    assert "Anthropic" not in user(*QUIETLY).output and user.store.settings.distiller == "offline"
+    assert "instead of your plan" not in user(*QUIETLY, "--distiller", "Claude-Code").stdout
+    assert user.store.settings.distiller == "claude-code" and not user.store.settings.distiller_automatic
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-key")
+    for command in (
+        (*QUIETLY, "--distiller", "claude-code"),
+        ("config", "set", "distiller", "claude-code"),
+        ["status"],
+    ):
+        output = user(*command).stdout
+        assert "ANTHROPIC_API_KEY is set, so Claude Code will bill" in output and "made-up-key" not in output
+
+
+def test_the_model_of_the_last_distiller_is_not_asked_of_an_agent(user, endpoint):
+    user.use_model(endpoint)
+    user("config", "set", "distiller", "codex")
+    assert user.store.settings.model == ""
+    user("config", "set", "model", "small")
+    user("config", "set", "distiller", "codex")
+    assert user.store.settings.model == "small"
+
+
 def test_it_warns_of_the_model_before_asking_even_if_the_agent_has_no_logs_yet(user, home, endpoint):
     user.use_model(endpoint)
     (home / ".codex").mkdir()

@@ -66,7 +66,10 @@ def _task_text(line: TaskLine, material: Material) -> str:
     rows = [f"## {material['title']}", f"project: {line.task.project or 'none'}; section: {material['section']}"]
     rows[-1] += f"; minutes: {line.minutes}" + (f"; numbers: {', '.join(numbers)}" if numbers else "")
     rows += [f"commit: {' '.join(message.splitlines())}" for message in material.get("commits", ())]
-    rows += [f"edited: {', '.join(material['edited'])}"] if "edited" in material else []
+    if others := material.get("commitsByOthers"):
+        rows.append(f"commits by others: {others}")
+    if paths := material.get("files"):
+        rows.append(f"files: {', '.join(paths)}")
     return "\n".join([*rows, *material.get("talk", ()), "", ""])
 
 

@@ -24,6 +24,7 @@ class GitFacts(TypedDict):
     url: NotRequired[str]  # of that
     role: NotRequired[TaskRole]  # "author" is left out
     files: NotRequired[int]  # how many it changed
+    others: NotRequired[int]  # of a merge or a squash: how many commits of other people it landed too
     holds: NotRequired[list[str]]  # only a merge or a squash has this: the ids of the person's commits that it landed
     squashed: NotRequired[bool]  # a squash of the person's own stands for it
     redone: NotRequired[str]  # of an unmerged one: the day by which another branch had changed most of the same files
@@ -40,6 +41,7 @@ TYPES = {
     "redone": str,
     "url": str,
     "files": int,
+    "others": int,
     "follows": str,
 }
 

@@ -222,6 +222,7 @@ class ActionRecord(TypedDict):
     amends: NotRequired[bool]
     branch: NotRequired[str]
     body: NotRequired[str]
+    paths: NotRequired[list[str]]
     continues: NotRequired[list[str]]
     git: NotRequired[GitFacts]
 
@@ -249,6 +250,7 @@ class Action:
     # Only for the source `git`.
     branch: str = ""
     body: str = ""  # of a commit's message, after its subject
+    paths: list[str] = field(default_factory=list)  # the first few files that a commit changed
     continues: list[str] = field(default_factory=list)  # the keys of the sessions that it came out of
 
     def __post_init__(self) -> None:
@@ -271,7 +273,7 @@ class Action:
 
     @property
     def text(self) -> str:
-        return f"{self.target}\n{self.detail}" + (f"\n{self.body}" if self.body else "")
+        return "\n".join([self.target, self.detail, *filter(None, [self.body, *self.paths])])
 
     def sort_key(self) -> tuple[datetime, str, int, str]:
         return self.time, self.session, self.order, self.id
@@ -297,6 +299,8 @@ class Action:
             record["branch"] = self.branch
         if self.body:
             record["body"] = self.body
+        if self.paths:
+            record["paths"] = self.paths
         if self.continues:
             record["continues"] = self.continues
         if self.git:
@@ -329,6 +333,7 @@ class Action:
                 git=rest.pop("git") if are_git_facts(rest.get("git")) else None,
                 branch=_take(rest, "branch", ""),
                 body=_take(rest, "body", ""),
+                paths=rest.pop("paths") if are_texts(rest.get("paths")) else [],
                 continues=rest.pop("continues") if are_texts(rest.get("continues")) else [],
                 extra=rest,
             )

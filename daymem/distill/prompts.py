@@ -66,7 +66,7 @@ keep only the part that is about that task.
 Reply with one JSON object and nothing else: {{"lines": [{{"section": "done", "tasks": ["t1"], "text": "…"}}]}}.
 "tasks" has the ids of the rows that a line covers, which must all be of its section; a decided or followUp line \
 names those that it comes from. Each row with "required" must be in exactly one line of its section, and each other \
-done or helped row should be. Of the rest, leave out what a colleague would not care about. The status and the task's \
+done or helped row should be. Of the rest, leave out what is trivial to a colleague. The status and the task's \
 "numbers" are added for you. Write a number only in a line of several subjects, in brackets after its own, and never \
 write another number with #, an id or a link."""
 

@@ -130,15 +130,17 @@ def published_pins(store: Store, names: ProjectNames) -> list[PublishedPin]:
 
 
 def publish_reports(store: Store, site: Path, rules: PrivateRules, ledger: Ledger) -> dict[str, str]:
-    """What a model has written, unless it had something in view that is private now. Returns a stamp for each."""
-    of_rules = files.digest(rules.all)
-    stamps = {name: stamp + of_rules for name, stamp in report_stamps(store).items()}
-    for name, stamp in stamps.items():
-        path = paths.written_report(name)
-        if not ledger.keep(path, stamp):
+    """What a model has written, unless it had something in view that is private now. Returns a hash of each."""
+    of_rules, published = files.digest(rules.all), {}
+    for name, stamp in report_stamps(store).items():
+        path, key = paths.written_report(name), stamp + of_rules
+        if not ledger.keep(path, key):
             report = without_private(read_written(store, name), rules)
-            ledger.record(path, stamp, [put(site, path, site_json({"projects": report}))] if report else [])
-    return stamps
+            written = [put(site, path, site_json({"projects": report}))] if report else []
+            ledger.record(path, key, written, files.digest(report) if report else "")
+        if content := ledger.findings(path):
+            published[name] = content
+    return published
 
 
 def publish_static(store: Store, site: Path, ledger: Ledger) -> tuple[str, ...]:

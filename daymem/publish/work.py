@@ -19,7 +19,7 @@ class GatheredWork(NamedTuple):
     tasks: list[Task]  # for the person's own pages
     public_tasks: list[Task]  # for reports: as they are without private conversations
     newest_day: str
-    reports: dict[str, str]  # by the name of each that a model has written, a stamp of its file
+    reports: dict[str, str]  # by the name of each that a model has written, a hash of its lines
 
 
 def gather_work(

@@ -33,6 +33,7 @@ class Source(NamedTuple):
     span: Span
     tasks: list[Task]
     work: Work  # only as far as it bears on the page
+    is_written: bool  # by a model. The site's file cannot tell: one that has to go is there until the build ends
     stamp: str  # of all that
 
 
@@ -61,7 +62,8 @@ class WorkPages:
         work = Work(projects=[], hasWork=self._work["hasWork"], periods=periods, closed=closed)
         touched = sorted({*days, *(one["date"] for task in tasks for one in task.members)})
         written = self._gathered.reports.get(report_name(span.first, span.last))
-        return Source(span, tasks, work, files.digest(span, work, written, [self._stamps[day] for day in touched]))
+        stamp = files.digest(span, work, written, [self._stamps[day] for day in touched])
+        return Source(span, tasks, work, bool(written), stamp)
 
     def pages(self) -> Iterator[Page]:
         for before, week, after in with_neighbours(list(self.weeks)):
@@ -93,7 +95,7 @@ def from_source(site: Path, template: str, source: Source, language: str) -> Con
     if not source.work["hasWork"]:
         chats = SiteFolder(site).read_conversations(dict.fromkeys(map(month_of, (first, last))), first, last)
         tasks = find_tasks(one for one in chats if not one.get("private"))
-    written = SiteFolder(site).read_written(report_name(first, last))
+    written = SiteFolder(site).read_written(report_name(first, last)) if source.is_written else {}
     return {"report": make_report(tasks, source.work, source.span, language, written)}
 
 

@@ -4,6 +4,7 @@ The distiller and `memory_report` hand over the same. The extract is chosen by p
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, NotRequired, cast
 
@@ -13,7 +14,7 @@ from daymem.core.conversations import Conversation
 from daymem.core.files import compact_json, utf8
 from daymem.core.folders import without_homes
 from daymem.core.parts import Part, Turn
-from daymem.core.shapes import Message
+from daymem.core.shapes import Action, Message
 from daymem.core.text import both_ends, estimate_tokens, one_line, without_code
 from daymem.site.report_written import section_of
 from daymem.site.task_lines import TaskLine
@@ -22,23 +23,24 @@ from daymem.site.tasks import GitChange
 
 HOW_TO_WRITE = """\
 The reader is a colleague who has one minute and did not see the work. Each line is one plain sentence, two at most, \
-of about 30 words or 60 Chinese characters, with no "I", "we" or "the agent".
+of up to 30 words or 60 Chinese characters, with no "I", "we" or "the agent".
 - Lead with the result: what now works or has changed, in words that a colleague knows. Then why it mattered, if the \
-record says so. Do not narrate steps, and leave out tests, lint, review fixes and file names unless they are the \
-point.
+record says so. Do not narrate steps, and leave out tests, lint, review fixes and file names unless they are the point.
 - What landed outranks what was said. Commits stand oldest first, and a later one may overturn an earlier one or a \
-theory in the talk. A plan or a proposal is no result. A title may hide the main work, which the commits show.
-- One line tells of one subject: a task, or several about the same thing. Small unrelated ones share a last line, \
-with a few words for each. The weightiest come first.
-- The sections are facts; never move a task to another. done: landed. helped: landed, but mostly by others, so say \
-what it is and then this person's part, which "commits" shows. worked: changed, and nobody knows if it landed. \
-unmerged, helping, uncommitted: in progress, so say what it aims at and how far it got, never that it works now. \
-explored: nothing was changed, so say what was found.
+theory in the talk. The agent often reports a change that was then dropped: take the reason from the talk, but a \
+change only where the commits or their files bear it out. A title may hide the main work, which the commits show.
+- Credit only this person. The commits that are shown are theirs; where others have commits in a task too, say what \
+it is and which part was theirs.
+- One line tells of one subject: a task, or several about the same thing. The weightiest come first. Small ones share \
+a last line, which names up to three that matter to a colleague and sums up the rest in a few words.
+- The sections are facts; never move a task to another. done: landed. helped: landed, but mostly by others. worked: \
+changed, and nobody knows if it landed. unmerged, helping, uncommitted: in progress, so name the work and say how far \
+it got, never that it works now. explored: no code was changed, so say what happened or was found.
 - decided: a real choice between options that the person made and that still holds, with its reason, and that no \
 other line tells. followUp: something that was expressly left for later, and that nothing else here has done. Both \
 are rare; none is better than a doubtful one.
-- State only what the record shows. Use no figure that is not in it, and no dates. Leave out private matters, and \
-remarks about people."""
+- State only what the record shows; when in doubt, say less. Use no figure that is not in it, and no dates. Leave out \
+private matters, and remarks about people."""
 
 # Tokens for a task: they grow with the root of its weight.
 TOKENS_PER_ROOT, FEWEST_TOKENS, MOST_TOKENS = 190, 300, 3000
@@ -60,9 +62,10 @@ class Material(TypedDict):
     numbers: NotRequired[list[str]]  # its tickets and pull requests
     minutes: NotRequired[int]
     commits: NotRequired[list[str]]
-    edited: NotRequired[list[str]]  # the names of files, where there is no commit
+    commitsByOthers: NotRequired[int]
+    files: NotRequired[list[str]]  # that its commits changed; without those, that were edited
     talk: NotRequired[list[str]]
-    # In place of those last three, once a model has written of it.
+    # In place of those last four, once a model has written of it.
     earlier: NotRequired[str]
     remarks: NotRequired[list[str]]
 
@@ -98,13 +101,31 @@ def task_facts(line: TaskLine, with_git: bool) -> Material:
 
 
 def _material(line: TaskLine, parts_on: PartsOn, tokens: int, with_git: bool) -> Material:
+    material = task_facts(line, with_git)
     if with_git and line.changes:
         commits = _commit_messages(line.changes, parts_on, int(tokens * (COMMITS_SHARE if line.talks else 1)))
+        material |= {"commits": commits, "files": _changed_files(line.changes, parts_on)}
+        material["commitsByOthers"] = sum(change.facts.get("others", 0) for change in line.changes)
     else:
         commits = [one_line(commit["subject"], LONGEST_SUBJECT) for commit in logged_commits(line.talks)]
-    edited = [] if commits else [path.rpartition("/")[2] for path in line.edited_paths[:MOST_FILES]]
-    talk = _extract(line, parts_on, tokens - sum(map(estimate_tokens, commits)))
-    return _tidied(task_facts(line, with_git) | {"commits": commits, "edited": edited, "talk": talk})
+        material |= {"commits": commits, "files": _briefly(line.edited_paths, is_whole=True)}
+    room = tokens - estimate_tokens(" ".join(commits + material["files"]))
+    return _tidied(material | {"talk": _extract(line, parts_on, room)})
+
+
+def _changed_files(changes: list[GitChange], parts_on: PartsOn) -> list[str]:
+    """The most often changed first. They show which of the edits in the talk were committed."""
+    paths = {change.id: action.paths for change in changes if (action := _action_of(change, parts_on))}
+    own = [change for change in changes if not change.facts.get("holds")]
+    is_whole = all(len(paths.get(change.id, ())) >= change.facts.get("files", 0) for change in own)
+    counts = Counter(path for its_paths in paths.values() for path in its_paths)
+    return _briefly([path for path, _ in counts.most_common()], is_whole)
+
+
+def _briefly(paths: list[str], is_whole: bool) -> list[str]:
+    """Each with only its own folder."""
+    names = ["/".join(path.split("/")[-2:]) for path in paths[:MOST_FILES]]
+    return names + ["and more"] * bool(names and (len(paths) > MOST_FILES or not is_whole))
 
 
 def _tidied(material: Material) -> Material:
@@ -118,7 +139,8 @@ def _commit_messages(changes: list[GitChange], parts_on: PartsOn, tokens: int) -
     shown = {}
     for change in by_size:
         if tokens > 0:
-            shown[change.id] = _body(change, parts_on)
+            action = _action_of(change, parts_on)
+            shown[change.id] = " ".join(action.body.split()) if action else ""
             tokens -= estimate_tokens(subjects[change.id])
     longest = LONGEST_BODY
     while sum(estimate_tokens(body[:longest]) for body in shown.values()) > tokens and longest >= SHORTEST_BODY:
@@ -134,9 +156,9 @@ def _subject(change: GitChange) -> str:
     return ("Landed as: " if change.is_landing else "") + one_line(change.title, LONGEST_SUBJECT)
 
 
-def _body(change: GitChange, parts_on: PartsOn) -> str:
+def _action_of(change: GitChange, parts_on: PartsOn) -> Action | None:
     own = (part for part in parts_on(change.day) if part.session == change.source["session"])
-    return next((" ".join(action.body.split()) for part in own for action in part.actions), "")
+    return next((action for part in own for action in part.actions), None)
 
 
 def _extract(line: TaskLine, parts_on: PartsOn, tokens: int) -> list[str]:
@@ -182,17 +204,25 @@ def _holders(turn: Turn) -> set[str]:
 def _quotes_of(turns: list[Turn]) -> Iterator[Quote]:
     prompts = [turn.prompt for turn in turns if turn.prompt and len(utf8(turn.prompt.text)) >= SHORTEST_PROMPT]
     reports = [report for turn in turns for report in turn.reports if report.role == "assistant"]
+    undone = {answer.id for turn in turns if _was_undone(turn) for answer in turn.answers}
     for message in sorted(prompts + reports, key=Message.sort_key):
         if message in prompts[:1] + reports[-1:]:
-            yield Quote(1, _said(message, LONGEST_END))
+            rank, longest = 1, LONGEST_END
         elif message.role == "user" or message.kind == "plan":
-            yield Quote(2, _said(message, LONGEST_PROMPT))
+            rank, longest = 2, LONGEST_PROMPT
         else:
-            yield Quote(3, _said(message, LONGEST_REPORT))
+            rank, longest = 3, LONGEST_REPORT
+        yield Quote(rank, _said(message, longest, message.id in undone))
 
 
-def _said(message: Message, longest: int) -> str:
+def _was_undone(turn: Turn) -> bool:
+    states = {action.git["state"] for action in turn.actions if action.git and action.kind == "edit"}
+    return states == {"dropped"}
+
+
+def _said(message: Message, longest: int, was_undone: bool) -> str:
     speaker = "person" if message.role == "user" else "agent's plan" if message.kind == "plan" else "agent"
+    speaker += ", of edits that were never committed" * was_undone
     asked = f"(asked: {one_line(message.asked, LONGEST_SUBJECT)}) " if message.asked else ""
     text = message.text if message.role == "user" else without_code(message.text)  # the person pastes errors
     return f"{speaker}: {asked}{both_ends(' '.join(text.split()), longest)}"

@@ -141,7 +141,7 @@ def _later_account(old: Action, new: Action) -> Action:
     """Of a commit or a merge. It keeps every session that it was ever seen to come out of, since one may be private."""
     kept = replace(old, continues=sorted({*old.continues, *new.continues}))
     if knows_more(new, old):
-        kept = replace(kept, target=new.target, detail=new.detail, body=new.body, git=new.git)
+        kept = replace(kept, target=new.target, detail=new.detail, body=new.body, paths=new.paths, git=new.git)
         kept.branch = new.branch or old.branch
     return kept
 

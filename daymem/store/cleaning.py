@@ -24,7 +24,7 @@ def clean_texts(store: Store, one: Happening) -> None:
         one.target, one.detail = redact_command(files.valid_text(one.target), files.valid_text(one.detail))
     else:
         one.target, one.detail, one.branch = clean(one.target), clean(one.detail), clean(one.branch)
-        one.body = clean(one.body)
+        one.body, one.paths = clean(one.body), list(map(clean, one.paths))
 
 
 def clean_stored_days(store: Store, state: State) -> None:

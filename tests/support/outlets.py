@@ -14,6 +14,7 @@ def what_others_get(user, queries, days):
         got |= {f"read {day} {level}": user.tool("memory_read", date=day, level=level).text for level in (2, 3)}
     got["days"] = user.tool("memory_search", query=span).text
     got["report tool"] = user.tool("memory_report", when=span).text
+    got["report's detail"] = user.tool("memory_report", when=span, detail=True).text
     got["report"] = user("report", span, "--json").stdout
     got["prompt"] = user("prompt").stdout
     got["project's prompt"] = user("prompt", "--cwd", "/w/shop").stdout

@@ -53,8 +53,6 @@ SETTINGS = [
     "developer_instructions=",
     "model_reasoning_effort=low",
     "analytics.enabled=false",
-    f"model_instructions_file={INSTRUCTIONS}",
-    f"model_catalog_json={CATALOGUE}",
 ]
 # A model's entry in the catalogue brings tools of its own.
 NO_TOOLS: dict[str, object] = {
@@ -104,7 +102,8 @@ class CodexRoute(AgentRoute):
 
     def _call(self, folder: Path, prompt: str, more_settings: list[str], **variables: str) -> Finished:
         (folder / CATALOGUE).write_bytes(self._catalogue)
-        settings = [word for setting in self._settings + more_settings for word in ("-c", setting)]
+        paths = [f"model_instructions_file={folder / INSTRUCTIONS}", f"model_catalog_json={folder / CATALOGUE}"]
+        settings = [word for setting in self._settings + paths + more_settings for word in ("-c", setting)]
         model = [f"--model={self.model}"] if self.model else []
         return self.run(folder, *SEALED, *settings, *model, "-", given=prompt, **variables)
 

@@ -75,7 +75,7 @@ class AgentRoute(ABC):
 
     def require_options(self, folder: Path, arguments: list[str]) -> None:
         """A version that does not know an option might pass over it."""
-        shown = self.run(folder, "--help")
+        shown = self.run(folder, *arguments, "--help")  # alone, that would load Pi's extensions
         if shown.status:
             raise Stop(f"{self._program} does not start ({last_words(shown)}).")
         for option in filter(lambda argument: argument.startswith("--"), arguments):
@@ -119,4 +119,7 @@ def events_in(finished: Finished) -> Iterator[Json]:
 
 
 def last_words(finished: Finished) -> str:
-    return quoted(finished.errors[-300:]) or f"status {finished.status}"
+    """Why it ended, without the warnings before that."""
+    lines = finished.errors.strip().splitlines()
+    first = next((at for at, line in enumerate(lines) if re.match(r"\w*error\b", line, re.IGNORECASE)), 0)
+    return quoted(" ".join(lines[first:])) or f"status {finished.status}"

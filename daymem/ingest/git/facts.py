@@ -22,7 +22,7 @@ from daymem.ingest.git.squashes import listed_subjects
 from daymem.ingest.git.trace import Trace
 
 HASH_DIGITS = 12
-LONGEST_BODY = 4000  # characters
+LONGEST_BODY, MOST_PATHS = 4000, 12
 SAME_SITTING = 3 * 3600  # seconds between two commits of a run
 
 
@@ -84,7 +84,7 @@ class Facts:
         if not branch and earlier and self._is_related(earlier.commit, own):
             facts["follows"] = earlier.id
         action = self._action(own.id, "commit", commit, commit.authored, facts)
-        action.body = commit.body[:LONGEST_BODY]
+        action.body, action.paths = commit.body[:LONGEST_BODY], list(self._history.files_of(commit))[:MOST_PATHS]
         action.branch, action.continues = branch, sorted(self.origins.sessions_of(own.id, commit.authored, branch))
         return action
 
@@ -120,7 +120,10 @@ class Facts:
         title = "; ".join(filter(None, [landing.title, self._inner_title(landing)]))
         action.detail = (title or action.branch or landing.commit.subject.removesuffix(number)) + number
         if commits:  # a squash repeats their messages, and one of them may be forgotten
-            action.body = ""
+            action.body, action.paths = "", []
+        written = [one for commit in landing.commits for one in landing.originals.get(commit, [commit])]
+        if others := sum(not self._history.is_own(commit) for commit in written):
+            action.git["others"] = others
         self.files[action.id] += [path for one in commits for path in self.files[one.id]]
         sessions = _origins_of(commits)
         sessions |= self.origins.sessions_on(action.branch, action.moment)
