@@ -202,7 +202,7 @@ def test_the_model_is_told_which_edits_were_dropped_and_who_else_has_commits(sho
     user("report", WEEK)
     [row] = task_rows(endpoint.requests)
     assert (row["files"], row["commitsByOthers"]) == (["release.yml"], 1)
-    assert row["talk"][1::2] == ["agent: It waits.", "agent, of edits that were never committed: It retries."]
+    assert row["talk"][1::2] == ["agent: It waits.", "agent, of edits that no commit here holds: It retries."]
 
 
 def test_the_choice_that_install_dsh_makes_sends_no_other_agents_task(week, user, endpoint, monkeypatch):
@@ -249,6 +249,34 @@ def test_forgetting_takes_the_lines_that_may_tell_of_it_in_other_words(week, use
     user("merge", other.root)
     other("merge", user.root)
     assert holders(user.root, COUPONS) == holders(other.root, COUPONS) == []
+
+
+def test_forgetting_goes_by_what_the_model_had_in_view_wherever_the_clock_has_moved_it(week, user):
+    user("report", WEEK)
+    user.add(said("2026-09-09", "A private errand", session="errand"))
+    user("forget", "--session", "errand", "--yes")
+    assert COUPONS in user.page(f"weeks/{WEEK}.html")
+    user.configure(time_zone="America/Los_Angeles", distiller="offline")
+    user("run")
+    user("forget", "--session", "coupons", "--yes")
+    assert holders(user.root, COUPONS) == []
+
+
+def test_a_store_that_excludes_a_session_takes_no_lines_that_had_it_in_view(week, user, tmp_path):
+    user("report", WEEK)
+    other = User(tmp_path / "other", exclude=["vat"])
+    other("merge", user.root)
+    assert holders(other.root, "vouchers") and holders(other.root, COUPONS) == []
+
+
+def test_a_follow_up_is_looked_at_again_once_when_weeks_are_joined(week, user, endpoint):
+    user("report", WEEK)
+    week.at("2026-09-15").merge("partial-refunds", "Merge pull request #121 from acme/partial-refunds\n\nRefunds")
+    endpoint.answer = write_anything
+    user("report", NEXT_WEEK)
+    for _ in range(2):
+        assert "Tell the accountant" not in user("report", "2026-09").stdout and len(endpoint.requests) == 3
+    assert "followUp: Tell the accountant" in endpoint.sent(2)
 
 
 def test_an_answer_is_dropped_if_something_was_forgotten_meanwhile(week, user, endpoint):

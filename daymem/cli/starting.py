@@ -84,6 +84,8 @@ def _what_is_sent(store: Store, sources: list["FoundSource"], hosts: list["Host"
     if named in AGENTS:
         yield f"  have {AGENTS[named].label} write the diary and the reports"
         yield from terms_of_choice(named, store.settings)
+        if not find_program(AGENTS[named].program, os.get_exec_path()):
+            yield f"The {AGENTS[named].program} command is not on the PATH, so nothing is written until it is."
     elif named in ("dsh", "openai"):
         recipient = "the model of your DSH" if named == "dsh" else store.settings.base_url or "the endpoint at baseUrl"
         yield f"Later runs will send your chats from every source, and your commit messages, to {recipient}."

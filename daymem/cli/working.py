@@ -16,7 +16,7 @@ from daymem.core.errors import DaymemError, describe, log
 from daymem.store.folder import Store
 
 if TYPE_CHECKING:
-    from daymem.distill.nightly import ModelRun
+    from daymem.distill.model_run import ModelRun
     from daymem.store.retention import Drop
 
 

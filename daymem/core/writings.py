@@ -27,8 +27,7 @@ class Writing(TypedDict):
 
     lines: list[WrittenLine]
     leftOut: list[str]  # the keys of the tasks that it found not worth a line
-    days: list[str]  # that it was shown something of
-    sessions: dict[str, str]  # the same, by their keys, each with its source
+    sessions: dict[str, str]  # the keys of those that it was shown something of, each with its source
 
 
 WrittenReport = dict[str, Writing]  # by a hash of the project's name
@@ -52,9 +51,7 @@ def _is_writing(record: object) -> bool:
     if not isinstance(record, dict) or not isinstance(record.get("sessions"), dict):
         return False
     has_lines = isinstance(record.get("lines"), list) and all(map(_is_line, record["lines"]))
-    return has_lines and all(
-        map(are_texts, (record.get("leftOut"), record.get("days"), [*record["sessions"].values()]))
-    )
+    return has_lines and are_texts(record.get("leftOut")) and are_texts([*record["sessions"].values()])
 
 
 def _is_line(record: object) -> bool:

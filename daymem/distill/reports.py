@@ -85,7 +85,8 @@ class ProjectWriter:
             told = [line for line in writing["lines"] if line["section"] not in REMARK_SECTIONS and line not in holding]
             partly = {key: line["text"] for line in told for key in open_keys.intersection(line["tasks"])}
             left_out = open_keys.intersection(writing["leftOut"])
-            if holding or partly or left_out:
+            is_news = tasks_covered(holding) or left_out or partly.keys() - earlier.partly.keys()
+            if is_news:
                 earlier.lines.extend(line for line in holding if line not in earlier.lines)
                 earlier.partly.update(partly | earlier.partly)
                 earlier.left_out.update(left_out)
@@ -112,7 +113,9 @@ class ProjectWriter:
         ]
 
     def _needs_model(self, earlier: Earlier) -> bool:
-        return bool(self._unwritten(earlier)) or len(earlier.lines) > MOST_LINES
+        # What one week left for later, another may have done.
+        may_be_done = len(earlier.writings) > 1 and any(line["section"] == "followUp" for line in earlier.lines)
+        return bool(self._unwritten(earlier)) or len(earlier.lines) > MOST_LINES or may_be_done
 
     def _rows(self, earlier: Earlier, size: int) -> list[TaskRow]:
         rows, unwritten = self._rows_of(earlier.lines), self._unwritten(earlier)
@@ -187,9 +190,12 @@ def _chunks(rows: list[TaskRow], size: int) -> list[list[TaskRow]]:
 def _writing(lines: list[WrittenLine], left_out: set[str], shown: list[TaskLine], earlier: list[Writing]) -> Writing:
     """It rests on the tasks that were shown, and on all that the earlier lines rested on."""
     members = [member for line in shown for member in line.members]
-    days = {member["date"] for member in members}
-    sessions = {session_key(caught_as(member["session"], member["message"])): member["source"] for member in members}
+    sessions = {
+        session_key(name): member["source"]
+        for member in members
+        # They differ for a chat that names no session: forgetting goes by the one, and a private rule by the other.
+        for name in (member["session"], caught_as(member["session"], member["message"]))
+    }
     for writing in earlier:
-        days.update(writing["days"])
         sessions |= writing["sessions"]
-    return Writing(lines=lines, leftOut=sorted(left_out), days=sorted(days), sessions=dict(sorted(sessions.items())))
+    return Writing(lines=lines, leftOut=sorted(left_out), sessions=dict(sorted(sessions.items())))

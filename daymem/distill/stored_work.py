@@ -35,11 +35,10 @@ class StoredWork:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        with store.lock():
-            self._stamp = self._withheld_stamp()
-            catalog = read_catalog(store)
-            days = store.day_stamps("conversations")
-            every = [with_date(one, day) for day in days for one in read_conversations(store, day)]
+        self._stamp = self._withheld_stamp()  # first, so that a change while the rest is read is noticed
+        catalog = read_catalog(store)
+        days = store.day_stamps("conversations")
+        every = [with_date(one, day) for day in days for one in read_conversations(store, day)]
         self.rules = catalog.rules
         self.work = Work(
             projects=[], hasWork=any(one["work"] for one in every), periods={}, closed=read_closings(store)

@@ -145,7 +145,8 @@ class Forgetting:
         """What the person has confirmed or written elsewhere."""
         store, stays = self.store, []
         for pin in pins.pins(store).items:
-            if self.has_phrase(pin["text"]) or (not self._phrase and pin.get("date") in self.erasure.days):
+            has_phrase = self.has_phrase(pin["text"]) or self.has_phrase(pins.project_of(pin))
+            if has_phrase or (not self._phrase and pin.get("date") in self.erasure.days):
                 stays.append(f"「{pin['text']}」 (`daymem unpin {pin['id']}`)")
         for name in ("exclude", "project_names"):  # the site has them too
             holding = filter(self.has_phrase, getattr(store.settings, name))

@@ -14,7 +14,7 @@ from daymem.store.state import DayState, load_state
 
 if TYPE_CHECKING:
     from daymem.distill.model import Complete
-    from daymem.distill.nightly import ModelRun
+    from daymem.distill.model_run import ModelRun
     from daymem.ingest.discover import Listing
     from daymem.ingest.run import Ingested
     from daymem.site.task_lines import Span

@@ -27,15 +27,18 @@ of up to 30 words or 60 Chinese characters, with no "I", "we" or "the agent".
 - Lead with the result: what now works or has changed, in words that a colleague knows. Then why it mattered, if the \
 record says so. Do not narrate steps, and leave out tests, lint, review fixes and file names unless they are the point.
 - What landed outranks what was said. Commits stand oldest first, and a later one may overturn an earlier one or a \
-theory in the talk. The agent often reports a change that was then dropped: take the reason from the talk, but a \
-change only where the commits or their files bear it out. A title may hide the main work, which the commits show.
-- Credit only this person. The commits that are shown are theirs; where others have commits in a task too, say what \
-it is and which part was theirs.
+theory in the talk. The agent often reports a change that was then dropped, or a check that it never made: take the \
+reason from the talk, but a change only where the commits or their files bear it out. Nobody knows what became of \
+edits that no commit here holds, so say nothing of that. A title may hide a large part of the work, which the commits \
+and files show.
+- Credit only this person. The commits that are shown are theirs; where others have commits in a task too, claim only \
+what these show, and do not remark on the others.
 - One line tells of one subject: a task, or several about the same thing. The weightiest come first. Small ones share \
 a last line, which names up to three that matter to a colleague and sums up the rest in a few words.
 - The sections are facts; never move a task to another. done: landed. helped: landed, but mostly by others. worked: \
 changed, and nobody knows if it landed. unmerged, helping, uncommitted: in progress, so name the work and say how far \
-it got, never that it works now. explored: no code was changed, so say what happened or was found.
+it got, never that it works now; if a later task did the same another way, call it an earlier attempt. explored: it \
+led to no commit here, so say only what happened or was found, and whether a problem was left open.
 - decided: a real choice between options that the person made and that still holds, with its reason, and that no \
 other line tells. followUp: something that was expressly left for later, and that nothing else here has done. Both \
 are rare; none is better than a doubtful one.
@@ -222,7 +225,7 @@ def _was_undone(turn: Turn) -> bool:
 
 def _said(message: Message, longest: int, was_undone: bool) -> str:
     speaker = "person" if message.role == "user" else "agent's plan" if message.kind == "plan" else "agent"
-    speaker += ", of edits that were never committed" * was_undone
+    speaker += ", of edits that no commit here holds" * was_undone
     asked = f"(asked: {one_line(message.asked, LONGEST_SUBJECT)}) " if message.asked else ""
     text = message.text if message.role == "user" else without_code(message.text)  # the person pastes errors
     return f"{speaker}: {asked}{both_ends(' '.join(text.split()), longest)}"

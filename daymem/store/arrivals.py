@@ -55,7 +55,7 @@ def add_to_day(store: Store, day: str, arrivals: Arrivals) -> Merged:
     if arrivals.are_excluded:  # so nothing that was written from them may stay
         with suppress(BadInput):
             changes = leave_only_edits(store, day, read_entry(store, day))
-        changes |= report_removals(store, {day})
+        changes |= report_removals(store, {one.session for one in before.everything if one.id in arrivals.to_hide})
     elif after.messages != before.messages and not merger.has_new_talk:
         same_talk = messages_digest(before.talk), messages_digest(after.talk)
         changes = _keep_entry_current(store, after, *same_talk)

@@ -44,5 +44,6 @@ def _clean_day(store: Store, day: str) -> None:
     for one in cleaned.everything:
         clean_texts(store, one)
     if cleaned != stored:
-        told_in = report_removals(store, {day})
+        pairs = zip(stored.everything, cleaned.everything, strict=True)
+        told_in = report_removals(store, {before.session for before, after in pairs if before != after})
         save_day(store, cleaned, memo_deletions(store.root) | chunk_deletions(store, day) | told_in)

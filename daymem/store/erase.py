@@ -86,6 +86,7 @@ class Erasure:
         self.days: set[str] = set()
         self.edits: dict[str, tuple[DayEntry, DayEntry | None]] = {}  # the person's own, before and after
         self.proposals = 0
+        self._sessions: set[str] = set()  # that lose something
         self.changes: dict[str, bytes | None] = {}
         self._whole_days = self.news.whole_days(store.settings.clock)
         self._sieve = ProposalSieve(self.news, self._whole_days)
@@ -97,7 +98,7 @@ class Erasure:
                 self._plan_day(read_record(store, day, self.tombstones))
             self._plan_proposals()
             self._remove_holders([period_path(period) for period in period_stamps(store)], self.news.holds_phrase)
-            self.changes |= report_removals(store, self.days | self._whole_days, self.news.holds_phrase)
+            self.changes |= report_removals(store, self._sessions, self.news.holds_phrase)
 
     def carry_out(self) -> None:
         """The prompt text goes too, in case its refresh does not follow."""
@@ -115,6 +116,7 @@ class Erasure:
         left = unsaid.left
         self._sieve.add_day(day, unsaid)
         self.going += unsaid.going
+        self._sessions |= unsaid.sessions
         left.log.foreign = self._foreign_lines_left(record)
         if left.log != record.log:
             self.changes |= left.log.changes(record.log.in_progress) | unused_pictures(self.store, record.log, left.log)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Set
 
 from daymem.core import files
+from daymem.core.private import session_key
 from daymem.core.writings import Writing, WrittenReport, is_report_name, report_in
 from daymem.store.folder import Store
 
@@ -25,18 +26,21 @@ def report_changes(name: str, report: WrittenReport) -> dict[str, bytes | None]:
     return {report_path(name): files.pretty_json({"projects": report}) if report else None}
 
 
-def may_tell_of(writing: Writing, days: Set[str], is_forgotten: Callable[[str], bool]) -> bool:
-    return not days.isdisjoint(writing["days"]) or any(is_forgotten(line["text"]) for line in writing["lines"])
+def may_tell_of(writing: Writing, sessions: Set[str], is_forgotten: Callable[[str], bool]) -> bool:
+    had_in_view = any(session_key(session) in writing["sessions"] for session in sessions)
+    return had_in_view or any(is_forgotten(line["text"]) for line in writing["lines"])
 
 
 def report_removals(
-    store: Store, days: Set[str], is_forgotten: Callable[[str], bool] = lambda text: False
+    store: Store, sessions: Set[str], is_forgotten: Callable[[str], bool] = lambda text: False
 ) -> dict[str, bytes | None]:
-    """The changes that remove what was written with these days in view, or holds something forgotten."""
+    """The changes that remove what was written with these sessions in view, or holds something forgotten."""
     changes: dict[str, bytes | None] = {}
     for name in report_stamps(store):
         report = read_written(store, name)
-        kept = {project: writing for project, writing in report.items() if not may_tell_of(writing, days, is_forgotten)}
+        kept = {
+            project: writing for project, writing in report.items() if not may_tell_of(writing, sessions, is_forgotten)
+        }
         if kept != report or not report:  # a damaged file cannot show what it tells of
             changes |= report_changes(name, kept)
     return changes

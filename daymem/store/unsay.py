@@ -63,6 +63,7 @@ class Unsaid(NamedTuple):
     going: list[Happening]
     is_forgotten: IsForgotten  # for other texts from that day
     lost_talk: bool  # and so anything that a model wrote of the day may tell of it in other words
+    sessions: set[str]  # that lost something, if only a word of a title or a path
 
 
 def days_around(day: str) -> list[str]:
@@ -109,16 +110,24 @@ def unsay(record: DayRecord, news: Tombstones, clock: Clock, may_guess: bool, el
     left = replace(record, log=kept, captions=captions)
     is_told_of_absent_talk = any(record.is_last_copy or not _is_all_in(log, one) for one in told)
     lost_talk = bool(going) or is_told_of_absent_talk or _may_tell_of(record, news, start, may_guess)
+    sessions = {one.session for one in going} | {one["session"] for one in told}
     if kept.is_empty and log.day in news.whole_days(clock):
-        return Unsaid(replace(left, entry=None, conversations=[], captions={}), going, is_forgotten, lost_talk=True)
+        emptied = replace(left, entry=None, conversations=[], captions={})
+        return Unsaid(emptied, going, is_forgotten, True, sessions | {one["session"] for one in record.conversations})
     left.conversations = [_with_project_unsaid(one, news) for one in record.conversations if one not in told]
     is_relabelled = kept != log or left.conversations != record.conversations
+    reworded = set()
     if lost_talk or is_relabelled or any(map(is_forgotten, _written_texts(record))):
+        reworded = {one["session"] for one in record.conversations if _names_forgotten(one, news)}
         _unsay_what_was_written(left, lost_talk, is_forgotten, can_be_remade=not record.is_last_copy)
     if left.entry:
-        sessions = {one.session for one in going} | {one["session"] for one in told}
         left.entry = left.entry.after_departure(frozenset(map(session_key, sessions)))
-    return Unsaid(left, going, is_forgotten, lost_talk)
+    return Unsaid(left, going, is_forgotten, lost_talk, sessions | reworded)
+
+
+def _names_forgotten(conversation: Conversation, news: Tombstones) -> bool:
+    words = [value for key, value in conversation.items() if key in (*WORDED, "folder", "project")]
+    return any(map(news.holds_phrase, texts_in(words)))
 
 
 def _going_after_departure(entry: DayEntry | None, news: Tombstones, elsewhere: Iterable[DayLog]) -> list[str]:

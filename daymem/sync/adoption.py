@@ -51,7 +51,8 @@ class Adoption:
         self.excluded = 0  # messages of this store that they now keep out of the diary
         self.conflicts: list[str] = []  # days
         self.left_out: list[str] = []  # the days whose hand edit may tell of something forgotten
-        self._spoilt: set[str] = set()  # days that had something forgotten, excluded or private
+        self._spoilt: set[str] = set()  # periods that may tell of something forgotten or private
+        self._spoilt_sessions: set[str] = set()  # with something that is forgotten or excluded here
         self._going: dict[str, DayLog] = {}  # what is forgotten here of each of their days
         file_by_date(store)
         adopt_rules(store, rules)
@@ -87,6 +88,8 @@ class Adoption:
         self.sieve.add_day(day, unsaid)
         theirs = unsaid.left
         kept_out = self._take_level_3(theirs)
+        excluded = filter(self.intake.exclusion.covers, whole.log.everything)
+        self._spoilt_sessions |= unsaid.sessions | {one.session for one in excluded}
         if theirs.entry:  # this store's clock may put some of their talk on another day
             moved = {one.session for one in theirs.log.everything if one.day != day}
             theirs.entry = theirs.entry.after_departure(frozenset(map(session_key, moved)))
@@ -98,7 +101,7 @@ class Adoption:
         private = private_sessions(self._rules, whole.log, whole.conversations)
         is_told_with_private = any(not whole.entry or session_key(one) not in whole.entry.without for one in private)
         if theirs != whole or is_told_with_private:
-            self._spoilt.add(day)
+            self._spoilt.update(periods_of(day))
         if theirs.is_last_copy and not self._has_the_talk_of(theirs):
             self._inherit(theirs)
             return
@@ -154,7 +157,7 @@ class Adoption:
 
     def take_periods(self, texts: dict[str, str]) -> None:
         """After the days, since a period with something forgotten in it is written anew."""
-        unwanted = {period for day in self._spoilt for period in periods_of(day)} | period_stamps(self.store).keys()
+        unwanted = self._spoilt | period_stamps(self.store).keys()
         for period, text in texts.items():
             if is_period(period) and period not in unwanted and not self.news.holds_phrase(text):
                 self.store.commit(period_changes(period, self.store.clean(text)))
@@ -164,7 +167,7 @@ class Adoption:
         taken = {
             project: writing | {"lines": [line | {"text": self.store.clean(line["text"])} for line in writing["lines"]]}
             for project, writing in theirs.items()
-            if not may_tell_of(writing, self._spoilt, self.news.holds_phrase)
+            if not may_tell_of(writing, self._spoilt_sessions, self.news.holds_phrase)
         }
         self.store.commit(report_changes(name, taken | read_written(self.store, name)))
 
