@@ -44,7 +44,7 @@ def test_the_variable_outranks_the_kept_key(user, endpoint, monkeypatch):
 
 
 def test_what_is_no_key_or_would_be_copied_with_the_store_is_refused(user, monkeypatch):
-    for typed in ("", "密钥", "two\nlines"):
+    for typed in ("", "密钥", "two\nlines", "Bearer key"):
         assert "not an API key" in user("keys", "set", typed=typed, fails=True).stderr
     user.configure(site_dir=str(keys_file().parent))
     assert "be copied with it" in user("keys", "set", typed=KEY, fails=True).stderr and not keys_file().exists()

@@ -83,6 +83,12 @@ def test_only_naming_the_distiller_turns_it_on_unasked_and_a_key_that_would_be_b
         assert "ANTHROPIC_API_KEY is set, so Claude Code will bill" in output and "made-up-key" not in output
 
 
+def test_it_says_what_a_named_distiller_still_needs(user, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "codex command was not found" in user(*QUIETLY, "--distiller", "codex").stdout
+    assert "baseUrl URL" in user(*QUIETLY, "--distiller", "openai").stdout
+
+
 def test_the_model_of_the_last_distiller_is_not_asked_of_an_agent(user, endpoint):
     user.use_model(endpoint)
     user("config", "set", "distiller", "codex")

@@ -1,11 +1,18 @@
 """The report by a model: what it is given, what is sent back, what is paid for, and what becomes of its lines."""
 
+from datetime import timedelta
+
 import pytest
 from filelock import FileLock
-from support.model import Reply, report_json, strings_in, task_rows, write_anything
+from support.claude import Session
+from support.model import Reply, entry_json, report_json, strings_in, task_rows, write_anything
 from support.outlets import outlets_with, what_others_get
 from support.shop import COLLEAGUE, NEXT_WEEK, WEEK
 from support.user import User, holders, said, tree
+
+from daymem.core.api_keys import keys_file
+from daymem.panel.translation import translated
+from daymem.store.folder import Store
 
 LINK = "https://github.com/acme/shop/pull"
 COUPONS = "Checkout takes coupon codes, which 40 shops had asked for"
@@ -67,6 +74,12 @@ def test_the_model_words_the_lines_and_code_adds_numbers_links_and_status(week, 
     assert tree(user.site) == incremental
 
 
+def test_a_models_words_stay_text_on_the_page_and_in_markdown(week, user, endpoint):
+    endpoint.replies(report_json(*with_first("done", ["t1"], "<img src=x> takes `<b>` and *stars*")))
+    assert r"- \<img src=x> takes `<b>` and \*stars\*" in user("report", WEEK).stdout
+    assert "&lt;img src=x&gt; takes <code>&lt;b&gt;</code> and *stars*" in user.page(f"weeks/{WEEK}.html")
+
+
 def with_first(*line):
     return [line, *GOOD[1:]]
 
@@ -80,7 +93,7 @@ BAD = {
     "t2 is in more than one": with_first("done", ["t1", "t2"], "Coupons"),
     "has #119": with_first("done", ["t1"], "Coupons (#119)"),
     "the figure 400": with_first("done", ["t1"], "Coupons for 400 shops"),
-    "has a link": with_first("done", ["t1"], "Coupons, see [this](x)"),
+    "has a link": with_first("done", ["t1"], "Coupons, see https://example.com"),
     "has an id": with_first("done", ["t1"], "Coupons (t1)"),
     "at most 12": GOOD + [("decided", ["t1"], "More")] * 8,
 }
@@ -95,9 +108,12 @@ def test_an_answer_that_departs_from_the_facts_is_sent_back_with_the_reason(week
         next((user.root / "reports").iterdir()).unlink()
 
 
-@pytest.mark.parametrize("trouble", ["nonsense", "key", "budget", "busy"])
+@pytest.mark.parametrize("trouble", ["nonsense", "key", "damaged keys", "budget", "busy"])
 def test_the_report_of_facts_is_always_there(week, user, endpoint, trouble):
     endpoint.replies(Reply("no", status=401) if trouble == "key" else "nonsense")
+    if trouble == "damaged keys":
+        user("keys", "set", typed="made-up")
+        keys_file().write_bytes(b"{")
     user.configure(daily_token_budget=100 if trouble == "budget" else None)
     with FileLock(user.root / (".distill.lock" if trouble == "busy" else ".other.lock")):
         result = user("report", WEEK)
@@ -223,6 +239,57 @@ def test_lines_written_with_something_in_view_that_becomes_private_reach_nobody(
     assert holders(user.site, COUPONS) == [] and COUPONS not in sent(endpoint) and "a cent off" not in sent(endpoint)
     user("private", "remove", *rule)
     assert COUPONS in user.page(f"weeks/{WEEK}.html")
+
+
+@pytest.mark.parametrize("command", [("private", "add"), ("forget", "--yes")])
+def test_a_line_made_from_a_title_that_a_model_wrote_beside_another_chat_goes_with_that(user, endpoint, command):
+    def mixing(body):
+        title = "Basket, before the biopsy" if "biopsy" in str(body) else "Basket"
+        return write_anything(body) if task_rows(body) else Reply(entry_json(conversations=[{"c": 1, "title": title}]))
+
+    Session("work", user.day(1)).user("Add the basket").edit("basket.py").give(user)
+    user.add(said(f"{user.day(1)}T20:00", "The biopsy is on Monday", session="health"))
+    endpoint.answer = mixing
+    user.use_model(endpoint)
+    user("run")
+    assert "Told: Basket, before the biopsy" in user("report", user.day(1)).stdout
+    user(*command, "--session", "health")
+    endpoint.requests.clear()
+    assert "biopsy" not in user("report", user.day(1)).stdout + sent(endpoint)
+    assert holders(user.site / "reports", "biopsy") == []
+
+
+def test_work_whose_commits_are_private_is_not_called_mere_talk(week, user):
+    user("private", "add", "--source", "git")
+    project = user.json("report", WEEK, "--facts")["projects"][0]
+    assert [item["status"] for item in project["done"]] == ["unknown", "unknown"] and project["explored"] == []
+
+
+def test_force_has_a_report_written_again_even_if_it_was_refused(week, user, endpoint):
+    endpoint.replies(
+        Reply("", finish="content_filter"), report_json(*GOOD), report_json(*with_first("done", ["t1"], "Anew"))
+    )
+    for _ in range(2):
+        assert "content filter" in user("report", WEEK).stderr and len(endpoint.requests) == 1
+    assert COUPONS in user("report", WEEK, "--force").stdout and user.json("status")["failures"] == {}
+    assert "Anew" in user("report", WEEK, "--force").stdout and "vouchers" in endpoint.sent(2)
+    assert "needs a model" in user("report", "--force", "--facts", fails=True).stderr
+
+
+def test_a_report_that_fails_at_night_is_shown_and_tried_again_the_next_day(user, endpoint, monkeypatch):
+    Session("work", user.day(2)).user("Add the basket").edit("basket.py").give(user)
+    endpoint.replies(entry_json())
+    user.use_model(endpoint)
+    user("run")
+    asked, cause = len(endpoint.requests), user.json("status")["failures"]["report"]["error"]
+    assert "keeps to the facts" in cause and not translated(cause, "zh").startswith("出错了")
+    endpoint.answer = write_anything
+    user("run")
+    assert len(endpoint.requests) == asked
+    tomorrow = user.store.today() + timedelta(1)
+    monkeypatch.setattr(Store, "today", lambda store: tomorrow)
+    user("run")
+    assert holders(user.site / "weeks", "Told: ") and user.json("status")["failures"] == {}
 
 
 def test_a_rule_that_the_writer_has_yet_to_hear_of_holds_for_its_lines(week, user, tmp_path):

@@ -1,5 +1,6 @@
 """`memory_report`: the report as it stands, or all that the agent needs to write one itself."""
 
+import re
 from functools import cache
 
 from daymem.agent.tool import NO_DIARY, Answer, Parameter, Tool
@@ -18,7 +19,7 @@ from daymem.site.report_words import report_words
 from daymem.site.task_lines import Span, TaskLine
 
 PAGE_BYTES = 17_000  # with what stands around it, under the 20 KB above which Pi cuts an answer
-PIECE = 2000  # characters, of a block that is cut
+LONGEST_PIECE = 2000  # characters
 ALL_TOKENS, TASK_TOKENS = 24_000, 4000
 FORM = """\
 Write the report for {first} to {last} in Markdown, in the user's language, from the tasks below. For each project \
@@ -34,9 +35,8 @@ def report(memory: Memory, when: str = "", project: str = "", detail: bool = Fal
     if detail:
         return _detail(index, *asked_range(index, when, project, memory.today), page)
     text = report_markdown(read_report(index, when, project, memory.today), index.settings["language"])
-    pages = _pages([f"{line}\n" for line in text.split("\n")])
     last_words = "To write a report for the user, call again with detail=true. Else memory_read(date) has a day's talk."
-    return _page(pages, page, "", last_words)
+    return _page(_pages(text), page, "", last_words)
 
 
 def _detail(index: SiteIndex, span: Span, project: str, page: int) -> Answer:
@@ -49,7 +49,7 @@ def _detail(index: SiteIndex, span: Span, project: str, page: int) -> Answer:
     headings = report_words(index.settings["language"]).headings
     guide = f"{FORM.format(first=span.first, last=span.last, **headings)}\n{HOW_TO_WRITE}\n\n"
     blocks = [_task_text(line, material) for line, material in zip(lines, materials, strict=True)]
-    pages = _pages(blocks, taken=len(utf8(guide)))
+    pages = _pages("".join(blocks), taken=len(utf8(guide)))
     return _page(pages, page, guide if page == 1 else "", "That is all. Now write the report, as page 1 says.")
 
 
@@ -73,15 +73,13 @@ def _task_text(line: TaskLine, material: Material) -> str:
     return "\n".join([*rows, *material.get("talk", ()), "", ""])
 
 
-def _pages(blocks: list[str], taken: int = 0) -> list[str]:
-    """`taken` is the room on the first that something else needs. A block is cut only if it would fill a page."""
+def _pages(text: str, taken: int = 0) -> list[str]:
+    """Whole lines, unless one is very long. `taken` is the room on the first page that something else needs."""
     pages = [""]
-    for block in map(disarm, blocks):
-        is_long = len(utf8(block)) > PAGE_BYTES - taken
-        for piece in [block[at : at + PIECE] for at in range(0, len(block), PIECE)] if is_long else [block]:
-            if len(utf8(pages[-1] + piece)) > PAGE_BYTES - (taken if len(pages) == 1 else 0):
-                pages.append("")
-            pages[-1] += piece
+    for piece in re.findall(rf".{{1,{LONGEST_PIECE}}}\n*", disarm(text)):
+        if len(utf8(pages[-1] + piece)) > PAGE_BYTES - (taken if len(pages) == 1 else 0):
+            pages.append("")
+        pages[-1] += piece
     return pages
 
 

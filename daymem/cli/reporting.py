@@ -18,6 +18,7 @@ today_option = click.option("--today", type=DAY, help="Ask as if on this day.")
 @click.argument("when", nargs=-1)
 @project_option
 @click.option("--facts", "facts_only", is_flag=True, help="Only what git and the logs show; ask no model.")
+@click.option("--force", is_flag=True, help="Have the model write it again.")
 @site_option
 @today_option
 @json_option
@@ -27,6 +28,7 @@ def report(
     when: tuple[str, ...],
     project: str,
     facts_only: bool,
+    force: bool,
     site: Path | None,
     today: date | None,
     as_json: bool,
@@ -35,8 +37,10 @@ def report(
     from daymem.diary.reports import read_report
     from daymem.site.report_text import report_markdown
 
-    if not (facts_only or site):
-        _have_it_written(store, " ".join(when), project, today)
+    if not (facts_only or site or store.settings.distiller == "offline" or store.joined):
+        _have_it_written(store, " ".join(when), project, today, force)
+    elif force:
+        raise DaymemError("--force needs a model, on the device that writes the diary, and neither --facts nor --site.")
     index = curtained(store, site)
     made = read_report(index, " ".join(when), project, today or index.today(), facts_only)
     if as_json:
@@ -45,10 +49,8 @@ def report(
         say(report_markdown(made, index.settings["language"]))
 
 
-def _have_it_written(store: Store, when: str, project: str, today: date | None) -> None:
+def _have_it_written(store: Store, when: str, project: str, today: date | None, force: bool) -> None:
     """Whatever goes wrong with the model, the report of facts follows."""
-    if store.settings.distiller == "offline" or store.joined:
-        return
     from daymem.diary.reports import asked_range
     from daymem.operations.run import refresh, write_report
 
@@ -57,11 +59,11 @@ def _have_it_written(store: Store, when: str, project: str, today: date | None) 
     except (DaymemError, OSError) as error:
         log.warning("The diary could not be brought up to date: %s", describe(error))
         return
-    result = write_report(store, *asked_range(curtained(store, None), when, project, today or store.today()))
+    result = write_report(store, *asked_range(curtained(store, None), when, project, today or store.today()), force)
     if result.tokens:
         click.echo(f"The model used {counted(result.tokens, 'token')}.", err=True)
-    for reason in result.unwritten:
-        log.warning("%s", reason)
+    for name, reason in result.unwritten.items():
+        log.warning("The report of %s keeps to the facts: %s.", name, reason)
     if result.stopped:
         log.warning("%s What the model has not written is given as facts.", result.stopped)
 

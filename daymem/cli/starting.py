@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from daymem.cli.terminal import counted, is_attended, say, say_all
-from daymem.core.config import CHOICES
+from daymem.core.config import CHOICES, Settings
 from daymem.core.desktop import open_page
 from daymem.core.errors import DaymemError, describe, log
 from daymem.core.programs import find_program
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 def setup(store: Store, yes: bool, no_open: bool, no_schedule: bool, distiller: str | None) -> None:
     """Find your agents, build their diary, and connect them."""
     from daymem.hosts.connections import HOSTS
+    from daymem.operations.distiller import choose_distiller
     from daymem.operations.survey import found_sources
 
     sources = found_sources(store)
@@ -46,7 +47,7 @@ def setup(store: Store, yes: bool, no_open: bool, no_schedule: bool, distiller: 
         click.confirm("Go ahead?", default=True, abort=True, err=True)
         distiller = distiller or _ask_for_distiller(store, sources)
     if distiller:
-        store.choose_distiller(distiller)
+        choose_distiller(store, distiller)
     steps: dict[str, Callable[[], Iterable[str]]] = {"run": partial(_build, store, sources)}
     steps |= {f"install {name}": partial(host.install, store, choose_model=False) for name, host in hosts.items()}
     failed = [command for command, step in steps.items() if not _succeeds(step)]
@@ -58,7 +59,7 @@ def setup(store: Store, yes: bool, no_open: bool, no_schedule: bool, distiller: 
         again = ", ".join(f"`daymem {command}`" for command in failed)
         raise DaymemError(f"Not all is set up. Mend what is named above, then run {again}.")
     if distiller not in (None, "offline"):
-        say("The model writes on the next run, or now with `daymem run`.")
+        say(_what_the_model_needs(store.settings))
     say('Try `daymem report`, or `daymem search "what did we change last week"`.')
 
 
@@ -84,8 +85,6 @@ def _what_is_sent(store: Store, sources: list["FoundSource"], hosts: list["Host"
     if named in AGENTS:
         yield f"  have {AGENTS[named].label} write the diary and the reports"
         yield from terms_of_choice(named, store.settings)
-        if not find_program(AGENTS[named].program, os.get_exec_path()):
-            yield f"The {AGENTS[named].program} command is not on the PATH, so nothing is written until it is."
     elif named in ("dsh", "openai"):
         recipient = "the model of your DSH" if named == "dsh" else store.settings.base_url or "the endpoint at baseUrl"
         yield f"Later runs will send your chats from every source, and your commit messages, to {recipient}."
@@ -108,6 +107,15 @@ def _ask_for_distiller(store: Store, sources: list["FoundSource"]) -> str | None
                 if click.confirm(f"Let {AGENTS[name].label} write them?", default=False, err=True):
                     return name
     return None
+
+
+def _what_the_model_needs(settings: Settings) -> str:
+    agent = AGENTS.get(settings.distiller)
+    if agent and not find_program(agent.program, os.get_exec_path()):
+        return f"The {agent.program} command was not found, so no model writes until you install it."
+    if settings.distiller == "openai" and not (settings.base_url and settings.model):
+        return "No model writes until you run `daymem config set baseUrl URL`, and `model NAME`."
+    return "The model writes on the next run, or now with `daymem run`."
 
 
 def _succeeds(step: Callable[[], Iterable[str]]) -> bool:

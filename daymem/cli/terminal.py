@@ -60,8 +60,16 @@ def counted(number: int, noun: str) -> str:
 
 
 class WarningPrinter(logging.Handler):
+    """Each once: a command may bring the diary up to date before the model works, and again afterwards."""
+
+    def __init__(self, level: int = logging.NOTSET) -> None:
+        super().__init__(level)
+        self._printed: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(f"{styled('Warning:', 'yellow')} {printable(record.getMessage())}", err=True)
+        if (message := record.getMessage()) not in self._printed:
+            self._printed.add(message)
+            click.echo(f"{styled('Warning:', 'yellow')} {printable(message)}", err=True)
 
 
 class DayType(click.ParamType):  # type: ignore[type-arg]

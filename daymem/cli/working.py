@@ -85,13 +85,15 @@ def report_model(result: "ModelRun | None") -> None:
     written += [f"{result.periods} finished week(s), month(s) or year(s)"] * bool(result.periods)
     if result.tokens or result.done:
         say(f"The model summarised {' and '.join(written)}, using {counted(result.tokens, 'token')}.")
-    for reason in result.unwritten:
-        log.warning("%s", reason)
+    for project, reason in result.unwritten.items():
+        log.warning("The report of %s keeps to the facts: %s.", project, reason)
     for day, reason in sorted(result.failed.items()):
         log.warning("%s failed and keeps its earlier entry: %s.", day, reason)
     if result.over_budget:
         days = counted(len(result.over_budget), "day")
         log.warning("dailyTokenBudget is used up; left for tomorrow or for `daymem distill --all`: %s.", days)
+    elif result.has_reports_left:
+        log.warning("dailyTokenBudget is used up, so reports wait until tomorrow.")
     if result.stopped:
         raise DaymemError(result.stopped)
 
@@ -215,6 +217,7 @@ def get_setting(store: Store, key: str | None, as_json: bool) -> None:
 def set_setting(store: Store, key: str, value: str) -> None:
     """Change a setting. Separate a list's items with commas; an empty value restores the default."""
     from daymem.hosts.dsh_install import update_plugin
+    from daymem.operations.distiller import choose_distiller
 
     name = config.name_of(key)
     if value and name in ("site_dir", "dictionary_dir"):
@@ -223,7 +226,7 @@ def set_setting(store: Store, key: str, value: str) -> None:
     if value and name == "exclude":
         typed = tuple(map(with_whole_path, config.typed_list(value)))
     if name == "distiller":
-        store.choose_distiller(value or None)
+        choose_distiller(store, value or None)
     else:
         store.configure(**{name: typed or None})
     update_plugin(store)
@@ -275,7 +278,7 @@ def keys(ctx: click.Context) -> None:
 @click.pass_obj
 def set_key(store: Store) -> None:
     """Ask for the key, or read it from a pipe. It is kept for this account only, outside the store and the site."""
-    from daymem.core.api_keys import endpoint_of, keep_key, keys_file
+    from daymem.core.api_keys import endpoint_of, keep_key, key_in_environment, keys_file
 
     if not (url := store.settings.base_url):
         raise DaymemError("A key is kept for its endpoint. First run `daymem config set baseUrl URL`.")
@@ -285,6 +288,8 @@ def set_key(store: Store) -> None:
         key = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
     keep_key(url, key.strip(), [store.root, store.site])
     say(f"The key for {endpoint_of(url)} is kept in {keys_file()}.")
+    if key_in_environment(store.settings) not in ("", key.strip()):
+        log.warning("Wherever %s is set, as it is here, that is used instead.", store.settings.api_key_env)
 
 
 @keys.command("remove")

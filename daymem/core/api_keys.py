@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import click
 
@@ -17,8 +16,7 @@ def keys_file() -> Path:
 
 def endpoint_of(base_url: str) -> str:
     """A key is kept under this, so that a change of `baseUrl` never sends it to another provider."""
-    url = urlsplit(base_url.lower())
-    return f"{url.scheme}://{url.netloc}"
+    return "/".join(base_url.lower().split("/")[:3])
 
 
 def kept_keys() -> dict[str, str]:
@@ -43,8 +41,8 @@ def find_key(settings: Settings) -> str:
 
 def keep_key(base_url: str, key: str, copied_folders: list[Path]) -> None:
     """`copied_folders` are the store and the site."""
-    if not is_key(key):
-        raise DaymemError("That is not an API key: it must be one line of ASCII characters.")
+    if not is_key(key) or " " in key:
+        raise DaymemError("That is not an API key: it must be one word of ASCII characters.")
     for folder in copied_folders:
         if keys_file().resolve().is_relative_to(folder.resolve()):
             raise DaymemError(f"The key would be kept inside {folder}, and be copied with it. Move that folder first.")
@@ -54,7 +52,7 @@ def keep_key(base_url: str, key: str, copied_folders: list[Path]) -> None:
 def remove_key(base_url: str) -> None:
     keys = kept_keys()
     if keys.pop(endpoint_of(base_url), None) is None:
-        raise DaymemError(f"No key is kept for {base_url or 'baseUrl'}. `daymem keys` lists the addresses.")
+        raise DaymemError(f"No key is kept for {base_url or 'baseUrl'}. Give an address as `daymem keys` lists it.")
     _write_keys(keys)
 
 

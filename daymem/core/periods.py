@@ -13,13 +13,17 @@ def week_name(day: str) -> str:
     return f"{year:04}-W{week:02}"
 
 
+def is_week(period: str) -> bool:
+    return "W" in period
+
+
 def periods_of(day: str) -> tuple[str, str, str]:
     return week_name(day), month_of(day), year_of(day)
 
 
 def period_range(period: str) -> tuple[str, str]:
     """Its first day and its last."""
-    if "W" in period:
+    if is_week(period):
         return week_of(date.fromisoformat(period).isoformat())
     if period == year_of(period) or period.endswith("-12"):
         return f"{period}-01-01"[:10], f"{year_of(period)}-12-31"

@@ -8,7 +8,7 @@ from functools import cache, partial
 from filelock import FileLock, Timeout
 
 from daymem.core.errors import log
-from daymem.core.periods import period_range, week_name
+from daymem.core.periods import is_week, period_range, week_name
 from daymem.distill.caller import Caller, NoUsableAnswer, OverBudget
 from daymem.distill.daily import write_days
 from daymem.distill.habits import propose_habits
@@ -21,8 +21,8 @@ from daymem.distill.progress import (
     due_days,
     due_periods,
     due_reports,
+    note_report_run,
     plan_days,
-    report_stamp,
     window_start,
 )
 from daymem.distill.reports import ProjectWriter, Window, project_reports
@@ -52,16 +52,16 @@ def distill_with_model(store: Store, plan: Plan, lent: Complete | None = None) -
     return _as_only_distiller(store, plan, lent, partial(_run, store, plan, bool(lent)))
 
 
-def write_report(store: Store, span: Span, project: str) -> ModelRun:
+def write_report(store: Store, span: Span, project: str, force: bool) -> ModelRun:
     """For someone who waits for it: with today's talk, and however old the days are. The budget holds."""
 
     def work(call: Caller, result: ModelRun) -> None:
         try:
-            _write_report(project_reports(StoredWork(store), span, Window(), project), call, False, result)
+            _write_report(project_reports(StoredWork(store), span, Window(), project), call, force, result)
         except OverBudget:
             result.stopped = "dailyTokenBudget is used up. Raise it, or wait until tomorrow."
 
-    return _as_only_distiller(store, Plan(), None, work)
+    return _as_only_distiller(store, Plan(force=force), None, work)
 
 
 def _as_only_distiller(
@@ -98,17 +98,17 @@ def _run(store: Store, plan: Plan, is_lent: bool, call: Caller, result: ModelRun
     try:
         for period in reports:
             writers = project_reports(stored(), _span(store, period), _window(store, plan))
-            _write_report(writers, call, plan.force, result)
-            with editing_state(store) as state:  # after a failure too: it is tried again when a day changes
-                state.reports[period] = report_stamp(store, state, period)
+            # Under `force` a month is still made from its weeks.
+            is_written = _write_report(writers, call, plan.force and is_week(period), result)
+            with editing_state(store) as state:
+                note_report_run(store, state, period, is_written)
         for period in due_periods(store, load_state(store), plan):
             result.periods += write_period(store, call, period)
         if result.done:
             with suppress(NoUsableAnswer):  # the next instruction brings them all up again
                 propose_habits(stored(), call, result.done)
     except OverBudget:
-        if not result.over_budget:
-            result.unwritten.append("dailyTokenBudget is used up, so reports wait until tomorrow.")
+        result.has_reports_left = True
 
 
 def _span(store: Store, period: str) -> Span:
@@ -119,9 +119,13 @@ def _window(store: Store, plan: Plan) -> Window:
     return Window("" if plan.everything else window_start(store), str(store.today() - timedelta(1)))
 
 
-def _write_report(writers: Iterable[ProjectWriter], call: Caller, fresh: bool, result: ModelRun) -> None:
+def _write_report(writers: Iterable[ProjectWriter], call: Caller, fresh: bool, result: ModelRun) -> bool:
+    """Returns whether the model has failed on no project."""
+    failures = {}
     for writer in writers:
         try:
             result.reports += writer.write(call, fresh)
         except NoUsableAnswer as error:
-            result.unwritten.append(f"The report of {writer.project} keeps to the facts: {error}.")
+            failures[writer.project] = str(error)
+    result.unwritten |= failures
+    return not failures

@@ -11,6 +11,7 @@ from openai.types.chat import ChatCompletionMessageParam, ChatCompletionUserMess
 
 from daymem.core.api_keys import find_key, is_key, key_in_environment
 from daymem.core.config import Settings
+from daymem.core.errors import BadInput, describe
 from daymem.distill.causes import PAUSE, cause_of, failure_of, quoted
 from daymem.distill.completions import ProviderError, read_completion
 from daymem.distill.model import CallFailed, Rejected, Reply, Request, Stop
@@ -34,7 +35,10 @@ class OpenAIRoute:
     def __init__(self, settings: Settings) -> None:
         if not settings.base_url or not settings.model:
             raise Stop("The openai distiller needs an endpoint: `daymem config set baseUrl URL`, and `model NAME`.")
-        self._key = find_key(settings)
+        try:
+            self._key = find_key(settings)
+        except (BadInput, OSError) as error:
+            raise Stop(describe(error)) from None
         if (settings.api_key_env or self._key) and not is_key(self._key):
             name = settings.api_key_env or "apiKeyEnv"
             raise Stop(f"The variable {name} does not hold an API key here. `daymem keys set` keeps one for every run.")

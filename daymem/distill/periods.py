@@ -4,7 +4,7 @@ import sys
 
 from daymem.core import files
 from daymem.core.errors import log
-from daymem.core.periods import period_range
+from daymem.core.periods import is_week, period_range
 from daymem.core.text import estimate_tokens, is_chinese
 from daymem.distill import prompts
 from daymem.distill.answer import BadAnswer, find_object
@@ -55,7 +55,7 @@ def _report_lines(store: Store, period: str) -> list[str]:
     """As many of the weightiest as fit one request."""
     first, last = period_range(period)
     settings, stored = store.settings, StoredWork(store)
-    if stored.work["hasWork"] and "W" in period:  # its report is written by task, and needs nothing on top
+    if stored.work["hasWork"] and is_week(period):  # its report is written by task, and needs nothing on top
         return []
     shown = [one for one in stored.conversations if may_see(one["source"], settings)]
     tasks = find_tasks(one for one in shown if one["work"] or first <= one["date"] <= last)

@@ -128,14 +128,30 @@ def due_reports(store: Store, state: State, plan: Plan) -> list[str]:
     start, periods = "" if plan.everything else window_start(store), set()
     for day, record in state.days.items():
         # Without `told`, an upgrade alone would start calls.
-        if start <= day < today and (record.told or plan.everything):
+        is_wanted = record.told or plan.everything or week_name(day) in state.reports
+        if start <= day < today and is_wanted:
             periods |= {week_name(day)} | {month_of(day)} - {month_of(today)}
-    stale = [period for period in periods if state.reports.get(period) != report_stamp(store, state, period)]
+    stale = [period for period in periods if not _is_seen_to(store, state, period)]
     # Weeks first, since a month is made from their lines; and the latest first.
     return sorted(periods if plan.everything or plan.force else stale, key=lambda name: (len(name), name), reverse=True)
 
 
-def report_stamp(store: Store, state: State, period: str) -> str:
+def note_report_run(store: Store, state: State, period: str, is_written: bool) -> None:
+    """A report that has failed is tried again on each of a few days, and after that when one of its days changes."""
+    name = report_name(*period_range(period))
+    failures = state.periods.pop(name, 0) + 1
+    if not is_written:
+        state.periods[name] = failures
+    is_final = is_written or failures >= MOST_FAILED_RUNS
+    state.reports[period] = _report_stamp(store, state, period) + ("" if is_final else str(store.today()))
+
+
+def _is_seen_to(store: Store, state: State, period: str) -> bool:
+    stamp = _report_stamp(store, state, period)
+    return state.reports.get(period) in (stamp, stamp + str(store.today()))
+
+
+def _report_stamp(store: Store, state: State, period: str) -> str:
     """Of its days that have ended, of what is private, of its file and of the model."""
     (first, last), today = period_range(period), store.today().isoformat()
     days = sorted(day for day in state.days if first <= day <= last and day < today)

@@ -18,7 +18,7 @@ from daymem.site.task_lines import TaskLine
 LONGEST_LINE = 500  # characters
 MOST_PROBLEMS = 8
 FIGURE = regex(r"\d{2,}")  # one digit may be a count that the record has in words
-ADDRESS = regex(r"[a-z]+://|\]\(|www\.", re.IGNORECASE)
+ADDRESS = regex(r"[a-z]+://\w|\]\(|www\.\w", re.IGNORECASE)
 ROW_ID = regex(r"\bt\d+\b", re.ASCII)
 SECTION_OF_SPELLING = {section.lower(): section for section in SECTIONS}
 

@@ -7,14 +7,13 @@ from typing import NamedTuple
 from daymem.core import files
 from daymem.core.git_facts import GIT
 from daymem.core.parts import Part
-from daymem.core.private import caught_as, session_key
 from daymem.core.text import estimate_tokens
 from daymem.core.writings import REMARK_SECTIONS, Writing, WrittenLine, report_name, without_private
 from daymem.distill import prompts
 from daymem.distill.caller import EXPECTED_REPLY, Caller, NoUsableAnswer
 from daymem.distill.progress import may_see
 from daymem.distill.report_answer import TaskRow, parse_report, with_ids
-from daymem.distill.stored_work import StoredWork
+from daymem.distill.stored_work import StoredWork, session_keys
 from daymem.site.report import lines_to_report, tasks_by_project
 from daymem.site.report_material import Material, fitted_material, task_facts
 from daymem.site.report_written import lines_that_hold, section_of, task_key, tasks_covered
@@ -66,7 +65,7 @@ class ProjectWriter:
         return _size(rows) + estimate_tokens(prompts.REPORT_SYSTEM) + EXPECTED_REPLY
 
     def write(self, call: Caller, fresh: bool) -> bool:
-        """Returns whether the model wrote anything. `fresh` ignores what it has written for these days."""
+        """Returns whether the model wrote anything. `fresh` ignores what it has written before."""
         earlier = self._earlier(fresh)
         lines, shown, needs_model = earlier.lines, [], self._needs_model(earlier)
         if needs_model:
@@ -74,12 +73,15 @@ class ProjectWriter:
             shown = [self._lines[key] for key in self._unwritten(earlier)]
         if needs_model or earlier.writings:
             left_out = (earlier.left_out | set(map(task_key, shown))) - tasks_covered(lines)
-            self._save(_writing(lines, left_out, shown, earlier.writings))
+            sessions = self._sessions_behind(shown)
+            for writing in earlier.writings:
+                sessions |= writing["sessions"]
+            self._save(Writing(lines=lines, leftOut=sorted(left_out), sessions=dict(sorted(sessions.items()))))
         return needs_model
 
     def _earlier(self, fresh: bool) -> Earlier:
         earlier = Earlier([], {}, set(), [])
-        for writing in self._overlapping_writings(fresh):
+        for writing in () if fresh else self._overlapping_writings():
             open_keys = self._lines.keys() - tasks_covered(earlier.lines) - earlier.left_out
             holding = lines_that_hold(writing, open_keys)
             told = [line for line in writing["lines"] if line["section"] not in REMARK_SECTIONS and line not in holding]
@@ -93,13 +95,12 @@ class ProjectWriter:
                 earlier.writings.append(writing)
         return earlier
 
-    def _overlapping_writings(self, fresh: bool) -> Iterator[Writing]:
+    def _overlapping_writings(self) -> Iterator[Writing]:
         """That of these very days first; then the latest, which know most."""
         names = sorted(report_stamps(self._store), key=lambda name: (name == self._name, name), reverse=True)
         for name in names:
             first, last = name.split("_")
-            is_for_all_days = first <= self._span.first and self._span.last <= last
-            if first <= self._span.last and self._span.first <= last and not (fresh and is_for_all_days):
+            if first <= self._span.last and self._span.first <= last:
                 yield from without_private(read_written(self._store, name), self._stored.rules).values()
 
     def _unwritten(self, earlier: Earlier) -> list[str]:
@@ -163,6 +164,16 @@ class ProjectWriter:
         request = prompts.report_request(texts, MOST_LINES, self._stored.is_chinese)
         return call.checked(request, partial(parse_report, rows=rows, most_lines=MOST_LINES))
 
+    def _sessions_behind(self, shown: list[TaskLine]) -> dict[str, str]:
+        """A model sums up all of a day's conversations at once, so its title or summary of one may tell of any."""
+        sessions = session_keys(member for line in shown for member in line.members)
+        for line in shown:
+            is_named_by_talk = not any(change.is_commit for change in line.changes)
+            for talk in line.talks:
+                if talk.conversation["by"] == "model" and (is_named_by_talk or not self._parts_on(talk.day)):
+                    sessions |= self._stored.sessions_on(talk.day)
+        return sessions
+
     def _save(self, writing: Writing) -> None:
         with self._store.lock():
             self._stored.check_unchanged()
@@ -185,17 +196,3 @@ def _chunks(rows: list[TaskRow], size: int) -> list[list[TaskRow]]:
             groups.append([])
         groups[-1].append(row)
     return groups
-
-
-def _writing(lines: list[WrittenLine], left_out: set[str], shown: list[TaskLine], earlier: list[Writing]) -> Writing:
-    """It rests on the tasks that were shown, and on all that the earlier lines rested on."""
-    members = [member for line in shown for member in line.members]
-    sessions = {
-        session_key(name): member["source"]
-        for member in members
-        # They differ for a chat that names no session: forgetting goes by the one, and a private rule by the other.
-        for name in (member["session"], caught_as(member["session"], member["message"]))
-    }
-    for writing in earlier:
-        sessions |= writing["sessions"]
-    return Writing(lines=lines, leftOut=sorted(left_out), sessions=dict(sorted(sessions.items())))

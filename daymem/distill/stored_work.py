@@ -1,14 +1,15 @@
 """The tasks and the talk in the store, as far as a model may see them. `site/curtain.py` does the same for a site."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
 from daymem.core import files
-from daymem.core.conversations import project_ref
+from daymem.core.conversations import Conversation, project_ref
 from daymem.core.errors import DaymemError
 from daymem.core.git_facts import GIT
 from daymem.core.parts import Part, split_day
-from daymem.core.private import caught_as
+from daymem.core.private import caught_as, session_key
 from daymem.core.text import speaks_chinese
 from daymem.site.conversations import with_date
 from daymem.site.formats import open_index
@@ -28,6 +29,15 @@ DAYS_AT_HAND = 40
 
 class StoreChanged(Exception):
     """Something was forgotten or made private while the model worked, so its answer is dropped."""
+
+
+def session_keys(conversations: Iterable[Conversation]) -> dict[str, str]:
+    """Each with its source. A chat that names no session has two keys: one for forgetting, one for private rules."""
+    return {
+        session_key(name): conversation["source"]
+        for conversation in conversations
+        for name in (conversation["session"], caught_as(conversation["session"], conversation["message"]))
+    }
 
 
 class StoredWork:
@@ -69,6 +79,12 @@ class StoredWork:
         with suppress(DaymemError):  # before the first build
             return open_index(self.store.site).settings["language"] == "zh"
         return speaks_chinese(one["title"] for one in self.conversations if one["source"] != GIT)
+
+    def sessions_on(self, day: str) -> dict[str, str]:
+        """As `session_keys` gives them: all that are not private, with the person's notes."""
+        notes = {session_key(one.session): one.source for one in read_day(self.store, day).talk if one.is_note}
+        public_notes = {key: source for key, source in notes.items() if not self.rules.covers_keyed(key, "", source)}
+        return public_notes | session_keys(one for one in self.conversations if one["date"] == day)
 
     def _read_parts(self, day: str) -> list[Part]:
         """Private ones too: a task takes only those of its own conversations."""

@@ -159,7 +159,16 @@ def distill_with_model(store: Store, plan: Plan, lent: "Complete | None" = None)
     result = nightly.distill_with_model(store, plan, lent)
     if not result.was_busy:
         note_failure(store, "model", result.stopped or None)
+    _note_unwritten(store, result)
     return result
+
+
+def _note_unwritten(store: Store, result: "ModelRun") -> None:
+    """Without the project's name, which may be forgotten or become private."""
+    if reason := next(iter(result.unwritten.values()), ""):
+        note_failure(store, "report", f"A report keeps to the facts: {reason}. `daymem report --force` tries again.")
+    elif result.reports:
+        note_failure(store, "report", None)
 
 
 def run(store: Store, lent: "Complete | None" = None, confirmed: bool = False) -> tuple[Refreshed, "ModelRun | None"]:
@@ -171,13 +180,14 @@ def run(store: Store, lent: "Complete | None" = None, confirmed: bool = False) -
     return refreshed, by_model
 
 
-def write_report(store: Store, span: "Span", project: str) -> "ModelRun":
+def write_report(store: Store, span: "Span", project: str, force: bool) -> "ModelRun":
     """Have the model write what is unwritten of a report, and publish that. The caller has refreshed the diary."""
     from daymem.distill import nightly
 
-    result = nightly.write_report(store, span, project)
+    result = nightly.write_report(store, span, project, force)
     if result.stopped or result.tokens:
         note_failure(store, "model", result.stopped or None)
+    _note_unwritten(store, result)
     refresh(store)
     return result
 

@@ -26,6 +26,7 @@ from daymem.site.conversations import conversation_anchor, dated
 from daymem.site.day import by_session, day_pictures
 from daymem.site.day_commits import with_their_commits
 from daymem.site.report import sections_of
+from daymem.site.report_text import CODE_SPAN
 from daymem.site.report_words import report_words
 from daymem.site.shapes import LinkedPicture, PublishedDay, PublishedMessage
 from daymem.store.memo import Memo, memo_path
@@ -74,7 +75,7 @@ def environment(
 ) -> "Environment":
     """`stamp` only makes a new environment when a long-running process meets changed overrides."""
     from jinja2 import ChoiceLoader, Environment, FileSystemBytecodeCache, FileSystemLoader, PrefixLoader
-    from markupsafe import Markup
+    from markupsafe import Markup, escape
 
     bundled = FileSystemLoader(files.bundled("templates"))
     own = [FileSystemLoader(overrides, encoding="utf-8-sig")] if overrides else []
@@ -96,6 +97,7 @@ def environment(
         "date": lambda day, form: format_date(day, form, language),
         "count": lambda number, noun: format_count(number, noun, language),
         "one_line": one_line,
+        "with_code": lambda text: Markup(CODE_SPAN.sub(lambda span: f"<code>{span[0][1:-1]}</code>", escape(text))),
         "with_commits": with_their_commits,
         "sections": sections_of,
         "anchor": conversation_anchor,

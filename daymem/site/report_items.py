@@ -90,7 +90,8 @@ def written_item(lines: list[TaskLine], text: str, words: ReportWords) -> TaskIt
     links = dict.fromkeys((ticket for line in lines for ticket in line.tickets), "")
     links |= {label: link for line in lines for label, link in line.pull_requests.items()}
     text = without_homes(text).rstrip(".。")
-    pieces = [Piece(text=part, link=links.get(part, ""), url="") for part in PULL_NUMBER.split(text) if part]
+    parts = PULL_NUMBER.split(text) if any(links.values()) else [text]
+    pieces = [Piece(text=part, link=links.get(part, ""), url="") for part in parts if part]
     if pieces and not pieces[0]["link"]:
         pieces[0]["url"] = _url(lines[0])
     unnamed = {label: link for label, link in links.items() if not re.search(rf"{re.escape(label)}(?!\d)", text)}

@@ -78,13 +78,6 @@ class Store:
             self.write("config.toml", config.with_values(self.root / "config.toml", changes))
         self.__dict__.pop("settings", None)
 
-    def choose_distiller(self, name: str | None) -> None:
-        """To name one is the explicit choice that lets it see every source."""
-        before = self.settings.distiller
-        self.configure(distiller=name, distiller_automatic=None)
-        if before not in ("offline", self.settings.distiller) and self.settings.distiller in config.AGENT_DISTILLERS:
-            self.configure(model=None)  # it names a model of the last distiller
-
     def set_clock(self, clock: Clock) -> None:
         if (self.settings.time_zone, self.settings.day_starts_at) != (clock.zone.key, clock.starts_at):
             self.configure(time_zone=clock.zone.key, day_starts_at=clock.starts_at or None)

@@ -73,7 +73,7 @@ class State:
     repositories: list[str] = field(default_factory=list)  # see `Projects`, as for the next
     worktrees: dict[str, str] = field(default_factory=dict)
     days: dict[str, DayState] = field(default_factory=dict)
-    periods: dict[str, int] = field(default_factory=dict)  # runs in which the model failed on a week, month or year
+    periods: dict[str, int] = field(default_factory=dict)  # runs in which the model failed on a period or a report
     reports: dict[str, str] = field(default_factory=dict)  # by week or month: a stamp, when its report was last seen to
     spent: dict[str, Spending] = field(default_factory=dict)  # by the day of spending
 

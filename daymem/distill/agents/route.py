@@ -96,7 +96,7 @@ class AgentRoute(ABC):
         in_words = re.search(r"(?:^|status:? )([45]\d\d)\b", said)
         cause = cause_of(status or (int(in_words[1]) if in_words else 500), said)
         if re.search(AT_LIMIT, said, re.IGNORECASE) or cause in ("balance", "limit"):
-            return Stop(f"{self.agent.label} is at its usage limit ({quoted(said)}). A later run goes on.")
+            return Stop(f"{self.agent.label} is at its usage limit, or out of credit ({quoted(said)}).")
         if re.search(LOGGED_OUT, said, re.IGNORECASE) or cause == "key":
             return self.logged_out()
         if cause == "model":
