@@ -7,6 +7,7 @@ import socket
 import sys
 
 import pytest
+from markupsafe import escape
 from support.model import Reply, entry_json, strings_in, task_rows, write_anything
 from support.shop import WEEK
 from support.user import holders, need, said, tree
@@ -141,7 +142,7 @@ def check_stops_at_once(user, words):
     cause = status["failures"]["model"]["error"]
     assert list(status["statuses"]) == ["pending"] and words in cause
     assert not translated(cause, "zh").startswith("出错了")
-    assert translated(cause, "zh")[-12:] in respond(user.root, {}, {}).html
+    assert escape(translated(cause, "zh")) in respond(user.root, {}, {}).html
 
 
 @each_agent

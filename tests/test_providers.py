@@ -188,6 +188,15 @@ def test_a_prompt_that_is_cut_without_a_word_is_sent_again_in_pieces(user, endpo
     assert all(f"item {ago}-{n}." in "".join(read_whole) for ago in (1, 2) for n in range(100))
 
 
+@pytest.mark.parametrize(("fingerprint", "requests"), [("fp_ollama", 4), ("fp_44709d6f", 1)])
+def test_a_count_that_is_merely_round_is_taken_for_a_cut_only_at_ollama(user, endpoint, fingerprint, requests):
+    choices, usage = [{"message": {"content": entry_json()}}], {"prompt_tokens": 6144}
+    endpoint.replies(Reply(body={"choices": choices, "usage": usage, "system_fingerprint": fingerprint}), entry_json())
+    user("ingest", user.chat_file(*(said(user.day(1), f"item {n}. " + "word " * 80) for n in range(30))))
+    user("distill", user.day(1))
+    assert min(len(endpoint.requests), 4) == requests
+
+
 @pytest.mark.parametrize("takes_schemas", [True, False])
 def test_a_model_that_misses_the_shape_is_held_to_it_where_the_endpoint_can(user, endpoint, takes_schemas):
     def weak(body):

@@ -155,7 +155,7 @@ def test_this_mornings_work_is_in_the_report_but_is_not_sent_unasked(shop, user,
         if ago:
             user("run")
     asked = len(endpoint.requests)
-    assert "Work of yesterday" in str(task_rows(endpoint.requests)) and "too old" not in sent(endpoint)
+    assert [row["title"] for row in task_rows(endpoint.requests)] == ["Work of yesterday"]
     user("run")
     assert len(endpoint.requests) == asked and "this morning" not in sent(endpoint)
     assert "Told: Work of this morning" in user("report").stdout
@@ -187,6 +187,20 @@ def test_a_week_too_long_for_the_model_is_written_in_parts_and_joined(week, user
     report = user.json("report", WEEK)["projects"][0]
     assert {item["by"] for item in report["done"] + report["open"]} == {"model"} and len(report["open"]) == 9
     assert all("earlier" in row for row in task_rows(endpoint.requests[-1]))
+
+
+def test_what_was_written_before_the_budget_ran_out_is_not_paid_for_again(week, user, endpoint):
+    for number in range(8):
+        week.at("2026-09-12").branch(f"part-{number}")
+        week.work(f"part-{number}", f"Request {number}: " + "and so on " * 200, f"part{number}.py")
+        week.commit_all(f"Part {number}")
+    endpoint.answer = write_anything
+    user.configure(chunk_tokens=1000, daily_token_budget=5000)
+    result = user("report", WEEK)
+    assert "dailyTokenBudget" in result.stderr and "Told: Add coupon codes" in result.stdout
+    user.configure(daily_token_budget=None)
+    assert user("report", WEEK).stdout.count("Told: ") == 12
+    assert [sent(endpoint).count(f"Request {number}:") for number in range(8)] == [1] * 8
 
 
 def test_a_conversation_gives_each_task_its_own_turns(shop, user, endpoint):
@@ -261,8 +275,7 @@ def test_a_line_made_from_a_title_that_a_model_wrote_beside_another_chat_goes_wi
 
 def test_work_whose_commits_are_private_is_not_called_mere_talk(week, user):
     user("private", "add", "--source", "git")
-    project = user.json("report", WEEK, "--facts")["projects"][0]
-    assert [item["status"] for item in project["done"]] == ["unknown", "unknown"] and project["explored"] == []
+    assert user.json("report", WEEK, "--facts")["projects"] == []
 
 
 def test_force_has_a_report_written_again_even_if_it_was_refused(week, user, endpoint):

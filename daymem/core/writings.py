@@ -14,6 +14,7 @@ TaskSection = Literal["done", "helped", "worked", "unmerged", "helping", "uncomm
 RemarkSection = Literal["decided", "followUp"]
 REMARK_SECTIONS: tuple[RemarkSection, ...] = get_args(RemarkSection)
 SECTIONS: tuple[str, ...] = (*get_args(TaskSection), *REMARK_SECTIONS)
+MOST_WRITTEN_LINES = 12
 
 
 class WrittenLine(TypedDict):

@@ -8,7 +8,7 @@ from daymem.core.text import count_han
 from daymem.distill.causes import CAUSE_OF_FINISH, failure_of
 from daymem.distill.model import Reply, Request, TooLong
 
-SMALLEST_CONTEXT, CONTEXT_STEP = 2000, 1024  # tokens
+SMALLEST_CONTEXT = 2000  # tokens
 # No tokeniser packs more characters into a token than these, over a whole prompt.
 DENSEST_CHINESE, DENSEST_OTHER = 2.5, 6.5
 
@@ -31,7 +31,7 @@ class ProviderError(Exception):
 
 def read_completion(pieces: Iterable[Json], request: Request) -> Reply:
     """A completion that is not streamed is one piece. Raises ProviderError, or ValueError if it is no completion."""
-    text, finish, has_thought, has_choice = "", "", False, False
+    text, finish, has_thought, has_choice, is_ollama = "", "", False, False, False
     usage: Json = {}
     for piece in pieces:
         usage = piece.get("usage") or usage
@@ -43,17 +43,18 @@ def read_completion(pieces: Iterable[Json], request: Request) -> Reply:
         finish = "content_filter" if message.get("refusal") else finish or choice.get("finish_reason") or ""
         has_thought |= bool(message.get("reasoning_content") or message.get("reasoning"))
         has_choice |= bool(choice)
+        is_ollama |= piece.get("system_fingerprint") == "fp_ollama"
     if not has_choice:
         raise ValueError("no choice")
     reply = Reply(text, finish == "length", usage.get("prompt_tokens"), usage.get("completion_tokens"), has_thought)
     if cause := CAUSE_OF_FINISH.get(finish):
         return reply._replace(failure=failure_of(cause, f"the provider broke off the reply ({finish})"))
-    if reply.input_tokens and _was_cut(request, reply.input_tokens):
+    if reply.input_tokens and _was_cut(request, reply.input_tokens, is_ollama):
         return reply._replace(failure=TooLong(reply.input_tokens))
     return reply
 
 
-def _was_cut(request: Request, tokens_read: int) -> bool:
+def _was_cut(request: Request, tokens_read: int, is_ollama: bool) -> bool:
     """Ollama drops the start of a prompt that exceeds its context, and answers as if nothing had happened.
 
     The count of tokens gives that away: it is exactly a context's size, or less than the prompt can possibly have.
@@ -63,4 +64,7 @@ def _was_cut(request: Request, tokens_read: int) -> bool:
     text = " ".join((request.system + request.prompt).split())
     chinese = count_han(text)
     fewest_possible = chinese / DENSEST_CHINESE + (len(text) - chinese) / DENSEST_OTHER
-    return tokens_read % CONTEXT_STEP == 0 or tokens_read < fewest_possible
+    is_round = tokens_read % 1024 == 0 or tokens_read % 1000 == 0
+    # Elsewhere, a round count is far more likely to be chance.
+    is_context_size = is_round if is_ollama else tokens_read.bit_count() == 1
+    return is_context_size or tokens_read < fewest_possible

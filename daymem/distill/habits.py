@@ -48,7 +48,7 @@ class HabitsAnswer(BaseModel):
 def propose_habits(stored: StoredWork, call: Caller, new_days: Collection[str]) -> None:
     """In the projects that got an instruction on one of these days."""
     for project, instructions in _instructions_by_project(stored, new_days).items():
-        used = {identity for one in pins.proposals(stored.store).items for identity in one.get("instructions", ())}
+        used = {identity for one in pins.proposals(stored.store).items for identity in one.get("instructionIds", ())}
         unused = [instruction for instruction in instructions if instruction.id not in used]
         if _conversations(unused) >= FEWEST_CONVERSATIONS and any(one.day in new_days for one in unused):
             call.in_chunks(partial(_propose, stored, call, project, instructions, used), lambda size: MOST_TOKENS)

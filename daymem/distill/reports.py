@@ -8,7 +8,7 @@ from daymem.core import files
 from daymem.core.git_facts import GIT
 from daymem.core.parts import Part
 from daymem.core.text import estimate_tokens
-from daymem.core.writings import REMARK_SECTIONS, Writing, WrittenLine, report_name, without_private
+from daymem.core.writings import MOST_WRITTEN_LINES, REMARK_SECTIONS, Writing, WrittenLine, report_name, without_private
 from daymem.distill import prompts
 from daymem.distill.caller import EXPECTED_REPLY, Caller, NoUsableAnswer
 from daymem.distill.progress import may_see
@@ -19,8 +19,6 @@ from daymem.site.report_material import Material, fitted_material, task_facts
 from daymem.site.report_written import lines_that_hold, section_of, task_key, tasks_covered
 from daymem.site.task_lines import Span, TaskLine
 from daymem.store.reports import read_written, report_changes, report_stamps
-
-MOST_LINES = 12
 
 
 class Window(NamedTuple):
@@ -37,6 +35,10 @@ class Earlier(NamedTuple):
     partly: dict[str, str]  # by key, the line that a task shared with one that has changed or is not here
     left_out: set[str]
     writings: list[Writing]  # that all those come from
+
+    def joined(self) -> Writing:
+        sessions = {key: source for writing in self.writings for key, source in writing["sessions"].items()}
+        return Writing(lines=self.lines, leftOut=sorted(self.left_out - tasks_covered(self.lines)), sessions=sessions)
 
 
 def project_reports(stored: StoredWork, span: Span, window: Window, project: str = "") -> Iterator["ProjectWriter"]:
@@ -67,17 +69,12 @@ class ProjectWriter:
     def write(self, call: Caller, fresh: bool) -> bool:
         """Returns whether the model wrote anything. `fresh` ignores what it has written before."""
         earlier = self._earlier(fresh)
-        lines, shown, needs_model = earlier.lines, [], self._needs_model(earlier)
-        if needs_model:
-            lines = call.in_chunks(partial(self._reduce, call, earlier), lambda size: _size(self._rows(earlier, size)))
-            shown = [self._lines[key] for key in self._unwritten(earlier)]
-        if needs_model or earlier.writings:
-            left_out = (earlier.left_out | set(map(task_key, shown))) - tasks_covered(lines)
-            sessions = self._sessions_behind(shown)
-            for writing in earlier.writings:
-                sessions |= writing["sessions"]
-            self._save(Writing(lines=lines, leftOut=sorted(left_out), sessions=dict(sorted(sessions.items()))))
-        return needs_model
+        if not self._needs_model(earlier):
+            if earlier.writings:
+                self._save(earlier.joined())
+            return False
+        call.in_chunks(partial(self._reduce, call, fresh), lambda size: _size(self._rows(earlier, size)))
+        return True
 
     def _earlier(self, fresh: bool) -> Earlier:
         earlier = Earlier([], {}, set(), [])
@@ -116,7 +113,7 @@ class ProjectWriter:
     def _needs_model(self, earlier: Earlier) -> bool:
         # What one week left for later, another may have done.
         may_be_done = len(earlier.writings) > 1 and any(line["section"] == "followUp" for line in earlier.lines)
-        return bool(self._unwritten(earlier)) or len(earlier.lines) > MOST_LINES or may_be_done
+        return bool(self._unwritten(earlier)) or len(earlier.lines) > MOST_WRITTEN_LINES or may_be_done
 
     def _rows(self, earlier: Earlier, size: int) -> list[TaskRow]:
         rows, unwritten = self._rows_of(earlier.lines), self._unwritten(earlier)
@@ -147,22 +144,33 @@ class ProjectWriter:
             rows.append(TaskRow(tasks, material, any(map(_is_weighty, tasks))))
         return rows
 
-    def _reduce(self, call: Caller, earlier: Earlier, size: int) -> list[WrittenLine]:
+    def _reduce(self, call: Caller, fresh: bool, size: int) -> None:
         """What is too much for one request is written in parts, whose lines are then joined."""
-        groups = _chunks(self._rows(earlier, size), size)
+        earlier = self._earlier(fresh)
+        writing, groups = earlier.joined(), _chunks(self._rows(earlier, size), size)
         while len(groups) > 1:
-            fewer = _chunks(self._rows_of([line for group in groups for line in self._ask(call, group)]), size)
+            for group in groups:  # each is saved, so that a run that is cut short has paid for something
+                keys = {key for row in group for key in row.keys}
+                others = [line for line in writing["lines"] if line["tasks"][0] not in keys]
+                writing = self._after(writing, group, others + self._ask(call, group))
+                self._save(writing)
+            fewer = _chunks(self._rows_of(writing["lines"]), size)
             if len(fewer) >= len(groups):
                 raise NoUsableAnswer("the model's context is too small even for short chunks")
             groups = fewer
-        return self._ask(call, groups[0]) if groups[0] else []
+        self._save(self._after(writing, groups[0], self._ask(call, groups[0]) if groups[0] else []))
+
+    def _after(self, before: Writing, shown: list[TaskRow], lines: list[WrittenLine]) -> Writing:
+        left_out = {*before["leftOut"], *(key for row in shown for key in row.keys)} - tasks_covered(lines)
+        sessions = before["sessions"] | self._sessions_behind([line for row in shown for line in row.lines])
+        return Writing(lines=lines, leftOut=sorted(left_out), sessions=sessions)
 
     def _ask(self, call: Caller, group: list[TaskRow]) -> list[WrittenLine]:
         self._stored.check_unchanged()
         rows = with_ids(group)
         texts = [self._store.clean(row.text(identity)) for identity, row in rows.items()]
-        request = prompts.report_request(texts, MOST_LINES, self._stored.is_chinese)
-        return call.checked(request, partial(parse_report, rows=rows, most_lines=MOST_LINES))
+        request = prompts.report_request(texts, MOST_WRITTEN_LINES, self._stored.is_chinese)
+        return call.checked(request, partial(parse_report, rows=rows, most_lines=MOST_WRITTEN_LINES))
 
     def _sessions_behind(self, shown: list[TaskLine]) -> dict[str, str]:
         """A model sums up all of a day's conversations at once, so its title or summary of one may tell of any."""

@@ -23,7 +23,7 @@ NOT_LOOKED_AT = regex(
 OWN_KEY = regex(
     "id|time|date|start|end|session|role|source|kind|by|restBy|captionBy|digest|messages?|images|path|thumb|status"
     "|daymem|edited|withheld|private|after|departed|continues|visited|sessions|places|key|state|commit|holds|follows|landed|redone|heldBy"
-    "|tasks|leftOut|section|days"
+    "|tasks|leftOut|section|days|instructionIds"
 )
 PICTURE = regex(r".*\.(png|jpe?g|gif|webp|bmp|tiff?|avif|heic)", re.IGNORECASE)
 

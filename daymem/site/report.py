@@ -77,7 +77,7 @@ def lines_to_report(tasks: list[Task], work: Work, span: Span) -> list[TaskLine]
     closings = work.get("closed", {})
     lines = [line for task in tasks for line in lines_of(task, span, task.is_closed(closings))]
     lines.sort(key=lambda line: (-line.weight, line.days))
-    talked = [line for line in lines if line.section == "explored"]
+    talked = [line for line in lines if line.section == "explored" and not _has_unseen_commits(line)]
     lines = _without_old_news([line for line in lines if line.section != "explored"], span)
     explored = [line for line in talked if line.minutes >= REAL_TIME][:MOST_EXPLORED]
     if not lines and not explored:  # then there is room for what took less time
@@ -130,6 +130,11 @@ def _without_old_news(lines: list[TaskLine], span: Span) -> list[TaskLine]:
     if len(touched) < FEW or span.days < DAYS_OF_A_WEEK:
         return lines
     return [line for line in touched if not line.was_redone_by(span.end)]
+
+
+def _has_unseen_commits(line: TaskLine) -> bool:
+    """They are private or forgotten. It was more than talk, and what it was is not for a report."""
+    return any(talk.conversation.get("heldBy") for talk in line.talks)
 
 
 def _is_more_than_a_question(line: TaskLine) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from daymem.core import files
-from daymem.core.writings import REMARK_SECTIONS, TaskSection, Writing, WrittenLine
+from daymem.core.writings import MOST_WRITTEN_LINES, REMARK_SECTIONS, TaskSection, Writing, WrittenLine
 from daymem.site.task_lines import TaskLine
 
 
@@ -50,6 +50,8 @@ def apply_writing(lines: list[TaskLine], writings: Iterable[Writing]) -> tuple[l
     by_key = {task_key(line): line for line in lines}
     writing = max(writings, key=lambda writing: len(tasks_covered(lines_that_hold(writing, by_key))))
     holding = lines_that_hold(writing, by_key)
+    if len(holding) > MOST_WRITTEN_LINES:  # it was written in parts, which have yet to be joined
+        return [], lines
     told = [Told(line["section"], line["text"], [by_key[key] for key in line["tasks"]]) for line in holding]
     # Whatever has landed is reported, even if the model passed over it.
     passed_over = {key for key in writing["leftOut"] if key in by_key and by_key[key].status != "merged"}

@@ -63,7 +63,6 @@ class Talk(NamedTuple):
     conversation: DatedConversation
     minutes: float
     is_uncommitted: bool = False
-    is_held_unseen: bool = False  # by commits that are private or forgotten
 
     @property
     def day(self) -> str:
@@ -73,7 +72,7 @@ class Talk(NamedTuple):
     def is_unchecked(self) -> bool:
         """It changed something, and no repository has said what became of that."""
         one = self.conversation
-        return bool(one["edits"] or one["commits"]) and ("heldBy" not in one or "absent" in one or self.is_held_unseen)
+        return bool(one["edits"] or one["commits"]) and ("heldBy" not in one or "absent" in one)
 
 
 @dataclass
@@ -195,13 +194,11 @@ class _Grouping:
             waiting = self._task_on_branch(one, is_waiting=True) or self._own_task(one)
             tasks[id(waiting)] = waiting
             shares[id(waiting)] += len(one["uncommitted"])
-        is_held_unseen = not tasks and bool(one.get("heldBy"))
         if not tasks:
             task = self._task_on_branch(one, is_waiting=False) or self._own_task(one)
             tasks[id(task)], shares[id(task)] = task, 1
         for number, task in tasks.items():
-            minutes = one.get("minutes", 0) * shares[number] / shares.total()
-            task.talks.append(Talk(one, minutes, task is waiting, is_held_unseen))
+            task.talks.append(Talk(one, one.get("minutes", 0) * shares[number] / shares.total(), task is waiting))
 
     def _task_on_branch(self, one: DatedConversation, is_waiting: bool) -> Task | None:
         """A name such as `fix` is used again and again, so the task must have been going on then."""
@@ -215,8 +212,7 @@ class _Grouping:
 
     def _own_task(self, one: DatedConversation) -> Task:
         """With no commit to go by. What was changed stays apart from what was only talked about."""
-        is_unchecked = Talk(one, 0, is_held_unseen=bool(one.get("heldBy"))).is_unchecked
-        kind = "uncommitted" if one.get("uncommitted") else "unknown" if is_unchecked else "talk"
+        kind = "uncommitted" if one.get("uncommitted") else "unknown" if Talk(one, 0).is_unchecked else "talk"
         if is_feature_branch(one["branch"]) and one["work"]:
             return self._task((kind, "branch", one["branch"]))
         return self._task((kind, "session", one["session"] or one["date"]))

@@ -38,7 +38,7 @@ class Proposal(Pin, total=False):
     action: ProposalDetails
     by: Literal["distiller"]  # if it was made from the whole of its day
     days: list[str]  # of one made from repeated instructions: the days on which those were given,
-    instructions: list[str]  # and their ids
+    instructionIds: list[str]  # and their hashes
 
 
 Item = TypeVar("Item", bound=Pin)
@@ -149,7 +149,7 @@ def propose_pin(store: Store, text: str, reason: str, day: str, distilled: bool 
 def propose_habit(store: Store, text: str, reason: str, project: str, days: list[str], instructions: list[str]) -> None:
     """What the person keeps telling the agent in one project."""
     proposal = _new_proposal("pin", text, reason, max(days))
-    proposal |= {"by": "distiller", "days": days, "instructions": instructions}
+    proposal |= {"by": "distiller", "days": days, "instructionIds": instructions}
     _submit_pin(store, proposal, project)
 
 

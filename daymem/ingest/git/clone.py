@@ -24,7 +24,7 @@ DEFAULT = "*"
 COMMIT_FORMAT = "%H%n%P%n%ae%n%aE%n%an%n%at%n%ce%n%ct%n%B"
 PLAIN_DIFF = ("diff-tree", "--stdin", "-r", "--root", "--no-renames", "--no-ext-diff", "--no-textconv")
 FAST_FORWARD = regex(r"merge (?:refs/\w+/)?(?:origin/|upstream/)?(?!@|\w*HEAD|[0-9a-f]{7,}:)(\S+): Fast-forward")
-TRAILERS = regex(r"(?:[A-Za-z]+(?:-[A-Za-z]+)+: .*\n?)+")
+TRAILER = regex(r"[A-Za-z]+(?:-[A-Za-z]+)+: ")
 DATES_OUT_OF_ORDER = 20  # so many older commits are read too, since one with a wrong date may stand above newer ones
 
 Lines = Counter[tuple[str, str]]  # by file and text: how often it was added, less how often it was removed
@@ -51,7 +51,7 @@ class Commit:
     def body(self) -> str:
         """Without the paragraphs of trailers, which name people and tools."""
         paragraphs = re.split(r"\n\s*\n", self.message.partition("\n")[2].strip())
-        return "\n\n".join(text for text in paragraphs if not TRAILERS.fullmatch(text))
+        return "\n\n".join(text for text in paragraphs if not all(map(TRAILER.match, text.splitlines())))
 
     @property
     def is_merge(self) -> bool:
