@@ -4,7 +4,7 @@ from datetime import date
 from typing import NamedTuple
 
 from daymem.agent import report_tool
-from daymem.agent.tool import NO_DIARY, Answer, Parameter, Tool
+from daymem.agent.tool import NO_DIARY, Answer, Parameter, Tool, page_of
 from daymem.core.changes import ProposePin, SetCaption
 from daymem.core.days import clock_of
 from daymem.core.errors import DaymemError
@@ -218,9 +218,7 @@ def read_words(index: SiteIndex, day: PublishedDay, start: str, number: int) -> 
             f"{day['date']} has no message {start[:64]!r}. Use an id from memory_search, or leave it out."
         )
     pages = paginate(level_3_blocks(happened[ids.index(start) if start else 0 :]))
-    if not 1 <= number <= len(pages):
-        raise DaymemError(f"`page` must be from 1 to {len(pages)}.")
-    page = pages[number - 1]
+    page = page_of(pages, number)
     pictures = [index.picture(block.picture) for block in page if block.picture]
     more = f" Next: the same call with page={number + 1}." if number < len(pages) else ""
     text = frame("\n".join(block.text for block in page).strip())

@@ -3,11 +3,11 @@
 import re
 from functools import cache
 
-from daymem.agent.tool import NO_DIARY, Answer, Parameter, Tool
-from daymem.core.errors import DaymemError
+from daymem.agent.tool import NO_DIARY, Answer, Parameter, Tool, page_of
 from daymem.core.files import utf8
 from daymem.core.parts import Part, split_day
 from daymem.diary.framing import disarm, frame
+from daymem.diary.reading import unreadable_day
 from daymem.diary.reports import asked_range, read_report, read_tasks, read_work
 from daymem.operations.memory import Memory
 from daymem.site.day import restore_day
@@ -56,7 +56,7 @@ def _detail(index: SiteIndex, span: Span, project: str, page: int) -> Answer:
 def _parts_on(index: SiteIndex, day: str) -> list[Part]:
     published = index.load_day(day)
     if published is None:
-        raise DaymemError(f"The diary's file for {day} is missing or incomplete. Let the sync finish.")
+        raise unreadable_day(day)
     restored = restore_day(published)
     return split_day([message for message in restored.messages if message.role != "tool"], restored.actions)
 
@@ -84,11 +84,10 @@ def _pages(text: str, taken: int = 0) -> list[str]:
 
 
 def _page(pages: list[str], number: int, guide: str, last_words: str) -> Answer:
-    if not 1 <= number <= len(pages):
-        raise DaymemError(f"`page` must be from 1 to {len(pages)}.")
+    text = page_of(pages, number).strip()
     count = f"Page {number} of {len(pages)}. " if len(pages) > 1 else ""
     more = f"Read them all first. Next: the same call with page={number + 1}." if number < len(pages) else last_words
-    return Answer(f"{guide}{frame(pages[number - 1].strip())}\n{count}{more}")
+    return Answer(f"{guide}{frame(text)}\n{count}{more}")
 
 
 TOOL = Tool(

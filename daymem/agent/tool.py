@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from keyword import iskeyword
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from daymem.core.errors import DaymemError
 from daymem.core.files import valid_text
@@ -19,6 +19,8 @@ WORDS = {"string": "a string", "integer": "a whole number", "boolean": "true or 
 # `["a", …` or `[a, b]`, but not a fact with its slot, `[vet] Dr Okafor`, nor one that starts with a quoted word.
 WRITTEN_LIST = regex(r"""\s*"?\[\s*(?:\\?["'“](?![^\[\],]*\]\s*[^\s"',\]])|[^\[\]]*\]"?\s*$)""")
 
+Page = TypeVar("Page")
+
 
 class Answer(NamedTuple):
     text: str
@@ -27,6 +29,12 @@ class Answer(NamedTuple):
 
 
 NO_DIARY = Answer("The diary is empty so far: nothing has been recorded or built yet.")
+
+
+def page_of(pages: list[Page], number: int) -> Page:
+    if not 1 <= number <= len(pages):
+        raise DaymemError(f"`page` must be from 1 to {len(pages)}.")
+    return pages[number - 1]
 
 
 class Parameter(NamedTuple):

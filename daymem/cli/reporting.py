@@ -7,6 +7,7 @@ import click
 
 from daymem.cli.reading import curtained, open_diary, private_option
 from daymem.cli.terminal import DAY, counted, is_read_by_person, json_option, say, say_all, say_json, site_option
+from daymem.cli.working import warn_of_unwritten
 from daymem.core.errors import DaymemError, describe, log
 from daymem.store.folder import Store
 
@@ -62,8 +63,7 @@ def _have_it_written(store: Store, when: str, project: str, today: date | None, 
     result = write_report(store, *asked_range(curtained(store, None), when, project, today or store.today()), force)
     if result.tokens:
         click.echo(f"The model used {counted(result.tokens, 'token')}.", err=True)
-    for name, reason in result.unwritten.items():
-        log.warning("The report of %s keeps to the facts: %s.", name, reason)
+    warn_of_unwritten(result)
     if result.stopped:
         log.warning("%s What the model has not written is given as facts.", result.stopped)
 

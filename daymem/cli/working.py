@@ -81,12 +81,14 @@ def report_drop(store: Store, drop: "Drop | None") -> None:
 def report_model(result: "ModelRun | None") -> None:
     if result is None:
         return
-    written = [counted(len(result.done), "day")] + [counted(result.reports, "report")] * bool(result.reports)
-    written += [f"{result.periods} finished week(s), month(s) or year(s)"] * bool(result.periods)
+    written = [counted(len(result.done), "day")]
+    if result.reports:
+        written.append(counted(result.reports, "report"))
+    if result.periods:
+        written.append(f"{result.periods} finished week(s), month(s) or year(s)")
     if result.tokens or result.done:
         say(f"The model summarised {' and '.join(written)}, using {counted(result.tokens, 'token')}.")
-    for project, reason in result.unwritten.items():
-        log.warning("The report of %s keeps to the facts: %s.", project, reason)
+    warn_of_unwritten(result)
     for day, reason in sorted(result.failed.items()):
         log.warning("%s failed and keeps its earlier entry: %s.", day, reason)
     if result.over_budget:
@@ -96,6 +98,11 @@ def report_model(result: "ModelRun | None") -> None:
         log.warning("dailyTokenBudget is used up, so reports wait until tomorrow.")
     if result.stopped:
         raise DaymemError(result.stopped)
+
+
+def warn_of_unwritten(result: "ModelRun") -> None:
+    for project, reason in result.unwritten.items():
+        log.warning("The report of %s keeps to the facts: %s.", project, reason)
 
 
 @click.command()

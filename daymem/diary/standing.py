@@ -37,14 +37,16 @@ def finished_conversations(index: SiteIndex, names: set[str], today: date) -> di
 
 
 def project_standing(index: SiteIndex, possible: list[ProjectRef], today: date, words: Wording) -> str:
-    """Of the first that has a finished day. Empty if none has."""
+    """Of the first that has a finished day or a pin. Empty if none has."""
     table = named_folders(index.read_work())
     for ref in possible:
         name = name_in_table(table, ref).casefold()
-        if name and (conversations := finished_conversations(index, {name}, today).get(name)):
-            return _project_pins(index, name, words) + standing(conversations, _closings(index), today, words)
-        if pinned := _project_pins(index, name, words):
-            return pinned
+        conversations = finished_conversations(index, {name}, today).get(name, []) if name else []
+        text = _project_pins(index, name, words)
+        if conversations:
+            text += standing(conversations, _closings(index), today, words)
+        if text:
+            return text
     return ""
 
 

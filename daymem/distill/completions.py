@@ -21,7 +21,9 @@ class ProviderError(Exception):
         metadata = fields.get("metadata")
         cause = metadata.get("raw") if isinstance(metadata, dict) else ""
         code = str(fields.get("code"))
-        self.status = status if status != 200 else int(code) if code.isdecimal() and len(code) == 3 else 502
+        if status == 200:  # then the error's code is the status that the gateway met, if it is one
+            status = int(code) if code.isdecimal() and len(code) == 3 else 502
+        self.status = status
         self.codes = f"{code} {fields.get('type')}"
         # OpenRouter's own message is only "Provider returned error".
         self.said = f"{fields.get('message') or error} {cause or ''}".strip()

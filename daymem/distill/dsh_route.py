@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 from daymem.core import config, files
@@ -13,7 +12,7 @@ from daymem.core.programs import DISTILLING, find_program
 from daymem.core.shapes import Json
 from daymem.distill.causes import cause_of, failure_of, quoted
 from daymem.distill.model import LONGEST_REPLY, CallFailed, CannotSee, Reply, Request, Stop, TooLong
-from daymem.distill.programs import run_program
+from daymem.distill.programs import empty_folder, run_program
 
 TIMEOUT = 600  # seconds
 DESKTOP_COMMAND = "Programs/DeepSeek Harness/resources/runtime/cli/bin"  # below %LOCALAPPDATA%
@@ -91,8 +90,7 @@ class HeadlessRoute:
         if request.picture:
             raise CannotSee("dsh headless takes no pictures")
         environment = os.environ | {"DSH_HOME": str(config.dsh_home()), DISTILLING: "1"}
-        with tempfile.TemporaryDirectory(prefix="daymem-", ignore_cleanup_errors=True) as scratch:
-            folder = Path(scratch)
+        with empty_folder() as folder:
             _prepare(folder, request)
             try:
                 finished = run_program(self._command, folder, environment, TIMEOUT)

@@ -1,10 +1,10 @@
 """Running another program, where the standard library's ways go wrong on Windows."""
 
 import subprocess
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, NamedTuple
 
 import psutil
@@ -14,6 +14,13 @@ class Finished(NamedTuple):
     status: int
     output: str
     errors: str
+
+
+@contextmanager
+def empty_folder() -> Iterator[Path]:
+    """For a program to run in, so that it finds no project's files or settings."""
+    with TemporaryDirectory(prefix="daymem-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
 
 
 def run_program(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from daymem.core.conversations import TRUNKS, Conversation
 from daymem.core.files import compact_json
@@ -11,6 +11,7 @@ from daymem.core.folders import last_name
 from daymem.core.parts import Part
 from daymem.core.shapes import Message
 from daymem.core.text import estimate_tokens
+from daymem.core.writings import MOST_WRITTEN_LINES
 from daymem.distill.brief import actions_in_brief, what_matters
 from daymem.distill.model import Request
 from daymem.distill.schemas import DAY_SCHEMA, HABITS_SCHEMA, REPORT_SCHEMA
@@ -95,6 +96,18 @@ class Row(NamedTuple):
     conversation: int = 0  # its number, if the model is to write about it
     opening: str = ""  # the row that opens that conversation, in each chunk that has a part of it
 
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.text)
+
+
+class HasTokens(Protocol):
+    @property
+    def tokens(self) -> int: ...
+
+
+AnyRow = TypeVar("AnyRow", bound=HasTokens)
+
 
 def quoted(value: object) -> str:
     return compact_json(value).replace("</", "<\\/")
@@ -141,11 +154,11 @@ def _message_rows(number: int, message: Message, budget: int) -> Iterator[Row]:
         yield Row(quoted(head | {"text": text[start : start + step]}), frozenset([number]))
 
 
-def chunks(rows: Iterable[Row], budget: int, fewest: int = 1) -> list[list[Row]]:
-    packed: list[list[Row]] = [[]]
+def chunks(rows: Iterable[AnyRow], budget: int, fewest: int = 1) -> list[list[AnyRow]]:
+    packed: list[list[AnyRow]] = [[]]
     used = 0
     for row in rows:
-        size = estimate_tokens(row.text)
+        size = row.tokens
         if used + size > budget and len(packed[-1]) >= fewest:
             packed.append([])
             used = 0
@@ -171,9 +184,10 @@ def period_request(first: str, last: str, lines: list[str], chinese: bool) -> Re
     return Request(PERIOD_SYSTEM, f"From {first} to {last}.\n<data>\n{data}\n</data>\nNow write it, in {language}.")
 
 
-def report_request(rows: list[str], most_lines: int, chinese: bool) -> Request:
+def report_request(rows: list[str], chinese: bool) -> Request:
     data, language = "\n".join(rows), CHINESE if chinese else "the language that the person writes in"
-    ask = f"Now write the JSON object, with at most {most_lines} lines in all and fewer if you can, in {language}."
+    length = f"at most {MOST_WRITTEN_LINES} lines in all and fewer if you can"
+    ask = f"Now write the JSON object, with {length}, in {language}."
     return Request(REPORT_SYSTEM, f"The tasks:\n<data>\n{data}\n</data>\n{ask}", schema=REPORT_SCHEMA)
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pydantic import BaseModel, field_validator
 
 from daymem.core.patterns import regex
-from daymem.core.writings import REMARK_SECTIONS, SECTIONS, WrittenLine
+from daymem.core.text import estimate_tokens
+from daymem.core.writings import MOST_WRITTEN_LINES, REMARK_SECTIONS, SECTIONS, WrittenLine
 from daymem.distill.answer import BadAnswer, Text, parse_as
 from daymem.distill.prompts import quoted
 from daymem.site.report_items import PULL_NUMBER
@@ -29,7 +30,14 @@ class TaskRow:
 
     lines: list[TaskLine]
     material: Material
-    is_required: bool
+
+    @property
+    def is_required(self) -> bool:
+        return any(line.section != "explored" and not line.is_small for line in self.lines)
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.text())
 
     @property
     def section(self) -> str:
@@ -70,7 +78,7 @@ class ReportAnswer(BaseModel):
     lines: list[Line]
 
 
-def parse_report(text: str, rows: dict[str, TaskRow], most_lines: int) -> list[WrittenLine]:
+def parse_report(text: str, rows: dict[str, TaskRow]) -> list[WrittenLine]:
     """Raises BadAnswer with what the model must mend."""
     lines = parse_as(ReportAnswer, text, "lines").lines
     problems = [
@@ -82,8 +90,8 @@ def parse_report(text: str, rows: dict[str, TaskRow], most_lines: int) -> list[W
             problems.append(f"{identity} is in more than one line of its section")
         if row.is_required and identity not in covered:
             problems.append(f'{identity} is required, and is in no "{row.section}" line')
-    if len(lines) > most_lines:
-        problems.append(f"there are {len(lines)} lines, and at most {most_lines} are allowed")
+    if len(lines) > MOST_WRITTEN_LINES:
+        problems.append(f"there are {len(lines)} lines, and at most {MOST_WRITTEN_LINES} are allowed")
     if problems:
         raise BadAnswer("; ".join(problems[:MOST_PROBLEMS]))
     return [

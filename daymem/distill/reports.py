@@ -117,16 +117,14 @@ class ProjectWriter:
 
     def _rows(self, earlier: Earlier, size: int) -> list[TaskRow]:
         rows, unwritten = self._rows_of(earlier.lines), self._unwritten(earlier)
+        with_git = may_see(GIT, self._store.settings)
         for key in filter(earlier.partly.__contains__, unwritten):
             line = self._lines[key]
-            rows.append(TaskRow([line], self._facts(line) | {"earlier": earlier.partly[key]}, _is_weighty(line)))
+            rows.append(TaskRow([line], task_facts(line, with_git) | {"earlier": earlier.partly[key]}))
         new = [self._lines[key] for key in unwritten if key not in earlier.partly]
-        materials = fitted_material(new, self._parts_on, size - _size(rows), size, may_see(GIT, self._store.settings))
-        rows += [TaskRow([line], material, _is_weighty(line)) for line, material in zip(new, materials, strict=True)]
+        materials = fitted_material(new, self._parts_on, size - _size(rows), size, with_git)
+        rows += [TaskRow([line], material) for line, material in zip(new, materials, strict=True)]
         return sorted(rows, key=lambda row: max(line.days[-1] for line in row.lines))
-
-    def _facts(self, line: TaskLine) -> Material:
-        return task_facts(line, with_git=may_see(GIT, self._store.settings))
 
     def _parts_on(self, day: str) -> list[Part]:
         return self._stored.parts_on(day) if day >= self._window.first else []
@@ -141,20 +139,20 @@ class ProjectWriter:
                 material["numbers"] = numbers
             if own := [remark for remark in remarks if remark["tasks"][0] in line["tasks"]]:
                 material["remarks"] = [f"{remark['section']}: {remark['text']}" for remark in own]
-            rows.append(TaskRow(tasks, material, any(map(_is_weighty, tasks))))
+            rows.append(TaskRow(tasks, material))
         return rows
 
     def _reduce(self, call: Caller, fresh: bool, size: int) -> None:
         """What is too much for one request is written in parts, whose lines are then joined."""
         earlier = self._earlier(fresh)
-        writing, groups = earlier.joined(), _chunks(self._rows(earlier, size), size)
+        writing, groups = earlier.joined(), prompts.chunks(self._rows(earlier, size), size)
         while len(groups) > 1:
             for group in groups:  # each is saved, so that a run that is cut short has paid for something
                 keys = {key for row in group for key in row.keys}
                 others = [line for line in writing["lines"] if line["tasks"][0] not in keys]
                 writing = self._after(writing, group, others + self._ask(call, group))
                 self._save(writing)
-            fewer = _chunks(self._rows_of(writing["lines"]), size)
+            fewer = prompts.chunks(self._rows_of(writing["lines"]), size)
             if len(fewer) >= len(groups):
                 raise NoUsableAnswer("the model's context is too small even for short chunks")
             groups = fewer
@@ -169,8 +167,8 @@ class ProjectWriter:
         self._stored.check_unchanged()
         rows = with_ids(group)
         texts = [self._store.clean(row.text(identity)) for identity, row in rows.items()]
-        request = prompts.report_request(texts, MOST_WRITTEN_LINES, self._stored.is_chinese)
-        return call.checked(request, partial(parse_report, rows=rows, most_lines=MOST_WRITTEN_LINES))
+        request = prompts.report_request(texts, self._stored.is_chinese)
+        return call.checked(request, partial(parse_report, rows=rows))
 
     def _sessions_behind(self, shown: list[TaskLine]) -> dict[str, str]:
         """A model sums up all of a day's conversations at once, so its title or summary of one may tell of any."""
@@ -189,18 +187,5 @@ class ProjectWriter:
             self._store.commit(report_changes(self._name, report))
 
 
-def _is_weighty(line: TaskLine) -> bool:
-    return line.section != "explored" and not line.is_small
-
-
 def _size(rows: Iterable[TaskRow]) -> int:
-    return sum(estimate_tokens(row.text()) for row in rows)
-
-
-def _chunks(rows: list[TaskRow], size: int) -> list[list[TaskRow]]:
-    groups: list[list[TaskRow]] = [[]]
-    for row in rows:
-        if groups[-1] and _size([*groups[-1], row]) > size:
-            groups.append([])
-        groups[-1].append(row)
-    return groups
+    return sum(row.tokens for row in rows)

@@ -4,7 +4,7 @@ Every text and list has a limit, or such a model would go on until its reply is 
 """
 
 from daymem.core.shapes import Json
-from daymem.core.writings import SECTIONS
+from daymem.core.writings import MOST_WRITTEN_LINES, SECTIONS
 
 NUMBER: Json = {"type": "integer"}
 
@@ -39,5 +39,5 @@ DAY_SCHEMA = record(
     conversations=array(CONVERSATION, 20),
 )
 REPORT_LINE = record({"section": {"enum": list(SECTIONS)}, "tasks": array(text(5), 60), "text": text(400)})
-REPORT_SCHEMA = record({"lines": array(REPORT_LINE, 12)})
+REPORT_SCHEMA = record({"lines": array(REPORT_LINE, MOST_WRITTEN_LINES)})
 HABITS_SCHEMA = record({"habits": array(record({"text": text(240), "rows": array(NUMBER, 40)}), 5)})

@@ -10,7 +10,7 @@ from daymem.core.parts import Part, split_day
 from daymem.core.pictures import make_thumbnail, picture_id
 from daymem.core.private import session_key
 from daymem.core.shapes import Caption, messages_digest
-from daymem.core.text import estimate_tokens, is_chinese, one_line
+from daymem.core.text import is_chinese, one_line
 from daymem.distill import prompts
 from daymem.distill.answer import MOST, Answer, parse_answer, without_thinking
 from daymem.distill.brief import facts_of_day
@@ -109,7 +109,7 @@ class DaySummary:
         """`fresh` ignores finished chunks."""
         return call.in_chunks(
             lambda budget: self._reduce(call, budget, fresh),
-            lambda budget: sum(estimate_tokens(row.text) for row in self._rows(budget, fresh)),
+            lambda budget: sum(row.tokens for row in self._rows(budget, fresh)),
         )
 
     def _reduce(self, call: Caller, budget: int, fresh: bool) -> Answer:

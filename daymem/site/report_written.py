@@ -19,8 +19,10 @@ class Told(NamedTuple):
 def section_of(line: TaskLine) -> TaskSection:
     if line.section == "explored":
         return "explored"
+    if line.status == "uncommitted":
+        return "uncommitted"
     if line.section == "open":
-        return "uncommitted" if line.status == "uncommitted" else "helping" if line.role == "helper" else "unmerged"
+        return "helping" if line.role == "helper" else "unmerged"
     if line.status != "merged":
         return "worked"
     return "helped" if line.role == "helper" else "done"

@@ -3,10 +3,9 @@
 import json
 import os
 import re
-import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -18,7 +17,7 @@ from daymem.core.shapes import Json
 from daymem.distill.agents import AGENTS, billing_warning
 from daymem.distill.causes import cause_of, failure_of, quoted
 from daymem.distill.model import CallFailed, CannotSee, Reply, Request, Stop
-from daymem.distill.programs import Finished, run_program
+from daymem.distill.programs import Finished, empty_folder, run_program
 
 TIMEOUT = 600  # seconds
 INSTRUCTIONS = "instructions.txt"  # named without its folder, since on Windows a shell reads a .cmd file's arguments
@@ -102,12 +101,6 @@ class AgentRoute(ABC):
         if cause == "model":
             return Stop(f"{self.agent.label} cannot use that model ({quoted(said)}). Check the setting model.")
         return failure_of(cause, quoted(said))
-
-
-@contextmanager
-def empty_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="daymem-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
 
 
 def events_in(finished: Finished) -> Iterator[Json]:
