@@ -1,19 +1,15 @@
 """`daymem setup`: from nothing to a diary of every agent on this machine."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
-from daymem.cli.terminal import counted, is_attended, say, say_all
-from daymem.core.config import CHOICES, Settings
+from daymem.cli.terminal import counted, say, say_all
+from daymem.core.config import CHOICES
 from daymem.core.desktop import open_page
 from daymem.core.errors import DaymemError, describe, log
-from daymem.core.programs import find_program
-from daymem.distill.agents import AGENTS, terms_of_choice
 from daymem.site import paths
 from daymem.store.folder import Store
 
@@ -34,6 +30,7 @@ if TYPE_CHECKING:
 @click.pass_obj
 def setup(store: Store, yes: bool, no_open: bool, no_schedule: bool, distiller: str | None) -> None:
     """Find your agents, build their diary, and connect them."""
+    from daymem.cli.choosing import ask_for_distiller, what_is_sent, what_the_model_needs
     from daymem.hosts.connections import HOSTS
     from daymem.operations.distiller import choose_distiller
     from daymem.operations.survey import found_sources
@@ -42,10 +39,10 @@ def setup(store: Store, yes: bool, no_open: bool, no_schedule: bool, distiller: 
     hosts = {name: host for name, host in HOSTS.items() if host.is_present() or name in [one.name for one in sources]}
     say_all(_findings(sources))
     say_all(_plan(store, sources, list(hosts.values()), no_schedule))
-    say_all(_what_is_sent(store, sources, list(hosts.values()), distiller))
+    say_all(what_is_sent(store, sources, list(hosts.values()), distiller))
     if not yes:
         click.confirm("Go ahead?", default=True, abort=True, err=True)
-        distiller = distiller or _ask_for_distiller(store, sources)
+        distiller = distiller or ask_for_distiller(store, sources)
     if distiller:
         choose_distiller(store, distiller)
     steps: dict[str, Callable[[], Iterable[str]]] = {"run": partial(_build, store, sources)}
@@ -59,7 +56,7 @@ def setup(store: Store, yes: bool, no_open: bool, no_schedule: bool, distiller: 
         again = ", ".join(f"`daymem {command}`" for command in failed)
         raise DaymemError(f"Not all is set up. Mend what is named above, then run {again}.")
     if distiller not in (None, "offline"):
-        say(_what_the_model_needs(store.settings))
+        say(what_the_model_needs(store.settings))
     say('Try `daymem report`, or `daymem search "what did we change last week"`.')
 
 
@@ -78,44 +75,6 @@ def _plan(store: Store, sources: list["FoundSource"], hosts: list["Host"], no_sc
         yield "  (what an agent reads of the diary goes to that agent's model; `daymem private` keeps things from it)"
     if not no_schedule:
         yield "  run every night, by the system's scheduler"
-
-
-def _what_is_sent(store: Store, sources: list["FoundSource"], hosts: list["Host"], named: str | None) -> Iterator[str]:
-    adds_chats = not all(one.is_read for one in sources) or not all(host.is_source(store) for host in hosts)
-    if named in AGENTS:
-        yield f"  have {AGENTS[named].label} write the diary and the reports"
-        yield from terms_of_choice(named, store.settings)
-    elif named in ("dsh", "openai"):
-        recipient = "the model of your DSH" if named == "dsh" else store.settings.base_url or "the endpoint at baseUrl"
-        yield f"Later runs will send your chats from every source, and your commit messages, to {recipient}."
-    elif (named or store.settings.distiller) == "offline":
-        yield "Summaries are made on this machine. No model is chosen, so daymem itself sends nothing."
-    elif not store.settings.distiller_automatic and adds_chats:
-        yield "Later runs will send the added chats to the model that you chose for distilling."
-
-
-def _ask_for_distiller(store: Store, sources: list["FoundSource"]) -> str | None:
-    """Offers each agent whose program is here, the most used first. A model that is chosen stays."""
-    if store.settings.distiller != "offline" or store.joined:
-        return None
-    used = [source.name for source in sorted(sources, key=lambda source: -source.logs) if source.name in AGENTS]
-    for name in used:
-        if find_program(AGENTS[name].program, os.get_exec_path()):
-            say(f"\n{AGENTS[name].label} can write each day's entry and your weekly report, with no tools and no log.")
-            say_all(terms_of_choice(name, store.settings))
-            with suppress(click.Abort) if not is_attended() else nullcontext():  # a script that answers once means no
-                if click.confirm(f"Let {AGENTS[name].label} write them?", default=False, err=True):
-                    return name
-    return None
-
-
-def _what_the_model_needs(settings: Settings) -> str:
-    agent = AGENTS.get(settings.distiller)
-    if agent and not find_program(agent.program, os.get_exec_path()):
-        return f"The {agent.program} command was not found, so no model writes until you install it."
-    if settings.distiller == "openai" and not (settings.base_url and settings.model):
-        return "No model writes until you run `daymem config set baseUrl URL`, and `model NAME`."
-    return "The model writes on the next run, or now with `daymem run`."
 
 
 def _succeeds(step: Callable[[], Iterable[str]]) -> bool:

@@ -51,7 +51,7 @@ def _project_name(work: Work, typed: str) -> str:
 def asked_range(index: SiteIndex, when: str, project: str, today: date) -> tuple[Span, str]:
     """The days and the project's name that a report is asked for. This week by default."""
     first, last = (day.isoformat() for day in read_span(when.strip() or "this week", today))
-    return Span(first, last, str(today)), _project_name(read_work(index), project)
+    return Span(first, last, str(today)), project and _project_name(read_work(index), project)
 
 
 def read_report(index: SiteIndex, when: str, project: str, today: date, facts_only: bool = False) -> Report:

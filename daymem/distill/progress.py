@@ -127,10 +127,11 @@ def due_reports(store: Store, state: State, plan: Plan) -> list[str]:
         return []
     start, periods = "" if plan.everything else window_start(store), set()
     for day, record in state.days.items():
-        # Without `told`, an upgrade alone would start calls.
-        is_wanted = record.told or plan.everything or week_name(day) in state.reports
-        if start <= day < today and is_wanted:
-            periods |= {week_name(day)} | {month_of(day)} - {month_of(today)}
+        # Without `told`, days that were written before models told of conversations would start calls.
+        if start <= day < today and (record.told or plan.everything or week_name(day) in state.reports):
+            periods.add(week_name(day))
+            if month_of(day) != month_of(today):
+                periods.add(month_of(day))
     stale = [period for period in periods if not _is_seen_to(store, state, period)]
     # Weeks first, since a month is made from their lines; and the latest first.
     return sorted(periods if plan.everything or plan.force else stale, key=lambda name: (len(name), name), reverse=True)
