@@ -7,9 +7,9 @@ import pytest
 from support.user import said, shared, tree
 
 from daymem.dictionary.duplicates import jaccard, likeness, normalise, repeats
+from daymem.dictionary.entry_files import FolderEntryFiles
 from daymem.dictionary.journal import read_journal
 from daymem.dictionary.recall import recall
-from daymem.dictionary.shelf import FolderShelf
 from daymem.search.when import read_when
 
 
@@ -19,7 +19,7 @@ def original(user):
     shutil.copytree(shared("memory-dict-store"), user.store.dictionary_dir, copy_function=shutil.copyfile)
     for path in [user.store.dictionary_dir, *user.store.dictionary_dir.rglob("*")]:
         path.chmod(0o700)
-    return FolderShelf(user.store.dictionary_dir, "日常")
+    return FolderEntryFiles(user.store.dictionary_dir, "日常")
 
 
 def save(user, *facts, entry="咖啡", **more):
@@ -247,24 +247,24 @@ def test_two_processes_saving_at_once_lose_nothing(user):
     )
     savers = [subprocess.Popen([sys.executable, "-c", program, user.root, name]) for name in ("left", "right")]
     assert [saver.wait(120) for saver in savers] == [0, 0]
-    shelf = FolderShelf(user.store.dictionary_dir, "日常")
-    assert len(shelf.document("日常/词条/shared.md").facts) == shelf.usage()["日常/shared"] == 50
+    entry_files = FolderEntryFiles(user.store.dictionary_dir, "日常")
+    assert len(entry_files.document("日常/词条/shared.md").facts) == entry_files.usage()["日常/shared"] == 50
 
 
 def test_audit_names_each_kind_of_finding_and_changes_nothing(user):
     user.configure(core_limit=10)
-    shelf = FolderShelf(user.store.dictionary_dir, "日常")
-    shelf.write("基本记忆.md", "- 对芒果严重过敏\n- 回答用中文")
-    shelf.write("日常/基本记忆.md", "- 回答用中文。")
-    shelf.write(
+    entry_files = FolderEntryFiles(user.store.dictionary_dir, "日常")
+    entry_files.write("基本记忆.md", "- 对芒果严重过敏\n- 回答用中文")
+    entry_files.write("日常/基本记忆.md", "- 回答用中文。")
+    entry_files.write(
         "日常/词条/甲.md",
         "- 下坡要放慢速度\n- 跑步时下坡要放慢速度\n- 对芒果严重过敏\n- 补给船每月初七靠岸，停留两个小时后离开",
     )
-    shelf.write("日常/词条/乙.md", "---\nsummary: s\naliases: [a]\n---\n- 补给船每月初七靠岸，停留三个小时后离开")
-    before = tree(shelf.root)
+    entry_files.write("日常/词条/乙.md", "---\nsummary: s\naliases: [a]\n---\n- 补给船每月初七靠岸，停留三个小时后离开")
+    before = tree(entry_files.root)
     kinds = ["词条内重复", "缺摘要", "缺别名", "词条与基本记忆重复", "基本记忆重复", "跨词条重复", "基本记忆超额"]
     assert [finding["kind"] for finding in user.json("audit", "--cross")] == kinds
-    assert "跨词条重复" not in user("audit").stdout and tree(shelf.root) == before
+    assert "跨词条重复" not in user("audit").stdout and tree(entry_files.root) == before
 
 
 def test_migrate_previews_backs_up_and_deletes_only_its_own(user):

@@ -14,9 +14,9 @@ from support.date_phrases import CASES, EmptyIndex
 
 from daymem.core.errors import BadInput, DaymemError
 from daymem.dictionary.document import Document
+from daymem.dictionary.entry_files import EntryFiles, file_name
 from daymem.dictionary.journal import read_journal, write_journal
 from daymem.dictionary.saving import typed_fact
-from daymem.dictionary.shelf import Shelf, file_name
 from daymem.distill.answer import BadAnswer, parse_answer
 from daymem.ingest.logs import Log
 from daymem.ingest.sources import EXPORT_SOURCES, LOG_SOURCES
@@ -118,11 +118,11 @@ def test_a_save_keeps_every_line_and_fact_and_reads_back(old, said, summary, det
 
 @given(st.lists(st.tuples(st.sampled_from(["2026-10-18", "2026-秋", "2026"]), MARKDOWN.filter(str.strip)), max_size=4))
 def test_the_journal_reads_back_what_was_written_under_its_own_heading(notes):
-    shelf, expected = Shelf({}, "日常"), {}
+    entry_files, expected = EntryFiles({}, "日常"), {}
     for when, text in notes:
-        section = write_journal(shelf, read_when(when, date(2026, 12, 25)), text)
+        section = write_journal(entry_files, read_when(when, date(2026, 12, 25)), text)
         expected[section.heading] = expected.get(section.heading, []) + text.split()
-    assert {section.heading: section.text.split() for section in read_journal(shelf)} == expected
+    assert {section.heading: section.text.split() for section in read_journal(entry_files)} == expected
 
 
 @given(st.text() | mixed("..", "/", "\\", "con", "NUL", ".", " ", "COM1"))

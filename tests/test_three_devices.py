@@ -137,8 +137,8 @@ class Household(RuleBasedStateMachine):
 
     def summarised(self, device):
         """The words that the device's retention has made into a summary, or that came to it as one."""
-        outlived = read_tombstones(device.store).outlived
-        told = [one for day in outlived for one in read_conversations(device.store, day)]
+        summary_only = read_tombstones(device.store).summary_only
+        told = [one for day in summary_only for one in read_conversations(device.store, day)]
         stretches = [(one["session"], *map(datetime.fromisoformat, (one["start"], one["end"]))) for one in told]
         words = {
             talk.word for talk in self.talks if any(s == talk.session and a <= talk.time <= b for s, a, b in stretches)

@@ -44,8 +44,8 @@ def test_a_migration_that_fails_leaves_the_older_format(user, monkeypatch):
 
 def test_a_new_seal_version_does_not_turn_stored_entries_into_hand_edits(user, monkeypatch):
     user.add(said("2026-10-01", "修好了热水器"))
-    version = max(seals.SEALS) + 1
-    monkeypatch.setitem(seals.SEALS, version, lambda entry: {"title": "new " + entry.title})
+    version = max(seals.HASH_VERSIONS) + 1
+    monkeypatch.setitem(seals.HASH_VERSIONS, version, lambda entry: {"title": "new " + entry.title})
     user.add(said("2026-10-02", "订了火车票"))
     assert user.level1("2026-10-02")["daymem"]["seal"] == version
     assert [read_entry(user.store, day).by for day in ("2026-10-01", "2026-10-02")] == ["offline", "offline"]

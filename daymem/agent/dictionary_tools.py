@@ -7,11 +7,11 @@ from daymem.agent.tool import Answer, Parameter, Tool
 from daymem.core.changes import CreateSpace, SaveCore, SaveEntry, WriteJournal
 from daymem.core.errors import DaymemError
 from daymem.diary.framing import frame
+from daymem.dictionary.entry_files import CORE, collation, entry_path, same_name
 from daymem.dictionary.journal import read_journal
 from daymem.dictionary.recall import recall
 from daymem.dictionary.rendering import show_core, show_entry
 from daymem.dictionary.saving import check_new_space, core_facts
-from daymem.dictionary.shelf import CORE, collation, entry_path, same_name
 from daymem.operations.memory import Memory
 from daymem.search.when import read_when
 
@@ -19,21 +19,24 @@ MOST_NAMES, MOST_TITLES = 200, 120
 
 
 def entry_names(memory: Memory, space: str) -> str:
-    names = sorted(memory.shelf.entries(space), key=collation)
+    names = sorted(memory.entry_files.entries(space), key=collation)
     more = f" … ({len(names)} in all; use memory_recall)" if len(names) > MOST_NAMES else ""
     return "、".join(names[:MOST_NAMES]) + more or "(no entries)"
 
 
 def recall_topic(memory: Memory, topic: str, space: str = "", limit: int = 3) -> Answer:
-    shelf, today = memory.shelf, memory.today
-    space = shelf.space(space)
-    here, elsewhere = recall(shelf, space, topic, max(1, min(limit, 5)))
+    entry_files, today = memory.entry_files, memory.today
+    space = entry_files.space(space)
+    here, elsewhere = recall(entry_files, space, topic, max(1, min(limit, 5)))
     if not here and not elsewhere:
         return Answer("No entry matches, in any space. memory_search finds past talk; memory_save records a new fact.")
     parts = []
     if here:
-        shelf.count_use([f"{space}/{match.name}" for match in here])
-        parts += [show_core(space, core_facts(shelf, space), memory.core_limit, today), f"{len(here)} in {space}:"]
+        entry_files.count_use([f"{space}/{match.name}" for match in here])
+        parts += [
+            show_core(space, core_facts(entry_files, space), memory.core_limit, today),
+            f"{len(here)} in {space}:",
+        ]
         parts += [show_entry(space, match.name, match.document, today) for match in here]
     if elsewhere:
         parts.append(f"No good match in {space}. From other spaces（其他分区）, which may not apply here:")
@@ -42,15 +45,15 @@ def recall_topic(memory: Memory, topic: str, space: str = "", limit: int = 3) ->
 
 
 def open_entry(memory: Memory, entry: str, space: str = "") -> Answer:
-    shelf = memory.shelf
-    space = shelf.space(space)
+    entry_files = memory.entry_files
+    space = entry_files.space(space)
     if entry.strip() == CORE:
-        core = show_core(space, core_facts(shelf, space), memory.core_limit, memory.today, with_expired=True)
+        core = show_core(space, core_facts(entry_files, space), memory.core_limit, memory.today, with_expired=True)
         return Answer(frame(core) if core else f"{space} has no core memory.")
-    name = same_name(entry, shelf.entries(space))
-    if not name or not (document := shelf.document(entry_path(space, name))):
+    name = same_name(entry, entry_files.entries(space))
+    if not name or not (document := entry_files.document(entry_path(space, name))):
         return Answer(f"{space} has no such entry. It has:\n{frame(entry_names(memory, space))}", failed=True)
-    shelf.count_use([f"{space}/{name}"])
+    entry_files.count_use([f"{space}/{name}"])
     return Answer(frame(show_entry(space, name, document, memory.today, whole=True)))
 
 
@@ -72,11 +75,11 @@ def save(
             raise DaymemError("Core memory needs at least one item in `facts`.")
         if details:
             raise DaymemError("Core memory has no `details`. Put them in `facts`, or save them to an entry.")
-        where = None if global_ else memory.shelf.space(space)
+        where = None if global_ else memory.entry_files.space(space)
         return Answer(memory.change(SaveCore(date=today, space=where, facts=facts)))
     change = SaveEntry(
         date=today,
-        space=memory.shelf.space(space),
+        space=memory.entry_files.space(space),
         entry=entry,
         facts=facts,
         summary=summary,
@@ -88,15 +91,15 @@ def save(
 
 
 def list_spaces(memory: Memory) -> Answer:
-    shelf, parts = memory.shelf, []
-    for space in shelf.spaces():
-        default = " (default)" if space == shelf.default_space else ""
-        parts.append(f"【{space}】{default} {shelf.description(space)}\n{entry_names(memory, space)}")
+    entry_files, parts = memory.entry_files, []
+    for space in entry_files.spaces():
+        default = " (default)" if space == entry_files.default_space else ""
+        parts.append(f"【{space}】{default} {entry_files.description(space)}\n{entry_names(memory, space)}")
     return Answer(frame("\n\n".join(parts)))
 
 
 def create_space(memory: Memory, space: str, description: str, aliases: Sequence[str] = ()) -> Answer:
-    name = check_new_space(memory.shelf, space, description)
+    name = check_new_space(memory.entry_files, space, description)
     change = CreateSpace(date=str(memory.today), space=name, description=description, aliases=list(aliases))
     return Answer(memory.change(change))
 
@@ -111,7 +114,7 @@ def journal_read(memory: Memory, from_: str, to: str = "") -> Answer:
     last = read_when(to or from_, memory.today)[1]
     if first > last:
         raise DaymemError(f"`from` ({first}) is after `to` ({last}). Swap them.")
-    sections = read_journal(memory.shelf, first, last)
+    sections = read_journal(memory.entry_files, first, last)
     days = memory.diary.days(first, last) if memory.index else []
     parts = [f"## {section.heading} ({section.year})\n{section.text}" for section in sections]
     if days:

@@ -35,12 +35,12 @@ def audit(store: Store, cross: bool, as_json: bool) -> None:
     from daymem.operations.memory import open_memory
 
     memory = open_memory(store)
-    findings = audit(memory.shelf, memory.core_limit, cross, memory.today)
+    findings = audit(memory.entry_files, memory.core_limit, cross, memory.today)
     if as_json:
         say_json([finding._asdict() for finding in findings])
         return
-    spaces = memory.shelf.spaces()
-    entries = sum(len(memory.shelf.entries(space)) for space in spaces)
+    spaces = memory.entry_files.spaces()
+    entries = sum(len(memory.entry_files.entries(space)) for space in spaces)
     say(f"Spaces: {len(spaces)}. Entries: {entries}. Findings: {len(findings)}.")
     for kind, meaning in KINDS.items():
         if lines := [f"  {one.where} {one.detail}".rstrip() for one in findings if one.kind == kind]:
@@ -52,18 +52,18 @@ def audit(store: Store, cross: bool, as_json: bool) -> None:
 @click.pass_obj
 def migrate(store: Store, apply: bool) -> None:
     """Move a dictionary from the tree layout before v7; a preview by default."""
+    from daymem.dictionary.entry_files import folder_entry_files
     from daymem.dictionary.migrate import apply_migration, plan_migration
-    from daymem.dictionary.shelf import folder_shelf
 
-    shelf = folder_shelf(store)
-    moves, left = plan_migration(shelf)
+    entry_files = folder_entry_files(store)
+    moves, left = plan_migration(entry_files)
     for move in moves:
-        say(f"{move.source} → " + " › ".join(filter(None, (shelf.default_space, move.entry, move.section))))
+        say(f"{move.source} → " + " › ".join(filter(None, (entry_files.default_space, move.entry, move.section))))
     say_all(f"Left alone, as not this dictionary's: {name}" for name in left)
     if not moves:
-        say(f"Nothing to migrate in {shelf.root}.")
+        say(f"Nothing to migrate in {entry_files.root}.")
     elif apply:
-        say(f"Moved {counted(len(moves), 'file')}. The backup is {apply_migration(shelf, moves, store.today())}.")
+        say(f"Moved {counted(len(moves), 'file')}. The backup is {apply_migration(entry_files, moves, store.today())}.")
     else:
         say("That was a preview. `daymem migrate --apply` backs the folder up and carries it out.")
 

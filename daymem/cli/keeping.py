@@ -122,10 +122,10 @@ def caption(store: Store, day: date, image: str, text: str) -> None:
 @click.pass_obj
 def note(store: Store, day: str, text: str, pictures: tuple[Path, ...]) -> None:
     """Add your own words or a photo to a day."""
-    from daymem.operations import hand
+    from daymem.operations import user_edits
 
-    photos = [hand.read_photo(path.expanduser()) for path in pictures]
-    say(hand.add_note(store, read_one_day(day, store.today()), text, photos))
+    photos = [user_edits.read_photo(path.expanduser()) for path in pictures]
+    say(user_edits.add_note(store, read_one_day(day, store.today()), text, photos))
 
 
 @click.command()
@@ -134,9 +134,9 @@ def note(store: Store, day: str, text: str, pictures: tuple[Path, ...]) -> None:
 @click.pass_obj
 def title(store: Store, day: str, text: str) -> None:
     """Give a day your own title; an empty one undoes that."""
-    from daymem.operations import hand
+    from daymem.operations import user_edits
 
-    say(hand.set_title(store, read_one_day(day, store.today()).isoformat(), text))
+    say(user_edits.set_title(store, read_one_day(day, store.today()).isoformat(), text))
 
 
 @click.command()
@@ -159,10 +159,10 @@ def forget(store: Store, /, yes: bool, **targets: str | None) -> None:
         if not yes:
             click.confirm("Forget this for good?", abort=True, err=True)
         result = forget.forget(store, given[0], None if yes else found.token)
-        remains = result.remains
-        say_all(remains.describe())
-        if remains.holders:
-            raise DaymemError(f"It is gone from all but the {counted(len(remains.holders), 'file')} named above.")
+        leftovers = result.leftovers
+        say_all(leftovers.describe())
+        if leftovers.holders:
+            raise DaymemError(f"It is gone from all but the {counted(len(leftovers.holders), 'file')} named above.")
         say(f"{result.caveat or 'Forgotten.'} {forget.BEYOND_REACH}")
 
 

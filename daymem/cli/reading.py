@@ -57,18 +57,18 @@ def open_diary(store: Store, site: Path | None, with_private: bool) -> LiveDiary
         may_have_more = False
     if not may_have_more:
         folder = (site or store.site).expanduser()
-        return LiveDiary(folder, lambda: open_index(folder) if for_person else curtained(store, folder))
+        return LiveDiary(folder, lambda: open_index(folder) if for_person else filtered(store, folder))
     from daymem.operations.memory import open_memory
 
     return open_memory(store, site, for_person).diary
 
 
-def curtained(store: Store, site: Path | None) -> SiteIndex:
+def filtered(store: Store, site: Path | None) -> SiteIndex:
     """For what leaves the person's own hands."""
-    from daymem.site.curtain import behind_curtain
+    from daymem.site.privacy_filter import with_privacy_filter
     from daymem.store.private import read_rules
 
-    return behind_curtain(open_index((site or store.site).expanduser()), read_rules(store).all)
+    return with_privacy_filter(open_index((site or store.site).expanduser()), read_rules(store).all)
 
 
 @click.command()

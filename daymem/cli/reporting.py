@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from daymem.cli.reading import curtained, open_diary, private_option
+from daymem.cli.reading import filtered, open_diary, private_option
 from daymem.cli.terminal import DAY, counted, is_read_by_person, json_option, say, say_all, say_json, site_option
 from daymem.cli.working import warn_of_unwritten
 from daymem.core.errors import DaymemError, describe, log
@@ -42,7 +42,7 @@ def report(
         _have_it_written(store, " ".join(when), project, today, force)
     elif force:
         raise DaymemError("--force needs a model, on the device that writes the diary, and neither --facts nor --site.")
-    index = curtained(store, site)
+    index = filtered(store, site)
     made = read_report(index, " ".join(when), project, today or index.today(), facts_only)
     if as_json:
         say_json(made)
@@ -60,7 +60,7 @@ def _have_it_written(store: Store, when: str, project: str, today: date | None, 
     except (DaymemError, OSError) as error:
         log.warning("The diary could not be brought up to date: %s", describe(error))
         return
-    result = write_report(store, *asked_range(curtained(store, None), when, project, today or store.today()), force)
+    result = write_report(store, *asked_range(filtered(store, None), when, project, today or store.today()), force)
     if result.tokens:
         click.echo(f"The model used {counted(result.tokens, 'token')}.", err=True)
     warn_of_unwritten(result)
@@ -79,7 +79,7 @@ def standup(store: Store, project: str, site: Path | None, today: date | None, a
     from daymem.diary.reports import read_standup
     from daymem.site.report_text import standup_markdown
 
-    index = curtained(store, site)
+    index = filtered(store, site)
     made = read_standup(index, project, today or index.today())
     if as_json:
         say_json(made)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from daymem.cli.reading import curtained
+from daymem.cli.reading import filtered
 from daymem.cli.terminal import DAY, counted, from_option, say, site_option, to_option
 from daymem.core.errors import DaymemError
 from daymem.store.folder import Store
@@ -31,7 +31,7 @@ def export(
     """Write the diary as Markdown daily notes for Obsidian."""
     from daymem.operations.export import export_markdown
 
-    count = export_markdown(curtained(store, site), folder.expanduser(), start, end, conversations, project)
+    count = export_markdown(filtered(store, site), folder.expanduser(), start, end, conversations, project)
     say(f"Wrote {counted(count, 'note')} to {folder.absolute()}.")
 
 
@@ -51,7 +51,7 @@ def share(
 
     if sum(one is not None for one in (session, day, report)) != 1:
         raise DaymemError("Give exactly one of --session, --day and --report.")
-    index, target = curtained(store, site), file.expanduser().absolute()
+    index, target = filtered(store, site), file.expanduser().absolute()
     if day:
         share.share_day(index, day, project, target)
     elif session is not None:

@@ -9,7 +9,7 @@ from daymem.core.patterns import regex
 from daymem.core.project_names import ProjectRef
 from daymem.core.projects import possible_projects
 from daymem.core.repositories import Repository
-from daymem.core.shapes import Happening
+from daymem.core.shapes import MessageOrAction
 
 WORD_IN_BRACKETS = regex(r"\[(?=[^\]-]*[^\W\d]{2})")  # `[old]` is a part of a name, while `[0-9]` is a wildcard
 
@@ -23,7 +23,7 @@ class Exclusion:
         self._wildcards = [WORD_IN_BRACKETS.sub("[[]", one) for one in self._patterns if re.search(r"[*?\[]", one)]
         self._covers_folder = cache(self._is_excluded_folder)
 
-    def covers(self, one: Happening) -> bool:
+    def covers(self, one: MessageOrAction) -> bool:
         return self.covers_place(one.session, one.project_ref, one.folder)
 
     def covers_place(self, session: str, project: ProjectRef, folder: str) -> bool:

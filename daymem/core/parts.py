@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from daymem.core import files
 from daymem.core.patterns import regex
 from daymem.core.project_names import ProjectRef
-from daymem.core.shapes import WITHIN_A_TURN, Action, Happening, Message, messages_digest
+from daymem.core.shapes import WITHIN_A_TURN, Action, Message, MessageOrAction, messages_digest
 
 LONGEST_COMMENTARY = 300  # characters
 CODE_TALK = regex(r"`[^`\n]+`|```|\w\.(?:py|[jt]sx?|go|rs|java|md|json|ya?ml|toml|sql|vue|c|cpp|h|sh)\b")
@@ -35,13 +35,13 @@ class Part:
     project: str = ""
 
     @property
-    def happenings(self) -> list[Happening]:
-        both: list[Happening] = [*self.messages, *self.actions]
+    def items(self) -> list[MessageOrAction]:
+        both: list[MessageOrAction] = [*self.messages, *self.actions]
         return sorted(both, key=lambda one: one.time)
 
     @property
     def project_ref(self) -> ProjectRef:
-        known = [one.repository for one in self.happenings if one.project == self.project and one.repository]
+        known = [one.repository for one in self.items if one.project == self.project and one.repository]
         return ProjectRef(self.project, known[-1] if known else "")
 
     @property
@@ -80,7 +80,7 @@ class Part:
 
     def turns(self) -> list[Turn]:
         turns = [Turn(None)]
-        for one in self.happenings:
+        for one in self.items:
             if isinstance(one, Action):
                 turns[-1].actions.append(one)
             elif one.role == "user":
@@ -97,22 +97,22 @@ def _is_change(action: Action) -> bool:
 
 def split_day(talk: list[Message], actions: list[Action]) -> list[Part]:
     """In the order in which they began. A note is no conversation."""
-    by_session: defaultdict[str, list[Happening]] = defaultdict(list)
-    both: list[Happening] = [*talk, *actions]
+    by_session: defaultdict[str, list[MessageOrAction]] = defaultdict(list)
+    both: list[MessageOrAction] = [*talk, *actions]
     for one in both:
         if not one.is_note:
             by_session[one.session].append(one)
-    parts = [part for session, happenings in by_session.items() for part in _split_session(session, happenings)]
-    return sorted(parts, key=lambda part: part.happenings[0].time)
+    parts = [part for session, items in by_session.items() for part in _split_session(session, items)]
+    return sorted(parts, key=lambda part: part.items[0].time)
 
 
-def _split_session(session: str, happenings: list[Happening]) -> list[Part]:
+def _split_session(session: str, items: list[MessageOrAction]) -> list[Part]:
     """A project has a part if something was said or changed in it. The rest goes with the first part."""
-    in_order = sorted(happenings, key=lambda one: one.time)
+    in_order = sorted(items, key=lambda one: one.time)
     placed = [one for one in in_order if one.project or one.folder]  # a plain chat may name its project only once
     weighty = [one for one in placed if isinstance(one, Message) or _is_change(one)] or placed[:1] or in_order[:1]
     parts = {project: Part(session, project=project) for project in dict.fromkeys(one.project for one in weighty)}
-    for one in happenings:
+    for one in items:
         part = parts.get(one.project, parts[weighty[0].project])
         if isinstance(one, Message):
             part.messages.append(one)

@@ -16,7 +16,7 @@ from daymem.core.conversations import Conversation, project_ref
 from daymem.core.folders import enclosing, from_home, is_absolute, is_within, last_name, spellings
 from daymem.core.project_names import ProjectNames, ProjectRef
 from daymem.core.repositories import Repository
-from daymem.core.shapes import Happening, are_texts
+from daymem.core.shapes import MessageOrAction, are_texts
 
 RuleKind = Literal["session", "project", "source"]
 RULE_KINDS: tuple[RuleKind, ...] = get_args(RuleKind)
@@ -85,9 +85,9 @@ def label_of_conversation(one: Conversation) -> Label:
     return Label(key, one["source"], project_ref(one), "", tuple(one.get("visited", ())))
 
 
-def origins_of(happenings: Iterable[Happening], conversations: Iterable[Conversation]) -> dict[str, list[str]]:
+def origins_of(items: Iterable[MessageOrAction], conversations: Iterable[Conversation]) -> dict[str, list[str]]:
     """By session, those that it continues, all as keys."""
-    links = [(one.session, one.continues) for one in happenings if one.continues]
+    links = [(one.session, one.continues) for one in items if one.continues]
     links += [(one["session"], one["continues"]) for one in conversations if "continues" in one]
     origins: defaultdict[str, list[str]] = defaultdict(list)
     for session, earlier in links:

@@ -349,7 +349,7 @@ class Action:
         return bool(typed and MESSAGE_ID.fullmatch(self.id) and self.time.tzinfo and self.kind in ACTION_KINDS)
 
 
-Happening = Message | Action  # a line of level 3
+MessageOrAction = Message | Action  # a line of level 3
 
 
 class Caption(NamedTuple):

@@ -16,7 +16,7 @@ from daymem.core.shapes import Caption, Json
 from daymem.demo.pictures import draw
 from daymem.demo.repository import add_git_facts
 from daymem.demo.transcript import transcript_rows
-from daymem.dictionary.shelf import SPACE_FILE, FolderShelf
+from daymem.dictionary.entry_files import SPACE_FILE, FolderEntryFiles
 from daymem.operations.change import apply_change
 from daymem.operations.run import ingest, refresh
 from daymem.publish.ledger import remove_site
@@ -93,7 +93,7 @@ def _add_work(store: Store, folder: Path, sample: Json) -> None:
 def _describe_space(store: Store, name: str, description: str) -> None:
     """Before the first entry is saved, which would give the default space a Chinese description."""
     text = f"---\nname: {name}\ndescription: {description}\n---\n"
-    FolderShelf(store.dictionary_dir, name).write(f"{name}/{SPACE_FILE}", text)
+    FolderEntryFiles(store.dictionary_dir, name).write(f"{name}/{SPACE_FILE}", text)
 
 
 def _add_notes(store: Store, sample: Json) -> None:

@@ -12,9 +12,9 @@ from daymem.core.files import valid_text
 from daymem.diary.reading import check_level, day_at_level, days_between, find_day
 from daymem.diary.results import Day, Hit, Note, Results
 from daymem.search.shapes import SearchedNote
-from daymem.site.curtain import behind_curtain
 from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
+from daymem.site.privacy_filter import with_privacy_filter
 
 __all__ = ["Day", "Diary", "Hit", "Note", "Results"]
 
@@ -28,7 +28,7 @@ class Diary:
 
     def _open(self) -> SiteIndex:
         whole = open_index(self.site)
-        return whole if self._with_private else behind_curtain(whole)
+        return whole if self._with_private else with_privacy_filter(whole)
 
     def search(
         self,

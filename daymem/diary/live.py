@@ -13,33 +13,33 @@ from daymem.site.folder import SiteFolder
 from daymem.site.index import SiteIndex
 
 if TYPE_CHECKING:
-    from daymem.dictionary.shelf import Shelf
+    from daymem.dictionary.entry_files import EntryFiles
 
 
 class LiveDiary(DeviceDiary):
-    """Without `open_shelf` it has the site's notes, and does not wait for the dictionary's code to be imported."""
+    """Without `open_entry_files` it has the site's notes, and need not import the dictionary's code."""
 
     def __init__(
-        self, site: Path, open_site: Callable[[], SiteIndex], open_shelf: "Callable[[], Shelf] | None" = None
+        self, site: Path, open_site: Callable[[], SiteIndex], open_entry_files: "Callable[[], EntryFiles] | None" = None
     ) -> None:
         super().__init__(site, open_site)
-        self._open_shelf = open_shelf
+        self._open_entry_files = open_entry_files
 
     def _notes(self, index: SiteIndex) -> list[SearchedNote]:
-        if not self._open_shelf:
+        if not self._open_entry_files:
             return super()._notes(index)
         from daymem.site.notes import searched_notes
 
         def has_page(day: str) -> bool:
             return index.has(paths.day_page(day))
 
-        return searched_notes(self._open_shelf(), has_page, index.settings["language"])
+        return searched_notes(self._open_entry_files(), has_page, index.settings["language"])
 
     def journal(self, day: str) -> list[str]:
         """What the journal has under this very day, not under its month or year."""
-        if not self._open_shelf:
+        if not self._open_entry_files:
             return published_journal(SiteFolder(self.site), day)
         from daymem.dictionary.journal import read_journal
 
         when = date.fromisoformat(day)
-        return [one.text for one in read_journal(self._open_shelf(), when, when) if one.first == one.last]
+        return [one.text for one in read_journal(self._open_entry_files(), when, when) if one.first == one.last]

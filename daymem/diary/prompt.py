@@ -12,17 +12,17 @@ from daymem.core.projects import possible_projects
 from daymem.core.shapes import NOTE
 from daymem.core.text import estimate_tokens, is_chinese, one_line, within
 from daymem.diary.framing import disarm, frame
-from daymem.diary.standing import project_standing
+from daymem.diary.project_status import project_status
 from daymem.diary.wording import ENGLISH, Wording, wording
-from daymem.dictionary.rendering import core_lines
-from daymem.dictionary.saving import core_facts
-from daymem.dictionary.shelf import (
+from daymem.dictionary.entry_files import (
     DEFAULT_DESCRIPTION,
     DEFAULT_DESCRIPTION_IN_ENGLISH,
     DEFAULT_SPACE,
     DEFAULT_SPACE_IN_ENGLISH,
-    Shelf,
+    EntryFiles,
 )
+from daymem.dictionary.rendering import core_lines
+from daymem.dictionary.saving import core_facts
 from daymem.site.day import public_title
 from daymem.site.index import SiteIndex
 
@@ -34,7 +34,7 @@ TITLE_TOKENS = 30
 @dataclass(frozen=True)
 class PromptSources:
     index: SiteIndex | None  # None before the first build
-    shelf: Shelf | None  # None if the dictionary is turned off
+    entry_files: EntryFiles | None  # None if the dictionary is turned off
     core_limit: int
     language: str  # this device's setting, which may be "auto"
 
@@ -54,7 +54,11 @@ class PromptSources:
             return wording(self.index.settings["language"])
         if self.language != "auto":
             return wording(self.language)
-        facts = core_facts(self.shelf, None) + core_facts(self.shelf, self.shelf.default_space) if self.shelf else []
+        facts = (
+            core_facts(self.entry_files, None) + core_facts(self.entry_files, self.entry_files.default_space)
+            if self.entry_files
+            else []
+        )
         own_words = " ".join([*self.pins, *(fact.text for fact in facts)])
         return wording("zh" if is_chinese(own_words) else "en")
 
@@ -63,7 +67,7 @@ def prompt_text(sources: PromptSources, today: date, folder: str | None = None) 
     """`folder` is where the agent works. In a project, the history is that project's alone."""
     text = prompt_heading(sources, today) + prompt_facts(sources, today)
     if sources.index and folder and (possible := possible_projects(folder)):
-        return text + project_standing(sources.index, possible, today, sources.words)
+        return text + project_status(sources.index, possible, today, sources.words)
     return text + prompt_history(sources, today)
 
 
@@ -80,9 +84,9 @@ def prompt_facts(sources: PromptSources, today: date) -> str:
     words, parts = sources.words, []
     if sources.pins:
         parts.append("\n".join([words.pins, *(f"- {pin}" for pin in sources.pins)]))
-    if sources.shelf:
-        parts += core_parts(sources.shelf, sources.core_limit, today, words)
-        parts.append(spaces_part(sources.shelf, words))
+    if sources.entry_files:
+        parts += core_parts(sources.entry_files, sources.core_limit, today, words)
+        parts.append(spaces_part(sources.entry_files, words))
     return "".join(f"\n{disarm(part)}\n" for part in parts)
 
 
@@ -91,11 +95,11 @@ def prompt_history(sources: PromptSources, today: date) -> str:
     return f"\n{frame(history, sources.words.notice)}\n" if history else ""
 
 
-def core_parts(shelf: Shelf, core_limit: int, today: date, words: Wording) -> list[str]:
-    own_heading = words.space_core.format(space=space_name(shelf, shelf.default_space, words))
+def core_parts(entry_files: EntryFiles, core_limit: int, today: date, words: Wording) -> list[str]:
+    own_heading = words.space_core.format(space=space_name(entry_files, entry_files.default_space, words))
     parts = []
-    for space, heading in ((None, words.global_core), (shelf.default_space, own_heading)):
-        lines, left_out = core_lines(core_facts(shelf, space), core_limit, today)
+    for space, heading in ((None, words.global_core), (entry_files.default_space, own_heading)):
+        lines, left_out = core_lines(core_facts(entry_files, space), core_limit, today)
         if left_out:
             lines.append(words.over_budget.format(count=left_out))
         if lines:
@@ -103,19 +107,19 @@ def core_parts(shelf: Shelf, core_limit: int, today: date, words: Wording) -> li
     return parts
 
 
-def spaces_part(shelf: Shelf, words: Wording) -> str:
+def spaces_part(entry_files: EntryFiles, words: Wording) -> str:
     lines = [words.spaces]
-    for space in shelf.spaces():
-        description = shelf.description(space)
+    for space in entry_files.spaces():
+        description = entry_files.description(space)
         if words is ENGLISH and description == DEFAULT_DESCRIPTION:
             description = DEFAULT_DESCRIPTION_IN_ENGLISH
-        lines.append(f"· {space_name(shelf, space, words)}: {one_line(description, 40)}")
+        lines.append(f"· {space_name(entry_files, space, words)}: {one_line(description, 40)}")
     return "\n".join(lines)
 
 
-def space_name(shelf: Shelf, space: str, words: Wording) -> str:
+def space_name(entry_files: EntryFiles, space: str, words: Wording) -> str:
     """The folder that nobody named is called by an English name, if the tools take that for the same space."""
-    if words is ENGLISH and space == DEFAULT_SPACE == shelf.space(DEFAULT_SPACE_IN_ENGLISH):
+    if words is ENGLISH and space == DEFAULT_SPACE == entry_files.space(DEFAULT_SPACE_IN_ENGLISH):
         return DEFAULT_SPACE_IN_ENGLISH
     return space
 

@@ -7,10 +7,10 @@ from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 from daymem.dictionary.duplicates import likeness, normalise, repeats
+from daymem.dictionary.entry_files import CORE, EntryFiles
 from daymem.dictionary.journal import has_expired
 from daymem.dictionary.rendering import cost
 from daymem.dictionary.saving import core_facts
-from daymem.dictionary.shelf import CORE, Shelf
 
 KINDS = {
     "词条内重复": "duplicates within an entry",
@@ -34,21 +34,21 @@ class Located(NamedTuple):
     text: str
 
 
-def audit(shelf: Shelf, core_limit: int, cross: bool, today: date) -> list[Finding]:
+def audit(entry_files: EntryFiles, core_limit: int, cross: bool, today: date) -> list[Finding]:
     findings = []
     cores = {}
-    for space in (None, *shelf.spaces()):
+    for space in (None, *entry_files.spaces()):
         where = f"{space} › {CORE}" if space else CORE
-        facts = [fact for fact in core_facts(shelf, space) if not has_expired(fact, today)]
+        facts = [fact for fact in core_facts(entry_files, space) if not has_expired(fact, today)]
         cores[space] = [Located(where, fact.text) for fact in facts]
         used = sum(map(cost, facts))
         if used > core_limit:
             findings.append(Finding("基本记忆超额", where, f"{used} / {core_limit}"))
     in_any_core = [fact for core in cores.values() for fact in core]
     findings += _duplicates("基本记忆重复", combinations(in_any_core, 2))
-    for space in shelf.spaces():
+    for space in entry_files.spaces():
         everything = []
-        for name, document in shelf.documents(space):
+        for name, document in entry_files.documents(space):
             where = f"{space} › {name}"
             own = [Located(where, fact.text) for fact in document.facts if not has_expired(fact, today)]
             if not document.get("summary"):

@@ -6,26 +6,26 @@ from datetime import date
 
 from daymem.core.errors import DaymemError
 from daymem.dictionary.document import Document
+from daymem.dictionary.entry_files import CORE, EntryFiles, core_path, entry_path, same_name
 from daymem.dictionary.saving import check_facts, save_document, typed_fact
-from daymem.dictionary.shelf import CORE, Shelf, core_path, entry_path, same_name
 
 CHANGED = "That has changed or gone since the page was loaded. Reload it."
 
 
 @contextmanager
-def editing(shelf: Shelf, space: str | None, entry: str, today: date) -> Iterator[Document]:
+def editing(entry_files: EntryFiles, space: str | None, entry: str, today: date) -> Iterator[Document]:
     """`entry` may be the core."""
-    with shelf.lock():
+    with entry_files.lock():
         if entry == CORE:
-            path = core_path(shelf.space(space) if space else None)
+            path = core_path(entry_files.space(space) if space else None)
         else:
-            space = shelf.space(space)
-            path = entry_path(space, same_name(entry, shelf.entries(space)) or ".")  # no entry has this name
-        document = shelf.document(path)
+            space = entry_files.space(space)
+            path = entry_path(space, same_name(entry, entry_files.entries(space)) or ".")  # no entry has this name
+        document = entry_files.document(path)
         if document is None:
             raise DaymemError(CHANGED)
         yield document
-        save_document(shelf, path, document, today)
+        save_document(entry_files, path, document, today)
 
 
 def replace_fact(document: Document, section: str | None, old: str, new: str | None) -> None:

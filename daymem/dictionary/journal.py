@@ -8,7 +8,7 @@ from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
 from daymem.core.text import with_plain_line_ends
 from daymem.dictionary.document import Fact
-from daymem.dictionary.shelf import JOURNAL, Shelf
+from daymem.dictionary.entry_files import JOURNAL, EntryFiles
 from daymem.search.calendar import Range
 from daymem.search.when import SEASONS, WHOLE_YEAR, heading_range, written_range
 
@@ -53,14 +53,14 @@ def split_sections(text: str, year: int) -> list[Section]:
     return sections
 
 
-def read_journal(shelf: Shelf, first: date = date.min, last: date = date.max) -> list[Section]:
+def read_journal(entry_files: EntryFiles, first: date = date.min, last: date = date.max) -> list[Section]:
     """The sections that overlap these days. The year before is read too: its winter runs on."""
-    names = shelf.names(f"{JOURNAL}/")
+    names = entry_files.names(f"{JOURNAL}/")
     years = sorted(int(name.removesuffix(".md")) for name in names if re.fullmatch(r"[12]\d{3}\.md", name))
     sections = []
     for year in years:
         if first.year - 1 <= year <= last.year:
-            sections += split_sections(shelf.readable(f"{JOURNAL}/{year}.md") or "", year)
+            sections += split_sections(entry_files.readable(f"{JOURNAL}/{year}.md") or "", year)
     overlapping = [one for one in sections if one.text and one.first <= last and first <= one.last]
     return sorted(overlapping, key=lambda section: section.first)
 
@@ -80,7 +80,7 @@ def smallest_heading(first: date, last: date) -> tuple[int, str]:
     raise DaymemError(f"{first} to {last} does not fit in a day, month, season or year. Name a shorter time.")
 
 
-def write_journal(shelf: Shelf, days: Range, text: str, once: bool = False) -> Section:
+def write_journal(entry_files: EntryFiles, days: Range, text: str, once: bool = False) -> Section:
     """A time with no heading of its own (上周) goes under the smallest that holds it, and says its dates.
 
     With `once`, a text that the section holds already is not added, so that a merge can be repeated.
@@ -95,12 +95,12 @@ def write_journal(shelf: Shelf, days: Range, text: str, once: bool = False) -> S
     if heading_range(year, heading) != days:
         text = f"（{first} – {last}）{text}"
     path = f"{JOURNAL}/{year}.md"
-    with shelf.lock():
-        old = shelf.read(path) or f"---\nyear: {year}\n---\n\n# {year} 年日记\n"
+    with entry_files.lock():
+        old = entry_files.read(path) or f"---\nyear: {year}\n---\n\n# {year} 年日记\n"
         held = [f"\n\n{one.text}\n\n" for one in split_sections(old, year) if one.heading == heading]
         is_repeat = once and any(f"\n\n{text}\n\n" in section for section in held)
         if not is_repeat:
-            shelf.write(path, _with_paragraph(old, heading, text))
+            entry_files.write(path, _with_paragraph(old, heading, text))
     return Section(year, heading, first, last, text)
 
 

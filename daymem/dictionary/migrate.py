@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.dictionary.document import FACTS, Document
+from daymem.dictionary.entry_files import CORE, FolderEntryFiles, core_path, entry_path, file_name, same_name
 from daymem.dictionary.saving import About, absorb, describe, save_document
-from daymem.dictionary.shelf import CORE, FolderShelf, core_path, entry_path, file_name, same_name
 
 # dsh-auto-memory keeps these in the same folder, and `spaces/` is the new layout itself.
 NOT_OURS = ("MEMORY.md", "CALENDAR.md", "workspaces", "spaces")
@@ -24,17 +24,17 @@ class Move(NamedTuple):
     aliases: tuple[str, ...] = ()
 
 
-def plan_migration(shelf: FolderShelf) -> tuple[list[Move], list[str]]:
+def plan_migration(entry_files: FolderEntryFiles) -> tuple[list[Move], list[str]]:
     """What would move, and the Markdown files that would be left because they are not this dictionary's."""
     moves = []
     left = []
     folders = defaultdict(list)
-    for name in files.stamp_tree(shelf.root):
+    for name in files.stamp_tree(entry_files.root):
         path = PurePosixPath(name)
         in_hidden_folder = any(part.startswith(HIDDEN) for part in path.parent.parts)
         if path.suffix != ".md" or path.parts[0] == "spaces" or in_hidden_folder:
             continue
-        if path.parts[0] in NOT_OURS or path.name.startswith(HIDDEN) or not _is_old_entry(shelf.root / name):
+        if path.parts[0] in NOT_OURS or path.name.startswith(HIDDEN) or not _is_old_entry(entry_files.root / name):
             left.append(name)
         elif len(path.parts) == 1:
             moves.append(Move(name, path.stem))
@@ -58,30 +58,30 @@ def _is_old_entry(path: Path) -> bool:
     return has_our_keys or FACTS in text or path.stem == CORE or bool(document.get("title") and document.facts)
 
 
-def apply_migration(shelf: FolderShelf, moves: list[Move], today: date) -> Path:
+def apply_migration(entry_files: FolderEntryFiles, moves: list[Move], today: date) -> Path:
     """Back up, write, and only then delete what was moved. Run again after a crash, it finishes the job."""
-    backup = shelf.root.with_name(f"{shelf.root.name}-backup-{datetime.now():%Y%m%d-%H%M%S}")
-    with shelf.lock():
-        old = {move: Document(files.read_text(shelf.root / move.source)) for move in moves}
-        shutil.copytree(shelf.root, backup, ignore=shutil.ignore_patterns(".daymem.lock"), dirs_exist_ok=True)
+    backup = entry_files.root.with_name(f"{entry_files.root.name}-backup-{datetime.now():%Y%m%d-%H%M%S}")
+    with entry_files.lock():
+        old = {move: Document(files.read_text(entry_files.root / move.source)) for move in moves}
+        shutil.copytree(entry_files.root, backup, ignore=shutil.ignore_patterns(".daymem.lock"), dirs_exist_ok=True)
         for move in moves:
-            _carry_over(shelf, move, old[move], today)
+            _carry_over(entry_files, move, old[move], today)
         deepest_first = sorted(moves, key=lambda move: -move.source.count("/"))
         for move in deepest_first:
-            files.remove(shelf.root / move.source)
+            files.remove(entry_files.root / move.source)
             for folder in PurePosixPath(move.source).parents[:-1]:
                 with suppress(OSError):
-                    (shelf.root / folder).rmdir()
+                    (entry_files.root / folder).rmdir()
     return backup
 
 
-def _carry_over(shelf: FolderShelf, move: Move, old: Document, today: date) -> None:
-    space = shelf.default_space
-    name = same_name(move.entry, shelf.entries(space)) or file_name(move.entry)
+def _carry_over(entry_files: FolderEntryFiles, move: Move, old: Document, today: date) -> None:
+    space = entry_files.default_space
+    name = same_name(move.entry, entry_files.entries(space)) or file_name(move.entry)
     path = core_path(space) if name == CORE else entry_path(space, name)
-    document = shelf.document(path) or Document.new(name)
+    document = entry_files.document(path) or Document.new(name)
     if name != CORE and not document.get("summary"):
         document.set("summary", old.get("summary") or next((fact.text for fact in old.facts), name))
     describe(document, About(aliases=move.aliases))
     absorb(document, old, move.section)
-    save_document(shelf, path, document, today)
+    save_document(entry_files, path, document, today)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from daymem.core.patterns import regex
 from daymem.dictionary.document import Document
-from daymem.dictionary.shelf import Shelf, collation, entry_path
+from daymem.dictionary.entry_files import EntryFiles, collation, entry_path
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
 
@@ -148,12 +148,12 @@ def highest_score(topic: Topic, name: str, text: str, uses: int) -> float:
     return score
 
 
-def rank_space(shelf: Shelf, space: str, topic: Topic, limit: int) -> list[Match]:
+def rank_space(entry_files: EntryFiles, space: str, topic: Topic, limit: int) -> list[Match]:
     """The most promising entries are parsed first, until none that is left can reach the list."""
     candidates = []
-    usage = shelf.usage()
-    for name in shelf.entries(space):
-        text = shelf.readable(entry_path(space, name)) or ""
+    usage = entry_files.usage()
+    for name in entry_files.entries(space):
+        text = entry_files.readable(entry_path(space, name)) or ""
         lowered = text.lower()
         if topic.possible.search(lowered) or topic.possible.search(name.lower()):
             uses = usage.get(f"{space}/{name}", 0)
@@ -174,15 +174,15 @@ def best(matches: list[Match], limit: int) -> list[Match]:
     return sorted(matches, key=lambda match: (-match.score, collation(match.name)))[:limit]
 
 
-def recall(shelf: Shelf, space: str, text: str, limit: int) -> tuple[list[Match], list[Match]]:
+def recall(entry_files: EntryFiles, space: str, text: str, limit: int) -> tuple[list[Match], list[Match]]:
     """Matches in this space and, only if none of them is strong, in the others."""
     topic = Topic(text)
-    here = rank_space(shelf, space, topic, limit)
+    here = rank_space(entry_files, space, topic, limit)
     if any(match.strong for match in here):
         return here, []
     others = []
-    for other in shelf.spaces():
+    for other in entry_files.spaces():
         if other != space:
-            others += rank_space(shelf, other, topic, limit)
+            others += rank_space(entry_files, other, topic, limit)
     elsewhere = best([match for match in others if match.strong or not here], limit)
     return here[: limit - len(elsewhere)], elsewhere

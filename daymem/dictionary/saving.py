@@ -8,18 +8,18 @@ from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
 from daymem.dictionary.document import Document, Fact, parse_fact
 from daymem.dictionary.duplicates import contradicts, likeness, repeats
-from daymem.dictionary.journal import has_expired
-from daymem.dictionary.shelf import (
+from daymem.dictionary.entry_files import (
     CONFLICT_COPY,
     CORE,
     JOURNAL,
     SPACE_FILE,
-    Shelf,
+    EntryFiles,
     core_path,
     entry_path,
     file_name,
     same_name,
 )
+from daymem.dictionary.journal import has_expired
 
 SECTION_PREFIX = regex(r"([^:：\[\]]{1,12})([:：])(.+)")
 
@@ -128,42 +128,44 @@ def _settle_conflicts(document: Document, fact: Fact, today: date, outcome: Outc
             outcome.notes.append(f"It differs from 「{old.text}」, which stays. If that is over, save 「{ending}」.")
 
 
-def core_facts(shelf: Shelf, space: str | None) -> list[Fact]:
-    return Document(shelf.readable(core_path(space)) or "").facts
+def core_facts(entry_files: EntryFiles, space: str | None) -> list[Fact]:
+    return Document(entry_files.readable(core_path(space)) or "").facts
 
 
-def save_document(shelf: Shelf, path: str, document: Document, today: date) -> None:
-    if document.text() == shelf.read(path):
+def save_document(entry_files: EntryFiles, path: str, document: Document, today: date) -> None:
+    if document.text() == entry_files.read(path):
         return
-    if shelf.read(f"{shelf.default_space}/{SPACE_FILE}") is None:
-        _write_space(shelf, shelf.default_space, shelf.description(shelf.default_space), [], today)
+    if entry_files.read(f"{entry_files.default_space}/{SPACE_FILE}") is None:
+        _write_space(
+            entry_files, entry_files.default_space, entry_files.description(entry_files.default_space), [], today
+        )
     document.set("updated", today.isoformat())
-    shelf.write(path, document.text())
+    entry_files.write(path, document.text())
 
 
-def save_core(shelf: Shelf, space: str | None, facts: list[str], today: date) -> Outcome:
+def save_core(entry_files: EntryFiles, space: str | None, facts: list[str], today: date) -> Outcome:
     """`space` None is the global core. A space's core is checked against that one, not against other spaces'."""
     check_facts(facts, sections=False)
-    with shelf.lock():
-        document = shelf.document(core_path(space)) or Document.new(CORE)
+    with entry_files.lock():
+        document = entry_files.document(core_path(space)) or Document.new(CORE)
         typed = [typed_fact(text, sections=False) for text in facts]
-        outcome = add_facts(document, typed, core_facts(shelf, None) if space else [], today)
+        outcome = add_facts(document, typed, core_facts(entry_files, None) if space else [], today)
         if outcome.added:
-            save_document(shelf, core_path(space), document, today)
+            save_document(entry_files, core_path(space), document, today)
     return outcome
 
 
 def save_entry(
-    shelf: Shelf, space: str, entry: str, facts: list[str], about: About, today: date
+    entry_files: EntryFiles, space: str, entry: str, facts: list[str], about: About, today: date
 ) -> tuple[str, Outcome]:
     """Returns the entry's name as it is filed, and what happened."""
     if not entry.strip() or file_name(entry) == CORE:
         raise DaymemError("Name the topic in `entry`; for core memory pass core: true instead.")
     if CONFLICT_COPY.search(f"{file_name(entry)}.md"):
         raise DaymemError("A file of that name is taken for a sync conflict and never read. Choose another `entry`.")
-    with shelf.lock():
-        name = same_name(entry, shelf.entries(space)) or file_name(entry)
-        old = shelf.document(entry_path(space, name))
+    with entry_files.lock():
+        name = same_name(entry, entry_files.entries(space)) or file_name(entry)
+        old = entry_files.document(entry_path(space, name))
         adds_text = any(fact.strip() for fact in facts) or about.details.strip()
         describes_old = old and (about.summary or about.aliases or about.related or about.details)
         if not adds_text and not describes_old:
@@ -172,9 +174,9 @@ def save_entry(
             raise DaymemError(f"「{name}」 is a new entry, so it needs a one-line `summary`.")
         document = old or Document.new(entry)
         describe(document, about)
-        cores = core_facts(shelf, None) + core_facts(shelf, space)
+        cores = core_facts(entry_files, None) + core_facts(entry_files, space)
         outcome = add_facts(document, [typed_fact(text, sections=True) for text in facts], cores, today)
-        save_document(shelf, entry_path(space, name), document, today)
+        save_document(entry_files, entry_path(space, name), document, today)
     if not old:
         outcome.notes.append("The entry is new.")
     if not document.get_list("aliases"):
@@ -212,26 +214,26 @@ def _same_but_for_line(one: Fact, other: Fact) -> bool:
     return one.text == other.text and one._replace(line=other.line) == other
 
 
-def check_new_space(shelf: Shelf, space: str, description: str) -> str:
+def check_new_space(entry_files: EntryFiles, space: str, description: str) -> str:
     name = file_name(space)
-    if name in (JOURNAL, f"{CORE}.md") or CONFLICT_COPY.search(name) or same_name(name, shelf.spaces()):
-        raise DaymemError(f"The name 「{name}」 is taken. The spaces are: {'、'.join(shelf.spaces())}.")
+    if name in (JOURNAL, f"{CORE}.md") or CONFLICT_COPY.search(name) or same_name(name, entry_files.spaces()):
+        raise DaymemError(f"The name 「{name}」 is taken. The spaces are: {'、'.join(entry_files.spaces())}.")
     if not description.strip():
         raise DaymemError("A space needs a `description` of what belongs in it.")
     return name
 
 
-def create_space(shelf: Shelf, space: str, description: str, aliases: list[str], today: date) -> str:
-    with shelf.lock():
-        name = check_new_space(shelf, space, description)
-        _write_space(shelf, name, description, aliases, today)
+def create_space(entry_files: EntryFiles, space: str, description: str, aliases: list[str], today: date) -> str:
+    with entry_files.lock():
+        name = check_new_space(entry_files, space, description)
+        _write_space(entry_files, name, description, aliases, today)
     return name
 
 
-def _write_space(shelf: Shelf, name: str, description: str, aliases: list[str], today: date) -> None:
+def _write_space(entry_files: EntryFiles, name: str, description: str, aliases: list[str], today: date) -> None:
     document = Document("")
     document.set("name", name)
     document.set("description", description)
     document.set("created", today.isoformat())
     document.set("aliases", aliases)
-    shelf.write(f"{name}/{SPACE_FILE}", document.text())
+    entry_files.write(f"{name}/{SPACE_FILE}", document.text())

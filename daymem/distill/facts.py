@@ -18,15 +18,15 @@ PULL_REQUEST = regex(r"https?://[\w.:/-]+/(?:pulls?|merge_requests)/\d+")
 
 def bare_conversation(part: Part) -> Conversation:
     """With an empty gist."""
-    happenings, edits, one = part.happenings, part.edits(), blank_conversation()
-    one["session"], one["source"], one["project"] = part.session, happenings[0].source, last_name(part.project)
-    one["start"], one["end"] = happenings[0].time.isoformat(), happenings[-1].time.isoformat()
+    items, edits, one = part.items, part.edits(), blank_conversation()
+    one["session"], one["source"], one["project"] = part.session, items[0].source, last_name(part.project)
+    one["start"], one["end"] = items[0].time.isoformat(), items[-1].time.isoformat()
     one["work"], one["digest"] = part.is_work or part.names_its_project, part.digest
     if part.project != one["project"]:
         one["folder"] = part.project
     if part.project_ref.repository:
         one["repository"] = part.project_ref.repository
-    if continues := sorted({key for happening in happenings for key in happening.continues}):
+    if continues := sorted({key for item in items for key in item.continues}):
         one["continues"] = continues
     if one["source"] == GIT:
         _add_commit(one, part.actions[0])
@@ -37,7 +37,7 @@ def bare_conversation(part: Part) -> Conversation:
     prompts = sum(message.role == "user" for message in part.messages)
     one["weight"] = 3 * prompts + len(part.messages) // 2 + len(part.actions) // 2 + 2 * len(edits)
     one["weight"] += 4 * len(one["commits"])
-    pauses = ((later.time - earlier.time).total_seconds() for earlier, later in pairwise(happenings))
+    pauses = ((later.time - earlier.time).total_seconds() for earlier, later in pairwise(items))
     one["minutes"] = round(sum(min(pause, LONGEST_PAUSE) for pause in pauses) / 60)
     if pulls := _opened_pulls(part):
         one["pulls"] = pulls

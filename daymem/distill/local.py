@@ -38,7 +38,7 @@ class Job(NamedTuple):
     day: str
     force: bool
     model_chosen: bool
-    outlived: bool
+    summary_only: bool
     names: ShownNames  # of its projects
     only_looking: bool = False
 
@@ -60,13 +60,15 @@ def distill_days(store: Store, forced: Collection[str] = ()) -> int:
     """Look at each day whose files have changed. Returns how many entries were written."""
     written, model_chosen = 0, store.settings.distiller != "offline"
     with editing_state(store) as state, Workers() as workers:
-        catalog, outlived, jobs = update_catalog(store), read_tombstones(store).outlived, []
+        catalog, summary_only, jobs = update_catalog(store), read_tombstones(store).summary_only, []
         recipes = catalog.recipes()
         for day, stamp in _stamps(store, recipes).items():
             known = state.days.setdefault(day, DayState())
             abandoned = known.by == "model" and not known.current and not model_chosen
             if known.stamp != stamp or day in forced or abandoned:
-                jobs.append(Job(store.root, day, day in forced, model_chosen, day in outlived, catalog.names_on(day)))
+                jobs.append(
+                    Job(store.root, day, day in forced, model_chosen, day in summary_only, catalog.names_on(day))
+                )
         size = sum(files.size(store.root / "l3" / f"{job.day}.jsonl") or 0 for job in jobs)
         is_worth = len(jobs) >= DAYS_WORTH_WORKERS or size >= BYTES_WORTH_WORKERS
         results = workers.map(examine, jobs, "Distilling", is_worth)
@@ -90,11 +92,17 @@ def _stamps(store: Store, recipes: dict[str, str]) -> dict[str, str]:
 
 def survey(store: Store) -> State:
     """The state as `distill_days` would leave it, with nothing written."""
-    state, outlived = load_state(store), read_tombstones(store).outlived
+    state, summary_only = load_state(store), read_tombstones(store).summary_only
     for day, stamp in _stamps(store, read_catalog(store).recipes()).items():
         if state.days.get(day, DayState()).stamp != stamp:
             job = Job(
-                store.root, day, force=False, model_chosen=True, outlived=day in outlived, names={}, only_looking=True
+                store.root,
+                day,
+                force=False,
+                model_chosen=True,
+                summary_only=day in summary_only,
+                names={},
+                only_looking=True,
             )
             record, _ = examine(job)
             state.days[day] = replace(record, in_progress=day >= store.today().isoformat())
@@ -106,7 +114,7 @@ def examine(job: Job) -> tuple[DayState, FileChanges]:
     store = Store(job.root)
     log, stored = read_day(store, job.day), read_conversations(store, job.day)
     private = private_sessions(read_rules(store), log, stored)
-    talk = [] if job.outlived else [message for message in log.talk if message.session not in private]
+    talk = [] if job.summary_only else [message for message in log.talk if message.session not in private]
     record = DayState(
         digest=messages_digest(talk),
         current=True,
@@ -124,7 +132,7 @@ def examine(job: Job) -> tuple[DayState, FileChanges]:
     if entry:
         record.by, record.edited = entry.by, bool(entry.edited)
     day = Day(store, log, entry, stored, private, job.names)
-    if job.outlived:
+    if job.summary_only:
         changes = {} if job.only_looking else _extend(day)
     elif log.talk or log.actions:
         changes = _bring_up_to_date(day, record, job)

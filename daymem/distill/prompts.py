@@ -139,7 +139,7 @@ def _heading(number: int, part: Part) -> dict[str, object]:
     title = next((message.title for message in reversed(part.messages) if message.title), "")
     about = {"chat": title, "project": last_name(part.project) if part.is_work else ""}
     about["branch"] = next((one.branch for one in reversed(part.messages) if one.branch not in TRUNKS), "")
-    return {"c": number, "time": f"{part.happenings[0].time:%H:%M}"} | {k: v for k, v in about.items() if v}
+    return {"c": number, "time": f"{part.items[0].time:%H:%M}"} | {k: v for k, v in about.items() if v}
 
 
 def _message_rows(number: int, message: Message, budget: int) -> Iterator[Row]:

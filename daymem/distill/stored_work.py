@@ -1,4 +1,7 @@
-"""The tasks and the talk in the store, as far as a model may see them. `site/curtain.py` does the same for a site."""
+"""The tasks and the talk in the store, as far as a model may see them.
+
+`site/privacy_filter.py` does the same for a site.
+"""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -89,6 +92,6 @@ class StoredWork:
     def _read_parts(self, day: str) -> list[Part]:
         """Private ones too: a task takes only those of its own conversations."""
         log = read_day(self.store, day)
-        for happening in log.everything:
-            clean_texts(self.store, happening)  # again, for what was stored while redaction was off
+        for item in log.everything:
+            clean_texts(self.store, item)  # again, for what was stored while redaction was off
         return split_day(log.talk, log.actions)

@@ -12,10 +12,10 @@ from daymem.core.errors import BadInput
 from daymem.ingest import discover
 from daymem.ingest.logs import Log
 from daymem.ingest.opening import found_in
+from daymem.ingest.parsed_actions import ParsedCall
+from daymem.ingest.parsed_messages import ParsedMessage
 from daymem.ingest.reading import is_wanted
-from daymem.ingest.said import Said
 from daymem.ingest.sources import LOG_SOURCES, PROGRAMS
-from daymem.ingest.work import Done
 
 LARGEST_LOG = 32 * 2**20  # bytes. What it holds waits in memory, whole
 BYTES_WORTH_WORKERS = 8 * 2**20
@@ -26,7 +26,7 @@ class Parsed(NamedTuple):
     source: str
     of_subagent: bool
     is_hand_written: bool
-    found: list[Said | Done]
+    found: list[ParsedMessage | ParsedCall]
 
 
 def worth_workers(paths: list[Path]) -> list[Path]:
@@ -42,7 +42,7 @@ def parse(settings: Settings, path: Path) -> Parsed | None:
         stamp = discover.log_stamp(path, PROGRAMS)
         for source, one in found_in(log):
             if is_wanted(one, settings):
-                if source not in LOG_SOURCES or (isinstance(one, Said) and one.pictures):
+                if source not in LOG_SOURCES or (isinstance(one, ParsedMessage) and one.pictures):
                     return None
                 found.append(one)
     except (BadInput, OSError):

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from daymem.core import files
 from daymem.ingest.lines import PLAIN_STEP, Place
 from daymem.ingest.logs import Line, Log, ReadWhole
-from daymem.ingest.said import Said
-from daymem.ingest.work import Done
+from daymem.ingest.parsed_actions import ParsedCall
+from daymem.ingest.parsed_messages import ParsedMessage
 from daymem.store.folder import Store
 
 SMALLEST_LOG = 2**17  # bytes. A smaller one is read whole in a few milliseconds
@@ -28,14 +28,14 @@ class Latest(NamedTuple):
     said: float = 0
     done: float = 0
 
-    def after(self, one: Said | Done) -> "Latest":
+    def after(self, one: ParsedMessage | ParsedCall) -> "Latest":
         moment = one.time.timestamp()
-        if isinstance(one, Said):
+        if isinstance(one, ParsedMessage):
             return Latest(max(self.said, moment), self.done)
         return Latest(self.said, max(self.done, moment)) if one.deeds else self
 
-    def precedes(self, one: Said | Done) -> bool:
-        if isinstance(one, Said):
+    def precedes(self, one: ParsedMessage | ParsedCall) -> bool:
+        if isinstance(one, ParsedMessage):
             return one.hidden or one.time.timestamp() > self.said
         return not one.deeds or one.time.timestamp() > self.done
 
@@ -93,7 +93,7 @@ def find_bookmark(store: Store, key: str, log: Path, stamp: str, settings: str) 
         return None
 
 
-def only_new(log: Log, mark: Bookmark, found: Iterable[Said | Done]) -> list[Said | Done]:
+def only_new(log: Log, mark: Bookmark, found: Iterable[ParsedMessage | ParsedCall]) -> list[ParsedMessage | ParsedCall]:
     """Raises ReadWhole if the new rows bear on the old ones."""
     new = [one for one in found if int(one.where) > mark.place.lines_before]
     if log.of_all_rows not in (None, mark.of_all_rows) or not all(map(mark.latest.precedes, new)):

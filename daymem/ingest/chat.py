@@ -8,8 +8,8 @@ from typing import NamedTuple
 from daymem.core.projects import NO_CLUES
 from daymem.core.shapes import Json, MessageKind, Role
 from daymem.ingest.logs import Line, Log
-from daymem.ingest.said import Picture, Reply, Said
-from daymem.ingest.work import Call, Deed, Done, TodoList
+from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedCall, TodoList
+from daymem.ingest.parsed_messages import ParsedMessage, Picture, Reply
 
 
 class Origin(NamedTuple):
@@ -28,7 +28,7 @@ class Chat:
         self.origin: Origin | None = None
         self.clues = NO_CLUES
         self.todos = TodoList()
-        self._found: list[Said | Done] = []
+        self._found: list[ParsedMessage | ParsedCall] = []
 
     def say(
         self,
@@ -40,7 +40,7 @@ class Chat:
         kind: MessageKind = "",
     ) -> None:
         if text.strip() or pictures:
-            said = Said(str(where), time, "", role, text.strip(), pictures=list(pictures), kind=kind)
+            said = ParsedMessage(str(where), time, "", role, text.strip(), pictures=list(pictures), kind=kind)
             self._found.append(replace(said, branch=self.branch))
 
     def command(self, where: object, time: datetime, typed: str) -> None:
@@ -48,28 +48,32 @@ class Chat:
         if len(typed.split()) > 1:
             self.say(where, time, "user", typed, kind="command")
 
-    def did(self, where: object, key: str, call: Call, deeds: list[Deed]) -> None:
+    def did(self, where: object, key: str, call: Call, deeds: list[ParsedAction]) -> None:
         """Some models number their calls anew in each session, so the time is part of the key."""
         if deeds:
             key = f"{key}@{call.time.timestamp()}"
-            self._found.append(Done(str(where), call.time, "", key, deeds, branch=self.branch, workdir=call.workdir))
+            self._found.append(
+                ParsedCall(str(where), call.time, "", key, deeds, branch=self.branch, workdir=call.workdir)
+            )
 
     def heard(self, where: object, time: datetime, call: Call, output: str, replies: Iterable[Reply] = ()) -> None:
         """A tool's result: talk if it holds any, else output."""
         talk = [reply for reply in replies if reply.text.strip()]
         for reply in talk:
-            said = Said(str(where), time, "", reply.role, reply.text.strip(), kind=reply.kind, asked=reply.asked)
+            said = ParsedMessage(
+                str(where), time, "", reply.role, reply.text.strip(), kind=reply.kind, asked=reply.asked
+            )
             self._found.append(replace(said, named_by=f"{reply.asked}\n{reply.text}", branch=self.branch))
         if not talk and call.has_recordable_result:
             self.say(where, time, "tool", output)
 
-    def found(self) -> list[Said | Done]:
-        kept = [one for one in self._found if isinstance(one, Done) or not self.of_subagent]
+    def found(self) -> list[ParsedMessage | ParsedCall]:
+        kept = [one for one in self._found if isinstance(one, ParsedCall) or not self.of_subagent]
         for one in kept:
             one.session, one.folder, one.clues, one.copy = self.session, self.folder, self.clues, True
             if self.origin and one.time < self.origin.until:
                 one.session = self.origin.session
-            elif isinstance(one, Said):
+            elif isinstance(one, ParsedMessage):
                 one.title, one.continues = self.title, (self.origin.session,) if self.origin else ()
         return kept
 
@@ -83,7 +87,7 @@ class LoggedChat(Chat):
         self._waiting: dict[str, Call] = {}
         self._rows_of_call: list[Line] = []  # of the one that was answered last
 
-    def read(self, read_row: Callable[[int, Json], None]) -> list[Said | Done]:
+    def read(self, read_row: Callable[[int, Json], None]) -> list[ParsedMessage | ParsedCall]:
         def read_and_keep(number: int, row: Json) -> None:
             before = self._of_all_rows()
             read_row(number, row)
@@ -97,7 +101,7 @@ class LoggedChat(Chat):
     def _of_all_rows(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in ("session", "folder", "title", "of_subagent", "origin")}
 
-    def found(self) -> list[Said | Done]:
+    def found(self) -> list[ParsedMessage | ParsedCall]:
         self.log.of_subagent = self.of_subagent
         self.log.may_resume(self._of_all_rows())
         return super().found()
@@ -111,7 +115,7 @@ class LoggedChat(Chat):
         self._rows_of_call = [*self.log.release(f"call {key}"), self.log.line]
         return self._waiting.pop(key, None)
 
-    def write_todos(self, items: Iterable[tuple[str, str]], rows: Iterable[Line] = ()) -> list[Deed]:
+    def write_todos(self, items: Iterable[tuple[str, str]], rows: Iterable[Line] = ()) -> list[ParsedAction]:
         """The next list will be compared with this one, which stands in `rows`, or in the call just answered."""
         for line in rows or self._rows_of_call:
             self.log.keep("todos", line)

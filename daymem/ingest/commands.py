@@ -5,8 +5,8 @@ from itertools import islice, pairwise
 
 from daymem.core.patterns import regex
 from daymem.ingest.moves import MOVING, step_folders
+from daymem.ingest.parsed_actions import ParsedAction, patch, runs_daymem
 from daymem.ingest.shell import CommandLine, Step
-from daymem.ingest.work import Deed, patch, runs_daymem
 
 COLOUR = regex(r"\x1b\[[0-9;?]*[A-Za-z]")
 COMMIT_LINE = regex(r"^\[[^\[\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)$", re.MULTILINE)
@@ -32,7 +32,7 @@ MOST_JUDGED = 1000  # characters of a line
 MOST_OUTPUT = 200_000  # characters from each end
 
 
-def command(text: str, output: str, ok: bool) -> list[Deed]:
+def command(text: str, output: str, ok: bool) -> list[ParsedAction]:
     if "*** Begin Patch" in text and re.search(r"\bapply_?patch\b", text):
         return patch(text, ok)
     if len(output) > 2 * MOST_OUTPUT:
@@ -45,21 +45,21 @@ def command(text: str, output: str, ok: bool) -> list[Deed]:
     says_no_more = ok and made and all(map(_only_serves_to_publish, line.steps))
     if says_no_more or runs_daymem(text) or not line.shown:
         return made
-    whole = Deed("command", line.shown.rstrip("; "), ok, "" if ok else _why_it_failed(line, output))
+    whole = ParsedAction("command", line.shown.rstrip("; "), ok, "" if ok else _why_it_failed(line, output))
     return _located([whole], [path for _, path in folders if path]) + made
 
 
-def _located(deeds: list[Deed], folders: list[str]) -> list[Deed]:
+def _located(deeds: list[ParsedAction], folders: list[str]) -> list[ParsedAction]:
     """Each in the folder of its step. One step may make several commits."""
     return [
         deed._replace(folder=folders[min(at, len(folders) - 1)] if folders else "") for at, deed in enumerate(deeds)
     ]
 
 
-def opened_link(output: str, title: str) -> list[Deed]:
+def opened_link(output: str, title: str) -> list[ParsedAction]:
     """The pull request or issue that a tool has just opened."""
     address = OPENED.search(output)
-    return [Deed("link", address[0], True, title)] if address else []
+    return [ParsedAction("link", address[0], True, title)] if address else []
 
 
 def _git_verb(step: Step) -> str:
@@ -84,7 +84,7 @@ def _only_serves_to_publish(step: Step) -> bool:
     return step.program in ("", "cd") or _git_verb(step) in BESIDE_A_COMMIT or _opens_something(step)
 
 
-def _commits(line: CommandLine, output: str, ok: bool) -> list[Deed]:
+def _commits(line: CommandLine, output: str, ok: bool) -> list[ParsedAction]:
     """Git's line counts only beside a committing step: a test or a printed log may show such lines too."""
     is_nested = re.search(r"""\s-\w?c\s+["'].*\bgit commit\b""", line.shown)
     steps = [step for step in line.steps if _git_verb(step) in COMMITTING]
@@ -96,7 +96,10 @@ def _commits(line: CommandLine, output: str, ok: bool) -> list[Deed]:
         shown = list(zip(SHORTENED_LINE.findall(output), subjects, strict=False))
     if shown:
         amending = ["--amend" in step.words for step in steps] + [False] * len(shown)
-        return [Deed("commit", one[0], True, one[1], amends=flag) for one, flag in zip(shown, amending, strict=False)]
+        return [
+            ParsedAction("commit", one[0], True, one[1], amends=flag)
+            for one, flag in zip(shown, amending, strict=False)
+        ]
     if not ok or "nothing to commit" in output:
         return []
     commits = []
@@ -104,7 +107,7 @@ def _commits(line: CommandLine, output: str, ok: bool) -> list[Deed]:
         subject = _subject(line, step)
         identity = _hash_beside(subject, output)
         if subject and (identity or _would_show_failure(line, step, output)):
-            commits.append(Deed("commit", identity, True, subject, amends="--amend" in step.words))
+            commits.append(ParsedAction("commit", identity, True, subject, amends="--amend" in step.words))
     return commits
 
 
@@ -141,11 +144,11 @@ def _hash_beside(subject: str, output: str) -> str:
     return shown[1] if shown else ""
 
 
-def _links(line: CommandLine, output: str) -> list[Deed]:
+def _links(line: CommandLine, output: str) -> list[ParsedAction]:
     steps = list(filter(_opens_something, line.steps)) if "already exists" not in output else []
     addresses = [row.strip() for row in output.split("\n") if steps and OPENED.fullmatch(row.strip())]
     titles = [line.text_of(step.option("--title", "-t")) for step in steps]
-    return [Deed("link", address, True, title) for address, title in zip(addresses, titles, strict=False)]
+    return [ParsedAction("link", address, True, title) for address, title in zip(addresses, titles, strict=False)]
 
 
 def _why_it_failed(line: CommandLine, output: str) -> str:

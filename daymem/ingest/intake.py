@@ -9,10 +9,10 @@ from daymem.core.errors import BadInput
 from daymem.core.exclusion import Exclusion
 from daymem.core.folders import folder_text
 from daymem.core.project_names import ProjectNames
-from daymem.core.shapes import Action, Happening, Message
+from daymem.core.shapes import Action, Message, MessageOrAction
 from daymem.ingest.logs import Reporter
+from daymem.ingest.parsed_messages import Picture
 from daymem.ingest.pictures import keep_picture
-from daymem.ingest.said import Picture
 from daymem.ingest.zones import EarlierZones
 from daymem.store.arrivals import Arrival, Arrivals, add_to_day
 from daymem.store.cleaning import clean_texts
@@ -49,7 +49,7 @@ class Intake:
 
     def admit(self, arrival: Arrival, pictures: Sequence[Picture], reporter: Reporter, where: str) -> bool:
         """Returns whether it will be stored."""
-        one = arrival.happening
+        one = arrival.item
         if self.exclusion.covers(one):
             return False
         self._tidy(one)
@@ -74,7 +74,7 @@ class Intake:
             self.flush()
         return True
 
-    def _scrub(self, one: Happening) -> None:
+    def _scrub(self, one: MessageOrAction) -> None:
         """The private rules see its folders first, since a forgotten word may be cut from those."""
         if self._rules and self.tombstones.phrases:
             self._rules.catch(labels_of([one]), self._renamed)
@@ -84,10 +84,10 @@ class Intake:
         """The session that this message is stored under, if any."""
         day = self._clock.day_of(message.time).isoformat()
         if day not in self._holders:
-            waiting = [one.happening for one in self._waiting[day].items] if day in self._waiting else []
+            waiting = [one.item for one in self._waiting[day].items] if day in self._waiting else []
             held = [*reversed(waiting), *read_day(self.store, day).messages]
             self._holders[day] = {one.id: one.session for one in held}
-        if day in self.tombstones.outlived:  # its conversation is all that is left of it
+        if day in self.tombstones.summary_only:  # its conversation is all that is left of it
             for one in read_conversations(self.store, day):
                 if one["source"] == message.source and datetime.fromisoformat(one["start"]) == message.time:
                     return one["session"]
@@ -106,7 +106,7 @@ class Intake:
                 reporter.report(where, f"the image {picture.name} was left out: {error}.")
         return list(dict.fromkeys(names))
 
-    def _tidy(self, one: Happening) -> None:
+    def _tidy(self, one: MessageOrAction) -> None:
         one.place(self._clock)
         one.session = files.valid_text(one.session)[:LONGEST_LABEL]
         one.project, one.folder = folder_text(one.project), folder_text(one.folder)
@@ -141,7 +141,7 @@ class Intake:
 
     def _would_revive(self, day: str, arrivals: Arrivals) -> bool:
         """A day whose every message was forgotten does not come back as its actions."""
-        is_new_talk = any(one.from_store or isinstance(one.happening, Message) for one in arrivals.items)
+        is_new_talk = any(one.from_store or isinstance(one.item, Message) for one in arrivals.items)
         if day not in self.tombstones.emptied or is_new_talk:
             return False
         return read_day(self.store, day).is_empty
@@ -153,7 +153,7 @@ class Intake:
                 state.days[day].digest = after
 
 
-def _cut_to_length(one: Happening) -> None:
+def _cut_to_length(one: MessageOrAction) -> None:
     one.project, one.folder = one.project[:LONGEST_LABEL], one.folder[:LONGEST_LABEL]
     one.repository = files.valid_text(one.repository[-LONGEST_LABEL:])
     if isinstance(one, Action):

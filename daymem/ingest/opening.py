@@ -12,7 +12,8 @@ from daymem.ingest import database, discover
 from daymem.ingest.binary import refuse_binary
 from daymem.ingest.exports import Export
 from daymem.ingest.logs import Log, Reporter
-from daymem.ingest.said import Said
+from daymem.ingest.parsed_actions import ParsedCall
+from daymem.ingest.parsed_messages import ParsedMessage
 from daymem.ingest.sources import (
     ACCEPTED,
     DATABASE_SOURCES,
@@ -23,7 +24,6 @@ from daymem.ingest.sources import (
     Source,
     plain,
 )
-from daymem.ingest.work import Done
 from daymem.store.folder import Store
 
 SAMPLE_ROWS = 200
@@ -38,7 +38,7 @@ class Empty(BadInput):
     """Worth a word only if the user named the file: a program makes its log before it writes to it."""
 
 
-def found_in(log: Log) -> Iterator[tuple[Source, Said | Done]]:
+def found_in(log: Log) -> Iterator[tuple[Source, ParsedMessage | ParsedCall]]:
     """Trouble with the file is bad input. Trouble with the store, in the caller's loop, is not caught here."""
     try:
         if source := database_source(log.path) or _document_source(log) or _log_source(log.path, log.zone):
@@ -87,7 +87,7 @@ def _log_source(path: Path, zone: ZoneInfo) -> LogSource | None:
     return None
 
 
-def _said_in_export(path: Path, reporter: Reporter) -> Iterator[tuple[Source, Said]]:
+def _said_in_export(path: Path, reporter: Reporter) -> Iterator[tuple[Source, ParsedMessage]]:
     recognised, number = False, 0
     with Export(path) as export:
         try:

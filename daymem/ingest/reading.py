@@ -9,13 +9,13 @@ from daymem.core import files
 from daymem.core.config import Settings
 from daymem.core.private import session_key
 from daymem.core.projects import Place, Projects
-from daymem.core.shapes import Action, Happening, Message
+from daymem.core.shapes import Action, Message, MessageOrAction
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Log
+from daymem.ingest.parsed_actions import ParsedAction, ParsedCall
+from daymem.ingest.parsed_messages import UUID, ParsedMessage, Picture
 from daymem.ingest.placing import Placing
-from daymem.ingest.said import UUID, Picture, Said
 from daymem.ingest.sources import DATABASE_SOURCES, Source
-from daymem.ingest.work import Deed, Done
 from daymem.store.arrivals import Arrival
 from daymem.store.tombstones import message_mark
 
@@ -32,7 +32,9 @@ class Reading:
         self._orders: Counter[tuple[type, str, datetime]] = Counter()
         self._inherits_forgotten: bool | None = None  # unknown until the first message
         self._session = ""
-        self._waiting: list[tuple[Source, Said | Done]] = []  # for the rest of their log, which their project needs
+        self._waiting: list[
+            tuple[Source, ParsedMessage | ParsedCall]
+        ] = []  # for the rest of their log, which their project needs
         self._placing = Placing(projects, intake.exclusion, [])
         self._origins: defaultdict[str, set[str]] = defaultdict(set)  # by session, until its first message has them
         self._begun: set[str] = set()  # the sessions that have had that message
@@ -43,12 +45,12 @@ class Reading:
         lacks_first_message = any(self._origins.values()) or not (self._begun or self._log.of_subagent)
         return not self._placing.ends_elsewhere and (self._log.is_resumed or not lacks_first_message)
 
-    def add(self, source: Source, found: Said | Done) -> None:
+    def add(self, source: Source, found: ParsedMessage | ParsedCall) -> None:
         """The caller ends with `flush`."""
         if found.session != self._session and source in DATABASE_SOURCES:  # each is like a log of its own
             self.flush()
             self._session, self._inherits_forgotten, self.titled = found.session, None, ""
-        if found.folder or self._waiting or isinstance(found, Done):
+        if found.folder or self._waiting or isinstance(found, ParsedCall):
             self._waiting.append((source, found))
         else:
             self._add_said(source, found, Place(found.project, ""))
@@ -57,7 +59,7 @@ class Reading:
         waiting, self._waiting = self._waiting, []
         self._placing = placing = Placing(self._projects, self._intake.exclusion, [found for _, found in waiting])
         for source, found in waiting:
-            if isinstance(found, Done):
+            if isinstance(found, ParsedCall):
                 self.found += len(found.deeds)
                 is_excluded = placing.is_session_excluded(found) or placing.is_turn_excluded(found)
                 if self._settings.record_actions and not is_excluded:
@@ -71,13 +73,13 @@ class Reading:
             else:
                 self._add_said(source, found if project == self.titled else replace(found, title=""), place)
 
-    def _add_said(self, source: Source, said: Said, place: Place) -> None:
+    def _add_said(self, source: Source, said: ParsedMessage, place: Place) -> None:
         if said.hidden:
             self._intake.hide(identity(source.NAME, said), said.time, source.VERSION)
         elif is_wanted(said, self._settings):
             self._add_message(source, said, place)
 
-    def _add_message(self, source: Source, said: Said, place: Place) -> None:
+    def _add_message(self, source: Source, said: ParsedMessage, place: Place) -> None:
         self.found += bool(said.text.strip() or said.pictures)
         if said.floating:
             said = self._intake.zones.as_first_read(said, partial(identity, source.NAME))
@@ -107,7 +109,7 @@ class Reading:
             self._begun.add(said.session)
             del self._origins[said.session]
 
-    def _is_first_own_message(self, message: Message, said: Said) -> bool:
+    def _is_first_own_message(self, message: Message, said: ParsedMessage) -> bool:
         """What comes before it is a copy, and tells which sessions this one continues."""
         if said.session in self._begun or self._log.is_resumed or said.role == "tool":
             return False
@@ -115,9 +117,9 @@ class Reading:
         self._origins[said.session] |= {*said.continues, holder} - {"", said.session}
         return holder in ("", said.session)
 
-    def _add_actions(self, source: Source, done: Done) -> None:
+    def _add_actions(self, source: Source, done: ParsedCall) -> None:
         for deed in done.deeds:
-            placed = self._placing.of_deed(done, deed)
+            placed = self._placing.of_action(done, deed)
             action = Action(
                 id=_action_identity(source.NAME, done, deed),
                 time=done.time,
@@ -135,12 +137,14 @@ class Reading:
             )
             self._admit(action, done, placed.place, [])
 
-    def _next_order(self, found: Said | Done) -> int:
+    def _next_order(self, found: ParsedMessage | ParsedCall) -> int:
         key = type(found), found.session, found.time
         self._orders[key] += 1
         return self._orders[key] - 1
 
-    def _admit(self, one: Happening, found: Said | Done, place: Place, pictures: list[Picture]) -> bool:
+    def _admit(
+        self, one: MessageOrAction, found: ParsedMessage | ParsedCall, place: Place, pictures: list[Picture]
+    ) -> bool:
         if found.copy and self._repeats_forgotten_session(one):
             return False
         arrival = Arrival(
@@ -148,7 +152,7 @@ class Reading:
         )
         return self._intake.admit(arrival, pictures, self._log, found.where)
 
-    def _repeats_forgotten_session(self, one: Happening) -> bool:
+    def _repeats_forgotten_session(self, one: MessageOrAction) -> bool:
         """A resumed session begins with a copy of its original, under a new id.
 
         If the original was forgotten, its messages are known by their marks. What lies between them has no mark if an
@@ -163,14 +167,14 @@ class Reading:
         return bool(self._inherits_forgotten) and one.time.timestamp() <= forgotten_until
 
 
-def is_wanted(found: Said | Done, settings: Settings) -> bool:
+def is_wanted(found: ParsedMessage | ParsedCall, settings: Settings) -> bool:
     """All but the results of tools, which are most of a log. Those are kept on request, unless they are our own."""
-    if isinstance(found, Done) or found.hidden or found.role != "tool":
+    if isinstance(found, ParsedCall) or found.hidden or found.role != "tool":
         return True
     return settings.include_tool_results and RECALLED not in found.text
 
 
-def identity(source: str, said: Said) -> str:
+def identity(source: str, said: ParsedMessage) -> str:
     """The source's own id if it is a UUID, else a hash that does not depend on any setting or file name."""
     if UUID.fullmatch(said.key):
         return said.key
@@ -180,7 +184,7 @@ def identity(source: str, said: Said) -> str:
     return files.digest("" if said.copy else said.session, moment, said.role, said.named_by or said.text, length=20)
 
 
-def _action_identity(source: str, done: Done, deed: Deed) -> str:
+def _action_identity(source: str, done: ParsedCall, deed: ParsedAction) -> str:
     """One call may be logged twice, by a subagent and its parent, and not always with the same time.
 
     A command's text is left out, since its hash would let a secret in it be guessed.

@@ -16,11 +16,11 @@ from daymem.ingest.bookmarks import Bookmark, Latest, find_bookmark, only_new, s
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Log, ReadWhole, Reporter
 from daymem.ingest.opening import Empty, UnknownShape, found_in, repository_of
+from daymem.ingest.parsed_actions import ParsedCall
+from daymem.ingest.parsed_messages import ParsedMessage
 from daymem.ingest.placing import Placing
 from daymem.ingest.reading import Reading
-from daymem.ingest.said import Said
 from daymem.ingest.sources import ACCEPTED, LOG_SOURCES, PROGRAMS, SOURCES, LogSource, Source
-from daymem.ingest.work import Done
 from daymem.store.catalog import update_catalog
 from daymem.store.cleaning import clean_stored_days
 from daymem.store.filing import file_by_date
@@ -29,7 +29,7 @@ from daymem.store.state import LogState, State, editing_state
 
 MOST_LIVE_LOGS = 20  # of those that a run reads, the newest get a bookmark
 
-Opened = tuple[Log, Iterable[tuple[Source, Said | Done]], Bookmark | None]
+Opened = tuple[Log, Iterable[tuple[Source, ParsedMessage | ParsedCall]], Bookmark | None]
 
 
 class Ingested(NamedTuple):

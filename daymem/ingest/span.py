@@ -11,7 +11,7 @@ from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
 from daymem.ingest.logs import Log
 from daymem.ingest.opening import database_source, found_in
-from daymem.ingest.said import Said, read_time
+from daymem.ingest.parsed_messages import ParsedMessage, read_time
 
 TIME_KEYS = ("timestamp", "time", "startTime", "createdAt", "created_at")
 WRITTEN_TIME = regex(rb'"(?:timestamp|time)": ?(?:"(\d{4}-[^"]{10,40})"|(\d{13}))')
@@ -40,7 +40,7 @@ def _times(path: Path, zone: ZoneInfo) -> list[datetime]:
     with suppress(BadInput, OSError):  # a run will say what is wrong
         if database := database_source(path):
             return database.span(path)
-        said = [one for _, one in found_in(Log(path, zone, quiet=True)) if isinstance(one, Said)]
+        said = [one for _, one in found_in(Log(path, zone, quiet=True)) if isinstance(one, ParsedMessage)]
         talk = [one for one in said if one.role != "tool" and not one.hidden and (one.text.strip() or one.pictures)]
         return [one.time for one in talk]
     return []

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from daymem.ingest.said import Said
+from daymem.ingest.parsed_messages import ParsedMessage
 from daymem.store.folder import Store
 from daymem.store.messages import read_day
 from daymem.store.tombstones import Tombstones, mark_of, remember_zone
@@ -18,7 +18,7 @@ class EarlierZones:
         self._is_remembered = False
         self._stored: dict[str, set[tuple[str, datetime]]] = {}
 
-    def as_first_read(self, said: Said, identify: Callable[[Said], str]) -> Said:
+    def as_first_read(self, said: ParsedMessage, identify: Callable[[ParsedMessage], str]) -> ParsedMessage:
         """With the time that it had when it was stored or forgotten, if it was."""
         if not self._is_remembered:
             remember_zone(self._store, self._clock.zone.key)
@@ -29,7 +29,7 @@ class EarlierZones:
                 return earlier
         return said
 
-    def _is_known(self, identity: str, said: Said) -> bool:
+    def _is_known(self, identity: str, said: ParsedMessage) -> bool:
         day = self._clock.day_of(said.time).isoformat()
         if day not in self._stored:
             self._stored[day] = {(one.id, one.time) for one in read_day(self._store, day).messages}

@@ -9,9 +9,9 @@ from daymem.core.errors import DaymemError
 from daymem.core.pictures import picture_id
 from daymem.core.redact import redact_all
 from daymem.core.shapes import Caption
-from daymem.dictionary.changes import apply_to_shelf
+from daymem.dictionary.changes import apply_to_entry_files
+from daymem.dictionary.entry_files import folder_entry_files
 from daymem.dictionary.saving import check_facts, check_new_space
-from daymem.dictionary.shelf import folder_shelf
 from daymem.store import pins
 from daymem.store.captions import set_caption
 from daymem.store.closed import adopt_closings
@@ -60,10 +60,10 @@ def apply_change(store: Store, change: Change, synced: bool = False) -> str:
         case SaveCore() if needs_confirming:
             return _propose_core(store, change)
         case CreateSpace() if needs_confirming:
-            name = check_new_space(folder_shelf(store), change.space, change.description)
+            name = check_new_space(folder_entry_files(store), change.space, change.description)
             return _answer(pins.propose_space(store, name, change.description, change.aliases, change.date))
         case _:
-            return apply_to_shelf(folder_shelf(store), change, store.settings.core_limit, once=synced)
+            return apply_to_entry_files(folder_entry_files(store), change, store.settings.core_limit, once=synced)
 
 
 def _set_caption(store: Store, change: SetCaption) -> str:
@@ -76,7 +76,7 @@ def _set_caption(store: Store, change: SetCaption) -> str:
 
 
 def _propose_core(store: Store, change: SaveCore) -> str:
-    space = folder_shelf(store).space(change.space) if change.space else None
+    space = folder_entry_files(store).space(change.space) if change.space else None
     proposed = [pins.propose_core_fact(store, fact, space, change.date) for fact in change.facts]
     return "\n".join(f"「{proposal['text']}」: {_answer(proposal)}" for proposal in proposed)
 

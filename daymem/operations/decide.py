@@ -7,14 +7,14 @@ from typing import NamedTuple
 from daymem.core.changes import CreateSpace, ProposePin, SetCaption
 from daymem.core.errors import DaymemError
 from daymem.diary.reading import find_day, find_picture
-from daymem.dictionary.changes import apply_to_shelf
+from daymem.dictionary.changes import apply_to_entry_files
 from daymem.dictionary.document import Document, Fact
 from daymem.dictionary.duplicates import repeats
 from daymem.dictionary.editing import editing
+from daymem.dictionary.entry_files import folder_entry_files, same_name
 from daymem.dictionary.journal import has_expired
 from daymem.dictionary.rendering import core_lines, cost
 from daymem.dictionary.saving import core_facts, save_core, typed_fact
-from daymem.dictionary.shelf import folder_shelf, same_name
 from daymem.operations.memory import open_memory, require_writer
 from daymem.operations.publish import publish
 from daymem.store import pins
@@ -85,18 +85,18 @@ def accept(store: Store, identity: str, edited: str | None = None) -> Accepted:
 
 
 def _accept_core(store: Store, proposal: pins.Proposal) -> Accepted:
-    shelf, today, text = folder_shelf(store), store.today(), proposal["text"]
-    space = shelf.space(named) if (named := proposal["action"].get("space")) else None
-    before = core_facts(shelf, space)
-    outcome, fact = save_core(shelf, space, [text], today), typed_fact(text, sections=False)
-    held = core_facts(shelf, space)
+    entry_files, today, text = folder_entry_files(store), store.today(), proposal["text"]
+    space = entry_files.space(named) if (named := proposal["action"].get("space")) else None
+    before = core_facts(entry_files, space)
+    outcome, fact = save_core(entry_files, space, [text], today), typed_fact(text, sections=False)
+    held = core_facts(entry_files, space)
     if not any(one.text == fact.text for one in held):
-        others = held + (core_facts(shelf, None) if space else [])
+        others = held + (core_facts(entry_files, None) if space else [])
         clash = next((one for one in others if repeats(one.text, fact.text) or one.slot == fact.slot != ""), fact)
         raise DaymemError(f"Not saved: core memory has 「{clash.text}」. Change that, or ignore this proposal.")
     limit, but = store.settings.core_limit, ""
     lines, _ = core_lines(held, limit, today)
-    if space not in (None, shelf.default_space):
+    if space not in (None, entry_files.default_space):
         but = f"Saved, but only the default space's core is in the prompt. This is recalled with 「{space}」."
     elif any(one.text == fact.text and has_expired(one, today) for one in held):
         but = "Saved, but its @until has passed, so it will not reach the prompt."
@@ -108,12 +108,12 @@ def _accept_core(store: Store, proposal: pins.Proposal) -> Accepted:
 
 
 def _accept_space(store: Store, proposal: pins.Proposal) -> Accepted:
-    shelf, text, details = folder_shelf(store), proposal["text"], proposal["action"]
-    if same_name(text, shelf.spaces()):
+    entry_files, text, details = folder_entry_files(store), proposal["text"], proposal["action"]
+    if same_name(text, entry_files.spaces()):
         return Accepted(f"The space 「{text}」 is there already.")
     about, aliases = details.get("description", ""), details.get("aliases", [])
     change = CreateSpace(date=store.today().isoformat(), space=text, description=about, aliases=aliases)
-    return Accepted(apply_to_shelf(shelf, change, store.settings.core_limit))
+    return Accepted(apply_to_entry_files(entry_files, change, store.settings.core_limit))
 
 
 def ignore(store: Store, identity: str) -> str:
@@ -135,5 +135,5 @@ def caption(store: Store, day: str, picture: str, text: str) -> str:
 
 @contextmanager
 def editing_entry(store: Store, space: str | None, entry: str) -> Iterator[Document]:
-    with published(store), editing(folder_shelf(store), space, entry, store.today()) as document:
+    with published(store), editing(folder_entry_files(store), space, entry, store.today()) as document:
         yield document

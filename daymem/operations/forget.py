@@ -15,24 +15,24 @@ from daymem.core.errors import DaymemError
 from daymem.core.git_facts import GIT
 from daymem.core.pictures import picture_id
 from daymem.core.private import session_key
-from daymem.core.seen import as_seen, readings
-from daymem.core.shapes import Action, Happening, Message
+from daymem.core.shapes import Action, Message, MessageOrAction
 from daymem.core.text import one_line
+from daymem.core.visible_text import as_seen, readings
+from daymem.dictionary.entry_files import JOURNAL, folder_entry_files
 from daymem.dictionary.journal import read_journal
-from daymem.dictionary.shelf import JOURNAL, folder_shelf
 from daymem.distill.progress import Plan
 from daymem.operations.memory import require_writer
 from daymem.operations.publish import catch_up_with_sites, publish
-from daymem.operations.remains import Remains, find_remains
 from daymem.operations.run import distill_offline, refresh
+from daymem.operations.verify_forgotten import Leftovers, verify_forgotten
 from daymem.site.conversations import whole_session_id
 from daymem.store import pins
+from daymem.store.apply_tombstones import DayRecord, entry_texts
 from daymem.store.conversations import stored_sessions
 from daymem.store.erase import Erasure, read_record
 from daymem.store.folder import SUFFIXES, Store
 from daymem.store.published import read_published
 from daymem.store.tombstones import Tombstones, title_mark, writing_mark
-from daymem.store.unsay import DayRecord, entry_texts
 from daymem.sync.catch_up import is_own_site
 
 KINDS = ("match", "day", "session", "message")
@@ -108,7 +108,7 @@ class Forgetting:
     def has_phrase(self, text: str) -> bool:
         return bool(self._phrase) and self._phrase in readings(text)
 
-    def _is_meant(self, one: Happening) -> bool:
+    def _is_meant(self, one: MessageOrAction) -> bool:
         named = {"day": one.day, "session": one.session, "message": one.id}.get(self.kind)
         came_out_of_it = self.kind == "session" and one.source == GIT and session_key(self.value) in one.continues
         return named == self.value or came_out_of_it or self.has_phrase(one.text)
@@ -119,7 +119,7 @@ class Forgetting:
         for day in self.store.day_stamps(*SUFFIXES):
             record = read_record(self.store, day, new)
             captioned = {key for key, caption in record.captions.items() if self.has_phrase(caption.text)}
-            going: list[Happening] = list(filter(self._is_meant, record.log.actions))
+            going: list[MessageOrAction] = list(filter(self._is_meant, record.log.actions))
             for message in record.log.messages + record.log.hidden:
                 is_going = self._is_meant(message) or any(picture_id(name) in captioned for name in message.images)
                 # A session's title is made from its first message.
@@ -128,7 +128,7 @@ class Forgetting:
                     new.titles.add(title_mark(message))
                 going += [message] if is_going else []
                 begun.add(message.session)
-            new.add_happenings(going)
+            new.add_items(going)
             if self.kind == "day" and day == self.value:
                 _mark_writings(new, record)
         if self.kind == "match":
@@ -151,12 +151,12 @@ class Forgetting:
         for name in ("exclude", "project_names"):  # the site has them too
             holding = filter(self.has_phrase, getattr(store.settings, name))
             stays += [f"「{item}」 in the setting {key_of(name)}" for item in holding]
-        shelf, folder = folder_shelf(store), store.dictionary_dir / "spaces"
+        entry_files, folder = folder_entry_files(store), store.dictionary_dir / "spaces"
         if self.kind == "day":
             day = parse_day(self.value)
-            notes = [one.text for one in read_journal(shelf, day, day) if one.first == one.last]
+            notes = [one.text for one in read_journal(entry_files, day, day) if one.first == one.last]
             stays += [f"{folder / JOURNAL / f'{day.year}.md'} ({day}): {one_line(text, 80)}" for text in notes]
-        for path, text in shelf.texts().items() if self._phrase else ():
+        for path, text in entry_files.texts().items() if self._phrase else ():
             lines = list(filter(self.has_phrase, [Path(path).stem, *text.splitlines()]))
             stays += [f"{folder / path}: {one_line(line, 80)}" for line in lines or filter(self.has_phrase, [text])]
         return stays
@@ -180,12 +180,12 @@ class Forgetting:
 
 class Forgotten(NamedTuple):
     plan: Forgetting
-    remains: Remains
+    leftovers: Leftovers
 
     @property
     def caveat(self) -> str:
         """Why it is not simply done."""
-        if self.remains.unreadable:
+        if self.leftovers.unreadable:
             return "Forgotten, as far as it could be checked."
         if self.plan.to_decide:
             return "Forgotten, apart from the pins and notes that stay for you to decide."
@@ -207,7 +207,7 @@ def _in_one_line(entry: DayEntry | None) -> str:
     return " | ".join(filter(None, entry_texts(entry)))
 
 
-def _listed(going: Sequence[Happening]) -> list[str]:
+def _listed(going: Sequence[MessageOrAction]) -> list[str]:
     lines = []
     for one in going[:SHOWN_LINES]:
         label = one.role if isinstance(one, Message) else one.kind
@@ -240,5 +240,5 @@ def forget(store: Store, target: Target, previewed: str | None = None) -> Forgot
         for site in sites:
             publish(store, site)
         if forgetting.kind != "match":
-            return Forgotten(forgetting, find_remains(store, [], None, forgetting.erasure.days))
-        return Forgotten(forgetting, find_remains(store, sites, forgetting.has_phrase))
+            return Forgotten(forgetting, verify_forgotten(store, [], None, forgetting.erasure.days))
+        return Forgotten(forgetting, verify_forgotten(store, sites, forgetting.has_phrase))

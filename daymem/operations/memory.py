@@ -10,12 +10,12 @@ from daymem.core.changes import Change, CloseTask, CreateSpace, SaveCore, SaveEn
 from daymem.core.errors import DaymemError
 from daymem.diary.live import LiveDiary
 from daymem.diary.prompt import PromptSources
-from daymem.dictionary.changes import apply_to_shelf
-from daymem.dictionary.shelf import Shelf, folder_shelf
-from daymem.site.curtain import CurtainedIndex, HeadOnly
+from daymem.dictionary.changes import apply_to_entry_files
+from daymem.dictionary.entry_files import EntryFiles, folder_entry_files
 from daymem.site.folder import SiteFolder
 from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex, Unmerged
+from daymem.site.privacy_filter import HeadOnly, PrivacyFilteredIndex
 from daymem.site.shapes import DictionaryCopy
 from daymem.site.writer import known_writer
 from daymem.store.folder import Store
@@ -34,7 +34,7 @@ class Memory(ABC):
     def _open(self, unmerged: Unmerged) -> SiteIndex:
         """Only the person sees private conversations."""
         whole = open_index(self.site, unmerged)
-        return whole if self._for_person else CurtainedIndex(whole, self._own_rules)
+        return whole if self._for_person else PrivacyFilteredIndex(whole, self._own_rules)
 
     @abstractmethod
     def change(self, change: Change) -> str:
@@ -53,8 +53,8 @@ class Memory(ABC):
 
     @cached_property
     def diary(self) -> LiveDiary:
-        open_shelf = (lambda: self.shelf) if self.store.settings.dictionary else None
-        return LiveDiary(self.site, lambda: self._open(self.unmerged), open_shelf)
+        open_entry_files = (lambda: self.entry_files) if self.store.settings.dictionary else None
+        return LiveDiary(self.site, lambda: self._open(self.unmerged), open_entry_files)
 
     @cached_property
     def today(self) -> date:
@@ -67,8 +67,8 @@ class Memory(ABC):
         return SiteFolder(self.site).read_dictionary() or empty
 
     @cached_property
-    def shelf(self) -> Shelf:
-        return Shelf(self._dictionary_copy["files"], self._dictionary_copy["defaultSpace"])
+    def entry_files(self) -> EntryFiles:
+        return EntryFiles(self._dictionary_copy["files"], self._dictionary_copy["defaultSpace"])
 
     @cached_property
     def core_limit(self) -> int:
@@ -80,7 +80,10 @@ class Memory(ABC):
     def prompt_sources(self) -> PromptSources:
         settings = self.store.settings
         return PromptSources(
-            self._index_for_prompt(), self.shelf if settings.dictionary else None, self.core_limit, settings.language
+            self._index_for_prompt(),
+            self.entry_files if settings.dictionary else None,
+            self.core_limit,
+            settings.language,
         )
 
 
@@ -114,14 +117,14 @@ class JoinedDevice(Memory):
         return HeadOnly(whole) if may_show_forgotten(self.store, whole) else self._open({})
 
     @cached_property
-    def shelf(self) -> Shelf:
+    def entry_files(self) -> EntryFiles:
         from daymem.sync.device import unmerged_notes
 
-        shelf = Shelf(self._dictionary_copy["files"], self._dictionary_copy["defaultSpace"])
+        entry_files = EntryFiles(self._dictionary_copy["files"], self._dictionary_copy["defaultSpace"])
         for note in unmerged_notes(self.store):
             with suppress(DaymemError):
-                apply_to_shelf(shelf, note, self.core_limit, once=True)
-        return shelf
+                apply_to_entry_files(entry_files, note, self.core_limit, once=True)
+        return entry_files
 
     def change(self, change: Change) -> str:
         from daymem.operations.change import TO_CONFIRM, check_change, cleaned
@@ -130,7 +133,7 @@ class JoinedDevice(Memory):
         change = cleaned(self.store, change)
         check_change(change, is_proposal=True)
         if isinstance(change, SaveEntry | WriteJournal):  # these need nobody's confirmation
-            answer = f"{apply_to_shelf(self.shelf, change, self.core_limit)} {SENT}"
+            answer = f"{apply_to_entry_files(self.entry_files, change, self.core_limit)} {SENT}"
         elif isinstance(change, SetCaption | CloseTask):
             answer = SENT
         else:
@@ -147,9 +150,9 @@ class Writer(Memory):
         return self.store.today()
 
     @cached_property
-    def shelf(self) -> Shelf:
+    def entry_files(self) -> EntryFiles:
         """The folder itself, so that a hand edit is recalled at once."""
-        return folder_shelf(self.store)
+        return folder_entry_files(self.store)
 
     @cached_property
     def core_limit(self) -> int:

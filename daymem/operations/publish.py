@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from daymem.core import files
 from daymem.core.projects import NO_PROJECT, TEMPORARY
+from daymem.diary.project_status import coming_statuses
 from daymem.diary.prompt import prompt_facts, prompt_heading, prompt_history
-from daymem.diary.standing import coming_standings
 from daymem.operations.memory import open_memory, require_writer
 from daymem.site.conversations import named_folders
 from daymem.store.folder import PROMPT_FILE, Store
@@ -64,13 +64,13 @@ def refresh_prompt(store: Store) -> None:
         for ahead, day in enumerate(days):
             start_in_ms = clock.start_of(day).timestamp() * 1000
             rows.append([start_in_ms, prompt_heading(sources, day), min(ahead, DIFFERENT_BODIES - 1)])
-        standings = coming_standings(sources.index, days[:DIFFERENT_BODIES], sources.words) if sources.index else {}
+        statuses = coming_statuses(sources.index, days[:DIFFERENT_BODIES], sources.words) if sources.index else {}
         table = named_folders(sources.index.read_work()) if sources.index else []
         texts = {
             "days": rows,
             "bodies": bodies,
             "histories": [prompt_history(sources, day) for day in days[:DIFFERENT_BODIES]],  # outside a project
-            "standings": standings,
+            "standings": statuses,
             "projects": {row.folder.lower(): row.name.casefold() for row in table},
             "noProject": NO_PROJECT.pattern,
             "temporary": TEMPORARY.pattern,

@@ -17,8 +17,8 @@ from daymem.ingest.programs import known_programs
 from daymem.publish.render import environment, inline_style
 from daymem.publish.talk import talks_of
 from daymem.site.conversations import whole_session_id
-from daymem.site.curtain import only_conversations, only_project
 from daymem.site.index import SiteIndex
+from daymem.site.privacy_filter import only_conversations, only_project
 from daymem.site.shapes import PublishedDay, PublishedPicture
 
 MARK = b'<meta name="generator" content="daymem">'

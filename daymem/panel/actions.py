@@ -9,10 +9,10 @@ from daymem.core.errors import DaymemError
 from daymem.core.private import RULE_KINDS
 from daymem.dictionary import editing
 from daymem.distill.model import Complete
-from daymem.operations import decide, forget, hand, private, tasks
+from daymem.operations import decide, forget, private, tasks, user_edits
 from daymem.operations.memory import SENT
-from daymem.operations.remains import Remains
 from daymem.operations.run import retry_day
+from daymem.operations.verify_forgotten import Leftovers
 from daymem.site import paths
 from daymem.store.folder import Store
 from daymem.store.pins import project_of
@@ -27,11 +27,11 @@ class Outcome:
     problems: list[str] = field(default_factory=list)
     undo: dict[str, str] | None = None  # a row that takes it back
     forgetting: forget.Forgetting | None = None  # to be confirmed
-    remains: Remains | None = None  # after forgetting
+    leftovers: Leftovers | None = None  # after forgetting
     query: str = ""  # to search for
 
 
-def act(store: Store, action: str, row: Row, photos: Sequence[hand.Photo], lent: Complete | None) -> Outcome:
+def act(store: Store, action: str, row: Row, photos: Sequence[user_edits.Photo], lent: Complete | None) -> Outcome:
     match action:
         case "accept":
             but = decide.accept(store, row["id"], row.get("text")).but
@@ -50,9 +50,9 @@ def act(store: Store, action: str, row: Row, photos: Sequence[hand.Photo], lent:
         case "correct" | "delete" | "restore" | "details" | "summary":
             return _edit_entry(store, action, row)
         case "title":
-            hand.set_title(store, row["day"], row["text"])
+            user_edits.set_title(store, row["day"], row["text"])
         case "note":
-            hand.add_note(store, parse_day(row["day"]), row["text"], photos)
+            user_edits.add_note(store, parse_day(row["day"]), row["text"], photos)
             return _sent_or_done(store)
         case "close" | "reopen":
             tasks.close_task(store, row["id"], undo=action == "reopen", for_person=True)
@@ -96,8 +96,8 @@ def _forget(store: Store, row: Row) -> Outcome:
         result = forget.forget(store, _target(row), row.get("token", ""))
     except forget.PreviewOutdated as error:
         return Outcome(problems=[str(error)], forgetting=forget.preview(store, _target(row)))
-    notices = [result.caveat] if result.caveat and not result.remains.holders else []
-    return Outcome(done=not notices and not result.remains.holders, notices=notices, remains=result.remains)
+    notices = [result.caveat] if result.caveat and not result.leftovers.holders else []
+    return Outcome(done=not notices and not result.leftovers.holders, notices=notices, leftovers=result.leftovers)
 
 
 def _set_private(store: Store, row: Row, is_private: bool) -> Outcome:

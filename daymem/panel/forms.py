@@ -11,7 +11,7 @@ from email.policy import HTTP
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
-from daymem.operations.hand import Photo
+from daymem.operations.user_edits import Photo
 
 
 class Posted(NamedTuple):

@@ -12,8 +12,8 @@ from daymem.core import files
 from daymem.core.errors import DaymemError, describe
 from daymem.core.language import system_language
 from daymem.distill.model import Complete
-from daymem.operations.hand import Photo
 from daymem.operations.memory import open_memory
+from daymem.operations.user_edits import Photo
 from daymem.panel import views
 from daymem.panel.actions import Outcome, Row, act
 from daymem.panel.forms import is_edited, rows_of
@@ -61,7 +61,7 @@ def respond(
     place = {name: query[name] for name in PLACE if query.get(name)}
     if "show" in asked.values():
         place = {"month": form.get("month", "")}
-    drafts = {name: row for name, row in rows.items() if is_edited(row) and not (outcome.remains and name in SOUGHT)}
+    drafts = {name: row for name, row in rows.items() if is_edited(row) and not (outcome.leftovers and name in SOUGHT)}
     html, style = _render(store, place, outcome, {"drafts": drafts, "diary_url": diary_url})
     has_changed = any(action not in ONLY_SHOWING for action in asked.values())
     return Response(html, _headers(style), urlencode(place) if has_changed else None)

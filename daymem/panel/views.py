@@ -10,7 +10,7 @@ from typing import NamedTuple
 from daymem.core.days import month_of
 from daymem.diary.reports import tasks_in_progress
 from daymem.diary.results import Passage
-from daymem.dictionary.shelf import CORE, collation, core_path, entry_path
+from daymem.dictionary.entry_files import CORE, collation, core_path, entry_path
 from daymem.distill.progress import DayStatus, day_status
 from daymem.operations.memory import Memory
 from daymem.operations.private import all_rules
@@ -132,14 +132,14 @@ def _picture_row(site: Path, day: str, picture: PublishedPicture) -> PictureRow:
 def dictionary(memory: Memory, query: Query) -> View:
     if not memory.store.settings.dictionary:
         return {}
-    shelf = memory.shelf
-    spaces = {space: sorted(shelf.entries(space), key=collation) for space in shelf.spaces()}
+    entry_files = memory.entry_files
+    spaces = {space: sorted(entry_files.entries(space), key=collation) for space in entry_files.spaces()}
     context: View = {"spaces": spaces, "core": CORE}
     space, entry = query.get("space", ""), query.get("entry", "")
     if entry == CORE and (not space or space in spaces):
-        document = shelf.document(core_path(space))
+        document = entry_files.document(core_path(space))
     elif entry in spaces.get(space, ()):
-        document = shelf.document(entry_path(space, entry))
+        document = entry_files.document(entry_path(space, entry))
     else:
         return context
     return context | {"opened": {"space": space, "entry": entry, "document": document}}

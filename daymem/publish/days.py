@@ -13,13 +13,13 @@ from daymem.core.shapes import Caption
 from daymem.publish.pictures import publish_picture
 from daymem.site.day import number_pages, publish_action, publish_conversations, publish_day, publish_message
 from daymem.site.shapes import PublishedDay
+from daymem.store.apply_tombstones import is_stale_for
 from daymem.store.captions import read_captions
 from daymem.store.conversations import read_conversations
 from daymem.store.entries import read_entry, read_summary
 from daymem.store.folder import Store
 from daymem.store.messages import DayLog, read_day
 from daymem.store.private import private_sessions
-from daymem.store.unsay import is_stale_for
 
 
 def gather_day(

@@ -79,10 +79,10 @@ def analyser() -> Analyser:
 def publish_months(
     store: Store, site: Path, stamps: dict[str, str], catalog: Catalog, ledger: Ledger, workers: Workers
 ) -> Months:
-    newest, outlived, days = month_of(max(stamps, default="")), read_tombstones(store).outlived, []
+    newest, summary_only, days = month_of(max(stamps, default="")), read_tombstones(store).summary_only, []
     for day, stamp in stamps.items():
         folders = [NamedFolder(*ref, name) for ref, name in catalog.names_on(day).items()]
-        days.append(DayJob(day, stamp, day in outlived, folders))
+        days.append(DayJob(day, stamp, day in summary_only, folders))
     jobs = [
         MonthJob(store.root, site, month, list(its_days), month == newest)
         for month, its_days in groupby(days, key=lambda one: month_of(one.day))

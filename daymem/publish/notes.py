@@ -9,9 +9,14 @@ from typing_extensions import TypedDict
 from daymem.core import files
 from daymem.core.workers import Workers
 from daymem.dictionary.document import Document, Fact
+from daymem.dictionary.entry_files import (
+    DEFAULT_DESCRIPTION,
+    DEFAULT_DESCRIPTION_IN_ENGLISH,
+    EntryFiles,
+    FolderEntryFiles,
+)
 from daymem.dictionary.journal import Section, read_journal
 from daymem.dictionary.saving import core_facts
-from daymem.dictionary.shelf import DEFAULT_DESCRIPTION, DEFAULT_DESCRIPTION_IN_ENGLISH, FolderShelf, Shelf
 from daymem.publish.ledger import Ledger
 from daymem.publish.mentions import Mentions, find_mentions
 from daymem.publish.months import Months
@@ -69,32 +74,32 @@ class Notes(NamedTuple):
 
 def publish_notes(store: Store, site: Path, months: Months, language: str, ledger: Ledger, workers: Workers) -> Notes:
     settings = store.settings
-    texts = FolderShelf(store.dictionary_dir, settings.default_space).texts() if settings.dictionary else {}
+    texts = FolderEntryFiles(store.dictionary_dir, settings.default_space).texts() if settings.dictionary else {}
     if not texts:
         return Notes([], [], [], [], {})
-    shelf, days = Shelf(texts, settings.default_space), {card["date"] for card in months.cards}
-    spaces = [space_view(shelf, name, language) for name in shelf.spaces()]
+    entry_files, days = EntryFiles(texts, settings.default_space), {card["date"] for card in months.cards}
+    spaces = [space_view(entry_files, name, language) for name in entry_files.spaces()]
     entries = [
         entry_view(space, name, document, language)
-        for space in shelf.spaces()
-        for name, document in shelf.documents(space)
+        for space in entry_files.spaces()
+        for name, document in entry_files.documents(space)
     ]
 
     def has_page(day: str) -> bool:
         return day in days
 
-    journal = [journal_view(section, has_page, language) for section in read_journal(shelf)]
+    journal = [journal_view(section, has_page, language) for section in read_journal(entry_files)]
 
     copy = DictionaryCopy(defaultSpace=settings.default_space, coreLimit=settings.core_limit, files=texts)
     key = files.digest(copy, language, [note["url"] for note in journal])
     if not ledger.keep("notes", key):
-        searchable = site_json({"notes": searched_notes(shelf, has_page, language)})
+        searchable = site_json({"notes": searched_notes(entry_files, has_page, language)})
         written = [put(site, paths.DICTIONARY, site_json(copy)), *put_twins(site, paths.NOTES, searchable)]
         ledger.record("notes", key, written)
 
     names = {entry["id"]: [entry["name"], *entry["aliases"]] for entry in entries}
     mentions = find_mentions(site, names, months, ledger, workers) if names else {}
-    return Notes(spaces, [fact_view(fact) for fact in core_facts(shelf, None)], entries, journal, mentions)
+    return Notes(spaces, [fact_view(fact) for fact in core_facts(entry_files, None)], entries, journal, mentions)
 
 
 def fact_view(fact: Fact) -> FactView:
@@ -113,9 +118,9 @@ def fact_view(fact: Fact) -> FactView:
     )
 
 
-def space_view(shelf: Shelf, name: str, language: str) -> SpaceView:
-    core = [fact_view(fact) for fact in core_facts(shelf, name)]
-    description = shelf.description(name)
+def space_view(entry_files: EntryFiles, name: str, language: str) -> SpaceView:
+    core = [fact_view(fact) for fact in core_facts(entry_files, name)]
+    description = entry_files.description(name)
     if language == "en" and description == DEFAULT_DESCRIPTION:
         description = DEFAULT_DESCRIPTION_IN_ENGLISH
     return SpaceView(name=shown_space(name, language), description=description, core=core)

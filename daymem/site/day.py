@@ -10,7 +10,7 @@ from daymem.core.folders import last_name
 from daymem.core.git_facts import GIT
 from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames, shown_name
-from daymem.core.shapes import Action, ActionRecord, Caption, Happening, Message
+from daymem.core.shapes import Action, ActionRecord, Caption, Message, MessageOrAction
 from daymem.core.text import one_line, speaks_chinese
 from daymem.search.sections import message_url
 from daymem.search.shapes import Unit
@@ -114,8 +114,8 @@ def restore_day(day: PublishedDay) -> RestoredDay:
     messages = [_restore_message(message) for message in day["messages"]]
     # A message shows only its project's name. Its conversation has the folder and the repository.
     projects = {conversation_key(one): project_ref(one) for one in day.get("conversations", ())}
-    happenings: list[Happening] = [*messages, *actions]
-    for one in happenings:
+    items: list[MessageOrAction] = [*messages, *actions]
+    for one in items:
         one.project, one.repository = projects.get((one.session, one.project), (one.project, ""))
     conversations = [one | {"project": last_name(project_ref(one).folder)} for one in day.get("conversations", ())]
     return RestoredDay(messages, entry, captions, actions, conversations)

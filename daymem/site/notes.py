@@ -7,9 +7,9 @@ from itertools import groupby
 from daymem.core import files
 from daymem.core.days import month_of, year_of
 from daymem.dictionary.document import Document, Fact
+from daymem.dictionary.entry_files import CORE, DEFAULT_SPACE, EntryFiles
 from daymem.dictionary.journal import Section, read_journal
 from daymem.dictionary.saving import core_facts
-from daymem.dictionary.shelf import CORE, DEFAULT_SPACE, Shelf
 from daymem.search.shapes import SearchedNote
 from daymem.search.when import SEASONS, WHOLE_YEAR
 from daymem.site import paths
@@ -21,13 +21,15 @@ SEASON_NAMES = dict(zip(SEASONS, ("Spring", "Summer", "Autumn", "Winter"), stric
 HasPage = Callable[[str], bool]  # whether a day has a page
 
 
-def searched_notes(shelf: Shelf, has_page: HasPage, language: str) -> list[SearchedNote]:
-    spaces = shelf.spaces()
+def searched_notes(entry_files: EntryFiles, has_page: HasPage, language: str) -> list[SearchedNote]:
+    spaces = entry_files.spaces()
     notes = [
-        _entry_note(space, name, document, language) for space in spaces for name, document in shelf.documents(space)
+        _entry_note(space, name, document, language)
+        for space in spaces
+        for name, document in entry_files.documents(space)
     ]
-    notes += [_core_note(space, fact, language) for space in (None, *spaces) for fact in core_facts(shelf, space)]
-    notes += [_journal_note(section, has_page, language) for section in read_journal(shelf)]
+    notes += [_core_note(space, fact, language) for space in (None, *spaces) for fact in core_facts(entry_files, space)]
+    notes += [_journal_note(section, has_page, language) for section in read_journal(entry_files)]
     return notes
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from daymem.core.errors import BadInput
 from daymem.core.folders import is_within
 from daymem.core.git_facts import GIT, supersedes, without_sighting
-from daymem.core.shapes import Action, Happening, Message, messages_digest
+from daymem.core.shapes import Action, Message, MessageOrAction, messages_digest
 from daymem.store.entries import distilled_paths, entry_changes, leave_only_edits, read_entry
 from daymem.store.folder import Store
 from daymem.store.messages import DayLog, read_day, save_day
@@ -15,7 +15,7 @@ from daymem.store.reports import report_removals
 
 
 class Arrival(NamedTuple):
-    happening: Happening
+    item: MessageOrAction
     copy: bool = False  # it may have been said in another session first, which then keeps the credit
     reread: bool = False  # its log has not changed since an older reader went through it
     from_store: bool = False  # it comes from another store, not from a log that this one may have read before
@@ -43,10 +43,10 @@ def add_to_day(store: Store, day: str, arrivals: Arrivals) -> Merged:
     before = read_day(store, day)
     merger = _Merger(before)
     for arrival in arrivals.items:
-        if isinstance(arrival.happening, Action):
-            merger.add_action(arrival.happening, arrival)
+        if isinstance(arrival.item, Action):
+            merger.add_action(arrival.item, arrival)
         else:
-            merger.add_message(arrival.happening, arrival)
+            merger.add_message(arrival.item, arrival)
     for identity, reader in arrivals.to_hide.items():
         merger.hide(identity, reader)
     after = merger.result()
@@ -62,7 +62,7 @@ def add_to_day(store: Store, day: str, arrivals: Arrivals) -> Merged:
     if after != before:
         save_day(store, after, changes)
     new_messages = merger.messages.keys() - {message.id for message in before.messages}
-    hidden = frozenset(one.happening.id for one in arrivals.items if one.happening.id in merger.hidden)
+    hidden = frozenset(one.item.id for one in arrivals.items if one.item.id in merger.hidden)
     return Merged(len(new_messages), len(after.actions) - len(before.actions), hidden, same_talk)
 
 
@@ -167,9 +167,9 @@ def _updated(old: Message, new: Message) -> Message:
     return replace(kept, project=new.project, repository=new.repository, continues=continues)
 
 
-def _keeps_its_project(old: Happening, arrival: Arrival) -> bool:
+def _keeps_its_project(old: MessageOrAction, arrival: Arrival) -> bool:
     """What was found out while its folder was there is better than what can be found out once that has changed."""
-    new = arrival.happening
+    new = arrival.item
     if not old.project or not new.project:
         return not new.project
     if arrival.from_store:  # which may have looked at another disk, and may know a project only by its name

@@ -66,10 +66,10 @@ def read_catalog(store: Store) -> Catalog:
 
 
 def _up_to_date(store: Store, saved: dict[str, object]) -> tuple[Catalog, str]:
-    outlived, talk = read_tombstones(store).outlived, store.day_stamps(*FOLDERS_WITH_HIDDEN)
+    summary_only, talk = read_tombstones(store).summary_only, store.day_stamps(*FOLDERS_WITH_HIDDEN)
     # Where the talk is there, the conversations are made from it, and say nothing more.
     last_copies = {
-        day: one for day, one in store.day_stamps("conversations").items() if day in outlived or day not in talk
+        day: one for day, one in store.day_stamps("conversations").items() if day in summary_only or day not in talk
     }
     labels: dict[str, set[Label]] = {}
     rules, looked_for = read_rules(store), saved.get("lookedFor")

@@ -2,7 +2,7 @@
 
 from daymem.core import files
 from daymem.core.redact_command import redact_command
-from daymem.core.shapes import Happening, Message
+from daymem.core.shapes import Message, MessageOrAction
 from daymem.store.erase import chunk_deletions
 from daymem.store.folder import Store
 from daymem.store.memo import memo_deletions
@@ -13,7 +13,7 @@ from daymem.store.state import State
 RULES_VERSION = 1  # raise it when redaction finds more: the next run then goes over every stored day
 
 
-def clean_texts(store: Store, one: Happening) -> None:
+def clean_texts(store: Store, one: MessageOrAction) -> None:
     def clean(text: str) -> str:
         return store.clean(files.valid_text(text)) if text else ""
 

@@ -13,9 +13,9 @@ from daymem.core.errors import BadInput
 from daymem.core.periods import periods_of
 from daymem.core.shapes import Json
 from daymem.store.conversations import conversations_path
+from daymem.store.edit_detection import edited_fields, field_hashes
 from daymem.store.folder import Store
 from daymem.store.periods import period_path
-from daymem.store.seals import edited_fields, seal
 
 OUR_KEYS = ("date", "title", "events", "keywords", "entities", "aliases", "inprogress", "daymem")
 
@@ -110,7 +110,7 @@ def _mark(entry: DayEntry) -> dict[str, object]:
         mark["editedWithout"] = sorted(entry.edited_without)
     if entry.frozen and entry.departed:
         mark["departed"] = sorted(entry.departed)
-    return mark if entry.by == "user" else mark | {"digest": entry.digest} | seal(entry)
+    return mark if entry.by == "user" else mark | {"digest": entry.digest} | field_hashes(entry)
 
 
 def unknown_keys(store: Store, day: str) -> Json:

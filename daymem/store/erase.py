@@ -9,8 +9,17 @@ from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput
 from daymem.core.periods import periods_of
 from daymem.core.private import Rule, key_of_rule
-from daymem.core.shapes import Happening
+from daymem.core.shapes import MessageOrAction
 from daymem.store import pins
+from daymem.store.apply_tombstones import (
+    DayRecord,
+    DayRemoval,
+    IsForgotten,
+    apply_tombstones,
+    days_around,
+    located,
+    texts_in,
+)
 from daymem.store.captions import caption_changes, read_captions
 from daymem.store.catalog import update_catalog
 from daymem.store.conversations import conversation_changes, read_conversations
@@ -22,7 +31,6 @@ from daymem.store.periods import period_path, period_stamps
 from daymem.store.private import read_rules, rule_changes
 from daymem.store.reports import report_removals
 from daymem.store.tombstones import GAP, Tombstones, read_tombstones
-from daymem.store.unsay import DayRecord, IsForgotten, Unsaid, days_around, located, texts_in, unsay
 
 
 def chunk_deletions(store: Store, day: str) -> dict[str, bytes | None]:
@@ -31,7 +39,7 @@ def chunk_deletions(store: Store, day: str) -> dict[str, bytes | None]:
 
 def read_record(store: Store, day: str, tombstones: Tombstones) -> DayRecord:
     """What cannot be read is left out, and named in the log's problems."""
-    record = DayRecord(read_day(store, day), None, read_conversations(store, day), {}, day in tombstones.outlived)
+    record = DayRecord(read_day(store, day), None, read_conversations(store, day), {}, day in tombstones.summary_only)
     try:
         record.entry = read_entry(store, day)
     except BadInput as error:
@@ -57,9 +65,9 @@ class ProposalSieve:
         self._news, self._whole_days = news, whole_days
         self._days: dict[str, IsForgotten] = {}  # those that lost talk
 
-    def add_day(self, day: str, unsaid: Unsaid) -> None:
-        if unsaid.lost_talk:
-            self._days[day] = unsaid.is_forgotten
+    def add_day(self, day: str, removal: DayRemoval) -> None:
+        if removal.lost_talk:
+            self._days[day] = removal.is_forgotten
 
     def catches(self, proposal: pins.Proposal) -> bool:
         day = str(proposal.get("date"))
@@ -82,7 +90,7 @@ class Erasure:
         if is_shown:
             self.news.spans = arrived.spans
             self.tombstones.spans += arrived.spans
-        self.going: list[Happening] = []
+        self.going: list[MessageOrAction] = []
         self.days: set[str] = set()
         self.edits: dict[str, tuple[DayEntry, DayEntry | None]] = {}  # the person's own, before and after
         self.proposals = 0
@@ -112,11 +120,11 @@ class Erasure:
     def _plan_day(self, record: DayRecord) -> None:
         day, planned = record.log.day, len(self.changes)
         nearby = (read_day(self.store, other) for other in days_around(day))
-        unsaid = unsay(record, self.news, self.store.settings.clock, self._is_shown, nearby)
-        left = unsaid.left
-        self._sieve.add_day(day, unsaid)
-        self.going += unsaid.going
-        self._sessions |= unsaid.sessions
+        removal = apply_tombstones(record, self.news, self.store.settings.clock, self._is_shown, nearby)
+        left = removal.left
+        self._sieve.add_day(day, removal)
+        self.going += removal.going
+        self._sessions |= removal.sessions
         left.log.foreign = self._foreign_lines_left(record)
         if left.log != record.log:
             self.changes |= left.log.changes(record.log.in_progress) | unused_pictures(self.store, record.log, left.log)
@@ -124,8 +132,8 @@ class Erasure:
             self.changes |= caption_changes(self.store, day, left.captions)
         if left.conversations != record.conversations:
             self.changes |= conversation_changes(day, left.conversations)
-        self._plan_entry(record, unsaid)
-        self._remove_holders(list(chunk_deletions(self.store, day)), unsaid.is_forgotten)
+        self._plan_entry(record, removal)
+        self._remove_holders(list(chunk_deletions(self.store, day)), removal.is_forgotten)
         if len(self.changes) > planned:
             self.days.add(day)
             self.changes |= chunk_deletions(self.store, day) | dict.fromkeys(map(period_path, periods_of(day)))
@@ -140,19 +148,19 @@ class Erasure:
             for folder, lines in record.log.foreign.items()
         }
 
-    def _plan_entry(self, record: DayRecord, unsaid: Unsaid) -> None:
-        day, before, after = record.log.day, record.entry, unsaid.left.entry
+    def _plan_entry(self, record: DayRecord, removal: DayRemoval) -> None:
+        day, before, after = record.log.day, record.entry, removal.left.entry
         names = entry_paths(day)
         if before is None:  # if its files are there, they are broken, and can only go whole
             held = [name for name in names if (self.store.root / name).is_file()]
             if day in self._whole_days:
                 self.changes |= dict.fromkeys(held)
-            elif unsaid.lost_talk and names.level1 in held:
+            elif removal.lost_talk and names.level1 in held:
                 self.changes[names.level1] = None
-            self._remove_holders(held, unsaid.is_forgotten)
+            self._remove_holders(held, removal.is_forgotten)
             return
         unknown = unknown_keys(self.store, day)
-        keep_unknown = not any(map(unsaid.is_forgotten, texts_in(unknown)))
+        keep_unknown = not any(map(removal.is_forgotten, texts_in(unknown)))
         if after == before and keep_unknown:
             return
         self.changes |= entry_changes(self.store, day, after, keep_unknown) if after else dict.fromkeys(names)

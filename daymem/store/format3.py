@@ -12,7 +12,7 @@ from daymem.core.errors import BadInput
 from daymem.core.folders import is_absolute, is_within
 from daymem.core.periods import periods_of
 from daymem.core.projects import CODEX_CHAT_FOLDER, Clues, Place, Projects
-from daymem.core.shapes import Action, Happening, Message
+from daymem.core.shapes import Action, Message, MessageOrAction
 from daymem.store.catalog import read_catalog
 from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
@@ -81,7 +81,7 @@ def _places(paths: list[Path]) -> dict[str, Place | None]:
     return places
 
 
-def _lines(path: Path) -> Iterator[tuple[bytes, Happening | None]]:
+def _lines(path: Path) -> Iterator[tuple[bytes, MessageOrAction | None]]:
     """Each line, with what it holds if that came from an agent's project whose repository is not known."""
     parse = Action.from_json if path.parent.name == "actions" else Message.from_json
     for line in path.read_bytes().split(b"\n"):

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from daymem.core import files
 from daymem.core.pictures import picture_id
-from daymem.core.shapes import Action, Happening, Message
+from daymem.core.shapes import Action, Message, MessageOrAction
 from daymem.store.captions import caption_changes, read_captions
 from daymem.store.folder import HIDDEN, Store
 from daymem.store.migrations import FileChanges
@@ -17,7 +17,7 @@ MESSAGE_FOLDERS = ("l3", "inbox")
 FOLDERS = (*MESSAGE_FOLDERS, "actions")
 FOLDERS_WITH_HIDDEN = (*FOLDERS, HIDDEN)
 
-Line = TypeVar("Line", bound=Happening)
+Line = TypeVar("Line", bound=MessageOrAction)
 
 
 @dataclass
@@ -38,7 +38,7 @@ class DayLog:
         return not self.messages and not self.actions
 
     @property
-    def everything(self) -> list[Happening]:
+    def everything(self) -> list[MessageOrAction]:
         return [*self.messages, *self.actions, *self.hidden, *self.hidden_actions]
 
     @property
@@ -51,7 +51,7 @@ class DayLog:
         """What a distiller reads."""
         return [message for message in self.messages if message.role != "tool"]
 
-    def only(self, wanted: Callable[[Happening], bool]) -> "DayLog":
+    def only(self, wanted: Callable[[MessageOrAction], bool]) -> "DayLog":
         """A copy with those messages and actions alone."""
         return replace(
             self,
@@ -62,7 +62,10 @@ class DayLog:
         )
 
     def changes(self, in_progress: bool) -> dict[str, bytes | None]:
-        ours: dict[str, Sequence[Happening]] = {"actions": self.actions, HIDDEN: [*self.hidden, *self.hidden_actions]}
+        ours: dict[str, Sequence[MessageOrAction]] = {
+            "actions": self.actions,
+            HIDDEN: [*self.hidden, *self.hidden_actions],
+        }
         ours["inbox" if in_progress else "l3"] = self.messages
         changes = {}
         for folder in FOLDERS_WITH_HIDDEN:
@@ -72,8 +75,8 @@ class DayLog:
         return changes
 
 
-def stored_line(happening: Happening) -> bytes:
-    return files.utf8(files.compact_json(happening.to_json()))
+def stored_line(item: MessageOrAction) -> bytes:
+    return files.utf8(files.compact_json(item.to_json()))
 
 
 def read_day(store: Store, day: str) -> DayLog:
@@ -88,7 +91,7 @@ def read_day(store: Store, day: str) -> DayLog:
     return log
 
 
-def _message_or_action(record: object) -> Happening:
+def _message_or_action(record: object) -> MessageOrAction:
     return Action.from_json(record) if isinstance(record, dict) and "role" not in record else Message.from_json(record)
 
 

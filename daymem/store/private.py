@@ -20,7 +20,7 @@ from daymem.core.private import (
     place_key,
     session_key,
 )
-from daymem.core.shapes import Action, Happening
+from daymem.core.shapes import Action, MessageOrAction
 from daymem.store.folder import Store
 
 if TYPE_CHECKING:
@@ -49,24 +49,24 @@ def adopt_rules(store: Store, arrived: Iterable[Rule]) -> None:
         store.commit(rule_changes([*read_rules(store).all, *filter(is_rule, arrived)]))
 
 
-def labels_of(happenings: Sequence[Happening], conversations: Iterable[Conversation] = ()) -> set[Label]:
+def labels_of(items: Sequence[MessageOrAction], conversations: Iterable[Conversation] = ()) -> set[Label]:
     """A conversation stands for its messages once retention has dropped them."""
-    rows = {(_session_of(one), one.source, one.project_ref, one.folder, _folders_named(one)) for one in happenings}
+    rows = {(_session_of(one), one.source, one.project_ref, one.folder, _folders_named(one)) for one in items}
     labels = {
         Label(session_key(session), source, project, folder, tuple(key for one in named for key in keys_of_folder(one)))
         for session, source, project, folder, named in rows
     }
-    for one in happenings:
+    for one in items:
         if isinstance(one, Action) and one.git and "places" in one.git:
             labels.add(Label(session_key(one.session), one.source, one.project_ref, "", tuple(one.git["places"])))
     return labels | set(map(label_of_conversation, conversations))
 
 
-def _session_of(one: Happening) -> str:
+def _session_of(one: MessageOrAction) -> str:
     return caught_as(one.session, one.id) if one.project else one.session
 
 
-def _folders_named(one: Happening) -> tuple[str, ...]:
+def _folders_named(one: MessageOrAction) -> tuple[str, ...]:
     """As in `cat ~/family/will.md`. Its own project is left to its label."""
     if not isinstance(one, Action) or one.kind != "command" or not one.folder:
         return ()

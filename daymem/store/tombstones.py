@@ -18,15 +18,15 @@ from daymem.core.errors import BadInput
 from daymem.core.folders import last_name
 from daymem.core.project_names import ProjectRef
 from daymem.core.repositories import Repository
-from daymem.core.seen import as_seen, readings
-from daymem.core.shapes import Happening, Message
+from daymem.core.shapes import Message, MessageOrAction
+from daymem.core.visible_text import as_seen, readings
 from daymem.store.folder import Store
 
 TOMBSTONES_FILE = "forgotten.json"
 GAP = "…"  # in place of a folder's name
 
 
-def message_mark(one: Happening) -> str:
+def message_mark(one: MessageOrAction) -> str:
     return mark_of(one.id, one.time)
 
 
@@ -86,7 +86,7 @@ class Tombstones:
     inherited: set[str] = field(default_factory=set)  # days whose entry came from another store without its talk
 
     @property
-    def outlived(self) -> set[str]:
+    def summary_only(self) -> set[str]:
         """The days whose entry and conversations cannot be made again."""
         return self.expired | self.inherited
 
@@ -109,7 +109,7 @@ class Tombstones:
             setattr(news, name, items - known if isinstance(items, set) else [one for one in items if one not in known])
         return news
 
-    def add_happenings(self, going: Iterable[Happening]) -> None:
+    def add_items(self, going: Iterable[MessageOrAction]) -> None:
         times: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
         for one in going:
             self.messages.add(message_mark(one))
@@ -127,7 +127,7 @@ class Tombstones:
             ForgottenPhrase(salt=salt, hash=_salted(salt, phrase), hint=hint, length=len(phrase), until=until)
         )
 
-    def covers(self, message: Happening) -> bool:
+    def covers(self, message: MessageOrAction) -> bool:
         moment = message.moment
         return (
             (bool(self.messages) and message_mark(message) in self.messages)
@@ -135,12 +135,12 @@ class Tombstones:
             or self.holds_phrase(message.text, moment)
         )
 
-    def keeps_out_of_logs(self, one: Happening) -> bool:
+    def keeps_out_of_logs(self, one: MessageOrAction) -> bool:
         """Beyond what it `covers`. A better reader, or another log, may offer more of a forgotten day."""
         is_in_span = not one.is_note and any(span["from"] <= one.moment <= span["until"] for span in self.spans)
         return is_in_span or self.has_refused(one)
 
-    def has_refused(self, one: Happening) -> bool:
+    def has_refused(self, one: MessageOrAction) -> bool:
         return bool(self.refused) and message_mark(one) in self.refused
 
     def covers_conversation(self, conversation: Conversation) -> bool:
@@ -160,7 +160,7 @@ class Tombstones:
         noons = (datetime.fromtimestamp(span["from"], clock.zone) + timedelta(hours=12) for span in self.spans)
         return {clock.day_of(noon).isoformat() for noon in noons}
 
-    def scrub(self, kept: Happening) -> None:
+    def scrub(self, kept: MessageOrAction) -> None:
         """Clear the labels of a kept message or action that repeat something forgotten."""
         if isinstance(kept, Message) and self.titles and title_mark(kept) in self.titles:
             kept.title = ""

@@ -7,9 +7,9 @@ from pathlib import Path
 from daymem.core.errors import BadInput, DaymemError, log
 from daymem.core.exclusion import Exclusion
 from daymem.core.private import Rule
-from daymem.core.shapes import Happening
+from daymem.core.shapes import MessageOrAction
 from daymem.core.workers import track
-from daymem.dictionary.shelf import folder_shelf
+from daymem.dictionary.entry_files import folder_entry_files
 from daymem.publish.ownership import claim_site
 from daymem.site import paths
 from daymem.site.builds import BuildCheck
@@ -19,6 +19,7 @@ from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedPin
 from daymem.store import pins
+from daymem.store.apply_tombstones import DayRecord
 from daymem.store.catalog import read_catalog
 from daymem.store.closed import adopt_closings, read_closings
 from daymem.store.erase import read_record
@@ -31,7 +32,6 @@ from daymem.store.published import home_of, read_published
 from daymem.store.reports import read_written, report_stamps
 from daymem.store.state import DayState, editing_state
 from daymem.store.tombstones import Tombstones, read_tombstones
-from daymem.store.unsay import DayRecord
 from daymem.sync.adoption import Adoption
 from daymem.sync.checking import DAY, DIARY_SETTINGS, checked
 from daymem.sync.diary_settings import adopt_settings, hide_excluded, settings_in_site
@@ -101,7 +101,7 @@ def site_record(folder: SiteFolder, day: str) -> DayRecord | None:
     return None
 
 
-def _published(index: SiteIndex, day: str) -> list[Happening]:
+def _published(index: SiteIndex, day: str) -> list[MessageOrAction]:
     record = site_record(index, day)
     return record.log.everything if record else []
 
@@ -142,7 +142,9 @@ def merge_store(store: Store, other: Store) -> Adoption:
         _merge_pins(adoption, other)
         for identity, change in waiting_changes(other).items():  # of a joined device; the next run applies them
             keep_change(store, identity, change)
-        if other.dictionary_dir.resolve() != store.dictionary_dir.resolve() and (texts := folder_shelf(other).texts()):
+        if other.dictionary_dir.resolve() != store.dictionary_dir.resolve() and (
+            texts := folder_entry_files(other).texts()
+        ):
             adoption.take_dictionary(texts, trusted=True)
     return adoption
 

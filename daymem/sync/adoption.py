@@ -17,13 +17,14 @@ from daymem.core.project_names import ProjectNames
 from daymem.core.shapes import Caption, Message
 from daymem.core.writings import WrittenReport
 from daymem.dictionary.document import Document
+from daymem.dictionary.entry_files import CORE, ENTRIES, OWN_FILE, SPACE_FILE, EntryFiles, file_name, folder_entry_files
 from daymem.dictionary.journal import read_journal, write_journal
 from daymem.dictionary.saving import absorb
-from daymem.dictionary.shelf import CORE, ENTRIES, OWN_FILE, SPACE_FILE, Shelf, file_name, folder_shelf
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
 from daymem.site.shapes import PublishedPin
 from daymem.store import pins
+from daymem.store.apply_tombstones import DayRecord, apply_tombstones, located
 from daymem.store.arrivals import Arrival
 from daymem.store.captions import read_captions, set_caption
 from daymem.store.catalog import update_catalog
@@ -37,7 +38,6 @@ from daymem.store.periods import period_changes, period_stamps
 from daymem.store.private import adopt_rules, labels_of, private_sessions, read_rules
 from daymem.store.reports import may_tell_of, read_written, report_changes
 from daymem.store.tombstones import Tombstones, read_tombstones
-from daymem.store.unsay import DayRecord, located, unsay
 from daymem.sync.writer import stored_pictures
 
 
@@ -84,18 +84,18 @@ class Adoption:
 
     def take_day(self, whole: DayRecord, prefer_theirs: bool = False) -> None:
         day = whole.log.day
-        unsaid = unsay(whole, self.news, self.store.settings.clock, self._is_store, self._going.values())
-        self.sieve.add_day(day, unsaid)
-        theirs = unsaid.left
+        removal = apply_tombstones(whole, self.news, self.store.settings.clock, self._is_store, self._going.values())
+        self.sieve.add_day(day, removal)
+        theirs = removal.left
         kept_out = self._take_level_3(theirs)
         excluded = filter(self.intake.exclusion.covers, whole.log.everything)
-        self._spoilt_sessions |= unsaid.sessions | {one.session for one in excluded}
+        self._spoilt_sessions |= removal.sessions | {one.session for one in excluded}
         if theirs.entry:  # this store's clock may put some of their talk on another day
             moved = {one.session for one in theirs.log.everything if one.day != day}
             theirs.entry = theirs.entry.after_departure(frozenset(map(session_key, moved)))
-        if kept_out and not theirs.outlived:  # what a distiller wrote tells of that too
+        if kept_out and not theirs.summary_only:  # what a distiller wrote tells of that too
             theirs.entry, theirs.conversations = theirs.entry and theirs.entry.edits_alone(), []
-        if unsaid.lost_talk and theirs.entry and theirs.entry.frozen:  # nobody here has been shown it
+        if removal.lost_talk and theirs.entry and theirs.entry.frozen:  # nobody here has been shown it
             self.left_out.append(day)
             theirs.entry = None
         private = private_sessions(self._rules, whole.log, whole.conversations)
@@ -107,7 +107,7 @@ class Adoption:
             return
         if theirs.entry and (theirs.entry.by != "offline" or theirs.entry.edited):
             self._take_entry(day, theirs.entry, prefer_theirs)
-        if not is_told_with_private and day not in self.intake.tombstones.outlived:
+        if not is_told_with_private and day not in self.intake.tombstones.summary_only:
             self._take_gists(day, [one for one in theirs.conversations if one["by"] == "model"])
 
     def _take_level_3(self, theirs: DayRecord) -> bool:
@@ -129,7 +129,7 @@ class Adoption:
     def _has_the_talk_of(self, theirs: DayRecord) -> bool:
         """Whether this store holds the first and the last moment of each of their conversations."""
         if not theirs.conversations:
-            return not theirs.outlived  # or there is no telling
+            return not theirs.summary_only  # or there is no telling
         days = [str(date.fromisoformat(theirs.log.day) + timedelta(step)) for step in (-1, 0, 1)]
         held = {(one.session, one.time) for day in days for one in read_day(self.store, day).everything}
         ends = [(one["session"], one[end]) for one in theirs.conversations for end in ("start", "end")]
@@ -192,7 +192,7 @@ class Adoption:
         elif _clash(ours, theirs):
             taken = _both(theirs, ours) if prefer_theirs else _both(ours, theirs)
             self.conflicts += [day] if taken != ours else []
-        elif day in self.intake.tombstones.outlived:  # ours tells of more than theirs can
+        elif day in self.intake.tombstones.summary_only:  # ours tells of more than theirs can
             taken = _both(ours, theirs)
         else:
             taken = theirs.with_edits_of(ours) if theirs.outranks(ours) else ours.with_edits_of(theirs)
@@ -206,32 +206,32 @@ class Adoption:
 
     def take_dictionary(self, texts: dict[str, str], trusted: bool) -> None:
         """Core memory reaches every prompt, so what comes from a synced site is proposed and not written."""
-        shelf, today = folder_shelf(self.store), self.store.today().isoformat()
+        entry_files, today = folder_entry_files(self.store), self.store.today().isoformat()
         is_forgotten = self.news.holds_phrase
         texts = {
             path: "".join(line for line in text.splitlines(keepends=True) if not is_forgotten(line))
             for path, text in texts.items()
             if OWN_FILE.fullmatch(path) and not is_forgotten(path)
         }
-        with shelf.lock():
+        with entry_files.lock():
             for name, text in sorted(texts.items(), key=lambda item: not item[0].endswith(SPACE_FILE)):
                 path = "/".join(map(file_name, name.split("/")))
-                ours, theirs = shelf.document(path), Document(text)
+                ours, theirs = entry_files.document(path), Document(text)
                 if path.endswith(f"{CORE}.md") and not trusted:
                     held = [fact.text for fact in ours.facts] if ours else []
                     folder = path.rpartition("/")[0]
-                    space = shelf.space(folder) if folder else None
+                    space = entry_files.space(folder) if folder else None
                     for fact in theirs.facts:
                         if fact.text not in held:
                             pins.propose_core_fact(self.store, fact.to_line().removeprefix("- "), space, today)
                 elif ours is None:
-                    shelf.write(path, text)
+                    entry_files.write(path, text)
                 elif ENTRIES in path or path.endswith(f"{CORE}.md"):
                     absorb(ours, theirs)
-                    shelf.write(path, ours.text())
-            for section in read_journal(Shelf(texts, shelf.default_space)):
+                    entry_files.write(path, ours.text())
+            for section in read_journal(EntryFiles(texts, entry_files.default_space)):
                 for paragraph in filter(str.strip, section.text.split("\n\n")):
-                    write_journal(shelf, (section.first, section.last), paragraph, once=True)
+                    write_journal(entry_files, (section.first, section.last), paragraph, once=True)
 
 
 def _clash(ours: DayEntry, theirs: DayEntry) -> bool:

@@ -16,7 +16,7 @@ from daymem.core.patterns import regex
 from daymem.core.pictures import outgoing_copy, picture_id
 from daymem.core.private import Rule
 from daymem.core.project_names import name_in_table
-from daymem.core.shapes import Action, ActionRecord, Happening, Json, Message
+from daymem.core.shapes import Action, ActionRecord, Json, Message, MessageOrAction
 from daymem.site import paths
 from daymem.site.builds import BuildCheck
 from daymem.site.conversations import named_folders
@@ -26,6 +26,7 @@ from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex, Unmerged
 from daymem.site.shapes import PublishedPicture
 from daymem.site.writer import known_writer
+from daymem.store.apply_tombstones import texts_in
 from daymem.store.arrivals import knows_more
 from daymem.store.erase import adopt_tombstones
 from daymem.store.folder import Store
@@ -35,7 +36,6 @@ from daymem.store.private import PRIVATE_FILE, adopt_rules, read_rules
 from daymem.store.published import home_of, read_published
 from daymem.store.state import DayState, editing_state
 from daymem.store.tombstones import TOMBSTONES_FILE, Tombstones, read_tombstones
-from daymem.store.unsay import texts_in
 from daymem.sync.diary_settings import settings_in_site
 
 QUOTED_DAYS = 3  # of the latest, the prompt text may quote a summary
@@ -181,7 +181,11 @@ def _write_day(store: Store, folder: Path, log: DayLog) -> set[str]:
         for name in message.images:
             with suppress(BadInput):  # it is damaged, and the writer waits until it is mended
                 files.write(folder / "media" / log.day / name, outgoing_copy((media / name).read_bytes()), folder)
-    parts: dict[str, Sequence[Happening]] = {"messages": log.messages, "actions": log.actions, "hidden": log.hidden}
+    parts: dict[str, Sequence[MessageOrAction]] = {
+        "messages": log.messages,
+        "actions": log.actions,
+        "hidden": log.hidden,
+    }
     contents = {f"{kind}/{log.day}.jsonl": lines for kind, lines in parts.items() if lines}
     for name, lines in contents.items():
         files.write(folder / name, b"".join(stored_line(line) + b"\n" for line in lines), folder)

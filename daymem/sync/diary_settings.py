@@ -45,12 +45,12 @@ def settings_in_site(published: DiarySettings | None) -> Settings:
 
 def hide_excluded(store: Store, exclusion: Exclusion, in_site: set[str]) -> int:
     """What this store recorded and the diary excludes stays here, out of the site. Returns how many messages."""
-    count, outlived = 0, read_tombstones(store).outlived
+    count, summary_only = 0, read_tombstones(store).summary_only
     for day in store.day_stamps("l3", "inbox", "actions"):
         log = read_day(store, day).only(lambda one: one.id not in in_site and exclusion.covers(one))
         if not log.is_empty:
             to_hide = {one.id: one.reader for one in log.messages} | {one.id: 0 for one in log.actions}
-            add_to_day(store, day, Arrivals(to_hide=to_hide, are_excluded=day not in outlived))
+            add_to_day(store, day, Arrivals(to_hide=to_hide, are_excluded=day not in summary_only))
             count += len(log.messages)
     store.commit(memo_deletions(store.root) if count else {})
     return count

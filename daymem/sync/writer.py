@@ -11,11 +11,11 @@ from daymem.core import files
 from daymem.core.changes import Change
 from daymem.core.errors import BadInput, DaymemError, describe, log
 from daymem.core.pictures import picture_hash
-from daymem.core.shapes import Happening, Json, Message
+from daymem.core.shapes import Json, Message, MessageOrAction
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
+from daymem.ingest.parsed_messages import Picture
 from daymem.ingest.pictures import read_picture
-from daymem.ingest.said import Picture
 from daymem.site import paths
 from daymem.store.arrivals import Arrival
 from daymem.store.erase import adopt_tombstones
@@ -33,7 +33,7 @@ def device_folders(site: Path) -> list[Path]:
     return [Path(item) for item in files.list_folder(site / paths.DEVICES) if re.fullmatch(r"[0-9a-f]{12}", item.name)]
 
 
-def stored_pictures(media: Path, one: Happening) -> list[Picture]:
+def stored_pictures(media: Path, one: MessageOrAction) -> list[Picture]:
     names = one.images if isinstance(one, Message) else []
     return [Picture(name, partial(read_picture, media / name)) for name in names]
 
@@ -84,7 +84,7 @@ def _merge_days(store: Store, folder: Path, intake: Intake) -> tuple[bool, set[s
     refused, complete = set(), True
     for sent in read_sent(folder):
         media = folder / "media" / sent.day
-        arrived: list[Happening] = [*sent.messages, *sent.actions]
+        arrived: list[MessageOrAction] = [*sent.messages, *sent.actions]
         for one in arrived:
             pictures = stored_pictures(media, one)
             if intake.exclusion.covers(one):

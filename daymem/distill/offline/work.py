@@ -46,4 +46,4 @@ def _titles(part: Part, commits: list[str], outcome: str) -> Iterator[str]:
         if sentence := FIRST_SENTENCE.search(FENCED.sub("", text).strip()):
             yield sentence[0]
     yield outcome
-    yield from (one.text[:MOST_READ] for one in part.happenings)
+    yield from (one.text[:MOST_READ] for one in part.items)

@@ -103,8 +103,8 @@ class Facts:
             action.continues = sorted({*action.continues, *_origins_of(targets)})
 
     def _merge_action(self, landing: Landing, landed: list[OwnCommit]) -> Action:
-        standing = [own for own in landed if own.state == "merged"]
-        is_reverted = landing.commit in self._work.reverts.undone or (landed and not standing)
+        status_text = [own for own in landed if own.state == "merged"]
+        is_reverted = landing.commit in self._work.reverts.undone or (landed and not status_text)
         facts = GitFacts(state="reverted" if is_reverted else "merged")
         self._add_landing(facts, landing, landing.time)
         if self._work.role_in(landing) == "helper":

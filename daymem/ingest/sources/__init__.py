@@ -22,8 +22,9 @@ from typing import Protocol
 from daymem.core.shapes import Json
 from daymem.ingest.exports import Export
 from daymem.ingest.logs import Log
+from daymem.ingest.parsed_actions import ParsedCall
+from daymem.ingest.parsed_messages import ParsedMessage
 from daymem.ingest.programs import Program
-from daymem.ingest.said import Said
 from daymem.ingest.sources import (
     chatgpt,
     claude_ai,
@@ -38,7 +39,6 @@ from daymem.ingest.sources import (
     plain,
     qwen,
 )
-from daymem.ingest.work import Done
 
 
 class LogSource(Protocol):
@@ -50,7 +50,7 @@ class LogSource(Protocol):
     def repository(self, row: Json) -> str:
         """The agent's folder, if the row says that it lies in a repository."""
 
-    def read(self, log: Log) -> Iterable[Said | Done]: ...
+    def read(self, log: Log) -> Iterable[ParsedMessage | ParsedCall]: ...
 
 
 class DatabaseSource(Protocol):
@@ -64,7 +64,7 @@ class DatabaseSource(Protocol):
     def span(self, path: Path) -> list[datetime]:
         """The times of the first and the last message, if there are any."""
 
-    def read(self, log: Log) -> Iterable[Said | Done]: ...
+    def read(self, log: Log) -> Iterable[ParsedMessage | ParsedCall]: ...
 
 
 class ExportSource(Protocol):
@@ -73,7 +73,7 @@ class ExportSource(Protocol):
 
     def recognises(self, conversation: Json) -> bool: ...
 
-    def read(self, conversation: Json, export: Export) -> list[Said]: ...
+    def read(self, conversation: Json, export: Export) -> list[ParsedMessage]: ...
 
 
 # The first that recognises a row has the log, so Qwen Code stands before Claude Code, whose rows its own resemble.

@@ -4,7 +4,7 @@ from functools import partial
 
 from daymem.core.shapes import Json, Role
 from daymem.ingest.exports import Export
-from daymem.ingest.said import Picture, Said, as_object, as_text, join_texts, objects
+from daymem.ingest.parsed_messages import ParsedMessage, Picture, as_object, as_text, join_texts, objects
 from daymem.ingest.sources.chatgpt_text import CANVAS_CALLS, Canvas, without_markers, without_writing_fences
 from daymem.ingest.sources.tree import walk
 
@@ -18,7 +18,7 @@ def recognises(conversation: Json) -> bool:
     return "mapping" in conversation or "current_node" in conversation
 
 
-def read(conversation: Json, export: Export) -> list[Said]:
+def read(conversation: Json, export: Export) -> list[ParsedMessage]:
     if conversation.get("is_do_not_remember"):
         return []
     title = as_text(conversation.get("title"))
@@ -45,7 +45,7 @@ def read(conversation: Json, export: Export) -> list[Said]:
         if role == "tool" and pictures:  # a generated image is part of the answer
             role, text = "assistant", ""
         key = as_text(message.get("id")) or key
-        said.append(Said("", time, session, role, text, key, session, title, pictures=pictures, copy=True))
+        said.append(ParsedMessage("", time, session, role, text, key, session, title, pictures=pictures, copy=True))
     return said
 
 

@@ -7,7 +7,7 @@ import json
 import re
 
 from daymem.core.patterns import regex
-from daymem.ingest.said import join_texts
+from daymem.ingest.parsed_messages import join_texts
 from daymem.ingest.sources.documents import document, title_line
 
 SEPARATOR = "\ue202"

@@ -2,7 +2,7 @@
 
 from daymem.core.shapes import Json, Role
 from daymem.ingest.exports import Export
-from daymem.ingest.said import Said, as_object, as_text, join_texts, objects, read_time, text_of
+from daymem.ingest.parsed_messages import ParsedMessage, as_object, as_text, join_texts, objects, read_time, text_of
 from daymem.ingest.sources.documents import document
 
 NAME = "claude-ai"
@@ -21,7 +21,7 @@ def recognises(conversation: Json) -> bool:
     return "chat_messages" in conversation
 
 
-def read(conversation: Json, export: Export) -> list[Said]:
+def read(conversation: Json, export: Export) -> list[ParsedMessage]:
     title = as_text(conversation.get("name") or conversation.get("title"))
     session = as_text(conversation.get("uuid") or conversation.get("id")) or title
     said = []
@@ -30,10 +30,12 @@ def read(conversation: Json, export: Export) -> list[Said]:
         if role := ROLES.get(as_text(message.get("sender")).lower()):
             time = read_time(message.get("created_at") or conversation.get("created_at"))
             key = as_text(message.get("uuid"))
-            said.append(Said("", time, session, role, _text(message), key, session, title))
+            said.append(ParsedMessage("", time, session, role, _text(message), key, session, title))
             # A message of their own: a stored message keeps its text, and without a uuid its text is its identity.
             if artifacts := _artifacts(message, languages):
-                said.append(Said("", time, session, role, artifacts, f"{key}/artifacts" if key else "", session, title))
+                said.append(
+                    ParsedMessage("", time, session, role, artifacts, f"{key}/artifacts" if key else "", session, title)
+                )
     return said
 
 

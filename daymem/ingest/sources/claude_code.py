@@ -9,10 +9,11 @@ from daymem.core.folders import folder_text, is_within
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Line, Log
-from daymem.ingest.said import (
+from daymem.ingest.parsed_actions import ParsedCall
+from daymem.ingest.parsed_messages import (
     UUID,
+    ParsedMessage,
     Picture,
-    Said,
     as_object,
     as_text,
     blocks_of,
@@ -22,7 +23,6 @@ from daymem.ingest.said import (
     read_time,
 )
 from daymem.ingest.sources.claude_code_tools import Result, Tools, replies_in
-from daymem.ingest.work import Done
 from daymem.ingest.wrapped import REMINDER, has_wrapped_block, own_words
 
 NAME = "claude-code"
@@ -48,11 +48,11 @@ def repository(row: Json) -> str:
     return as_text(row.get("cwd")) if branch_name(row.get("gitBranch")) else ""
 
 
-def read(log: Log) -> list[Said | Done]:
+def read(log: Log) -> list[ParsedMessage | ParsedCall]:
     log.of_subagent = log.path.name.startswith("agent-")
     transcript = Transcript(log)
     found = [one for several in log.each(transcript.read_row) for one in several]
-    said = [one for one in found if isinstance(one, Said)]
+    said = [one for one in found if isinstance(one, ParsedMessage)]
     if not log.is_resumed and transcript.is_background(said):
         return [replace(one, hidden=True) for one in said]
     # Text typed while the agent was busy: old versions log only its removal from the queue, new ones both.
@@ -71,12 +71,12 @@ def read(log: Log) -> list[Said | Done]:
     if not log.is_resumed:
         _join_sessions(said, transcript)
     for one in found:
-        if isinstance(one, Said):
+        if isinstance(one, ParsedMessage):
             one.title = transcript.titles.get(one.session) or shared_title
     return found
 
 
-def _join_sessions(said: list[Said], transcript: "Transcript") -> None:
+def _join_sessions(said: list[ParsedMessage], transcript: "Transcript") -> None:
     """A log's session is that of its last row. Rows with another id are of a session that it continues.
 
     But the prompt that starts it may still carry the earlier id. That is known by having no answer under that id.
@@ -99,7 +99,7 @@ class Transcript:
         self._folder = ""  # where the session is held
         self._shell_folder = ""  # where the agent has gone from there
         self._folders_of_calls: dict[str, str] = {}
-        self.dequeued: list[Said] = []
+        self.dequeued: list[ParsedMessage] = []
         self._tools, self._branch = Tools(log), ""
         self._seen: set[object] = set()
         self._queue: deque[tuple[int, Json]] = deque()
@@ -114,7 +114,7 @@ class Transcript:
             self.log.keep("summed up", self._rows[leaf])
         return own[-1] if own else ""
 
-    def is_background(self, said: list[Said]) -> bool:
+    def is_background(self, said: list[ParsedMessage]) -> bool:
         """A plugin's own session: a program fills in every prompt, and there is a second sign that nobody is there."""
         prompts = [one.named_by for one in said if one.role == "user"]
         answers = [one.text for one in said if one.role == "assistant"]
@@ -123,7 +123,7 @@ class Transcript:
         is_unattended = in_dot_folder or self._is_scripted or answers_in_tags
         return bool(prompts) and is_unattended and all(map(_is_filled_in, prompts))
 
-    def read_row(self, number: int, row: Json) -> list[Said | Done]:
+    def read_row(self, number: int, row: Json) -> list[ParsedMessage | ParsedCall]:
         kind, attachment = row.get("type"), as_object(row.get("attachment"))
         self._note_place(row)
         self._note_origin(row)
@@ -193,7 +193,7 @@ class Transcript:
                 for said in self._talk(number, row, "user", blocks_of(row.get("content"))):
                     self.dequeued.append(replace(said, kind="queued"))
 
-    def _read_turn(self, number: int, row: Json, role: Role) -> list[Said | Done]:
+    def _read_turn(self, number: int, row: Json, role: Role) -> list[ParsedMessage | ParsedCall]:
         blocks = blocks_of(row["message"]["content"])
         results = self._tools.read(row, blocks)
         for block in blocks:
@@ -214,15 +214,15 @@ class Transcript:
             said = self._tool_output(number, row, results)
         return [*self._first_time(said), *(one for one in done if one.deeds)]
 
-    def _done(self, number: int, row: Json, result: Result) -> Done:
-        done = Done(str(number), result.call.time, self._session(row), result.key, self._tools.deeds(result))
+    def _done(self, number: int, row: Json, result: Result) -> ParsedCall:
+        done = ParsedCall(str(number), result.call.time, self._session(row), result.key, self._tools.deeds(result))
         done.folder, done.branch, done.workdir = self._folder, self._branch, self._folders_of_calls.pop(result.key, "")
         return done
 
     def _is_subagents(self, row: Json) -> bool:
         return bool(row.get("isSidechain")) or self.log.of_subagent
 
-    def _talk(self, number: int, row: Json, role: Role, blocks: list[Json]) -> list[Said]:
+    def _talk(self, number: int, row: Json, role: Role, blocks: list[Json]) -> list[ParsedMessage]:
         texts = [as_text(block.get("text")) for block in blocks if block.get("type") == "text"]
         pictures = _pictures(blocks)
         if self._is_subagents(row) or not (join_texts(texts) or pictures):
@@ -239,17 +239,19 @@ class Transcript:
         said.hidden = origin not in (None, "human", "prompt") or not (said.text or pictures)
         return [said]
 
-    def _tool_output(self, number: int, row: Json, results: list[Result]) -> list[Said]:
+    def _tool_output(self, number: int, row: Json, results: list[Result]) -> list[ParsedMessage]:
         kept = [result for result in results if result.call.has_recordable_result]
         said = self._said(number, row, "tool", join_texts([result.text for result in kept]))
         said.pictures, said.hidden = [one for result in kept for one in _pictures(result.blocks)], not kept
         return [said]
 
-    def _said(self, number: int, row: Json, role: Role, text: str) -> Said:
+    def _said(self, number: int, row: Json, role: Role, text: str) -> ParsedMessage:
         time, key = read_time(row["timestamp"]), as_text(row.get("uuid"))
-        return Said(str(number), time, self._session(row), role, text, key, folder=self._folder, branch=self._branch)
+        return ParsedMessage(
+            str(number), time, self._session(row), role, text, key, folder=self._folder, branch=self._branch
+        )
 
-    def _first_time(self, said: list[Said]) -> Iterator[Said]:
+    def _first_time(self, said: list[ParsedMessage]) -> Iterator[ParsedMessage]:
         """Compaction can replay a turn under a new uuid with its original time."""
         for one in said:
             marks = {one.key or None, (one.role, one.time, one.text, one.asked, len(one.pictures))} - {None}

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
-from daymem.ingest import commands, work
+from daymem.ingest import commands, parsed_actions
 from daymem.ingest.logs import Log
-from daymem.ingest.said import Reply, as_object, as_text, blocks_of, join_texts, listed, objects, read_time
-from daymem.ingest.work import Call, Deed
+from daymem.ingest.parsed_actions import Call, ParsedAction
+from daymem.ingest.parsed_messages import Reply, as_object, as_text, blocks_of, join_texts, listed, objects, read_time
 from daymem.ingest.wrapped import REMINDER
 
 REFUSAL = regex(r"The user doesn't want to|Permission (?:for|to) .{0,300}denied|\[Request interrupted|User rejected")
@@ -37,7 +37,7 @@ class Tools:
     def __init__(self, log: Log) -> None:
         self._log = log
         self._calls: dict[str, Call] = {}
-        self._todos: defaultdict[str, work.TodoList] = defaultdict(work.TodoList)
+        self._todos: defaultdict[str, parsed_actions.TodoList] = defaultdict(parsed_actions.TodoList)
         self._tasks: dict[str, str] = {}  # subjects by id
 
     def read(self, row: Json, blocks: list[Json]) -> list[Result]:
@@ -58,24 +58,24 @@ class Tools:
                     self._log.release(key)
         return results
 
-    def deeds(self, result: Result) -> list[Deed]:
+    def deeds(self, result: Result) -> list[ParsedAction]:
         name, arguments = result.call.name, result.call.arguments
         if name in ("Edit", "MultiEdit", "Write", "NotebookEdit"):
             path = as_text(arguments.get("file_path") or arguments.get("notebook_path"))
-            return work.edit(path, result.ok, *_changed_lines(result))
+            return parsed_actions.edit(path, result.ok, *_changed_lines(result))
         if name in ("Bash", "PowerShell"):
             return commands.command(as_text(arguments.get("command")), _shell_output(result), result.ok)
         if not result.ok:
             return []
         if name == "TodoWrite":
-            return self._todos[result.agent].write(work.todo_items(arguments, "content"))
+            return self._todos[result.agent].write(parsed_actions.todo_items(arguments, "content"))
         if name in ("TaskCreate", "TaskUpdate"):
             return self._change_task(result)
         if OPENING_TOOL.match(name) and arguments.get("method", "create") == "create":
             return commands.opened_link(result.text, as_text(arguments.get("title")))
         return []
 
-    def _change_task(self, result: Result) -> list[Deed]:
+    def _change_task(self, result: Result) -> list[ParsedAction]:
         arguments, tasks = result.call.arguments, self._todos["tasks"]
         if result.call.name == "TaskCreate":
             number = re.search(r"#(\w+)", result.text)
@@ -87,9 +87,9 @@ class Tools:
 
 def _changed_lines(result: Result) -> tuple[int, int]:
     if hunks := objects(result.facts.get("structuredPatch")):
-        return work.diff_lines(as_text(line) for hunk in hunks for line in hunk.get("lines", ()))
+        return parsed_actions.diff_lines(as_text(line) for hunk in hunks for line in hunk.get("lines", ()))
     new = "new_source" if result.call.name == "NotebookEdit" else "new_string"
-    return work.changed_lines(result.call.arguments, "old_string", new)
+    return parsed_actions.changed_lines(result.call.arguments, "old_string", new)
 
 
 def _shell_output(result: Result) -> str:

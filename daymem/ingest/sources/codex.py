@@ -10,9 +10,18 @@ from daymem.core.projects import Clues
 from daymem.core.repositories import remote_address
 from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Log
-from daymem.ingest.said import Said, as_object, as_text, blocks_of, branch_name, inline_picture, join_texts, read_time
+from daymem.ingest.parsed_actions import ParsedCall
+from daymem.ingest.parsed_messages import (
+    ParsedMessage,
+    as_object,
+    as_text,
+    blocks_of,
+    branch_name,
+    inline_picture,
+    join_texts,
+    read_time,
+)
 from daymem.ingest.sources.codex_tools import Tools, replies_in
-from daymem.ingest.work import Done
 from daymem.ingest.wrapped import own_words
 
 NAME = "codex"
@@ -49,7 +58,7 @@ def repository(row: Json) -> str:
     return as_text(payload.get("cwd")) if as_object(payload.get("git")) else ""
 
 
-def read(log: Log) -> list[Said | Done]:
+def read(log: Log) -> list[ParsedMessage | ParsedCall]:
     thread = Thread(log)
     said, done = thread.read()
     # A fork or a revert copies its origin's history, with new times. Leave out the start that they share.
@@ -69,7 +78,7 @@ def read(log: Log) -> list[Said | Done]:
     return [*said[copied:], *done]
 
 
-def _wording(said: Said) -> tuple[Role, str]:
+def _wording(said: ParsedMessage) -> tuple[Role, str]:
     return said.role, said.named_by or said.text
 
 
@@ -112,7 +121,7 @@ class Thread:
         self._tools, self._is_imported = Tools(), False
         self._moves: list[tuple[int, str]] = []  # a line, and the folder from there on
 
-    def read(self) -> tuple[list[Said], list[Done]]:
+    def read(self) -> tuple[list[ParsedMessage], list[ParsedCall]]:
         said = [one for several in self.log.each(self._read_row) for one in several]
         done = [one for one in self._tools.done.values() if one.deeds]
         for key in self.log.kept.keys() - self._tools.still_needed() - {"meta", "moves"}:
@@ -120,7 +129,7 @@ class Thread:
         session = as_text(self.meta.get("id")) or self.log.path.stem
         git = as_object(self.meta.get("git"))
         remote, head = remote_address(as_text(git.get("repository_url"))), as_text(git.get("commit_hash"))
-        found: list[Said | Done] = [*said, *done]
+        found: list[ParsedMessage | ParsedCall] = [*said, *done]
         for one in found:
             one.session, one.copy = session, True
             one.folder = self._folder_at(int(one.where))
@@ -135,7 +144,7 @@ class Thread:
         moves = [folder for line, folder in self._moves if line <= number]
         return moves[-1] if moves else as_text(self.meta.get("cwd"))
 
-    def _read_row(self, number: int, row: Json) -> list[Said]:
+    def _read_row(self, number: int, row: Json) -> list[ParsedMessage]:
         payload = as_object(row.get("payload"))
         kind = as_text(payload.get("type"))
         if row.get("type") == "session_meta":
@@ -172,7 +181,7 @@ class Thread:
             self._tools.read_event(number, row)
             self.is_in_turn &= event.get("type") != "turn_aborted"
 
-    def _read_output(self, number: int, row: Json) -> list[Said]:
+    def _read_output(self, number: int, row: Json) -> list[ParsedMessage]:
         blocks = blocks_of(row["payload"].get("output"))
         output = join_texts(_texts(blocks))
         call = self._tools.read_output(number, row, output)
@@ -183,14 +192,16 @@ class Thread:
         for one in said:
             one.hidden |= bool(replies) or not call.has_recordable_result
         for reply in replies:
-            one = Said(str(number), read_time(row["timestamp"]), "", reply.role, reply.text, kind=reply.kind)
+            one = ParsedMessage(str(number), read_time(row["timestamp"]), "", reply.role, reply.text, kind=reply.kind)
             said.append(replace(one, asked=reply.asked, named_by=f"{reply.asked}\n{reply.text}"))
         return said
 
-    def _said(self, number: int, row: Json, role: Role, blocks: list[Json]) -> list[Said]:
+    def _said(self, number: int, row: Json, role: Role, blocks: list[Json]) -> list[ParsedMessage]:
         urls = [as_text(block.get("image_url")) for block in blocks]
         pictures = [inline_picture(url) for url in urls if url.startswith("data:")]
-        said = Said(str(number), read_time(row["timestamp"]), "", role, join_texts(_texts(blocks)), pictures=pictures)
+        said = ParsedMessage(
+            str(number), read_time(row["timestamp"]), "", role, join_texts(_texts(blocks)), pictures=pictures
+        )
         if role == "user":
             said.named_by = join_texts([text for text in _texts(blocks) if not text.lstrip().startswith(INJECTED)])
             said.text = join_texts(list(map(_own_words, blocks, _origins_of_blocks(row["payload"], len(blocks)))))

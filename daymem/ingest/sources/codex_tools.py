@@ -8,9 +8,9 @@ from urllib.parse import unquote
 
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
-from daymem.ingest import commands, work
-from daymem.ingest.said import Reply, as_object, as_text, join_texts, objects, parsed_object, read_time
-from daymem.ingest.work import Call, Deed, Done
+from daymem.ingest import commands, parsed_actions
+from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedCall
+from daymem.ingest.parsed_messages import Reply, as_object, as_text, join_texts, objects, parsed_object, read_time
 
 SHELL_TOOLS = ("shell", "shell_command", "exec_command", "local_shell", "container.exec")
 SHELL_FLAGS = ("-c", "-lc", "-command", "/c")
@@ -22,11 +22,11 @@ SCRIPT_FIELD = regex(rf"""\b(step|status)["']?\s*:\s*{SCRIPT_STRING}""")
 
 class Tools:
     def __init__(self) -> None:
-        self.done: dict[str, Done] = {}  # by call
+        self.done: dict[str, ParsedCall] = {}  # by call
         self._calls: dict[str, Call] = {}
         self._told_by_event: set[str] = set()
         self._running: dict[str, str] = {}  # the call that started each process
-        self._todos = work.TodoList()
+        self._todos = parsed_actions.TodoList()
 
     def note_call(self, row: Json) -> None:
         payload = row["payload"]
@@ -68,13 +68,13 @@ class Tools:
             self._record(number, key, self._deeds(key, output), call.time)
         return call
 
-    def _record(self, number: int, key: str, deeds: list[Deed], time: datetime, workdir: str = "") -> None:
+    def _record(self, number: int, key: str, deeds: list[ParsedAction], time: datetime, workdir: str = "") -> None:
         if key not in self._told_by_event:
             call = self._calls.get(key, Call("", {}, time))
             workdir = call.workdir or unquote(workdir.removeprefix("file://"))
-            self.done[key] = Done(str(number), call.time, "", key, deeds, workdir=workdir)
+            self.done[key] = ParsedCall(str(number), call.time, "", key, deeds, workdir=workdir)
 
-    def _deeds(self, key: str, output: str) -> list[Deed]:
+    def _deeds(self, key: str, output: str) -> list[ParsedAction]:
         name, arguments = self._calls[key].name, self._calls[key].arguments
         if name in SHELL_TOOLS:
             if running := STILL_RUNNING.search(output):
@@ -82,7 +82,7 @@ class Tools:
             line = _command_line(arguments.get("cmd") or arguments.get("command"))
             return commands.command(line, *_outcome(output))
         if name == "apply_patch":
-            return work.patch(as_text(arguments.get("input")), _outcome(output)[1])
+            return parsed_actions.patch(as_text(arguments.get("input")), _outcome(output)[1])
         if name == "update_plan":
             plan = objects(arguments.get("plan"))
             return self._todos.write((as_text(one.get("step")), as_text(one.get("status"))) for one in plan)
@@ -91,14 +91,16 @@ class Tools:
         return []
 
 
-def _edits(path: str, change: Json, ok: bool) -> list[Deed]:
+def _edits(path: str, change: Json, ok: bool) -> list[ParsedAction]:
     content = as_text(change.get("content"))
     if change.get("type") == "delete":
-        return work.edit(path, ok, *work.replaced_lines(content, ""))
+        return parsed_actions.edit(path, ok, *parsed_actions.replaced_lines(content, ""))
     if change.get("type") == "add":
-        return work.edit(path, ok, *work.replaced_lines("", content))
+        return parsed_actions.edit(path, ok, *parsed_actions.replaced_lines("", content))
     diff = as_text(change.get("unified_diff")).split("\n")
-    return work.edit(path, ok, *work.diff_lines(diff)) + work.edit(as_text(change.get("move_path")), ok)
+    return parsed_actions.edit(path, ok, *parsed_actions.diff_lines(diff)) + parsed_actions.edit(
+        as_text(change.get("move_path")), ok
+    )
 
 
 def _command_line(command: object) -> str:

@@ -2,7 +2,7 @@
 
 from daymem.core.shapes import Json, Role
 from daymem.ingest.exports import Export
-from daymem.ingest.said import Said, as_object, as_text, join_texts, objects, read_time
+from daymem.ingest.parsed_messages import ParsedMessage, as_object, as_text, join_texts, objects, read_time
 from daymem.ingest.sources.tree import walk
 
 NAME = "deepseek"
@@ -20,7 +20,7 @@ def recognises(conversation: Json) -> bool:
     return has_fragments or "chat_messages" in _api_response(conversation)
 
 
-def read(conversation: Json, export: Export) -> list[Said]:
+def read(conversation: Json, export: Export) -> list[ParsedMessage]:
     if response := _api_response(conversation):
         conversation = as_object(response.get("chat_session"))
         listed = enumerate(objects(response["chat_messages"]), 1)
@@ -37,5 +37,5 @@ def read(conversation: Json, export: Export) -> list[Said]:
             if not fragments and as_text(message.get("role")).lower() == role:
                 text = as_text(message.get("content"))
             if text:
-                said.append(Said("", time, session, role, text, f"{key}:{role}", session, title))
+                said.append(ParsedMessage("", time, session, role, text, f"{key}:{role}", session, title))
     return said

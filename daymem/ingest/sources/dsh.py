@@ -9,10 +9,20 @@ from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Log
+from daymem.ingest.parsed_actions import Call, ParsedCall, TodoList, todo_items
+from daymem.ingest.parsed_messages import (
+    ParsedMessage,
+    Picture,
+    Reply,
+    as_object,
+    as_text,
+    objects,
+    parsed_object,
+    read_time,
+    text_of,
+)
 from daymem.ingest.pictures import read_picture
-from daymem.ingest.said import Picture, Reply, Said, as_object, as_text, objects, parsed_object, read_time, text_of
 from daymem.ingest.sources import dsh_tools
-from daymem.ingest.work import Call, Done, TodoList, todo_items
 
 NAME = "dsh"
 LABEL = "DSH"
@@ -39,14 +49,14 @@ def repository(row: Json) -> str:
     return ""  # its logs do not say
 
 
-def read(log: Log) -> list[Said | Done]:
+def read(log: Log) -> list[ParsedMessage | ParsedCall]:
     session = Session(log)
     found = [one for several in log.each(session.read_row) for one in several]
     parent, folder = as_text(session.header.get("parentSession")), as_text(session.header.get("cwd"))
     log.may_resume(session.title, session.header)
     if log.of_subagent:
         conversation = _conversation_of(log, parent)
-        done = [one for one in found if isinstance(one, Done) and int(one.where) >= session.own_from]
+        done = [one for one in found if isinstance(one, ParsedCall) and int(one.where) >= session.own_from]
         return [replace(one, session=conversation, folder=folder) for one in done if conversation]
     for one in found:
         one.folder = folder
@@ -55,7 +65,7 @@ def read(log: Log) -> list[Said | Done]:
             one.session, one.copy = parent, True
         else:
             one.session = as_text(session.header.get("id")) or log.path.parent.name
-            if isinstance(one, Said):
+            if isinstance(one, ParsedMessage):
                 one.title, one.continues = session.title, (parent,) if parent else ()
     return found
 
@@ -79,7 +89,7 @@ class Session:
         self._calls: dict[str, Call] = {}
         self._todos = TodoList()
 
-    def read_row(self, number: int, row: Json) -> Sequence[Said | Done]:
+    def read_row(self, number: int, row: Json) -> Sequence[ParsedMessage | ParsedCall]:
         kind, data = as_text(row.get("type")), as_object(row.get("data"))
         if row.get("seq", float("inf")) < self.header.get("seedLength", 0):
             self.own_from = number + 1
@@ -104,11 +114,11 @@ class Session:
         elif kind in ("tool/ptc-dispatch", "tool/code-dispatch"):  # a tool that a script has called
             call = Call(data["name"], parsed_object(data.get("arguments")), read_time(row["time"]))
             deeds = dsh_tools.deeds(call, text_of(objects(data.get("content"))), not data.get("isError"))
-            return [Done(str(number), call.time, "", as_text(data.get("subCallId")), deeds, workdir=call.workdir)]
+            return [ParsedCall(str(number), call.time, "", as_text(data.get("subCallId")), deeds, workdir=call.workdir)]
         elif kind == "todo/write":
             self.log.keep("todos")
             items = todo_items(data, "content")
-            return [Done(str(number), read_time(row["time"]), "", "todo", self._todos.write(items))]
+            return [ParsedCall(str(number), read_time(row["time"]), "", "todo", self._todos.write(items))]
         elif kind == "command/run":
             return self._read_command(number, row)
         elif kind in ROLES and row.get("surfaceOp", "append") == "append":
@@ -123,7 +133,7 @@ class Session:
             problem = f"log version {row['version']} is newer than daymem knows ({NEWEST_FORMAT})"
             self.log.report(number, f"{problem}; reading it as far as possible.")
 
-    def _read_command(self, number: int, row: Json) -> list[Said]:
+    def _read_command(self, number: int, row: Json) -> list[ParsedMessage]:
         """Only `/goal`: what other commands are given either sets up DSH, or comes again as a message."""
         data = row["data"]
         goal = as_text(data.get("args")).strip()
@@ -132,7 +142,7 @@ class Session:
             return []
         return self._replies(number, row, [Reply("user", "command", f"/goal {goal}")])
 
-    def _read_talk(self, number: int, row: Json, role: Role) -> list[Said]:
+    def _read_talk(self, number: int, row: Json, role: Role) -> list[ParsedMessage]:
         message = _message(row)
         blocks = objects(list(message["content"]))
         # Injected text is logged as a user message too, under an open-ended set of other kinds.
@@ -141,7 +151,7 @@ class Session:
             return self._replies(number, row, dsh_tools.late_answers(text_of(blocks)))
         return [self._said(number, row, role, blocks)] if origin == "user" else []
 
-    def _read_result(self, number: int, row: Json) -> list[Said | Done]:
+    def _read_result(self, number: int, row: Json) -> list[ParsedMessage | ParsedCall]:
         message = _message(row)
         key = message.get("callId") or message["source"]["callId"]
         self.log.release(key)
@@ -153,21 +163,21 @@ class Session:
         output = self._said(number, row, "tool", blocks)
         replies = dsh_tools.replies_in(call, output.text, ok)
         output.hidden = bool(replies) or not call.has_recordable_result
-        done = Done(str(number), call.time, "", key, dsh_tools.deeds(call, output.text, ok), workdir=call.workdir)
+        done = ParsedCall(str(number), call.time, "", key, dsh_tools.deeds(call, output.text, ok), workdir=call.workdir)
         return [output, *self._replies(number, row, replies), done]
 
-    def _replies(self, number: int, row: Json, replies: list[Reply]) -> list[Said]:
+    def _replies(self, number: int, row: Json, replies: list[Reply]) -> list[ParsedMessage]:
         time = read_time(row["time"])
         return [
-            Said(str(number), time, "", one.role, one.text, f"{one.kind}/{at}", kind=one.kind, asked=one.asked)
+            ParsedMessage(str(number), time, "", one.role, one.text, f"{one.kind}/{at}", kind=one.kind, asked=one.asked)
             for at, one in enumerate(replies)
         ]
 
-    def _said(self, number: int, row: Json, role: Role, blocks: list[Json]) -> Said:
+    def _said(self, number: int, row: Json, role: Role, blocks: list[Json]) -> ParsedMessage:
         key = as_text(_message(row).get("id"))
         if not key and role == "assistant" and "message" not in row["data"]:
             key = f"legacy-message:{self.header.get('id')}:{row.get('seq')}"  # as DSH names it when it migrates the log
-        said = Said(str(number), read_time(row["time"]), "", role, text_of(blocks), key)
+        said = ParsedMessage(str(number), read_time(row["time"]), "", role, text_of(blocks), key)
         for block in blocks:
             attachment = as_object(block.get("attachment"))
             if block.get("type") == "image":

@@ -4,9 +4,9 @@ import re
 
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
-from daymem.ingest import commands, work
-from daymem.ingest.said import Reply, as_text, join_texts, objects, parsed_object
-from daymem.ingest.work import Call, Deed
+from daymem.ingest import commands, parsed_actions
+from daymem.ingest.parsed_actions import Call, ParsedAction
+from daymem.ingest.parsed_messages import Reply, as_text, join_texts, objects, parsed_object
 
 # A command that failed is no error to DSH. It says so in a last line of its own.
 FAILURE_MARK = regex(r"^\[(?:exit code: (?!0\])-?\d+|timed out.*|killed.*|sandbox: .*denied.*)\]$", re.MULTILINE)
@@ -15,14 +15,18 @@ LAST_LINES = 1000  # characters
 FEEDBACK = regex(r"keep planning; their feedback: (.+)", re.DOTALL)
 
 
-def deeds(call: Call, output: str, ok: bool) -> list[Deed]:
+def deeds(call: Call, output: str, ok: bool) -> list[ParsedAction]:
     given = {key: as_text(value) for key, value in call.arguments.items()}
     if call.name in ("write", "edit"):
-        lines = work.replaced_lines(given.get("old_string", ""), given.get("new_string") or given.get("content", ""))
-        return work.edit(given.get("file_path", ""), ok, *lines)
+        lines = parsed_actions.replaced_lines(
+            given.get("old_string", ""), given.get("new_string") or given.get("content", "")
+        )
+        return parsed_actions.edit(given.get("file_path", ""), ok, *lines)
     if call.name == "str_replace_editor" and given.get("command") != "view":
-        lines = work.replaced_lines(given.get("old_str", ""), given.get("new_str") or given.get("file_text", ""))
-        return work.edit(given.get("path", ""), ok, *lines)
+        lines = parsed_actions.replaced_lines(
+            given.get("old_str", ""), given.get("new_str") or given.get("file_text", "")
+        )
+        return parsed_actions.edit(given.get("path", ""), ok, *lines)
     if call.name in ("bash", "pwsh"):
         has_failed = not ok or FAILURE_MARK.search(output[-LAST_LINES:])
         return commands.command(given.get("command", ""), FRAMING.sub("", output), not has_failed)

@@ -13,12 +13,21 @@ from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
-from daymem.ingest import work
+from daymem.ingest import parsed_actions
 from daymem.ingest.chat import LoggedChat
 from daymem.ingest.logs import Line, Log
-from daymem.ingest.said import Reply, Said, as_object, as_text, listed, objects, parsed_object, read_time
+from daymem.ingest.parsed_actions import Call, ParsedCall
+from daymem.ingest.parsed_messages import (
+    ParsedMessage,
+    Reply,
+    as_object,
+    as_text,
+    listed,
+    objects,
+    parsed_object,
+    read_time,
+)
 from daymem.ingest.sources import genai
-from daymem.ingest.work import Call, Done
 
 NAME = "gemini"
 LABEL = "Gemini CLI"
@@ -44,7 +53,7 @@ def repository(row: Json) -> str:
     return ""  # its logs do not say
 
 
-def read(log: Log) -> list[Said | Done]:
+def read(log: Log) -> list[ParsedMessage | ParsedCall]:
     record = Record(log)
     log.go_through(record.read_row)
     chat = LoggedChat(log, as_text(record.header.get("sessionId")) or log.path.stem, _folder(log.path, record.header))
@@ -132,7 +141,7 @@ def _read_call(chat: LoggedChat, line: Line, time: datetime, record: Json) -> No
     own = [response for response in responses if response.get("id") == record.get("id")] or responses
     output = genai.output_of(own[0]) if own else ""
     if call.name == "write_todos" and ok:
-        deeds = chat.write_todos(work.todo_items(call.arguments, "description"), [line])
+        deeds = chat.write_todos(parsed_actions.todo_items(call.arguments, "description"), [line])
     else:
         deeds = genai.deeds(call, output, ok)
     chat.did(line.number, as_text(record.get("id")), call, deeds)

@@ -4,9 +4,9 @@ import re
 
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
-from daymem.ingest import commands, work
-from daymem.ingest.said import Picture, as_object, as_text, inline_picture, join_texts, objects
-from daymem.ingest.work import Call, Deed
+from daymem.ingest import commands, parsed_actions
+from daymem.ingest.parsed_actions import Call, ParsedAction
+from daymem.ingest.parsed_messages import Picture, as_object, as_text, inline_picture, join_texts, objects
 from daymem.ingest.wrapped import own_words
 
 REFERENCED_FILES = "--- Content from referenced files ---"  # what follows was read for an `@path`
@@ -62,10 +62,12 @@ def output_of(response: Json) -> str:
     return WRAPPER.sub("", as_text(result.get("output") or result.get("error"))).strip()
 
 
-def deeds(call: Call, output: str, ok: bool) -> list[Deed]:
+def deeds(call: Call, output: str, ok: bool) -> list[ParsedAction]:
     given = call.arguments
     if call.name in ("write_file", "replace", "edit"):
-        return work.edit(as_text(given.get("file_path")), ok, *work.changed_lines(given, "old_string", "new_string"))
+        return parsed_actions.edit(
+            as_text(given.get("file_path")), ok, *parsed_actions.changed_lines(given, "old_string", "new_string")
+        )
     if call.name == "run_shell_command":
         footer = FOOTER.search(output)
         has_failed = not ok or STOPPED.match(output) or (footer and FAILURE.search(footer[0]))

@@ -9,14 +9,14 @@ from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
-from daymem.ingest import commands, work
+from daymem.ingest import commands, parsed_actions
 from daymem.ingest.chat import LoggedChat, Origin
 from daymem.ingest.logs import Log
-from daymem.ingest.pictures import read_picture
-from daymem.ingest.said import (
+from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedCall
+from daymem.ingest.parsed_messages import (
+    ParsedMessage,
     Picture,
     Reply,
-    Said,
     as_object,
     as_text,
     blocks_of,
@@ -28,7 +28,7 @@ from daymem.ingest.said import (
     read_time,
     text_of,
 )
-from daymem.ingest.work import Call, Deed, Done
+from daymem.ingest.pictures import read_picture
 from daymem.ingest.wrapped import own_words
 
 NAME = "kimi"
@@ -55,7 +55,7 @@ def repository(row: Json) -> str:
     return ""  # its logs do not say
 
 
-def read(log: Log) -> list[Said | Done]:
+def read(log: Log) -> list[ParsedMessage | ParsedCall]:
     wire = Wire(log)
     return wire.chat.read(wire.read_row)
 
@@ -134,15 +134,17 @@ class Wire:
             self.chat.did(number, key, call, self._deeds(call, output, ok))
             self.chat.heard(number, time, call, output, _replies(call, output))
 
-    def _deeds(self, call: Call, output: str, ok: bool) -> list[Deed]:
+    def _deeds(self, call: Call, output: str, ok: bool) -> list[ParsedAction]:
         given, is_refused = call.arguments, bool(REFUSAL.match(output))
         ok = ok and not is_refused
         if call.name in ("Write", "Edit"):
-            return work.edit(as_text(given.get("path")), ok, *work.changed_lines(given, "old_string", "new_string"))
+            return parsed_actions.edit(
+                as_text(given.get("path")), ok, *parsed_actions.changed_lines(given, "old_string", "new_string")
+            )
         if call.name == "Bash":
             return commands.command(as_text(given.get("command")), "" if is_refused else EXIT_LINE.sub("", output), ok)
         if call.name == "TodoList" and ok and isinstance(given.get("todos"), list):  # without them it only reads
-            return self.chat.write_todos(work.todo_items(given, "title"))
+            return self.chat.write_todos(parsed_actions.todo_items(given, "title"))
         return []
 
 

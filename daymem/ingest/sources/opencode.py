@@ -13,12 +13,22 @@ from daymem.core.folders import folder_text
 from daymem.core.patterns import regex
 from daymem.core.projects import Clues
 from daymem.core.shapes import Json
-from daymem.ingest import commands, work
+from daymem.ingest import commands, parsed_actions
 from daymem.ingest.chat import Chat
 from daymem.ingest.database import open_database, table_names
 from daymem.ingest.logs import Log
-from daymem.ingest.said import Reply, Said, as_object, as_text, inline_picture, join_texts, listed, objects, read_time
-from daymem.ingest.work import Call, Deed, Done
+from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedCall
+from daymem.ingest.parsed_messages import (
+    ParsedMessage,
+    Reply,
+    as_object,
+    as_text,
+    inline_picture,
+    join_texts,
+    listed,
+    objects,
+    read_time,
+)
 from daymem.ingest.wrapped import own_words
 
 NAME = "opencode"
@@ -47,7 +57,7 @@ def span(path: Path) -> list[datetime]:
     return [read_time(time) for time in ends if time]
 
 
-def read(log: Log) -> Iterator[Said | Done]:
+def read(log: Log) -> Iterator[ParsedMessage | ParsedCall]:
     with open_database(log.path, {*TABLES, "project"}) as database:
         database.execute("BEGIN")  # one view of a database that OpenCode may be writing
         rows = database.execute("SELECT id, parent_id, directory, title FROM session ORDER BY time_created, id")
@@ -99,7 +109,7 @@ class Session:
         self.log, self.chat = log, chat
         self._is_by_hand = False  # the last turn was a shell command that the person typed
 
-    def read(self, database: sqlite3.Connection, identity: str) -> list[Said | Done]:
+    def read(self, database: sqlite3.Connection, identity: str) -> list[ParsedMessage | ParsedCall]:
         query = "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY time_created, id"
         messages = database.execute(query, [identity]).fetchall()
         for row in messages:
@@ -139,19 +149,21 @@ class Session:
             self.chat.did(where, as_text(part.get("callID")), call, self._deeds(call, state))
             self.chat.heard(where, end, call, _output(state), _replies(call, state))
 
-    def _deeds(self, call: Call, state: Json) -> list[Deed]:
+    def _deeds(self, call: Call, state: Json) -> list[ParsedAction]:
         ok, given = state["status"] == "completed", call.arguments
         if call.name in ("write", "edit", "multiedit"):
-            return work.edit(as_text(given.get("filePath")), ok, *work.changed_lines(given, "oldString", "newString"))
+            return parsed_actions.edit(
+                as_text(given.get("filePath")), ok, *parsed_actions.changed_lines(given, "oldString", "newString")
+            )
         if call.name in ("apply_patch", "patch"):
-            return work.patch(as_text(given.get("patchText")), ok)
+            return parsed_actions.patch(as_text(given.get("patchText")), ok)
         if call.name == "bash":
             # A command that failed is completed all the same. One that was stopped has null for its exit code.
             ok = ok and as_object(state.get("metadata")).get("exit", 0) == 0
             output = "" if _output(state).startswith(REFUSALS) else FRAMING.sub("", _output(state))
             return commands.command(as_text(given.get("command")), output, ok)
         if call.name == "todowrite" and ok:
-            return self.chat.todos.write(work.todo_items(given, "content"))
+            return self.chat.todos.write(parsed_actions.todo_items(given, "content"))
         return []
 
 

@@ -5,11 +5,20 @@ from datetime import datetime
 
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
-from daymem.ingest import commands, work
+from daymem.ingest import commands, parsed_actions
 from daymem.ingest.chat import LoggedChat, Origin
 from daymem.ingest.logs import Log
-from daymem.ingest.said import Said, as_object, as_text, blocks_of, inline_picture, objects, read_time, text_of
-from daymem.ingest.work import Call, Deed, Done
+from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedCall
+from daymem.ingest.parsed_messages import (
+    ParsedMessage,
+    as_object,
+    as_text,
+    blocks_of,
+    inline_picture,
+    objects,
+    read_time,
+    text_of,
+)
 from daymem.ingest.wrapped import own_words
 
 NAME = "pi"
@@ -33,7 +42,7 @@ def repository(row: Json) -> str:
     return ""  # its logs do not say
 
 
-def read(log: Log) -> list[Said | Done]:
+def read(log: Log) -> list[ParsedMessage | ParsedCall]:
     session = Session(log)
     return session.chat.read(session.read_row)
 
@@ -89,10 +98,12 @@ class Session:
         return calls
 
 
-def _deeds(call: Call, output: str, ok: bool) -> list[Deed]:
+def _deeds(call: Call, output: str, ok: bool) -> list[ParsedAction]:
     given = call.arguments
     if call.name in ("write", "edit"):
-        return work.edit(as_text(given.get("path")), ok, *work.changed_lines(given, "oldText", "newText"))
+        return parsed_actions.edit(
+            as_text(given.get("path")), ok, *parsed_actions.changed_lines(given, "oldText", "newText")
+        )
     if call.name in ("bash", "powershell"):
         return commands.command(as_text(given.get("command")), EXIT_LINE.sub("", output), ok)
     return []

@@ -6,8 +6,8 @@ from functools import partial
 from daymem.core.errors import BadInput
 from daymem.core.shapes import Json, Role
 from daymem.ingest.logs import Log
+from daymem.ingest.parsed_messages import ParsedMessage, Picture, read_time
 from daymem.ingest.pictures import read_picture
-from daymem.ingest.said import Picture, Said, read_time
 
 NAME = "chat"
 VERSION = 1
@@ -27,13 +27,13 @@ def repository(row: Json) -> str:
     return ""  # its `project` is taken as it is
 
 
-def read(log: Log) -> Iterator[Said]:
+def read(log: Log) -> Iterator[ParsedMessage]:
     log.is_hand_written = True
     log.may_resume()
     return log.each(partial(_read_row, log))
 
 
-def _read_row(log: Log, number: int, row: Json) -> Said | None:
+def _read_row(log: Log, number: int, row: Json) -> ParsedMessage | None:
     row = _tidy_keys(row)
     for key in ("time", "role") if row.get("images") else ("time", "role", "text"):
         if key not in row:
@@ -51,6 +51,8 @@ def _read_row(log: Log, number: int, row: Json) -> Said | None:
     images = [row["images"]] if isinstance(row.get("images"), str) else row.get("images", [])
     pictures = [Picture(name, partial(read_picture, log.path.parent / name.replace("\\", "/"))) for name in images]
     time = read_time(row["time"], log.zone)
-    said = Said(str(number), time, session, ROLES[role], str(text), key, session, title, project, speaker, pictures)
+    said = ParsedMessage(
+        str(number), time, session, ROLES[role], str(text), key, session, title, project, speaker, pictures
+    )
     said.floating = time.tzinfo is log.zone
     return said

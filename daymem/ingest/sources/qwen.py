@@ -3,12 +3,22 @@
 from datetime import datetime, timedelta
 
 from daymem.core.shapes import Json, MessageKind
-from daymem.ingest import work
+from daymem.ingest import parsed_actions
 from daymem.ingest.chat import LoggedChat, Origin
 from daymem.ingest.logs import Log
-from daymem.ingest.said import Reply, Said, as_object, as_text, branch_name, listed, objects, parsed_object, read_time
+from daymem.ingest.parsed_actions import Call, ParsedCall
+from daymem.ingest.parsed_messages import (
+    ParsedMessage,
+    Reply,
+    as_object,
+    as_text,
+    branch_name,
+    listed,
+    objects,
+    parsed_object,
+    read_time,
+)
 from daymem.ingest.sources import genai
-from daymem.ingest.work import Call, Done
 
 NAME = "qwen"
 LABEL = "Qwen Code"
@@ -29,7 +39,7 @@ def repository(row: Json) -> str:
     return as_text(row.get("cwd")) if branch_name(row.get("gitBranch")) else ""
 
 
-def read(log: Log) -> list[Said | Done]:
+def read(log: Log) -> list[ParsedMessage | ParsedCall]:
     session = Session(log)
     return session.chat.read(session.read_row)
 
@@ -97,7 +107,7 @@ class Session:
         ok = facts.get("status") not in ("error", "cancelled") and "error" not in as_object(response.get("response"))
         shown = as_object(facts.get("resultDisplay"))
         if call.name == "todo_write" and ok:
-            deeds = self.chat.write_todos(work.todo_items(call.arguments, "content"))
+            deeds = self.chat.write_todos(parsed_actions.todo_items(call.arguments, "content"))
         else:
             deeds = genai.deeds(call, output, ok and not shown.get("exitCode"))
         self.chat.did(number, key, call, deeds)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from daymem.core.errors import BadInput
 from daymem.core.shapes import Json
-from daymem.ingest.said import as_object, read_time
+from daymem.ingest.parsed_messages import as_object, read_time
 
 
 def walk(conversation: Json, *time_keys: str) -> Iterator[tuple[str, Json, datetime]]:

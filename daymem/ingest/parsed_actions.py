@@ -10,7 +10,7 @@ from typing import NamedTuple
 from daymem.core.patterns import regex
 from daymem.core.projects import NO_CLUES, Clues
 from daymem.core.shapes import ActionKind, Json, TodoState
-from daymem.ingest.said import as_text, objects
+from daymem.ingest.parsed_messages import as_text, objects
 
 # Recalled memory must not be remembered again, whatever prefix a host gives the tools.
 OWN_TOOL = regex(r"daymem|(?:^|[\W_])(?:memory|journal)_", re.IGNORECASE)
@@ -31,7 +31,7 @@ TODO_STATES: dict[str, TodoState] = {
 }
 
 
-class Deed(NamedTuple):
+class ParsedAction(NamedTuple):
     """An action, before it has a time and a place."""
 
     kind: ActionKind
@@ -43,15 +43,15 @@ class Deed(NamedTuple):
 
 
 @dataclass
-class Done:
+class ParsedCall:
     """What one call of a tool did."""
 
     where: str
     time: datetime
     session: str
     key: str  # the source's id for the call
-    deeds: list[Deed]
-    folder: str = ""  # as for `Said`, like the next three
+    deeds: list[ParsedAction]
+    folder: str = ""  # as for `ParsedMessage`, like the next three
     branch: str = ""
     clues: Clues = NO_CLUES
     copy: bool = False
@@ -87,10 +87,10 @@ def runs_daymem(line: str) -> bool:
     return "daymem" in line and bool(OWN_COMMAND.search(line))
 
 
-def edit(path: str, ok: bool, added: int = 0, removed: int = 0) -> list[Deed]:
+def edit(path: str, ok: bool, added: int = 0, removed: int = 0) -> list[ParsedAction]:
     """A refusal's text is not kept, since it quotes the file."""
     detail = f"+{added} -{removed}" if ok and (added or removed) else ""
-    return [Deed("edit", path, ok, detail)] if path.strip() else []
+    return [ParsedAction("edit", path, ok, detail)] if path.strip() else []
 
 
 def replaced_lines(old: str, new: str) -> tuple[int, int]:
@@ -113,7 +113,7 @@ def diff_lines(lines: Iterable[str]) -> tuple[int, int]:
     return signs["+"], signs["-"]
 
 
-def patch(text: str, ok: bool) -> list[Deed]:
+def patch(text: str, ok: bool) -> list[ParsedAction]:
     """The format of `apply_patch`."""
     _, *pieces = PATCHED_FILE.split(text)
     files_with_diffs = zip(pieces[::2], pieces[1::2], strict=True)
@@ -131,17 +131,17 @@ class TodoList:
     def __init__(self) -> None:
         self._states: dict[str, TodoState] = {}
 
-    def write(self, items: Iterable[tuple[str, str]]) -> list[Deed]:
+    def write(self, items: Iterable[tuple[str, str]]) -> list[ParsedAction]:
         """Each item with its status in the host's words."""
         listed = {text.strip(): status for text, status in items}
         gone = [text for text, state in self._states.items() if state == "open" and text not in listed]
         statuses = dict.fromkeys(gone, "deleted") | listed
         return [deed for text, status in statuses.items() for deed in self.change(text, status)]
 
-    def change(self, text: str, status: str) -> list[Deed]:
+    def change(self, text: str, status: str) -> list[ParsedAction]:
         state = TODO_STATES.get(status.lower(), "open")
         before = self._states.get(text)
         if not text or before == state or (before == "done" and state == "dropped"):
             return []
         self._states[text] = state
-        return [Deed("todo", text, True, state)]
+        return [ParsedAction("todo", text, True, state)]

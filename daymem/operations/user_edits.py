@@ -18,8 +18,8 @@ from daymem.core.shapes import NOTE, Message
 from daymem.distill.progress import Plan
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
+from daymem.ingest.parsed_messages import Picture
 from daymem.ingest.pictures import checked_extension, read_picture
-from daymem.ingest.said import Picture
 from daymem.operations.decide import published
 from daymem.operations.run import distill_offline, refresh
 from daymem.store.arrivals import Arrival
@@ -99,7 +99,7 @@ def set_title(store: Store, day: str, title: str) -> str:
             private = private_sessions(read_rules(store), read_day(store, day), read_conversations(store, day))
             without = frozenset(map(session_key, private)) | entry.departed
             entry = entry.with_edits_of(DayEntry(title=title, edited=("title",), edited_without=without))
-        elif day in read_tombstones(store).outlived:
+        elif day in read_tombstones(store).summary_only:
             raise DaymemError(f"Retention has dropped the talk of {day}, so no title can be made from it.")
         elif "title" in entry.frozen:
             entry = replace(entry, by="offline", digest="", edited=tuple(one for one in entry.frozen if one != "title"))

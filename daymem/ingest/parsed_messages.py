@@ -23,7 +23,7 @@ class Picture(NamedTuple):
 
 
 @dataclass
-class Said:
+class ParsedMessage:
     """A message as its source has it."""
 
     where: str  # the line or conversation, for a warning

@@ -16,8 +16,8 @@ from daymem.core.folders import last_name
 from daymem.core.patterns import regex
 from daymem.core.pictures import picture_id
 from daymem.core.private import session_key
-from daymem.core.seen import Echoes, as_seen
-from daymem.core.shapes import Caption, Happening, messages_digest
+from daymem.core.shapes import Caption, MessageOrAction, messages_digest
+from daymem.core.visible_text import Echoes, as_seen
 from daymem.store.messages import DayLog
 from daymem.store.tombstones import Tombstones, writing_mark
 
@@ -51,16 +51,16 @@ class DayRecord:
     entry: DayEntry | None = None
     conversations: list[Conversation] = field(default_factory=list)
     captions: dict[str, Caption] = field(default_factory=dict)
-    outlived: bool = False  # its entry and conversations tell of talk that is no longer there
+    summary_only: bool = False  # its entry and conversations tell of talk that is no longer there
 
     @property
     def is_last_copy(self) -> bool:
-        return self.outlived or self.log.is_empty
+        return self.summary_only or self.log.is_empty
 
 
-class Unsaid(NamedTuple):
+class DayRemoval(NamedTuple):
     left: DayRecord
-    going: list[Happening]
+    going: list[MessageOrAction]
     is_forgotten: IsForgotten  # for other texts from that day
     lost_talk: bool  # and so anything that a model wrote of the day may tell of it in other words
     sessions: set[str]  # that lost something, if only a word of a title or a path
@@ -78,12 +78,14 @@ def located(news: Tombstones, records: Iterable[DayRecord]) -> Tombstones:
     for record in records if news.sessions else ():
         for one in filter(news.covers, record.log.everything):
             found.add_part(one.session, one.time.timestamp(), one.time.timestamp())
-        for told in filter(news.covers_conversation, record.conversations if record.outlived else ()):
+        for told in filter(news.covers_conversation, record.conversations if record.summary_only else ()):
             found.add_part(told["session"], *start_and_end(told))
     return found
 
 
-def unsay(record: DayRecord, news: Tombstones, clock: Clock, may_guess: bool, elsewhere: Iterable[DayLog]) -> Unsaid:
+def apply_tombstones(
+    record: DayRecord, news: Tombstones, clock: Clock, may_guess: bool, elsewhere: Iterable[DayLog]
+) -> DayRemoval:
     """`news` are the tombstones that the day's holder has not heard of.
 
     A summary that names no conversation goes for its date alone only if `may_guess`: the person is shown that first, or
@@ -96,7 +98,9 @@ def unsay(record: DayRecord, news: Tombstones, clock: Clock, may_guess: bool, el
     for one in kept.everything:
         news.scrub(one)
     told = [one for one in record.conversations if news.covers_conversation(one)]
-    going_texts = [one.text for one in going] + [text for one in told if record.outlived for text in gist_texts(one)]
+    going_texts = [one.text for one in going] + [
+        text for one in told if record.summary_only for text in gist_texts(one)
+    ]
     moved_away = _going_after_departure(record.entry, news, elsewhere)
     echoes = Echoes(going_texts + moved_away, (one.text for one in kept.everything))
 
@@ -113,16 +117,18 @@ def unsay(record: DayRecord, news: Tombstones, clock: Clock, may_guess: bool, el
     sessions = {one.session for one in going} | {one["session"] for one in told}
     if kept.is_empty and log.day in news.whole_days(clock):
         emptied = replace(left, entry=None, conversations=[], captions={})
-        return Unsaid(emptied, going, is_forgotten, True, sessions | {one["session"] for one in record.conversations})
-    left.conversations = [_with_project_unsaid(one, news) for one in record.conversations if one not in told]
+        return DayRemoval(
+            emptied, going, is_forgotten, True, sessions | {one["session"] for one in record.conversations}
+        )
+    left.conversations = [_without_forgotten_project(one, news) for one in record.conversations if one not in told]
     is_relabelled = kept != log or left.conversations != record.conversations
     reworded = set()
     if lost_talk or is_relabelled or any(map(is_forgotten, _written_texts(record))):
         reworded = {one["session"] for one in record.conversations if _names_forgotten(one, news)}
-        _unsay_what_was_written(left, lost_talk, is_forgotten, can_be_remade=not record.is_last_copy)
+        _remove_from_summaries(left, lost_talk, is_forgotten, can_be_remade=not record.is_last_copy)
     if left.entry:
         left.entry = left.entry.after_departure(frozenset(map(session_key, sessions)))
-    return Unsaid(left, going, is_forgotten, lost_talk, sessions | reworded)
+    return DayRemoval(left, going, is_forgotten, lost_talk, sessions | reworded)
 
 
 def _names_forgotten(conversation: Conversation, news: Tombstones) -> bool:
@@ -133,8 +139,8 @@ def _names_forgotten(conversation: Conversation, news: Tombstones) -> bool:
 def _going_after_departure(entry: DayEntry | None, news: Tombstones, elsewhere: Iterable[DayLog]) -> list[str]:
     if not (entry and entry.departed):
         return []
-    happenings = (one for log in elsewhere for one in log.everything)
-    return [one.text for one in happenings if session_key(one.session) in entry.departed and news.covers(one)]
+    items = (one for log in elsewhere for one in log.everything)
+    return [one.text for one in items if session_key(one.session) in entry.departed and news.covers(one)]
 
 
 def _is_all_in(log: DayLog, conversation: Conversation) -> bool:
@@ -147,7 +153,7 @@ def _may_tell_of(record: DayRecord, news: Tombstones, start: float, may_guess: b
     """For an entry that cannot show what it was made from: its talk has gone, or has moved with the clock."""
     if record.entry is None:
         return False
-    if record.outlived:
+    if record.summary_only:
         return may_guess and not record.conversations and news.reaches_into(start, start + DAY)
     is_stale = record.log.is_empty or is_stale_for(record.entry, record.log)
     return is_stale and news.reaches_into(start - FARTHEST_MOVE, start + DAY + FARTHEST_MOVE)
@@ -161,7 +167,7 @@ def is_stale_for(entry: DayEntry, log: DayLog) -> bool:
     return entry.digest != messages_digest(shown)
 
 
-def _with_project_unsaid(conversation: Conversation, news: Tombstones) -> Conversation:
+def _without_forgotten_project(conversation: Conversation, news: Tombstones) -> Conversation:
     before = project_ref(conversation)
     after = news.project_without_phrases(before, start_and_end(conversation)[0])
     if after == before:
@@ -169,7 +175,7 @@ def _with_project_unsaid(conversation: Conversation, news: Tombstones) -> Conver
     return conversation | {"project": last_name(after.folder), "folder": after.folder, "repository": after.repository}
 
 
-def _unsay_what_was_written(day: DayRecord, lost_talk: bool, is_forgotten: IsForgotten, can_be_remade: bool) -> None:
+def _remove_from_summaries(day: DayRecord, lost_talk: bool, is_forgotten: IsForgotten, can_be_remade: bool) -> None:
     """What the person wrote loses only the sentences that repeat something forgotten."""
     entry = _entry_without(day.entry, is_forgotten) if day.entry else None
     edits = entry.edits_alone() if entry else None

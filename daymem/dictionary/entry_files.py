@@ -67,8 +67,8 @@ def entry_path(space: str, entry: str) -> str:
     return f"{space}/{ENTRIES}/{entry}.md"
 
 
-class Shelf:
-    """Files by their path below `spaces/`. This one is in memory; `FolderShelf` is on disk."""
+class EntryFiles:
+    """Files by their path below `spaces/`. This one is in memory; `FolderEntryFiles` is on disk."""
 
     def __init__(self, texts: dict[str, str], default_space: str) -> None:
         self._texts = dict(texts)
@@ -139,7 +139,7 @@ class Shelf:
                 yield name, Document(text)
 
 
-class FolderShelf(Shelf):
+class FolderEntryFiles(EntryFiles):
     def __init__(self, root: Path, default_space: str) -> None:
         super().__init__({}, default_space)
         self.root = root
@@ -213,5 +213,5 @@ class HasDictionary(Protocol):
     def settings(self) -> Settings: ...
 
 
-def folder_shelf(store: HasDictionary) -> FolderShelf:
-    return FolderShelf(store.dictionary_dir, store.settings.default_space)
+def folder_entry_files(store: HasDictionary) -> FolderEntryFiles:
+    return FolderEntryFiles(store.dictionary_dir, store.settings.default_space)

@@ -30,7 +30,7 @@ PICTURE = regex(r".*\.(png|jpe?g|gif|webp|bmp|tiff?|avif|heic)", re.IGNORECASE)
 HasPhrase = Callable[[str], bool]
 
 
-class Remains(NamedTuple):
+class Leftovers(NamedTuple):
     holders: list[Path]  # files that still have the phrase
     waiting: list[Path]  # the same, in the folder of a device that has yet to run
     unreadable: list[Path]
@@ -43,20 +43,22 @@ class Remains(NamedTuple):
         ]
 
 
-def find_remains(store: Store, sites: list[Path], has_phrase: HasPhrase | None, days: Collection[str] = ()) -> Remains:
+def verify_forgotten(
+    store: Store, sites: list[Path], has_phrase: HasPhrase | None, days: Collection[str] = ()
+) -> Leftovers:
     """With no phrase, only whether the files of these days can be read."""
-    remains = Remains([], [], [])
+    leftovers = Leftovers([], [], [])
     for path, may_hold in _files(store, sites):
         if has_phrase is None and not any(day in path.name for day in days):
             continue
         try:
             text = files.read_text(path)
         except (BadInput, OSError):
-            remains.unreadable.append(path)
+            leftovers.unreadable.append(path)
             continue
         if has_phrase and may_hold and has_phrase("\0".join(_words_in(text))):
-            (remains.waiting if paths.DEVICES in path.parts[-4:] else remains.holders).append(path)
-    return remains
+            (leftovers.waiting if paths.DEVICES in path.parts[-4:] else leftovers.holders).append(path)
+    return leftovers
 
 
 def _files(store: Store, sites: list[Path]) -> Iterator[tuple[Path, bool]]:

@@ -32,7 +32,7 @@ from daymem.site.shapes import (
 OfASession = PublishedMessage | ActionRecord | Conversation
 
 
-class CurtainedIndex(SiteIndex):
+class PrivacyFilteredIndex(SiteIndex):
     def __init__(self, whole: SiteIndex, own_rules: Iterable[Rule] = ()) -> None:
         self._whole = whole
         super().__init__(whole.site, whole.unmerged)
@@ -106,14 +106,14 @@ class CurtainedIndex(SiteIndex):
     def load_day(self, day: str) -> PublishedDay | None:
         if day not in self._days:
             whole = self._whole.load_day(day)
-            self._days[day] = whole and self._curtained(whole)
+            self._days[day] = whole and self._filtered(whole)
         return self._days[day]
 
     def read_day(self, day: str) -> PublishedDay | None:
         whole = self._whole.read_day(day)
-        return whole and self._curtained(whole)
+        return whole and self._filtered(whole)
 
-    def _curtained(self, whole: PublishedDay) -> PublishedDay | None:
+    def _filtered(self, whole: PublishedDay) -> PublishedDay | None:
         parts: list[OfASession] = [*whole["messages"], *whole.get("actions", ()), *whole.get("conversations", ())]
         marked = set(whole.get("private", ()))
         private = marked | {one["session"] for one in parts if self._covers(one)}
@@ -164,10 +164,10 @@ def catch_in_site(rules: PrivateRules, whole: SiteIndex) -> None:
     rules.catch_continuations([origins_of((), conversations)])
 
 
-def behind_curtain(whole: SiteIndex, own_rules: Collection[Rule] = ()) -> SiteIndex:
+def with_privacy_filter(whole: SiteIndex, own_rules: Collection[Rule] = ()) -> SiteIndex:
     """Most diaries have nothing private, and a search need not pay for the curtain then."""
     has_rules = bool(own_rules or whole.settings.get("private"))
-    return CurtainedIndex(whole, own_rules) if has_rules or any(unit.private for unit in whole.units) else whole
+    return PrivacyFilteredIndex(whole, own_rules) if has_rules or any(unit.private for unit in whole.units) else whole
 
 
 def without_sessions(whole: PublishedDay, sessions: Collection[str], withheld: Collection[str]) -> PublishedDay:
@@ -192,7 +192,7 @@ def without_sessions(whole: PublishedDay, sessions: Collection[str], withheld: C
     return day
 
 
-class HeadOnly(CurtainedIndex):
+class HeadOnly(PrivacyFilteredIndex):
     """The settings and pins, and no day."""
 
     def _covers(self, one: OfASession) -> bool:

@@ -18,7 +18,7 @@ from daymem.site.shapes import DatedConversation
 from daymem.site.task_lines import Span, TaskLine, is_recent, lines_of
 from daymem.site.tasks import find_tasks
 
-STANDING_TOKENS = 250  # with its frame
+STATUS_TOKENS = 250  # with its frame
 NAME_TOKENS, LINE_TOKENS = 15, 34
 MOST_OUTCOMES, MOST_OPEN = 3, 5
 DAYS_LOOKED_AT = 60  # before the project's last
@@ -36,7 +36,7 @@ def finished_conversations(index: SiteIndex, names: set[str], today: date) -> di
     return {name: [one for one in its if one["work"] or name not in with_work] for name, its in found.items()}
 
 
-def project_standing(index: SiteIndex, possible: list[ProjectRef], today: date, words: Wording) -> str:
+def project_status(index: SiteIndex, possible: list[ProjectRef], today: date, words: Wording) -> str:
     """Of the first that has a finished day or a pin. Empty if none has."""
     table = named_folders(index.read_work())
     for ref in possible:
@@ -44,25 +44,25 @@ def project_standing(index: SiteIndex, possible: list[ProjectRef], today: date, 
         conversations = finished_conversations(index, {name}, today).get(name, []) if name else []
         text = _project_pins(index, name, words)
         if conversations:
-            text += standing(conversations, _closings(index), today, words)
+            text += status_text(conversations, _closings(index), today, words)
         if text:
             return text
     return ""
 
 
-def coming_standings(index: SiteIndex, days: list[date], words: Wording) -> dict[str, list[str]]:
+def coming_statuses(index: SiteIndex, days: list[date], words: Wording) -> dict[str, list[str]]:
     """By a project's folded name, its standing on each of these days. The last holds from then on."""
-    names, standings = {row.name.casefold() for row in named_folders(index.read_work())}, {}
+    names, statuses = {row.name.casefold() for row in named_folders(index.read_work())}, {}
     closings = _closings(index)
     for name, conversations in finished_conversations(index, names, days[-1]).items():
         is_at_rest = not conversations or conversations[-1]["date"] < str(days[0])
         counts = [sum(one["date"] < str(day) for one in conversations) for day in (days[:1] if is_at_rest else days)]
-        texts = {count: standing(conversations[:count], closings, days[0], words) for count in set(counts)}
-        standings[name] = [texts[count] for count in counts]
+        texts = {count: status_text(conversations[:count], closings, days[0], words) for count in set(counts)}
+        statuses[name] = [texts[count] for count in counts]
     for name in names:
         if pinned := _project_pins(index, name, words):
-            standings[name] = [pinned + text for text in standings.get(name, [""])]
-    return standings
+            statuses[name] = [pinned + text for text in statuses.get(name, [""])]
+    return statuses
 
 
 def _project_pins(index: SiteIndex, name: str, words: Wording) -> str:
@@ -76,7 +76,7 @@ def _closings(index: SiteIndex) -> Mapping[str, Closing]:
     return work.get("closed", {}) if work else {}
 
 
-def standing(
+def status_text(
     conversations: list[DatedConversation], closings: Mapping[str, Closing], today: date, words: Wording
 ) -> str:
     """The text that follows the rest of the prompt. What was done and what is open take turns at the room there is."""
@@ -107,7 +107,7 @@ def _line(line: TaskLine, words: Wording) -> str:
 
 
 def _fits(text: str) -> bool:
-    return estimate_tokens(text) <= STANDING_TOKENS
+    return estimate_tokens(text) <= STATUS_TOKENS
 
 
 def _text(name: str, outcomes: list[str], items: list[str], words: Wording) -> str:
