@@ -27,7 +27,7 @@ import click
 from daymem.diary import Diary
 from daymem.ingest.run import ingest
 from daymem.operations.run import refresh
-from daymem.store.folder import Store
+from daymem.store.migrations import open_store
 
 Ranker = Callable[[str, str], list[str]]  # from a question and today to days, best first
 Row = dict[str, Any]
@@ -46,7 +46,7 @@ def daymem_ranker(chat: Path, scratch: Path, settings: dict[str, str]) -> Ranker
 
 
 def ranker_of(logs: Path, zone: str, scratch: Path, settings: dict[str, str]) -> Ranker:
-    store = Store(scratch)
+    store = open_store(scratch)
     store.configure(time_zone=zone, sources=[], dictionary=False, **settings)
     ingest(store, [logs])
     refresh(store)

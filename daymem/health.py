@@ -5,14 +5,15 @@ from contextlib import suppress
 
 from typing_extensions import TypedDict
 
-from daymem.core import config, files
+from daymem.core import config
 from daymem.core.errors import BadInput, DaymemError
 from daymem.core.pictures import picture_hash
 from daymem.distill.agents import billing_warning
-from daymem.distill.progress import MOST_FAILED_RUNS, DayStatus, day_status, window_start
+from daymem.distill.progress import MOST_FAILED_RUNS, DayStatus, Progress, window_start
 from daymem.hosts.connections import HOSTS
-from daymem.ingest import discover
-from daymem.publish.ledger import Ledger
+from daymem.ingest.discover import Finder
+from daymem.ingest.sources import PROGRAMS
+from daymem.publish.built_files import BuiltFiles
 from daymem.site import paths
 from daymem.site.formats import open_index
 from daymem.site.writer import known_writer, read_writer
@@ -24,13 +25,13 @@ from daymem.store.folder import Store
 from daymem.store.merged import read_merged
 from daymem.store.messages import read_day
 from daymem.store.private import read_rules
-from daymem.store.state import load_state
+from daymem.store.state import read_state
 from daymem.store.tombstones import read_tombstones
 
 PLUGIN_FAILURE = "daymem/failure.json"  # in the DSH home: what the plugin saw when Python could not answer
 STATUS_WORDS = {"inProgress": "in progress", "user": "edited by you", "model": "by the model"}
 HOST_WORDS = {"connected": "connected. ", "absent": "not connected", "broken": "not working: "}
-REREAD = "delete state.json and run `daymem run`, which reads the logs again."
+REREAD = "run `daymem ingest --again`, which reads the logs again."
 
 
 class SourceStatus(TypedDict):
@@ -82,10 +83,11 @@ class Status(TypedDict):
 
 
 def status(store: Store) -> Status:
-    state, settings, held = load_state(store), store.settings, store.day_stamps()
+    progress = Progress(store)
+    state, settings, held = progress.state, store.settings, store.day_stamps()
     by_status: dict[DayStatus, list[str]] = {}
     for day in held:
-        by_status.setdefault(day_status(state.days[day], settings) if day in state.days else "pending", []).append(day)
+        by_status.setdefault(progress.status(day), []).append(day)
     failed = by_status.get("failed", [])
     writer, joined = known_writer(store.site), _is_joined(store)
     total = sum(spending.tokens for spending in state.spent.values())
@@ -102,7 +104,10 @@ def status(store: Store) -> Status:
         days=len(held),
         statuses={} if joined else by_status,
         watermark=state.watermark,
-        failed=[FailedDay(date=day, runs=state.days[day].failures, error=state.days[day].error) for day in failed],
+        failed=[
+            FailedDay(date=day, runs=progress.attempts(day).failures, error=progress.attempts(day).error)
+            for day in failed
+        ],
         tokens=Tokens(today=state.spent_on(store.today()), budget=settings.daily_token_budget, total=total),
         failures=failures(store),
         pins=0,
@@ -126,8 +131,8 @@ def _is_joined(store: Store) -> bool:
 
 def _sources(store: Store) -> list[SourceStatus]:
     used, found = [source.lower() for source in store.settings.sources], []
-    for source in [*store.settings.sources, *(name for name in discover.homes() if name not in used)]:
-        place, logs = discover.source_logs(store, source)
+    for source in [*store.settings.sources, *(program.name for program in PROGRAMS if program.name not in used)]:
+        place, logs = Finder(store, PROGRAMS).source_logs(source)
         if logs or source.lower() in used:
             found.append(SourceStatus(name=source, path=str(place), logs=len(logs), used=source.lower() in used))
     return found
@@ -196,11 +201,7 @@ def check(store: Store) -> list[str]:
 def _check_store(store: Store) -> Iterator[str]:
     if (store.scratch / "plan.json").exists():
         yield "A write was cut short. `daymem run` completes it."
-    try:
-        files.read_json(store.root / "state.json")
-    except BadInput:
-        yield f"{store.root / 'state.json'} is damaged. `daymem run` makes it again."
-    for read in (Store.check_format, pins.pins, pins.proposals, read_tombstones, read_merged, read_rules):
+    for read in (Store.check_format, read_state, pins.pins, pins.proposals, read_tombstones, read_merged, read_rules):
         try:
             read(store)
         except DaymemError as error:
@@ -231,7 +232,7 @@ def _check_site(store: Store) -> Iterator[str]:
         index.read_day(day)
     yield from (f"{store.site}: {fault}. {repair}" for fault in index.faults)
     if not _is_joined(store):
-        for name in Ledger(store, store.site, "", full=False).disturbed()[:20]:
+        for name in BuiltFiles(store, store.site).disturbed()[:20]:
             yield f"{store.site / name} is missing or not as it was built. {repair}"
         if unpublished := store.day_stamps("l1").keys() - index.cards.keys():
             yield f"{len(unpublished)} day(s) of the store are not in the site, such as {min(unpublished)}. {repair}"

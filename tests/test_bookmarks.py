@@ -170,8 +170,8 @@ def test_other_agents_last_turn_is_read_from_a_bookmark(user, tmp_path, lines_re
     copy.write_bytes(b"".join(rows))
     monkeypatch.setattr(run, "found_in", lambda log: pytest.fail("read whole"))
     user("ingest", copy)
-    (bookmark,) = (user.root / "cache" / "bookmarks").iterdir()
-    assert user.texts()[len(earlier) :][-1] == "好的。" and len(json.loads(bookmark.read_bytes())["kept"]) < 6
+    (reading,) = run.LOG_READINGS.open(user.root).all().values()
+    assert user.texts()[len(earlier) :][-1] == "好的。" and len(reading.bookmark.kept) < 6
 
 
 def test_a_qwen_command_in_the_first_row_stands_for_one_prompt_only(user, tmp_path, lines_read):

@@ -8,7 +8,7 @@ import daymem
 from daymem.agent.tools import available_tools
 from daymem.cli import command_modules
 from daymem.core import config
-from daymem.store.folder import Store
+from daymem.store.migrations import open_store
 
 REPOSITORY = Path(__file__).parent.parent
 
@@ -91,4 +91,4 @@ def test_the_manual_names_every_command_option_setting_and_tool(tmp_path):
     assert re.findall(r"^\| `(\w+)`", page("settings.md"), re.MULTILINE) == [
         config.key_of(name) for name in config.NAMES.values()
     ]
-    assert all(f"`{name}(" in page("agents.md") for name in available_tools(Store(tmp_path)))
+    assert all(f"`{name}(" in page("agents.md") for name in available_tools(open_store(tmp_path)))

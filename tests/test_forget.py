@@ -130,11 +130,11 @@ def test_retention_spares_a_day_on_which_the_model_failed_until_it_succeeds(user
 
 
 @pytest.mark.parametrize("forgets", ["here", "elsewhere"])
-def test_the_memo_of_the_newest_day_goes_though_no_run_writes_it_anew(user, tmp_path, forgets):
+def test_cached_work_on_the_newest_day_goes_though_no_run_writes_it_anew(user, tmp_path, forgets):
     other = User(tmp_path / "other")
     for one in (user, other):
         one.add(said(f"{user.day(0)}T00:00", f"钥匙在{PHRASE}里", session="a"))
-    assert holders(user.root / "cache/memo", PHRASE)
+    assert holders(user.root / "cache", PHRASE)
     (user if forgets == "here" else other)("forget", "--session", "a", "--yes")
     if forgets == "elsewhere":
         user("merge", other.root)

@@ -141,15 +141,10 @@ def test_exclude_keeps_a_project_or_a_session_out(user, pattern):
     assert user.texts() == ["要"]
 
 
-def test_the_original_plugins_lines_and_keys_are_kept(user):
-    for name, text in {
-        "l3/2026-10-27.jsonl": '{"sessionId":"x","seq":1}\n',
-        "state.json": '{"watermark":"theirs"}',
-    }.items():
-        user.store.write(name, text.encode())
+def test_lines_that_are_not_daymems_are_kept(user):
+    user.store.write("l3/2026-10-27.jsonl", b'{"sessionId":"x","seq":1}\n')
     user.add(said("2026-10-27", "我们的消息"))
     assert (user.root / "l3/2026-10-27.jsonl").read_bytes().startswith(b'{"sessionId":"x","seq":1}\n{"id"')
-    assert json.loads((user.root / "state.json").read_bytes())["watermark"] == "theirs"
 
 
 @pytest.mark.parametrize(

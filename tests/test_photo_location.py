@@ -12,6 +12,7 @@ from support.user import User, png, said, tree
 
 from daymem.agent.tools import _for_a_model
 from daymem.core import files
+from daymem.store.cache import clear_cache
 
 DAY = "2026-10-27"
 KINDS = {
@@ -150,8 +151,7 @@ def test_after_a_takeover_it_is_the_same_picture_with_its_caption(writer, tmp_pa
 
 def test_a_site_that_is_ahead_does_not_replace_the_original(user):
     add_photo(user, photo())
-    for ledger in (user.root / "cache").glob("site-*.json"):
-        ledger.unlink()
+    clear_cache(user.root)
     user("build")
     assert only_picture(user.root) == photo() and not has_location(only_picture(user.site))
 

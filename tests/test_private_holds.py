@@ -1,6 +1,5 @@
 """What has been private stays so until the person lifts that, whatever else changes."""
 
-import json
 import shutil
 
 import pytest
@@ -8,6 +7,8 @@ from support.claude import Session
 from support.git import git, repository, worktree
 from support.outlets import outlets_with, what_others_get
 from support.user import User, holders, said, write_jsonl
+
+from daymem.distill.day_facts import DAY_FACTS
 
 SECRET = "Zorblatt"
 PARENT, CHILD = "11111111-2222-4333-8444-555555555555", "99999999-2222-4333-8444-555555555555"
@@ -317,7 +318,7 @@ def test_one_more_private_session_writes_no_other_day_again(user, home):
     Session("b", user.day(40), cwd=(home / "shop").as_posix()).user("Sort the receipts.").edit("a.md").give(user)
     secret_work(user, "a", home / "custody").give(user)
     user("private", "add", "--project", "custody")
-    before = json.loads((user.root / "state.json").read_bytes())["daymem"]["days"][user.day(40)]
+    before = DAY_FACTS.open(user.root).inputs(user.day(40))
     secret_work(user, "new", home / "custody", hour=5).give(user)
-    assert json.loads((user.root / "state.json").read_bytes())["daymem"]["days"][user.day(40)] == before
+    assert DAY_FACTS.open(user.root).inputs(user.day(40)) == before is not None
     assert is_held(user)

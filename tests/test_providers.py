@@ -7,6 +7,7 @@ from support.model import Reply, entry_json
 from support.providers import RUNS, cases, error, has_chinese, sent_with, statuses, with_two_days
 from support.user import said
 
+from daymem.distill.day_facts import DAY_FACTS
 from daymem.panel.actions import act
 
 NO_BALANCE = {
@@ -213,14 +214,15 @@ def test_days_that_an_earlier_release_gave_up_for_account_trouble_are_tried_agai
     user.use_model(endpoint)
     path = user.root / "state.json"
     state = json.loads(path.read_bytes())
-    del state["daymem"]["version"]
-    state["daymem"]["blind"] = "openai:m"
+    state["daymem"] |= {"format": 1, "blind": "openai:m", "days": {}}
     for ago, cause in ((1, "HTTP 429: 余额不足"), (2, 'the reply held no valid JSON object with "title"')):
-        state["daymem"]["days"][user.day(ago)] |= {
+        state["daymem"]["days"][user.day(ago)] = {
+            "digest": DAY_FACTS.open(user.root).last(user.day(ago)).digest,
             "failures": 5,
             "error": f"3 attempts failed, the last because {cause}",
         }
     path.write_text(json.dumps(state), encoding="utf-8")
+    user.store.identify(user.store.identity._replace(format=1))
     user("run")
     assert statuses(user) == ["model", "failed"] and "blind" not in json.loads(path.read_bytes())["daymem"]
 

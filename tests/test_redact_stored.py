@@ -6,6 +6,7 @@ import pytest
 from support.claude import Session
 from support.user import holders, said, tree
 
+from daymem.core import files
 from daymem.store import cleaning
 
 
@@ -24,7 +25,7 @@ def test_an_upgrade_cleans_what_older_rules_let_through(user, monkeypatch, days_
         older.setattr("daymem.core.redact.redact", lambda text: text)
         deploy(user, user.day(days_ago))
     assert all(holders(user.site, secret) for secret in ("hunter2abc", "hunter2xyz", "hunter2env"))
-    (user.root / "cache" / "settled.json").unlink()  # which another installation would not trust
+    monkeypatch.setattr(files, "installation_stamp", lambda: "upgraded")
     user("run")
     assert holders(user.root, "hunter2") == []
     assert user.actions(user.day(days_ago))[0][1] == "fly secrets set DB=[REDACTED]"

@@ -28,6 +28,7 @@ from support.outlets import outlets_with, what_others_get
 from support.user import holders, said, tree
 
 from daymem.operations.private import all_rules
+from daymem.store.catalog import CATALOG_DAYS
 from daymem.store.conversations import read_conversations
 from daymem.store.private import read_rules
 from daymem.store.tombstones import Tombstones, read_tombstones
@@ -191,7 +192,8 @@ class Household(RuleBasedStateMachine):
         device = self.devices[at]
         for log in device.logs:
             os.utime(log)
-        (device.root / "cache" / "catalog.json").unlink(missing_ok=True)
+        with CATALOG_DAYS.open(device.root) as catalog:
+            catalog.keep_only(())
         if device.logs:
             self.do(device, "ingest", *device.logs, fails=None)
         self.run(at)

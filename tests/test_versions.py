@@ -7,9 +7,15 @@ from support.user import said, tree
 
 from daymem.panel.page import respond
 from daymem.site import formats
-from daymem.store import migrations, seals
+from daymem.store import edit_detection, folder, migrations
 from daymem.store.entries import read_entry
 from daymem.store.identity import Identity
+
+
+def add_migrations(monkeypatch, *functions):
+    for function in functions:
+        monkeypatch.setattr(folder, "CURRENT_FORMAT", folder.CURRENT_FORMAT + 1)
+        monkeypatch.setitem(migrations.MIGRATIONS, folder.CURRENT_FORMAT, function)
 
 
 def test_a_store_of_a_newer_format_is_not_written(user):
@@ -24,7 +30,7 @@ def test_migrations_run_once_and_in_order(user, monkeypatch):
     def append(letter):
         return lambda root: {"trace": b"".join(path.read_bytes() for path in root.glob("trace")) + letter}
 
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, append(b"a"), append(b"b")])
+    add_migrations(monkeypatch, append(b"a"), append(b"b"))
     user("build")
     user("build")
     assert (user.root / "trace").read_bytes() == b"ab"
@@ -38,14 +44,14 @@ def test_a_migration_that_fails_leaves_the_older_format(user, monkeypatch):
     def full_disk(root):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, full_disk])
+    add_migrations(monkeypatch, full_disk)
     assert "No space" in user("build", fails=True).stderr and tree(user.root) == before
 
 
-def test_a_new_seal_version_does_not_turn_stored_entries_into_hand_edits(user, monkeypatch):
+def test_a_new_version_of_the_field_hashes_does_not_turn_stored_entries_into_hand_edits(user, monkeypatch):
     user.add(said("2026-10-01", "修好了热水器"))
-    version = max(seals.HASH_VERSIONS) + 1
-    monkeypatch.setitem(seals.HASH_VERSIONS, version, lambda entry: {"title": "new " + entry.title})
+    version = max(edit_detection.HASH_VERSIONS) + 1
+    monkeypatch.setitem(edit_detection.HASH_VERSIONS, version, lambda entry: {"title": "new " + entry.title})
     user.add(said("2026-10-02", "订了火车票"))
     assert user.level1("2026-10-02")["daymem"]["seal"] == version
     assert [read_entry(user.store, day).by for day in ("2026-10-01", "2026-10-02")] == ["offline", "offline"]

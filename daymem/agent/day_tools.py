@@ -29,6 +29,7 @@ from daymem.diary.reading import (
     word_lines,
 )
 from daymem.diary.results import Day, Hit, remarks
+from daymem.operations.change import make_change
 from daymem.operations.memory import Memory
 from daymem.search.when import read_when
 from daymem.site.index import SiteIndex
@@ -226,13 +227,13 @@ def read_words(index: SiteIndex, day: PublishedDay, start: str, number: int) -> 
 
 
 def propose(memory: Memory, text: str, reason: str = "") -> Answer:
-    return Answer(memory.change(ProposePin(date=str(memory.today), text=checked_text(text), reason=reason)))
+    return Answer(make_change(memory, ProposePin(date=str(memory.today), text=checked_text(text), reason=reason)))
 
 
 def annotate(memory: Memory, date: str, image: str, caption: str) -> Answer:
     day = one_day(memory, date)
     picture = find_picture(find_day(memory.diary.index(), day), image)
-    return Answer(memory.change(SetCaption(date=day, picture=picture, text=caption, by="agent")))
+    return Answer(make_change(memory, SetCaption(date=day, picture=picture, text=caption, by="agent")))
 
 
 DATE = Parameter("string", "The day, as YYYY-MM-DD.", required=True)

@@ -12,6 +12,7 @@ from daymem.dictionary.journal import read_journal
 from daymem.dictionary.recall import recall
 from daymem.dictionary.rendering import show_core, show_entry
 from daymem.dictionary.saving import check_new_space, core_facts
+from daymem.operations.change import make_change
 from daymem.operations.memory import Memory
 from daymem.search.when import read_when
 
@@ -76,7 +77,7 @@ def save(
         if details:
             raise DaymemError("Core memory has no `details`. Put them in `facts`, or save them to an entry.")
         where = None if global_ else memory.entry_files.space(space)
-        return Answer(memory.change(SaveCore(date=today, space=where, facts=facts)))
+        return Answer(make_change(memory, SaveCore(date=today, space=where, facts=facts)))
     change = SaveEntry(
         date=today,
         space=memory.entry_files.space(space),
@@ -87,7 +88,7 @@ def save(
         aliases=list(aliases),
         related=list(related),
     )
-    return Answer(memory.change(change))
+    return Answer(make_change(memory, change))
 
 
 def list_spaces(memory: Memory) -> Answer:
@@ -101,12 +102,14 @@ def list_spaces(memory: Memory) -> Answer:
 def create_space(memory: Memory, space: str, description: str, aliases: Sequence[str] = ()) -> Answer:
     name = check_new_space(memory.entry_files, space, description)
     change = CreateSpace(date=str(memory.today), space=name, description=description, aliases=list(aliases))
-    return Answer(memory.change(change))
+    return Answer(make_change(memory, change))
 
 
 def journal_write(memory: Memory, when: str, text: str) -> Answer:
     first, last = read_when(when, memory.today)
-    return Answer(memory.change(WriteJournal(date=str(memory.today), first=str(first), last=str(last), text=text)))
+    return Answer(
+        make_change(memory, WriteJournal(date=str(memory.today), first=str(first), last=str(last), text=text))
+    )
 
 
 def journal_read(memory: Memory, from_: str, to: str = "") -> Answer:

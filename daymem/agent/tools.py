@@ -11,6 +11,7 @@ from daymem.core.files import utf8
 from daymem.diary.framing import TAG, disarm
 from daymem.operations.memory import open_memory
 from daymem.store.folder import Store
+from daymem.store.migrations import open_store
 
 ALL_TOOLS = day_tools.TOOLS + dictionary_tools.TOOLS
 LONGEST_ANSWER = 39_000  # bytes: DSH cuts a result at about 50,000
@@ -26,7 +27,7 @@ def available_tools(store: Store) -> dict[str, Tool]:
 def call_tool(root: Path, site: Path | None, name: str, arguments: Any) -> Answer:
     """A failure is an answer too, worded so that the model can correct itself."""
     try:
-        store = Store(root)
+        store = open_store(root)
         tools = available_tools(store)
         if name not in tools:
             raise DaymemError(f"There is no tool {name[:40]!r}. The tools are: {', '.join(tools)}.")

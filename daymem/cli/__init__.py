@@ -18,7 +18,7 @@ from daymem.cli.terminal import WarningPrinter, printable
 from daymem.core import config
 from daymem.core.errors import DaymemError, describe, log
 from daymem.core.workers import GC_THRESHOLD
-from daymem.store.folder import Store
+from daymem.store.migrations import open_store
 
 MODULES = ("starting", "working", "reading", "reporting", "sharing", "keeping", "dictionary", "hosts")
 
@@ -73,7 +73,7 @@ def cli(ctx: click.Context, data_dir: Path | None, dsh_home: Path | None, variab
         os.environ[name] = value
     if dsh_home:
         os.environ["DSH_HOME"] = str(dsh_home)
-    ctx.obj = Store(data_dir or config.default_data_dir())
+    ctx.obj = open_store(data_dir or config.default_data_dir())
 
 
 def main() -> None:

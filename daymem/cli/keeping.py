@@ -12,6 +12,7 @@ from daymem.core.errors import DaymemError, log
 from daymem.core.private import RULE_KINDS
 from daymem.search.when import read_one_day
 from daymem.store.folder import Store
+from daymem.store.migrations import open_store
 
 if TYPE_CHECKING:
     from daymem.operations.devices import Adopted
@@ -254,7 +255,7 @@ def merge(store: Store, folder: Path) -> None:
     """Join another store into this one, with nothing lost."""
     from daymem.operations import devices
 
-    report_adoption(store, devices.merge(store, Store(folder)))
+    report_adoption(store, devices.merge(store, open_store(folder)))
 
 
 def report_adoption(store: Store, adopted: "Adopted") -> None:

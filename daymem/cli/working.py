@@ -107,12 +107,14 @@ def warn_of_unwritten(result: "ModelRun") -> None:
 
 @click.command()
 @click.argument("paths", nargs=-1, type=Path)
+@click.option("--again", is_flag=True, help="Also read what has not changed, to mend damaged messages or pictures.")
+@click.option("--reopen", type=DAY, multiple=True, help="Bring a day that retention has closed back from its logs.")
 @click.pass_obj
-def ingest(store: Store, paths: tuple[Path, ...]) -> None:
+def ingest(store: Store, paths: tuple[Path, ...], again: bool, reopen: tuple[date, ...]) -> None:
     """Read a DSH home, a log or an export; with no path, the sources."""
     from daymem.operations.run import ingest
 
-    result = ingest(store, [path.expanduser() for path in paths])
+    result = ingest(store, [path.expanduser() for path in paths], again, list(map(str, reopen)))
     actions = f" and {counted(result.actions, 'action')}" if result.actions else ""
     say(
         f"{counted(result.messages, 'new message')}{actions} on {counted(result.days, 'day')}, "
@@ -153,9 +155,9 @@ def distill(store: Store, dates: tuple[date, ...], everything: bool, force: bool
 
 
 def confirm_discarding_edits(store: Store) -> None:
-    from daymem.distill.local import survey
+    from daymem.distill.local import survey_days
 
-    if days := [day for day, state in sorted(survey(store).days.items()) if state.edited or state.by == "user"]:
+    if days := [day for day, facts in survey_days(store).items() if facts.edited or facts.by == "user"]:
         question = f"You have edited {counted(len(days), 'day')}, such as {days[-1]}. --force discards edits. Go on?"
         click.confirm(question, abort=True, err=True)
 

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -215,7 +216,8 @@ def bundled(name: str) -> Path:
     return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
 
 
+@cache
 def installation_stamp() -> str:
-    """Changes when daymem itself does, so that an upgrade builds everything again."""
+    """Changes when daymem itself does, so that an upgrade builds everything again. A process keeps its own."""
     folders = (PACKAGE, bundled("templates"), bundled("static"))
     return digest([stamp_tree(folder) for folder in folders])

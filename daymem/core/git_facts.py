@@ -32,20 +32,6 @@ class GitFacts(TypedDict):
     follows: NotRequired[str]  # the id of a commit shortly before it, on the same files
 
 
-TYPES = {
-    "by": str,
-    "at": int | float,
-    "commit": str,
-    "landed": str,
-    "pr": str,
-    "redone": str,
-    "url": str,
-    "files": int,
-    "others": int,
-    "follows": str,
-}
-
-
 def git_session(change_id: str) -> str:
     """The session that a commit or a merge is."""
     return f"{GIT}-{change_id}"
@@ -53,15 +39,6 @@ def git_session(change_id: str) -> str:
 
 def change_id_of(session: str) -> str:
     return session.removeprefix(git_session(""))
-
-
-def are_git_facts(value: object) -> bool:
-    """By hand, as for the rest of an action."""
-    if not isinstance(value, dict) or value.get("state") not in GIT_STATES:
-        return False
-    lists = [value.get("holds", []), value.get("places", [])]
-    has_ids = all(isinstance(items, list) and all(isinstance(item, str) for item in items) for items in lists)
-    return has_ids and all(isinstance(value[key], kind) for key, kind in TYPES.items() if key in value)
 
 
 def supersedes(new: GitFacts | None, old: GitFacts | None) -> bool:

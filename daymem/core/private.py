@@ -12,11 +12,12 @@ from typing import Literal, NamedTuple, NotRequired, get_args
 from typing_extensions import TypedDict
 
 from daymem.core import files
+from daymem.core.checking import has_shape
 from daymem.core.conversations import Conversation, project_ref
 from daymem.core.folders import enclosing, from_home, is_absolute, is_within, last_name, spellings
 from daymem.core.project_names import ProjectNames, ProjectRef
 from daymem.core.repositories import Repository
-from daymem.core.shapes import MessageOrAction, are_texts
+from daymem.core.shapes import MessageOrAction
 
 RuleKind = Literal["session", "project", "source"]
 RULE_KINDS: tuple[RuleKind, ...] = get_args(RuleKind)
@@ -43,12 +44,7 @@ class Label(NamedTuple):
 
 
 def is_rule(record: object) -> bool:
-    if not isinstance(record, dict) or record.get("kind") not in RULE_KINDS:
-        return False
-    texts = [record.get("value"), record.get("key", "")]
-    has_texts = all(map(are_texts, (texts, record.get("sessions", []), record.get("places", []))))
-    is_typed = has_texts and isinstance(record.get("private"), bool)
-    return is_typed and isinstance(record.get("at"), int | float)
+    return has_shape(record, Rule)
 
 
 def session_key(session: str) -> str:

@@ -1,13 +1,13 @@
 """What a model has written of tasks for a report. The store and the site write the same shape."""
 
 import re
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from typing_extensions import TypedDict
 
+from daymem.core.checking import has_shape
 from daymem.core.days import is_day
 from daymem.core.private import PrivateRules
-from daymem.core.shapes import are_texts
 
 # Only tasks of one of these may share a line. `helping` is unmerged and mostly by others; `worked` has no repository.
 TaskSection = Literal["done", "helped", "worked", "unmerged", "helping", "uncommitted", "explored"]
@@ -45,20 +45,13 @@ def is_report_name(name: str) -> bool:
 def report_in(record: object) -> WrittenReport:
     """From a file's content. What is misshapen is left out, and written again."""
     projects = record.get("projects") if isinstance(record, dict) else None
-    return {key: value for key, value in projects.items() if _is_writing(value)} if isinstance(projects, dict) else {}
+    if not isinstance(projects, dict):
+        return {}
+    return {key: writing for key, writing in projects.items() if _is_writing(writing)}
 
 
-def _is_writing(record: object) -> bool:
-    if not isinstance(record, dict) or not isinstance(record.get("sessions"), dict):
-        return False
-    has_lines = isinstance(record.get("lines"), list) and all(map(_is_line, record["lines"]))
-    return has_lines and are_texts(record.get("leftOut")) and are_texts([*record["sessions"].values()])
-
-
-def _is_line(record: object) -> bool:
-    if not isinstance(record, dict) or record.get("section") not in SECTIONS:
-        return False
-    return isinstance(record.get("text"), str) and are_texts(record.get("tasks")) and bool(record["tasks"])
+def _is_writing(record: Any) -> bool:
+    return has_shape(record, Writing) and all(line["section"] in SECTIONS and line["tasks"] for line in record["lines"])
 
 
 def without_private(report: WrittenReport, rules: PrivateRules) -> WrittenReport:

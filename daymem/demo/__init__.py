@@ -19,12 +19,13 @@ from daymem.demo.transcript import transcript_rows
 from daymem.dictionary.entry_files import SPACE_FILE, FolderEntryFiles
 from daymem.operations.change import apply_change
 from daymem.operations.run import ingest, refresh
-from daymem.publish.ledger import remove_site
+from daymem.publish.built_files import remove_site
 from daymem.search.calendar import add_months
 from daymem.site.writer import known_writer
 from daymem.store import pins
 from daymem.store.captions import set_caption
 from daymem.store.folder import Store
+from daymem.store.migrations import open_store
 
 IDENTITY = "demo"  # the same each time, so that the demo may replace its own site and no other
 QUESTIONS = {"zh": "上周三下午我们在改什么", "en": "what broke on Wednesday last week"}  # a first search to try
@@ -33,7 +34,7 @@ QUESTIONS = {"zh": "上周三下午我们在改什么", "en": "what broke on Wed
 def build_demo(site: Path, language: str = "zh") -> int:
     life, work = _read_sample(f"life-{language}.toml"), _read_sample(f"work-{language}.toml")
     with tempfile.TemporaryDirectory(prefix="daymem-demo-", ignore_cleanup_errors=True) as folder:
-        store = Store(Path(folder) / "store")
+        store = open_store(Path(folder) / "store")
         with store.lock():
             store.identify(store.identity._replace(id=IDENTITY))
             store.configure(sources=[], read_git=False, site_dir=str(site), dictionary_dir="dictionary")

@@ -9,8 +9,9 @@ each with a `project`, a `branch`, a `day` and a time (`at`):
 """
 
 from collections import defaultdict
-from dataclasses import replace
 from datetime import date, datetime
+
+from msgspec.structs import replace
 
 from daymem.core import files
 from daymem.core.git_facts import GIT, GitFacts, git_session

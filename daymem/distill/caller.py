@@ -22,7 +22,9 @@ from daymem.distill.model import (
     TooLong,
 )
 from daymem.distill.prompts import with_feedback
+from daymem.store.cache import Step
 from daymem.store.folder import Store
+from daymem.store.migrations import open_store
 from daymem.store.state import Spending, editing_state
 
 ATTEMPTS = 3
@@ -34,6 +36,7 @@ PROBE = Request("This is a test of the connection.", 'Reply with this JSON objec
 EATEN = "thinking used up the whole reply; choose a model whose thinking can be turned off"
 
 Result = TypeVar("Result")
+REFUSALS = Step("refusals", str, holds="names")  # the provider's reason, by a hash of the request and the model
 
 
 class OverBudget(Exception):
@@ -109,17 +112,20 @@ class Caller:
                     raise NoUsableAnswer("the model's context is too small even for short chunks") from None
 
     def _ask(self, request: Request) -> Reply:
-        refusal = self._root / "cache" / "refused" / f"{files.digest(request, self._model)}.json"
-        if not self._resend and (reason := files.read_disposable(refusal).get("reason")):
-            raise Refused(str(reason))
+        subject = files.digest(request, self._model)
+        refusals = REFUSALS.open(self._root)
+        if not self._resend and (reason := refusals.get(subject)):
+            raise Refused(reason)
         try:
             reply = self._answer(request)
         except Refused as error:
-            files.write(refusal, files.pretty_json({"reason": str(error)}))
+            refusals.put(subject, "", str(error))
+            refusals.save()
             if str(error) == EATEN and not self._proven:  # the other days would most likely go the same way
                 raise self._stop(Stop(f"The run stopped because {error}.")) from None
             raise
-        files.remove(refusal)
+        refusals.drop(subject)
+        refusals.save()
         return reply
 
     def _answer(self, request: Request) -> Reply:
@@ -182,7 +188,7 @@ class Caller:
     def _record(self, sent: int, received: int) -> None:
         with self._counting:
             self.tokens += sent + received
-        store = Store(self._root)
+        store = open_store(self._root)
         with editing_state(store) as state:
             spent = state.spent.setdefault(store.today().isoformat(), Spending())
             spent.input += sent

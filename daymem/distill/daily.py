@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 
 from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput, DaymemError, log
@@ -10,31 +9,30 @@ from daymem.core.workers import track
 from daymem.distill.caller import Caller, NoUsableAnswer, OverBudget
 from daymem.distill.model import CallFailed, CannotSee, Postponed, Refused, TooLong
 from daymem.distill.model_run import ModelRun
-from daymem.distill.progress import (
-    MOST_CAPTION_RUNS,
-    Plan,
-    model_name,
-    plan_days,
-)
+from daymem.distill.progress import MOST_CAPTION_RUNS, Plan, Progress, model_name
 from daymem.distill.summarise import DayChanged, DaySummary
 from daymem.store import pins
 from daymem.store.conversations import conversation_changes
 from daymem.store.entries import entry_changes, read_entry
 from daymem.store.folder import Store
-from daymem.store.state import DayState, editing_state, load_state
+from daymem.store.migrations import open_store
+from daymem.store.state import editing_state, load_state
 
 
 def write_days(store: Store, plan: Plan, is_lent: bool, call: Caller, result: ModelRun) -> None:
-    summaries, captions = plan_days(store, load_state(store), plan, is_lent)
+    progress = Progress(store)
+    summaries = progress.days_to_summarise(plan)
+    captions = progress.days_to_caption(plan, is_lent)
     days = sorted({*summaries, *captions}, reverse=True)  # if the budget runs out, yesterday matters most
 
     def work(day: str) -> None:
-        own = Store(store.root)
+        own = open_store(store.root)
+        digest = progress.days[day].digest
         try:
             if day in summaries:
-                _summarise(DaySummary(own, day), call, plan.force, result)
+                _summarise(DaySummary(own, day), digest, call, plan.force, result)
             if day in captions and day not in result.failed:
-                _caption(DaySummary(own, day), call, model_name(own.settings, is_lent), plan.force)
+                _caption(DaySummary(own, day), digest, call, model_name(own.settings, is_lent), plan.force)
         except OverBudget:
             result.over_budget.append(day)
         except Postponed as error:
@@ -59,7 +57,7 @@ def _current_entry(summary: DaySummary) -> DayEntry | None:
         return None
 
 
-def _summarise(summary: DaySummary, call: Caller, force: bool, result: ModelRun) -> None:
+def _summarise(summary: DaySummary, digest: str, call: Caller, force: bool, result: ModelRun) -> None:
     store, day, before = summary.store, summary.day, _current_entry(summary)
     may_be_replaced = force or (before is not None and before.by != "user")
     if not summary.shown or not may_be_replaced:  # it has changed since it was planned
@@ -68,9 +66,9 @@ def _summarise(summary: DaySummary, call: Caller, force: bool, result: ModelRun)
         answer = summary.answer(call, fresh=force)
     except NoUsableAnswer as error:
         with editing_state(store) as state:
-            record = state.days.setdefault(day, DayState())
-            record.failures += 1
-            record.error = str(error)
+            attempts = state.attempts_on(day, digest)
+            attempts.failures += 1
+            attempts.error = str(error)
         result.failed[day] = str(error)
         return
     entry = summary.entry(answer).with_edits_of(None if force else before)
@@ -82,13 +80,13 @@ def _summarise(summary: DaySummary, call: Caller, force: bool, result: ModelRun)
             with suppress(DaymemError):
                 pins.propose_pin(store, pin.text, pin.reason, day, distilled=True)
         store.commit(entry_changes(store, day, entry) | conversation_changes(day, summary.conversations()))
-        state.days[day] = replace(
-            state.days.get(day, DayState()), by="model", current=True, told=True, failures=0, error=""
-        )
+        if day in state.attempts:
+            state.attempts[day].failures = 0
+            state.attempts[day].error = ""
     result.done.append(day)
 
 
-def _caption(summary: DaySummary, call: Caller, model: str, force: bool) -> None:
+def _caption(summary: DaySummary, digest: str, call: Caller, model: str, force: bool) -> None:
     store, missed, blind = summary.store, False, False
     for name in summary.uncaptioned():
         if blind or (load_state(store).blind == model and not force):
@@ -104,5 +102,5 @@ def _caption(summary: DaySummary, call: Caller, model: str, force: bool) -> None
             missed = missed or not isinstance(error, Refused)
     if not blind:
         with editing_state(store) as state:
-            record = state.days.setdefault(summary.day, DayState())
-            record.caption_runs = record.caption_runs + 1 if missed else MOST_CAPTION_RUNS
+            attempts = state.attempts_on(summary.day, digest)
+            attempts.caption_runs = attempts.caption_runs + 1 if missed else MOST_CAPTION_RUNS

@@ -1,4 +1,4 @@
-"""Keeps every day's offline entry, and what the state says of each day, in step with the store."""
+"""Keeps every day's offline entry and conversations, and its cached `DayFacts`, in step with the store."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -16,16 +16,17 @@ from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames, shown_name
 from daymem.core.shapes import messages_digest
 from daymem.core.workers import Workers
+from daymem.distill.day_facts import DAY_FACTS, DayFacts
 from daymem.distill.facts import bare_conversation
 from daymem.store.catalog import read_catalog, update_catalog
 from daymem.store.conversations import conversation_changes, conversations_path, read_conversations
 from daymem.store.entries import entry_changes, entry_paths, leave_only_edits, read_entry
-from daymem.store.folder import Store
+from daymem.store.folder import FileChanges, Store
 from daymem.store.messages import DayLog, read_day
-from daymem.store.migrations import FileChanges
+from daymem.store.migrations import open_store
 from daymem.store.periods import period_path
 from daymem.store.private import private_sessions, read_rules
-from daymem.store.state import DayState, State, editing_state, load_state
+from daymem.store.state import editing_state
 from daymem.store.tombstones import read_tombstones
 
 FOLDERS = ("inbox", "l3", "actions", "l1", "l2", "conversations")
@@ -58,76 +59,81 @@ class Day(NamedTuple):
 
 def distill_days(store: Store, forced: Collection[str] = ()) -> int:
     """Look at each day whose files have changed. Returns how many entries were written."""
-    written, model_chosen = 0, store.settings.distiller != "offline"
-    with editing_state(store) as state, Workers() as workers:
-        catalog, summary_only, jobs = update_catalog(store), read_tombstones(store).summary_only, []
+    model_chosen = store.settings.distiller != "offline"
+    written = 0
+    with store.lock(), DAY_FACTS.open(store.root) as cached, Workers() as workers:
+        catalog = update_catalog(store)
+        summary_only = read_tombstones(store).summary_only
         recipes = catalog.recipes()
-        for day, stamp in _stamps(store, recipes).items():
-            known = state.days.setdefault(day, DayState())
-            abandoned = known.by == "model" and not known.current and not model_chosen
-            if known.stamp != stamp or day in forced or abandoned:
-                jobs.append(
-                    Job(store.root, day, day in forced, model_chosen, day in summary_only, catalog.names_on(day))
-                )
+        jobs = []
+        for day, inputs in _inputs(store, recipes).items():
+            facts = cached.get(day, inputs)
+            is_abandoned = facts and facts.by == "model" and not facts.current and not model_chosen
+            if facts is None or day in forced or is_abandoned:
+                names = catalog.names_on(day)
+                jobs.append(Job(store.root, day, day in forced, model_chosen, day in summary_only, names))
         size = sum(files.size(store.root / "l3" / f"{job.day}.jsonl") or 0 for job in jobs)
         is_worth = len(jobs) >= DAYS_WORTH_WORKERS or size >= BYTES_WORTH_WORKERS
-        results = workers.map(examine, jobs, "Distilling", is_worth)
-        for job, (record, changes) in zip(jobs, results, strict=True):
+        examined = {}
+        for job, (facts, changes) in zip(jobs, workers.map(examine, jobs, "Distilling", is_worth), strict=True):
             store.commit(changes)
-            if changes.get(entry_paths(job.day).level1):
-                written += 1
-            known = state.days[job.day]
-            if known.digest == record.digest:  # failed attempts count against these messages, not the day for ever
-                record.failures, record.error, record.caption_runs = known.failures, known.error, known.caption_runs
-            state.days[job.day] = record
-        stamps = _stamps(store, recipes)
-        for day, record in state.days.items():
-            record.stamp = stamps.get(day, "")
+            written += bool(changes.get(entry_paths(job.day).level1))
+            examined[job.day] = facts
+        inputs_now = _inputs(store, recipes)  # the files that were just written are among them
+        for day, facts in examined.items():
+            cached.put(day, inputs_now.get(day, ""), facts)
+        cached.keep_only(inputs_now)
+        _drop_outdated_attempts(store, examined)
     return written
 
 
-def _stamps(store: Store, recipes: dict[str, str]) -> dict[str, str]:
+def _inputs(store: Store, recipes: dict[str, str]) -> dict[str, str]:
     return {day: f"{stamp}{VERSION} {recipes[day]}" for day, stamp in store.day_stamps(*FOLDERS).items()}
 
 
-def survey(store: Store) -> State:
-    """The state as `distill_days` would leave it, with nothing written."""
-    state, summary_only = load_state(store), read_tombstones(store).summary_only
-    for day, stamp in _stamps(store, read_catalog(store).recipes()).items():
-        if state.days.get(day, DayState()).stamp != stamp:
-            job = Job(
-                store.root,
-                day,
-                force=False,
-                model_chosen=True,
-                summary_only=day in summary_only,
-                names={},
-                only_looking=True,
-            )
-            record, _ = examine(job)
-            state.days[day] = replace(record, in_progress=day >= store.today().isoformat())
-    return state
+def _drop_outdated_attempts(store: Store, examined: dict[str, DayFacts]) -> None:
+    """An error's text may quote talk that has since been forgotten."""
+    with editing_state(store) as state:
+        for day in state.attempts.keys() & examined.keys():
+            attempts = state.attempts[day]
+            if attempts.digest != examined[day].digest or not (attempts.failures or attempts.caption_runs):
+                del state.attempts[day]
 
 
-def examine(job: Job) -> tuple[DayState, FileChanges]:
+def survey_days(store: Store) -> dict[str, DayFacts]:
+    """The facts of every day, as `distill_days` would find them. It writes nothing."""
+    cached = DAY_FACTS.open(store.root)
+    summary_only = read_tombstones(store).summary_only
+    days = {}
+    for day, inputs in _inputs(store, read_catalog(store).recipes()).items():
+        facts = cached.get(day, inputs)
+        if facts is None:
+            facts, _ = examine(Job(store.root, day, False, True, day in summary_only, {}, only_looking=True))
+            facts.in_progress = day >= store.today().isoformat()
+        days[day] = facts
+    return days
+
+
+def examine(job: Job) -> tuple[DayFacts, FileChanges]:
     """What is true of a day, and the files to change. A worker runs this, so it writes nothing."""
-    store = Store(job.root)
+    store = open_store(job.root)
     log, stored = read_day(store, job.day), read_conversations(store, job.day)
     private = private_sessions(read_rules(store), log, stored)
     talk = [] if job.summary_only else [message for message in log.talk if message.session not in private]
-    record = DayState(
+    record = DayFacts(
         digest=messages_digest(talk),
         current=True,
         in_progress=log.in_progress,
-        sources=sorted({message.source for message in talk}),
+        sources=tuple(sorted({message.source for message in talk})),
         pictures=any(message.images for message in talk),
-        told=any(one["by"] == "model" for one in stored),
+        has_model_gists=any(one["by"] == "model" for one in stored),
     )
     try:
         entry = read_entry(store, job.day)
     except BadInput:
         if not job.force or log.is_empty:
-            return replace(record, by="broken", current=False), {}
+            record.by, record.current = "broken", False
+            return record, {}
         entry = None
     if entry:
         record.by, record.edited = entry.by, bool(entry.edited)
@@ -143,7 +149,7 @@ def examine(job: Job) -> tuple[DayState, FileChanges]:
     return record, changes
 
 
-def _bring_up_to_date(day: Day, record: DayState, job: Job) -> dict[str, bytes | None]:
+def _bring_up_to_date(day: Day, record: DayFacts, job: Job) -> dict[str, bytes | None]:
     store, log, entry = day.store, day.log, day.entry
     # An offline entry also depends on what was done. A model's does not: new actions are no reason to pay again.
     parts = split_day(log.talk, log.actions)

@@ -12,19 +12,11 @@ from daymem.core.periods import is_week, period_range, week_name
 from daymem.distill.caller import Caller, NoUsableAnswer, OverBudget
 from daymem.distill.daily import write_days
 from daymem.distill.habits import propose_habits
-from daymem.distill.local import survey
+from daymem.distill.local import distill_days, survey_days
 from daymem.distill.model import Complete, Postponed, Stop
 from daymem.distill.model_run import ModelRun
 from daymem.distill.periods import write_period
-from daymem.distill.progress import (
-    Plan,
-    due_days,
-    due_periods,
-    due_reports,
-    note_report_run,
-    plan_days,
-    window_start,
-)
+from daymem.distill.progress import Plan, Progress, window_start
 from daymem.distill.reports import ProjectWriter, Window, project_reports
 from daymem.distill.routes import choose_route
 from daymem.distill.stored_work import StoreChanged, StoredWork
@@ -35,7 +27,7 @@ from daymem.store.state import editing_state, load_state
 
 
 def estimate(store: Store, plan: Plan) -> dict[str, int]:
-    days, _ = plan_days(store, survey(store), plan, lent=False)
+    days = Progress(store, survey_days(store)).days_to_summarise(plan)
     return {day: DaySummary(store, day).estimate(plan.force) for day in days}
 
 
@@ -91,18 +83,19 @@ def _as_only_distiller(
 
 def _run(store: Store, plan: Plan, is_lent: bool, call: Caller, result: ModelRun) -> None:
     write_days(store, plan, is_lent, call, result)
+    distill_days(store)  # which notes what the model has written
+    progress = Progress(store)
     with editing_state(store) as state:
-        first_open = min(due_days(store, state), default=store.today().isoformat())
+        first_open = min(progress.due_days(), default=progress.today)
         state.watermark = (date.fromisoformat(first_open) - timedelta(1)).isoformat()
-    reports, stored = due_reports(store, load_state(store), plan), cache(partial(StoredWork, store))
+    stored = cache(partial(StoredWork, store))
     try:
-        for period in reports:
+        for period in progress.due_reports(plan):
             writers = project_reports(stored(), _span(store, period), _window(store, plan))
             # Under `force` a month is still made from its weeks.
             is_written = _write_report(writers, call, plan.force and is_week(period), result)
-            with editing_state(store) as state:
-                note_report_run(store, state, period, is_written)
-        for period in due_periods(store, load_state(store), plan):
+            progress.note_report_run(period, is_written)
+        for period in progress.due_periods(plan):
             result.periods += write_period(store, call, period)
         if result.done:
             with suppress(NoUsableAnswer):  # the next instruction brings them all up again
@@ -116,7 +109,7 @@ def _span(store: Store, period: str) -> Span:
 
 
 def _window(store: Store, plan: Plan) -> Window:
-    return Window("" if plan.everything else window_start(store), str(store.today() - timedelta(1)))
+    return Window(window_start(store, plan.everything), str(store.today() - timedelta(1)))
 
 
 def _write_report(writers: Iterable[ProjectWriter], call: Caller, fresh: bool, result: ModelRun) -> bool:

@@ -37,7 +37,7 @@ def write_period(store: Store, call: Caller, period: str) -> bool:
         if is_written := bool(text) and _report_lines(store, period) == lines:
             store.commit(period_changes(period, text))
         else:
-            state.periods[period] = MOST_FAILED_RUNS if is_refused else state.periods.get(period, 0) + 1
+            state.period_failures[period] = MOST_FAILED_RUNS if is_refused else state.period_failures.get(period, 0) + 1
     return is_written
 
 

@@ -20,6 +20,7 @@ from daymem.distill.progress import may_see
 from daymem.site.conversations import with_date
 from daymem.site.task_lines import Span, lines_of
 from daymem.site.tasks import find_tasks
+from daymem.store.cache import Step
 from daymem.store.captions import read_captions, set_caption
 from daymem.store.catalog import read_catalog
 from daymem.store.cleaning import clean_texts
@@ -29,6 +30,7 @@ from daymem.store.messages import DayLog, read_day
 from daymem.store.private import private_sessions, read_rules
 
 PICTURE_BOX = (1024, 1024)
+CHUNK_ANSWERS = Step("chunks", dict[str, object])  # the model's answers for the parts of one day, by request
 
 
 class DayChanged(Exception):
@@ -91,16 +93,16 @@ class DaySummary:
         if messages_digest(log.talk) != self.digest or private != self._private:
             raise DayChanged
 
-    def _cache_name(self, request: Request) -> str:
-        settings = self.store.settings
-        return f"cache/chunks/{self.day}/{files.digest(request, settings.distiller, settings.model)}.json"
+    def _request_key(self, request: Request) -> str:
+        return files.digest(request, self.store.settings.distiller, self.store.settings.model)
 
     def estimate(self, fresh: bool) -> int:
         """Tokens in and out, without retries."""
         budget = self.store.settings.chunk_tokens
         parts = prompts.chunks(self._rows(budget, fresh), budget)
         requests = [prompts.day_request(self.day, rows, self.chinese, merging=False) for rows in parts]
-        unpaid = [one for one in requests if fresh or not (self.store.root / self._cache_name(one)).exists()]
+        answers = CHUNK_ANSWERS.open(self.store.root, self.day)
+        unpaid = [request for request in requests if fresh or self._request_key(request) not in answers]
         merging = (len(parts) + 2) * EXPECTED_REPLY if len(parts) > 1 else 0
         pictures = len(self.uncaptioned()) * PICTURE_TOKENS
         return sum(request_tokens(request) + EXPECTED_REPLY for request in unpaid) + merging + pictures
@@ -141,13 +143,13 @@ class DaySummary:
 
     def _request(self, call: Caller, rows: list[prompts.Row], merging: bool, fresh: bool) -> Answer:
         request = prompts.day_request(self.day, rows, self.chinese, merging)
-        name = self._cache_name(request)
-        if not fresh and (cached := files.read_disposable(self.store.root / name)):
+        key = self._request_key(request)
+        if not fresh and (cached := CHUNK_ANSWERS.open(self.store.root, self.day).get(key)):
             return Answer.model_validate(cached)
         answer = call.checked(request, parse_answer).trim({number for row in rows for number in row.numbers})
-        with self.store.lock():
+        with self.store.lock(), CHUNK_ANSWERS.open(self.store.root, self.day) as answers:
             self.check_unchanged()  # or something forgotten meanwhile would be written back
-            self.store.write(name, files.pretty_json(answer.model_dump()))
+            answers.put(key, "", answer.model_dump(), day=self.day)
         return answer
 
     def entry(self, answer: Answer) -> DayEntry:

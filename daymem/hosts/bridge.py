@@ -18,7 +18,7 @@ from daymem.hosts import take_standard_streams
 from daymem.operations.publish import refresh_prompt
 from daymem.operations.run import refresh, run
 from daymem.store.failures import note_failure
-from daymem.store.folder import Store
+from daymem.store.migrations import open_store
 
 
 class Pipe:
@@ -88,7 +88,7 @@ def _maintain(root: Path, event: str, pipe: Pipe) -> Mapping[str, str]:
     """After a turn only the new messages are published; the model works at start-up and on the timer."""
     from daymem.hosts.dsh_install import update_plugin
 
-    store = Store(root)
+    store = open_store(root)
     try:
         refresh_prompt(store)  # first, since a long first run or a failing one must not leave DSH without it
         refresh(store)

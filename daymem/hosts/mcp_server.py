@@ -15,7 +15,7 @@ from daymem.core.errors import describe
 from daymem.core.files import utf8
 from daymem.core.shapes import Json
 from daymem.hosts import take_standard_streams
-from daymem.store.folder import Store
+from daymem.store.migrations import open_store
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSION = "2026-07-28"  # it has no handshake: each request names its version
@@ -91,7 +91,7 @@ class Server:
         if method == "ping":
             return {}
         if method == "tools/list":
-            return {"tools": [_listed(tool) for tool in available_tools(Store(self._root)).values()]}
+            return {"tools": [_listed(tool) for tool in available_tools(open_store(self._root)).values()]}
         if method == "tools/call":
             answer = call_tool(self._root, self._site, str(params.get("name")), params.get("arguments"))
             return {"content": content_blocks(answer), "isError": answer.failed}

@@ -11,12 +11,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from daymem.core import files
+import msgspec
+
 from daymem.ingest.lines import PLAIN_STEP, Place
 from daymem.ingest.logs import Line, Log, ReadWhole
 from daymem.ingest.parsed_actions import ParsedCall
 from daymem.ingest.parsed_messages import ParsedMessage
-from daymem.store.folder import Store
 
 SMALLEST_LOG = 2**17  # bytes. A smaller one is read whole in a few milliseconds
 SAMPLES, SAMPLE_SIZE = 32, 4096
@@ -40,9 +40,8 @@ class Latest(NamedTuple):
         return not one.deeds or one.time.timestamp() > self.done
 
 
-class Bookmark(NamedTuple):
-    stamp: str  # that the state has for the log. A state that was lost or restored does not fit
-    settings: str
+class Bookmark(msgspec.Struct):
+    settings: str  # a hash of those that the log was read under
     is_hand_written: bool
     fingerprint: str  # of the part that was read
     place: Place
@@ -51,10 +50,6 @@ class Bookmark(NamedTuple):
     latest: Latest
     problems: int
     titled: str  # see `Reading`
-
-
-def _path(store: Store, key: str) -> Path:
-    return store.root / "cache" / "bookmarks" / f"{key}.json"
 
 
 def _fingerprint(log: Path, size: int, is_hand_written: bool) -> str:
@@ -80,17 +75,14 @@ def _hash_of_samples(log: Path, size: int) -> str:
     return found.hexdigest()[:16]
 
 
-def find_bookmark(store: Store, key: str, log: Path, stamp: str, settings: str) -> Bookmark | None:
-    """None unless the log has grown since, and is otherwise as it was."""
+def can_resume(mark: Bookmark, path: Path, settings: str) -> bool:
+    """Whether the log has grown since, and is otherwise as it was."""
     try:
-        mark = Bookmark(**files.read_disposable(_path(store, key)))
-        kept = [Line(Place(*place), number) for place, number in mark.kept]
-        mark = mark._replace(place=Place(*mark.place), kept=kept, latest=Latest(*mark.latest))
-        has_grown = (mark.stamp, mark.settings) == (stamp, settings) and log.stat().st_size > mark.place.offset
-        holds = has_grown and mark.fingerprint == _fingerprint(log, mark.place.offset, mark.is_hand_written)
-        return mark if holds else None
-    except (TypeError, ValueError, OSError):
-        return None
+        if mark.settings != settings or path.stat().st_size <= mark.place.offset:
+            return False
+        return mark.fingerprint == _fingerprint(path, mark.place.offset, mark.is_hand_written)
+    except OSError:
+        return False
 
 
 def only_new(log: Log, mark: Bookmark, found: Iterable[ParsedMessage | ParsedCall]) -> list[ParsedMessage | ParsedCall]:
@@ -101,26 +93,19 @@ def only_new(log: Log, mark: Bookmark, found: Iterable[ParsedMessage | ParsedCal
     return new
 
 
-def save_bookmark(
-    store: Store, key: str, log: Log, stamp: str, settings: str, latest: Latest, titled: str, earlier: Bookmark | None
-) -> None:
-    """A log that ends in the middle of something keeps its earlier bookmark."""
+def make_bookmark(log: Log, settings: str, latest: Latest, titled: str) -> Bookmark | None:
+    """None for a small log, and for one that ends in the middle of something."""
     place = log.lines.place
-    if log.of_all_rows is not None and place.lines_before == log.lines.number and place.offset >= SMALLEST_LOG:
-        kept = sorted({line for lines in log.kept.values() for line in lines})
-        fingerprint = _fingerprint(log.path, place.offset, log.is_hand_written)
-        earlier = Bookmark(
-            stamp,
-            settings,
-            log.is_hand_written,
-            fingerprint,
-            place,
-            kept,
-            log.of_all_rows,
-            latest,
-            log.problems,
-            titled,
-        )
-    if earlier:
-        record = earlier._replace(stamp=stamp)._asdict()
-        files.write(_path(store, key), files.utf8(files.compact_json(record)), store.scratch, durable=False)
+    if log.of_all_rows is None or place.lines_before != log.lines.number or place.offset < SMALLEST_LOG:
+        return None
+    return Bookmark(
+        settings=settings,
+        is_hand_written=log.is_hand_written,
+        fingerprint=_fingerprint(log.path, place.offset, log.is_hand_written),
+        place=place,
+        kept=sorted(set().union(*log.kept.values())),
+        of_all_rows=log.of_all_rows,
+        latest=latest,
+        problems=log.problems,
+        titled=titled,
+    )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from daymem.core import files
 from daymem.core.errors import describe
 from daymem.core.patterns import regex
-from daymem.ingest.programs import Program, known_programs, with_variable
+from daymem.ingest.programs import Program, with_variable
 from daymem.store.folder import Store
 
 DSH_LOG = regex(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
@@ -28,16 +28,6 @@ class Listing(NamedTuple):
     logs: list[Path]
     warnings: list[str]
     unread: list[Program]  # they have logs here, and `sources` lacks them
-
-
-def homes() -> dict[str, Path]:
-    """The programs whose logs are read in place, by their name in `sources`."""
-    return {program.name: program.home for program in known_programs()}
-
-
-def source_logs(store: Store, source: str) -> tuple[Path, list[Path]]:
-    """Where an item of `sources` points, and the files there."""
-    return Finder(store, known_programs()).source_logs(source)
 
 
 def list_sources(store: Store, programs: Sequence[Program]) -> Listing:

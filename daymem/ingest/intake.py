@@ -149,8 +149,8 @@ class Intake:
     def carry_over(self, state: State) -> None:
         """What the model has tried on a day still counts if the day was only read better."""
         for (day, before), after in self._same_talk.items():
-            if day in state.days and state.days[day].digest == before:
-                state.days[day].digest = after
+            if day in state.attempts and state.attempts[day].digest == before:
+                state.attempts[day].digest = after
 
 
 def _cut_to_length(one: MessageOrAction) -> None:

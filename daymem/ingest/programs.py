@@ -35,10 +35,3 @@ def with_variable(place: str) -> str:
         return place
     value = os.environ.get(variable[1], "")
     return value and value + place[variable.end() :]
-
-
-def known_programs() -> list[Program]:
-    """This imports every reader."""
-    from daymem.ingest.sources import PROGRAMS
-
-    return list(PROGRAMS)

@@ -6,13 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from daymem.core import files
 from daymem.core.errors import BadInput, DaymemError, describe, log
 from daymem.core.folders import folder_text
 from daymem.core.projects import Projects
 from daymem.core.workers import Workers, track
 from daymem.ingest import ahead, discover
-from daymem.ingest.bookmarks import Bookmark, Latest, find_bookmark, only_new, save_bookmark
+from daymem.ingest.bookmarks import Bookmark, Latest, can_resume, make_bookmark, only_new
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Log, ReadWhole, Reporter
 from daymem.ingest.opening import Empty, UnknownShape, found_in, repository_of
@@ -21,15 +23,30 @@ from daymem.ingest.parsed_messages import ParsedMessage
 from daymem.ingest.placing import Placing
 from daymem.ingest.reading import Reading
 from daymem.ingest.sources import ACCEPTED, LOG_SOURCES, PROGRAMS, SOURCES, LogSource, Source
+from daymem.store.cache import Results, Step, clear_cache
 from daymem.store.catalog import update_catalog
 from daymem.store.cleaning import clean_stored_days
 from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
-from daymem.store.state import LogState, State, editing_state
+from daymem.store.state import State, editing_state, load_state
 
 MOST_LIVE_LOGS = 20  # of those that a run reads, the newest get a bookmark
 
 Opened = tuple[Log, Iterable[tuple[Source, ParsedMessage | ParsedCall]], Bookmark | None]
+
+
+class LogReading(msgspec.Struct, array_like=True):
+    """What the last reading of a log, or of one session in a database, came to."""
+
+    source: str = ""  # that recognised it
+    reader: str = ""  # a hash of that source's version and of the settings that it depends on
+    problems: int = 0
+    bookmark: Bookmark | None = None
+
+
+# By a hash of the path. The inputs are the file's stamp and the settings that say what is kept.
+LOG_READINGS = Step("logs", LogReading, holds="hashes")
+INGESTS = Step("ingests", int, holds="hashes")  # the same count as in the state
 
 
 class Ingested(NamedTuple):
@@ -43,8 +60,11 @@ class NoTalk(BadInput):
     """The file was recognised and read, and gave nothing."""
 
 
-def ingest(store: Store, paths: Sequence[Path] = ()) -> Ingested:
-    """Without paths, the configured sources. A file that the user named must be readable; any other is a warning."""
+def ingest(store: Store, paths: Sequence[Path] = (), again: bool = False) -> Ingested:
+    """Read the files that have changed, or with `again` all. Without paths, those of the configured sources.
+
+    A file that the user named must be readable; any other gives a warning.
+    """
     finder = discover.Finder(store, PROGRAMS)
     if paths:
         found, warnings = [file for path in paths for file in _named_files(finder, path)], finder.problems
@@ -53,24 +73,41 @@ def ingest(store: Store, paths: Sequence[Path] = ()) -> Ingested:
     for warning in warnings:
         log.warning("%s", warning)
     with store.lock():
+        _discard_cache_that_is_ahead(store)
         file_by_date(store)
-        with editing_state(store) as state:
+        # The cache is saved after the state, so that it is never ahead.
+        with (
+            LOG_READINGS.open(store.root) as readings,
+            INGESTS.open(store.root) as count,
+            editing_state(store) as state,
+        ):
             clean_stored_days(store, state)
-            run = _Run(store, state, paths)
             every = _oldest_first(found)
+            if again:
+                readings.keep_only(())
+            run = _Run(store, state, readings, paths)
             due = [path for path in every if run.is_due(path)]
             # First, so that a session in a subfolder finds its repository whichever log comes first.
             for path in due:
                 run.projects.learn_repository(folder_text(repository_of(path, store)))
             run.read_all(due)
             run.finish()
+            state.ingests += bool(due)
+            count.put("", "", state.ingests)
     if run.failed or (paths and not run.files and len(due) == len(every)):
         raise DaymemError(" ".join(run.failed) or f"Found no chats in {paths[0]}. {ACCEPTED}")
     return Ingested(run.intake.added, len(run.intake.days), run.files, run.intake.actions)
 
 
+def _discard_cache_that_is_ahead(store: Store) -> None:
+    """A store that was restored from a backup lacks messages of logs which the cache counts as read."""
+    if (INGESTS.open(store.root).last("") or 0) > load_state(store).ingests:
+        clear_cache(store.root)
+
+
 class _Run:
-    def __init__(self, store: Store, state: State, named: Sequence[Path]) -> None:
+    def __init__(self, store: Store, state: State, readings: Results[LogReading], named: Sequence[Path]) -> None:
+        self.readings = readings
         self.store, self.state, self.named = store, state, [files.reachable(path) for path in named]
         known = update_catalog(store).projects  # before a log that is read again can change a session's project
         self.intake, self.projects = Intake(store), Projects(set(state.repositories), state.worktrees, known)
@@ -79,9 +116,13 @@ class _Run:
         self._without_talk: list[Path] = []
 
     def is_due(self, path: Path) -> bool:
-        known = self.state.logs.get(_key(path), LogState())
-        has_changed = known.stamp != self._stamp(path) or known.reader != self._reader(known.source)
-        return has_changed or bool(self.named and known.problems)
+        known = self.readings.get(_key(path), self._stamp(path))
+        if known is None or known.reader != self._reader(known.source):
+            return True
+        return bool(self.named and known.problems)
+
+    def _last_reading(self, path: Path) -> LogReading:
+        return self.readings.last(_key(path)) or LogReading()
 
     def _stamp(self, path: Path, parsed: ahead.Parsed | None = None) -> str:
         settings, of_file = self.store.settings, parsed.stamp if parsed else discover.log_stamp(path, PROGRAMS)
@@ -93,8 +134,10 @@ class _Run:
         return files.digest(self._reader(source), settings.include_tool_results, settings.exclude, length=6)
 
     def _earlier_stamp(self, opened: Log, session: str) -> str:
-        known = self.state.logs.get(_key(opened.path, session), LogState())
-        return known.stamp if known.reader == self._session_settings(opened.source) else ""
+        known = self.readings.last(_key(opened.path, session))
+        if known is None or known.reader != self._session_settings(opened.source):
+            return ""
+        return self.readings.inputs(_key(opened.path, session)) or ""
 
     def _reader(self, name: str) -> str:
         """A file that no source knew is looked at again when any of them changes."""
@@ -111,17 +154,18 @@ class _Run:
 
     def _is_new_to_reader(self, path: Path) -> bool:
         """Then no bookmark can spare reading it whole."""
-        known = self.state.logs.get(_key(path), LogState())
+        known = self._last_reading(path)
         return known.reader != self._reader(known.source)
 
     def _read(self, path: Path, parsed: ahead.Parsed | None, may_be_live: bool) -> None:
         # The stamp is taken first, so that what is appended during the reading is read next time.
-        stamp, known = self._stamp(path, parsed), self.state.logs.get(_key(path), LogState())
-        reread = known.stamp == stamp and known.reader != self._reader(known.source)
+        stamp, known = self._stamp(path, parsed), self._last_reading(path)
+        reread = self.readings.inputs(_key(path)) == stamp and known.reader != self._reader(known.source)
         opened, found_there, mark = self._take(path, parsed) if parsed else self._open(path, known)
         name, latest = "", mark.latest if mark else Latest()
         opened.earlier_stamp = partial(self._earlier_stamp, opened)
         reading = Reading(self.intake, self.projects, opened, reread, mark.titled if mark else "")
+        bookmark = None
         try:
             for source, found in found_there:
                 name, latest = source.NAME, latest.after(found)
@@ -131,8 +175,7 @@ class _Run:
                 raise NoTalk(f"{path} holds no messages or actions that daymem keeps.")
             self.files += 1
             if may_be_live and reading.may_be_bookmarked:
-                settings = self._bookmark_settings(opened.source)
-                save_bookmark(self.store, _key(path), opened, stamp, settings, latest, reading.titled, mark)
+                bookmark = make_bookmark(opened, self._bookmark_settings(opened.source), latest, reading.titled) or mark
         except BadInput as error:
             reading.flush()
             opened.problems += 1
@@ -140,9 +183,9 @@ class _Run:
             if isinstance(error.__cause__, OSError):
                 return  # it may open next time, though its stamp is the same
         name = name or opened.source
-        self.state.logs[_key(path)] = LogState(stamp, opened.problems, name, self._reader(name))
+        self.readings.put(_key(path), stamp, LogReading(name, self._reader(name), opened.problems, bookmark))
         for session, its_stamp in opened.stamps.items():
-            self.state.logs[_key(path, session)] = LogState(its_stamp, 0, name, self._session_settings(name))
+            self.readings.put(_key(path, session), its_stamp, LogReading(name, self._session_settings(name)))
 
     def _bookmark_settings(self, source: str) -> str:
         return f"{self._session_settings(source)} {self.store.settings.zone}"
@@ -153,11 +196,11 @@ class _Run:
         opened.is_hand_written = parsed.is_hand_written
         return opened, [(source, one) for one in parsed.found if source], None
 
-    def _open(self, path: Path, known: LogState) -> Opened:
+    def _open(self, path: Path, known: LogReading) -> Opened:
         """At its bookmark if that will do. A log that the user names is read whole if it had problems, to tell them."""
         source = _log_source(known.source)
-        mark = find_bookmark(self.store, _key(path), path, known.stamp, self._bookmark_settings(known.source))
-        if source and mark and not (self.named and known.problems):
+        mark = None if self.named and known.problems else known.bookmark
+        if source and mark and can_resume(mark, path, self._bookmark_settings(known.source)):
             opened = Log(path, self.store.settings.zone)
             opened.start, opened.replayed, opened.problems = mark.place, mark.kept, mark.problems
             opened.source, opened.has_skipped = source.NAME, True

@@ -1,8 +1,17 @@
-"""Carries out a change on the writer, whether it was asked for here or arrived from a joined device."""
+"""Carries out a change, such as a saved fact or a caption: on the writer, or by sending it there."""
 
 from dataclasses import asdict
 
-from daymem.core.changes import Change, CloseTask, CreateSpace, ProposePin, SaveCore, SaveEntry, SetCaption
+from daymem.core.changes import (
+    Change,
+    CloseTask,
+    CreateSpace,
+    ProposePin,
+    SaveCore,
+    SaveEntry,
+    SetCaption,
+    WriteJournal,
+)
 from daymem.core.closings import Closing
 from daymem.core.days import is_day
 from daymem.core.errors import DaymemError
@@ -12,6 +21,8 @@ from daymem.core.shapes import Caption
 from daymem.dictionary.changes import apply_to_entry_files
 from daymem.dictionary.entry_files import folder_entry_files
 from daymem.dictionary.saving import check_facts, check_new_space
+from daymem.operations.memory import JoinedDevice, Memory, Writer
+from daymem.operations.publish import publish, refresh_prompt
 from daymem.store import pins
 from daymem.store.captions import set_caption
 from daymem.store.closed import adopt_closings
@@ -22,10 +33,45 @@ TO_CONFIRM = (
     "It has no effect until the user confirms it: in DSH under Settings → 日记忆, on the page of `daymem serve`, "
     "or with `daymem proposals`. Tell the user so."
 )
+SENT = "It is on its way to the device that writes the diary."
 SETTLED = {
     "accepted": "The user has confirmed this already.",
     "ignored": "The user has declined this before. Do not propose it again.",
 }
+
+
+def make_change(memory: Memory, change: Change) -> str:
+    """Carry out a change as far as this device can. Returns what to tell the caller."""
+    if isinstance(memory, Writer):
+        return _change_here(memory, cleaned(memory.store, change))
+    if isinstance(memory, JoinedDevice):
+        return _send_to_writer(memory, cleaned(memory.store, change))
+    raise DaymemError(f'This device only reads the diary. To write too, the user runs `daymem join "{memory.site}"`.')
+
+
+def _change_here(memory: Writer, change: Change) -> str:
+    store = memory.store
+    check_change(change, is_proposal=store.settings.confirm_core)
+    answer = apply_change(store, change)
+    if isinstance(change, SetCaption | CloseTask):
+        publish(store, memory.site)
+    elif isinstance(change, SaveCore | CreateSpace):  # the dictionary is read in place, so it needs no build
+        refresh_prompt(store)
+    return answer
+
+
+def _send_to_writer(memory: JoinedDevice, change: Change) -> str:
+    from daymem.sync.device import send_change
+
+    check_change(change, is_proposal=True)
+    if isinstance(change, SaveEntry | WriteJournal):  # these need nobody's confirmation
+        answer = f"{apply_to_entry_files(memory.entry_files, change, memory.core_limit)} {SENT}"
+    elif isinstance(change, SetCaption | CloseTask):
+        answer = SENT
+    else:
+        answer = f"{SENT} {TO_CONFIRM}"
+    send_change(memory.store, change)
+    return answer
 
 
 def cleaned(store: Store, change: Change) -> Change:
@@ -64,6 +110,16 @@ def apply_change(store: Store, change: Change, synced: bool = False) -> str:
             return _answer(pins.propose_space(store, name, change.description, change.aliases, change.date))
         case _:
             return apply_to_entry_files(folder_entry_files(store), change, store.settings.core_limit, once=synced)
+
+
+def merge_devices(store: Store) -> int:
+    """Take in what joined devices have sent. Returns how many messages were new."""
+    from daymem.sync import writer
+
+    def apply(change: Change) -> None:
+        apply_change(store, cleaned(store, change), synced=True)
+
+    return writer.merge_devices(store, apply)
 
 
 def _set_caption(store: Store, change: SetCaption) -> str:

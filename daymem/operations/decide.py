@@ -15,6 +15,7 @@ from daymem.dictionary.entry_files import folder_entry_files, same_name
 from daymem.dictionary.journal import has_expired
 from daymem.dictionary.rendering import core_lines, cost
 from daymem.dictionary.saving import core_facts, save_core, typed_fact
+from daymem.operations.change import make_change
 from daymem.operations.memory import open_memory, require_writer
 from daymem.operations.publish import publish
 from daymem.store import pins
@@ -33,7 +34,7 @@ def pin(store: Store, text: str, project: str = "") -> str:
     today = store.today().isoformat()
     if store.joined and not project:
         proposal = ProposePin(date=today, text=pins.checked_text(text), reason="Pinned on another device.")
-        open_memory(store).change(proposal)
+        make_change(open_memory(store), proposal)
         return "Sent to the writer as a proposal. Once it has run, confirm it there with `daymem proposals`."
     with published(store):
         pinned = pins.pins(store)
@@ -130,7 +131,7 @@ def ignore(store: Store, identity: str) -> str:
 def caption(store: Store, day: str, picture: str, text: str) -> str:
     memory = open_memory(store, for_person=True)
     found = find_picture(find_day(memory.diary.index(), day), picture)
-    return memory.change(SetCaption(date=day, picture=found, text=text, by="user"))
+    return make_change(memory, SetCaption(date=day, picture=found, text=text, by="user"))
 
 
 @contextmanager

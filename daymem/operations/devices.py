@@ -1,16 +1,14 @@
-"""Joining a diary, merging what joined devices send, and taking in another diary whole."""
+"""Joining a diary, and taking in another diary whole."""
 
 from pathlib import Path
 from typing import NamedTuple
 
-from daymem.core.changes import Change
 from daymem.core.config import key_of
-from daymem.operations.change import apply_change, cleaned
 from daymem.operations.memory import require_writer
 from daymem.operations.run import refresh
 from daymem.store.folder import Store
 from daymem.store.retention import Drop
-from daymem.sync import adopt, device, writer
+from daymem.sync import adopt, device
 from daymem.sync.adoption import Adoption
 
 
@@ -29,15 +27,6 @@ def join(store: Store, site: Path) -> Path:
     """Returns the one folder of the site that this device will write."""
     device.join(store, site)
     return device.own_folder(store)
-
-
-def merge_devices(store: Store) -> int:
-    """Returns how many messages were new."""
-
-    def apply(change: Change) -> None:
-        apply_change(store, cleaned(store, change), synced=True)
-
-    return writer.merge_devices(store, apply)
 
 
 def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adopted:

@@ -1,12 +1,10 @@
 """What the tools and the prompt work on: the diary and the dictionary, as this device may see and change them."""
 
-from abc import ABC, abstractmethod
 from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from daymem.core.changes import Change, CloseTask, CreateSpace, SaveCore, SaveEntry, SetCaption, WriteJournal
 from daymem.core.errors import DaymemError
 from daymem.diary.live import LiveDiary
 from daymem.diary.prompt import PromptSources
@@ -21,10 +19,8 @@ from daymem.site.writer import known_writer
 from daymem.store.folder import Store
 from daymem.store.private import read_rules
 
-SENT = "It is on its way to the device that writes the diary."
 
-
-class Memory(ABC):
+class Memory:
     """Made anew for each request, so that a long-running server sees a rebuilt site and changed settings."""
 
     def __init__(self, store: Store, site: Path, for_person: bool) -> None:
@@ -35,10 +31,6 @@ class Memory(ABC):
         """Only the person sees private conversations."""
         whole = open_index(self.site, unmerged)
         return whole if self._for_person else PrivacyFilteredIndex(whole, self._own_rules)
-
-    @abstractmethod
-    def change(self, change: Change) -> str:
-        """Carry out a change, or see that it is. Returns what to tell the caller."""
 
     @cached_property
     def unmerged(self) -> Unmerged:
@@ -94,9 +86,6 @@ class Reader(Memory):
     def diary(self) -> LiveDiary:
         return LiveDiary(self.site, lambda: self._open({}))
 
-    def change(self, change: Change) -> str:
-        raise DaymemError(f'This device only reads the diary. To write too, the user runs `daymem join "{self.site}"`.')
-
 
 class JoinedDevice(Memory):
     """Sends its chats and changes to the writer, and sees them itself until they are merged."""
@@ -126,21 +115,6 @@ class JoinedDevice(Memory):
                 apply_to_entry_files(entry_files, note, self.core_limit, once=True)
         return entry_files
 
-    def change(self, change: Change) -> str:
-        from daymem.operations.change import TO_CONFIRM, check_change, cleaned
-        from daymem.sync.device import send_change
-
-        change = cleaned(self.store, change)
-        check_change(change, is_proposal=True)
-        if isinstance(change, SaveEntry | WriteJournal):  # these need nobody's confirmation
-            answer = f"{apply_to_entry_files(self.entry_files, change, self.core_limit)} {SENT}"
-        elif isinstance(change, SetCaption | CloseTask):
-            answer = SENT
-        else:
-            answer = f"{SENT} {TO_CONFIRM}"
-        send_change(self.store, change)
-        return answer
-
 
 class Writer(Memory):
     """Owns the store that the site is built from."""
@@ -157,19 +131,6 @@ class Writer(Memory):
     @cached_property
     def core_limit(self) -> int:
         return self.store.settings.core_limit
-
-    def change(self, change: Change) -> str:
-        from daymem.operations.change import apply_change, check_change, cleaned
-        from daymem.operations.publish import publish, refresh_prompt
-
-        change = cleaned(self.store, change)
-        check_change(change, is_proposal=self.store.settings.confirm_core)
-        answer = apply_change(self.store, change)
-        if isinstance(change, SetCaption | CloseTask):
-            publish(self.store, self.site)
-        elif isinstance(change, SaveCore | CreateSpace):  # the dictionary is read in place, so it needs no build
-            refresh_prompt(self.store)
-        return answer
 
 
 def open_memory(store: Store, site: Path | None = None, for_person: bool = False) -> Memory:

@@ -41,7 +41,7 @@ def publish(store: Store, site: Path | None = None, full: bool = False, prepared
 
 def catch_up_with_sites(store: Store, site: Path) -> bool:
     """Returns whether the store may have changed. The default site is removed once `siteDir` has replaced it."""
-    from daymem.publish.ledger import remove_site
+    from daymem.publish.built_files import remove_site
     from daymem.sync.catch_up import catch_up, is_own_site
 
     has_changed, default = catch_up(store, site), store.root / "site"

@@ -5,17 +5,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from daymem.core.errors import DaymemError, log
-from daymem.distill.progress import Plan, day_status, due_days, due_periods, due_reports, plan_days
-from daymem.operations import idle
+from daymem.distill.progress import Plan, Progress
+from daymem.ingest.discover import list_sources
+from daymem.ingest.git.watch import have_repositories_changed
+from daymem.operations.run_inputs import LAST_RUN, RunReport, known_programs, output_stamp, sources_stamp, store_stamp
 from daymem.site import paths
+from daymem.store.cache import Results
 from daymem.store.failures import note_failure
 from daymem.store.folder import Store
-from daymem.store.state import DayState, load_state
 
 if TYPE_CHECKING:
     from daymem.distill.model import Complete
     from daymem.distill.model_run import ModelRun
-    from daymem.ingest.discover import Listing
     from daymem.ingest.run import Ingested
     from daymem.site.task_lines import Span
     from daymem.store.retention import Drop
@@ -35,39 +36,60 @@ def refresh(store: Store, confirmed: bool = False) -> Refreshed:
 
     `confirmed` lets retention make a large drop.
     """
-    if unchanged := idle.still_settled(store):
-        settled, listing = unchanged
-        result = Refreshed(days=settled.days, waiting=settled.waiting)
+    cached = LAST_RUN.open(store.root)
+    programs = known_programs(cached)
+    listing = list_sources(store, programs)
+    unread = tuple(program.label for program in listing.unread)
+    # Each stamp is taken before the step that reads those files, so that a change during the run is not missed.
+    of_sources = sources_stamp(store, listing.logs, programs)
+    if last_run := _last_run_if_unchanged(store, cached, of_sources):
         for warning in listing.warnings:  # as reading would have given
             log.warning("%s", warning)
-    else:
-        result, listing = _refresh(store, confirmed)
-    return result._replace(unread=tuple(program.label for program in listing.unread))
+        return Refreshed(days=last_run.days, waiting=last_run.waiting, unread=unread)
 
-
-def _refresh(store: Store, confirmed: bool) -> tuple[Refreshed, "Listing"]:
     from daymem.operations.publish import publish
 
     with store.lock():
-        of_input, listing = idle.look_at_input(store)
         if store.joined:
             result = _refresh_device(store)
-            of_store = idle.store_stamp(store)
+            of_store = store_stamp(store)
         else:
             added, drop = _bring_store_up_to_date(store, confirmed)
-            of_store = idle.store_stamp(store)
+            of_store = store_stamp(store)
             built = publish(store, prepared=True)
             result = Refreshed(added, built.days, built.changed, drop=drop)
         if not (result.drop and result.drop.needs_confirming):  # or the next run would not ask
-            idle.settle(store, of_input, of_store, idle.Settled(result.days, result.waiting))
-    return result, listing
+            report = RunReport(result.days, result.waiting, programs)
+            cached.put("", of_sources + of_store + output_stamp(store), report)
+            cached.save()
+    return result._replace(unread=unread)
 
 
-def ingest(store: Store, named: Sequence[Path] = ()) -> "Ingested":
-    """Without paths, the configured sources."""
+def _last_run_if_unchanged(store: Store, cached: Results[RunReport], of_sources: str) -> RunReport | None:
+    if not (cached.inputs("") or "").startswith(of_sources):  # which spares listing the store after each turn
+        return None
+    last_run = cached.get("", of_sources + store_stamp(store) + output_stamp(store))
+    if last_run and not have_repositories_changed(store):
+        return last_run
+    return None
+
+
+def ingest(store: Store, named: Sequence[Path] = (), again: bool = False, reopen: Sequence[str] = ()) -> "Ingested":
+    """Without paths, read the configured sources. `reopen` are days that retention has closed, to fill again."""
     from daymem.ingest import run
 
-    return run.ingest(store, named)
+    if not reopen:
+        return run.ingest(store, named, again)
+
+    from daymem.ingest.git.run import read_repositories
+    from daymem.store.retention import reopen_days, restore_reopened_days
+
+    with store.lock():
+        reopen_days(store, reopen)
+        result = run.ingest(store, named, again=True)
+        read_repositories(store, again=True)
+        restore_reopened_days(store, reopen)
+    return result
 
 
 def _bring_store_up_to_date(store: Store, confirmed: bool) -> tuple[int, "Drop | None"]:
@@ -81,7 +103,7 @@ def _bring_store_up_to_date(store: Store, confirmed: bool) -> tuple[int, "Drop |
     check_site(store, store.site)
     catch_up_with_sites(store, store.site)
     if (store.site / paths.DEVICES).is_dir() or (store.root / "outbox").is_dir():
-        from daymem.operations.devices import merge_devices
+        from daymem.operations.change import merge_devices
 
         added += merge_devices(store)
     read_repositories(store)
@@ -107,7 +129,7 @@ def _apply_retention(store: Store, confirmed: bool) -> "Drop | None":
 def coming_drop(store: Store) -> "Drop":
     from daymem.store.retention import plan_drop
 
-    return plan_drop(store, spared=due_days(store, load_state(store)) if store.settings.retention_days else ())
+    return plan_drop(store, spared=Progress(store).due_days() if store.settings.retention_days else ())
 
 
 def _refresh_device(store: Store) -> Refreshed:
@@ -149,9 +171,9 @@ def distill_with_model(store: Store, plan: Plan, lent: "Complete | None" = None)
     """None if there is nothing for a model to do."""
     if store.joined or store.settings.distiller == "offline":
         return None
-    state = load_state(store)
-    days = plan_days(store, state, plan, bool(lent))
-    if not (any(days) or due_periods(store, state, plan) or due_reports(store, state, plan)):
+    progress = Progress(store)
+    days = progress.days_to_summarise(plan) + progress.days_to_caption(plan, bool(lent))
+    if not (days or progress.due_periods(plan) or progress.due_reports(plan)):
         note_failure(store, "model", None)
         return None
     from daymem.distill import nightly
@@ -204,5 +226,5 @@ def retry_day(store: Store, day: str, lent: "Complete | None") -> None:
         raise DaymemError(problem)
     if result and result.was_busy:
         raise DaymemError("Another daymem process is distilling. Try again when it has finished.")
-    if day_status(load_state(store).days.get(day, DayState()), store.settings) in ("pending", "failed"):
+    if day in (progress := Progress(store)).days and progress.is_unwritten(day):
         raise DaymemError(f"The model has not written {day}. `daymem distill {day}` says why.")

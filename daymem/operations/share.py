@@ -13,7 +13,7 @@ from daymem.core.pictures import readable_pieces
 from daymem.core.private import session_key
 from daymem.diary.reading import unreadable_day
 from daymem.diary.reports import known_project, read_report
-from daymem.ingest.programs import known_programs
+from daymem.ingest.sources import PROGRAMS
 from daymem.publish.render import environment, inline_style
 from daymem.publish.talk import talks_of
 from daymem.site.conversations import whole_session_id
@@ -70,7 +70,7 @@ def _write(index: SiteIndex, target: Path, **shown: object) -> None:
         raise DaymemError(f"{target} exists, and is not a file that `daymem share` wrote. Name a new one.")
     style = inline_style(*STYLE_SHEETS)
     template = environment(index.settings["language"]).get_template("share.html")
-    labels = {program.name: program.label for program in known_programs()}
+    labels = {program.name: program.label for program in PROGRAMS}
     html = template.render(
         without_homes(shown), style=style, labels=labels, talks_of=talks_of, embedded=partial(_embedded, index)
     )

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from daymem.core.exclusion import Exclusion
 from daymem.ingest import discover
-from daymem.ingest.programs import VARIABLE, known_programs
+from daymem.ingest.programs import VARIABLE
+from daymem.ingest.sources import PROGRAMS
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS, read_day
 
@@ -24,10 +25,10 @@ class FoundSource(NamedTuple):
 def found_sources(store: Store) -> list[FoundSource]:
     from daymem.ingest.span import span
 
-    programs, clock, found = known_programs(), store.settings.clock, []
+    programs, clock, found = PROGRAMS, store.settings.clock, []
     unread = discover.list_sources(store, programs).unread
     for program in programs:
-        folder, logs = discover.source_logs(store, program.name)
+        folder, logs = discover.Finder(store, PROGRAMS).source_logs(program.name)
         if logs:
             ends = span(logs, clock.zone)
             first, last = map(clock.day_of, ends) if ends else (None, None)
@@ -37,12 +38,12 @@ def found_sources(store: Store) -> list[FoundSource]:
 
 
 def program_home(name: str) -> Path:
-    return discover.homes()[name]
+    return next(program.home for program in PROGRAMS if program.name == name)
 
 
 def log_variables() -> list[str]:
     """The environment variables that move some program's logs."""
-    places = [place for program in known_programs() for place in (*program.homes, *program.logs)]
+    places = [place for program in PROGRAMS for place in (*program.homes, *program.logs)]
     return sorted({match[1] for match in map(VARIABLE.match, places) if match} - {"DSH_HOME"})  # which has an option
 
 

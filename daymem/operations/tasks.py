@@ -5,7 +5,8 @@ import time
 from daymem.core.changes import CloseTask
 from daymem.core.errors import DaymemError
 from daymem.diary.reports import read_tasks, read_work
-from daymem.operations.memory import SENT, open_memory
+from daymem.operations.change import SENT, make_change
+from daymem.operations.memory import open_memory
 from daymem.site.report_items import ID_SEPARATOR
 from daymem.site.task_lines import whole_line
 from daymem.site.tasks import Task
@@ -28,7 +29,7 @@ def close_task(store: Store, typed: str, undo: bool, for_person: bool) -> list[s
     for task in chosen:
         ids = [one for one in task.ids if one in closings] if undo else []
         until = 0 if undo else task.last_moment
-        memory.change(CloseTask(date=str(memory.today), ids=ids or task.ids[:1], until=until, at=time.time()))
+        make_change(memory, CloseTask(date=str(memory.today), ids=ids or task.ids[:1], until=until, at=time.time()))
     told = [f"{'Open again' if undo else 'Closed'}: {whole_line(task).name}" for task in chosen]
     return told + [SENT] * store.joined
 

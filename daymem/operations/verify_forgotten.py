@@ -10,13 +10,14 @@ from typing import NamedTuple
 from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
-from daymem.publish.ledger import last_stamps
+from daymem.publish.built_files import last_stamps
 from daymem.site import paths
 from daymem.store.folder import Store
 
 # Files with no words of a chat, and those whose words are left for the person to decide.
 NOT_LOOKED_AT = regex(
-    r"(media|site|templates|static|\.tmp|cache/(bookmarks|templates))/.*|cache/(site-\w+|settled|prompt|prompted|catalog|git)\.json|.*\.lock|config\.toml"
+    r"(media|site|templates|static|\.tmp|cache/templates)/.*|cache/(steps\.sqlite.*|prompt(ed)?\.json)"
+    r"|.*\.lock|config\.toml"
     r"|(store|state|forgotten|merged|published|pinned|closed)\.json"
 )
 # Their values are daymem's own, and a short phrase would match them by chance.

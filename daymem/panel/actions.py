@@ -10,7 +10,7 @@ from daymem.core.private import RULE_KINDS
 from daymem.dictionary import editing
 from daymem.distill.model import Complete
 from daymem.operations import decide, forget, private, tasks, user_edits
-from daymem.operations.memory import SENT
+from daymem.operations.change import SENT
 from daymem.operations.run import retry_day
 from daymem.operations.verify_forgotten import Leftovers
 from daymem.site import paths

@@ -22,6 +22,7 @@ from daymem.publish.render import environment, inline_style
 from daymem.site.notes import shown_space
 from daymem.store.failures import failures
 from daymem.store.folder import Store
+from daymem.store.migrations import open_store
 
 PLACE = ("month", "pictures", "day", "session", "space", "entry")  # the part of an address that says what is on show
 ONLY_SHOWING = ("find", "preview", "show", "back")
@@ -46,7 +47,7 @@ def respond(
     photos: Sequence[Photo] = (),
 ) -> Response:
     """`form` is empty unless something was posted. The host has checked who is asking."""
-    store, rows, outcome = Store(root), rows_of(form), Outcome()
+    store, rows, outcome = open_store(root), rows_of(form), Outcome()
     asked = _asked_for(form["action"], query.get("row", ""), rows) if "action" in form else {}
     if not form and "forget" in query:  # a link from the diary
         asked, rows[""] = {"": "preview"}, {"kind": query["forget"], "value": query.get("value", "")}

@@ -11,7 +11,7 @@ from daymem.core.days import month_of
 from daymem.diary.reports import tasks_in_progress
 from daymem.diary.results import Passage
 from daymem.dictionary.entry_files import CORE, collation, core_path, entry_path
-from daymem.distill.progress import DayStatus, day_status
+from daymem.distill.progress import DayStatus, Progress
 from daymem.operations.memory import Memory
 from daymem.operations.private import all_rules
 from daymem.site import paths
@@ -19,7 +19,6 @@ from daymem.site.day import day_pictures
 from daymem.site.shapes import DatedConversation, PublishedPicture
 from daymem.store import pins
 from daymem.store.folder import Store
-from daymem.store.state import DayState, load_state
 
 PICTURES_ON_A_PAGE = 60
 
@@ -70,17 +69,18 @@ def tasks(memory: Memory) -> View:
 
 def days(memory: Memory, query: Query) -> View:
     """One month's days and pictures with the failed days of any month, or one day alone."""
-    index, records = memory.index, load_state(memory.store).days
+    index = memory.index
     if not index or not index.cards:
         return {}
     months, only = sorted(set(map(month_of, index.cards)), reverse=True), query.get("day")
     month = query["month"] if query.get("month") in months else months[0]
+    progress = Progress(memory.store)
     rows, pictures = [], []
     for day, card in reversed(index.cards.items()):
-        record, is_chosen = records.get(day, DayState()), day == only if only else month_of(day) == month
-        status = day_status(record, memory.store.settings)
+        is_chosen = day == only if only else month_of(day) == month
+        status = progress.status(day) if day in progress.days else "offline"
         if is_chosen or (status == "failed" and not only):
-            rows.append(DayRow(day, card["title"], status, record.error))
+            rows.append(DayRow(day, card["title"], status, progress.attempts(day).error))
         if is_chosen and (published := index.load_day(day)):
             pictures += [(day, picture) for picture in day_pictures(published)]
     numbers = [str(number + 1) for number in range(math.ceil(len(pictures) / PICTURES_ON_A_PAGE))] if not only else []

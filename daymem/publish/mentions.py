@@ -13,7 +13,7 @@ from daymem.core.days import month_of
 from daymem.core.patterns import regex
 from daymem.core.text import count_han
 from daymem.core.workers import Workers
-from daymem.publish.ledger import Ledger
+from daymem.publish.built_files import BuiltFiles
 from daymem.publish.months import MONTHS_WORTH_WORKERS, Months, analyser
 from daymem.publish.output import built_day
 from daymem.search.sections import day_sections
@@ -33,7 +33,7 @@ class MentionJob(NamedTuple):
 
 
 def find_mentions(
-    site: Path, names: dict[str, list[str]], months: Months, ledger: Ledger, workers: Workers
+    site: Path, names: dict[str, list[str]], months: Months, built_files: BuiltFiles, workers: Workers
 ) -> Mentions:
     """`names` has each entry's name and aliases, by its id."""
     ids, days = defaultdict(list), defaultdict(list)
@@ -43,12 +43,12 @@ def find_mentions(
     for card in months.cards:
         days[month_of(card["date"])].append(card["date"])
     names_key = files.digest(ids)
-    stale = [month for month in days if not ledger.keep(f"mentions/{month}", months.keys[month] + names_key)]
+    stale = [month for month in days if not built_files.keep(f"mentions/{month}", months.keys[month] + names_key)]
     jobs = [MentionJob(site, days[month], dict(ids)) for month in stale]
     results = workers.map(month_mentions, jobs, "Linking", len(jobs) >= 4 * MONTHS_WORTH_WORKERS)
     for month, found in zip(stale, results, strict=True):
-        ledger.record(f"mentions/{month}", months.keys[month] + names_key, [], found)
-    return {day: found for month in days for day, found in ledger.findings(f"mentions/{month}").items()}
+        built_files.record(f"mentions/{month}", months.keys[month] + names_key, [], found)
+    return {day: found for month in days for day, found in built_files.findings(f"mentions/{month}").items()}
 
 
 def month_mentions(job: MentionJob) -> Mentions:

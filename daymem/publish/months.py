@@ -12,8 +12,9 @@ from daymem.core.days import month_of
 from daymem.core.errors import log
 from daymem.core.project_names import NamedFolder, ProjectRef
 from daymem.core.workers import Workers
+from daymem.publish.built_files import BuiltFiles
 from daymem.publish.days import gather_day
-from daymem.publish.ledger import Ledger
+from daymem.publish.memo import Memo
 from daymem.publish.output import put, put_twins
 from daymem.publish.quotes import StoredQuote, day_quotes
 from daymem.search.indexing import index_day
@@ -28,7 +29,7 @@ from daymem.site.folder import site_json
 from daymem.site.shapes import Card, CardExtras, DatedConversation, FullCard, PublishedDay, SiteHead, SiteSettings
 from daymem.store.catalog import Catalog
 from daymem.store.folder import Store
-from daymem.store.memo import Memo, memo_path
+from daymem.store.migrations import open_store
 from daymem.store.private import read_rules
 from daymem.store.tombstones import read_tombstones
 
@@ -77,7 +78,7 @@ def analyser() -> Analyser:
 
 
 def publish_months(
-    store: Store, site: Path, stamps: dict[str, str], catalog: Catalog, ledger: Ledger, workers: Workers
+    store: Store, site: Path, stamps: dict[str, str], catalog: Catalog, built_files: BuiltFiles, workers: Workers
 ) -> Months:
     newest, summary_only, days = month_of(max(stamps, default="")), read_tombstones(store).summary_only, []
     for day, stamp in stamps.items():
@@ -87,11 +88,13 @@ def publish_months(
         MonthJob(store.root, site, month, list(its_days), month == newest)
         for month, its_days in groupby(days, key=lambda one: month_of(one.day))
     ]
-    stale = [job._replace(is_intact=bool(ledger.intact(job.unit))) for job in jobs if not _keep_month(job, ledger)]
+    stale = [
+        job._replace(is_intact=bool(built_files.intact(job.unit))) for job in jobs if not _keep_month(job, built_files)
+    ]
     shard = None
     results = workers.map(publish_month, stale, "Indexing", _are_worth_workers(stale))
     for job, done in zip(stale, results, strict=True):
-        ledger.record(job.unit, job.key, done.written, done.problems)
+        built_files.record(job.unit, job.key, done.written, done.problems)
         shard = done.shard or shard
     if shard is None:
         shard = (site / paths.INDEX).read_bytes() if jobs else shards.empty_shard()
@@ -99,7 +102,7 @@ def publish_months(
     for job in jobs:
         with io.BytesIO(shard) if job.newest else (site / paths.month_index(job.month)).open("rb") as file:
             cards += shards.read_full_cards(file)
-        for problem in ledger.findings(job.unit):
+        for problem in built_files.findings(job.unit):
             log.warning("%s", problem)
     return Months(cards, {job.month: job.key for job in jobs}, shard)
 
@@ -110,11 +113,11 @@ def _are_worth_workers(jobs: list[MonthJob]) -> bool:
     return len(jobs) >= MONTHS_WORTH_WORKERS or sum(files.size(path) or 0 for path in talk) >= BYTES_WORTH_WORKERS
 
 
-def _keep_month(job: MonthJob, ledger: Ledger) -> bool:
+def _keep_month(job: MonthJob, built_files: BuiltFiles) -> bool:
     """The newest month lives in `index.json`, so that file must be intact too, and made from this month."""
-    if job.newest and not (ledger.intact("index") or "").startswith(job.key):
+    if job.newest and not (built_files.intact("index") or "").startswith(job.key):
         return False
-    return ledger.keep(job.unit, job.key)
+    return built_files.keep(job.unit, job.key)
 
 
 @dataclass
@@ -133,7 +136,7 @@ class Gathered:
 
 def publish_month(job: MonthJob) -> MonthDone:
     """Write a month's day files, pictures, quotes and postings. The newest month's postings are returned instead."""
-    store, memo = Store(job.root), Memo(memo_path(job.root, "month") if job.newest else None)
+    store, memo = open_store(job.root), Memo(job.root if job.newest else None, "month")
     rules, (month, is_saved) = read_rules(store), _earlier_days(job, memo)
     for one in job.days[month.days :]:
         if job.newest and one == job.days[-1] and not is_saved:
@@ -169,7 +172,7 @@ def _add_day(month: Gathered, day: PublishedDay, job: MonthJob) -> None:
     data = site_json(day)
     month.written += put_twins(job.site, paths.day_file(day["date"]), data)
     is_growing = job.newest and day["date"] == job.days[-1].day and day["inProgress"]
-    memo = Memo(memo_path(job.root, "terms") if is_growing else None)
+    memo = Memo(job.root if is_growing else None, "terms")
     indexed = index_day(day["date"], day, analyser(), load_tables()["weights"], memo.get)
     memo.save()
     for _, terms in indexed:
@@ -182,14 +185,16 @@ def _add_day(month: Gathered, day: PublishedDay, job: MonthJob) -> None:
         month.written += [picture["path"], picture["thumb"]]
 
 
-def publish_index(site: Path, months: Months, settings: SiteSettings, time_decay: float, ledger: Ledger) -> None:
+def publish_index(
+    site: Path, months: Months, settings: SiteSettings, time_decay: float, built_files: BuiltFiles
+) -> None:
     newest, *earlier = sorted(months.keys, reverse=True) or [""]
     earlier_files = [paths.month_index(month) for month in earlier]
     head = cast(SiteHead, {"files": earlier_files, "site": settings, **load_tables()})
     head["weights"] = {**head["weights"], "timeDecay": time_decay}
     build = build_hashes(site, months.cards)
     key = months.keys.get(newest, "") + files.digest(earlier, settings, time_decay, build)
-    if not ledger.keep("index", key):
+    if not built_files.keep("index", key):
         written = put_twins(site, paths.SPARE_INDEX, shards.with_site_head(shards.empty_shard(), head))
         written += put_twins(site, paths.INDEX, shards.with_site_head(months.newest_shard, head | {"build": build}))
-        ledger.record("index", key, written)
+        built_files.record("index", key, written)

@@ -17,7 +17,7 @@ from daymem.dictionary.entry_files import (
 )
 from daymem.dictionary.journal import Section, read_journal
 from daymem.dictionary.saving import core_facts
-from daymem.publish.ledger import Ledger
+from daymem.publish.built_files import BuiltFiles
 from daymem.publish.mentions import Mentions, find_mentions
 from daymem.publish.months import Months
 from daymem.publish.output import put, put_twins
@@ -72,7 +72,9 @@ class Notes(NamedTuple):
         return bool(self.entries or self.journal or self.core or any(space["core"] for space in self.spaces))
 
 
-def publish_notes(store: Store, site: Path, months: Months, language: str, ledger: Ledger, workers: Workers) -> Notes:
+def publish_notes(
+    store: Store, site: Path, months: Months, language: str, built_files: BuiltFiles, workers: Workers
+) -> Notes:
     settings = store.settings
     texts = FolderEntryFiles(store.dictionary_dir, settings.default_space).texts() if settings.dictionary else {}
     if not texts:
@@ -92,13 +94,13 @@ def publish_notes(store: Store, site: Path, months: Months, language: str, ledge
 
     copy = DictionaryCopy(defaultSpace=settings.default_space, coreLimit=settings.core_limit, files=texts)
     key = files.digest(copy, language, [note["url"] for note in journal])
-    if not ledger.keep("notes", key):
+    if not built_files.keep("notes", key):
         searchable = site_json({"notes": searched_notes(entry_files, has_page, language)})
         written = [put(site, paths.DICTIONARY, site_json(copy)), *put_twins(site, paths.NOTES, searchable)]
-        ledger.record("notes", key, written)
+        built_files.record("notes", key, written)
 
     names = {entry["id"]: [entry["name"], *entry["aliases"]] for entry in entries}
-    mentions = find_mentions(site, names, months, ledger, workers) if names else {}
+    mentions = find_mentions(site, names, months, built_files, workers) if names else {}
     return Notes(spaces, [fact_view(fact) for fact in core_facts(entry_files, None)], entries, journal, mentions)
 
 

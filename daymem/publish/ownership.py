@@ -11,7 +11,6 @@ from daymem.site.formats import formats_found
 from daymem.site.shapes import SITE_FORMAT
 from daymem.site.writer import WriterMark, read_writer
 from daymem.store.folder import Store
-from daymem.store.state import load_state
 from daymem.store.tombstones import read_tombstones
 
 HARMLESS = ("desktop.ini", "thumbs.db", paths.DEVICES)
@@ -38,11 +37,11 @@ def _is_empty(folder: Path) -> bool:
     return all(item.name.startswith(".") or item.name.lower() in HARMLESS for item in files.list_folder(folder))
 
 
-def check_days(store: Store, site: Path, site_files: Iterable[str], days: Iterable[str]) -> None:
-    """Raises if a build would delete a day that this store never held."""
-    lost = paths.days_among(site_files) - set(days)
+def check_days(store: Store, site: Path, foreign_files: Iterable[str], days: Iterable[str]) -> None:
+    """Raises if a build would delete a day that this store never held. `foreign_files` are those it did not write."""
+    lost = paths.days_among(foreign_files) - set(days)
     if lost:
-        lost = lost - load_state(store).days.keys() - read_tombstones(store).emptied
+        lost = lost - read_tombstones(store).emptied
     if lost:
         raise DaymemError(
             f"{site} has {len(lost)} day(s) that this store never held, such as {min(lost)}. "

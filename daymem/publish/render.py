@@ -13,6 +13,7 @@ from daymem.core.errors import DaymemError
 from daymem.core.periods import week_name
 from daymem.core.text import one_line
 from daymem.publish.markdown import to_html
+from daymem.publish.memo import Memo
 from daymem.publish.output import built_day, put
 from daymem.publish.page import Context, Page
 from daymem.publish.quotes import read_quotes
@@ -29,7 +30,6 @@ from daymem.site.report import sections_of
 from daymem.site.report_text import CODE_SPAN
 from daymem.site.report_words import report_words
 from daymem.site.shapes import LinkedPicture, PublishedDay, PublishedMessage
-from daymem.store.memo import Memo, memo_path
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -152,7 +152,7 @@ def day_pages(look: Look, page: Page) -> list[Page]:
     """The messages are read here, in the worker, and not carried in the page's context."""
     day = built_day(look.site, str(page.context["date"]))
     if page.context["next"] is None:
-        _render_from_memo(day, Memo(memo_path(look.root, "messages")))
+        _render_from_memo(day, Memo(look.root, "messages"))
     count = max((message.get("page", 1) for message in day["messages"]), default=1)
     names = [paths.day_page(day["date"], number) for number in range(1, count + 1)]
     shared = page.context | {"day": _day_view(day), "pictures": day_pictures(day), "pages": names}

@@ -12,7 +12,7 @@ from daymem.core.project_names import ProjectNames, ProjectRef
 from daymem.core.text import is_chinese
 from daymem.core.workers import Workers
 from daymem.core.writings import without_private
-from daymem.publish.ledger import Ledger
+from daymem.publish.built_files import BuiltFiles
 from daymem.publish.months import publish_index, publish_months
 from daymem.publish.notes import publish_notes
 from daymem.publish.output import put, put_twins
@@ -25,10 +25,10 @@ from daymem.site import paths
 from daymem.site.folder import site_json
 from daymem.site.shapes import DiarySettings, FullCard, PublishedPin, PublishedThread, SiteSettings, SyncNews
 from daymem.store import pins
+from daymem.store.cache import remove_talk
 from daymem.store.catalog import update_catalog
 from daymem.store.closed import read_closings
 from daymem.store.folder import Store
-from daymem.store.memo import memo_deletions
 from daymem.store.merged import read_merged
 from daymem.store.periods import read_periods
 from daymem.store.reports import read_written, report_stamps
@@ -53,25 +53,25 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
     with store.lock(), Workers() as workers:
         check_site(store, site)
         stamps, tombstones = store.day_stamps(), read_tombstones(store)
-        ledger = Ledger(store, site, files.installation_stamp(), full)
-        check_days(store, site, ledger.existing, stamps)
+        built_files = BuiltFiles(store, site, full)
+        check_days(store, site, built_files.existing.keys() - built_files.last_stamps, stamps)
         if full:
-            store.commit(memo_deletions(store.root))
+            remove_talk(store.root)
         claim_site(store, site)  # first, so that a build that is cut short leaves a folder known to be ours
         files.clear_temporary(site)
 
         catalog = update_catalog(store)
         recipes = catalog.recipes()
         stamps = {day: stamp + recipes[day] for day, stamp in stamps.items()}
-        months = publish_months(store, site, stamps, catalog, ledger, workers)
+        months = publish_months(store, site, stamps, catalog, built_files, workers)
         language = choose_language(store, months.cards)
-        notes = publish_notes(store, site, months, language, ledger, workers)
-        reports = publish_reports(store, site, catalog.rules, ledger)
-        gathered = gather_work(site, months, read_periods(store), read_closings(store), reports, ledger)
+        notes = publish_notes(store, site, months, language, built_files, workers)
+        reports = publish_reports(store, site, catalog.rules, built_files)
+        gathered = gather_work(site, months, read_periods(store), read_closings(store), reports, built_files)
         work = gathered.work
         work["folders"] = [*catalog.names.table()]
         contents = Contents(months.cards, notes, published_pins(store, catalog.names), gathered)
-        stylesheets = publish_static(store, site, ledger)
+        stylesheets = publish_static(store, site, built_files)
         overrides = store.root / "templates"
         look = Look(
             site,
@@ -86,8 +86,8 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
             programs,
             store.root,
         )
-        publish_pages(contents, look, stamps, ledger, workers)
-        publish_data(store, site, contents, tombstones, ledger)
+        publish_pages(contents, look, stamps, built_files, workers)
+        publish_data(store, site, contents, tombstones, built_files)
 
         # The index comes last: a reader who sees it finds everything that it names.
         settings = SiteSettings(
@@ -100,9 +100,9 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
         )
         if rules := catalog.rules.all:
             settings["private"] = rules
-        publish_index(site, months, settings, store.settings.time_decay, ledger)
-        remember_published(store, site, ledger.new_files())
-        return Built(len(months.cards), len(ledger.finish()))
+        publish_index(site, months, settings, store.settings.time_decay, built_files)
+        remember_published(store, site, built_files.new_files())
+        return Built(len(months.cards), len(built_files.finish()))
 
 
 def choose_language(store: Store, cards: list[FullCard]) -> str:
@@ -129,47 +129,49 @@ def published_pins(store: Store, names: ProjectNames) -> list[PublishedPin]:
     return published
 
 
-def publish_reports(store: Store, site: Path, rules: PrivateRules, ledger: Ledger) -> dict[str, str]:
+def publish_reports(store: Store, site: Path, rules: PrivateRules, built_files: BuiltFiles) -> dict[str, str]:
     """What a model has written, unless it had something in view that is private now. Returns a hash of each."""
     of_rules, published = files.digest(rules.all), {}
     for name, stamp in report_stamps(store).items():
         path, key = paths.written_report(name), stamp + of_rules
-        if not ledger.keep(path, key):
+        if not built_files.keep(path, key):
             report = without_private(read_written(store, name), rules)
             written = [put(site, path, site_json({"projects": report}))] if report else []
-            ledger.record(path, key, written, files.digest(report) if report else "")
-        if content := ledger.findings(path):
+            built_files.record(path, key, written, files.digest(report) if report else "")
+        if content := built_files.findings(path):
             published[name] = content
     return published
 
 
-def publish_static(store: Store, site: Path, ledger: Ledger) -> tuple[str, ...]:
+def publish_static(store: Store, site: Path, built_files: BuiltFiles) -> tuple[str, ...]:
     """Copy the bundled files, and the user's own to `static/user/`. Returns the user's style sheets."""
     sources: dict[str, tuple[Path, str]] = {}
     for folder, prefix in ((files.bundled("static"), "static/"), (store.root / "static", "static/user/")):
         sources |= {prefix + name: (folder / name, stamp) for name, stamp in files.stamp_tree(folder).items()}
     key = files.digest(sources)
-    if not ledger.keep("static", key):
+    if not built_files.keep("static", key):
         contents = {name: path.read_bytes() for name, (path, _) in sources.items()}
         for name, inside in SCRIPTS_INSIDE.items():
             contents[name] += b"".join(b"\n" + contents.pop(f"static/search/{one}") for one in inside)
-        ledger.record("static", key, [put(site, name, data) for name, data in contents.items()])
+        built_files.record("static", key, [put(site, name, data) for name, data in contents.items()])
     return tuple(name for name in sources if name.startswith("static/user/") and name.endswith(".css"))
 
 
-def publish_pages(contents: Contents, look: Look, stamps: dict[str, str], ledger: Ledger, workers: Workers) -> None:
+def publish_pages(
+    contents: Contents, look: Look, stamps: dict[str, str], built_files: BuiltFiles, workers: Workers
+) -> None:
     shared = look.key
     keyed = ((page, shared + page.key) for page in contents.pages(stamps))
-    stale = [(page, key) for page, key in keyed if not ledger.keep(page.name, key)]
+    stale = [(page, key) for page, key in keyed if not built_files.keep(page.name, key)]
     days = [str(page.context["date"]) for page, _ in stale if page.template == "day.html"]
     length = sum(contents.cards[day]["length"] for day in days[:-1])  # the newest day has its memo
     is_worth = len(stale) >= PAGES_WORTH_WORKERS or length >= CHARACTERS_WORTH_WORKERS
     rendered = workers.map(render, [(look, page) for page, _ in stale], "Writing", is_worth)
     for (page, key), names in zip(stale, rendered, strict=True):
-        ledger.record(page.name, key, names)
+        built_files.record(page.name, key, names)
 
 
-def publish_data(store: Store, site: Path, contents: Contents, tombstones: Tombstones, ledger: Ledger) -> None:
+def publish_data(store: Store, site: Path, contents: Contents, tombstones: Tombstones, built_files: BuiltFiles) -> None:
     threads = [PublishedThread(name=one.name, url=one.url, days=one.days) for one in contents.threads.all]
     news = SyncNews(merged=sorted(read_merged(store)), forgotten=tombstones.shared().to_json())
     news["closed"] = sorted(tombstones.expired)
@@ -184,4 +186,4 @@ def publish_data(store: Store, site: Path, contents: Contents, tombstones: Tombs
     names.append(put(site, paths.PROJECTS, site_json(contents.work)))
     for month, titles in contents.anniversaries().items():
         names += put_twins(site, f"anniversaries/{month}.json", site_json({"titles": titles}))
-    ledger.record("data", "", names)
+    built_files.record("data", "", names)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core.closings import Closing
-from daymem.publish.ledger import Ledger
+from daymem.publish.built_files import BuiltFiles
 from daymem.publish.months import Months
 from daymem.site import paths
 from daymem.site.folder import SiteFolder
@@ -28,15 +28,15 @@ def gather_work(
     periods: dict[str, str],
     closings: dict[str, Closing],
     reports: dict[str, str],
-    ledger: Ledger,
+    built_files: BuiltFiles,
 ) -> GatheredWork:
     """Only months with work are read, so a long diary of chats costs nothing here."""
     folder, conversations = SiteFolder(site), []
     for month, key in months.keys.items():
         unit = f"work/{month}"
-        if not ledger.keep(unit, key) or ledger.findings(unit):
+        if not built_files.keep(unit, key) or built_files.findings(unit):
             found = [one for one in folder.read_conversations([month]) if one["work"]]
-            ledger.record(unit, key, [], bool(found))
+            built_files.record(unit, key, [], bool(found))
             conversations += found
     public = [one for one in conversations if not one.get("private")]
     tasks = find_tasks(conversations)

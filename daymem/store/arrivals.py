@@ -1,8 +1,11 @@
 """Merging what has arrived into a stored day, by id. Reading a log again therefore doubles nothing."""
 
+import dataclasses
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from daymem.core.errors import BadInput
 from daymem.core.folders import is_within
@@ -122,7 +125,7 @@ class _Merger:
             self.hidden[identity] = replace(self.messages.pop(identity), reader=reader)
 
     def result(self) -> DayLog:
-        return replace(
+        return dataclasses.replace(
             self.log,
             messages=sorted(self.messages.values(), key=Message.sort_key),
             actions=sorted(self.actions.values(), key=Action.sort_key),
@@ -191,5 +194,5 @@ def _keep_entry_current(store: Store, log: DayLog, before: str, after: str) -> d
     if not log.talk and not entry.edited:
         return dict.fromkeys(distilled_paths(log.day))
     if entry.by == "model" and entry.digest == before:
-        return entry_changes(store, log.day, replace(entry, digest=after))
+        return entry_changes(store, log.day, dataclasses.replace(entry, digest=after))
     return {}

@@ -3,8 +3,7 @@
 from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.core.shapes import CAPTION_AUTHORS, Caption, Json
-from daymem.store.folder import Store
-from daymem.store.migrations import FileChanges
+from daymem.store.folder import FileChanges, Store
 
 LONGEST_CAPTION = 1000
 

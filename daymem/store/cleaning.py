@@ -3,9 +3,8 @@
 from daymem.core import files
 from daymem.core.redact_command import redact_command
 from daymem.core.shapes import Message, MessageOrAction
-from daymem.store.erase import chunk_deletions
+from daymem.store.cache import remove_talk
 from daymem.store.folder import Store
-from daymem.store.memo import memo_deletions
 from daymem.store.messages import FOLDERS_WITH_HIDDEN, read_day, save_day
 from daymem.store.reports import report_removals
 from daymem.store.state import State
@@ -46,4 +45,5 @@ def _clean_day(store: Store, day: str) -> None:
     if cleaned != stored:
         pairs = zip(stored.everything, cleaned.everything, strict=True)
         told_in = report_removals(store, {before.session for before, after in pairs if before != after})
-        save_day(store, cleaned, memo_deletions(store.root) | chunk_deletions(store, day) | told_in)
+        remove_talk(store.root, [day])
+        save_day(store, cleaned, told_in)

@@ -1,15 +1,13 @@
 """`conversations/<date>.json`. It is made again if it is missing or damaged, unless retention has dropped the day."""
 
+from datetime import date, datetime, timedelta
 from typing import cast
 
 from daymem.core import files
-from daymem.core.conversations import Conversation, PullRequest, blank_conversation
-from daymem.core.git_facts import are_git_facts
-from daymem.core.shapes import are_texts
+from daymem.core.checking import has_shape
+from daymem.core.conversations import Conversation
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS, read_day
-
-LISTS_OF_TEXTS = ("done", "decided", "open", "instructions", "continues", "visited", "uncommitted")
 
 
 def conversations_path(day: str) -> str:
@@ -18,25 +16,7 @@ def conversations_path(day: str) -> str:
 
 def read_conversations(store: Store, day: str) -> list[Conversation]:
     found = files.read_disposable(store.root / conversations_path(day)).get("conversations")
-    return cast(list[Conversation], found) if isinstance(found, list) and all(map(_is_sound, found)) else []
-
-
-def _is_sound(record: object) -> bool:
-    if not isinstance(record, dict):
-        return False
-    if any(type(record.get(key)) is not type(blank) for key, blank in blank_conversation().items()):
-        return False
-    place = [record.get("folder", ""), record.get("repository", "")]
-    lists = [record.get(key, []) for key in LISTS_OF_TEXTS]
-    rows_fit = _have_texts(record["commits"], "hash", "subject") and _have_texts(
-        record.get("pulls", []), *PullRequest.__annotations__
-    )
-    git_fits = isinstance(record.get("heldBy", {}), dict) and ("git" not in record or are_git_facts(record["git"]))
-    return rows_fit and git_fits and isinstance(record.get("minutes", 0), int) and all(map(are_texts, (place, *lists)))
-
-
-def _have_texts(rows: object, *keys: str) -> bool:
-    return isinstance(rows, list) and all(isinstance(one, dict) and are_texts([*map(one.get, keys)]) for one in rows)
+    return cast(list[Conversation], found) if has_shape(found, list[Conversation]) else []
 
 
 def stored_sessions(store: Store) -> set[str]:
@@ -44,6 +24,19 @@ def stored_sessions(store: Store) -> set[str]:
     return sessions | {
         one["session"] for day in store.day_stamps("conversations") for one in read_conversations(store, day)
     }
+
+
+def holds_talk_of(store: Store, day: str, conversations: list[Conversation]) -> bool:
+    """Whether the store has the first and the last message or action of each. They may be filed a day off."""
+    stored = set()
+    for step in (-1, 0, 1):
+        log = read_day(store, str(date.fromisoformat(day) + timedelta(step)))
+        stored |= {(item.session, item.time) for item in log.everything}
+    for conversation in conversations:
+        for time in (conversation["start"], conversation["end"]):
+            if (conversation["session"], datetime.fromisoformat(time)) not in stored:
+                return False
+    return True
 
 
 def conversation_changes(day: str, conversations: list[Conversation]) -> dict[str, bytes | None]:

@@ -20,21 +20,17 @@ from daymem.store.apply_tombstones import (
     located,
     texts_in,
 )
+from daymem.store.cache import remove_forgotten
 from daymem.store.captions import caption_changes, read_captions
 from daymem.store.catalog import update_catalog
 from daymem.store.conversations import conversation_changes, read_conversations
 from daymem.store.entries import entry_changes, entry_paths, read_entry, unknown_keys
-from daymem.store.folder import CATALOG_FILE, GIT_FILE, PROMPT_FILE, SUFFIXES, Store
-from daymem.store.memo import memo_deletions
+from daymem.store.folder import PROMPT_FILE, SUFFIXES, Store
 from daymem.store.messages import read_day, remove_empty_media_folders, unused_pictures
 from daymem.store.periods import period_path, period_stamps
 from daymem.store.private import read_rules, rule_changes
 from daymem.store.reports import report_removals
 from daymem.store.tombstones import GAP, Tombstones, read_tombstones
-
-
-def chunk_deletions(store: Store, day: str) -> dict[str, bytes | None]:
-    return dict.fromkeys(files.stamp_tree(store.root / "cache" / "chunks" / day, f"cache/chunks/{day}/"))
 
 
 def read_record(store: Store, day: str, tombstones: Tombstones) -> DayRecord:
@@ -113,8 +109,8 @@ class Erasure:
         if read_rules(self.store):
             update_catalog(self.store)  # so that the rules have caught their sessions while those have their labels
         rules = rule_changes(_rule_without_phrases(one, self.news) for one in read_rules(self.store).all)
-        caches = memo_deletions(self.store.root) | {PROMPT_FILE: None, CATALOG_FILE: None, GIT_FILE: None}
-        self.store.commit(self.changes | self.tombstones.changes() | rules | caches)
+        remove_forgotten(self.store.root, self.days, lambda result: is_in_bytes(result, self.news.holds_phrase))
+        self.store.commit(self.changes | self.tombstones.changes() | rules | {PROMPT_FILE: None})
         remove_empty_media_folders(self.store)
 
     def _plan_day(self, record: DayRecord) -> None:
@@ -133,10 +129,9 @@ class Erasure:
         if left.conversations != record.conversations:
             self.changes |= conversation_changes(day, left.conversations)
         self._plan_entry(record, removal)
-        self._remove_holders(list(chunk_deletions(self.store, day)), removal.is_forgotten)
         if len(self.changes) > planned:
             self.days.add(day)
-            self.changes |= chunk_deletions(self.store, day) | dict.fromkeys(map(period_path, periods_of(day)))
+            self.changes |= dict.fromkeys(map(period_path, periods_of(day)))
             if left.log.is_empty and left.entry is None:
                 self.tombstones.emptied.add(day)
 

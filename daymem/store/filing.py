@@ -7,9 +7,9 @@ from daymem.core.pictures import picture_id
 from daymem.core.private import session_key
 from daymem.core.shapes import Message
 from daymem.store.arrivals import Arrival, Arrivals, add_to_day
+from daymem.store.cache import remove_talk
 from daymem.store.captions import caption_changes, read_captions
 from daymem.store.entries import entry_changes, read_entry
-from daymem.store.erase import chunk_deletions
 from daymem.store.folder import Store
 from daymem.store.messages import (
     FOLDERS_WITH_HIDDEN,
@@ -19,7 +19,7 @@ from daymem.store.messages import (
     save_day,
     unused_pictures,
 )
-from daymem.store.state import DayState, editing_state
+from daymem.store.state import editing_state
 from daymem.store.tombstones import remember_zone
 
 
@@ -30,7 +30,6 @@ def file_by_date(store: Store) -> None:
             if state.zone and store.day_stamps():
                 remember_zone(store, state.zone.partition(" ")[0])
             for day in store.day_stamps(*FOLDERS_WITH_HIDDEN):
-                state.days.setdefault(day, DayState())  # a day that empties must count as once held
                 _move_to_zone(store, day)
             remove_empty_media_folders(store)
             state.zone = str(store.settings.clock)
@@ -52,9 +51,10 @@ def _move_to_zone(store: Store, day: str) -> None:
         add_to_day(store, other, Arrivals([Arrival(one) for one in leaving.everything], leaving.to_hide))
     if log.everything:
         staying = _part_on(moved, day)
-        stale_chunks = chunk_deletions(store, day) if len(staying.everything) < len(log.everything) else {}
-        left = {one.session for one in moved.everything if one.day != day}
-        save_day(store, staying, unused_pictures(store, log, staying) | stale_chunks | _departure(store, day, left))
+        left = {item.session for item in moved.everything if item.day != day}
+        if left:
+            remove_talk(store.root, [day])
+        save_day(store, staying, unused_pictures(store, log, staying) | _departure(store, day, left))
 
 
 def _departure(store: Store, day: str, sessions: set[str]) -> dict[str, bytes | None]:

@@ -1,7 +1,7 @@
 """The data folder: its paths, its lock, and changes that land whole or not at all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from functools import cached_property
@@ -11,8 +11,7 @@ from daymem.core import config, files
 from daymem.core.days import Clock, is_day
 from daymem.core.errors import DaymemError, log
 from daymem.core.zones import system_zone
-from daymem.store.identity import Identity, identity_changes, read_identity
-from daymem.store.migrations import FileChanges, current_format, migrations_after
+from daymem.store.identity import CURRENT_FORMAT, Identity, identity_changes, read_identity
 
 DAY_FOLDERS = {
     "inbox": ".jsonl",
@@ -26,18 +25,24 @@ DAY_FOLDERS = {
 HIDDEN = "hidden"  # what was wrongly taken for talk, or what a diary that this store took over excludes
 SUFFIXES = DAY_FOLDERS | {HIDDEN: ".jsonl"}
 PROMPT_FILE = "cache/prompt.json"
-CATALOG_FILE = "cache/catalog.json"
-GIT_FILE = "cache/git.json"
 LOCK_PATIENCE = 900  # seconds: a first run over ten years of chats takes minutes
+FileChanges = Mapping[str, bytes | None]  # new content by path in the store; None deletes
+Migration = Callable[[Path], FileChanges]
 
 
 class Store:
-    """One person's data folder. Making this object creates nothing; taking the lock does. One thread at a time."""
+    """One person's data folder. Get it from `open_store`, and use it in one thread at a time.
 
-    def __init__(self, root: Path) -> None:
+    Making this object creates nothing; taking the lock does.
+    """
+
+    def __init__(self, root: Path, migrations: Mapping[int, Migration]) -> None:
+        self._migrations = migrations
         self.root = root.expanduser().absolute()
         self.scratch = self.root / ".tmp"
         self._locked = False
+        # While the lock is held: the stamp of each day's file, by folder. Listing ten years takes as long as a turn.
+        self._listings: dict[str, dict[str, str]] = {}
 
     @cached_property
     def settings(self) -> config.Settings:
@@ -86,7 +91,7 @@ class Store:
         self.commit(identity_changes(self.root, identity))
 
     def check_format(self) -> None:
-        if self.identity.format > current_format():
+        if self.identity.format > CURRENT_FORMAT:
             raise DaymemError(f"{self.root} was written by a newer daymem. Upgrade daymem on this device.")
 
     @contextmanager
@@ -123,6 +128,7 @@ class Store:
             yield
         finally:
             self._locked = False
+            self._listings.clear()
             lock.release()
 
     def _prepare(self) -> None:
@@ -138,11 +144,13 @@ class Store:
             files.make_private(self.dictionary_dir)
 
     def _migrate(self) -> None:
-        for number, migrate in migrations_after(self.identity.format):
-            self.commit({**migrate(self.root), **identity_changes(self.root, self.identity._replace(format=number))})
+        for number in range(self.identity.format + 1, CURRENT_FORMAT + 1):
+            changes = self._migrations[number](self.root)
+            self.commit({**changes, **identity_changes(self.root, self.identity._replace(format=number))})
 
     def write(self, name: str, data: bytes, durable: bool = True) -> None:
-        files.write(self.root / name, data, self.scratch, durable)
+        if files.write(self.root / name, data, self.scratch, durable):
+            self._update_listing(name)
 
     def commit(self, changes: FileChanges) -> None:
         """Change several files as one. Once the plan is on disk, whoever holds the lock next completes it."""
@@ -170,6 +178,7 @@ class Store:
                 files.remove(self.root / name)
             elif (self.scratch / staged).exists():
                 files.replace(self.scratch / staged, self.root / name)
+            self._update_listing(name)
         files.remove(self.scratch / "plan.json")
 
     def media(self, day: str) -> Path:
@@ -179,9 +188,31 @@ class Store:
         """Every day that has a file in these folders, by default `DAY_FOLDERS`, and a stamp of those files."""
         stamps: dict[str, str] = {}
         for folder in folders or DAY_FOLDERS:
-            suffix = SUFFIXES[folder]
-            for item in files.list_folder(self.root / folder):
-                day = item.name.removesuffix(suffix)
-                if item.name.endswith(suffix) and (day in stamps or is_day(day)):
-                    stamps[day] = f"{stamps.get(day, '')}{folder}={files.stamp(item)};"
+            for day, stamp in self._listing(folder).items():
+                stamps[day] = stamps.get(day, "") + stamp
         return dict(sorted(stamps.items()))
+
+    def _listing(self, folder: str) -> dict[str, str]:
+        if folder in self._listings:
+            return self._listings[folder]
+        listing = {}
+        for item in files.list_folder(self.root / folder):
+            if day := _day_of_file(folder, item.name):
+                listing[day] = f"{folder}={files.stamp(item)};"
+        if self._locked:
+            self._listings[folder] = listing
+        return listing
+
+    def _update_listing(self, name: str) -> None:
+        folder, _, file_name = name.partition("/")
+        if folder in self._listings and (day := _day_of_file(folder, file_name)):
+            if stamp := files.stamp(self.root / name):
+                self._listings[folder][day] = f"{folder}={stamp};"
+            else:
+                self._listings[folder].pop(day, None)
+
+
+def _day_of_file(folder: str, file_name: str) -> str:
+    """Empty for a file that is not a day's."""
+    day = file_name.removesuffix(SUFFIXES[folder])
+    return day if day != file_name and is_day(day) else ""

@@ -10,6 +10,7 @@ from daymem.core import files
 from daymem.core.conversations import TRUNKS
 from daymem.core.errors import BadInput
 from daymem.core.folders import is_absolute, is_within
+from daymem.core.patterns import regex
 from daymem.core.periods import periods_of
 from daymem.core.projects import CODEX_CHAT_FOLDER, Clues, Place, Projects
 from daymem.core.shapes import Action, Message, MessageOrAction
@@ -18,17 +19,42 @@ from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
 from daymem.store.periods import period_path, period_stamps
 from daymem.store.private import read_rules, rule_changes
+from daymem.store.state import STATE_FILE, load_state, state_bytes
 
 MOST_COMMITS = 20  # by which a project's repository is looked for
+OLD_CACHE = regex(r"cache/((bookmarks|memo|chunks|refused|templates)/.*|(site-\w+|settled|catalog|git)\.json)")
+MISSHAPEN_REPLY = regex("because the (?:reply held no|JSON had)")
 
 
 def settle_rules_and_projects(root: Path) -> dict[str, bytes | None]:
-    return _let_rules_catch(root) | _find_repositories(root) | _drop_paragraphs_on_chats(root)
+    changes = _let_rules_catch(root) | _find_repositories(root) | _drop_paragraphs_on_chats(root)
+    return changes | _remove_old_caches(root) | _forgive_failures(root)
+
+
+def _remove_old_caches(root: Path) -> dict[str, bytes | None]:
+    """Some hold words of the chats, and forgetting knows only today's cache."""
+    return dict.fromkeys(filter(OLD_CACHE.fullmatch, files.stamp_tree(root / "cache", "cache/")))
+
+
+def _forgive_failures(root: Path) -> dict[str, bytes | None]:
+    """The first release counted an outage or an empty balance against a day, and one refused picture against all."""
+    record = files.read_disposable(root / STATE_FILE).get("daymem")
+    store = Store(root, migrations={})
+    state = load_state(store)
+    if not isinstance(record, dict) or record.get("version"):
+        return {}
+    state.blind = ""
+    state.period_failures = {}
+    for attempts in state.attempts.values():
+        # Through DSH 0.1.5 a misshapen reply says nothing of the day, since the model was not shown it.
+        if not (MISSHAPEN_REPLY.search(attempts.error) and store.settings.distiller == "openai"):
+            attempts.failures, attempts.error = 0, ""
+    return {STATE_FILE: state_bytes(state)}
 
 
 def _let_rules_catch(root: Path) -> dict[str, bytes | None]:
     """While the projects still have the names by which the rules have known them."""
-    store = Store(root)
+    store = Store(root, migrations={})
     try:
         return rule_changes(read_catalog(store).rules.all) if read_rules(store) else {}
     except BadInput:  # whatever reads the damaged file next will say so
@@ -37,7 +63,7 @@ def _let_rules_catch(root: Path) -> dict[str, bytes | None]:
 
 def _drop_paragraphs_on_chats(root: Path) -> dict[str, bytes | None]:
     """A report held what was done outside any project, and so may a model's paragraphs on it. They are written anew."""
-    store, changes = Store(root), dict[str, bytes | None]()
+    store, changes = Store(root, migrations={}), dict[str, bytes | None]()
     for day in store.day_stamps("conversations") if period_stamps(store) else ():
         if any(one["work"] and not one["project"] for one in read_conversations(store, day)):
             changes |= dict.fromkeys(map(period_path, periods_of(day)))

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.errors import BadInput
-from daymem.store.migrations import FIRST_FORMAT, FileChanges
 
 IDENTITY_FILE = "store.json"
+FIRST_FORMAT = 1
+CURRENT_FORMAT = 3
 
 
 class Identity(NamedTuple):
@@ -32,7 +33,7 @@ def read_identity(root: Path) -> Identity:
     return identity
 
 
-def identity_changes(root: Path, identity: Identity) -> FileChanges:
+def identity_changes(root: Path, identity: Identity) -> dict[str, bytes]:
     """Keys that are not ours stay."""
     record = files.read_json(root / IDENTITY_FILE, {}) | {"format": identity.format, "id": identity.id}
     if identity.joined or "joined" in record:

@@ -3,21 +3,18 @@
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 from daymem.core import files
 from daymem.core.pictures import picture_id
-from daymem.core.shapes import Action, Message, MessageOrAction
+from daymem.core.shapes import Action, Line, Message, MessageOrAction
 from daymem.store.captions import caption_changes, read_captions
-from daymem.store.folder import HIDDEN, Store
-from daymem.store.migrations import FileChanges
+from daymem.store.folder import HIDDEN, FileChanges, Store
 
 MESSAGE_FOLDERS = ("l3", "inbox")
 FOLDERS = (*MESSAGE_FOLDERS, "actions")
 FOLDERS_WITH_HIDDEN = (*FOLDERS, HIDDEN)
-
-Line = TypeVar("Line", bound=MessageOrAction)
 
 
 @dataclass
@@ -55,10 +52,10 @@ class DayLog:
         """A copy with those messages and actions alone."""
         return replace(
             self,
-            messages=[replace(message) for message in self.messages if wanted(message)],
-            actions=[replace(action) for action in self.actions if wanted(action)],
-            hidden=[replace(message) for message in self.hidden if wanted(message)],
-            hidden_actions=[replace(action) for action in self.hidden_actions if wanted(action)],
+            messages=[copy(message) for message in self.messages if wanted(message)],
+            actions=[copy(action) for action in self.actions if wanted(action)],
+            hidden=[copy(message) for message in self.hidden if wanted(message)],
+            hidden_actions=[copy(action) for action in self.hidden_actions if wanted(action)],
         )
 
     def changes(self, in_progress: bool) -> dict[str, bytes | None]:
@@ -91,16 +88,17 @@ def read_day(store: Store, day: str) -> DayLog:
     return log
 
 
-def _message_or_action(record: object) -> MessageOrAction:
-    return Action.from_json(record) if isinstance(record, dict) and "role" not in record else Message.from_json(record)
+def _message_or_action(record: object, day: str) -> MessageOrAction:
+    if isinstance(record, dict) and "role" not in record:
+        return Action.from_json(record, day)
+    return Message.from_json(record, day)
 
 
-def _read_file(store: Store, log: DayLog, folder: str, parse: Callable[[object], Line]) -> list[Line]:
+def _read_file(store: Store, log: DayLog, folder: str, parse: Callable[[object, str], Line]) -> list[Line]:
     path, found, numbers = store.root / folder / f"{log.day}.jsonl", [], []
     for number, line in enumerate(path.read_bytes().split(b"\n") if path.is_file() else (), 1):
         try:
-            found.append(parse(json.loads(line)))
-            found[-1].day = log.day
+            found.append(parse(json.loads(line), log.day))
         except (ValueError, RecursionError):
             if line.strip():
                 log.foreign.setdefault(folder, []).append(line)

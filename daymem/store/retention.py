@@ -4,10 +4,10 @@ from collections.abc import Collection
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from daymem.store.conversations import conversation_changes, read_conversations
-from daymem.store.erase import chunk_deletions
+from daymem.core.errors import DaymemError, log
+from daymem.store.cache import remove_talk
+from daymem.store.conversations import conversation_changes, holds_talk_of, read_conversations
 from daymem.store.folder import HIDDEN, Store
-from daymem.store.memo import memo_deletions
 from daymem.store.messages import FOLDERS, MESSAGE_FOLDERS, read_day, remove_empty_media_folders, unused_pictures
 from daymem.store.private import with_visits
 from daymem.store.state import editing_state, load_state
@@ -39,11 +39,11 @@ def plan_drop(store: Store, spared: Collection[str] = ()) -> Drop:
     old = {day for day in (*held, *store.day_stamps(HIDDEN)) if day < cutoff and day not in spared}
     days, messages, pictures, summarised = [], 0, 0, store.day_stamps("l1")
     for day in sorted(old):
-        log = read_day(store, day)
-        if (day in summarised or log.is_empty) and any(not one.is_note for one in log.everything):
+        day_log = read_day(store, day)
+        if (day in summarised or day_log.is_empty) and any(not one.is_note for one in day_log.everything):
             days.append(day)
-            messages += sum(not message.is_note for message in log.messages)
-            pictures += len({name for message in log.messages if not message.is_note for name in message.images})
+            messages += sum(not message.is_note for message in day_log.messages)
+            pictures += len({name for message in day_log.messages if not message.is_note for name in message.images})
     drop = Drop(cutoff, tuple(days), messages, pictures)
     return drop._replace(needs_confirming=not _is_routine(store, cutoff) and not _is_small(store, drop))
 
@@ -71,12 +71,40 @@ def apply_drop(store: Store, drop: Drop) -> None:
         tombstones = read_tombstones(store)
         changes: dict[str, bytes | None] = {}
         for day in drop.days:
-            log = read_day(store, day)
-            kept = log.only(lambda one: one.is_note)
-            changes |= kept.changes(log.in_progress) | unused_pictures(store, log, kept) | chunk_deletions(store, day)
-            if conversations := [with_visits(one, log) for one in read_conversations(store, day)]:
+            day_log = read_day(store, day)
+            kept = day_log.only(lambda one: one.is_note)
+            changes |= kept.changes(day_log.in_progress) | unused_pictures(store, day_log, kept)
+            if conversations := [with_visits(one, day_log) for one in read_conversations(store, day)]:
                 changes |= conversation_changes(day, conversations)
             tombstones.expired.add(day)
-        store.commit(changes | tombstones.changes() | (memo_deletions(store.root) if drop.days else {}))
+        if drop.days:
+            remove_talk(store.root, drop.days)
+        store.commit(changes | tombstones.changes())
         remove_empty_media_folders(store)
         state.cutoff, state.retention_days = drop.cutoff, store.settings.retention_days
+
+
+def reopen_days(store: Store, days: Collection[str]) -> None:
+    """Let logs be read into days that retention has closed. Their summaries stay until `restore_reopened_days`."""
+    tombstones = read_tombstones(store)
+    cutoff = plan_drop(store).cutoff
+    for day in days:
+        if day not in tombstones.summary_only:
+            raise DaymemError(f"Retention has not closed {day}, so there is nothing to reopen.")
+        if day < cutoff:
+            raise DaymemError(f"The next run would drop {day} again. Raise retentionDays first.")
+    tombstones.expired.difference_update(days)
+    tombstones.inherited.update(days)
+    store.commit(tombstones.changes())
+
+
+def restore_reopened_days(store: Store, days: Collection[str]) -> None:
+    """Make each an ordinary day again, unless its summary tells of talk that no log has brought back."""
+    tombstones = read_tombstones(store)
+    for day in days:
+        conversations = read_conversations(store, day)
+        if holds_talk_of(store, day, conversations) and (conversations or read_day(store, day).talk):
+            tombstones.inherited.discard(day)
+        else:
+            log.warning("The logs no longer have all of %s, so its summary stays as it is.", day)
+    store.commit(tombstones.changes())

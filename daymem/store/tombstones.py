@@ -83,7 +83,9 @@ class Tombstones:
     refused: set[str] = field(default_factory=set)  # the marks of what logs have offered and was kept out
     emptied: set[str] = field(default_factory=set)  # days that forgetting left with nothing
     expired: set[str] = field(default_factory=set)  # days whose level 3 this store's retention has dropped
-    inherited: set[str] = field(default_factory=set)  # days whose entry came from another store without its talk
+    inherited: set[str] = field(
+        default_factory=set
+    )  # days whose entry tells of talk that is not here, as after a merge
 
     @property
     def summary_only(self) -> set[str]:

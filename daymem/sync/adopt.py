@@ -10,6 +10,7 @@ from daymem.core.private import Rule
 from daymem.core.shapes import MessageOrAction
 from daymem.core.workers import track
 from daymem.dictionary.entry_files import folder_entry_files
+from daymem.publish.built_files import claim_days
 from daymem.publish.ownership import claim_site
 from daymem.site import paths
 from daymem.site.builds import BuildCheck
@@ -30,7 +31,6 @@ from daymem.store.outbox import keep_change, waiting_changes
 from daymem.store.periods import read_periods
 from daymem.store.published import home_of, read_published
 from daymem.store.reports import read_written, report_stamps
-from daymem.store.state import DayState, editing_state
 from daymem.store.tombstones import Tombstones, read_tombstones
 from daymem.sync.adoption import Adoption
 from daymem.sync.checking import DAY, DIARY_SETTINGS, checked
@@ -73,8 +73,7 @@ def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
             adoption.offer_pin(pin, "Pinned on the previous writer.")
         if dictionary:
             adoption.take_dictionary(dictionary["files"], trusted=False)
-        with editing_state(store) as state:
-            state.days = {day: DayState() for day in days} | state.days
+        claim_days(store, site, days)
         store.configure(site_dir=str(site.absolute()))
         store.identify(store.identity._replace(joined=False))
         replace(read_published(store), home=home_of(store)).save(store)

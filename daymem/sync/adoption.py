@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from daymem.core.conversations import Conversation, all_of, conversation_key
@@ -28,12 +27,12 @@ from daymem.store.apply_tombstones import DayRecord, apply_tombstones, located
 from daymem.store.arrivals import Arrival
 from daymem.store.captions import read_captions, set_caption
 from daymem.store.catalog import update_catalog
-from daymem.store.conversations import conversation_changes, read_conversations
+from daymem.store.conversations import conversation_changes, holds_talk_of, read_conversations
 from daymem.store.entries import entry_changes, read_entry
 from daymem.store.erase import ProposalSieve, adopt_tombstones
 from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
-from daymem.store.messages import DayLog, read_day
+from daymem.store.messages import DayLog
 from daymem.store.periods import period_changes, period_stamps
 from daymem.store.private import adopt_rules, labels_of, private_sessions, read_rules
 from daymem.store.reports import may_tell_of, read_written, report_changes
@@ -130,10 +129,7 @@ class Adoption:
         """Whether this store holds the first and the last moment of each of their conversations."""
         if not theirs.conversations:
             return not theirs.summary_only  # or there is no telling
-        days = [str(date.fromisoformat(theirs.log.day) + timedelta(step)) for step in (-1, 0, 1)]
-        held = {(one.session, one.time) for day in days for one in read_day(self.store, day).everything}
-        ends = [(one["session"], one[end]) for one in theirs.conversations for end in ("start", "end")]
-        return all((session, datetime.fromisoformat(time)) in held for session, time in ends)
+        return holds_talk_of(self.store, theirs.log.day, theirs.conversations)
 
     def _inherit(self, theirs: DayRecord) -> None:
         """All that is left of their day joins ours, which can then no longer be made again either."""

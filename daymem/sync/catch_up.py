@@ -10,7 +10,7 @@ from pathlib import Path
 from daymem.core import files
 from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput, DaymemError, log
-from daymem.publish.ledger import last_stamps
+from daymem.publish.built_files import claim_days, last_stamps
 from daymem.site import paths
 from daymem.site.builds import BuildCheck
 from daymem.site.folder import SiteFolder
@@ -20,7 +20,6 @@ from daymem.store.closed import adopt_closings
 from daymem.store.entries import read_entry
 from daymem.store.folder import Store
 from daymem.store.published import Published, edits_of, read_published
-from daymem.store.state import DayState, editing_state
 
 WATCHED = (paths.INDEX, paths.SYNC, paths.DICTIONARY, paths.PROJECTS)
 
@@ -50,8 +49,7 @@ def catch_up(store: Store, site: Path) -> bool:
             record.captions = {key: one for key, one in record.captions.items() if not published.has(one.text)}
             adoption.take_day(record, prefer_theirs=_has_only_published_edits(store, day, published))
             taken.append(day)
-    with editing_state(store) as state:  # they count as once held, though this store's clock may file them elsewhere
-        state.days = {day: DayState() for day in taken} | state.days
+    claim_days(store, site, taken)
     if is_one_build and (work := folder.read_work()):
         adoption.take_periods({name: text for name, text in work["periods"].items() if not published.has(text)})
         adopt_closings(store, work.get("closed", {}))

@@ -16,7 +16,7 @@ from daymem.core.patterns import regex
 from daymem.core.pictures import outgoing_copy, picture_id
 from daymem.core.private import Rule
 from daymem.core.project_names import name_in_table
-from daymem.core.shapes import Action, ActionRecord, Json, Message, MessageOrAction
+from daymem.core.shapes import Action, ActionRecord, Json, Line, Message, MessageOrAction
 from daymem.site import paths
 from daymem.site.builds import BuildCheck
 from daymem.site.conversations import named_folders
@@ -28,18 +28,20 @@ from daymem.site.shapes import PublishedPicture
 from daymem.site.writer import known_writer
 from daymem.store.apply_tombstones import texts_in
 from daymem.store.arrivals import knows_more
+from daymem.store.cache import Step
 from daymem.store.erase import adopt_tombstones
 from daymem.store.folder import Store
-from daymem.store.messages import FOLDERS_WITH_HIDDEN, DayLog, Line, read_day, stored_line
+from daymem.store.messages import FOLDERS_WITH_HIDDEN, DayLog, read_day, stored_line
 from daymem.store.outbox import add_change, drop_change, keep_change, read_changes, sent_at, waiting_changes
 from daymem.store.private import PRIVATE_FILE, adopt_rules, read_rules
 from daymem.store.published import home_of, read_published
-from daymem.store.state import DayState, editing_state
 from daymem.store.tombstones import TOMBSTONES_FILE, Tombstones, read_tombstones
 from daymem.sync.diary_settings import settings_in_site
 
 QUOTED_DAYS = 3  # of the latest, the prompt text may quote a summary
 DAY_FILE = regex(r"(?:messages|actions|hidden)/(\d{4}-\d\d-\d\d)\.jsonl")
+# The days of which the writer has everything. The inputs are the stamps of the day's files here and in the site.
+MERGED_DAYS = Step("merged days", bool, holds="hashes")
 
 
 def own_folder(store: Store) -> Path:
@@ -87,11 +89,10 @@ def send(store: Store) -> int:
     sent, exclusion = {log.day: log for log in read_sent(folder)}, Exclusion(excluded)
     wanted: set[str] = set()
     count = 0
-    with editing_state(store) as state:
+    with store.lock(), MERGED_DAYS.open(store.root) as merged_days:
         for day, stamp in store.day_stamps(*FOLDERS_WITH_HIDDEN).items():
-            known = state.days.setdefault(day, DayState())
             both_stamps = stamp + files.stamp(store.site / paths.day_file(day)) + files.digest(excluded, length=6)
-            if known.merged == both_stamps and day not in sent:
+            if merged_days.get(day, both_stamps) and day not in sent:
                 continue
             can_compare = is_one_build and check.day_fits(day)
             waiting = _unmerged(store, day, merged, day in closed).only(lambda one: not exclusion.covers(one))
@@ -99,7 +100,7 @@ def send(store: Store) -> int:
             if not can_compare:
                 waiting = _already_sent(store, sent.get(day, DayLog(day)))
             elif not waiting.everything:
-                known.merged = both_stamps
+                merged_days.put(day, both_stamps, True)
             wanted |= _write_day(store, folder, waiting)
     for name in files.stamp_tree(folder):
         is_ours = DAY_FILE.fullmatch(name) or name.startswith("media/") or name.endswith(files.TEMPORARY_SUFFIX)

@@ -4,8 +4,8 @@ from daymem.core.config import Settings
 from daymem.core.exclusion import Exclusion
 from daymem.site.shapes import DiarySettings
 from daymem.store.arrivals import Arrivals, add_to_day
+from daymem.store.cache import remove_talk
 from daymem.store.folder import Store
-from daymem.store.memo import memo_deletions
 from daymem.store.messages import read_day
 from daymem.store.state import editing_state
 from daymem.store.tombstones import read_tombstones
@@ -50,7 +50,7 @@ def hide_excluded(store: Store, exclusion: Exclusion, in_site: set[str]) -> int:
         log = read_day(store, day).only(lambda one: one.id not in in_site and exclusion.covers(one))
         if not log.is_empty:
             to_hide = {one.id: one.reader for one in log.messages} | {one.id: 0 for one in log.actions}
+            remove_talk(store.root, [day])
             add_to_day(store, day, Arrivals(to_hide=to_hide, are_excluded=day not in summary_only))
             count += len(log.messages)
-    store.commit(memo_deletions(store.root) if count else {})
     return count

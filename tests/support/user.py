@@ -19,8 +19,8 @@ from daymem import Diary
 from daymem.agent.tools import call_tool
 from daymem.cli import cli
 from daymem.cli.terminal import WarningPrinter
-from daymem.store.folder import Store
 from daymem.store.messages import read_day
+from daymem.store.migrations import open_store
 
 SHARED = Path(__file__).parents[3] / "shared"
 
@@ -79,7 +79,7 @@ class User:
 
     @property
     def store(self):
-        return Store(self.root)
+        return open_store(self.root)
 
     @property
     def site(self):

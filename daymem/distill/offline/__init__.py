@@ -1,7 +1,8 @@
 """The embedded distiller. Of work it states the facts; from a chat it picks sentences. It sees only that one day."""
 
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from daymem.core.conversations import Conversation
 from daymem.core.day_entry import DayEntry

@@ -3,9 +3,10 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime
 from functools import cache
+
+from msgspec.structs import replace
 
 from daymem.core import files
 from daymem.core.days import Clock

@@ -1,9 +1,10 @@
 """Stores what git says, through the same intake as a log's actions, and only where it is news."""
 
 import time
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from daymem.core import files
 from daymem.core.git_facts import GitFacts, without_sighting

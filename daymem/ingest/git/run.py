@@ -23,33 +23,39 @@ from daymem.ingest.git.own_commits import OwnWork
 from daymem.ingest.git.recorder import Recorder
 from daymem.ingest.git.reverts import reverts_what_is_older
 from daymem.ingest.git.trace import Trace
-from daymem.ingest.git.watch import HANGS, GitCache, Watch, checkout_of, look_at, read_cache
+from daymem.ingest.git.watch import HANGS, REPOSITORIES, GitCache, Watch, checkout_of, look_at
 from daymem.ingest.git.worktrees import Worktrees
-from daymem.store.catalog import Catalog, read_catalog
-from daymem.store.folder import GIT_FILE, Store
+from daymem.store.catalog import Catalog, update_catalog
+from daymem.store.folder import Store
 from daymem.store.messages import read_day
 
 VERSION = 2  # raise it to read every history again
 
 
-def read_repositories(store: Store) -> None:
+def read_repositories(store: Store, again: bool = False) -> None:
     """The caller holds the lock, and has read the logs. A repository that cannot be read costs a warning."""
     is_wanted = store.settings.read_git and store.settings.record_actions
-    catalog = read_catalog(store)
-    if not is_wanted or not catalog.projects:
-        files.remove(store.root / GIT_FILE)
-        return
-    _Run(store, catalog).read_all()
+    catalog = update_catalog(store)
+    with REPOSITORIES.open(store.root) as cached:
+        if not is_wanted or not catalog.projects:
+            cached.drop("")
+            return
+        first_day = min(store.day_stamps(), default=min(catalog.days))
+        inputs = files.digest(VERSION, first_day, str(store.settings.clock), store.settings.exclude)
+        cache = cached.get("", inputs)
+        if cache is None or again:
+            cache = GitCache()
+        _Run(store, catalog, first_day, cache).read_all()
+        cached.put("", inputs, cache)
 
 
 class _Run:
-    def __init__(self, store: Store, catalog: Catalog) -> None:
-        self.store, self.catalog, self.first_day = store, catalog, min(store.day_stamps(), default=min(catalog.days))
-        self.recorder = Recorder(store, self.first_day)
-        recipe = files.digest(VERSION, self.first_day, str(store.settings.clock), store.settings.exclude)
-        self.cache = read_cache(store)
-        if self.cache.recipe != recipe:
-            self.cache = GitCache(recipe)
+    def __init__(self, store: Store, catalog: Catalog, first_day: str, cache: GitCache) -> None:
+        self.store = store
+        self.catalog = catalog
+        self.first_day = first_day
+        self.cache = cache
+        self.recorder = Recorder(store, first_day)
         stamps = store.day_stamps("actions")
         self.due_days = {day for day, stamp in stamps.items() if self.cache.days.get(day) != stamp}
         self.due_days.update(self.cache.waiting_days)
@@ -67,7 +73,6 @@ class _Run:
         self.recorder.intake.flush()
         self.cache.days = self.store.day_stamps("actions") if any(one.refs for one in watches.values()) else {}
         self.cache.waiting_days = sorted(self.waiting_days)
-        self.cache.save(self.store)
 
     def _projects(self) -> list[list[ProjectRef]]:
         """The clones of each, as they were first seen."""

@@ -1,54 +1,51 @@
-"""`cache/git.json`: how each repository stood when it was read. An idle run asks this, so it starts no git."""
+"""How each repository stood when it was read. An idle run asks this, so it starts no git."""
 
 import os
 import threading
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+import msgspec
+
 from daymem.core import files
-from daymem.store.folder import GIT_FILE, Store
+from daymem.store.cache import Step
+from daymem.store.folder import Store
 
 PATIENCE = 3  # seconds, for a folder to answer
 HANGS = "hangs"  # in place of a stamp, like the empty one of a folder with no repository
 OWN_FILES = ("HEAD", "packed-refs", "config", "shallow", "logs/refs/stash", "reftable/tables.list")
 
 
-@dataclass
-class Watch:
+class Watch(msgspec.Struct):
     """Of one project's folder."""
 
     git_folder: str = ""  # that its worktrees share, once git has named it
     refs: str = ""  # a stamp of its branches and settings
-    dirty: dict[str, str] = field(default_factory=dict)  # the stamp of each file whose edit waits for a commit
-    tips: dict[str, str] = field(default_factory=dict)  # the commit of each branch then, by a hash of its name
+    dirty: dict[str, str] = msgspec.field(default_factory=dict)  # the stamp of each file whose edit waits for a commit
+    tips: dict[str, str] = msgspec.field(default_factory=dict)  # the commit of each branch then, by a hash of its name
     person: str = ""  # a hash of the addresses that were the person's then
     read_at: float = 0  # when its history was last read, in Unix seconds
     problem: str = ""  # that the person has been told of
 
 
-@dataclass
-class GitCache:
-    recipe: str = ""  # with another, everything is read again
-    watches: dict[str, Watch] = field(default_factory=dict)  # by folder
-    days: dict[str, str] = field(default_factory=dict)  # the stamp of each day's actions, after the last reading
-    waiting_days: list[str] = field(default_factory=list)  # those with edits that are uncommitted, or not judged yet
-    addresses: list[str] = field(default_factory=list)  # hashes of those that the person's agents have committed as
+class GitCache(msgspec.Struct):
+    watches: dict[str, Watch] = msgspec.field(default_factory=dict)  # by folder
+    days: dict[str, str] = msgspec.field(
+        default_factory=dict
+    )  # the stamp of each day's actions, after the last reading
+    waiting_days: list[str] = msgspec.field(
+        default_factory=list
+    )  # those with edits that are uncommitted, or not judged yet
+    addresses: list[str] = msgspec.field(
+        default_factory=list
+    )  # hashes of those that the person's agents have committed as
 
-    def save(self, store: Store) -> None:
-        store.write(GIT_FILE, files.utf8(files.compact_json(asdict(self))), durable=False)
 
-
-def read_cache(store: Store) -> GitCache:
-    saved = files.read_disposable(store.root / GIT_FILE)
-    with suppress(TypeError, AttributeError, KeyError):
-        saved["watches"] = {folder: Watch(**one) for folder, one in saved["watches"].items()}
-        return GitCache(**saved)
-    return GitCache()
+REPOSITORIES = Step("repositories", GitCache, holds="names")  # it has one result, whose subject is ""
 
 
 def have_repositories_changed(store: Store) -> bool:
-    watches = read_cache(store).watches
+    watches = (REPOSITORIES.open(store.root).last("") or GitCache()).watches
     return look_at(watches) != {folder: (watch.refs, watch.dirty) for folder, watch in watches.items()}
 
 
