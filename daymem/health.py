@@ -15,7 +15,7 @@ from daymem.ingest.discover import Finder
 from daymem.ingest.sources import PROGRAMS
 from daymem.publish.built_files import BuiltFiles
 from daymem.site import paths
-from daymem.site.formats import open_index
+from daymem.site.index_files import open_index
 from daymem.site.writer import known_writer, read_writer
 from daymem.store import pins
 from daymem.store.captions import read_captions

@@ -12,9 +12,9 @@ import pytest
 from support.claude import Session
 from support.git import repository
 from support.outlets import outlets_with, what_others_get
-from support.user import User, holders, tree
+from support.user import User, holders
 
-from daymem import Diary
+from daymem import DaymemError, Diary
 
 FIXTURES = Path(__file__).parent / "fixtures"
 DAYS = ["2026-10-01", "2026-10-02"]
@@ -71,11 +71,14 @@ def test_stored_days_get_their_repository_from_the_disk(stored, home):
     assert_nothing_private_gets_out(stored)
 
 
-def test_its_site_is_read_as_it_is(user, site):
+def test_its_site_is_read_once_its_writer_has_built_it_again(stored, site):
+    with pytest.raises(DaymemError, match="from an older daymem.*`daymem build`"):
+        Diary(site).search("voucher")
+    stored("build")
     assert [str(hit.date) for hit in Diary(site).search("voucher", project="shop").hits] == [DAYS[1]]
     assert not Diary(site).search("custody").hits and Diary(site, private=True).search("custody").hits
-    assert "cart" in user("prompt", "--site", site, "--cwd", "/home/demo/shop", "--today", "2026-10-04").stdout
-    assert tree(site) == tree(FIXTURES / "site-2")
+    assert "cart" in stored("prompt", "--cwd", "/home/demo/shop", "--today", "2026-10-04").stdout
+    assert not list(site.glob("*/2026-10.js*")), "the older index is gone"
 
 
 def test_its_site_is_taken_over_and_its_forgotten_day_takes_nothing_of_the_heirs(tmp_path, site):

@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.user import User, holders, said, tree
+from support.user import User, said, tree
 
 from daymem import Diary
 
@@ -77,13 +77,32 @@ def site(tmp_path):
     return shutil.copytree(FIXTURES / "site-1", tmp_path / "同步 folder")
 
 
+@pytest.fixture(scope="module")
+def restored(tmp_path_factory):
+    """The site as it is after a takeover."""
+    folder = tmp_path_factory.mktemp("restored")
+    site = shutil.copytree(FIXTURES / "site-1", folder / "同步 folder", ignore=shutil.ignore_patterns("devices"))
+    heir = User(folder / "heir")
+    heir("takeover", site)
+    for proposal in heir.json("proposals"):
+        heir("proposals", "accept", proposal["id"])
+    return site
+
+
 @pytest.fixture
-def reader(tmp_path, site):
+def reader(tmp_path, restored):
     """Someone with no store, whose reading makes none and changes nothing in the site."""
-    reader = User(tmp_path / "reader")
+    reader, before = User(tmp_path / "reader"), tree(restored)
     shutil.rmtree(reader.root)
     yield reader
-    assert tree(site) == tree(FIXTURES / "site-1") and not reader.root.exists()
+    assert tree(restored) == before and not reader.root.exists()
+
+
+@pytest.mark.parametrize("command", [("search", "水管"), ("days",), ("read", "2026-10-01"), ("report", "2026-10")])
+@pytest.mark.parametrize("name", ["site-1", "site-2"])
+def test_a_site_of_an_older_format_gets_one_clear_message(user, name, command):
+    lines = user(*command, "--site", FIXTURES / name, fails=True).stderr.splitlines()
+    assert len(lines) == 1 and "from an older daymem" in lines[0] and "`daymem build`" in lines[0]
 
 
 def test_a_store_of_format_1_opens_whole(tmp_path):
@@ -111,50 +130,50 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
         ("上个月", "2026-09-12", "阳台的水管漏水，约了师傅"),
     ],
 )
-def test_a_site_of_format_1_is_searched_in_every_month(reader, site, query, day, snippet):
-    result = reader.json("search", query, "--site", site, "--today", "2026-10-28")
+def test_a_restored_site_of_format_1_is_searched_in_every_month(reader, restored, query, day, snippet):
+    result = reader.json("search", query, "--site", restored, "--today", "2026-10-28")
     assert_holds(result, {"hits": [{"date": day}], "warnings": []})
     assert snippet in result["hits"][0]["snippet"]
-    assert [str(hit.date) for hit in Diary(site).search(query, today="2026-10-28").hits] == [day]
+    assert [str(hit.date) for hit in Diary(restored).search(query, today="2026-10-28").hits] == [day]
 
 
-def test_a_site_of_format_1_is_filtered_by_what_its_days_say(reader, site):
-    source = reader.json("read", "2026-09-12", "--site", site, "--level", "3")["messages"][0]["source"]
-    assert reader.json("search", "水管", "--site", site, "--source", source)["total"] == 1
-    assert reader.json("search", "水管", "--site", site, "--source", "codex")["total"] == 0
+def test_a_restored_site_of_format_1_is_filtered_by_what_its_days_say(reader, restored):
+    source = reader.json("read", "2026-09-12", "--site", restored, "--level", "3")["messages"][0]["source"]
+    assert reader.json("search", "水管", "--site", restored, "--source", source)["total"] == 1
+    assert reader.json("search", "水管", "--site", restored, "--source", "codex")["total"] == 0
 
 
-def test_a_search_of_a_site_of_format_1_leads_to_its_messages_and_notes(reader, site):
+def test_a_search_of_a_restored_site_of_format_1_leads_to_its_messages_and_notes(reader, restored):
     hit = {"message": "0fddc147a3087f88dd75", "url": "days/2026-09-12.html#m-0fddc147a3087f88dd75", "marks": [[3, 5]]}
     note = {"kind": "journal", "snippet": "搬进了新家", "url": "months/2026-09.html#journal"}
-    assert_holds(reader.json("search", "水管", "--site", site, "--today", "2026-10-28"), {"hits": [hit]})
-    assert_holds(reader.json("search", "新家", "--site", site, "--today", "2026-10-28"), {"notes": [note]})
+    assert_holds(reader.json("search", "水管", "--site", restored, "--today", "2026-10-28"), {"hits": [hit]})
+    assert_holds(reader.json("search", "新家", "--site", restored, "--today", "2026-10-28"), {"notes": [note]})
 
 
 @pytest.mark.parametrize("level", LEVELS)
-def test_a_site_of_format_1_is_read_at_each_level(reader, site, level):
-    assert_holds(reader.json("read", "2026-10-01", "--site", site, "--level", level), LEVELS[level])
-    assert_holds(Diary(site).read("2026-10-01", level=level), LEVELS[level])
+def test_a_restored_site_of_format_1_is_read_at_each_level(reader, restored, level):
+    assert_holds(reader.json("read", "2026-10-01", "--site", restored, "--level", level), LEVELS[level])
+    assert_holds(Diary(restored).read("2026-10-01", level=level), LEVELS[level])
 
 
-def test_a_site_of_format_1_lists_its_days(reader, site):
-    assert_holds(reader.json("days", "--site", site), DAYS)
-    assert_holds(reader.json("days", "--site", site, "--to", "2026-09-30"), DAYS[-1:])
+def test_a_restored_site_of_format_1_lists_its_days(reader, restored):
+    assert_holds(reader.json("days", "--site", restored), DAYS)
+    assert_holds(reader.json("days", "--site", restored, "--to", "2026-09-30"), DAYS[-1:])
 
 
-def test_a_site_of_format_1_is_exported(reader, site, tmp_path):
-    reader("export", tmp_path / "notes", "--site", site, "--conversations")
+def test_a_restored_site_of_format_1_is_exported(reader, restored, tmp_path):
+    reader("export", tmp_path / "notes", "--site", restored, "--conversations")
     notes = tree(tmp_path / "notes")
     assert {f"{day['date']}.md" for day in DAYS} <= notes.keys()
     assert_says(notes["2026-10-01.md"].decode(), "模型写的标题", "模型写的概括。", "换的是加热棒吗？", "红色方块")
-    assert all(notes[path] == (site / path).read_bytes() for path in (RED_PATH, BLUE_PATH))
+    assert all(notes[path] == (restored / path).read_bytes() for path in (RED_PATH, BLUE_PATH))
 
 
-def test_a_site_of_format_1_gives_the_prompt_and_recalls_an_entry(reader, site):
-    prompt = reader("prompt", "--site", site, "--today", "2026-10-05").stdout
+def test_a_restored_site_of_format_1_gives_the_prompt_and_recalls_an_entry(reader, restored):
+    prompt = reader("prompt", "--site", restored, "--today", "2026-10-05").stdout
     assert_says(prompt, "对花生过敏", "关于用户本人与日常。", "2026-10-02 Edited by hand", "2026-10-01 模型写的标题")
     assert "周五不排会" not in prompt and "习惯用左手" not in prompt
-    assert_says(reader("recall", "咖啡", "--site", site).stdout, "口味", "偏爱浅烘")
+    assert_says(reader("recall", "咖啡", "--site", restored).stdout, "口味", "偏爱浅烘")
 
 
 @pytest.mark.parametrize(
@@ -171,24 +190,24 @@ def test_a_site_of_format_1_gives_the_prompt_and_recalls_an_entry(reader, site):
         ("journal_read", {"from": "2026-09"}, ["搬进了新家", "2026-09-12"]),
     ],
 )
-def test_a_site_of_format_1_answers_the_reading_tools(reader, site, name, arguments, parts):
-    answer = reader.tool(name, site=site, **arguments)
+def test_a_restored_site_of_format_1_answers_the_reading_tools(reader, restored, name, arguments, parts):
+    answer = reader.tool(name, site=restored, **arguments)
     assert not answer.failed
     assert_says(answer.text, *parts)
-    assert list(answer.pictures) == ([site / RED_PATH] if arguments.get("level") == 3 else [])
+    assert list(answer.pictures) == ([restored / RED_PATH] if arguments.get("level") == 3 else [])
 
 
-def test_a_device_joins_a_site_of_format_1_and_writes_only_its_own_folder(site, tmp_path):
-    before, laptop = tree(site), User(tmp_path / "laptop", time_zone="UTC")
-    laptop("join", site)
-    laptop.add(said("2026-10-05", "新设备上买了雨伞"), said("2026-10-02", "紫罗兰保险箱", session="s2"))
-    after = tree(site)
-    assert {name: after.get(name) for name in before} == before
-    assert all(name.startswith("devices/") for name in after.keys() - before.keys())
-    assert holders(site, "雨伞") and holders(site, "紫罗兰") == []
-    for query, day in (("雨伞", "2026-10-05"), ("水管", "2026-09-12")):
-        assert_holds(laptop.json("search", query, "--today", "2026-10-28")["hits"], [{"date": day}])
-    assert laptop.json("read", "2026-10-05", "--level", 3)["messages"][0]["time"] == "2026-10-05T12:00:00+08:00"
+def test_a_device_whose_writer_is_not_upgraded_keeps_its_chats_and_sends_them_afterwards(site, tmp_path):
+    laptop, before = User(tmp_path / "laptop", site_dir=str(site)), tree(site)
+    laptop.store.identify(laptop.store.identity._replace(id="0123456789ab", joined=True))
+    laptop.configure(sources=(str(laptop.chat_file(said("2026-10-05", "新设备上买了雨伞"))),))
+    assert "Upgrade daymem on the device that writes" in laptop("run", fails=True).stderr
+    assert laptop.texts() == ["新设备上买了雨伞"] and tree(site) == before
+    heir = User(tmp_path / "heir")
+    heir("takeover", site)
+    laptop("run")
+    heir("run")
+    assert "新设备上买了雨伞" in heir.texts()
 
 
 @pytest.fixture

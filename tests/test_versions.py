@@ -6,7 +6,7 @@ import pytest
 from support.user import said, tree
 
 from daymem.panel.page import respond
-from daymem.site import formats
+from daymem.site.shapes import SITE_FORMAT
 from daymem.store import edit_detection, folder, migrations
 from daymem.store.entries import read_entry
 from daymem.store.identity import Identity
@@ -64,9 +64,7 @@ def test_a_site_without_a_reader_is_called_what_it_is(user, number, words):
     user.add(said("2026-10-01", "修好了热水器"))
     for name in ("index.json", "index/spare.json"):
         data = (user.site / name).read_bytes()
-        (user.site / name).write_bytes(
-            data.replace(b'{"format":%d' % max(formats.READERS), b'{"format":%d' % number, 1)
-        )
+        (user.site / name).write_bytes(data.replace(b'{"format":%d' % SITE_FORMAT, b'{"format":%d' % number, 1))
     assert words in user("search", "热水器", fails=True).stderr
 
 

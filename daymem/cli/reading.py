@@ -37,8 +37,8 @@ from daymem.diary.reading import (
 )
 from daymem.diary.results import Passage, Results, remarks
 from daymem.site import paths
-from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
+from daymem.site.index_files import open_index
 from daymem.site.shapes import PublishedDay, PublishedMessage
 from daymem.store.folder import Store
 

@@ -12,6 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
 
@@ -33,6 +35,14 @@ def digest(*parts: object, length: int = 16) -> str:
     return hashlib.sha256(_FOR_HASHES.encode(parts).encode()).hexdigest()[:length]
 
 
+def fingerprint(*parts: object) -> str:
+    """A hash of a step's inputs. It is several times as quick as `digest`, and may change between releases."""
+    try:
+        return hashlib.sha256(msgspec.json.encode(parts, enc_hook=str)).hexdigest()[:16]
+    except UnicodeEncodeError:  # a lone surrogate
+        return digest(*parts)
+
+
 def valid_text(text: str) -> str:
     """Replace lone surrogates, which JSON allows and UTF-8 cannot hold."""
     return SURROGATE.sub("\ufffd", text)
@@ -44,6 +54,14 @@ def utf8(text: str) -> bytes:
 
 def compact_json(value: object) -> str:
     return _COMPACT.encode(value)
+
+
+def json_bytes(value: object) -> bytes:
+    """Compact JSON, in UTF-8."""
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:  # a lone surrogate, which a file that someone has edited may hold as an escape
+        return utf8(compact_json(msgspec.to_builtins(value)))
 
 
 def pretty_json(value: object) -> bytes:

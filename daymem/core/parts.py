@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
 
 from daymem.core import files
 from daymem.core.patterns import regex
@@ -34,12 +36,12 @@ class Part:
     actions: list[Action] = field(default_factory=list)
     project: str = ""
 
-    @property
+    @cached_property
     def items(self) -> list[MessageOrAction]:
         both: list[MessageOrAction] = [*self.messages, *self.actions]
-        return sorted(both, key=lambda one: one.time)
+        return sorted(both, key=attrgetter("time"))
 
-    @property
+    @cached_property
     def project_ref(self) -> ProjectRef:
         known = [one.repository for one in self.items if one.project == self.project and one.repository]
         return ProjectRef(self.project, known[-1] if known else "")
@@ -48,7 +50,7 @@ class Part:
     def has_changes(self) -> bool:
         return any(map(_is_change, self.actions))
 
-    @property
+    @cached_property
     def is_work(self) -> bool:
         """A private question may be asked in a project's folder, and reading code leaves no action.
 
@@ -63,7 +65,7 @@ class Part:
         """A chat that does so itself, as the plain format can, is meant to count for it."""
         return any(one.project and not one.folder and one.source == "chat" for one in self.messages)
 
-    @property
+    @cached_property
     def digest(self) -> str:
         return files.digest(messages_digest(self.messages), [(action.id, action.ok) for action in self.actions])
 
@@ -108,7 +110,7 @@ def split_day(talk: list[Message], actions: list[Action]) -> list[Part]:
 
 def _split_session(session: str, items: list[MessageOrAction]) -> list[Part]:
     """A project has a part if something was said or changed in it. The rest goes with the first part."""
-    in_order = sorted(items, key=lambda one: one.time)
+    in_order = sorted(items, key=attrgetter("time"))
     placed = [one for one in in_order if one.project or one.folder]  # a plain chat may name its project only once
     weighty = [one for one in placed if isinstance(one, Message) or _is_change(one)] or placed[:1] or in_order[:1]
     parts = {project: Part(session, project=project) for project in dict.fromkeys(one.project for one in weighty)}

@@ -1,6 +1,8 @@
 """Messages, actions and captions, as the layers share them."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, NotRequired, Self, TypeVar, cast, get_args
 
@@ -35,9 +37,11 @@ CAPTION_AUTHORS: tuple[CaptionAuthor, ...] = get_args(CaptionAuthor)  # a later 
 
 NOTE = "note"  # the source of what the person wrote for a day themselves
 MESSAGE_ID = regex(r"[A-Za-z0-9_-]{1,64}")
+# Two fields are not stored. Under these names in JSON, they cannot be mistaken for keys that someone else has added.
+NOT_STORED = {"extra": "daymem:extra", "day": "daymem:day"}
 
 
-class Message(msgspec.Struct, omit_defaults=True):
+class Message(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, rename=NOT_STORED):
     """One thing that was said: a line of level 3."""
 
     id: str
@@ -108,7 +112,7 @@ class Message(msgspec.Struct, omit_defaults=True):
         return message
 
 
-class Action(msgspec.Struct, omit_defaults=True):
+class Action(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, rename=NOT_STORED):
     """One thing that an agent did, or that git tells of. `docs/internals/reading-logs.md` explains each kind."""
 
     id: str
@@ -174,7 +178,7 @@ class Action(msgspec.Struct, omit_defaults=True):
 MessageOrAction = Message | Action  # a line of level 3
 Line = TypeVar("Line", bound=MessageOrAction)
 STORED_KEYS: dict[type, set[str]] = {
-    shape: set(shape.__struct_fields__) - {"extra", "day"} for shape in (Message, Action)
+    shape: set(shape.__struct_fields__) - NOT_STORED.keys() for shape in (Message, Action)
 }
 
 
@@ -231,10 +235,27 @@ def messages_digest(messages: Iterable[Message]) -> str:
     return digest([(message.id, message.text, message.images) for message in messages])
 
 
+def parse_line(line: bytes, shapes: Sequence[type[MessageOrAction]], day: str) -> MessageOrAction:
+    """Parse a stored line as the first of these shapes that it has. Raises ValueError if it has none."""
+    try:  # nearly every line is as daymem wrote it, and then this is five times as quick
+        item: MessageOrAction = msgspec.json.decode(line, type=shapes[0])
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        pass
+    else:
+        needs_more_checks = isinstance(item, Message) and (item.images or item.written)
+        if item.time.tzinfo and MESSAGE_ID.fullmatch(item.id) and not needs_more_checks:
+            item.day = day
+            return item
+    for shape in shapes:
+        with suppress(ValueError, RecursionError):
+            return shape.from_json(json.loads(line), day)
+    raise ValueError("not a line of daymem's")
+
+
 def _to_json(item: MessageOrAction, without: Iterable[str] = ()) -> Json:
     record: Json = msgspec.to_builtins(item, builtin_types=[datetime])
     record["time"] = item.time.isoformat()
-    for key in ("extra", "day", *without):
+    for key in (*NOT_STORED.values(), *without):
         record.pop(key, None)
     return record
 
@@ -258,7 +279,7 @@ def _from_json(shape: type[Line], record: Any, day: str) -> Line:
 
 def _convert(shape: type[Line], values: Json, foreign_keys: set[str], day: str) -> Line:
     if not foreign_keys:
-        return msgspec.convert(values | {"day": day}, shape)
+        return msgspec.convert(values | {NOT_STORED["day"]: day}, shape)
     ours = {key: value for key, value in values.items() if key not in foreign_keys}
     extra = {key: value for key, value in values.items() if key in foreign_keys}
-    return msgspec.convert(ours | {"extra": extra, "day": day}, shape)
+    return msgspec.convert(ours | {NOT_STORED["extra"]: extra, NOT_STORED["day"]: day}, shape)

@@ -12,8 +12,8 @@ from daymem.core.files import valid_text
 from daymem.diary.reading import check_level, day_at_level, days_between, find_day
 from daymem.diary.results import Day, Hit, Note, Results
 from daymem.search.shapes import SearchedNote
-from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
+from daymem.site.index_files import open_index
 from daymem.site.privacy_filter import with_privacy_filter
 
 __all__ = ["Day", "Diary", "Hit", "Note", "Results"]

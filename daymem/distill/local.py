@@ -172,7 +172,7 @@ def _bring_up_to_date(day: Day, record: DayFacts, job: Job) -> dict[str, bytes |
         return {}
     from daymem.distill.offline import distill_around
 
-    fresh = distill_around(day.private, log.talk, log.actions, day.names)
+    fresh = distill_around(day.private, log.talk, parts, facts, day.names)
     changes = conversation_changes(job.day, _with_models_gists(fresh.conversations, gists))
     if remake:
         made = replace(fresh.entry, digest=digest, in_progress=log.in_progress)
@@ -187,7 +187,8 @@ def _extend(day: Day) -> dict[str, bytes | None]:
         return {}
     from daymem.distill.offline import distill_around
 
-    fresh = distill_around(day.private, late.talk, late.actions, day.names)
+    parts = split_day(late.talk, late.actions)
+    fresh = distill_around(day.private, late.talk, parts, list(map(bare_conversation, parts)), day.names)
     entry = day.entry or fresh.entry
     if day.entry and any(one["session"] not in day.private for one in fresh.conversations):
         entry = entry.combined_with(fresh.entry)

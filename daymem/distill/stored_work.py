@@ -15,7 +15,7 @@ from daymem.core.parts import Part, split_day
 from daymem.core.private import caught_as, session_key
 from daymem.core.text import speaks_chinese
 from daymem.site.conversations import with_date
-from daymem.site.formats import open_index
+from daymem.site.index_files import open_index
 from daymem.site.shapes import DatedConversation, Work
 from daymem.site.tasks import Task, find_tasks
 from daymem.store.catalog import read_catalog

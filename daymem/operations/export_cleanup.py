@@ -35,8 +35,8 @@ from daymem.operations.export_note import (
 from daymem.site import paths
 from daymem.site.builds import BuildCheck
 from daymem.site.day import day_pictures
-from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
+from daymem.site.index_files import open_index
 from daymem.site.shapes import PublishedDay
 from daymem.store.tombstones import Tombstones
 

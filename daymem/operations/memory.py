@@ -11,8 +11,8 @@ from daymem.diary.prompt import PromptSources
 from daymem.dictionary.changes import apply_to_entry_files
 from daymem.dictionary.entry_files import EntryFiles, folder_entry_files
 from daymem.site.folder import SiteFolder
-from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex, Unmerged
+from daymem.site.index_files import open_index
 from daymem.site.privacy_filter import HeadOnly, PrivacyFilteredIndex
 from daymem.site.shapes import DictionaryCopy
 from daymem.site.writer import known_writer

@@ -25,7 +25,7 @@ from daymem.ingest.sources import SOURCES
 from daymem.operations.memory import open_memory
 from daymem.operations.run import refresh
 from daymem.site.conversations import named_folders, whole_session_id
-from daymem.site.formats import formats_found
+from daymem.site.index_files import formats_found
 from daymem.site.privacy_filter import catch_in_site
 from daymem.site.shapes import SITE_FORMAT
 from daymem.store.catalog import update_catalog

@@ -23,7 +23,7 @@ NOT_LOOKED_AT = regex(
 # Their values are daymem's own, and a short phrase would match them by chance.
 OWN_KEY = regex(
     "id|time|date|start|end|session|role|source|kind|by|restBy|captionBy|digest|messages?|images|path|thumb|status"
-    "|daymem|edited|withheld|private|after|departed|continues|visited|sessions|places|key|state|commit|holds|follows|landed|redone|heldBy"
+    "|daymem|edited|withheld|private|after|departed|continues|visited|sessions|places|key|state|commit|holds|follows|landed|redone|heldBy|parts"
     "|tasks|leftOut|section|days|instructionIds"
 )
 PICTURE = regex(r".*\.(png|jpe?g|gif|webp|bmp|tiff?|avif|heic)", re.IGNORECASE)
@@ -72,7 +72,7 @@ def _files(store: Store, sites: list[Path]) -> Iterator[tuple[Path, bool]]:
         built = last_stamps(store, site)
         for name in files.stamp_tree(site):
             is_foreign = name not in built and not name.startswith(".") and not PICTURE.fullmatch(name)
-            if is_foreign or re.fullmatch(paths.DAY_FILE, name):
+            if is_foreign or re.fullmatch(f"{paths.DAY_FILE}|{paths.DAY_PART}", name):
                 yield site / name, True
     dictionary = store.dictionary_dir / "spaces"
     yield from ((dictionary / name, False) for name in files.stamp_tree(dictionary) if name.endswith(".md"))

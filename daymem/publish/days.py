@@ -1,4 +1,4 @@
-"""Reads a day from the store, for the site. What cannot be read is added to `problems` and left out."""
+"""Takes a day from the store into the site. What cannot be read is added to `problems` and left out."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -10,8 +10,12 @@ from daymem.core.pictures import picture_id
 from daymem.core.private import PrivateRules, session_key
 from daymem.core.project_names import ShownNames
 from daymem.core.shapes import Caption
+from daymem.publish.output import put_twins
 from daymem.publish.pictures import publish_picture
-from daymem.site.day import number_pages, publish_action, publish_conversations, publish_day, publish_message
+from daymem.site import paths
+from daymem.site.builds import content_hash
+from daymem.site.day import day_parts, number_pages, publish_action, publish_conversations, publish_day, publish_message
+from daymem.site.folder import site_json
 from daymem.site.shapes import PublishedDay
 from daymem.store.apply_tombstones import is_stale_for
 from daymem.store.captions import read_captions
@@ -25,7 +29,7 @@ from daymem.store.private import private_sessions
 def gather_day(
     store: Store, site: Path, day: str, expired: bool, names: ShownNames, rules: PrivateRules, problems: list[str]
 ) -> PublishedDay | None:
-    """Also puts the day's pictures into the site. None if the day has nothing to show."""
+    """Return the day in the site's shape, and put its pictures into the site. None if it has nothing to show."""
     log = read_day(store, day)
     problems += log.problems
     entry = _readable_entry(store, day, problems)
@@ -52,6 +56,18 @@ def gather_day(
     if rules:
         _mark_private(published, entry, log, rules, private_sessions(rules, log, conversations))
     return published
+
+
+def write_day(site: Path, day: PublishedDay) -> tuple[list[str], str]:
+    """Write a day's data. Returns the names of its files, and the hash of the main one."""
+    rest, parts = day_parts(day)
+    written, hashes = [], []
+    for part in parts:
+        data = site_json(part)
+        hashes.append(content_hash(data))
+        written += put_twins(site, paths.day_part(day["date"], hashes[-1]), data)
+    data = site_json(rest | {"parts": hashes} if parts else rest)
+    return written + put_twins(site, paths.day_file(day["date"]), data), content_hash(data)
 
 
 def _mark_private(

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.chinese import jieba_tables
-from daymem.core.days import month_of
 from daymem.core.patterns import regex
 from daymem.core.text import count_han
 from daymem.core.workers import Workers
+from daymem.publish.batches import DAYS_WORTH_WORKERS, Batches, analyser
 from daymem.publish.built_files import BuiltFiles
-from daymem.publish.months import MONTHS_WORTH_WORKERS, Months, analyser
 from daymem.publish.output import built_day
 from daymem.search.sections import day_sections
 from daymem.search.tables import load_tables
@@ -33,25 +32,29 @@ class MentionJob(NamedTuple):
 
 
 def find_mentions(
-    site: Path, names: dict[str, list[str]], months: Months, built_files: BuiltFiles, workers: Workers
+    site: Path, names: dict[str, list[str]], batches: Batches, built_files: BuiltFiles, workers: Workers
 ) -> Mentions:
     """`names` has each entry's name and aliases, by its id."""
-    ids, days = defaultdict(list), defaultdict(list)
-    for identity, own_names in names.items():
+    ids = defaultdict(list)
+    for entry_id, own_names in names.items():
         for name in dict.fromkeys(map(analyser().fold, own_names)):
-            ids[name].append(identity)
-    for card in months.cards:
-        days[month_of(card["date"])].append(card["date"])
-    names_key = files.digest(ids)
-    stale = [month for month in days if not built_files.keep(f"mentions/{month}", months.keys[month] + names_key)]
-    jobs = [MentionJob(site, days[month], dict(ids)) for month in stale]
-    results = workers.map(month_mentions, jobs, "Linking", len(jobs) >= 4 * MONTHS_WORTH_WORKERS)
-    for month, found in zip(stale, results, strict=True):
-        built_files.record(f"mentions/{month}", months.keys[month] + names_key, [], found)
-    return {day: found for month in days for day, found in built_files.findings(f"mentions/{month}").items()}
+            ids[name].append(entry_id)
+    of_names = files.fingerprint(ids)
+    published = {card["date"] for card in batches.cards}
+    jobs = {}
+    for name, batch in batches.by_name.items():
+        if not built_files.keep(f"mentions/{name}", batch.inputs + of_names):
+            jobs[name] = MentionJob(site, [day for day in batch.days if day in published], dict(ids))
+    is_large = sum(len(job.days) for job in jobs.values()) >= 5 * DAYS_WORTH_WORKERS
+    for name, found in zip(jobs, workers.map(batch_mentions, list(jobs.values()), "Linking", is_large), strict=True):
+        built_files.record(f"mentions/{name}", batches.by_name[name].inputs + of_names, [], found)
+    mentions: Mentions = {}
+    for name in batches.by_name:
+        mentions |= built_files.findings(f"mentions/{name}")
+    return mentions
 
 
-def month_mentions(job: MentionJob) -> Mentions:
+def batch_mentions(job: MentionJob) -> Mentions:
     # With thousands of entries, only those whose first two characters occur in a day are looked for.
     by_start = defaultdict(list)
     for name in job.ids:

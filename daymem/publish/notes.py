@@ -17,9 +17,9 @@ from daymem.dictionary.entry_files import (
 )
 from daymem.dictionary.journal import Section, read_journal
 from daymem.dictionary.saving import core_facts
+from daymem.publish.batches import Batches
 from daymem.publish.built_files import BuiltFiles
 from daymem.publish.mentions import Mentions, find_mentions
-from daymem.publish.months import Months
 from daymem.publish.output import put, put_twins
 from daymem.search.when import written_range
 from daymem.site import paths
@@ -73,13 +73,13 @@ class Notes(NamedTuple):
 
 
 def publish_notes(
-    store: Store, site: Path, months: Months, language: str, built_files: BuiltFiles, workers: Workers
+    store: Store, site: Path, batches: Batches, language: str, built_files: BuiltFiles, workers: Workers
 ) -> Notes:
     settings = store.settings
     texts = FolderEntryFiles(store.dictionary_dir, settings.default_space).texts() if settings.dictionary else {}
     if not texts:
         return Notes([], [], [], [], {})
-    entry_files, days = EntryFiles(texts, settings.default_space), {card["date"] for card in months.cards}
+    entry_files, days = EntryFiles(texts, settings.default_space), {card["date"] for card in batches.cards}
     spaces = [space_view(entry_files, name, language) for name in entry_files.spaces()]
     entries = [
         entry_view(space, name, document, language)
@@ -93,14 +93,14 @@ def publish_notes(
     journal = [journal_view(section, has_page, language) for section in read_journal(entry_files)]
 
     copy = DictionaryCopy(defaultSpace=settings.default_space, coreLimit=settings.core_limit, files=texts)
-    key = files.digest(copy, language, [note["url"] for note in journal])
+    key = files.fingerprint(copy, language, [note["url"] for note in journal])
     if not built_files.keep("notes", key):
         searchable = site_json({"notes": searched_notes(entry_files, has_page, language)})
         written = [put(site, paths.DICTIONARY, site_json(copy)), *put_twins(site, paths.NOTES, searchable)]
         built_files.record("notes", key, written)
 
     names = {entry["id"]: [entry["name"], *entry["aliases"]] for entry in entries}
-    mentions = find_mentions(site, names, months, built_files, workers) if names else {}
+    mentions = find_mentions(site, names, batches, built_files, workers) if names else {}
     return Notes(spaces, [fact_view(fact) for fact in core_facts(entry_files, None)], entries, journal, mentions)
 
 

@@ -1,15 +1,16 @@
 """Writing into a site."""
 
 from pathlib import Path
-from typing import cast
 
 from daymem.core import files
+from daymem.core.errors import DaymemError
 from daymem.site import paths
+from daymem.site.folder import SiteFolder
 from daymem.site.shapes import PublishedDay
 
 
 def put(site: Path, name: str, data: bytes) -> str:
-    # Not flushed to disk: after a power cut the ledger sees what is wrong, and the next build mends it.
+    # Not flushed: after a power cut the next build sees from the file's stamp that it must write it again.
     files.write(site / name, data, site, durable=False)
     return name
 
@@ -21,4 +22,7 @@ def put_twins(site: Path, name: str, data: bytes) -> list[str]:
 
 def built_day(site: Path, day: str) -> PublishedDay:
     """A day that this build has written or kept."""
-    return cast(PublishedDay, files.read_json(site / paths.day_file(day)))
+    folder = SiteFolder(site)
+    if published := folder.read_day(day):
+        return published
+    raise DaymemError(f"{site}: {folder.faults[0]}. Something changed it during the build; run `daymem build` again.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from daymem.core import files
 from daymem.core.errors import DaymemError
 from daymem.site import paths
-from daymem.site.formats import formats_found
+from daymem.site.index_files import formats_found
 from daymem.site.shapes import SITE_FORMAT
 from daymem.site.writer import WriterMark, read_writer
 from daymem.store.folder import Store

@@ -11,8 +11,9 @@ class Page(NamedTuple):
     name: str
     template: str
     context: Context
-    stand_ins: Context | None = None  # short values that change whenever those long ones of the context do
+    stamps: Context | None = None  # for `key`: short values that change whenever those long ones of the context do
 
     @property
     def key(self) -> str:
-        return files.digest(self.context | (self.stand_ins or {}))
+        """A hash of all that the page shows."""
+        return files.fingerprint(self.context | (self.stamps or {}))

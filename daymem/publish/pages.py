@@ -130,8 +130,8 @@ class Contents:
             days = [card["date"] for card in self.months[month]]
             context["source"] = source = work_pages.source(month, days)
             context["weekPages"] = [(week, *period_range(week)) for week in dict.fromkeys(map(week_name, days))]
-            stand_ins: Context = {"days": [card["file"] for card in self.months[month]], "source": source.stamp}
-            yield Page(paths.month_page(month), "month.html", context, stand_ins)
+            of_context: Context = {"days": [card["file"] for card in self.months[month]], "source": source.stamp}
+            yield Page(paths.month_page(month), "month.html", context, of_context)
 
     def year_pages(self) -> Iterator[Page]:
         overview = []

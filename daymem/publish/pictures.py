@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from daymem.core.errors import BadInput
-from daymem.core.pictures import THUMBNAIL, is_long, make_thumbnail, outgoing_copy
+from daymem.core.pictures import make_thumbnail, outgoing_copy
 from daymem.core.shapes import Caption
 from daymem.publish.output import put
 from daymem.site import paths
@@ -20,7 +20,7 @@ def publish_picture(source: Path, site: Path, day: str, caption: Caption | None)
     size = None
     with suppress(OSError), Image.open(site / thumb) as made:
         size = made.size
-    if size is None or (is_long(size) and size[1] == THUMBNAIL[1]):  # an earlier release shrank a long one whole
+    if size is None:
         data, size = make_thumbnail(source)
         put(site, thumb, data)
     try:

@@ -1,18 +1,18 @@
 """For each name and keyword of a day, the sentence that mentions it: what a thread's row shows.
 
-They are kept in a file a month, apart from the index. A thread's page then needs no day's file, and a search loads none
-of this.
+They are kept in a file for each batch, apart from the index. A thread's page then needs no day's file, and a search
+loads none of this.
 """
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, TypedDict, cast
 
+import msgspec
+
 from daymem.core import files
-from daymem.core.days import month_of
 from daymem.core.patterns import regex
 from daymem.core.text import is_chinese, one_line
 from daymem.search.sections import message_url
@@ -43,7 +43,7 @@ class StoredQuote(TypedDict):
 def day_quotes(day: PublishedDay) -> list[StoredQuote]:
     wanted = {label.casefold(): label for label in day["entities"] + day["keywords"] if label.strip()}
     labels_of: dict[Quote, list[str]] = {}
-    for source in _sources(day):
+    for source in _sources(day) if wanted else ():
         folded = source.text.casefold()
         for key in [key for key in wanted if key in folded]:
             if sentence := sentence_with(wanted[key], source.text):
@@ -94,20 +94,18 @@ def _around(before: str, label: str, after: str) -> str:
     return one_line(before + label + after, limit + len(label))
 
 
-def read_quotes(site: Path, label: str, days: list[str]) -> dict[str, Quote]:
-    """By day, from the files that this build has written or kept. A day that never spells the label has none."""
+def read_quotes(site: Path, label: str, batches: dict[str, str]) -> dict[str, Quote]:
+    """A label's sentence on each of some days, given with their batches. A day that never spells the label has none."""
     key = label.casefold()
     quotes = {}
-    for month, days_of_month in groupby(days, key=month_of):
-        path = site / paths.month_quotes(month)
-        stored = _month_quotes(path, files.stamp(path))
-        for day in days_of_month:
-            for quote in stored[day]:
-                if key in quote["labels"]:
-                    quotes[day] = Quote(quote["text"], quote["url"])
+    for day, batch in batches.items():
+        path = site / paths.batch_quotes(batch)
+        for quote in _batch_quotes(path, files.stamp(path))[day]:
+            if key in quote["labels"]:
+                quotes[day] = Quote(quote["text"], quote["url"])
     return quotes
 
 
-@lru_cache(maxsize=256)  # many threads run through one month
-def _month_quotes(path: Path, _stamp: str) -> dict[str, list[StoredQuote]]:
-    return cast(dict[str, list[StoredQuote]], files.read_json(path))
+@lru_cache(maxsize=256)  # many threads run through one batch
+def _batch_quotes(path: Path, _stamp: str) -> dict[str, list[StoredQuote]]:
+    return cast(dict[str, list[StoredQuote]], msgspec.json.decode(path.read_bytes()))

@@ -12,8 +12,9 @@ from daymem.core.project_names import ProjectNames, ProjectRef
 from daymem.core.text import is_chinese
 from daymem.core.workers import Workers
 from daymem.core.writings import without_private
+from daymem.publish.batches import publish_batches, publish_index, publish_tables
 from daymem.publish.built_files import BuiltFiles
-from daymem.publish.months import publish_index, publish_months
+from daymem.publish.day_pages import split_into_pages
 from daymem.publish.notes import publish_notes
 from daymem.publish.output import put, put_twins
 from daymem.publish.ownership import check_days, check_site, claim_site
@@ -35,13 +36,6 @@ from daymem.store.reports import read_written, report_stamps
 from daymem.store.tombstones import Tombstones, read_tombstones
 
 PAGES_WORTH_WORKERS, CHARACTERS_WORTH_WORKERS = 150, 600_000
-# A user's own `search.html` names the scripts of its release, so each later one is served inside one of those.
-SCRIPTS_INSIDE = {
-    "static/search/terms.js": ("stemmer.js",),
-    "static/search/query.js": ("sections.js", "diary_dates.js", "spelling.js"),
-    "static/search/passages.js": ("matching.js", "snippets.js"),
-    "static/search/rank.js": ("scores.js",),
-}
 
 
 class Built(NamedTuple):
@@ -63,14 +57,14 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
         catalog = update_catalog(store)
         recipes = catalog.recipes()
         stamps = {day: stamp + recipes[day] for day, stamp in stamps.items()}
-        months = publish_months(store, site, stamps, catalog, built_files, workers)
-        language = choose_language(store, months.cards)
-        notes = publish_notes(store, site, months, language, built_files, workers)
+        batches = publish_batches(store, site, stamps, catalog, built_files, workers)
+        language = choose_language(store, batches.cards)
+        notes = publish_notes(store, site, batches, language, built_files, workers)
         reports = publish_reports(store, site, catalog.rules, built_files)
-        gathered = gather_work(site, months, read_periods(store), read_closings(store), reports, built_files)
+        gathered = gather_work(site, batches, read_periods(store), read_closings(store), reports)
         work = gathered.work
         work["folders"] = [*catalog.names.table()]
-        contents = Contents(months.cards, notes, published_pins(store, catalog.names), gathered)
+        contents = Contents(batches.cards, notes, published_pins(store, catalog.names), gathered)
         stylesheets = publish_static(store, site, built_files)
         overrides = store.root / "templates"
         look = Look(
@@ -89,6 +83,7 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
         publish_pages(contents, look, stamps, built_files, workers)
         publish_data(store, site, contents, tombstones, built_files)
 
+        publish_tables(site, store.settings.time_decay, built_files)
         # The index comes last: a reader who sees it finds everything that it names.
         settings = SiteSettings(
             timeZone=look.time_zone,
@@ -100,9 +95,9 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
         )
         if rules := catalog.rules.all:
             settings["private"] = rules
-        publish_index(site, months, settings, store.settings.time_decay, built_files)
+        publish_index(site, batches, settings, built_files)
         remember_published(store, site, built_files.new_files())
-        return Built(len(months.cards), len(built_files.finish()))
+        return Built(len(batches.cards), len(built_files.finish()))
 
 
 def choose_language(store: Store, cards: list[FullCard]) -> str:
@@ -150,21 +145,27 @@ def publish_static(store: Store, site: Path, built_files: BuiltFiles) -> tuple[s
         sources |= {prefix + name: (folder / name, stamp) for name, stamp in files.stamp_tree(folder).items()}
     key = files.digest(sources)
     if not built_files.keep("static", key):
-        contents = {name: path.read_bytes() for name, (path, _) in sources.items()}
-        for name, inside in SCRIPTS_INSIDE.items():
-            contents[name] += b"".join(b"\n" + contents.pop(f"static/search/{one}") for one in inside)
-        built_files.record("static", key, [put(site, name, data) for name, data in contents.items()])
+        built_files.record("static", key, [put(site, name, path.read_bytes()) for name, (path, _) in sources.items()])
     return tuple(name for name in sources if name.startswith("static/user/") and name.endswith(".css"))
 
 
 def publish_pages(
     contents: Contents, look: Look, stamps: dict[str, str], built_files: BuiltFiles, workers: Workers
 ) -> None:
+    pages = []
+    for page in contents.pages(stamps):
+        if page.template == "day.html" and page.context["next"] is None:  # a turn changes few of its pages
+            pages += split_into_pages(look.site, page, look.resume_programs)
+        else:
+            pages.append(page)
     shared = look.key
-    keyed = ((page, shared + page.key) for page in contents.pages(stamps))
-    stale = [(page, key) for page, key in keyed if not built_files.keep(page.name, key)]
-    days = [str(page.context["date"]) for page, _ in stale if page.template == "day.html"]
-    length = sum(contents.cards[day]["length"] for day in days[:-1])  # the newest day has its memo
+    stale = []
+    length = 0
+    for page in pages:
+        if not built_files.keep(page.name, key := shared + page.key):
+            stale.append((page, key))
+            if page.template == "day.html" and page.context["next"]:
+                length += contents.cards[str(page.context["date"])]["length"]
     is_worth = len(stale) >= PAGES_WORTH_WORKERS or length >= CHARACTERS_WORTH_WORKERS
     rendered = workers.map(render, [(look, page) for page, _ in stale], "Writing", is_worth)
     for (page, key), names in zip(stale, rendered, strict=True):

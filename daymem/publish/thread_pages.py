@@ -1,19 +1,36 @@
 """The page of each thread, and their list."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, cast
 
 from daymem.publish.page import Context, Page
-from daymem.publish.render import ThreadRow
+from daymem.publish.quotes import read_quotes
 from daymem.publish.threads import Thread, Threads, active
-from daymem.site.shapes import FullCard
+from daymem.site import paths
+from daymem.site.shapes import FullCard, LinkedPicture
 
 LISTED_THREADS = 150
 
 
+class ThreadRow(NamedTuple):
+    """Users' templates unpack it, so it never gains a field."""
+
+    day: str
+    title: str
+    event: str
+    pictures: list[LinkedPicture]
+
+
 def thread_pages(threads: Threads, cards: dict[str, FullCard], stamps: dict[str, str]) -> Iterator[Page]:
+    newest_day = max(stamps, default="")
     for thread in threads.all:
         if thread.kind != "project":  # which has a page of its own kind
-            yield Page(thread.url, "thread.html", thread_context(thread, cards, stamps))
+            # The renderer looks up the subject's sentences, and makes the rows: only a changed page pays for that.
+            context: Context = {"thread": thread_link(thread), "subject": thread.name, "newestDay": newest_day}
+            context["days"] = [cards[day] for day in thread.days]
+            of_days = [cards[day]["file"] for day in thread.days]
+            yield Page(thread.url, "thread.html", context, {"days": of_days, "newestDay": ""})
     current = active(threads.all, max(cards))[:LISTED_THREADS] if cards else []
     urls = {thread.url for thread in current}
     others = sorted((one for one in threads.all if one.url not in urls), key=lambda one: -len(one.days))
@@ -21,15 +38,17 @@ def thread_pages(threads: Threads, cards: dict[str, FullCard], stamps: dict[str,
     yield Page("threads.html", "threads.html", {"groups": {k: list(map(thread_link, v)) for k, v in groups.items()}})
 
 
-def thread_context(thread: Thread, cards: dict[str, FullCard], stamps: dict[str, str]) -> Context:
+def with_rows(site: Path, page: Page) -> Page:
+    """Turn the cards of a thread's page into its rows."""
+    cards = cast(list[FullCard], page.context["days"])
+    batches = {card["date"]: paths.batch_of(card["date"], str(page.context["newestDay"])) for card in cards}
+    quotes = read_quotes(site, str(page.context["subject"]), batches)
     rows = []
-    for day in thread.days:
-        card = cards[day]
-        event = next((event for event in card["events"] if thread.name.casefold() in event.casefold()), "")
-        rows.append(ThreadRow(day, card["title"], event, card["pictures"][:1]))
-    # The renderer looks up the subject's sentences. The stamps have the page made again when one may have changed.
-    stamped = [stamps[day] for day in thread.days]
-    return {"thread": thread_link(thread), "days": rows, "subject": thread.name, "stamps": stamped}
+    for card in cards:
+        quote = quotes.get(card["date"])
+        rows.append(ThreadRow(card["date"], card["title"], quote.text if quote else "", card["pictures"][:1]))
+    links = {day: quote.url for day, quote in quotes.items()}
+    return page._replace(context=page.context | {"days": rows, "links": links})
 
 
 def thread_link(thread: Thread) -> Context:

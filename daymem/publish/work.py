@@ -1,12 +1,11 @@
-"""Projects and their tasks, gathered from the conversations of every month."""
+"""Projects and their tasks, gathered from the conversations of every day."""
 
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core.closings import Closing
-from daymem.publish.built_files import BuiltFiles
-from daymem.publish.months import Months
+from daymem.publish.batches import Batches
 from daymem.site import paths
 from daymem.site.folder import SiteFolder
 from daymem.site.shapes import PublishedProject, Work
@@ -24,24 +23,18 @@ class GatheredWork(NamedTuple):
 
 def gather_work(
     site: Path,
-    months: Months,
+    batches: Batches,
     periods: dict[str, str],
     closings: dict[str, Closing],
     reports: dict[str, str],
-    built_files: BuiltFiles,
 ) -> GatheredWork:
-    """Only months with work are read, so a long diary of chats costs nothing here."""
-    folder, conversations = SiteFolder(site), []
-    for month, key in months.keys.items():
-        unit = f"work/{month}"
-        if not built_files.keep(unit, key) or built_files.findings(unit):
-            found = [one for one in folder.read_conversations([month]) if one["work"]]
-            built_files.record(unit, key, [], bool(found))
-            conversations += found
+    """Only batches with work are read, so a long diary of chats costs nothing here."""
+    with_work = [name for name, batch in batches.by_name.items() if batch.findings.has_work]
+    conversations = [conversation for conversation in SiteFolder(site).read_batches(with_work) if conversation["work"]]
     public = [one for one in conversations if not one.get("private")]
     tasks = find_tasks(conversations)
     public_tasks = tasks if len(public) == len(conversations) else find_tasks(public)
-    newest_day = months.cards[-1]["date"] if months.cards else ""
+    newest_day = batches.cards[-1]["date"] if batches.cards else ""
     projects = []
     public_by_project = by_project(public_tasks)
     for key, its_tasks in by_project(tasks).items():

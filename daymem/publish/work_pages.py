@@ -33,6 +33,7 @@ class Source(NamedTuple):
     span: Span
     tasks: list[Task]
     work: Work  # only as far as it bears on the page
+    batches: list[str]  # that hold its days
     is_written: bool  # by a model. The site's file cannot tell: one that has to go is there until the build ends
     stamp: str  # of all that
 
@@ -40,6 +41,7 @@ class Source(NamedTuple):
 class WorkPages:
     def __init__(self, gathered: GatheredWork, cards: dict[str, FullCard], stamps: dict[str, str]) -> None:
         self._gathered, self._work, self._cards, self._stamps = gathered, gathered.work, cards, stamps
+        self._newest_stored = max(stamps, default="")
         self.weeks: defaultdict[str, list[str]] = defaultdict(list)
         for day in cards:
             self.weeks[week_name(day)].append(day)
@@ -62,8 +64,9 @@ class WorkPages:
         work = Work(projects=[], hasWork=self._work["hasWork"], periods=periods, closed=closed)
         touched = sorted({*days, *(one["date"] for task in tasks for one in task.members)})
         written = self._gathered.reports.get(report_name(span.first, span.last))
-        stamp = files.digest(span, work, written, [self._stamps[day] for day in touched])
-        return Source(span, tasks, work, bool(written), stamp)
+        batches = list(dict.fromkeys(paths.batch_of(day, self._newest_stored) for day in days))
+        stamp = files.fingerprint(span, work, written, [self._stamps[day] for day in touched])
+        return Source(span, tasks, work, batches, bool(written), stamp)
 
     def pages(self) -> Iterator[Page]:
         for before, week, after in with_neighbours(list(self.weeks)):
@@ -93,7 +96,7 @@ def from_source(site: Path, template: str, source: Source, language: str) -> Con
         return _project_view(source, language)
     tasks, (first, last, _) = source.tasks, source.span
     if not source.work["hasWork"]:
-        chats = SiteFolder(site).read_conversations(dict.fromkeys(map(month_of, (first, last))), first, last)
+        chats = SiteFolder(site).read_batches(source.batches, first, last)
         tasks = find_tasks(one for one in chats if not one.get("private"))
     written = SiteFolder(site).read_written(report_name(first, last)) if source.is_written else {}
     return {"report": make_report(tasks, source.work, source.span, language, written)}

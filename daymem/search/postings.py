@@ -6,7 +6,6 @@ posting before, and the count in halves (an assistant's word counts one half). A
 """
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
@@ -30,10 +29,9 @@ def _values(digits: str) -> bytes:
 class Encoder:
     """Takes the terms of a month's units in order. Only the writer needs this."""
 
-    def __init__(self, units: int = 0, groups: Mapping[str, str] | None = None) -> None:
-        """It can go on from the groups of earlier units, and then costs only what the later ones add."""
-        self.units, self._groups = units, dict(groups or {})
-        # By term: its postings since then, and the number of its last unit as one more character. That is half as many
+    def __init__(self) -> None:
+        self.units = 0
+        # By term: its postings, and the number of its last unit as one more character. That is half as many
         # look-ups as with a second table, and they are most of the time that indexing takes.
         self._added: dict[str, str] = {}
         self._steps: list[str] = []  # by length
@@ -56,32 +54,7 @@ class Encoder:
         entries = defaultdict(list)
         for term, postings in self._added.items():
             entries[term[0]].append(f"{term[1:]}:{postings[:-1]}")
-        for first, later in entries.items():
-            earlier = self._groups.get(first)
-            self._groups[first] = " " + " ".join(_merged(earlier.split(), later) if earlier else sorted(later))
-        self._added = {}
-        return dict(sorted(self._groups.items()))
-
-
-def _merged(entries: list[str], later: list[str]) -> list[str]:
-    """Both are lists of `rest:postings`, and the first is sorted."""
-    for entry in later:
-        rest, _, postings = entry.partition(":")
-        at = bisect_left(entries, f"{rest}:")
-        if at < len(entries) and entries[at].startswith(f"{rest}:"):
-            entries[at] += _continuing(entries[at][len(rest) + 1 :], postings)
-        else:
-            entries.insert(at, entry)
-    return entries
-
-
-def _continuing(earlier: str, later: str) -> str:
-    """The later postings, with their first step counted from the last of the earlier ones, not from the start."""
-    first = 0
-    while later[first + 1] == DIGITS[0]:  # a long step
-        first += 2
-    place, last_place = sum(_values(later[: first + 1 : 2])), sum(_values(earlier[::2]))
-    return _step(place - last_place) + later[first + 1 :]
+        return {first: " " + " ".join(sorted(entries[first])) for first in sorted(entries)}
 
 
 def find_digits(group: str, term: str, prefix: bool) -> Iterator[bytes]:

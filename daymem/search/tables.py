@@ -11,8 +11,8 @@ from typing_extensions import TypedDict
 class Words(TypedDict):
     unspaced: str  # the scripts that put no space between words, as a character class
     letterFolds: dict[str, str]
-    traditional: str  # each character folds to the one at its place in `simplified`
-    simplified: str
+    traditional: NotRequired[str]  # each character folds to the one at its place in `simplified`
+    simplified: NotRequired[str]
     stopWords: list[str]
     questionWords: list[str]
     emptyWords: list[str]  # words that do not say what to look for
@@ -109,17 +109,25 @@ class Tables(TypedDict):
 
 @cache
 def load_tables() -> Tables:
-    """Read `data/`, and add OpenCC's table of traditional characters."""
+    """Read `data/`."""
     folder = Path(__file__).parent / "data"
     words, dates, weights = (
         json.loads((folder / f"{name}.json").read_bytes()) for name in ("words", "dates", "weights")
     )
-    variants = _simplified_forms()
-    words |= {"traditional": "".join(variants), "simplified": "".join(variants.values())}
     return {"words": words, "dates": dates, "weights": weights}
 
 
-def _simplified_forms() -> dict[str, str]:
+def tables_for_site(time_decay: float) -> Tables:
+    """With the setting, and with the traditional characters, so that a reader does not need OpenCC."""
+    tables = load_tables()
+    forms = simplified_forms()
+    words: Words = {**tables["words"], "traditional": "".join(forms), "simplified": "".join(forms.values())}
+    return {"words": words, "dates": tables["dates"], "weights": {**tables["weights"], "timeDecay": time_decay}}
+
+
+@cache
+def simplified_forms() -> dict[str, str]:
+    """OpenCC's table from traditional to simplified characters. Making it takes as long as Python's start."""
     import opencc
 
     han = [chr(code) for code in range(0x3400, 0xA000)]

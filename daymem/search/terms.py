@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from operator import add
 
 from daymem.core.patterns import regex
 from daymem.search.stemmer import porter2
 from daymem.search.suffixes import strip_suffixes
-from daymem.search.tables import Words
+from daymem.search.tables import Words, simplified_forms
 
 ACCENTS = regex("[\u0300-\u036f]")
 LETTERS_OR_DIGITS = regex(r"[0-9]+|[^0-9]+")
@@ -40,10 +41,6 @@ class Analyser:
 
     def __init__(self, words: Words) -> None:
         self.words = words
-        variants = dict(zip(words["traditional"], words["simplified"], strict=True))
-        self._folds = variants | words["letterFolds"]
-        # Few characters of a text fold, so finding them is ten times as quick as `translate`.
-        self._foldable = _any_character(self._folds)
         self._foldable_letter = _any_character(words["letterFolds"])  # so that English need not compile the other
         self.run = regex(f"[{words['unspaced']}]+")
         self.is_format_1 = "suffixes" in words
@@ -51,13 +48,27 @@ class Analyser:
         self.stop_words = frozenset(words["stopWords"])
         self._stems: dict[str, list[str]] = {}
 
+    @cached_property
+    def _folds(self) -> dict[str, str]:
+        if "traditional" not in self.words:  # a site's tables have them
+            return simplified_forms() | self.words["letterFolds"]
+        return dict(zip(self.words["traditional"], self.words["simplified"], strict=True)) | self.words["letterFolds"]
+
+    @cached_property
+    def _foldable(self) -> re.Pattern[str]:
+        """Few characters of a text fold, so finding them is ten times as quick as `translate`."""
+        return _any_character(self._folds)
+
     def fold(self, text: str) -> str:
         """Remove the differences that nobody means: width, case, accents, traditional forms."""
         if text.isascii():
             return text.lower()
         bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text)).lower()
-        foldable = self._foldable if self.run.search(bare) else self._foldable_letter
-        return foldable.sub(lambda char: self._folds[char[0]], unicodedata.normalize("NFC", bare))
+        if self.run.search(bare):
+            foldable, folds = self._foldable, self._folds
+        else:
+            foldable, folds = self._foldable_letter, self.words["letterFolds"]
+        return foldable.sub(lambda char: folds[char[0]], unicodedata.normalize("NFC", bare))
 
     def fold_with_joints(self, text: str) -> str:
         jointed = text if self.is_format_1 else HUMP.sub(_after_joint, text)

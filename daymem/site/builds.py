@@ -4,6 +4,7 @@
 """
 
 import hashlib
+import json
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -25,14 +26,16 @@ def file_hash(path: Path) -> str:
     return content_hash(path.read_bytes()) if path.is_file() else ""
 
 
-def build_hashes(site: Path, cards: Collection[Card]) -> dict[str, str]:
+def build_hashes(site: Path, cards: Collection[Card], of_conversations: list[str]) -> dict[str, str]:
+    """`of_conversations` are the hashes of the batches' conversation files, oldest first."""
     named = {name: file_hash(site / name) for name in NAMED_FILES}
-    return {CARDS: _of_cards(cards), CONVERSATIONS: _of_conversations(site, cards), **named}
+    return {CARDS: _of_cards(cards), CONVERSATIONS: files.digest(of_conversations, length=12), **named}
 
 
-def _of_conversations(site: Path, cards: Collection[Card]) -> str:
-    months = sorted({card["date"][:7] for card in cards})
-    return files.digest([file_hash(site / paths.month_conversations(month)) for month in months], length=12)
+def _of_conversations(site: Path, days: Collection[str]) -> str:
+    newest = max(days, default="")
+    batches = sorted({paths.batch_of(day, newest) for day in days})
+    return files.digest([file_hash(site / paths.batch_conversations(batch)) for batch in batches], length=12)
 
 
 def _of_cards(cards: Iterable[Card]) -> str:
@@ -40,37 +43,39 @@ def _of_cards(cards: Iterable[Card]) -> str:
 
 
 class BuildCheck:
-    """A site of format 1 has no hashes. All that it can show is how many messages a day should have."""
-
     def __init__(self, index: SiteIndex) -> None:
-        self._index, self._hashes = index, index.head.get("build")
+        self._index = index
+        self._hashes = index.head.get("build", {})  # the spare index has none
 
     def index_fits(self) -> bool:
         cards = self._index.cards.values()
-        return not self._index.faults and (self._hashes is None or self._hashes[CARDS] == _of_cards(cards))
+        return not self._index.faults and self._hashes.get(CARDS) == _of_cards(cards)
 
     def file_fits(self, name: str) -> bool:
-        return self._hashes is None or self._hashes.get(name) == file_hash(self._index.site / name)
+        return self._hashes.get(name) == file_hash(self._index.site / name)
 
     def overviews_fit(self) -> bool:
-        """The files that tell of many days, and the tombstones."""
-        if self._hashes is None:
-            return True
-        of_conversations = _of_conversations(self._index.site, self._index.cards.values())
-        named_fit = all(map(self.file_fits, NAMED_FILES))
-        return self.index_fits() and named_fit and self._hashes[CONVERSATIONS] == of_conversations
+        """Whether the files that tell of many days, and the tombstones, are of the index's build."""
+        if not (self.index_fits() and all(map(self.file_fits, NAMED_FILES))):
+            return False
+        return self._hashes[CONVERSATIONS] == _of_conversations(self._index.site, self._index.cards)
 
     def day_fits(self, day: str) -> bool:
-        """Also if neither the index nor the folder has the day."""
-        card, path = self._index.cards.get(day), self._index.site / paths.day_file(day)
-        if card is None:
-            return not path.exists()
-        if "file" in card:
-            return card["file"] == file_hash(path)
-        return len(files.read_disposable(path).get("messages", ())) == card["messages"] and path.exists()
+        """Whether a day's file and its parts are those that its card names. True also if it has neither."""
+        site = self._index.site
+        path = site / paths.day_file(day)
+        if day not in self._index.cards or not path.is_file():
+            return day not in self._index.cards and not path.exists()
+        data = path.read_bytes()
+        if self._index.cards[day].get("file") != content_hash(data):
+            return False
+        parts = json.loads(data).get("parts", ()) if b'"parts":' in data else ()
+        return all(file_hash(site / paths.day_part(day, part)) == part for part in parts)
 
     def misfits(self) -> list[str]:
         days = sorted({*self._index.cards, *paths.days_in(self._index.site)})
         names = [paths.day_file(day) for day in days if not self.day_fits(day)]
         names += [name for name in NAMED_FILES if not self.file_fits(name)]
-        return names if self.index_fits() else [*names, "a month of the index"]
+        if not self.index_fits():
+            names.append("a file of the index")
+        return names

@@ -24,7 +24,10 @@ from daymem.site.shapes import (
     PublishedPicture,
 )
 
-PAGE_MESSAGES, PAGE_CHARACTERS = 250, 200_000
+# A day up to the first size is one page. A longer one has pages of the second, which a turn rewrites more cheaply.
+ONE_PAGE_MESSAGES, ONE_PAGE_CHARACTERS = 250, 200_000
+PAGE_MESSAGES, PAGE_CHARACTERS = 150, 120_000
+PART_MESSAGES, PART_ACTIONS = 50, 100
 LONGEST_STAND_IN_TITLE = 30
 
 
@@ -181,15 +184,45 @@ def by_session(messages: list[PublishedMessage]) -> list[list[PublishedMessage]]
 
 
 def number_pages(messages: list[PublishedMessage]) -> None:
-    """A long day is shown on several pages, and a link to a message must know which."""
+    """Give the messages of a long day their page, which a link to them needs.
+
+    A conversation that does not fit on the page starts a new one. So one that grows seldom moves those after it.
+    """
+    if len(messages) <= ONE_PAGE_MESSAGES and _characters(messages) <= ONE_PAGE_CHARACTERS:
+        return
     page, count, size = 1, 0, 0
     for session in by_session(messages):
+        if count and (count + len(session) > PAGE_MESSAGES or size + _characters(session) > PAGE_CHARACTERS):
+            page, count, size = page + 1, 0, 0
         for message in session:
             if count >= PAGE_MESSAGES or size >= PAGE_CHARACTERS:
                 page, count, size = page + 1, 0, 0
-            count, size = count + 1, size + len(message["text"])
+            count += 1
+            size += len(message["text"])
             if page > 1:
                 message["page"] = page
+
+
+def _characters(messages: list[PublishedMessage]) -> int:
+    return sum(len(message["text"]) for message in messages)
+
+
+def day_parts(day: PublishedDay) -> tuple[PublishedDay, list[dict[str, object]]]:
+    """Split a day in progress into its newest talk and full parts of the earlier, which a turn then leaves as they are.
+
+    Each part becomes a file that is named by its hash, and the day's own file lists those under `parts`.
+    """
+    if not day["inProgress"] or len(day["messages"]) + len(day["actions"]) <= PART_MESSAGES + PART_ACTIONS:
+        return day, []
+    messages, actions = day["messages"], day["actions"]
+    parts: list[dict[str, object]] = []
+    while len(messages) > PART_MESSAGES:
+        parts.append({"messages": messages[:PART_MESSAGES]})
+        messages = messages[PART_MESSAGES:]
+    while len(actions) > PART_ACTIONS:
+        parts.append({"actions": actions[:PART_ACTIONS]})
+        actions = actions[PART_ACTIONS:]
+    return {**day, "messages": messages, "actions": actions}, parts
 
 
 def day_pictures(day: PublishedDay) -> list[LinkedPicture]:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple, cast
 
+import msgspec
+
 from daymem.core import files
-from daymem.core.days import month_of
-from daymem.core.errors import BadInput
 from daymem.core.shapes import Json
 from daymem.core.writings import WrittenReport, report_in
 from daymem.search.shapes import SearchedNote
@@ -52,17 +53,17 @@ class Unusable(Exception):
         self.problem = problem
 
 
-def check_format(found: object, oldest: int, newest: int) -> None:
+def check_format(found: object, oldest: int) -> None:
     if not isinstance(found, int):
         raise Unusable("is incomplete")
-    if found > newest:
+    if found > SITE_FORMAT:
         raise Unusable("is from a newer daymem")
     if found < oldest:
         raise Unusable("is from an older daymem")
 
 
 def site_json(value: Mapping[str, object]) -> bytes:
-    return files.utf8(files.compact_json({"format": SITE_FORMAT, **value}))
+    return files.json_bytes({"format": SITE_FORMAT, **value})
 
 
 class SiteFolder:
@@ -71,12 +72,29 @@ class SiteFolder:
     A search waits for these files, so only their format is checked. `takeover` checks their whole shape.
     """
 
-    def __init__(self, site: Path) -> None:
+    def __init__(self, site: Path, oldest_format: int = SITE_FORMAT) -> None:
+        """Only restoring a store opens a site of an older format."""
         self.site = site
+        self.oldest_format = oldest_format
         self.faults: list[Fault] = []
 
     def read_day(self, day: str) -> PublishedDay | None:
-        return cast(PublishedDay | None, self._read(paths.day_file(day)))
+        published = self._read(paths.day_file(day))
+        if published and "parts" in published:
+            parts = [self._read_part(day, content_hash) for content_hash in published.pop("parts")]
+            if not all(parts):
+                return None
+            for key in ("messages", "actions"):
+                published[key] = list(chain.from_iterable(part.get(key, ()) for part in (*parts, published)))
+        return cast(PublishedDay | None, published)
+
+    def _read_part(self, day: str, content_hash: object) -> Json:
+        """Empty if it cannot be used. A site is synced input, so the hash may be any path."""
+        name = paths.day_part(day, str(content_hash))
+        if not re.fullmatch(paths.DAY_PART, name):
+            self.faults.append(Fault(paths.day_file(day), "is incomplete"))
+            return {}
+        return self._read(name) or {}
 
     def read_sync_news(self) -> SyncNews | None:
         return cast(SyncNews | None, self._read(paths.SYNC))
@@ -90,21 +108,24 @@ class SiteFolder:
         return data["threads"] if data else []
 
     def read_work(self) -> Work | None:
-        """A site that an older daymem built has none."""
+        """A site of format 1 has none."""
         return cast(Work | None, self._read(paths.PROJECTS)) if self.has(paths.PROJECTS) else None
 
     def read_written(self, name: str) -> WrittenReport:
         """Empty if no model has written that report, or its file has not arrived: the facts then stand."""
         try:
-            return report_in(_load(self.site / paths.written_report(name)))
+            return report_in(self._load(paths.written_report(name)))
         except Unusable:
             return {}
 
-    def read_conversations(self, months: Iterable[str], first: str = "", last: str = "9") -> list[DatedConversation]:
-        """Those of these months that lie between two days, in time order."""
-        wanted = [month for month in months if month_of(first) <= month <= month_of(last)]
-        held = filter(None, (self._read(paths.month_conversations(month)) for month in wanted))
-        return [one for data in held for one in data["conversations"] if first <= one["date"] <= last]
+    def read_batches(self, batches: Iterable[str], first: str = "", last: str = "9") -> list[DatedConversation]:
+        """The conversations in the files of these batches that lie between two days."""
+        conversations = []
+        for batch in batches:
+            is_in_range = first[: len(batch)] <= batch <= last[: len(batch)]
+            if is_in_range and (data := self._read(paths.batch_conversations(batch))):
+                conversations += [row for row in data["conversations"] if first <= row["date"] <= last]
+        return conversations
 
     def read_notes(self) -> list[SearchedNote]:
         data = self._read(paths.NOTES)
@@ -120,18 +141,17 @@ class SiteFolder:
 
     def _read(self, name: str) -> Json | None:
         try:
-            return _load(self.site / name)
+            return self._load(name)
         except Unusable as error:
             self.faults.append(Fault(name, error.problem))
             return None
 
-
-def _load(path: Path) -> Json:
-    try:
-        data = files.read_json(path)
-    except BadInput:
-        raise Unusable("is incomplete") from None
-    if not isinstance(data, dict):
-        raise Unusable("is incomplete" if path.exists() else "is missing")
-    check_format(data.get("format"), 1, SITE_FORMAT)
-    return data
+    def _load(self, name: str) -> Json:
+        try:
+            data = msgspec.json.decode((self.site / name).read_bytes(), type=dict)
+        except (FileNotFoundError, NotADirectoryError):
+            raise Unusable("is missing") from None
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            raise Unusable("is incomplete") from None
+        check_format(data.get("format"), self.oldest_format)
+        return data

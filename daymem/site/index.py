@@ -1,4 +1,4 @@
-"""What a reader may ask of a site's index, whatever its format."""
+"""What a reader may ask of a site's index."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,7 +15,7 @@ from daymem.site import paths
 from daymem.site.conversations import named_folders
 from daymem.site.day import UnmergedDay, with_unmerged
 from daymem.site.folder import SiteFolder
-from daymem.site.shapes import Card, DatedConversation, PublishedDay, SiteHead, SiteSettings
+from daymem.site.shapes import SITE_FORMAT, Card, DatedConversation, PublishedDay, SiteHead, SiteSettings
 
 Unmerged = Mapping[str, UnmergedDay]  # by day
 
@@ -23,8 +23,8 @@ Unmerged = Mapping[str, UnmergedDay]  # by day
 class SiteIndex(SiteFolder, ABC):
     """A snapshot for one question. Open a new one for the next, and a rebuilt site is noticed."""
 
-    def __init__(self, site: Path, unmerged: Unmerged) -> None:
-        super().__init__(site)
+    def __init__(self, site: Path, unmerged: Unmerged, oldest_format: int = SITE_FORMAT) -> None:
+        super().__init__(site, oldest_format)
         self.unmerged = unmerged
         self._days: dict[str, PublishedDay | None] = {}
         self.head = self._read_head()
@@ -67,6 +67,10 @@ class SiteIndex(SiteFolder, ABC):
     @property
     def clock(self) -> Clock:
         return Clock(ZoneInfo(self.settings["timeZone"]), self.settings.get("dayStartsAt", 0))
+
+    @abstractmethod
+    def read_conversations(self, months: Iterable[str], first: str = "", last: str = "9") -> list[DatedConversation]:
+        """Those of these months that lie between two days, in time order."""
 
     def conversations(self, first: str = "", last: str = "9") -> list[DatedConversation]:
         """Of all days, or of those from `first` to `last`."""

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from daymem.core import files
-from daymem.core.days import is_day
+from daymem.core.days import is_day, month_of
 from daymem.core.pictures import PICTURE_FILE
 from daymem.core.writings import is_report_name
 
 INDEX = "index.json"
 SPARE_INDEX = "index/spare.json"  # the head of index.json again, for the moments when that file cannot be read
+TABLES = "index/tables.json"  # the word lists, date grammar and weights
 HOME_PAGE = "index.html"
 WRITER = ".writer"
 SYNC = "sync.json"
@@ -23,21 +24,30 @@ DEVICES = "devices"
 
 _DAY, _HASH = r"\d{4}-\d\d-\d\d", "[0-9a-f]{12}"
 DAY_FILE = rf"data/({_DAY})\.json"
+DAY_PART = rf"data/{_DAY}-{_HASH}\.json"
+_BATCH = r"\d{4}-\d\d(-\d\d)?"
 PICTURE = rf"(?:{DEVICES}/\w+/)?media/[\d-]{{10}}/{PICTURE_FILE.pattern}"
 # Only a file with such a name can be one that a build wrote. Anything else in a site is someone else's.
 BUILT_FILE = (
-    rf"days/{_DAY}(-\d+)?\.html|data/{_DAY}\.js(on)?|(media|thumbs)/{_DAY}/[0-9a-f]{{64}}\.[a-z]{{3,4}}"
+    rf"days/{_DAY}(-\d+)?\.html|data/{_DAY}(-{_HASH})?\.js(on)?"
+    rf"|(media|thumbs)/{_DAY}/[0-9a-f]{{64}}\.[a-z]{{3,4}}"
     rf"|(months|pictures)/\d{{4}}-\d\d\.html|years/\d{{4}}\.html|(threads|entries|projects)/{_HASH}\.html"
-    r"|weeks/\d{4}-W\d\d\.html|conversations/\d{4}-\d\d\.json"
-    r"|(index/\d{4}-\d\d|anniversaries/\d\d|notes|dictionary)\.js(on)?|dictionary\.html"
-    rf"|quotes/\d{{4}}-\d\d\.json|reports/{_DAY}_{_DAY}\.json"
+    rf"|weeks/\d{{4}}-W\d\d\.html|(conversations|quotes)/{_BATCH}\.json"
+    rf"|(index/{_BATCH}|anniversaries/\d\d|notes|dictionary)\.js(on)?|dictionary\.html"
+    rf"|reports/{_DAY}_{_DAY}\.json"
 )
 # And those that every build writes.
-FIXED_FILE = r"(index|index/spare|sync|threads|projects|search|calendar|pictures)\.(html|js|json)|static/.+"
+FIXED_FILE = (
+    r"(index|index/spare|index/tables|sync|threads|projects|search|calendar|pictures)\.(html|js|json)|static/.+"
+)
 
 
 def day_file(day: str) -> str:
     return f"data/{day}.json"
+
+
+def day_part(day: str, content_hash: str) -> str:
+    return f"data/{day}-{content_hash}.json"
 
 
 def days_among(names: Iterable[str]) -> set[str]:
@@ -51,12 +61,24 @@ def days_in(site: Path) -> set[str]:
     return days_among(f"data/{item.name}" for item in files.list_folder(site / "data"))
 
 
-def month_index(month: str) -> str:
-    return f"index/{month}.json"
+def batch_of(day: str, newest_day: str) -> str:
+    """The name of the index, conversation and quote files that hold a day: its month, or in the newest month itself.
+
+    A turn or a night therefore rewrites the files of one day, and ten years are still only 150 batches.
+    """
+    return day if month_of(day) == month_of(newest_day) else month_of(day)
 
 
-def month_conversations(month: str) -> str:
-    return f"conversations/{month}.json"
+def batch_index(batch: str) -> str:
+    return f"index/{batch}.json"
+
+
+def batch_conversations(batch: str) -> str:
+    return f"conversations/{batch}.json"
+
+
+def batch_quotes(batch: str) -> str:
+    return f"quotes/{batch}.json"
 
 
 def written_report(name: str) -> str:
@@ -75,10 +97,6 @@ def week_page(week: str) -> str:
 
 def project_page(name: str) -> str:
     return f"projects/{files.digest(name.casefold(), length=12)}.html"
-
-
-def month_quotes(month: str) -> str:
-    return f"quotes/{month}.json"
 
 
 def script_twin(name: str) -> str:

@@ -60,6 +60,7 @@ class PublishedDay(TypedDict):
     private: NotRequired[list[str]]  # sessions
     withheld: NotRequired[list[str]]  # the fields of the entry that may tell of one
     departed: NotRequired[list[str]]  # the keys of sessions that the user's fields were written with, now elsewhere
+    parts: NotRequired[list[str]]  # only in the file of a long day in progress; see `day_parts` in `site/day.py`
 
 
 class Card(TypedDict):
@@ -108,12 +109,16 @@ class SiteSettings(TypedDict):
     private: NotRequired[list[Rule]]
 
 
-class SiteHead(Tables):
+class IndexHead(TypedDict):
     """What `index.json` says of the whole site."""
 
-    files: list[str]  # the earlier months, newest first
+    files: list[str]  # the index files of the earlier batches, newest first
     site: SiteSettings
     build: NotRequired[dict[str, str]]  # see `site/builds.py`
+
+
+class SiteHead(IndexHead, Tables):
+    pass
 
 
 class DatedConversation(Conversation):

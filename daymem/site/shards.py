@@ -1,7 +1,7 @@
-"""One month of the index: valid JSON, laid out in lines so that Python reads only what a query needs.
+"""One file of the index: valid JSON, laid out in lines so that Python reads only what a query needs.
 
-    {"format":2,"month":"2026-10","days":[...],     the head: the card of each day
-    "shelf":[...],                                  the cards' extras, which only the page builder needs
+    {"format":3,"month":"2026-10","days":[...],     the head: the card of each day
+    "extras":[...],                                 the cards' extras, which only the page builder needs
     "terms":{
     "一":" :%% 下:%$",                              one group of postings a line, sorted by key
     ...
@@ -10,25 +10,25 @@
 The browser parses the whole file, so this module has no twin there.
 """
 
-import json
 import mmap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import msgspec
 from typing_extensions import TypedDict
 
-from daymem.core.files import compact_json, utf8
+from daymem.core.files import json_bytes, utf8
 from daymem.site.folder import Unusable, check_format, site_json
-from daymem.site.shapes import Card, CardExtras, FullCard, SiteHead
+from daymem.site.shapes import Card, CardExtras, FullCard, IndexHead
 
 Buffer = bytes | mmap.mmap
 CLOSING = b"}}"
 
 
 class ShardHead(TypedDict):
-    month: str
+    month: str  # the name of its batch. Every release looks for this key, to tell a newer index from a broken one
     days: list[Card]
 
 
@@ -51,15 +51,15 @@ def mapped(path: Path) -> Iterator[mmap.mmap]:
 def encode_shard(head: ShardHead, extras: list[CardExtras], groups: Mapping[str, str]) -> bytes:
     # Terms are letters and digits, and postings avoid `"` and `\`, so nothing here needs escaping.
     lines = ",\n".join(f'"{first}":"{group}"' for first, group in groups.items())
-    return _head_line(head) + utf8(f'"shelf":{compact_json(extras)},\n"terms":{{\n{lines}\n}}}}\n')
+    return _head_line(head) + b'"extras":' + json_bytes(extras) + utf8(f',\n"terms":{{\n{lines}\n}}}}\n')
 
 
 def empty_shard() -> bytes:
     return encode_shard(ShardHead(month="", days=[]), [], {})
 
 
-def with_site_head(shard: bytes, site_head: SiteHead) -> bytes:
-    """A month as `index.json` holds it: its head also describes the whole site."""
+def with_site_head(shard: bytes, site_head: IndexHead) -> bytes:
+    """The newest batch as `index.json` holds it: its head also describes the whole site."""
     line, _, rest = shard.partition(b"\n")
     head = _parse_lines(line)
     return _head_line({"month": head["month"], "days": head["days"], **site_head}) + rest
@@ -71,17 +71,17 @@ def _head_line(head: Mapping[str, object]) -> bytes:
 
 def _parse_lines(first_lines: bytes) -> Any:
     """The object that a shard's first lines would be if nothing followed them."""
-    return json.loads(first_lines.rstrip(b",\r\n") + b"}")
+    return msgspec.json.decode(first_lines.rstrip(b",\r\n") + b"}")
 
 
-def read_head(buffer: Buffer, expected_format: int) -> tuple[ShardHead, Layout]:
+def read_head(buffer: Buffer, oldest_format: int) -> tuple[ShardHead, Layout]:
     """Raises Unusable for a file that is cut short, damaged or of another format."""
     extras = buffer.find(b"\n", 0) + 1
     try:
         head = _parse_lines(buffer[:extras])
-    except (ValueError, RecursionError):
+    except (msgspec.DecodeError, ValueError, RecursionError):
         raise Unusable("is incomplete") from None
-    check_format(head.get("format"), expected_format, expected_format)
+    check_format(head.get("format"), oldest_format)
     terms = buffer.find(b"\n", extras) + 1
     groups = buffer.find(b"\n", terms) + 1
     tail = buffer[-6:]
@@ -93,7 +93,7 @@ def read_head(buffer: Buffer, expected_format: int) -> tuple[ShardHead, Layout]:
 def read_full_cards(shard: IO[bytes]) -> list[FullCard]:
     """For the writer, which needs only the first two lines of a file that it trusts."""
     start = _parse_lines(shard.readline() + shard.readline())
-    return [card | extras for card, extras in zip(start["days"], start["shelf"], strict=True)]
+    return [card | extras for card, extras in zip(start["days"], start["extras"], strict=True)]
 
 
 def find_group(buffer: Buffer, layout: Layout, first: str) -> str:

@@ -1,20 +1,29 @@
 """Level 3: a day's messages, in `inbox/` while the day lasts and in `l3/` afterwards, and its `actions/`."""
 
-import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import NamedTuple, cast
+
+import msgspec
 
 from daymem.core import files
 from daymem.core.pictures import picture_id
-from daymem.core.shapes import Action, Line, Message, MessageOrAction
+from daymem.core.shapes import Action, Message, MessageOrAction, parse_line
 from daymem.store.captions import caption_changes, read_captions
 from daymem.store.folder import HIDDEN, FileChanges, Store
 
 MESSAGE_FOLDERS = ("l3", "inbox")
 FOLDERS = (*MESSAGE_FOLDERS, "actions")
 FOLDERS_WITH_HIDDEN = (*FOLDERS, HIDDEN)
+SHAPES: dict[str, list[type[MessageOrAction]]] = {
+    "l3": [Message],
+    "inbox": [Message],
+    "actions": [Action],
+    HIDDEN: [Message, Action],
+}
 
 
 @dataclass
@@ -29,6 +38,8 @@ class DayLog:
     actions: list[Action] = field(default_factory=list)
     hidden: list[Message] = field(default_factory=list)
     hidden_actions: list[Action] = field(default_factory=list)
+    # By id, each as it was read, with its line. What has not changed need not be encoded again.
+    as_read: dict[str, tuple[MessageOrAction, bytes]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def is_empty(self) -> bool:
@@ -66,50 +77,70 @@ class DayLog:
         ours["inbox" if in_progress else "l3"] = self.messages
         changes = {}
         for folder in FOLDERS_WITH_HIDDEN:
-            in_order = sorted(ours.get(folder, ()), key=lambda one: one.sort_key())
-            lines = self.foreign.get(folder, []) + [stored_line(one) for one in in_order]
-            changes[f"{folder}/{self.day}.jsonl"] = b"".join(line + b"\n" for line in lines) or None
+            in_order = sorted(ours.get(folder, ()), key=lambda item: item.sort_key())
+            lines = [*self.foreign.get(folder, ()), *map(self._line_of, in_order)]
+            changes[f"{folder}/{self.day}.jsonl"] = b"\n".join([*lines, b""]) or None
         return changes
+
+    def _line_of(self, item: MessageOrAction) -> bytes:
+        earlier, line = self.as_read.get(item.id, (None, b""))
+        return line if earlier == item else stored_line(item)
 
 
 def stored_line(item: MessageOrAction) -> bytes:
-    return files.utf8(files.compact_json(item.to_json()))
+    return files.json_bytes(item.to_json())
 
 
 def read_day(store: Store, day: str) -> DayLog:
     log = DayLog(day)
-    ended, lasting = (_read_file(store, log, folder, Message.from_json) for folder in MESSAGE_FOLDERS)
+    ended, lasting = (_read_file(store, log, folder) for folder in MESSAGE_FOLDERS)
     log.in_progress = bool(lasting)
-    log.messages = _each_once(ended + lasting)
-    log.actions = _each_once(_read_file(store, log, "actions", Action.from_json))
-    hidden = _read_file(store, log, HIDDEN, _message_or_action)
-    log.hidden = _each_once([one for one in hidden if isinstance(one, Message)])
-    log.hidden_actions = _each_once([one for one in hidden if isinstance(one, Action)])
+    log.messages = cast(list[Message], _each_once(ended + lasting) if ended and lasting else ended or lasting)
+    log.actions = cast(list[Action], _read_file(store, log, "actions"))
+    for item in _read_file(store, log, HIDDEN):
+        if isinstance(item, Message):
+            log.hidden.append(item)
+        else:
+            log.hidden_actions.append(item)
     return log
 
 
-def _message_or_action(record: object, day: str) -> MessageOrAction:
-    if isinstance(record, dict) and "role" not in record:
-        return Action.from_json(record, day)
-    return Message.from_json(record, day)
+def _read_file(store: Store, log: DayLog, folder: str) -> list[MessageOrAction]:
+    """Return its messages or actions, each once and in order, and note its other lines in `log`."""
+    path = store.root / folder / f"{log.day}.jsonl"
+    if not path.is_file():
+        return []
+    parsed = _parse_file(path.read_bytes(), folder, log.day)
+    log.as_read |= parsed.as_read
+    if parsed.foreign:
+        log.foreign[folder] = list(parsed.foreign.values())
+        first, count = min(parsed.foreign), len(parsed.foreign)
+        log.problems.append(f"{path}:{first}: {count} line(s) are not daymem's; left as they are.")
+    return list(map(msgspec.structs.replace, parsed.items))  # copies, which the caller may change
 
 
-def _read_file(store: Store, log: DayLog, folder: str, parse: Callable[[object, str], Line]) -> list[Line]:
-    path, found, numbers = store.root / folder / f"{log.day}.jsonl", [], []
-    for number, line in enumerate(path.read_bytes().split(b"\n") if path.is_file() else (), 1):
+class ParsedFile(NamedTuple):
+    items: list[MessageOrAction]
+    as_read: dict[str, tuple[MessageOrAction, bytes]]
+    foreign: dict[int, bytes]  # by the number of the line
+
+
+@lru_cache(maxsize=3)  # after a turn, each step reads the files of the same day
+def _parse_file(data: bytes, folder: str, day: str) -> ParsedFile:
+    as_read: dict[str, tuple[MessageOrAction, bytes]] = {}
+    foreign = {}
+    for number, line in enumerate(data.split(b"\n"), 1):
         try:
-            found.append(parse(json.loads(line), log.day))
-        except (ValueError, RecursionError):
+            item = parse_line(line, SHAPES[folder], day)
+            as_read[item.id] = item, line.rstrip(b"\r")
+        except ValueError:
             if line.strip():
-                log.foreign.setdefault(folder, []).append(line)
-                numbers.append(number)
-    if numbers:
-        log.problems.append(f"{path}:{numbers[0]}: {len(numbers)} line(s) are not daymem's; left as they are.")
-    return found
+                foreign[number] = line
+    return ParsedFile(_each_once([item for item, _ in as_read.values()]), as_read, foreign)
 
 
-def _each_once(lines: list[Line]) -> list[Line]:
-    return sorted({line.id: line for line in lines}.values(), key=lambda line: line.sort_key())
+def _each_once(items: list[MessageOrAction]) -> list[MessageOrAction]:
+    return sorted({item.id: item for item in items}.values(), key=lambda item: item.sort_key())
 
 
 def save_day(store: Store, log: DayLog, also: FileChanges | None = None) -> None:

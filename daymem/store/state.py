@@ -96,4 +96,4 @@ def editing_state(store: Store) -> Iterator[State]:
 
 
 def state_bytes(state: State) -> bytes:
-    return files.utf8(files.compact_json(msgspec.to_builtins(StateFile(state))))
+    return files.json_bytes(StateFile(state))

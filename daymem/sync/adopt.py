@@ -13,10 +13,8 @@ from daymem.dictionary.entry_files import folder_entry_files
 from daymem.publish.built_files import claim_days
 from daymem.publish.ownership import claim_site
 from daymem.site import paths
-from daymem.site.builds import BuildCheck
 from daymem.site.day import day_pictures, restore_day
 from daymem.site.folder import SiteFolder
-from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedPin
 from daymem.store import pins
@@ -33,19 +31,20 @@ from daymem.store.published import home_of, read_published
 from daymem.store.reports import read_written, report_stamps
 from daymem.store.tombstones import Tombstones, read_tombstones
 from daymem.sync.adoption import Adoption
+from daymem.sync.any_format import files_of_other_builds, index_of_any_format
 from daymem.sync.checking import DAY, DIARY_SETTINGS, checked
 from daymem.sync.diary_settings import adopt_settings, hide_excluded, settings_in_site
 
 
 def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
     """Restore everything that the site holds, and only then become its writer."""
-    index = open_index(site)
+    index = index_of_any_format(site)
     days = sorted({*index.cards, *paths.days_in(site)})
     news = index.read_sync_news()  # which notes a fault
     dictionary = index.read_dictionary()
     lacking = [problem for day in days if (problem := _what_is_lacking(index, day))]
     lacking = [*map(str, index.faults), *lacking]
-    lacking += [f"{name} is of another build" for name in BuildCheck(index).misfits()]
+    lacking += [f"{name} is of another build" for name in files_of_other_builds(index)]
     if lacking and not as_it_is:
         raise DaymemError(
             f"{site} has not fully arrived: {lacking[0]}. Let the sync finish first. "

@@ -12,9 +12,6 @@ from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput, DaymemError, log
 from daymem.publish.built_files import claim_days, last_stamps
 from daymem.site import paths
-from daymem.site.builds import BuildCheck
-from daymem.site.folder import SiteFolder
-from daymem.site.formats import open_index
 from daymem.site.writer import known_writer
 from daymem.store.closed import adopt_closings
 from daymem.store.entries import read_entry
@@ -35,11 +32,12 @@ def catch_up(store: Store, site: Path) -> bool:
     if not changed:
         return False
     from daymem.sync.adopt import adoption_of_site, site_record  # which an ordinary build need not wait for
+    from daymem.sync.any_format import files_of_other_builds, folder_of_any_format, index_of_any_format
 
-    folder, published, index = SiteFolder(site), read_published(store), None
+    folder, published, index = folder_of_any_format(site), read_published(store), None
     with suppress(DaymemError):  # a damaged index is what a build mends
-        index = open_index(site)
-    is_one_build = index is not None and not BuildCheck(index).misfits()
+        index = index_of_any_format(site)
+    is_one_build = index is not None and not files_of_other_builds(index)
     adoption = adoption_of_site(store, folder, index.settings.get("private", []) if index else [], heard=is_one_build)
     days, taken = sorted(paths.days_among(changed)), []
     adoption.look_ahead(filter(None, (site_record(folder, day) for day in days)))

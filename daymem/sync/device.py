@@ -22,8 +22,8 @@ from daymem.site.builds import BuildCheck
 from daymem.site.conversations import named_folders
 from daymem.site.day import UnmergedDay, publish_action, publish_message
 from daymem.site.folder import SiteFolder
-from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex, Unmerged
+from daymem.site.index_files import open_index
 from daymem.site.shapes import PublishedPicture
 from daymem.site.writer import known_writer
 from daymem.store.apply_tombstones import texts_in

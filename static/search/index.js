@@ -1,8 +1,9 @@
-// Twin of daymem/site/monthly.py and daymem/diary/searching.py:
+// Twin of daymem/site/index_files.py and daymem/diary/searching.py:
 // the site's index, loaded newest month first, and `search` on what has arrived.
 "use strict";
 
 const MONTHS_AT_ONCE = 12;
+const isFileOfADay = (name) => /\d{4}-\d\d-\d\d/.test(name);
 
 class SiteIndex {
   constructor() {
@@ -15,14 +16,17 @@ class SiteIndex {
 
   // Calls `progress` after each batch of months, the last time with `complete` set.
   async open(progress) {
-    this.head = (await this.addShard("index.json")) ?? (await this.addShard("index/spare.json"));
-    const files = this.head?.files ?? [];
+    const [newest, tables] = await Promise.all([this.addShard("index.json"), this.read("index/tables.json")]);
+    const head = newest ?? (await this.addShard("index/spare.json"));
+    this.head = head && tables && { ...head, ...tables };
+    const waiting = [...(this.head?.files ?? [])];
     if (this.head) this.analyser = new Analyser(this.head.words);
     this.notes = (this.head?.site.hasNotes && (await this.read("notes.json"))?.notes) || [];
-    for (let at = 0; at === 0 || at < files.length; at += MONTHS_AT_ONCE) {
-      await Promise.all(files.slice(at, at + MONTHS_AT_ONCE).map((name) => this.addShard(name)));
-      this.complete = at + MONTHS_AT_ONCE >= files.length;
-      await progress(at === 0);
+    for (let isFirst = true; !this.complete; isFirst = false) {
+      const names = waiting.splice(0, waiting.filter(isFileOfADay).length + MONTHS_AT_ONCE);
+      await Promise.all(names.map((name) => this.addShard(name)));
+      this.complete = waiting.length === 0;
+      await progress(isFirst);
     }
   }
 
@@ -57,8 +61,18 @@ class SiteIndex {
   }
 
   loadDay(day) {
-    if (!this.days.has(day)) this.days.set(day, this.read(`data/${day}.json`));
+    if (!this.days.has(day)) this.days.set(day, this.readDay(day));
     return this.days.get(day);
+  }
+
+  // A long day in progress has its earlier messages and actions in parts.
+  async readDay(day) {
+    const data = await this.read(`data/${day}.json`);
+    if (!data?.parts) return data;
+    const parts = await Promise.all(data.parts.map((hash) => this.read(`data/${day}-${hash}.json`)));
+    if (parts.includes(null)) return null;
+    const joined = (key) => [...parts, data].flatMap((part) => part[key] ?? []);
+    return { ...data, messages: joined("messages"), actions: joined("actions") };
   }
 }
 

@@ -1,5 +1,6 @@
 """The embedded distiller. Of work it states the facts; from a chat it picks sentences. It sees only that one day."""
 
+from itertools import compress
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -26,6 +27,10 @@ class Distilled(NamedTuple):
 
 def distill_offline(talk: list[Message], actions: list[Action], names: ShownNames | None = None) -> Distilled:
     parts = split_day(talk, actions)
+    return _distill(talk, parts, list(map(bare_conversation, parts)), names or {})
+
+
+def _distill(talk: list[Message], parts: list[Part], facts: list[Conversation], names: ShownNames) -> Distilled:
     chatting = [note for note in talk if note.is_note]
     for part in parts:
         if not part.is_work:
@@ -33,26 +38,26 @@ def distill_offline(talk: list[Message], actions: list[Action], names: ShownName
     chatting.sort(key=Message.sort_key)
     chats = describe_chats(chatting) if chatting else None
     conversations, work = [], []
-    for part in parts:
-        one = bare_conversation(part)
+    for part, bare in zip(parts, facts, strict=True):
         if chats and not part.is_work:
-            one["title"], one["outcome"] = chats.gists[_chat_name(part)]
+            title, outcome = chats.gists[_chat_name(part)]
+            conversations.append(bare | {"title": title, "outcome": outcome})
         else:
-            one = _with_gist(one, part)
-            work.append(one)
-        conversations.append(one)
+            conversations.append(_with_gist(bare, part))
+            work.append(conversations[-1])
     if chats and not work:
         return Distilled(chats.entry, conversations)
-    said = [one.text for one in talk if one.role == "user"] or [one["title"] for one in work]
-    words = report_words("zh" if speaks_chinese(said) else "en")
-    return Distilled(entry_of_work(work, chats.entry if chats else None, names or {}, words), conversations)
+    prompts = [message.text for message in talk if message.role == "user"]
+    is_in_chinese = speaks_chinese(prompts or [conversation["title"] for conversation in work])
+    words = report_words("zh" if is_in_chinese else "en")
+    return Distilled(entry_of_work(work, chats.entry if chats else None, names, words), conversations)
 
 
-def _with_gist(one: Conversation, part: Part) -> Conversation:
-    if one["source"] == GIT:
-        return one | {"title": part.actions[0].detail}
+def _with_gist(bare: Conversation, part: Part) -> Conversation:
+    if bare["source"] == GIT:
+        return bare | {"title": part.actions[0].detail}
     gist = describe_work(part)
-    return one | {"title": gist["title"], "outcome": gist["outcome"], "open": gist["open"]}
+    return bare | {"title": gist["title"], "outcome": gist["outcome"], "open": gist["open"]}
 
 
 def _chat_name(part: Part) -> str:
@@ -60,16 +65,28 @@ def _chat_name(part: Part) -> str:
     return f"{part.session}\0{part.project}" if part.project else part.session
 
 
-def distill_around(private: set[str], talk: list[Message], actions: list[Action], names: ShownNames) -> Distilled:
-    """Private sessions get their conversations, and have no part in the entry."""
+def distill_around(
+    private: set[str], talk: list[Message], parts: list[Part], facts: list[Conversation], names: ShownNames
+) -> Distilled:
+    """Distill a day so that private sessions get their conversations, and have no part in the entry.
 
-    def distilled(is_private: bool) -> Distilled | None:
-        said = [one for one in talk if (one.session in private) == is_private]
-        done = [one for one in actions if (one.session in private) == is_private]
-        return distill_offline(said, done, names) if said or done else None
+    `facts` has the `bare_conversation` of each part.
+    """
 
-    shown, hidden = distilled(is_private=False), distilled(is_private=True)
-    entry = shown.entry if shown else DayEntry("私密对话" if hidden and is_chinese(hidden.entry.title) else "Private")
+    def distill_side(is_private: bool) -> Distilled | None:
+        messages = [message for message in talk if (message.session in private) == is_private]
+        chosen = [(part.session in private) == is_private for part in parts]
+        if not messages and not any(chosen):
+            return None
+        return _distill(messages, list(compress(parts, chosen)), list(compress(facts, chosen)), names)
+
+    shown = distill_side(is_private=False)
+    hidden = distill_side(is_private=True)
+    is_in_chinese = hidden is not None and is_chinese(hidden.entry.title)
+    stand_in = DayEntry("私密对话" if is_in_chinese else "Private")
+    entry = shown.entry if shown else stand_in
     entry.without = frozenset(map(session_key, private))
-    conversations = {one["digest"]: one for part in filter(None, (shown, hidden)) for one in part.conversations}
-    return Distilled(entry, [conversations[part.digest] for part in split_day(talk, actions)])
+    by_digest: dict[str, Conversation] = {}
+    for side in filter(None, (shown, hidden)):
+        by_digest |= {conversation["digest"]: conversation for conversation in side.conversations}
+    return Distilled(entry, [by_digest[part.digest] for part in parts])

@@ -1,53 +1,83 @@
-"""The readers of all formats. Each has a file a month: 1 with postings by day, the later ones by conversation."""
+"""Reads the index from its files: `index.json` with the newest day, and one file for each earlier batch."""
 
-from abc import abstractmethod
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple, cast
 
-from daymem.core.days import day_of_month, is_day
+from daymem.core.days import is_day, month_of
+from daymem.core.errors import DaymemError
 from daymem.search.indexing import index_day
-from daymem.search.postings import find_digits, find_postings, words_in
+from daymem.search.postings import find_postings, words_in
 from daymem.search.shapes import Postings, Unit
 from daymem.search.tables import load_tables
 from daymem.site import paths, shards
 from daymem.site.day import day_card
-from daymem.site.folder import Fault, Problem, Unusable
-from daymem.site.index import SiteIndex
-from daymem.site.shapes import Card, SiteHead
+from daymem.site.folder import Fault, Problem, Unusable, check_format
+from daymem.site.index import SiteIndex, Unmerged
+from daymem.site.shapes import SITE_FORMAT, Card, DatedConversation, SiteHead
+
+INDEX_START = rb'\{"format":(\d+),"month"'  # in every format
+REMEDIES: dict[Problem, str] = {
+    "is from a newer daymem": "Upgrade daymem.",
+    "is from an older daymem": "Upgrade daymem on the device that writes the diary, and run `daymem build` there.",
+}
 
 
-class Month(NamedTuple):
+def formats_found(site: Path) -> Iterator[int]:
+    """The format of the index, then that of its spare. During a sync they may differ, or be missing."""
+    for name in (paths.INDEX, paths.SPARE_INDEX):
+        with suppress(OSError), (site / name).open("rb") as file:
+            if match := re.match(INDEX_START, file.read(40)):
+                yield int(match[1])
+
+
+def open_index(site: Path, unmerged: Unmerged | None = None, oldest_format: int = SITE_FORMAT) -> SiteIndex:
+    """Of a site in an older format only the head and the cards can be used, which is enough to restore it."""
+    problem: Problem = "is incomplete"
+    for number in list(formats_found(site)):
+        try:
+            check_format(number, oldest_format)
+            return IndexFiles(site, unmerged or {}, oldest_format)
+        except Unusable as error:
+            problem = error.problem
+    if not (site / paths.INDEX).exists():
+        raise DaymemError(f"There is no diary in {site}. Run `daymem run`, or name the folder with --site.")
+    remedy = REMEDIES.get(problem, "Let the sync finish, or run `daymem build`.")
+    raise DaymemError(f"{site}: {Fault(paths.INDEX, problem)}. {remedy}")
+
+
+class IndexFile(NamedTuple):
+    name: str
     path: Path
     layout: shards.Layout
     cards: list[Card]
 
 
-class MonthlyIndex(SiteIndex):
-    FORMAT: int
-
-    @abstractmethod
-    def _units_of(self, card: Card) -> list[Unit]: ...
-
-    @abstractmethod
-    def _postings(self, month: Month, group: str, text: str, prefix: bool) -> Iterator[tuple[int, int]]:
-        """(the unit's place in its month, count)"""
-
+class IndexFiles(SiteIndex):
     def _read_head(self) -> SiteHead:
-        self._months: list[Month] = []
+        self._files: list[IndexFile] = []
         self._groups: dict[str, Sequence[str]] = {}  # by first character, one for each month
-        head = self._add_month(paths.INDEX) or self._add_month(paths.SPARE_INDEX)
+        head = self._add_file(paths.INDEX) or self._add_file(paths.SPARE_INDEX)
         if head is None:
             raise Unusable(self.faults[0].problem)
-        return cast(SiteHead, head)
+        if "words" in head:  # as formats 1 and 2 had it
+            return cast(SiteHead, head)
+        return cast(SiteHead, {**head, **(self._read(paths.TABLES) or load_tables())})
 
-    def _add_month(self, name: str) -> shards.ShardHead | None:
+    def read_conversations(self, months: Iterable[str], first: str = "", last: str = "9") -> list[DatedConversation]:
+        wanted = set(months)
+        batches = [PurePosixPath(name).stem for name in reversed(self.head["files"])] + [self._files[0].name]
+        return self.read_batches([batch for batch in batches if month_of(batch) in wanted], first, last)
+
+    def _add_file(self, name: str) -> shards.ShardHead | None:
         problem: Problem
         try:
             with shards.mapped(self.site / name) as buffer:
-                head, layout = shards.read_head(buffer, self.FORMAT)
+                head, layout = shards.read_head(buffer, self.oldest_format)
             if not all(is_day(card["date"]) for card in head["days"]):
                 raise Unusable("is incomplete")
         except OSError:
@@ -57,21 +87,21 @@ class MonthlyIndex(SiteIndex):
         except (ValueError, KeyError, TypeError):  # an empty file, or cards of another shape
             problem = "is incomplete"
         else:
-            self._months.append(Month(self.site / name, layout, head["days"]))
+            self._files.append(IndexFile(head["month"], self.site / name, layout, head["days"]))
             return head
         self.faults.append(Fault(name, problem))
         return None
 
     @cached_property
-    def _all_months(self) -> list[Month]:
+    def _all_files(self) -> list[IndexFile]:
         """Only the newest is opened before they are needed."""
         for name in self.head["files"]:
-            self._add_month(name)
-        return self._months
+            self._add_file(name)
+        return self._files
 
     @cached_property
     def cards(self) -> dict[str, Card]:
-        cards = {card["date"]: card for month in self._all_months for card in month.cards}
+        cards = {card["date"]: card for month in self._all_files for card in month.cards}
         for day in filter(None, map(self.load_day, self.unmerged)):
             cards[day["date"]] = day_card(day, [unit for unit, _ in self._unmerged_units if unit.day == day["date"]])
         return dict(sorted(cards.items()))
@@ -87,10 +117,10 @@ class MonthlyIndex(SiteIndex):
         """All units, and for each month the numbers of its own; -1 for one that an unmerged day replaces."""
         units = [unit for unit, _ in self._unmerged_units]
         numbers: list[list[int]] = []
-        for month in self._all_months:
+        for month in self._all_files:
             numbers.append([])
             for card in month.cards:
-                own = self._units_of(card)
+                own = [Unit(card["date"], place, *sizes) for place, sizes in enumerate(card["units"])]
                 if card["date"] in self.unmerged:
                     numbers[-1] += [-1] * len(own)
                 else:
@@ -104,8 +134,8 @@ class MonthlyIndex(SiteIndex):
 
     def lookup(self, text: str, prefix: bool = False) -> Postings:
         found: Postings = {}
-        for numbers, month, group in zip(self._numbering[1], self._all_months, self._groups_of(text[0]), strict=True):
-            for place, count in self._postings(month, group, text, prefix):
+        for numbers, group in zip(self._numbering[1], self._groups_of(text[0]), strict=True):
+            for place, count in find_postings(group, text, prefix):
                 if place < len(numbers) and (number := numbers[place]) >= 0:
                     found[number] = found.get(number, 0) + count
         for number, (_, terms) in enumerate(self._unmerged_units):
@@ -118,14 +148,14 @@ class MonthlyIndex(SiteIndex):
 
     def expect(self, texts: Iterable[str]) -> None:
         if firsts := sorted({text[0] for text in texts} - self._groups.keys()):
-            of_months = [self._read_groups(month, firsts) for month in self._all_months]
+            of_months = [self._read_groups(month, firsts) for month in self._all_files]
             self._groups.update(zip(firsts, zip(*of_months, strict=True), strict=True))
 
     def _groups_of(self, first: str) -> Sequence[str]:
         self.expect(first)
         return self._groups[first]
 
-    def _read_groups(self, month: Month, firsts: list[str]) -> list[str]:
+    def _read_groups(self, month: IndexFile, firsts: list[str]) -> list[str]:
         """Postings count units from the month's first, so those of a newer build cannot be used with this head."""
         try:
             with shards.mapped(month.path) as buffer:
@@ -136,39 +166,3 @@ class MonthlyIndex(SiteIndex):
         if (fault := Fault(month.path.name, "changed while it was read")) not in self.faults:
             self.faults.append(fault)
         return [""] * len(firsts)
-
-
-class Format2Index(MonthlyIndex):
-    FORMAT = 2
-
-    def _units_of(self, card: Card) -> list[Unit]:
-        return [Unit(card["date"], place, *sizes) for place, sizes in enumerate(card.get("units", ()))]
-
-    def _postings(self, month: Month, group: str, text: str, prefix: bool) -> Iterator[tuple[int, int]]:
-        return find_postings(group, text, prefix)
-
-
-class Format3Index(Format2Index):
-    """A session may have several conversations on a day."""
-
-    FORMAT = 3
-
-
-class Format1Index(MonthlyIndex):
-    FORMAT = 1
-
-    def _read_head(self) -> SiteHead:
-        """It cuts words by its own lists, and takes from today's what it lacks."""
-        head, tables = super()._read_head(), load_tables()
-        head["words"], head["weights"] = tables["words"] | head["words"], tables["weights"] | head["weights"]
-        return head
-
-    def _units_of(self, card: Card) -> list[Unit]:
-        return [Unit(card["date"], -1, card["length"], card["messages"])]
-
-    def _postings(self, month: Month, group: str, text: str, prefix: bool) -> Iterator[tuple[int, int]]:
-        """A posting is the day of the month and the count."""
-        places = {day_of_month(card["date"]): place for place, card in enumerate(month.cards)}
-        for values in find_digits(group, text, prefix):
-            pairs = zip(values[::2], values[1::2], strict=False)
-            yield from ((places[day], count) for day, count in pairs if day in places)
