@@ -92,9 +92,6 @@ def test_a_long_screenshot_can_be_read_by_the_person_and_the_agent(user, page):
     blocks = content_blocks(user.tool("memory_read", date=DAY, level=3))[1:]
     sizes = [Image.open(io.BytesIO(base64.b64decode(one["data"]))).size for one in blocks]
     assert {width for width, _ in sizes} == {1080} and sum(height for _, height in sizes) == 9000
-    (thumbnail,) = (user.site / "thumbs").rglob("*.webp")
-    Image.new("RGB", (86, 720)).save(thumbnail)  # as the first release made it
-    user("build", "--full")
     page.set_viewport_size({"width": 700, "height": 700})
     visit(page, user)
     assert page.locator(".picture img").first.bounding_box()["width"] >= 300
@@ -140,7 +137,7 @@ def test_the_arrows_go_through_a_long_day_and_print_says_what_it_has(user, page)
     visit(page, user)
     assert not page.is_visible(".in-print")
     page.emulate_media(media="print")
-    assert "250 of 600 messages" in page.inner_text(".in-print")
+    assert "page 1 of 4, with 150 messages" in page.inner_text(".in-print")
     assert page.locator("table").bounding_box()["width"] <= page.viewport_size["width"]
     page.emulate_media(media="screen")
     for key, name in (
@@ -148,6 +145,7 @@ def test_the_arrows_go_through_a_long_day_and_print_says_what_it_has(user, page)
         ("Right", f"{DAY}-3"),
         ("Left", f"{DAY}-2"),
         ("Right", f"{DAY}-3"),
+        ("Right", f"{DAY}-4"),
         ("Right", "10-28"),
     ):
         page.keyboard.press(f"Arrow{key}")

@@ -208,11 +208,13 @@ def test_the_page_says_how_it_read_the_date_and_when_nothing_matched(user, page)
     )
 
 
-@pytest.mark.parametrize(("name", "left"), [("index/2026-09.js", "2026-10-22"), ("index.js", "2026-09-15")])
+@pytest.mark.parametrize(
+    ("name", "left"), [("index/2026-09.js", ["2026-10-22"]), ("index.js", ["2026-10-22", "2026-09-15"])]
+)
 @pytest.mark.parametrize("newer", [False, True])
 def test_an_index_file_in_mid_sync_is_named_and_the_rest_is_searched(user, page, name, left, newer):
     user.add(*ROWS)
     path = user.site / name
     path.write_bytes(path.read_bytes().replace(b'{"format":', b'{"format":9')) if newer else path.unlink()
     open_search(page, user.site, "q=预算&today=2026-10-28")
-    assert shown(page) == [left] and name in page.inner_text("#warning")
+    assert shown(page) == left and name in page.inner_text("#warning")

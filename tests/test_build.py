@@ -53,7 +53,8 @@ def test_a_new_day_leaves_other_months_and_days_untouched(user):
     user.add(said("2026-10-31", "新的一天"))
     changed = {name for name, stamp in stamps(user.site).items() if before.get(name) != stamp}
     assert {name for name in changed if name.startswith(("days/", "index/", "months/"))} == {
-        "days/2026-10-30.html", "days/2026-10-31.html", "months/2026-10.html"
+        "days/2026-10-30.html", "days/2026-10-31.html", "months/2026-10.html",
+        "index/2026-10-30.json", "index/2026-10-30.js", "index/spare.json", "index/spare.js",
     }  # fmt: skip
     before = stamps(user.root)
     user("run")
@@ -75,8 +76,12 @@ def test_damage_to_the_site_is_mended_and_foreign_files_stay(user):
 def test_index_files_are_json_and_their_twins_hold_the_same_bytes(user):
     user.add(*ROWS)
     files = tree(user.site)
-    assert json.loads(files["index.json"])["files"][0] == "index/2026-09.json"
-    for name in ("index.json", "index/2026-09.json", "data/2026-10-21.json"):
+    assert json.loads(files["index.json"])["files"][:3] == [
+        "index/2026-10-22.json",
+        "index/2026-10-21.json",
+        "index/2026-09.json",
+    ]
+    for name in ("index.json", "index/2026-09.json", "index/tables.json", "data/2026-10-21.json"):
         assert json.loads(files[name]) and files[name[:-2]] == b"daymemLoaded(" + files[name] + b");\n"
     assert holders(user.site, user.store.identity.id) == [".writer"] and holders(user.site, user.folder.name) == []
 

@@ -72,7 +72,7 @@ def test_stored_days_get_their_repository_from_the_disk(stored, home):
 
 
 def test_its_site_is_read_once_its_writer_has_built_it_again(stored, site):
-    with pytest.raises(DaymemError, match="from an older daymem.*`daymem build`"):
+    with pytest.raises(DaymemError, match=r"from an older daymem.*`daymem build`"):
         Diary(site).search("voucher")
     stored("build")
     assert [str(hit.date) for hit in Diary(site).search("voucher", project="shop").hits] == [DAYS[1]]

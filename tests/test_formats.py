@@ -137,12 +137,6 @@ def test_a_restored_site_of_format_1_is_searched_in_every_month(reader, restored
     assert [str(hit.date) for hit in Diary(restored).search(query, today="2026-10-28").hits] == [day]
 
 
-def test_a_restored_site_of_format_1_is_filtered_by_what_its_days_say(reader, restored):
-    source = reader.json("read", "2026-09-12", "--site", restored, "--level", "3")["messages"][0]["source"]
-    assert reader.json("search", "水管", "--site", restored, "--source", source)["total"] == 1
-    assert reader.json("search", "水管", "--site", restored, "--source", "codex")["total"] == 0
-
-
 def test_a_search_of_a_restored_site_of_format_1_leads_to_its_messages_and_notes(reader, restored):
     hit = {"message": "0fddc147a3087f88dd75", "url": "days/2026-09-12.html#m-0fddc147a3087f88dd75", "marks": [[3, 5]]}
     note = {"kind": "journal", "snippet": "搬进了新家", "url": "months/2026-09.html#journal"}

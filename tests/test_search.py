@@ -129,7 +129,15 @@ def test_the_snippet_is_the_matching_part_of_a_long_message(user):
 
 
 @pytest.mark.parametrize("damage", ["missing", "half", "empty", "newer"])
-@pytest.mark.parametrize(("name", "left"), [("index/2026-09.json", "2026-10-22"), ("index.json", "2026-09-15")])
+@pytest.mark.parametrize(
+    ("name", "left"),
+    [
+        ("index/2026-09.json", ["2026-10-22"]),
+        ("index/2026-10-22.json", ["2026-09-15"]),
+        ("index.json", ["2026-10-22", "2026-09-15"]),
+        ("index/tables.json", ["2026-10-22", "2026-09-15"]),
+    ],
+)
 def test_an_index_file_in_mid_sync_is_named_and_the_rest_is_searched(diary, tmp_path, damage, name, left):
     path = shutil.copytree(diary.site, tmp_path / "copy") / name
     data = path.read_bytes()
@@ -139,7 +147,7 @@ def test_an_index_file_in_mid_sync_is_named_and_the_rest_is_searched(diary, tmp_
             {"half": data[:-40], "empty": b"", "newer": data.replace(b'{"format":', b'{"format":9')}[damage]
         )
     results = daymem.Diary(tmp_path / "copy").search("预算", today="2026-10-28")
-    assert [str(hit.date) for hit in results.hits] == [left] and results.warnings[0].startswith(name)
+    assert [str(hit.date) for hit in results.hits] == left and results.warnings[0].startswith(name)
 
 
 def test_bad_requests_say_what_is_wrong(diary, tmp_path):
