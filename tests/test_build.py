@@ -76,9 +76,10 @@ def test_damage_to_the_site_is_mended_and_foreign_files_stay(user):
 def test_index_files_are_json_and_their_twins_hold_the_same_bytes(user):
     user.add(*ROWS)
     files = tree(user.site)
-    assert json.loads(files["index.json"])["files"][:3] == [
+    assert json.loads(files["index.json"])["files"][:4] == [
         "index/2026-10-22.json",
         "index/2026-10-21.json",
+        "index/2026-10-20.json",
         "index/2026-09.json",
     ]
     for name in ("index.json", "index/2026-09.json", "index/tables.json", "data/2026-10-21.json"):
