@@ -18,7 +18,7 @@ class Jieba(NamedTuple):
 
 @cache
 def jieba_tables() -> Jieba:
-    """Loaded at the first Chinese word. The tables are read here because `jieba.analyse` costs seconds more."""
+    """Loads jieba at the first Chinese word. Its tables are read here because `jieba.analyse` costs seconds more."""
     with warnings.catch_warnings(action="ignore"):
         import jieba
 

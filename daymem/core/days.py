@@ -1,6 +1,7 @@
 """A day is named by its date, as YYYY-MM-DD, so that days sort as text."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -32,13 +33,10 @@ class Clock(NamedTuple):
 
 
 def parse_day(text: str) -> date:
-    """A full date, year first, in any of its usual spellings."""
-    match = WRITTEN_DATE.fullmatch(text.strip())
-    try:
-        if match:
+    """Reads a full date, year first, in any of its usual spellings."""
+    if match := WRITTEN_DATE.fullmatch(text.strip()):
+        with suppress(ValueError):
             return date(*map(int, match.groups()))
-    except ValueError:
-        pass
     raise DaymemError(f"{text[:40]!r} is not a date. Write it as YYYY-MM-DD.")
 
 
@@ -54,7 +52,7 @@ def month_of(day: str) -> str:
 
 
 def year_of(day: str) -> str:
-    """Also of a month."""
+    """Returns the year of a day, or of a month."""
     return day[:4]
 
 
@@ -63,17 +61,17 @@ def day_of_month(day: str) -> int:
 
 
 def clock_of(time: str) -> str:
-    """HH:MM, from a time in ISO 8601."""
+    """Returns HH:MM, from a time in ISO 8601."""
     return time[11:16]
 
 
 def week_of(day: str) -> tuple[str, str]:
-    """Its Monday and its Sunday."""
+    """Returns the Monday and the Sunday of a day's week."""
     number = date.fromisoformat(day).toordinal()
     monday = number - date.fromordinal(number).weekday()
     return date.fromordinal(monday).isoformat(), date.fromordinal(min(monday + 6, date.max.toordinal())).isoformat()
 
 
 def with_neighbours(days: list[str]) -> Iterator[tuple[str | None, str, str | None]]:
-    """Each day, month or year between the one before it and the one after it."""
+    """Yields each day, month or year between the one before it and the one after it."""
     return zip([None, *days], days, [*days[1:], None], strict=False)

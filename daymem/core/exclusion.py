@@ -3,6 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 from functools import cache
+from itertools import product
 
 from daymem.core.folders import enclosing, folder_text, from_home, is_absolute, last_name, seen_from, spellings
 from daymem.core.patterns import regex
@@ -16,15 +17,20 @@ WORD_IN_BRACKETS = regex(r"\[(?=[^\]-]*[^\W\d]{2})")  # `[old]` is a part of a n
 
 class Exclusion:
     def __init__(self, patterns: tuple[str, ...]) -> None:
-        self._patterns = {spelling for pattern in patterns for spelling in _spellings(pattern)}
+        self._patterns: set[str] = set()
+        repositories: set[str] = set()
+        for pattern in map(folder_text, patterns):
+            self._patterns.update(_spellings(pattern))
+            repositories.update(_repository_at(pattern))
         # Those that the paths lead to on this disk. As patterns, they say the same on any other.
-        self.repositories = sorted({key for pattern in patterns for key in _repository_at(pattern)})
-        self._patterns |= {one.casefold() for one in self.repositories}
-        self._wildcards = [WORD_IN_BRACKETS.sub("[[]", one) for one in self._patterns if re.search(r"[*?\[]", one)]
+        self.repositories = sorted(repositories)
+        self._patterns.update(map(str.casefold, repositories))
+        wildcards = [pattern for pattern in self._patterns if re.search(r"[*?\[]", pattern)]
+        self._wildcards = [WORD_IN_BRACKETS.sub("[[]", wildcard) for wildcard in wildcards]
         self._covers_folder = cache(self._is_excluded_folder)
 
-    def covers(self, one: MessageOrAction) -> bool:
-        return self.covers_place(one.session, one.project_ref, one.folder)
+    def covers(self, item: MessageOrAction) -> bool:
+        return self.covers_place(item.session, item.project_ref, item.folder)
 
     def covers_place(self, session: str, project: ProjectRef, folder: str) -> bool:
         if not self._patterns:
@@ -46,26 +52,27 @@ class Exclusion:
         folded = {name.casefold() for name in names if name}
         if folded & self._patterns:
             return True
-        return any(fnmatchcase(name, wildcard) for wildcard in self._wildcards for name in folded)
+        return any(fnmatchcase(name, wildcard) for name, wildcard in product(folded, self._wildcards))
 
 
 def _spellings(pattern: str) -> list[str]:
-    """Nobody knows where a relative path in the file starts, so it stands for every path that ends like it."""
-    text = folder_text(pattern)
-    if not is_absolute(text):
-        return [re.sub(r"^(?:\.\.?/)+", "", text).casefold()]
-    return [one.casefold() for one in (from_home(text), *spellings(seen_from("", text)))]
+    """Returns the folded forms of a pattern. A relative path has no known start, so it fits any that ends like it."""
+    if not is_absolute(pattern):
+        return [re.sub(r"^(?:\.\.?/)+", "", pattern).casefold()]
+    return [path.casefold() for path in (from_home(pattern), *spellings(seen_from("", pattern)))]
 
 
 def _repository_at(pattern: str) -> list[str]:
-    """To exclude the top folder of a repository excludes its other clones too. One may have no remote."""
-    text = folder_text(pattern)
-    found = possible_projects(text)[:1] if is_absolute(text) else []
-    tops = [one for one in found if one.repository and one.folder in spellings(seen_from("", text))]
-    return [key for one in tops for key in Repository.parse(one.repository) if key]
+    """Returns the remote and first commit of the repository whose top folder this is, to exclude its clones too."""
+    if not is_absolute(pattern):
+        return []
+    projects = possible_projects(pattern)
+    if not projects or projects[0].folder not in spellings(seen_from("", pattern)):
+        return []
+    return list(filter(None, Repository.parse(projects[0].repository)))
 
 
 def _endings(path: str) -> list[str]:
-    """`api` and `acme/api`, and so on."""
+    """Returns the ends of a path: `api`, `acme/api`, and so on."""
     parts = path.split("/")
     return [last_name(path), *("/".join(parts[start:]) for start in range(1, len(parts) - 1))]

@@ -4,14 +4,16 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar, cast
 
 from daymem.core import files
 from daymem.core.patterns import regex
 
+ANY_CASE = re.IGNORECASE | re.ASCII  # without ASCII, a pattern with `[a-z]` takes several times as long to compile
 HOME = r"(?:(?:[a-z]:|/mnt/[a-z]|/[a-z]|/var|//wsl[^/]*/[^/]+)?/(?:home|users)(?:/[^/]+)?|/root|~)"
-STARTS_AT_HOME = regex(rf"{HOME}(?=/|$)", re.IGNORECASE)
+STARTS_AT_HOME = regex(rf"{HOME}(?=/|$)", ANY_CASE)
 ABSOLUTE = regex(r"/|[A-Z]:|~(?:/|$)")
 # Anyone's home, on any system, since the talk may be from another device. Agents also write it with dashes.
 HOME_IN_TEXT = regex(
@@ -24,8 +26,9 @@ HOME_IN_TEXT = regex(
 Value = TypeVar("Value")
 
 
+@lru_cache(maxsize=1024)
 def folder_text(path: str) -> str:
-    """With `/`, and with one spelling of a drive."""
+    """Returns a path with `/` between its parts, none at its end, and its drive letter as a capital."""
     text = files.valid_text(path).replace("\\", "/").removeprefix("//?/").rstrip("/")
     return text[0].upper() + text[1:] if text[1:2] == ":" else text
 
@@ -35,7 +38,7 @@ def last_name(folder: str) -> str:
 
 
 def is_absolute(folder: str) -> bool:
-    """On any system."""
+    """Tells whether a path is absolute on any system, or starts at `~`."""
     return bool(ABSOLUTE.match(folder))
 
 
@@ -48,7 +51,7 @@ def own_home() -> str:
 
 
 def home_of(folder: str) -> str:
-    """The home folder that it lies in, whoever's that is. Empty if there is none."""
+    """Returns the home folder that it lies in, whoever's that is. It is empty if there is none."""
     if is_within(folder, home := own_home()):
         return folder[: len(home)]
     start = STARTS_AT_HOME.match(folder)
@@ -60,13 +63,13 @@ def is_home(folder: str) -> bool:
 
 
 def from_home(folder: str) -> str:
-    """`~/shop`, which is the same on every device."""
+    """Returns a path such as `~/shop`, which is the same on every device."""
     home = home_of(folder)
     return f"~{folder[len(home) :]}" if home else folder
 
 
 def enclosing(folder: str) -> Iterator[str]:
-    """A folder and those above it. A home folder stands only for itself, since everything lies below it."""
+    """Yields a folder and those above it. A home folder stands only for itself, since everything lies below it."""
     home = home_of(folder)
     while folder:
         yield folder
@@ -76,7 +79,7 @@ def enclosing(folder: str) -> Iterator[str]:
 
 
 def seen_from(folder: str, path: str) -> str:
-    """Where a path leads for someone who stands in `folder`."""
+    """Resolves a path against `folder`, without asking the disk."""
     path = folder_text(path)
     if is_within(path, "~"):
         path = (home_of(folder) or own_home()) + path[1:]
@@ -88,7 +91,7 @@ def seen_from(folder: str, path: str) -> str:
 
 
 def can_look_at(folder: str) -> bool:
-    """Whether it may be on this disk. Asking for a network path would connect to a host that a log has named."""
+    """Tells whether it may be on this disk. Asking for a network path would connect to a host that a log has named."""
     return not folder.startswith("//") and Path(folder).is_absolute()
 
 
@@ -97,19 +100,20 @@ def is_on_disk(folder: str) -> bool:
 
 
 def typed_folder(text: str) -> str:
-    """A folder as a person types it, in full. One of another system stays as it is."""
+    """Returns the full path of a folder that a person has typed. One of another system stays as it is."""
     folder = folder_text(os.path.expanduser(text.strip()))
     return folder if is_absolute(folder) and not can_look_at(folder) else folder_text(os.path.abspath(folder))
 
 
 def spellings(folder: str) -> list[str]:
-    """With its symbolic links followed too, since that is how agents log it."""
-    real = folder_text(os.path.realpath(folder)) if can_look_at(folder) and "\0" not in folder else folder
-    return list(dict.fromkeys([folder, real]))
+    """Returns the folder as it is, and with its symbolic links followed, since that is how agents log it."""
+    if not can_look_at(folder) or "\0" in folder:
+        return [folder]
+    return list(dict.fromkeys([folder, folder_text(os.path.realpath(folder))]))
 
 
 def without_homes(value: Value) -> Value:
-    """Every text in some JSON, with `~` for a home folder."""
+    """Puts `~` in place of each home folder, in every text of a JSON value."""
     if isinstance(value, dict):
         return cast(Value, {without_homes(key): without_homes(item) for key, item in value.items()})
     if isinstance(value, list):

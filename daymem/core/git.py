@@ -9,7 +9,7 @@ from daymem.core.programs import find_program
 
 PATIENCE = 10  # seconds
 # A repository's own settings may name programs. These are the ones that reading would start; `status` adds its filters.
-NOTHING_TO_RUN = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "log.showSignature=false")
+NOTHING_TO_RUN = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}", "-c", "log.showSignature=false")
 # No lock and no fetch, not even the one by which a partial clone gets a file that it lacks.
 ONLY_READING = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 PERSONS_OWN = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
@@ -24,12 +24,12 @@ class GitFailed(Exception):
 
 @cache
 def _program() -> Path | None:
-    """Never a `git.cmd`, whose arguments a shell would read."""
+    """Finds git, but never a `git.cmd`, whose arguments a shell would read."""
     return find_program("git.exe" if os.name == "nt" else "git", os.get_exec_path())
 
 
 def run_git(checkout: str, *arguments: str, lines: str = "", patience: int = PATIENCE, any_owner: bool = False) -> str:
-    """Its answer. Git refuses a repository that is another user's, unless `any_owner`."""
+    """Returns what git prints for the input `lines`. It refuses another user's repository, unless `any_owner`."""
     import subprocess  # which a search need not wait for
 
     if not (program := _program()):
@@ -40,10 +40,9 @@ def run_git(checkout: str, *arguments: str, lines: str = "", patience: int = PAT
     environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_" or name in PERSONS_OWN}
     environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(checkout)
     place = [f"--git-dir={checkout}/.git"] if any_owner else ["-C", checkout]
-    settings = [word for setting in NOTHING_TO_RUN for word in ("-c", setting)]
     try:
         answer = subprocess.run(
-            [str(program), *place, *settings, *arguments],
+            [str(program), *place, *NOTHING_TO_RUN, *arguments],
             input=lines.encode("utf-8", "replace"),
             capture_output=True,
             env=environment | ONLY_READING,
@@ -62,7 +61,7 @@ def run_git(checkout: str, *arguments: str, lines: str = "", patience: int = PAT
 
 
 def ask_git(checkout: str, *arguments: str, lines: str = "", any_owner: bool = True) -> list[str]:
-    """The lines of its answer. There are none without git, or if the repository cannot be read."""
+    """Returns the lines that git prints. There are none without git, or if the repository cannot be read."""
     try:
         return rows_of(run_git(checkout, *arguments, lines=lines, any_owner=any_owner))
     except GitFailed:
@@ -70,12 +69,12 @@ def ask_git(checkout: str, *arguments: str, lines: str = "", any_owner: bool = T
 
 
 def rows_of(answer: str) -> list[str]:
-    """`splitlines` would also cut at characters that a branch's name may hold."""
+    """Splits at line feeds. `splitlines` would also cut at characters that a branch's name may hold."""
     return answer.split("\n")[:-1]
 
 
 def remote_url(checkout: str) -> str:
-    """That of `origin`, or else of the first remote."""
+    """Returns the URL of `origin`, or else of the first remote."""
     urls = {}
     for line in ask_git(checkout, "config", "--local", "--get-regexp", r"^remote\..*\.url$"):
         key, _, url = line.partition(" ")
@@ -84,25 +83,25 @@ def remote_url(checkout: str) -> str:
 
 
 def first_commit(checkout: str) -> str:
-    """Empty for a shallow clone, whose oldest commit is not the first."""
+    """Returns the first commit's hash. It is empty for a shallow clone, whose oldest commit is not the first."""
     if os.path.exists(f"{checkout}/.git/shallow"):
         return ""
     return next(iter(ask_git(checkout, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")), "")
 
 
 def has_commit(checkout: str, hashes: tuple[str, ...]) -> bool:
-    """Whether it has any of these."""
-    asked = "".join(f"{one}\n" for one in hashes if one.isalnum())
+    """Tells whether the repository has any of these commits."""
+    asked = "".join(f"{commit}\n" for commit in hashes if commit.isalnum())
     return bool(asked) and "commit" in ask_git(checkout, "cat-file", "--batch-check=%(objecttype)", lines=asked)
 
 
 def worktree_folders(checkout: str) -> list[str]:
-    """Also those that were deleted without telling git."""
+    """Lists the worktrees, also those that were deleted without telling git."""
     lines = ask_git(checkout, "worktree", "list", "--porcelain")
     return [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
 
 
 def branch_names(checkout: str) -> set[str]:
-    """Its own, and those of its remotes."""
+    """Lists the repository's own branches, and those of its remotes."""
     own = ask_git(checkout, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
     return {*own, *ask_git(checkout, "for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes")}

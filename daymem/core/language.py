@@ -10,7 +10,7 @@ NO_LANGUAGE = ("", "c", "posix")
 
 
 def system_language() -> str:
-    """`zh` or `en`. Where the system names no language it is `zh`: scripts search that sample for its words."""
+    """Returns `zh` or `en`. Where the system names no language it is `zh`: scripts search that sample for its words."""
     name = _locale_of_environment() or _locale_of_windows()
     language = re.split("[-_.@:]", name.lower())[0]  # zh_CN.UTF-8, zh-Hans, or a list such as zh_CN:en
     if language in NO_LANGUAGE or language == "zh":
@@ -26,7 +26,7 @@ def _locale_of_environment() -> str:
 
 
 def _locale_of_windows() -> str:
-    """The language of the menus, which may differ from that of dates and numbers."""
+    """Returns the language of the menus, which may differ from that of dates and numbers."""
     if sys.platform == "win32":
         import ctypes
 

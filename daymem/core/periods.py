@@ -22,7 +22,7 @@ def periods_of(day: str) -> tuple[str, str, str]:
 
 
 def period_range(period: str) -> tuple[str, str]:
-    """Its first day and its last."""
+    """Returns a period's first day and its last."""
     if is_week(period):
         return week_of(date.fromisoformat(period).isoformat())
     if period == year_of(period) or period.endswith("-12"):

@@ -57,7 +57,7 @@ def without_metadata(data: bytes) -> bytes:
 
 
 def _orientation_exif(data: bytes) -> bytes:
-    """An EXIF block with the orientation alone. Empty for an upright picture."""
+    """Returns an EXIF block with the orientation alone, or nothing for an upright picture."""
     from PIL import Image
 
     Image.MAX_IMAGE_PIXELS = None  # ingest has applied daymem's own limit
@@ -77,7 +77,8 @@ def _orientation_exif(data: bytes) -> bytes:
 
 
 def _clean_jpeg(data: bytes, exif: bytes) -> bytes:
-    jfif, kept = b"", []
+    jfif = b""
+    kept = []
     for marker, content, scan in _jpeg_segments(data):
         if marker == JPEG_JFIF and content.startswith(b"JFIF\0"):
             jfif = _jpeg_segment(marker, content[:12].ljust(14, b"\0"))  # the rest is a preview
@@ -88,13 +89,13 @@ def _clean_jpeg(data: bytes, exif: bytes) -> bytes:
 
 
 def _jpeg_segments(data: bytes) -> Iterator[tuple[int, bytes, bytes]]:
-    """Of the first picture in the file: each marker, its content, and the image data that follows it."""
-    found = JPEG_MARKER.search(data)
-    while found and (marker := found[0][1]) != JPEG_END:
-        start = found.end()
+    """Yields each marker of the file's first picture, its content, and the image data that follows it."""
+    match = JPEG_MARKER.search(data)
+    while match and (marker := match[0][1]) != JPEG_END:
+        start = match.end()
         end = start + int.from_bytes(data[start : start + 2])
-        found = JPEG_MARKER.search(data, end)
-        following = found.start() if found else len(data)
+        match = JPEG_MARKER.search(data, end)
+        following = match.start() if match else len(data)
         yield marker, data[start + 2 : end], data[end:following] if marker == JPEG_SCAN else b""
 
 
@@ -103,7 +104,8 @@ def _jpeg_segment(marker: int, content: bytes) -> bytes:
 
 
 def _clean_png(data: bytes, exif: bytes) -> bytes:
-    kept, start = [PNG_SIGNATURE], len(PNG_SIGNATURE)
+    kept = [PNG_SIGNATURE]
+    start = len(PNG_SIGNATURE)
     while start + 8 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, start)
         end = start + length + 12
@@ -122,7 +124,8 @@ def _png_chunk(kind: bytes, content: bytes) -> bytes:
 
 
 def _clean_webp(data: bytes, exif: bytes) -> bytes:
-    kept, start = bytearray(), 12
+    kept = bytearray()
+    start = 12
     riff_end = min(len(data), 8 + int.from_bytes(data[4:8], "little"))
     while start + 8 <= riff_end:
         kind, length = struct.unpack_from("<4sI", data, start)
@@ -189,9 +192,11 @@ def _clean_avif(data: bytes) -> bytes:
 
 def _boxes(data: bytes | bytearray, start: int, end: int) -> Iterator[_Box]:
     while start + 8 <= end:
-        (size, kind), content = struct.unpack_from(">I4s", data, start), start + 8
-        if size == 1:
-            size, content = int.from_bytes(data[content : content + 8]), content + 8
+        size, kind = struct.unpack_from(">I4s", data, start)
+        content = start + 8
+        if size == 1:  # the real size follows, in eight bytes
+            size = int.from_bytes(data[content : content + 8])
+            content += 8
         box_end = start + size if size else end
         if not content <= box_end <= end or (kind == b"ftyp" and start):  # the second is an appended video
             return
@@ -214,10 +219,13 @@ def _blank_items(file: bytearray, tables: dict[bytes, _Box]) -> None:
     """EXIF, XMP and previews are items beside the picture. A reader passes over an item whose type it does not know."""
     if b"iinf" not in tables:
         return
-    listing, previews, blanked = tables[b"iinf"], _preview_items(file, tables), set()
+    listing = tables[b"iinf"]
+    previews = _preview_items(file, tables)
+    blanked = set()
     for entry in _boxes(file, listing.content + (8 if file[listing.content] else 6), listing.end):
         id_end = entry.content + (8 if file[entry.content] > 2 else 6)
-        item, kind = int.from_bytes(file[entry.content + 4 : id_end]), file[id_end + 2 : id_end + 6]
+        item = int.from_bytes(file[entry.content + 4 : id_end])
+        kind = file[id_end + 2 : id_end + 6]
         if kind not in AVIF_IMAGE_ITEMS or item in previews:
             blanked.add(item)
             _blank(file, id_end + 2, entry.end, b"free")
@@ -235,7 +243,7 @@ def _preview_items(file: bytearray, tables: dict[bytes, _Box]) -> set[int]:
 
 
 def _item_extents(file: bytearray, tables: dict[bytes, _Box]) -> Iterator[tuple[int, int, int]]:
-    """From the `iloc` box: an item's id, and the start and end of each piece of its data."""
+    """Reads the `iloc` box, and yields each piece of an item's data as the item's id, a start and an end."""
     table = io.BytesIO(file[tables[b"iloc"].content : tables[b"iloc"].end])
 
     def read(size: int) -> int:
@@ -244,7 +252,8 @@ def _item_extents(file: bytearray, tables: dict[bytes, _Box]) -> Iterator[tuple[
         return int.from_bytes(field)
 
     version = read(4) >> 24
-    (offset_size, length_size), (base_size, index_size) = divmod(read(1), 16), divmod(read(1), 16)
+    offset_size, length_size = divmod(read(1), 16)
+    base_size, index_size = divmod(read(1), 16)
     id_size = 4 if version == 2 else 2
     for _ in range(read(id_size)):
         item = read(id_size)

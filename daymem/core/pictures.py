@@ -25,12 +25,12 @@ RIFF_HEADER = b"JUNK" + (COPY_MARK_LENGTH - 8).to_bytes(4, "little")
 
 
 def picture_id(name: str) -> str:
-    """The hash in a picture's file name."""
+    """Returns the hash in a picture's file name."""
     return name.partition(".")[0]
 
 
 def outgoing_copy(data: bytes) -> bytes:
-    """A picture as it may leave the store: without metadata, so without a location.
+    """Returns a picture as it may leave the store: without metadata, so without a location.
 
     If that changes it, it ends with the original's hash and a checksum. So it is the same picture, under the same name,
     in every store that it reaches, and one that has only half arrived is still noticed.
@@ -46,12 +46,12 @@ def outgoing_copy(data: bytes) -> bytes:
 
 
 def is_whole_copy(data: bytes) -> bool:
-    """Whether these bytes end with the mark of `outgoing_copy`, and fit its checksum."""
+    """Tells whether these bytes end with the mark of `outgoing_copy`, and fit its checksum."""
     return data[:-64].endswith(COPY_LABEL) and hashlib.sha256(data[:-32]).digest() == data[-32:]
 
 
 def picture_hash(data: bytes) -> str:
-    """The hash that names these bytes: their own, or for a copy its original's."""
+    """Returns the hash that names these bytes: their own, or for a copy its original's."""
     return data[-64:-32].hex() if is_whole_copy(data) else hashlib.sha256(data).hexdigest()
 
 
@@ -61,7 +61,7 @@ def is_long(size: tuple[int, int]) -> bool:
 
 
 def make_thumbnail(source: Path, box: tuple[int, int] = THUMBNAIL, kind: str = "WEBP") -> tuple[bytes, tuple[int, int]]:
-    """Of a long picture, its top."""
+    """Returns a small copy and its size. Of a long picture it shows the top."""
     picture = _upright(source, box)
     if is_long(picture.size):
         picture = picture.crop((0, 0, picture.width, picture.width * 4 // 3))
@@ -70,12 +70,14 @@ def make_thumbnail(source: Path, box: tuple[int, int] = THUMBNAIL, kind: str = "
 
 
 def readable_pieces(source: Path, box: tuple[int, int], kind: str) -> list[bytes]:
-    """The whole picture. A long one is cut, top to bottom, since shrunk whole it could not be read."""
+    """Returns the picture shrunk to `box`. A long one comes in pieces, since shrunk whole it could not be read."""
     picture = _upright(source, box)
-    count = min(MOST_PIECES, math.ceil(picture.height / max(box[1], picture.width))) if is_long(picture.size) else 1
+    count = 1
+    if is_long(picture.size):
+        count = min(MOST_PIECES, math.ceil(picture.height / max(box[1], picture.width)))
     pieces = []
     for number in range(count):
-        top, bottom = (picture.height * edge // count for edge in (number, number + 1))
+        top, bottom = picture.height * number // count, picture.height * (number + 1) // count
         piece = picture.crop((0, top, picture.width, bottom))
         piece.thumbnail(box)
         pieces.append(_encoded(piece, kind))
@@ -103,7 +105,7 @@ def _upright(source: Path, box: tuple[int, int]) -> "Picture":
 
 
 def _encoded(picture: "Picture", kind: str) -> bytes:
-    """With no metadata, so no location. JPEG has no transparency, so it gets a ground on which its lines show."""
+    """Encodes without metadata, so without a location. JPEG has no transparency, and gets a contrasting ground."""
     from PIL import Image, ImageStat
 
     if kind == "JPEG" and picture.mode == "RGBA":

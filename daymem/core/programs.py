@@ -7,7 +7,7 @@ DISTILLING = "DAYMEM_DISTILLING"  # set for an agent that daymem has started as 
 
 
 def find_program(command: str, folders: list[str]) -> Path | None:
-    """`shutil.which` looks in the current folder first on Windows, and that may be any downloaded project."""
+    """Looks in `folders` alone. On Windows `shutil.which` looks in the current folder first, which may be anyone's."""
     if os.path.dirname(command):
         places = [os.path.abspath(command)]
     else:
@@ -17,5 +17,8 @@ def find_program(command: str, folders: list[str]) -> Path | None:
     endings = [ending.lower() for ending in os.environ.get("PATHEXT", "").split(";") if ending]
     if not endings or command.lower().endswith(tuple(endings)):
         endings = [""]
-    candidates = [place + ending for place in places for ending in endings]
-    return next((Path(one) for one in candidates if os.path.isfile(one) and os.access(one, os.X_OK)), None)
+    for place in places:
+        for ending in endings:
+            if os.path.isfile(place + ending) and os.access(place + ending, os.X_OK):
+                return Path(place + ending)
+    return None

@@ -34,7 +34,7 @@ def shown_name(ref: ProjectRef, names: ShownNames) -> str:
 
 
 def as_they_are_now(refs: Iterable[ProjectRef]) -> dict[ProjectRef, ProjectRef]:
-    """Each with the last remote that its folder has had for that history. `refs` stand as they were first seen."""
+    """Maps each ref to the last one with its folder and first commit. `refs` come in the order of first sight."""
     now: dict[ProjectRef, ProjectRef] = {}
     latest: dict[tuple[str, str], ProjectRef] = {}
     for ref in reversed(dict.fromkeys(refs)):
@@ -44,14 +44,16 @@ def as_they_are_now(refs: Iterable[ProjectRef]) -> dict[ProjectRef, ProjectRef]:
 
 
 def group_into_projects(refs: Iterable[ProjectRef]) -> list[list[ProjectRef]]:
-    """The surest come first: those with a remote, then with a first commit, then with a path, then with a name."""
+    """Groups the surest refs first: those with a remote, then with a first commit, with a path, and with a name."""
     groups: list[list[ProjectRef]] = []
     holders: defaultdict[str, dict[int, list[ProjectRef]]] = defaultdict(dict)  # the groups by what they share
     order = {ref: number for number, ref in enumerate(dict.fromkeys(refs))}
     for ref in sorted(order, key=_surest_first):
         remote, first_commit = Repository.parse(ref.repository)
         shared = list(filter(None, (remote.casefold(), first_commit, last_name(ref.folder).casefold())))
-        candidates = {number: group for key in shared for number, group in holders[key].items()}
+        candidates: dict[int, list[ProjectRef]] = {}
+        for key in shared:
+            candidates |= holders[key]
         number = _group_of(ref, candidates)
         if number is None:
             number = len(groups)
@@ -73,8 +75,12 @@ def _group_of(ref: ProjectRef, groups: dict[int, list[ProjectRef]]) -> int | Non
             return number
     likely = [number for number, group in groups.items() if _is_likely_in(ref, group)]
     if len(likely) > 1:
-        likely = [one for one in likely if from_home(ref.folder) in (from_home(other.folder) for other in groups[one])]
+        likely = [number for number in likely if from_home(ref.folder) in _paths_from_home(groups[number])]
     return likely[0] if len(likely) == 1 else None
+
+
+def _paths_from_home(refs: Iterable[ProjectRef]) -> set[str]:
+    return {from_home(ref.folder) for ref in refs}
 
 
 def _is_surely_same(ref: ProjectRef, other: ProjectRef) -> bool:
@@ -85,7 +91,7 @@ def _is_surely_same(ref: ProjectRef, other: ProjectRef) -> bool:
         return True
     # Projects that were made from one template share a first commit, so two remotes need a second sign.
     is_same_path = _last_parts(ours.remote, 2).casefold() == _last_parts(theirs.remote, 2).casefold()
-    return "" != ours.first_commit == theirs.first_commit and is_same_path
+    return bool(ours.first_commit) and ours.first_commit == theirs.first_commit and is_same_path
 
 
 def _is_likely_in(ref: ProjectRef, group: list[ProjectRef]) -> bool:
@@ -111,29 +117,31 @@ def _last_parts(path: str, count: int) -> str:
 
 
 def _main_folder(group: list[ProjectRef]) -> str:
-    """The one that is named like the remote, else one that others are named after, else the first."""
-    remotes = {last_name(Repository.parse(one.repository).remote).casefold() for one in group}
-    names = {last_name(one.folder).casefold() for one in group}
+    """Returns the folder that is named like the remote, else one that others are named after, else the first."""
+    remotes = {last_name(Repository.parse(ref.repository).remote).casefold() for ref in group}
+    names = {last_name(ref.folder).casefold() for ref in group}
 
     def rank(folder: str) -> tuple[bool, bool, bool]:
         name = last_name(folder).casefold()
         return name not in remotes, not any(name in other for other in names - {name}), not is_absolute(folder)
 
-    return min((one.folder for one in group), key=rank)
+    return min((ref.folder for ref in group), key=rank)
 
 
 def _short_names(groups: list[list[ProjectRef]]) -> list[str]:
-    """The end of the remote or the folder: `api`, or `acme/api` if there is another `api`."""
-    remotes = [max(Repository.parse(one.repository).remote for one in group) for group in groups]
-    paths = [remote or from_home(_main_folder(group)) for remote, group in zip(remotes, groups, strict=True)]
-    names = [last_name(path) for path in paths]
+    """Names each group by the end of its remote or folder: `api`, or `acme/api` if there is another `api`."""
+    paths = []
+    for group in groups:
+        remote = max(Repository.parse(ref.repository).remote for ref in group)
+        paths.append(remote or from_home(_main_folder(group)))
+    names = list(map(last_name, paths))
     for parts in range(2, LONGEST_NAME + 1):
-        bearers = defaultdict(list)
-        for number, name in enumerate(names):
-            bearers[name.casefold()].append(number)
-        for numbers in bearers.values():
-            for number in numbers if len({paths[one].casefold() for one in numbers}) > 1 else ():
-                names[number] = _last_parts(paths[number], parts)
+        paths_by_name = defaultdict(set)
+        for name, path in zip(names, paths, strict=True):
+            paths_by_name[name.casefold()].add(path.casefold())
+        for number, path in enumerate(paths):
+            if len(paths_by_name[names[number].casefold()]) > 1:
+                names[number] = _last_parts(path, parts)
     # Two repositories that have had one folder, one after the other.
     taken: set[str] = set()
     for number, group in enumerate(groups):
@@ -144,13 +152,15 @@ def _short_names(groups: list[list[ProjectRef]]) -> list[str]:
 
 
 class ProjectNames:
-    """For all the projects of a diary, after `projectNames`. Two projects that are given one name show as one."""
+    """The names of a diary's projects, with the setting `projectNames` applied. Two with one name show as one."""
 
     def __init__(self, refs: Iterable[ProjectRef] = (), renamings: tuple[str, ...] = ()) -> None:
-        """`refs` stand as they were first seen."""
+        """`refs` come in the order of first sight."""
         self._now = as_they_are_now(ref for ref in refs if ref.folder)
         groups = group_into_projects(self._now.values())
-        self._groups = {ref: group for group in groups for ref in group}
+        self._groups: dict[ProjectRef, list[ProjectRef]] = {}
+        for group in groups:
+            self._groups |= dict.fromkeys(group, group)
         self._new_names = _new_names(renamings, {from_home(ref.folder).casefold() for ref in self._groups})
         self._own: dict[ProjectRef, str] = {}
         self._shown: dict[ProjectRef, str] = {}
@@ -159,10 +169,9 @@ class ProjectNames:
             name = self._renamed(from_home(main), own_name, last_name(main), last_name(own_name)) or own_name
             for ref in group:
                 self._own[ref] = own_name
-                is_main = last_name(ref.folder) == last_name(main)
-                self._shown[ref] = (
-                    self._renamed(from_home(ref.folder), "" if is_main else last_name(ref.folder)) or name
-                )
+                # The main folder's name stands for the whole project, and has had its turn above.
+                folder_names = {last_name(ref.folder)} - {last_name(main)}
+                self._shown[ref] = self._renamed(from_home(ref.folder), *folder_names) or name
 
     def _renamed(self, *old_names: str) -> str:
         return next(filter(None, (self._new_names.get(old.casefold()) for old in old_names)), "")
@@ -171,11 +180,11 @@ class ProjectNames:
         return self._now.get(ref, ref)
 
     def shown(self, ref: ProjectRef) -> str:
-        """Empty for no project."""
+        """Returns the project's name, which is empty for no project."""
         return self._shown.get(self.now(ref)) or self._renamed(last_name(ref.folder)) or last_name(ref.folder)
 
     def every_name(self, ref: ProjectRef) -> set[str]:
-        """By which the person may know it."""
+        """Returns all names by which the person may know the project."""
         own_name = self._own.get(self.now(ref), "")
         return {self.shown(ref), own_name, last_name(own_name), last_name(ref.folder)} - {""}
 
@@ -187,49 +196,48 @@ class ProjectNames:
 
 
 def _new_names(renamings: tuple[str, ...], folders: set[str]) -> dict[str, str]:
-    """By the folded old name, or path. A path that no project has stands for its last name."""
-    names: dict[str, str] = {}
+    """Maps each folded old name or path to its new name. A path that no project has stands for its last name."""
+    pairs = []
     for renaming in renamings:
         old, _, new = renaming.partition("=")
-        old = from_home(folder_text(old.strip())).casefold()
-        names.setdefault(old, new.strip())
+        pairs.append((from_home(folder_text(old.strip())).casefold(), new.strip()))
+    # Whoever renames another folder of that name by its path means the paths.
+    renamed_by_path = {last_name(old) for old, _ in pairs if old in folders}
+    names: dict[str, str] = {}
+    for old, new in pairs:
+        names.setdefault(old, new)
         is_known = any(f"/{folder}".endswith(f"/{old}") for folder in folders)
-        if is_absolute(old) and not is_known and not any(_is_namesake(other, old, folders) for other in renamings):
-            names.setdefault(last_name(old), new.strip())
+        if is_absolute(old) and not is_known and last_name(old) not in renamed_by_path:
+            names.setdefault(last_name(old), new)
     names.pop("", None)
     return names
 
 
-def _is_namesake(renaming: str, path: str, folders: set[str]) -> bool:
-    """Whether it renames another folder of that name, which shows that the person means the paths."""
-    old = from_home(folder_text(renaming.partition("=")[0].strip())).casefold()
-    return old in folders and last_name(old) == last_name(path)
-
-
 def name_in_table(table: list[NamedFolder], ref: ProjectRef) -> str:
-    """What the diary calls a project, perhaps from a clone that it has never seen. Empty if it has no such project."""
+    """Returns what the diary calls a project, also for a clone that it has never seen. It is empty if there is none."""
     names = {ProjectRef(row.folder, row.repository): row.name for row in table}
     for known, now in as_they_are_now([*names, ref]).items():
         if now == ref and known in names:
             return names[known]
     group = next(group for group in group_into_projects([*names, ref]) if ref in group)
-    others = [one for one in group if one != ref]
-    nearest = [one for one in others if one.folder == ref.folder] or others
-    return next((names[one] for one in nearest if one.folder == _main_folder(nearest)), "")
+    others = [other for other in group if other != ref]
+    nearest = [other for other in others if other.folder == ref.folder] or others
+    return next((names[other] for other in nearest if other.folder == _main_folder(nearest)), "")
 
 
 def find_project(names: Iterable[str], wanted: str, table: Iterable[NamedFolder] = ()) -> str:
-    """One of `names`: by that name in any letter case, or by a folder of the project."""
-    names, typed = list(names), folder_text(wanted.strip()).casefold()
+    """Picks one of `names` by that name in any letter case, or by a folder of the project."""
+    names = list(names)
+    typed = folder_text(wanted.strip()).casefold()
     folders = [(from_home(row.folder).casefold(), row.name) for row in table if row.name in names]
     folders += [(name.casefold(), name) for name in names]
-    for found in (
+    for matches in (
         {name for name in names if name.casefold() == typed},
         {name for folder, name in folders if folder == from_home(typed).casefold()},
         {name for folder, name in folders if last_name(folder) == last_name(typed)},
     ):
-        if len({name.casefold() for name in found}) > 1:
-            raise DaymemError(f"{wanted[:60]!r} may be {' or '.join(sorted(found))}. Say which.")
-        if found:
-            return min(found)
+        if len({name.casefold() for name in matches}) > 1:
+            raise DaymemError(f"{wanted[:60]!r} may be {' or '.join(sorted(matches))}. Say which.")
+        if matches:
+            return min(matches)
     raise DaymemError(f"There is no project {wanted[:60]!r}. The projects are: {', '.join(names[:20]) or 'none'}.")

@@ -4,7 +4,6 @@ The disk is asked first. Of a folder that is gone, there is what was seen before
 """
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -12,40 +11,29 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
-from daymem.core import files, git
+from daymem.core import files, folders, git
 from daymem.core.conversations import TRUNKS
-from daymem.core.folders import (
-    HOME,
-    can_look_at,
-    folder_text,
-    is_on_disk,
-    is_within,
-    last_name,
-    own_home,
-    seen_from,
-    typed_folder,
-)
+from daymem.core.folders import ANY_CASE, HOME, can_look_at, folder_text, is_on_disk, is_within, last_name
 from daymem.core.patterns import regex
 from daymem.core.project_names import ProjectRef
 from daymem.core.repositories import Repository, read_repository
+from daymem.core.text import contains_any
 
 CATCH_ALLS = "desktop|documents|downloads|桌面|文档|下载"
-NO_PROJECT = regex(rf"|[a-z]:|{HOME}(?:/onedrive[^/]*)?(?:/(?:{CATCH_ALLS}))?", re.IGNORECASE)
+NO_PROJECT = regex(rf"|[a-z]:|{HOME}(?:/onedrive[^/]*)?(?:/(?:{CATCH_ALLS}))?", ANY_CASE)
 CODEX_CHAT_FOLDER = regex(r"/Documents/Codex/\d{4}-\d\d-\d\d")  # its app makes one for each chat without a project
 UNIX_TEMPORARY = r"(?:/private)?(?:(?:/var)?/tmp|/var/folders(?:/[^/]+){0,3})"
 WINDOWS_TEMPORARY = rf"[a-z]:(?:/windows)?/te?mp|{HOME}/appdata/local/temp"
-TEMPORARY = regex(rf"(?:{UNIX_TEMPORARY}|{WINDOWS_TEMPORARY})(?:/|$)", re.IGNORECASE)
+TEMPORARY = regex(rf"(?:{UNIX_TEMPORARY}|{WINDOWS_TEMPORARY})(?:/|$)", ANY_CASE)
 AGENTS_OWN_FOLDER = regex(r"(?:^|/)\.(?:claude|codex|dsh)/(?:plans|projects|todos)(?:/|$)")
 # Where tools put worktrees. The match is the worktree; its group is the repository, or at least its name.
-WORKTREE_PLACES = [
-    regex(pattern)
-    for pattern in (
-        r".*/\.codex/worktrees/[^/]+/([^/]+)",
-        rf"(?i:{HOME})/(?:\.\w+/worktrees|\.[\w-]*worktrees|conductor/workspaces)/([^/]+)/[^/]+",
-        r"(.+?)/(?:\.[\w-]+/worktrees|\.worktrees?|\.trees|\.conductor)/[^/]+",
-        r"(.+?[^/])[._-]+worktrees/[^/]+",
-    )
-]
+WORKTREE_PLACES = (
+    regex(r".*/\.codex/worktrees/[^/]+/([^/]+)"),
+    regex(rf"(?ai:{HOME})/(?:\.\w+/worktrees|\.[\w-]*worktrees|conductor/workspaces)/([^/]+)/[^/]+"),
+    regex(r"(.+?)/(?:\.[\w-]+/worktrees|\.worktrees?|\.trees|\.conductor)/[^/]+"),
+    regex(r"(.+?[^/])[._-]+worktrees/[^/]+"),
+)
+WORKTREE_HINTS = ("tree", "conductor")  # each of those places has one in its path
 WORKTREE_LINK = regex(r"gitdir: *(.+?)(?:/\.git|/\.bare|\.git)/worktrees/[^/]+")
 
 
@@ -73,13 +61,13 @@ NO_CLUES = Clues()
 
 
 class Projects:
-    """For one run. It adds to `repositories` and `worktrees`, whose hashes stand in for a missing disk."""
+    """Finds projects for one run. It adds to `repositories` and `worktrees`, whose hashes stand in for a lost disk."""
 
     def __init__(self, repositories: set[str], worktrees: dict[str, str], known: Iterable[ProjectRef] = ()) -> None:
         self.repositories = repositories  # folders that logs have shown to lie in one
         self.worktrees = worktrees  # a checkout, and the top folder of its project
-        self._known = {files.digest(one.folder): one for one in known if one.repository}
-        self._nearby = {one.folder for one in self._known.values()}  # where the person works
+        self._known = {files.digest(ref.folder): ref for ref in known if ref.repository}
+        self._nearby = {ref.folder for ref in self._known.values()}  # where the person works
         self.place_of = cache(self._place_of)
         self.place_of_work = cache(self._place_of_work)
         self._on_disk = cache(self._look_on_disk)
@@ -94,7 +82,7 @@ class Projects:
             self.place_of_work.cache_clear()
 
     def _place_of(self, folder: str, clues: Clues) -> Place:
-        """For the folder that a session was held in."""
+        """Returns the place of a session that was held in `folder`."""
         if _is_no_project(folder):
             return Place("", folder)
         if is_temporary(folder):
@@ -109,7 +97,7 @@ class Projects:
         return place
 
     def _place_of_work(self, folder: str, own: Place) -> Place:
-        """For a folder in which a session did something. Only another repository takes that from its own project."""
+        """Returns the place of work that a session did in `folder`. That is `own`, but for another repository."""
         if AGENTS_OWN_FOLDER.search(folder):
             return own
         if is_temporary(folder):
@@ -124,13 +112,16 @@ class Projects:
             return Place(top, top) if top and not is_within(own.project, top) else own
         # Some tools keep only the name of the repository in the path of its worktree.
         is_same = place.project == own.project or last_name(own.project) == place.project
-        is_same |= own.project == last_name(place.project) or "" != place.repository == own.repository
+        is_same |= own.project == last_name(place.project)
+        is_same |= bool(own.repository) and place.repository == own.repository
         return own._replace(checkout=place.checkout) if is_same else place
 
     def _temporary_worktree(self, folder: str, clues: Clues) -> Place | None:
         """A temporary folder is no project of its own, but it may be a worktree of one."""
         place = self._remembered(folder) or self._on_disk(folder) or self._checkout_of_top(folder, clues)
-        return place if place and not is_temporary(place.project) else self._by_clues(folder, clues)
+        if place and not is_temporary(place.project):
+            return place
+        return self._by_clues(folder, clues)
 
     def _look_on_disk(self, folder: str) -> Place | None:
         place = _place_on_disk(folder)
@@ -147,7 +138,7 @@ class Projects:
         return read_repository(checkout, first_commit).text
 
     def _remembered(self, folder: str) -> Place | None:
-        """A clone or a worktree that has been removed since it was seen."""
+        """Finds a clone or a worktree that has been removed since it was seen."""
         for checkout in _upwards(folder):
             if not can_look_at(checkout) or os.path.isdir(checkout):
                 break
@@ -157,6 +148,7 @@ class Projects:
         return None
 
     def _checkout_of_top(self, folder: str, clues: Clues) -> Place | None:
+        """Finds the project by the main checkout that the log names."""
         if not clues.top or _is_no_project(clues.top) or is_temporary(clues.top):
             return None
         main = self.place_of(clues.top, NO_CLUES)
@@ -165,46 +157,58 @@ class Projects:
     def _named_worktree(self, folder: str) -> Place | None:
         place = _worktree_by_name(folder)
         main = place and (self._remembered(place.project) or self._on_disk(place.project))
-        return place._replace(repository=main.repository) if place and main and main.project == place.project else place
+        if place and main and main.project == place.project:
+            return place._replace(repository=main.repository)
+        return place
 
     def _by_clues(self, folder: str, clues: Clues) -> Place | None:
-        """A checkout that was gone before it was ever seen. A repository near it still knows of it."""
-        if not (clues.commits or clues.branch not in TRUNKS) or is_on_disk(folder):
+        """Finds a checkout that was gone before it was ever seen, by asking the repositories near it."""
+        if (not clues.commits and clues.branch in TRUNKS) or is_on_disk(folder):
             return None
         checkout = self._learnt_top(folder) or folder
-        name, found = last_name(checkout).casefold(), []
-        for place in filter(None, map(self._on_disk, filterfalse(is_temporary, self._neighbours(checkout)))):
-            # Any repository may have a branch called `fix`, so the folder's name must point to it too.
-            is_named = any(last_name(one).casefold() in name for one in (place.project, clues.branch))
-            has_branch = clues.branch not in TRUNKS and is_named and clues.branch in self._branches_at(place.checkout)
-            is_listed = checkout in self._worktrees_at(place.checkout)
-            if place.repository and (has_branch or is_listed or git.has_commit(place.checkout, clues.commits)):
-                found.append(place)
-        remotes = {Repository.parse(one.repository).remote or one.repository for one in found}
-        return Place(checkout, checkout, found[0].repository) if len(remotes) == 1 else None
+        repositories = []
+        for neighbour in filterfalse(is_temporary, self._neighbours(checkout)):
+            place = self._on_disk(neighbour)
+            if place and place.repository and self._knows_of(place, checkout, clues):
+                repositories.append(place.repository)
+        remotes = {Repository.parse(repository).remote or repository for repository in repositories}
+        return Place(checkout, checkout, repositories[0]) if len(remotes) == 1 else None
+
+    def _knows_of(self, place: Place, checkout: str, clues: Clues) -> bool:
+        """Tells whether the repository at `place` has a lost checkout's branch, folder or commits."""
+        # Any repository may have a branch called `fix`, so the folder's name must point to it too.
+        names = [last_name(place.project).casefold(), last_name(clues.branch).casefold()]
+        is_named = contains_any(last_name(checkout).casefold(), names)
+        if is_named and clues.branch not in TRUNKS and clues.branch in self._branches_at(place.checkout):
+            return True
+        return checkout in self._worktrees_at(place.checkout) or git.has_commit(place.checkout, clues.commits)
 
     def _neighbours(self, checkout: str) -> list[str]:
-        """The folders whose name is a part of its name, and those beside it that the person works in."""
+        """Returns the folders whose name is a part of its name, and those beside it that the person works in."""
         parent, _, name = checkout.rpartition("/")
-        beside = [f"{parent}/{item.name}" for item in files.list_folder(parent)] if is_on_disk(parent) else []
-        named = {one for one in (*beside, *self._nearby) if last_name(one).casefold() in name.casefold()}
-        return sorted(named | self._nearby.intersection(beside))
+        beside = set()
+        if is_on_disk(parent):
+            beside = {f"{parent}/{item.name}" for item in files.list_folder(parent)}
+        named = {folder for folder in beside | self._nearby if last_name(folder).casefold() in name.casefold()}
+        return sorted(named | (beside & self._nearby))
 
     def _by_path(self, folder: str, clues: Clues) -> Place:
         if CODEX_CHAT_FOLDER.search(folder):
             return Place("", folder)
-        top = (self._learnt_top(folder) if clues.branch else "") or folder
-        return Place(top, top, is_guess=not is_on_disk(top))
+        if clues.branch:
+            folder = self._learnt_top(folder) or folder
+        return Place(folder, folder, is_guess=not is_on_disk(folder))
 
     def _learnt_top(self, folder: str) -> str:
-        tops = [one for one in _upwards(folder) if files.digest(one) in self.repositories]
+        """Returns the highest folder around it that logs have shown to lie in a repository."""
+        tops = [above for above in _upwards(folder) if files.digest(above) in self.repositories]
         return tops[-1] if tops else ""
 
 
 def possible_projects(path: str) -> list[ProjectRef]:
-    """For a folder of this machine: its repository, or else itself and the folders above it, the nearest first."""
+    """Returns the repository of a folder of this machine, or else the folder and those above it, the nearest first."""
     try:
-        folder = typed_folder(path)
+        folder = folders.typed_folder(path)
     except OSError:  # the process's own folder has been deleted
         return []
     place = Projects(set(), {}).place_of(folder, NO_CLUES)
@@ -212,7 +216,7 @@ def possible_projects(path: str) -> list[ProjectRef]:
         return []
     if _place_on_disk(folder) or _worktree_by_name(folder):
         return [place.project_ref]
-    return [ProjectRef(one) for one in _upwards(folder)]
+    return list(map(ProjectRef, _upwards(folder)))
 
 
 def _is_no_project(folder: str) -> bool:
@@ -220,17 +224,17 @@ def _is_no_project(folder: str) -> bool:
 
 
 def is_temporary(folder: str) -> bool:
-    """The person's home folder may itself lie in a temporary one."""
+    """What lies in the person's home is not temporary, even if that home lies in a temporary folder."""
     return bool(TEMPORARY.match(_from_own_home(folder)))
 
 
 def _from_own_home(folder: str) -> str:
-    home = own_home()
+    home = folders.own_home()
     return f"~{folder[len(home) :]}" if is_within(folder, home) else folder
 
 
 def _upwards(folder: str) -> Iterator[str]:
-    """A folder and those above it. A repository of dot files at home does not make everything one project."""
+    """Yields a folder and those above it, short of home: a repository of dot files there is not every project."""
     while not _is_no_project(folder):
         yield folder
         folder = folder.rpartition("/")[0]
@@ -248,11 +252,13 @@ def _place_on_disk(folder: str) -> Place | None:
                 return worktree if worktree and worktree.project == top else Place(top, top)
             if marker.is_file():
                 link = WORKTREE_LINK.fullmatch(folder_text(marker.read_text("utf-8", "replace").strip()))
-                return Place(seen_from(top, link[1]) if link else top, top)
+                return Place(folders.seen_from(top, link[1]) if link else top, top)
     return None
 
 
 def _worktree_by_name(folder: str) -> Place | None:
+    if not contains_any(folder, WORKTREE_HINTS):
+        return None
     for pattern in WORKTREE_PLACES:
         if (match := pattern.match(folder)) and not _is_no_project(match[1]):
             return Place(match[1], match[0])
@@ -267,8 +273,10 @@ def _with_whole_branch(place: Place, folder: str, branch: str) -> Place:
 
 
 def relative_path(path: str, place: Place) -> str:
-    """A file's path within its project or scratch folder, or the whole path if it lies outside."""
-    for top in (place.checkout, place.project) if place.project or not _is_no_project(place.checkout) else ():
+    """Returns a file's path within its project or scratch folder, or the whole path if it lies outside."""
+    if not place.project and _is_no_project(place.checkout):
+        return path
+    for top in (place.checkout, place.project):
         if is_within(path, top):
             return path[len(top) + 1 :] or path
     return path

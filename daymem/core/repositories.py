@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from daymem.core import git
-from daymem.core.folders import can_look_at, folder_text, seen_from
+from daymem.core.folders import folder_text, is_on_disk, seen_from
 from daymem.core.patterns import regex
 
 COMMIT_DIGITS = 12
@@ -20,7 +20,7 @@ class Repository(NamedTuple):
 
     @property
     def text(self) -> str:
-        """As it is stored. Empty if nothing is known."""
+        """The form in which it is stored, which is empty if nothing is known."""
         return f"{self.remote}@{self.first_commit}" if any(self) else ""
 
     @classmethod
@@ -30,7 +30,7 @@ class Repository(NamedTuple):
 
 
 def remote_address(url: str) -> str:
-    """The same for every way to reach it, and without the credentials that a URL may hold."""
+    """Returns a remote's host and path, which are the same for every way to reach it and hold no credentials."""
     url = folder_text(url.strip().removeprefix("file://")).partition("?")[0]
     if match := URL.fullmatch(url):
         host, path = filter(None, match.groups())
@@ -45,13 +45,13 @@ def read_repository(checkout: str, expected: str = "") -> Repository:
 
 
 def _remote_of(checkout: str) -> str:
-    """A clone of a working folder has that folder's remote."""
+    """Returns a checkout's remote address. A clone of a working folder has that folder's remote."""
     for _ in range(MOST_CLONES_OF_CLONES):
         url = git.remote_url(checkout).removeprefix("file://")
         if not url or URL.fullmatch(url):
             return remote_address(url)
         checkout = seen_from(checkout, url).removesuffix("/.git")
-        if not (can_look_at(checkout) and os.path.isdir(checkout)):
+        if not is_on_disk(checkout):
             return ""  # a path that leads nowhere tells less than the first commit
         if not os.path.exists(f"{checkout}/.git"):
             return remote_address(checkout)

@@ -16,6 +16,11 @@ ADDRESS = regex(r"https?://(?:www\.)?(?:[!-~]*/)?([\w.%~-]+)[!-~]*", re.ASCII)
 LONG_PATH = regex(r"(?<![\w/.])@?(?:~|[A-Za-z]:)?(?:[/\\][\w.@-]+){2,}[/\\](?=[\w.-])")
 
 
+def contains_any(text: str, pieces: Iterable[str]) -> bool:
+    """This is quicker than a pattern of alternatives, and there is nothing to compile."""
+    return any(map(text.__contains__, pieces))
+
+
 def count_han(text: str) -> int:
     if text.isascii():
         return 0
@@ -23,26 +28,26 @@ def count_han(text: str) -> int:
 
 
 def is_chinese(text: str) -> bool:
-    """Whether Chinese carries a text, counting one character as a word's worth of three letters."""
+    """Tells whether a text is mainly Chinese. One character counts as much as three Latin letters."""
     return not text.isascii() and 3 * count_han(text) >= max(1, len(re.findall("[A-Za-z]", text)))
 
 
 def speaks_chinese(texts: Iterable[str]) -> bool:
-    """Whether a person's messages are Chinese, however much code and English they quote. Japanese is not."""
+    """Tells whether a person's messages are Chinese, however much code and English they quote. Japanese is not."""
     starts = [text[:300] for text in texts if text.strip()]
     chinese = sum(count_han(text) > 1 and not KANA.search(text) for text in starts)
     return bool(starts) and 3 * chinese >= len(starts)
 
 
 def as_title(text: str, limit: int) -> str:
-    """One line, with no link and no long path. Its words stay as they are, in any script."""
+    """Returns one line, with no link and no long path. Its words stay as they are, in any script."""
     text = PULL_REQUEST_ADDRESS.sub(r"#\1", LINK.sub(r"\1", text))
     text = " ".join(LONG_PATH.sub("", ADDRESS.sub(r"\1", text)).split())
     return one_line(re.sub(r"(?<!\.)[.。:：]$", "", text), limit)
 
 
 def one_line(text: str, limit: int) -> str:
-    """Collapse white space, and cut to `limit` characters, at a word's end where there is one."""
+    """Collapses white space, and cuts to `limit` characters, at a word's end where there is one."""
     text = " ".join(text.split())
     if len(text) <= limit:
         return text
@@ -51,6 +56,7 @@ def one_line(text: str, limit: int) -> str:
 
 
 def both_ends(text: str, longest: int) -> str:
+    """Cuts the middle out of a text that is too long."""
     return text if len(text) <= longest else f"{text[: longest * 3 // 4]} […] {text[-longest // 4 :]}"
 
 
@@ -59,13 +65,13 @@ def without_code(text: str) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """On the high side for current models: one token for each wide character, and for three of ASCII."""
+    """Counts one token for each wide character and for three of ASCII, which is on the high side for current models."""
     wide = (len(text.encode("utf-8", "replace")) - len(text)) // 2
     return wide + (len(text) - wide + 2) // 3
 
 
 def within(text: str, tokens: int) -> str:
-    """One line of at most so many tokens."""
+    """Returns the text as one line of at most so many tokens."""
     length = min(len(text), 3 * tokens)
     while estimate_tokens(one_line(text, length)) > tokens:
         length -= 1 + length // 20

@@ -1,6 +1,5 @@
 """Text as a reader sees it, which is how forgetting compares."""
 
-import html
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -19,12 +18,12 @@ SHORTEST_ECHO_IN_ASCII, SHORTEST_ECHO = 16, 6
 
 
 def folded(text: str) -> str:
-    """In one letter case and width, with single spaces."""
+    """Returns the text in one letter case and width, with single spaces."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def as_seen(text: str) -> str:
-    """Also without Markdown's marks, and without the spaces and dashes that only group characters."""
+    """Returns the text folded, without Markdown's marks and the spaces and dashes that only group characters."""
     return _bare(folded(text))
 
 
@@ -33,7 +32,9 @@ def _bare(folded_text: str) -> str:
 
 
 def readings(text: str) -> str:
-    """Every form in which a phrase may stand in a text. Tombstones of format 1 hold the first."""
+    """Joins every form of a text in which a phrase may be found. Tombstones of format 1 hold the first."""
+    import html  # whose table of entities an ordinary turn need not load
+
     written = folded(text)
     forms = [written, _bare(written)]
     rendered = html.unescape(LINE_MARK.sub(" ", LINK.sub(r"\1", text)))
@@ -50,7 +51,9 @@ class Echoes:
         self._staying = "\0".join(map(as_seen, staying)) if self._going else ""
 
     def __contains__(self, text: str) -> bool:
-        seen = as_seen(text).strip(".!?。…") if self._going else ""
+        if not self._going:
+            return False
+        seen = as_seen(text).strip(".!?。…")
         pieces = [seen] if len(seen) > 1 else []
         for at in range(len(seen)):
             length = SHORTEST_ECHO_IN_ASCII if seen[at : at + SHORTEST_ECHO].isascii() else SHORTEST_ECHO

@@ -21,7 +21,9 @@ def system_zone() -> str:
     import tzlocal
 
     chosen = os.environ.get("TZ", "").removeprefix(":")
-    if chosen and (zone := chosen if chosen in _zone_names() else _zone_of_posix_rule(chosen)):
+    if chosen and chosen in _zone_names():
+        return chosen
+    if chosen and (zone := _zone_of_posix_rule(chosen)):
         return zone
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -31,17 +33,19 @@ def system_zone() -> str:
 
 
 def _zone_of_posix_rule(rule: str) -> str:
-    """`TZ=CST-8` gives the hours west of Greenwich. Other devices and browsers need a zone's name."""
+    """Finds a zone for a rule such as `CST-8` (hours west of Greenwich). Other devices and browsers need a name."""
     match = POSIX_ZONE.fullmatch(rule)
     if not match:
         return ""
-    hours, minutes, has_summer = int(match["hours"]), int(match["minutes"] or 0), bool(match["summer"])
-    standard = timedelta(hours=hours, minutes=minutes) * (1 if match["sign"] == "-" else -1)
+    standard = timedelta(hours=int(match["hours"]), minutes=int(match["minutes"] or 0))
+    if match["sign"] != "-":
+        standard = -standard
     # A zone's file ends with its present rule, in this same notation.
     by_rule = [name for name in _zone_names() if _zone_file(name).endswith(f"\n{rule}\n".encode())]
     if by_rule:
         return FALLBACK_ZONE if FALLBACK_ZONE in by_rule else by_rule[0]
-    wanted, year = {standard, standard + timedelta(hours=has_summer)}, date.today().year
+    wanted = {standard, standard + timedelta(hours=bool(match["summer"]))}
+    year = date.today().year
     for name in sorted(_zone_names(), key=lambda name: not name.startswith("Etc/GMT")):
         if {ZoneInfo(name).utcoffset(datetime(year, month, 1)) for month in (1, 7)} == wanted:
             return name
@@ -61,7 +65,7 @@ def _zone_file(name: str) -> bytes:
 
 
 def check_zone(name: str) -> str:
-    """In its proper spelling. Windows and macOS would open "utc" too, which other devices and browsers may not."""
+    """Returns the name in its proper spelling. Windows and macOS would open "utc" too, which a browser may not."""
     proper = next((known for known in _zone_names() if known.lower() == name.lower()), name)
     try:
         return ZoneInfo(proper).key

@@ -6,6 +6,7 @@ ordinary code stay.
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from daymem.core.redact.arguments import quoted_commands_secrets
@@ -20,9 +21,15 @@ from daymem.core.redact.values import MARK
 __all__ = ["MARK", "find_secrets", "redact", "redact_all", "replace_spans"]
 
 MOST_PASSES = 4
+LONGEST_CACHED = 300  # characters. Titles, branches and paths come again and again
 
 
 def redact(text: str) -> str:
+    """Returns the text with `MARK` in place of each secret."""
+    return _cached_redact(text) if len(text) <= LONGEST_CACHED else _redact(text)
+
+
+def _redact(text: str) -> str:
     # A mark is shorter than most secrets, which can bring a label within reach of another value. Going over the
     # result again leaves nothing for a later call to change.
     for _ in range(MOST_PASSES):
@@ -33,9 +40,12 @@ def redact(text: str) -> str:
     return text
 
 
+_cached_redact = lru_cache(maxsize=4096)(_redact)
+
+
 def find_secrets(text: str) -> list[Span]:
     lowered = lower_in_place(text)
-    labels = list(find_labels(text, lowered))
+    labels = find_labels(text, lowered)
     spans = [*shaped_secrets(text, lowered), *placed_secrets(text, lowered), *labelled_secrets(text, labels)]
     spans += [*quoted_commands_secrets(text, lowered), *quoted_errors_secrets(text)]
     for label in labels:
@@ -44,7 +54,7 @@ def find_secrets(text: str) -> list[Span]:
 
 
 def replace_spans(text: str, spans: Iterable[Span]) -> str:
-    """Spans that overlap become one mark."""
+    """Puts `MARK` in place of each span. Spans that overlap become one mark."""
     pieces: list[str] = []
     done = 0
     for start, end in sorted(spans):
@@ -55,7 +65,7 @@ def replace_spans(text: str, spans: Iterable[Span]) -> str:
 
 
 def redact_all(value: Any) -> Any:
-    """Every text in a JSON value."""
+    """Redacts every text in a JSON value."""
     if isinstance(value, dict):
         return {key: redact_all(item) for key, item in value.items()}
     if isinstance(value, list):

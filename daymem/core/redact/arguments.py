@@ -6,16 +6,18 @@ every argument counts as secret unless it is known to be a name or a place.
 
 import re
 from collections.abc import Iterator
-from enum import Enum, auto
-from typing import NamedTuple
+from itertools import chain
+
+from msgspec import Struct
 
 from daymem.core.patterns import regex
 from daymem.core.redact.labels import Kind
 from daymem.core.redact.links import Span
 from daymem.core.redact.values import MARK, Link, is_secret
+from daymem.core.text import contains_any
 
 
-class Word(NamedTuple):
+class Word(Struct):
     start: int
     text: str
 
@@ -32,14 +34,9 @@ class Word(NamedTuple):
         return Word(self.start + 1, self.text[1:].removesuffix(self.text[0]))
 
 
-class Stands(Enum):
-    ALONE = auto()
-    AFTER_A_NAME = auto()  # `--value x`, `KEY=x`
-
-
-class Argument(NamedTuple):
+class Argument(Struct):
     word: Word
-    stands: Stands
+    is_named: bool  # it follows a name, as in `--value x` and `KEY=x`
 
 
 Step = list[Word]  # one program with its arguments
@@ -47,7 +44,7 @@ Step = list[Word]  # one program with its arguments
 QUOTED = r"""'[^']*+'?|"(?:[^"\\]++|\\.)*+"?"""
 TOKEN = regex(
     r"(?P<output>[0-9&]?>>?&? ?[^\s;|&]*)|(?P<separator>[;|&\n])|\\\n|<<<"
-    rf"""|(?P<word>(?:< )?(?:{QUOTED}|\$\([^()]*+\)|\\.|[^\s;|&'"])++)"""
+    rf"""|(?P<word>(?:< )?(?:{QUOTED}|\$\([^()]*+\)|\\.|[^\s;|&'"$\\]++|[$\\])++)"""
 )
 SUBSTITUTION = regex(r"\$\(([^()]++)")
 BEFORE_THE_PROGRAM = regex(r"\w+=.*|sudo|time|then|do|else|if|[({!]")
@@ -68,7 +65,11 @@ PART = regex(r"[A-Z]?[a-z]+")
 MOST_SUBCOMMANDS = 3  # from the noun to the verb: `secrets versions add`
 KIND_OF_SECRET = ("generic", "tls", "docker-registry")
 TAKES_NO_NAME = regex("pass|login|unseal|encrypt", re.IGNORECASE)  # `vault login x`
-HINT = regex("secret|vault|keyring|credential|pass[wp]|env|variable|vars|appsettings|parameter|kv |config:|add_user")
+# A line with none of these is not worth parsing.
+HINTS = (
+    *("secret", "vault", "keyring", "credential", "passw", "passp", "add_user"),
+    *("env", "variable", "vars", "appsettings", "parameter", "kv ", "config:"),
+)
 
 OPTION = regex(r"--[A-Za-z][\w-]{0,40}(?:=|$)|-[A-Za-z][A-Za-z-]{0,20}=|-[A-Z][a-z]+(?:[A-Z][a-z]+)*$|-[A-Za-z]|--$")
 NAMING_OPTION = regex(
@@ -83,41 +84,47 @@ NO_SECRET = regex(
     r"|(?:@|fileb?://|\.{1,2}/|~/)[\w./-]*[./][a-z]+|fileb?://.*"
 )
 LITERAL_DOLLAR = regex(r"'\$(?![{(]|[A-Z_]+\d?')")  # single quotes are how a password may start with one
-CODE_SPAN_OR_LINE = regex(r"(?:\\\n|[^`\n]){1,2000}")
+CODE_SPAN_OR_LINE = regex(r"(?:\\\n|[^`\n]){1,2000}+")
 
 
 def steps_of(text: str, offset: int = 0, depth: int = 0) -> Iterator[Step]:
-    """Also those of a script inside it, as in `ssh host "…"` and `$(…)`."""
+    """Yields the steps of a command line, and those of the scripts inside it, as in `ssh host "…"` and `$(…)`."""
     steps: list[Step] = [[]]
     for token in TOKEN.finditer(text):
-        if token["separator"]:
+        if token.lastgroup == "separator":
             steps.append([])
-        elif token["word"]:
-            steps[-1].append(Word(offset + token.start(), token["word"]))
+        elif token.lastgroup == "word":
+            steps[-1].append(Word(offset + token.start(), token[0]))
+    may_hold_scripts = depth < DEEPEST_SCRIPT and contains_any(text, ("'", '"', "$("))
     for step in filter(None, steps):
         yield step
-        for script in _scripts_in(step) if depth < DEEPEST_SCRIPT else ():
-            yield from steps_of(script.text, script.start, depth + 1)
+        if may_hold_scripts:
+            for script in _scripts_in(step):
+                yield from steps_of(script.text, script.start, depth + 1)
 
 
 def _scripts_in(step: Step) -> Iterator[Word]:
-    runs_scripts, is_text_tool = False, bool(TEXT_TOOLS.fullmatch(program_of(step)))
+    is_text_tool = bool(TEXT_TOOLS.fullmatch(program_of(step)))
+    runs_scripts = False
     for word in step:
         if runs_scripts and word.text[0] in "'\"":
             yield word.unquoted()
-        elif not word.text.startswith("'"):
+        elif "$(" in word.text and not word.text.startswith("'"):
             for inner in SUBSTITUTION.finditer(word.text):
                 yield Word(word.start + inner.start(1), inner[1])
-        runs_scripts |= not is_text_tool and bool(BEFORE_A_SCRIPT.fullmatch(word.text))
+        if not is_text_tool and BEFORE_A_SCRIPT.fullmatch(word.text):
+            runs_scripts = True
 
 
 def program_of(step: Step) -> str:
-    name = next((word.text for word in step if not BEFORE_THE_PROGRAM.fullmatch(word.text)), "")
-    return _without_folder(name)
+    for word in step:
+        if not BEFORE_THE_PROGRAM.fullmatch(word.text):
+            return _without_folder(word.text)
+    return ""
 
 
 def _without_folder(path: str) -> str:
-    return re.split(r"[/\\]", path.lstrip("("))[-1].removesuffix(".exe")
+    return path.lstrip("(").replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
 
 
 def stores_a_secret(step: Step) -> bool:
@@ -125,25 +132,25 @@ def stores_a_secret(step: Step) -> bool:
 
 
 def _last_subcommand(step: Step) -> int | None:
-    """The place of the word that completes `secret set`, `create secret` or `put-secret-value`."""
-    line = " ".join(word.text for word in step)
-    if not HINT.search(line.lower()):
+    """Returns the place of the word that completes `secret set`, `create secret` or `put-secret-value`."""
+    line = " ".join([word.text for word in step])
+    if not contains_any(line.lower(), HINTS):
         return None
     program = program_of(step)
     if TEXT_TOOLS.fullmatch(program) or ADDS_A_PACKAGE.match(line):
         return None
     is_marked_secret = any(word.text == "--secret" for word in step)  # pulumi config set --secret
-    recent: list[list[str]] = []
+    subcommands: list[list[str]] = []  # the parts of each so far
     for at, word in enumerate(step):
         name = program if _without_folder(word.text) == program else word.text
         if not SUBCOMMAND.fullmatch(name):
             continue
-        recent = [*recent, [part.lower() for part in PART.findall(name)]][-MOST_SUBCOMMANDS:]
-        parts = [part for one in recent for part in one]
-        nearest = [part for one in recent[-2:] for part in one]
+        subcommands.append([part.lower() for part in PART.findall(name)])
+        recent = list(chain(*subcommands[-MOST_SUBCOMMANDS:]))
+        nearest = list(chain(*subcommands[-2:]))
         if IN_ONE_WORD.fullmatch(name) or (is_marked_secret and nearest == ["config", "set"]):
             return at
-        if any(map(NOUN.fullmatch, parts)) and any(map(VERB.fullmatch, parts)):
+        if any(map(NOUN.fullmatch, recent)) and any(map(VERB.fullmatch, recent)):
             return at
         if any(map(SETTINGS.fullmatch, nearest)) and any(map(SETTING_VERB.fullmatch, nearest)):
             return at
@@ -151,6 +158,7 @@ def _last_subcommand(step: Step) -> int | None:
 
 
 def secret_arguments(step: Step) -> Iterator[Argument]:
+    """Yields the values that a step stores as secrets, if it is such a command."""
     last = _last_subcommand(step)
     if last is None:
         return
@@ -172,8 +180,9 @@ def _is_a_name(word: Word) -> bool:
 def _values(words: list[Word]) -> Iterator[Argument]:
     option = ""
     for word in words:
-        if found := OPTION.match(word.text):
-            option, word = found[0], word.after(found.end())
+        if match := OPTION.match(word.text):
+            option = match[0]
+            word = word.after(len(option))
             if not word.text:
                 continue
         key = KEY.match(word.text)
@@ -181,21 +190,25 @@ def _values(words: list[Word]) -> Iterator[Argument]:
             is_in_quotes = word.text[0] in "'\""
             value = word.unquoted().after(key.end() - 1) if is_in_quotes else word.after(key.end())
             if "file" not in option:
-                yield Argument(value, Stands.AFTER_A_NAME)
+                yield Argument(value, is_named=True)
         elif not NAMING_OPTION.fullmatch(option) or "=" in word.text:
-            yield Argument(word, Stands.AFTER_A_NAME if option else Stands.ALONE)
+            yield Argument(word, is_named=bool(option))
         option = ""
 
 
 def quoted_commands_secrets(text: str, lowered: str) -> Iterator[Span]:
-    """In a message, prose may have such a noun and verb too. So a value must follow a name, and be no plain word."""
-    if not HINT.search(lowered):
+    """Finds such commands in a message. Prose has nouns and verbs too, so a value must be named, and no plain word."""
+    if not _may_name_a_secret(lowered):
         return
     for line in CODE_SPAN_OR_LINE.finditer(text):
-        if not HINT.search(lowered, *line.span()) or not ("=" in line[0] or " -" in line[0]):
+        if not _may_name_a_secret(lowered[line.start() : line.end()]):
             continue
         for step in steps_of(line[0], line.start()):
-            for word, stands in secret_arguments(step):
-                value = word.unquoted()
-                if stands is Stands.AFTER_A_NAME and is_secret(value.text, Kind.PASSWORD, Link.STATED):
+            for argument in secret_arguments(step):
+                value = argument.word.unquoted()
+                if argument.is_named and is_secret(value.text, Kind.PASSWORD, Link.STATED):
                     yield value.span
+
+
+def _may_name_a_secret(lowered: str) -> bool:
+    return ("=" in lowered or " -" in lowered) and contains_any(lowered, HINTS)

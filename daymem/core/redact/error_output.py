@@ -1,6 +1,6 @@
-"""The error of a command that had secrets in its hands. It may quote any piece of them, with no label.
+"""Redacts the error of a command that handled secrets, since it may quote any piece of them with no label.
 
-So it keeps only the words that errors are made of, and those that the command line shows anyway.
+Such an error keeps only the words that errors are made of, and those that the command line shows anyway.
 """
 
 import re
@@ -48,9 +48,9 @@ BEFORE_A_NUMBER = regex(r"(?:\b(?:line|code|status|http)|^\S*sh:) \Z", re.IGNORE
 
 
 def may_quote_secrets(steps: list[Step], output: str) -> bool:
-    return bool(SECRET_FILE.search(output) or NO_VARIABLE.search(output)) or any(
-        _handles_secrets(step) or _blames_sourced_file(step, output) for step in steps
-    )
+    if SECRET_FILE.search(output) or NO_VARIABLE.search(output):
+        return True
+    return any(_handles_secrets(step) or _blames_sourced_file(step, output) for step in steps)
 
 
 def _handles_secrets(step: Step) -> bool:
@@ -60,7 +60,7 @@ def _handles_secrets(step: Step) -> bool:
 
 
 def _blames_sourced_file(step: Step, output: str) -> bool:
-    """Whatever its name, a file is sourced for its variables."""
+    """Tells whether the error names a file that the step sourced. Whatever its name, such a file holds variables."""
     if program_of(step) not in ("source", "."):
         return False
     names = [word.unquoted().text.rpartition("/")[2] for word in step[1:]]
@@ -68,7 +68,7 @@ def _blames_sourced_file(step: Step, output: str) -> bool:
 
 
 def quoted_errors_secrets(text: str) -> Iterator[Span]:
-    """A shell's complaint about a line of `.env`, pasted into a message or kept as a tool's result."""
+    """Finds a shell's complaint about a line of `.env`, pasted into a message or kept as a tool's result."""
     if ".env" in text or "export:" in text:
         for line in SHELL_ERROR_LINE.finditer(text):
             for start, end in unknown_words(line[0], ""):
@@ -76,20 +76,19 @@ def quoted_errors_secrets(text: str) -> Iterator[Span]:
 
 
 def unknown_words(output: str, shown_line: str) -> Iterator[Span]:
-    """Neighbours make one span, so that the marks do not count the words of a passphrase."""
+    """Yields the words that must go. Neighbours make one span, so that the marks do not count a passphrase's words."""
     shown = {word.strip(PUNCTUATION).rpartition("/")[2] for word in WORD.findall(shown_line)}
     run: Span | None = None
-    for found in WORD.finditer(output):
-        word = found[0].strip(PUNCTUATION)
-        is_a_number = word.isdigit() and len(word) <= 3
-        is_known = _is_known(word, shown) or (
-            is_a_number and BEFORE_A_NUMBER.search(output, max(0, found.start() - 20), found.start())
-        )
-        if run and (is_known or "\n" in output[run[1] : found.start()]):
+    for match in WORD.finditer(output):
+        word, start = match[0].strip(PUNCTUATION), match.start()
+        is_a_code = word.isdigit() and len(word) <= 3 and BEFORE_A_NUMBER.search(output, max(0, start - 20), start)
+        is_known = is_a_code or _is_known(word, shown)
+        if run and (is_known or "\n" in output[run[1] : start]):
             yield run
             run = None
         if not is_known:
-            run = run[0] if run else found.start(), found.start() + len(found[0].removesuffix(":"))
+            end = start + len(match[0].removesuffix(":"))
+            run = (run[0], end) if run else (start, end)
     if run:
         yield run
 

@@ -1,9 +1,10 @@
 """Finds the words that announce a secret: `DB_PASS`, `AppSecret`, 授权码."""
 
-from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
-from typing import NamedTuple
+from string import ascii_letters, digits
+
+from msgspec import Struct
 
 from daymem.core.patterns import regex
 
@@ -16,7 +17,7 @@ class Kind(Enum):
     PHRASE = auto()  # the words that restore a wallet
 
 
-class Label(NamedTuple):
+class Label(Struct):
     start: int
     end: int
     name: str
@@ -24,22 +25,22 @@ class Label(NamedTuple):
     vague: bool  # the name alone proves little: `pass`, `key`, `PASSWORD_REPLICA`
 
 
-CHINESE = {
-    Kind.PASSWORD: "密码 密碼 口令 暗号",
-    Kind.KEY: "密钥 密鑰 秘钥 密匙 金鑰 私钥 私鑰 授权码 授權碼 激活码 注册码 恢复码 备用码",
-    Kind.TOKEN: "令牌 凭证 凭据 權杖",
-    Kind.PIN: "安全码 解锁码 门禁码",
-    Kind.PHRASE: "助记词 助記詞 恢复短语",
+CHINESE_KINDS = {
+    **dict.fromkeys(("密码", "密碼", "口令", "暗号"), Kind.PASSWORD),
+    **dict.fromkeys(("密钥", "密鑰", "秘钥", "密匙", "金鑰", "私钥", "私鑰"), Kind.KEY),
+    **dict.fromkeys(("授权码", "授權碼", "激活码", "注册码", "恢复码", "备用码"), Kind.KEY),
+    **dict.fromkeys(("令牌", "凭证", "凭据", "權杖"), Kind.TOKEN),
+    **dict.fromkeys(("安全码", "解锁码", "门禁码"), Kind.PIN),
+    **dict.fromkeys(("助记词", "助記詞", "恢复短语"), Kind.PHRASE),
 }
-CHINESE_KINDS = {word: kind for kind, words in CHINESE.items() for word in words.split()}
+CHINESE_LABEL = regex("|".join(CHINESE_KINDS))
 # A few stems are so common that they count only in company. Each branch starts with a letter, which `re` can skip to.
 STEM = regex(
     r"p(?:ass|w|sk|sw|in(?![eg])|hrase)|secret|key|token|auth(?!or(?!ization))|cred(?:s|ential)|cv[vc]|mnemonic|sessid"
-    r"|recovery.code|backup.code|activation.code|access.code|seed.words|ak(?<![a-z]ak)|sk(?<![a-z]sk)(?![a-z-])|"
-    + "|".join(CHINESE_KINDS)
+    r"|recovery.code|backup.code|activation.code|access.code|seed.words|ak(?<![a-z]ak)|sk(?<![a-z]sk)(?![a-z-])"
 )
 LONGEST_NAME_PART = 40
-NAME_PART = regex(r"[A-Za-z0-9_-]*")
+NAME_CHARACTERS = f"{ascii_letters}{digits}_-"
 WORD = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 WORD_BEFORE = regex(r"(?:([A-Za-z]+)[ .]|(的) ?)\Z")
 
@@ -48,16 +49,13 @@ SECRET_KEYS = (
     "|shared|admin|service|aes|hmac|jwt|consumer|product|recovery|activation"
 )
 SECRET_TOKENS = "api|access|auth|refresh|bearer|bot|session|private|secret|admin"
+SERVICES = "db|pg|mysql|redis|mongo|ssh|ftp|smtp|e?mail|wifi|user|admin|root|proxy|auth|login"
 # Matched against the words of a name, in lower case with spaces between. The first that fits counts.
 NAMES = (
     (r"(?:seed|recovery|secret|backup|wallet) ?(?:phrase|words)|mnemonic", Kind.PHRASE, False),
     (r"[a-z]*pass ?(?:words?|wd|phrase|code)|[a-z]*pwd|psw|pswd|pw|psk", Kind.PASSWORD, False),
     (r"(?:db|pg|ssh|require|store|key|user|admin|root|smtp|mail)pass", Kind.PASSWORD, False),
-    (
-        r"(?:db|pg|mysql|redis|mongo|ssh|ftp|smtp|e?mail|wifi|user|admin|root|proxy|auth|login) pass",
-        Kind.PASSWORD,
-        False,
-    ),
+    (rf"(?:{SERVICES}) pass", Kind.PASSWORD, False),
     (r"pass", Kind.PASSWORD, True),
     (rf"(?:{SECRET_KEYS}) ?key|(?:{SECRET_TOKENS}) ?token|[a-z]*secret", Kind.KEY, False),
     (r"(?:recovery|backup|activation) codes?", Kind.KEY, False),
@@ -83,39 +81,40 @@ NOT_A_SECRET = regex(
 
 
 def lower_in_place(text: str) -> str:
-    """Lower case with every position kept. İ is the one letter that would grow."""
+    """Returns the text in lower case with every position kept. İ is the one letter that would grow."""
     return text.replace("İ", "I").lower()
 
 
-def find_labels(text: str, lowered: str) -> Iterator[Label]:
+def find_labels(text: str, lowered: str) -> list[Label]:
+    labels = []
     end = 0
     for stem in STEM.finditer(lowered):
         if stem.start() < end:
             continue
-        if stem[0] in CHINESE_KINDS:
-            yield Label(stem.start(), stem.end(), stem[0], CHINESE_KINDS[stem[0]], vague=False)
-            continue
         start, end = _name_around(text, stem.start(), stem.end())
         before = WORD_BEFORE.search(text, max(0, start - 14), start)
-        meaning = _meaning(text[start:end], before[1] or before[2] if before else "")
-        if meaning:
-            yield Label(start, end, text[start:end], *meaning)
+        word_before = (before[1] or before[2]) if before else ""
+        if meaning := _meaning(text[start:end], word_before):
+            labels.append(Label(start, end, text[start:end], *meaning))
+    if not text.isascii():
+        for word in CHINESE_LABEL.finditer(text):
+            labels.append(Label(word.start(), word.end(), word[0], CHINESE_KINDS[word[0]], vague=False))
+        labels.sort(key=lambda label: label.start)
+    return labels
 
 
 def _name_around(text: str, start: int, end: int) -> tuple[int, int]:
-    backwards = text[max(0, start - LONGEST_NAME_PART) : start][::-1]
-    onwards = text[end : end + LONGEST_NAME_PART]
-    return start - len(_name_part(backwards)), end + len(_name_part(onwards).rstrip("-"))
-
-
-def _name_part(text: str) -> str:
-    part = NAME_PART.match(text)
-    return part[0] if part else ""
+    """Returns the span of the whole name that a stem is a part of."""
+    before = text[max(0, start - LONGEST_NAME_PART) : start]
+    after = text[end : end + LONGEST_NAME_PART]
+    head = before.removeprefix(before.rstrip(NAME_CHARACTERS))
+    tail = after.removesuffix(after.lstrip(NAME_CHARACTERS)).rstrip("-")
+    return start - len(head), end + len(tail)
 
 
 @lru_cache(maxsize=4096)
 def _meaning(name: str, word_before: str) -> tuple[Kind, bool] | None:
-    """The kind of secret that a name announces, and whether it is vague. The word before counts: "API key"."""
+    """Returns the kind of secret that a name announces, and whether it is vague. The word before counts: "API key"."""
     words = " ".join(WORD.findall(name)).lower()
     if NOT_A_SECRET.search(words):
         return None
@@ -123,10 +122,10 @@ def _meaning(name: str, word_before: str) -> tuple[Kind, bool] | None:
     if NOT_A_SECRET.search(words):
         return None
     for pattern, kind, vague in NAME_PATTERNS:
-        found = pattern.search(words)
-        if not found or found.end() <= len(word_before):
+        match = pattern.search(words)
+        if not match or match.end() <= len(word_before):
             continue
-        rest = words[found.end() :]
+        rest = words[match.end() :]
         if ABOUT_THE_SECRET.search(rest):
             return None
         is_a_setting = name.isupper() and "_" in name

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from daymem.core.patterns import regex
 from daymem.core.redact.labels import ABOUT, Kind, Label
@@ -11,7 +12,7 @@ from daymem.core.redact.values import IN_GROUPS, LONGEST_JUDGED, MARK, Link, is_
 Span = tuple[int, int]
 
 
-class Value(NamedTuple):
+class Value(Struct):
     start: int
     end: int
     quoted: bool
@@ -134,10 +135,11 @@ def _secret_after(text: str, label: Label) -> Span | None:
             return None
         if label.vague:
             link = Link.LOOSE
-        if label.kind is Kind.PIN and link is Link.LOOSE and not _is_surely_a_pin(label):
+        may_be_the_verb = label.name == "pin" or label.vague  # "pin it to 2024"
+        if label.kind is Kind.PIN and link is Link.LOOSE and may_be_the_verb:
             continue
-        if holds_secret(text, value, label.kind, link):
-            return whole_span(text, value)
+        if _holds_secret(text, value, label.kind, link):
+            return _whole_span(text, value)
     return None
 
 
@@ -145,53 +147,52 @@ def _password_after_account(text: str, label: Label) -> Span | None:
     names_both = label.name.lower().startswith("cred") or (
         label.kind is Kind.PASSWORD and ACCOUNT_BEFORE.search(text, max(0, label.start - 14), label.start)
     )
-    link = ACCOUNT_AFTER.match(text, label.end) if names_both else None
-    if not link or not (password := read_value(text, link.end())):
+    if not names_both or not (account := ACCOUNT_AFTER.match(text, label.end)):
         return None
-    if not holds_secret(text, password, Kind.PASSWORD, Link.LOOSE):
-        return None
-    if re.search(r"\d", link[0]) and "@" not in link[0]:
+    if re.search(r"\d", account[0]) and "@" not in account[0]:
         return None  # what looks like the account may be the password itself
-    return whole_span(text, password)
+    return password_at(text, account.end(), Link.LOOSE)
 
 
-def _is_surely_a_pin(label: Label) -> bool:
-    """Not the verb, as in "pin it to 2024"."""
-    return label.name != "pin" and not label.vague
+def password_at(text: str, start: int, link: Link) -> Span | None:
+    """Returns the span of the value that starts here, if it is a password."""
+    value = _read_value(text, start)
+    if value and _holds_secret(text, value, Kind.PASSWORD, link):
+        return _whole_span(text, value)
+    return None
 
 
-def holds_secret(text: str, value: Value, kind: Kind, link: Link) -> bool:
+def _holds_secret(text: str, value: Value, kind: Kind, link: Link) -> bool:
     written = text[value.start : value.end]
     is_an_amount = written.isdigit() and UNIT.match(text, value.end)
     return not is_an_amount and is_secret(written, kind, link)
 
 
 def _candidates(text: str, label: Label) -> Iterator[tuple[Value, Link]]:
-    """What could be the label's value, the most direct reading first."""
-    if (link := ASSIGNED.match(text, label.end)) and (value := read_value(text, link.end())):
+    """Yields what could be the label's value, the most direct reading first."""
+    if (link := ASSIGNED.match(text, label.end)) and (value := _read_value(text, link.end())):
         yield value, _firmness_of_sign(text, label, link, value)
-    if (link := SAID_IN_CHINESE.match(text, label.end)) and (value := read_value(text, link.end())):
-        yield value, _firmness_of_speech(text, value)
-    if (link := IN_CHINESE_CHARACTERS.match(text, label.end)) and label.kind is Kind.PASSWORD:
-        yield Value(*link.span(1), quoted=True), Link.LITERAL
-    if (link := SHORT_NUMBER.match(text, label.end)) and not label.name.isascii():
-        yield Value(*link.span(1), quoted=False), Link.STATED
+    if not text.isascii():  # which spares compiling these, as a range of Chinese characters is slow to compile
+        if (link := SAID_IN_CHINESE.match(text, label.end)) and (value := _read_value(text, link.end())):
+            yield value, _firmness_of_speech(text, value)
+        if label.kind is Kind.PASSWORD and (link := IN_CHINESE_CHARACTERS.match(text, label.end)):
+            yield Value(*link.span(1), quoted=True), Link.LITERAL
+        if not label.name.isascii() and (link := SHORT_NUMBER.match(text, label.end)):
+            yield Value(*link.span(1), quoted=False), Link.STATED
     if (link := ELEMENT.match(text, label.end)) and (inside := ELEMENT_TEXT.match(text, link.end())):
         yield Value(*inside.span(1), quoted=True), Link.LITERAL
     if label.vague and label.kind is Kind.PASSWORD:
         return  # "pass" is mostly a verb
     for pattern, if_quoted, if_bare in LINK_PATTERNS:
-        if (link := pattern.match(text, label.end)) and (value := read_value(text, link.end())):
+        if (link := pattern.match(text, label.end)) and (value := _read_value(text, link.end())):
             if value.quoted and if_quoted is Link.CODE and _is_being_set(text, label):
                 yield value, Link.LITERAL
             elif firmness := if_quoted if value.quoted else if_bare:
                 yield value, firmness
     link = ON_THE_NEXT_LINE.match(text, label.end)
-    if link and (value := read_value(text, link.end())) and LINE_END.match(text, value.end):
-        is_a_row = (
-            COLUMN_BEFORE.search(text, max(0, label.start - 2), label.start) and "," in text[value.start : value.end]
-        )
-        if not is_a_row:
+    if link and (value := _read_value(text, link.end())) and LINE_END.match(text, value.end):
+        is_a_heading = COLUMN_BEFORE.search(text, max(0, label.start - 2), label.start)
+        if not (is_a_heading and "," in text[value.start : value.end]):  # or the value is a table's first row
             yield value, Link.LOOSE
 
 
@@ -216,7 +217,7 @@ def _firmness_of_sign(text: str, label: Label, link: re.Match[str], value: Value
 
 
 def _fills_its_line(text: str, label: Label, value: Value) -> bool:
-    """As a setting does in a YAML or properties file."""
+    """Tells whether label and value are all of their line, as a setting is in a YAML or properties file."""
     ends_it = text[value.end : value.end + 1] in ("", "\r", "\n")
     return ends_it and LINE_START.search(text, max(0, label.start - 60), label.start) is not None
 
@@ -234,7 +235,7 @@ def _is_being_set(text: str, label: Label) -> bool:
     return label.name.startswith("set") or SETTER.search(text, max(0, label.start - 60), label.start) is not None
 
 
-def read_value(text: str, start: int) -> Value | None:
+def _read_value(text: str, start: int) -> Value | None:
     if opening := OPENING.match(text, start):
         end = _closing_quote(text, opening.end(), opening["quote"])
         if end is not None:
@@ -259,7 +260,7 @@ def _closing_quote(text: str, start: int, opening: str) -> int | None:
 
 
 def _without_punctuation(value: str) -> str:
-    """What ends the sentence, or closes a bracket that was opened before the value, is no part of it."""
+    """Strips what ends the sentence, or closes a bracket that was opened before the value."""
     if len(value) == LONGEST_JUDGED or value.endswith("..."):
         return value
     while value:
@@ -274,8 +275,8 @@ def _without_punctuation(value: str) -> str:
     return value
 
 
-def whole_span(text: str, value: Value) -> Span:
-    """Only the start of a long value is read to judge it, which keeps the work for each label bounded."""
+def _whole_span(text: str, value: Value) -> Span:
+    """Extends a long value to its end. Only its start was read to judge it, which bounds the work for each label."""
     is_cut = not value.quoted and value.end - value.start == LONGEST_JUDGED
     if is_cut and (rest := REST_OF_BARE.match(text, value.end)):
         return value.start, rest.end()

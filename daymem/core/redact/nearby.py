@@ -23,10 +23,10 @@ def secrets_near(text: str, label: Label) -> Iterator[Span]:
         return
     at = label.end
     for _ in range(MOST_WORDS):
-        found = NEXT_WORD.match(text, at)
-        if not found:
+        match = NEXT_WORD.match(text, at)
+        if not match:
             return
-        word = found["word"].rstrip(".")
+        word = match["word"].rstrip(".")
         if is_unmistakable(word):
-            yield found.start("word"), found.start("word") + len(word)
-        at = found.end()
+            yield match.start("word"), match.start("word") + len(word)
+        at = match.end()

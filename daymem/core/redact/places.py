@@ -2,66 +2,72 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from daymem.core.patterns import regex
 from daymem.core.redact.labels import Kind, find_labels, lower_in_place
-from daymem.core.redact.links import Span, holds_secret, read_value, whole_span
+from daymem.core.redact.links import Span, password_at
 from daymem.core.redact.values import Link, are_unrelated_words, is_placeholder, is_secret
+from daymem.core.text import contains_any
+
+
+class Place(NamedTuple):
+    """A place in which a password stands."""
+
+    hints: list[str]  # the pattern is tried only if the text, in lower case, has one of these
+    before: re.Pattern[str]
+    link: Link
+
+
+def _place(hints: str, before: str, link: Link = Link.LITERAL) -> Place:
+    return Place(hints.split("|"), regex(before, re.ASCII), link)
+
 
 SAME_STEP = r"[^\n;&|]{0,300}?"
 LOGIN = "(?:docker|podman|nerdctl|registry|az|oc|cf|skopeo|oras) login"
 NO_PORTS = r"(?! ?[\d.]+:\d)"  # as in `docker run --name mysql -p3306:3306`
 ACCOUNT = r"""(?:["'][^"'\n]{1,60}["']|[\w.]{1,30}), ?"""
-# Each place: words of which one must be in the text, what stands before the password, and how firmly that ties it.
-OPTIONS = (
-    (
-        "mysql mariadb 7z rar",
-        rf"\b(?:mysql\w{{0,9}}|mariadb\S{{0,9}}|7z[az]?|unrar|rar)\b{SAME_STEP} -p{NO_PORTS}",
-        Link.LITERAL,
+ANY_OPTION = regex(r"-(?<= -)[\w-]")
+# These are tried only on a text with ANY_OPTION, which most prose lacks.
+AFTER_OPTIONS = (
+    _place(
+        "mysql|mariadb|7z|rar", rf"\b(?:mysql\w{{0,9}}|mariadb\S{{0,9}}|7z[az]?|unrar|rar)\b{SAME_STEP} -p{NO_PORTS}"
     ),
-    ("sshpass", r"\bsshpass -p ?", Link.LITERAL),
-    (
-        "mongo login",
-        rf"\b(?:mongo\w{{0,9}}|{LOGIN})(?= ){SAME_STEP} -p ?{NO_PORTS}",
-        Link.LITERAL,
+    _place("sshpass", r"\bsshpass -p ?"),
+    _place("mongo|login", rf"\b(?:mongo\w{{0,9}}|{LOGIN})(?= ){SAME_STEP} -p ?{NO_PORTS}"),
+    _place("sqlcmd|zip|mosquitto|ipmitool", rf"\b(?:sqlcmd|zip|unzip|mosquitto_[ps]ub|ipmitool)(?= ){SAME_STEP} -P ?"),
+    _place("smbclient", rf"\bsmbclient\b{SAME_STEP} -U ?[\w.\\/-]{{1,60}}%"),
+    _place("redis-cli", rf"\bredis-cli\b{SAME_STEP} -a "),
+    _place("secret set", rf"\bsecret set\b{SAME_STEP} (?:-b|--body) "),
+    _place("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}N ?"),
+    _place("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}P ?"),
+    _place("ldap", rf"\bldap\w{{1,9}}\b{SAME_STEP} -w "),
+    _place("openssl", rf"\bopenssl\b{SAME_STEP} -(?:k|K|passin|passout|hmac) (?!env:|file:|fd:|stdin)"),
+    _place("pass:", r"(?<= -)pass(?:in|out|word)? (?=[\"']?pass:)"),
+    _place(
+        "curl|wget|http ", rf"""\b(?:curl|wget|http(?= )){SAME_STEP} (?:-u ?|--user[ =]|-a )["']?[^\s:"']{{0,99}}:"""
     ),
-    (
-        "sqlcmd zip mosquitto ipmitool",
-        rf"\b(?:sqlcmd|zip|unzip|mosquitto_[ps]ub|ipmitool)(?= ){SAME_STEP} -P ?",
-        Link.LITERAL,
-    ),
-    ("sqlplus expdp impdp", r"\b(?:sqlplus|expdp|impdp) (?:-\w )?\w{1,30}/", Link.LITERAL),
-    ("smbclient", rf"\bsmbclient\b{SAME_STEP} -U ?[\w.\\/-]{{1,60}}%", Link.LITERAL),
-    ("user", r"\bnet user [\w.-]{1,30} (?!/)", Link.STATED),
-    ("redis-cli", rf"\bredis-cli\b{SAME_STEP} -a ", Link.LITERAL),
-    ("secret", rf"\bsecret set\b{SAME_STEP} (?:-b|--body) ", Link.LITERAL),
-    ("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}N ?", Link.LITERAL),
-    ("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}P ?", Link.LITERAL),
-    ("ldap", rf"\bldap\w{{1,9}}\b{SAME_STEP} -w ", Link.LITERAL),
-    ("openssl", rf"\bopenssl\b{SAME_STEP} -(?:k|K|passin|passout|hmac) (?!env:|file:|fd:|stdin)", Link.LITERAL),
-    ("pass:", r"(?<= -)pass(?:in|out|word)? (?=[\"']?pass:)", Link.LITERAL),
-    ("openssl", r"\bopenssl passwd(?: -salt \S{1,40}| -\w{1,9}){0,4}+ ", Link.LITERAL),
-    (
-        "curl wget http",
-        rf"""\b(?:curl|wget|http(?= )){SAME_STEP} (?:-u ?|--user[ =]|-a )["']?[^\s:"']{{0,99}}:""",
-        Link.LITERAL,
-    ),
-    ("htpasswd", r"\bhtpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,60} ", Link.LITERAL),
-    ("chpasswd", r"""\becho ["']?[\w.-]{1,32}:(?=[^\n|]{1,200}\| ?(?:sudo )?chpasswd)""", Link.LITERAL),
-    ("sudo", r"\becho (?=[^\n|]{1,200}\| ?sudo -S)", Link.LITERAL),
-    ("securestring", r"(?i:ConvertTo-SecureString) (?:-String )?(?!-)", Link.STATED),
+    _place("htpasswd", r"\bhtpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,60} "),
+    _place("sudo -s", r"\becho (?=[^\n|]{1,200}\| ?sudo -S)"),
 )
-OTHER_PLACES = (
-    ("identified", r"(?i:identified (?:with \w{1,30} )?by) (?=['\"])", Link.LITERAL),
-    ("password", r"(?:PASSWORD|with password|[a-z]Password|--password) (?=['\"])", Link.LITERAL),
-    ("machine", r"\bmachine \S{1,99}\s{1,20}login \S{1,99}\s{1,20}password ", Link.LITERAL),  # .netrc
-    ("login", r"""\blogin\(["'][\w.+-]{1,60}@[\w.-]{1,60}["'], ?(?=["'])""", Link.LITERAL),
-    ("requirepass", r"(?m:^)requirepass ", Link.LITERAL),
-    ("auth login credential", rf"(?:[Aa]uth ?[=:]? ?|login|Credentials?)\({ACCOUNT}(?=[\"'])", Link.CODE),
-    ("getconnection", rf"getConnection\([^,\n]{{1,200}}, ?{ACCOUNT}(?=[\"'])", Link.LITERAL),
+AMONG_ARGUMENTS = (
+    _place("sqlplus|expdp|impdp", r"\b(?:sqlplus|expdp|impdp) (?:-\w )?\w{1,30}/"),
+    _place("net user", r"\bnet user [\w.-]{1,30} (?!/)", Link.STATED),
+    _place("passwd", r"\bopenssl passwd(?: -salt \S{1,40}| -\w{1,9}){0,4}+ "),
+    _place("passwd", r"""\becho ["']?[\w.-]{1,32}:(?=[^\n|]{1,200}\| ?(?:sudo )?chpasswd)"""),
+    _place("securestring", r"(?i:ConvertTo-SecureString) (?:-String )?(?!-)", Link.STATED),
 )
-PLACES = [(hints.split(), regex(before, re.ASCII), link) for hints, before, link in OPTIONS + OTHER_PLACES]
-ANY_PLACE = regex("|".join(hint for hints, _, _ in PLACES for hint in hints))
+IN_CODE = (
+    _place("identified", r"(?i:identified (?:with \w{1,30} )?by) (?=['\"])"),
+    _place("password", r"(?:PASSWORD|with password|[a-z]Password|--password) (?=['\"])"),
+    _place("password", r"\bmachine \S{1,99}\s{1,20}login \S{1,99}\s{1,20}password "),  # .netrc
+    _place("login(", r"""\blogin\(["'][\w.+-]{1,60}@[\w.-]{1,60}["'], ?(?=["'])"""),
+    _place("requirepass", r"(?m:^)requirepass "),
+    _place("auth|login(|credential", rf"(?:[Aa]uth ?[=:]? ?|login|Credentials?)\({ACCOUNT}(?=[\"'])", Link.CODE),
+    _place("getconnection", rf"getConnection\([^,\n]{{1,200}}, ?{ACCOUNT}(?=[\"'])"),
+)
+WITHOUT_OPTIONS = AMONG_ARGUMENTS + IN_CODE
+HINTS_WITHOUT_OPTIONS = set().union(*(place.hints for place in WITHOUT_OPTIONS))
 BEFORE_ITS_LABEL = regex(
     r"(?:,| [-—])? (?:is|as|for|that's|that is) (?:my|the|our|your)(?: \w{1,20}){0,2} password(?! ?\w)"
     r"| \((?:user(?:name)? ?/ ?)?password\)"
@@ -92,8 +98,10 @@ CELL = regex(r"\|[ `*]*+([^|\n]*)")
 
 
 def placed_secrets(text: str, lowered: str) -> Iterator[Span]:
-    if ANY_PLACE.search(lowered):
-        yield from _after_options(text, lowered)
+    if ANY_OPTION.search(text):
+        yield from _in_places(AFTER_OPTIONS, text, lowered)
+    if contains_any(lowered, HINTS_WITHOUT_OPTIONS):
+        yield from _in_places(WITHOUT_OPTIONS, text, lowered)
     if "password" in lowered or "密码" in text:
         yield from _before_labels(text)
         yield from _in_separated_values(text)
@@ -107,22 +115,19 @@ def placed_secrets(text: str, lowered: str) -> Iterator[Span]:
         yield from _in_inserted_rows(text)
     if "cookie" in lowered:
         yield from _in_cookies(text, lowered)
-    if "-|" in text or "- |" in text or ":|" in text or ": |" in text:
+    if "|" in text and contains_any(text, ("-|", "- |", ":|", ": |")):
         yield from _in_columns(text)
 
 
-def _after_options(text: str, lowered: str) -> Iterator[Span]:
-    for hints, pattern, link in PLACES:
-        if not any(hint in lowered for hint in hints):
+def _in_places(places: tuple[Place, ...], text: str, lowered: str) -> Iterator[Span]:
+    for place in places:
+        if not contains_any(lowered, place.hints):
             continue
         done = 0
-        for before in pattern.finditer(text):
-            if before.end() < done:
-                continue
-            value = read_value(text, before.end())
-            if value and holds_secret(text, value, Kind.PASSWORD, link):
-                start, done = whole_span(text, value)
-                yield start, done
+        for before in place.before.finditer(text):
+            if before.end() >= done and (span := password_at(text, before.end(), place.link)):
+                done = span[1]
+                yield span
 
 
 def _before_labels(text: str) -> Iterator[Span]:
@@ -133,19 +138,18 @@ def _before_labels(text: str) -> Iterator[Span]:
 
 
 def _in_plain_words(lowered: str) -> Iterator[Span]:
-    """Where they end the sentence or the line, and say nothing about the password."""
+    """Finds a password of plain words, if they end the sentence or the line and say nothing about the password."""
     for pattern in (OWN_PASSWORD, PASSPHRASE_SETTING):
-        for found in pattern.finditer(lowered):
-            if are_unrelated_words(found[1]):
-                yield found.span(1)
+        for match in pattern.finditer(lowered):
+            if are_unrelated_words(match[1]):
+                yield match.span(1)
 
 
 def _after_accounts(text: str, lowered: str) -> Iterator[Span]:
-    """As a server is handed over: `10.2.3.4 root …`."""
+    """Finds the password after a server's address and account: `10.2.3.4 root …`."""
     for account in ADDRESS_AND_ACCOUNT.finditer(lowered):
-        value = read_value(text, account.end())
-        if value and holds_secret(text, value, Kind.PASSWORD, Link.LOOSE):
-            yield whole_span(text, value)
+        if span := password_at(text, account.end(), Link.LOOSE):
+            yield span
 
 
 def _in_cookies(text: str, lowered: str) -> Iterator[Span]:
@@ -171,7 +175,7 @@ def _in_columns(text: str) -> Iterator[Span]:
 
 
 def _in_separated_values(text: str) -> Iterator[Span]:
-    """A table with commas, semicolons or tabs goes on while its rows have as many cells as its heading."""
+    """Reads tables with commas, semicolons or tabs. One goes on while its rows have as many cells as its heading."""
     end = 0
     for headings in HEADINGS.finditer(text):
         if headings.start() < end:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from string import ascii_letters, digits
 
 from daymem.core.patterns import regex
 from daymem.core.redact.links import Span
@@ -27,8 +28,11 @@ PRIVATE_KEY = regex(
     re.DOTALL,
 )
 VENDOR_KEY = regex(rf"(?:(?<![A-Za-z0-9-])|(?<=\\n))(?:{'|'.join(VENDOR_KEYS)})", re.ASCII)
-# Every vendor's key lies within such a run, and looking for runs is several times faster than for keys.
-LONG_RUN = regex(r"[\w.:-]{15,}", re.ASCII)
+# Every vendor's key lies within a run of 15 or more of these characters, and runs are many times quicker to find than
+# keys: in a copy of the text that has an x for each of them, a run is a literal, which `re` can skip to.
+KEY_CHARACTERS = f"{ascii_letters}{digits}_.:-".encode()
+TO_X = bytes.maketrans(KEY_CHARACTERS, b"x" * len(KEY_CHARACTERS))
+LONG_RUN = regex(b"x" * 15 + b"x*")
 URL_PASSWORD = regex(
     r"://[^\s:/@]{0,99}:(?!\d+[/?#]|\$?\{)([^\s/\"'，。]{1,200}|[^\s@:\"'，。]{1,200}(?<!/))(?=@[\w\[])"
 )
@@ -54,14 +58,14 @@ def shaped_secrets(text: str, lowered: str) -> Iterator[Span]:
 
 
 def _credentials(text: str, lowered: str) -> Iterator[Span]:
-    for run in LONG_RUN.finditer(text):
+    for run in LONG_RUN.finditer(text.encode("ascii", "replace").translate(TO_X)):
         for key in VENDOR_KEY.finditer(text, *run.span()):
             yield key.span()
     if "@" in text:
         for pattern in (URL_PASSWORD, GO_DATABASE_PASSWORD):
             for address in pattern.finditer(text):
                 yield address.span(1)
-    if "sig" in lowered:
+    if "sig=" in text or "ignature=" in text:
         for address in URL_SIGNATURE.finditer(text):
             yield address.span(1)
     if "bearer" in lowered or "authorization" in lowered:

@@ -119,7 +119,10 @@ def is_secret(value: str, kind: Kind, link: Link) -> bool:
 
 
 def is_unmistakable(word: str) -> bool:
-    """Letters, digits and a symbol that names do not have, or a long generated run that is no commit hash."""
+    """Tells whether a word is a secret by its look alone.
+
+    That takes letters, digits and a symbol that names do not have, or a long generated run that is no commit hash.
+    """
     if len(word) < SHORTEST_KEY or not re.search("[0-9]", word) or not re.search("[A-Za-z]", word):
         return False
     if _stands_for_something(word) or _is_something_else(word):
@@ -171,7 +174,7 @@ def _is_something_else(value: str) -> bool:
 
 
 def _are_words(groups: str) -> bool:
-    """Random groups nearly always hold several rare letters, or lack a vowel here and there."""
+    """Tells words from random groups of letters, which nearly always hold rare letters or lack a vowel somewhere."""
     without_vowel = [group for group in groups.split() if not re.search("[aeiouy]", group)]
     return len(without_vowel) + len(re.findall("[qxzj]", groups)) < 2
 
@@ -181,7 +184,7 @@ def is_a_lone_noun(value: str) -> bool:
 
 
 def are_unrelated_words(text: str) -> bool:
-    """Such as `sunshine` and `correct horse battery staple`, but not `too short` or `expired`."""
+    """Is true of `sunshine` and `correct horse battery staple`, but not of `too short` or `expired`."""
     words = text.split()
     if any(map(DESCRIBING_WORD.fullmatch, words)) or is_placeholder(text):
         return False
@@ -211,7 +214,7 @@ def _is_token(value: str, link: Link) -> bool:
 
 
 def _looks_generated(value: str) -> bool:
-    """Letters and digits, or small and capital letters, take turns more often than in any name."""
+    """Tells whether letters and digits, or small and capital letters, take turns more often than in any name."""
     if len(value) < SHORTEST_TOKEN:
         return False
     return len(SWITCH.findall(value)) >= 3 or _has_random_capitals(value)
