@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.user import holders, png
 
-from daymem.ingest import exports
+from daymem.ingest import zips
 from daymem.ingest.exports import stream_values
 from daymem.ingest.sources.chatgpt_text import without_markers, without_writing_fences
 
@@ -306,7 +306,7 @@ def test_zips_are_opened_one_level_deep(user, tmp_path):
 
 
 def test_two_levels_do_not_multiply_the_expansion_limit(user, tmp_path, monkeypatch):
-    monkeypatch.setattr(exports, "FREE_EXPANSION", 0)
+    monkeypatch.setattr(zips, "FREE_EXPANSION", 0)
     content = inner({"conversations.json": chats("one") * 5000})
     (tmp_path / "b.zip").write_bytes(content)
     user("ingest", tmp_path / "b.zip")
@@ -315,6 +315,6 @@ def test_two_levels_do_not_multiply_the_expansion_limit(user, tmp_path, monkeypa
 
 
 def test_inner_zips_share_one_expansion_limit(user, tmp_path, monkeypatch):
-    monkeypatch.setattr(exports, "FREE_EXPANSION", 2**20)
+    monkeypatch.setattr(zips, "FREE_EXPANSION", 2**20)
     path = zipped(tmp_path / "a.zip", {f"{number}.zip": bytes(2**20) for number in range(3)})
     assert "2.zip expands over the limit" in user("ingest", path, fails=True).stderr

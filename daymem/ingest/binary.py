@@ -1,4 +1,4 @@
-"""Tell a file that is not text at all from text in another encoding, since they need different advice."""
+"""Tells a file that is not text at all from text in another encoding, since they need different advice."""
 
 import codecs
 import re
@@ -37,8 +37,8 @@ WIDE_ENCODINGS = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
 
 def refuse_binary(path: Path, start: bytes) -> None:
-    """`start` is the file's first 4096 bytes. Zip, zstd and text in any encoding pass."""
-    if start.startswith((b"PK", ZSTD_MAGIC)):
+    """Raises BadInput unless `start`, the file's first 4096 bytes, is that of a zip, zstd or text in any encoding."""
+    if start.startswith((b'{"', b"PK", ZSTD_MAGIC)):
         return
     if kind := _kind(start, ARCHIVES):
         raise BadInput(f"{path} is {kind}, not a chat log or export. Unpack it and ingest what it holds.")

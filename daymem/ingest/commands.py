@@ -1,12 +1,15 @@
 """What a shell command did: itself, why it failed, and the commits and pull requests that it made."""
 
 import re
-from itertools import islice, pairwise
+from functools import lru_cache
+from itertools import pairwise
+
+from msgspec.structs import replace
 
 from daymem.core.patterns import regex
 from daymem.ingest.moves import MOVING, step_folders
 from daymem.ingest.parsed_actions import ParsedAction, patch, runs_daymem
-from daymem.ingest.shell import CommandLine, Step
+from daymem.ingest.shell import NO_STEP, CommandLine, Step
 
 COLOUR = regex(r"\x1b\[[0-9;?]*[A-Za-z]")
 COMMIT_LINE = regex(r"^\[[^\[\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)$", re.MULTILINE)
@@ -14,7 +17,8 @@ SHORTENED_LINE = regex(r"^ok (?:\S )?([0-9a-f]{7,40})$", re.MULTILINE)  # all th
 OPENED = regex(r"https?://[\w.:-]{1,100}/[\w./-]{1,200}/(?:pull|pulls|issues|merge_requests)/\d+")
 COMMITTING = ("commit", "cherry-pick", "revert")
 BESIDE_A_COMMIT = ("add", "commit", "init", "config", "status", "log")
-GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
+OPENING = (["pr", "create"], ["mr", "create"], ["issue", "create"])
+NESTED_COMMIT = regex(r"""\s-\w?c\s+["'].*\bgit commit\b""")  # `sh -c "git commit …"`
 READERS = ("cat", "head", "tail", "sed", "awk", "grep", "rg", "less", "type", "get-content", "diff", "jq", "env")
 ERROR_LINE = regex(
     r"(?i:\b(?:errors?|fatal|fail(?:ed|ure|s)?|panic|denied|refused|rejected|conflict|cannot|can't|could not|unable to"
@@ -33,102 +37,100 @@ MOST_OUTPUT = 200_000  # characters from each end
 
 
 def command(text: str, output: str, ok: bool) -> list[ParsedAction]:
+    """Returns the actions of a command line that printed `output`."""
     if "*** Begin Patch" in text and re.search(r"\bapply_?patch\b", text):
         return patch(text, ok)
-    if len(output) > 2 * MOST_OUTPUT:
-        output = f"{output[:MOST_OUTPUT]}\n{output[-MOST_OUTPUT:]}"
-    line, output = CommandLine(text), COLOUR.sub("", output).replace("\r", "")
-    folders = step_folders(line)
-    made = _located(_commits(line, output, ok), [path for step, path in folders if _git_verb(step) in COMMITTING])
-    made += _located(_links(line, output), [path for step, path in folders if _opens_something(step)])
+    line, folders = _parse(text)
+    output = _plain_output(output)
+    published = []
+    if commits := _commits(line, output, ok):
+        published += _in_folders(commits, [path for step, path in folders if step.git_verb in COMMITTING])
+    if links := _links(line, output):
+        published += _in_folders(links, [path for step, path in folders if _opens_something(step)])
     # The commit says all that `git add -A && git commit` would.
-    says_no_more = ok and made and all(map(_only_serves_to_publish, line.steps))
+    says_no_more = ok and published and all(map(_only_serves_to_publish, line.steps))
     if says_no_more or runs_daymem(text) or not line.shown:
-        return made
-    whole = ParsedAction("command", line.shown.rstrip("; "), ok, "" if ok else _why_it_failed(line, output))
-    return _located([whole], [path for _, path in folders if path]) + made
-
-
-def _located(deeds: list[ParsedAction], folders: list[str]) -> list[ParsedAction]:
-    """Each in the folder of its step. One step may make several commits."""
-    return [
-        deed._replace(folder=folders[min(at, len(folders) - 1)] if folders else "") for at, deed in enumerate(deeds)
-    ]
+        return published
+    reason = "" if ok else _why_it_failed(line, output)
+    whole = ParsedAction("command", line.shown.rstrip("; "), ok, reason)
+    return _in_folders([whole], [path for _, path in folders if path]) + published
 
 
 def opened_link(output: str, title: str) -> list[ParsedAction]:
-    """The pull request or issue that a tool has just opened."""
-    address = OPENED.search(output)
-    return [ParsedAction("link", address[0], True, title)] if address else []
+    """Returns the pull request or issue that a tool has just opened."""
+    if address := OPENED.search(output):
+        return [ParsedAction("link", address[0], True, title)]
+    return []
 
 
-def _git_verb(step: Step) -> str:
-    words = iter(step.words[1:] if step.program == "git" else ())
-    for word in words:
-        if word in GIT_OPTIONS_WITH_VALUE:
-            next(words, "")
-        elif not word.startswith("-"):
-            return word.rstrip(")")
-    return ""
+@lru_cache  # an agent runs the same few commands again and again
+def _parse(text: str) -> tuple[CommandLine, list[tuple[Step, str]]]:
+    line = CommandLine(text)
+    return line, step_folders(line)
+
+
+def _plain_output(output: str) -> str:
+    if len(output) > 2 * MOST_OUTPUT:
+        output = f"{output[:MOST_OUTPUT]}\n{output[-MOST_OUTPUT:]}"
+    if "\x1b" in output:
+        output = COLOUR.sub("", output)
+    return output.replace("\r", "")
+
+
+def _in_folders(actions: list[ParsedAction], folders: list[str]) -> list[ParsedAction]:
+    """Gives each action the folder of its step. The last step gets the rest, since one may make several commits."""
+    if not folders:
+        return actions
+    return [replace(action, folder=folders[min(at, len(folders) - 1)]) for at, action in enumerate(actions)]
 
 
 def _opens_something(step: Step) -> bool:
-    return step.program in ("gh", "glab") and step.words[1:3] in (
-        ["pr", "create"],
-        ["mr", "create"],
-        ["issue", "create"],
-    )
+    return step.program in ("gh", "glab") and step.words[1:3] in OPENING
 
 
 def _only_serves_to_publish(step: Step) -> bool:
-    return step.program in ("", "cd") or _git_verb(step) in BESIDE_A_COMMIT or _opens_something(step)
+    return step.program in ("", "cd") or step.git_verb in BESIDE_A_COMMIT or _opens_something(step)
 
 
 def _commits(line: CommandLine, output: str, ok: bool) -> list[ParsedAction]:
-    """Git's line counts only beside a committing step: a test or a printed log may show such lines too."""
-    is_nested = re.search(r"""\s-\w?c\s+["'].*\bgit commit\b""", line.shown)
-    steps = [step for step in line.steps if _git_verb(step) in COMMITTING]
-    if not (is_nested or steps) or _makes_scratch_repository(line):
+    """Returns the commits made. Git's line counts only beside a committing step: a test may print such lines too."""
+    steps = [step for step in line.steps if step.git_verb in COMMITTING]
+    may_commit = steps or ("git commit" in line.shown and NESTED_COMMIT.search(line.shown))
+    if not may_commit or _makes_scratch_repository(line):
         return []
-    shown = [(identity, subject.strip()) for identity, subject in COMMIT_LINE.findall(output)]
-    if not shown:
-        subjects = [_subject(line, step) for step in steps]
-        shown = list(zip(SHORTENED_LINE.findall(output), subjects, strict=False))
-    if shown:
-        amending = ["--amend" in step.words for step in steps] + [False] * len(shown)
-        return [
-            ParsedAction("commit", one[0], True, one[1], amends=flag)
-            for one, flag in zip(shown, amending, strict=False)
-        ]
-    if not ok or "nothing to commit" in output:
-        return []
+    printed = [(commit_hash, subject.strip()) for commit_hash, subject in COMMIT_LINE.findall(output)]
+    if not printed:
+        printed = list(zip(SHORTENED_LINE.findall(output), [_subject(line, step) for step in steps], strict=False))
     commits = []
+    for at, (commit_hash, subject) in enumerate(printed):
+        amends = at < len(steps) and "--amend" in steps[at].words
+        commits.append(ParsedAction("commit", commit_hash, True, subject, amends=amends))
+    if commits or not ok or "nothing to commit" in output:
+        return commits
     for step in filter(_is_quiet_commit, steps):
         subject = _subject(line, step)
-        identity = _hash_beside(subject, output)
-        if subject and (identity or _would_show_failure(line, step, output)):
-            commits.append(ParsedAction("commit", identity, True, subject, amends="--amend" in step.words))
+        commit_hash = _hash_beside(subject, output)
+        if subject and (commit_hash or _would_show_failure(line, step, output)):
+            commits.append(ParsedAction("commit", commit_hash, True, subject, amends="--amend" in step.words))
     return commits
 
 
 def _makes_scratch_repository(line: CommandLine) -> bool:
-    """In a folder that the shell works out, as in `cd $(mktemp -d) && git init`."""
-    moves = "".join(word for step in line.steps if step.program in MOVING for word in step.words)
-    goes_unseen = bool(re.search(r"`|\$(?!{?HOME)", moves))
-    return goes_unseen and any(_git_verb(step) == "init" for step in line.steps)
+    """Tells whether the line makes a repository in a folder that the shell works out: `cd $(mktemp -d) && git init`."""
+    moves = "".join("".join(step.words) for step in line.steps if step.program in MOVING)
+    return any(step.git_verb == "init" for step in line.steps) and bool(re.search(r"`|\$(?!{?HOME)", moves))
 
 
 def _is_quiet_commit(step: Step) -> bool:
-    """Without git's line, only a command that was told to keep still can be trusted to have committed."""
+    """Without git's line, only a command that was told to print nothing can be trusted to have committed."""
     is_quiet = any(re.fullmatch("-[a-z]*q[a-z]*|--quiet|&?>", word) for word in step.words)
-    return _git_verb(step) == "commit" and is_quiet and "--dry-run" not in step.words
+    return step.git_verb == "commit" and is_quiet and "--dry-run" not in step.words
 
 
 def _would_show_failure(line: CommandLine, step: Step, output: str) -> bool:
     """A pipe or a `;` hides the status of a commit that a hook refused. Then only silence shows that it was made."""
-    at = next(number for number, one in enumerate(line.steps) if one is step)
-    joints = [one.tokens[-1] for one in line.steps[at:] if one.words][:-1]
-    is_status_kept = joints[:1] != ["|"] and all(joint in ("&&", "|") for joint in joints)
+    separators = [later.tokens[-1] for later in line.steps[line.steps.index(step) :] if later.words][:-1]
+    is_status_kept = separators[:1] != ["|"] and set(separators) <= {"&&", "|"}
     return is_status_kept or (not output.strip() and "/dev/null" not in step.words)
 
 
@@ -139,30 +141,40 @@ def _subject(line: CommandLine, step: Step) -> str:
 
 
 def _hash_beside(subject: str, output: str) -> str:
-    """As `git log --oneline` shows it afterwards."""
+    """Returns a commit's hash, if the output shows it as `git log --oneline` does."""
     shown = re.search(rf"^([0-9a-f]{{7,40}}) (?:\(.*\) )?{re.escape(subject)}$", output, re.MULTILINE)
     return shown[1] if shown else ""
 
 
 def _links(line: CommandLine, output: str) -> list[ParsedAction]:
-    steps = list(filter(_opens_something, line.steps)) if "already exists" not in output else []
-    addresses = [row.strip() for row in output.split("\n") if steps and OPENED.fullmatch(row.strip())]
+    steps = list(filter(_opens_something, line.steps))
+    if not steps or "already exists" in output:
+        return []
+    addresses = filter(OPENED.fullmatch, map(str.strip, output.split("\n")))
     titles = [line.text_of(step.option("--title", "-t")) for step in steps]
     return [ParsedAction("link", address, True, title) for address, title in zip(addresses, titles, strict=False)]
 
 
 def _why_it_failed(line: CommandLine, output: str) -> str:
-    """Lines that name an error, else the last one. Never one that comes from a file."""
-    rows = [row[:MOST_JUDGED] for row in TRACED_SOURCE.sub("", output).split("\n")]
-    rows = [" ".join(row.split()) for row in rows if row.strip() and not QUOTED_SOURCE.match(row)]
-    errors = [row for row in dict.fromkeys(rows) if ERROR_LINE.search(row)]
-    reasons = list(filter(COMPLAINT.match, errors)) if _prints_a_file(line) else errors or rows[-1:]
+    """Returns the lines that name an error, or else the last line. Never one that comes from a file."""
+    rows = []
+    for row in TRACED_SOURCE.sub("", output).split("\n"):
+        row = row[:MOST_JUDGED]
+        if row.strip() and not QUOTED_SOURCE.match(row):
+            rows.append(" ".join(row.split()))
+    reasons = list(filter(ERROR_LINE.search, dict.fromkeys(rows)))
+    if _prints_a_file(line):
+        reasons = list(filter(COMPLAINT.match, reasons))
+    elif not reasons:
+        reasons = rows[-1:]
     bodies = " ".join(" ".join(line.bodies).split())
-    return "\n".join(islice((row for row in reasons if row not in bodies), MOST_ERROR_LINES))
+    return "\n".join([row for row in reasons if row not in bodies][:MOST_ERROR_LINES])
 
 
 def _prints_a_file(line: CommandLine) -> bool:
-    """Later in a pipe, `tail` and `grep` only pass on another program's output."""
-    first_in_pipes = [step for before, step in pairwise([Step([]), *line.steps]) if before.tokens[-1:] != ["|"]]
-    shown = [step for step in first_in_pipes if not {">", ">>"} & set(step.words)]
-    return any(step.program in READERS or _git_verb(step) in ("diff", "show", "log") for step in shown)
+    for before, step in pairwise([NO_STEP, *line.steps]):
+        is_reader = step.program in READERS or step.git_verb in ("diff", "show", "log")
+        # Later in a pipe, `tail` and `grep` only pass on another program's output.
+        if is_reader and not before.is_piped and not {">", ">>"} & set(step.words):
+            return True
+    return False

@@ -2,9 +2,7 @@
 
 import errno
 import os
-import shutil
 import sqlite3
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
@@ -21,7 +19,7 @@ PASSING_TROUBLE = ("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_REA
 
 @contextmanager
 def open_database(path: Path, tables: Collection[str]) -> Iterator[sqlite3.Connection]:
-    """SQLite itself refuses to read any other table."""
+    """Opens the database so that SQLite itself refuses to read any but these tables."""
     try:
         with ExitStack() as stack:
             connection = stack.enter_context(closing(sqlite3.connect(_address(path, stack), uri=True)))
@@ -36,13 +34,17 @@ def open_database(path: Path, tables: Collection[str]) -> Iterator[sqlite3.Conne
 
 
 def _address(path: Path, stack: ExitStack) -> str:
-    """A plain read-only connection would create the write-ahead log and its index, and write to that index."""
-    path, recent = Path(os.path.realpath(path)), write_ahead_log(path)
+    """Returns the URI to open. A plain read-only one would create the write-ahead log and write to its index."""
+    path = Path(os.path.realpath(path))
+    recent = write_ahead_log(path)
     if not files.size(recent):
         return _uri(path, "mode=ro&immutable=1")
     if Path(f"{path}-shm").exists():  # its program is running, or was killed
         return _uri(path, "mode=ro&readonly_shm=1")
     # A backup that lacks the index. SQLite must make one to see the newest rows, so it does that elsewhere.
+    import shutil
+    import tempfile
+
     copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="daymem-")), "copy.db")
     shutil.copyfile(path, copy)
     shutil.copyfile(recent, write_ahead_log(copy))
@@ -50,7 +52,7 @@ def _address(path: Path, stack: ExitStack) -> str:
 
 
 def _uri(path: Path, options: str) -> str:
-    """Quoted whole, since SQLite refuses what `as_uri` makes of a network path."""
+    """Quotes the path whole, since SQLite refuses what `as_uri` makes of a network path."""
     return f"file:{quote(os.fsencode(path), safe='')}?{options}"
 
 

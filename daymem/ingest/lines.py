@@ -28,20 +28,28 @@ Chunk = tuple[bytes, int | None]  # and the offset after it, if reading could st
 class Lines:
     def __init__(self, path: Path, report: Callable[[int, str], None]) -> None:
         self.path, self._report = path, report
-        self.number, self.place = 0, Place()  # of the current line, and the last place before it
+        self.number = 0  # of the current line
+        self.place = Place()  # the last one before that line
         self.is_document = False  # the whole file is one line
 
     def starting_at(self, place: Place) -> Iterator[tuple[bytes, bool]]:
-        """Each line, and whether it has ended. Split on line feeds alone: U+2028 is stored raw inside rows."""
-        self.place, self.number, pending, size = place, place.lines_before, list[bytes](), 0
+        """Yields each line, and whether it has ended. Only a line feed ends one: U+2028 is stored raw inside rows."""
+        self.place, self.number = place, place.lines_before
+        pending: list[bytes] = []  # the pieces of a line that has not ended yet
+        size = 0
         for chunk, offset in self._chunks(place.offset):
+            if offset and not size and chunk.endswith(b"\n") and not self.is_document:  # a plain file's whole line
+                self.number += 1
+                yield chunk[:-1], True
+                self.place = Place(offset, self.number)
+                continue
             *ended, rest = [chunk] if self.is_document else chunk.split(b"\n")
             for piece in ended:
                 self.number += 1
                 if size + len(piece) > LONGEST_LINE:
                     self._report(self.number, f"skipped: the line is over the limit of {LONGEST_LINE >> 20} MB.")
                 else:
-                    yield b"".join([*pending, piece]) if size else piece, True
+                    yield b"".join([*pending, piece]), True
                 pending, size = [], 0
             size += len(rest)
             if size <= LONGEST_LINE:
@@ -65,24 +73,26 @@ class Lines:
                 yield chunk, offset
 
     def _frames(self, file: BinaryIO, start: int) -> Iterator[Chunk]:
-        """Frame by frame, and not through a stream reader, so that reading goes on after a damaged one."""
+        """Decompresses frame by frame, not through a stream reader, so that reading goes on after a damaged one."""
         import zstandard
 
-        decompressor, end = zstandard.ZstdDecompressor(), os.fstat(file.fileno()).st_size
+        decompressor = zstandard.ZstdDecompressor()
+        end = os.fstat(file.fileno()).st_size
         left = FREE_EXPANSION + MOST_EXPANSION * end
         while start < end:
-            frame, at = decompressor.decompressobj(), file.seek(start)
+            frame = decompressor.decompressobj()
+            file.seek(start)
             try:
                 while not frame.eof and (data := file.read(ZSTD_STEP)):
                     chunk = frame.decompress(data)
-                    at, left = at + len(data), left - len(chunk)
+                    left -= len(chunk)
                     if left < 0:
                         raise BadInput(f"{self.path} expands over the limit of {MOST_EXPANSION} times its size.")
                     yield chunk, None
             except zstandard.ZstdError:
                 pass
             if frame.eof:
-                start = at - len(frame.unused_data)
+                start = file.tell() - len(frame.unused_data)
                 yield b"", start
             else:
                 start = _next_frame(file, start + 1, end)
@@ -93,6 +103,6 @@ class Lines:
 def _next_frame(file: BinaryIO, start: int, end: int) -> int:
     for offset in range(start, end, ZSTD_STEP):
         file.seek(offset)
-        if (found := file.read(ZSTD_STEP + len(ZSTD_MAGIC)).find(ZSTD_MAGIC)) >= 0:
-            return offset + found
+        if (position := file.read(ZSTD_STEP + len(ZSTD_MAGIC)).find(ZSTD_MAGIC)) >= 0:
+            return offset + position
     return end

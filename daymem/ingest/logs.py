@@ -1,22 +1,23 @@
 """A JSON Lines file, plain or zstd, read row by row. What is wrong is reported, and the rest is read."""
 
-import json
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
+import msgspec
+
 from daymem.core import files
 from daymem.core.errors import BadInput, log
 from daymem.core.shapes import Json
 from daymem.ingest.lines import Lines, Place
-from daymem.ingest.salvage import salvage
+from daymem.ingest.salvage import DECODER, salvage
 
 Result = TypeVar("Result")
 
-DECODER = json.JSONDecoder(strict=False)
+FAST_DECODER = msgspec.json.Decoder(Json)
 MOST_USELESS_LINES = 10_000  # in a row
 MOST_REPORTS = 20  # a file
 
@@ -34,7 +35,8 @@ class Reporter:
     """Warns about one file, but does not flood the terminal."""
 
     def __init__(self, name: object, quiet: bool = False) -> None:
-        self.name, self.quiet, self.problems = name, quiet, 0
+        self.name, self.quiet = name, quiet
+        self.problems = 0
         self.of_subagent = False  # such a log is not expected to hold talk. Its source finds out
         self.is_hand_written = False  # so any line may have been corrected since the last reading
 
@@ -45,7 +47,7 @@ class Reporter:
             log.warning("%s:%s: %s%s", self.name, where, problem, more)
 
     def attempt(self, where: object, read: Callable[..., Result], *arguments: Any) -> Result | None:
-        """Call a source's code on one row or conversation, whose shape nobody promises."""
+        """Calls a source's code on one row or conversation. If its shape is wrong, reports that and returns None."""
         try:
             return read(*arguments)
         except BadInput as error:
@@ -58,87 +60,83 @@ class Reporter:
 class Log(Reporter):
     def __init__(self, path: Path, zone: ZoneInfo, quiet: bool = False) -> None:
         super().__init__(path, quiet)
-        self.path, self.zone, self.lines = path, zone, Lines(path, self.report)
+        self.path, self.zone = path, zone
+        self.lines = Lines(path, self.report)
+        self.line = Line(Place(), 0)  # of the current row
         self.source = ""  # that has recognised it
         # For reading on from where an earlier reading ended; bookmarks.py says how.
-        self.start, self.replayed = Place(), list[Line]()
-        self.kept: dict[str, list[Line]] = {}
-        self.of_all_rows: str | None = None
+        self.start = Place()
+        self.replayed: list[Line] = []  # the earlier rows that are read before those from `start` on
+        self.kept: dict[str, list[Line]] = {}  # the rows that the next reading must replay
+        self.of_all_rows: str | None = None  # see `may_resume`
         # Of a file that holds many sessions: the stamp that each had when it was last read, and has now.
         self.earlier_stamp: Callable[[str], str] = lambda session: ""
         self.stamps: dict[str, str] = {}
         self.has_skipped = False
 
-    def has_read(self, session: str, stamp: str) -> bool:
-        is_unchanged = self.earlier_stamp(session) == stamp
-        self.has_skipped |= is_unchanged
-        return is_unchanged
-
-    def note_read(self, session: str, stamp: str) -> None:
-        self.stamps[session] = stamp
-
     @property
     def is_resumed(self) -> bool:
         return bool(self.start.offset)
 
-    @property
-    def line(self) -> Line:
-        return Line(self.lines.place, self.lines.number)
-
     def keep(self, key: str, line: Line | None = None) -> None:
-        """Have this row read again before the next new ones, until `release`."""
+        """Has the current row, or `line`, replayed by later readings, until `release(key)`."""
         self.kept.setdefault(key, []).append(line or self.line)
+
+    def keep_only(self, key: str) -> None:
+        """Keeps the current row in place of those that were kept under `key`."""
+        self.kept[key] = [self.line]
 
     def release(self, key: str) -> list[Line]:
         return self.kept.pop(key, [])
 
-    def keep_only(self, key: str) -> None:
-        self.kept[key] = [self.line]
-
     def may_resume(self, *of_all_rows: object) -> None:
-        """The kept rows are all that later ones depend on. The arguments are what was applied to every row."""
-        self.of_all_rows = None if self.lines.is_document else files.digest(of_all_rows)
+        """Allows a bookmark, since later rows depend on the kept ones alone.
+
+        The arguments are what was applied to every row, such as a title. If they change, the log is read whole.
+        """
+        if not self.lines.is_document:
+            self.of_all_rows = files.digest(of_all_rows)
 
     def bears_on_earlier_rows(self) -> None:
+        """Says that the current row changes what earlier ones mean. If those were skipped, raises ReadWhole."""
         if self.is_resumed and self.lines.number > self.start.lines_before:
             raise ReadWhole
 
-    def _wanted_lines(self) -> Iterator[tuple[bytes, bool]]:
-        for place, lines in groupby(self.replayed, key=lambda line: line.place):
-            numbers = {line.number for line in lines}
-            for found in islice(self.lines.starting_at(place), max(numbers) - place.lines_before):
-                if self.lines.number in numbers:
-                    yield found
-        yield from self.lines.starting_at(self.start)
-
     def rows(self) -> Iterator[tuple[int, Json]]:
-        """Each row with the number of its line. Several rows may share a line."""
+        """Yields each row with the number of its line. Several rows may share a line."""
         useless = 0
-        for line, whole in self._wanted_lines():
+        for text, has_ended in self._wanted_lines():
             useless += 1
-            for row in self._parse(line, whole):
+            number = self.lines.number
+            self.line = Line(self.lines.place, number)
+            try:
+                rows: Iterable[Json] = [FAST_DECODER.decode(text)]
+            except (msgspec.DecodeError, ValueError, RecursionError):
+                rows = self._parse_leniently(text, has_ended)
+            for row in rows:
                 useless = 0
-                yield self.lines.number, row
+                yield number, row
             if useless > MOST_USELESS_LINES:
-                raise BadInput(
-                    f"{self.path}:{self.lines.number}: over {MOST_USELESS_LINES} lines in a row hold no JSON."
-                )
+                raise BadInput(f"{self.path}:{number}: over {MOST_USELESS_LINES} lines in a row hold no JSON.")
 
     def first_row(self) -> Json:
         return next((row for _, row in self.rows()), {})
 
-    def each(self, read: Callable[[int, Json], Result | None]) -> Iterator[Result]:
-        """What `read` makes of each row, leaving out None and the rows that it cannot read."""
+    def each(self, read: Callable[[int, Json], Iterable[Result]]) -> Iterator[Result]:
+        """Yields all that `read` makes of the rows. A row that it cannot read is reported and skipped."""
         for number, row in self.rows():
-            if (result := self.attempt(number, read, number, row)) is not None:
-                yield result
+            yield from self.attempt(number, read, number, row) or ()
 
-    def go_through(self, read: Callable[[int, Json], None]) -> None:
-        """The same, for a source that gathers as it goes."""
-        for number, row in self.rows():
-            self.attempt(number, read, number, row)
+    def _wanted_lines(self) -> Iterator[tuple[bytes, bool]]:
+        for place, lines in groupby(self.replayed, key=lambda line: line.place):
+            numbers = {line.number for line in lines}
+            for line in islice(self.lines.starting_at(place), max(numbers) - place.lines_before):
+                if self.lines.number in numbers:
+                    yield line
+        yield from self.lines.starting_at(self.start)
 
-    def _parse(self, line: bytes, whole: bool) -> Iterator[Json]:
+    def _parse_leniently(self, line: bytes, has_ended: bool) -> Iterator[Json]:
+        """Reads what msgspec refuses: real logs hold lone surrogates, control characters and torn lines."""
         line = line.removeprefix(BOM_UTF8)
         if not line or line.isspace():
             return
@@ -154,15 +152,13 @@ class Log(Reporter):
             problem = "nested too deeply."
         except ValueError as error:
             problem = f"not valid JSON ({getattr(error, 'msg', 'a number is too long')})."
-        found, lost = False, False
+        has_loss = False
         for record in salvage(line):
             if record is None:
-                lost = True
+                has_loss = True
             else:
-                found = True
+                problem = "a damaged part of the line. Its whole records were read."
                 yield record
-        if lost:
-            problem = "a damaged part of the line. Its whole records were read." if found else problem
-            self.report(
-                self.lines.number, f"skipped: {problem}" + ("" if whole else " The last line may be half written.")
-            )
+        if has_loss:
+            hint = "" if has_ended else " The last line may be half written."
+            self.report(self.lines.number, f"skipped: {problem}{hint}")

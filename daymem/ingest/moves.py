@@ -8,8 +8,9 @@ HOME_VARIABLES = ("$HOME", "${HOME}", "$env:USERPROFILE", "%USERPROFILE%")
 
 
 def step_folders(line: CommandLine) -> list[tuple[Step, str]]:
-    """Each step that does something, with the path to its folder from where the line began."""
-    found, here, before = [], "", ""
+    """Returns each step that does something, with the path to its folder from where the line began."""
+    folders = []
+    here = before = ""
     subshells: list[str] = []  # where each began
     for step in line.steps:
         text = "".join(step.tokens).strip(" \t\r\n;&|")
@@ -18,19 +19,25 @@ def step_folders(line: CommandLine) -> list[tuple[Step, str]]:
         if step.program == "popd" or (step.program in MOVING and step.words[1:] == ["-"]):
             here, before = before, here
         elif step.program in MOVING:
-            paths = [word for word in step.words[1:] if not word.startswith("-") and word.lower() != "/d"]
-            here, before = _after(here, paths[0] if paths else "~"), here
+            paths = (word for word in step.words[1:] if not word.startswith("-") and word.lower() != "/d")
+            here, before = _after(here, next(paths, "~")), here
         elif step.program:
-            path = step.option("-C", "--work-tree") if step.program in ("git", "make") else ""
-            is_option_of_verb = step.program == "git" and "-C" in step.words and step.words[1][:1] != "-"
-            found.append((step, _after(here, path) if path and not is_option_of_verb else here))
+            folders.append((step, _folder_of(step, here)))
         if subshells and text.endswith(")") and text.count(")") > text.lstrip("(").count("("):
             here = subshells.pop()
-    return found
+    return folders
+
+
+def _folder_of(step: Step, here: str) -> str:
+    """Follows the options by which git and make are told a folder. After git's verb, `-C` means something else."""
+    is_option_of_verb = step.program == "git" and "-C" in step.words and not step.words[1].startswith("-")
+    if step.program in ("git", "make") and not is_option_of_verb and (path := step.option("-C", "--work-tree")):
+        return _after(here, path)
+    return here
 
 
 def _after(here: str, word: str) -> str:
-    """A path that the shell works out cannot be followed."""
+    """Returns the folder after `cd word`. A path that the shell works out cannot be followed."""
     path = unquoted(word) if word[:1] in "\"'" else word.rstrip(")").replace("\\ ", " ")
     for variable in HOME_VARIABLES:
         path = path.replace(variable, "~")

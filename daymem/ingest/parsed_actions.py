@@ -5,12 +5,15 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from functools import lru_cache
+
+from msgspec import Struct
 
 from daymem.core.patterns import regex
 from daymem.core.projects import NO_CLUES, Clues
 from daymem.core.shapes import ActionKind, Json, TodoState
-from daymem.ingest.parsed_messages import as_text, objects
+from daymem.ingest.fields import as_text, objects
+from daymem.ingest.parsed_messages import ParsedMessage
 
 # Recalled memory must not be remembered again, whatever prefix a host gives the tools.
 OWN_TOOL = regex(r"daymem|(?:^|[\W_])(?:memory|journal)_", re.IGNORECASE)
@@ -18,10 +21,10 @@ OWN_TOOL_IN_SCRIPT = regex(r"\btools\W{1,2}\w{0,80}?(?:daymem|memory_|journal_)"
 OWN_COMMAND = regex(
     r"""(?:^|[\n;&|("'`]|\s-m|\buvx|\brun)[ \t]*(?:[^\s"']{0,200}[/\\])?daymem(?:\.exe)?["']?[ \t]+[\w-]"""
 )
-# Its report is not the person's conversation.
+# A subagent's report is not the person's conversation.
 SUBAGENT_TOOL = regex(r"subagent|(?:spawn|wait|invoke)_agent|[Tt]ask$|[Aa]gent(?:Swarm)?$")
 PATCHED_FILE = regex(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
-WORKDIR_ARGUMENTS = ("workdir", "working_directory", "cwd", "dir_path", "directory")
+CODE_ARGUMENTS = {"command", "cmd", "input", "code"}
 TODO_STATES: dict[str, TodoState] = {
     "completed": "done",
     "done": "done",
@@ -31,7 +34,7 @@ TODO_STATES: dict[str, TodoState] = {
 }
 
 
-class ParsedAction(NamedTuple):
+class ParsedAction(Struct, frozen=True):
     """An action, before it has a time and a place."""
 
     kind: ActionKind
@@ -58,29 +61,45 @@ class ParsedCall:
     workdir: str = ""  # where the call was made, if that may be elsewhere than `folder`
 
 
-class Call(NamedTuple):
+ParsedItem = ParsedMessage | ParsedCall
+
+
+class Call(Struct):
     """A call of a tool that waits for its result."""
 
     name: str
     arguments: Json
     time: datetime
 
+    def text(self, *keys: str) -> str:
+        """Returns the first of these arguments that is a text and not empty."""
+        for key in keys:
+            if text := as_text(self.arguments.get(key)):
+                return text
+        return ""
+
     @property
     def workdir(self) -> str:
         """The folder that a shell tool was told to run in."""
-        return next(filter(None, (as_text(self.arguments.get(key)) for key in WORKDIR_ARGUMENTS)), "")
+        return self.text("workdir", "working_directory", "cwd", "dir_path", "directory")
 
     @property
     def is_own(self) -> bool:
         """Whether it asks daymem itself: by a tool, from a script that calls tools, or in a shell."""
-        if OWN_TOOL.search(self.name):
-            return True
-        texts = [str(self.arguments.get(key, "")) for key in ("command", "cmd", "input", "code")]
-        return any(runs_daymem(text) or OWN_TOOL_IN_SCRIPT.search(text) for text in texts)
+        for key in self.arguments.keys() & CODE_ARGUMENTS:
+            code = str(self.arguments[key])
+            if runs_daymem(code) or ("tools" in code and OWN_TOOL_IN_SCRIPT.search(code)):
+                return True
+        return _is_own_tool(self.name)
 
     @property
     def has_recordable_result(self) -> bool:
         return not self.is_own and not SUBAGENT_TOOL.match(self.name)
+
+
+@lru_cache
+def _is_own_tool(name: str) -> bool:
+    return bool(OWN_TOOL.search(name))
 
 
 def runs_daymem(line: str) -> bool:
@@ -88,41 +107,48 @@ def runs_daymem(line: str) -> bool:
 
 
 def edit(path: str, ok: bool, added: int = 0, removed: int = 0) -> list[ParsedAction]:
-    """A refusal's text is not kept, since it quotes the file."""
-    detail = f"+{added} -{removed}" if ok and (added or removed) else ""
-    return [ParsedAction("edit", path, ok, detail)] if path.strip() else []
+    """Returns the action of changing a file. A refusal's text is not kept, since it quotes the file."""
+    if not path.strip():
+        return []
+    if ok and (added or removed):
+        return [ParsedAction("edit", path, ok, f"+{added} -{removed}")]
+    return [ParsedAction("edit", path, ok)]
 
 
-def replaced_lines(old: str, new: str) -> tuple[int, int]:
-    """How many lines were added, and how many removed."""
-    before, after = Counter(old.splitlines()), Counter(new.splitlines())
-    return (after - before).total(), (before - after).total()
+def edit_by_text(path: str, ok: bool, old: str, new: str) -> list[ParsedAction]:
+    """Returns the edit that replaces one text by another."""
+    before, after = old.splitlines(), new.splitlines()
+    unchanged = (Counter(before) & Counter(after)).total()
+    return edit(path, ok, len(after) - unchanged, len(before) - unchanged)
 
 
-def changed_lines(arguments: Json, old: str, new: str) -> tuple[int, int]:
-    """The same, from a tool's arguments: a file's `content`, one replacement under these keys, or a list of `edits`."""
-    edits = objects(arguments.get("edits")) or [arguments]
-    before = [as_text(one.get(old)) for one in edits]
-    after = [as_text(one.get(new) or one.get("content")) for one in edits]
-    return replaced_lines("\n".join(filter(None, before)), "\n".join(filter(None, after)))
+def edit_by_arguments(path: str, ok: bool, arguments: Json, old_key: str, new_key: str) -> list[ParsedAction]:
+    """Returns the edit of a tool that takes a file's `content`, one replacement, or a list of `edits`."""
+    before, after = [], []
+    for replacement in objects(arguments.get("edits")) or [arguments]:
+        before.append(as_text(replacement.get(old_key)))
+        after.append(as_text(replacement.get(new_key) or replacement.get("content")))
+    return edit_by_text(path, ok, "\n".join(filter(None, before)), "\n".join(filter(None, after)))
 
 
-def diff_lines(lines: Iterable[str]) -> tuple[int, int]:
-    """The same, from the lines of a diff."""
-    signs = Counter(line[:1] for line in lines if not line.startswith(("+++ ", "--- ")))
-    return signs["+"], signs["-"]
+def edit_by_diff(path: str, ok: bool, diff: Iterable[str]) -> list[ParsedAction]:
+    """Returns the edit that the lines of a diff describe."""
+    signs = [line[:1] for line in diff if not line.startswith(("+++ ", "--- "))]
+    return edit(path, ok, signs.count("+"), signs.count("-"))
 
 
 def patch(text: str, ok: bool) -> list[ParsedAction]:
-    """The format of `apply_patch`."""
+    """Returns the edits in a text of the `apply_patch` format."""
     _, *pieces = PATCHED_FILE.split(text)
-    files_with_diffs = zip(pieces[::2], pieces[1::2], strict=True)
-    return [deed for path, diff in files_with_diffs for deed in edit(path.strip(), ok, *diff_lines(diff.split("\n")))]
+    actions = []
+    for path, diff in zip(pieces[::2], pieces[1::2], strict=True):
+        actions += edit_by_diff(path.strip(), ok, diff.split("\n"))
+    return actions
 
 
-def todo_items(arguments: Json, text: str) -> list[tuple[str, str]]:
-    """`text` is the key of an item's words."""
-    return [(as_text(one.get(text)), as_text(one.get("status"))) for one in objects(arguments.get("todos"))]
+def todo_items(items: object, text_key: str) -> list[tuple[str, str]]:
+    """Returns the text and the status of each item of a host's todo list."""
+    return [(as_text(item.get(text_key)), as_text(item.get("status"))) for item in objects(items)]
 
 
 class TodoList:
@@ -132,11 +158,15 @@ class TodoList:
         self._states: dict[str, TodoState] = {}
 
     def write(self, items: Iterable[tuple[str, str]]) -> list[ParsedAction]:
-        """Each item with its status in the host's words."""
-        listed = {text.strip(): status for text, status in items}
-        gone = [text for text, state in self._states.items() if state == "open" and text not in listed]
-        statuses = dict.fromkeys(gone, "deleted") | listed
-        return [deed for text, status in statuses.items() for deed in self.change(text, status)]
+        """Takes the new list, as `todo_items` gives it. An open item that it lacks has been dropped."""
+        statuses = {text.strip(): status for text, status in items}
+        actions = []
+        for text, state in list(self._states.items()):
+            if state == "open" and text not in statuses:
+                actions += self.change(text, "deleted")
+        for text, status in statuses.items():
+            actions += self.change(text, status)
+        return actions
 
     def change(self, text: str, status: str) -> list[ParsedAction]:
         state = TODO_STATES.get(status.lower(), "open")

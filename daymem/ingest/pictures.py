@@ -31,20 +31,22 @@ def read_picture(path: Path) -> bytes:
 
 
 def keep_picture(store: Store, day: str, data: bytes) -> str:
-    """Copy a picture into `media/` and return its name there."""
+    """Copies a picture into `media/` and returns its name there."""
     identity = picture_hash(data)
-    for name in (f"{identity}.{extension}" for extension in EXTENSIONS.values()):
-        if (store.media(day) / name).is_file():
-            if is_whole_copy(data) and picture_hash((store.media(day) / name).read_bytes()) == identity:
-                return name  # the store's may be the original, which a copy without metadata must not replace
-            break
-    else:
-        name = f"{identity}.{checked_extension(data)}"
+    for extension in EXTENSIONS.values():
+        stored = store.media(day) / f"{identity}.{extension}"
+        if stored.is_file():
+            # The store's may be the original, which a copy without metadata must not replace.
+            if not is_whole_copy(data) or picture_hash(stored.read_bytes()) != identity:
+                store.write(f"media/{day}/{stored.name}", data)
+            return stored.name
+    name = f"{identity}.{checked_extension(data)}"
     store.write(f"media/{day}/{name}", data)
     return name
 
 
 def checked_extension(data: bytes) -> str:
+    """Decodes a picture and returns its format's extension. Raises BadInput if it is broken or too large."""
     from PIL import Image
 
     Image.MAX_IMAGE_PIXELS = None  # the limit below takes its place

@@ -15,7 +15,7 @@ REVERSED_TOKEN = regex(r'"\\?|[{}]')
 
 
 def salvage(line: bytes) -> Iterator[Json | None]:
-    """Each whole record in order, and None for each stretch that is lost. It takes linear time."""
+    """Yields each whole record in order, and None for each stretch that is lost. It takes linear time."""
     # A record may be torn inside a character, which must not cost its neighbours.
     for piece in BETWEEN_NULS.finditer(line.decode("utf-8", "surrogateescape")):
         yield from _records(piece[0])
@@ -40,7 +40,7 @@ def _records(text: str) -> Iterator[Json | None]:
 
 
 def _records_after_tear(text: str, torn_start: int, torn_end: int) -> list[Json]:
-    """Nothing marks where a torn record stops, so what follows it is found from the end of the line."""
+    """Finds the records after a torn one from the end of the line, since nothing marks where a torn record stops."""
     rows = []
     for start, end in _objects_from_end(text):
         # An object that the decoder passed without complaint may be a part of the torn record.
@@ -56,10 +56,11 @@ def _records_after_tear(text: str, torn_start: int, torn_end: int) -> list[Json]
 
 
 def _objects_from_end(text: str) -> Iterator[tuple[int, int]]:
-    """The spans of the balanced braces that the text ends in, last first."""
-    backwards, depth, in_string = text[::-1], 0, False
+    """Yields the spans of the balanced braces that the text ends in, last first."""
+    depth = 0
+    in_string = False
     end = len(text)
-    for token in REVERSED_TOKEN.finditer(backwards):
+    for token in REVERSED_TOKEN.finditer(text[::-1]):
         at = len(text) - token.start() - 1
         if depth == 0:
             if token[0] != "}" or text[at + 1 : end].strip(GAP):

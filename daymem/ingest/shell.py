@@ -1,49 +1,59 @@
-"""Reading a shell's command line, POSIX or PowerShell, just far enough to find its steps and take file bodies out."""
+"""Reads a shell's command line, POSIX or PowerShell, just far enough to find its steps and take file bodies out."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import dropwhile, pairwise, takewhile
 
 from daymem.core.patterns import regex
 from daymem.core.redact.arguments import QUOTED
 
 GAP = "…"
+BLANK = " \t\r\n\\"
 MOST_READ = 20_000  # characters, once here-documents are out
 HERE_DOCUMENT = regex(r"""(?<!<)<<[-~]?[ \t]*\\?(["']?)([A-Za-z_][\w.-]*)\1""")
 HERE_STRING = regex(r"""@(["'])\r?\n.*?(?:\n\1@|\Z)""", re.DOTALL)  # PowerShell's
-TOKEN = regex(rf"""[ \t\r]+|\\\n|#[^\n]*|&&|\|\||<<<|[0-9&]?>>?&?|[;|&\n]|(?:{QUOTED}|\\.|[^\s;|&>'"])++""", re.DOTALL)
-SEPARATORS = ("&&", "||", ";", "|", "&", "\n")
-PRINTERS = ("echo", "printf", "write-output")
-WRITING_CMDLET = regex(
-    r"(?:set|add)-content|out-file|new-item|\[(?:system\.)?io\.file\]::.*", re.IGNORECASE | re.DOTALL
+PLACEHOLDER = regex(rf"<<{GAP}(\d+)")  # stands for the here-document or here-string with this number
+TOKEN = regex(
+    rf"""[ \t\r]+|\\\n|#[^\n]*|&&|\|\||<<<|[0-9&]?>>?&?|[;|&\n]|(?:{QUOTED}|\\.|[^\s;|&>'"\\]++|\\)++""", re.DOTALL
 )
+SEPARATORS = {"&&", "||", ";", "|", "&", "\n"}
+PREFIX = regex(r"\w+=.*|sudo|rtk|env|time|command|then|do|else|[({!]", re.DOTALL)
+GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
+PRINTERS = ("echo", "printf", "write-output")
+WRITING_CMDLETS = ("set-content", "add-content", "out-file", "new-item")
+WRITING_METHODS = ("[io.file]::", "[system.io.file]::")
 PATH_OPTIONS = ("-path", "-filepath", "-literalpath", "-itemtype", "-encoding")
 WRITING_CODE = regex(r"(?i:write\w*)\(|\b(?:echo|printf)\b[^>|]{0,2000}[>|]|(?i:(?:set|add)-content|out-file)")
-PREFIXES = regex(r"\w+=.*|sudo|rtk|env|time|command|then|do|else|[({!]", re.DOTALL)
 
 
-@dataclass
 class Step:
     """One program with its arguments."""
 
-    tokens: list[str]  # with the white space between them, and the separator that follows
+    def __init__(self, tokens: list[str]) -> None:
+        self.tokens = tokens  # with the white space between them, and the separator that follows
+        self.words: list[str] = []  # from the program's name on
+        self.program = ""
+        self.git_verb = ""
+        words = [token for token in tokens if token.strip(BLANK) and token not in SEPARATORS]
+        words = list(dropwhile(PREFIX.fullmatch, words))
+        if words and not words[0].startswith("#"):
+            self.words = [words[0].lstrip("("), *words[1:]]
+            name = unquoted(self.words[0]).replace("\\", "/").rpartition("/")[2]
+            self.program = name.lower().removesuffix(".exe")
+        if self.program == "git":
+            self.git_verb = _git_verb(words[1:])
 
-    @cached_property
-    def words(self) -> list[str]:
-        """From the program's name on."""
-        words = [token for token in self.tokens if token.strip(" \t\r\n\\") and token not in SEPARATORS]
-        words = list(dropwhile(PREFIXES.fullmatch, words))
-        return [] if not words or words[0].startswith("#") else [words[0].lstrip("("), *words[1:]]
+    @property
+    def is_piped(self) -> bool:
+        """Whether its output goes to the next step."""
+        return self.tokens[-1:] == ["|"]
 
-    @cached_property
-    def program(self) -> str:
-        name = re.split(r"[/\\]", unquoted(self.words[0]))[-1] if self.words else ""
-        return name.lower().removesuffix(".exe")
+    @property
+    def is_writing_cmdlet(self) -> bool:
+        return self.program in WRITING_CMDLETS or self.program.startswith(WRITING_METHODS)
 
     def option(self, *names: str) -> str:
-        """The value of the first of these options, as it was typed."""
+        """Returns the value of the first of these options, as it was typed."""
         for word, following in pairwise([*self.words, ""]):
             name, equals, value = word.partition("=")
             if name in names:
@@ -51,69 +61,96 @@ class Step:
         return ""
 
 
+NO_STEP = Step([])
+
+
 class CommandLine:
     def __init__(self, text: str) -> None:
-        self.documents: list[str] = []
-        self.steps = [Step([])]
-        text = HERE_STRING.sub(self._lift_string, self._lift_documents(text))
-        for token in TOKEN.findall(text[:MOST_READ]):
-            self.steps[-1].tokens.append(token)
-            if token in SEPARATORS:
-                self.steps.append(Step([]))
-        self.bodies = list(self.documents)
-        self.shown = " ".join("".join(self._without_bodies()).split())
+        self._documents: list[str] = []
+        if "<<" in text:
+            text = self._without_here_documents(text)
+        if "@" in text:
+            text = HERE_STRING.sub(lambda string: self._placeholder(string[0][2:-2]), text)
+        self.steps = _split_steps(text[:MOST_READ])
+        self.bodies = list(self._documents)  # the texts that the line writes into files
+        pieces = [self._without_bodies(step, following) for step, following in pairwise([*self.steps, NO_STEP])]
+        self.shown = " ".join("".join(pieces).split())  # the line with a gap for each body
 
-    def _lift_documents(self, text: str) -> str:
-        """Each here-document becomes its number, so that its quotes and lines cannot be taken for the shell's."""
-        kept, lines = [], iter(text.split("\n"))
+    def text_of(self, word: str) -> str:
+        """Returns an argument's value, also if it is `"$(cat <<EOF …)"`."""
+        placeholder = PLACEHOLDER.search(word)
+        if placeholder and int(placeholder[1]) < len(self._documents):
+            return self._documents[int(placeholder[1])].strip()
+        return unquoted(word).strip()
+
+    def _without_here_documents(self, text: str) -> str:
+        """Replaces each by a placeholder, so that its quotes and lines cannot be taken for the shell's."""
+        kept = []
+        lines = iter(text.split("\n"))
         for line in lines:
             for opening in HERE_DOCUMENT.finditer(line[:MOST_READ]):
-                body = _lines_until(opening[2], lines)
-                line = line.replace(opening[0], self._lifted(body), 1)
+                line = line.replace(opening[0], self._placeholder(_lines_until(opening[2], lines)), 1)
             kept.append(line)
         return "\n".join(kept)
 
-    def _lift_string(self, match: re.Match[str]) -> str:
-        return self._lifted(match[0][2:-2])
+    def _placeholder(self, document: str) -> str:
+        self._documents.append(document)
+        return f"<<{GAP}{len(self._documents) - 1}"
 
-    def _lifted(self, body: str) -> str:
-        self.documents.append(body)
-        return f"<<{GAP}{len(self.documents) - 1}"
-
-    def text_of(self, word: str) -> str:
-        """An argument's value, also if it is `"$(cat <<EOF …)"`."""
-        lifted = re.search(rf"<<{GAP}(\d+)", word)
-        if lifted and int(lifted[1]) < len(self.documents):
-            return self.documents[int(lifted[1])].strip()
-        return unquoted(word).strip()
-
-    def _without_bodies(self) -> Iterator[str]:
-        for step, following in pairwise([*self.steps, Step([])]):
-            is_piped = step.tokens[-1:] == ["|"]
-            feeds_a_file = is_piped and bool(WRITING_CMDLET.fullmatch(following.program))
-            is_printed = step.program in PRINTERS and (is_piped or any(">" in one[:2] for one in step.tokens))
-            is_value = len(step.words) == 1 and feeds_a_file
-            writes = is_printed or is_value or bool(WRITING_CMDLET.fullmatch(step.program))
-            yield from self._step_without_bodies(step, writes, keeps_program=not is_value)
-
-    def _step_without_bodies(self, step: Step, writes: bool, keeps_program: bool) -> Iterator[str]:
-        previous, has_gap = "", False
+    def _without_bodies(self, step: Step, following: Step) -> str:
+        """Returns a step's text with a gap for what it writes into a file, which is added to `bodies`."""
+        is_printed = step.program in PRINTERS and (step.is_piped or any(">" in token[:2] for token in step.tokens))
+        is_value = len(step.words) == 1 and step.is_piped and following.is_writing_cmdlet  # `"text" | Out-File a`
+        writes = is_printed or is_value or step.is_writing_cmdlet
+        shown, previous, has_gap = "", "", False
         for token in step.tokens:
-            if token in SEPARATORS or not token.strip(" \t\r\n\\"):
-                yield {"\n": "; " if step.words else " ", "\\\n": " "}.get(token, token)
-                continue
-            is_program = keeps_program and step.words[:1] == [token.lstrip("(")]
-            is_syntax = is_program or token.startswith("-") or token.rstrip("&").endswith(">")
-            is_path = previous.rstrip("&").endswith(">") or previous.lower() in PATH_OPTIONS
-            is_body = previous == "<<<" or "\n" in token or bool(WRITING_CODE.search(token[1:]))
-            if is_body or (writes and not is_syntax and not is_path):
-                self.bodies.append(token)
-                yield "" if has_gap else GAP
-                has_gap = True
-            elif not token.startswith("#"):
-                yield re.sub(rf"<<{GAP}\d+", f"<<{GAP}", token)
-                has_gap = False
-            previous = token
+            if token == "\n" and step.words:
+                shown += "; "
+            elif token in SEPARATORS or not token.strip(BLANK):
+                shown += " " if token == "\\\n" else token
+            else:
+                is_written = writes and not _is_option_or_path(token, previous)
+                is_written = is_written and (is_value or step.words[:1] != [token.lstrip("(")])  # not the program
+                if is_written or previous == "<<<" or "\n" in token or _is_writing_code(token):
+                    self.bodies.append(token)
+                    if not has_gap:
+                        shown += GAP
+                    has_gap = True
+                elif not token.startswith("#"):
+                    shown += PLACEHOLDER.sub(f"<<{GAP}", token) if GAP in token else token
+                    has_gap = False
+                previous = token
+        return shown
+
+
+def _split_steps(text: str) -> list[Step]:
+    steps, tokens = [], []
+    for token in TOKEN.findall(text):
+        tokens.append(token)
+        if token in SEPARATORS:
+            steps.append(Step(tokens))
+            tokens = []
+    return [*steps, Step(tokens)]
+
+
+def _git_verb(arguments: list[str]) -> str:
+    words = iter(arguments)
+    for word in words:
+        if word in GIT_OPTIONS_WITH_VALUE:
+            next(words, "")
+        elif not word.startswith("-"):
+            return word.rstrip(")")
+    return ""
+
+
+def _is_option_or_path(token: str, previous: str) -> bool:
+    is_redirection = token.rstrip("&").endswith(">") or previous.rstrip("&").endswith(">")
+    return is_redirection or token.startswith("-") or previous.lower() in PATH_OPTIONS
+
+
+def _is_writing_code(token: str) -> bool:
+    """Tells whether an argument is a script that writes a file, as after `python -c`."""
+    return len(token) > len("echo>") and bool(WRITING_CODE.search(token[1:]))
 
 
 def _lines_until(end: str, lines: Iterator[str]) -> str:
@@ -121,6 +158,8 @@ def _lines_until(end: str, lines: Iterator[str]) -> str:
 
 
 def unquoted(word: str) -> str:
-    if word[:1] == '"':
+    if word.startswith('"'):
         return re.sub(r'\\(["\\$`])', r"\1", word[1:].removesuffix('"'))
-    return word[1:].removesuffix("'").replace("'\\''", "'") if word[:1] == "'" else word
+    if word.startswith("'"):
+        return word[1:].removesuffix("'").replace("'\\''", "'")
+    return word

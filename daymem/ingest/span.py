@@ -9,9 +9,10 @@ from zoneinfo import ZoneInfo
 
 from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
+from daymem.ingest.fields import read_time
 from daymem.ingest.logs import Log
 from daymem.ingest.opening import database_source, found_in
-from daymem.ingest.parsed_messages import ParsedMessage, read_time
+from daymem.ingest.parsed_messages import ParsedMessage
 
 TIME_KEYS = ("timestamp", "time", "startTime", "createdAt", "created_at")
 WRITTEN_TIME = regex(rb'"(?:timestamp|time)": ?(?:"(\d{4}-[^"]{10,40})"|(\d{13}))')
@@ -21,42 +22,48 @@ LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
 def span(logs: Sequence[Path], zone: ZoneInfo) -> tuple[datetime, datetime] | None:
-    """None if they hold no talk. A log's two ends bound its times, so only the outermost logs are read whole."""
-    known: dict[Path, list[datetime]] = {}
+    """Returns None if they hold no talk. A log's two ends bound its times, so only the outermost are read whole."""
+    unread = set(logs)
     times: list[datetime] = []
     for start, path in sorted((_start(path, zone), path) for path in logs):
         if times and start >= min(times):
             break
-        known[path] = _times(path, zone)
-        times += known[path]
-    for end, path in sorted(((_end(path), path) for path in logs if path not in known), reverse=True):
+        unread.discard(path)
+        times += _message_times(path, zone)
+    for end, path in sorted(((_end(path), path) for path in unread), reverse=True):
         if times and end <= max(times):
             break
-        times += _times(path, zone)
+        times += _message_times(path, zone)
     return (min(times), max(times)) if times else None
 
 
-def _times(path: Path, zone: ZoneInfo) -> list[datetime]:
+def _message_times(path: Path, zone: ZoneInfo) -> list[datetime]:
     with suppress(BadInput, OSError):  # a run will say what is wrong
         if database := database_source(path):
             return database.span(path)
-        said = [one for _, one in found_in(Log(path, zone, quiet=True)) if isinstance(one, ParsedMessage)]
-        talk = [one for one in said if one.role != "tool" and not one.hidden and (one.text.strip() or one.pictures)]
-        return [one.time for one in talk]
+        return [item.time for _, item in found_in(Log(path, zone, quiet=True)) if _is_talk(item)]
     return []
 
 
+def _is_talk(item: object) -> bool:
+    if not isinstance(item, ParsedMessage) or item.role == "tool" or item.hidden:
+        return False
+    return bool(item.text.strip() or item.pictures)
+
+
 def _start(path: Path, zone: ZoneInfo) -> datetime:
-    """Long ago if the log does not tell, so that it is read."""
+    """Returns the earliest time in a log's first rows. Without one it is LONG_AGO, so that the log is read."""
     with suppress(BadInput, OSError):
         if not database_source(path):
-            rows = islice(Log(path, zone, quiet=True).rows(), OPENING_ROWS)
-            return min((read_time(row[key]) for _, row in rows for key in TIME_KEYS if row.get(key)), default=LONG_AGO)
+            times = []
+            for _, row in islice(Log(path, zone, quiet=True).rows(), OPENING_ROWS):
+                times += [read_time(row[key]) for key in TIME_KEYS if row.get(key)]
+            return min(times, default=LONG_AGO)
     return LONG_AGO
 
 
 def _end(path: Path) -> datetime:
-    """A copied file's own time is later than its talk, so that stands in only where the tail shows none."""
+    """Returns the latest time in a log's tail. The file's own is the last resort: a copy's is later than its talk."""
     with suppress(OSError), path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - TAIL_BYTES))
         with suppress(BadInput):

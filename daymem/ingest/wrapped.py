@@ -21,21 +21,25 @@ NOTICE = regex(
 MOST_BLOCKS = 100
 
 
+def without_reminders(text: str) -> str:
+    return REMINDER.sub("", text) if "<system-reminder>" in text else text
+
+
 def own_words(text: str, typed: bool = False) -> str:
-    """Empty if there are none. `typed` says that the log vouches for a person, who may write tags too."""
-    rest = REMINDER.sub("", text).strip()
+    """Returns what the person wrote, if anything. `typed` says that the log vouches for one, who may write tags too."""
+    rest = without_reminders(text).strip()
     if NOTICE.match(rest):
         return ""
     kept = []
     for _ in range(MOST_BLOCKS):
-        tag = OPENING_TAG.match(rest)
+        tag = "<" in rest and OPENING_TAG.match(rest)
         if not tag or MARKUP_ATTRIBUTE.search(tag[2] or ""):
             break
         if REPORT.search(tag[1]):
             return ""
         end = _end_of_block(rest, tag)
         if ADDITION.search(tag[1]):
-            rest = rest[end:] if end else ""
+            rest = rest[end or len(rest) :]
         elif end:
             kept.append(rest[:end])
             rest = rest[end:]
@@ -45,7 +49,7 @@ def own_words(text: str, typed: bool = False) -> str:
 
 
 def _end_of_block(text: str, tag: re.Match[str]) -> int:
-    """0 if the tag is never closed."""
+    """Returns where the block ends, or 0 if the tag is never closed."""
     if tag[0].endswith("/>"):
         return tag.end()
     closing = f"</{tag[1]}>"
@@ -54,6 +58,8 @@ def _end_of_block(text: str, tag: re.Match[str]) -> int:
 
 
 def has_wrapped_block(text: str) -> bool:
-    """Whether some line opens such a block, as in a prompt that a program has filled in."""
+    """Tells whether some line opens a block in a host's tags, as in a prompt that a program has filled in."""
+    if "</" not in text:
+        return False
     lines = text.split("\n", MOST_BLOCKS)[:MOST_BLOCKS]
     return any((tag := OPENING_TAG.match(line)) and f"</{tag[1]}>" in text for line in lines)

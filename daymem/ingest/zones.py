@@ -13,26 +13,27 @@ from daymem.store.tombstones import Tombstones, mark_of, remember_zone
 
 class EarlierZones:
     def __init__(self, store: Store, tombstones: Tombstones) -> None:
-        self._store, self._tombstones, self._clock = store, tombstones, store.settings.clock
+        self._store, self._tombstones = store, tombstones
+        self._clock = store.settings.clock
         self._others = [ZoneInfo(name) for name in sorted(tombstones.zones - {self._clock.zone.key})]
         self._is_remembered = False
         self._stored: dict[str, set[tuple[str, datetime]]] = {}
 
-    def as_first_read(self, said: ParsedMessage, identify: Callable[[ParsedMessage], str]) -> ParsedMessage:
-        """With the time that it had when it was stored or forgotten, if it was."""
+    def as_first_read(self, message: ParsedMessage, identify: Callable[[ParsedMessage], str]) -> ParsedMessage:
+        """Returns the message with the time that it had when it was stored or forgotten, if it was."""
         if not self._is_remembered:
             remember_zone(self._store, self._clock.zone.key)
             self._is_remembered = True
         for zone in self._others:
-            earlier = replace(said, time=said.time.replace(tzinfo=zone))
+            earlier = replace(message, time=message.time.replace(tzinfo=zone))
             if self._is_known(identify(earlier), earlier):
                 return earlier
-        return said
+        return message
 
-    def _is_known(self, identity: str, said: ParsedMessage) -> bool:
-        day = self._clock.day_of(said.time).isoformat()
+    def _is_known(self, identity: str, message: ParsedMessage) -> bool:
+        day = self._clock.day_of(message.time).isoformat()
         if day not in self._stored:
-            self._stored[day] = {(one.id, one.time) for one in read_day(self._store, day).messages}
-        is_stored = (identity, said.time) in self._stored[day]
-        mark = mark_of(identity, said.time)
+            self._stored[day] = {(stored.id, stored.time) for stored in read_day(self._store, day).messages}
+        is_stored = (identity, message.time) in self._stored[day]
+        mark = mark_of(identity, message.time)
         return is_stored or mark in self._tombstones.messages or mark in self._tombstones.refused

@@ -7,7 +7,7 @@ import json
 import re
 
 from daymem.core.patterns import regex
-from daymem.ingest.parsed_messages import join_texts
+from daymem.ingest.fields import join_texts
 from daymem.ingest.sources.documents import document, title_line
 
 SEPARATOR = "\ue202"
@@ -25,7 +25,7 @@ CANVAS_CALLS = ("canmore.create_textdoc", "canmore.update_textdoc")
 
 
 def without_markers(text: str) -> str:
-    """A marker is U+E200, its kind and arguments with U+E202 between them, and U+E201."""
+    """Replaces each marker by its words. One is U+E200, its kind and arguments with U+E202 between them, and U+E201."""
     text = MARKER.sub(_visible_words, text)
     return LEFTOVER.sub("", UNCLOSED_MARKER.sub(_visible_words, text))
 
@@ -48,19 +48,17 @@ def _visible_words(marker: re.Match[str]) -> str:
 
 
 def _entity_name(payload: str) -> str:
-    """`["book", "Middlemarch", …]`: a category or a reference, then the name."""
+    """Returns the name in `["book", "Middlemarch", …]`, which follows a category or a reference."""
     if payload.lstrip().startswith("{"):
         return _first_value(payload, "name")
-    strings = [_unescaped(raw) for raw in re.findall(STRING, payload)]
+    strings = re.findall(STRING, payload)
     if len(strings) > 1:
-        return strings[1]
-    items = payload.split(",")
-    name = items[1] if len(items) > 1 else items[0]
-    return name.strip("[]\"'“” ")
+        return _unescaped(strings[1])
+    return payload.split(",")[:2][-1].strip("[]\"'“” ")
 
 
 def _link(payload: str) -> str:
-    """A title, then an address or a reference to a search result."""
+    """Returns a link as Markdown. The payload is a title, then an address or a reference to a search result."""
     title, _, target = payload.partition(SEPARATOR)
     if not WEB_ADDRESS.fullmatch(target):
         return "" if re.fullmatch(r"turn\d+[a-z]+\d+", title) else title
@@ -78,10 +76,11 @@ def _formula(payload: str) -> str:
 
 
 def without_writing_fences(text: str) -> str:
-    """A draft stands between `:::writing{variant="email" subject="…"}` and `:::`."""
+    """Removes the `:::writing{variant="email" subject="…"}` and `:::` around a draft, and keeps its title."""
     if ":::writing" not in text:
         return text
-    lines, in_draft, in_code = [], False, False
+    lines = []
+    in_draft = in_code = False
     for line in text.split("\n"):
         if line.lstrip().startswith("```"):
             in_code = not in_code
@@ -102,7 +101,8 @@ class Canvas:
     def __init__(self) -> None:
         self._language: str | None = None
 
-    def written(self, call: str, payload: str) -> str:
+    def read_call(self, call: str, payload: str) -> str:
+        """Returns what a call wrote into the canvas, as Markdown."""
         if not payload.lstrip().startswith("{"):
             return payload
         if call == "canmore.create_textdoc":
@@ -110,10 +110,12 @@ class Canvas:
             self._language = language if kind == "code" else None
             return document(_first_value(payload, "name"), _first_value(payload, "content"), self._language)
         # Only the new words are kept. The patterns are regular expressions from a file, and are never run.
-        replacements = [_unescaped(raw) for raw in _raw_values(payload, "replacement")]
-        if self._language is None:
-            replacements = [GROUP_REFERENCE.sub("…", text) for text in replacements]
-        return join_texts([document("", text, self._language) for text in replacements])
+        texts = []
+        for text in map(_unescaped, _raw_values(payload, "replacement")):
+            if self._language is None:
+                text = GROUP_REFERENCE.sub("…", text)
+            texts.append(document("", text, self._language))
+        return join_texts(texts)
 
 
 def _raw_values(payload: str, key: str) -> list[str]:
@@ -126,5 +128,5 @@ def _first_value(payload: str, key: str) -> str:
 
 
 def _unescaped(raw: str) -> str:
-    """An escape that JSON does not know stays as it is."""
+    """Decodes JSON's escapes. One that JSON does not know stays as it is."""
     return ESCAPES.sub(lambda escape: str(json.loads(f'"{escape[0]}"')), raw)

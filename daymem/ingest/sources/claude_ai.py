@@ -2,7 +2,8 @@
 
 from daymem.core.shapes import Json, Role
 from daymem.ingest.exports import Export
-from daymem.ingest.parsed_messages import ParsedMessage, as_object, as_text, join_texts, objects, read_time, text_of
+from daymem.ingest.fields import as_object, as_text, join_texts, objects, read_time, text_of
+from daymem.ingest.parsed_messages import ParsedMessage
 from daymem.ingest.sources.documents import document
 
 NAME = "claude-ai"
@@ -24,34 +25,36 @@ def recognises(conversation: Json) -> bool:
 def read(conversation: Json, export: Export) -> list[ParsedMessage]:
     title = as_text(conversation.get("name") or conversation.get("title"))
     session = as_text(conversation.get("uuid") or conversation.get("id")) or title
-    said = []
+    messages = []
     languages: dict[str, str | None] = {}
     for message in objects(conversation["chat_messages"]):
         if role := ROLES.get(as_text(message.get("sender")).lower()):
             time = read_time(message.get("created_at") or conversation.get("created_at"))
             key = as_text(message.get("uuid"))
-            said.append(ParsedMessage("", time, session, role, _text(message), key, session, title))
+            messages.append(ParsedMessage("", time, session, role, _text(message), key, session, title))
             # A message of their own: a stored message keeps its text, and without a uuid its text is its identity.
             if artifacts := _artifacts(message, languages):
-                said.append(
-                    ParsedMessage("", time, session, role, artifacts, f"{key}/artifacts" if key else "", session, title)
-                )
-    return said
+                key = f"{key}/artifacts" if key else ""
+                messages.append(ParsedMessage("", time, session, role, artifacts, key, session, title))
+    return messages
 
 
 def _text(message: Json) -> str:
-    """A long paste becomes an attachment and leaves the message empty. Of other files only the name is exported."""
+    """Returns a message's text with its attachments, which long pastes become. Other files have only a name."""
     blocks = objects(message.get("content"))
+    parts: list[object] = [text_of(blocks)]
     # Where there are other blocks, the `text` field mixes in the reasoning.
-    only_text = all(block.get("type") == "text" for block in blocks)
-    parts = [text_of(blocks) or (message.get("text") if only_text else "")]
-    for item in objects(message.get("attachments")) + objects(message.get("files")):
-        parts += [f"[{item['file_name']}]" if item.get("file_name") else "", item.get("extracted_content")]
+    if not parts[0] and all(block.get("type") == "text" for block in blocks):
+        parts.append(message.get("text"))
+    for file in objects(message.get("attachments")) + objects(message.get("files")):
+        if file.get("file_name"):
+            parts.append(f"[{file['file_name']}]")
+        parts.append(file.get("extracted_content"))
     return join_texts(parts)
 
 
 def _artifacts(message: Json, languages: dict[str, str | None]) -> str:
-    """What a message wrote into artifacts. Only the first call gives the type, so `languages` keeps it by id."""
+    """Returns what a message wrote into artifacts. Only the first call gives the type, so `languages` keeps it."""
     texts = []
     for block in objects(message.get("content")):
         if block.get("type") != "tool_use" or block.get("name") != "artifacts":

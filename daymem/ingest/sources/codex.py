@@ -1,26 +1,16 @@
 """Codex rollouts. Talk is read from `response_item` rows: every history mode writes them, and events repeat them."""
 
 import re
-from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 
 from daymem.core.patterns import regex
 from daymem.core.projects import Clues
 from daymem.core.repositories import remote_address
 from daymem.core.shapes import Json, Role
+from daymem.ingest.fields import as_object, as_text, blocks_of, branch_name, join_texts, nested, read_time
 from daymem.ingest.logs import Log
-from daymem.ingest.parsed_actions import ParsedCall
-from daymem.ingest.parsed_messages import (
-    ParsedMessage,
-    as_object,
-    as_text,
-    blocks_of,
-    branch_name,
-    inline_picture,
-    join_texts,
-    read_time,
-)
+from daymem.ingest.parsed_actions import ParsedCall, ParsedItem
+from daymem.ingest.parsed_messages import ParsedMessage, inline_picture
 from daymem.ingest.sources.codex_tools import Tools, replies_in
 from daymem.ingest.wrapped import own_words
 
@@ -47,6 +37,7 @@ INJECTED = (
 EDITOR_PREAMBLE = regex(r"\A\s*#.*?^#+ My request(?: for Codex)?:[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 IMPORTED_TURN = "external-import-turn"  # another host's chat, copied in with the time of the import
 DEEPEST_SUBAGENT = 10
+LOG_FOLDERS = ("sessions", "archived_sessions")
 
 
 def recognises(row: Json) -> bool:
@@ -58,57 +49,74 @@ def repository(row: Json) -> str:
     return as_text(payload.get("cwd")) if as_object(payload.get("git")) else ""
 
 
-def read(log: Log) -> list[ParsedMessage | ParsedCall]:
+def read(log: Log) -> list[ParsedItem]:
     thread = Thread(log)
-    said, done = thread.read()
+    messages, calls = thread.read()
     # A fork or a revert copies its origin's history, with new times. Leave out the start that they share.
     copied = 0
-    for path in () if log.is_resumed else _origins(log.path, thread):
-        their_said, their_done = Thread(Log(path, log.zone, quiet=True)).read()
-        pairs = zip(said, their_said, strict=False)
-        copied = max(copied, len(list(takewhile(lambda pair: _wording(pair[0]) == _wording(pair[1]), pairs))))
-        their_calls = {(one.key, *one.deeds) for one in their_done}
-        done = [one for one in done if (one.key, *one.deeds) not in their_calls]
-    if not thread.is_in_turn and (log.is_resumed or copied < len(said)):
+    if not log.is_resumed:
+        for path in _origins(log.path, thread):
+            their_messages, their_calls = Thread(Log(path, log.zone, quiet=True)).read()
+            copied = max(copied, _shared_start(messages, their_messages))
+            theirs = {(call.key, *call.deeds) for call in their_calls}
+            calls = [call for call in calls if (call.key, *call.deeds) not in theirs]
+    if not thread.is_in_turn and (log.is_resumed or copied < len(messages)):
         log.may_resume(thread.meta, sorted(thread.parents))
     log.of_subagent = "subagent" in as_object(thread.meta.get("source"))
-    if log.of_subagent:
-        parent = _conversation_of(log, thread.meta)
-        return [replace(one, session=parent) for one in done if parent]
-    return [*said[copied:], *done]
+    if not log.of_subagent:
+        return [*messages[copied:], *calls]
+    if not (parent := _conversation_of(log, thread.meta)):
+        return []
+    for call in calls:
+        call.session = parent
+    return [*calls]
 
 
-def _wording(said: ParsedMessage) -> tuple[Role, str]:
-    return said.role, said.named_by or said.text
+def _shared_start(messages: list[ParsedMessage], others: list[ParsedMessage]) -> int:
+    """Counts the messages that both lists begin with."""
+    for count, (message, other) in enumerate(zip(messages, others, strict=False)):
+        if message.role != other.role or (message.named_by or message.text) != (other.named_by or other.text):
+            return count
+    return min(len(messages), len(others))
 
 
 def _origins(path: Path, thread: "Thread") -> list[Path]:
-    """The rollouts of the threads that this one came from, and earlier rollouts of the same thread."""
+    """Returns the rollouts of the threads that this one came from, and earlier rollouts of the same thread."""
     own = as_text(thread.meta.get("id"))
     wanted = thread.parents - {own, ""}
     if own and f"{own}_" in path.name:
         wanted.add(own)
-    found = [other for identity in wanted for other in _rollouts(path, identity)]
-    return [other for other in found if other.name != path.name and (own not in other.name or other.name < path.name)]
+    origins = []
+    for thread_id in wanted:
+        for other in _rollouts(path, thread_id):
+            if other.name != path.name and (own not in other.name or other.name < path.name):
+                origins.append(other)
+    return origins
 
 
-def _rollouts(beside: Path, thread: str) -> list[Path]:
-    if not re.fullmatch(r"[\w-]+", thread):
+def _rollouts(beside: Path, thread_id: str) -> list[Path]:
+    """Finds a thread's logs in the home that `beside` lies in, or else in its folder."""
+    if not re.fullmatch(r"[\w-]+", thread_id):
         return []
-    roots = [folder for folder in beside.absolute().parents if folder.name in ("sessions", "archived_sessions")]
-    folders = [roots[0].parent / name for name in ("sessions", "archived_sessions")] if roots else [beside.parent]
-    return [path for folder in folders for path in folder.rglob(f"*{thread}*.jsonl*")]
+    pattern = f"*{thread_id}*.jsonl*"
+    for folder in beside.absolute().parents:
+        if folder.name in LOG_FOLDERS:
+            active, archived = (folder.with_name(name) for name in LOG_FOLDERS)
+            return [*active.rglob(pattern), *archived.rglob(pattern)]
+    return list(beside.parent.rglob(pattern))
 
 
 def _conversation_of(log: Log, meta: Json) -> str:
-    """The thread in which a person started the subagent, perhaps through other subagents."""
+    """Returns the thread in which a person started the subagent, perhaps through other subagents."""
     conversation = ""
     for _ in range(DEEPEST_SUBAGENT):
-        spawn = as_object(as_object(as_object(meta.get("source")).get("subagent")).get("thread_spawn"))
-        if not (parent := as_text(spawn.get("parent_thread_id") or meta.get("parent_thread_id"))):
+        spawned_by = nested(meta, "source", "subagent", "thread_spawn", "parent_thread_id")
+        if not (parent := as_text(spawned_by or meta.get("parent_thread_id"))):
             break
-        conversation, paths = parent, _rollouts(log.path, parent)
-        meta = as_object(Log(paths[0], log.zone, quiet=True).first_row().get("payload")) if paths else {}
+        conversation = parent
+        if not (paths := _rollouts(log.path, parent)):
+            break
+        meta = as_object(Log(paths[0], log.zone, quiet=True).first_row().get("payload"))
     return conversation
 
 
@@ -118,29 +126,32 @@ class Thread:
         self.meta: Json = {}
         self.parents: set[str] = set()
         self.is_in_turn = False  # in which an event and an output may still tell of one call
-        self._tools, self._is_imported = Tools(), False
+        self._tools = Tools()
+        self._is_imported = False
         self._moves: list[tuple[int, str]] = []  # a line, and the folder from there on
 
     def read(self) -> tuple[list[ParsedMessage], list[ParsedCall]]:
-        said = [one for several in self.log.each(self._read_row) for one in several]
-        done = [one for one in self._tools.done.values() if one.deeds]
+        messages = list(self.log.each(self._read_row))
+        calls = [call for call in self._tools.ended.values() if call.deeds]
         for key in self.log.kept.keys() - self._tools.still_needed() - {"meta", "moves"}:
             self.log.release(key)
         session = as_text(self.meta.get("id")) or self.log.path.stem
         git = as_object(self.meta.get("git"))
-        remote, head = remote_address(as_text(git.get("repository_url"))), as_text(git.get("commit_hash"))
-        found: list[ParsedMessage | ParsedCall] = [*said, *done]
-        for one in found:
-            one.session, one.copy = session, True
-            one.folder = self._folder_at(int(one.where))
-            if one.folder == self._folder_at(0):  # of which alone the log tells more
-                one.branch, one.clues = branch_name(git.get("branch")), Clues(remote=remote, commits=(head,))
-        for one in said:
-            one.continues = tuple(sorted(self.parents - {session, ""}))
-        return said, done
+        remote = remote_address(as_text(git.get("repository_url")))
+        items: list[ParsedItem] = [*messages, *calls]
+        for item in items:
+            item.session = session
+            item.copy = True
+            item.folder = self._folder_at(int(item.where))
+            if item.folder == self._folder_at(0):  # the log tells of no other folder's repository
+                item.branch = branch_name(git.get("branch"))
+                item.clues = Clues(remote=remote, commits=(as_text(git.get("commit_hash")),))
+        for message in messages:
+            message.continues = tuple(sorted(self.parents - {session, ""}))
+        return messages, calls
 
     def _folder_at(self, number: int) -> str:
-        """A thread can be resumed in another folder."""
+        """Returns the thread's folder at a line. A thread can be resumed in another folder."""
         moves = [folder for line, folder in self._moves if line <= number]
         return moves[-1] if moves else as_text(self.meta.get("cwd"))
 
@@ -167,7 +178,7 @@ class Thread:
             self.log.keep(as_text(payload.get("call_id")))
             return self._read_output(number, row)
         elif kind == "message" and payload["role"] in ("user", "assistant"):
-            return self._said(number, row, payload["role"], blocks_of(payload["content"]))
+            return self._read_message(number, row, payload["role"], blocks_of(payload["content"]))
         return []
 
     def _read_event(self, number: int, row: Json) -> None:
@@ -183,52 +194,49 @@ class Thread:
 
     def _read_output(self, number: int, row: Json) -> list[ParsedMessage]:
         blocks = blocks_of(row["payload"].get("output"))
-        output = join_texts(_texts(blocks))
+        output = join_texts(list(map(_text, blocks)))
         call = self._tools.read_output(number, row, output)
         if call is None:
             return []
-        said = self._said(number, row, "tool", blocks)
+        messages = self._read_message(number, row, "tool", blocks)
         replies = replies_in(call, output)
-        for one in said:
-            one.hidden |= bool(replies) or not call.has_recordable_result
-        for reply in replies:
-            one = ParsedMessage(str(number), read_time(row["timestamp"]), "", reply.role, reply.text, kind=reply.kind)
-            said.append(replace(one, asked=reply.asked, named_by=f"{reply.asked}\n{reply.text}"))
-        return said
+        for message in messages:
+            message.hidden |= bool(replies) or not call.has_recordable_result
+        return messages + [reply.as_message(number, read_time(row["timestamp"])) for reply in replies]
 
-    def _said(self, number: int, row: Json, role: Role, blocks: list[Json]) -> list[ParsedMessage]:
-        urls = [as_text(block.get("image_url")) for block in blocks]
-        pictures = [inline_picture(url) for url in urls if url.startswith("data:")]
-        said = ParsedMessage(
-            str(number), read_time(row["timestamp"]), "", role, join_texts(_texts(blocks)), pictures=pictures
-        )
+    def _read_message(self, number: int, row: Json, role: Role, blocks: list[Json]) -> list[ParsedMessage]:
+        texts = list(map(_text, blocks))
+        message = ParsedMessage(str(number), read_time(row["timestamp"]), "", role, join_texts(texts))
+        for block in blocks:
+            if as_text(block.get("image_url")).startswith("data:"):
+                message.pictures.append(inline_picture(block["image_url"]))
         if role == "user":
-            said.named_by = join_texts([text for text in _texts(blocks) if not text.lstrip().startswith(INJECTED)])
-            said.text = join_texts(list(map(_own_words, blocks, _origins_of_blocks(row["payload"], len(blocks)))))
-        if not (said.text or said.named_by or pictures):
+            message.named_by = join_texts([text for text in texts if not text.lstrip().startswith(INJECTED)])
+            message.text = join_texts(list(map(_own_words, texts, _authors(row["payload"], len(blocks)))))
+        is_empty = not message.text and not message.pictures
+        if is_empty and not message.named_by:
             return []
-        said.hidden = self._is_imported or not (said.text or pictures)
-        return [said]
+        message.hidden = self._is_imported or is_empty
+        return [message]
 
 
-def _texts(blocks: list[Json]) -> list[str]:
-    return [
-        as_text(block.get("text")) for block in blocks if block.get("type") in ("text", "input_text", "output_text")
-    ]
+def _text(block: Json) -> str:
+    return as_text(block.get("text")) if block.get("type") in ("text", "input_text", "output_text") else ""
 
 
-def _origins_of_blocks(message: Json, count: int) -> list[str]:
-    """Newer versions say of each block who wrote it. Empty where they do not."""
-    passed = as_object(message.get("internal_chat_message_metadata_passthrough"))
-    kinds = passed.get("content_item_kinds")
+def _authors(message: Json, count: int) -> list[str]:
+    """Returns who wrote each of a message's blocks, as newer versions say. It is "" where the log does not."""
+    kinds = nested(message, "internal_chat_message_metadata_passthrough", "content_item_kinds")
+    authors = [""] * count
     if isinstance(kinds, list) and len(kinds) == count:
-        return ["" if kind == "unknown" else as_text(kind).partition(".")[0] for kind in kinds]
-    return [""] * count
+        for at, kind in enumerate(kinds):
+            if kind != "unknown":
+                authors[at] = as_text(kind).partition(".")[0]
+    return authors
 
 
-def _own_words(block: Json, origin: str) -> str:
-    text = join_texts(_texts([block]))
+def _own_words(text: str, author: str) -> str:
     is_picture_frame = text.startswith(("<image", "</image>"))
-    if origin not in ("", "user") or is_picture_frame or (not origin and text.lstrip().startswith(INJECTED)):
+    if author not in ("", "user") or is_picture_frame or (not author and text.lstrip().startswith(INJECTED)):
         return ""
-    return own_words(EDITOR_PREAMBLE.sub("", text), typed=origin == "user")
+    return own_words(EDITOR_PREAMBLE.sub("", text), typed=author == "user")

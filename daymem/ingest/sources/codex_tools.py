@@ -9,8 +9,9 @@ from urllib.parse import unquote
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest import commands, parsed_actions
+from daymem.ingest.fields import as_object, as_text, join_texts, nested, objects, parsed_object, read_time
 from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedCall
-from daymem.ingest.parsed_messages import Reply, as_object, as_text, join_texts, objects, parsed_object, read_time
+from daymem.ingest.parsed_messages import Reply
 
 SHELL_TOOLS = ("shell", "shell_command", "exec_command", "local_shell", "container.exec")
 SHELL_FLAGS = ("-c", "-lc", "-command", "/c")
@@ -22,9 +23,9 @@ SCRIPT_FIELD = regex(rf"""\b(step|status)["']?\s*:\s*{SCRIPT_STRING}""")
 
 class Tools:
     def __init__(self) -> None:
-        self.done: dict[str, ParsedCall] = {}  # by call
+        self.ended: dict[str, ParsedCall] = {}  # by call
         self._calls: dict[str, Call] = {}
-        self._told_by_event: set[str] = set()
+        self._has_event: set[str] = set()  # the calls whose output must not replace what an event has told
         self._running: dict[str, str] = {}  # the call that started each process
         self._todos = parsed_actions.TodoList()
 
@@ -35,9 +36,12 @@ class Tools:
         self._calls[payload["call_id"]] = Call(name, arguments, read_time(row["timestamp"]))
 
     def still_needed(self) -> set[str]:
-        """The calls that later turns may refer to: processes that were left running, and changes to the plan."""
-        plans = {key for key, one in self.done.items() if any(deed.kind == "todo" for deed in one.deeds)}
-        return plans | set(self._running.values())
+        """Returns the calls that later turns may refer to: processes left running, and changes to the plan."""
+        needed = set(self._running.values())
+        for key, call in self.ended.items():
+            if any(action.kind == "todo" for action in call.deeds):
+                needed.add(key)
+        return needed
 
     def read_event(self, number: int, row: Json) -> None:
         event = as_object(row["payload"].get("item")) or row["payload"]
@@ -45,48 +49,49 @@ class Tools:
         if row["payload"].get("type") == "item_started" or event.get("source") in ("user_shell", "userShell"):
             return
         if event.get("type") in ("FileChange", "patch_apply_end"):
-            deeds = [deed for path, one in as_object(event.get("changes")).items() for deed in _edits(path, one, ok)]
+            actions = []
+            for path, change in as_object(event.get("changes")).items():
+                actions += _edits(path, change, ok)
         elif event.get("type") in ("CommandExecution", "exec_command_end"):
             output = as_text(event.get("aggregated_output"))
-            deeds = commands.command(_command_line(event.get("command")), output, ok and not event.get("exit_code"))
+            actions = commands.command(_command_line(event.get("command")), output, ok and not event.get("exit_code"))
         else:
             return
         key = as_text(event.get("id") or event.get("call_id"))
-        self._told_by_event.discard(key)
-        self._record(number, key, deeds, read_time(row["timestamp"]), as_text(event.get("cwd")))
-        self._told_by_event.add(key)
+        self._record(number, key, actions, read_time(row["timestamp"]), as_text(event.get("cwd")))
+        self._has_event.add(key)
 
     def read_output(self, number: int, row: Json, output: str) -> Call | None:
-        """Returns the call that it answers."""
+        """Notes what a call did, and returns the call. Input to a running process may end the call that started it."""
         key = as_text(row["payload"].get("call_id"))
-        call = self._calls.get(key)
-        if call and call.name == "write_stdin":
-            started_by = self._running.get(str(call.arguments.get("session_id")))
-            if started_by and EXIT_CODE.search(output):
-                self._record(number, started_by, self._deeds(started_by, output), call.time)
-        elif call:
-            self._record(number, key, self._deeds(key, output), call.time)
+        if not (call := self._calls.get(key)):
+            return None
+        if call.name == "write_stdin":
+            key = self._running.get(str(call.arguments.get("session_id")), "")
+            if not key or not EXIT_CODE.search(output):
+                return call
+        actions = self._actions(key, output)
+        if key not in self._has_event:
+            self._record(number, key, actions, call.time)
         return call
 
-    def _record(self, number: int, key: str, deeds: list[ParsedAction], time: datetime, workdir: str = "") -> None:
-        if key not in self._told_by_event:
-            call = self._calls.get(key, Call("", {}, time))
-            workdir = call.workdir or unquote(workdir.removeprefix("file://"))
-            self.done[key] = ParsedCall(str(number), call.time, "", key, deeds, workdir=workdir)
+    def _record(self, number: int, key: str, actions: list[ParsedAction], time: datetime, workdir: str = "") -> None:
+        call = self._calls.get(key, Call("", {}, time))
+        workdir = call.workdir or unquote(workdir.removeprefix("file://"))
+        self.ended[key] = ParsedCall(str(number), call.time, "", key, actions, workdir=workdir)
 
-    def _deeds(self, key: str, output: str) -> list[ParsedAction]:
-        name, arguments = self._calls[key].name, self._calls[key].arguments
-        if name in SHELL_TOOLS:
+    def _actions(self, key: str, output: str) -> list[ParsedAction]:
+        call = self._calls[key]
+        if call.name in SHELL_TOOLS:
             if running := STILL_RUNNING.search(output):
                 self._running[running[1]] = key
-            line = _command_line(arguments.get("cmd") or arguments.get("command"))
+            line = _command_line(call.arguments.get("cmd") or call.arguments.get("command"))
             return commands.command(line, *_outcome(output))
-        if name == "apply_patch":
-            return parsed_actions.patch(as_text(arguments.get("input")), _outcome(output)[1])
-        if name == "update_plan":
-            plan = objects(arguments.get("plan"))
-            return self._todos.write((as_text(one.get("step")), as_text(one.get("status"))) for one in plan)
-        if name == "exec" and (steps := _plan_in_script(as_text(arguments.get("input")))):
+        if call.name == "apply_patch":
+            return parsed_actions.patch(call.text("input"), _outcome(output)[1])
+        if call.name == "update_plan":
+            return self._todos.write(parsed_actions.todo_items(call.arguments.get("plan"), "step"))
+        if call.name == "exec" and (steps := _plan_in_script(call.text("input"))):
             return self._todos.write(steps)
         return []
 
@@ -94,17 +99,15 @@ class Tools:
 def _edits(path: str, change: Json, ok: bool) -> list[ParsedAction]:
     content = as_text(change.get("content"))
     if change.get("type") == "delete":
-        return parsed_actions.edit(path, ok, *parsed_actions.replaced_lines(content, ""))
+        return parsed_actions.edit_by_text(path, ok, content, "")
     if change.get("type") == "add":
-        return parsed_actions.edit(path, ok, *parsed_actions.replaced_lines("", content))
-    diff = as_text(change.get("unified_diff")).split("\n")
-    return parsed_actions.edit(path, ok, *parsed_actions.diff_lines(diff)) + parsed_actions.edit(
-        as_text(change.get("move_path")), ok
-    )
+        return parsed_actions.edit_by_text(path, ok, "", content)
+    edits = parsed_actions.edit_by_diff(path, ok, as_text(change.get("unified_diff")).split("\n"))
+    return edits + parsed_actions.edit(as_text(change.get("move_path")), ok)
 
 
 def _command_line(command: object) -> str:
-    """Without the shell that Codex puts around it."""
+    """Returns a command as one line, without the shell that Codex puts around it."""
     if not isinstance(command, list):
         return as_text(command)
     words = [str(word) for word in command]
@@ -114,18 +117,19 @@ def _command_line(command: object) -> str:
 
 
 def _outcome(output: str) -> tuple[str, bool]:
-    """What was printed, and whether all went well. An answer with no exit code is a refusal."""
+    """Returns what was printed, and whether all went well. An answer with no exit code is a refusal."""
     if wrapped := parsed_object(output):
-        return as_text(wrapped.get("output")), not as_object(wrapped.get("metadata")).get("exit_code")
+        return as_text(wrapped.get("output")), not nested(wrapped, "metadata", "exit_code")
     head, _, printed = output.partition("Output:\n")
     if code := EXIT_CODE.search(head):
         return printed, code[1] == "0"
-    is_well = bool(STILL_RUNNING.search(head)) or output.startswith("Success")
-    return printed if is_well else output, is_well
+    if STILL_RUNNING.search(head) or output.startswith("Success"):
+        return printed, True
+    return output, False
 
 
 def _plan_in_script(script: str) -> list[tuple[str, str]]:
-    """In code mode the todo list exists only as JavaScript. The last one in a script holds."""
+    """Returns the last todo list in a script. In code mode the list exists only as JavaScript."""
     if "update_plan" not in script:
         return []
     fields = SCRIPT_FIELD.findall(script.rpartition("update_plan")[2]) or SCRIPT_FIELD.findall(script)
@@ -144,9 +148,9 @@ def _script_text(literal: str) -> str:
 def replies_in(call: Call, output: str) -> list[Reply]:
     if call.name != "request_user_input":
         return []
-    asked = {one.get("id"): as_text(one.get("question")) for one in objects(call.arguments.get("questions"))}
+    questions = {asked.get("id"): asked.get("question") for asked in objects(call.arguments.get("questions"))}
     replies = []
     for key, given in as_object(parsed_object(output).get("answers")).items():
         answers = [as_text(answer).removeprefix("user_note: ") for answer in as_object(given).get("answers", ())]
-        replies.append(Reply("user", "answer", join_texts(answers), asked.get(key, "")))
+        replies.append(Reply.answer(join_texts(answers), questions.get(key)))
     return [reply for reply in replies if reply.text]

@@ -2,8 +2,9 @@
 
 from daymem.core.shapes import Json, Role
 from daymem.ingest.exports import Export
-from daymem.ingest.parsed_messages import ParsedMessage, as_object, as_text, join_texts, objects, read_time
-from daymem.ingest.sources.tree import walk
+from daymem.ingest.fields import as_object, as_text, join_texts, nested, objects, read_time
+from daymem.ingest.parsed_messages import ParsedMessage
+from daymem.ingest.sources.message_tree import walk
 
 NAME = "deepseek"
 VERSION = 1
@@ -11,31 +12,32 @@ ROLES: dict[str, Role] = {"REQUEST": "user", "RESPONSE": "assistant"}
 
 
 def _api_response(conversation: Json) -> Json:
-    return as_object(as_object(conversation.get("data")).get("biz_data"))
+    return as_object(nested(conversation, "data", "biz_data"))
 
 
 def recognises(conversation: Json) -> bool:
     nodes = as_object(conversation.get("mapping")).values()
-    has_fragments = any("fragments" in as_object(as_object(node).get("message")) for node in nodes)
+    has_fragments = any("fragments" in as_object(nested(node, "message")) for node in nodes)
     return has_fragments or "chat_messages" in _api_response(conversation)
 
 
 def read(conversation: Json, export: Export) -> list[ParsedMessage]:
     if response := _api_response(conversation):
         conversation = as_object(response.get("chat_session"))
-        listed = enumerate(objects(response["chat_messages"]), 1)
-        messages = [(str(one.get("message_id", at)), one, read_time(one["inserted_at"])) for at, one in listed]
+        nodes = []
+        for number, message in enumerate(objects(response["chat_messages"]), 1):
+            nodes.append((str(message.get("message_id", number)), message, read_time(message["inserted_at"])))
     else:
-        messages = list(walk(conversation, "inserted_at", "create_time"))
+        nodes = list(walk(conversation, "inserted_at", "create_time"))
     title = as_text(conversation.get("title"))
     session = as_text(conversation.get("id") or conversation.get("conversation_id")) or title
-    said = []
-    for key, message, time in messages:
+    messages = []
+    for key, message, time in nodes:
         fragments = objects(message.get("fragments"))
         for kind, role in ROLES.items():
             text = join_texts([part.get("content") for part in fragments if part.get("type") == kind])
             if not fragments and as_text(message.get("role")).lower() == role:
                 text = as_text(message.get("content"))
             if text:
-                said.append(ParsedMessage("", time, session, role, text, f"{key}:{role}", session, title))
-    return said
+                messages.append(ParsedMessage("", time, session, role, text, f"{key}:{role}", session, title))
+    return messages

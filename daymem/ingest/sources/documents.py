@@ -4,7 +4,7 @@ import re
 
 
 def document(title: str, content: str, language: str | None = None) -> str:
-    """`language` is None for prose, and empty for code in a language that is not known."""
+    """Returns the content under its title. `language` is None for prose, and empty for code in an unknown one."""
     if not content.strip():
         return ""
     if language is not None:

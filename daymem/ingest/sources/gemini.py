@@ -13,20 +13,11 @@ from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
-from daymem.ingest import parsed_actions
 from daymem.ingest.chat import LoggedChat
+from daymem.ingest.fields import as_object, as_text, objects, parsed_object, read_time
 from daymem.ingest.logs import Line, Log
-from daymem.ingest.parsed_actions import Call, ParsedCall
-from daymem.ingest.parsed_messages import (
-    ParsedMessage,
-    Reply,
-    as_object,
-    as_text,
-    listed,
-    objects,
-    parsed_object,
-    read_time,
-)
+from daymem.ingest.parsed_actions import Call, ParsedItem, todo_items
+from daymem.ingest.parsed_messages import Reply
 from daymem.ingest.sources import genai
 
 NAME = "gemini"
@@ -53,9 +44,10 @@ def repository(row: Json) -> str:
     return ""  # its logs do not say
 
 
-def read(log: Log) -> list[ParsedMessage | ParsedCall]:
+def read(log: Log) -> list[ParsedItem]:
     record = Record(log)
-    log.go_through(record.read_row)
+    for number, row in log.rows():
+        log.attempt(number, record.read_row, row)
     chat = LoggedChat(log, as_text(record.header.get("sessionId")) or log.path.stem, _folder(log.path, record.header))
     chat.title = as_text(record.header.get("summary"))
     if record.header.get("kind") == "subagent":
@@ -65,16 +57,17 @@ def read(log: Log) -> list[ParsedMessage | ParsedCall]:
             return []
     for line, message in record.messages.values():
         log.attempt(line.number, _read_message, chat, line, message)
-    return chat.found()
+    return chat.finish()
 
 
 class Record:
     def __init__(self, log: Log) -> None:
         self.header: Json = {}
         self.messages: dict[str, tuple[Line, Json]] = {}  # by id
-        self._log, self._is_replaying = log, False
+        self._log = log
+        self._is_replaying = False
 
-    def read_row(self, _number: int, row: Json) -> None:
+    def read_row(self, row: Json) -> None:
         if "id" in row and "type" in row:
             # Compression writes its summary and then the latest turns once more, under new ids and times.
             if _is_summary(row):
@@ -85,7 +78,7 @@ class Record:
             return
         self._is_replaying = False
         self._log.release("replaying")
-        changes = as_object(row.get("$set")) if "projectHash" not in row else row
+        changes = row if "projectHash" in row else as_object(row.get("$set"))
         for key in changes.keys() & HEADER_KEYS:
             self.header[key] = changes[key]
             self._log.keep_only(key)
@@ -95,19 +88,23 @@ class Record:
 
 
 def _is_summary(message: Json) -> bool:
-    text = genai.spoken_text(genai.parts_of(message.get("content"))) if message.get("type") == "user" else ""
+    if message.get("type") != "user":
+        return False
+    text = genai.spoken_text(genai.parts_of(message.get("content")))
     return "<state_snapshot>" in text and text.rstrip("` \n").endswith("</state_snapshot>")
 
 
 def _folder(log: Path, header: Json) -> str:
-    """A log has only the folder's hash. The folder stands beside `chats`, or in the list of projects."""
+    """Returns the session's folder. The log has only its hash, but it is named beside `chats` or in `projects.json`."""
+    chats = next((folder for folder in log.absolute().parents[:2] if folder.name == "chats"), None)
     with suppress(BadInput, OSError):
-        for chats in (folder for folder in log.absolute().parents[:2] if folder.name == "chats"):
+        if chats:
             if (marker := chats.parent / ".project_root").is_file():
                 return files.read_text(marker).strip()
             known = files.read_disposable(chats.parent.parent.parent / "projects.json").get("projects")
-            by_hash = {hashlib.sha256(files.utf8(folder)).hexdigest(): folder for folder in as_object(known)}
-            return by_hash.get(as_text(header.get("projectHash")), "")
+            for folder in as_object(known):
+                if hashlib.sha256(files.utf8(folder)).hexdigest() == header.get("projectHash"):
+                    return folder
     return ""
 
 
@@ -116,37 +113,39 @@ def _read_message(chat: LoggedChat, line: Line, message: Json) -> None:
     if message["type"] == "user" and not any("functionResponse" in part for part in parts):
         _read_prompt(chat, line, message, parts)
     elif message["type"] == "gemini":
-        time, text = read_time(message["timestamp"]), genai.spoken_text(parts)
+        time = read_time(message["timestamp"])
+        text = genai.spoken_text(parts)
         if "model" in message or not text.startswith(FILLERS):
-            chat.say(line.number, time, "assistant", text)
+            chat.add_message(line.number, time, "assistant", text)
         for record in objects(message.get("toolCalls")):
             if record.get("status") in FINISHED:
                 _read_call(chat, line, time, record)
 
 
 def _read_prompt(chat: LoggedChat, line: Line, message: Json, parts: list[Json]) -> None:
-    """`displayContent` is what was typed, if the model got something else."""
-    time, shown = read_time(message["timestamp"]), genai.parts_of(message.get("displayContent"))
+    time = read_time(message["timestamp"])
+    shown = genai.parts_of(message.get("displayContent"))  # what was typed, if the model got something else
     text = genai.typed_text(shown or parts)
     command = SLASH_COMMAND.match(text)
     if command and shown:
-        chat.command(line.number, time, text)
+        chat.add_command(line.number, time, text)
     elif not command or command[1] not in OWN_COMMANDS:
-        chat.say(line.number, time, "user", text, genai.pictures_in(parts))
+        chat.add_message(line.number, time, "user", text, genai.pictures_in(parts))
 
 
 def _read_call(chat: LoggedChat, line: Line, time: datetime, record: Json) -> None:
-    call, ok = Call(record["name"], as_object(record.get("args")), time), record["status"] == "success"
+    call = Call(record["name"], as_object(record.get("args")), time)
+    ok = record["status"] == "success"
     responses = objects([part.get("functionResponse") for part in genai.parts_of(record.get("result"))])
     own = [response for response in responses if response.get("id") == record.get("id")] or responses
     output = genai.output_of(own[0]) if own else ""
     if call.name == "write_todos" and ok:
-        deeds = chat.write_todos(parsed_actions.todo_items(call.arguments, "description"), [line])
+        actions = chat.write_todos(todo_items(call.arguments.get("todos"), "description"), [line])
     else:
-        deeds = genai.deeds(call, output, ok)
-    chat.did(line.number, as_text(record.get("id")), call, deeds)
+        actions = genai.actions(call, output, ok)
+    chat.add_actions(line.number, as_text(record.get("id")), call, actions)
     end = read_time(record["timestamp"]) if record.get("timestamp") else time
-    chat.heard(line.number, end, call, output, _replies(call, output))
+    chat.add_result(line.number, end, call, output, _replies(call, output))
 
 
 def _replies(call: Call, output: str) -> list[Reply]:
@@ -155,5 +154,5 @@ def _replies(call: Call, output: str) -> list[Reply]:
     if call.name != "ask_user":
         return []
     answers = as_object(parsed_object(output).get("answers"))
-    questions = [as_text(one.get("question")) for one in objects(call.arguments.get("questions"))]
-    return [Reply("user", "answer", listed(answers.get(str(at))), asked) for at, asked in enumerate(questions)]
+    questions = objects(call.arguments.get("questions"))
+    return [Reply.answer(answers.get(str(at)), asked.get("question")) for at, asked in enumerate(questions)]

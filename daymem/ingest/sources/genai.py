@@ -4,9 +4,10 @@ import re
 
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
-from daymem.ingest import commands, parsed_actions
-from daymem.ingest.parsed_actions import Call, ParsedAction
-from daymem.ingest.parsed_messages import Picture, as_object, as_text, inline_picture, join_texts, objects
+from daymem.ingest import commands
+from daymem.ingest.fields import as_object, as_text, join_texts, nested
+from daymem.ingest.parsed_actions import Call, ParsedAction, edit_by_arguments
+from daymem.ingest.parsed_messages import Picture, inline_picture
 from daymem.ingest.wrapped import own_words
 
 REFERENCED_FILES = "--- Content from referenced files ---"  # what follows was read for an `@path`
@@ -30,13 +31,20 @@ REFUSED = "[Operation Cancelled]"
 
 
 def parts_of(content: object) -> list[Json]:
-    """Content is a string, a part, or a list of either."""
-    items = content if isinstance(content, list) else [content]
-    return objects([{"text": item} if isinstance(item, str) else item for item in items])
+    """Returns a message's content as a list of parts. It may be a string, a part, or a list of either."""
+    if not isinstance(content, list):
+        content = [content]
+    parts = []
+    for part in content:
+        if isinstance(part, str):
+            parts.append({"text": part})
+        elif isinstance(part, dict):
+            parts.append(part)
+    return parts
 
 
 def spoken_text(parts: list[Json]) -> str:
-    """A reply may be stored in the pieces in which it came."""
+    """Returns a reply without its reasoning. It may be stored in the pieces in which it came."""
     return "".join(as_text(part.get("text")) for part in parts if not part.get("thought"))
 
 
@@ -52,33 +60,27 @@ def typed_text(parts: list[Json]) -> str:
 
 
 def pictures_in(parts: list[Json]) -> list[Picture]:
-    attached = [as_object(part.get("inlineData")) for part in parts]
-    return [inline_picture(one.get("data")) for one in attached if as_text(one.get("mimeType")).startswith("image/")]
+    images = [part for part in parts if as_text(nested(part, "inlineData", "mimeType")).startswith("image/")]
+    return [inline_picture(image["inlineData"].get("data")) for image in images]
 
 
-def output_of(response: Json) -> str:
-    """Of a `functionResponse`."""
-    result = as_object(response.get("response"))
+def output_of(function_response: Json) -> str:
+    result = as_object(function_response.get("response"))
     return WRAPPER.sub("", as_text(result.get("output") or result.get("error"))).strip()
 
 
-def deeds(call: Call, output: str, ok: bool) -> list[ParsedAction]:
-    given = call.arguments
+def actions(call: Call, output: str, ok: bool) -> list[ParsedAction]:
     if call.name in ("write_file", "replace", "edit"):
-        return parsed_actions.edit(
-            as_text(given.get("file_path")), ok, *parsed_actions.changed_lines(given, "old_string", "new_string")
-        )
-    if call.name == "run_shell_command":
-        footer = FOOTER.search(output)
-        has_failed = not ok or STOPPED.match(output) or (footer and FAILURE.search(footer[0]))
-        return commands.command(as_text(given.get("command")), _shell_output(output), not has_failed)
-    return []
-
-
-def _shell_output(output: str) -> str:
-    """The footer's `Error` stays if it names one, as does a last line of the output that looks like it."""
-    if output.startswith(REFUSED):
-        return ""
-    footer = FOOTER.search(output)
-    errors = [line for line in footer[0].split("\n") if re.match(r"Error: (?!\(none\))", line)] if footer else []
-    return "\n".join([HEADER.sub("", output[: footer.start()] if footer else output), *errors])
+        return edit_by_arguments(call.text("file_path"), ok, call.arguments, "old_string", "new_string")
+    if call.name != "run_shell_command":
+        return []
+    if STOPPED.match(output):
+        ok = False
+    printed, errors = output, []
+    if footer := FOOTER.search(output):
+        ok = ok and not FAILURE.search(footer[0])
+        printed = output[: footer.start()]
+        # The footer's `Error` stays if it names one, as does a last line of the output that looks like it.
+        errors = re.findall(r"^Error: (?!\(none\)).*", footer[0], re.MULTILINE)
+    printed = "" if output.startswith(REFUSED) else "\n".join([HEADER.sub("", printed), *errors])
+    return commands.command(call.text("command"), printed, ok)

@@ -9,25 +9,12 @@ from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
-from daymem.ingest import commands, parsed_actions
+from daymem.ingest import commands
 from daymem.ingest.chat import LoggedChat, Origin
+from daymem.ingest.fields import as_object, as_text, blocks_of, join_texts, objects, parsed_object, read_time, text_of
 from daymem.ingest.logs import Log
-from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedCall
-from daymem.ingest.parsed_messages import (
-    ParsedMessage,
-    Picture,
-    Reply,
-    as_object,
-    as_text,
-    blocks_of,
-    inline_picture,
-    join_texts,
-    listed,
-    objects,
-    parsed_object,
-    read_time,
-    text_of,
-)
+from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedItem, edit_by_arguments, todo_items
+from daymem.ingest.parsed_messages import Picture, Reply, inline_picture
 from daymem.ingest.pictures import read_picture
 from daymem.ingest.wrapped import own_words
 
@@ -55,17 +42,17 @@ def repository(row: Json) -> str:
     return ""  # its logs do not say
 
 
-def read(log: Log) -> list[ParsedMessage | ParsedCall]:
+def read(log: Log) -> list[ParsedItem]:
     wire = Wire(log)
     return wire.chat.read(wire.read_row)
 
 
 def _chat_of(log: Log, agent: Path, state: Json) -> LoggedChat:
-    """A title that is neither made by a model nor by the person is the first prompt, cut off."""
-    is_in_place = agent.parent.name == "agents"
-    folder = as_text(state.get("cwd") or state.get("workDir"))
-    chat = LoggedChat(log, agent.parent.parent.name if is_in_place else "", folder)
-    chat.of_subagent = is_in_place and agent.name != "main"
+    chat = LoggedChat(log, folder=as_text(state.get("cwd") or state.get("workDir")))
+    if agent.parent.name == "agents":
+        chat.session = agent.parent.parent.name
+        chat.of_subagent = agent.name != "main"
+    # A title that is neither made by a model nor by the person is the first prompt, cut off.
     if state.get("isCustomTitle") or state.get("titleKind") in ("generated", "custom"):
         chat.title = as_text(state.get("title"))
     if origin := as_text(state.get("forkedFrom")):
@@ -97,21 +84,23 @@ class Wire:
         elif kind == "context.append_message" and self._is_imported and message.get("role") == "assistant":
             # What was imported from kimi-cli has no events, and only the time at which its session began.
             text = "" if "time" in row else text_of(blocks_of(message.get("content")))
-            self.chat.say(number, read_time(self._began), "assistant", text)
+            self.chat.add_message(number, read_time(self._began), "assistant", text)
 
     def _read_prompt(self, number: int, row: Json) -> None:
-        origin, time = as_object(row.get("origin")), read_time(row["time"])
+        origin = as_object(row.get("origin"))
+        time = read_time(row["time"])
         if origin.get("trigger") == "user-slash":
             name = origin.get("commandName") or f"skill:{origin.get('skillName')}"
-            self.chat.command(number, time, f"/{name} {as_text(origin.get('skillArgs') or origin.get('commandArgs'))}")
+            arguments = as_text(origin.get("skillArgs") or origin.get("commandArgs"))
+            self.chat.add_command(number, time, f"/{name} {arguments}")
         elif origin.get("kind", "user") == "user":
             blocks = blocks_of(row["input"])[len(objects(origin.get("skillActivations"))) :]  # skills come first
             text = join_texts([own_words(ADDED.sub("", text_of([block])), typed=True) for block in blocks])
-            urls = [as_text(as_object(block.get("imageUrl")).get("url")) for block in blocks]
-            pictures = [picture for url in urls if (picture := self._picture(url))]
-            self.chat.say(number, time, "user", text, pictures, "queued" if row["type"] == "turn.steer" else "")
+            pictures = list(filter(None, map(self._picture, blocks)))
+            self.chat.add_message(number, time, "user", text, pictures, "queued" if row["type"] == "turn.steer" else "")
 
-    def _picture(self, url: str) -> Picture | None:
+    def _picture(self, block: Json) -> Picture | None:
+        url = as_text(as_object(block.get("imageUrl")).get("url"))
         if url.startswith("data:"):
             return inline_picture(url)
         if not (stored := STORED_PICTURE.fullmatch(url)):
@@ -119,32 +108,31 @@ class Wire:
         if stored["blob"]:
             return Picture(stored["blob"], lambda: read_picture(self._agent / "blobs" / stored["blob"]))
         media = self._agent.parent.parent / "media"
-        found = (path for path in media.glob(f"{stored['upload']}.*") if path.suffix != ".json")
-        path = next(found, media / stored["upload"])
+        uploads = (path for path in media.glob(f"{stored['upload']}.*") if path.suffix != ".json")
+        path = next(uploads, media / stored["upload"])
         return Picture(stored["upload"], lambda: read_picture(path))
 
     def _read_event(self, number: int, time: datetime, event: Json) -> None:
         kind, key = event.get("type"), as_text(event.get("toolCallId"))
         if kind == "content.part":
-            self.chat.say(number, time, "assistant", text_of([event["part"]]))
+            self.chat.add_message(number, time, "assistant", text_of([event["part"]]))
         elif kind == "tool.call":
-            self.chat.called(key, Call(event["name"], parsed_object(event.get("args")), time))
-        elif kind == "tool.result" and (call := self.chat.answered(key)):
-            output, ok = text_of(blocks_of(event["result"].get("output"))), not event["result"].get("isError")
-            self.chat.did(number, key, call, self._deeds(call, output, ok))
-            self.chat.heard(number, time, call, output, _replies(call, output))
+            self.chat.start_call(key, Call(event["name"], parsed_object(event.get("args")), time))
+        elif kind == "tool.result" and (call := self.chat.end_call(key)):
+            output = text_of(blocks_of(event["result"].get("output")))
+            ok = not event["result"].get("isError")
+            self.chat.add_actions(number, key, call, self._actions(call, output, ok))
+            self.chat.add_result(number, time, call, output, _replies(call, output))
 
-    def _deeds(self, call: Call, output: str, ok: bool) -> list[ParsedAction]:
-        given, is_refused = call.arguments, bool(REFUSAL.match(output))
-        ok = ok and not is_refused
+    def _actions(self, call: Call, output: str, ok: bool) -> list[ParsedAction]:
+        if REFUSAL.match(output):
+            output, ok = "", False
         if call.name in ("Write", "Edit"):
-            return parsed_actions.edit(
-                as_text(given.get("path")), ok, *parsed_actions.changed_lines(given, "old_string", "new_string")
-            )
+            return edit_by_arguments(call.text("path"), ok, call.arguments, "old_string", "new_string")
         if call.name == "Bash":
-            return commands.command(as_text(given.get("command")), "" if is_refused else EXIT_LINE.sub("", output), ok)
-        if call.name == "TodoList" and ok and isinstance(given.get("todos"), list):  # without them it only reads
-            return self.chat.write_todos(parsed_actions.todo_items(given, "title"))
+            return commands.command(call.text("command"), EXIT_LINE.sub("", output), ok)
+        if call.name == "TodoList" and ok and isinstance(call.arguments.get("todos"), list):  # else it only reads
+            return self.chat.write_todos(todo_items(call.arguments["todos"], "title"))
         return []
 
 
@@ -153,7 +141,7 @@ def _replies(call: Call, output: str) -> list[Reply]:
         return [Reply("user", "rejection", refusal[1] or "")]
     if call.name == "AskUserQuestion":
         answers = as_object(parsed_object(output).get("answers"))
-        return [Reply("user", "answer", listed(answer), asked) for asked, answer in answers.items()]
+        return [Reply.answer(answer, question) for question, answer in answers.items()]
     if call.name == "ExitPlanMode" and output.startswith(PLAN_FEEDBACK):
         return [Reply("user", "rejection", output.removeprefix(PLAN_FEEDBACK))]
     if call.name == "ExitPlanMode":

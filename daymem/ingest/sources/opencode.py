@@ -13,22 +13,13 @@ from daymem.core.folders import folder_text
 from daymem.core.patterns import regex
 from daymem.core.projects import Clues
 from daymem.core.shapes import Json
-from daymem.ingest import commands, parsed_actions
+from daymem.ingest import commands
 from daymem.ingest.chat import Chat
 from daymem.ingest.database import open_database, table_names
+from daymem.ingest.fields import as_object, as_text, join_texts, nested, objects, read_time
 from daymem.ingest.logs import Log
-from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedCall
-from daymem.ingest.parsed_messages import (
-    ParsedMessage,
-    Reply,
-    as_object,
-    as_text,
-    inline_picture,
-    join_texts,
-    listed,
-    objects,
-    read_time,
-)
+from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedItem, edit_by_arguments, patch, todo_items
+from daymem.ingest.parsed_messages import Reply, inline_picture
 from daymem.ingest.wrapped import own_words
 
 NAME = "opencode"
@@ -57,26 +48,28 @@ def span(path: Path) -> list[datetime]:
     return [read_time(time) for time in ends if time]
 
 
-def read(log: Log) -> Iterator[ParsedMessage | ParsedCall]:
+def read(log: Log) -> Iterator[ParsedItem]:
     with open_database(log.path, {*TABLES, "project"}) as database:
         database.execute("BEGIN")  # one view of a database that OpenCode may be writing
         rows = database.execute("SELECT id, parent_id, directory, title FROM session ORDER BY time_created, id")
         sessions = {row["id"]: row for row in rows}
-        stamps, tops = _stamps(database), _main_checkouts(database)
+        stamps = _stamps(database)
+        checkouts = _main_checkouts(database)
         for identity, session in sessions.items():
             stamp = files.digest(session["title"], stamps[identity])
-            if log.has_read(identity, stamp):
+            if stamp == log.earlier_stamp(identity):
+                log.has_skipped = True
                 continue
             problems = log.problems
             chat = _chat_of(session, sessions)
-            chat.clues = Clues(top=folder_text(tops.get(identity, "")))
+            chat.clues = Clues(top=folder_text(checkouts.get(identity, "")))
             yield from Session(log, chat).read(database, identity)
             if log.problems == problems:
-                log.note_read(identity, stamp)
+                log.stamps[identity] = stamp
 
 
 def _stamps(database: sqlite3.Connection) -> defaultdict[str, list[object]]:
-    """What changes when a session does."""
+    """Returns for each session some numbers that change when it does."""
     stamps: defaultdict[str, list[object]] = defaultdict(list)
     for table in ("message", "part"):
         query = f"SELECT session_id, count(*), total(time_updated) FROM {table} GROUP BY session_id"
@@ -86,7 +79,7 @@ def _stamps(database: sqlite3.Connection) -> defaultdict[str, list[object]]:
 
 
 def _main_checkouts(database: sqlite3.Connection) -> dict[str, str]:
-    """By session. The path of one of OpenCode's worktrees does not tell its repository."""
+    """Returns each session's main checkout. The path of one of OpenCode's worktrees does not tell its repository."""
     if "project" not in table_names(database):
         return {}
     query = "SELECT session.id, worktree FROM session JOIN project ON project.id = project_id WHERE vcs = 'git'"
@@ -94,12 +87,13 @@ def _main_checkouts(database: sqlite3.Connection) -> dict[str, str]:
 
 
 def _chat_of(session: sqlite3.Row, sessions: dict[str, sqlite3.Row]) -> Chat:
-    """A subagent's is the session in which a person started it, perhaps through other subagents."""
+    """A subagent's work goes to the session in which a person started it, perhaps through other subagents."""
     top = session
     for _ in range(DEEPEST_SUBAGENT):
         top = sessions.get(top["parent_id"], top)
-    title = as_text(top["title"])
-    chat = Chat(top["parent_id"] or top["id"], as_text(top["directory"]), "" if UNTITLED.fullmatch(title) else title)
+    chat = Chat(top["parent_id"] or top["id"], as_text(top["directory"]))
+    if not UNTITLED.fullmatch(title := as_text(top["title"])):
+        chat.title = title
     chat.of_subagent = bool(session["parent_id"])
     return chat
 
@@ -109,14 +103,14 @@ class Session:
         self.log, self.chat = log, chat
         self._is_by_hand = False  # the last turn was a shell command that the person typed
 
-    def read(self, database: sqlite3.Connection, identity: str) -> list[ParsedMessage | ParsedCall]:
+    def read(self, database: sqlite3.Connection, identity: str) -> list[ParsedItem]:
         query = "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY time_created, id"
         messages = database.execute(query, [identity]).fetchall()
         for row in messages:
             parts = database.execute("SELECT id, data FROM part WHERE message_id = ? ORDER BY id", [row["id"]])
             parsed = [as_object(self.log.attempt(key, json.loads, data)) for key, data in parts]
             self.log.attempt(row["id"], self._read_message, row, parsed)
-        return self.chat.found()
+        return self.chat.finish()
 
     def _read_message(self, row: sqlite3.Row, parts: list[Json]) -> None:
         message = json.loads(row["data"])
@@ -133,7 +127,8 @@ class Session:
         self._is_by_hand = any(part.get("synthetic") and part.get("text") == RUN_BY_HAND for part in parts)
         text = join_texts([own_words(part["text"]) for part in parts if _is_talk(part)])
         urls = [as_text(part.get("url")) for part in parts if part.get("type") == "file"]
-        self.chat.say(where, time, "user", text, [inline_picture(url) for url in urls if url.startswith("data:image/")])
+        pictures = [inline_picture(url) for url in urls if url.startswith("data:image/")]
+        self.chat.add_message(where, time, "user", text, pictures)
 
     def _read_part(self, where: str, created: datetime, part: Json, has_ended: bool) -> None:
         state = as_object(part.get("state"))
@@ -142,28 +137,26 @@ class Session:
         if _is_talk(part):
             # A stored message keeps its words, so one that is still being written must wait.
             if has_ended or not times or times.get("end"):
-                self.chat.say(where, start, "assistant", part["text"])
+                self.chat.add_message(where, start, "assistant", part["text"])
         elif part.get("type") == "tool" and state.get("status") in ("completed", "error") and not self._is_by_hand:
             call = Call(part["tool"], as_object(state.get("input")), start)
             end = read_time(times["end"]) if times.get("end") else start
-            self.chat.did(where, as_text(part.get("callID")), call, self._deeds(call, state))
-            self.chat.heard(where, end, call, _output(state), _replies(call, state))
+            self.chat.add_actions(where, as_text(part.get("callID")), call, self._actions(call, state))
+            self.chat.add_result(where, end, call, _output(state), _replies(call, state))
 
-    def _deeds(self, call: Call, state: Json) -> list[ParsedAction]:
-        ok, given = state["status"] == "completed", call.arguments
+    def _actions(self, call: Call, state: Json) -> list[ParsedAction]:
+        ok = state["status"] == "completed"
         if call.name in ("write", "edit", "multiedit"):
-            return parsed_actions.edit(
-                as_text(given.get("filePath")), ok, *parsed_actions.changed_lines(given, "oldString", "newString")
-            )
+            return edit_by_arguments(call.text("filePath"), ok, call.arguments, "oldString", "newString")
         if call.name in ("apply_patch", "patch"):
-            return parsed_actions.patch(as_text(given.get("patchText")), ok)
+            return patch(call.text("patchText"), ok)
         if call.name == "bash":
             # A command that failed is completed all the same. One that was stopped has null for its exit code.
             ok = ok and as_object(state.get("metadata")).get("exit", 0) == 0
             output = "" if _output(state).startswith(REFUSALS) else FRAMING.sub("", _output(state))
-            return commands.command(as_text(given.get("command")), output, ok)
+            return commands.command(call.text("command"), output, ok)
         if call.name == "todowrite" and ok:
-            return self.chat.todos.write(parsed_actions.todo_items(given, "content"))
+            return self.chat.todos.write(todo_items(call.arguments.get("todos"), "content"))
         return []
 
 
@@ -181,6 +174,6 @@ def _replies(call: Call, state: Json) -> list[Reply]:
         return [Reply("user", "rejection", feedback[1])]
     if call.name != "question":
         return []
-    answers = as_object(state.get("metadata")).get("answers") or ()
+    answers = nested(state, "metadata", "answers") or ()
     pairs = zip(objects(call.arguments.get("questions")), answers, strict=False)
-    return [Reply("user", "answer", listed(answer), as_text(asked.get("question"))) for asked, answer in pairs]
+    return [Reply.answer(answer, asked.get("question")) for asked, answer in pairs]

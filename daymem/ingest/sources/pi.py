@@ -5,20 +5,12 @@ from datetime import datetime
 
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
-from daymem.ingest import commands, parsed_actions
+from daymem.ingest import commands
 from daymem.ingest.chat import LoggedChat, Origin
+from daymem.ingest.fields import as_object, as_text, blocks_of, nested, objects, read_time, text_of
 from daymem.ingest.logs import Log
-from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedCall
-from daymem.ingest.parsed_messages import (
-    ParsedMessage,
-    as_object,
-    as_text,
-    blocks_of,
-    inline_picture,
-    objects,
-    read_time,
-    text_of,
-)
+from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedItem, edit_by_arguments
+from daymem.ingest.parsed_messages import inline_picture
 from daymem.ingest.wrapped import own_words
 
 NAME = "pi"
@@ -42,7 +34,7 @@ def repository(row: Json) -> str:
     return ""  # its logs do not say
 
 
-def read(log: Log) -> list[ParsedMessage | ParsedCall]:
+def read(log: Log) -> list[ParsedItem]:
     session = Session(log)
     return session.chat.read(session.read_row)
 
@@ -54,7 +46,8 @@ class Session:
     def read_row(self, number: int, row: Json) -> None:
         kind = row.get("type")
         if kind == "session":
-            self.chat.session, self.chat.folder = as_text(row.get("id")) or self.chat.session, as_text(row.get("cwd"))
+            self.chat.session = as_text(row.get("id")) or self.chat.session
+            self.chat.folder = as_text(row.get("cwd"))
             if origin := LOG_NAME.fullmatch(as_text(row.get("parentSession"))):
                 self.chat.origin = Origin(origin[1], read_time(row["timestamp"]))
         elif kind == "session_info":
@@ -67,43 +60,41 @@ class Session:
         if message["role"] == "user":
             self._read_prompt(number, time, blocks)
         elif message["role"] == "assistant":
-            self.chat.say(number, time, "assistant", text_of(blocks))
+            self.chat.add_message(number, time, "assistant", text_of(blocks))
             for block in blocks:
                 if block.get("type") == "toolCall":
-                    self.chat.called(block["id"], Call(block["name"], as_object(block.get("arguments")), time))
-        elif message["role"] == "toolResult" and (call := self.chat.answered(message["toolCallId"])):
-            self.chat.did(
-                number, message["toolCallId"], call, _deeds(call, text_of(blocks), not message.get("isError"))
+                    self.chat.start_call(block["id"], Call(block["name"], as_object(block.get("arguments")), time))
+        elif message["role"] == "toolResult" and (call := self.chat.end_call(message["toolCallId"])):
+            output = text_of(blocks)
+            self.chat.add_actions(
+                number, message["toolCallId"], call, _actions(call, output, not message.get("isError"))
             )
-            nested = self._read_nested_calls(number, call.time, message)
-            if not any(one.is_own for one in nested):
-                self.chat.heard(number, time, call, text_of(blocks))
+            inner_calls = self._read_nested_calls(number, call.time, message)
+            if not any(inner.is_own for inner in inner_calls):
+                self.chat.add_result(number, time, call, output)
 
     def _read_prompt(self, number: int, time: datetime, blocks: list[Json]) -> None:
         text = ATTACHED_FILES.sub("", text_of(blocks))
         pictures = [inline_picture(block.get("data")) for block in blocks if block.get("type") == "image"]
         if skill := SKILL.fullmatch(text):
-            self.chat.command(number, time, f"/skill:{skill[1]} {skill[2] or ''}")
+            self.chat.add_command(number, time, f"/skill:{skill[1]} {skill[2] or ''}")
             text = ""
-        self.chat.say(number, time, "user", own_words(text), pictures)
+        self.chat.add_message(number, time, "user", own_words(text), pictures)
 
     def _read_nested_calls(self, number: int, time: datetime, result: Json) -> list[Call]:
-        """The tools that a script has called. Their output is in no log."""
+        """Adds what the tools did that a script has called, and returns their calls. Their output is in no log."""
         calls = []
-        for record in objects(as_object(result.get("nestedCalls")).get("calls")):
+        for record in objects(nested(result, "nestedCalls", "calls")):
             call = Call(record["name"], as_object(record.get("arguments")), time)
-            deeds = _deeds(call, as_text(record.get("error")), record.get("status") == "ok")
-            self.chat.did(number, as_text(record.get("id")), call, deeds)
+            actions = _actions(call, as_text(record.get("error")), record.get("status") == "ok")
+            self.chat.add_actions(number, as_text(record.get("id")), call, actions)
             calls.append(call)
         return calls
 
 
-def _deeds(call: Call, output: str, ok: bool) -> list[ParsedAction]:
-    given = call.arguments
+def _actions(call: Call, output: str, ok: bool) -> list[ParsedAction]:
     if call.name in ("write", "edit"):
-        return parsed_actions.edit(
-            as_text(given.get("path")), ok, *parsed_actions.changed_lines(given, "oldText", "newText")
-        )
+        return edit_by_arguments(call.text("path"), ok, call.arguments, "oldText", "newText")
     if call.name in ("bash", "powershell"):
-        return commands.command(as_text(given.get("command")), EXIT_LINE.sub("", output), ok)
+        return commands.command(call.text("command"), EXIT_LINE.sub("", output), ok)
     return []

@@ -5,8 +5,9 @@ from functools import partial
 
 from daymem.core.errors import BadInput
 from daymem.core.shapes import Json, Role
+from daymem.ingest.fields import read_time
 from daymem.ingest.logs import Log
-from daymem.ingest.parsed_messages import ParsedMessage, Picture, read_time
+from daymem.ingest.parsed_messages import ParsedMessage, Picture
 from daymem.ingest.pictures import read_picture
 
 NAME = "chat"
@@ -33,17 +34,19 @@ def read(log: Log) -> Iterator[ParsedMessage]:
     return log.each(partial(_read_row, log))
 
 
-def _read_row(log: Log, number: int, row: Json) -> ParsedMessage | None:
+def _read_row(log: Log, number: int, row: Json) -> list[ParsedMessage]:
     row = _tidy_keys(row)
-    for key in ("time", "role") if row.get("images") else ("time", "role", "text"):
+    if row.get("images"):
+        row.setdefault("text", "")
+    for key in ("time", "role", "text"):
         if key not in row:
             raise BadInput(f'it has no "{key}".')
-    role, text = str(row["role"]).strip().lower(), row.get("text", "")
+    role = str(row["role"]).strip().lower()
     if role in ("system", "developer"):
-        return None
+        return []
     if role not in ROLES:
         raise BadInput(f'the role {role[:20]!r} is not "user" or "assistant".')
-    if isinstance(text, dict | list):
+    if isinstance(row["text"], dict | list):
         raise BadInput('"text" must be a string.')
     session, key, speaker, title, project = (
         str(row.get(name, "")).strip() for name in ("session", "id", "speaker", "title", "project")
@@ -51,8 +54,8 @@ def _read_row(log: Log, number: int, row: Json) -> ParsedMessage | None:
     images = [row["images"]] if isinstance(row.get("images"), str) else row.get("images", [])
     pictures = [Picture(name, partial(read_picture, log.path.parent / name.replace("\\", "/"))) for name in images]
     time = read_time(row["time"], log.zone)
-    said = ParsedMessage(
-        str(number), time, session, ROLES[role], str(text), key, session, title, project, speaker, pictures
-    )
-    said.floating = time.tzinfo is log.zone
-    return said
+    message = ParsedMessage(str(number), time, session, ROLES[role], str(row["text"]), key, session, title, project)
+    message.speaker = speaker
+    message.pictures = pictures
+    message.floating = time.tzinfo is log.zone
+    return [message]

@@ -3,21 +3,11 @@
 from datetime import datetime, timedelta
 
 from daymem.core.shapes import Json, MessageKind
-from daymem.ingest import parsed_actions
 from daymem.ingest.chat import LoggedChat, Origin
+from daymem.ingest.fields import as_object, as_text, branch_name, nested, objects, parsed_object, read_time
 from daymem.ingest.logs import Log
-from daymem.ingest.parsed_actions import Call, ParsedCall
-from daymem.ingest.parsed_messages import (
-    ParsedMessage,
-    Reply,
-    as_object,
-    as_text,
-    branch_name,
-    listed,
-    objects,
-    parsed_object,
-    read_time,
-)
+from daymem.ingest.parsed_actions import Call, ParsedItem, todo_items
+from daymem.ingest.parsed_messages import Reply
 from daymem.ingest.sources import genai
 
 NAME = "qwen"
@@ -39,7 +29,7 @@ def repository(row: Json) -> str:
     return as_text(row.get("cwd")) if branch_name(row.get("gitBranch")) else ""
 
 
-def read(log: Log) -> list[ParsedMessage | ParsedCall]:
+def read(log: Log) -> list[ParsedItem]:
     session = Session(log)
     return session.chat.read(session.read_row)
 
@@ -53,7 +43,7 @@ class Session:
         self._note_place(row)
         command = self._command
         kind, payload = row.get("type"), as_object(row.get("systemPayload"))
-        parts = genai.parts_of(as_object(row.get("message")).get("parts"))
+        parts = genai.parts_of(nested(row, "message", "parts"))
         if kind == "user":
             self._read_prompt(number, row, parts)
         elif kind == "assistant":
@@ -69,49 +59,51 @@ class Session:
             self.chat.log.keep_only("command")
 
     def _note_place(self, row: Json) -> None:
-        """A subagent's rows have its parent's session."""
         chat = self.chat
-        chat.session = as_text(row.get("sessionId")) or chat.session
+        chat.session = as_text(row.get("sessionId")) or chat.session  # a subagent's rows have its parent's
         chat.folder = chat.folder or as_text(row.get("cwd"))
         chat.branch = branch_name(row.get("gitBranch"))
         chat.of_subagent |= bool(row.get("isSidechain"))
-        if origin := as_text(as_object(row.get("forkedFrom")).get("sessionId")):
+        if origin := as_text(nested(row, "forkedFrom", "sessionId")):
             chat.origin = Origin(origin, read_time(row["timestamp"]) + timedelta(milliseconds=1))
 
     def _read_prompt(self, number: int, row: Json, parts: list[Json]) -> None:
         subtype = as_text(row.get("subtype"))
         if subtype not in TYPED or row.get("provenance", "real_user") != "real_user":
             return
-        time, shown = read_time(row["timestamp"]), as_object(row.get("systemPayload")).get("displayText")
-        command, self._command = self._command, ""
-        if command:
-            self.chat.command(number, time, command)
+        time = read_time(row["timestamp"])
+        if self._command:
+            self.chat.add_command(number, time, self._command)
+            self._command = ""
         else:
-            text = genai.typed_text(genai.parts_of(shown) if shown else parts)
-            self.chat.say(number, time, "user", text, genai.pictures_in(parts), TYPED[subtype])
+            shown = nested(row, "systemPayload", "displayText")
+            text = genai.typed_text(genai.parts_of(shown or parts))
+            self.chat.add_message(number, time, "user", text, genai.pictures_in(parts), TYPED[subtype])
 
     def _read_reply(self, number: int, time: datetime, parts: list[Json]) -> None:
         self._command = ""
-        self.chat.say(number, time, "assistant", genai.spoken_text(parts))
+        self.chat.add_message(number, time, "assistant", genai.spoken_text(parts))
         for call in objects([part.get("functionCall") for part in parts]):
             name, arguments = as_text(call.get("name")), as_object(call.get("args"))
             if name == "tool_call":  # the way to a deferred tool
                 name, arguments = as_text(arguments.get("name")), parsed_object(arguments.get("arguments"))
-            self.chat.called(as_text(call.get("id") or call.get("name")), Call(name, arguments, time))
+            self.chat.start_call(as_text(call.get("id") or call.get("name")), Call(name, arguments, time))
 
     def _read_result(self, number: int, row: Json, response: Json) -> None:
-        key, facts = as_text(response.get("id") or response.get("name")), as_object(row.get("toolCallResult"))
-        if not (call := self.chat.answered(key)):
+        key = as_text(response.get("id") or response.get("name"))
+        facts = as_object(row.get("toolCallResult"))
+        if not (call := self.chat.end_call(key)):
             return
         output = genai.output_of(response)
         ok = facts.get("status") not in ("error", "cancelled") and "error" not in as_object(response.get("response"))
         shown = as_object(facts.get("resultDisplay"))
         if call.name == "todo_write" and ok:
-            deeds = self.chat.write_todos(parsed_actions.todo_items(call.arguments, "content"))
+            actions = self.chat.write_todos(todo_items(call.arguments.get("todos"), "content"))
         else:
-            deeds = genai.deeds(call, output, ok and not shown.get("exitCode"))
-        self.chat.did(number, key, call, deeds)
-        self.chat.heard(number, read_time(row["timestamp"]), call, output, _replies(call, output, shown) if ok else ())
+            actions = genai.actions(call, output, ok and not shown.get("exitCode"))
+        self.chat.add_actions(number, key, call, actions)
+        replies = _replies(call, output, shown) if ok else []
+        self.chat.add_result(number, read_time(row["timestamp"]), call, output, replies)
 
 
 def _replies(call: Call, output: str, shown: Json) -> list[Reply]:
@@ -119,14 +111,10 @@ def _replies(call: Call, output: str, shown: Json) -> list[Reply]:
         return [Reply("assistant", "plan", as_text(shown.get("plan") or call.arguments.get("plan")))]
     if call.name != "ask_user_question":
         return []
-    answers = objects(shown.get("answers")) or _answers_in_text(call, output)
-    return [Reply("user", "answer", listed(one.get("answer")), as_text(one.get("question"))) for one in answers]
-
-
-def _answers_in_text(call: Call, output: str) -> list[Json]:
-    """Older versions have only lines of `**header**: answer`."""
-    answers = []
-    for asked in objects(call.arguments.get("questions")):
+    if answers := objects(shown.get("answers")):
+        return [Reply.answer(answer.get("answer"), answer.get("question")) for answer in answers]
+    replies = []
+    for asked in objects(call.arguments.get("questions")):  # older versions have only lines of `**header**: answer`
         _, _, rest = output.partition(f"\n**{asked.get('header')}**: ")
-        answers.append({"question": asked.get("question"), "answer": rest.partition("\n**")[0]})
-    return answers
+        replies.append(Reply.answer(rest.partition("\n**")[0], asked.get("question")))
+    return replies
