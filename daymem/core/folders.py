@@ -120,6 +120,7 @@ def without_homes(value: Value) -> Value:
         return cast(Value, [without_homes(item) for item in value])
     if not isinstance(value, str):
         return value
-    own = Path.home()
-    text = value.replace(str(own), "~").replace(own.as_posix(), "~") if len(own.parts) > 2 else value
+    text: str = value
+    if len((own := Path.home()).parts) > 2:
+        text = text.replace(str(own), "~").replace(own.as_posix(), "~")
     return cast(Value, HOME_IN_TEXT.sub("~", text))

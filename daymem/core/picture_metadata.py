@@ -77,14 +77,15 @@ def _orientation_exif(data: bytes) -> bytes:
 
 
 def _clean_jpeg(data: bytes, exif: bytes) -> bytes:
-    jfif = b""
+    jfif = orientation = b""
     kept = []
     for marker, content, scan in _jpeg_segments(data):
         if marker == JPEG_JFIF and content.startswith(b"JFIF\0"):
             jfif = _jpeg_segment(marker, content[:12].ljust(14, b"\0"))  # the rest is a preview
         elif marker in JPEG_CODING or (marker in JPEG_COLOUR and content.startswith(JPEG_COLOUR[marker])):
             kept += [_jpeg_segment(marker, content), scan]
-    orientation = _jpeg_segment(JPEG_EXIF, b"Exif\0\0" + exif) if exif else b""
+    if exif:
+        orientation = _jpeg_segment(JPEG_EXIF, b"Exif\0\0" + exif)
     return b"".join([b"\xff\xd8", jfif, orientation, *kept, b"\xff\xd9"])
 
 
@@ -95,8 +96,10 @@ def _jpeg_segments(data: bytes) -> Iterator[tuple[int, bytes, bytes]]:
         start = match.end()
         end = start + int.from_bytes(data[start : start + 2])
         match = JPEG_MARKER.search(data, end)
-        following = match.start() if match else len(data)
-        yield marker, data[start + 2 : end], data[end:following] if marker == JPEG_SCAN else b""
+        scan_end = end
+        if marker == JPEG_SCAN:
+            scan_end = match.start() if match else len(data)
+        yield marker, data[start + 2 : end], data[end:scan_end]
 
 
 def _jpeg_segment(marker: int, content: bytes) -> bytes:
@@ -259,7 +262,9 @@ def _item_extents(file: bytearray, tables: dict[bytes, _Box]) -> Iterator[tuple[
         item = read(id_size)
         is_in_idat = version > 0 and read(2) & 15 == 1
         read(2)  # the data reference
-        base = read(base_size) + (tables[b"idat"].content if is_in_idat else 0)
+        base = read(base_size)
+        if is_in_idat:
+            base += tables[b"idat"].content
         for _ in range(read(2)):
             read(index_size if version else 0)
             start = base + read(offset_size)

@@ -38,8 +38,9 @@ def as_they_are_now(refs: Iterable[ProjectRef]) -> dict[ProjectRef, ProjectRef]:
     now: dict[ProjectRef, ProjectRef] = {}
     latest: dict[tuple[str, str], ProjectRef] = {}
     for ref in reversed(dict.fromkeys(refs)):
-        first_commit = Repository.parse(ref.repository).first_commit
-        now[ref] = latest.setdefault((ref.folder, first_commit), ref) if first_commit else ref
+        now[ref] = ref
+        if first_commit := Repository.parse(ref.repository).first_commit:
+            now[ref] = latest.setdefault((ref.folder, first_commit), ref)
     return dict(reversed(now.items()))
 
 

@@ -108,8 +108,9 @@ class Projects:
             if not place or is_within(own.checkout, place.checkout):  # or another checkout lies inside this one
                 return own
         elif not place:
-            top = "" if is_on_disk(folder) else self._learnt_top(folder)
-            return Place(top, top) if top and not is_within(own.project, top) else own
+            if is_on_disk(folder) or not (top := self._learnt_top(folder)) or is_within(own.project, top):
+                return own
+            return Place(top, top)
         # Some tools keep only the name of the repository in the path of its worktree.
         is_same = place.project == own.project or last_name(own.project) == place.project
         is_same |= own.project == last_name(place.project)
@@ -133,9 +134,8 @@ class Projects:
         return place._replace(repository=self._repository_at(place.project if has_marker else place.checkout))
 
     def _read_repository(self, checkout: str) -> str:
-        known = self._known.get(files.digest(checkout))
-        first_commit = Repository.parse(known.repository).first_commit if known else ""
-        return read_repository(checkout, first_commit).text
+        known = self._known.get(files.digest(checkout), ProjectRef(checkout))
+        return read_repository(checkout, Repository.parse(known.repository).first_commit).text
 
     def _remembered(self, folder: str) -> Place | None:
         """Finds a clone or a worktree that has been removed since it was seen."""

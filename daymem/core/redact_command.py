@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import chain, pairwise
 
 from daymem.core.patterns import regex
-from daymem.core.redact import MARK, find_secrets, redact, replace_spans
+from daymem.core.redact import LONGEST_CACHED, MARK, find_secrets, redact, replace_spans
 from daymem.core.redact.arguments import LITERAL_DOLLAR, Step, program_of, secret_arguments, steps_of, stores_a_secret
 from daymem.core.redact.error_output import SECRET_FILE, may_quote_secrets, unknown_words
 from daymem.core.redact.labels import lower_in_place
@@ -55,9 +55,14 @@ SHORTEST_ECHOED = 4
 MOST_ECHOED = 50  # each costs a pass over both texts
 
 
-@lru_cache(maxsize=512)  # an agent runs the same few commands again and again
 def redact_command(line: str, output: str) -> tuple[str, str]:
     """Returns both without secrets. A failing program often repeats its input, so the line's leave the output too."""
+    if len(line) + len(output) <= LONGEST_CACHED:  # an agent runs the same few commands again and again
+        return _cached_redact_command(line, output)
+    return _redact_command(line, output)
+
+
+def _redact_command(line: str, output: str) -> tuple[str, str]:
     steps = list(steps_of(line))
     spans = [*_secrets_in(line), *_stored_secrets(steps), *_edits_of_secret_files(steps), *_after_short_options(steps)]
     secrets = dict.fromkeys(SCHEME.sub("", line[start:end].strip("\"'")) for start, end in spans)
@@ -69,6 +74,9 @@ def redact_command(line: str, output: str) -> tuple[str, str]:
     if may_quote_secrets(steps, output):
         output = replace_spans(output, unknown_words(output, line))
     return line, _redacted_again(output)
+
+
+_cached_redact_command = lru_cache(maxsize=1024)(_redact_command)
 
 
 def _stored_secrets(steps: list[Step]) -> Iterator[Span]:

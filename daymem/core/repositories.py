@@ -40,8 +40,9 @@ def remote_address(url: str) -> str:
 
 def read_repository(checkout: str, expected: str = "") -> Repository:
     """`expected` is the first commit that it had. Finding that again is far quicker than walking a long history."""
-    first_commit = expected if git.has_commit(checkout, (expected,)) else git.first_commit(checkout)[:COMMIT_DIGITS]
-    return Repository(_remote_of(checkout), first_commit)
+    if git.has_commit(checkout, (expected,)):
+        return Repository(_remote_of(checkout), expected)
+    return Repository(_remote_of(checkout), git.first_commit(checkout)[:COMMIT_DIGITS])
 
 
 def _remote_of(checkout: str) -> str:

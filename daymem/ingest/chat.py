@@ -1,6 +1,6 @@
 """Gathers one session of an agent. Its source tells it what was said, and what each tool did."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -89,11 +89,15 @@ class LoggedChat(Chat):
         self._waiting: dict[str, Call] = {}
         self._rows_of_call: list[Line] = []  # of the call that ended last
 
-    def read(self, read_row: Callable[[int, Json], None]) -> list[ParsedItem]:
+    def read_row(self, number: int, row: Json) -> None:
+        """A source's subclass adds what a row tells, if it uses `read`."""
+        raise NotImplementedError
+
+    def read(self) -> list[ParsedItem]:
         """Passes each row to `read_row`, and keeps those that change a fact about the whole session."""
         for number, row in self.log.rows():
             before = self._session_facts()
-            self.log.attempt(number, read_row, number, row)
+            self.log.attempt(number, self.read_row, number, row)
             for name, value in self._session_facts().items():
                 if value != before[name]:
                     self.log.keep_only(name)

@@ -7,9 +7,8 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from daymem.core.patterns import regex
-from daymem.ingest.moves import MOVING, step_folders
 from daymem.ingest.parsed_actions import ParsedAction, patch, runs_daymem
-from daymem.ingest.shell import NO_STEP, CommandLine, Step
+from daymem.ingest.shell import MOVING, NO_STEP, CommandLine, Step
 
 COLOUR = regex(r"\x1b\[[0-9;?]*[A-Za-z]")
 COMMIT_LINE = regex(r"^\[[^\[\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)$", re.MULTILINE)
@@ -35,25 +34,27 @@ MOST_ERROR_LINES = 4
 MOST_JUDGED = 1000  # characters of a line
 MOST_OUTPUT = 200_000  # characters from each end
 
+_parse = lru_cache(CommandLine)  # an agent runs the same few commands again and again
+
 
 def command(text: str, output: str, ok: bool) -> list[ParsedAction]:
     """Returns the actions of a command line that printed `output`."""
     if "*** Begin Patch" in text and re.search(r"\bapply_?patch\b", text):
         return patch(text, ok)
-    line, folders = _parse(text)
+    line = _parse(text)
     output = _plain_output(output)
     published = []
     if commits := _commits(line, output, ok):
-        published += _in_folders(commits, [path for step, path in folders if step.git_verb in COMMITTING])
+        published += _in_folders(commits, [path for step, path in line.folders if step.git_verb in COMMITTING])
     if links := _links(line, output):
-        published += _in_folders(links, [path for step, path in folders if _opens_something(step)])
+        published += _in_folders(links, [path for step, path in line.folders if _opens_something(step)])
     # The commit says all that `git add -A && git commit` would.
     says_no_more = ok and published and all(map(_only_serves_to_publish, line.steps))
     if says_no_more or runs_daymem(text) or not line.shown:
         return published
     reason = "" if ok else _why_it_failed(line, output)
     whole = ParsedAction("command", line.shown.rstrip("; "), ok, reason)
-    return _in_folders([whole], [path for _, path in folders if path]) + published
+    return _in_folders([whole], [path for _, path in line.folders if path]) + published
 
 
 def opened_link(output: str, title: str) -> list[ParsedAction]:
@@ -61,12 +62,6 @@ def opened_link(output: str, title: str) -> list[ParsedAction]:
     if address := OPENED.search(output):
         return [ParsedAction("link", address[0], True, title)]
     return []
-
-
-@lru_cache  # an agent runs the same few commands again and again
-def _parse(text: str) -> tuple[CommandLine, list[tuple[Step, str]]]:
-    line = CommandLine(text)
-    return line, step_folders(line)
 
 
 def _plain_output(output: str) -> str:

@@ -77,6 +77,10 @@ def read_time(value: Any, zone: tzinfo = UTC) -> datetime:
     raise BadInput(f"{str(value)[:40]!r} is not a time. Write it as 2026-10-27T15:00:00+08:00.")
 
 
+def time_or(value: Any, default: datetime) -> datetime:
+    return read_time(value) if value else default
+
+
 def _written_time(text: str) -> datetime:
     try:
         return datetime.fromisoformat(text)

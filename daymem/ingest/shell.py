@@ -1,9 +1,10 @@
-"""Reads a shell's command line, POSIX or PowerShell, just far enough to find its steps and take file bodies out."""
+"""Reads a POSIX or PowerShell command line just far enough to find its steps and folders, and take file bodies out."""
 
 import re
 from collections.abc import Iterator
 from itertools import dropwhile, pairwise, takewhile
 
+from daymem.core.folders import folder_text, is_absolute
 from daymem.core.patterns import regex
 from daymem.core.redact.arguments import QUOTED
 
@@ -19,6 +20,8 @@ TOKEN = regex(
 SEPARATORS = {"&&", "||", ";", "|", "&", "\n"}
 PREFIX = regex(r"\w+=.*|sudo|rtk|env|time|command|then|do|else|[({!]", re.DOTALL)
 GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
+MOVING = ("cd", "pushd", "chdir", "set-location", "push-location", "sl")
+HOME_VARIABLES = ("$HOME", "${HOME}", "$env:USERPROFILE", "%USERPROFILE%")
 PRINTERS = ("echo", "printf", "write-output")
 WRITING_CMDLETS = ("set-content", "add-content", "out-file", "new-item")
 WRITING_METHODS = ("[io.file]::", "[system.io.file]::")
@@ -72,6 +75,7 @@ class CommandLine:
         if "@" in text:
             text = HERE_STRING.sub(lambda string: self._placeholder(string[0][2:-2]), text)
         self.steps = _split_steps(text[:MOST_READ])
+        self.folders = _step_folders(self.steps)
         self.bodies = list(self._documents)  # the texts that the line writes into files
         pieces = [self._without_bodies(step, following) for step, following in pairwise([*self.steps, NO_STEP])]
         self.shown = " ".join("".join(pieces).split())  # the line with a gap for each body
@@ -163,3 +167,45 @@ def unquoted(word: str) -> str:
     if word.startswith("'"):
         return word[1:].removesuffix("'").replace("'\\''", "'")
     return word
+
+
+def _step_folders(steps: list[Step]) -> list[tuple[Step, str]]:
+    """Returns each step that does something, with the path to its folder from where the line began."""
+    folders = []
+    here = before = ""
+    subshells: list[str] = []  # where each began
+    for step in steps:
+        text = "".join(step.tokens).strip(" \t\r\n;&|")
+        if text.startswith("("):
+            subshells.append(here)
+        if step.program == "popd" or (step.program in MOVING and step.words[1:] == ["-"]):
+            here, before = before, here
+        elif step.program in MOVING:
+            paths = (word for word in step.words[1:] if not word.startswith("-") and word.lower() != "/d")
+            here, before = _after(here, next(paths, "~")), here
+        elif step.program:
+            folders.append((step, _folder_of(step, here)))
+        if subshells and text.endswith(")") and text.count(")") > text.lstrip("(").count("("):
+            here = subshells.pop()
+    return folders
+
+
+def _folder_of(step: Step, here: str) -> str:
+    """Follows the options by which git and make are told a folder. After git's verb, `-C` means something else."""
+    is_option_of_verb = step.program == "git" and "-C" in step.words and not step.words[1].startswith("-")
+    if step.program in ("git", "make") and not is_option_of_verb and (path := step.option("-C", "--work-tree")):
+        return _after(here, path)
+    return here
+
+
+def _after(here: str, word: str) -> str:
+    """Returns the folder after `cd word`. A path that the shell works out cannot be followed."""
+    path = unquoted(word)
+    if path == word:
+        path = word.rstrip(")").replace("\\ ", " ")
+    for variable in HOME_VARIABLES:
+        path = path.replace(variable, "~")
+    if "$" in path or "`" in path:
+        return here
+    path = folder_text(path) or "/"
+    return path if is_absolute(path) or not here else f"{here}/{path}"

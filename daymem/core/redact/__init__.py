@@ -18,7 +18,7 @@ from daymem.core.redact.places import placed_secrets
 from daymem.core.redact.shapes import shaped_secrets
 from daymem.core.redact.values import MARK
 
-__all__ = ["MARK", "find_secrets", "redact", "redact_all", "replace_spans"]
+__all__ = ["LONGEST_CACHED", "MARK", "find_secrets", "redact", "redact_all", "replace_spans"]
 
 MOST_PASSES = 4
 LONGEST_CACHED = 300  # characters. Titles, branches and paths come again and again

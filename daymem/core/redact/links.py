@@ -187,8 +187,10 @@ def _candidates(text: str, label: Label) -> Iterator[tuple[Value, Link]]:
         if (link := pattern.match(text, label.end)) and (value := _read_value(text, link.end())):
             if value.quoted and if_quoted is Link.CODE and _is_being_set(text, label):
                 yield value, Link.LITERAL
-            elif firmness := if_quoted if value.quoted else if_bare:
-                yield value, firmness
+            elif value.quoted:
+                yield value, if_quoted
+            elif if_bare:
+                yield value, if_bare
     link = ON_THE_NEXT_LINE.match(text, label.end)
     if link and (value := _read_value(text, link.end())) and LINE_END.match(text, value.end):
         is_a_heading = COLUMN_BEFORE.search(text, max(0, label.start - 2), label.start)

@@ -34,7 +34,8 @@ def read(conversation: Json, export: Export) -> list[ParsedMessage]:
             messages.append(ParsedMessage("", time, session, role, _text(message), key, session, title))
             # A message of their own: a stored message keeps its text, and without a uuid its text is its identity.
             if artifacts := _artifacts(message, languages):
-                key = f"{key}/artifacts" if key else ""
+                if key:
+                    key += "/artifacts"
                 messages.append(ParsedMessage("", time, session, role, artifacts, key, session, title))
     return messages
 

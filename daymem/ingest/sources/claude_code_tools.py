@@ -79,8 +79,9 @@ class Tools:
             agent = str(row.get("parentToolUseID") or row.get("agentId") or bool(row.get("isSidechain")))
             return self._todos[agent].write(todo_items(call.arguments.get("todos"), "content"))
         if call.name == "TaskCreate":
+            subject = call.text("subject").strip()
             number = re.search(r"#(\w+)", result.text)
-            subject = self._tasks[number[1] if number else ""] = call.text("subject").strip()
+            self._tasks[number[1] if number else ""] = subject
             return self._todos["tasks"].change(subject, "pending")
         if call.name == "TaskUpdate" and call.text("status"):
             subject = self._tasks.get(str(call.arguments.get("taskId")), "")
@@ -150,10 +151,11 @@ def _answers_in_text(result: Result) -> list[Reply]:
     """The text is `"question"="answer", …` with nothing escaped, so it is cut at the questions that were asked."""
     questions = [as_text(asked.get("question")) for asked in objects(result.call.arguments.get("questions"))]
     known = "|".join(map(re.escape, filter(None, questions)))
-    pieces = re.split(f'"({known})"="', result.text)[1:] if known else []
-    pieces = pieces or re.split('"([^"]+)"="', result.text)[1:]
+    if not known or not re.search(f'"({known})"="', result.text):
+        known = '[^"]+'
+    pieces = re.split(f'"({known})"="', result.text)[1:]
     replies = []
     for question, rest in zip(pieces[::2], pieces[1::2], strict=True):
-        answer = AFTER_ANSWERS.sub(lambda end: f"\n\n{end[1]}" if end[1] else "", rest)
+        answer = AFTER_ANSWERS.sub(lambda end: f"\n\n{end[1]}" if end[1] else "", rest)  # keeps the person's notes
         replies.append(Reply.answer(answer, question))
     return replies

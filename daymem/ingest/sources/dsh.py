@@ -6,13 +6,14 @@ from pathlib import Path
 
 from daymem.core import files
 from daymem.core.errors import BadInput
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json, Role
-from daymem.ingest.fields import as_object, as_text, nested, objects, parsed_object, read_time, text_of
+from daymem.ingest import commands
+from daymem.ingest.fields import as_object, as_text, join_texts, nested, objects, parsed_object, read_time, text_of
 from daymem.ingest.logs import Log
-from daymem.ingest.parsed_actions import Call, ParsedCall, ParsedItem, TodoList, todo_items
+from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedCall, ParsedItem, TodoList, edit_by_text, todo_items
 from daymem.ingest.parsed_messages import ParsedMessage, Picture, Reply
 from daymem.ingest.pictures import read_picture
-from daymem.ingest.sources import dsh_tools
 
 NAME = "dsh"
 LABEL = "DSH"
@@ -28,6 +29,11 @@ ROLES: dict[str, Role] = {
 }
 GOAL_SWITCHES = ("", "clear", "pause", "resume")
 DEEPEST_SUBAGENT = 10
+# A command that failed is no error to DSH. It says so in a last line of its own.
+FAILURE_MARK = regex(r"^\[(?:exit code: (?!0\])-?\d+|timed out.*|killed.*|sandbox: .*denied.*)\]$", re.MULTILINE)
+FRAMING = regex(r"^\[(?:exit code: -?\d+|stderr)\]$", re.MULTILINE)
+LAST_LINES = 1000  # characters
+FEEDBACK = regex(r"keep planning; their feedback: (.+)", re.DOTALL)
 
 
 def recognises(row: Json) -> bool:
@@ -133,7 +139,7 @@ class Session:
         if role == "assistant" or message["source"]["kind"] == "user":
             return [self._message(number, row, role, blocks)]
         if message["source"]["kind"] == "user-question-reply":
-            return _reply_messages(number, row, dsh_tools.late_answers(text_of(blocks)))
+            return _reply_messages(number, row, _late_answers(text_of(blocks)))
         return []  # injected text is logged as a user message too, under an open-ended set of other kinds
 
     def _read_result(self, number: int, row: Json) -> list[ParsedItem]:
@@ -148,7 +154,7 @@ class Session:
             blocks += objects(block.get("content"))
         ok = not any(part.get("isError") for part in (row["data"], message, *outer))
         output = self._message(number, row, "tool", blocks)
-        replies = dsh_tools.replies_in(call, output.text, ok)
+        replies = _replies_in(call, output.text, ok)
         output.hidden = bool(replies) or not call.has_recordable_result
         return [output, *_reply_messages(number, row, replies), _ended(number, key, call, output.text, ok)]
 
@@ -177,7 +183,7 @@ def _call_in(row: Json) -> Call:
 
 
 def _ended(number: int, key: str, call: Call, output: str, ok: bool) -> ParsedCall:
-    return ParsedCall(str(number), call.time, "", key, dsh_tools.actions(call, output, ok), workdir=call.workdir)
+    return ParsedCall(str(number), call.time, "", key, _actions(call, output, ok), workdir=call.workdir)
 
 
 def _read_command(number: int, row: Json) -> list[ParsedMessage]:
@@ -215,3 +221,39 @@ def _picture(log: Path, identity: str) -> Picture:
         return read_picture(next((place for place in places if files.reachable(place).exists()), places[0]))
 
     return Picture(identity, load)
+
+
+def _actions(call: Call, output: str, ok: bool) -> list[ParsedAction]:
+    if call.name in ("write", "edit"):
+        return edit_by_text(call.text("file_path"), ok, call.text("old_string"), call.text("new_string", "content"))
+    if call.name == "str_replace_editor" and call.text("command") != "view":
+        return edit_by_text(call.text("path"), ok, call.text("old_str"), call.text("new_str", "file_text"))
+    if call.name in ("bash", "pwsh"):
+        has_failed = not ok or FAILURE_MARK.search(output[-LAST_LINES:])
+        return commands.command(call.text("command"), FRAMING.sub("", output), not has_failed)
+    return []
+
+
+def _replies_in(call: Call, output: str, ok: bool) -> list[Reply]:
+    if call.name == "ask_user_question" and ok:
+        return _answers(call.arguments.get("questions"), parsed_object(output).get("answers"))
+    if call.name == "exit_plan_mode" and ok and (plan := call.text("plan").strip()):
+        return [Reply("assistant", "plan", plan)]
+    if call.name == "exit_plan_mode" and (feedback := FEEDBACK.search(output)):
+        return [Reply("user", "rejection", feedback[1].strip())]
+    return []
+
+
+def _late_answers(text: str) -> list[Reply]:
+    """Returns the answers that were given after the agent had stopped waiting, which come as JSON in a message."""
+    reply = parsed_object(text[text.find("{") : text.rfind("}") + 1])
+    return _answers(reply.get("questions"), reply.get("answers"))
+
+
+def _answers(questions: object, answers: object) -> list[Reply]:
+    questions_by_id = {asked.get("id"): asked.get("question") for asked in objects(questions)}
+    replies = []
+    for answer in objects(answers):
+        if text := join_texts([", ".join(map(str, answer.get("selected") or ())), answer.get("custom")]):
+            replies.append(Reply.answer(text, questions_by_id.get(answer.get("id"))))
+    return replies

@@ -14,7 +14,7 @@ from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest.chat import LoggedChat
-from daymem.ingest.fields import as_object, as_text, objects, parsed_object, read_time
+from daymem.ingest.fields import as_object, as_text, objects, parsed_object, read_time, time_or
 from daymem.ingest.logs import Line, Log
 from daymem.ingest.parsed_actions import Call, ParsedItem, todo_items
 from daymem.ingest.parsed_messages import Reply
@@ -144,8 +144,7 @@ def _read_call(chat: LoggedChat, line: Line, time: datetime, record: Json) -> No
     else:
         actions = genai.actions(call, output, ok)
     chat.add_actions(line.number, as_text(record.get("id")), call, actions)
-    end = read_time(record["timestamp"]) if record.get("timestamp") else time
-    chat.add_result(line.number, end, call, output, _replies(call, output))
+    chat.add_result(line.number, time_or(record.get("timestamp"), time), call, output, _replies(call, output))
 
 
 def _replies(call: Call, output: str) -> list[Reply]:

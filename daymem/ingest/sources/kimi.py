@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 
 from daymem.core import files
 from daymem.core.errors import BadInput
@@ -43,48 +42,42 @@ def repository(row: Json) -> str:
 
 
 def read(log: Log) -> list[ParsedItem]:
-    wire = Wire(log)
-    return wire.chat.read(wire.read_row)
+    return Session(log).read()
 
 
-def _chat_of(log: Log, agent: Path, state: Json) -> LoggedChat:
-    chat = LoggedChat(log, folder=as_text(state.get("cwd") or state.get("workDir")))
-    if agent.parent.name == "agents":
-        chat.session = agent.parent.parent.name
-        chat.of_subagent = agent.name != "main"
-    # A title that is neither made by a model nor by the person is the first prompt, cut off.
-    if state.get("isCustomTitle") or state.get("titleKind") in ("generated", "custom"):
-        chat.title = as_text(state.get("title"))
-    if origin := as_text(state.get("forkedFrom")):
-        with suppress(BadInput):
-            chat.origin = Origin(origin, read_time(state.get("createdAt")))
-    return chat
-
-
-class Wire:
+class Session(LoggedChat):
     def __init__(self, log: Log) -> None:
         self._agent = log.path.absolute().parent
         state = files.read_disposable(self._agent.parent.parent / "state.json")
-        self.chat = _chat_of(log, self._agent, state)
+        super().__init__(log, folder=as_text(state.get("cwd") or state.get("workDir")))
+        if self._agent.parent.name == "agents":
+            self.session = self._agent.parent.parent.name
+            self.of_subagent = self._agent.name != "main"
+        # A title that is neither made by a model nor by the person is the first prompt, cut off.
+        if state.get("isCustomTitle") or state.get("titleKind") in ("generated", "custom"):
+            self.title = as_text(state.get("title"))
+        if origin := as_text(state.get("forkedFrom")):
+            with suppress(BadInput):
+                self.origin = Origin(origin, read_time(state.get("createdAt")))
         self._is_imported = bool(as_object(state.get("custom")).get("imported_from_kimi_cli"))
         self._began: object = None
 
     def read_row(self, number: int, row: Json) -> None:
         kind, message = row.get("type"), as_object(row.get("message"))
+        is_untimed_answer = message.get("role") == "assistant" and "time" not in row
         if kind == "metadata":
             self._began = row.get("created_at")
-            self.chat.log.keep_only("began")
-            self.chat.session = self.chat.session or f"kimi-{self._began}"  # a log that was copied out of its folder
+            self.log.keep_only("began")
+            self.session = self.session or f"kimi-{self._began}"  # a log that was copied out of its folder
         elif kind == "profile.bind":
-            self.chat.folder = self.chat.folder or as_text(as_object(row.get("environmentDisclosure")).get("cwd"))
+            self.folder = self.folder or as_text(as_object(row.get("environmentDisclosure")).get("cwd"))
         elif kind in ("turn.prompt", "turn.steer"):
             self._read_prompt(number, row)
         elif kind == "context.append_loop_event":
             self._read_event(number, read_time(row["time"]), row["event"])
-        elif kind == "context.append_message" and self._is_imported and message.get("role") == "assistant":
+        elif kind == "context.append_message" and self._is_imported and is_untimed_answer:
             # What was imported from kimi-cli has no events, and only the time at which its session began.
-            text = "" if "time" in row else text_of(blocks_of(message.get("content")))
-            self.chat.add_message(number, read_time(self._began), "assistant", text)
+            self.add_message(number, read_time(self._began), "assistant", text_of(blocks_of(message.get("content"))))
 
     def _read_prompt(self, number: int, row: Json) -> None:
         origin = as_object(row.get("origin"))
@@ -92,12 +85,12 @@ class Wire:
         if origin.get("trigger") == "user-slash":
             name = origin.get("commandName") or f"skill:{origin.get('skillName')}"
             arguments = as_text(origin.get("skillArgs") or origin.get("commandArgs"))
-            self.chat.add_command(number, time, f"/{name} {arguments}")
+            self.add_command(number, time, f"/{name} {arguments}")
         elif origin.get("kind", "user") == "user":
             blocks = blocks_of(row["input"])[len(objects(origin.get("skillActivations"))) :]  # skills come first
             text = join_texts([own_words(ADDED.sub("", text_of([block])), typed=True) for block in blocks])
             pictures = list(filter(None, map(self._picture, blocks)))
-            self.chat.add_message(number, time, "user", text, pictures, "queued" if row["type"] == "turn.steer" else "")
+            self.add_message(number, time, "user", text, pictures, "queued" if row["type"] == "turn.steer" else "")
 
     def _picture(self, block: Json) -> Picture | None:
         url = as_text(as_object(block.get("imageUrl")).get("url"))
@@ -115,14 +108,14 @@ class Wire:
     def _read_event(self, number: int, time: datetime, event: Json) -> None:
         kind, key = event.get("type"), as_text(event.get("toolCallId"))
         if kind == "content.part":
-            self.chat.add_message(number, time, "assistant", text_of([event["part"]]))
+            self.add_message(number, time, "assistant", text_of([event["part"]]))
         elif kind == "tool.call":
-            self.chat.start_call(key, Call(event["name"], parsed_object(event.get("args")), time))
-        elif kind == "tool.result" and (call := self.chat.end_call(key)):
+            self.start_call(key, Call(event["name"], parsed_object(event.get("args")), time))
+        elif kind == "tool.result" and (call := self.end_call(key)):
             output = text_of(blocks_of(event["result"].get("output")))
             ok = not event["result"].get("isError")
-            self.chat.add_actions(number, key, call, self._actions(call, output, ok))
-            self.chat.add_result(number, time, call, output, _replies(call, output))
+            self.add_actions(number, key, call, self._actions(call, output, ok))
+            self.add_result(number, time, call, output, _replies(call, output))
 
     def _actions(self, call: Call, output: str, ok: bool) -> list[ParsedAction]:
         if REFUSAL.match(output):
@@ -132,7 +125,7 @@ class Wire:
         if call.name == "Bash":
             return commands.command(call.text("command"), EXIT_LINE.sub("", output), ok)
         if call.name == "TodoList" and ok and isinstance(call.arguments.get("todos"), list):  # else it only reads
-            return self.chat.write_todos(todo_items(call.arguments["todos"], "title"))
+            return self.write_todos(todo_items(call.arguments["todos"], "title"))
         return []
 
 

@@ -16,7 +16,7 @@ from daymem.core.shapes import Json
 from daymem.ingest import commands
 from daymem.ingest.chat import Chat
 from daymem.ingest.database import open_database, table_names
-from daymem.ingest.fields import as_object, as_text, join_texts, nested, objects, read_time
+from daymem.ingest.fields import as_object, as_text, join_texts, nested, objects, read_time, time_or
 from daymem.ingest.logs import Log
 from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedItem, edit_by_arguments, patch, todo_items
 from daymem.ingest.parsed_messages import Reply, inline_picture
@@ -133,14 +133,14 @@ class Session:
     def _read_part(self, where: str, created: datetime, part: Json, has_ended: bool) -> None:
         state = as_object(part.get("state"))
         times = as_object(part.get("time") or state.get("time"))
-        start = read_time(times["start"]) if times.get("start") else created
+        start = time_or(times.get("start"), created)
         if _is_talk(part):
             # A stored message keeps its words, so one that is still being written must wait.
             if has_ended or not times or times.get("end"):
                 self.chat.add_message(where, start, "assistant", part["text"])
         elif part.get("type") == "tool" and state.get("status") in ("completed", "error") and not self._is_by_hand:
             call = Call(part["tool"], as_object(state.get("input")), start)
-            end = read_time(times["end"]) if times.get("end") else start
+            end = time_or(times.get("end"), start)
             self.chat.add_actions(where, as_text(part.get("callID")), call, self._actions(call, state))
             self.chat.add_result(where, end, call, _output(state), _replies(call, state))
 

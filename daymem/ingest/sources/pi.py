@@ -35,23 +35,19 @@ def repository(row: Json) -> str:
 
 
 def read(log: Log) -> list[ParsedItem]:
-    session = Session(log)
-    return session.chat.read(session.read_row)
+    return Session(log, log.path.stem.rpartition("Z_")[2]).read()
 
 
-class Session:
-    def __init__(self, log: Log) -> None:
-        self.chat = LoggedChat(log, log.path.stem.rpartition("Z_")[2])
-
+class Session(LoggedChat):
     def read_row(self, number: int, row: Json) -> None:
         kind = row.get("type")
         if kind == "session":
-            self.chat.session = as_text(row.get("id")) or self.chat.session
-            self.chat.folder = as_text(row.get("cwd"))
+            self.session = as_text(row.get("id")) or self.session
+            self.folder = as_text(row.get("cwd"))
             if origin := LOG_NAME.fullmatch(as_text(row.get("parentSession"))):
-                self.chat.origin = Origin(origin[1], read_time(row["timestamp"]))
+                self.origin = Origin(origin[1], read_time(row["timestamp"]))
         elif kind == "session_info":
-            self.chat.title = as_text(row.get("name"))
+            self.title = as_text(row.get("name"))
         elif kind == "message":
             self._read_message(number, read_time(row["timestamp"]), row["message"])
 
@@ -60,26 +56,24 @@ class Session:
         if message["role"] == "user":
             self._read_prompt(number, time, blocks)
         elif message["role"] == "assistant":
-            self.chat.add_message(number, time, "assistant", text_of(blocks))
+            self.add_message(number, time, "assistant", text_of(blocks))
             for block in blocks:
                 if block.get("type") == "toolCall":
-                    self.chat.start_call(block["id"], Call(block["name"], as_object(block.get("arguments")), time))
-        elif message["role"] == "toolResult" and (call := self.chat.end_call(message["toolCallId"])):
+                    self.start_call(block["id"], Call(block["name"], as_object(block.get("arguments")), time))
+        elif message["role"] == "toolResult" and (call := self.end_call(message["toolCallId"])):
             output = text_of(blocks)
-            self.chat.add_actions(
-                number, message["toolCallId"], call, _actions(call, output, not message.get("isError"))
-            )
+            self.add_actions(number, message["toolCallId"], call, _actions(call, output, not message.get("isError")))
             inner_calls = self._read_nested_calls(number, call.time, message)
             if not any(inner.is_own for inner in inner_calls):
-                self.chat.add_result(number, time, call, output)
+                self.add_result(number, time, call, output)
 
     def _read_prompt(self, number: int, time: datetime, blocks: list[Json]) -> None:
         text = ATTACHED_FILES.sub("", text_of(blocks))
         pictures = [inline_picture(block.get("data")) for block in blocks if block.get("type") == "image"]
         if skill := SKILL.fullmatch(text):
-            self.chat.add_command(number, time, f"/skill:{skill[1]} {skill[2] or ''}")
+            self.add_command(number, time, f"/skill:{skill[1]} {skill[2] or ''}")
             text = ""
-        self.chat.add_message(number, time, "user", own_words(text), pictures)
+        self.add_message(number, time, "user", own_words(text), pictures)
 
     def _read_nested_calls(self, number: int, time: datetime, result: Json) -> list[Call]:
         """Adds what the tools did that a script has called, and returns their calls. Their output is in no log."""
@@ -87,7 +81,7 @@ class Session:
         for record in objects(nested(result, "nestedCalls", "calls")):
             call = Call(record["name"], as_object(record.get("arguments")), time)
             actions = _actions(call, as_text(record.get("error")), record.get("status") == "ok")
-            self.chat.add_actions(number, as_text(record.get("id")), call, actions)
+            self.add_actions(number, as_text(record.get("id")), call, actions)
             calls.append(call)
         return calls
 

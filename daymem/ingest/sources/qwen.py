@@ -30,14 +30,11 @@ def repository(row: Json) -> str:
 
 
 def read(log: Log) -> list[ParsedItem]:
-    session = Session(log)
-    return session.chat.read(session.read_row)
+    return Session(log, log.path.stem).read()
 
 
-class Session:
-    def __init__(self, log: Log) -> None:
-        self.chat = LoggedChat(log, log.path.stem)
-        self._command = ""  # that the person typed, and whose expansion is the next prompt
+class Session(LoggedChat):
+    _command = ""  # that the person typed, and whose expansion is the next prompt
 
     def read_row(self, number: int, row: Json) -> None:
         self._note_place(row)
@@ -52,20 +49,19 @@ class Session:
             for part in parts:
                 self._read_result(number, row, as_object(part.get("functionResponse")))
         elif row.get("subtype") == "custom_title":
-            self.chat.title = as_text(payload.get("customTitle"))
+            self.title = as_text(payload.get("customTitle"))
         elif row.get("subtype") == "slash_command" and payload.get("phase") == "invocation":
             self._command = as_text(payload.get("rawCommand")) if payload.get("sentToModel") else ""
         if self._command != command:
-            self.chat.log.keep_only("command")
+            self.log.keep_only("command")
 
     def _note_place(self, row: Json) -> None:
-        chat = self.chat
-        chat.session = as_text(row.get("sessionId")) or chat.session  # a subagent's rows have its parent's
-        chat.folder = chat.folder or as_text(row.get("cwd"))
-        chat.branch = branch_name(row.get("gitBranch"))
-        chat.of_subagent |= bool(row.get("isSidechain"))
+        self.session = as_text(row.get("sessionId")) or self.session  # a subagent's rows have its parent's
+        self.folder = self.folder or as_text(row.get("cwd"))
+        self.branch = branch_name(row.get("gitBranch"))
+        self.of_subagent |= bool(row.get("isSidechain"))
         if origin := as_text(nested(row, "forkedFrom", "sessionId")):
-            chat.origin = Origin(origin, read_time(row["timestamp"]) + timedelta(milliseconds=1))
+            self.origin = Origin(origin, read_time(row["timestamp"]) + timedelta(milliseconds=1))
 
     def _read_prompt(self, number: int, row: Json, parts: list[Json]) -> None:
         subtype = as_text(row.get("subtype"))
@@ -73,37 +69,37 @@ class Session:
             return
         time = read_time(row["timestamp"])
         if self._command:
-            self.chat.add_command(number, time, self._command)
+            self.add_command(number, time, self._command)
             self._command = ""
         else:
             shown = nested(row, "systemPayload", "displayText")
             text = genai.typed_text(genai.parts_of(shown or parts))
-            self.chat.add_message(number, time, "user", text, genai.pictures_in(parts), TYPED[subtype])
+            self.add_message(number, time, "user", text, genai.pictures_in(parts), TYPED[subtype])
 
     def _read_reply(self, number: int, time: datetime, parts: list[Json]) -> None:
         self._command = ""
-        self.chat.add_message(number, time, "assistant", genai.spoken_text(parts))
+        self.add_message(number, time, "assistant", genai.spoken_text(parts))
         for call in objects([part.get("functionCall") for part in parts]):
             name, arguments = as_text(call.get("name")), as_object(call.get("args"))
             if name == "tool_call":  # the way to a deferred tool
                 name, arguments = as_text(arguments.get("name")), parsed_object(arguments.get("arguments"))
-            self.chat.start_call(as_text(call.get("id") or call.get("name")), Call(name, arguments, time))
+            self.start_call(as_text(call.get("id") or call.get("name")), Call(name, arguments, time))
 
     def _read_result(self, number: int, row: Json, response: Json) -> None:
         key = as_text(response.get("id") or response.get("name"))
         facts = as_object(row.get("toolCallResult"))
-        if not (call := self.chat.end_call(key)):
+        if not (call := self.end_call(key)):
             return
         output = genai.output_of(response)
         ok = facts.get("status") not in ("error", "cancelled") and "error" not in as_object(response.get("response"))
         shown = as_object(facts.get("resultDisplay"))
         if call.name == "todo_write" and ok:
-            actions = self.chat.write_todos(todo_items(call.arguments.get("todos"), "content"))
+            actions = self.write_todos(todo_items(call.arguments.get("todos"), "content"))
         else:
             actions = genai.actions(call, output, ok and not shown.get("exitCode"))
-        self.chat.add_actions(number, key, call, actions)
-        replies = _replies(call, output, shown) if ok else []
-        self.chat.add_result(number, read_time(row["timestamp"]), call, output, replies)
+        self.add_actions(number, key, call, actions)
+        replies = _replies(call, output, shown) if ok else ()
+        self.add_result(number, read_time(row["timestamp"]), call, output, replies)
 
 
 def _replies(call: Call, output: str, shown: Json) -> list[Reply]:
