@@ -17,8 +17,11 @@ LONG_PATH = regex(r"(?<![\w/.])@?(?:~|[A-Za-z]:)?(?:[/\\][\w.@-]+){2,}[/\\](?=[\
 
 
 def contains_any(text: str, pieces: Iterable[str]) -> bool:
-    """This is quicker than a pattern of alternatives, and there is nothing to compile."""
-    return any(map(text.__contains__, pieces))
+    """Redaction asks this of every text. The loop is quicker than `any`, and than a pattern of alternatives."""
+    for piece in pieces:  # noqa: SIM110
+        if piece in text:
+            return True
+    return False
 
 
 def count_han(text: str) -> int:

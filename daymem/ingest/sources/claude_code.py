@@ -203,9 +203,10 @@ class Transcript:
                 talk.append(block)
             elif result := self._tools.read_result(row, block):
                 results.append(result)
+        messages = self._talk(number, row, role, talk)
         if results:
-            return self._read_results(number, row, self._talk(number, row, role, talk), results)
-        return self._without_repeats(self._talk(number, row, role, talk))
+            return self._read_results(number, row, messages, results)
+        return self._without_repeats(messages)
 
     def _read_results(
         self, number: int, row: Json, messages: list[ParsedMessage], results: list[Result]
