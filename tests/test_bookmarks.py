@@ -168,7 +168,7 @@ def test_other_agents_last_turn_is_read_from_a_bookmark(user, tmp_path, lines_re
     user("ingest", copy)
     earlier = user.texts()
     copy.write_bytes(b"".join(rows))
-    monkeypatch.setattr(run, "found_in", lambda log: pytest.fail("read whole"))
+    monkeypatch.setattr(run, "read_file", lambda log: pytest.fail("read whole"))
     user("ingest", copy)
     (reading,) = run.LOG_READINGS.open(user.root).all().values()
     assert user.texts()[len(earlier) :][-1] == "好的。" and len(reading.bookmark.kept) < 6

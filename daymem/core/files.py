@@ -45,7 +45,7 @@ def fingerprint(*parts: object) -> str:
 
 def valid_text(text: str) -> str:
     """Replace lone surrogates, which JSON allows and UTF-8 cannot hold."""
-    return SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else SURROGATE.sub("\ufffd", text)
 
 
 def utf8(text: str) -> bytes:
@@ -153,7 +153,7 @@ def write(path: Path, data: bytes, scratch: Path | None = None, durable: bool = 
 
 
 def make_own_folder(path: Path) -> None:
-    """For this account only. Windows inherits rights: in an administrator's shell, 0o700 would shut the user out."""
+    """Make a folder for this account only. Windows inherits rights: as administrator, 0o700 would shut the user out."""
     path.mkdir(mode=0o777 if sys.platform == "win32" else 0o700, parents=True, exist_ok=True)
     make_private(path)
 
@@ -182,7 +182,7 @@ def clear_temporary(folder: Path) -> None:
 
 
 def stamp(path: "Path | os.DirEntry[str]") -> str:
-    """Changes when the file does; empty for a missing file."""
+    """A file's size and time, which change when it does. Empty for a missing file."""
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):
@@ -196,7 +196,7 @@ def reachable(path: Path) -> Path:
 
 
 def windows_spelling(absolute: str) -> str:
-    """Empty for a short path, which needs no other."""
+    """A long path in the form that Windows can open. Empty for a short one, which needs no other."""
     if absolute.startswith(LONG_PATH_PREFIX):
         return absolute
     if len(absolute.encode("utf-16-le", "replace")) // 2 <= LONGEST_PLAIN_PATH:
@@ -236,6 +236,6 @@ def bundled(name: str) -> Path:
 
 @cache
 def installation_stamp() -> str:
-    """Changes when daymem itself does, so that an upgrade builds everything again. A process keeps its own."""
+    """A hash that changes when daymem's own files do, so that an upgrade builds everything again."""
     folders = (PACKAGE, bundled("templates"), bundled("static"))
     return digest([stamp_tree(folder) for folder in folders])

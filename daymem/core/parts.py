@@ -26,7 +26,7 @@ class Turn:
     def reports(self) -> list[Message]:
         """The answers without the running commentary, in which an agent says what it will do next."""
         closing = self.answers[-1] if self.answers and not self.is_interrupted else None
-        return [one for one in self.answers if one is closing or one.kind or len(one.text) > LONGEST_COMMENTARY]
+        return [answer for answer in self.answers if answer is closing or _is_report(answer)]
 
 
 @dataclass
@@ -43,7 +43,7 @@ class Part:
 
     @cached_property
     def project_ref(self) -> ProjectRef:
-        known = [one.repository for one in self.items if one.project == self.project and one.repository]
+        known = [item.repository for item in self.items if item.project == self.project and item.repository]
         return ProjectRef(self.project, known[-1] if known else "")
 
     @property
@@ -52,18 +52,20 @@ class Part:
 
     @cached_property
     def is_work(self) -> bool:
-        """A private question may be asked in a project's folder, and reading code leaves no action.
+        """Whether it is work on something, and not a chat.
 
+        A private question may be asked in a project's folder, and reading code leaves no action.
         Outside a project, an agent that only runs `date` is still chatting.
         """
         if self.actions:
             return bool(self.project) or self.has_changes or not self.messages
-        return bool(self.project) and any(one.kind == "plan" or CODE_TALK.search(one.text) for one in self.messages)
+        is_about_code = (message.kind == "plan" or CODE_TALK.search(message.text) for message in self.messages)
+        return bool(self.project) and any(is_about_code)
 
     @property
     def names_its_project(self) -> bool:
-        """A chat that does so itself, as the plain format can, is meant to count for it."""
-        return any(one.project and not one.folder and one.source == "chat" for one in self.messages)
+        """Whether the chat itself names a project, as the plain format can. It is then meant to count for it."""
+        return any(message.project and not message.folder and message.source == "chat" for message in self.messages)
 
     @cached_property
     def digest(self) -> str:
@@ -77,20 +79,24 @@ class Part:
 
     def edits(self) -> dict[str, int]:
         """How often each file was changed, the most first; without the agent's plans and scratch files."""
-        paths = (one.target for one in self.of_kind("edit") if not AGENTS_OWN_FILE.search(one.target))
+        paths = (action.target for action in self.of_kind("edit") if not AGENTS_OWN_FILE.search(action.target))
         return dict(Counter(paths).most_common())
 
     def turns(self) -> list[Turn]:
         turns = [Turn(None)]
-        for one in self.items:
-            if isinstance(one, Action):
-                turns[-1].actions.append(one)
-            elif one.role == "user":
-                turns[-1].is_interrupted = one.kind in WITHIN_A_TURN
-                turns.append(Turn(one))
+        for item in self.items:
+            if isinstance(item, Action):
+                turns[-1].actions.append(item)
+            elif item.role == "user":
+                turns[-1].is_interrupted = item.kind in WITHIN_A_TURN
+                turns.append(Turn(item))
             else:
-                turns[-1].answers.append(one)
+                turns[-1].answers.append(item)
         return [turn for turn in turns if turn.prompt or turn.answers or turn.actions]
+
+
+def _is_report(answer: Message) -> bool:
+    return bool(answer.kind) or len(answer.text) > LONGEST_COMMENTARY
 
 
 def _is_change(action: Action) -> bool:
@@ -98,26 +104,30 @@ def _is_change(action: Action) -> bool:
 
 
 def split_day(talk: list[Message], actions: list[Action]) -> list[Part]:
-    """In the order in which they began. A note is no conversation."""
+    """Split a day into parts, in the order in which they began. Notes are left out."""
     by_session: defaultdict[str, list[MessageOrAction]] = defaultdict(list)
     both: list[MessageOrAction] = [*talk, *actions]
-    for one in both:
-        if not one.is_note:
-            by_session[one.session].append(one)
-    parts = [part for session, items in by_session.items() for part in _split_session(session, items)]
+    for item in both:
+        if not item.is_note:
+            by_session[item.session].append(item)
+    parts = []
+    for session, items in by_session.items():
+        parts += _split_session(session, items)
     return sorted(parts, key=lambda part: part.items[0].time)
 
 
 def _split_session(session: str, items: list[MessageOrAction]) -> list[Part]:
     """A project has a part if something was said or changed in it. The rest goes with the first part."""
     in_order = sorted(items, key=attrgetter("time"))
-    placed = [one for one in in_order if one.project or one.folder]  # a plain chat may name its project only once
-    weighty = [one for one in placed if isinstance(one, Message) or _is_change(one)] or placed[:1] or in_order[:1]
-    parts = {project: Part(session, project=project) for project in dict.fromkeys(one.project for one in weighty)}
-    for one in items:
-        part = parts.get(one.project, parts[weighty[0].project])
-        if isinstance(one, Message):
-            part.messages.append(one)
+    placed = [item for item in in_order if item.project or item.folder]  # a plain chat may name its project only once
+    weighty = [item for item in placed if isinstance(item, Message) or _is_change(item)]
+    weighty = weighty or placed[:1] or in_order[:1]
+    projects = dict.fromkeys(item.project for item in weighty)
+    parts = {project: Part(session, project=project) for project in projects}
+    for item in items:
+        part = parts.get(item.project, parts[weighty[0].project])
+        if isinstance(item, Message):
+            part.messages.append(item)
         else:
-            part.actions.append(one)
+            part.actions.append(item)
     return list(parts.values())

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, NotRequired, Self, TypeVar, cast, get_args
 
 import msgspec
@@ -228,6 +229,10 @@ class ActionRecord(TypedDict):
 class Caption(NamedTuple):
     text: str
     by: CaptionAuthor
+
+
+def in_order(items: Iterable[Line]) -> list[Line]:
+    return sorted(items, key=attrgetter("time", "session", "order", "id"))
 
 
 def messages_digest(messages: Iterable[Message]) -> str:

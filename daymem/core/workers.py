@@ -56,7 +56,7 @@ class Workers:
         for job in jobs[JOBS_AHEAD:]:
             waiting.append(self._started().submit(work, job))
             yield waiting.popleft().result()
-        yield from (one.result() for one in waiting)
+        yield from (future.result() for future in waiting)
 
     def _started(self) -> "ProcessPoolExecutor":
         if not self._pool:

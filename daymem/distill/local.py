@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
-from daymem.core.conversations import Conversation, Gist, accounts_for, all_of, blank_conversation, told_by_model
+from daymem.core.conversations import Conversation, accounts_for, all_of, blank_conversation, told_by_model
 from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput
-from daymem.core.parts import split_day
+from daymem.core.parts import Part, split_day
 from daymem.core.periods import periods_of
 from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames, shown_name
@@ -22,7 +22,7 @@ from daymem.store.catalog import read_catalog, update_catalog
 from daymem.store.conversations import conversation_changes, conversations_path, read_conversations
 from daymem.store.entries import entry_changes, entry_paths, leave_only_edits, read_entry
 from daymem.store.folder import FileChanges, Store
-from daymem.store.messages import DayLog, read_day
+from daymem.store.messages import read_day
 from daymem.store.migrations import open_store
 from daymem.store.periods import period_path
 from daymem.store.private import private_sessions, read_rules
@@ -39,22 +39,9 @@ class Job(NamedTuple):
     day: str
     force: bool
     model_chosen: bool
-    summary_only: bool
+    summary_only: bool  # its talk is gone
     names: ShownNames  # of its projects
-    only_looking: bool = False
-
-
-class Day(NamedTuple):
-    store: Store
-    log: DayLog
-    entry: DayEntry | None
-    conversations: list[Conversation]
-    private: set[str]  # sessions
-    names: ShownNames
-
-    @property
-    def was_told_with_private(self) -> bool:
-        return self.entry is not None and any(session_key(one) not in self.entry.without for one in self.private)
+    only_looking: bool = False  # only its facts are wanted
 
 
 def distill_days(store: Store, forced: Collection[str] = ()) -> int:
@@ -115,130 +102,154 @@ def survey_days(store: Store) -> dict[str, DayFacts]:
 
 
 def examine(job: Job) -> tuple[DayFacts, FileChanges]:
-    """What is true of a day, and the files to change. A worker runs this, so it writes nothing."""
-    store = open_store(job.root)
-    log, stored = read_day(store, job.day), read_conversations(store, job.day)
-    private = private_sessions(read_rules(store), log, stored)
-    talk = [] if job.summary_only else [message for message in log.talk if message.session not in private]
-    record = DayFacts(
-        digest=messages_digest(talk),
-        current=True,
-        in_progress=log.in_progress,
-        sources=tuple(sorted({message.source for message in talk})),
-        pictures=any(message.images for message in talk),
-        has_model_gists=any(one["by"] == "model" for one in stored),
-    )
-    try:
-        entry = read_entry(store, job.day)
-    except BadInput:
-        if not job.force or log.is_empty:
-            record.by, record.current = "broken", False
-            return record, {}
-        entry = None
-    if entry:
-        record.by, record.edited = entry.by, bool(entry.edited)
-    day = Day(store, log, entry, stored, private, job.names)
-    if job.summary_only:
-        changes = {} if job.only_looking else _extend(day)
-    elif log.talk or log.actions:
-        changes = _bring_up_to_date(day, record, job)
-    else:
-        changes = _leftovers(day)
-    if day.was_told_with_private:
-        changes |= dict.fromkeys(map(period_path, periods_of(job.day)))
-    return record, changes
+    """Find a day's facts, and the files to change. A worker runs this, so it writes nothing."""
+    day = _Day(job)
+    changes = day.changes()
+    return day.facts, changes
 
 
-def _bring_up_to_date(day: Day, record: DayFacts, job: Job) -> dict[str, bytes | None]:
-    store, log, entry = day.store, day.log, day.entry
-    # An offline entry also depends on what was done. A model's does not: new actions are no reason to pay again.
-    parts = split_day(log.talk, log.actions)
-    facts = list(map(bare_conversation, parts))
-    labels = [(shown_name(part.project_ref, day.names), [one.title for one in part.messages[-1:]]) for part in parts]
-    digest = files.digest(VERSION, record.digest, facts, labels, *sorted(day.private))
-    is_current = entry is not None and entry.digest == record.digest and not day.was_told_with_private
-    remake = entry is None or job.force or _needs_offline(entry, is_current, digest, log.in_progress, job)
-    if remake:
-        record.by, record.edited = "offline", record.edited and not job.force
-    elif entry and entry.by == "model":
-        record.current = is_current
-    gists = [] if job.force else day.conversations
-    if day.was_told_with_private and entry and entry.by == "model":  # in one request, so any gist may tell of it
-        gists = [one for one in gists if one["session"] in day.private]
-    is_unchanged = _are_current(day.conversations, facts) and all(
-        one in gists for one in day.conversations if one["by"] == "model"
-    )
-    if job.only_looking or (is_unchanged and not remake):
-        return {}
-    from daymem.distill.offline import distill_around
+class _Day:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.store = open_store(job.root)
+        self.log = read_day(self.store, job.day)
+        self.conversations = read_conversations(self.store, job.day)
+        self.private = private_sessions(read_rules(self.store), self.log, self.conversations)
+        self.entry: DayEntry | None = None
+        shown = (
+            [] if job.summary_only else [message for message in self.log.talk if message.session not in self.private]
+        )
+        self.facts = DayFacts(
+            digest=messages_digest(shown),
+            current=True,
+            in_progress=self.log.in_progress,
+            sources=tuple(sorted({message.source for message in shown})),
+            pictures=any(message.images for message in shown),
+            has_model_gists=any(conversation["by"] == "model" for conversation in self.conversations),
+        )
 
-    fresh = distill_around(day.private, log.talk, parts, facts, day.names)
-    changes = conversation_changes(job.day, _with_models_gists(fresh.conversations, gists))
-    if remake:
-        made = replace(fresh.entry, digest=digest, in_progress=log.in_progress)
-        changes |= entry_changes(store, job.day, made if job.force else made.with_edits_of(entry))
-    return changes
+    @property
+    def entry_tells_of_private(self) -> bool:
+        return self.entry is not None and not self.entry.without.issuperset(map(session_key, self.private))
+
+    def changes(self) -> FileChanges:
+        """The files to change. This also completes `facts`."""
+        try:
+            self.entry = read_entry(self.store, self.job.day)
+        except BadInput:
+            if not self.job.force or self.log.is_empty:
+                self.facts.by, self.facts.current = "broken", False
+                return {}
+        if self.entry:
+            self.facts.by, self.facts.edited = self.entry.by, bool(self.entry.edited)
+        if self.job.summary_only:
+            changes = self._add_late_talk()
+        elif self.log.talk or self.log.actions:
+            changes = self._bring_up_to_date()
+        else:
+            changes = self._remove_if_moved()
+        if self.entry_tells_of_private:
+            changes |= dict.fromkeys(map(period_path, periods_of(self.job.day)))
+        return changes
+
+    def _bring_up_to_date(self) -> dict[str, bytes | None]:
+        job, entry = self.job, self.entry
+        parts = split_day(self.log.talk, self.log.actions)
+        bare = list(map(bare_conversation, parts))
+        # An offline entry also depends on what was done. A model's does not: new actions are no reason to pay again.
+        labels = [(shown_name(part.project_ref, job.names), _last_title(part)) for part in parts]
+        digest = files.digest(VERSION, self.facts.digest, bare, labels, *sorted(self.private))
+        is_by_model = entry is not None and entry.by == "model"
+        is_current = entry is not None and entry.digest == self.facts.digest and not self.entry_tells_of_private
+        needs_entry = job.force or self._needs_offline_entry(digest, is_current)
+        if needs_entry:
+            self.facts.by = "offline"
+            self.facts.edited &= not job.force
+        elif is_by_model:
+            self.facts.current = is_current
+
+        by_model = [conversation for conversation in self.conversations if conversation["by"] == "model"]
+        kept_gists = [] if job.force else by_model
+        if is_by_model and self.entry_tells_of_private:  # they came from one request, so any gist may tell of it
+            kept_gists = [conversation for conversation in kept_gists if conversation["session"] in self.private]
+        is_unchanged = list(map(_without_gist, self.conversations)) == bare and kept_gists == by_model
+        if job.only_looking or (is_unchanged and not needs_entry):
+            return {}
+
+        from daymem.distill.offline import distill_around
+
+        fresh = distill_around(self.private, self.log.talk, parts, bare, job.names)
+        changes = conversation_changes(job.day, _with_gists(fresh.conversations, kept_gists))
+        if needs_entry:
+            made = replace(fresh.entry, digest=digest, in_progress=self.log.in_progress)
+            changes |= entry_changes(self.store, job.day, made if job.force else made.with_edits_of(entry))
+        return changes
+
+    def _needs_offline_entry(self, digest: str, is_current: bool) -> bool:
+        """A model's outdated entry stays until the model has written a better one."""
+        if self.entry is None:
+            return True
+        if self.entry.by == "model":
+            return not self.entry.digest or not (is_current or self.job.model_chosen)
+        is_outdated = self.entry.digest != digest or self.entry.in_progress != self.log.in_progress
+        return self.entry.by == "offline" and is_outdated
+
+    def _add_late_talk(self) -> dict[str, bytes | None]:
+        """The summary of a day whose talk is gone cannot be made again, so talk that reaches it late is added to it."""
+        stored = self.conversations
+        late = self.log.only(lambda item: not item.is_note and not accounts_for(stored, item.session, item.time))
+        parts = split_day(late.talk, late.actions)
+        if self.job.only_looking or not parts:
+            return {}
+
+        from daymem.distill.offline import distill_around
+
+        fresh = distill_around(self.private, late.talk, parts, list(map(bare_conversation, parts)), self.job.names)
+        entry = self.entry or fresh.entry
+        if self.entry and any(part.session not in self.private for part in parts):
+            entry = entry.combined_with(fresh.entry)
+        if stored:  # which show that the entry was made without the newcomers
+            newcomers = self.private - {conversation["session"] for conversation in stored}
+            keys = frozenset(map(session_key, newcomers))
+            entry = replace(entry, without=entry.without | keys, edited_without=entry.edited_without | keys)
+        changes = entry_changes(self.store, self.job.day, replace(entry, title=entry.title or fresh.entry.title))
+        return changes | conversation_changes(self.job.day, all_of(stored, fresh.conversations))
+
+    def _remove_if_moved(self) -> dict[str, bytes | None]:
+        """A changed clock can move every message to another day. What the offline distiller made of them goes too."""
+        entry = self.entry
+        is_offline = entry is not None and entry.by == "offline" and bool(entry.digest)
+        if not (is_offline or self.conversations) or not self._has_talk_moved():
+            return {}
+        if is_offline:
+            return leave_only_edits(self.store, self.job.day, entry)
+        return {conversations_path(self.job.day): None}
+
+    def _has_talk_moved(self) -> bool:
+        cited = {conversation["message"] for conversation in self.conversations}
+        if self.entry:
+            cited.update(event.message for event in self.entry.events)
+        for step in (-1, 1):
+            neighbour = read_day(self.store, str(date.fromisoformat(self.job.day) + timedelta(step)))
+            if any(message.id in cited for message in neighbour.messages):
+                return True
+        return not any(cited)
 
 
-def _extend(day: Day) -> dict[str, bytes | None]:
-    """What is written of an outlived day cannot be made again. Talk that reaches it late is added."""
-    late = day.log.only(lambda one: not one.is_note and not accounts_for(day.conversations, one.session, one.time))
-    if not late.talk and not late.actions:
-        return {}
-    from daymem.distill.offline import distill_around
-
-    parts = split_day(late.talk, late.actions)
-    fresh = distill_around(day.private, late.talk, parts, list(map(bare_conversation, parts)), day.names)
-    entry = day.entry or fresh.entry
-    if day.entry and any(one["session"] not in day.private for one in fresh.conversations):
-        entry = entry.combined_with(fresh.entry)
-    if day.conversations:  # which show that the entry was made without the newcomers
-        newcomers = day.private - {one["session"] for one in day.conversations}
-        keys = frozenset(map(session_key, newcomers))
-        entry = replace(entry, without=entry.without | keys, edited_without=entry.edited_without | keys)
-    entry = replace(entry, title=entry.title or fresh.entry.title)
-    conversations = all_of(day.conversations, fresh.conversations)
-    return entry_changes(day.store, day.log.day, entry) | conversation_changes(day.log.day, conversations)
+def _last_title(part: Part) -> list[str]:
+    return [message.title for message in part.messages[-1:]]
 
 
-def _are_current(stored: list[Conversation], facts: list[Conversation]) -> bool:
-    """`facts` are those of the day's conversations now, with empty gists."""
-    no_gist = {key: value for key, value in blank_conversation().items() if key in (*Gist.__annotations__, "by")}
-    return [{**_without(one, "instructions"), **no_gist} for one in stored] == facts
+def _without_gist(conversation: Conversation) -> Conversation:
+    bare = told_by_model(conversation, blank_conversation())
+    bare["by"] = "offline"
+    return bare
 
 
-def _without(conversation: Conversation, unwanted: str) -> dict[str, object]:
-    return {key: value for key, value in conversation.items() if key != unwanted}
-
-
-def _with_models_gists(fresh: list[Conversation], stored: list[Conversation]) -> list[Conversation]:
-    """What a model wrote stands for as long as its conversation is unchanged."""
-    written = {one["digest"]: one for one in stored if one["by"] == "model"}
-    return [told_by_model(one, written[one["digest"]]) if one["digest"] in written else one for one in fresh]
-
-
-def _leftovers(day: Day) -> dict[str, bytes | None]:
-    """A changed clock can move every message away. What the offline distiller made of them goes too."""
-    entry, name = day.entry, day.log.day
-    is_offline = entry is not None and entry.by == "offline" and bool(entry.digest)
-    cited = {event.message for event in entry.events} if entry else set()
-    cited |= {one["message"] for one in day.conversations}
-    if not (is_offline or day.conversations) or not _has_moved(day.store, cited, name):
-        return {}
-    if not (entry and is_offline):
-        return {conversations_path(name): None}
-    return leave_only_edits(day.store, name, entry)
-
-
-def _needs_offline(entry: DayEntry, is_current: bool, digest: str, in_progress: bool, job: Job) -> bool:
-    """A model's stale entry stands until the model has written a better one."""
-    if entry.by == "model":
-        return not entry.digest or not (is_current or job.model_chosen)
-    return entry.by == "offline" and (entry.digest != digest or entry.in_progress != in_progress)
-
-
-def _has_moved(store: Store, cited: set[str], day: str) -> bool:
-    neighbours = [(date.fromisoformat(day) + timedelta(step)).isoformat() for step in (-1, 1)]
-    return not any(cited) or any(
-        message.id in cited for other in neighbours for message in read_day(store, other).messages
-    )
+def _with_gists(conversations: list[Conversation], by_model: list[Conversation]) -> list[Conversation]:
+    """What a model wrote stays for as long as its conversation is unchanged."""
+    gists = {conversation["digest"]: conversation for conversation in by_model}
+    for at, conversation in enumerate(conversations):
+        if gist := gists.get(conversation["digest"]):
+            conversations[at] = told_by_model(conversation, gist)
+    return conversations

@@ -11,8 +11,8 @@ from daymem.core.config import Settings
 from daymem.core.errors import BadInput
 from daymem.ingest import discover
 from daymem.ingest.logs import Log
-from daymem.ingest.opening import found_in
-from daymem.ingest.parsed_actions import ParsedCall
+from daymem.ingest.opening import read_file
+from daymem.ingest.parsed_actions import ParsedItem
 from daymem.ingest.parsed_messages import ParsedMessage
 from daymem.ingest.reading import is_wanted
 from daymem.ingest.sources import LOG_SOURCES, PROGRAMS
@@ -26,7 +26,7 @@ class Parsed(NamedTuple):
     source: str
     of_subagent: bool
     is_hand_written: bool
-    found: list[ParsedMessage | ParsedCall]
+    found: list[ParsedItem]
 
 
 def worth_workers(paths: list[Path]) -> list[Path]:
@@ -36,15 +36,15 @@ def worth_workers(paths: list[Path]) -> list[Path]:
 
 
 def parse(settings: Settings, path: Path) -> Parsed | None:
-    """None if the run must read it."""
+    """Parse a log in a worker. Returns None if the run itself must read it."""
     log, found = Log(path, settings.zone, quiet=True), []
     try:
         stamp = discover.log_stamp(path, PROGRAMS)
-        for source, one in found_in(log):
-            if is_wanted(one, settings):
-                if source not in LOG_SOURCES or (isinstance(one, ParsedMessage) and one.pictures):
+        for source, item in read_file(log):
+            if is_wanted(item, settings):
+                if source not in LOG_SOURCES or (isinstance(item, ParsedMessage) and item.pictures):
                     return None
-                found.append(one)
+                found.append(item)
     except (BadInput, OSError):
         return None
     if not found or log.problems:

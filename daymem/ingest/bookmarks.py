@@ -15,7 +15,7 @@ import msgspec
 
 from daymem.ingest.lines import PLAIN_STEP, Place
 from daymem.ingest.logs import Line, Log, ReadWhole
-from daymem.ingest.parsed_actions import ParsedCall
+from daymem.ingest.parsed_actions import ParsedItem
 from daymem.ingest.parsed_messages import ParsedMessage
 
 SMALLEST_LOG = 2**17  # bytes. A smaller one is read whole in a few milliseconds
@@ -25,19 +25,19 @@ SAMPLES, SAMPLE_SIZE = 32, 4096
 class Latest(NamedTuple):
     """The times of the newest message and action. What is not later may be a repeat, or need a place among equals."""
 
-    said: float = 0
-    done: float = 0
+    message_time: float = 0
+    action_time: float = 0
 
-    def after(self, one: ParsedMessage | ParsedCall) -> "Latest":
-        moment = one.time.timestamp()
-        if isinstance(one, ParsedMessage):
-            return Latest(max(self.said, moment), self.done)
-        return Latest(self.said, max(self.done, moment)) if one.deeds else self
+    def after(self, item: ParsedItem) -> "Latest":
+        moment = item.time.timestamp()
+        if isinstance(item, ParsedMessage):
+            return Latest(max(self.message_time, moment), self.action_time)
+        return Latest(self.message_time, max(self.action_time, moment)) if item.actions else self
 
-    def precedes(self, one: ParsedMessage | ParsedCall) -> bool:
-        if isinstance(one, ParsedMessage):
-            return one.hidden or one.time.timestamp() > self.said
-        return not one.deeds or one.time.timestamp() > self.done
+    def precedes(self, item: ParsedItem) -> bool:
+        if isinstance(item, ParsedMessage):
+            return item.hidden or item.time.timestamp() > self.message_time
+        return not item.actions or item.time.timestamp() > self.action_time
 
 
 class Bookmark(msgspec.Struct):
@@ -49,7 +49,7 @@ class Bookmark(msgspec.Struct):
     of_all_rows: str
     latest: Latest
     problems: int
-    titled: str  # see `Reading`
+    title_project: str  # see `Reading`
 
 
 def _fingerprint(log: Path, size: int, is_hand_written: bool) -> str:
@@ -85,15 +85,15 @@ def can_resume(mark: Bookmark, path: Path, settings: str) -> bool:
         return False
 
 
-def only_new(log: Log, mark: Bookmark, found: Iterable[ParsedMessage | ParsedCall]) -> list[ParsedMessage | ParsedCall]:
+def only_new(log: Log, mark: Bookmark, found: Iterable[ParsedItem]) -> list[ParsedItem]:
     """Raises ReadWhole if the new rows bear on the old ones."""
-    new = [one for one in found if int(one.where) > mark.place.lines_before]
+    new = [item for item in found if int(item.where) > mark.place.lines_before]
     if log.of_all_rows not in (None, mark.of_all_rows) or not all(map(mark.latest.precedes, new)):
         raise ReadWhole
     return new
 
 
-def make_bookmark(log: Log, settings: str, latest: Latest, titled: str) -> Bookmark | None:
+def make_bookmark(log: Log, settings: str, latest: Latest, title_project: str) -> Bookmark | None:
     """None for a small log, and for one that ends in the middle of something."""
     place = log.lines.place
     if log.of_all_rows is None or place.lines_before != log.lines.number or place.offset < SMALLEST_LOG:
@@ -107,5 +107,5 @@ def make_bookmark(log: Log, settings: str, latest: Latest, titled: str) -> Bookm
         of_all_rows=log.of_all_rows,
         latest=latest,
         problems=log.problems,
-        titled=titled,
+        title_project=title_project,
     )

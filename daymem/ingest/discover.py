@@ -23,7 +23,7 @@ ACCOUNT_FILE = regex(
 
 
 class Listing(NamedTuple):
-    """What `sources` comes to."""
+    """The files that the setting `sources` stands for."""
 
     logs: list[Path]
     warnings: list[str]
@@ -46,7 +46,7 @@ def list_sources(store: Store, programs: Sequence[Program]) -> Listing:
 
 
 def _unread(store: Store, programs: Sequence[Program], read: list[Path]) -> list[Program]:
-    """One log is enough to tell. A path in `sources` may cover a program too."""
+    """The programs that have logs here which no source covers. Their first log is enough to tell."""
     finder, named = Finder(store, programs), [source.lower() for source in store.settings.sources]
     unread = []
     for program in programs:
@@ -63,10 +63,12 @@ def _no_chats(source: str, place: Path, programs: Sequence[Program]) -> str:
 
 
 def log_stamp(path: Path, programs: Sequence[Program]) -> str:
-    """With that of the files that are read with it. A database's newest rows lie in its write-ahead log."""
-    others = [other for program in programs for name, other in program.beside if name == path.name]
-    beside = [Path(os.path.normpath(path.parent / other)) for other in others]
-    beside += [] if path.name.endswith(LOG_SUFFIXES) else [write_ahead_log(path)]
+    """The stamp of a log and of the files that are read with it, such as a database's write-ahead log."""
+    beside = []
+    for program in programs:
+        beside += [Path(os.path.normpath(path.parent / other)) for name, other in program.beside if name == path.name]
+    if not path.name.endswith(LOG_SUFFIXES):
+        beside.append(write_ahead_log(path))
     return "+".join([files.stamp(path), *filter(None, map(files.stamp, beside))])
 
 
@@ -99,7 +101,7 @@ class Finder:
         return place, self.files_at(place)
 
     def program_logs(self, program: Program) -> Iterator[Path]:
-        """On this machine, wherever its variables have put them."""
+        """A program's logs on this machine, wherever its variables have put them."""
         home = program.home
         yield from self._logs_in_home(program, home)
         for pattern in program.logs:
@@ -142,7 +144,7 @@ class Finder:
             yield from self._logs_below(folder / name, was_seen=True)
 
     def _anything_below(self, folder: Path) -> Iterator[Path]:
-        """Of a program's home only the logs, since its keys lie there too."""
+        """All logs and exports below a folder. Of a program's home only the logs, since its keys lie there too."""
         for program in self._programs:
             is_its_home = folder.absolute().match(program.usual_home.as_posix())
             if is_its_home and (logs := list(self._logs_in_home(program, folder))):
@@ -185,7 +187,7 @@ def _open_folders(items: "list[os.DirEntry[str]]") -> list[str]:
 
 
 def _log_names(names: list[str]) -> list[str]:
-    """A migrated DSH session keeps its older files beside the new one."""
+    """The logs among these names, without the older files that a migrated DSH session keeps beside its new one."""
     versions = {name: int(match[1] or 0) for name in names if (match := DSH_LOG.fullmatch(name))}
     outdated = {name for name, version in versions.items() if version < max(versions.values())}
     return [name for name in names if name.lower().endswith(LOG_SUFFIXES) and name not in outdated]

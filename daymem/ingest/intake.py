@@ -48,49 +48,50 @@ class Intake:
         self._size = 0
 
     def admit(self, arrival: Arrival, pictures: Sequence[Picture], reporter: Reporter, where: str) -> bool:
-        """Returns whether it will be stored."""
-        one = arrival.item
-        if self.exclusion.covers(one):
+        """Queue a message or an action for `flush`. Returns whether it will be stored."""
+        item = arrival.item
+        if self.exclusion.covers(item):
             return False
-        self._tidy(one)
-        is_closed = one.day in self.tombstones.expired and not arrival.from_store and not one.is_note
+        self._normalise(item)
+        is_closed = item.day in self.tombstones.expired and not arrival.from_store and not item.is_note
         if is_closed:
             return False
-        if self.tombstones.covers(one) or (not arrival.from_store and self.tombstones.keeps_out_of_logs(one)):
-            if isinstance(one, Message) and not arrival.from_store:
-                self._refused.add(message_mark(one))
+        if self.tombstones.covers(item) or (not arrival.from_store and self.tombstones.keeps_out_of_logs(item)):
+            if isinstance(item, Message) and not arrival.from_store:
+                self._refused.add(message_mark(item))
             return False
-        self._scrub(one)
-        _cut_to_length(one)  # last, since half a secret or half a forgotten phrase would not be recognised
-        if isinstance(one, Message):
-            one.images = self._keep_pictures(one.day, pictures, reporter, where)
-            if not one.text.strip() and not pictures:
+        self._scrub(item)
+        _cut_to_length(item)  # last, since half a secret or half a forgotten phrase would not be recognised
+        if isinstance(item, Message):
+            item.images = self._keep_pictures(item.day, pictures, reporter, where)
+            if not item.text.strip() and not pictures:
                 return False
-            if one.day in self._holders:
-                self._holders[one.day].setdefault(one.id, one.session)
-        self._waiting[one.day].items.append(arrival)
-        self._size += len(one.text) + LINE_OVERHEAD
+            if item.day in self._holders:
+                self._holders[item.day].setdefault(item.id, item.session)
+        self._waiting[item.day].items.append(arrival)
+        self._size += len(item.text) + LINE_OVERHEAD
         if self._size > BUFFER_SIZE:
             self.flush()
         return True
 
-    def _scrub(self, one: MessageOrAction) -> None:
-        """The private rules see its folders first, since a forgotten word may be cut from those."""
+    def _scrub(self, item: MessageOrAction) -> None:
+        """Cut forgotten words from its labels. The private rules see it first, since they need its folders whole."""
         if self._rules and self.tombstones.phrases:
-            self._rules.catch(labels_of([one]), self._renamed)
-        self.tombstones.scrub(one)
+            self._rules.catch(labels_of([item]), self._renamed)
+        self.tombstones.scrub(item)
 
     def session_holding(self, message: Message) -> str:
         """The session that this message is stored under, if any."""
         day = self._clock.day_of(message.time).isoformat()
         if day not in self._holders:
-            waiting = [one.item for one in self._waiting[day].items] if day in self._waiting else []
+            waiting = [arrival.item for arrival in self._waiting.get(day, Arrivals()).items]
             held = [*reversed(waiting), *read_day(self.store, day).messages]
-            self._holders[day] = {one.id: one.session for one in held}
+            self._holders[day] = {stored.id: stored.session for stored in held}
         if day in self.tombstones.summary_only:  # its conversation is all that is left of it
-            for one in read_conversations(self.store, day):
-                if one["source"] == message.source and datetime.fromisoformat(one["start"]) == message.time:
-                    return one["session"]
+            for conversation in read_conversations(self.store, day):
+                is_its_start = datetime.fromisoformat(conversation["start"]) == message.time
+                if is_its_start and conversation["source"] == message.source:
+                    return conversation["session"]
         return self._holders[day].get(message.id, "")
 
     def hide(self, identity: str, time: datetime, reader: int) -> None:
@@ -106,11 +107,11 @@ class Intake:
                 reporter.report(where, f"the image {picture.name} was left out: {error}.")
         return list(dict.fromkeys(names))
 
-    def _tidy(self, one: MessageOrAction) -> None:
-        one.place(self._clock)
-        one.session = files.valid_text(one.session)[:LONGEST_LABEL]
-        one.project, one.folder = folder_text(one.project), folder_text(one.folder)
-        clean_texts(self.store, one)
+    def _normalise(self, item: MessageOrAction) -> None:
+        item.place(self._clock)
+        item.session = files.valid_text(item.session)[:LONGEST_LABEL]
+        item.project, item.folder = folder_text(item.project), folder_text(item.folder)
+        clean_texts(self.store, item)
 
     def flush(self) -> None:
         if self._rules and self.tombstones.phrases:
@@ -132,7 +133,7 @@ class Intake:
         self._mark_refused()
 
     def _mark_refused(self) -> None:
-        """Read in another zone, a time with no offset could slip out of the stretch that was forgotten."""
+        """Note what was kept out. Read in another zone, a time with no offset could leave the forgotten stretch."""
         if news := self._refused - self.tombstones.messages - self.tombstones.refused:
             self.tombstones.refused |= news
             stored = read_tombstones(self.store)
@@ -140,29 +141,29 @@ class Intake:
             self.store.commit(stored.changes())
 
     def _would_revive(self, day: str, arrivals: Arrivals) -> bool:
-        """A day whose every message was forgotten does not come back as its actions."""
-        is_new_talk = any(one.from_store or isinstance(one.item, Message) for one in arrivals.items)
+        """Whether only actions would fill a day whose every message was forgotten."""
+        is_new_talk = any(arrival.from_store or isinstance(arrival.item, Message) for arrival in arrivals.items)
         if day not in self.tombstones.emptied or is_new_talk:
             return False
         return read_day(self.store, day).is_empty
 
     def carry_over(self, state: State) -> None:
-        """What the model has tried on a day still counts if the day was only read better."""
+        """Keep the count of the model's attempts on days that were only read better."""
         for (day, before), after in self._same_talk.items():
             if day in state.attempts and state.attempts[day].digest == before:
                 state.attempts[day].digest = after
 
 
-def _cut_to_length(one: MessageOrAction) -> None:
-    one.project, one.folder = one.project[:LONGEST_LABEL], one.folder[:LONGEST_LABEL]
-    one.repository = files.valid_text(one.repository[-LONGEST_LABEL:])
-    if isinstance(one, Action):
-        one.target, one.detail, one.branch = _cut(one.target), _cut(one.detail), _cut(one.branch)
+def _cut_to_length(item: MessageOrAction) -> None:
+    item.project, item.folder = item.project[:LONGEST_LABEL], item.folder[:LONGEST_LABEL]
+    item.repository = files.valid_text(item.repository[-LONGEST_LABEL:])
+    if isinstance(item, Action):
+        item.target, item.detail, item.branch = _cut(item.target), _cut(item.detail), _cut(item.branch)
         return
-    one.title, one.speaker, one.branch = one.title[:LONGEST_LABEL], one.speaker[:LONGEST_LABEL], _cut(one.branch)
-    one.asked = _cut(one.asked)
-    if one.role == "tool":
-        one.text = one.text[:LONGEST_TOOL_RESULT]
+    item.title, item.speaker, item.branch = item.title[:LONGEST_LABEL], item.speaker[:LONGEST_LABEL], _cut(item.branch)
+    item.asked = _cut(item.asked)
+    if item.role == "tool":
+        item.text = item.text[:LONGEST_TOOL_RESULT]
 
 
 def _cut(text: str) -> str:

@@ -28,7 +28,7 @@ class Empty(BadInput):
     """Reported only if the user named the file, since a program makes its log before it writes to it."""
 
 
-def found_in(log: Log) -> Iterator[tuple[Source, ParsedItem]]:
+def read_file(log: Log) -> Iterator[tuple[Source, ParsedItem]]:
     """Yields the messages and calls in a file, each with its source.
 
     Trouble with the file raises BadInput. Trouble with the store, in the caller's loop, is not caught here.
@@ -48,10 +48,10 @@ def found_in(log: Log) -> Iterator[tuple[Source, ParsedItem]]:
 def repository_of(path: Path, store: Store) -> str:
     """Returns the folder in which a log's session began, if the log says that it lies in a repository."""
     with suppress(BadInput, OSError):  # reading it will say what is wrong
-        if source := _log_source(path, store.settings.zone):
+        if repository := getattr(_log_source(path, store.settings.zone), "repository", None):
             for _, row in islice(Log(path, store.settings.zone, quiet=True).rows(), OPENING_ROWS):
-                if folder := source.repository(row):
-                    return folder
+                if folder := repository(row):
+                    return str(folder)
     return ""
 
 

@@ -53,7 +53,7 @@ class ParsedCall:
     time: datetime
     session: str
     key: str  # the source's id for the call
-    deeds: list[ParsedAction]
+    actions: list[ParsedAction]
     folder: str = ""  # as for `ParsedMessage`, like the next three
     branch: str = ""
     clues: Clues = NO_CLUES

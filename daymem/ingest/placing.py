@@ -163,7 +163,7 @@ def _actions_in(items: list[ParsedItem]) -> list[tuple[ParsedCall, ParsedAction]
     actions = []
     for call in items:
         if isinstance(call, ParsedCall):
-            for action in call.deeds:
+            for action in call.actions:
                 if action.kind != "todo":
                     actions.append((call, action))
     return actions

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from daymem.core.patterns import regex
 
@@ -11,13 +11,14 @@ VARIABLE = regex(r"\$(\w+)")
 
 
 class Program(NamedTuple):
-    """What its module in `sources/` says."""
+    """The constants of its module, which `sources/__init__.py` explains."""
 
     name: str
     label: str
     homes: Sequence[str]
     logs: Sequence[str]
-    beside: Sequence[Sequence[str]] = ()
+    beside: Sequence[Sequence[str]]
+    resume: str
 
     @property
     def home(self) -> Path:
@@ -25,12 +26,17 @@ class Program(NamedTuple):
 
     @property
     def usual_home(self) -> Path:
-        """Within a user's folder."""
+        """Its default folder, relative to the user's."""
         return Path(self.homes[-1].removeprefix("~/"))
 
 
+def program_of(source: Any) -> Program:
+    beside, resume = getattr(source, "BESIDE", ()), getattr(source, "RESUME", "")
+    return Program(source.NAME, source.LABEL, source.HOMES, source.LOGS, beside, resume)
+
+
 def with_variable(place: str) -> str:
-    """With its opening `$VARIABLE` filled in. Empty if that is not set."""
+    """Fill in the `$VARIABLE` that a path begins with. Returns an empty text if that is not set."""
     if not (variable := VARIABLE.match(place)):
         return place
     value = os.environ.get(variable[1], "")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,9 +18,8 @@ from daymem.ingest import ahead, discover
 from daymem.ingest.bookmarks import Bookmark, Latest, can_resume, make_bookmark, only_new
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Log, ReadWhole, Reporter
-from daymem.ingest.opening import Empty, UnknownShape, found_in, repository_of
-from daymem.ingest.parsed_actions import ParsedCall
-from daymem.ingest.parsed_messages import ParsedMessage
+from daymem.ingest.opening import Empty, UnknownShape, read_file, repository_of
+from daymem.ingest.parsed_actions import ParsedItem
 from daymem.ingest.placing import Placing
 from daymem.ingest.reading import Reading
 from daymem.ingest.sources import ACCEPTED, LOG_SOURCES, PROGRAMS, SOURCES, LogSource, Source
@@ -32,7 +32,7 @@ from daymem.store.state import State, editing_state, load_state
 
 MOST_LIVE_LOGS = 20  # of those that a run reads, the newest get a bookmark
 
-Opened = tuple[Log, Iterable[tuple[Source, ParsedMessage | ParsedCall]], Bookmark | None]
+Opened = tuple[Log, Iterable[tuple[Source, ParsedItem]], Bookmark | None]
 
 
 class LogReading(msgspec.Struct, array_like=True):
@@ -67,7 +67,8 @@ def ingest(store: Store, paths: Sequence[Path] = (), again: bool = False) -> Ing
     """
     finder = discover.Finder(store, PROGRAMS)
     if paths:
-        found, warnings = [file for path in paths for file in _named_files(finder, path)], finder.problems
+        found = list(chain.from_iterable(_named_files(finder, path) for path in paths))
+        warnings = finder.problems
     else:
         found, warnings, _ = discover.list_sources(store, PROGRAMS)
     for warning in warnings:
@@ -107,10 +108,13 @@ def _discard_cache_that_is_ahead(store: Store) -> None:
 
 class _Run:
     def __init__(self, store: Store, state: State, readings: Results[LogReading], named: Sequence[Path]) -> None:
+        self.store = store
+        self.state = state
         self.readings = readings
-        self.store, self.state, self.named = store, state, [files.reachable(path) for path in named]
+        self.named = list(map(files.reachable, named))
         known = update_catalog(store).projects  # before a log that is read again can change a session's project
-        self.intake, self.projects = Intake(store), Projects(set(state.repositories), state.worktrees, known)
+        self.projects = Projects(set(state.repositories), state.worktrees, known)
+        self.intake = Intake(store)
         self.files = 0  # that gave something
         self.failed: list[str] = []
         self._without_talk: list[Path] = []
@@ -125,11 +129,12 @@ class _Run:
         return self.readings.last(_key(path)) or LogReading()
 
     def _stamp(self, path: Path, parsed: ahead.Parsed | None = None) -> str:
-        settings, of_file = self.store.settings, parsed.stamp if parsed else discover.log_stamp(path, PROGRAMS)
+        settings = self.store.settings
+        of_file = parsed.stamp if parsed else discover.log_stamp(path, PROGRAMS)
         return files.digest(of_file, settings.include_tool_results, settings.exclude)
 
     def _session_settings(self, source: str) -> str:
-        """A session of a database is read again when these change, as a file is."""
+        """A hash of all that a database's session is read under, so that it is read again when that changes."""
         settings = self.store.settings
         return files.digest(self._reader(source), settings.include_tool_results, settings.exclude, length=6)
 
@@ -140,7 +145,7 @@ class _Run:
         return self.readings.inputs(_key(opened.path, session)) or ""
 
     def _reader(self, name: str) -> str:
-        """A file that no source knew is looked at again when any of them changes."""
+        """A hash of a source's version. For a file that no source knew, of all, so that any upgrade retries it."""
         versions = {source.NAME: source.VERSION for source in SOURCES}
         return files.digest(versions.get(name, versions), self.store.settings.record_actions, length=6)
 
@@ -153,7 +158,7 @@ class _Run:
                 self._read(path, next(results) if path in chosen else None, may_be_live=path in live)
 
     def _is_new_to_reader(self, path: Path) -> bool:
-        """Then no bookmark can spare reading it whole."""
+        """Whether this version of its reader has never read it, so that it has no bookmark."""
         known = self._last_reading(path)
         return known.reader != self._reader(known.source)
 
@@ -164,7 +169,7 @@ class _Run:
         opened, found_there, mark = self._take(path, parsed) if parsed else self._open(path, known)
         name, latest = "", mark.latest if mark else Latest()
         opened.earlier_stamp = partial(self._earlier_stamp, opened)
-        reading = Reading(self.intake, self.projects, opened, reread, mark.titled if mark else "")
+        reading = Reading(self.intake, self.projects, opened, reread, mark.title_project if mark else "")
         bookmark = None
         try:
             for source, found in found_there:
@@ -175,7 +180,9 @@ class _Run:
                 raise NoTalk(f"{path} holds no messages or actions that daymem keeps.")
             self.files += 1
             if may_be_live and reading.may_be_bookmarked:
-                bookmark = make_bookmark(opened, self._bookmark_settings(opened.source), latest, reading.titled) or mark
+                bookmark = (
+                    make_bookmark(opened, self._bookmark_settings(opened.source), latest, reading.title_project) or mark
+                )
         except BadInput as error:
             reading.flush()
             opened.problems += 1
@@ -194,10 +201,10 @@ class _Run:
         source, opened = _log_source(parsed.source), Log(path, self.store.settings.zone)
         opened.source, opened.of_subagent = parsed.source, parsed.of_subagent
         opened.is_hand_written = parsed.is_hand_written
-        return opened, [(source, one) for one in parsed.found if source], None
+        return opened, [(source, item) for item in parsed.found if source], None
 
     def _open(self, path: Path, known: LogReading) -> Opened:
-        """At its bookmark if that will do. A log that the user names is read whole if it had problems, to tell them."""
+        """Open a log, at its bookmark if possible. One that the user names is read whole if it has problems to tell."""
         source = _log_source(known.source)
         mark = None if self.named and known.problems else known.bookmark
         if source and mark and can_resume(mark, path, self._bookmark_settings(known.source)):
@@ -207,15 +214,16 @@ class _Run:
             with suppress(ReadWhole, BadInput, OSError):
                 new = only_new(opened, mark, source.read(opened))
                 if opened.of_subagent or not Placing(self.projects, self.intake.exclusion, new).starts_elsewhere:
-                    return opened, [(source, one) for one in new], mark
+                    return opened, [(source, item) for item in new], mark
         opened = Log(path, self.store.settings.zone)
-        return opened, found_in(opened), None
+        return opened, read_file(opened), None
 
     def _report(self, path: Path, error: BadInput, reporter: Reporter) -> None:
         if path in self.named:
             self.failed.append(describe(error))
         elif isinstance(error, NoTalk):
-            self._without_talk += [] if reporter.of_subagent else [path]
+            if not reporter.of_subagent:
+                self._without_talk.append(path)
         elif not _is_bystander(path, error):
             log.warning("%s", describe(error))
 
@@ -237,6 +245,7 @@ def _log_source(name: str) -> LogSource | None:
 
 
 def _is_bystander(path: Path, error: BadInput) -> bool:
+    """Whether it is just some file among the logs, which is not worth a warning."""
     return isinstance(error, Empty) or (isinstance(error, UnknownShape) and path.suffix in (".json", ".zip"))
 
 
@@ -249,5 +258,5 @@ def _named_files(finder: discover.Finder, path: Path) -> list[Path]:
 
 
 def _oldest_first(paths: list[Path]) -> list[Path]:
-    """A resumed session repeats its original, which ended sooner and keeps the credit."""
+    """A resumed session repeats its original, so the original must be read first to keep its messages."""
     return sorted(dict.fromkeys(paths), key=lambda path: int(files.stamp(path).partition(":")[2] or 0))

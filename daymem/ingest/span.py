@@ -11,7 +11,7 @@ from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
 from daymem.ingest.fields import read_time
 from daymem.ingest.logs import Log
-from daymem.ingest.opening import database_source, found_in
+from daymem.ingest.opening import database_source, read_file
 from daymem.ingest.parsed_messages import ParsedMessage
 
 TIME_KEYS = ("timestamp", "time", "startTime", "createdAt", "created_at")
@@ -41,7 +41,7 @@ def _message_times(path: Path, zone: ZoneInfo) -> list[datetime]:
     with suppress(BadInput, OSError):  # a run will say what is wrong
         if database := database_source(path):
             return database.span(path)
-        return [item.time for _, item in found_in(Log(path, zone, quiet=True)) if _is_talk(item)]
+        return [item.time for _, item in read_file(Log(path, zone, quiet=True)) if _is_talk(item)]
     return []
 
 

@@ -19,7 +19,7 @@ class EarlierZones:
         self._is_remembered = False
         self._stored: dict[str, set[tuple[str, datetime]]] = {}
 
-    def as_first_read(self, message: ParsedMessage, identify: Callable[[ParsedMessage], str]) -> ParsedMessage:
+    def with_stored_time(self, message: ParsedMessage, identify: Callable[[ParsedMessage], str]) -> ParsedMessage:
         """Returns the message with the time that it had when it was stored or forgotten, if it was."""
         if not self._is_remembered:
             remember_zone(self._store, self._clock.zone.key)

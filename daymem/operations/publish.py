@@ -21,9 +21,9 @@ DIFFERENT_BODIES = 3  # from the third day on there is no "yesterday", and only 
 
 
 def publish(store: Store, site: Path | None = None, full: bool = False, prepared: bool = False) -> "Built":
-    """`prepared` says that the caller has just caught up with the site, and distilled."""
+    """Build the site. `prepared` says that the caller has just caught up with the site, and distilled."""
     from daymem.distill.local import distill_days
-    from daymem.ingest.sources import PROGRAMS_ON_PAGES
+    from daymem.ingest.sources import PROGRAMS
     from daymem.publish.ownership import check_site
     from daymem.publish.site import build_site
 
@@ -34,18 +34,23 @@ def publish(store: Store, site: Path | None = None, full: bool = False, prepared
             check_site(store, site)
             if catch_up_with_sites(store, site) or read_rules(store):
                 distill_days(store)
-        built = build_site(store, site, full, PROGRAMS_ON_PAGES)
+        programs = tuple((program.name, program.label, program.resume) for program in PROGRAMS)
+        built = build_site(store, site, full, programs)
         refresh_prompt(store)
     return built
 
 
 def catch_up_with_sites(store: Store, site: Path) -> bool:
-    """Returns whether the store may have changed. The default site is removed once `siteDir` has replaced it."""
+    """Take in what the site has and the store lacks, and return whether there was any.
+
+    The default site is taken in too, and removed, once `siteDir` has replaced it.
+    """
     from daymem.publish.built_files import remove_site
     from daymem.sync.catch_up import catch_up, is_own_site
 
-    has_changed, default = catch_up(store, site), store.root / "site"
-    is_in_use = any(one.resolve().is_relative_to(default.resolve()) for one in (site, store.site))
+    has_changed = catch_up(store, site)
+    default = store.root / "site"
+    is_in_use = any(folder.resolve().is_relative_to(default.resolve()) for folder in (site, store.site))
     if not is_in_use and is_own_site(store, default):
         has_changed |= catch_up(store, default)
         remove_site(store, default)

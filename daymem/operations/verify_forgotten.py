@@ -66,7 +66,7 @@ def _files(store: Store, sites: list[Path]) -> Iterator[tuple[Path, bool]]:
     """Each, and whether the phrase must be gone from it. Pages are made from the days' files, which stand for them."""
     elsewhere = [folder.resolve() for folder in (*sites, store.site, store.dictionary_dir)]
     for name in files.stamp_tree(root := store.root.resolve()):
-        if not NOT_LOOKED_AT.fullmatch(name) and not any((root / name).is_relative_to(one) for one in elsewhere):
+        if not NOT_LOOKED_AT.fullmatch(name) and not any((root / name).is_relative_to(other) for other in elsewhere):
             yield store.root / name, True
     for site in sites:
         built = last_stamps(store, site)

@@ -87,7 +87,7 @@ def _mark_private(
 
 
 def _readable_entry(store: Store, day: str, problems: list[str]) -> DayEntry | None:
-    """With a broken level 1, the summary alone."""
+    """The day's entry or, if level 1 is broken, its summary alone."""
     try:
         return read_entry(store, day)
     except BadInput as error:

@@ -28,8 +28,11 @@ HEAT_STEPS = (1, 12, 30, 70)  # messages
 
 class Contents:
     def __init__(self, cards: list[FullCard], notes: Notes, pins: list[PublishedPin], work: GatheredWork) -> None:
-        self.cards, self.notes, self.pins = {card["date"]: card for card in cards}, notes, pins
-        self.gathered, self.work = work, work.work
+        self.cards = {card["date"]: card for card in cards}
+        self.notes = notes
+        self.pins = pins
+        self.gathered = work
+        self.work = work.work
         self.threads = find_threads(cards)
         self.months: dict[str, list[FullCard]] = {
             month_of(note["from"]): [] for note in notes.journal if _in_one_month(note)
@@ -64,8 +67,8 @@ class Contents:
             "days": days[::-1][:HOME_DAYS],
             "pins": self.pins,
             "projects": self.work["projects"][:HOME_THREADS],
-            "threads": [thread_link(one) for one in active(subjects, last)[:HOME_THREADS]],
-            "heat": [self.heat_row(one) for one in _twelve_months_to(last) if one >= month_of(first)],
+            "threads": [thread_link(thread) for thread in active(subjects, last)[:HOME_THREADS]],
+            "heat": [self.heat_row(month) for month in _twelve_months_to(last) if month >= month_of(first)],
             "total": {"days": len(days), "messages": sum(day["messages"] for day in days), "since": first},
             "earlier": days[-HOME_DAYS - 1]["date"] if len(days) > HOME_DAYS else None,
         }
@@ -79,7 +82,7 @@ class Contents:
     def day_pages(self, stamps: dict[str, str]) -> Iterator[Page]:
         # Only a thread's neighbours are named, not its length, so a new day changes one earlier page a thread.
         threads, journal = defaultdict(list), defaultdict(list)
-        for thread in sorted(self.threads.all, key=lambda one: (one.kind != "project", one.name)):
+        for thread in sorted(self.threads.all, key=lambda thread: (thread.kind != "project", thread.name)):
             for before, day, after in with_neighbours(thread.days):
                 threads[day].append({"name": thread.name, "url": thread.url, "previous": before, "next": after})
         for note in self.notes.journal:
@@ -103,7 +106,9 @@ class Contents:
         found: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
         unnamed = ("", session_key(""))  # an entry has no session, and a plain chat may name none
         for key, days in days_of.items():
-            for at, day in enumerate(days if len(days) > 1 and key not in unnamed else ()):
+            if len(days) == 1 or key in unnamed:
+                continue
+            for at, day in enumerate(days):
                 found[day][f"c-{key}"] = days[max(0, at - NEAREST_DAYS) : at] + days[at + 1 : at + 1 + NEAREST_DAYS]
         return found
 
@@ -159,7 +164,7 @@ class Contents:
         for before, month, after in with_neighbours([month for month in albums if albums[month]]):
             pictures = [picture for card in albums[month] for picture in card["pictures"]]
             covers.append({"month": month, "count": len(pictures), "pictures": pictures[-6:]})
-            days = [{"date": one["date"], "title": one["title"], "pictures": one["pictures"]} for one in albums[month]]
+            days = [_album_day(card) for card in albums[month]]
             context: Context = {"month": month, "previous": before, "next": after, "days": days}
             yield Page(f"pictures/{month}.html", "album.html", context)
         yield Page("pictures.html", "pictures.html", {"albums": covers[::-1]})
@@ -212,11 +217,15 @@ def _twelve_months_to(day: str) -> list[str]:
 
 
 def _labels(card: FullCard) -> Iterable[str]:
-    """Each in its first spelling."""
+    """A day's projects, keywords and entities, each in its first spelling."""
     spellings: dict[str, str] = {}
     for name in card["projects"] + card["keywords"] + card["entities"]:
         spellings.setdefault(name.casefold(), name)
     return spellings.values()
+
+
+def _album_day(card: FullCard) -> Context:
+    return {"date": card["date"], "title": card["title"], "pictures": card["pictures"]}
 
 
 def _heat_cell(card: FullCard) -> Context:

@@ -11,7 +11,7 @@ POWERSHELL_QUOTES = regex("['‘’‚‛]")  # it takes all of these for one
 
 
 def resume_command(program: str, session: str, folder: str) -> str:
-    """`program` is the source's command up to the id. Empty if there is no safe way to write it."""
+    """Return the command, or nothing if it cannot be written safely. `program` is the command up to the id."""
     if not program or not SAFE_ID.fullmatch(session) or not folder.isprintable():
         return ""
     command = f"{program} {session}"

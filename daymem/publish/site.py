@@ -173,7 +173,7 @@ def publish_pages(
 
 
 def publish_data(store: Store, site: Path, contents: Contents, tombstones: Tombstones, built_files: BuiltFiles) -> None:
-    threads = [PublishedThread(name=one.name, url=one.url, days=one.days) for one in contents.threads.all]
+    threads = [PublishedThread(name=thread.name, url=thread.url, days=thread.days) for thread in contents.threads.all]
     news = SyncNews(merged=sorted(read_merged(store)), forgotten=tombstones.shared().to_json())
     news["closed"] = sorted(tombstones.expired)
     news["settings"] = DiarySettings(

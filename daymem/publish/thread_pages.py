@@ -33,7 +33,7 @@ def thread_pages(threads: Threads, cards: dict[str, FullCard], stamps: dict[str,
             yield Page(thread.url, "thread.html", context, {"days": of_days, "newestDay": ""})
     current = active(threads.all, max(cards))[:LISTED_THREADS] if cards else []
     urls = {thread.url for thread in current}
-    others = sorted((one for one in threads.all if one.url not in urls), key=lambda one: -len(one.days))
+    others = sorted((thread for thread in threads.all if thread.url not in urls), key=lambda thread: -len(thread.days))
     groups = {"activeThreads": current, "earlierThreads": others[:LISTED_THREADS]}
     yield Page("threads.html", "threads.html", {"groups": {k: list(map(thread_link, v)) for k, v in groups.items()}})
 

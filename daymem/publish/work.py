@@ -1,6 +1,7 @@
 """Projects and their tasks, gathered from the conversations of every day."""
 
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ def gather_work(
     """Only batches with work are read, so a long diary of chats costs nothing here."""
     with_work = [name for name, batch in batches.by_name.items() if batch.findings.has_work]
     conversations = [conversation for conversation in SiteFolder(site).read_batches(with_work) if conversation["work"]]
-    public = [one for one in conversations if not one.get("private")]
+    public = [conversation for conversation in conversations if not conversation.get("private")]
     tasks = find_tasks(conversations)
     public_tasks = tasks if len(public) == len(conversations) else find_tasks(public)
     newest_day = batches.cards[-1]["date"] if batches.cards else ""
@@ -45,7 +46,7 @@ def gather_work(
 
 
 def by_project(tasks: list[Task]) -> dict[str, list[Task]]:
-    """By its folded name."""
+    """Group tasks by their project's name, case-folded."""
     found = defaultdict(list)
     for task in tasks:
         if task.project:
@@ -54,7 +55,7 @@ def by_project(tasks: list[Task]) -> dict[str, list[Task]]:
 
 
 def _project(tasks: list[Task], public: list[Task], today: str, closings: dict[str, Closing]) -> PublishedProject:
-    days = sorted({one["date"] for task in tasks for one in task.members})
+    days = sorted(set(chain.from_iterable(task.days for task in tasks)))
     in_progress = lines_in_progress((task for task in public if task.is_unfinished), today, closings)
     project = PublishedProject(
         name=tasks[0].project,

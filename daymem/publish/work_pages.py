@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
+from daymem.core.closings import Closing
 from daymem.core.days import month_of, with_neighbours
 from daymem.core.periods import period_range, week_name
 from daymem.core.writings import report_name
@@ -40,7 +41,10 @@ class Source(NamedTuple):
 
 class WorkPages:
     def __init__(self, gathered: GatheredWork, cards: dict[str, FullCard], stamps: dict[str, str]) -> None:
-        self._gathered, self._work, self._cards, self._stamps = gathered, gathered.work, cards, stamps
+        self._gathered = gathered
+        self._work = gathered.work
+        self._cards = cards
+        self._stamps = stamps
         self._newest_stored = max(stamps, default="")
         self.weeks: defaultdict[str, list[str]] = defaultdict(list)
         for day in cards:
@@ -60,12 +64,15 @@ class WorkPages:
 
     def _source(self, span: Span, tasks: list[Task], days: list[str], periods: dict[str, str]) -> Source:
         closings = self._work.get("closed", {})
-        closed = {one: closings[one] for task in tasks if closings for one in task.ids if one in closings}
+        closed: dict[str, Closing] = {}
+        touched = set(days)
+        for task in tasks:
+            closed |= {task_id: closings[task_id] for task_id in task.ids if task_id in closings}
+            touched.update(member["date"] for member in task.members)
         work = Work(projects=[], hasWork=self._work["hasWork"], periods=periods, closed=closed)
-        touched = sorted({*days, *(one["date"] for task in tasks for one in task.members)})
         written = self._gathered.reports.get(report_name(span.first, span.last))
         batches = list(dict.fromkeys(paths.batch_of(day, self._newest_stored) for day in days))
-        stamp = files.fingerprint(span, work, written, [self._stamps[day] for day in touched])
+        stamp = files.fingerprint(span, work, written, [self._stamps[day] for day in sorted(touched)])
         return Source(span, tasks, work, batches, bool(written), stamp)
 
     def pages(self) -> Iterator[Page]:
@@ -97,27 +104,33 @@ def from_source(site: Path, template: str, source: Source, language: str) -> Con
     tasks, (first, last, _) = source.tasks, source.span
     if not source.work["hasWork"]:
         chats = SiteFolder(site).read_batches(source.batches, first, last)
-        tasks = find_tasks(one for one in chats if not one.get("private"))
+        tasks = find_tasks(chat for chat in chats if not chat.get("private"))
     written = SiteFolder(site).read_written(report_name(first, last)) if source.is_written else {}
     return {"report": make_report(tasks, source.work, source.span, language, written)}
 
 
 def _project_view(source: Source, language: str) -> Context:
-    """Its tasks, the newest first."""
-    words, closings, shown = report_words(language), source.work.get("closed", {}), []
+    words = report_words(language)
+    closings = source.work.get("closed", {})
     tasks = sorted(source.tasks, key=lambda task: (task.days[-1], task.last_moment), reverse=True)
+    shown = []
     for task in tasks:
-        row = {"item": task_item(whole_line(task), words), "conversations": [one.conversation for one in task.talks]}
-        shown.append(
-            row | {"closed": task.is_closed(closings), "private": any(one.get("private") for one in task.members)}
-        )
-    talk = {(one["date"], one["session"]): one for task in source.tasks for one, *_ in task.talks}
-    conversations = sorted(talk.values(), key=lambda one: one["start"])
+        row: Context = {"item": task_item(whole_line(task), words), "closed": task.is_closed(closings)}
+        row["conversations"] = [talk.conversation for talk in task.talks]
+        row["private"] = any(member.get("private") for member in task.members)
+        shown.append(row)
+    by_session = {}
+    for task in source.tasks:
+        for talk in task.talks:
+            by_session[talk.conversation["date"], talk.conversation["session"]] = talk.conversation
+    conversations = sorted(by_session.values(), key=lambda conversation: conversation["start"])
     edits: Counter[str] = Counter()
-    for one in conversations:
-        edits.update(one["edits"])
-    told = [one for one in conversations if one["by"] == "model"]
-    decided = [Item(text=text, date=one["date"], url=one["url"]) for one in told for text in one["decided"]]
+    decided = []
+    for conversation in conversations:
+        edits.update(conversation["edits"])
+        if conversation["by"] == "model":
+            day, url = conversation["date"], conversation["url"]
+            decided += [Item(text=text, date=day, url=url) for text in conversation["decided"]]
     return {
         "tasks": shown,
         "conversations": conversations,

@@ -72,7 +72,8 @@ def publish_day(
 
 
 def publish_message(message: Message, pictures: list[PublishedPicture], names: ShownNames) -> PublishedMessage:
-    published = cast(PublishedMessage, {**message.record(), "images": pictures})
+    published = cast(PublishedMessage, message.record())
+    published["images"] = pictures
     if message.project:
         published["project"] = shown_name(message.project_ref, names)
     return published
@@ -86,17 +87,18 @@ def publish_action(action: Action, names: ShownNames) -> ActionRecord:
 
 
 def publish_conversations(conversations: list[Conversation], names: ShownNames) -> list[Conversation]:
-    """Two parts of a session become one if their projects have one name."""
+    """Give conversations their projects' shown names. Two of a session become one if those are the same."""
     named = []
-    for one in conversations:
-        named.append(one | {"project": shown_name(project_ref(one), names)})
-        if named[-1]["project"] != one["project"]:
-            named[-1]["folder"] = project_ref(one).folder
+    for conversation in conversations:
+        project = project_ref(conversation)
+        named.append(conversation | {"project": shown_name(project, names)})
+        if named[-1]["project"] != conversation["project"]:
+            named[-1]["folder"] = project.folder
     return named if len(set(map(conversation_key, named))) == len(named) else all_of([], named)
 
 
 def restore_day(day: PublishedDay) -> RestoredDay:
-    """Raises ValueError if a message or an action is not one that daymem wrote."""
+    """Turn a site's day back into the store's shapes. Raises ValueError if a message or an action is not daymem's."""
     entry = DayEntry(
         title=day["title"],
         summary=day["summary"],
@@ -112,15 +114,20 @@ def restore_day(day: PublishedDay) -> RestoredDay:
     private, withheld = frozenset(map(session_key, day.get("private", ()))), set(day.get("withheld", ()))
     entry.without = frozenset() if withheld - set(entry.frozen) else private
     entry.edited_without = frozenset() if withheld & set(entry.frozen) else private
-    captions = {one["id"]: Caption(one["caption"], one["captionBy"]) for one in day_pictures(day) if "captionBy" in one}
+    captions = {}
+    for picture in day_pictures(day):
+        if "captionBy" in picture:
+            captions[picture["id"]] = Caption(picture["caption"], picture["captionBy"])
     actions = [Action.from_json(action) for action in day.get("actions", ())]
     messages = [_restore_message(message) for message in day["messages"]]
     # A message shows only its project's name. Its conversation has the folder and the repository.
-    projects = {conversation_key(one): project_ref(one) for one in day.get("conversations", ())}
+    projects, conversations = {}, []
+    for conversation in day.get("conversations", ()):
+        projects[conversation_key(conversation)] = project_ref(conversation)
+        conversations.append(conversation | {"project": last_name(project_ref(conversation).folder)})
     items: list[MessageOrAction] = [*messages, *actions]
-    for one in items:
-        one.project, one.repository = projects.get((one.session, one.project), (one.project, ""))
-    conversations = [one | {"project": last_name(project_ref(one).folder)} for one in day.get("conversations", ())]
+    for item in items:
+        item.project, item.repository = projects.get((item.session, item.project), (item.project, ""))
     return RestoredDay(messages, entry, captions, actions, conversations)
 
 
@@ -134,8 +141,8 @@ def with_unmerged(day: str, published: PublishedDay | None, unmerged: UnmergedDa
     joined = (published or publish_day(day, DayEntry(in_progress=True), *unmerged)).copy()
     messages = {message["id"]: message for message in [*unmerged.messages, *joined["messages"]]}
     actions = {action["id"]: action for action in [*unmerged.actions, *joined.get("actions", ())]}
-    joined["messages"] = sorted(messages.values(), key=lambda one: (one["time"], one.get("order", 0)))
-    joined["actions"] = sorted(actions.values(), key=lambda one: (one["time"], one.get("order", 0)))
+    joined["messages"] = sorted(messages.values(), key=lambda item: (item["time"], item.get("order", 0)))
+    joined["actions"] = sorted(actions.values(), key=lambda item: (item["time"], item.get("order", 0)))
     return joined
 
 
@@ -146,7 +153,7 @@ def day_card(day: PublishedDay, units: list[Unit]) -> Card:
         inProgress=day["inProgress"],
         messages=len(day["messages"]),
         length=sum(unit.length for unit in units),
-        units=[(one.length, one.messages, one.project, one.source, one.session, one.private) for one in units],
+        units=[(unit.length, unit.messages, unit.project, unit.source, unit.session, unit.private) for unit in units],
     )
     if "title" in day.get("withheld", ()):
         card["publicTitle"] = public_title(day, day.get("private", ()))
@@ -154,12 +161,13 @@ def day_card(day: PublishedDay, units: list[Unit]) -> Card:
 
 
 def public_title(day: PublishedDay, private: Collection[str]) -> str:
-    others = [one for one in day.get("conversations", ()) if one["session"] not in private]
-    return max(others, key=lambda one: one["weight"])["title"] if others else ""
+    others = [conversation for conversation in day.get("conversations", ()) if conversation["session"] not in private]
+    return max(others, key=lambda conversation: conversation["weight"])["title"] if others else ""
 
 
 def card_extras(day: PublishedDay) -> CardExtras:
-    projects = sorted({one["project"] for one in day.get("conversations", ()) if one["work"]} - {""})
+    conversations = day.get("conversations", ())
+    projects = sorted({conversation["project"] for conversation in conversations if conversation["work"]} - {""})
     withheld = day.get("withheld", ())
     extras = CardExtras(
         keywords=[] if "keywords" in withheld else day["keywords"],  # agents are told of threads, which these name
@@ -169,10 +177,10 @@ def card_extras(day: PublishedDay) -> CardExtras:
         pictures=day_pictures(day),
     )
     # Commits are often in English whoever writes them. Of a day that retention has emptied, the titles tell.
-    said = [one["text"] for one in day["messages"] if one["role"] == "user"]
-    said = said or [one["title"] for one in day.get("conversations", ()) if one["source"] != GIT]
-    if said or not day.get("conversations"):
-        extras["language"] = "zh" if speaks_chinese(said or [day["title"]]) else "en"
+    texts = [message["text"] for message in day["messages"] if message["role"] == "user"]
+    texts = texts or [conversation["title"] for conversation in conversations if conversation["source"] != GIT]
+    if texts or not conversations:
+        extras["language"] = "zh" if speaks_chinese(texts or [day["title"]]) else "en"
     return extras
 
 
@@ -226,7 +234,7 @@ def day_parts(day: PublishedDay) -> tuple[PublishedDay, list[dict[str, object]]]
 
 
 def day_pictures(day: PublishedDay) -> list[LinkedPicture]:
-    """Each picture once."""
+    """The day's pictures, each once, with the link to its first message."""
     pictures: dict[str, LinkedPicture] = {}
     for message in day["messages"]:
         for image in message["images"]:

@@ -1,5 +1,4 @@
-"""Where each file of a site is, relative to its root and with `/`. `days/` links are made in `search/passages.py` too,
-whose twin in the browser needs them."""
+"""Where each file of a site is, relative to its root and with `/`. The browser's scripts know some of these too."""
 
 import re
 from collections.abc import Iterable

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from daymem.core.errors import BadInput
 from daymem.core.folders import is_within
 from daymem.core.git_facts import GIT, supersedes, without_sighting
-from daymem.core.shapes import Action, Message, MessageOrAction, messages_digest
+from daymem.core.shapes import Action, Message, MessageOrAction, in_order, messages_digest
 from daymem.store.entries import distilled_paths, entry_changes, leave_only_edits, read_entry
 from daymem.store.folder import Store
 from daymem.store.messages import DayLog, read_day, save_day
@@ -28,7 +28,7 @@ class Arrival(NamedTuple):
 
 @dataclass
 class Arrivals:
-    """For one day."""
+    """What has arrived for one day."""
 
     items: list[Arrival] = field(default_factory=list)
     to_hide: dict[str, int] = field(default_factory=dict)  # a message's id, and the reader that found it to be no talk
@@ -58,14 +58,14 @@ def add_to_day(store: Store, day: str, arrivals: Arrivals) -> Merged:
     if arrivals.are_excluded:  # so nothing that was written from them may stay
         with suppress(BadInput):
             changes = leave_only_edits(store, day, read_entry(store, day))
-        changes |= report_removals(store, {one.session for one in before.everything if one.id in arrivals.to_hide})
+        changes |= report_removals(store, {item.session for item in before.everything if item.id in arrivals.to_hide})
     elif after.messages != before.messages and not merger.has_new_talk:
         same_talk = messages_digest(before.talk), messages_digest(after.talk)
         changes = _keep_entry_current(store, after, *same_talk)
     if after != before:
         save_day(store, after, changes)
     new_messages = merger.messages.keys() - {message.id for message in before.messages}
-    hidden = frozenset(one.item.id for one in arrivals.items if one.item.id in merger.hidden)
+    hidden = frozenset(merger.hidden.keys() & {arrival.item.id for arrival in arrivals.items})
     return Merged(len(new_messages), len(after.actions) - len(before.actions), hidden, same_talk)
 
 
@@ -127,21 +127,21 @@ class _Merger:
     def result(self) -> DayLog:
         return dataclasses.replace(
             self.log,
-            messages=sorted(self.messages.values(), key=Message.sort_key),
-            actions=sorted(self.actions.values(), key=Action.sort_key),
-            hidden=sorted(self.hidden.values(), key=Message.sort_key),
-            hidden_actions=sorted(self.hidden_actions.values(), key=Action.sort_key),
+            messages=in_order(self.messages.values()),
+            actions=in_order(self.actions.values()),
+            hidden=in_order(self.hidden.values()),
+            hidden_actions=in_order(self.hidden_actions.values()),
         )
 
 
 def knows_more(new: Action, old: Action) -> bool:
-    """Of what git says. To hear the same again changes no file."""
+    """Whether `new` has a later word from git. To hear the same again does not count, so that no file changes."""
     is_same = new.git and old.git and without_sighting(new.git) == without_sighting(old.git)
     return supersedes(new.git, old.git) and not (is_same and (new.text, new.branch) == (old.text, old.branch))
 
 
 def _later_account(old: Action, new: Action) -> Action:
-    """Of a commit or a merge. It keeps every session that it was ever seen to come out of, since one may be private."""
+    """Merge two accounts of a commit. It keeps every session that it was seen to come out of: one may be private."""
     kept = replace(old, continues=sorted({*old.continues, *new.continues}))
     if knows_more(new, old):
         kept = replace(kept, target=new.target, detail=new.detail, body=new.body, paths=new.paths, git=new.git)
@@ -171,7 +171,7 @@ def _updated(old: Message, new: Message) -> Message:
 
 
 def _keeps_its_project(old: MessageOrAction, arrival: Arrival) -> bool:
-    """What was found out while its folder was there is better than what can be found out once that has changed."""
+    """Whether the stored project stays. One that was found while its folder still existed beats a later guess."""
     new = arrival.item
     if not old.project or not new.project:
         return not new.project

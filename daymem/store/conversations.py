@@ -20,10 +20,11 @@ def read_conversations(store: Store, day: str) -> list[Conversation]:
 
 
 def stored_sessions(store: Store) -> set[str]:
-    sessions = {one.session for day in store.day_stamps(*FOLDERS) for one in read_day(store, day).everything}
-    return sessions | {
-        one["session"] for day in store.day_stamps("conversations") for one in read_conversations(store, day)
-    }
+    sessions: set[str] = set()
+    for day in store.day_stamps(*FOLDERS, "conversations"):
+        sessions.update(item.session for item in read_day(store, day).everything)
+        sessions.update(conversation["session"] for conversation in read_conversations(store, day))
+    return sessions
 
 
 def holds_talk_of(store: Store, day: str, conversations: list[Conversation]) -> bool:

@@ -69,7 +69,7 @@ class Store:
         """A text as it may be stored or sent: without its secrets, unless the user has turned that off."""
         if not self.settings.redact_secrets:
             return text
-        from daymem.core.redact import redact  # compiling its rules would slow every search
+        from daymem.core.redact import redact  # importing its rules would slow every search
 
         return redact(text)
 

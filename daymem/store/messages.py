@@ -4,14 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import NamedTuple, cast
 
 import msgspec
 
 from daymem.core import files
 from daymem.core.pictures import picture_id
-from daymem.core.shapes import Action, Message, MessageOrAction, parse_line
+from daymem.core.shapes import Action, Message, MessageOrAction, in_order, parse_line
 from daymem.store.captions import caption_changes, read_captions
 from daymem.store.folder import HIDDEN, FileChanges, Store
 
@@ -51,12 +50,12 @@ class DayLog:
 
     @property
     def to_hide(self) -> dict[str, int]:
-        """As `Arrivals` takes it."""
-        return {one.id: one.reader for one in self.hidden} | {one.id: 0 for one in self.hidden_actions}
+        """What is hidden, in the shape that `Arrivals` takes."""
+        return {item.id: item.reader for item in self.hidden} | {item.id: 0 for item in self.hidden_actions}
 
     @property
     def talk(self) -> list[Message]:
-        """What a distiller reads."""
+        """The messages that a distiller reads: all but the results of tools."""
         return [message for message in self.messages if message.role != "tool"]
 
     def only(self, wanted: Callable[[MessageOrAction], bool]) -> "DayLog":
@@ -77,8 +76,7 @@ class DayLog:
         ours["inbox" if in_progress else "l3"] = self.messages
         changes = {}
         for folder in FOLDERS_WITH_HIDDEN:
-            in_order = sorted(ours.get(folder, ()), key=lambda item: item.sort_key())
-            lines = [*self.foreign.get(folder, ()), *map(self._line_of, in_order)]
+            lines = [*self.foreign.get(folder, ()), *map(self._line_of, in_order(ours.get(folder, ())))]
             changes[f"{folder}/{self.day}.jsonl"] = b"\n".join([*lines, b""]) or None
         return changes
 
@@ -95,7 +93,9 @@ def read_day(store: Store, day: str) -> DayLog:
     log = DayLog(day)
     ended, lasting = (_read_file(store, log, folder) for folder in MESSAGE_FOLDERS)
     log.in_progress = bool(lasting)
-    log.messages = cast(list[Message], _each_once(ended + lasting) if ended and lasting else ended or lasting)
+    log.messages = cast(list[Message], ended or lasting)
+    if ended and lasting:  # a run was cut short while it moved them
+        log.messages = cast(list[Message], in_order({item.id: item for item in ended + lasting}.values()))
     log.actions = cast(list[Action], _read_file(store, log, "actions"))
     for item in _read_file(store, log, HIDDEN):
         if isinstance(item, Message):
@@ -120,27 +120,34 @@ def _read_file(store: Store, log: DayLog, folder: str) -> list[MessageOrAction]:
 
 
 class ParsedFile(NamedTuple):
+    day: str
+    data: bytes
     items: list[MessageOrAction]
     as_read: dict[str, tuple[MessageOrAction, bytes]]
     foreign: dict[int, bytes]  # by the number of the line
 
 
-@lru_cache(maxsize=3)  # after a turn, each step reads the files of the same day
+_last_parsed: dict[str, ParsedFile] = {}  # by folder. After a turn, each step reads the files of the same day
+
+
 def _parse_file(data: bytes, folder: str, day: str) -> ParsedFile:
+    known = {}
+    if (last := _last_parsed.get(folder)) and last.day == day:
+        if last.data == data:
+            return last
+        known = {line: item for item, line in last.as_read.values()}
     as_read: dict[str, tuple[MessageOrAction, bytes]] = {}
     foreign = {}
     for number, line in enumerate(data.split(b"\n"), 1):
         try:
-            item = parse_line(line, SHAPES[folder], day)
+            item = known.get(line) or parse_line(line, SHAPES[folder], day)
             as_read[item.id] = item, line.rstrip(b"\r")
         except ValueError:
             if line.strip():
                 foreign[number] = line
-    return ParsedFile(_each_once([item for item, _ in as_read.values()]), as_read, foreign)
-
-
-def _each_once(items: list[MessageOrAction]) -> list[MessageOrAction]:
-    return sorted({item.id: item for item in items}.values(), key=lambda item: item.sort_key())
+    items = in_order(item for item, _ in as_read.values())
+    parsed = _last_parsed[folder] = ParsedFile(day, data, items, as_read, foreign)
+    return parsed
 
 
 def save_day(store: Store, log: DayLog, also: FileChanges | None = None) -> None:

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from daymem.core.errors import BadInput, DaymemError, log
 from daymem.core.exclusion import Exclusion
 from daymem.core.private import Rule
-from daymem.core.shapes import MessageOrAction
 from daymem.core.workers import track
 from daymem.dictionary.entry_files import folder_entry_files
 from daymem.publish.built_files import claim_days
@@ -57,8 +57,11 @@ def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
         adoption = adoption_of_site(store, index, index.settings.get("private", []), heard=not lacking)
         adoption.look_ahead(filter(None, (site_record(index, day) for day in days)))
         theirs = settings_in_site(checked(DIARY_SETTINGS, news["settings"]) if news and "settings" in news else None)
-        in_site = {one.id for day in days if theirs.exclude for one in _published(index, day)}
-        adoption.excluded = hide_excluded(store, Exclusion(theirs.exclude), in_site) if theirs.exclude else 0
+        if theirs.exclude:
+            in_site: set[str] = set()
+            for published in filter(None, map(partial(site_record, index), days)):
+                in_site.update(item.id for item in published.log.everything)
+            adoption.excluded = hide_excluded(store, Exclusion(theirs.exclude), in_site)
         adoption.settings = adopt_settings(store, theirs)
         for day in track(days, len(days), "Restoring"):
             if record := site_record(index, day):
@@ -89,7 +92,7 @@ def adoption_of_site(store: Store, folder: SiteFolder, rules: list[Rule], heard:
 
 
 def site_record(folder: SiteFolder, day: str) -> DayRecord | None:
-    """None if the day's file is missing or damaged."""
+    """A day of the site, in the store's shapes. None if its file is missing or damaged."""
     with suppress(BadInput, ValueError):
         if published := folder.read_day(day):
             checked(DAY, published)
@@ -97,11 +100,6 @@ def site_record(folder: SiteFolder, day: str) -> DayRecord | None:
             log = DayLog(day, restored.messages, actions=restored.actions)
             return DayRecord(log, restored.entry, restored.conversations, restored.captions, published["expired"])
     return None
-
-
-def _published(index: SiteIndex, day: str) -> list[MessageOrAction]:
-    record = site_record(index, day)
-    return record.log.everything if record else []
 
 
 def _what_is_lacking(index: SiteIndex, day: str) -> str:
@@ -117,7 +115,7 @@ def _what_is_lacking(index: SiteIndex, day: str) -> str:
 
 
 def merge_store(store: Store, other: Store) -> Adoption:
-    """The other store is only read."""
+    """Take in another store, which is only read."""
     days = other.day_stamps(*SUFFIXES)
     other.check_format()
     if other.root.resolve() == store.root.resolve() or not (days or other.identity.id):

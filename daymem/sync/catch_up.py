@@ -27,7 +27,7 @@ def is_own_site(store: Store, site: Path) -> bool:
 
 
 def catch_up(store: Store, site: Path) -> bool:
-    """Returns whether the site had changed behind the store's back. The caller holds the lock."""
+    """Take in the site's files that this store did not write, and return whether there were any. Hold the lock."""
     changed = _changed_files(store, site) if is_own_site(store, site) else []
     if not changed:
         return False
@@ -44,7 +44,9 @@ def catch_up(store: Store, site: Path) -> bool:
     for day in days:
         if record := site_record(folder, day):
             record.entry = record.entry and _without_published_edits(day, record.entry, published)
-            record.captions = {key: one for key, one in record.captions.items() if not published.has(one.text)}
+            record.captions = {
+                key: caption for key, caption in record.captions.items() if not published.has(caption.text)
+            }
             adoption.take_day(record, prefer_theirs=_has_only_published_edits(store, day, published))
             taken.append(day)
     claim_days(store, site, taken)
@@ -81,7 +83,7 @@ def _changed_files(store: Store, site: Path) -> list[str]:
 
 
 def _without_published_edits(day: str, entry: DayEntry, published: Published) -> DayEntry | None:
-    """An edit that this store once published is older than whatever it has now."""
+    """Leave out the edits that this store once published: they are older than whatever it has now."""
     news = tuple(name for name, edit in edits_of(day, entry).items() if not published.has(edit))
     return entry if news == entry.frozen else replace(entry, by="offline", edited=news).edits_alone()
 

@@ -28,16 +28,20 @@ def entry_of_work(
     work: list[Conversation], of_chats: DayEntry | None, names: ShownNames, words: ReportWords
 ) -> DayEntry:
     """`of_chats` is the entry that the day's chats and notes would make alone."""
-    named = [one | {"project": shown_name(project_ref(one), names)} for one in work]
-    lines = [whole_line(task) for task in find_tasks(with_date(one, work[0]["start"][:10]) for one in named)]
+    named = [conversation | {"project": shown_name(project_ref(conversation), names)} for conversation in work]
+    lines = [
+        whole_line(task)
+        for task in find_tasks(with_date(conversation, work[0]["start"][:10]) for conversation in named)
+    ]
     lines.sort(key=lambda line: -line.weight)
     other = of_chats or DayEntry()
     if not lines:  # its only commits have been dropped
         return of_chats or DayEntry(words.dropped)
     has_several = len({line.task.project for line in lines}) > 1
-    told = [(_labelled(line, _what_was_done(line, words), has_several, words), line) for line in lines]
     chat_events = other.events[:MOST_CHAT_EVENTS]
-    events = [Event(text, _first_message(line)) for text, line in told[: MOST_EVENTS - len(chat_events)]]
+    events = []
+    for line in lines[: MOST_EVENTS - len(chat_events)]:
+        events.append(Event(_labelled(line, _what_was_done(line, words), has_several, words), _first_message(line)))
     topics = Topics(read_sentences([_as_message(line) for line in lines]))
     return DayEntry(
         title=_title(lines, has_several, words),
@@ -54,7 +58,7 @@ def _first_message(line: TaskLine) -> str:
 
 def _as_message(line: TaskLine) -> Message:
     members = line.task.members
-    text = "\n".join(dict.fromkeys([line.name, *(one["title"] for one in members)]))
+    text = "\n".join(dict.fromkeys([line.name, *(conversation["title"] for conversation in members)]))
     return Message("", datetime.fromisoformat(members[0]["start"]), members[0]["session"], "user", text, "")
 
 
@@ -64,12 +68,12 @@ def _both(of_work: list[str], of_chats: list[str], most: int) -> list[str]:
 
 
 def _labelled(line: TaskLine, text: str, has_several: bool, words: ReportWords) -> str:
-    """With its project, on a day of several."""
+    """Put the project before a text, on a day of several projects."""
     return line.task.project + words.colon + text if has_several and line.task.project else text
 
 
 def _title(lines: list[TaskLine], has_several: bool, words: ReportWords) -> str:
-    """Its main task; and a second, from another project if there is one."""
+    """Name the day's main task, and a second, from another project if there is one."""
     main = lines[0]
     others = sorted(lines[1:], key=lambda line: line.task.project == main.task.project)
     chosen = [main, *(line for line in others if has_several or line.weight >= LEAST_SHARE_IN_TITLE * main.weight)][:2]
@@ -90,18 +94,19 @@ def _brief_name(line: TaskLine) -> str:
 
 
 def _what_was_done(line: TaskLine, words: ReportWords) -> str:
-    """Only what happened on this day, so that nothing in it ceases to be true."""
-    landings = [one for one in line.changes if one.is_landing and one.state == "merged"]
+    """Tell only what happened on this day, so that nothing in it ceases to be true."""
+    landings = [change for change in line.changes if change.is_landing and change.state == "merged"]
     commits = line.commits if line.changes else logged_commits(line.talks)
-    numbers = [one.pr for one in landings if one.pr]
+    numbers = [change.pr for change in landings if change.pr]
     text = line.name + (words.brackets.format(words.comma.join(numbers)) if numbers else "")
     if landings:
         fact = words.helped_to_merge if line.role == "helper" else words.merged
     elif commits:
-        subjects = [one["subject"] for one in commits if one["subject"].rstrip(".。") not in line.name]
-        listed = words.semicolon.join(as_title(one, LONGEST_TITLE) for one in subjects[:MOST_SUBJECTS])
+        subjects = [commit["subject"] for commit in commits if commit["subject"].rstrip(".。") not in line.name]
+        listed = words.semicolon.join(as_title(subject, LONGEST_TITLE) for subject in subjects[:MOST_SUBJECTS])
         fact = count_commits(len(commits), words)
-        fact += words.brackets.format(listed + "…" * bool(subjects[MOST_SUBJECTS:])) if subjects else ""
+        if subjects:
+            fact += words.brackets.format(listed + "…" * bool(subjects[MOST_SUBJECTS:]))
     else:
         fact = edited_files(line.edited_paths, words)
     return text + words.colon + fact if fact and fact.casefold() != text.casefold() else text
@@ -112,7 +117,7 @@ def _summary(lines: list[TaskLine], of_chats: str, words: ReportWords) -> str:
     closing, names = one_line(of_chats, LONGEST_SUMMARY // 4), defaultdict(list)
     for line in lines:
         heading = "unknown" if line.changes or any(talk.conversation["edits"] for talk in line.talks) else "explored"
-        if any(one.is_landing and one.state == "merged" for one in line.changes):
+        if any(change.is_landing and change.state == "merged" for change in line.changes):
             heading = "helped" if line.role == "helper" else "done"
         names[heading].append(line.name)
     room = (LONGEST_SUMMARY - len(closing)) // len(names) - 2

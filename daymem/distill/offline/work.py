@@ -19,8 +19,9 @@ START_OF_A_PLAN = 200  # characters, within which a pasted plan has its heading
 
 
 def describe_work(part: Part) -> Gist:
-    words = report_words("zh" if speaks_chinese(one.text for one in part.messages if one.role == "user") else "en")
-    commits = [one["subject"] or one["hash"] for one in logged_commits(part)]
+    prompts = [message.text for message in part.messages if message.role == "user"]
+    words = report_words("zh" if speaks_chinese(prompts) else "en")
+    commits = [commit["subject"] or commit["hash"] for commit in logged_commits(part)]
     outcome = edited_files(list(part.edits()), words)
     if commits:
         outcome = words.committed.format(hashes="").strip() + words.colon + words.semicolon.join(commits[-2:])
@@ -30,20 +31,19 @@ def describe_work(part: Part) -> Gist:
 
 
 def _titles(part: Part, commits: list[str], outcome: str) -> Iterator[str]:
-    """The best first."""
-    requests = [one.text[:MOST_READ] for one in part.messages if one.role == "user"]
-    title = next((one.title for one in reversed(part.messages) if one.title), "")
+    """Texts that could be its title, the best first."""
+    requests = [message.text[:MOST_READ] for message in part.messages if message.role == "user"]
+    title = next((message.title for message in reversed(part.messages) if message.title), "")
     if not any(" ".join(text.split()).startswith(title.rstrip("….")) for text in requests[:1]):  # or it is only cut off
         yield title
-    for one in part.messages:
-        heading = HEADING.search(one.text[:START_OF_A_PLAN]) if one.kind == "plan" or one.role == "user" else None
-        if heading and (
-            one.kind == "plan" or (one.text[:MOST_READ] == requests[0] and "```" not in one.text[: heading.start()])
-        ):
+    for message in part.messages:
+        is_first_request = message.role == "user" and message.text[:MOST_READ] == requests[0]
+        heading = (message.kind == "plan" or is_first_request) and HEADING.search(message.text[:START_OF_A_PLAN])
+        if heading and (message.kind == "plan" or "```" not in message.text[: heading.start()]):
             yield PLAN_LABEL.sub("", heading[1].strip())
     yield from commits
     for text in requests:
         if sentence := FIRST_SENTENCE.search(FENCED.sub("", text).strip()):
             yield sentence[0]
     yield outcome
-    yield from (one.text[:MOST_READ] for one in part.items)
+    yield from (item.text[:MOST_READ] for item in part.items)

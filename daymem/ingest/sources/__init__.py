@@ -8,6 +8,7 @@ The module of a program whose logs are read in place also says:
     RESUME  if it can take up a session again: that command, up to the id
     BESIDE  if reading a log depends on another file: pairs of the log's name and that file's path from the log's folder
 
+A log source may have a function `repository(row)`: the agent's folder, if the row says that it lies in a repository.
 A log that is one JSON document over many lines is known by the pattern `DOCUMENT_START`, and comes as one row.
 
 Raise a module's `VERSION` when it learns to read more or better: its logs are then read again, and stored messages are
@@ -22,9 +23,9 @@ from typing import Protocol
 from daymem.core.shapes import Json
 from daymem.ingest.exports import Export
 from daymem.ingest.logs import Log
-from daymem.ingest.parsed_actions import ParsedCall
+from daymem.ingest.parsed_actions import ParsedItem
 from daymem.ingest.parsed_messages import ParsedMessage
-from daymem.ingest.programs import Program
+from daymem.ingest.programs import program_of
 from daymem.ingest.sources import (
     chatgpt,
     claude_ai,
@@ -47,10 +48,7 @@ class LogSource(Protocol):
 
     def recognises(self, row: Json) -> bool: ...
 
-    def repository(self, row: Json) -> str:
-        """The agent's folder, if the row says that it lies in a repository."""
-
-    def read(self, log: Log) -> Iterable[ParsedMessage | ParsedCall]: ...
+    def read(self, log: Log) -> Iterable[ParsedItem]: ...
 
 
 class DatabaseSource(Protocol):
@@ -64,7 +62,7 @@ class DatabaseSource(Protocol):
     def span(self, path: Path) -> list[datetime]:
         """The times of the first and the last message, if there are any."""
 
-    def read(self, log: Log) -> Iterable[ParsedMessage | ParsedCall]: ...
+    def read(self, log: Log) -> Iterable[ParsedItem]: ...
 
 
 class ExportSource(Protocol):
@@ -83,12 +81,7 @@ EXPORT_SOURCES: tuple[ExportSource, ...] = (deepseek_web, chatgpt, claude_ai)
 Source = LogSource | DatabaseSource | ExportSource
 SOURCES: tuple[Source, ...] = (*LOG_SOURCES, *DATABASE_SOURCES, *EXPORT_SOURCES)
 
-_OF_PROGRAMS = [vars(source) for source in SOURCES if hasattr(source, "HOMES")]
-PROGRAMS = tuple(
-    Program(one["NAME"], one["LABEL"], one["HOMES"], one["LOGS"], one.get("BESIDE", ())) for one in _OF_PROGRAMS
-)
-PROGRAMS_ON_PAGES = tuple((one["NAME"], one["LABEL"], one.get("RESUME", "")) for one in _OF_PROGRAMS)
-
+PROGRAMS = tuple(program_of(source) for source in SOURCES if hasattr(source, "HOMES"))
 ACCEPTED = (
     f"Accepted: the home or a log of {', '.join(program.label for program in PROGRAMS)}; a ChatGPT, DeepSeek or "
     "Claude.ai export (zip, folder or JSON); and the plain chat format (JSON Lines of time, role and text)."

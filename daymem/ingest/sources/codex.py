@@ -58,8 +58,8 @@ def read(log: Log) -> list[ParsedItem]:
         for path in _origins(log.path, thread):
             their_messages, their_calls = Thread(Log(path, log.zone, quiet=True)).read()
             copied = max(copied, _shared_start(messages, their_messages))
-            theirs = {(call.key, *call.deeds) for call in their_calls}
-            calls = [call for call in calls if (call.key, *call.deeds) not in theirs]
+            theirs = {(call.key, *call.actions) for call in their_calls}
+            calls = [call for call in calls if (call.key, *call.actions) not in theirs]
     if not thread.is_in_turn and (log.is_resumed or copied < len(messages)):
         log.may_resume(thread.meta, sorted(thread.parents))
     log.of_subagent = "subagent" in as_object(thread.meta.get("source"))
@@ -132,7 +132,7 @@ class Thread:
 
     def read(self) -> tuple[list[ParsedMessage], list[ParsedCall]]:
         messages = list(self.log.each(self._read_row))
-        calls = [call for call in self._tools.ended.values() if call.deeds]
+        calls = [call for call in self._tools.ended.values() if call.actions]
         for key in self.log.kept.keys() - self._tools.still_needed() - {"meta", "moves"}:
             self.log.release(key)
         session = as_text(self.meta.get("id")) or self.log.path.stem

@@ -39,7 +39,7 @@ class Tools:
         """Returns the calls that later turns may refer to: processes left running, and changes to the plan."""
         needed = set(self._running.values())
         for key, call in self.ended.items():
-            if any(action.kind == "todo" for action in call.deeds):
+            if any(action.kind == "todo" for action in call.actions):
                 needed.add(key)
         return needed
 

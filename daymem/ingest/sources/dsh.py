@@ -41,10 +41,6 @@ def recognises(row: Json) -> bool:
     return is_header or (as_text(row.get("type")) in ROLES and "data" in row)
 
 
-def repository(row: Json) -> str:
-    return ""  # its logs do not say
-
-
 def read(log: Log) -> list[ParsedItem]:
     session = Session(log)
     items = list(log.each(session.read_row))

@@ -40,10 +40,6 @@ def recognises(row: Json) -> bool:
     return ("sessionId" in row and "projectHash" in row) or (row.get("type") == "gemini" and "content" in row)
 
 
-def repository(row: Json) -> str:
-    return ""  # its logs do not say
-
-
 def read(log: Log) -> list[ParsedItem]:
     record = Record(log)
     for number, row in log.rows():

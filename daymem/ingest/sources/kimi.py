@@ -37,10 +37,6 @@ def recognises(row: Json) -> bool:
     return is_header or row.get("type") in ("turn.prompt", "context.append_loop_event")
 
 
-def repository(row: Json) -> str:
-    return ""  # its logs do not say
-
-
 def read(log: Log) -> list[ParsedItem]:
     return Session(log).read()
 

@@ -30,10 +30,6 @@ def recognises(row: Json) -> bool:
     return is_header or (row.get("type") == "message" and "parentId" in row and "message" in row)
 
 
-def repository(row: Json) -> str:
-    return ""  # its logs do not say
-
-
 def read(log: Log) -> list[ParsedItem]:
     return Session(log, log.path.stem.rpartition("Z_")[2]).read()
 

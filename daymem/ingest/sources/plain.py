@@ -24,10 +24,6 @@ def recognises(row: Json) -> bool:
     return len({"time", "role", "text"} & _tidy_keys(row).keys()) >= 2
 
 
-def repository(row: Json) -> str:
-    return ""  # its `project` is taken as it is
-
-
 def read(log: Log) -> Iterator[ParsedMessage]:
     log.is_hand_written = True
     log.may_resume()
