@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from support.shop import ME
@@ -47,6 +48,23 @@ def test_an_idle_run_starts_no_git_and_a_commit_ends_the_idleness(shop, monkeypa
         shop.user("run")
     shop.commit_all("Raise the price")
     assert shop.lines() == {"done": ["Raise the price"]}
+
+
+def test_a_turn_imports_only_as_much_of_the_reader_as_it_needs(shop, home):
+    def imported_by_a_turn(name):
+        shop.write(f"{name}.py")
+        shop.session(name, "main").user("Change it").edit(f"{name}.py").write(home / ".claude/projects/shop")
+        command = [sys.executable, "-X", "importtime", *shop.user.command("run")[1:]]
+        imports = subprocess.run(command, capture_output=True, check=True).stderr
+        return {module for module in ("clone", "history") if f"daymem.ingest.git.{module}".encode() in imports}
+
+    shop.user.configure(sources=["claude-code"])
+    (shop.folder / ".git").rename(home / "away")
+    assert imported_by_a_turn("first") == imported_by_a_turn("second") == set()
+    (home / "away").rename(shop.folder / ".git")
+    assert imported_by_a_turn("third") == {"clone", "history"}
+    shop.at((datetime.now(UTC) + timedelta(hours=1)).strftime("%Y-%m-%dT%H:%M+00:00"))  # after that reading
+    assert imported_by_a_turn("fourth") == {"clone"}
 
 
 def test_reading_again_changes_no_file(shop):

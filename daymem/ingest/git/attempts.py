@@ -10,19 +10,20 @@ FEWEST_FILES, LEAST_SHARE = 2, 2 / 3
 
 
 def find_redone(history: History, commits: list[OwnCommit]) -> dict[str, int]:
-    """By the name of each such branch, when most of its files had been changed again. `commits` are in time order."""
-    by_branch = defaultdict(list)
+    """Return, by branch, when most of its files had been changed again. `commits` are in time order."""
+    commits = [own for own in commits if own.branch and own.state != "dropped"]
+    left_at = {own.branch: own.commit.authored for own in commits if own.state != "reverted"}
+    unmerged_paths: defaultdict[str, set[str]] = defaultdict(set)
     for own in commits:
-        if own.branch and own.state in ("unmerged", "merged"):
-            by_branch[own.branch].append(own)
+        if own.state == "unmerged":
+            unmerged_paths[own.branch].update(history.files_of(own.commit))
     redone = {}
-    for name, its_commits in by_branch.items():
-        paths = {path for own in its_commits if own.state == "unmerged" for path in history.files_of(own.commit)}
-        left_at, again = its_commits[-1].commit.authored, defaultdict[str, set[str]](set)
-        for own in commits if len(paths) >= FEWEST_FILES else ():
-            if own.branch and own.state != "dropped" and 0 < own.commit.authored - left_at < LONGEST_GAP:
-                again[own.branch] |= paths.intersection(history.files_of(own.commit))
-                if len(again[own.branch]) >= LEAST_SHARE * len(paths):
-                    redone[name] = own.commit.authored
+    for branch, paths in unmerged_paths.items():
+        changed_again: defaultdict[str, set[str]] = defaultdict(set)  # by the other branch
+        for own in commits:
+            if len(paths) >= FEWEST_FILES and 0 < own.commit.authored - left_at[branch] < LONGEST_GAP:
+                changed_again[own.branch] |= paths.intersection(history.files_of(own.commit))
+                if len(changed_again[own.branch]) >= LEAST_SHARE * len(paths):
+                    redone[branch] = own.commit.authored
                     break
     return redone

@@ -1,4 +1,4 @@
-"""The questions that one clone is asked, and their answers as shapes. Each raises GitFailed if it cannot be read."""
+"""Asks git about one clone, and parses its answers. A method raises GitFailed if the clone cannot be read."""
 
 import math
 import os
@@ -6,32 +6,32 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
-from typing import NamedTuple
+
+import msgspec
 
 from daymem.core import files
-from daymem.core.folders import folder_text
+from daymem.core.folders import folder_text, is_within, spellings
 from daymem.core.git import GitFailed, ask_git, rows_of, run_git
 from daymem.core.patterns import regex
 from daymem.core.repositories import remote_address
 
 PATIENCE_WITH_HISTORY = 120  # seconds
 USUAL_DEFAULTS, OTHER_DEFAULTS = ("main", "master"), ("trunk", "develop", "development")
-DEFAULT = "*"
+DEFAULT_MARK = "*"
 # The message comes last, since it has lines of its own.
 COMMIT_FORMAT = "%H%n%P%n%ae%n%aE%n%an%n%at%n%ce%n%ct%n%B"
 PLAIN_DIFF = ("diff-tree", "--stdin", "-r", "--root", "--no-renames", "--no-ext-diff", "--no-textconv")
 FAST_FORWARD = regex(r"merge (?:refs/\w+/)?(?:origin/|upstream/)?(?!@|\w*HEAD|[0-9a-f]{7,}:)(\S+): Fast-forward")
+HASH_PREFIX = regex("[0-9a-f]{7,64}")
 TRAILER = regex(r"[A-Za-z]+(?:-[A-Za-z]+)+: ")
 DATES_OUT_OF_ORDER = 20  # so many older commits are read too, since one with a wrong date may stand above newer ones
 
 Lines = Counter[tuple[str, str]]  # by file and text: how often it was added, less how often it was removed
 
 
-@dataclass(slots=True, eq=False)
-class Commit:
+class Commit(msgspec.Struct, eq=False):
     hash: str
     parents: list[str]
     address: str  # of its author, in lower case like the next two
@@ -49,7 +49,7 @@ class Commit:
 
     @property
     def body(self) -> str:
-        """Without the paragraphs of trailers, which name people and tools."""
+        """The message after its subject, without the paragraphs of trailers, which name people and tools."""
         paragraphs = re.split(r"\n\s*\n", self.message.partition("\n")[2].strip())
         return "\n\n".join(text for text in paragraphs if not all(map(TRAILER.match, text.splitlines())))
 
@@ -58,7 +58,7 @@ class Commit:
         return len(self.parents) > 1
 
 
-class Branch(NamedTuple):
+class Branch(msgspec.Struct):
     name: str  # without its remote's; empty for a detached HEAD
     tip: str
     remote: str  # empty for a local one
@@ -66,7 +66,7 @@ class Branch(NamedTuple):
     is_default: bool = False
 
 
-class FastForward(NamedTuple):
+class FastForward(msgspec.Struct):
     before: str
     after: str
     time: int
@@ -75,118 +75,131 @@ class FastForward(NamedTuple):
 
 class Clone:
     def __init__(self, folder: str, checkout: str) -> None:
-        """`folder` is its project's; `checkout` differs from that for a bare repository."""
-        self.folder, self._checkout = folder, checkout
-        shallow, git_folder = rows_of(self._run("rev-parse", "--is-shallow-repository", "--git-common-dir"))
-        self.is_shallow, self.git_folder = shallow == "true", os.path.join(checkout, git_folder)
+        """`folder` is the project's; `checkout` differs from that for a bare repository."""
+        self.folder = folder
+        self.repository = ""  # as actions name it; whoever opens the clone sets this
+        self._checkout = checkout
+        shallow, git_folder = rows_of(run_git(checkout, "rev-parse", "--is-shallow-repository", "--git-common-dir"))
+        self.is_shallow = shallow == "true"
+        self.git_folder = os.path.join(checkout, git_folder)
+        self._dirty_files = cache(_dirty_files)
 
-    def _run(self, *arguments: str, given: Iterable[str] | None = None) -> str:
-        if given is None:
-            return run_git(self._checkout, *arguments)
-        lines = "".join(f"{line}\n" for line in given)
-        return run_git(self._checkout, *arguments, lines=lines, patience=PATIENCE_WITH_HISTORY) if lines else ""
+    def _run_on(self, lines: Iterable[str], *arguments: str) -> str:
+        """Run a command that reads hashes from its input. With none, git is not started."""
+        if text := "".join(f"{line}\n" for line in lines):
+            return run_git(self._checkout, *arguments, lines=text, patience=PATIENCE_WITH_HISTORY)
+        return ""
 
     def _ask(self, *arguments: str) -> list[str]:
-        """For a question to which there may be no answer."""
+        """Run a command that may well fail, and return its lines or none."""
         return ask_git(self._checkout, *arguments, any_owner=False)
 
     @cached_property
-    def _settings(self) -> list[tuple[str, str]]:
-        rows = (row.partition("\n") for row in self._run("config", "--list", "-z").split("\0"))
-        return [(key, value) for key, _, value in rows]
+    def _config(self) -> list[tuple[str, str]]:
+        return _read_config(self._checkout)
 
     def _values(self, *keys: str) -> list[str]:
-        return [value for key, value in self._settings if key in keys and value]
+        return [value for key, value in self._config if key in keys and value]
 
     def own_names(self) -> set[str]:
-        return {name.casefold() for name in self._values("user.name", "author.name")}
+        return set(map(str.casefold, self._values("user.name", "author.name")))
 
     @cached_property
     def own_addresses(self) -> set[str]:
-        """From every level of the settings, and as the mailmap spells them."""
+        """The person's addresses, from every level of the settings, and as the mailmap spells them."""
         contacts = [f"<{address}>" for address in self._values("user.email", "author.email")]
         contacts = contacts or self._ask("var", "GIT_AUTHOR_IDENT")  # the one that git makes up
-        names = self._values("user.name")[-1:] or [""]
-        mapped = self._ask("check-mailmap", *(f" {names[0]} {one}" for one in contacts)) if contacts else []
-        return {address.casefold() for address in re.findall("<([^<>]+)>", "".join(contacts + mapped))}
+        if contacts:
+            name = "".join(self._values("user.name")[-1:])
+            contacts += self._ask("check-mailmap", *(f" {name} {contact}" for contact in contacts))
+        return set(re.findall("<([^<>]+)>", "".join(contacts).casefold()))
 
     def address_of(self, remote: str) -> str:
         return next(map(remote_address, self._values(f"remote.{remote}.url")), "")
 
     @cached_property
     def worktrees(self) -> dict[str, str]:
-        """The folder of each, and its commit if that is on no branch."""
-        found = {self.folder: ""} if self._checkout == self.folder else {}  # git lists a submodule by another path
-        for block in self._run("worktree", "list", "--porcelain").split("\n\n"):
-            facts = {key: value for key, _, value in (line.partition(" ") for line in block.split("\n"))}
+        """The folder of each worktree, with its commit if that is on no branch."""
+        worktrees = {}
+        if self._checkout == self.folder:
+            worktrees[self.folder] = ""  # git lists a submodule by another path
+        for block in run_git(self._checkout, "worktree", "list", "--porcelain").split("\n\n"):
+            facts = dict(re.findall(r"^(\S+) ?(.*)", block, re.MULTILINE))
             if "worktree" in facts and "bare" not in facts and "prunable" not in facts:
-                found[folder_text(facts["worktree"])] = facts.get("HEAD", "") if "detached" in facts else ""
-        return found
+                worktrees[folder_text(facts["worktree"])] = facts.get("HEAD", "") if "detached" in facts else ""
+        return worktrees
 
     @cached_property
     def branches(self) -> list[Branch]:
-        branches, defaults = [], set()
+        branches = []
+        defaults = set(USUAL_DEFAULTS)
         shape = "--format=%(objectname) %(committerdate:unix) %(refname) %(symref)"
-        for line in rows_of(self._run("for-each-ref", shape, "refs/heads", "refs/remotes")):
+        for line in rows_of(run_git(self._checkout, "for-each-ref", shape, "refs/heads", "refs/remotes")):
             tip, time, ref, target = line.split(" ")
             if target:
                 defaults.add(_branch_name(target))
             else:
                 remote = ref.split("/")[2] if ref.startswith("refs/remotes/") else ""
                 branches.append(Branch(_branch_name(ref), tip, remote, int(time or 0)))
-        names = {one.name for one in branches}
-        defaults = names & {*defaults, *USUAL_DEFAULTS} or self._guess_default(names)
+        names = {branch.name for branch in branches}
+        defaults = (names & defaults) or self._guess_default(names)
+        local_times = {}
+        for branch in branches:
+            branch.is_default = branch.name in defaults
+            if not branch.remote and not branch.is_default:
+                local_times[branch.name] = branch.time
         # A newer local branch holds the remote's commits, or has rewritten them and is about to be pushed.
-        local = {one.name: one.time for one in branches if not one.remote and one.name not in defaults}
-        branches = [one for one in branches if one.time >= local.get(one.name, 0)]
-        branches += [Branch("", tip, remote="") for tip in self.worktrees.values() if tip]
-        return [one._replace(is_default=one.name in defaults) for one in branches]
+        branches = [branch for branch in branches if branch.time >= local_times.get(branch.name, 0)]
+        return branches + [Branch("", tip, remote="") for tip in self.worktrees.values() if tip]
 
     def _guess_default(self, names: set[str]) -> set[str]:
-        """With no remote to say so, it is the branch that the repository began on."""
+        """With no remote to say so, the default is the branch that the repository began on."""
         moves = self._ask("reflog", "show", "--format=%gs", "HEAD", "--")
         first_left = re.findall(r"checkout: moving from (\S+)", "\n".join(reversed(moves)))
         current = self._ask("symbolic-ref", "--short", "HEAD")
-        likely = [*self._values("init.defaultbranch"), *OTHER_DEFAULTS, *first_left, *current]
-        return set([name for name in likely if name in names][:1])
+        for name in (*self._values("init.defaultbranch"), *OTHER_DEFAULTS, *first_left, *current):
+            if name in names:
+                return {name}
+        return set()
 
-    @property
+    @cached_property
     def tips(self) -> dict[str, str]:
-        """By a key that holds no branch's name, and starts with `DEFAULT` for a default one."""
-        return {DEFAULT * one.is_default + files.digest(one, length=8): one.tip for one in self.branches}
+        """The commit of each branch, by a hash that starts with `DEFAULT_MARK` for a default branch."""
+        tips = {}
+        for branch in self.branches:
+            key = files.digest(msgspec.structs.astuple(branch), length=8)
+            tips[DEFAULT_MARK + key if branch.is_default else key] = branch.tip
+        return tips
 
     def earliest_change(self, earlier_tips: dict[str, str]) -> float:
-        """The time of the oldest commit that has come, gone or landed since. A fetch may bring old ones."""
-        earlier = set(earlier_tips.values()) - set(self.tips.values())
-        if len(self.whole_hashes(earlier)) < len(earlier):  # git has pruned one, so nothing tells how old it was
+        """Return the time of the oldest commit that has come, gone or landed since. A fetch may bring old ones."""
+        gone = set(earlier_tips.values()) - set(self.tips.values())
+        if len(self.whole_hashes(gone)) < len(gone):  # git has pruned one, so nothing tells how old it was
             return 0
-        times = [math.inf]
-        for these, others in ((self.tips, earlier_tips), (earlier_tips, self.tips)):
-            for kind in (DEFAULT, ""):
-                moved = [tip for key, tip in these.items() if key not in others and key.startswith(kind)]
-                same = [f"^{tip}" for key, tip in others.items() if key.startswith(kind)]
-                options = ("--timestamp", "--ignore-missing", "--stdin")
-                rows = self._run("rev-list", *options, given=moved + same) if moved else ""
-                rows += self._run("rev-list", "--no-walk", *options, given=moved)
-                times += [int(row.split()[0]) for row in rows_of(rows)]
-        return min(times)
+        rows = ""
+        rev_list = ("rev-list", "--timestamp", "--ignore-missing", "--stdin")
+        for tips, other_tips in ((self.tips, earlier_tips), (earlier_tips, self.tips)):
+            for mark in (DEFAULT_MARK, ""):  # the default branches, then all
+                if moved := [tip for key, tip in tips.items() if key not in other_tips and key.startswith(mark)]:
+                    excluded = [f"^{tip}" for key, tip in other_tips.items() if key.startswith(mark)]
+                    rows += self._run_on(moved + excluded, *rev_list) + self._run_on(moved, *rev_list, "--no-walk")
+        return min((int(row.split()[0]) for row in rows_of(rows)), default=math.inf)
 
     def commits(self, since: int, more_tips: Iterable[str]) -> list[Commit]:
-        """All on its branches and below these tips, but for what a default branch held before that time."""
-        tips = {one.tip for one in self.branches} | set(more_tips)
-        for tip in {one.tip for one in self.branches if one.is_default}:
-            base = self._run(
-                "rev-list", "-1", "--first-parent", f"--min-age={since}", f"--skip={DATES_OUT_OF_ORDER}", tip, "--"
-            ).strip()
-            tips |= {f"^{base}"} if base else set()
+        """Return the commits of all branches and `more_tips`, but for what a default branch held before `since`."""
+        tips = {branch.tip for branch in self.branches}.union(more_tips)
+        find_base = ("rev-list", "-1", "--first-parent", f"--min-age={since}", f"--skip={DATES_OUT_OF_ORDER}")
+        for tip in {branch.tip for branch in self.branches if branch.is_default}:
+            if base := run_git(self._checkout, *find_base, tip, "--").strip():
+                tips.add(f"^{base}")
         options = ("--stdin", "-z", "--no-notes", "--no-color", "--encoding=UTF-8", f"--format={COMMIT_FORMAT}")
-        records = self._run("log", *options, given=sorted(tips)).split("\0")
-        return [self._commit(record) for record in records if record]
+        records = self._run_on(sorted(tips), "log", *options).split("\0")
+        return [self._parse_commit(record) for record in records if record]
 
-    def _commit(self, record: str) -> Commit:
-        identity, parents, address, mapped, name, authored, committer, committed, message = record.split("\n", 8)
+    def _parse_commit(self, record: str) -> Commit:
+        commit_hash, parents, address, mapped, name, authored, committer, committed, message = record.split("\n", 8)
         return Commit(
-            hash=identity,
+            hash=commit_hash,
             parents=parents.split(),
             address=address.casefold(),
             mapped_address=mapped.casefold(),
@@ -198,47 +211,51 @@ class Clone:
             clone=self,
         )
 
-    def whole_hashes(self, starts: Iterable[str]) -> dict[str, str]:
-        """Of those that are commits here, on a branch or not."""
-        asked = sorted({one for one in starts if re.fullmatch("[0-9a-f]{7,64}", one)})
-        answers = rows_of(self._run("cat-file", "--batch-check=%(objectname) %(objecttype)", given=asked))
-        return {start: row.split()[0] for start, row in zip(asked, answers, strict=False) if row.endswith(" commit")}
+    def whole_hashes(self, prefixes: Iterable[str]) -> dict[str, str]:
+        """Return the whole hash for each prefix that names a commit here, on a branch or not."""
+        asked = sorted(set(filter(HASH_PREFIX.fullmatch, prefixes)))
+        rows = rows_of(self._run_on(asked, "cat-file", "--batch-check=%(objectname) %(objecttype)"))
+        return {prefix: row.split()[0] for prefix, row in zip(asked, rows, strict=False) if row.endswith(" commit")}
 
     def fast_forwards(self) -> list[FastForward]:
         """Such a merge makes no commit, so only the reflog knows its time and its branch."""
-        found = []
-        for name in {one.name for one in self.branches if one.is_default and not one.remote}:
+        merges = []
+        for name in {branch.name for branch in self.branches if branch.is_default and not branch.remote}:
             rows = self._ask("reflog", "show", "--date=unix", "--format=%H %gd %gs", f"refs/heads/{name}", "--")
             for row, earlier in pairwise(rows):
-                after, selector, what = f"{row} ".split(" ", 2)
-                if merged := FAST_FORWARD.match(what):
+                after, selector, reason = f"{row} ".split(" ", 2)
+                if match := FAST_FORWARD.match(reason):
                     time = int(selector.rpartition("{")[2].rstrip("}"))
-                    found.append(FastForward(earlier.split()[0], after, time, merged[1]))
-        return found
+                    merges.append(FastForward(earlier.split()[0], after, time, match[1]))
+        return merges
 
     def changed_files(self, hashes: Iterable[str]) -> dict[str, dict[str, str]]:
-        """By commit, each file with the hash of what it became."""
-        found: dict[str, dict[str, str]] = {}
-        current: dict[str, str] = {}
-        fields = iter(self._run(*PLAIN_DIFF, "--raw", "-z", given=hashes).split("\0"))
-        for text in fields:
-            if text.startswith(":"):
-                current[next(fields)] = text.split()[3]
+        """Return, by commit, each file that it changed with the hash of its new content."""
+        by_commit: dict[str, dict[str, str]] = {}
+        changed: dict[str, str] = {}
+        fields = iter(self._run_on(hashes, *PLAIN_DIFF, "--raw", "-z").split("\0"))
+        for field in fields:
+            if field.startswith(":"):
+                changed[next(fields)] = field.split()[3]
             else:
-                current = found.setdefault(text.strip(), {})
-        return found
+                changed = by_commit.setdefault(field.strip(), {})
+        return by_commit
 
     def changed_lines(self, hashes: Iterable[str]) -> dict[str, Lines]:
-        """By commit. They are only compared and counted, never stored. A partial clone may lack them."""
-        found: dict[str, Lines] = {}
-        lines, path, in_hunk, blobs = Lines(), "", False, ["", ""]
+        """Return the lines of each commit, to be compared and counted, never stored. A partial clone may lack them."""
+        by_commit: dict[str, Lines] = {}
+        lines = Lines()
+        path = ""
+        in_hunk = False
+        blobs = ["", ""]
         with suppress(GitFailed):
-            for row in self._run(*PLAIN_DIFF, "--patch", "--unified=0", "--full-index", given=hashes).split("\n"):
+            for row in self._run_on(hashes, *PLAIN_DIFF, "--patch", "--unified=0", "--full-index").split("\n"):
                 if in_hunk and row[:1] in ("+", "-"):
                     if any(map(str.isalnum, row)):  # any two changes share their braces and blank lines
                         lines[path, row[1:].strip()] += 1 if row[0] == "+" else -1
                 elif row.startswith("diff --git "):
-                    path, in_hunk = row, False
+                    path = row
+                    in_hunk = False
                 elif row.startswith("index "):
                     blobs = row.split()[1].split("..")
                 elif row.startswith("Binary files "):
@@ -246,28 +263,52 @@ class Clone:
                 elif row.startswith("@@"):
                     in_hunk = True
                 elif row.isalnum():
-                    lines = found.setdefault(row, Lines())
-        return found
+                    lines = by_commit.setdefault(row, Lines())
+        return by_commit
 
-    def stashed_files(self) -> dict[str, int]:
-        """In lower case, each with the time of the latest stash that has it."""
-        found: dict[str, int] = {}
+    def has_uncommitted(self, worktree: str, path: str, edited_at: float) -> bool:
+        """Whether an edit of this file still waits for a commit, in the worktree or in a later stash."""
+        path = path.casefold()
+        return path in self._dirty_files(worktree) or self._stashed_files.get(path, 0) >= int(edited_at)
+
+    @cached_property
+    def _stashed_files(self) -> dict[str, int]:
+        """The time of the latest stash that has each file, by its path in lower case."""
+        times: dict[str, int] = {}
         for row in reversed(self._ask("log", "--walk-reflogs", "--format=%ct %H %P", "refs/stash", "--")):
             time, stash, base, _, *untracked = row.split()
             for changed in self.changed_files([f"{stash} {base}", *untracked]).values():
-                found |= dict.fromkeys(map(str.casefold, changed), int(time))
-        return found
+                times |= dict.fromkeys(map(str.casefold, changed), int(time))
+        return times
 
-    def dirty_files(self, worktree: str) -> set[str]:
-        """Those that differ from its last commit, or are new, in lower case."""
-        # To compare a file, git would pipe it through the filter that the repository names.
-        filters = {key.rpartition(".")[0] for key, _ in Clone(worktree, worktree)._settings if key[:7] == "filter."}
-        if any("=" in name for name in filters):
+
+def find_worktree(clones: list[Clone], folder: str) -> tuple[Clone | None, str]:
+    """Return the innermost worktree around a folder, after its clone. There is none if it has been removed."""
+    places = spellings(folder)
+    around = {}
+    for clone in clones:
+        for worktree in clone.worktrees:
+            if any(is_within(place, worktree) for place in places):
+                around[worktree] = clone
+    innermost = max(around, key=len, default="")
+    return around.get(innermost), innermost
+
+
+def _read_config(checkout: str) -> list[tuple[str, str]]:
+    return re.findall("([^\0\n]+)\n?([^\0]*)", run_git(checkout, "config", "--list", "-z"))
+
+
+def _dirty_files(worktree: str) -> set[str]:
+    """Return the files that are new or differ from the last commit, in lower case."""
+    # To compare a file, git would pipe it through the filter that the repository names.
+    filters_off = []
+    for name in {key.rpartition(".")[0] for key, _ in _read_config(worktree) if key.startswith("filter.")}:
+        if "=" in name:
             raise GitFailed("a filter in its settings cannot be turned off")
-        off = [f"{name}.{setting}" for name in filters for setting in ("clean=", "process=", "required=false")]
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
-        answer = run_git(worktree, *(word for one in off for word in ("-c", one)), "status", *options)
-        return {row[3:].casefold() for row in answer.split("\0") if row}
+        filters_off += ["-c", f"{name}.clean=", "-c", f"{name}.process=", "-c", f"{name}.required=false"]
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+    rows = run_git(worktree, *filters_off, "status", *options).split("\0")
+    return {row[3:].casefold() for row in rows if row}
 
 
 def _branch_name(ref: str) -> str:

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
 
@@ -28,65 +27,70 @@ SAME_SITTING = 3 * 3600  # seconds between two commits of a run
 
 
 class Facts:
-    def __init__(
-        self, work: OwnWork, trace: Trace, repositories: dict[str, str], observers: list[str], clock: Clock
-    ) -> None:
-        """`repositories` are by the folder of each clone. `observers` stand for those clones in stored facts."""
-        self._work, self._history, self._trace = work, work.history, trace
-        self._repositories, self._observers, self._clock = repositories, observers, clock
+    def __init__(self, work: OwnWork, trace: Trace, observers: list[str], clock: Clock) -> None:
+        """`observers` stand for the project's clones in stored facts."""
+        self._work = work
+        self._history = work.history
+        self._stored = trace.facts
+        self._observers = observers
+        self._clock = clock
         self._landed: defaultdict[Landing, list[OwnCommit]] = defaultdict(list)
+        holders = []
         for own in work.commits:
             if own.landing:
                 self._landed[own.landing].append(own)
-        holders = [Holder(own.id, own.versions, own.branch) for own in work.commits if own.state != "dropped"]
-        for landing in self._crediting_squashes():
-            self._landed[landing] = []
-            holders.append(Holder(_merge_id(landing), [landing.commit], landing.branch))
+            if own.state != "dropped":
+                holders.append(Holder(own.id, own.versions, own.branch))
+        for landing in work.landings.values():
+            # In a colleague's squash that credits the person, their commits may have gone with the branch.
+            is_squash = landing.pr and not landing.commit.is_merge
+            if is_squash and landing not in self._landed and self._history.credits_person(landing.commit):
+                self._landed[landing] = []
+                holders.append(Holder(_merge_id(landing), [landing.commit], landing.branch))
         self._keys_of = cache(keys_of_folder)
         self._redone = find_redone(work.history, work.commits)
-        self.origins = Origins(work, trace, holders)
-        self.files: dict[str, list[str]] = {}  # by id, the whole path of each that it changed
+        self.origins = Origins(work.history, trace, holders)
+        self.changed_paths: dict[str, list[str]] = {}  # by an action's id, the whole path of each of its files
 
-    def _crediting_squashes(self) -> list[Landing]:
-        """Those of colleagues, in which the person's commits have gone with their branch."""
-        squashes = (one for one in dict.fromkeys(self._work.landings.values()) if one.pr and not one.commit.is_merge)
-        return [one for one in squashes if one not in self._landed and self._history.credits_person(one.commit)]
-
-    def actions(self) -> list[Action]:
-        commits = {}
-        for earlier, own in zip([None, *self._work.commits], self._work.commits, strict=False):
-            commits[own.id] = self._commit_action(own, earlier)
-        self._let_reverts_inherit(commits)
-        merges = []
+    def actions(self) -> dict[str, Action]:
+        """Return the commits and merges by id, with the stored ones whose state has changed."""
+        actions = {}
+        earlier = None
+        for own in self._work.commits:
+            actions[own.id] = self._commit_action(own, earlier)
+            earlier = own
+        self._let_reverts_inherit(actions)
         for landing, landed in self._landed.items():
             if not landing.is_direct:
-                squash = next((commits[own.id] for own in landed if own.commit is landing.commit), None)
-                action = squash or self._merge_action(landing, landed)
-                self._add_what_it_holds(action, landing, [commits[own.id] for own in landed if own.id != action.id])
-                merges += [] if squash else [action]
-        found = {one.id: one for one in (*commits.values(), *merges)}
-        for action in self._left_behind(found):
-            found[action.id] = action
+                own_squash = next((actions[own.id] for own in landed if own.commit is landing.commit), None)
+                merge = own_squash or self._merge_action(landing, landed)
+                self._describe_landing(merge, landing, [actions[own.id] for own in landed if own.id != merge.id])
+                actions[merge.id] = merge
+        self._update_stored(actions)
         # A commit that was dropped before anyone saw it on a branch is no part of the day.
-        return [one for one in found.values() if one.id in self._trace.facts or _state(one) != "dropped"]
+        return {key: action for key, action in actions.items() if key in self._stored or _state(action) != "dropped"}
 
     def _commit_action(self, own: OwnCommit, earlier: OwnCommit | None) -> Action:
-        commit, landing = own.commit, own.landing
-        facts = GitFacts(state=own.state, files=len(self._history.files_of(commit)))
+        commit = own.commit
+        paths = list(self._history.files_of(commit))
+        facts = GitFacts(state=own.state, files=len(paths))
         if own.role == "helper":
             facts["role"] = own.role
-        if landing:
-            self._add_landing(facts, landing, commit.authored)
-            if any(commit in originals and self._history.is_own(one) for one, originals in landing.originals.items()):
-                facts["squashed"] = True
+        if own.landing:
+            self._add_landing(facts, own.landing, commit.authored)
+            for squash, originals in own.landing.originals.items():
+                if commit in originals and self._history.is_own(squash):
+                    facts["squashed"] = True
         if own.state == "unmerged" and own.branch in self._redone:
             facts["redone"] = self._day(self._redone[own.branch])
         branch = own.branch or self.origins.branch_of(own.id)
         if not branch and earlier and self._is_related(earlier.commit, own):
             facts["follows"] = earlier.id
         action = self._action(own.id, "commit", commit, commit.authored, facts)
-        action.body, action.paths = commit.body[:LONGEST_BODY], list(self._history.files_of(commit))[:MOST_PATHS]
-        action.branch, action.continues = branch, sorted(self.origins.sessions_of(own.id, commit.authored, branch))
+        action.body = commit.body[:LONGEST_BODY]
+        action.paths = paths[:MOST_PATHS]
+        action.branch = branch
+        action.continues = sorted(self.origins.sessions_of(own.id, commit.authored, branch))
         return action
 
     def _is_related(self, earlier: Commit, own: OwnCommit) -> bool:
@@ -98,47 +102,57 @@ class Facts:
 
     def _let_reverts_inherit(self, actions: dict[str, Action]) -> None:
         """A revert quotes the subject of what it takes back, so it is as private as that."""
-        by_commit = {commit: actions[own.id] for own in self._work.commits for commit in own.versions}
+        by_commit: dict[Commit, Action] = {}
+        for own in self._work.commits:
+            by_commit |= dict.fromkeys(own.versions, actions[own.id])
         for revert, action in by_commit.items():
-            targets = [by_commit[one] for one in self._work.reverts.targets.get(revert, ()) if one in by_commit]
-            action.continues = sorted({*action.continues, *_origins_of(targets)})
+            targets = [
+                by_commit[commit] for commit in self._work.reverts.targets.get(revert, ()) if commit in by_commit
+            ]
+            action.continues = sorted(_sessions_behind(targets).union(action.continues))
 
     def _merge_action(self, landing: Landing, landed: list[OwnCommit]) -> Action:
-        status_text = [own for own in landed if own.state == "merged"]
-        is_reverted = landing.commit in self._work.reverts.undone or (landed and not status_text)
-        facts = GitFacts(state="reverted" if is_reverted else "merged")
+        facts = GitFacts(state="merged")
+        if landing.commit in self._work.reverts.undone or (landed and all(own.state != "merged" for own in landed)):
+            facts["state"] = "reverted"
         self._add_landing(facts, landing, landing.time)
         if self._work.role_in(landing) == "helper":
             facts["role"] = "helper"
         return self._action(_merge_id(landing), "merge", landing.commit, landing.time, facts)
 
-    def _add_what_it_holds(self, action: Action, landing: Landing, commits: list[Action]) -> None:
-        """A title tells of all the work on its branch, so it is as private as any of that."""
-        branches = [landing.branch, *(one.branch for one in commits), action.branch, self.origins.branch_of(action.id)]
-        action.branch = next(filter(None, branches), "")
-        action.git = (action.git or GitFacts(state="merged")) | {"holds": [one.id for one in commits]}
+    def _describe_landing(self, merge: Action, landing: Landing, commits: list[Action]) -> None:
+        """Give a merge or a squash its branch and title, and the person's commits that it landed."""
+        branches = [landing.branch, *(commit.branch for commit in commits), merge.branch]
+        merge.branch = next(filter(None, branches), self.origins.branch_of(merge.id))
+        merge.git = (merge.git or GitFacts(state="merged")) | {"holds": [commit.id for commit in commits]}
         number = f" ({landing.pr})" if landing.pr else ""
         title = "; ".join(filter(None, [landing.title, self._inner_title(landing)]))
-        action.detail = (title or action.branch or landing.commit.subject.removesuffix(number)) + number
+        merge.detail = (title or merge.branch or landing.commit.subject.removesuffix(number)) + number
+        for brought in landing.commits:
+            for original in landing.originals.get(brought, [brought]):
+                if not self._history.is_own(original):
+                    merge.git["others"] = merge.git.get("others", 0) + 1
+        for commit in commits:
+            self.changed_paths[merge.id] += self.changed_paths[commit.id]
+        # A title tells of all the work on its branch, so it is as private as any of that.
+        sessions = _sessions_behind(commits) | self.origins.sessions_on(merge.branch, merge.moment)
         if commits:  # a squash repeats their messages, and one of them may be forgotten
-            action.body, action.paths = "", []
-        written = [one for commit in landing.commits for one in landing.originals.get(commit, [commit])]
-        if others := sum(not self._history.is_own(commit) for commit in written):
-            action.git["others"] = others
-        self.files[action.id] += [path for one in commits for path in self.files[one.id]]
-        sessions = _origins_of(commits)
-        sessions |= self.origins.sessions_on(action.branch, action.moment)
-        if not commits:
-            sessions |= self.origins.sessions_of(action.id, 0, "")
-        action.continues = sorted(sessions | set(action.continues))
+            merge.body = ""
+            merge.paths = []
+        else:
+            sessions |= self.origins.sessions_of(merge.id, 0, "")
+        merge.continues = sorted(sessions.union(merge.continues))
 
     def _inner_title(self, landing: Landing) -> str:
-        """Of the person's pull requests into their own branch, the one that adds most to its own title."""
-        inner = landing.inner if self._work.role_in(landing) == "author" else []
-        titles = [one.title for one in inner if any(map(self._history.is_own, one.commits))]
-        said = set(landing.title.casefold().split())
-        news = {title: len(set(title.casefold().split()) - said) for title in titles}
-        return max(filter(news.get, news), key=news.__getitem__, default="")
+        """Of the person's pull requests into their own branch, return the title that adds most to the landing's."""
+        if self._work.role_in(landing) != "author":
+            return ""
+        known_words = set(landing.title.casefold().split())
+        new_words = {"": 0}  # by title, how many it has
+        for pull in landing.inner:
+            if any(map(self._history.is_own, pull.commits)):
+                new_words[pull.title] = len(set(pull.title.casefold().split()) - known_words)
+        return max(new_words, key=new_words.__getitem__)
 
     def _add_landing(self, facts: GitFacts, landing: Landing, own_time: int) -> None:
         if (day := self._day(landing.time)) != self._day(own_time):
@@ -151,64 +165,68 @@ class Facts:
     def _day(self, moment: int) -> str:
         return self._clock.day_of(datetime.fromtimestamp(moment, self._clock.zone)).isoformat()
 
-    def _action(self, identity: str, kind: ActionKind, commit: Commit, moment: int, facts: GitFacts) -> Action:
+    def _action(self, action_id: str, kind: ActionKind, commit: Commit, moment: int, facts: GitFacts) -> Action:
         top = commit.clone.folder
-        paths = [] if commit.is_merge else [f"{top}/{path}" for path in self._history.files_of(commit)]
-        self.files[identity] = paths
-        folders = {posixpath.dirname(path) for path in paths}
-        if places := {key for folder in folders for key in self._keys_of(folder)} - self._keys_of(top):
+        paths = self.changed_paths[action_id] = []
+        if not commit.is_merge:
+            paths += [f"{top}/{path}" for path in self._history.files_of(commit)]
+        folders = set(map(posixpath.dirname, paths))
+        if places := set().union(*map(self._keys_of, folders)) - self._keys_of(top):
             facts["places"] = sorted(places)
+        common_folder = posixpath.commonprefix([f"{folder}/" for folder in folders]).rpartition("/")[0]
         action = Action(
-            id=identity,
+            id=action_id,
             time=datetime.fromtimestamp(moment, self._clock.zone),
-            session=git_session(identity),
+            session=git_session(action_id),
             kind=kind,
             target=commit.hash[:HASH_DIGITS],
             ok=True,
             detail=commit.subject or commit.hash[:7],
             source=GIT,
             project=top,
-            repository=self._repositories[top],
-            folder=_common_folder(paths) or top,  # by which another device's `exclude` knows it
+            repository=commit.clone.repository,
+            folder=common_folder or top,  # by which another device's `exclude` knows it
             git=facts,
         )
         action.place(self._clock)
         return action
 
-    def _left_behind(self, found: dict[str, Action]) -> Iterator[Action]:
-        """What was stored, and is not among the person's commits and merges now."""
-        by_hash = {one.target: one for one in found.values() if one.git and "holds" in one.git}
+    def _update_stored(self, actions: dict[str, Action]) -> None:
+        """Add to `actions` what became of the stored ones that are not among the person's commits and merges now."""
+        merges = {action.target: action for action in actions.values() if action.git and "holds" in action.git}
         squashes: dict[str, Action] = {}  # by each subject that they name
         for landing in self._landed:
-            if action := by_hash.get(landing.commit.hash[:HASH_DIGITS]):
-                squashes |= dict.fromkeys((landing.title, *listed_subjects(landing.commit)), action)
-        for stored in (one for one in self._trace.facts.values() if one.id not in found):
+            if merge := merges.get(landing.commit.hash[:HASH_DIGITS]):
+                squashes |= dict.fromkeys((landing.title, *listed_subjects(landing.commit)), merge)
+        for stored in self._stored.values():
+            if stored.id in actions:
+                continue
             squash = squashes.get(stored.detail)
-            if commit := self._history.logged(stored.target):
+            if commit := self._history.find(stored.target):
                 if commit in self._work.reverts.undone and stored.git:
-                    yield replace(stored, git=stored.git | {"state": "reverted"})
+                    actions[stored.id] = replace(stored, git=stored.git | {"state": "reverted"})
                 elif commit.hash not in self._work.landings:
-                    yield replace(stored, git=GitFacts(state="dropped"))
+                    actions[stored.id] = replace(stored, git=GitFacts(state="dropped"))
             elif squash and squash.git and _state(stored) == "unmerged" and stored.time <= squash.time:
                 # It was made on another device, whose branch this clone has never had.
                 squash.git["holds"].append(stored.id)
                 squash.continues = sorted({*squash.continues, session_key(stored.session)})
                 squash.branch = squash.branch or stored.branch
             elif _state(stored) == "unmerged" and stored.git and stored.git.get("by") in self._observers:
-                yield replace(stored, git=GitFacts(state="dropped"))  # it was here, and git has pruned it
+                actions[stored.id] = replace(stored, git=GitFacts(state="dropped"))  # git has pruned it from this clone
 
 
 def _merge_id(landing: Landing) -> str:
     return files.digest(landing.commit.hash)
 
 
-def _origins_of(commits: list[Action]) -> set[str]:
-    return {key for one in commits for key in (session_key(one.session), *one.continues)}
+def _sessions_behind(commits: list[Action]) -> set[str]:
+    """Return the keys of the commits' own sessions, and of those that they came out of."""
+    keys = set()
+    for commit in commits:
+        keys.update([session_key(commit.session), *commit.continues])
+    return keys
 
 
 def _state(action: Action) -> str:
     return action.git["state"] if action.git else ""
-
-
-def _common_folder(paths: list[str]) -> str:
-    return posixpath.commonprefix([f"{posixpath.dirname(path)}/" for path in paths]).rpartition("/")[0]

@@ -1,19 +1,19 @@
 """Which commits are on the default branch, and with which merge each came."""
 
-from dataclasses import dataclass, field
+import msgspec
 
-from daymem.ingest.git.clone import Commit
-from daymem.ingest.git.history import DAYS_BACK, History
+from daymem.ingest.git.clone import Commit, FastForward
+from daymem.ingest.git.history import History, hashes_of, without_merges
 from daymem.ingest.git.merge_messages import is_issue, read_merge_message
+from daymem.ingest.git.trace import DAY, DAYS_BACK
 
 # Where pull requests are merged into such a branch, they have landed, whichever branch the releases go to.
 GATHERING_BRANCHES = ("develop", "development", "dev")
 FEWEST_GATHERED, LEAST_SHARE_GATHERED = 4, 2 / 3
-LONGEST_WAIT = DAYS_BACK * 24 * 3600  # seconds. A run reads no further back, so it could not move a commit by more
+LONGEST_WAIT = DAYS_BACK * DAY  # a run reads no further back, so it could not move a commit by more
 
 
-@dataclass(eq=False)
-class Landing:
+class Landing(msgspec.Struct, eq=False):
     """A merge, a squash, or a commit that came by itself."""
 
     commit: Commit
@@ -21,10 +21,10 @@ class Landing:
     title: str
     branch: str
     pr: str  # such as "#118"; or empty
-    commits: list[Commit] = field(default_factory=list)  # that it brought, without merges
-    inner: list["Landing"] = field(default_factory=list)  # the pull requests that were merged into its branch
+    commits: list[Commit] = []  # that it brought, without merges
+    inner: list["Landing"] = []  # the pull requests that were merged into its branch
     # By a squash among its commits: those of a branch that it stands for, the person's and others'.
-    originals: dict[Commit, list[Commit]] = field(default_factory=dict)
+    originals: dict[Commit, list[Commit]] = {}
 
     @property
     def is_direct(self) -> bool:
@@ -32,25 +32,28 @@ class Landing:
 
 
 def find_landings(history: History) -> dict[str, Landing]:
-    """By the hash of each commit that has landed."""
-    spine = _spine(history)
+    """Return the landing of each commit that is on the default branch, by the commit's hash."""
+    mainline = _mainline(history)
     landings: dict[str, Landing] = {}
-    passed = set(spine)
-    for commit in (one for one in history.commits.values() if one.hash in spine):
+    passed = set(mainline)
+    for commit in history.commits.values():
+        if commit.hash not in mainline:
+            continue
         landing = landings[commit.hash] = _landing(history, commit, commit.committed)
-        side = history.reachable(commit.parents[1:], passed)
-        passed.update(one.hash for one in side)
-        if not commit.is_merge:
-            landing.commits = [commit]
+        side = history.reachable(commit.parents[1:], passed)  # the commits that a merge brought
+        passed.update(hashes_of(side))
         inner = _inner_landings(history, landing, side)
         if _is_release(inner, side):
-            for one in inner:
-                landings |= dict.fromkeys((its.hash for its in (one.commit, *one.commits)), one)
+            for pull in inner:
+                landings |= dict.fromkeys(hashes_of([pull.commit, *pull.commits]), pull)
         else:
             landing.inner = inner
-        landing.commits += [one for one in side if one.hash not in landings and not one.is_merge]
-        landings |= {one.hash: landing for one in side if one.hash not in landings}
-    _date_fast_forwards(history, landings)
+        side = [brought for brought in side if brought.hash not in landings]
+        landing.commits = without_merges([commit, *side])
+        landings |= dict.fromkeys(hashes_of(side), landing)
+    for clone in history.clones:
+        for merge in clone.fast_forwards():
+            _apply_fast_forward(history, landings, merge)
     return landings
 
 
@@ -62,51 +65,50 @@ def _landing(history: History, commit: Commit, time: int) -> Landing:
 
 
 def _is_release(inner: list[Landing], side: list[Commit]) -> bool:
-    """Little but pull requests, and many. A few into a feature's branch are a part of that feature."""
-    gathered, brought = sum(len(one.commits) for one in inner), sum(not one.is_merge for one in side)
-    return len(inner) >= FEWEST_GATHERED and gathered >= LEAST_SHARE_GATHERED * brought
+    """Whether a merge brought many pull requests and little else. A few are a part of one feature."""
+    gathered = sum(len(pull.commits) for pull in inner)
+    return len(inner) >= FEWEST_GATHERED and gathered >= LEAST_SHARE_GATHERED * len(without_merges(side))
 
 
 def _inner_landings(history: History, outer: Landing, side: list[Commit]) -> list[Landing]:
-    """The pull requests among the commits that a merge brought. They land when it does."""
-    inner = [landing for one in side if (landing := _landing(history, one, outer.time)).pr]
-    passed = history.commits.keys() - {one.hash for one in side} if inner else set()
-    for landing in inner:
-        if not landing.commit.is_merge:
-            landing.commits = [landing.commit]
+    """Return the pull requests among the commits that a merge brought. They land when it does."""
+    pulls = [pull for commit in side if (pull := _landing(history, commit, outer.time)).pr]
+    if not pulls:
+        return []
+    passed = history.commits.keys() - hashes_of(side)
+    for pull in pulls:
+        if not pull.commit.is_merge:
+            pull.commits = [pull.commit]
             continue
-        earlier = {one.hash for one in history.reachable(landing.commit.parents[:1], passed)}
-        commits = history.reachable(landing.commit.parents[1:], passed | earlier)
-        landing.commits = [one for one in commits if not one.is_merge]
-        passed.update(one.hash for one in commits)
-    return inner
+        earlier = history.ancestors(pull.commit.parents[:1], passed)
+        commits = history.reachable(pull.commit.parents[1:], passed | earlier)
+        pull.commits = without_merges(commits)
+        passed.update(hashes_of(commits))
+    return pulls
 
 
-def _spine(history: History) -> set[str]:
-    """The commits that the default branch itself has stood at."""
-    spine = _first_parents(history, [one.tip for one in history.branches if one.is_default], set())
-    for branch in (one for one in history.branches if one.name in GATHERING_BRANCHES and not one.is_default):
-        own = _first_parents(history, [branch.tip], spine)
-        if any(_is_pull_request_into(branch.name, history.commits[identity]) for identity in own):
-            spine |= own
-            history.default_names.add(branch.name)
-    return spine
-
-
-def _is_pull_request_into(name: str, commit: Commit) -> bool:
-    message = read_merge_message(commit.message)
-    return bool(message.pr) and message.branch != name
+def _mainline(history: History) -> set[str]:
+    """Return the hashes of the commits that the default branch itself has stood at."""
+    mainline = _first_parents(history, [branch.tip for branch in history.branches if branch.is_default], set())
+    for branch in history.branches:
+        if branch.name in GATHERING_BRANCHES and not branch.is_default:
+            hashes = _first_parents(history, [branch.tip], mainline)
+            messages = (read_merge_message(history.commits[key].message) for key in hashes)
+            if any(message.pr and message.branch != branch.name for message in messages):
+                mainline |= hashes
+                history.default_names.add(branch.name)
+    return mainline
 
 
 def _first_parents(history: History, tips: list[str], stop: set[str]) -> set[str]:
-    """A `git pull` puts the remote's line on the second parent, so that one is followed too."""
-    found = set()
+    """Follow first parents. A `git pull` puts the remote's line on the second parent, so that is followed too."""
+    hashes = set()
     while tips:
         commit = history.commits.get(tips.pop())
-        if commit and commit.hash not in found and commit.hash not in stop:
-            found.add(commit.hash)
+        if commit and commit.hash not in hashes and commit.hash not in stop:
+            hashes.add(commit.hash)
             tips += commit.parents if _merges_the_default_branch(history, commit) else commit.parents[:1]
-    return found
+    return hashes
 
 
 def _merges_the_default_branch(history: History, commit: Commit) -> bool:
@@ -118,19 +120,14 @@ def _merges_the_default_branch(history: History, commit: Commit) -> bool:
     return bool(other and read_merge_message(other.message).pr)
 
 
-def _date_fast_forwards(history: History, landings: dict[str, Landing]) -> None:
-    for clone in history.clones:
-        for step in clone.fast_forwards():
-            # To catch up with a remote lands nothing.
-            if (
-                step.after not in history.commits
-                or {step.branch, step.branch.partition("/")[2]} & history.default_names
-            ):
-                continue
-            earlier = {one.hash for one in history.reachable([step.before])}
-            for commit in history.reachable([step.after], earlier):
-                landing = landings.get(commit.hash)
-                if landing and landing.is_direct:
-                    landing.branch = step.branch
-                    if step.time - commit.committed < LONGEST_WAIT:
-                        landing.time = max(landing.time, step.time)
+def _apply_fast_forward(history: History, landings: dict[str, Landing], merge: FastForward) -> None:
+    """Give the commits that a fast-forward brought its branch and its time."""
+    is_catching_up = {merge.branch, merge.branch.partition("/")[2]} & history.default_names  # that lands nothing
+    if merge.after not in history.commits or is_catching_up:
+        return
+    for commit in history.reachable([merge.after], history.ancestors([merge.before])):
+        landing = landings.get(commit.hash)
+        if landing and landing.is_direct:
+            landing.branch = merge.branch
+            if merge.time - commit.committed < LONGEST_WAIT:
+                landing.time = max(landing.time, merge.time)

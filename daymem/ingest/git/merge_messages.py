@@ -49,28 +49,29 @@ class MergeMessage(NamedTuple):
 
 
 def read_merge_message(message: str) -> MergeMessage:
-    """In any other wording, the subject is the title."""
-    told = {"title": message.partition("\n")[0]}
+    """Parse the message of a merge or a squash. In an unknown wording, the subject is the title."""
+    fields = {"title": message.partition("\n")[0]}
     for wording in WORDINGS:
         if match := wording.match(message):
-            told = match.groupdict("")
+            fields = match.groupdict("")
             break
-    pr = f"!{told['number']}" if "number" in told else told.get("pr", "")
+    pr = f"!{fields['number']}" if "number" in fields else fields.get("pr", "")
     if gitlab := GITLAB_NUMBER.search(message):
         pr = gitlab[1]
-    title, branch = told.get("title", "").strip(), told.get("branch", "")
+    title = fields.get("title", "").strip()
+    branch = fields.get("branch", "")
     if "/" in title and title.casefold() == re.sub("[-_]", " ", branch).casefold():
         title = title.rpartition("/")[2].capitalize()  # where nobody gives one, GitHub makes "Feat/gift cards"
     return MergeMessage(title, branch, pr)
 
 
 def is_issue(remote: str, label: str) -> bool:
-    """Where merge requests are written with "!"."""
+    """Whether a label such as "#5" names an issue, as it does where merge requests are written with "!"."""
     return label.startswith("#") and remote.startswith(("gitlab.", "gitee."))
 
 
 def pull_request_url(remote: str, pr: str) -> str:
-    """Empty for any other host, whose name may be an alias of ssh's and whose port is not known."""
+    """Return nothing for an unknown host: its name may be an alias of ssh's, and its port is not known."""
     host, _, path = remote.partition("/")
     if host not in PULL_REQUEST_PATHS or not re.fullmatch(r"[\w./-]+", path):
         return ""

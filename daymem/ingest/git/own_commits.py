@@ -2,22 +2,24 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from itertools import filterfalse
+
+import msgspec
 
 from daymem.core import files
 from daymem.core.git_facts import GitState, TaskRole
 from daymem.ingest.git.clone import Commit
-from daymem.ingest.git.history import History
+from daymem.ingest.git.history import History, hashes_of, without_merges
 from daymem.ingest.git.landings import Landing, find_landings
 from daymem.ingest.git.reverts import find_reverts
 from daymem.ingest.git.squashes import find_squashes
+from daymem.ingest.git.trace import Trace
 
 MOST_LINES_OF_A_COMMIT = 2000  # more are generated, or copied in
 FOUNDERS_WEIGHT = 3  # whoever began a branch wrote what the others then mended
 
 
-@dataclass(eq=False)
-class OwnCommit:
+class OwnCommit(msgspec.Struct, eq=False):
     versions: list[Commit]
     id: str = ""
     state: GitState = "dropped"
@@ -34,90 +36,118 @@ class OwnCommit:
 class OwnWork:
     """What one reading of a history says of the person."""
 
-    def __init__(self, history: History, repository: str, stored_ids: dict[str, str], logged: set[str]) -> None:
-        """`stored_ids` are by whole hash. `logged` has the branches that the person's sessions were on."""
-        self.history, self.landings = history, find_landings(history)
-        self._branches = self._unmerged_branches(logged)
-        self._branch_names = {one.hash: name for name, commits in reversed(self._branches) for one in commits}
+    def __init__(self, history: History, trace: Trace, repository_key: str) -> None:
+        self.history = history
+        self.landings = find_landings(history)
+        self._branches = self._unmerged_branches({visit.branch for visit in trace.visits})
+        self._branch_names: dict[str, str] = {}  # by hash
+        for name, commits in reversed(self._branches):
+            self._branch_names |= dict.fromkeys(hashes_of(commits), name)
         self.commits = self._group_versions()
         self.reverts = find_reverts(history, self.landings)
         for own in self.commits:
-            self._forget_reverted_versions(own)
-        rebased = {one.hash for own in self.commits if own.commit.hash in self.landings for one in own.versions}
-        left = ([one for one in commits if one.hash not in rebased] for _, commits in self._branches)
-        find_squashes(history, self.landings, [commits for commits in left if any(map(history.is_own, commits))])
+            self._drop_reverted_versions(own)
+        find_squashes(history, self.landings, self._unlanded_branches())
         self.reverts = find_reverts(history, self.landings)  # now with the commits that squashes stand for
-        self._roles: dict[object, TaskRole] = {}
+        self._roles: dict[Landing | str, TaskRole] = {}  # by landing or branch
         for own in self.commits:
             self._judge(own)
-        self._give_ids(repository, stored_ids)
+        self._give_ids(trace, repository_key)
 
-    def _unmerged_branches(self, logged: set[str]) -> list[tuple[str, list[Commit]]]:
-        """With the nameless ones that are gone. A commit that is on several belongs to the first."""
-        history, found = self.history, []
-        tips = {one.tip: one.name for one in sorted(history.branches, key=lambda one: (one.name in logged, one.name))}
-        parents = {parent for one in history.commits.values() for parent in one.parents}
-        tips |= dict.fromkeys(history.commits.keys() - history.on_a_branch - parents, "")
-        for tip, name in tips.items():
+    def _unmerged_branches(self, visited: set[str]) -> list[tuple[str, list[Commit]]]:
+        """Return each branch's name and commits, and deleted ones with no name. A commit belongs to the first it is on.
+
+        `visited` has the branches that the person's sessions were on.
+        """
+        history = self.history
+        ordered = sorted(history.branches, key=lambda branch: (branch.name in visited, branch.name))
+        names = {branch.tip: branch.name for branch in ordered}
+        parents = set().union(*(commit.parents for commit in history.commits.values()))
+        names |= dict.fromkeys(history.commits.keys() - history.on_a_branch - parents, "")
+        branches = []
+        for tip, name in names.items():
             commits = history.reachable([tip], self.landings)
             # A branch with a root of its own is a tool's, such as `gh-pages`, and is never meant to be merged.
-            if commits and all(one.parents for one in commits):
-                found.append((name, [one for one in commits if not one.is_merge]))
-        return sorted(found, key=lambda branch: (not branch[0], len(branch[1]), branch[0] not in logged, branch[0]))
+            if commits and all(commit.parents for commit in commits):
+                branches.append((name, without_merges(commits)))
+        return sorted(branches, key=lambda branch: (not branch[0], len(branch[1]), branch[0] not in visited, branch[0]))
 
     def _group_versions(self) -> list[OwnCommit]:
         """An amend and a rebase keep the author's time, so the versions of a commit are among those of one second."""
-        by_second: defaultdict[int, dict[str, OwnCommit]] = defaultdict(dict)
-        known = (
-            one for one in self.history.commits.values() if one.hash in self.landings or one.hash in self._branch_names
-        )
-        own_commits = [one for one in known if not one.is_merge and self.history.is_own(one)]
-        self.history.load_files(own_commits)
-        for commit in sorted(own_commits, key=self._standing, reverse=True):
-            of_second = by_second[commit.authored]
-            same = [own for own in of_second.values() if any(self._is_version(commit, one) for one in own.versions)]
-            own = same[0] if same else of_second.setdefault(commit.hash, OwnCommit([]))
-            own.versions.insert(0, commit)
-        places = {commit: place for place, commit in enumerate(own_commits)}
-        found = [own for of_second in by_second.values() for own in of_second.values()]
-        return sorted(found, key=lambda own: (own.commit.authored, places[own.commit]))
+        positions: dict[Commit, int] = {}  # of the person's commits in the history
+        for commit in without_merges(self.history.commits.values()):
+            if (commit.hash in self.landings or commit.hash in self._branch_names) and self.history.is_own(commit):
+                positions[commit] = len(positions)
+        self.history.load_files(positions)
+        groups = []
+        by_second: defaultdict[int, list[OwnCommit]] = defaultdict(list)
+        for commit in sorted(positions, key=self._preference, reverse=True):
+            for own in by_second[commit.authored]:
+                if any(self._is_version(commit, version) for version in own.versions):
+                    own.versions.insert(0, commit)
+                    break
+            else:
+                groups.append(OwnCommit([commit]))
+                by_second[commit.authored].append(groups[-1])
+        return sorted(groups, key=lambda own: (own.commit.authored, positions[own.commit]))
 
-    def _forget_reverted_versions(self, own: OwnCommit) -> None:
-        """Work that was reverted may be picked again, and land a second time."""
-        undone = [one for one in own.versions if one in self.reverts.undone]
-        last = max((one.committed for one in undone), default=math.inf)
-        again = [one for one in own.versions if one.committed > last and one.hash in self.history.on_a_branch]
-        own.versions = again or own.versions
+    def _preference(self, commit: Commit) -> tuple[bool, bool, int]:
+        """Rank the versions of a commit: highest is the one that landed first, else the latest that is on a branch."""
+        is_on_a_branch = commit.hash in self.history.on_a_branch
+        if landing := self.landings.get(commit.hash):
+            return True, is_on_a_branch, -landing.time
+        return False, is_on_a_branch, commit.committed
 
-    def _standing(self, commit: Commit) -> tuple[bool, bool, int]:
-        """The version that landed first, else the latest that is on a branch."""
-        landing = self.landings.get(commit.hash)
-        return bool(landing), commit.hash in self.history.on_a_branch, -landing.time if landing else commit.committed
-
-    def _is_version(self, commit: Commit, better: Commit) -> bool:
-        """Of two from the same second."""
-        if commit.hash in better.parents or better.hash in commit.parents:
+    def _is_version(self, commit: Commit, preferred: Commit) -> bool:
+        """Whether two commits from the same second are versions of one."""
+        if commit.hash in preferred.parents or preferred.hash in commit.parents:
             return False
-        ours, theirs = self.history.files_of(commit), self.history.files_of(better)
-        if commit.subject == better.subject:
+        ours, theirs = self.history.files_of(commit), self.history.files_of(preferred)
+        if commit.subject == preferred.subject:
             return bool(ours.keys() & theirs.keys()) or not ours
         if commit.hash in self.landings:
             return False
         name = self._branch_names[commit.hash]
-        is_sibling = commit.parents == better.parents and name in ("", self._branch_names.get(better.hash))
+        is_sibling = commit.parents == preferred.parents and name in ("", self._branch_names.get(preferred.hash))
         return is_sibling or bool(ours.items() & theirs.items())
 
+    def _drop_reverted_versions(self, own: OwnCommit) -> None:
+        """Keep only the later versions of work that was reverted and then picked again."""
+        undone = self.reverts.undone.intersection(own.versions)
+        last = max((commit.committed for commit in undone), default=math.inf)
+        again = [
+            commit for commit in own.versions if commit.committed > last and commit.hash in self.history.on_a_branch
+        ]
+        own.versions = again or own.versions
+
+    def _unlanded_branches(self) -> list[list[Commit]]:
+        """Return the branches with commits of the person's, without those that have landed in another version."""
+        landed = set()
+        for own in self.commits:
+            if own.commit.hash in self.landings:
+                landed.update(own.versions)
+        branches = []
+        for _, commits in self._branches:
+            left = [commit for commit in commits if commit not in landed]
+            if any(map(self.history.is_own, left)):
+                branches.append(left)
+        return branches
+
     def _judge(self, own: OwnCommit) -> None:
-        own.versions.sort(key=self._standing)
+        """Work out a commit's landing, branch, state and role."""
+        own.versions.sort(key=self._preference)
         own.landing = self.landings.get(own.commit.hash)
-        names = (self._branch_names.get(one.hash) for one in reversed(own.versions))
-        own.branch = (own.landing.branch if own.landing else "") or next(filter(None, names), "")
+        for version in own.versions:
+            own.branch = self._branch_names.get(version.hash) or own.branch
         if own.landing:
-            own.state, own.role = "merged", self.role_in(own.landing)
+            own.state = "merged"
+            own.branch = own.landing.branch or own.branch
+            own.role = self.role_in(own.landing)
         elif own.commit.hash in self.history.on_a_branch:
             own.state = "unmerged"
-            commits = next(commits for name, commits in self._branches if own.commit in commits)
-            own.role = self._role(own.branch, [one for one in commits if self._branch_names[one.hash] == own.branch])
+            commits = next(commits for _, commits in self._branches if own.commit in commits)
+            commits = [commit for commit in commits if self._branch_names[commit.hash] == own.branch]
+            own.role = self._role(own.branch, commits)
         if own.commit in self.reverts.undone:
             own.state = "reverted"
 
@@ -125,41 +155,47 @@ class OwnWork:
         written = []
         for commit in landing.commits:
             originals = landing.originals.get(commit, [])
-            is_only_theirs = not self.history.is_own(commit) and all(map(self.history.is_own, originals))
-            if originals and is_only_theirs and 2 * self._size(originals) <= self._size([commit]):
-                written.append(commit)  # their part of the branch is gone, and is all the rest of it
+            is_colleagues_squash = not self.history.is_own(commit) and all(map(self.history.is_own, originals))
+            if originals and is_colleagues_squash and 2 * self._size(originals) <= self._size([commit]):
+                written.append(commit)  # the colleague's part of the branch is gone, and is all the rest of the squash
             written += originals or [commit]
         return self._role(landing, written)
 
-    def _role(self, key: object, commits: list[Commit]) -> TaskRole:
-        """By lines, since two small fixes do not outweigh one large commit."""
+    def _role(self, key: Landing | str, commits: list[Commit]) -> TaskRole:
         if key not in self._roles:
-            own = [one for one in commits if self.history.is_own(one)]
-            others = [one for one in commits if not self.history.is_own(one)]
-            if own and others:
-                self.history.load_lines(commits)
-                weights = (
-                    (FOUNDERS_WEIGHT, 1) if min(commits, key=lambda one: one.authored) in own else (1, FOUNDERS_WEIGHT)
-                )
-                is_author = weights[0] * self._size(own) >= weights[1] * self._size(others)
-            else:
-                is_author = bool(own)
-            self._roles[key] = "author" if is_author else "helper"
+            self._roles[key] = "author" if self._wrote_most(commits) else "helper"
         return self._roles[key]
 
-    def _size(self, commits: list[Commit]) -> int:
-        sizes = (sum(map(abs, self.history.lines_of(one).values())) for one in commits)
-        return sum(min(max(size, 1), MOST_LINES_OF_A_COMMIT) for size in sizes)
+    def _wrote_most(self, commits: list[Commit]) -> bool:
+        """Lines are counted, since two small fixes do not outweigh one large commit."""
+        own = list(filter(self.history.is_own, commits))
+        others = list(filterfalse(self.history.is_own, commits))
+        if not own or not others:
+            return bool(own)
+        self.history.load_lines(commits)
+        if min(commits, key=lambda commit: commit.authored) in own:
+            return FOUNDERS_WEIGHT * self._size(own) >= self._size(others)
+        return self._size(own) >= FOUNDERS_WEIGHT * self._size(others)
 
-    def _give_ids(self, repository: str, stored_ids: dict[str, str]) -> None:
-        """The same in every clone, and after an amend or a rebase."""
+    def _size(self, commits: list[Commit]) -> int:
+        size = 0
+        for commit in commits:
+            lines = sum(map(abs, self.history.lines_of(commit).values()))
+            size += min(max(lines, 1), MOST_LINES_OF_A_COMMIT)
+        return size
+
+    def _give_ids(self, trace: Trace, repository_key: str) -> None:
+        """Give each commit an id that is the same in every clone, and after an amend or a rebase."""
+        stored_ids = {self.history.whole_hashes.get(action.target): action.id for action in trace.facts.values()}
         taken = set()
         for own in self.commits:
-            known = (stored_ids.get(one.hash, "") for one in reversed(own.versions))
-            own.id = next((identity for identity in known if identity and identity not in taken), "")
+            for version in own.versions:
+                if (stored_id := stored_ids.get(version.hash)) and stored_id not in taken:
+                    own.id = stored_id
             taken.add(own.id)
-        for own in (one for one in self.commits if not one.id):
-            own.id = files.digest(repository, own.commit.authored)
-            while own.id in taken:
-                own.id = files.digest(own.id, own.commit.subject)
-            taken.add(own.id)
+        for own in self.commits:
+            if not own.id:
+                own.id = files.digest(repository_key, own.commit.authored)
+                while own.id in taken:
+                    own.id = files.digest(own.id, own.commit.subject)
+                taken.add(own.id)

@@ -19,45 +19,52 @@ class Reverts(NamedTuple):
 
 
 def find_reverts(history: History, landings: dict[str, Landing]) -> Reverts:
-    commits = [one for one in history.commits.values() if one.hash in history.on_a_branch]
-    found = Reverts(set(), {})
-    for place in reversed(range(len(commits))):  # the latest first, since a revert may be reverted
-        revert = commits[place]
+    commits = [commit for commit in history.commits.values() if commit.hash in history.on_a_branch]
+    reverts = Reverts(set(), {})
+    for position, revert in reversed(list(enumerate(commits))):  # the latest first, since a revert may be reverted
         if revert.is_merge or "revert" not in revert.message.lower():
             continue
-        for target in _targets(revert, commits[:place], landings):
+        for target in _targets(revert, commits[:position], landings):
             undone = _with_what_it_brought(target, landings.get(target.hash))
-            found.targets.setdefault(revert, set()).update(undone)
-            if revert not in found.undone and (revert.hash in landings or target.hash not in landings):
-                # A squash may hold a revert among other work.
-                is_no_more = REVERTING.match(revert.subject) and any(map(history.is_own, undone))
-                found.undone.update(undone, [revert] if is_no_more else [])
-    return found
+            reverts.targets.setdefault(revert, set()).update(undone)
+            if revert not in reverts.undone and (revert.hash in landings or target.hash not in landings):
+                reverts.undone.update(undone)
+                # Its subject must say so, since a squash may hold a revert among other work.
+                if REVERTING.match(revert.subject) and any(map(history.is_own, undone)):
+                    reverts.undone.add(revert)
+    return reverts
 
 
 def reverts_what_is_older(history: History, since: int) -> bool:
     """Whether a commit after that time takes back one from before it."""
-    recent = (one for one in history.commits.values() if one.committed >= since)
-    named = {start for one in recent for start in REVERTED_HASH.findall(one.message)}
-    targets = (history.commits.get(whole) for one in history.clones for whole in one.whole_hashes(named).values())
-    return any(not target or target.committed < since for target in targets)
+    named = []
+    for commit in history.commits.values():
+        if commit.committed >= since:
+            named += REVERTED_HASH.findall(commit.message)
+    for clone in history.clones:
+        for target in map(history.commits.get, clone.whole_hashes(named).values()):
+            if not target or target.committed < since:
+                return True
+    return False
 
 
 def _targets(revert: Commit, earlier: list[Commit], landings: dict[str, Landing]) -> list[Commit]:
-    """By hash; or by subject, since a rebase or a forge's squash leaves the hash stale."""
-    starts = tuple(REVERTED_HASH.findall(revert.message))
-    if named := [one for one in earlier if one.hash.startswith(starts)]:
+    """Find what a revert names by hash, or else by subject, since a rebase or a squash leaves the hash stale."""
+    prefixes = tuple(REVERTED_HASH.findall(revert.message))
+    if named := [commit for commit in earlier if commit.hash.startswith(prefixes)]:
         return named
-    quoted = REVERTED_SUBJECT.match(revert.subject)
-    for commit in reversed(earlier) if quoted else ():
-        landing = landings.get(commit.hash)
-        title = landing.title if landing and landing.commit is commit else commit.subject
-        if quoted and (quoted[1] or quoted[2]) in (commit.subject, title):
-            return [commit]
+    if quoted := REVERTED_SUBJECT.match(revert.subject):
+        subject = quoted[1] or quoted[2]
+        for commit in reversed(earlier):
+            landing = landings.get(commit.hash)
+            if commit.subject == subject or (landing and landing.commit is commit and landing.title == subject):
+                return [commit]
     return []
 
 
 def _with_what_it_brought(target: Commit, landing: Landing | None) -> set[Commit]:
-    commits = landing.commits if landing and landing.commit is target else [target]
-    originals = [one for commit in commits for one in landing.originals.get(commit, ())] if landing else []
-    return {target, *commits, *originals}
+    commits = {target}
+    if landing:
+        for commit in landing.commits if landing.commit is target else [target]:
+            commits.update([commit], landing.originals.get(commit, ()))
+    return commits
