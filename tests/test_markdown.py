@@ -4,9 +4,12 @@ import html
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import rules_core, rules_inline
 
 from daymem.publish.highlight import highlight
-from daymem.publish.markdown import fold, markdown_blocks, to_html, typed_blocks
+from daymem.publish.markdown import fold, markdown_blocks, parser, to_html, typed_blocks
 from daymem.publish.resume import resume_command
 
 
@@ -108,3 +111,14 @@ def test_odd_code_is_not_highlighted(code):
 )
 def test_the_command_that_resumes_is_safely_quoted(session, folder, command):
     assert resume_command("codex resume", session, folder) == command
+
+
+PIECES = [*"ab1_*[]()!<>&$\\`~-:=#|+@{}^%\n 中", "**", "~~", "![", "](https://a.b/c_d)", "&amp;", "<br>", "\n- ", "a_b"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
+def test_the_shortcuts_give_what_the_parsers_own_rules_would(text):
+    plain = parser.__wrapped__()
+    plain.core.ruler.at("inline", rules_core.inline)
+    plain.inline.ruler.at("text", rules_inline.text)
+    assert parser().render(text) == plain.render(text)

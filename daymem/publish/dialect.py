@@ -1,4 +1,4 @@
-"""Where the Markdown that models write differs from CommonMark. Each function is a rule for markdown-it."""
+"""Rules for markdown-it: where the Markdown that models write differs from CommonMark, and two shortcuts."""
 
 import re
 from typing import TYPE_CHECKING
@@ -12,24 +12,56 @@ if TYPE_CHECKING:
 CJK = regex("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003ffff]")
 LINE_BREAK = regex(r"<br ?/?>", re.IGNORECASE)
 TASK = regex(r"\[([ xX])\] +")
+# Where an inline rule can apply. A new rule must add its first character. Within a word, "_" is no emphasis.
+INLINE_MARKUP = regex(r"[\n\\`*~\[\]<&$]|!\[|_(?:(?<![A-Za-z0-9]_)|(?![A-Za-z0-9]))")
+
+
+def parse_inline(state: "StateCore") -> None:
+    """Replaces the core rule `inline`. Many list items and cells have no markup, and need no parser."""
+    from markdown_it.token import Token
+
+    for block in state.tokens:
+        if block.type == "inline":
+            block.children = []
+            if INLINE_MARKUP.search(block.content):
+                state.md.inline.parse(block.content, state.md, state.env, block.children)
+            elif block.content:
+                block.children.append(Token("text", "", 0, content=block.content))
+
+
+def plain_text(state: "StateInline", silent: bool) -> bool:
+    """Replaces the inline rule `text`, which stops to try every rule at "-", ":", "=" and other plain characters."""
+    markup = INLINE_MARKUP.search(state.src, state.pos, state.posMax)
+    end = markup.start() if markup else state.posMax
+    if end == state.pos:
+        return False
+    if not silent:
+        state.pending += state.src[state.pos : end]
+    state.pos = end
+    return True
 
 
 def stars_beside_chinese(state: "StateInline", silent: bool) -> bool:
     """CommonMark wants a space outside `**原因：**`, and Chinese has no spaces. So only a space inside counts."""
+    start = state.pos
+    if state.src[start] != "*":
+        return False
     from markdown_it.rules_inline import emphasis
 
-    start, known = state.pos, len(state.delimiters)
-    if state.src[start] != "*" or not emphasis.tokenize(state, silent):
+    known = len(state.delimiters)
+    if not emphasis.tokenize(state, silent):
         return False
-    before, after = state.src[start - 1 : start] if start else "", state.src[state.pos : state.pos + 1]
+    before = state.src[max(start - 1, 0) : start]
+    after = state.src[state.pos : state.pos + 1]
     if CJK.search(before + after):
         for delimiter in state.delimiters[known:]:
-            delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
+            delimiter.open = bool(after.strip())
+            delimiter.close = bool(before.strip())
     return True
 
 
 def line_break(state: "StateInline", silent: bool) -> bool:
-    """The one tag that is let through: a table's cell has no other way to break a line."""
+    """Let `<br>` through, alone of all tags: a table's cell has no other way to break a line."""
     match = LINE_BREAK.match(state.src, state.pos, state.posMax)
     if match is None:
         return False
@@ -56,6 +88,7 @@ def mark_link_texts(state: "StateCore") -> None:
     for block in state.tokens:
         depth = 0
         for token in block.children or ():
-            depth += {"link_open": 1, "link_close": -1}.get(token.type, 0)
-            if depth and token.type == "text":
+            if token.type in ("link_open", "link_close"):
+                depth += token.nesting
+            elif depth and token.type == "text":
                 token.type = "link_text"

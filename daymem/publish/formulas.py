@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 LONGEST_FORMULA, MOST_LINES = 4000, 100
 CLOSERS = {"$$": "$$", "\\[": "\\]", "\\(": "\\)", "$": "$"}
+OPENER = regex(r"\$\$?|\\[\[(]")
 DISPLAYED = ("$$", "\\[")
 SIGN_OF_TEX = regex(r"\\[A-Za-z{]|[=^_+]")
 # After a closing dollar these show that it opens a price or a variable: $5-$10, $HOME/$USER, ${a}${b}.
@@ -23,7 +24,8 @@ PROSE = regex(r"[\u3000-\u9fff\uff00-\uffef\n`\"]|\*\*|^[\d.,]+\s*[-–/,]\s*$")
 # The converter passes over what it does not know, so that is found here, and shown as TeX.
 NOT_TYPESET = regex(r"\\(?:def|(?:re)?new(?:command|environment)|DeclareMathOperator|href|style|class)(?![a-z])")
 ENVIRONMENT = regex(r"\\(begin|end)\s*\{([^{}]*?)\*?\}")
-ENVIRONMENTS = {name: name for name in ("array", "cases", "smallmatrix", *(f"{one}matrix" for one in ("", *"pbBvV")))}
+MATRICES = ("matrix", "smallmatrix", "pmatrix", "bmatrix", "Bmatrix", "vmatrix", "Vmatrix")
+ENVIRONMENTS = {name: name for name in ("array", "cases", *MATRICES)}  # and what each is typeset as
 ENVIRONMENTS |= {"align": "split", "aligned": "split", "split": "split", "dcases": "cases"}
 ENVIRONMENTS |= {"gather": "matrix", "gathered": "matrix", "equation": "matrix"}
 CHILDREN = {"mfrac": 2, "mroot": 2, "msub": 2, "msup": 2, "mover": 2, "munder": 2, "msubsup": 3, "munderover": 3}
@@ -31,7 +33,7 @@ UNSAFE_ATTRIBUTES = ("href", "style", "class", "id", "xmlns")
 
 
 def block_rule(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
-    """A displayed formula on lines of its own, which may look like a list or hold an empty line."""
+    """Parse a displayed formula on lines of its own, which may look like a list or hold an empty line."""
     start = state.bMarks[first] + state.tShift[first]
     opener = state.src[start : start + 2]
     if opener not in DISPLAYED:
@@ -46,24 +48,26 @@ def block_rule(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
         return False
     if not silent:
         token = state.push("formula_block", "", 0)
-        token.markup, token.map = opener, [first, last + 1]
+        token.markup = opener
+        token.map = [first, last + 1]
         token.content = state.getLines(first, last + 1, state.blkIndent, False).strip()[2:-2]
         state.line = last + 1
     return True
 
 
 def inline_rule(state: "StateInline", silent: bool) -> bool:
-    opener = next((one for one in CLOSERS if state.src.startswith(one, state.pos)), "")
-    if not opener:
+    if not (match := OPENER.match(state.src, state.pos)):
         return False
-    start = state.pos + len(opener)
+    opener = match[0]
+    start = match.end()
     end = state.src.find(CLOSERS[opener], start, min(state.posMax, start + LONGEST_FORMULA))
     after = end + len(opener)
     if end < 0 or not _is_formula(opener, state.src[start:end], state.src[after : after + 1]):
         return False
     if not silent:
         token = state.push("formula", "", 0)
-        token.markup, token.content = opener, state.src[start:end]
+        token.markup = opener
+        token.content = state.src[start:end]
     state.pos = after
     return True
 
@@ -94,8 +98,6 @@ def formula_html(tex: str, opener: str) -> str:
 
 
 def _converted(tex: str, display: str) -> "Element":
-    from latex2mathml.converter import convert_to_element
-
     unescaped = re.sub(r"\\[\\{}]", "", tex)
     if len(tex) > LONGEST_FORMULA or NOT_TYPESET.search(tex) or unescaped.count("{") != unescaped.count("}"):
         raise ValueError(tex)
@@ -103,12 +105,18 @@ def _converted(tex: str, display: str) -> "Element":
     tex = re.sub(r"(?<!\\)%", r"\\%", tex)  # in a chat it is a percentage, and no comment
     if "\\\\" in tex and "\\begin" not in tex and "\\substack" not in tex:  # browsers break lines only in a table
         tex = f"\\begin{{matrix}}{tex}\\end{{matrix}}"
+    from latex2mathml.converter import convert_to_element
+
     return convert_to_element(tex, display=display)
 
 
 def _serialised(element: "Element") -> str:
-    """The converter's own output does not escape the words in `\\text`. Raises ValueError at what it left undone."""
-    text, tag = unescape(element.text or ""), element.tag
+    """Write the converter's tree as MathML, and raise ValueError at what it left undone.
+
+    Its own output does not escape the words in `\\text`.
+    """
+    text = unescape(element.text or "")
+    tag = element.tag
     is_left_over = tag != "mtext" and (re.match(r"\\.", text) or element.text == "&")
     if is_left_over or not re.fullmatch("m[a-z]+", tag) or len(element) != CHILDREN.get(tag, len(element)):
         raise ValueError(text)

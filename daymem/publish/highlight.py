@@ -40,13 +40,15 @@ def _is_ordinary(code: str, lexer: "Lexer") -> bool:
     return lexer.name not in WITH_STATEMENTS or not LONG_STATEMENT.search(code)
 
 
-def highlight(code: str, language: str, _attributes: str = "") -> str:
-    """Empty if the code stays plain."""
-    lexer = _lexer(language.lower()) if language else None
-    if lexer is None or not _is_ordinary(code, lexer):
+def highlight(code: str, language: str) -> str:
+    """Return the code as coloured HTML, or nothing if it stays plain."""
+    if not language or not (lexer := _lexer(language.lower())) or not _is_ordinary(code, lexer):
         return ""
-    pieces = [(_class_of(kind), escape(text)) for kind, text in lexer.get_tokens(code)]
-    return "".join(f'<span class="{name}">{text}</span>' if name else text for name, text in pieces)
+    pieces = []
+    for kind, text in lexer.get_tokens(code):
+        class_name = _class_of(kind)
+        pieces.append(f'<span class="{class_name}">{escape(text)}</span>' if class_name else escape(text))
+    return "".join(pieces)
 
 
 @cache

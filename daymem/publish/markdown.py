@@ -44,46 +44,49 @@ def markdown_blocks(text: str) -> Iterator[Block]:
         for paragraph in filter(None, re.split(r"\n\n+", text.strip("\n"))):
             yield Block("<p>" + _with_links(paragraph).replace("\n", "<br>\n") + "</p>\n", _size(paragraph))
         return
-    markdown, tokens = parser(), []
+    markdown = parser()
+    tokens = []  # of one block at the top level
     for token in markdown.parse(text):
         tokens.append(token)
         if token.level == 0 and token.nesting <= 0:
-            size = sum(_size(one.content) for one in tokens if one.content)
+            size = sum(_size(part.content) for part in tokens if part.content)
             yield Block(markdown.renderer.render(tokens, markdown.options, {}), size)
             tokens = []
 
 
 def typed_blocks(text: str) -> Iterator[Block]:
     """What a person typed or pasted is no Markdown, apart from its fenced code."""
-    lines, done = re.split(r"\r\n?|\n", text), 0
-    has_fence = ("```" in text or "~~~" in text) and len(text) <= LONGEST_PARSED
-    for token in _fence_finder().parse(text) if has_fence else ():
-        if token.type == "fence" and token.map:
-            first, end = token.map
-            yield from _typed_lines(lines[done:first])
-            yield Block(_code_html(token), _size(token.content))
-            done = end
+    lines = re.split(r"\r\n?|\n", text)
+    done = 0
+    if ("```" in text or "~~~" in text) and len(text) <= LONGEST_PARSED:
+        for token in _fence_finder().parse(text):
+            if token.type == "fence" and token.map:
+                yield from _typed_lines(lines[done : token.map[0]])
+                yield Block(_code_html(token), _size(token.content))
+                done = token.map[1]
     yield from _typed_lines(lines[done:])
 
 
 def _typed_lines(lines: list[str]) -> Iterator[Block]:
     """A long paste is cut once, at the end of a line, so that it can be folded."""
     text = "\n".join(lines).strip("\n")
-    cut = text.rfind("\n", 0, OPENING_SIZE // 2) if _size(text) > FOLDED_SIZE else -1
-    for part in (text[:cut], text[cut + 1 :]) if cut > 0 else (text,):
-        if part:
-            yield Block(f'<p class="typed">{_with_links(part)}</p>\n', _size(part))
+    parts = [text]
+    if _size(text) > FOLDED_SIZE and (cut := text.rfind("\n", 0, OPENING_SIZE // 2)) > 0:
+        parts = [text[:cut], text[cut + 1 :]]
+    for part in filter(None, parts):
+        yield Block(f'<p class="typed">{_with_links(part)}</p>\n', _size(part))
 
 
 def fold(blocks: list[Block]) -> Folded:
     """A long text shows its first blocks. If the very first is long too, it has no opening."""
+    htmls = [block.html for block in blocks]
     if sum(block.size for block in blocks) <= FOLDED_SIZE:
-        return Folded("".join(block.html for block in blocks))
+        return Folded("".join(htmls))
     shown = size = 0
     while size < OPENING_SIZE and size + blocks[shown].size <= FOLDED_SIZE:
         size += blocks[shown].size
         shown += 1
-    return Folded("".join(block.html for block in blocks[:shown]), "".join(block.html for block in blocks[shown:]))
+    return Folded("".join(htmls[:shown]), "".join(htmls[shown:]))
 
 
 def _size(text: str) -> int:
@@ -94,7 +97,7 @@ def _size(text: str) -> int:
 def _fence_finder() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("zero").enable("fence")
+    return MarkdownIt("zero").enable("fence").disable("inline")
 
 
 @cache
@@ -104,6 +107,9 @@ def parser() -> "MarkdownIt":
     markdown = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20})
     markdown.validateLink = lambda url: bool(WEB_LINK.match(url))  # type: ignore[method-assign]
     markdown.disable("lheading")  # a lone "=" is far more often part of a formula
+    markdown.disable(["html_block", "html_inline", "linkify"])  # they are off, but would be asked at every step
+    markdown.core.ruler.at("inline", dialect.parse_inline)
+    markdown.inline.ruler.at("text", dialect.plain_text)
     markdown.block.ruler.before("table", "formula", formulas.block_rule, {"alt": ["paragraph", "blockquote", "list"]})
     markdown.inline.ruler.before("escape", "formula", formulas.inline_rule)
     markdown.inline.ruler.before("emphasis", "stars", dialect.stars_beside_chinese)
@@ -123,11 +129,17 @@ def _for_one_token(render: Callable[["Token"], str]) -> Callable[..., str]:
 
 
 def _with_links(text: str) -> str:
-    pieces = BARE_ADDRESS.split(text) if "://" in text else [text]
-    shown = [escape(piece, quote=False).replace('"', "&quot;") for piece in pieces]  # as the parser does: ' stays
+    if "://" not in text:
+        return _escape_text(text)
+    pieces = BARE_ADDRESS.split(text)
+    htmls = list(map(_escape_text, pieces))
     for at in range(1, len(pieces), 2):
-        shown[at] = f"{_anchor(pieces[at])}{shown[at]}</a>"
-    return "".join(shown)
+        htmls[at] = f"{_anchor(pieces[at])}{htmls[at]}</a>"
+    return "".join(htmls)
+
+
+def _escape_text(text: str) -> str:
+    return escape(text, quote=False).replace('"', "&quot;")  # as the parser does: ' stays
 
 
 def _anchor(url: object) -> str:
@@ -135,12 +147,12 @@ def _anchor(url: object) -> str:
 
 
 def _code_html(token: "Token") -> str:
-    language, *_ = *token.info.split(), ""
+    language = next(iter(token.info.split()), "")
     return f'<pre tabindex="0"><code>{highlight(token.content, language) or escape(token.content)}</code></pre>\n'
 
 
 def _cell(token: "Token") -> str:
-    """The content security policy forbids `style`."""
+    """Align a cell by a class, since the content security policy forbids `style`."""
     align = str(token.attrGet("style") or "").removeprefix("text-align:")
     return f'<{token.tag} class="{align}">' if align else f"<{token.tag}>"
 
