@@ -68,25 +68,30 @@ def project_ref(conversation: Conversation) -> ProjectRef:
 
 
 def start_and_end(conversation: Conversation) -> tuple[float, float]:
-    """In Unix seconds."""
-    start, end = (datetime.fromisoformat(conversation[key]).timestamp() for key in ("start", "end"))
-    return start, end
+    """Return both in Unix seconds."""
+    start, end = map(datetime.fromisoformat, (conversation["start"], conversation["end"]))
+    return start.timestamp(), end.timestamp()
 
 
 def conversation_key(conversation: Conversation) -> tuple[str, str]:
-    """No two conversations of a day have the same."""
+    """Return what tells a conversation from the others of its day."""
     return conversation["session"], conversation["project"]
 
 
 def conversation_projects(conversations: Iterable[Conversation]) -> Callable[[str, str], str]:
-    """From a message's or an action's session and project to the project of its conversation.
+    """Return a function from a message's or an action's session and project to the project of its conversation.
 
     A command that only looked into another project is a part of the session's first conversation.
     """
     projects: dict[str, list[str]] = {}
-    for one in conversations:
-        projects.setdefault(one["session"], []).append(one["project"])
-    return lambda session, project: project if project in projects.get(session, ()) else projects.get(session, [""])[0]
+    for conversation in conversations:
+        projects.setdefault(conversation["session"], []).append(conversation["project"])
+
+    def project_of(session: str, project: str) -> str:
+        known = projects.get(session, [""])
+        return project if project in known else known[0]
+
+    return project_of
 
 
 def gist_texts(gist: Gist) -> list[str]:
@@ -95,46 +100,46 @@ def gist_texts(gist: Gist) -> list[str]:
 
 
 def in_brief(conversation: Conversation) -> str:
-    """Its outcome; but without a model, that of work only lists files or commits, and its title tells more."""
-    has_outcome = conversation["by"] == "model" or not conversation["work"]
-    return (conversation["outcome"] if has_outcome else "") or conversation["title"]
+    """Return the outcome or the title. Without a model, the outcome of work only lists files, so the title is used."""
+    if conversation["outcome"] and (conversation["by"] == "model" or not conversation["work"]):
+        return conversation["outcome"]
+    return conversation["title"]
 
 
 def accounts_for(conversations: list[Conversation], session: str, time: datetime) -> bool:
-    """Whether one of them was made from what a session said at that time."""
-    return any(
-        one["session"] == session and datetime.fromisoformat(one["start"]) <= time <= datetime.fromisoformat(one["end"])
-        for one in conversations
-    )
+    """Whether one of the conversations was made from what a session said at that time."""
+    spans = (start_and_end(conversation) for conversation in conversations if conversation["session"] == session)
+    return any(start <= time.timestamp() <= end for start, end in spans)
 
 
-def joined(one: Conversation, other: Conversation) -> Conversation:
-    """Two accounts of one conversation, as one. Joining again changes nothing."""
-    both = one.copy()
-    both["start"] = min(one["start"], other["start"], key=datetime.fromisoformat)
-    both["end"] = max(one["end"], other["end"], key=datetime.fromisoformat)
-    done = dict.fromkeys([*one["done"], other["outcome"], *other["done"]])
-    both["done"] = [text for text in done if text and text != one["outcome"]]
-    both["decided"] = list(dict.fromkeys(one["decided"] + other["decided"]))
-    both["commits"] = one["commits"] + [commit for commit in other["commits"] if commit not in one["commits"]]
-    both["edits"] = one["edits"] | {path: count for path, count in other["edits"].items() if path not in one["edits"]}
-    if "git" in other and ("git" not in one or is_later(other["git"], one["git"])):
-        both["git"], both["commits"] = other["git"], other["commits"]
-    if "heldBy" in other:
-        both["heldBy"] = other["heldBy"] | one.get("heldBy", {})
+def _merged(ours: Conversation, theirs: Conversation) -> Conversation:
+    """Merge two accounts of one conversation. Merging again changes nothing."""
+    both = ours.copy()
+    both["start"] = min(ours["start"], theirs["start"], key=datetime.fromisoformat)
+    both["end"] = max(ours["end"], theirs["end"], key=datetime.fromisoformat)
+    done = dict.fromkeys([*ours["done"], theirs["outcome"], *theirs["done"]])
+    both["done"] = [text for text in done if text and text != ours["outcome"]]
+    both["decided"] = list(dict.fromkeys(ours["decided"] + theirs["decided"]))
+    both["commits"] = ours["commits"] + [commit for commit in theirs["commits"] if commit not in ours["commits"]]
+    both["edits"] = ours["edits"] | theirs["edits"] | ours["edits"]  # ours come first, and keep their counts
+    if "git" in theirs and ("git" not in ours or is_later(theirs["git"], ours["git"])):
+        both["git"] = theirs["git"]
+        both["commits"] = theirs["commits"]
+    if "heldBy" in theirs:
+        both["heldBy"] = theirs["heldBy"] | ours.get("heldBy", {})
     for key in ("continues", "visited"):
-        if key in other:
-            both[key] = sorted({*one.get(key, ()), *other[key]})
+        if key in theirs:
+            both[key] = sorted({*ours.get(key, ()), *theirs[key]})
     return both
 
 
 def all_of(ours: list[Conversation], theirs: list[Conversation]) -> list[Conversation]:
-    """Each once, in time order."""
-    every = {conversation_key(one): one for one in ours}
-    for one in theirs:
-        key = conversation_key(one)
-        every[key] = joined(every[key], one) if key in every else one
-    return sorted(every.values(), key=lambda one: one["start"])
+    """Merge two lists of a day's conversations, so that each stands once, in time order."""
+    by_key = {conversation_key(conversation): conversation for conversation in ours}
+    for conversation in theirs:
+        key = conversation_key(conversation)
+        by_key[key] = _merged(by_key[key], conversation) if key in by_key else conversation
+    return sorted(by_key.values(), key=lambda conversation: conversation["start"])
 
 
 def blank_conversation() -> Conversation:
@@ -161,10 +166,10 @@ def blank_conversation() -> Conversation:
 
 
 def told_by_model(conversation: Conversation, gist: Gist) -> Conversation:
-    told = conversation.copy()
-    told["title"], told["outcome"], told["done"] = gist["title"], gist["outcome"], gist["done"]
-    told["decided"], told["open"], told["by"] = gist["decided"], gist["open"], "model"
-    told.pop("instructions", None)
+    """Return a copy of the conversation with a model's gist in place of its own."""
+    updated = conversation | {"by": "model", "title": gist["title"], "outcome": gist["outcome"]}
+    updated |= {"done": gist["done"], "decided": gist["decided"], "open": gist["open"]}
+    updated.pop("instructions", None)
     if instructions := gist.get("instructions"):
-        told["instructions"] = instructions
-    return told
+        updated["instructions"] = instructions
+    return updated

@@ -2,12 +2,12 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 
+import msgspec
+
 from daymem.core.conversations import in_brief
-from daymem.core.day_entry import DayEntry
 from daymem.core.projects import possible_projects
 from daymem.core.shapes import NOTE
 from daymem.core.text import estimate_tokens, is_chinese, one_line, within
@@ -31,8 +31,7 @@ SUMMARY_TOKENS = 60  # of those, what the titles must leave for yesterday's summ
 TITLE_TOKENS = 30
 
 
-@dataclass(frozen=True)
-class PromptSources:
+class PromptSources(msgspec.Struct, dict=True):
     index: SiteIndex | None  # None before the first build
     entry_files: EntryFiles | None  # None if the dictionary is turned off
     core_limit: int
@@ -44,23 +43,21 @@ class PromptSources:
 
     @cached_property
     def pins(self) -> list[str]:
-        """Those that hold everywhere."""
+        """The pins that hold in every project."""
         return [pin["text"] for pin in self.index.settings["pins"] if "project" not in pin] if self.index else []
 
     @cached_property
     def words(self) -> Wording:
-        """In the site's language. A site with no days has none yet, so the user's own facts decide."""
+        """The wording in the site's language. A site with no days has none yet, so the user's own facts decide."""
         if self.index and self.days:
             return wording(self.index.settings["language"])
         if self.language != "auto":
             return wording(self.language)
-        facts = (
-            core_facts(self.entry_files, None) + core_facts(self.entry_files, self.entry_files.default_space)
-            if self.entry_files
-            else []
-        )
-        own_words = " ".join([*self.pins, *(fact.text for fact in facts)])
-        return wording("zh" if is_chinese(own_words) else "en")
+        texts = list(self.pins)
+        if self.entry_files:
+            for space in (None, self.entry_files.default_space):
+                texts += [fact.text for fact in core_facts(self.entry_files, space)]
+        return wording("zh" if is_chinese(" ".join(texts)) else "en")
 
 
 def prompt_text(sources: PromptSources, today: date, folder: str | None = None) -> str:
@@ -80,23 +77,25 @@ def prompt_heading(sources: PromptSources, today: date) -> str:
 
 
 def prompt_facts(sources: PromptSources, today: date) -> str:
-    """What the person has confirmed for every prompt."""
-    words, parts = sources.words, []
+    """Return what the person has confirmed for every prompt."""
+    words = sources.words
+    parts = []
     if sources.pins:
         parts.append("\n".join([words.pins, *(f"- {pin}" for pin in sources.pins)]))
     if sources.entry_files:
-        parts += core_parts(sources.entry_files, sources.core_limit, today, words)
-        parts.append(spaces_part(sources.entry_files, words))
+        parts += _core_parts(sources.entry_files, sources.core_limit, today, words)
+        parts.append(_spaces_part(sources.entry_files, words))
     return "".join(f"\n{disarm(part)}\n" for part in parts)
 
 
 def prompt_history(sources: PromptSources, today: date) -> str:
-    history = recent_days(sources.index, today, sources.words) if sources.index else ""
-    return f"\n{frame(history, sources.words.notice)}\n" if history else ""
+    if sources.index and (history := _recent_days(sources.index, today, sources.words)):
+        return f"\n{frame(history, sources.words.notice)}\n"
+    return ""
 
 
-def core_parts(entry_files: EntryFiles, core_limit: int, today: date, words: Wording) -> list[str]:
-    own_heading = words.space_core.format(space=space_name(entry_files, entry_files.default_space, words))
+def _core_parts(entry_files: EntryFiles, core_limit: int, today: date, words: Wording) -> list[str]:
+    own_heading = words.space_core.format(space=_space_name(entry_files, entry_files.default_space, words))
     parts = []
     for space, heading in ((None, words.global_core), (entry_files.default_space, own_heading)):
         lines, left_out = core_lines(core_facts(entry_files, space), core_limit, today)
@@ -107,47 +106,44 @@ def core_parts(entry_files: EntryFiles, core_limit: int, today: date, words: Wor
     return parts
 
 
-def spaces_part(entry_files: EntryFiles, words: Wording) -> str:
+def _spaces_part(entry_files: EntryFiles, words: Wording) -> str:
     lines = [words.spaces]
     for space in entry_files.spaces():
         description = entry_files.description(space)
         if words is ENGLISH and description == DEFAULT_DESCRIPTION:
             description = DEFAULT_DESCRIPTION_IN_ENGLISH
-        lines.append(f"· {space_name(entry_files, space, words)}: {one_line(description, 40)}")
+        lines.append(f"· {_space_name(entry_files, space, words)}: {one_line(description, 40)}")
     return "\n".join(lines)
 
 
-def space_name(entry_files: EntryFiles, space: str, words: Wording) -> str:
-    """The folder that nobody named is called by an English name, if the tools take that for the same space."""
+def _space_name(entry_files: EntryFiles, space: str, words: Wording) -> str:
+    """In English, call the default space by its English name, if the tools take that for the same space."""
     if words is ENGLISH and space == DEFAULT_SPACE == entry_files.space(DEFAULT_SPACE_IN_ENGLISH):
         return DEFAULT_SPACE_IN_ENGLISH
     return space
 
 
-def recent_days(index: SiteIndex, today: date, words: Wording) -> str:
-    """A day counts as finished once the date has passed, even if nothing has been built since."""
+def _recent_days(index: SiteIndex, today: date, words: Wording) -> str:
+    """List the last days' titles and yesterday's summary. A day is finished once its date has passed, built or not."""
     sources: defaultdict[str, set[str]] = defaultdict(set)  # of each day's messages
     for unit in index.units:
         sources[unit.day] |= {unit.source} - {""}
     finished = [day for day in reversed(index.cards) if day < today.isoformat() and sources[day] != {NOTE}]
     shown = finished[: index.settings["recentDaysInPrompt"]]
-    told = {day: _without_notes(index, day) for day in shown if NOTE in sources[day]}
     lines: list[str] = []
     for day in shown:
-        line = f"{day} {within(told[day].title if day in told else index.cards[day]['title'], TITLE_TOKENS)}"
+        title = index.cards[day]["title"]
+        if NOTE in sources[day]:  # its entry is made from the person's own notes too, so its conversations stand in
+            published = index.load_day(day)
+            title = public_title(published, ()) if published else ""
+        line = f"{day} {within(title, TITLE_TOKENS)}"
         if estimate_tokens("\n".join([*lines, line])) <= HISTORY_TOKENS - SUMMARY_TOKENS:
             lines.append(line)
     yesterday = (today - timedelta(1)).isoformat()
-    whole = index.load_day(yesterday) if yesterday in shown else None
-    if whole and (summary := told[yesterday].summary if yesterday in told else whole["summary"]):
-        lines.append(words.yesterday + within(summary, HISTORY_TOKENS - estimate_tokens("\n".join(lines))))
+    if yesterday in shown and (published := index.load_day(yesterday)):
+        summary = published["summary"]
+        if NOTE in sources[yesterday]:
+            summary = " ".join(map(in_brief, published.get("conversations", ())))
+        if summary:
+            lines.append(words.yesterday + within(summary, HISTORY_TOKENS - estimate_tokens("\n".join(lines))))
     return "\n".join(lines)
-
-
-def _without_notes(index: SiteIndex, day: str) -> DayEntry:
-    """A day's entry is made from the person's own notes too, so its conversations stand in for it."""
-    whole = index.load_day(day)
-    if whole is None:
-        return DayEntry()
-    outcomes = list(map(in_brief, whole.get("conversations", ())))
-    return DayEntry(title=public_title(whole, ()), summary=" ".join(outcomes))

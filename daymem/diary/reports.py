@@ -33,25 +33,28 @@ def read_work(index: SiteIndex) -> Work:
 
 
 def read_tasks(index: SiteIndex, first: str = "", last: str = "9") -> list[Task]:
-    """A month's file that has not arrived is an error: the report would look whole."""
+    """Return the tasks. A month's file that has not arrived is an error, since the report would look whole."""
     # A task reaches over any number of days, while a chat matters only on its own.
-    has_work = read_work(index)["hasWork"]
-    conversations = (
-        [one for one in index.conversations() if one["work"]] if has_work else index.conversations(first, last)
-    )
+    if read_work(index)["hasWork"]:
+        conversations = [conversation for conversation in index.conversations() if conversation["work"]]
+    else:
+        conversations = index.conversations(first, last)
     if index.faults:
         raise DaymemError(f"{index.site}: {index.faults[0]}. Let the sync finish, or run `daymem build`.")
     return find_tasks(conversations)
 
 
-def _project_name(work: Work, typed: str) -> str:
-    return find_project([one["name"] for one in work["projects"]], typed, named_folders(work)) if typed else ""
+def _project_name(index: SiteIndex, typed: str) -> str:
+    if not typed:
+        return ""
+    work = read_work(index)
+    return find_project([project["name"] for project in work["projects"]], typed, named_folders(work))
 
 
 def asked_range(index: SiteIndex, when: str, project: str, today: date) -> tuple[Span, str]:
-    """The days and the project's name that a report is asked for. This week by default."""
-    first, last = (day.isoformat() for day in read_span(when.strip() or "this week", today))
-    return Span(first, last, str(today)), project and _project_name(read_work(index), project)
+    """Return the days and the project's name that a report is asked for: this week by default."""
+    first, last = read_span(when.strip() or "this week", today)
+    return Span(str(first), str(last), str(today)), _project_name(index, project)
 
 
 def read_report(index: SiteIndex, when: str, project: str, today: date, facts_only: bool = False) -> Report:
@@ -62,39 +65,44 @@ def read_report(index: SiteIndex, when: str, project: str, today: date, facts_on
 
 
 def read_standup(index: SiteIndex, project: str, today: date) -> Standup:
-    work = read_work(index)
-    name = _project_name(work, project)
-    tasks = [task for task in read_tasks(index, str(today), str(today)) if task.project]
-    since = _last_working_day([one for one in tasks if name.casefold() in ("", one.project.casefold())], today)
-    report = make_report(tasks, work, Span(str(since), str(today), str(today)), index.settings["language"], {}, name)
-    projects = [one | {"explored": [], "decided": []} for one in report["projects"] if one["done"] or one["open"]]
-    return Standup(since=str(since), projects=projects)
+    name = _project_name(index, project)
+    tasks = [task for task in _project_tasks(index, today) if name.casefold() in ("", task.project.casefold())]
+    span = Span(str(_last_working_day(tasks, today)), str(today), str(today))
+    reports = make_report(tasks, read_work(index), span, index.settings["language"], {}, name)["projects"]
+    projects = [report | {"explored": [], "decided": []} for report in reports if report["done"] or report["open"]]
+    return Standup(since=span.first, projects=projects)
+
+
+def _project_tasks(index: SiteIndex, today: date) -> list[Task]:
+    return [task for task in read_tasks(index, str(today), str(today)) if task.project]
 
 
 def _last_working_day(tasks: list[Task], today: date) -> date:
-    """On which the person did something themselves. Work on a weekend does not hide the Friday before it."""
-    days = {talk.day for task in tasks for talk in task.talks}
-    days |= {change.day for task in tasks for change in task.changes if change.is_commit}
+    """Return the last day on which the person did something. Work on a weekend does not hide the Friday before it."""
+    days: set[str] = set()
+    for task in tasks:
+        days.update(talk.day for talk in task.talks)
+        days.update(change.day for change in task.changes if change.is_commit)
     last = date.fromisoformat(max((day for day in days if day < str(today)), default=str(today - timedelta(1))))
     friday = last - timedelta(last.weekday() - FRIDAY)
     return friday if friday < last and str(friday) in days else last
 
 
 def tasks_in_progress(index: SiteIndex, today: date) -> list[TaskLine]:
-    """The latest first."""
-    day, closings = str(today), read_work(index).get("closed", {})
-    tasks = [task for task in read_tasks(index, day, day) if task.project]
-    return sorted(lines_in_progress(tasks, day, closings), key=lambda line: line.days[-1], reverse=True)
+    """Return the tasks in progress, the latest first."""
+    lines = lines_in_progress(_project_tasks(index, today), str(today), read_work(index).get("closed", {}))
+    return sorted(lines, key=lambda line: line.days[-1], reverse=True)
 
 
 def read_projects(index: SiteIndex, today: date) -> list[PublishedProject]:
-    """A build reads no clock, so the site's count of tasks in progress is that of its newest day."""
+    """Return the projects with today's count of open tasks. The site has its newest day's: a build reads no clock."""
     projects = read_work(index)["projects"]
-    lines = tasks_in_progress(index, today) if any(one["open"] for one in projects) else []
-    counts = Counter(line.task.project.casefold() for line in lines)
-    return [one | {"open": counts[one["name"].casefold()]} for one in projects]
+    if not any(project["open"] for project in projects):
+        return projects
+    counts = Counter(line.task.project.casefold() for line in tasks_in_progress(index, today))
+    return [project | {"open": counts[project["name"].casefold()]} for project in projects]
 
 
 def known_project(index: SiteIndex, wanted: str) -> str:
-    """Its name in lower case."""
+    """Return the project's name in lower case."""
     return index.find_project(wanted).casefold()

@@ -19,51 +19,42 @@ def with_date(conversation: Conversation, day: str, url: str = "") -> DatedConve
 
 
 def dated(day: PublishedDay) -> list[DatedConversation]:
-    """Each with the link to its part of the day's page."""
-    firsts = {message["session"]: message for message in reversed(day["messages"])}
-    pages = {session: message.get("page", 1) for session, message in firsts.items()}
-    found = [
-        with_date(one, day["date"], conversation_url(day["date"], one["session"], pages.get(one["session"], 1)))
-        for one in day.get("conversations", ())
-    ]
-    for one in found:
-        if one["source"] == GIT:  # it stands with others, or under its conversation
-            one["url"] = paths.day_page(day["date"])
-        if one["session"] in day.get("private", ()):
-            one["private"] = True
-    return found
+    """Return the day's conversations, each with its date and the link to its part of the day's page."""
+    first_pages = {message["session"]: message.get("page", 1) for message in reversed(day["messages"])}
+    conversations = []
+    for conversation in day.get("conversations", ()):
+        session = conversation["session"]
+        url = f"{paths.day_page(day['date'], first_pages.get(session, 1))}#{conversation_anchor(session)}"
+        if conversation["source"] == GIT:  # a commit has no anchor: it stands with others, or under its conversation
+            url = paths.day_page(day["date"])
+        conversations.append(with_date(conversation, day["date"], url))
+        if session in day.get("private", ()):
+            conversations[-1]["private"] = True
+    return conversations
 
 
 def conversation_anchor(session: str) -> str:
     return f"c-{session_key(session)}"
 
 
-def conversation_url(day: str, session: str, page: int) -> str:
-    return f"{paths.day_page(day, page)}#{conversation_anchor(session)}"
-
-
-def project_of(conversation: Conversation) -> str:
-    """A chat belongs to no project, wherever it was held."""
-    return conversation["project"] if conversation["work"] else ""
-
-
 def named_folders(work: Work | None) -> list[NamedFolder]:
-    """A site of an earlier format has only the names."""
+    """Return the projects' folders. A site of an earlier format has only their names."""
     if work is None:
         return []
-    rows = work.get("folders") or [(one["name"], "", one["name"]) for one in work["projects"]]
+    rows = work.get("folders") or [(project["name"], "", project["name"]) for project in work["projects"]]
     return [NamedFolder(*row) for row in rows]
 
 
 def whole_session_id(typed: str, known: Iterable[str]) -> str:
-    """The id that starts so, in any letter case. One that starts no other is taken to be whole."""
+    """Return the id that starts with `typed`, in any letter case. If none does, `typed` is taken to be whole."""
     ids = set(known)
-    starting = sorted(one for one in ids if one.casefold().startswith(typed.casefold()))
-    same = [one for one in starting if len(one) == len(typed)]
-    if typed in ids or not starting or (len(typed) < SHORTEST_START and not same):
+    starting = sorted(session for session in ids if session.casefold().startswith(typed.casefold()))
+    matches = [session for session in starting if len(session) == len(typed)]
+    if not matches and len(typed) >= SHORTEST_START:
+        matches = starting
+    if typed in ids or not matches:
         return typed
-    if len(same or starting) > 1:
-        raise DaymemError(
-            f"Several sessions start with {typed[:60]!r}: {', '.join(starting[:5])}. Give more of the id."
-        )
-    return (same or starting)[0]
+    if len(matches) > 1:
+        examples = ", ".join(starting[:5])
+        raise DaymemError(f"Several sessions start with {typed[:60]!r}: {examples}. Give more of the id.")
+    return matches[0]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from itertools import chain
 
 from daymem.core.conversations import Commit, Conversation
 from daymem.core.git_facts import GIT, change_id_of
@@ -9,46 +10,52 @@ from daymem.core.shapes import ActionRecord
 
 
 def with_their_commits(conversations: list[Conversation], private: Collection[str] = ()) -> list[Conversation]:
-    """A commit stands under the conversation that it came out of. The rest of a project's stand together, last."""
-    from_git = {change_id_of(one["session"]): one for one in conversations if one["source"] == GIT}
-    talk = [one for one in conversations if one["source"] != GIT]
+    """Put each commit under the conversation that it came out of. The rest of a project's stand together, last."""
+    talks = [talk for talk in conversations if talk["source"] != GIT]
+    from_git = {change_id_of(change["session"]): change for change in conversations if change["source"] == GIT}
     homes: dict[str, Conversation] = {}  # by the id of a commit, the conversation that it holds most of
-    for key, commit in from_git.items():
-        alike = [one for one in talk if (one["session"] in private) == (commit["session"] in private)]
-        if claims := [one for one in alike if key in one.get("heldBy", ())]:
-            homes[key] = max(claims, key=lambda one: (_has_made(one, key), one["heldBy"][key]))
-    shown = []
-    for one in talk:
-        logged = [Commit(hash=c["hash"], subject=c["subject"]) for c in one["commits"] if c.get("id") not in homes]
-        held = [commit for key, home in homes.items() if home is one for commit in from_git[key]["commits"]]
-        shown.append(one | {"commits": logged + held})
     rest = defaultdict(list)
-    for key, one in from_git.items():
-        if key not in homes and one["commits"]:
-            rest[one["project"], one["session"] in private].append(one)
-    return shown + [_as_one(group) for group in rest.values()]
+    for change_id, change in from_git.items():
+        is_private = change["session"] in private
+        claims = [talk for talk in talks if change_id in talk.get("heldBy", ())]
+        claims = [talk for talk in claims if (talk["session"] in private) == is_private]
+        if claims:
+            homes[change_id] = max(claims, key=lambda talk: (_has_made(talk, change_id), talk["heldBy"][change_id]))
+        elif change["commits"]:
+            rest[change["project"], is_private].append(change)
+    shown = []
+    for talk in talks:
+        logged = [commit for commit in talk["commits"] if commit.get("id") not in homes]
+        commits = [Commit(hash=commit["hash"], subject=commit["subject"]) for commit in logged]
+        for change_id, home in homes.items():
+            if home is talk:
+                commits += from_git[change_id]["commits"]
+        shown.append(talk | {"commits": commits})
+    return shown + list(map(_as_one, rest.values()))
 
 
-def _has_made(one: Conversation, identity: str) -> bool:
-    return any(commit.get("id") == identity for commit in one["commits"])
+def _has_made(talk: Conversation, change_id: str) -> bool:
+    return any(commit.get("id") == change_id for commit in talk["commits"])
+
+
+def _as_one(changes: list[Conversation]) -> Conversation:
+    main = max(changes, key=lambda change: change["weight"])
+    commits = list(chain.from_iterable(change["commits"] for change in changes))
+    return main | {"start": changes[0]["start"], "end": changes[-1]["end"], "commits": commits}
 
 
 def with_each_commit_once(actions: list[ActionRecord], keep: str = "") -> list[ActionRecord]:
-    """As its log shows it; or as git has it, if it has been amended or rebased since. `keep` is an id."""
-    hashes = {one["id"]: one["target"] for one in actions if one["source"] == GIT}
+    """Keep a commit as its log shows it; or as git has it, if it was amended or rebased since. `keep` is an id."""
+    hashes = {action["id"]: action["target"] for action in actions if action["source"] == GIT}
     left_out: set[str] = set()
     latest: dict[str, str] = {}  # by session, the id of its last commit
-    for one in (one for one in actions if one["kind"] == "commit" and one["source"] != GIT):
-        holder = one["git"].get("commit", "") if "git" in one else ""
-        if holder in hashes:
-            left_out.add(holder if one["target"] and hashes[holder].startswith(one["target"][:7]) else one["id"])
-        if one.get("amends"):
-            left_out.add(latest.get(one["session"], ""))
-        latest[one["session"]] = one["id"]
-    return [one for one in actions if one["id"] == keep or one["id"] not in left_out]
-
-
-def _as_one(group: list[Conversation]) -> Conversation:
-    main = max(group, key=lambda one: one["weight"])
-    commits = [commit for one in group for commit in one["commits"]]
-    return main | {"start": group[0]["start"], "end": group[-1]["end"], "commits": commits}
+    for action in actions:
+        if action["kind"] != "commit" or action["source"] == GIT:
+            continue
+        if "git" in action and (holder := action["git"].get("commit", "")) in hashes:
+            is_unchanged = action["target"] and hashes[holder].startswith(action["target"][:7])
+            left_out.add(holder if is_unchanged else action["id"])
+        if action.get("amends"):
+            left_out.add(latest.get(action["session"], ""))
+        latest[action["session"]] = action["id"]
+    return [action for action in actions if action["id"] == keep or action["id"] not in left_out]

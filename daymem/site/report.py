@@ -13,7 +13,7 @@ from daymem.site.report_items import Item, TaskItem, remark_item, task_item, wri
 from daymem.site.report_layout import FEW, lay_out
 from daymem.site.report_words import ReportWords, report_words
 from daymem.site.report_written import apply_writing
-from daymem.site.shapes import Work
+from daymem.site.shapes import DatedConversation, Work
 from daymem.site.task_lines import Span, TaskLine, lines_of
 from daymem.site.tasks import Task
 
@@ -47,20 +47,17 @@ def make_report(
     project: str = "",
     most_lines: int = 0,
 ) -> Report:
-    """`written` is what a model has written for these days. Where it does not hold, the facts stand."""
-    most_lines, words = most_lines or (MOST_LINES_OF_A_MONTH if span.is_long else MOST_LINES), report_words(language)
-    reports = [
-        _project_report(its_tasks, work, span, words, most_lines, written)
-        for its_tasks in tasks_by_project(tasks, work, project)
-    ]
-    reports = [one for one in reports if any(sections_of(one).values()) or one["decided"]]
-    paragraphs = [text for period, text in work["periods"].items() if period_range(period) == span[:2]]
-    return {
-        "from": span.first,
-        "to": span.last,
-        "summary": paragraphs[0] if paragraphs and not project else "",
-        "projects": sorted(reports, key=lambda one: -sum(item["weight"] for item in one["done"] + one["open"])),
-    }
+    """`written` is what a model has written for these days. Where that no longer holds, the facts are reported."""
+    most_lines = most_lines or (MOST_LINES_OF_A_MONTH if span.is_long else MOST_LINES)
+    reports = []
+    for project_tasks in tasks_by_project(tasks, work, project):
+        report = _project_report(project_tasks, work, span, report_words(language), most_lines, written)
+        if report["done"] or report["open"] or report["explored"] or report["decided"]:
+            reports.append(report)
+    reports.sort(key=lambda report: -sum(item["weight"] for item in report["done"] + report["open"]))
+    summaries = [text for period, text in work["periods"].items() if period_range(period) == (span.first, span.last)]
+    summary = summaries[0] if summaries and not project else ""
+    return {"from": span.first, "to": span.last, "summary": summary, "projects": reports}
 
 
 def tasks_by_project(tasks: Iterable[Task], work: Work, project: str = "") -> list[list[Task]]:
@@ -73,9 +70,10 @@ def tasks_by_project(tasks: Iterable[Task], work: Work, project: str = "") -> li
 
 
 def lines_to_report(tasks: list[Task], work: Work, span: Span) -> list[TaskLine]:
-    """Of one project, the weightiest first."""
-    closings = work.get("closed", {})
-    lines = [line for task in tasks for line in lines_of(task, span, task.is_closed(closings))]
+    """Return the lines of one project's tasks, the weightiest first."""
+    lines: list[TaskLine] = []
+    for task in tasks:
+        lines += lines_of(task, span, task.is_closed(work.get("closed", {})))
     lines.sort(key=lambda line: (-line.weight, line.days))
     talked = [line for line in lines if line.section == "explored" and not _has_unseen_commits(line)]
     lines = _without_old_news([line for line in lines if line.section != "explored"], span)
@@ -86,7 +84,7 @@ def lines_to_report(tasks: list[Task], work: Work, span: Span) -> list[TaskLine]
 
 
 def sections_of(project: ProjectReport) -> dict[Heading, list[TaskItem]]:
-    """Its lines, under the headings that a reader sees."""
+    """Return its lines under the headings that a reader sees."""
     sections: dict[Heading, list[TaskItem]] = {"done": [], "helped": [], "unknown": [], "chats": []}
     for item in project["done"]:
         sections[_heading_of_done(item["status"], item["role"])].append(item)
@@ -102,24 +100,25 @@ def _heading_of_done(status: str, role: str) -> Heading:
 def _project_report(
     tasks: list[Task], work: Work, span: Span, words: ReportWords, most_lines: int, written: WrittenReport
 ) -> ProjectReport:
-    every = lines_to_report(tasks, work, span)
-    told, lines = apply_writing(every, written.values())
+    all_lines = lines_to_report(tasks, work, span)
+    model_lines, lines = apply_writing(all_lines, written.values())
     report = ProjectReport(name=tasks[0].project, done=[], decided=[], open=[], explored=[], followUps=[])
-    for section, text, its_lines in told:
-        if section == "decided":
-            report["decided"].append(remark_item(its_lines, text))
-        elif section == "followUp":
-            report["followUps"].append(remark_item(its_lines, text))
+    for model_line, task_lines in model_lines:
+        if model_line["section"] == "decided":
+            report["decided"].append(remark_item(task_lines, model_line["text"]))
+        elif model_line["section"] == "followUp":
+            report["followUps"].append(remark_item(task_lines, model_line["text"]))
         else:
-            report[its_lines[0].section].append(written_item(its_lines, text, words))
-    headings = {_heading_of_done(one.status, one.role) if one.section == "done" else one.section for one in every}
-    room = most_lines - TITLE_LINES - len(headings - {"explored"}) - len(told)
-    groups = lay_out([line for line in lines if line.section != "explored"], room)
-    for group in groups:
+            report[task_lines[0].section].append(written_item(task_lines, model_line["text"], words))
+    headings = {_heading_of_done(line.status, line.role) for line in all_lines if line.section == "done"}
+    headings |= {"open" for line in all_lines if line.section == "open"}
+    room = most_lines - TITLE_LINES - len(headings) - len(model_lines)
+    for group in lay_out([line for line in lines if line.section != "explored"], room):
         report[group.lines[0].section] += group.items(span.is_long, words)
-    room -= sum(group.length for group in groups) + 1  # one is for the next heading
-    report["explored"] += [task_item(line, words) for line in lines if line.section == "explored"][: max(0, room)]
-    if not told:
+        room -= group.length
+    explored = [line for line in lines if line.section == "explored"]
+    report["explored"] += [task_item(line, words) for line in explored[: max(0, room - 1)]]  # one is for the heading
+    if not model_lines:
         report["decided"] = _decisions(tasks, span)
     return report
 
@@ -133,21 +132,22 @@ def _without_old_news(lines: list[TaskLine], span: Span) -> list[TaskLine]:
 
 
 def _has_unseen_commits(line: TaskLine) -> bool:
-    """They are private or forgotten. It was more than talk, and what it was is not for a report."""
+    """Whether a talk led to commits that are private or forgotten. Then it is not for a report."""
     return any(talk.conversation.get("heldBy") for talk in line.talks)
 
 
 def _is_more_than_a_question(line: TaskLine) -> bool:
-    """A try that was undone; or a plain chat that names its project, whose times may be mere dates."""
+    """Whether it had edits that were undone, or is a plain chat with a project, whose times may be mere dates."""
     return any(talk.conversation["edits"] or talk.conversation["source"] == "chat" for talk in line.talks)
 
 
 def _decisions(tasks: list[Task], span: Span) -> list[Item]:
-    """Only a model can tell what was decided."""
-    told = [talk.conversation for task in tasks for talk in task.talks if span.has(talk.day)]
-    decided = {text: one for one in told if one["by"] == "model" for text in one["decided"]}
-    weightiest = sorted(decided, key=lambda text: -decided[text]["weight"])[:MOST_DECIDED]
-    items = [
-        Item(text=without_homes(text), date=decided[text]["date"], url=decided[text]["url"]) for text in weightiest
-    ]
+    """Return the weightiest decisions that a model has found in the conversations."""
+    sources: dict[str, DatedConversation] = {}  # by the text of a decision
+    for task in tasks:
+        for talk in task.talks:
+            if span.has(talk.day) and talk.conversation["by"] == "model":
+                sources |= dict.fromkeys(talk.conversation["decided"], talk.conversation)
+    texts = sorted(sources, key=lambda text: -sources[text]["weight"])[:MOST_DECIDED]
+    items = [Item(text=without_homes(text), date=sources[text]["date"], url=sources[text]["url"]) for text in texts]
     return sorted(items, key=lambda item: item["date"])

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from itertools import accumulate
-from typing import Literal, TypeVar
+from itertools import accumulate, chain
+from typing import Literal
 
 from typing_extensions import TypedDict
 
@@ -22,8 +22,6 @@ MOST_HASHES = 2
 ID_SEPARATOR = ","
 PULL_NUMBER = regex(r"([#!]\d+)")
 
-Value = TypeVar("Value")
-
 
 class Piece(TypedDict):
     """A stretch of a line's text."""
@@ -40,7 +38,7 @@ class Item(TypedDict):
 
 
 class TaskItem(Item):
-    """`date` is its last day, and `text` all its `pieces`."""
+    """A line about one or more tasks. `date` is their last day, and `text` is all its `pieces` joined."""
 
     id: str
     status: TaskStatus
@@ -60,65 +58,76 @@ class TaskItem(Item):
 
 
 def task_item(line: TaskLine, words: ReportWords) -> TaskItem:
-    details = [without_homes(text) for text in _details(line, words)]
-    pieces = _named(line, words) + ([_plain(words.colon + words.semicolon.join(details))] if details else [])
-    return _item([line], pieces[0]["text"], details, pieces)
+    details = list(map(without_homes, _details(line, words)))
+    pieces = _name_pieces(line, words)
+    if details:
+        pieces.append(_piece(words.colon + words.semicolon.join(details)))
+    return _item([line], pieces[0]["text"], pieces) | {"details": details}
 
 
 def shared_item(lines: list[TaskLine], lead: str, room: int, words: ReportWords) -> TaskItem:
-    """`room` is in characters of names. The tasks that do not fit are counted, with their pull requests."""
+    """Name as many tasks as fit in `room` characters, and count the others, with their pull requests."""
     lengths = accumulate(len(line.name) for line in lines)
-    named = lines[: max(1, sum(length <= room for length in lengths))]
-    parts = [_named(line, words) for line in named]
-    if rest := lines[len(named) :]:
-        links = {label: link for line in rest for label, link in line.pull_requests.items()}
-        numbers = _references(links if len(links) <= MOST_NUMBERS else {}, words)
-        parts.append([_plain(words.more.format(count=len(rest))), *numbers])
-    pieces = [_plain(lead + words.colon)] * bool(lead) + _joined(parts, words.semicolon)
-    return _item(lines, lead or parts[0][0]["text"], [without_homes(line.name) for line in lines], pieces)
+    count = max(1, sum(length <= room for length in lengths))
+    parts = [_name_pieces(line, words) for line in lines[:count]]
+    if rest := lines[count:]:
+        numbers = _in_brackets(_if_few(_pull_requests(rest)), words)
+        parts.append([_piece(words.more.format(count=len(rest))), *numbers])
+    pieces = _join(parts, words.semicolon)
+    if lead:
+        pieces.insert(0, _piece(lead + words.colon))
+    return _item(lines, lead or parts[0][0]["text"], pieces)
 
 
 def numbers_item(lines: list[TaskLine], lead: str, words: ReportWords) -> TaskItem:
-    """Only their pull requests, whose titles would claim more than the person did."""
-    links = {label: link for line in lines for label, link in line.pull_requests.items()}
-    numbers = _joined([[Piece(text=label, link=link, url="")] for label, link in links.items()], words.in_a_list)
-    return _item(lines, lead, [without_homes(line.name) for line in lines], [_plain(lead), *numbers])
+    """List only the numbers of the pull requests, whose titles would claim more than the person did."""
+    return _item(lines, lead, [_piece(lead), *_link_pieces(_pull_requests(lines), words.in_a_list)])
 
 
 def written_item(lines: list[TaskLine], text: str, words: ReportWords) -> TaskItem:
-    """A model's sentence. The links, the numbers that it has not named and the status are added from the tasks."""
-    links = dict.fromkeys((ticket for line in lines for ticket in line.tickets), "")
-    links |= {label: link for line in lines for label, link in line.pull_requests.items()}
+    """Add to a model's sentence the links, the numbers that it has not named, and the state of its tasks."""
+    links = dict.fromkeys(_union(line.tickets for line in lines), "") | _pull_requests(lines)
     text = without_homes(text).rstrip(".。")
     parts = PULL_NUMBER.split(text) if any(links.values()) else [text]
-    pieces = [Piece(text=part, link=links.get(part, ""), url="") for part in parts if part]
+    pieces = [_piece(part, links.get(part, "")) for part in parts if part]
     if pieces and not pieces[0]["link"]:
         pieces[0]["url"] = _url(lines[0])
     unnamed = {label: link for label, link in links.items() if not re.search(rf"{re.escape(label)}(?!\d)", text)}
-    unnamed = unnamed if len(unnamed) <= MOST_NUMBERS else {}
-    pieces += _references(unnamed | dict.fromkeys(_state_of(lines, words), ""), words)
-    return _item(lines, text, [without_homes(line.name) for line in lines], pieces) | {"by": "model"}
+    pieces += _in_brackets(_if_few(unnamed) | dict.fromkeys(_state_words(lines, words), ""), words)
+    return _item(lines, text, pieces) | {"by": "model"}
 
 
-def _state_of(lines: list[TaskLine], words: ReportWords) -> list[str]:
-    """Of tasks in progress. What has landed or been committed since is not called so."""
+def _state_words(lines: list[TaskLine], words: ReportWords) -> list[str]:
+    """Say how tasks in progress stand. What has landed or been committed since is not called unfinished."""
     if lines[0].section != "open":
         return []
-    state = [words.helping] if lines[0].role == "helper" else []
-    if all(any(change.state == "unmerged" for change in line.changes) for line in lines):
+    state = []
+    if lines[0].role == "helper":
+        state.append(words.helping)
+    if all(map(_is_still_unmerged, lines)):
         state.append(words.not_merged)
-    elif all(not line.changes and any(talk.is_uncommitted for talk in line.talks) for line in lines):
+    elif all(not line.changes and _uncommitted_paths(line) for line in lines):
         state.append(words.not_committed)
     return state
 
 
+def _is_still_unmerged(line: TaskLine) -> bool:
+    return any(change.state == "unmerged" for change in line.changes)
+
+
+def _uncommitted_paths(line: TaskLine) -> list[str]:
+    return _union(talk.conversation["uncommitted"] for talk in line.talks if talk.is_uncommitted)
+
+
 def remark_item(lines: list[TaskLine], text: str) -> Item:
-    """A decision or a follow-up."""
+    """Return the item for a decision or a follow-up."""
     return Item(text=without_homes(text).rstrip(".。"), date=max(line.days[-1] for line in lines), url=_url(lines[0]))
 
 
-def _item(lines: list[TaskLine], title: str, details: list[str], pieces: list[Piece]) -> TaskItem:
-    days = sorted({day for line in lines for day in line.days})
+def _item(lines: list[TaskLine], title: str, pieces: list[Piece]) -> TaskItem:
+    days = sorted(_union(line.days for line in lines))
+    numbers = [int(label[1:]) for label in _pull_requests(lines) if label[1:].isdecimal()]
+    talks = chain.from_iterable(line.talks for line in lines)
     return TaskItem(
         text="".join(piece["text"] for piece in pieces),
         date=days[-1],
@@ -127,81 +136,105 @@ def _item(lines: list[TaskLine], title: str, details: list[str], pieces: list[Pi
         status=lines[0].status,
         role=lines[0].role,
         title=title,
-        details=details,
+        details=[without_homes(line.name) for line in lines],
         dates=days,
-        prs=_each_once(int(label[1:]) for line in lines for label in line.pull_requests if label[1:].isdecimal()),
-        branches=_each_once(branch for line in lines for branch in line.branches),
-        tickets=_each_once(ticket for line in lines for ticket in line.tickets),
-        sessions=_each_once(talk.conversation["session"] for line in lines for talk in line.talks),
+        prs=list(dict.fromkeys(numbers)),
+        branches=_union(line.branches for line in lines),
+        tickets=_union(line.tickets for line in lines),
+        sessions=list(dict.fromkeys(talk.conversation["session"] for talk in talks)),
         minutes=sum(line.minutes for line in lines),
-        commits=[commit for line in lines for commit in line.commits],
+        commits=list(chain.from_iterable(line.commits for line in lines)),
         weight=sum(line.weight for line in lines),
         pieces=pieces,
         by="offline",
     )
 
 
-def _each_once(values: Iterable[Value]) -> list[Value]:
-    return list(dict.fromkeys(values))
+def _union(lists: Iterable[list[str]]) -> list[str]:
+    """Return the values of all the lists, each once, in their order."""
+    return list(dict.fromkeys(chain.from_iterable(lists)))
+
+
+def _pull_requests(lines: list[TaskLine]) -> dict[str, str]:
+    return dict(chain.from_iterable(line.pull_requests.items() for line in lines))
+
+
+def _if_few(links: dict[str, str]) -> dict[str, str]:
+    return links if len(links) <= MOST_NUMBERS else {}
 
 
 def _url(line: TaskLine) -> str:
-    """Of its main conversation, or else of its last commit."""
+    """Return the link to the task's main conversation, or else to its last commit."""
     main = max(line.talks, key=lambda talk: talk.minutes, default=None)
     return main.conversation["url"] if main else line.changes[-1].source["url"]
 
 
-def _plain(text: str) -> Piece:
-    return Piece(text=text, link="", url="")
+def _piece(text: str, link: str = "", url: str = "") -> Piece:
+    return Piece(text=text, link=link, url=url)
 
 
-def _joined(parts: list[list[Piece]], joint: str) -> list[Piece]:
-    return [piece for part in parts for piece in (_plain(joint), *part)][1:]
+def _join(parts: list[list[Piece]], separator: str) -> list[Piece]:
+    pieces = []
+    for part in parts:
+        pieces += [_piece(separator), *part]
+    return pieces[1:]
 
 
-def _named(line: TaskLine, words: ReportWords) -> list[Piece]:
+def _link_pieces(links: dict[str, str], separator: str) -> list[Piece]:
+    return _join([[_piece(label, link)] for label, link in links.items()], separator)
+
+
+def _name_pieces(line: TaskLine, words: ReportWords) -> list[Piece]:
     name = without_homes(line.name)
-    links = dict.fromkeys((one for one in line.tickets if one not in name), "") | line.pull_requests
-    return [Piece(text=name, link="", url=_url(line)), *_references(links, words)]
+    tickets = {ticket: "" for ticket in line.tickets if ticket not in name}
+    return [_piece(name, url=_url(line)), *_in_brackets(tickets | line.pull_requests, words)]
 
 
-def _references(links: dict[str, str], words: ReportWords) -> list[Piece]:
+def _in_brackets(links: dict[str, str], words: ReportWords) -> list[Piece]:
     opening, closing = words.brackets.split("{}")
-    inside = _joined([[Piece(text=label, link=link, url="")] for label, link in links.items()], words.comma)
-    return [_plain(opening), *inside, _plain(closing)] if links else []
+    return [_piece(opening), *_link_pieces(links, words.comma), _piece(closing)] if links else []
 
 
 def _details(line: TaskLine, words: ReportWords) -> list[str]:
-    """Facts; and how its last conversation ended, if a model has said so or it was a chat."""
-    told = [one.conversation for one in line.talks if one.day in line.days]
-    outcomes = [in_brief(one) for one in told[-1:] if in_brief(one) not in (one["title"], line.name)]
+    """Return the facts; and how the last conversation ended, if a model has said so or it was a chat."""
     facts = _unfinished_facts(line, words) if line.section == "open" else _finished_facts(line, words)
-    return list(filter(None, [words.comma.join(filter(None, facts)), *outcomes]))
+    details = [words.comma.join(filter(None, facts))]
+    last = next((talk.conversation for talk in reversed(line.talks) if talk.day in line.days), None)
+    if last and in_brief(last) not in (last["title"], line.name):
+        details.append(in_brief(last))
+    return list(filter(None, details))
 
 
 def _finished_facts(line: TaskLine, words: ReportWords) -> list[str]:
     commits = line.commits
     if line.status == "unknown":
-        hashes = [one["hash"][:7] for one in commits if one["hash"]]
+        hashes = [commit["hash"][:7] for commit in commits]
         made = count_commits(len(commits), words)
-        if hashes and len(commits) == len(hashes) <= MOST_HASHES:
+        if 0 < len(hashes) <= MOST_HASHES and all(hashes):
             made = words.committed.format(hashes=words.in_a_list.join(hashes))
         return [edited_files(line.edited_paths, words), made]
-    names_each = all(one["subject"].rstrip(".。") in line.name for one in commits)
-    return [] if line.pull_requests or names_each or len(commits) < 2 else [count_commits(len(commits), words)]
+    if (
+        len(commits) < 2
+        or line.pull_requests
+        or all(commit["subject"].rstrip(".。") in line.name for commit in commits)
+    ):
+        return []
+    return [count_commits(len(commits), words)]
 
 
 def _unfinished_facts(line: TaskLine, words: ReportWords) -> list[str]:
-    waiting = [path for talk in line.talks if talk.is_uncommitted for path in talk.conversation["uncommitted"]]
-    # As git counts them: a commit on the branch and its revert are two.
-    undone = [
-        one for one in line.task.changes if one.state == "reverted" and one.is_commit and one.day <= line.days[-1]
-    ]
-    count = len(line.commits) + len(undone) if line.commits else 0
-    facts = [count_commits(count, words), words.helping if line.role == "helper" else ""]
+    count = len(line.commits)
+    if count:  # as git counts them: a commit on the branch and its revert are two
+        reverted = [change for change in line.task.changes if change.state == "reverted" and change.is_commit]
+        count += sum(change.day <= line.days[-1] for change in reverted)
+    facts = [count_commits(count, words)]
     if count >= MANY_COMMITS and line.is_named_by_branch:
         subject = without_homes(as_title(line.commits[0]["subject"], LONGEST_TITLE))
-        facts[0] = words.first_and_more.format(subject=subject, count=count - 1)
-    if any(one.state == "unmerged" for one in line.changes):  # what has landed since is not called so
+        facts = [words.first_and_more.format(subject=subject, count=count - 1)]
+    if line.role == "helper":
+        facts.append(words.helping)
+    if _is_still_unmerged(line):
         facts.append(words.not_merged)
-    return facts + ([edited_files(waiting, words), words.not_committed] if waiting else [])
+    if paths := _uncommitted_paths(line):
+        facts += [edited_files(paths, words), words.not_committed]
+    return facts

@@ -1,7 +1,8 @@
 """Which tasks get a line of a report to themselves, and which share one, so that it can be read in a minute."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+
+import msgspec
 
 from daymem.site.report_items import TaskItem, numbers_item, shared_item, task_item
 from daymem.site.report_words import ReportWords
@@ -12,8 +13,7 @@ SHARED_ROOM, SHARED_ROOM_OF_A_MONTH = 450, 120  # characters of names in one lin
 FEW = 6  # so many tasks are no burden to read one by one
 
 
-@dataclass
-class Group:
+class Group(msgspec.Struct):
     """Tasks of one section, status and role. Only such may share a line."""
 
     lines: list[TaskLine]  # the weightiest first, and the small ones last
@@ -35,6 +35,7 @@ class Group:
         return [*(task_item(line, words) for line in self.lines[: self.alone]), shared]
 
     def _lead(self, lines: list[TaskLine], words: ReportWords) -> str:
+        """Return the words that the shared line starts with."""
         first = lines[0]
         if first.section == "open" and all(line.task.status == line.status for line in lines):
             state = words.not_merged if first.status == "unmerged" else words.not_committed
@@ -45,31 +46,28 @@ class Group:
 
 
 def lay_out(lines: list[TaskLine], most_lines: int) -> list[Group]:
-    """`lines` stand with the weightiest first."""
+    """Group the tasks, which are given the weightiest first, so that they take at most so many lines."""
     # Among a few tasks, or where all are small, none needs to make way.
-    has_smaller = len(lines) > FEW and not all(line.is_small for line in lines)
-    alike = defaultdict(list)
-    for line in sorted(lines, key=lambda line: has_smaller and line.is_small):
-        alike[line.section, line.role, line.status != "merged", line.status].append(line)
-    groups = [
-        Group(its_lines, sum(not (has_smaller and line.is_small) for line in its_lines))
-        for _, its_lines in sorted(alike.items())
-    ]
+    small_ones_share = len(lines) > FEW and not all(line.is_small for line in lines)
+    by_kind: defaultdict[tuple[object, ...], Group] = defaultdict(lambda: Group([], 0))
+    for line in sorted(lines, key=lambda line: small_ones_share and line.is_small):
+        group = by_kind[line.section, line.role, line.status != "merged", line.status]
+        group.lines.append(line)
+        if not (small_ones_share and line.is_small):
+            group.alone += 1
+    groups = [by_kind[kind] for kind in sorted(by_kind)]
     if groups:  # the first is what was done, whose greatest tasks are named however small they are
         groups[0].alone = max(groups[0].alone, min(FEWEST_ALONE, len(groups[0].lines)))
     # The lightest task that has a line to itself gives that up, until the lines are few enough.
-    while sum(group.length for group in groups) > most_lines and (longer := [one for one in groups if one.length > 1]):
+    while sum(group.length for group in groups) > max(most_lines, len(groups)):
+        longer = [group for group in groups if group.length > 1]
         min(longer, key=lambda group: _worth(group.lines[group.alone - 1])).alone -= 1
     return groups
 
 
 def _is_small_help(line: TaskLine) -> bool:
-    return (
-        line.role == "helper"
-        and line.status == "merged"
-        and len(line.commits) <= FEW_FIXES
-        and bool(line.pull_requests)
-    )
+    is_merged_help = line.role == "helper" and line.status == "merged"
+    return is_merged_help and len(line.commits) <= FEW_FIXES and bool(line.pull_requests)
 
 
 def _worth(line: TaskLine) -> float:

@@ -1,13 +1,14 @@
 """What a model needs to write of a task: its facts, its commit messages and an extract of its talk.
 
-The distiller and `memory_report` hand over the same. The extract is chosen by place and length, never by wording.
+The distiller and `memory_report` use the same. The extract is chosen by place and length, never by wording.
 """
 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, NotRequired, cast
+from typing import NotRequired, cast
 
+import msgspec
 from typing_extensions import TypedDict
 
 from daymem.core.conversations import Conversation
@@ -55,6 +56,8 @@ LONGEST_SUBJECT, LONGEST_BODY, SHORTEST_BODY = 140, 900, 80
 LONGEST_END, LONGEST_PROMPT, LONGEST_REPORT = 900, 400, 500
 SHORTEST_PROMPT = 12  # bytes, so that "go on" takes no room and four Chinese characters do
 
+UNCOMMITTED = ""  # in place of the id of a commit, for edits that wait for one
+
 PartsOn = Callable[[str], list[Part]]  # by day. Empty once its talk is gone, or if that is not to be sent
 
 
@@ -73,7 +76,7 @@ class Material(TypedDict):
     remarks: NotRequired[list[str]]
 
 
-class Quote(NamedTuple):
+class Quote(msgspec.Struct):
     rank: int  # the lower, the sooner it gets room
     text: str
 
@@ -81,17 +84,15 @@ class Quote(NamedTuple):
 def fitted_material(
     lines: list[TaskLine], parts_on: PartsOn, room: int, most_for_one: int, with_git: bool = True
 ) -> list[Material]:
-    """Of each task. Extracts are shortened, within reason, until all fit the room. Both limits are in tokens."""
+    """Return each task's material, shortened within reason until all fit the room. Both limits are in tokens."""
     for scale in SCALES:
-        sizes = [min(round(scale * _tokens_for(line)), most_for_one * 3 // 4) for line in lines]
-        materials = [_material(line, parts_on, size, with_git) for line, size in zip(lines, sizes, strict=True)]
+        materials = []
+        for line in lines:
+            tokens = max(FEWEST_TOKENS, min(MOST_TOKENS, round(TOKENS_PER_ROOT * math.sqrt(line.weight))))
+            materials.append(_material(line, parts_on, min(round(scale * tokens), most_for_one * 3 // 4), with_git))
         if estimate_tokens(compact_json(materials)) + ROW_OVERHEAD * len(lines) <= room:
             break
     return materials
-
-
-def _tokens_for(line: TaskLine) -> int:
-    return max(FEWEST_TOKENS, min(MOST_TOKENS, round(TOKENS_PER_ROOT * math.sqrt(line.weight))))
 
 
 def task_facts(line: TaskLine, with_git: bool) -> Material:
@@ -100,114 +101,136 @@ def task_facts(line: TaskLine, with_git: bool) -> Material:
         return Material(section=section_of(line))
     numbers = [*line.tickets, *line.pull_requests]
     facts = Material(section=section_of(line), title=line.name, branches=line.branches, numbers=numbers)
-    return _tidied(facts | {"minutes": line.minutes})
+    return _cleaned(facts | {"minutes": line.minutes})
 
 
 def _material(line: TaskLine, parts_on: PartsOn, tokens: int, with_git: bool) -> Material:
     material = task_facts(line, with_git)
     if with_git and line.changes:
-        commits = _commit_messages(line.changes, parts_on, int(tokens * (COMMITS_SHARE if line.talks else 1)))
-        material |= {"commits": commits, "files": _changed_files(line.changes, parts_on)}
+        actions = {change.id: action for change in line.changes if (action := _action_of(change, parts_on))}
+        commits = _commit_messages(line.changes, actions, int(tokens * COMMITS_SHARE) if line.talks else tokens)
+        material |= {"commits": commits, "files": _changed_files(line.changes, actions)}
         material["commitsByOthers"] = sum(change.facts.get("others", 0) for change in line.changes)
     else:
         commits = [one_line(commit["subject"], LONGEST_SUBJECT) for commit in logged_commits(line.talks)]
-        material |= {"commits": commits, "files": _briefly(line.edited_paths, is_whole=True)}
+        material |= {"commits": commits, "files": _short_paths(line.edited_paths, is_whole=True)}
     room = tokens - estimate_tokens(" ".join(commits + material["files"]))
-    return _tidied(material | {"talk": _extract(line, parts_on, room)})
-
-
-def _changed_files(changes: list[GitChange], parts_on: PartsOn) -> list[str]:
-    """The most often changed first. They show which of the edits in the talk were committed."""
-    paths = {change.id: action.paths for change in changes if (action := _action_of(change, parts_on))}
-    own = [change for change in changes if not change.facts.get("holds")]
-    is_whole = all(len(paths.get(change.id, ())) >= change.facts.get("files", 0) for change in own)
-    counts = Counter(path for its_paths in paths.values() for path in its_paths)
-    return _briefly([path for path, _ in counts.most_common()], is_whole)
-
-
-def _briefly(paths: list[str], is_whole: bool) -> list[str]:
-    """Each with only its own folder."""
-    names = ["/".join(path.split("/")[-2:]) for path in paths[:MOST_FILES]]
-    return names + ["and more"] * bool(names and (len(paths) > MOST_FILES or not is_whole))
-
-
-def _tidied(material: Material) -> Material:
-    return cast(Material, without_homes({key: value for key, value in material.items() if value}))
-
-
-def _commit_messages(changes: list[GitChange], parts_on: PartsOn, tokens: int) -> list[str]:
-    """Every subject that fits, those of the largest first; then as much of each body as there is room for."""
-    subjects = {change.id: _subject(change) for change in changes}
-    by_size = sorted(changes, key=lambda change: (not change.is_landing, -change.facts.get("files", 0)))
-    shown = {}
-    for change in by_size:
-        if tokens > 0:
-            action = _action_of(change, parts_on)
-            shown[change.id] = " ".join(action.body.split()) if action else ""
-            tokens -= estimate_tokens(subjects[change.id])
-    longest = LONGEST_BODY
-    while sum(estimate_tokens(body[:longest]) for body in shown.values()) > tokens and longest >= SHORTEST_BODY:
-        longest = longest * 9 // 10
-    messages = []
-    for change in (change for change in changes if change.id in shown):
-        body = one_line(shown[change.id], longest) if longest >= SHORTEST_BODY else ""
-        messages.append(f"{subjects[change.id]}\n{body}".strip())
-    return messages + [f"({len(changes) - len(shown)} smaller commits are left out)"] * (len(shown) < len(changes))
-
-
-def _subject(change: GitChange) -> str:
-    return ("Landed as: " if change.is_landing else "") + one_line(change.title, LONGEST_SUBJECT)
+    return _cleaned(material | {"talk": _extract(line, parts_on, room)})
 
 
 def _action_of(change: GitChange, parts_on: PartsOn) -> Action | None:
-    own = (part for part in parts_on(change.day) if part.session == change.source["session"])
-    return next((action for part in own for action in part.actions), None)
+    for part in parts_on(change.day):
+        if part.session == change.source["session"] and part.actions:
+            return part.actions[0]
+    return None
+
+
+def _changed_files(changes: list[GitChange], actions: dict[str, Action]) -> list[str]:
+    """Return the commits' files, the most often changed first. They show which edits in the talk were committed."""
+    counts: Counter[str] = Counter()
+    is_whole = True
+    for change in changes:
+        paths = actions[change.id].paths if change.id in actions else []
+        counts.update(paths)
+        if not change.facts.get("holds") and len(paths) < change.facts.get("files", 0):
+            is_whole = False
+    return _short_paths([path for path, _ in counts.most_common()], is_whole)
+
+
+def _short_paths(paths: list[str], is_whole: bool) -> list[str]:
+    """Return the first few files, each with only its own folder."""
+    names = ["/".join(path.split("/")[-2:]) for path in paths[:MOST_FILES]]
+    if names and (len(paths) > MOST_FILES or not is_whole):
+        names.append("and more")
+    return names
+
+
+def _cleaned(material: Material) -> Material:
+    return cast(Material, without_homes({key: value for key, value in material.items() if value}))
+
+
+def _commit_messages(changes: list[GitChange], actions: dict[str, Action], tokens: int) -> list[str]:
+    """Take every subject that fits, those of the largest commits first; then as much of each body as fits."""
+    bodies = {}  # of those that are shown
+    for change in sorted(changes, key=lambda change: (not change.is_landing, -change.facts.get("files", 0))):
+        if tokens > 0:
+            bodies[change] = " ".join(actions[change.id].body.split()) if change.id in actions else ""
+            tokens -= estimate_tokens(_subject(change))
+    longest = LONGEST_BODY
+    while sum(estimate_tokens(body[:longest]) for body in bodies.values()) > tokens and longest >= SHORTEST_BODY:
+        longest = longest * 9 // 10
+    messages = []
+    for change in sorted(bodies, key=changes.index):
+        body = one_line(bodies[change], longest) if longest >= SHORTEST_BODY else ""
+        messages.append(f"{_subject(change)}\n{body}".strip())
+    if left_out := len(changes) - len(bodies):
+        messages.append(f"({left_out} smaller commits are left out)")
+    return messages
+
+
+def _subject(change: GitChange) -> str:
+    subject = one_line(change.title, LONGEST_SUBJECT)
+    return f"Landed as: {subject}" if change.is_landing else subject
 
 
 def _extract(line: TaskLine, parts_on: PartsOn, tokens: int) -> list[str]:
-    """In time order. First come how the task began and ended, then the same of each conversation."""
+    """Return quotes in time order. Room goes first to the task's start and end, then to each conversation's."""
     quotes: list[Quote] = []
     for talk in line.talks:
-        conversation = talk.conversation
-        parts = [part for part in parts_on(talk.day) if part.session == conversation["session"]]
-        part = next((part for part in parts if conversation["message"] in (said.id for said in part.messages)), None)
-        quotes += _quotes_of(_turns_about(part, line)) if part else _summary_of(conversation)
+        part = _part_of(talk.conversation, parts_on(talk.day))
+        quotes += _quotes_of(_turns_about(part, line)) if part else _summary_of(talk.conversation)
     if quotes:
-        quotes[0], quotes[-1] = quotes[0]._replace(rank=0), quotes[-1]._replace(rank=0)
-    chosen: dict[str, int] = {}  # with its place
-    for place, quote in sorted(enumerate(quotes), key=lambda pair: (pair[1].rank, -pair[0])):
+        quotes[0].rank = quotes[-1].rank = 0
+    positions: dict[str, int] = {}  # of the chosen texts
+    for position, quote in sorted(enumerate(quotes), key=lambda pair: (pair[1].rank, -pair[0])):
         size = estimate_tokens(quote.text)
-        if quote.text not in chosen and (size <= tokens or (quote.rank == 0 and tokens > 0)):
-            chosen[quote.text if size <= tokens else both_ends(quote.text, len(quote.text) * tokens // size)] = place
+        if quote.text not in positions and (size <= tokens or (quote.rank == 0 and tokens > 0)):
+            text = quote.text if size <= tokens else both_ends(quote.text, len(quote.text) * tokens // size)
+            positions[text] = position
             tokens -= size
-    return sorted(chosen, key=chosen.__getitem__)
+    return sorted(positions, key=positions.__getitem__)
+
+
+def _part_of(conversation: Conversation, parts: list[Part]) -> Part | None:
+    for part in parts:
+        message_ids = (message.id for message in part.messages)
+        if part.session == conversation["session"] and conversation["message"] in message_ids:
+            return part
+    return None
 
 
 def _turns_about(part: Part, line: TaskLine) -> list[Turn]:
     """A conversation may go into several tasks. A turn that changed nothing counts for the next one that did."""
-    own = {change.id for change in line.task.changes} | ({""} if line.section == "open" else set())
+    task_ids = {change.id for change in line.task.changes}
+    if line.section == "open":
+        task_ids.add(UNCOMMITTED)
     turns = part.turns()
-    holders = [_holders(turn) for turn in turns]
-    if not any(own & commits for commits in holders):
+    holders = list(map(_holders, turns))
+    if all(map(task_ids.isdisjoint, holders)):
         return turns
-    about, coming = [], next(commits for commits in reversed(holders) if commits)
-    for turn, commits in zip(reversed(turns), reversed(holders), strict=True):
-        coming = commits or coming
-        if own & coming:
+    about = []
+    next_holders = next(filter(None, reversed(holders)))
+    for turn, own_holders in zip(reversed(turns), reversed(holders), strict=True):
+        next_holders = own_holders or next_holders
+        if task_ids & next_holders:
             about.append(turn)
     return about[::-1]
 
 
 def _holders(turn: Turn) -> set[str]:
-    """The ids of the commits that hold what it did. The empty one stands for edits that wait for a commit."""
+    """Return the ids of the commits that hold what a turn did."""
     facts = [action.git for action in turn.actions if action.git]
-    return {git.get("commit", "") for git in facts if "commit" in git or git["state"] == "uncommitted"}
+    return {git.get("commit", UNCOMMITTED) for git in facts if "commit" in git or git["state"] == "uncommitted"}
 
 
 def _quotes_of(turns: list[Turn]) -> Iterator[Quote]:
     prompts = [turn.prompt for turn in turns if turn.prompt and len(utf8(turn.prompt.text)) >= SHORTEST_PROMPT]
-    reports = [report for turn in turns for report in turn.reports if report.role == "assistant"]
-    undone = {answer.id for turn in turns if _was_undone(turn) for answer in turn.answers}
+    reports: list[Message] = []
+    undone: set[str] = set()
+    for turn in turns:
+        reports += [report for report in turn.reports if report.role == "assistant"]
+        if _was_undone(turn):
+            undone.update(answer.id for answer in turn.answers)
     for message in sorted(prompts + reports, key=Message.sort_key):
         if message in prompts[:1] + reports[-1:]:
             rank, longest = 1, LONGEST_END
@@ -215,7 +238,7 @@ def _quotes_of(turns: list[Turn]) -> Iterator[Quote]:
             rank, longest = 2, LONGEST_PROMPT
         else:
             rank, longest = 3, LONGEST_REPORT
-        yield Quote(rank, _said(message, longest, message.id in undone))
+        yield Quote(rank, _quote_text(message, longest, message.id in undone))
 
 
 def _was_undone(turn: Turn) -> bool:
@@ -223,15 +246,20 @@ def _was_undone(turn: Turn) -> bool:
     return states == {"dropped"}
 
 
-def _said(message: Message, longest: int, was_undone: bool) -> str:
-    speaker = "person" if message.role == "user" else "agent's plan" if message.kind == "plan" else "agent"
-    speaker += ", of edits that no commit here holds" * was_undone
+def _quote_text(message: Message, longest: int, was_undone: bool) -> str:
+    if message.role == "user":
+        speaker = "person"
+        text = message.text  # with its code, since the person pastes errors
+    else:
+        speaker = "agent's plan" if message.kind == "plan" else "agent"
+        text = without_code(message.text)
+    if was_undone:
+        speaker += ", of edits that no commit here holds"
     asked = f"(asked: {one_line(message.asked, LONGEST_SUBJECT)}) " if message.asked else ""
-    text = message.text if message.role == "user" else without_code(message.text)  # the person pastes errors
     return f"{speaker}: {asked}{both_ends(' '.join(text.split()), longest)}"
 
 
 def _summary_of(conversation: Conversation) -> list[Quote]:
-    """In place of talk that is not at hand."""
+    """Quote a model's summary, in place of talk that is gone or may not be sent."""
     texts = [conversation["title"], conversation["outcome"], *conversation["done"], *conversation["decided"]]
     return [Quote(1, f"summary: {'; '.join(filter(None, texts))}")] if conversation["by"] == "model" else []

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple
+
+import msgspec
 
 from daymem.core.closings import Closing
 from daymem.core.conversations import Commit
@@ -15,8 +16,9 @@ from daymem.site.task_names import branch_as_words, branches_in, logged_commits,
 from daymem.site.tasks import GitChange, Talk, Task, TaskStatus
 
 Section = Literal["done", "open", "explored"]
-SMALL_WEIGHT, SMALL_FILES, LONG_SEARCH = 20, 2, 45  # the last in minutes
-DAYS_IN_PROGRESS = 21  # after which a task that nobody has touched no longer is
+SMALL_WEIGHT, SMALL_FILES = 20, 2
+LONG_SEARCH = 45  # minutes
+DAYS_IN_PROGRESS = 21  # a task that nobody has touched for longer is no longer in progress
 
 
 class Span(NamedTuple):
@@ -40,8 +42,9 @@ class Span(NamedTuple):
         return self.first <= day <= self.last
 
 
-@dataclass
-class TaskLine:
+class TaskLine(msgspec.Struct, dict=True):
+    """A task, as far as one line of a report or a page tells of it."""
+
     task: Task
     section: Section
     status: TaskStatus  # as it was at the end of the range
@@ -56,7 +59,7 @@ class TaskLine:
 
     @property
     def members(self) -> list[DatedConversation]:
-        """All that its name and its facts come from."""
+        """The conversations that its name and its facts come from."""
         return [change.source for change in self._all_changes] + [talk.conversation for talk in self.talks]
 
     @cached_property
@@ -70,7 +73,7 @@ class TaskLine:
     @property
     def role(self) -> TaskRole:
         changes = self._all_changes
-        return "helper" if changes and all(one.role == "helper" for one in changes) else "author"
+        return "helper" if changes and all(change.role == "helper" for change in changes) else "author"
 
     @property
     def branches(self) -> list[str]:
@@ -82,31 +85,33 @@ class TaskLine:
 
     @property
     def pull_requests(self) -> dict[str, str]:
-        """Each, such as "#118", with its address if that is known."""
-        found: dict[str, str] = {}
+        """The address of each pull request, if that is known, by a label such as "#118"."""
+        urls: dict[str, str] = {}
         for change in self._all_changes:
-            if change.pr and not found.get(change.pr):
-                found[change.pr] = next((pull["url"] for pull in change.source.get("pulls", ())), "")
+            if change.pr and not urls.get(change.pr):
+                urls[change.pr] = next((pull["url"] for pull in change.source.get("pulls", ())), "")
         # The log of `gh pr create` shows the address on any host. A branch may have had other pull requests before.
         for pull in opened_pulls(self.talks, self.branches):
             number = pull["url"].rpartition("/")[2]
-            label = next((one for one in found if one[1:] == number), "")
-            if label or (self.status != "merged" and self.branches and not self.lands_later):
-                found[label or ("!" if "/merge_requests/" in pull["url"] else "#") + number] = pull["url"]
-        return found
+            if known := [label for label in urls if label[1:] == number]:
+                urls[known[0]] = pull["url"]
+            elif self.status != "merged" and self.branches and not self.lands_later:
+                sign = "!" if "/merge_requests/" in pull["url"] else "#"
+                urls[sign + number] = pull["url"]
+        return urls
 
     @property
     def commits(self) -> list[Commit]:
         if self.status == "unknown":
             return logged_commits(self.talks)
-        own = [one for one in self.changes if one.is_commit]
-        squashed = {held for one in own for held in one.facts.get("holds", ())}
-        shown = [one for one in own if one.id not in squashed]
-        return [Commit(hash=one.hash, subject=one.source["commits"][0]["subject"]) for one in shown]
+        commits = [change for change in self.changes if change.is_commit]
+        squashed = _ids_landed_by(commits)
+        shown = [commit for commit in commits if commit.id not in squashed]
+        return [Commit(hash=commit.hash, subject=commit.source["commits"][0]["subject"]) for commit in shown]
 
     @property
     def edited_paths(self) -> list[str]:
-        """The most often edited first."""
+        """The edited files, the most often edited first."""
         edits = sum((Counter(talk.conversation["edits"]) for talk in self.talks), Counter[str]())
         return [path for path, _ in edits.most_common()]
 
@@ -119,66 +124,74 @@ class TaskLine:
 
     @property
     def is_small(self) -> bool:
-        """A file or two, however long it took to find them; or little time and few files."""
-        files = sum(one.facts.get("files", 0) for one in self.changes)
+        """Whether it weighs little, or changed a file or two that did not take long to find."""
+        files = sum(change.facts.get("files", 0) for change in self.changes)
         return self.weight < SMALL_WEIGHT or (0 < files <= SMALL_FILES and self.minutes < LONG_SEARCH)
 
     @property
     def weight(self) -> int:
-        """Time, and the size of the commits, since much is done outside any log."""
+        """Its time, plus the number and size of its commits, since much is done outside any log."""
         if self.status == "talk":
             return self.minutes + sum(talk.conversation["weight"] for talk in self.talks) // 4
-        commits = [one.facts["files"] for one in self.changes if one.is_commit and not one.facts.get("squashed")]
-        held = {identity for one in self.changes for identity in one.facts.get("holds", ())}
-        count = max(len(self.commits), 2 * len(held - {one.id for one in self.changes}))  # from other days
-        return self.minutes + 5 * count + 2 * sum(min(files, 15) for files in commits)
+        files = [change.facts.get("files", 0) for change in self.changes if not change.facts.get("squashed")]
+        from_other_days = _ids_landed_by(self.changes) - {change.id for change in self.changes}
+        commits = max(len(self.commits), 2 * len(from_other_days))
+        return self.minutes + 5 * commits + 2 * sum(min(count, 15) for count in files)
+
+
+def _ids_landed_by(changes: list[GitChange]) -> set[str]:
+    return set().union(*(change.facts.get("holds", ()) for change in changes))
+
+
+def _days_of(*members: GitChange | Talk) -> list[str]:
+    return sorted({member.day for member in members})
 
 
 def lines_of(task: Task, span: Span, is_closed: bool) -> Iterator[TaskLine]:
-    """None, one or two: a part of it may have landed while the rest goes on."""
-    talks = [one for one in task.talks if one.day <= span.last]
-    if landed := [one for one in task.changes if one.landed and span.has(one.landed)]:
-        days = set(filter(span.has, [*(one.day for one in landed), *(one.day for one in talks)]))
-        days |= {one.landed for one in landed}
-        yield TaskLine(task, "done", "merged", landed, [one for one in talks if not one.is_uncommitted], sorted(days))
-    if not is_closed and span.first <= span.end and (line := _unfinished(task, span)):
+    """Yield up to two lines for a task: a part of it may have landed while the rest goes on."""
+    if landed := [change for change in task.changes if change.landed and span.has(change.landed)]:
+        days = {change.landed for change in landed}.union(filter(span.has, _days_of(*landed, *task.talks)))
+        talks = [talk for talk in task.talks if talk.day <= span.last and not talk.is_uncommitted]
+        yield TaskLine(task, "done", "merged", landed, talks, sorted(days))
+    if not is_closed and span.first <= span.end and (line := _unfinished(task, span.end)):
         yield line
-    recent = [one for one in talks if span.has(one.day)]
+    recent = [talk for talk in task.talks if span.has(talk.day)]
     if recent and not task.changes and task.status != "uncommitted":
-        line = TaskLine(task, "done", task.status, [], recent, sorted({one.day for one in recent}))
-        if task.status == "talk" and task.project:
-            line.section = "explored"
-        yield line
+        section: Section = "explored" if task.status == "talk" and task.project else "done"
+        yield TaskLine(task, section, task.status, [], recent, _days_of(*recent))
 
 
 def lines_in_progress(tasks: Iterable[Task], day: str, closings: Mapping[str, Closing]) -> list[TaskLine]:
-    """At the end of that day."""
-    lines = (_unfinished(task, Span(day, day, day)) for task in tasks if not task.is_closed(closings))
-    return list(filter(None, lines))
+    """Return a line for each task that was in progress at the end of that day."""
+    return list(filter(None, (_unfinished(task, day) for task in tasks if not task.is_closed(closings))))
 
 
-def _unfinished(task: Task, span: Span) -> TaskLine | None:
-    end, talks = span.end, [one for one in task.talks if one.day <= span.end]
-    to_come = [one for one in task.changes if one.state == "unmerged" or one.landed > end]
-    commits = [one for one in to_come if one.is_commit and one.day <= end]
-    if not commits:
-        # Edits that wait for a commit now, or did then.
-        later = {one.id for one in to_come}
-        talks = [one for one in talks if one.is_uncommitted or later & one.conversation.get("heldBy", {}).keys()]
-    days = sorted({one.day for one in commits} | {one.day for one in talks})
-    if not days or not is_recent(days[-1], end):
+def _unfinished(task: Task, day: str) -> TaskLine | None:
+    talks = [talk for talk in task.talks if talk.day <= day]
+    unlanded = [change for change in task.changes if change.state == "unmerged" or change.landed > day]
+    commits = [change for change in unlanded if change.is_commit and change.day <= day]
+    status: TaskStatus = "unmerged"
+    if commits:
+        lands_later = [change for change in unlanded if change.is_landing and change not in commits]
+    else:
+        lands_later = unlanded
+        # Only the talks whose edits wait for a commit now, or did then.
+        later_ids = {change.id for change in unlanded}
+        talks = [talk for talk in talks if talk.is_uncommitted or later_ids & set(talk.conversation.get("heldBy", ()))]
+        # A squash of a branch shows that there were commits, although they are gone.
+        if not any(change.is_landing and change.is_commit and change.branch for change in unlanded):
+            status = "uncommitted"
+    days = _days_of(*commits, *talks)
+    if not days or not is_recent(days[-1], day):
         return None
-    coming = [one for one in to_come if one not in commits and (one.is_landing or not commits)]
-    is_squash_of_talk = not commits and any(one.is_landing and one.is_commit and one.branch for one in coming)
-    status: TaskStatus = "unmerged" if commits or is_squash_of_talk else "uncommitted"
-    return TaskLine(task, "open", status, commits, talks, days, coming)
+    return TaskLine(task, "open", status, commits, talks, days, lands_later)
 
 
 def is_recent(touched: str, day: str) -> bool:
-    """Whether a task that was last touched then is still in progress."""
+    """Whether a task that was last touched then is still in progress on `day`."""
     return date.fromisoformat(day) - date.fromisoformat(touched) <= timedelta(DAYS_IN_PROGRESS)
 
 
 def whole_line(task: Task) -> TaskLine:
-    """Over all its days, as a project's page shows it."""
+    """Return the line for all of a task's days, as a project's page shows it."""
     return TaskLine(task, "done", task.status, task.changes, task.talks, task.days)

@@ -14,16 +14,16 @@ KINDS_OF_BRANCH = regex("bug|feat|fix|mr|pr|rc|rel|wip")
 
 def tickets_of(branch: str, titles: Iterable[str]) -> list[str]:
     text = "\n".join(titles)
-    found = IN_TITLE.findall(re.sub("[/_]", " ", branch)) + IN_TITLE.findall(text)
+    tickets = IN_TITLE.findall(re.sub("[/_]", " ", branch)) + IN_TITLE.findall(text)
     for key, number in IN_BRANCH.findall(branch):
         is_version = re.search(rf"\b{key} v?{number}\b", text, re.IGNORECASE)  # `node-20`, for "Move to Node 20"
         if not is_version and not KINDS_OF_BRANCH.fullmatch(key):
-            found.append((key.upper(), number))
-    return list(dict.fromkeys(f"{key}-{number}" for key, number in found if not STANDARDS.fullmatch(key)))
+            tickets.append((key.upper(), number))
+    return list(dict.fromkeys(f"{key}-{number}" for key, number in tickets if not STANDARDS.fullmatch(key)))
 
 
 def without_tickets(title: str, tickets: Iterable[str]) -> str:
-    """Where they only label it: at its start, or in brackets at its end."""
+    """Remove the tickets that only label a title: at its start, or in brackets at its end."""
     for ticket in map(re.escape, tickets):
         title = re.sub(rf"^[\[(【]?{ticket}\b[\])】]?[\s:：-]*|\s*[\[(（]{ticket}[\])）]$", "", title) or title
     return title
