@@ -13,7 +13,6 @@ from daymem.core.conversations import Conversation
 from daymem.core.git_facts import GIT
 from daymem.core.shapes import ActionRecord
 from daymem.publish.markdown import Folded, fold, markdown_blocks, typed_blocks
-from daymem.site.conversations import project_of
 from daymem.site.day_commits import with_their_commits
 from daymem.site.shapes import PublishedDay, PublishedMessage
 
@@ -168,6 +167,7 @@ def by_project(conversations: list[Conversation]) -> list[tuple[str, list[Conver
     groups: defaultdict[str, list[Conversation]] = defaultdict(list)
     weights: defaultdict[str, int] = defaultdict(int)
     for conversation in conversations:
-        groups[project_of(conversation)].append(conversation)
-        weights[project_of(conversation)] += conversation["weight"]
+        project = conversation["project"] if conversation["work"] else ""
+        groups[project].append(conversation)
+        weights[project] += conversation["weight"]
     return sorted(groups.items(), key=lambda group: (not group[0], -weights[group[0]]))
