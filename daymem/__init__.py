@@ -13,7 +13,7 @@ __all__ = ["Day", "DaymemError", "Diary", "Hit", "Note", "Results", "__version__
 
 
 def __getattr__(name: str) -> object:
-    """The reader is imported at its first use, so that a run with nothing to do does not pay for it."""
+    """Imports the reader at its first use, so that a run with nothing to do does not pay for it."""
     if name not in __all__:
         raise AttributeError(f"module 'daymem' has no attribute {name!r}")
     from daymem import diary

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from typing_extensions import TypedDict
 
@@ -10,7 +11,7 @@ from daymem.core.errors import BadInput, DaymemError
 from daymem.core.pictures import picture_hash
 from daymem.distill.agents import billing_warning
 from daymem.distill.progress import MOST_FAILED_RUNS, DayStatus, Progress, window_start
-from daymem.hosts.connections import HOSTS
+from daymem.hosts.registry import HOSTS
 from daymem.ingest.discover import Finder
 from daymem.ingest.sources import PROGRAMS
 from daymem.publish.built_files import BuiltFiles
@@ -29,8 +30,6 @@ from daymem.store.state import read_state
 from daymem.store.tombstones import read_tombstones
 
 PLUGIN_FAILURE = "daymem/failure.json"  # in the DSH home: what the plugin saw when Python could not answer
-STATUS_WORDS = {"inProgress": "in progress", "user": "edited by you", "model": "by the model"}
-HOST_WORDS = {"connected": "connected. ", "absent": "not connected", "broken": "not working: "}
 REREAD = "run `daymem ingest --again`, which reads the logs again."
 
 
@@ -84,12 +83,17 @@ class Status(TypedDict):
 
 def status(store: Store) -> Status:
     progress = Progress(store)
-    state, settings, held = progress.state, store.settings, store.day_stamps()
+    state = progress.state
+    days = store.day_stamps()
     by_status: dict[DayStatus, list[str]] = {}
-    for day in held:
+    for day in days:
         by_status.setdefault(progress.status(day), []).append(day)
-    failed = by_status.get("failed", [])
-    writer, joined = known_writer(store.site), _is_joined(store)
+    failed = []
+    for day in by_status.get("failed", []):
+        attempts = progress.attempts(day)
+        failed.append(FailedDay(date=day, runs=attempts.failures, error=attempts.error))
+    writer = known_writer(store.site)
+    joined = _is_joined(store)
     total = sum(spending.tokens for spending in state.spent.values())
     report = Status(
         store=str(store.root),
@@ -97,18 +101,15 @@ def status(store: Store) -> Status:
         built=(store.site / paths.INDEX).is_file(),
         joined=joined,
         writer=writer.host if writer else None,
-        timeZone=settings.zone.key,
-        distiller=settings.distiller,
-        sources=_sources(store),
+        timeZone=store.settings.zone.key,
+        distiller=store.settings.distiller,
+        sources=list(_sources(store)),
         hosts=list(_hosts(store)),
-        days=len(held),
+        days=len(days),
         statuses={} if joined else by_status,
         watermark=state.watermark,
-        failed=[
-            FailedDay(date=day, runs=progress.attempts(day).failures, error=progress.attempts(day).error)
-            for day in failed
-        ],
-        tokens=Tokens(today=state.spent_on(store.today()), budget=settings.daily_token_budget, total=total),
+        failed=failed,
+        tokens=Tokens(today=state.spent_on(store.today()), budget=store.settings.daily_token_budget, total=total),
         failures=failures(store),
         pins=0,
         proposals=0,
@@ -129,13 +130,14 @@ def _is_joined(store: Store) -> bool:
         return False
 
 
-def _sources(store: Store) -> list[SourceStatus]:
-    used, found = [source.lower() for source in store.settings.sources], []
-    for source in [*store.settings.sources, *(program.name for program in PROGRAMS if program.name not in used)]:
-        place, logs = Finder(store, PROGRAMS).source_logs(source)
+def _sources(store: Store) -> Iterator[SourceStatus]:
+    """Yields the sources in the settings, then the other programs that have logs here."""
+    used = [source.lower() for source in store.settings.sources]
+    unused = [program.name for program in PROGRAMS if program.name not in used]
+    for source in [*store.settings.sources, *unused]:
+        path, logs = Finder(store, PROGRAMS).source_logs(source)
         if logs or source.lower() in used:
-            found.append(SourceStatus(name=source, path=str(place), logs=len(logs), used=source.lower() in used))
-    return found
+            yield SourceStatus(name=source, path=str(path), logs=len(logs), used=source.lower() in used)
 
 
 def _hosts(store: Store) -> Iterator[HostStatus]:
@@ -146,7 +148,8 @@ def _hosts(store: Store) -> Iterator[HostStatus]:
 
 
 def _advice(store: Store, report: Status) -> Iterator[str]:
-    pending, start = report["statuses"].get("pending", []), window_start(store)
+    pending = report["statuses"].get("pending", [])
+    start = window_start(store)
     if not report["built"] or (pending and (report["distiller"] == "offline" or pending[-1] >= start)):
         yield "`daymem run` brings the diary up to date."
     if not report["days"] and not any(source["logs"] for source in report["sources"]):
@@ -170,31 +173,8 @@ def _advice(store: Store, report: Status) -> Iterator[str]:
         yield "`daymem open` opens the diary."
 
 
-def status_lines(report: Status) -> Iterator[tuple[str, str]]:
-    yield "Store", f"{report['store']} ({report['timeZone']})"
-    written_by = f" (joined; written by {report['writer']})" if report["joined"] else ""
-    yield "Site", report["site"] + written_by + ("" if report["built"] else " (not built yet)")
-    for source in report["sources"]:
-        unused = "" if source["used"] else " (seen, but not in `sources`)"
-        yield "Source", f"{source['name']}: {source['logs']} log(s) in {source['path']}{unused}"
-    for host in report["hosts"]:
-        yield "Host", f"{host['name']}: {HOST_WORDS[host['state']]}{host['detail']}".strip()
-    counts = [f"{len(days)} {STATUS_WORDS.get(name, name)}" for name, days in report["statuses"].items()]
-    yield "Days", str(report["days"]) + (f": {', '.join(counts)}" if counts else "")
-    yield "Distiller", report["distiller"] + (f", caught up to {report['watermark']}" if report["watermark"] else "")
-    if report["distiller"] != "offline" or report["tokens"]["total"]:
-        yield (
-            "Tokens",
-            "{today:,} spent today, of a budget of {budget:,}; {total:,} on record".format(**report["tokens"]),
-        )
-    yield "Pins", f"{report['pins']} pinned, {report['proposals']} proposal(s) waiting"
-    yield from (("Failed", f"{day['date']}, in {day['runs']} run(s): {day['error']}") for day in report["failed"])
-    yield from (("Failure", f"{kind}, {one['date']}: {one['error']}") for kind, one in report["failures"].items())
-    yield from (("Next", advice) for advice in report["next"])
-
-
 def check(store: Store) -> list[str]:
-    """Every problem, with its repair. Changes nothing."""
+    """Returns every problem, each with its repair. Changes nothing."""
     return [*_check_store(store), *_check_site(store)]
 
 
@@ -207,17 +187,22 @@ def _check_store(store: Store) -> Iterator[str]:
         except DaymemError as error:
             yield str(error)
     for day in store.day_stamps():
-        log = read_day(store, day)
-        yield from (f"{problem} If they are damaged messages, {REREAD}" for problem in log.problems)
-        for read_part in (read_entry, read_captions):
-            try:
-                read_part(store, day)
-            except BadInput as error:
-                yield str(error)
-        for name in {name for message in log.messages for name in message.images}:
-            path = store.media(day) / name
-            if not path.is_file() or picture_hash(path.read_bytes()) != path.stem:
-                yield f"{path} is missing or damaged. Copy it back from the site's media folder, or {REREAD}"
+        yield from _check_day(store, day)
+
+
+def _check_day(store: Store, day: str) -> Iterator[str]:
+    day_log = read_day(store, day)
+    for problem in day_log.problems:
+        yield f"{problem} If they are damaged messages, {REREAD}"
+    for read in (read_entry, read_captions):
+        try:
+            read(store, day)
+        except BadInput as error:
+            yield str(error)
+    for name in set(chain.from_iterable(message.images for message in day_log.messages)):
+        path = store.media(day) / name
+        if not path.is_file() or picture_hash(path.read_bytes()) != path.stem:
+            yield f"{path} is missing or damaged. Copy it back from the site's media folder, or {REREAD}"
 
 
 def _check_site(store: Store) -> Iterator[str]:
@@ -230,7 +215,8 @@ def _check_site(store: Store) -> Iterator[str]:
         return
     for day in index.cards:
         index.read_day(day)
-    yield from (f"{store.site}: {fault}. {repair}" for fault in index.faults)
+    for fault in index.faults:
+        yield f"{store.site}: {fault}. {repair}"
     if not _is_joined(store):
         for name in BuiltFiles(store, store.site).disturbed()[:20]:
             yield f"{store.site / name} is missing or not as it was built. {repair}"

@@ -1,3 +1,4 @@
+import os
 import re
 from pathlib import Path
 
@@ -6,8 +7,9 @@ from support.user import said, tree
 
 import daymem
 from daymem.agent.tools import available_tools
-from daymem.cli import command_modules
+from daymem.cli.commands import cli
 from daymem.core import config
+from daymem.core.errors import log
 from daymem.store.migrations import open_store
 
 REPOSITORY = Path(__file__).parent.parent
@@ -78,8 +80,9 @@ def test_the_manual_names_every_command_option_setting_and_tool(tmp_path):
     def page(name):
         return (REPOSITORY / "docs" / name).read_text(encoding="utf-8")
 
-    for command in [command for module in command_modules() for command in module.COMMANDS]:
-        name = command.name
+    for name, listed in cli.commands.items():
+        command = listed.load()
+        assert command.name == name and command.help
         rows = " ".join(line for line in page("commands.md").splitlines() if line.startswith(f"| `{name}"))
         options = [
             option
@@ -92,3 +95,27 @@ def test_the_manual_names_every_command_option_setting_and_tool(tmp_path):
         config.key_of(name) for name in config.NAMES.values()
     ]
     assert all(f"`{name}(" in page("agents.md") for name in available_tools(open_store(tmp_path)))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "own_modules"),
+    [
+        (["--help"], []),
+        (["search", "x"], ["open_diary", "search"]),
+        (["run"], ["run"]),
+        (["hook", "compacted"], ["hook"]),
+    ],
+)
+def test_only_the_module_of_the_command_is_imported(user, arguments, own_modules):
+    user.add(said("2026-10-01", "x"))
+    done = user.process(*arguments, input=b"", env=os.environ | {"PYTHONVERBOSE": "1"}, check=True)
+    imported = set(re.findall(r"^import '([\w.]+)'", done.stderr.decode(errors="replace"), re.MULTILINE))
+    of_cli = {name.removeprefix("daymem.cli.") for name in imported if name.startswith("daymem.cli.")}
+    assert of_cli == {"commands", "terminal", *own_modules}
+    assert not imported & {"logging", "daymem.hosts.registry"}
+
+
+def test_outside_the_command_line_a_warning_goes_to_the_logger(user, caplog):
+    user("status")
+    log.warning("%s is missing.", "A file")
+    assert caplog.record_tuples == [("daymem", 30, "A file is missing.")]

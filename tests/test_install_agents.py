@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 from support.claude import Session
 from support.user import User, eventually, said, tree
 
-from daymem.cli.hosts import HOST_NAMES
 from daymem.hosts import agent_host, agents, own_command
-from daymem.hosts.connections import HOSTS
 from daymem.hosts.editing import json_text
+from daymem.hosts.registry import HOSTS
 
 FILES = {
     "claude-code": (".claude.json", ".claude/settings.json"),
@@ -69,8 +68,8 @@ def state(user, host):
     return next(((one["state"], one["detail"]) for one in user.json("status")["hosts"] if one["name"] == host), None)
 
 
-def test_the_command_offers_every_host():
-    assert tuple(HOSTS) == HOST_NAMES
+def test_the_command_offers_every_host(user):
+    assert "|".join(HOSTS) in "".join(user("install", "--help").stdout.split())
 
 
 @pytest.mark.parametrize("host", FILES)

@@ -89,7 +89,7 @@ def test_a_night_owls_day_ends_at_four_on_every_device(user, tmp_path):
 def test_forcing_every_day_asks_at_a_terminal_before_it_discards_edits(user, monkeypatch):
     user.add(said("2026-10-01", "Fixed the boiler"))
     user("title", "2026-10-01", "Mine")
-    monkeypatch.setattr("daymem.cli.working.is_attended", lambda: True)
+    monkeypatch.setattr("daymem.cli.run.is_attended", lambda: True)
     assert "edited 1 day" in user("distill", "--force", typed="n\n", fails=True).output
     user("build")
     assert user.json("read", "2026-10-01")["title"] == "Mine"

@@ -1,11 +1,16 @@
-"""Commands for the dictionary."""
+"""`daymem recall`, `audit` and `migrate`: the commands for the dictionary."""
 
 from pathlib import Path
 
 import click
 
+from daymem.agent.tools import call_tool
 from daymem.cli.terminal import counted, json_option, say, say_all, say_json, site_option
 from daymem.core.errors import DaymemError
+from daymem.dictionary.audit import KINDS, audit
+from daymem.dictionary.entry_files import folder_entry_files
+from daymem.dictionary.migrate import apply_migration, plan_migration
+from daymem.operations.memory import open_memory
 from daymem.store.folder import Store
 
 
@@ -15,10 +20,7 @@ from daymem.store.folder import Store
 @click.option("--limit", type=click.IntRange(1, 5), default=3, show_default=True, help="How many entries.")
 @site_option
 @click.pass_obj
-def recall(store: Store, topic: str, space: str | None, limit: int, site: Path | None) -> None:
-    """Look up a topic, as the agent's memory_recall does."""
-    from daymem.agent.tools import call_tool
-
+def recall_command(store: Store, topic: str, space: str | None, limit: int, site: Path | None) -> None:
     answer = call_tool(store.root, site, "memory_recall", {"topic": topic, "space": space, "limit": limit})
     if answer.failed:
         raise DaymemError(answer.text)
@@ -29,11 +31,7 @@ def recall(store: Store, topic: str, space: str | None, limit: int, site: Path |
 @click.option("--cross", is_flag=True, help="Also compare the entries of a space with each other.")
 @json_option
 @click.pass_obj
-def audit(store: Store, cross: bool, as_json: bool) -> None:
-    """Find duplicates and gaps in the dictionary."""
-    from daymem.dictionary.audit import KINDS, audit
-    from daymem.operations.memory import open_memory
-
+def audit_command(store: Store, cross: bool, as_json: bool) -> None:
     memory = open_memory(store)
     findings = audit(memory.entry_files, memory.core_limit, cross, memory.today)
     if as_json:
@@ -43,30 +41,22 @@ def audit(store: Store, cross: bool, as_json: bool) -> None:
     entries = sum(len(memory.entry_files.entries(space)) for space in spaces)
     say(f"Spaces: {len(spaces)}. Entries: {entries}. Findings: {len(findings)}.")
     for kind, meaning in KINDS.items():
-        if lines := [f"  {one.where} {one.detail}".rstrip() for one in findings if one.kind == kind]:
+        if lines := [f"  {finding.where} {finding.detail}".rstrip() for finding in findings if finding.kind == kind]:
             say_all([f"\n{kind} ({meaning})", *lines])
 
 
 @click.command()
 @click.option("--apply", is_flag=True, help="Back up the folder, then carry the plan out.")
 @click.pass_obj
-def migrate(store: Store, apply: bool) -> None:
-    """Move a dictionary from the tree layout before v7; a preview by default."""
-    from daymem.dictionary.entry_files import folder_entry_files
-    from daymem.dictionary.migrate import apply_migration, plan_migration
-
+def migrate_command(store: Store, apply: bool) -> None:
     entry_files = folder_entry_files(store)
-    moves, left = plan_migration(entry_files)
+    moves, left_alone = plan_migration(entry_files)
     for move in moves:
         say(f"{move.source} → " + " › ".join(filter(None, (entry_files.default_space, move.entry, move.section))))
-    say_all(f"Left alone, as not this dictionary's: {name}" for name in left)
+    say_all(f"Left alone, as not this dictionary's: {name}" for name in left_alone)
     if not moves:
         say(f"Nothing to migrate in {entry_files.root}.")
     elif apply:
         say(f"Moved {counted(len(moves), 'file')}. The backup is {apply_migration(entry_files, moves, store.today())}.")
     else:
         say("That was a preview. `daymem migrate --apply` backs the folder up and carries it out.")
-
-
-TITLE = "The dictionary"
-COMMANDS = [recall, audit, migrate]

@@ -1,7 +1,6 @@
 """What the commands share: printing, and the options that several of them take."""
 
 import json
-import logging
 import os
 import sys
 from collections.abc import Iterable
@@ -16,8 +15,8 @@ from daymem.core.patterns import regex
 
 # A chat may hold escape sequences, which a terminal would obey.
 CONTROL = regex("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-# By those agents that may run their commands in a terminal of their own.
-SET_BY_AGENTS = ("GEMINI_CLI", "QWEN_CODE", "CODEX_THREAD_ID", "CURSOR_AGENT", "COPILOT_CLI", "AI_AGENT")
+# The variables that are set by those agents that may run their commands in a terminal of their own.
+AGENT_VARIABLES = ("GEMINI_CLI", "QWEN_CODE", "CODEX_THREAD_ID", "CURSOR_AGENT", "COPILOT_CLI", "AI_AGENT")
 
 
 def printable(text: str) -> str:
@@ -38,7 +37,7 @@ def styled(text: str, colour: str | None = None, bold: bool = False, dim: bool =
 
 
 def say_json(value: object) -> None:
-    """UTF-8 in a pipe, whatever the locale. On a terminal that is not UTF-8 it is escaped, so nothing is lost."""
+    """Prints UTF-8 into a pipe, whatever the locale. A terminal that is not UTF-8 gets escapes, so nothing is lost."""
     is_utf8 = (getattr(sys.stdout, "encoding", None) or "").lower().replace("-", "") == "utf8"
     is_terminal = bool(sys.stdout) and sys.stdout.isatty()
     text = json.dumps(value, ensure_ascii=is_terminal and not is_utf8, indent=2)
@@ -52,24 +51,15 @@ def is_attended() -> bool:
 
 def is_read_by_person() -> bool:
     """Whether the output goes to a terminal, and not to one that an agent has opened for its commands."""
-    return bool(sys.stdout) and sys.stdout.isatty() and not any(map(os.environ.get, SET_BY_AGENTS))
+    return bool(sys.stdout) and sys.stdout.isatty() and not any(map(os.environ.get, AGENT_VARIABLES))
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-class WarningPrinter(logging.Handler):
-    """Each once: a command may bring the diary up to date before the model works, and again afterwards."""
-
-    def __init__(self, level: int = logging.NOTSET) -> None:
-        super().__init__(level)
-        self._printed: set[str] = set()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()) not in self._printed:
-            self._printed.add(message)
-            click.echo(f"{styled('Warning:', 'yellow')} {printable(message)}", err=True)
+def print_warning(message: str) -> None:
+    click.echo(f"{styled('Warning:', 'yellow')} {printable(message)}", err=True)
 
 
 class DayType(click.ParamType):  # type: ignore[type-arg]
@@ -85,5 +75,6 @@ class DayType(click.ParamType):  # type: ignore[type-arg]
 DAY = DayType()
 site_option = click.option("--site", type=Path, help="The site folder. Default: siteDir, else site in the store.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+today_option = click.option("--today", type=DAY, help="Ask as if on this day.")
 from_option = click.option("--from", "start", type=DAY, help="Only days from this one on.")
 to_option = click.option("--to", "end", type=DAY, help="Only days up to this one.")

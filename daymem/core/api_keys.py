@@ -15,7 +15,7 @@ def keys_file() -> Path:
 
 
 def endpoint_of(base_url: str) -> str:
-    """A key is kept under this, so that a change of `baseUrl` never sends it to another provider."""
+    """Returns the scheme and host. Keys are kept by those, so that a new `baseUrl` gets no other provider's key."""
     return "/".join(base_url.lower().split("/")[:3])
 
 
@@ -31,16 +31,16 @@ def is_key(text: str) -> bool:
 
 
 def key_in_environment(settings: Settings) -> str:
-    return os.environ.get(settings.api_key_env, "").strip() if settings.api_key_env else ""
+    return os.environ.get(settings.api_key_env, "").strip()
 
 
 def find_key(settings: Settings) -> str:
-    """Empty if there is none, as for a local server."""
+    """Returns the key for `baseUrl`, or "" if there is none, as for a local server."""
     return key_in_environment(settings) or kept_keys().get(endpoint_of(settings.base_url), "")
 
 
 def keep_key(base_url: str, key: str, copied_folders: list[Path]) -> None:
-    """`copied_folders` are the store and the site."""
+    """Saves a key, unless its file would lie in one of `copied_folders`: the store and the site."""
     if not is_key(key) or " " in key:
         raise DaymemError("That is not an API key: it must be one word of ASCII characters.")
     for folder in copied_folders:

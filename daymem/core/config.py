@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -17,9 +16,9 @@ from daymem.core.zones import check_zone, system_zone
 AGENT_DISTILLERS = ("claude-code", "codex", "pi")
 CHOICES = {"distiller": ("offline", "dsh", "openai", *AGENT_DISTILLERS), "language": ("auto", "zh", "en")}
 LEAST = {"maintenance_interval_minutes": 0.01, "distill_concurrency": 1, "chunk_tokens": 500}
-MOST = {"time_decay": 1, "day_starts_at": 12}
-TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-MOST_DAYS = 36_500  # a century
+CENTURY = 36_500  # days
+MOST = {"time_decay": 1, "day_starts_at": 12, "retention_days": CENTURY, "backfill_days": CENTURY}
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 LARGEST_NUMBER = 10**12
 
 Value = bool | int | float | str | tuple[str, ...]
@@ -72,21 +71,22 @@ class Settings:
 
 
 def key_of(name: str) -> str:
+    """Returns a setting's key in the file: timeZone for time_zone."""
     return re.sub("_(.)", lambda match: match[1].upper(), name)
 
 
-def _bare(key: str) -> str:
-    """What timeZone, time_zone and Time-Zone have in common."""
-    return re.sub("[-_ ]", "", key).lower()
+def _normalise(key: str) -> str:
+    """Returns the same text for timeZone, time_zone and Time-Zone."""
+    return key.replace("-", "").replace("_", "").replace(" ", "").lower()
 
 
-NAMES = {_bare(field.name): field.name for field in fields(Settings)}
 DEFAULTS = {field.name: field.default for field in fields(Settings)}
+NAMES = {_normalise(name): name for name in DEFAULTS}
 
 
 def name_of(key: str) -> str:
-    """The setting that a key means, in any letter case."""
-    if name := NAMES.get(_bare(key)):
+    """Returns the name of the setting that a key means, however the key is spelt."""
+    if name := NAMES.get(_normalise(key)):
         return name
     from difflib import get_close_matches
 
@@ -104,13 +104,13 @@ def default_data_dir() -> Path:
 
 
 def convert(name: str, value: object) -> Value:
-    """A value from the file or the command line as the setting's type. ValueError says what was expected."""
+    """Converts a value from the file or the command line to the setting's type. ValueError says what was expected."""
     default = DEFAULTS[name]
     if isinstance(default, bool):
         word = str(value).strip().lower()
-        if word not in TRUTH:
+        if word not in BOOLEANS:
             raise ValueError("true or false")
-        return TRUTH[word]
+        return BOOLEANS[word]
     if name == "project_names":
         return _renamings(value)
     if name == "day_starts_at":
@@ -125,7 +125,8 @@ def convert(name: str, value: object) -> Value:
 
 
 def typed_list(value: object) -> tuple[str, ...]:
-    if isinstance(value, str):  # typed as `a, b` or `["a", "b"]`. The bracket of `[old] therapy` is no list's
+    """Reads a list, also one that is typed as `a, b` or `["a", "b"]`. `[old] therapy` is one item."""
+    if isinstance(value, str):
         is_list = re.fullmatch(r"""\[(?:\s*["'].*|[^\[\]]*)\]""", value.strip(), re.DOTALL)
         typed = value.strip()[1:-1] if is_list else value
         items = re.findall(r"""\s*(?:"([^"]*)"\s*(?:,|$)|'([^']*)'\s*(?:,|$)|([^,]+))""", typed)
@@ -136,20 +137,18 @@ def typed_list(value: object) -> tuple[str, ...]:
 
 
 def _renamings(value: object) -> tuple[str, ...]:
-    """A TOML table says the same."""
-    pairs = typed_list([f"{old}={new}" for old, new in value.items()] if isinstance(value, dict) else value)
+    """Reads a list of old=new, or a TOML table that says the same."""
+    if isinstance(value, dict):
+        value = [f"{old}={new}" for old, new in value.items()]
+    pairs = typed_list(value)
     if not all(re.fullmatch(r"[^=]*[^=\s]\s*=\s*[^=\s][^=]*", pair) for pair in pairs):
         raise ValueError("a list of old=new, such as shop-v2=shop,tmp1=shop")
     return pairs
 
 
-def _most(name: str) -> int:
-    return MOST.get(name, MOST_DAYS if name.endswith("_days") else LARGEST_NUMBER)
-
-
 def _number(name: str, value: object, whole: bool) -> float:
     least = LEAST.get(name, 0)
-    most = _most(name)
+    most = MOST.get(name, LARGEST_NUMBER)
     expected = f"a {'whole ' if whole else ''}number from {least} to {most}"
     try:
         number = float(str(value))
@@ -171,13 +170,19 @@ def _text(name: str, value: str) -> str:
         raise ValueError("the name of an environment variable, never the key itself")
     if name == "base_url" and not re.fullmatch(r"(https?://[^@\s?]+)?", value):
         raise ValueError("an http(s) address with no password or key in it")
-    return check_zone(value) if name == "time_zone" and value else value
+    if name == "time_zone" and value:
+        return check_zone(value)
+    return value
 
 
 def read_values(path: Path) -> dict[str, Any]:
-    """The settings that the file states, by name. `Any`, so that they can be passed to `Settings` as keywords."""
+    """Returns the settings that the file states, by name. They are `Any`, to be passed to `Settings` as keywords."""
+    if not path.is_file():
+        return {}
+    import tomllib  # 2 ms that a device with only a site is spared
+
     try:
-        table = tomllib.loads(read_text(path)) if path.is_file() else {}
+        table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise DaymemError(f"{path} is not valid TOML: {error}. A Windows path needs 'single quotes'.") from None
     values: dict[str, Value] = {}
@@ -194,7 +199,7 @@ def read_values(path: Path) -> dict[str, Any]:
 
 
 def with_values(path: Path, changes: Mapping[str, object]) -> bytes:
-    """The file with these settings changed, or removed where None. Comments and other keys stay."""
+    """Returns the file with these settings changed, or removed where None. Comments and other keys stay."""
     import tomlkit
 
     try:
@@ -202,15 +207,15 @@ def with_values(path: Path, changes: Mapping[str, object]) -> bytes:
     except tomlkit.exceptions.TOMLKitError as error:
         raise DaymemError(f"{path} is not valid TOML: {error}. Mend it in an editor.") from None
     for name, value in changes.items():
-        spelt = [key for key in document if _bare(key) == _bare(name)]
+        keys_in_file = [key for key in document if _normalise(key) == _normalise(name)]
         if value is None:
-            for key in spelt:
+            for key in keys_in_file:
                 del document[key]
             continue
         try:
             checked = convert(name, value)
         except ValueError as error:
             raise DaymemError(f"{key_of(name)} must be {error}.") from None
-        key = spelt[-1] if spelt else key_of(name)
+        key = keys_in_file[-1] if keys_in_file else key_of(name)
         document[key] = list(checked) if isinstance(checked, tuple) else checked
     return tomlkit.dumps(document).encode()

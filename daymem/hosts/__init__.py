@@ -2,20 +2,28 @@
 
 import os
 import sys
+import threading
 from pathlib import Path
-from typing import BinaryIO
 
 from daymem.core import config
 
 
 def own_command(root: Path, *arguments: str, python: str = sys.executable) -> list[str]:
-    """How another program starts daymem. `-P` keeps the folder that it happens to be in off the import path."""
+    """Returns the command by which another program starts daymem. `-P` keeps its folder off the import path."""
     return [python, "-P", "-m", "daymem", "--data-dir", str(root), "--dsh-home", str(config.dsh_home()), *arguments]
 
 
-def take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
-    """A protocol gets stdin and stdout to itself, so that no library or child process can write into it."""
-    streams = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    return streams
+class ProtocolStreams:
+    """Takes stdin and stdout for a protocol of lines, so that no library or child process can write into it."""
+
+    def __init__(self) -> None:
+        self.input = os.fdopen(os.dup(0), "rb")
+        self._output = os.fdopen(os.dup(1), "wb")
+        self._writing = threading.Lock()
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+
+    def write_line(self, line: bytes) -> None:
+        with self._writing:
+            self._output.write(line + b"\n")
+            self._output.flush()

@@ -3,15 +3,16 @@
 import json
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
 from pathlib import Path
+
+import msgspec
 
 from daymem.core import files
 from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
 from daymem.hosts.editing.settings_file import OWN_COMMAND, SettingsFile, Undo, value_at
-from daymem.hosts.host import Connection, Host, command_problem, read_exactly, write_in_place
+from daymem.hosts.host import Connection, Host, command_problem, naming_file, read_exactly, write_in_place
 from daymem.operations.survey import program_home
 from daymem.store.folder import Store
 
@@ -19,51 +20,42 @@ RECORD = "daymem-install.json"  # in the host's home
 OWN_FILE_MARK = "Written by `daymem install`"
 
 
-@dataclass
-class Record:
+class Record(msgspec.Struct):
     """What `install` did."""
 
-    command: list[str] = field(default_factory=list)
+    command: list[str] = msgspec.field(default_factory=list)
     source_of: str = ""  # the store whose `sources` it added the host to
-    folders: list[str] = field(default_factory=list)  # those that it made
-    undo: dict[str, Undo] = field(default_factory=dict)  # by the path of the settings file
+    folders: list[str] = msgspec.field(default_factory=list)  # those that it made
+    undo: dict[str, Undo] = msgspec.field(default_factory=dict)  # by the path of the settings file
 
 
-@contextmanager
-def _left_alone(path: Path, command: str) -> Iterator[None]:
-    try:
-        yield
-    except DaymemError as error:
-        raise DaymemError(f"{path} was left alone: {error}. Mend it, then {command} again.") from None
-
-
-def _is_same_command(one: list[str], other: list[str]) -> bool:
-    """An environment has several names for its Python, and Codex wants a changed hook trusted again."""
-    if one[1:] != other[1:]:
+def _is_same_command(old: list[str], new: list[str]) -> bool:
+    """Allows for the several names that an environment has for its Python: Codex wants a changed hook trusted again."""
+    if old[1:] != new[1:]:
         return False
-    first, second = Path(one[0]), Path(other[0])
-    return first.parent == second.parent and first.resolve() == second.resolve()
+    old_python, new_python = Path(old[0]), Path(new[0])
+    return old_python.parent == new_python.parent and old_python.resolve() == new_python.resolve()
 
 
 class AgentHost(Host):
-    """In each method, `command` is how the host starts daymem."""
+    """An agent that takes the tools by MCP. In each method, `command` is how it starts daymem."""
 
-    asks = ""  # what the user must still approve
+    approvals = ""  # says what the user must still approve
 
     def home(self) -> Path:
-        """Most keep their settings where their source finds their logs."""
+        """Returns the folder in which its source finds its logs, where most agents keep their settings too."""
         return program_home(self.name)
 
     @abstractmethod
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
-        """The user's files, with the entries that they need."""
+        """Returns the user's files, with the entries that they need."""
 
     def own_files(self, command: list[str]) -> dict[Path, str]:
-        """Files that are daymem's alone, with their text."""
+        """Returns the files that are daymem's alone, with their text."""
         return {}
 
-    def awaited(self) -> str:
-        """What the host's own settings show that the user has yet to do. They hold daymem's entries."""
+    def pending_approval(self) -> str:
+        """Says what the user has yet to approve in the host. Called only when its settings have daymem's entries."""
         return ""
 
     def install(self, store: Store, choose_model: bool = True) -> Iterator[str]:
@@ -73,10 +65,12 @@ class AgentHost(Host):
         if not self.is_source(store):
             record.source_of = str(store.root)
         texts, remarks = self._plan_install(record)  # all before any write: one bad file leaves every file alone
-        missing = {folder for path in texts for folder in path.parents if not folder.exists()}
-        record.folders = sorted({*record.folders, *map(str, missing)})
+        for path in texts:
+            missing = [str(folder) for folder in path.parents if not folder.exists()]
+            record.folders = sorted({*record.folders, *missing})
         with store.lock():
-            write_in_place(self.home() / RECORD, files.pretty_json(asdict(record)).decode())  # it may quote a key
+            record_text = files.pretty_json(msgspec.to_builtins(record)).decode()
+            write_in_place(self.home() / RECORD, record_text)  # privately, since it may quote a key
             for path, text in texts.items():
                 if text == read_exactly(path):
                     yield f"{path} is up to date already."
@@ -85,23 +79,25 @@ class AgentHost(Host):
                     yield f"Added daymem to {path}."
             yield from self.add_source(store)
         yield from remarks
-        yield f"Restart {self.label}. {self.asks}".strip()
+        yield f"Restart {self.label}. {self.approvals}".strip()
 
     def _plan_install(self, record: Record) -> tuple[dict[Path, str], list[str]]:
-        texts, remarks = {}, []
+        """Returns the new text of each file, and remarks for the user. Notes in `record` how to undo it."""
+        texts = {}
+        remarks = []
         for file in self.settings_files(record.command):
-            with _left_alone(file.path, "install"):
+            with naming_file(file.path, "install"):
                 text = read_exactly(file.path)
                 if "daymem prompt" in text:
                     remarks.append(f"{file.path} runs `daymem prompt`. Remove that hook, or the text comes twice.")
-                if file.has_entry_by_hand(text):
+                if file.has_server_by_hand(text):
                     remarks.append(f"daymem's server replaces the one of that name in {file.path}.")
                 earlier = record.undo.get(str(file.path))
                 if not file.is_complete(text, earlier or Undo()):
                     text, record.undo[str(file.path)] = file.connect(text, earlier)
             texts[file.path] = text
         for path, text in self.own_files(record.command).items():
-            with _left_alone(path, "install"):
+            with naming_file(path, "install"):
                 if path.exists() and OWN_FILE_MARK not in read_exactly(path):
                     raise DaymemError("daymem did not write it, and needs its name")
             texts[path] = text
@@ -111,12 +107,8 @@ class AgentHost(Host):
         record = self._read_record()
         texts = self._plan_uninstall(record, own_command(store.root))
         for path, text in texts.items():
-            if text is None:
-                files.remove(path)
-                yield f"Removed {path}."
-            else:
-                write_in_place(path, text)
-                yield f"Removed daymem from {path}."
+            write_in_place(path, text)
+            yield f"Removed {path}." if text is None else f"Removed daymem from {path}."
         if not texts:
             yield f"{self.label}'s settings have nothing that `daymem install` wrote."
         if record.source_of == str(store.root):
@@ -130,11 +122,11 @@ class AgentHost(Host):
         yield f"Your diary stays in {store.root}."
 
     def _plan_uninstall(self, record: Record, command: list[str]) -> dict[Path, str | None]:
-        """The files that change. None for one that goes."""
+        """Returns the new text of each file that changes, and None for each that is to be removed."""
         texts: dict[Path, str | None] = {}
         for file in self.settings_files(command):
             undo = record.undo.get(str(file.path), Undo())
-            with _left_alone(file.path, "uninstall"):
+            with naming_file(file.path, "uninstall"):
                 before = read_exactly(file.path)
                 after = file.disconnect(before, undo)
             if after != before:
@@ -152,7 +144,7 @@ class AgentHost(Host):
             return Connection("absent")
         if problem := command_problem(command, store) or next(self._problems(command, record.undo), ""):
             return Connection("broken", problem)
-        return Connection("connected", " ".join(filter(None, [*self._switched_off(command), self.awaited()])))
+        return Connection("connected", " ".join([*self._switched_off(command), self.pending_approval()]).strip())
 
     def _has_entries(self, command: list[str]) -> bool:
         paths = [file.path for file in self.settings_files(command) if file.path.is_file()]
@@ -170,27 +162,25 @@ class AgentHost(Host):
                 yield f"{path} is missing or out of date"
 
     def _switched_off(self, command: list[str]) -> Iterator[str]:
-        """The user's own choice, which `install` does not overrule."""
+        """Yields what the user has turned off, which `install` does not overrule."""
         for file in self.settings_files(command):
             settings = file.parse(read_exactly(file.path))
-            if any(one.key and value_at(settings, (*one.parent, one.key, "enabled")) is False for one in file.entries):
+            if any(value_at(settings, (*server.place, "enabled")) is False for server in file.servers):
                 yield f"The tools are turned off in {file.path}."
             switches = [value_at(settings, place) for place in (("features", "hooks"), ("hooksConfig", "enabled"))]
             if settings.get("disableAllHooks") or False in switches:
                 yield f"Hooks are turned off in {file.path}."
 
     def _read_record(self) -> Record:
-        """Without it, `uninstall` still finds the entries by their command."""
-        saved = files.read_disposable(self.home() / RECORD)
+        """Returns an empty record for a lost or damaged one. `uninstall` then finds the entries by their command."""
         try:
-            saved["undo"] = {path: Undo(**undo) for path, undo in saved["undo"].items()}
-            return Record(**saved)
-        except (KeyError, TypeError, AttributeError):
+            return msgspec.convert(files.read_disposable(self.home() / RECORD), Record)
+        except msgspec.ValidationError:
             return Record()
 
 
 def script(name: str, command: list[str]) -> str:
-    """A plugin from `scripts/`, after the lines that all of them share."""
+    """Returns the text of a plugin from `scripts/`, after the lines that all of them share."""
     folder = Path(__file__).parent / "scripts"
     parts = [(folder / file).read_text(encoding="utf-8") for file in ("hook.js", name)]
     return f"// {OWN_FILE_MARK}.\nconst COMMAND = {json.dumps(command)};\n\n" + "\n".join(parts)

@@ -35,12 +35,12 @@ def shell_line(words: list[str], on_windows: Literal["powershell", "cmd"]) -> st
 
 
 def _server(command: list[str], **more: object) -> dict[str, object]:
-    """A hook brings the prompt text, so the server need not."""
+    """Returns the MCP server's entry. It leaves out the prompt text, which a hook brings."""
     return {"command": command[0], "args": [*command[1:], "mcp", "--no-prompt"], **more}
 
 
 def _hook(event: str, **handler: object) -> Entry:
-    """In the shape that Claude Code, Codex, Qwen Code and Gemini CLI share."""
+    """Returns a hook's entry in the shape that Claude Code, Codex, Qwen Code and Gemini CLI share."""
     return Entry(("hooks", event), None, {"hooks": [{"type": "command", **handler}]})
 
 
@@ -50,7 +50,7 @@ def _hook_line(command: list[str], *arguments: str) -> str:
 
 class ClaudeCode(AgentHost):
     name, label, program = "claude-code", "Claude Code", "claude"
-    asks = ASKS_TO_REPLACE
+    approvals = ASKS_TO_REPLACE
 
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
         hooks = [  # with `args` no shell is involved
@@ -66,7 +66,7 @@ class ClaudeCode(AgentHost):
 
 class Codex(AgentHost):
     name, label, program = "codex", "Codex", "codex"
-    asks = f"{TRUST_HOOK} {ASKS_TO_REPLACE}"
+    approvals = f"{TRUST_HOOK} {ASKS_TO_REPLACE}"
 
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
         # Unless the tools are deferred, Codex shows the server's instructions whole. So the prompt text needs no hook.
@@ -76,13 +76,13 @@ class Codex(AgentHost):
             SettingsFile(self.home() / "hooks.json", [_hook("Stop", command=_hook_line(command, "turn"))]),
         ]
 
-    def awaited(self) -> str:
-        """Codex notes a trusted hook under its file, event and position. Only the user may put it there."""
+    def pending_approval(self) -> str:
+        """Looks for the note of trust that Codex keeps by a hook's file, event and position. Only the user adds it."""
         settings = toml_text.parse(read_exactly(self.home() / "config.toml"))
         groups = json_text.parse(read_exactly(self.home() / "hooks.json"))["hooks"]["Stop"]
-        ours = tuple(f"hooks.json:stop:{at}:0" for at, group in enumerate(groups) if is_own(group))
+        own_keys = tuple(f"hooks.json:stop:{number}:0" for number, group in enumerate(groups) if is_own(group))
         states = value_at(settings, ("hooks", "state")) or {}
-        is_trusted = any(key.endswith(ours) and value_at(states, (key, "trusted_hash")) for key in states)
+        is_trusted = any(key.endswith(own_keys) and value_at(states, (key, "trusted_hash")) for key in states)
         return "" if is_trusted else TRUST_HOOK
 
 
@@ -97,10 +97,12 @@ class OpenCode(AgentHost):
         return [SettingsFile(self._settings_path(), [Entry(("mcp",), "daymem", server)])]
 
     def _settings_path(self) -> Path:
-        """OpenCode reads both. The one that has daymem's entry, else the one that has the last word."""
-        found = [path for name in ("opencode.jsonc", "opencode.json") if (path := self.home() / name).is_file()]
-        connected = [path for path in found if OWN_COMMAND.search(path.read_text("utf-8", "replace"))]
-        return [*connected, *found, self.home() / "opencode.json"][0]
+        """Chooses between the two files that OpenCode reads: the one with daymem's entry, else the one that wins."""
+        existing = [path for name in ("opencode.jsonc", "opencode.json") if (path := self.home() / name).is_file()]
+        for path in existing:
+            if OWN_COMMAND.search(path.read_text("utf-8", "replace")):
+                return path
+        return existing[0] if existing else self.home() / "opencode.json"
 
     def own_files(self, command: list[str]) -> dict[Path, str]:
         return {self.home() / "plugins" / "daymem.js": script("opencode.js", command)}
@@ -108,7 +110,7 @@ class OpenCode(AgentHost):
 
 class Qwen(AgentHost):
     name, label, program = "qwen", "Qwen Code", "qwen"
-    asks = ASKS_TO_REPLACE
+    approvals = ASKS_TO_REPLACE
 
     def home(self) -> Path:
         return _folder("QWEN_HOME", ".qwen")
@@ -125,7 +127,7 @@ class Qwen(AgentHost):
 
 class Gemini(AgentHost):
     name, label, program = "gemini", "Gemini CLI", "gemini"
-    asks = f"It connects only in folders that you have trusted. {ASKS_TO_REPLACE}"
+    approvals = f"It connects only in folders that you have trusted. {ASKS_TO_REPLACE}"
 
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
         entries = [
@@ -143,7 +145,7 @@ class Gemini(AgentHost):
 
 class Kimi(AgentHost):
     name, label, program = "kimi", "Kimi Code", "kimi"
-    asks = "It will ask before it calls a tool."
+    approvals = "It will ask before it calls a tool."
 
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
         hooks = [  # what its SessionStart hooks print reaches no model
@@ -160,7 +162,7 @@ class Pi(AgentHost):
     name, label, program = "pi", "Pi", "pi"
 
     def is_present(self) -> bool:
-        """Other programs are called `pi` too."""
+        """Looks only for its folder, since other programs are called `pi` too."""
         return self.home().is_dir()
 
     def settings_files(self, command: list[str]) -> list[SettingsFile]:

@@ -9,14 +9,15 @@ from daymem.agent.tools import available_tools
 from daymem.core import config, files
 from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
-from daymem.hosts.host import Connection, Host, command_problem, read_exactly, write_in_place
+from daymem.hosts.host import Connection, Host, command_problem, naming_file, read_exactly, write_in_place
+from daymem.hosts.patch_file import Edit, add_row, remove_row
 from daymem.operations.publish import refresh_prompt
 from daymem.store.folder import PROMPT_FILE, Store
 
 PLUGIN_FILES = ("index.js", "client.js", "package.json")
 ADDED_SOURCE = "added-source"  # an empty file: `install` put dsh into `sources`, so `uninstall` takes it out
 OWN_FOLDERS = {"day-memory", "memory", "daymem"}
-ORIGINALS = {
+ORIGINALS = {  # the plugins that daymem replaces, with what to do about each
     "dsh-day-memory": "Remove that plugin; daymem reads its l1 and l2 files where they are.",
     "dsh-memory-dict": "Remove that plugin (daymem uses its folder as it is), or `daymem config set dictionary false`.",
 }
@@ -31,6 +32,7 @@ def _patch_path() -> Path:
 
 
 def _write_plugin(store: Store) -> bool:
+    """Writes the plugin and its settings, and returns whether any file changed."""
     bridge = {
         "command": own_command(store.root, "bridge"),
         "promptFile": str(store.root / PROMPT_FILE),
@@ -39,11 +41,12 @@ def _write_plugin(store: Store) -> bool:
     }
     contents = {name: (Path(__file__).parent / "plugin" / name).read_bytes() for name in PLUGIN_FILES}
     contents["bridge.json"] = files.pretty_json(bridge)
-    return sum(files.write(_folder() / name, data) for name, data in contents.items()) > 0
+    changed = [files.write(_folder() / name, data) for name, data in contents.items()]
+    return any(changed)
 
 
 def update_plugin(store: Store) -> None:
-    """Keep this store's installed plugin in step with its settings and with upgrades."""
+    """Keeps this store's installed plugin in step with its settings and with upgrades."""
     if files.read_disposable(_folder() / "bridge.json").get("promptFile") == str(store.root / PROMPT_FILE):
         _write_plugin(store)
 
@@ -52,9 +55,10 @@ def _clashes(store: Store) -> Iterator[str]:
     home = config.dsh_home()
     paths = [_patch_path(), *home.glob("profiles/*/cordis.patch.yml"), *home.glob("profiles/*/package.json")]
     for name, advice in ORIGINALS.items():
-        found = [path for path in paths if path.is_file() and name.encode() in path.read_bytes()]
-        if found and (name != "dsh-memory-dict" or store.settings.dictionary):
-            yield f"Clash: {found[0]} names {name}, whose tools have the same names as daymem's. {advice}"
+        if name == "dsh-memory-dict" and not store.settings.dictionary:
+            continue
+        if naming := [path for path in paths if path.is_file() and name.encode() in path.read_bytes()]:
+            yield f"Clash: {naming[0]} names {name}, whose tools have the same names as daymem's. {advice}"
 
 
 class Dsh(Host):
@@ -64,28 +68,25 @@ class Dsh(Host):
         return config.dsh_home()
 
     def is_present(self) -> bool:
-        """daymem's own folders lie in the DSH home by default, so that alone says nothing."""
+        """Looks for more than the DSH home, since daymem's own folders lie in it by default."""
         names = {item.name for item in files.list_folder(self.home())}
         return bool(names - OWN_FOLDERS) or shutil.which(self.program) is not None
 
     def install(self, store: Store, choose_model: bool = True) -> Iterator[str]:
-        from daymem.hosts.patch_file import add_row
-
-        try:
+        with naming_file(_patch_path(), "install"):
             patched, edit = add_row(read_exactly(_patch_path()))
-        except DaymemError as error:
-            raise DaymemError(f"{_patch_path()} was left alone: {error}. Mend it, then install again.") from None
         with store.lock():
             # The plugin before the row that names it: a missing plugin file is fatal to some versions of DSH.
-            yield (
-                f"Wrote the plugin to {_folder()}."
-                if _write_plugin(store)
-                else f"The plugin in {_folder()} is up to date."
-            )
+            if _write_plugin(store):
+                yield f"Wrote the plugin to {_folder()}."
+            else:
+                yield f"The plugin in {_folder()} is up to date."
             if edit:
                 files.write(_folder() / "undo.json", files.pretty_json(edit._asdict()))
                 write_in_place(_patch_path(), patched)
-            yield f"Added one row to {_patch_path()}." if edit else f"{_patch_path()} has daymem's row already."
+                yield f"Added one row to {_patch_path()}."
+            else:
+                yield f"{_patch_path()} has daymem's row already."
             if not self.is_source(store):
                 files.write(_folder() / ADDED_SOURCE, b"")
             yield from self.add_source(store)
@@ -101,23 +102,15 @@ class Dsh(Host):
         yield "Restart DSH. The panel is under Settings → 日记忆."
 
     def uninstall(self, store: Store) -> Iterator[str]:
-        from daymem.hosts.patch_file import Edit, remove_row
-
         undo = files.read_disposable(_folder() / "undo.json")
-        try:
+        with naming_file(_patch_path(), "uninstall"):
             before = read_exactly(_patch_path())
             after = remove_row(before, Edit(**undo) if undo else None)
-        except DaymemError as error:
-            raise DaymemError(f"{_patch_path()} was left alone: {error}. Mend it, then uninstall again.") from None
-        if after is None:
-            files.remove(_patch_path())
-        elif after != before:
+        if after == before:
+            yield f"{_patch_path()} has no row of daymem's."
+        else:
             write_in_place(_patch_path(), after)
-        yield (
-            f"Removed daymem's row from {_patch_path()}."
-            if after != before
-            else f"{_patch_path()} has no row of daymem's."
-        )
+            yield f"Removed daymem's row from {_patch_path()}."
         if (_folder() / ADDED_SOURCE).exists():
             yield from self.remove_source(store)
         for name in (*PLUGIN_FILES, "bridge.json", "undo.json", "failure.json", ADDED_SOURCE):
@@ -133,8 +126,6 @@ class Dsh(Host):
     def connection(self, store: Store) -> Connection:
         if not (command := files.read_disposable(_folder() / "bridge.json").get("command")):
             return Connection("absent")
-        from daymem.hosts.patch_file import add_row
-
         try:
             _, row_to_add = add_row(read_exactly(_patch_path()))
         except DaymemError as error:
@@ -143,5 +134,6 @@ class Dsh(Host):
             return Connection("broken", f"{_patch_path()} has no row of daymem's")
         if missing := [name for name in PLUGIN_FILES if not (_folder() / name).is_file()]:
             return Connection("broken", f"{_folder() / missing[0]} is gone")
-        problem = command_problem(command, store)
-        return Connection("broken", problem) if problem else Connection("connected")
+        if problem := command_problem(command, store):
+            return Connection("broken", problem)
+        return Connection("connected")

@@ -2,18 +2,18 @@
 
 import json
 import os
-import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import date
+from functools import partial
 from pathlib import Path
 
 from daymem.core import files
 from daymem.core.errors import describe
 from daymem.core.programs import DISTILLING
-from daymem.core.shapes import Json
 from daymem.hosts import own_command
-from daymem.store.failures import note_failure
 from daymem.store.folder import Store
 
 PROMPTED = "cache/prompted.json"  # for each recent session, a hash of the text that it has
@@ -21,39 +21,39 @@ MOST_SESSIONS = 200
 LOG_DELAY = 1.5  # seconds: some hosts write the end of a turn after its hooks have run
 
 
-def answer_hook(store: Store, event: str, given: bytes, as_json: bool) -> str:
-    """What to print. `given` is the host's description of the event."""
+def answer_hook(store: Store, event: str, payload: bytes, as_json: bool) -> str:
+    """Returns what to print. `payload` is the host's description of the event, in JSON."""
     if os.environ.get(DISTILLING):  # an administrator's hooks cannot be turned off
         return ""
-    about: Json = {}
+    details: dict[str, object] = {}
     with suppress(ValueError, TypeError):
-        about = dict(json.loads(given))
-    session = str(about.get("session_id") or "")
+        details = dict(json.loads(payload))
+    session = str(details.get("session_id") or "")
     if event == "turn":
         _start_refresh(store)
         return ""
     if event == "compacted":
         _note_prompted(store, session, "")
         return ""
-    text = current_prompt(store, None, str(about.get("cwd") or "."))
+    text = current_prompt(store, None, str(details.get("cwd") or "."))
     if event == "prompt" and session and not _note_prompted(store, session, text):
         return ""
     if as_json:
-        output = {"hookEventName": about.get("hook_event_name", "SessionStart"), "additionalContext": text}
+        output = {"hookEventName": details.get("hook_event_name", "SessionStart"), "additionalContext": text}
         return json.dumps({"hookSpecificOutput": output})
     return text
 
 
-def current_prompt(store: Store, site: Path | None, folder: str) -> str:
+def current_prompt(store: Store, site: Path | None, folder: str | None, today: date | None = None) -> str:
     from daymem.diary.prompt import prompt_text
     from daymem.operations.memory import open_memory
 
     memory = open_memory(store, site)
-    return prompt_text(memory.prompt_sources(), memory.today, folder)
+    return prompt_text(memory.prompt_sources(), today or memory.today, folder)
 
 
 def _note_prompted(store: Store, session: str, text: str) -> bool:
-    """Whether this text is new to the session. It takes no lock: at worst a session gets the text twice."""
+    """Notes that a session has this text, and returns whether that is new. With no lock, it may get one twice."""
     prompted = files.read_disposable(store.root / PROMPTED)
     if prompted.pop(files.digest(session), None) == files.digest(text):
         return False
@@ -64,33 +64,26 @@ def _note_prompted(store: Store, session: str, text: str) -> bool:
 
 
 def _start_refresh(store: Store) -> None:
-    """In a process that outlives the host, shares no pipe with it and holds no project's folder open."""
+    """Starts a process that outlives the host, shares no pipe with it and holds no project's folder open."""
+    from subprocess import DEVNULL, Popen
+
     if not store.root.is_dir():  # a store that the user has removed is not made again
         return
-
-    def start(flags: int = 0) -> None:
-        subprocess.Popen(
-            own_command(store.root, "hook", "refresh"),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd=store.root,
-            start_new_session=True,
-            creationflags=flags,
-        )
-
+    command = own_command(store.root, "hook", "refresh")
+    start = partial(Popen, command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, cwd=store.root)
     if sys.platform == "win32":
-        apart = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        from subprocess import CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW
+
         try:
-            start(apart | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+            start(creationflags=CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP | CREATE_BREAKAWAY_FROM_JOB)
         except PermissionError:  # the host's job does not let its processes leave
-            start(apart)
+            start(creationflags=CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP)
     else:
-        start()
+        start(start_new_session=True)
 
 
 def refresh_after_turn(store: Store) -> None:
-    """Publish what was said, without a model. However many turns end meanwhile, one process works and one waits."""
+    """Publishes what was said, without a model. However many turns end meanwhile, one process works and one waits."""
     from filelock import FileLock, Timeout
 
     from daymem.operations.run import refresh
@@ -100,13 +93,21 @@ def refresh_after_turn(store: Store) -> None:
         waiting.acquire(blocking=False)
     except Timeout:  # the one that waits has yet to read the logs
         return
+    # The queue has a lock of its own, so that the store's stays free during the delay.
+    with recording_failure(store), FileLock(store.root / "cache" / "refresh.lock"):
+        waiting.release()
+        time.sleep(LOG_DELAY)
+        refresh(store)
+
+
+@contextmanager
+def recording_failure(store: Store) -> Iterator[None]:
+    """Keeps any failure for `status` instead of raising it, since nobody is watching. Success clears the last one."""
+    from daymem.store.failures import note_failure
+
     try:
-        # The queue has a lock of its own, so that the store's stays free during the delay.
-        with FileLock(store.root / "cache" / "refresh.lock"):
-            waiting.release()
-            time.sleep(LOG_DELAY)
-            refresh(store)
-    except Exception as error:  # nobody is watching, so `status` must learn of it
+        yield
+    except Exception as error:
         note_failure(store, "maintenance", describe(error))
     else:
         note_failure(store, "maintenance", None)

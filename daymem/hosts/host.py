@@ -4,6 +4,7 @@ import os
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -24,7 +25,7 @@ class Host(ABC):
 
     @abstractmethod
     def home(self) -> Path:
-        """The folder of its settings."""
+        """Returns the folder of its settings."""
 
     @abstractmethod
     def install(self, store: Store, choose_model: bool = True) -> Iterator[str]:
@@ -36,7 +37,7 @@ class Host(ABC):
 
     @abstractmethod
     def connection(self, store: Store) -> Connection:
-        """Whether its settings lead to this store. Changes nothing."""
+        """Checks whether its settings lead to this store. Changes nothing."""
 
     def is_present(self) -> bool:
         return self.home().is_dir() or shutil.which(self.program) is not None
@@ -57,29 +58,43 @@ class Host(ABC):
             yield f"Removed {self.name} from `sources`."
 
 
+@contextmanager
+def naming_file(path: Path, command: str) -> Iterator[None]:
+    """Adds the file and the remedy to an error about its content, such as "it is not UTF-8 text"."""
+    try:
+        yield
+    except DaymemError as error:
+        raise DaymemError(f"{path} was left alone: {error}. Mend it, then {command} again.") from None
+
+
 def read_exactly(path: Path) -> str:
-    """With its BOM and line ends, which are written back. Empty if there is no such file."""
+    """Returns a file's text with its BOM and line ends, which are to be written back; "" for a missing file."""
     try:
         return path.read_bytes().decode("utf-8") if path.exists() else ""
     except UnicodeDecodeError:
         raise DaymemError("it is not UTF-8 text") from None
 
 
-def write_in_place(path: Path, text: str) -> None:
-    """Replace a file of the user's. It keeps its mode from the first byte on, since it may hold keys."""
+def write_in_place(path: Path, text: str | None) -> None:
+    """Replaces a user's file, or removes it for None. It is never less private than it was, since it may hold keys."""
+    if text is None:
+        files.remove(path)
+        return
     path = path.resolve()  # it may be a link into the user's dotfiles
     mode = path.stat().st_mode if path.exists() else 0o600
-    usual = os.umask(0o077)
+    old_umask = os.umask(0o077)
     try:
         files.write(path, text.encode())
     finally:
-        os.umask(usual)
+        os.umask(old_umask)
     path.chmod(mode)
 
 
 def command_problem(command: list[str], store: Store) -> str:
-    """Why a command that `own_command` once made does not serve this store; empty if it does."""
+    """Says why a command that `own_command` once made does not serve this store, or returns "" if it does."""
     if not Path(command[0]).is_file():
         return f"it starts {command[0]}, which is gone"
     root = command[command.index("--data-dir") + 1]
-    return "" if Path(root).resolve() == store.root.resolve() else f"it uses another store, {root}"
+    if Path(root).resolve() != store.root.resolve():
+        return f"it uses another store, {root}"
+    return ""

@@ -14,21 +14,22 @@ from daymem.agent.tools import available_tools, call_tool, content_blocks
 from daymem.core.errors import describe
 from daymem.core.files import utf8
 from daymem.core.shapes import Json
-from daymem.hosts import take_standard_streams
+from daymem.hosts import ProtocolStreams
 from daymem.store.migrations import open_store
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSION = "2026-07-28"  # it has no handshake: each request names its version
-VERSION_KEY, SERVER_KEY = "io.modelcontextprotocol/protocolVersion", "io.modelcontextprotocol/serverInfo"
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+SERVER_KEY = "io.modelcontextprotocol/serverInfo"
 SERVER = {"name": "daymem", "version": __version__}
 NOT_CACHED = {"ttlMs": 0, "cacheScope": "private"}
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
 UNSUPPORTED_VERSION = -32022
 
 
-class Refusal(Exception):
+class RpcError(Exception):
     def __init__(self, code: int, message: str, **more: object) -> None:
-        self.error = {"code": code, "message": message, **more}
+        self.fields = {"code": code, "message": message, **more}
 
 
 class Server:
@@ -37,13 +38,12 @@ class Server:
         self._greeting: Json = {"capabilities": {"tools": {}}}
         if instructions:
             self._greeting["instructions"] = instructions
-        self._input, self._output = take_standard_streams()
-        self._writing = threading.Lock()
+        self._streams = ProtocolStreams()
 
     def serve(self) -> None:
-        """A tool may wait for the store's lock, so each request has a thread. Those begun are finished at the end."""
+        """Answers each request in a thread, since a tool may wait for the store's lock. Returns when all are done."""
         threads: list[threading.Thread] = []
-        for line in self._input:
+        for line in self._streams.input:
             if line.strip():
                 threads = [thread for thread in threads if thread.is_alive()]
                 threads.append(threading.Thread(target=self._answer, args=(line,)))
@@ -58,57 +58,55 @@ class Server:
             if "id" not in request or "method" not in request:  # a notification, or an answer
                 return
             outcome = {"result": self._result(request["method"], request.get("params") or {})}
-        except Refusal as refusal:
-            outcome = {"error": refusal.error}
+        except RpcError as error:
+            outcome = {"error": error.fields}
         except Exception as error:  # the client must not be left waiting
             outcome = {"error": {"code": INTERNAL_ERROR, "message": describe(error)}}
         reply = json.dumps({"jsonrpc": "2.0", "id": request.get("id"), **outcome}, ensure_ascii=False)
-        with self._writing:
-            self._output.write(utf8(reply) + b"\n")
-            self._output.flush()
+        self._streams.write_line(utf8(reply))
 
     def _result(self, method: str, params: Json) -> Json:
         if not isinstance(params, dict):
-            raise Refusal(INVALID_PARAMS, "`params` must be an object.")
+            raise RpcError(INVALID_PARAMS, "`params` must be an object.")
         if method == "initialize":
-            asked = params.get("protocolVersion")
-            version = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
+            requested = params.get("protocolVersion")
+            version = requested if requested in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
             return {"protocolVersion": version, "serverInfo": SERVER, **self._greeting}
-        named = (params.get("_meta") or {}).get(VERSION_KEY)
-        if named not in (None, STATELESS_VERSION, *HANDSHAKE_VERSIONS):
-            versions = {"supported": [STATELESS_VERSION, *HANDSHAKE_VERSIONS], "requested": named}
-            raise Refusal(UNSUPPORTED_VERSION, "Unsupported protocol version.", data=versions)
-        result = self._carry_out(method, params)
-        if named == STATELESS_VERSION:
+        requested = (params.get("_meta") or {}).get(VERSION_KEY)
+        if requested not in (None, STATELESS_VERSION, *HANDSHAKE_VERSIONS):
+            versions = {"supported": [STATELESS_VERSION, *HANDSHAKE_VERSIONS], "requested": requested}
+            raise RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version.", data=versions)
+        result = self._dispatch(method, params)
+        if requested == STATELESS_VERSION:
             result |= {"resultType": "complete", "_meta": {SERVER_KEY: SERVER}}
             if method != "tools/call":
                 result |= NOT_CACHED
         return result
 
-    def _carry_out(self, method: str, params: Json) -> Json:
+    def _dispatch(self, method: str, params: Json) -> Json:
         if method == "server/discover":
             return {"supportedVersions": [STATELESS_VERSION], **self._greeting}
         if method == "ping":
             return {}
         if method == "tools/list":
-            return {"tools": [_listed(tool) for tool in available_tools(open_store(self._root)).values()]}
+            return {"tools": [_describe_tool(tool) for tool in available_tools(open_store(self._root)).values()]}
         if method == "tools/call":
             answer = call_tool(self._root, self._site, str(params.get("name")), params.get("arguments"))
             return {"content": content_blocks(answer), "isError": answer.failed}
-        raise Refusal(NO_SUCH_METHOD, f"There is no method {method}.")
+        raise RpcError(NO_SUCH_METHOD, f"There is no method {method}.")
 
 
 def _read_message(line: bytes) -> Json:
     try:
         message = json.loads(line)
     except (ValueError, RecursionError):
-        raise Refusal(PARSE_ERROR, "That line is not JSON.") from None
+        raise RpcError(PARSE_ERROR, "That line is not JSON.") from None
     if not isinstance(message, dict):
-        raise Refusal(INVALID_REQUEST, "A message must be an object.")
+        raise RpcError(INVALID_REQUEST, "A message must be an object.")
     return message
 
 
-def _listed(tool: Tool) -> Json:
-    """Hosts go by these hints when they decide whether to ask the user."""
+def _describe_tool(tool: Tool) -> Json:
+    """Describes a tool, with the hints by which hosts decide whether to ask the user."""
     hints = {"readOnlyHint": not tool.writes, "destructiveHint": tool.replaces, "openWorldHint": False}
     return {"name": tool.name, "description": tool.description, "inputSchema": tool.schema(), "annotations": hints}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import yaml
 
 from daymem.core.errors import DaymemError
+from daymem.hosts.editing import line_end_of
 
 ROW = "{insert: [{id: daymem, name: ./daymem/index.js}]}"
 
@@ -30,12 +31,13 @@ def _rows(text: str) -> yaml.SequenceNode | None:
 
 
 def _value(node: yaml.Node, key: str) -> yaml.Node | None:
-    pairs = node.value if isinstance(node, yaml.MappingNode) else []
-    return next((value for name, value in pairs if name.value == key), None)
+    if not isinstance(node, yaml.MappingNode):
+        return None
+    return next((value for name, value in node.value if name.value == key), None)
 
 
 def _find(text: str) -> yaml.Node | None:
-    """Our row, or only our item if the user has put others into the same `insert`."""
+    """Returns daymem's row, or only its item if the user has put others into the same `insert`."""
     rows = _rows(text)
     if rows is None:
         return None
@@ -58,6 +60,7 @@ def _has_one_row(text: str) -> bool:
 
 
 def add_row(text: str) -> tuple[str, Edit | None]:
+    """Returns the text with daymem's row, and the edit that was needed, if any."""
     if _find(text):
         return text, None
     rows = _rows(text)
@@ -71,11 +74,11 @@ def add_row(text: str) -> tuple[str, Edit | None]:
             edit = Edit(f"- {ROW}", replaced=text[start:end])
     else:
         start = end = rows.end_mark.index if rows else len(text)
-        newline = "\r\n" if "\r\n" in text else "\n"
-        is_mid_line = text[:start].strip("\ufeff") and not text[:start].endswith("\n")
-        opening = newline if is_mid_line else ""
         indent = " " * rows.start_mark.column if rows else ""
-        edit = Edit(f"{opening}{indent}- {ROW}{newline}")
+        line = f"{indent}- {ROW}{line_end_of(text)}"
+        if text[:start].strip("\ufeff") and not text[:start].endswith("\n"):
+            line = line_end_of(text) + line
+        edit = Edit(line)
     changed = text[:start] + edit.inserted + text[end:]
     if not _find(changed):
         raise DaymemError("its layout is one that daymem cannot extend safely")
@@ -83,7 +86,7 @@ def add_row(text: str) -> tuple[str, Edit | None]:
 
 
 def remove_row(text: str, edit: Edit | None) -> str | None:
-    """None if the file would hold nothing. `edit` is what `add_row` did, if that is still known."""
+    """Returns the text without daymem's row, or None if nothing is left. `edit` is what `add_row` did, if known."""
     node = _find(text)
     if node is None:
         return text

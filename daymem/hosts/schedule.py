@@ -7,9 +7,9 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from html import escape
 from pathlib import Path
 from typing import NamedTuple
-from xml.sax.saxutils import escape
 
 from daymem.core import api_keys, files
 from daymem.core.errors import DaymemError
@@ -17,6 +17,7 @@ from daymem.hosts import own_command
 from daymem.operations.survey import log_variables
 from daymem.store.folder import Store
 
+SCHEDULERS = ("systemd", "cron", "launchd", "windows")
 EARLIEST_HOUR, MINUTE = 3, 30
 CRON_MARK = "# daymem"
 LONGEST_CRON_COMMAND = 950  # bytes. cron takes 1,000, with the redirection and the mark
@@ -25,6 +26,8 @@ LAUNCHD_LABEL = "daymem.nightly"
 
 
 class Task(NamedTuple):
+    """The files and commands that schedule the run. cron has none, but a line in the user's table."""
+
     files: dict[Path, bytes]
     start: list[list[str]]
     stop: list[list[str]]
@@ -32,10 +35,13 @@ class Task(NamedTuple):
 
 
 def run_command(store: Store, path: str | None = None, python: str = sys.executable) -> list[str]:
-    """A scheduler has none of the shell's variables, so those that lead to logs, programs and keys are written down."""
-    names = [*log_variables(), "XDG_CONFIG_HOME"]
-    variables = {name: os.environ.get(name) for name in names} | {"PATH": path or os.environ.get("PATH")}
-    options = [word for name, value in variables.items() if value for word in ("--env", f"{name}={value}")]
+    """Returns the command, with the variables that lead to logs, programs and keys: a scheduler has none of those."""
+    variables = {name: os.environ.get(name) for name in [*log_variables(), "XDG_CONFIG_HOME"]}
+    variables["PATH"] = path or os.environ.get("PATH")
+    options = []
+    for name, value in variables.items():
+        if value:
+            options += ["--env", f"{name}={value}"]
     return own_command(store.root, *options, "run", python=python)
 
 
@@ -52,7 +58,7 @@ def provide_key(store: Store) -> Iterator[str]:
 
 
 def _hour(store: Store) -> int:
-    """Only a day that has ended goes to the model."""
+    """Returns an hour at which the last day has ended, since only then does it go to the model."""
     return max(EARLIEST_HOUR, store.settings.day_starts_at)
 
 
@@ -88,12 +94,11 @@ def systemd_task(store: Store) -> Task:
 
 
 def launchd_task(store: Store) -> Task:
-    """launchd runs a calendar job that sleep made it miss; RunAtLoad covers a machine that was off."""
     path = Path.home() / "Library" / "LaunchAgents" / f"{LAUNCHD_LABEL}.plist"
     job = {
         "Label": LAUNCHD_LABEL,
         "ProgramArguments": run_command(store),
-        "RunAtLoad": True,
+        "RunAtLoad": True,  # for a machine that was off; launchd itself makes up a run that sleep made it miss
         "StartCalendarInterval": {"Hour": _hour(store), "Minute": MINUTE},
         "ProcessType": "Background",
     }
@@ -107,8 +112,8 @@ def launchd_task(store: Store) -> Task:
 
 
 def windows_task(store: Store) -> Task:
-    """pythonw opens no console window."""
-    program, *arguments = run_command(store, python=str(Path(sys.executable).with_name("pythonw.exe")))
+    pythonw = Path(sys.executable).with_name("pythonw.exe")  # it opens no console window
+    program, *arguments = run_command(store, python=str(pythonw))
     xml = f"""<?xml version="1.0" encoding="UTF-16"?>
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
   <Triggers>
@@ -125,8 +130,8 @@ def windows_task(store: Store) -> Task:
   </Settings>
   <Actions>
     <Exec>
-      <Command>{escape(program)}</Command>
-      <Arguments>{escape(subprocess.list2cmdline(arguments))}</Arguments>
+      <Command>{escape(program, quote=False)}</Command>
+      <Arguments>{escape(subprocess.list2cmdline(arguments), quote=False)}</Arguments>
     </Exec>
   </Actions>
 </Task>
@@ -144,10 +149,10 @@ TASKS = {"systemd": systemd_task, "launchd": launchd_task, "windows": windows_ta
 
 
 def cron_line(store: Store) -> str:
-    """cron never makes up a missed run, so this one is hourly; with nothing new it ends at once."""
+    """Returns an hourly line, since cron never makes up a missed run. With nothing new, a run ends at once."""
     words = run_command(store)
     if len(os.fsencode(shlex.join(words))) > LONGEST_CRON_COMMAND:
-        folders = [str(Path(found).parent) for found in map(shutil.which, HELPERS) if found]
+        folders = [str(Path(program).parent) for program in map(shutil.which, HELPERS) if program]
         words = run_command(store, os.pathsep.join(dict.fromkeys([*folders, *os.defpath.split(os.pathsep)])))
     command = shlex.join(words).replace("%", r"\%")
     return f"{MINUTE} * * * * {command} >/dev/null 2>&1 {CRON_MARK}"
@@ -185,35 +190,35 @@ def remove(store: Store, scheduler: str) -> None:
         return
     task = TASKS[scheduler](store)
     for command in task.stop:
-        done = _run(command, check=False)  # it also fails when nothing was installed
-        if done.returncode and not _run(task.probe, check=False).returncode:
-            raise _failure(done)
+        process = _run(command, check=False)  # it also fails when nothing was installed
+        if process.returncode and not _run(task.probe, check=False).returncode:
+            raise _failure(process)
     for path in task.files:
         files.remove(path)
 
 
-def _edit_crontab(ours: list[str]) -> None:
+def _edit_crontab(own_lines: list[str]) -> None:
     listed = _run(["crontab", "-l"], check=False)
     if listed.returncode and b"no crontab" not in listed.stderr.lower():
         raise DaymemError(
             "`crontab -l` failed, so your crontab was left alone. `daymem schedule install --print` shows the line."
         )
     kept = [line for line in listed.stdout.splitlines() if not line.endswith(CRON_MARK.encode())]
-    _run(["crontab", "-"], b"".join(line + b"\n" for line in [*kept, *map(os.fsencode, ours)]))
+    _run(["crontab", "-"], b"".join(line + b"\n" for line in [*kept, *map(os.fsencode, own_lines)]))
 
 
-def _run(command: list[str], given: bytes = b"", check: bool = True) -> "subprocess.CompletedProcess[bytes]":
+def _run(command: list[str], stdin: bytes = b"", check: bool = True) -> "subprocess.CompletedProcess[bytes]":
     if not shutil.which(command[0]):
         raise DaymemError(f"{command[0]} is not installed. Choose another --scheduler, or see `--print`.")
-    done = subprocess.run(command, input=given, capture_output=True, env=os.environ | {"LC_ALL": "C"})
-    if check and done.returncode:
-        raise _failure(done)
-    return done
+    process = subprocess.run(command, input=stdin, capture_output=True, env=os.environ | {"LC_ALL": "C"})
+    if check and process.returncode:
+        raise _failure(process)
+    return process
 
 
-def _failure(done: "subprocess.CompletedProcess[bytes]") -> DaymemError:
-    said = (done.stderr or done.stdout).decode("oem" if sys.platform == "win32" else "utf-8", "replace")
-    return DaymemError(f"`{_as_typed(done.args)}` failed: {said.strip() or f'status {done.returncode}'}")
+def _failure(process: "subprocess.CompletedProcess[bytes]") -> DaymemError:
+    output = (process.stderr or process.stdout).decode("oem" if sys.platform == "win32" else "utf-8", "replace")
+    return DaymemError(f"`{_as_typed(process.args)}` failed: {output.strip() or f'status {process.returncode}'}")
 
 
 def _as_typed(command: list[str]) -> str:

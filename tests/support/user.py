@@ -3,7 +3,6 @@
 import io
 import itertools
 import json
-import logging
 import os
 import subprocess
 import sys
@@ -17,8 +16,7 @@ from PIL import Image
 
 from daymem import Diary
 from daymem.agent.tools import call_tool
-from daymem.cli import cli
-from daymem.cli.terminal import WarningPrinter
+from daymem.cli.commands import cli
 from daymem.store.messages import read_day
 from daymem.store.migrations import open_store
 
@@ -97,13 +95,8 @@ class User:
 
     def __call__(self, *arguments, fails=False, typed=None):
         """With `fails=None` it may end either way."""
-        logger, printer = logging.getLogger("daymem"), WarningPrinter()
-        logger.addHandler(printer)
-        try:
-            command = ["--data-dir", str(self.root), *map(str, arguments)]
-            result = CliRunner().invoke(cli, command, input=typed, catch_exceptions=False)
-        finally:
-            logger.removeHandler(printer)
+        command = ["--data-dir", str(self.root), *map(str, arguments)]
+        result = CliRunner().invoke(cli, command, input=typed, catch_exceptions=False)
         assert fails is None or bool(result.exit_code) == fails, result.output
         return result
 

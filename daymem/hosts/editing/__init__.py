@@ -1,4 +1,18 @@
 """Adds to another program's settings file, and takes the additions out again, leaving every other byte as it is."""
 
+from typing import Any
+
 # The way to a value: keys of objects and positions in lists.
 Place = tuple[str | int, ...]
+
+
+def nest(place: Place, key: str | None, value: object) -> Any:
+    """Returns the objects that lead along `place` to a value: under `key`, or in a list if that is None."""
+    nested: Any = [value] if key is None else {key: value}
+    for name in reversed(place):
+        nested = {name: nested}
+    return nested
+
+
+def line_end_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"

@@ -2,12 +2,13 @@
 
 import json
 import re
-from dataclasses import dataclass, field
 from typing import Any
+
+import msgspec
 
 from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
-from daymem.hosts.editing import Place
+from daymem.hosts.editing import Place, line_end_of
 
 STRING = r'"(?:[^"\\]|\\.)*+"'
 COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
@@ -16,18 +17,17 @@ STRING_OR_COMMENT = regex(rf"{STRING}|({COMMENT}|\ufeff)", re.DOTALL)
 STRING_OR_LAST_COMMA = regex(rf"{STRING}|[\[{{]\s*,|(,)(?=\s*[]}}])", re.DOTALL)
 
 
-@dataclass
-class Node:
+class Node(msgspec.Struct):
     """Where a value stands in the text."""
 
     start: int  # of its key, if it has one
     end: int = 0
     comma: int | None = None  # the one that follows it
-    children: "list[tuple[str | int, Node]]" = field(default_factory=list)
+    children: "list[tuple[str | int, Node]]" = msgspec.field(default_factory=list)
 
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:
-    """Spaces in place of the pattern's first group, so that every position stays true."""
+    """Replaces the matches of the pattern's first group with spaces, so that every position stays true."""
     return pattern.sub(lambda match: re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0], text)
 
 
@@ -43,13 +43,14 @@ def parse(text: str) -> dict[str, Any]:
 
 
 def _tokens(text: str) -> list[re.Match[str]]:
-    """Last first, to be popped."""
+    """Returns the tokens without comments, in reverse, so that `pop` takes the next."""
     return [token for token in TOKEN.finditer(text) if not token[0].startswith("/")][::-1]
 
 
 def _read_node(tokens: list[re.Match[str]], start: int) -> Node:
-    """The text has passed `parse`."""
-    node, token = Node(start), tokens.pop()
+    """Takes one value from the tokens. It checks nothing, since the text has passed `parse`."""
+    node = Node(start)
+    token = tokens.pop()
     if token[0] in ("{", "["):
         while tokens[-1][0] not in ("}", "]"):
             child_start = tokens[-1].start()
@@ -80,15 +81,19 @@ def _indent_at(text: str, position: int) -> str:
 
 
 def insert(text: str, place: Place, key: str | None, value: object, line_end: str) -> str:
-    """Put a value last in the object or list at `place`. Last, because Codex trusts a hook by its position."""
+    """Puts a value last in the object or list at `place`. Last, because Codex trusts a hook by its position."""
     if not _tokens(text):
-        text += (line_end if text.strip("\ufeff") and not text.endswith("\n") else "") + "{}" + line_end
+        if text.strip("\ufeff") and not text.endswith("\n"):
+            text += line_end
+        text += "{}" + line_end
     parent = _find(text, place)
     last = parent.children[-1][1] if parent.children else None
     first_indented = re.search(r'^([ \t]+)"', text, re.MULTILINE)
     step = first_indented[1] if first_indented else "  "
     outer = _indent_at(text, parent.start)
-    indent = _indent_at(text, last.start) if last and "\n" in text[parent.start : last.start] else outer + step
+    indent = outer + step
+    if last and "\n" in text[parent.start : last.start]:
+        indent = _indent_at(text, last.start)
 
     written = json.dumps(value, ensure_ascii=False, indent=step)
     if key is not None:
@@ -107,15 +112,17 @@ def insert(text: str, place: Place, key: str | None, value: object, line_end: st
 
 
 def remove(text: str, place: Place) -> str:
-    """Take a value out, with its key and one comma. Comments inside it stay."""
+    """Takes a value out, with its key and one comma. Comments inside it stay."""
     siblings = [child for _, child in _find(text, place[:-1]).children]
     node = _find(text, place)
-    line_end = "\r\n" if "\r\n" in text else "\n"
+    line_end = line_end_of(text)
     comments = [token[0] for token in TOKEN.finditer(text, node.start, node.end) if token[0].startswith("/")]
     kept = "".join(comment + line_end for comment in comments)
 
-    after = text[node.end :] if node.comma is None else text[node.end : node.comma] + text[node.comma + 1 :]
     before = text[: node.start]
+    after = text[node.end :]
+    if node.comma is not None:
+        after = text[node.end : node.comma] + text[node.comma + 1 :]
     if not kept and re.match(r"[ \t]*\r?\n", after):  # it had its lines to itself
         before = re.sub(r"\r?\n[ \t]*\Z", "", before)
     if node.comma is None and len(siblings) > 1 and (comma := siblings[-2].comma):

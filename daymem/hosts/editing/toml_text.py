@@ -9,7 +9,7 @@ import tomlkit
 
 from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
-from daymem.hosts.editing import Place
+from daymem.hosts.editing import Place, nest
 
 BOM = "\ufeff"
 HEADER = regex(r"[ \t]*\[\[?[^\[\],]+\]\]?[ \t]*(?:#.*)?\s*")
@@ -31,50 +31,52 @@ def _is_valid(text: str) -> bool:
 
 
 def insert(text: str, place: Place, key: str | None, value: Any, line_end: str) -> str:
-    """As a table at the end of the file, unless the file writes its parent inline."""
-    whole: Any = [value] if key is None else {key: value}
-    for name in reversed(place):
-        whole = {name: whole}
-    gap = "" if not text.removeprefix(BOM) else "\n" if text.endswith("\n") else "\n\n"
-    extended = text + (gap + tomlkit.dumps(whole)).replace("\n", line_end)
+    """Adds a value as a table at the end of the file, or inline if the file writes its parent so."""
+    table = tomlkit.dumps(nest(place, key, value))
+    if text.removeprefix(BOM):
+        gap = "\n" if text.endswith("\n") else "\n\n"
+        table = gap + table
+    extended = text + table.replace("\n", line_end)
     if _is_valid(extended):
         return extended
-    document, parent = _open(text, place)
+    document, parent = _parse_for_editing(text, place)
     inline = tomlkit.inline_table()
     inline.update(value)
     if key is None:
         parent.append(inline)
     else:
         parent[key] = inline
-    return _close(text, document)
+    return _with_bom_of(text, tomlkit.dumps(document))
 
 
 def remove(text: str, place: Place) -> str:
-    """Take a table out, with the tables below it. Comments inside it stay."""
+    """Takes a table out, with the tables below it. Comments inside it stay."""
     kept: list[str] = []
-    found = False
+    has_header = False
     for table, line in _lines(text.removeprefix(BOM)):
         if table[: len(place)] != place or not line.strip() or line.lstrip().startswith("#"):
             kept.append(line)
         elif HEADER.fullmatch(line):
-            found = True
+            has_header = True
             if kept and not kept[-1].strip():  # the gap that `insert` made
                 kept.pop()
-    if found:
-        return (BOM if text.startswith(BOM) else "") + "".join(kept)
-    document, parent = _open(text, place[:-1])
+    if has_header:
+        return _with_bom_of(text, "".join(kept))
+    document, parent = _parse_for_editing(text, place[:-1])
     del parent[place[-1]]
-    return _close(text, document)
+    return _with_bom_of(text, tomlkit.dumps(document))
 
 
 def _lines(text: str) -> Iterator[tuple[Place, str]]:
-    """Each line, with the table that it belongs to."""
+    """Yields each line, with the table that it belongs to."""
     table: Place = ()
     section = ""
     rows: dict[Place, int] = {}  # how many each list of tables has so far
     for line in re.findall(r"[^\n]*\n|[^\n]+", text):
         if HEADER.fullmatch(line) and _is_valid(section):  # else it stands inside a long string or a list
-            table, section, inner = (), "", parse(line)
+            table = ()
+            section = ""
+            inner = parse(line)
             while isinstance(inner, dict) and inner:
                 name, inner = inner.popitem()
                 table += (name,)
@@ -85,7 +87,8 @@ def _lines(text: str) -> Iterator[tuple[Place, str]]:
         yield table, line
 
 
-def _open(text: str, place: Place) -> tuple[tomlkit.TOMLDocument, Any]:
+def _parse_for_editing(text: str, place: Place) -> tuple[tomlkit.TOMLDocument, Any]:
+    """Returns the document, and its value at `place`."""
     document = tomlkit.parse(text.removeprefix(BOM))
     value: Any = document
     for key in place:
@@ -93,5 +96,5 @@ def _open(text: str, place: Place) -> tuple[tomlkit.TOMLDocument, Any]:
     return document, value
 
 
-def _close(text: str, document: tomlkit.TOMLDocument) -> str:
-    return (BOM if text.startswith(BOM) else "") + tomlkit.dumps(document)
+def _with_bom_of(original: str, edited: str) -> str:
+    return BOM + edited if original.startswith(BOM) else edited

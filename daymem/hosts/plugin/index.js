@@ -27,7 +27,7 @@ function noteFailure(error) {
   }
 }
 
-async function sees(ctx, { provider, model }) {
+async function takesImages(ctx, { provider, model }) {
   return (await ctx.llm.resolveModelInfo(provider, model)).inputModalities?.includes("image");
 }
 
@@ -40,7 +40,7 @@ async function imageBlock(ctx, base64, mediaType) {
 async function complete(ctx, { system, prompt, picture, maxTokens }, signal) {
   const { provider, model } = ctx.get("agentDefaultModel").currentSelection();
   const content = [{ type: "text", text: prompt }];
-  if (picture && !(await sees(ctx, { provider, model }))) return { finish: { failure: { code: "UNSUPPORTED_CONTENT" } } };
+  if (picture && !(await takesImages(ctx, { provider, model }))) return { finish: { failure: { code: "UNSUPPORTED_CONTENT" } } };
   if (picture) content.push(await imageBlock(ctx, picture, "image/jpeg"));
   const messages = [{ id: randomUUID(), role: "user", source: { kind: "plugin:daymem" }, content }];
   const ask = async (options) => {
@@ -56,14 +56,14 @@ async function complete(ctx, { system, prompt, picture, maxTokens }, signal) {
   return reply.finish?.failure?.code === "UNSUPPORTED_REASONING_EFFORT" ? ask({}) : reply;
 }
 
-async function python(ctx, request, signal) {
+async function callPython(ctx, request, signal) {
   const [program, ...args] = readJson(beside("bridge.json")).command;
   const child = spawn(program, args, { signal, windowsHide: true });
   const send = (message) => child.stdin.write(`${JSON.stringify(message)}\n`);
   const ended = new Promise((done) => child.on("error", done).on("close", () => done()));
-  let complaint = "";
+  let errorOutput = "";
   child.stdin.on("error", () => {});
-  child.stderr.setEncoding("utf8").on("data", (text) => (complaint = (complaint + text).slice(-2000)));
+  child.stderr.setEncoding("utf8").on("data", (text) => (errorOutput = (errorOutput + text).slice(-2000)));
   try {
     send(request);
     for await (const line of createInterface({ input: child.stdout })) {
@@ -73,7 +73,7 @@ async function python(ctx, request, signal) {
         .catch((error) => ({ finish: { failure: { code: error.code ?? "ERROR", message: error.message } } }))
         .then((reply) => send({ ...reply, id: llm.id }));
     }
-    const cause = (await ended)?.message ?? complaint.trim().split("\n").at(-1);
+    const cause = (await ended)?.message ?? errorOutput.trim().split("\n").at(-1);
     throw new Error(`daymem gave no answer (${cause}). Run \`daymem install dsh\` again.`);
   } catch (error) {
     if (!signal.aborted) noteFailure(error);
@@ -92,26 +92,27 @@ function possibleProjects(cwd, { noProject, temporary }) {
     const text = folderText(folder);
     return new RegExp(`^${pattern}`, "i").test(`${text}/`.startsWith(`${home}/`) ? `~${text.slice(home.length)}` : text);
   };
-  const lasting = (found) => found.filter((folder) => !matches(temporary, folder));
+  const notTemporary = (candidates) => candidates.filter((folder) => !matches(temporary, folder));
   for (let folder = resolve(cwd); folder !== dirname(folder) && !matches(`(?:${noProject})$`, folder); folder = dirname(folder)) {
     const marker = statSync(join(folder, ".git"), { throwIfNoEntry: false });
     if (marker?.isFile()) {
       const link = readFileSync(join(folder, ".git"), "utf8").trim().replaceAll("\\", "/").match(WORKTREE_LINK);
-      return lasting([link ? resolve(folder, link[1]) : folder]);
+      return notTemporary([link ? resolve(folder, link[1]) : folder]);
     }
-    if (marker) return lasting([folder]);
+    if (marker) return notTemporary([folder]);
     folders.push(folder);
   }
   return matches(temporary, resolve(cwd)) ? [] : folders;
 }
 
-// In a project, where it stands on the day of this body; its last text holds from then on. Elsewhere, the recent days.
-function history({ histories, standings, projects, ...patterns }, cwd, body) {
+// Returns the status of the folder's project, or the recent days outside a project. `body` numbers the day,
+// and a project's last text holds for every later day.
+function history({ histories, standings: statuses, projects, ...patterns }, cwd, body) {
   try {
     const folders = cwd ? possibleProjects(cwd, patterns) : [];
     if (!folders.length) return histories[body];
     for (const folder of folders.map(folderText)) {
-      const texts = Object.hasOwn(projects, folder) && Object.hasOwn(standings, projects[folder]) ? standings[projects[folder]] : [];
+      const texts = Object.hasOwn(projects, folder) && Object.hasOwn(statuses, projects[folder]) ? statuses[projects[folder]] : [];
       const text = texts[body] ?? texts.at(-1);
       if (text) return text;
     }
@@ -142,17 +143,17 @@ function registerTool(ctx, definition) {
     output: { schema: { type: "array", items: {} }, render: (_, blocks) => blocks },
     async execute(args, { agent, signal }) {
       const limit = AbortSignal.any([signal, AbortSignal.timeout(TOOL_TIMEOUT_MS)]);
-      const { content, failed } = await python(ctx, { tool: definition.name, args }, limit);
+      const { content, failed } = await callPython(ctx, { tool: definition.name, args }, limit);
       const [text, ...pictures] = content;
       if (failed) throw new Error(text.text);
-      if (!pictures.length || !(await sees(ctx, agent.session.requestHeader().config))) return [text];
+      if (!pictures.length || !(await takesImages(ctx, agent.session.requestHeader().config))) return [text];
       return [text, ...(await Promise.all(pictures.map(({ data, mimeType }) => imageBlock(ctx, data, mimeType))))];
     },
   });
 }
 
-// At most one process for an event at a time; events that come meanwhile are served by one more.
-function lane(ctx, event, signal) {
+// Returns a function that sends this event, one process at a time. One more serves all the calls that come meanwhile.
+function serialized(ctx, event, signal) {
   let running = false, wanted = false;
   return async () => {
     wanted = true;
@@ -160,14 +161,14 @@ function lane(ctx, event, signal) {
     running = true;
     while (wanted && !signal.aborted) {
       wanted = false;
-      await python(ctx, { event }, signal).then(() => noteFailure(null), () => {});
+      await callPython(ctx, { event }, signal).then(() => noteFailure(null), () => {});
     }
     running = false;
   };
 }
 
 function maintain(ctx, intervalMinutes, signal) {
-  const afterTurn = lane(ctx, "turn", signal), onTimer = lane(ctx, "timer", signal);
+  const afterTurn = serialized(ctx, "turn", signal), onTimer = serialized(ctx, "timer", signal);
   const timer = setInterval(onTimer, Math.min(intervalMinutes * 60_000, LONGEST_TIMER_MS)).unref();
   signal.addEventListener("abort", () => clearInterval(timer));
   ctx.get("loader").await().then(onTimer, onTimer);
@@ -198,7 +199,7 @@ function servePanel(ctx, signal) {
         }
         const body = request.method === "POST" ? Buffer.from(await request.arrayBuffer()).toString("base64") : "";
         const panel = { query: new URL(request.url).search.slice(1), body, type: request.headers.get("content-type") ?? "" };
-        return python(ctx, { panel }, signal).then(
+        return callPython(ctx, { panel }, signal).then(
           respond,
           (error) => new Response(error.message, { status: 502, headers: { "content-type": "text/plain; charset=utf-8" } }),
         );

@@ -1,13 +1,15 @@
-"""Commands that take something out of the diary. None of them sees a private conversation."""
+"""`daymem export` and `share`. Neither sees a private conversation."""
 
 from datetime import date
 from pathlib import Path
 
 import click
 
-from daymem.cli.reading import filtered
+from daymem.cli.open_diary import public_index
 from daymem.cli.terminal import DAY, counted, from_option, say, site_option, to_option
 from daymem.core.errors import DaymemError
+from daymem.operations import share
+from daymem.operations.export import export_markdown
 from daymem.store.folder import Store
 
 
@@ -19,7 +21,7 @@ from daymem.store.folder import Store
 @click.option("--conversations/--no-conversations", default=True, help="With the messages (default) or without.")
 @click.option("--project", metavar="NAME", default="", help="Only this project's conversations.")
 @click.pass_obj
-def export(
+def export_command(
     store: Store,
     folder: Path,
     site: Path | None,
@@ -28,10 +30,7 @@ def export(
     conversations: bool,
     project: str,
 ) -> None:
-    """Write the diary as Markdown daily notes for Obsidian."""
-    from daymem.operations.export import export_markdown
-
-    count = export_markdown(filtered(store, site), folder.expanduser(), start, end, conversations, project)
+    count = export_markdown(public_index(store, site), folder.expanduser(), start, end, conversations, project)
     say(f"Wrote {counted(count, 'note')} to {folder.absolute()}.")
 
 
@@ -43,15 +42,13 @@ def export(
 @click.option("--project", metavar="NAME", default="", help="Only this project.")
 @site_option
 @click.pass_obj
-def share(
+def share_command(
     store: Store, file: Path, session: str | None, day: date | None, report: str | None, project: str, site: Path | None
 ) -> None:
-    """Write a conversation, a day or a report as one HTML file."""
-    from daymem.operations import share
-
-    if sum(one is not None for one in (session, day, report)) != 1:
+    if [session, day, report].count(None) != 2:
         raise DaymemError("Give exactly one of --session, --day and --report.")
-    index, target = filtered(store, site), file.expanduser().absolute()
+    index = public_index(store, site)
+    target = file.expanduser().absolute()
     if day:
         share.share_day(index, day, project, target)
     elif session is not None:
@@ -59,7 +56,3 @@ def share(
     else:
         share.share_report(index, report or "", project, target)
     say(f"Wrote {target}. Read it before you send it: it has the words as they were said.")
-
-
-TITLE = "Pass it on"
-COMMANDS = [export, share]

@@ -1,0 +1,118 @@
+"""`daymem read`, `days` and `open`. They need a site, and no store."""
+
+from datetime import date
+from pathlib import Path
+
+import click
+
+from daymem.cli.open_diary import open_diary, private_option
+from daymem.cli.terminal import DAY, from_option, json_option, say, say_all, say_json, site_option, styled, to_option
+from daymem.core.days import clock_of
+from daymem.core.desktop import open_page
+from daymem.core.git_facts import GIT
+from daymem.diary import reading
+from daymem.site import paths
+from daymem.site.formats import open_index
+from daymem.site.index import SiteIndex
+from daymem.site.shapes import PublishedDay, PublishedMessage
+from daymem.store.folder import Store
+
+LEVELS = "1 events, 2 summary, 3 messages and actions."
+
+
+@click.command()
+@click.argument("when", metavar="DATE", type=DAY)
+@site_option
+@click.option("--level", type=click.IntRange(1, 3), default=2, show_default=True, help=LEVELS)
+@private_option
+@json_option
+@click.pass_obj
+def read_command(store: Store, when: date, site: Path | None, level: int, with_private: bool, as_json: bool) -> None:
+    diary = open_diary(store, site, with_private)
+    index = diary.index()
+    journal = diary.journal(str(when)) if level < 3 else []
+    if journal and str(when) not in index.cards:
+        day = reading.journal_only_day(str(when))
+    else:
+        day = reading.find_day(index, str(when))
+    if as_json:
+        say_json(reading.day_at_level(index, day, level, journal))
+    elif level == 3:
+        _print_level_3(day)
+    else:
+        _print_entry(index, day, level)
+        for line in reading.note_lines(day, journal, level):
+            say(f"\n{line}")
+
+
+def _progress_mark(in_progress: bool) -> str:
+    return " (in progress)" if in_progress else ""
+
+
+def _print_entry(index: SiteIndex, day: PublishedDay, level: int) -> None:
+    click.echo(f"{styled(day['date'], 'cyan')}  {styled(day['title'], bold=True)}{_progress_mark(day['inProgress'])}")
+    say_all(f"  · {event['text']}" for event in day["events"])
+    say_all(reading.word_lines(day))
+    for thread in reading.threads_on(index, day["date"]):
+        say(f"Thread {thread['name']}: {thread['previous'] or '…'} ← → {thread['next'] or '…'}")
+    if level == 2 and day["summary"]:
+        say(f"\n{day['summary']}")
+    for conversation in reading.conversations_on(day):
+        say_all(["", *reading.conversation_lines(conversation, level)])
+
+
+def _print_level_3(day: PublishedDay) -> None:
+    session = None
+    titles = {message["session"]: message["title"] for message in day["messages"] if "title" in message}
+    for record in reading.in_time_order(day):
+        if record["session"] != session and record["source"] != GIT:
+            session = record["session"]
+            about = f"{record['source']}, session {session}"
+            click.echo(f"{styled(titles.get(session, 'Conversation'), bold=True)}  {styled(about, dim=True)}\n")
+        if reading.is_action(record):
+            click.echo(styled(f"{clock_of(record['time'])} {reading.action_line(record)}", dim=True))
+        else:
+            _print_message(record)
+    if not day["messages"] and not day.get("actions"):
+        say("Only this day's summary is kept: use --level 2.")
+
+
+def _print_message(message: PublishedMessage) -> None:
+    who = f"{clock_of(message['time'])} {message.get('speaker', message['role'])}"
+    click.echo(f"{styled(who, 'cyan')}  {styled(message['id'], dim=True)}")
+    if "asked" in message:
+        click.echo(styled(f"(asked: {message['asked']})", dim=True))
+    say(message["text"])
+    for picture in message["images"]:
+        say(f"[{picture['path']}] {picture.get('caption', '')}")
+    say()
+
+
+@click.command()
+@site_option
+@from_option
+@to_option
+@private_option
+@json_option
+@click.pass_obj
+def days_command(
+    store: Store, site: Path | None, start: date | None, end: date | None, with_private: bool, as_json: bool
+) -> None:
+    days = open_diary(store, site, with_private).days(start, end)
+    if as_json:
+        say_json([{"date": day.date.isoformat(), "title": day.title} for day in days])
+    else:
+        say_all(f"{day.date}  {day.title}{_progress_mark(day.in_progress)}" for day in days)
+
+
+@click.command()
+@click.argument("day", metavar="[DATE]", type=DAY, required=False)
+@site_option
+@click.pass_obj
+def open_command(store: Store, day: date | None, site: Path | None) -> None:
+    index = open_index((site or store.site).expanduser().absolute())
+    page = index.site / paths.HOME_PAGE
+    if day:
+        page = index.site / paths.day_page(reading.find_day(index, str(day))["date"])
+    say(str(page))
+    open_page(page)

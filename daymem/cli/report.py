@@ -1,0 +1,124 @@
+"""`daymem report`, `standup`, `close` and `projects`."""
+
+from datetime import date
+from pathlib import Path
+
+import click
+
+from daymem.cli.open_diary import open_diary, private_option, public_index
+from daymem.cli.terminal import (
+    counted,
+    is_read_by_person,
+    json_option,
+    say,
+    say_all,
+    say_json,
+    site_option,
+    today_option,
+)
+from daymem.core.errors import DaymemError, describe, log
+from daymem.diary.reports import asked_range, read_projects, read_report, read_standup, tasks_in_progress
+from daymem.site.report_text import report_markdown, standup_markdown
+from daymem.store.folder import Store
+
+project_option = click.option("--project", metavar="NAME", default="", help="Only this project.")
+
+
+@click.command()
+@click.argument("when", nargs=-1)
+@project_option
+@click.option("--facts", "facts_only", is_flag=True, help="Only what git and the logs show; ask no model.")
+@click.option("--force", is_flag=True, help="Have the model write it again.")
+@site_option
+@today_option
+@json_option
+@click.pass_obj
+def report_command(
+    store: Store,
+    when: tuple[str, ...],
+    project: str,
+    facts_only: bool,
+    force: bool,
+    site: Path | None,
+    today: date | None,
+    as_json: bool,
+) -> None:
+    if not (facts_only or site or store.settings.distiller == "offline" or store.joined):
+        _write_with_model(store, " ".join(when), project, today, force)
+    elif force:
+        raise DaymemError("--force needs a model, on the device that writes the diary, and neither --facts nor --site.")
+    index = public_index(store, site)
+    report = read_report(index, " ".join(when), project, today or index.today(), facts_only)
+    if as_json:
+        say_json(report)
+    else:
+        say(report_markdown(report, index.settings["language"]))
+
+
+def _write_with_model(store: Store, when: str, project: str, today: date | None, force: bool) -> None:
+    """Has the model write the report. A failure only warns, since the report of facts can still be printed."""
+    from daymem.cli.run import warn_of_unwritten
+    from daymem.operations.run import refresh, write_report
+
+    try:
+        refresh(store)
+    except (DaymemError, OSError) as error:
+        log.warning("The diary could not be brought up to date: %s", describe(error))
+        return
+    result = write_report(store, *asked_range(public_index(store), when, project, today or store.today()), force)
+    if result.tokens:
+        click.echo(f"The model used {counted(result.tokens, 'token')}.", err=True)
+    warn_of_unwritten(result)
+    if result.stopped:
+        log.warning("%s What the model has not written is given as facts.", result.stopped)
+
+
+@click.command()
+@project_option
+@site_option
+@today_option
+@json_option
+@click.pass_obj
+def standup_command(store: Store, project: str, site: Path | None, today: date | None, as_json: bool) -> None:
+    index = public_index(store, site)
+    standup = read_standup(index, project, today or index.today())
+    if as_json:
+        say_json(standup)
+    else:
+        say(standup_markdown(standup["since"], standup["projects"], index.settings["language"]))
+
+
+@click.command()
+@click.argument("task", metavar="[ID]", required=False)
+@click.option("--undo", is_flag=True, help="Open it again.")
+@click.pass_obj
+def close_command(store: Store, task: str | None, undo: bool) -> None:
+    from daymem.operations.tasks import close_task
+
+    if task is not None:
+        say_all(close_task(store, task, undo, is_read_by_person()))
+        return
+    if undo:
+        raise DaymemError("Say which task to open again. Its project's page shows the id.")
+    index = open_diary(store, None, with_private=False).index()
+    lines = tasks_in_progress(index, index.today())
+    rows = [f"{line.task.ids[0]}  {line.days[-1]}  {line.task.project}: {line.name}" for line in lines]
+    say_all(rows or ["Nothing is in progress."])
+
+
+@click.command()
+@site_option
+@private_option
+@json_option
+@click.pass_obj
+def projects_command(store: Store, site: Path | None, with_private: bool, as_json: bool) -> None:
+    index = open_diary(store, site, with_private).index()
+    projects = read_projects(index, index.today())
+    if as_json:
+        say_json(projects)
+        return
+    for project in projects:
+        counts = f"{counted(project['days'], 'day')}, {counted(project['commits'], 'commit')}"
+        say(f"{project['name']}  {project['first']} to {project['last']}: {counts}, {project['open']} in progress")
+    if not projects:
+        say("No projects yet. They come from an agent's work in a repository or a working folder.")

@@ -1,0 +1,86 @@
+"""`daymem search`. Nothing else is here, since a search must start fast."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from daymem.cli.open_diary import open_diary, private_option
+from daymem.cli.terminal import (
+    from_option,
+    json_option,
+    say,
+    say_all,
+    say_json,
+    site_option,
+    styled,
+    to_option,
+    today_option,
+)
+from daymem.core.errors import log
+from daymem.diary.results import Hit, Passage, Results, remarks
+from daymem.store.folder import Store
+
+ORDER = click.Choice(["score", "time"], case_sensitive=False)
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@site_option
+@click.option("--limit", type=click.IntRange(1), default=10, show_default=True, help="How many days.")
+@today_option
+@from_option
+@to_option
+@click.option("--project", metavar="NAME", default="", help="Only conversations of this project.")
+@click.option("--source", metavar="NAME", default="", help="Only conversations from this source.")
+@click.option("--order", type=ORDER, default="score", help="By time is oldest first.")
+@click.option("--offset", type=click.IntRange(0), default=0, help="Pass over this many days.")
+@click.option("--explain", is_flag=True, help="Show the parts of each score.")
+@private_option
+@json_option
+@click.pass_obj
+def search_command(
+    store: Store, /, site: Path | None, explain: bool, with_private: bool, as_json: bool, **options: Any
+) -> None:
+    diary = open_diary(store, site, with_private)
+    query = " ".join(options.pop("query"))
+    results = diary.search(query, **options)  # the other options are named as its parameters
+    for warning in results.warnings:
+        log.warning("%s", warning)
+    if as_json:
+        say_json(results.to_json(explain))
+    else:
+        _print_results(results, diary.site.absolute(), explain, options["offset"])
+
+
+def _print_results(results: Results, site: Path, explain: bool, offset: int) -> None:
+    for line in remarks(results, offset, "--offset {}"):
+        click.echo(styled(line, dim=True))
+    for hit in results.hits:
+        _print_hit(hit, site)
+        if explain:
+            say(f"  score {hit.score:.3f}: " + ", ".join(f"{name} {value:.3f}" for name, value in hit.parts.items()))
+    say_all(f"{day.date}  {day.title}" for day in results.recent)
+    if results.notes:
+        click.echo(styled("\nDictionary and journal", bold=True))
+        say_all(f"  {note.title}: {note.snippet}" for note in results.notes)
+
+
+def _print_hit(hit: Hit, site: Path) -> None:
+    click.echo(f"\n{styled(str(hit.date), 'cyan')}  {styled(hit.conversation or hit.title, bold=True)}")
+    for number, passage in enumerate(hit.passages):
+        if number:
+            click.echo(f"  {styled(passage.conversation, bold=True)}")
+        link = f"{site.as_uri()}/{passage.url}"
+        if passage.project:
+            link = f"{passage.project}  {link}"
+        click.echo(f"  {_highlighted(passage)}\n  {styled(link, dim=True)}")
+
+
+def _highlighted(passage: Passage) -> str:
+    text = ""
+    position = 0
+    for start, end in passage.marks:
+        text += styled(passage.snippet[position:start]) + styled(passage.snippet[start:end], "yellow", bold=True)
+        position = end
+    return text + styled(passage.snippet[position:])

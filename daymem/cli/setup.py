@@ -1,0 +1,158 @@
+"""`daymem setup`, which goes from nothing to a diary of every agent on this machine, and `demo`."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from daymem.cli.terminal import counted, is_attended, say, say_all
+from daymem.core.config import CHOICES, Settings
+from daymem.core.desktop import open_page
+from daymem.core.errors import DaymemError, describe, log
+from daymem.core.language import system_language
+from daymem.core.programs import find_program
+from daymem.distill.agents import AGENTS, terms_of_choice
+from daymem.hosts import schedule
+from daymem.hosts.host import Host
+from daymem.hosts.registry import HOSTS
+from daymem.operations.distiller import choose_distiller
+from daymem.operations.run import refresh
+from daymem.operations.survey import FoundSource, found_sources
+from daymem.site import paths
+from daymem.store.folder import Store
+
+
+@click.command()
+@click.option("--site", type=Path, default="site", show_default=True, help="Where to put the sample diary.")
+@click.option("--language", type=click.Choice(["zh", "en"]), help="The sample's language; by default the system's.")
+@click.option("--no-open", is_flag=True, help="Do not open the browser.")
+def demo_command(site: Path, language: str | None, no_open: bool) -> None:
+    from daymem.demo import QUESTIONS, build_demo
+
+    language = language or system_language()
+    days = build_demo(site.absolute(), language)
+    say(f"The sample diary has {days} days: {site.absolute() / paths.HOME_PAGE}")
+    say(f'Try: daymem search "{QUESTIONS[language]}" --site "{site}"')
+    if not no_open:
+        open_page(site / paths.HOME_PAGE)
+
+
+@click.command()
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@click.option("--no-open", is_flag=True, help="Do not open the browser.")
+@click.option("--no-schedule", is_flag=True, help="Do not schedule a nightly run.")
+@click.option(
+    "--distiller",
+    type=click.Choice(CHOICES["distiller"], case_sensitive=False),
+    help="Who writes the diary and the reports. Any but offline is sent your chats.",
+)
+@click.pass_obj
+def setup_command(store: Store, yes: bool, no_open: bool, no_schedule: bool, distiller: str | None) -> None:
+    sources = found_sources(store)
+    source_names = {source.name for source in sources}
+    hosts = [host for host in HOSTS.values() if host.is_present() or host.name in source_names]
+    say_all(_plan(store, sources, hosts, no_schedule))
+    say_all(_what_is_sent(store, sources, hosts, distiller))
+    if not yes:
+        click.confirm("Go ahead?", default=True, abort=True, err=True)
+        distiller = distiller or _ask_for_distiller(store, sources)
+    if distiller:
+        choose_distiller(store, distiller)
+
+    steps = {"run": _build(store, sources)}  # by the command that tries each again
+    for host in hosts:
+        steps[f"install {host.name}"] = host.install(store, choose_model=False)
+    failed = [command for command, step in steps.items() if not _try_step(step)]
+    if not no_schedule and not _try_step(_schedule(store)):  # connected agents keep it current anyway
+        log.warning("No nightly run is scheduled. `daymem schedule install` tries again.")
+    if not no_open and "run" not in failed:
+        open_page(store.site / paths.HOME_PAGE)
+    if failed:
+        again = ", ".join(f"`daymem {command}`" for command in failed)
+        raise DaymemError(f"Not all is set up. Mend what is named above, then run {again}.")
+    if distiller not in (None, "offline"):
+        say(_what_the_model_needs(store.settings))
+    say('Try `daymem report`, or `daymem search "what did we change last week"`.')
+
+
+def _plan(store: Store, sources: list[FoundSource], hosts: list[Host], no_schedule: bool) -> Iterator[str]:
+    yield "Found:" if sources else "Found no agent's logs here. `daymem ingest PATH` reads a log or an export."
+    for source in sources:
+        days = f", {source.first} to {source.last}" if source.first else ""
+        yield f"  {source.label:<13}{counted(source.logs, 'log')}{days}, in {source.folder}"
+    yield "daymem will:"
+    yield f"  {'read these logs, and ' if sources else ''}build the diary in {store.site}"
+    if hosts:
+        yield f"  add its tools to the settings of {', '.join(host.label for host in hosts)}"
+        yield "  (what an agent reads of the diary goes to that agent's model; `daymem private` keeps things from it)"
+    if not no_schedule:
+        yield "  run every night, by the system's scheduler"
+
+
+def _what_is_sent(store: Store, sources: list[FoundSource], hosts: list[Host], distiller: str | None) -> Iterator[str]:
+    adds_chats = not all(source.is_read for source in sources) or not all(host.is_source(store) for host in hosts)
+    if distiller in AGENTS:
+        yield f"  have {AGENTS[distiller].label} write the diary and the reports"
+        yield from terms_of_choice(distiller, store.settings)
+    elif distiller in ("dsh", "openai"):
+        endpoint = store.settings.base_url or "the endpoint at baseUrl"
+        recipient = "the model of your DSH" if distiller == "dsh" else endpoint
+        yield f"Later runs will send your chats from every source, and your commit messages, to {recipient}."
+    elif (distiller or store.settings.distiller) == "offline":
+        yield "Summaries are made on this machine. No model is chosen, so daymem itself sends nothing."
+    elif not store.settings.distiller_automatic and adds_chats:
+        yield "Later runs will send the added chats to the model that you chose for distilling."
+
+
+def _ask_for_distiller(store: Store, sources: list[FoundSource]) -> str | None:
+    """Offers each agent whose program is here, the most used first. A model that is chosen already stays."""
+    if store.settings.distiller != "offline" or store.joined:
+        return None
+    for source in sorted(sources, key=lambda source: -source.logs):
+        agent = AGENTS.get(source.name)
+        if not agent or not find_program(agent.program, os.get_exec_path()):
+            continue
+        say(f"\n{agent.label} can write each day's entry and your weekly report, with no tools and no log.")
+        say_all(terms_of_choice(source.name, store.settings))
+        try:
+            if click.confirm(f"Let {agent.label} write them?", default=False, err=True):
+                return source.name
+        except click.Abort:
+            if is_attended():  # a script that has answered only the first question means no
+                raise
+    return None
+
+
+def _what_the_model_needs(settings: Settings) -> str:
+    agent = AGENTS.get(settings.distiller)
+    if agent and not find_program(agent.program, os.get_exec_path()):
+        return f"The {agent.program} command was not found, so no model writes until you install it."
+    if settings.distiller == "openai" and not (settings.base_url and settings.model):
+        return "No model writes until you run `daymem config set baseUrl URL`, and `model NAME`."
+    return "The model writes on the next run, or now with `daymem run`."
+
+
+def _try_step(step: Iterator[str]) -> bool:
+    """Runs a step by printing its lines. A failure only warns, so that one host's broken settings stop no other."""
+    try:
+        say_all(step)
+    except (DaymemError, OSError) as error:
+        log.warning("%s", describe(error))
+        return False
+    return True
+
+
+def _build(store: Store, sources: list[FoundSource]) -> Iterator[str]:
+    if unread := [source.name for source in sources if not source.is_read]:
+        store.configure(sources=[*store.settings.sources, *unread])
+    refreshed = refresh(store)
+    days = "" if store.joined else f" The diary has {counted(refreshed.days, 'day')}:"
+    yield f"{counted(refreshed.messages, 'new message')}.{days} {store.site / paths.HOME_PAGE}"
+
+
+def _schedule(store: Store) -> Iterator[str]:
+    scheduler = schedule.default_scheduler()
+    schedule.install(store, scheduler)
+    yield f"Scheduled with {scheduler}."
+    yield from schedule.provide_key(store)
