@@ -1,56 +1,38 @@
 """The tools for what happened. Each answer is short, and names the next step down."""
 
+from collections.abc import Iterator
 from datetime import date
-from typing import NamedTuple
+from itertools import dropwhile
+from typing import Any
 
 from daymem.agent import report_tool
-from daymem.agent.tool import NO_DIARY, Answer, Parameter, Tool, page_of
+from daymem.agent.paging import Block, byte_size, select_page
+from daymem.agent.tool import NO_DIARY, Answer, Parameter, Tool
 from daymem.core.changes import ProposePin, SetCaption
 from daymem.core.days import clock_of
 from daymem.core.errors import DaymemError
-from daymem.core.files import utf8
 from daymem.core.git_facts import GIT
 from daymem.core.shapes import ActionRecord
 from daymem.core.text import count_han, one_line
+from daymem.diary import reading
 from daymem.diary.framing import disarm, frame
-from daymem.diary.reading import (
-    action_line,
-    check_level,
-    conversation_lines,
-    conversations_on,
-    find_day,
-    find_picture,
-    in_time_order,
-    is_action,
-    journal_only_day,
-    note_lines,
-    short_picture_id,
-    threads_on,
-    word_lines,
-)
 from daymem.diary.results import Day, Hit, remarks
 from daymem.operations.change import make_change
 from daymem.operations.memory import Memory
 from daymem.search.when import read_when
 from daymem.site.index import SiteIndex
-from daymem.site.shapes import PublishedDay, PublishedMessage, PublishedPicture
+from daymem.site.shapes import PublishedDay, PublishedMessage
 from daymem.store.pins import checked_text
 
-PAGE_BYTES, PAGE_PICTURES, PIECE_CHARACTERS = 34_000, 6, 7000
+PAGE_BYTES = 34_000
+PIECE_CHARACTERS = 7000  # a longer message is split, so that each piece fits a page
 USUAL_HITS, MOST_HITS, MOST_DAYS = 5, 20, 120
 TIMELINE_HITS, MOST_TIMELINE_HITS = 40, 150
 TIMELINE_LEAD = 15  # characters before the first match
 
 
-class Block(NamedTuple):
-    """A piece of level 3 that is never split over two pages."""
-
-    text: str
-    picture: PublishedPicture | None = None
-
-
-def bounds(memory: Memory, start: str, end: str) -> tuple[date | None, date | None]:
-    """The first day of one period and the last of the other."""
+def date_range(memory: Memory, start: str, end: str) -> tuple[date | None, date | None]:
+    """Returns the first day of the period `start` and the last of `end`, each None if it is not given."""
     first = read_when(start, memory.today)[0] if start else None
     last = read_when(end, memory.today)[1] if end else None
     return first, last
@@ -73,15 +55,19 @@ def dated_title(day: date | str, title: str, in_progress: bool) -> str:
 
 def hit_lines(hit: Hit) -> str:
     lines = []
-    for one in hit.passages:
-        about = one_line(one.conversation or hit.title, 120) + (f" [{one.project}]" if one.project else "")
-        lines += [f"{hit.date} {about}", f"  Passage{citation(one.message or one.action)}: {one.snippet}"]
+    for passage in hit.passages:
+        title = one_line(passage.conversation or hit.title, 120)
+        if passage.project:
+            title += f" [{passage.project}]"
+        lines += [f"{hit.date} {title}", f"  Passage{citation(passage.message or passage.action)}: {passage.snippet}"]
     return "\n".join(lines) or f"{hit.date} {one_line(hit.title, 120)}"
 
 
 def timeline_line(hit: Hit) -> str:
-    start = max(0, hit.marks[0][0] - TIMELINE_LEAD) if hit.marks else 0
-    return f"{hit.date} {'…' * bool(start)}{one_line(hit.snippet[start:], 50 if count_han(hit.snippet) else 110)}"
+    width = 50 if count_han(hit.snippet) else 110
+    if hit.marks and (start := hit.marks[0][0] - TIMELINE_LEAD) > 0:
+        return f"{hit.date} …{one_line(hit.snippet[start:], width)}"
+    return f"{hit.date} {one_line(hit.snippet, width)}"
 
 
 def citation(message: str | None) -> str:
@@ -89,35 +75,22 @@ def citation(message: str | None) -> str:
 
 
 def search(
-    memory: Memory,
-    query: str,
-    from_: str = "",
-    to: str = "",
-    limit: int = 0,
-    project: str = "",
-    source: str = "",
-    order: str = "score",
-    offset: int = 0,
+    memory: Memory, query: str, from_: str = "", to: str = "", limit: int = 0, order: str = "score", **options: Any
 ) -> Answer:
-    start, end = bounds(memory, from_, to)
+    """Answers `memory_search`. The other arguments go to the diary's search as they are."""
+    start, end = date_range(memory, from_, to)
     if not memory.index:
         return NO_DIARY
-    by_time = order.lower() == "time"
-    usual, most = (TIMELINE_HITS, MOST_TIMELINE_HITS) if by_time else (USUAL_HITS, MOST_HITS)
-    results = memory.diary.search(
-        query,
-        max(1, min(limit or usual, most)),
-        start=start,
-        end=end,
-        project=project,
-        source=source,
-        order=order,
-        offset=offset,
-    )
-    before = results.warnings + remarks(results, offset, "the same call with offset={}.")
+    if order.lower() == "time":
+        usual, most, format_hit = TIMELINE_HITS, MOST_TIMELINE_HITS, timeline_line
+    else:
+        usual, most, format_hit = USUAL_HITS, MOST_HITS, hit_lines
+    count = max(1, min(limit or usual, most))
+    results = memory.diary.search(query, count, start=start, end=end, order=order, **options)
+    before = results.warnings + remarks(results, options.get("offset", 0), "the same call with offset={}.")
     if limit > most:
         before.append(f"One call gives at most {most} days.")
-    lines = [*map(timeline_line if by_time else hit_lines, results.hits), *title_lines(results.recent)]
+    lines = [*map(format_hit, results.hits), *title_lines(results.recent)]
     if results.notes:
         lines += ["", "Dictionary and journal:", *(f"{note.title}: {note.snippet}" for note in results.notes)]
     after = "Next: memory_read(date) for a day's summary; memory_read(date, level=3, message=…) for the very words."
@@ -125,13 +98,13 @@ def search(
 
 
 def days(memory: Memory, from_: str = "", to: str = "") -> Answer:
-    start, end = bounds(memory, from_, to)
+    start, end = date_range(memory, from_, to)
     if not memory.index:
         return NO_DIARY
-    found = memory.diary.days(start, end)
-    if not found:
+    in_range = memory.diary.days(start, end)
+    if not in_range:
         return Answer("The diary has no days in that range.")
-    shown, earlier = found[:MOST_DAYS], found[MOST_DAYS:]
+    shown, earlier = in_range[:MOST_DAYS], in_range[MOST_DAYS:]
     more = f"{len(earlier)} earlier days: call again with to={earlier[0].date}. " if earlier else ""
     return Answer(frame("\n".join(title_lines(shown))) + f"\n{more}Next: memory_read(date).")
 
@@ -140,90 +113,84 @@ def read(memory: Memory, date: str, level: int | None = None, page: int | None =
     wanted = one_day(memory, date)
     if level is None:
         level = 3 if message or page is not None else 2
-    check_level(level)
+    reading.check_level(level)
     journal = memory.diary.journal(wanted) if level < 3 else []
     if journal and not (memory.index and wanted in memory.index.cards):
-        text = frame("\n".join([wanted, *note_lines(journal_only_day(wanted), journal, level)]))
+        text = frame("\n".join([wanted, *reading.note_lines(reading.journal_only_day(wanted), journal, level)]))
         return Answer(f"{text}\nThe diary has no conversation on that day.")
     if not memory.index:
         return NO_DIARY
-    day = find_day(memory.index, wanted)
+    day = reading.find_day(memory.index, wanted)
     if level == 3:
-        return read_words(memory.index, day, message, 1 if page is None else page)
+        return read_level_3(memory.index, day, message, 1 if page is None else page)
     deeper = "the very words and pictures" if level == 2 else "the summary"
-    text = frame("\n".join(entry_lines(memory.index, day, level) + note_lines(day, journal, level)))
+    text = frame("\n".join(entry_lines(memory.index, day, level) + reading.note_lines(day, journal, level)))
     return Answer(f"{text}\nNext: memory_read(date, level={level + 1}) for {deeper}.")
 
 
 def entry_lines(index: SiteIndex, day: PublishedDay, level: int) -> list[str]:
     lines = [dated_title(day["date"], day["title"], day["inProgress"])]
     lines += [f"- {event['text']}{citation(event['message'])}" for event in day["events"]]
-    lines += word_lines(day)
+    lines += reading.word_lines(day)
     if level == 2:
         lines += ["", f"Summary ({day['by']}): {day['summary']}"]
-    for conversation in conversations_on(day):
-        first, *rest = conversation_lines(conversation, level)
+    for conversation in reading.conversations_on(day):
+        first, *rest = reading.conversation_lines(conversation, level)
         lines += [f"Conversation: {first}", *rest]
-    for thread in threads_on(index, day["date"]):
+    for thread in reading.threads_on(index, day["date"]):
         before, after = thread["previous"] or "none", thread["next"] or "none"
         lines.append(f"Thread {thread['name']}: previous {before}, next {after}")
     return lines
 
 
-def level_3_blocks(happened: list[PublishedMessage | ActionRecord]) -> list[Block]:
-    blocks: list[Block] = []
+def level_3_blocks(records: list[PublishedMessage | ActionRecord]) -> list[Block]:
+    blocks = []
     session = None
-    for one in happened:
-        if one["session"] != session and one["source"] != GIT:
-            session = one["session"]
-            title = None if is_action(one) else one.get("title")
-            blocks.append(
-                Block(f"\n== Conversation: {' · '.join(filter(None, (one['source'], one.get('project'), title)))}")
-            )
-        blocks += [Block(f"[{clock_of(one['time'])}] {action_line(one)}")] if is_action(one) else message_blocks(one)
+    for record in records:
+        if record["session"] != session and record["source"] != GIT:
+            session = record["session"]
+            title = None if reading.is_action(record) else record.get("title")
+            heading = " · ".join(filter(None, (record["source"], record.get("project"), title)))
+            blocks.append(Block(f"\n== Conversation: {heading}\n"))
+        if reading.is_action(record):
+            blocks.append(Block(f"[{clock_of(record['time'])}] {reading.action_line(record)}\n"))
+        else:
+            blocks += message_blocks(record)
     return blocks
 
 
-def message_blocks(message: PublishedMessage) -> list[Block]:
-    """Text in pieces that fit a page, and each picture with the line that names it."""
-    blocks = [Block(f"[asked] {message['asked']}")] if "asked" in message else []
+def message_blocks(message: PublishedMessage) -> Iterator[Block]:
+    """Yields the text in pieces that fit a page, then each picture with the line that names it."""
+    if "asked" in message:
+        yield Block(f"[asked] {message['asked']}\n")
     who = f"[{clock_of(message['time'])} {message.get('speaker') or message['role']}]"
-    for at in range(0, len(message["text"]) or 1, PIECE_CHARACTERS):
-        label = f"{who} (continued)" if at else who
-        blocks.append(Block(f"{label} {message['text'][at : at + PIECE_CHARACTERS]}"))
+    for start in range(0, len(message["text"]) or 1, PIECE_CHARACTERS):
+        label = f"{who} (continued)" if start else who
+        yield Block(f"{label} {message['text'][start : start + PIECE_CHARACTERS]}\n")
     for image in message["images"]:
-        blocks.append(Block(f"[image {short_picture_id(image['id'])}: {image.get('caption') or 'no caption'}]", image))
-    return blocks
+        yield Block(f"[image {reading.short_picture_id(image['id'])}: {image.get('caption') or 'no caption'}]\n", image)
 
 
-def paginate(blocks: list[Block]) -> list[list[Block]]:
-    pages: list[list[Block]] = [[]]
-    size = pictures = 0
-    for text, image in blocks:
-        length = len(utf8(text)) + 1 + 2 * text.count("<")  # the frame may widen each "<"
-        if size + length > PAGE_BYTES or pictures + bool(image) > PAGE_PICTURES:
-            pages.append([])
-            size = pictures = 0
-        pages[-1].append(Block(text, image))
-        size, pictures = size + length, pictures + bool(image)
-    return pages
+def framed_size(text: str) -> int:
+    return byte_size(text) + 2 * text.count("<")  # the frame may widen each "<"
 
 
-def read_words(index: SiteIndex, day: PublishedDay, start: str, number: int) -> Answer:
-    happened = in_time_order(day, keep=start)
-    ids = [one["id"] for one in happened]
-    if not happened:
+def read_level_3(index: SiteIndex, day: PublishedDay, start: str, number: int) -> Answer:
+    """Returns one page of a day's messages and actions, from the one with the id `start` if that is given."""
+    records = reading.in_time_order(day, keep=start)
+    if not records:
         return Answer(f"Only the summary of {day['date']} is kept. Use level=2.")
-    if start and start not in ids:
+    if start:
+        records = list(dropwhile(lambda record: record["id"] != start, records))
+    if not records:
         raise DaymemError(
             f"{day['date']} has no message {start[:64]!r}. Use an id from memory_search, or leave it out."
         )
-    pages = paginate(level_3_blocks(happened[ids.index(start) if start else 0 :]))
-    page = page_of(pages, number)
-    pictures = [index.picture(block.picture) for block in page if block.picture]
-    more = f" Next: the same call with page={number + 1}." if number < len(pages) else ""
-    text = frame("\n".join(block.text for block in page).strip())
-    return Answer(f"{text}\n{day['date']}, page {number} of {len(pages)}.{more}", tuple(filter(None, pictures)))
+    page = select_page(level_3_blocks(records), number, PAGE_BYTES, framed_size)
+    text = f"{frame(page.text)}\n{day['date']}, page {number} of {page.total}."
+    if number < page.total:
+        text += f" Next: the same call with page={number + 1}."
+    return Answer(text, tuple(filter(None, map(index.picture, page.pictures))))
 
 
 def propose(memory: Memory, text: str, reason: str = "") -> Answer:
@@ -232,7 +199,7 @@ def propose(memory: Memory, text: str, reason: str = "") -> Answer:
 
 def annotate(memory: Memory, date: str, image: str, caption: str) -> Answer:
     day = one_day(memory, date)
-    picture = find_picture(find_day(memory.diary.index(), day), image)
+    picture = reading.find_picture(reading.find_day(memory.diary.index(), day), image)
     return Answer(make_change(memory, SetCaption(date=day, picture=picture, text=caption, by="agent")))
 
 

@@ -21,12 +21,14 @@ MOST_NAMES, MOST_TITLES = 200, 120
 
 def entry_names(memory: Memory, space: str) -> str:
     names = sorted(memory.entry_files.entries(space), key=collation)
-    more = f" … ({len(names)} in all; use memory_recall)" if len(names) > MOST_NAMES else ""
-    return "、".join(names[:MOST_NAMES]) + more or "(no entries)"
+    text = "、".join(names[:MOST_NAMES])
+    if len(names) > MOST_NAMES:
+        text += f" … ({len(names)} in all; use memory_recall)"
+    return text or "(no entries)"
 
 
 def recall_topic(memory: Memory, topic: str, space: str = "", limit: int = 3) -> Answer:
-    entry_files, today = memory.entry_files, memory.today
+    entry_files = memory.entry_files
     space = entry_files.space(space)
     here, elsewhere = recall(entry_files, space, topic, max(1, min(limit, 5)))
     if not here and not elsewhere:
@@ -34,14 +36,12 @@ def recall_topic(memory: Memory, topic: str, space: str = "", limit: int = 3) ->
     parts = []
     if here:
         entry_files.count_use([f"{space}/{match.name}" for match in here])
-        parts += [
-            show_core(space, core_facts(entry_files, space), memory.core_limit, today),
-            f"{len(here)} in {space}:",
-        ]
-        parts += [show_entry(space, match.name, match.document, today) for match in here]
+        parts.append(show_core(space, core_facts(entry_files, space), memory.core_limit, memory.today))
+        parts.append(f"{len(here)} in {space}:")
+        parts += [show_entry(space, match.name, match.document, memory.today) for match in here]
     if elsewhere:
         parts.append(f"No good match in {space}. From other spaces（其他分区）, which may not apply here:")
-        parts += [show_entry(match.space, match.name, match.document, today) for match in elsewhere]
+        parts += [show_entry(match.space, match.name, match.document, memory.today) for match in elsewhere]
     return Answer(frame("\n\n".join(filter(None, parts))) + "\nNext: memory_open(entry) for an entry's details.")
 
 
@@ -70,7 +70,8 @@ def save(
     core: bool = False,
     global_: bool = False,
 ) -> Answer:
-    today, facts = str(memory.today), [fact for fact in facts if fact.strip()]
+    today = str(memory.today)
+    facts = [fact for fact in facts if fact.strip()]
     if core:
         if not facts:
             raise DaymemError("Core memory needs at least one item in `facts`.")
@@ -92,7 +93,8 @@ def save(
 
 
 def list_spaces(memory: Memory) -> Answer:
-    entry_files, parts = memory.entry_files, []
+    entry_files = memory.entry_files
+    parts = []
     for space in entry_files.spaces():
         default = " (default)" if space == entry_files.default_space else ""
         parts.append(f"【{space}】{default} {entry_files.description(space)}\n{entry_names(memory, space)}")
@@ -107,9 +109,8 @@ def create_space(memory: Memory, space: str, description: str, aliases: Sequence
 
 def journal_write(memory: Memory, when: str, text: str) -> Answer:
     first, last = read_when(when, memory.today)
-    return Answer(
-        make_change(memory, WriteJournal(date=str(memory.today), first=str(first), last=str(last), text=text))
-    )
+    change = WriteJournal(date=str(memory.today), first=str(first), last=str(last), text=text)
+    return Answer(make_change(memory, change))
 
 
 def journal_read(memory: Memory, from_: str, to: str = "") -> Answer:
@@ -123,7 +124,9 @@ def journal_read(memory: Memory, from_: str, to: str = "") -> Answer:
     if days:
         parts.append("\n".join(["Days in the diary (memory_read opens one):", *title_lines(days[:MOST_TITLES])]))
     head = f"{first} to {last}: {len(sections)} journal section(s), {len(days)} day(s) in the diary."
-    return Answer(head + "\n" + frame("\n\n".join(parts)) if parts else head)
+    if not parts:
+        return Answer(head)
+    return Answer(head + "\n" + frame("\n\n".join(parts)))
 
 
 SPACE = Parameter("string", "The space; the default one if left out.")

@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from daymem.agent.tool import NO_DIARY, Answer, Parameter, Tool, page_of
-from daymem.core.files import utf8
+from daymem.agent.paging import Block, byte_size, select_page
+from daymem.agent.tool import NO_DIARY, Answer, Parameter, Tool
 from daymem.core.parts import Part, split_day
 from daymem.diary.framing import disarm, frame
 from daymem.diary.reading import unreadable_day
@@ -36,21 +36,21 @@ def report(memory: Memory, when: str = "", project: str = "", detail: bool = Fal
         return _detail(index, *asked_range(index, when, project, memory.today), page)
     text = report_markdown(read_report(index, when, project, memory.today), index.settings["language"])
     last_words = "To write a report for the user, call again with detail=true. Else memory_read(date) has a day's talk."
-    return _page(_pages(text), page, "", last_words)
+    return _paged_answer(text, page, last_words)
 
 
 def _detail(index: SiteIndex, span: Span, project: str, page: int) -> Answer:
     work = read_work(index)
-    projects = tasks_by_project(read_tasks(index, span.first, span.last), work, project)
-    lines = [line for tasks in projects for line in lines_to_report(tasks, work, span)]
+    lines = []
+    for tasks in tasks_by_project(read_tasks(index, span.first, span.last), work, project):
+        lines += lines_to_report(tasks, work, span)
     if not lines:
         return Answer(f"There is nothing to report from {span.first} to {span.last}.")
     materials = fitted_material(lines, cache(lambda day: _parts_on(index, day)), ALL_TOKENS, TASK_TOKENS)
     headings = report_words(index.settings["language"]).headings
     guide = f"{FORM.format(first=span.first, last=span.last, **headings)}\n{HOW_TO_WRITE}\n\n"
-    blocks = [_task_text(line, material) for line, material in zip(lines, materials, strict=True)]
-    pages = _pages("".join(blocks), taken=len(utf8(guide)))
-    return _page(pages, page, guide if page == 1 else "", "That is all. Now write the report, as page 1 says.")
+    text = "".join(_task_text(line, material) for line, material in zip(lines, materials, strict=True))
+    return _paged_answer(text, page, "That is all. Now write the report, as page 1 says.", guide)
 
 
 def _parts_on(index: SiteIndex, day: str) -> list[Part]:
@@ -62,9 +62,13 @@ def _parts_on(index: SiteIndex, day: str) -> list[Part]:
 
 
 def _task_text(line: TaskLine, material: Material) -> str:
-    numbers = [*line.tickets, *(f"[{label}]({link})" if link else label for label, link in line.pull_requests.items())]
-    rows = [f"## {material['title']}", f"project: {line.task.project or 'none'}; section: {material['section']}"]
-    rows[-1] += f"; minutes: {line.minutes}" + (f"; numbers: {', '.join(numbers)}" if numbers else "")
+    numbers = list(line.tickets)
+    for label, link in line.pull_requests.items():
+        numbers.append(f"[{label}]({link})" if link else label)
+    facts = f"project: {line.task.project or 'none'}; section: {material['section']}; minutes: {line.minutes}"
+    if numbers:
+        facts += f"; numbers: {', '.join(numbers)}"
+    rows = [f"## {material['title']}", facts]
     rows += [f"commit: {' '.join(message.splitlines())}" for message in material.get("commits", ())]
     if others := material.get("commitsByOthers"):
         rows.append(f"commits by others: {others}")
@@ -73,21 +77,17 @@ def _task_text(line: TaskLine, material: Material) -> str:
     return "\n".join([*rows, *material.get("talk", ()), "", ""])
 
 
-def _pages(text: str, taken: int = 0) -> list[str]:
-    """Whole lines, unless one is very long. `taken` is the room on the first page that something else needs."""
-    pages = [""]
-    for piece in re.findall(rf".{{1,{LONGEST_PIECE}}}\n*", disarm(text)):
-        if len(utf8(pages[-1] + piece)) > PAGE_BYTES - (taken if len(pages) == 1 else 0):
-            pages.append("")
-        pages[-1] += piece
-    return pages
-
-
-def _page(pages: list[str], number: int, guide: str, last_words: str) -> Answer:
-    text = page_of(pages, number).strip()
-    count = f"Page {number} of {len(pages)}. " if len(pages) > 1 else ""
-    more = f"Read them all first. Next: the same call with page={number + 1}." if number < len(pages) else last_words
-    return Answer(f"{guide}{frame(text)}\n{count}{more}")
+def _paged_answer(text: str, number: int, last_words: str, guide: str = "") -> Answer:
+    """Returns one page of a text, in whole lines unless one is very long. `guide` goes before the first page."""
+    blocks = [Block(piece) for piece in re.findall(rf".{{1,{LONGEST_PIECE}}}\n*", disarm(text))]
+    page = select_page(blocks, number, PAGE_BYTES, reserved=byte_size(guide))
+    if number > 1:
+        guide = ""
+    if number < page.total:
+        last_words = f"Read them all first. Next: the same call with page={number + 1}."
+    if page.total > 1:
+        last_words = f"Page {number} of {page.total}. {last_words}"
+    return Answer(f"{guide}{frame(page.text)}\n{last_words}")
 
 
 TOOL = Tool(

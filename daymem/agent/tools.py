@@ -25,7 +25,7 @@ def available_tools(store: Store) -> dict[str, Tool]:
 
 
 def call_tool(root: Path, site: Path | None, name: str, arguments: Any) -> Answer:
-    """A failure is an answer too, worded so that the model can correct itself."""
+    """Runs a tool. A failure is an answer too, worded so that the model can correct itself."""
     try:
         store = open_store(root)
         tools = available_tools(store)
@@ -43,23 +43,26 @@ def _within_limit(text: str) -> str:
     if len(utf8(text)) <= LONGEST_ANSWER:
         return text
     kept = utf8(text)[:LONGEST_ANSWER].decode("utf-8", "ignore")
-    closing = f"\n</{TAG}>" if f"<{TAG}>" in kept and f"</{TAG}>" not in kept else ""
-    return f"{kept}{closing}\nThe answer is cut here. Ask for less at a time."
+    if f"<{TAG}>" in kept and f"</{TAG}>" not in kept:
+        kept += f"\n</{TAG}>"
+    return f"{kept}\nThe answer is cut here. Ask for less at a time."
 
 
 def content_blocks(answer: Answer) -> list[dict[str, str]]:
-    """Text, then pictures in base64, as MCP has them. The text names each picture, with its caption."""
+    """Returns the text, then the pictures in base64, as MCP has them. The text names each picture, with its caption."""
     blocks: list[dict[str, str]] = [{"type": "text", "text": answer.text}]
     for path in answer.pictures:
         try:
             pieces, media_type = _for_a_model(path)
         except (BadInput, OSError):  # it has only half arrived
             continue
-        blocks += [{"type": "image", "data": base64.b64encode(one).decode(), "mimeType": media_type} for one in pieces]
+        for piece in pieces:
+            blocks.append({"type": "image", "data": base64.b64encode(piece).decode(), "mimeType": media_type})
     return blocks
 
 
 def _for_a_model(path: Path) -> tuple[list[bytes], str]:
+    """Returns a picture without its metadata, in pieces that a model can read, and their media type."""
     from PIL import Image
 
     from daymem.core.picture_metadata import without_metadata
