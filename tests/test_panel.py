@@ -1,4 +1,5 @@
 import http.client
+import re
 import socket
 import subprocess
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from axe_playwright_python.sync_playwright import Axe
 from support.model import Reply, entry_json
 from support.user import holders, said
 
+from daymem.panel.page import respond
 from daymem.panel.server import lan_addresses
 
 DAY = "2026-10-27"
@@ -165,3 +167,11 @@ def test_a_source_is_made_private_and_public_again(user, link, page):
     page.click("[value=public]")
     page.wait_for_selector("[value=public]", state="detached")
     assert "银行卡" in user.tool("memory_read", date=DAY, level=3).text
+
+
+def test_forgetting_names_a_file_that_it_could_not_clear(user):
+    user.add(said("2026-10-27", "the violet safe"))
+    (user.site / "mine.txt").write_text("the violet safe", encoding="utf-8")
+    target = {"kind": "match", "value": "violet safe"}
+    token = re.search(r'confirm.token" value="(\w+)', respond(user.root, {}, {"action": "preview", **target}).html)[1]
+    assert "mine.txt" in respond(user.root, {}, {"action": "forget", "token": token, **target}).html

@@ -1,4 +1,4 @@
-"""What each button of the panel does, and what truly came of it."""
+"""What each button of the panel does."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,20 +22,22 @@ Row = Mapping[str, str]
 
 @dataclass
 class Outcome:
+    """What came of an action. `panel.html` reads these fields by name."""
+
     done: bool = False  # wholly as it was asked for
     notices: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     undo: dict[str, str] | None = None  # a row that takes it back
     forgetting: forget.Forgetting | None = None  # to be confirmed
-    leftovers: Leftovers | None = None  # after forgetting
+    remains: Leftovers | None = None  # the files that forgetting could not clear
     query: str = ""  # to search for
 
 
 def act(store: Store, action: str, row: Row, photos: Sequence[user_edits.Photo], lent: Complete | None) -> Outcome:
     match action:
         case "accept":
-            but = decide.accept(store, row["id"], row.get("text")).but
-            return Outcome(done=not but, notices=[but] if but else [])
+            if caveat := decide.accept(store, row["id"], row.get("text")).but:
+                return Outcome(notices=[caveat])
         case "ignore":
             decide.ignore(store, row["id"])
         case "pin":
@@ -54,11 +56,12 @@ def act(store: Store, action: str, row: Row, photos: Sequence[user_edits.Photo],
         case "note":
             user_edits.add_note(store, parse_day(row["day"]), row["text"], photos)
             return _sent_or_done(store)
-        case "close" | "reopen":
-            tasks.close_task(store, row["id"], undo=action == "reopen", for_person=True)
-            outcome = _sent_or_done(store)
-            outcome.undo = {"action": "reopen", "id": row["id"]} if action == "close" else None
-            return outcome
+        case "close":
+            tasks.close_task(store, row["id"], undo=False, for_person=True)
+            return _sent_or_done(store, undo={"action": "reopen", "id": row["id"]})
+        case "reopen":
+            tasks.close_task(store, row["id"], undo=True, for_person=True)
+            return _sent_or_done(store)
         case "retry":
             retry_day(store, row["day"], lent)
         case "find":
@@ -79,8 +82,9 @@ def act(store: Store, action: str, row: Row, photos: Sequence[user_edits.Photo],
     return Outcome(done=True)
 
 
-def _sent_or_done(store: Store) -> Outcome:
-    return Outcome(notices=[SENT]) if store.joined else Outcome(done=True)
+def _sent_or_done(store: Store, undo: dict[str, str] | None = None) -> Outcome:
+    """On a joined device, says that the change has only been sent to the writer."""
+    return Outcome(notices=[SENT], undo=undo) if store.joined else Outcome(done=True, undo=undo)
 
 
 def _value(row: Row) -> str:
@@ -96,8 +100,11 @@ def _forget(store: Store, row: Row) -> Outcome:
         result = forget.forget(store, _target(row), row.get("token", ""))
     except forget.PreviewOutdated as error:
         return Outcome(problems=[str(error)], forgetting=forget.preview(store, _target(row)))
-    notices = [result.caveat] if result.caveat and not result.leftovers.holders else []
-    return Outcome(done=not notices and not result.leftovers.holders, notices=notices, leftovers=result.leftovers)
+    if result.leftovers.holders:
+        return Outcome(remains=result.leftovers)
+    if result.caveat:
+        return Outcome(notices=[result.caveat], remains=result.leftovers)
+    return Outcome(done=True, remains=result.leftovers)
 
 
 def _set_private(store: Store, row: Row, is_private: bool) -> Outcome:
@@ -113,7 +120,7 @@ def _set_private(store: Store, row: Row, is_private: bool) -> Outcome:
 
 
 def _edit_entry(store: Store, action: str, row: Row) -> Outcome:
-    text, undo = store.clean(row.get("text", "")), None
+    text = store.clean(row.get("text", ""))
     with decide.editing_entry(store, row["space"] or None, row["entry"]) as document:
         if action == "details":
             editing.replace_details(document, row["was"], text)
@@ -123,7 +130,7 @@ def _edit_entry(store: Store, action: str, row: Row) -> Outcome:
             editing.restore_fact(document, row["section"], text)
         else:
             editing.replace_fact(document, row.get("section"), row["old"], text if action == "correct" else None)
-    if action == "delete":
-        undo = {"action": "restore", "space": row["space"], "entry": row["entry"], "text": row["old"]}
-        undo["section"] = row.get("section", "")
-    return Outcome(done=True, undo=undo)
+    if action != "delete":
+        return Outcome(done=True)
+    where = {"space": row["space"], "entry": row["entry"], "section": row.get("section", "")}
+    return Outcome(done=True, undo={"action": "restore", "text": row["old"], **where})

@@ -8,30 +8,26 @@ from collections import defaultdict
 from collections.abc import Mapping
 from email.parser import BytesParser
 from email.policy import HTTP
-from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from daymem.operations.user_edits import Photo
 
 
-class Posted(NamedTuple):
-    form: dict[str, str]
-    photos: list[Photo]
-
-
-def read_form(body: bytes, content_type: str = "") -> Posted:
+def read_form(body: bytes, content_type: str) -> tuple[dict[str, str], list[Photo]]:
+    """Returns the posted fields, and the uploaded photos."""
     if not content_type.lower().startswith("multipart/form-data"):
-        return Posted(dict(parse_qsl(body.decode("utf-8", "replace"), keep_blank_values=True)), [])
-    posted = Posted({}, [])
-    for part in (
-        BytesParser(policy=HTTP).parsebytes(f"content-type: {content_type}\r\n\r\n".encode() + body).iter_parts()
-    ):
-        data, name = part.get_payload(decode=True), str(part.get_param("name", "", "content-disposition"))
+        return dict(parse_qsl(body.decode("utf-8", "replace"), keep_blank_values=True)), []
+    form = {}
+    photos = []
+    message = BytesParser(policy=HTTP).parsebytes(f"content-type: {content_type}\r\n\r\n".encode() + body)
+    for part in message.iter_parts():
+        data = part.get_payload(decode=True)
         if isinstance(data, bytes) and part.get_filename() is None:
-            posted.form[name] = data.decode("utf-8", "replace").replace("\r\n", "\n")
+            name = str(part.get_param("name", "", "content-disposition"))
+            form[name] = data.decode("utf-8", "replace").replace("\r\n", "\n")
         elif isinstance(data, bytes) and data:
-            posted.photos.append(Photo(part.get_filename(""), data))
-    return posted
+            photos.append(Photo(part.get_filename(""), data))
+    return form, photos
 
 
 def rows_of(form: Mapping[str, str]) -> dict[str, dict[str, str]]:
@@ -43,5 +39,5 @@ def rows_of(form: Mapping[str, str]) -> dict[str, dict[str, str]]:
 
 
 def is_edited(row: Mapping[str, str]) -> bool:
-    """`was` is the text that the page showed."""
+    """Returns whether a row's text differs from the one that the page showed, which it posts as `was`."""
     return "was" in row and row.get("text", "").split() != row["was"].split()

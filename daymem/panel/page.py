@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +26,7 @@ from daymem.store.migrations import open_store
 
 PLACE = ("month", "pictures", "day", "session", "space", "entry")  # the part of an address that says what is on show
 ONLY_SHOWING = ("find", "preview", "show", "back")
-SOUGHT = ("find", "preview")  # the rows that may hold what has just been forgotten
+SEARCHING = ("find", "preview")  # these two rows have their action's name
 SAVING = ("title", "caption", "correct", "summary")
 ON_ENTER = (*SAVING, "find", "preview", "pin", "private")  # a one-line row's name starts with its action
 
@@ -46,53 +46,70 @@ def respond(
     lent: Complete | None = None,
     photos: Sequence[Photo] = (),
 ) -> Response:
-    """`form` is empty unless something was posted. The host has checked who is asking."""
-    store, rows, outcome = open_store(root), rows_of(form), Outcome()
-    asked = _asked_for(form["action"], query.get("row", ""), rows) if "action" in form else {}
-    if not form and "forget" in query:  # a link from the diary
-        asked, rows[""] = {"": "preview"}, {"kind": query["forget"], "value": query.get("value", "")}
-    for name, action in asked.items():
-        problems = outcome.problems
-        outcome = _attempt(partial(act, store, action, rows[name], photos, lent))
-        if not outcome.problems and action not in ("find", "preview"):
-            rows[name].pop("was", None)  # so it is no draft
-        outcome.problems[:0] = problems
-    if photos and ("note" not in asked.values() or outcome.problems):
+    """Does what was posted, and renders the page. `form` is empty for a GET. The host has checked who is asking."""
+    store = open_store(root)
+    rows = rows_of(form)
+    actions: dict[str, str] = {}  # by row
+    if form.get("action") == "enter":
+        actions = _actions_of_enter(rows)
+    elif "action" in form:
+        actions[query.get("row", "")] = form["action"]
+    elif not form and "forget" in query:  # a link from the diary
+        actions[""] = "preview"
+        rows[""] = {"kind": query["forget"], "value": query.get("value", "")}
+
+    outcome = _act_on_rows(store, actions, rows, photos, lent)
+    if photos and ("note" not in actions.values() or outcome.problems):
         outcome.notices.append("The pictures that you had chosen were not added. Choose them again.")
+    drafts = {name: row for name, row in rows.items() if is_edited(row)}
+    if outcome.remains:  # the user has searched for what has just been forgotten
+        for name in SEARCHING:
+            drafts.pop(name, None)
     place = {name: query[name] for name in PLACE if query.get(name)}
-    if "show" in asked.values():
+    if "show" in actions.values():
         place = {"month": form.get("month", "")}
-    drafts = {name: row for name, row in rows.items() if is_edited(row) and not (outcome.leftovers and name in SOUGHT)}
     html, style = _render(store, place, outcome, {"drafts": drafts, "diary_url": diary_url})
-    has_changed = any(action not in ONLY_SHOWING for action in asked.values())
+    has_changed = any(action not in ONLY_SHOWING for action in actions.values())
     return Response(html, _headers(style), urlencode(place) if has_changed else None)
 
 
-def _asked_for(action: str, row: str, rows: Mapping[str, Row]) -> dict[str, str]:
-    """Actions by row. The Enter key does not tell its row: it stands for the one that was edited, or saves them all."""
-    if action != "enter":
-        return {row: action}
-    actions = {name: name.partition("-")[0] for name, one in rows.items() if is_edited(one)}
+def _actions_of_enter(rows: Mapping[str, Row]) -> dict[str, str]:
+    """Returns actions by row. The Enter key names no row: it stands for the one that was edited, or saves them all."""
+    actions = {name: name.partition("-")[0] for name, row in rows.items() if is_edited(row)}
     edited = {name: action for name, action in actions.items() if action in ON_ENTER}
+    if len(edited) == 1:
+        return edited
     saves = {name: action for name, action in edited.items() if action in SAVING}
-    searches = {name: action for name, action in edited.items() if action in ONLY_SHOWING}
-    return edited if len(edited) == 1 else saves or searches
+    searches = {name: action for name, action in edited.items() if action in SEARCHING}
+    return saves or searches
 
 
-def _attempt(step: Callable[[], Outcome]) -> Outcome:
-    try:
-        return step()
-    except (DaymemError, OSError) as error:
-        return Outcome(problems=[describe(error)])
-    except KeyError as error:
-        return Outcome(problems=[f"The form lacks {error}. Reload the page."])
+def _act_on_rows(
+    store: Store, actions: Row, rows: dict[str, dict[str, str]], photos: Sequence[Photo], lent: Complete | None
+) -> Outcome:
+    """Returns the outcome of the last action, with the problems of all."""
+    outcome = Outcome()
+    problems = []
+    for name, action in actions.items():
+        try:
+            outcome = act(store, action, rows[name], photos, lent)
+        except (DaymemError, OSError) as error:
+            outcome = Outcome(problems=[describe(error)])
+        except KeyError as error:
+            outcome = Outcome(problems=[f"The form lacks {error}. Reload the page."])
+        if not outcome.problems and action not in SEARCHING:
+            rows[name].pop("was", None)  # so it is no draft
+        problems += outcome.problems
+    outcome.problems = problems
+    return outcome
 
 
 def _render(store: Store, place: dict[str, str], outcome: Outcome, context: views.View) -> tuple[str, str]:
     """Returns the page and its style sheet."""
     memory = open_memory(store, for_person=True)
     language = memory.index.settings["language"] if memory.index else store.settings.language
-    language = system_language() if language == "auto" else language
+    if language == "auto":
+        language = system_language()
     for view in (
         partial(views.decisions, store),
         partial(views.private_titles, memory),

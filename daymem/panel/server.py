@@ -6,6 +6,7 @@ import ipaddress
 import mimetypes
 import secrets
 import socket
+from itertools import chain
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -44,7 +45,8 @@ class Guard:
         self.app, self.token = app, token
 
     def allows(self, scope: Scope) -> bool:
-        headers, parts = Headers(scope=scope), scope["path"].split("/")
+        headers = Headers(scope=scope)
+        parts = scope["path"].split("/")
         host, origin = headers.get("host", ""), headers.get("origin")
         has_token = len(parts) > 1 and secrets.compare_digest(parts[1].encode("utf-8", "replace"), self.token.encode())
         own_page = origin == f"http://{host}" or (origin is None and scope["method"] in ("GET", "HEAD"))
@@ -57,8 +59,9 @@ class Guard:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        allowed = scope["type"] == "http" and self.allows(scope)
-        app = self.app if allowed else PlainTextResponse("Use the link that `daymem serve` printed.", 403)
+        app = self.app
+        if scope["type"] != "http" or not self.allows(scope):
+            app = PlainTextResponse("Use the link that `daymem serve` printed.", 403)
         await app(scope, receive, send_with_headers)
 
 
@@ -70,7 +73,7 @@ class FreshFiles(StaticFiles):
 
 
 def is_this_machine(host: str) -> bool:
-    """An address cannot be rebound; of names, only our own pass."""
+    """Accepts any IP address, which cannot be rebound, and of names only this machine's own."""
     try:
         name = urlsplit(f"//{host}").hostname or ""
         return name in ("localhost", local_name()) or bool(ipaddress.ip_address(name))
@@ -83,7 +86,7 @@ def local_name() -> str:
 
 
 def panel_response(html: str, headers: dict[str, str]) -> Response:
-    """With the one script that the panel may run."""
+    """Returns the page with the one script that it may run."""
     allowed = base64.b64encode(hashlib.sha256(RELOAD_ON_RETURN.encode()).digest()).decode()
     policy = f"{headers['content-security-policy']}; script-src 'sha256-{allowed}'"
     html = html.replace("</head>", f"<script>{RELOAD_ON_RETURN}</script></head>", 1)
@@ -96,11 +99,14 @@ def make_app(root: Path, site: Path, token: str, with_panel: bool) -> ASGIApp:
     outcomes: dict[str, str] = {}  # pages that a redirect is on its way to
 
     async def panel(request: Request) -> Response:
-        kind = request.headers.get("content-type", "")
-        longest = LONGEST_UPLOAD if kind.startswith("multipart/") else LONGEST_FORM
-        if request.method == "POST" and not 0 < int(request.headers.get("content-length", 0)) <= longest:
-            return PlainTextResponse("The form is empty or too large.", 413)
-        form, photos = read_form(await request.body() if request.method == "POST" else b"", kind)
+        content_type = request.headers.get("content-type", "")
+        body = b""
+        if request.method == "POST":
+            longest = LONGEST_UPLOAD if content_type.startswith("multipart/") else LONGEST_FORM
+            if not 0 < int(request.headers.get("content-length", 0)) <= longest:
+                return PlainTextResponse("The form is empty or too large.", 413)
+            body = await request.body()
+        form, photos = read_form(body, content_type)
         page = await run_in_threadpool(respond, root, request.query_params, form, "diary/index.html", None, photos)
         if page.redirect is None:
             return panel_response(outcomes.pop(request.query_params.get("shown", ""), page.html), page.headers)
@@ -136,8 +142,9 @@ class Server:
 
 
 def lan_addresses() -> list[str]:
-    """From the adapters, since the host's own name leads to loopback on many systems."""
+    """Asks the adapters for their addresses, since the host's own name leads to loopback on many systems."""
     import psutil
 
-    found = [one.address for own in psutil.net_if_addrs().values() for one in own if one.family == socket.AF_INET]
-    return [address for address in found if not address.startswith(("127.", "169.254."))]
+    addresses = chain.from_iterable(psutil.net_if_addrs().values())
+    ipv4 = [address.address for address in addresses if address.family == socket.AF_INET]
+    return [address for address in ipv4 if not address.startswith(("127.", "169.254."))]

@@ -1,22 +1,20 @@
-"""What the panel shows."""
+"""The variables of `panel.html`, a function for each part of the page."""
 
 import base64
 import math
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from daymem.core.days import month_of
 from daymem.diary.reports import tasks_in_progress
-from daymem.diary.results import Passage
 from daymem.dictionary.entry_files import CORE, collation, core_path, entry_path
-from daymem.distill.progress import DayStatus, Progress
+from daymem.distill.progress import Progress
 from daymem.operations.memory import Memory
 from daymem.operations.private import all_rules
 from daymem.site import paths
 from daymem.site.day import day_pictures
-from daymem.site.shapes import DatedConversation, PublishedPicture
+from daymem.site.shapes import PublishedPicture
 from daymem.store import pins
 from daymem.store.folder import Store
 
@@ -26,107 +24,84 @@ Query = Mapping[str, str]
 View = dict[str, object]
 
 
-class DayRow(NamedTuple):
-    date: str
-    title: str
-    status: DayStatus
-    error: str
-
-
-class TaskRow(NamedTuple):
-    id: str
-    project: str
-    name: str
-    day: str  # its last
-
-
-class PictureRow(NamedTuple):
-    day: str
-    id: str
-    caption: str
-    data: str  # the thumbnail in base64, since the page may load nothing
-
-
-class Found(NamedTuple):
-    day: str
-    passage: Passage
-    is_private: bool
-
-
 def decisions(store: Store) -> View:
     return {
-        "proposals": [{**one, "kind": pins.kind_of(one)} for one in pins.waiting(store)],
+        "proposals": [{**proposal, "kind": pins.kind_of(proposal)} for proposal in pins.waiting(store)],
         "pins": pins.pins(store).items,
         "rules": [{"kind": kind, "value": value} for kind, value in all_rules(store).listed],
     }
 
 
 def tasks(memory: Memory) -> View:
-    """Those in progress."""
-    lines = tasks_in_progress(memory.index, memory.today) if memory.index and memory.index.read_work() else []
-    return {"tasks": [TaskRow(one.task.ids[0], one.task.project, one.name, one.days[-1]) for one in lines]}
+    """Shows the tasks in progress, each with its last day."""
+    rows = []
+    if memory.index and memory.index.read_work():
+        for line in tasks_in_progress(memory.index, memory.today):
+            rows.append({"id": line.task.ids[0], "project": line.task.project, "name": line.name, "day": line.days[-1]})
+    return {"tasks": rows}
 
 
 def days(memory: Memory, query: Query) -> View:
-    """One month's days and pictures with the failed days of any month, or one day alone."""
+    """Shows one month's days and pictures with the failed days of any month, or one day alone."""
     index = memory.index
     if not index or not index.cards:
         return {}
-    months, only = sorted(set(map(month_of, index.cards)), reverse=True), query.get("day")
+    months = sorted(set(map(month_of, index.cards)), reverse=True)
     month = query["month"] if query.get("month") in months else months[0]
+    only = query.get("day")
     progress = Progress(memory.store)
-    rows, pictures = [], []
+    rows = []
+    pictures = []
     for day, card in reversed(index.cards.items()):
-        is_chosen = day == only if only else month_of(day) == month
+        is_chosen = day == only or (not only and month_of(day) == month)
         status = progress.status(day) if day in progress.days else "offline"
         if is_chosen or (status == "failed" and not only):
-            rows.append(DayRow(day, card["title"], status, progress.attempts(day).error))
+            rows.append({"date": day, "title": card["title"], "status": status, "error": progress.attempts(day).error})
         if is_chosen and (published := index.load_day(day)):
             pictures += [(day, picture) for picture in day_pictures(published)]
-    numbers = [str(number + 1) for number in range(math.ceil(len(pictures) / PICTURES_ON_A_PAGE))] if not only else []
-    page = query["pictures"] if query.get("pictures") in numbers else "1"
-    shown = pictures if only else pictures[(int(page) - 1) * PICTURES_ON_A_PAGE :][:PICTURES_ON_A_PAGE]
-    view: View = {"months": months, "month": month, "only": only, "days": rows, "pages": numbers, "page": page}
-    return view | {"pictures": [_picture_row(memory.site, day, picture) for day, picture in shown]}
+    view: View = {"months": months, "month": month, "only": only, "days": rows}
+    if not only:
+        pages = [str(number + 1) for number in range(math.ceil(len(pictures) / PICTURES_ON_A_PAGE))]
+        page = query["pictures"] if query.get("pictures") in pages else "1"
+        pictures = pictures[(int(page) - 1) * PICTURES_ON_A_PAGE :][:PICTURES_ON_A_PAGE]
+        view |= {"pages": pages, "page": page}
+    return view | {"pictures": [_picture_row(memory.site, day, picture) for day, picture in pictures]}
+
+
+def _picture_row(site: Path, day: str, picture: PublishedPicture) -> View:
+    data = ""  # the thumbnail in base64, since the page may load nothing
+    with suppress(OSError):
+        data = base64.b64encode((site / paths.thumbnail(day, picture["id"])).read_bytes()).decode()
+    return {"day": day, "id": picture["id"], "caption": picture.get("caption", ""), "data": data}
 
 
 def conversation(memory: Memory, session: str) -> View:
-    """The one that a link from the diary names."""
-    if not session:
-        return {}
-    parts = [one for one in _conversations(memory) if one["session"] == session]
-    is_private = any(one.get("private") for one in parts)
-    return {"session": session, "parts": parts, "is_private": is_private}
+    """Shows the conversation that a link from the diary names."""
+    parts = []
+    if session and memory.index:
+        parts = [part for part in memory.index.conversations() if part["session"] == session]
+    return {"session": session, "parts": parts, "is_private": any(part.get("private") for part in parts)}
 
 
 def private_titles(memory: Memory) -> View:
-    """By session, so that a rule shows what it hides."""
-    has_sessions = any(rule["kind"] == "session" for rule in all_rules(memory.store).active)
-    return {"titles": {one["session"]: one["title"] for one in _conversations(memory)} if has_sessions else {}}
-
-
-def _conversations(memory: Memory) -> list[DatedConversation]:
-    return memory.index.conversations() if memory.index else []
+    """Gives the titles by session, so that a rule can show what it hides."""
+    if any(rule["kind"] == "session" for rule in all_rules(memory.store).active) and memory.index:
+        return {"titles": {part["session"]: part["title"] for part in memory.index.conversations()}}
+    return {"titles": {}}
 
 
 def search(memory: Memory, query: str) -> View:
     if not query:
         return {}
-    results, rules = memory.diary.search(query), all_rules(memory.store)
-    found = [
-        Found(str(hit.date), passage, rules.covers(passage.session, passage.project, ""))
-        for hit in results.hits
-        for passage in hit.passages
-        if passage.session
-    ]
-    return {"searched": True, "found": found, "more_days": results.total - len(results.hits)}
-
-
-def _picture_row(site: Path, day: str, picture: PublishedPicture) -> PictureRow:
-    data = b""
-    with suppress(OSError):
-        data = (site / paths.thumbnail(day, picture["id"])).read_bytes()
-    return PictureRow(day, picture["id"], picture.get("caption", ""), base64.b64encode(data).decode())
+    results = memory.diary.search(query)
+    rules = all_rules(memory.store)
+    rows = []
+    for hit in results.hits:
+        for passage in hit.passages:
+            if passage.session:
+                is_private = rules.covers(passage.session, passage.project, "")
+                rows.append({"day": str(hit.date), "passage": passage, "is_private": is_private})
+    return {"searched": True, "found": rows, "more_days": results.total - len(results.hits)}
 
 
 def dictionary(memory: Memory, query: Query) -> View:
