@@ -8,6 +8,7 @@ import hashlib
 import tempfile
 import tomllib
 from datetime import date, datetime, timedelta
+from itertools import cycle
 from pathlib import Path
 
 from daymem.core import files
@@ -32,7 +33,8 @@ QUESTIONS = {"zh": "上周三下午我们在改什么", "en": "what broke on Wed
 
 
 def build_demo(site: Path, language: str = "zh") -> int:
-    life, work = _read_sample(f"life-{language}.toml"), _read_sample(f"work-{language}.toml")
+    life = _read_sample(f"life-{language}.toml")
+    work = _read_sample(f"work-{language}.toml")
     with tempfile.TemporaryDirectory(prefix="daymem-demo-", ignore_cleanup_errors=True) as folder:
         store = open_store(Path(folder) / "store")
         with store.lock():
@@ -58,31 +60,36 @@ def _write_log(path: Path, rows: list[Json]) -> Path:
 
 
 def _day(when: int | str, today: date) -> date:
+    """Reads a day of the sample: a number of days from this week's Monday, "today", or else a year ago."""
     if isinstance(when, int):
         return today + timedelta(when - today.weekday())
     return today if when == "today" else add_months(today, -12)
 
 
 def _add_chats(store: Store, folder: Path, chats: list[Json]) -> None:
-    rows, captions = [], []
+    rows = []
+    captions = []
     for number, chat in enumerate(chats):
         day = _day(chat["day"], store.today())
         start = datetime.fromisoformat(f"{day}T{chat['at']}")
-        for turn, text in enumerate(chat["turns"]):
-            row = {"time": (start + timedelta(minutes=turn // 2 * 9, seconds=turn % 2 * 40)).isoformat(), "text": text}
-            row |= {"role": "assistant" if turn % 2 else "user", "session": f"demo-{number}", "title": chat["title"]}
-            pictures = {} if turn else chat.get("pictures", {})
-            rows.append(row | {"project": chat.get("project"), "images": [f"{name}.jpg" for name in pictures]})
-            for name, caption in pictures.items():
-                (folder / f"{name}.jpg").write_bytes(data := draw(name))
-                captions.append((str(day), hashlib.sha256(data).hexdigest(), caption))
+        about = {"session": f"demo-{number}", "title": chat["title"], "project": chat.get("project")}
+        images = []
+        for name, caption in chat.get("pictures", {}).items():
+            (folder / f"{name}.jpg").write_bytes(data := draw(name))
+            images.append(f"{name}.jpg")
+            captions.append((str(day), hashlib.sha256(data).hexdigest(), caption))
+        for turn, (role, text) in enumerate(zip(cycle(["user", "assistant"]), chat["turns"])):
+            time = start + timedelta(minutes=turn // 2 * 9, seconds=turn % 2 * 40)
+            rows.append({"time": time.isoformat(), "role": role, "text": text, "images": images, **about})
+            images = []  # only the first turn has them
     ingest(store, [_write_log(folder / "chat.jsonl", rows)])
     for on_day, picture, text in captions:
         set_caption(store, on_day, picture, Caption(text, "user"))
 
 
 def _add_work(store: Store, folder: Path, sample: Json) -> None:
-    monday, logs = _day(0, store.today()), []
+    monday = _day(0, store.today())
+    logs = []
     for number, session in enumerate(sample["session"]):
         name = f"demo-work-{number}"
         rows = transcript_rows(session, name, monday, store.settings.zone)
@@ -92,13 +99,14 @@ def _add_work(store: Store, folder: Path, sample: Json) -> None:
 
 
 def _describe_space(store: Store, name: str, description: str) -> None:
-    """Before the first entry is saved, which would give the default space a Chinese description."""
+    """Describes the default space, before saving the first entry would give it a Chinese description."""
     text = f"---\nname: {name}\ndescription: {description}\n---\n"
     FolderEntryFiles(store.dictionary_dir, name).write(f"{name}/{SPACE_FILE}", text)
 
 
 def _add_notes(store: Store, sample: Json) -> None:
-    today, pinned = store.today(), pins.pins(store)
+    today = store.today()
+    pinned = pins.pins(store)
     for text in sample["pins"]:
         pins.add_pin(store, pinned, text, str(today))
     store.commit(pinned.changes())

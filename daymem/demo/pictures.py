@@ -4,68 +4,49 @@ import io
 import math
 import random
 from collections.abc import Callable
-from typing import NamedTuple
+from itertools import cycle
 
 from PIL import Image, ImageDraw, ImageOps
 from PIL.ImageDraw import ImageDraw as Pen
 
 WIDTH, HEIGHT = 1800, 1200  # drawn large and halved, for smooth edges
-
-
-class Scene(NamedTuple):
-    top: str  # the background fades from this colour
-    bottom: str  # to this
-    paint: Callable[[Pen], None]
-
-
-class Wave(NamedTuple):
-    phase: float
-    height: int
-    width: float
-
-    def at(self, x: int) -> float:
-        return self.height * math.sin(self.phase + x / self.width)
+WAVES = ((80, 330 / 0.8), (36, 330 / 2.1), (11, 330 / 5.3))  # the heights and widths that add up to a skyline
 
 
 def draw(name: str) -> bytes:
-    scene = SCENES[name]
-    image = ImageOps.colorize(Image.linear_gradient("L").resize((WIDTH, HEIGHT)), scene.top, scene.bottom)
-    scene.paint(ImageDraw.Draw(image, "RGBA"))
+    top, bottom, paint = SCENES[name]
+    image = ImageOps.colorize(Image.linear_gradient("L").resize((WIDTH, HEIGHT)), top, bottom)
+    paint(ImageDraw.Draw(image, "RGBA"))
     buffer = io.BytesIO()
     image.reduce(2).save(buffer, "JPEG", quality=88)
     return buffer.getvalue()
 
 
-def disc(pen: Pen, x: float, y: float, radius: float, colour: str) -> None:
-    pen.circle((x, y), radius, colour)
-
-
 def ridges(pen: Pen, seed: int, top: int, step: int, *colours: str, floor: int = HEIGHT) -> None:
     chance = random.Random(seed)
-    for at, colour in enumerate(colours):
-        waves = [Wave(chance.uniform(0, 6), height, 330 / speed) for height, speed in ((80, 0.8), (36, 2.1), (11, 5.3))]
+    for number, colour in enumerate(colours):
+        waves = [(chance.uniform(0, 6), height, width) for height, width in WAVES]
         skyline = []
         for x in range(0, WIDTH + 9, 9):
-            y = top + at * step + sum(wave.at(x) for wave in waves)
+            y = top + number * step + sum(height * math.sin(phase + x / width) for phase, height, width in waves)
             skyline.append((x, min(y, floor)))
         pen.polygon([*skyline, (WIDTH, floor), (0, floor)], colour)
 
 
 def sunrise(pen: Pen) -> None:
     for radius, colour in ((330, "#fff3d622"), (230, "#fff3d644"), (140, "#fff3d6")):
-        disc(pen, 1180, 440, radius, colour)
+        pen.circle((1180, 440), radius, colour)
     ridges(pen, 4, 560, 130, "#d9977f", "#b07473", "#7d5a6b", "#4e4258", "#2e2b40")
 
 
 def tea_hills(pen: Pen) -> None:
     ridges(pen, 9, 380, 110, "#b5cbc0", "#8fb3a0")
-    for row in range(9):
-        colour = "#47784f" if row % 2 else "#6a9a6b"
-        ridges(pen, 2, 640 + row * 66, 0, colour)
+    for top, colour in zip(range(640, HEIGHT, 66), cycle(["#6a9a6b", "#47784f"])):
+        ridges(pen, 2, top, 0, colour)
 
 
 def lake(pen: Pen) -> None:
-    disc(pen, 520, 430, 105, "#fff0cf")
+    pen.circle((520, 430), 105, "#fff0cf")
     ridges(pen, 7, 520, 90, "#a98a9c", "#6f6485", floor=760)
     pen.rectangle((0, 760, WIDTH, HEIGHT), "#4d5679")
     for row in range(11):
@@ -92,13 +73,13 @@ def cat(pen: Pen) -> None:
 
 
 def coffee(pen: Pen) -> None:
-    disc(pen, 925, 625, 440, "#00000022")
-    disc(pen, 900, 600, 440, "#f3ede2")
+    pen.circle((925, 625), 440, "#00000022")
+    pen.circle((900, 600), 440, "#f3ede2")
     pen.rounded_rectangle((1150, 545, 1400, 655), 55, "#2f5d62")
     for radius, colour in ((315, "#2f5d62"), (278, "#fffaf0"), (255, "#8a5329"), (225, "#b5783f")):
-        disc(pen, 900, 600, radius, colour)
+        pen.circle((900, 600), radius, colour)
     for x in (835, 965):
-        disc(pen, x, 560, 88, "#fdf3e0")
+        pen.circle((x, 560), 88, "#fdf3e0")
     pen.polygon([(765, 614), (1035, 614), (900, 765)], "#fdf3e0")
 
 
@@ -111,7 +92,7 @@ def tomatoes(pen: Pen) -> None:
             side = chance.choice((-190, 0))
             pen.ellipse((x + side, y, x + side + 190, y + 66), chance.choice(("#5f9150", "#79a862", "#4c7a43")))
         for y in range(400, 790, 95):
-            disc(pen, x + chance.randint(-85, 85), y, 40, chance.choice(("#d9482b", "#d9482b", "#ec9a3c")))
+            pen.circle((x + chance.randint(-85, 85), y), 40, chance.choice(("#d9482b", "#d9482b", "#ec9a3c")))
         pen.polygon([(x - 150, 850), (x + 150, 850), (x + 110, 1110), (x - 110, 1110)], "#b9643f")
 
 
@@ -119,18 +100,19 @@ def bars(pen: Pen, heights: tuple[int, ...], colour: str) -> None:
     for y in range(240, 1041, 200):
         pen.line((160, y, 1640, y), "#00000022", 4)
     step = 1400 // len(heights)
-    for at, height in enumerate(heights):
-        shade = colour if at == len(heights) - 1 else colour + "77"
-        pen.rounded_rectangle((230 + at * step, 1040 - height, 160 + (at + 1) * step, 1040), 14, shade)
+    for number, height in enumerate(heights):
+        shade = colour if number == len(heights) - 1 else colour + "77"
+        pen.rounded_rectangle((230 + number * step, 1040 - height, 160 + (number + 1) * step, 1040), 14, shade)
 
 
-SCENES = {
-    "sunrise": Scene("#f0b48c", "#fde6c0", sunrise),
-    "tea": Scene("#dfeae8", "#f7f3df", tea_hills),
-    "lake": Scene("#8c86ad", "#ffd9a8", lake),
-    "cat": Scene("#efe2cd", "#e2cfb2", cat),
-    "coffee": Scene("#c9a176", "#a87c52", coffee),
-    "tomatoes": Scene("#cfe5ee", "#f6f1e0", tomatoes),
-    "latency": Scene("#fbfaf7", "#f1eee7", lambda pen: bars(pen, (790, 760, 430, 260, 70), "#2f5d8a")),
-    "mileage": Scene("#fbfaf7", "#f1eee7", lambda pen: bars(pen, (330, 410, 180, 470, 590, 720), "#a8402a")),
+# The background's colour number the top and number the bottom, and what paints the rest.
+SCENES: dict[str, tuple[str, str, Callable[[Pen], None]]] = {
+    "sunrise": ("#f0b48c", "#fde6c0", sunrise),
+    "tea": ("#dfeae8", "#f7f3df", tea_hills),
+    "lake": ("#8c86ad", "#ffd9a8", lake),
+    "cat": ("#efe2cd", "#e2cfb2", cat),
+    "coffee": ("#c9a176", "#a87c52", coffee),
+    "tomatoes": ("#cfe5ee", "#f6f1e0", tomatoes),
+    "latency": ("#fbfaf7", "#f1eee7", lambda pen: bars(pen, (790, 760, 430, 260, 70), "#2f5d8a")),
+    "mileage": ("#fbfaf7", "#f1eee7", lambda pen: bars(pen, (330, 410, 180, 470, 590, 720), "#a8402a")),
 }

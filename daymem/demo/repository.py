@@ -26,36 +26,41 @@ TRUNK = "main"
 
 
 def add_git_facts(store: Store, sample: Json, monday: date) -> None:
-    """After the sample's sessions have been read."""
-    logs, zone = [read_day(store, day) for day in sorted(store.day_stamps("actions"))], store.settings.zone
+    """Stores the sample's commits and merges. Its sessions must have been read."""
+    logs = [read_day(store, day) for day in sorted(store.day_stamps("actions"))]
+    zone = store.settings.zone
     projects = {session["project"]: _Project(session["project"]) for session in sample["session"]}
     for project in projects.values():
         project.follow_logs(logs)
     for commit in sample["commit"]:
-        projects[commit["project"]].commit_by_hand(commit, moment_of(commit, monday, zone))
+        time = moment_of(commit, monday, zone)
+        projects[commit["project"]].add_commit(commit["subject"], commit["branch"], time, commit["files"])
     for merge in sample["merge"]:
         projects[merge["project"]].merge(merge, moment_of(merge, monday, zone))
-    _store_actions(store, [one for project in projects.values() for one in (*project.changes, *project.annotated)])
-
-
-def _store_actions(store: Store, actions: list[Action]) -> None:
     by_day: defaultdict[str, Arrivals] = defaultdict(Arrivals)
-    for action in actions:
-        by_day[action.day].items.append(Arrival(action))
+    for project in projects.values():
+        for action in project.changes + project.annotated:
+            by_day[action.day].items.append(Arrival(action))
     for day, arrivals in by_day.items():
         add_to_day(store, day, arrivals)
 
 
 class _Project:
     def __init__(self, name: str) -> None:
-        self._name, self._folder = name, project_folder(name)
+        self._name = name
+        self._folder = project_folder(name)
         self.changes: list[Action] = []  # git's commits and merges
         self.annotated: list[Action] = []  # the agent's edits and commits, with what became of each
 
     def follow_logs(self, logs: list[DayLog]) -> None:
-        branches = {message.session: message.branch for log in logs for message in log.messages}
+        """Makes a commit of each that the logs show, and notes what became of every edit."""
+        branches: dict[str, str] = {}
+        actions = []
+        for log in logs:
+            branches |= {message.session: message.branch for message in log.messages}
+            actions += [action for action in log.actions if action.project == self._folder]
         waiting: defaultdict[str, list[Action]] = defaultdict(list)  # edits, by branch
-        for action in (one for log in logs for one in log.actions if one.project == self._folder):
+        for action in actions:
             branch = branches[action.session]
             if action.kind == "commit":
                 self._commit_in_session(action, branch, waiting.pop(branch, []))
@@ -68,29 +73,26 @@ class _Project:
         for edits in waiting.values():
             self._annotate(edits, GitFacts(state="uncommitted"))
 
-    def commit_by_hand(self, commit: Json, time: datetime) -> None:
-        self._add_commit(commit["subject"], commit["branch"], time, commit["files"])
-
     def merge(self, merge: Json, time: datetime) -> None:
-        label, branch = f"#{merge['number']}", merge["branch"]
+        label = f"#{merge['number']}"
         facts = GitFacts(state="merged", pr=label, url=pull_request_url(self._name, merge["number"]))
         if merge.get("helped"):
             facts["role"] = "helper"
-        commits = [one for one in self.changes if one.branch == branch]
-        action = self._add_change("merge", f"{merge['title']} ({label})", branch, time)
+        commits = [commit for commit in self.changes if commit.branch == merge["branch"]]
+        action = self._add_change("merge", f"{merge['title']} ({label})", merge["branch"], time)
         action.git = facts | {"holds": [commit.id for commit in commits]}
-        action.continues = sorted({key for one in commits for key in (session_key(one.session), *one.continues)})
         for commit in commits:
+            action.continues = sorted({*action.continues, session_key(commit.session), *commit.continues})
             commit.git = (commit.git or facts) | facts
             if commit.day != action.day:
                 commit.git["landed"] = action.day
 
     def _commit_in_session(self, logged: Action, branch: str, edits: list[Action]) -> None:
-        commit = self._add_commit(logged.detail, branch, logged.time, len({edit.target for edit in edits}))
-        commit.continues = sorted({session_key(one.session) for one in (logged, *edits)})
+        commit = self.add_commit(logged.detail, branch, logged.time, len({edit.target for edit in edits}))
+        commit.continues = sorted({session_key(action.session) for action in (logged, *edits)})
         self._annotate([logged, *edits], GitFacts(state="committed", commit=commit.id))
 
-    def _add_commit(self, subject: str, branch: str, time: datetime, file_count: int) -> Action:
+    def add_commit(self, subject: str, branch: str, time: datetime, file_count: int) -> Action:
         commit = self._add_change("commit", subject, branch, time)
         commit.git = GitFacts(state="merged" if branch == TRUNK else "unmerged", files=file_count)
         return commit

@@ -31,7 +31,7 @@ AGENTS_PAUSE = timedelta(seconds=35)
 def transcript_rows(session: Json, name: str, monday: date, zone: tzinfo) -> list[Json]:
     transcript = Transcript(session, name, monday, zone)
     for step in session["steps"]:
-        transcript.take(step)
+        transcript.add_step(step)
     if "title" in session:
         transcript.rows.append({"type": "ai-title", "sessionId": name, "aiTitle": session["title"]})
     return transcript.rows
@@ -61,31 +61,39 @@ class Transcript:
         self._folder = project_folder(self._project)
         self._now = moment_of(session, monday, zone)
 
-    def take(self, step: Json) -> None:
-        if "user" in step:
-            self._add_row("user", step["user"])
-        elif "agent" in step:
-            self._add_row("assistant", [{"type": "text", "text": step["agent"]}])
-        elif "edit" in step:
-            self._edit(step)
-        elif "run" in step:
-            self._run(step["run"], step.get("error"))
-        elif "restore" in step:
-            self._run(RESTORE + step["restore"], None)
-        elif "commit" in step:
-            self._commit(step["commit"])
-        elif "pull_request" in step:
-            self._open_pull_request(step["pull_request"], step["number"])
-        elif "todo" in step:
-            self._write_todos(step["todo"], step.get("done", []))
-        elif "ask" in step:
-            self._ask(step["ask"], step["answer"])
-        elif "plan" in step:
-            self._call("ExitPlanMode", {"plan": step["plan"]}, "User has approved your plan.")
-        elif "day" in step:
-            self._now = moment_of(step, self._monday, self._zone)
-        else:
-            raise ValueError(f"The sample has a step of no known kind: {step}")
+    def add_step(self, step: Json) -> None:
+        match step:
+            case {"user": text}:
+                self._add_row("user", text)
+            case {"agent": text}:
+                self._add_row("assistant", [{"type": "text", "text": text}])
+            case {"edit": _}:
+                self._edit(step)
+            case {"run": command, "error": error}:
+                self._call("Bash", {"command": command}, f"Exit code 1\n{error}", failed=True)
+            case {"run": command}:
+                self._call("Bash", {"command": command}, "")
+            case {"restore": path}:
+                self._call("Bash", {"command": RESTORE + path}, "")
+            case {"commit": subject}:
+                output = f"[{self._branch} {commit_hash(subject)[:7]}] {subject}"
+                self._call("Bash", {"command": f'git add -A && git commit -m "{subject}"'}, output)
+            case {"pull_request": title, "number": number}:
+                output = pull_request_url(self._project, number)
+                self._call("Bash", {"command": f'gh pr create --title "{title}" --fill'}, output)
+            case {"todo": pending}:
+                todos = [{"content": text, "status": "completed"} for text in step.get("done", [])]
+                todos += [{"content": text, "status": "pending"} for text in pending]
+                self._call("TodoWrite", {"todos": todos}, "Todos have been modified successfully.")
+            case {"ask": question, "answer": answer}:
+                output = f'User has answered your questions: "{question}"="{answer}". You can now continue.'
+                self._call("AskUserQuestion", {"questions": [{"question": question}]}, output)
+            case {"plan": plan}:
+                self._call("ExitPlanMode", {"plan": plan}, "User has approved your plan.")
+            case {"day": _}:
+                self._now = moment_of(step, self._monday, self._zone)
+            case _:
+                raise ValueError(f"The sample has a step of no known kind: {step}")
 
     def _edit(self, step: Json) -> None:
         arguments = {
@@ -97,29 +105,6 @@ class Transcript:
             self._call("Edit", arguments, REFUSAL + step["rejected"], failed=True)
         else:
             self._call("Edit", arguments, "The file has been updated.")
-
-    def _run(self, command: str, error: str | None) -> None:
-        if error:
-            self._call("Bash", {"command": command}, f"Exit code 1\n{error}", failed=True)
-        else:
-            self._call("Bash", {"command": command}, "")
-
-    def _commit(self, subject: str) -> None:
-        output = f"[{self._branch} {commit_hash(subject)[:7]}] {subject}"
-        self._call("Bash", {"command": f'git add -A && git commit -m "{subject}"'}, output)
-
-    def _open_pull_request(self, title: str, number: int) -> None:
-        address = pull_request_url(self._project, number)
-        self._call("Bash", {"command": f'gh pr create --title "{title}" --fill'}, address)
-
-    def _write_todos(self, pending: list[str], done: list[str]) -> None:
-        todos = [{"content": text, "status": "completed"} for text in done]
-        todos += [{"content": text, "status": "pending"} for text in pending]
-        self._call("TodoWrite", {"todos": todos}, "Todos have been modified successfully.")
-
-    def _ask(self, question: str, answer: str) -> None:
-        result = f'User has answered your questions: "{question}"="{answer}". You can now continue.'
-        self._call("AskUserQuestion", {"questions": [{"question": question}]}, result)
 
     def _call(self, tool: str, arguments: Json, result: str, failed: bool = False) -> None:
         key = f"toolu_{files.digest(self._name, len(self.rows), length=24)}"
