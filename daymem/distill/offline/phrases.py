@@ -1,22 +1,24 @@
-"""What a sentence does (tell, ask, feel, resolve), and the words that a title can do without."""
+"""Patterns for what a sentence does (tell, ask, feel, resolve), and for the words that a title can do without."""
 
 import re
 from itertools import takewhile
 
 from daymem.core.patterns import regex
 from daymem.core.text import is_chinese
-from daymem.distill.offline.sentences import EDGE, split_clauses
+from daymem.distill.offline.sentences import EDGE_MARKS, split_clauses
 
 IRREGULAR_PAST = (
     "went|got|took|made|met|bought|found|ran|won|lost|saw|had|gave|left|quit|sold|broke|began|built|wrote|spent|sent"
     "|paid|flew|drove|fell|did|set|put|threw|taught|came|became|brought|hurt"
 )
+# It tells of something that has happened.
 HAPPENED = regex(
     r"今天|今早|今晚|昨|刚|上午|下午|决定|终于|完成|确定|定了|收到|发现|报错|修好|原因是|改成|上线|报名|买了|去了"
     r"|\b(?:today|yesterday|finally|recently|ago|last \w+|this (?:week|morning)"
     rf"|(?:i|we)(?:['’]ve)? (?:just |also )?(?:\w{{3,}}ed|{IRREGULAR_PAST}))\b|^just\b",
     re.IGNORECASE,
 )
+# It speaks to the assistant, or of its answer.
 ABOUT_THE_CHAT = regex(
     r"[你您]|这[个些](?:建议|主意|思路|方法|办法|框架|意思)|完全正确|有启发|个问题，|\byour?\b|\bthanks?\b",
     re.IGNORECASE,
@@ -27,6 +29,7 @@ FEELING = regex(
     r"|rewarding|wild|tough|news|pic|picture|photo)\b",
     re.IGNORECASE,
 )
+# The speaker has decided or solved something.
 RESOLVED = regex(
     r"决定|打算|我(?:这?就|会|先|准备)|就(?:按|这么|选|用)|(?:明天|今晚|周末|下周|回头)[就先我]|解决了|搞定|修好了"
     r"|\b(?:(?:i|we)(?:['’]ll| will| decided| plan to)|(?:i['’]m|we['’]re) (?:going to|gonna)|that (?:fixed|worked))\b",
@@ -63,14 +66,14 @@ PADDING = regex(
     r" (?:today|yesterday|recently|lately|last (?:week|weekend|month|night|\w+day))\W*$"
 )
 # Where an English clause can end although no comma says so.
-JOINT = regex(
+UNMARKED_CLAUSE_END = regex(
     r"(?<= )(?=(?:and|so) (?:it|i|we|they|he|she|now)\b|(?:but|because|although)\b(?<!thing but))", re.IGNORECASE
 )
-# "My sister and I" is one subject, so its "and" is no joint.
+# "My sister and I" is one subject, so no clause ends at its "and".
 COMPANION = regex(r"(?:(?:my|our|the|a|some) (?:[\w-]+ ){0,2})?[\w-]+", re.IGNORECASE)
 PLURAL_VERB = regex(r"and I (?:are|were|both)\b", re.IGNORECASE)
-# A clause that leans on another: it points back, gives an example, or leaves the reader waiting.
-LEANING = regex(
+# A clause that depends on another: it points back, gives an example, or leaves the reader waiting.
+DEPENDENT = regex(
     r"^(?:[这那它他她是到]|再到|[都也]是|作为|为了|如果|要是|对于|关于|其中|结果|顺便|以及|或者|并且?|[核主][心要]是|虽然|比如|包括|特别是|尤其)"
     r"|^(?:里面|感觉|从[^，]*到[^，了]*$)|期间$"
     r"|^(?:觉得)?对[^，]*(?:这个|这些|这种)\w{2}$|因为[^，]*$|(?:的时候|[时后前中里上]|的话|之余|[是说]|一看\w{0,2})$"
@@ -80,11 +83,11 @@ LEANING = regex(
 )
 # It says where the person has just been, and the subject is yet to come.
 SCENE = regex(r"(?:[回出]来|到家|完\w?(?:[饭天会]|电话|视频|晚餐|午餐)|[聊谈]完|结束了?|来(?:微信|电话|消息)了)$")
-ENGLISH_DEED = regex(
-    rf"(?:(?:my|our) (?:\w+ ){{1,2}})?(?!loved|liked|wanted|used|hoped)(?:[a-z]+[^\We]ed|{IRREGULAR_PAST})\b",
+PAST_ACTION = regex(
+    rf"^(?:(?:my|our) (?:\w+ ){{1,2}})?(?!loved|liked|wanted|used|hoped)(?:[a-z]+[^\We]ed|{IRREGULAR_PAST})\b",
     re.IGNORECASE,
 )
-ENGLISH_DOING = regex(r"(?:\w{2,}(?<!th)ing|(?:i|we)(?:['’]\w+)?|(?:my|our|\w+ and i)) ", re.IGNORECASE)
+ONGOING_ACTION = regex(r"(?:\w{2,}(?<!th)ing|(?:i|we)(?:['’]\w+)?|(?:my|our|\w+ and i)) ", re.IGNORECASE)
 # What a person would put first in a diary, however briefly it was told.
 LIFE_EVENT = regex(
     r"\b(?:adopted|passed away|died|lost (?:a|my|our)|sa(?:y|id) goodbye|promot(?:ed|ion)|got (?:engaged|married)"
@@ -105,9 +108,7 @@ LONG_AGO = regex(
     r"小时候|年前|以前|\b(?:years? ago|last (?:year|summer|winter)|as a (?:kid|child)|when i was|used to)\b",
     re.IGNORECASE,
 )
-ENGLISH_REMARK = regex(
-    r"\b(?:is|are|can|been a|them|it|a lot|lots|kinds of)\b|['’]s (?:a|so|been|happened)\b", re.IGNORECASE
-)
+REMARK = regex(r"\b(?:is|are|can|been a|them|it|a lot|lots|kinds of)\b|['’]s (?:a|so|been|happened)\b", re.IGNORECASE)
 # It names its subject by a word that only the sentences before it explain.
 POINTS_BACK = regex(
     r"\b(?:it|them|they|him|he|she|their|there|those)\b|^\w+ (?:her|his|that|this as)\b|\b(?:her|this|that|one)$",
@@ -116,29 +117,27 @@ POINTS_BACK = regex(
 # The speaker tells of their own life, and does not remark on the other's or on life at large.
 OWN_NEWS = regex(r"\b(?:i|my|we|our)\b|^(?:just|been)\b", re.IGNORECASE)
 PAIRS = {"《": "》", "“": "”", "「": "」", "（": "）", "(": ")"}
-# In characters.
-SHORTEST_CHINESE_TELLING = 5
-SHORTEST_ENGLISH_TELLING = 20
+SHORTEST_CHINESE_STATEMENT, SHORTEST_ENGLISH_STATEMENT = 5, 20  # characters
 
 
-def told_part(sentence: str) -> str:
-    """What a sentence tells before it turns to asking or ordering. Empty if it does nothing else."""
+def statement_part(sentence: str) -> str:
+    """Return what a sentence states before it turns to asking or ordering. Empty if it does nothing else."""
     if not ASKING.search(sentence):
         return sentence
     clauses = list(takewhile(lambda clause: not ASKING.search(clause), split_clauses(sentence)))
-    while clauses and LEANING.search(clauses[-1].strip(EDGE)):  # it leads up to the question
+    while clauses and DEPENDENT.search(clauses[-1].strip(EDGE_MARKS)):  # it leads up to the question
         clauses.pop()
-    told = "".join(clauses).rstrip(EDGE)
-    is_enough = len(told) >= SHORTEST_CHINESE_TELLING if is_chinese(told) else len(told) >= SHORTEST_ENGLISH_TELLING
-    return told if is_enough else ""
+    statement = "".join(clauses).rstrip(EDGE_MARKS)
+    shortest = SHORTEST_CHINESE_STATEMENT if is_chinese(statement) else SHORTEST_ENGLISH_STATEMENT
+    return statement if len(statement) >= shortest else ""
 
 
 def split_phrases(sentence: str) -> list[str]:
-    """Clauses that can each end a title. A comma inside quotation marks or brackets ends none."""
+    """Split into clauses that can each end a title. A comma inside quotation marks or brackets ends none."""
     phrases: list[str] = []
     for clause in split_clauses(sentence):
-        for phrase in JOINT.split(clause):
-            if phrases and (_is_open(phrases[-1]) or _is_one_subject(phrases[-1], phrase)):
+        for phrase in UNMARKED_CLAUSE_END.split(clause):
+            if phrases and (_has_open_bracket(phrases[-1]) or _is_one_subject(phrases[-1], phrase)):
                 phrases[-1] += phrase
             elif phrase:
                 phrases.append(phrase)
@@ -148,16 +147,16 @@ def split_phrases(sentence: str) -> list[str]:
 def _is_one_subject(before: str, after: str) -> bool:
     if not after.lower().startswith("and i ") or before.endswith(", "):
         return False
-    subject = bare(before)
-    is_companion = COMPANION.fullmatch(subject) and not ENGLISH_DEED.match(subject)
+    subject = trim(before)
+    is_companion = COMPANION.fullmatch(subject) and not PAST_ACTION.match(subject)
     return bool(is_companion or PLURAL_VERB.match(after))
 
 
-def _is_open(text: str) -> bool:
+def _has_open_bracket(text: str) -> bool:
     unclosed = any(text.count(opening) > text.count(closing) for opening, closing in PAIRS.items())
     return unclosed or text.count("‘") > text.count("’") or text.count('"') % 2 == 1
 
 
-def bare(phrase: str) -> str:
-    """Without its lead-in and padding."""
-    return PADDING.sub("", LEAD_IN.sub("", phrase.strip()).strip(EDGE)).strip(EDGE)
+def trim(phrase: str) -> str:
+    """Return the phrase without its lead-in and padding."""
+    return PADDING.sub("", LEAD_IN.sub("", phrase.strip()).strip(EDGE_MARKS)).strip(EDGE_MARKS)

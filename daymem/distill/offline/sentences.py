@@ -1,11 +1,13 @@
-"""The prose of a message, sentence by sentence: no code, logs, markup or pleasantries."""
+"""The prose of a message, as sentences and words: no code, logs, markup or pleasantries."""
 
 import re
-from functools import cache
+
+import msgspec
 
 from daymem.core.patterns import regex
+from daymem.core.shapes import Message
 from daymem.core.text import count_han
-from daymem.distill.offline.vocabulary import vocabulary
+from daymem.distill.offline.vocabulary import LISTS, Word, analyser, latin_words
 
 FENCED = regex(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 NOT_PROSE = regex(
@@ -30,13 +32,15 @@ SENTENCE_END = regex(
     + r"(?!(?:(?<=etc\.)|(?<=Inc\.)|(?<=Ltd\.)|(?<=Ave\.)) [a-z])\s)"
 )
 CLAUSE_END = regex(r"(?<=[，：])|(?<=[,:])(?=\s|[^ -~])|(?<= [-–—] )|(?<= -- )|(?<=——)")
-ENGLISH_PLEASANTRY = (
-    r"(?:hi|hey|hello|thanks?|wow|woah|whoa|congrats|sorry|bye|guess what|long time no|(?:good|great|nice|glad) to"
+PLEASANTRY = regex(
+    rf"\s*(?:(?:太|真的?|非常|特别)?(?:{'|'.join(LISTS.pleasantries)})|(?:[好对行是早]|收到了?)[，！。]"
+    r"|(?:hi|hey|hello|thanks?|wow|woah|whoa|congrats|sorry|bye|guess what|long time no|(?:good|great|nice|glad) to"
     r"|good (?:morning|night|evening|luck)|hope you|how are you|how have you|how['’]s it|that['’]s|that sounds|sounds"
     r"|you['’]re welcome)(?![\w-])"
     # These also begin sentences that matter ("No disk space left"), so they count only when little follows.
     r"|(?:yeah|yes|yep|yup|no|ok|okay|oh|oops|well|sure|great|cool|awesome|so|btw|fyi|anyways?|by the way)"
-    r"(?: \w+)?\W*$"
+    r"(?: \w+)?\W*$)",
+    re.IGNORECASE,
 )
 # In characters.
 LONGEST_CHINESE_PLEASANTRY = 14
@@ -46,11 +50,28 @@ MOST_READ = 100_000
 MOST_JUDGED = 500  # of a line, to tell whether it is prose
 
 LEAST_LETTER_SHARE = 0.65
-EDGE = " ，,。.；;：:！!～~、-–—"
+EDGE_MARKS = " ，,。.；;：:！!～~、-–—"
+
+
+class Sentence(msgspec.Struct, eq=False):
+    text: str
+    words: list[Word]
+    message: Message
+    is_personal: bool  # a person said it, and not an assistant
+    turn: int  # how many of the person's messages came before it in its session
+    position: int  # in its message
+
+    @property
+    def keys(self) -> set[str]:
+        return {word.key for word in self.words}
+
+
+def personal(sentences: list[Sentence]) -> list[Sentence]:
+    return [sentence for sentence in sentences if sentence.is_personal]
 
 
 def split_sentences(text: str, limit: int) -> list[str]:
-    """The sentences that start in the first `limit` characters of prose."""
+    """Return the sentences that start in the first `limit` characters of prose."""
     sentences: list[str] = []
     for line in FENCED.sub("\n", text[:MOST_READ]).splitlines():
         if limit <= 0:
@@ -63,31 +84,32 @@ def split_sentences(text: str, limit: int) -> list[str]:
             if limit > 0:
                 sentences.append(_without_greeting(" ".join(sentence.split())))
             limit -= len(sentence)
-    return [sentence for sentence in sentences if _is_prose(sentence)]
+    return list(filter(_is_prose, sentences))
 
 
 def split_clauses(sentence: str) -> list[str]:
-    return [clause for clause in CLAUSE_END.split(sentence) if clause]
+    return list(filter(None, CLAUSE_END.split(sentence)))
+
+
+def split_words(sentence: str) -> list[Word]:
+    if sentence.isascii() or not analyser().run.search(sentence):
+        return latin_words(sentence, among_chinese=False)
+    from daymem.distill.offline.chinese_words import chinese_words  # an English day does without it
+
+    without_chinese = analyser().run.sub(lambda run: "，" * len(run[0]), sentence)
+    words = chinese_words(sentence) + latin_words(without_chinese, among_chinese=True)
+    return sorted(words, key=lambda word: word.start)
 
 
 def _is_prose(sentence: str) -> bool:
     letters = sum(map(str.isalnum, sentence)) + sentence.count(" ")
-    return len(sentence.strip(EDGE)) >= 2 and letters >= LEAST_LETTER_SHARE * len(sentence)
-
-
-@cache
-def _pleasantry() -> re.Pattern[str]:
-    chinese = "|".join(vocabulary().lists["pleasantries"])
-    return re.compile(
-        rf"\s*(?:(?:太|真的?|非常|特别)?(?:{chinese})|(?:[好对行是早]|收到了?)[，！。]|{ENGLISH_PLEASANTRY})",
-        re.IGNORECASE,
-    )
+    return len(sentence.strip(EDGE_MARKS)) >= 2 and letters >= LEAST_LETTER_SHARE * len(sentence)
 
 
 def _without_greeting(sentence: str) -> str:
     """Drop opening clauses such as 好的， and "Hey Mel,". A long clause has more to say, and stays."""
     clauses = split_clauses(sentence)
-    while clauses and _pleasantry().match(clauses[0]):
+    while clauses and PLEASANTRY.match(clauses[0]):
         longest = LONGEST_CHINESE_PLEASANTRY if count_han(clauses[0]) else LONGEST_ENGLISH_PLEASANTRY
         if len(clauses[0]) > longest:
             break
