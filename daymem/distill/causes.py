@@ -11,7 +11,7 @@ Cause = Literal["key", "balance", "limit", "region", "model", "filter", "context
 
 PAUSE = 3.0  # seconds, where the provider names none
 LONGEST_QUOTE = 160  # characters of a provider's error
-TELLING_PART = 400  # characters. Further on, an error may repeat the request, and so any word of a chat
+MOST_READ = 400  # characters of an error. Further on, it may repeat the request, and so any word of a chat
 FILTERED = (
     "the provider's content filter refused it; "
     "make that conversation private or choose another model, or send it again with --force"
@@ -57,20 +57,22 @@ CAUSE_OF_FINISH: dict[str, Cause] = {
 }
 
 
-def cause_of(status: int, said: str, names_a_pause: bool = False) -> Cause:
+def cause_of(status: int, message: str, names_a_pause: bool = False) -> Cause:
+    start = message[:MOST_READ]
     if status == 402 and names_a_pause:  # OpenRouter holds credit back for the calls that are under way
         return "busy"
     for cause, words in WORDS:
-        if re.search(words, said[:TELLING_PART], re.IGNORECASE):
-            is_rate_limit = status == 429 and cause == "context" and "too large" not in said  # "too many tokens"
-            return "busy" if is_rate_limit else cause
-    if status == 403 and re.search(r"api.?key|unauthori[sz]ed|authenticat", said[:TELLING_PART], re.IGNORECASE):
+        if re.search(words, start, re.IGNORECASE):
+            if status == 429 and cause == "context" and "too large" not in message:  # "too many tokens" for a minute
+                return "busy"
+            return cause
+    if status == 403 and re.search(r"api.?key|unauthori[sz]ed|authenticat", start, re.IGNORECASE):
         return "key"
     return CAUSE_OF_STATUS.get(status, "server" if status >= 500 else "request")
 
 
 def failure_of(cause: Cause, reason: str, wait: float = PAUSE) -> Exception:
-    """For the causes that do not stop a run. Each route words the others itself, since the remedy differs."""
+    """Return the error for a cause that does not stop a run. Each route words the others, as the remedy differs."""
     failures: dict[Cause, Exception] = {
         "filter": Refused(FILTERED),
         "context": TooLong(),
@@ -81,5 +83,6 @@ def failure_of(cause: Cause, reason: str, wait: float = PAUSE) -> Exception:
     return failures.get(cause, CallFailed(reason, wait))
 
 
-def quoted(said: str) -> str:
-    return one_line(redact(said), LONGEST_QUOTE)
+def excerpt(message: str) -> str:
+    """Return the start of a provider's error, without secrets."""
+    return one_line(redact(message), LONGEST_QUOTE)

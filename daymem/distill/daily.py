@@ -10,7 +10,7 @@ from daymem.distill.caller import Caller, NoUsableAnswer, OverBudget
 from daymem.distill.model import CallFailed, CannotSee, Postponed, Refused, TooLong
 from daymem.distill.model_run import ModelRun
 from daymem.distill.progress import MOST_CAPTION_RUNS, Plan, Progress, model_name
-from daymem.distill.summarise import DayChanged, DaySummary
+from daymem.distill.summarise import DayChanged, DayWriter
 from daymem.store import pins
 from daymem.store.conversations import conversation_changes
 from daymem.store.entries import entry_changes, read_entry
@@ -19,20 +19,21 @@ from daymem.store.migrations import open_store
 from daymem.store.state import editing_state, load_state
 
 
-def write_days(store: Store, plan: Plan, is_lent: bool, call: Caller, result: ModelRun) -> None:
+def write_days(store: Store, plan: Plan, is_lent: bool, caller: Caller, result: ModelRun) -> None:
     progress = Progress(store)
-    summaries = progress.days_to_summarise(plan)
-    captions = progress.days_to_caption(plan, is_lent)
-    days = sorted({*summaries, *captions}, reverse=True)  # if the budget runs out, yesterday matters most
+    to_summarise = progress.days_to_summarise(plan)
+    to_caption = progress.days_to_caption(plan, is_lent)
+    days = sorted({*to_summarise, *to_caption}, reverse=True)  # if the budget runs out, yesterday matters most
 
-    def work(day: str) -> None:
-        own = open_store(store.root)
+    def write_day(day: str) -> None:
+        own_store = open_store(store.root)  # a Store knows whether it holds the lock, so threads cannot share one
         digest = progress.days[day].digest
         try:
-            if day in summaries:
-                _summarise(DaySummary(own, day), digest, call, plan.force, result)
-            if day in captions and day not in result.failed:
-                _caption(DaySummary(own, day), digest, call, model_name(own.settings, is_lent), plan.force)
+            if day in to_summarise:
+                _write_entry(DayWriter(own_store, day, plan.force), digest, caller, result)
+            if day in to_caption and day not in result.failed:
+                model = model_name(own_store.settings, is_lent)
+                _write_captions(DayWriter(own_store, day, plan.force), digest, caller, model)
         except OverBudget:
             result.over_budget.append(day)
         except Postponed as error:
@@ -44,26 +45,26 @@ def write_days(store: Store, plan: Plan, is_lent: bool, call: Caller, result: Mo
 
     with ThreadPoolExecutor(store.settings.distill_concurrency) as pool:
         try:
-            list(track(pool.map(work, days), len(days), "Model"))
+            list(track(pool.map(write_day, days), len(days), "Model"))
         except BaseException as error:
-            call.stopped = call.stopped or error
+            caller.stop(error)
             raise
 
 
-def _current_entry(summary: DaySummary) -> DayEntry | None:
-    try:
-        return read_entry(summary.store, summary.day)
-    except BadInput:
-        return None
+def _current_entry(store: Store, day: str) -> DayEntry | None:
+    with suppress(BadInput):
+        return read_entry(store, day)
+    return None
 
 
-def _summarise(summary: DaySummary, digest: str, call: Caller, force: bool, result: ModelRun) -> None:
-    store, day, before = summary.store, summary.day, _current_entry(summary)
-    may_be_replaced = force or (before is not None and before.by != "user")
-    if not summary.shown or not may_be_replaced:  # it has changed since it was planned
+def _write_entry(writer: DayWriter, digest: str, caller: Caller, result: ModelRun) -> None:
+    store, day = writer.store, writer.day
+    before = _current_entry(store, day)
+    may_be_replaced = writer.fresh or (before is not None and before.by != "user")
+    if not writer.messages or not may_be_replaced:  # it has changed since it was planned
         return
     try:
-        answer = summary.answer(call, fresh=force)
+        answer = writer.summarise(caller)
     except NoUsableAnswer as error:
         with editing_state(store) as state:
             attempts = state.attempts_on(day, digest)
@@ -71,36 +72,35 @@ def _summarise(summary: DaySummary, digest: str, call: Caller, force: bool, resu
             attempts.error = str(error)
         result.failed[day] = str(error)
         return
-    entry = summary.entry(answer).with_edits_of(None if force else before)
+    entry = writer.entry(answer).with_edits_of(None if writer.fresh else before)
     with editing_state(store) as state:
-        summary.check_unchanged()
-        if _current_entry(summary) != before:  # edited by hand meanwhile
+        writer.check_unchanged()
+        if _current_entry(store, day) != before:  # the user has edited it meanwhile
             raise DayChanged
         for pin in answer.pinned:
             with suppress(DaymemError):
                 pins.propose_pin(store, pin.text, pin.reason, day, distilled=True)
-        store.commit(entry_changes(store, day, entry) | conversation_changes(day, summary.conversations()))
+        store.commit(entry_changes(store, day, entry) | conversation_changes(day, writer.conversations()))
         if day in state.attempts:
             state.attempts[day].failures = 0
             state.attempts[day].error = ""
     result.done.append(day)
 
 
-def _caption(summary: DaySummary, digest: str, call: Caller, model: str, force: bool) -> None:
-    store, missed, blind = summary.store, False, False
-    for name in summary.uncaptioned():
-        if blind or (load_state(store).blind == model and not force):
+def _write_captions(writer: DayWriter, digest: str, caller: Caller, model: str) -> None:
+    is_worth_retrying = False
+    for name in writer.uncaptioned():
+        if load_state(writer.store).blind == model and not writer.fresh:  # another thread may have found that out
             return
         try:
-            summary.caption(call, name)
+            writer.caption(caller, name)
         except CannotSee:
-            blind = True
-            with editing_state(store) as state:
+            with editing_state(writer.store) as state:
                 state.blind = model
+            return
         except (CallFailed, TooLong, BadInput) as error:
-            log.warning("A picture of %s got no caption: %s", summary.day, error)
-            missed = missed or not isinstance(error, Refused)
-    if not blind:
-        with editing_state(store) as state:
-            attempts = state.attempts_on(summary.day, digest)
-            attempts.caption_runs = attempts.caption_runs + 1 if missed else MOST_CAPTION_RUNS
+            log.warning("A picture of %s got no caption: %s", writer.day, error)
+            is_worth_retrying |= not isinstance(error, Refused)
+    with editing_state(writer.store) as state:
+        attempts = state.attempts_on(writer.day, digest)
+        attempts.caption_runs = attempts.caption_runs + 1 if is_worth_retrying else MOST_CAPTION_RUNS

@@ -10,8 +10,8 @@ from pathlib import Path
 from daymem.core import config, files
 from daymem.core.programs import DISTILLING, find_program
 from daymem.core.shapes import Json
-from daymem.distill.causes import cause_of, failure_of, quoted
-from daymem.distill.model import LONGEST_REPLY, CallFailed, CannotSee, Reply, Request, Stop, TooLong
+from daymem.distill.causes import Cause, cause_of, excerpt, failure_of
+from daymem.distill.model import LONGEST_REPLY, CallFailed, CannotSee, Reply, Request, Stop
 from daymem.distill.programs import empty_folder, run_program
 
 TIMEOUT = 600  # seconds
@@ -25,10 +25,11 @@ SWITCHED_OFF = (
     "session-title-llm",
 )
 HTTP_STATUS = {"INVALID_REQUEST": 400, "HTTP_404": 404, "RATE_LIMIT": 429}  # by DSH's code
+CAUSE_OF_CODE: dict[str, Cause] = {"CONTEXT_WINDOW_EXCEEDED": "context", "UNSUPPORTED_CONTENT": "blind"}
 
 
 def dsh_failure(code: str, message: str) -> Exception:
-    """From DSH's failure code, which the bridge and `headless` both report, and from what the provider said."""
+    """Return the error for DSH's failure code, which the bridge and `headless` both report, and its message."""
     cause = cause_of(HTTP_STATUS.get(code, 500), message)
     if "QUOTA" in code or cause == "balance":
         return Stop(f"The balance of DSH's model is used up ({code}). Top it up, then run `daymem distill`.")
@@ -38,18 +39,16 @@ def dsh_failure(code: str, message: str) -> Exception:
         return Stop(f"The provider does not know DSH's default model ({code}). Choose another in DSH.")
     if code == "TRANSPORT":
         return Stop("DSH cannot reach its model. Check the network; the next run tries again.")
-    if code == "CONTEXT_WINDOW_EXCEEDED":
-        return TooLong()
-    reason = quoted(f"{code}: {message}")
-    return CannotSee(reason) if code == "UNSUPPORTED_CONTENT" else failure_of(cause, reason)
+    return failure_of(CAUSE_OF_CODE.get(code, cause), excerpt(f"{code}: {message}"))
 
 
 def dsh_reply(reply: Json) -> Reply:
-    """From what a plugin of daymem's has gathered of the model's stream."""
-    finish, usage = reply.get("finish") or {}, reply.get("usage") or {}
+    """Read what the plugin or `dsh_call.mjs` has gathered of the model's stream. A failure with no cost is raised."""
+    finish = reply.get("finish") or {}
+    usage = reply.get("usage") or {}
     failure = None
-    if said := finish.get("failure"):
-        failure = dsh_failure(str(said.get("code")), str(said.get("message")))
+    if error := finish.get("failure"):
+        failure = dsh_failure(str(error.get("code")), str(error.get("message")))
     if failure and not usage:
         raise failure
     sent = sum(usage.get(key, 0) for key in ("inputTokens", "cacheReadTokens", "cacheWriteTokens"))
@@ -61,24 +60,19 @@ def find_dsh(settings: config.Settings) -> Path:
     folders = [*os.get_exec_path(), str(Path(sys.executable).parent)]
     if local := os.environ.get("LOCALAPPDATA"):
         folders.append(str(Path(local) / DESKTOP_COMMAND))
-    found = find_program(os.path.expanduser(settings.dsh_command or "dsh"), folders)
-    if not found:
-        raise Stop(
-            "The dsh command was not found. Start DSH, which then distills, or `daymem config set dshCommand PATH`."
-        )
-    return found
+    if program := find_program(os.path.expanduser(settings.dsh_command or "dsh"), folders):
+        return program
+    raise Stop("The dsh command was not found. Start DSH, which then distills, or `daymem config set dshCommand PATH`.")
 
 
 def _prepare(folder: Path, request: Request) -> None:
-    """The chat goes in a file: 0.1.5 does not read stdin, and on Windows a shell reads a .cmd file's arguments."""
+    """Write the patch, the plugin and the request. On Windows a shell would read the chat, were it an argument."""
     rows: list[Json] = [{"id": name, "disabled": True} for name in SWITCHED_OFF]
-    rows += [
-        {"id": "credentials", "disabled": False},
-        {"insert": [{"id": "daymem-call", "name": f"./{PLUGIN.name}"}]},
-    ]
-    asked = {"system": request.system, "prompt": request.prompt, "maxTokens": LONGEST_REPLY}
+    rows.append({"id": "credentials", "disabled": False})  # or `headless` ignores the stored key
+    rows.append({"insert": [{"id": "daymem-call", "name": f"./{PLUGIN.name}"}]})
+    call = {"system": request.system, "prompt": request.prompt, "maxTokens": LONGEST_REPLY}
     (folder / "distill.yml").write_text(json.dumps(rows), encoding="utf-8")
-    (folder / "request.json").write_text(json.dumps(asked), encoding="utf-8")
+    (folder / "request.json").write_text(json.dumps(call), encoding="utf-8")
     shutil.copyfile(PLUGIN, folder / PLUGIN.name)
 
 
@@ -101,4 +95,4 @@ class HeadlessRoute:
             return dsh_reply(reply)
         if finished is None:
             raise CallFailed(f"dsh gave no answer within {TIMEOUT} seconds")
-        raise CallFailed(f"dsh headless ended with status {finished.status}")
+        raise CallFailed(f"dsh headless ended with status {finished.returncode}")

@@ -13,11 +13,11 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from daymem.core.errors import DaymemError
-from daymem.core.text import estimate_tokens, speaks_chinese
-from daymem.distill import prompts
+from daymem.core.text import speaks_chinese
 from daymem.distill.answer import Text, parse_as
 from daymem.distill.caller import Caller
 from daymem.distill.progress import may_see
+from daymem.distill.prompts import first_that_fit, habits_request, json_row
 from daymem.distill.stored_work import StoredWork
 from daymem.store import pins
 
@@ -45,49 +45,57 @@ class HabitsAnswer(BaseModel):
     habits: list[Habit]
 
 
-def propose_habits(stored: StoredWork, call: Caller, new_days: Collection[str]) -> None:
-    """In the projects that got an instruction on one of these days."""
+def propose_habits(stored: StoredWork, caller: Caller, new_days: Collection[str]) -> None:
+    """Propose habits in the projects that got an instruction on one of these days."""
     for project, instructions in _instructions_by_project(stored, new_days).items():
-        used = {identity for one in pins.proposals(stored.store).items for identity in one.get("instructionIds", ())}
-        unused = [instruction for instruction in instructions if instruction.id not in used]
-        if _conversations(unused) >= FEWEST_CONVERSATIONS and any(one.day in new_days for one in unused):
-            call.in_chunks(partial(_propose, stored, call, project, instructions, used), lambda size: MOST_TOKENS)
+        used_ids: set[str] = set()  # of the instructions that a proposal has been made from
+        for proposal in pins.proposals(stored.store).items:
+            used_ids.update(proposal.get("instructionIds", ()))
+        unused = [instruction for instruction in instructions if instruction.id not in used_ids]
+        if len(_sessions(unused)) >= FEWEST_CONVERSATIONS and not _days(unused).isdisjoint(new_days):
+            propose = partial(_propose, stored, caller, project, instructions, used_ids)
+            caller.with_chunks_that_fit(propose, lambda size: MOST_TOKENS)
 
 
 def _instructions_by_project(stored: StoredWork, new_days: Collection[str]) -> dict[str, list[Instruction]]:
-    """The latest first."""
+    """Return each project's instructions, the latest first."""
     first = str(date.fromisoformat(min(new_days)) - timedelta(DAYS_LOOKED_AT))
-    found: defaultdict[str, list[Instruction]] = defaultdict(list)
-    for one in reversed(stored.conversations):
-        if one["project"] and one["date"] >= first and may_see(one["source"], stored.store.settings):
-            given = one.get("instructions", ())
-            found[one["project"]] += [Instruction(text, one["session"], one["date"]) for text in given]
-    return found
+    by_project: dict[str, list[Instruction]] = defaultdict(list)
+    for conversation in reversed(stored.conversations):
+        project, session, day = conversation["project"], conversation["session"], conversation["date"]
+        if project and day >= first and may_see(conversation["source"], stored.store.settings):
+            by_project[project] += [Instruction(text, session, day) for text in conversation.get("instructions", ())]
+    return by_project
 
 
-def _conversations(instructions: list[Instruction]) -> int:
-    return len({instruction.session for instruction in instructions})
+def _sessions(instructions: list[Instruction]) -> list[str]:
+    return list(dict.fromkeys(instruction.session for instruction in instructions))
+
+
+def _days(instructions: list[Instruction]) -> set[str]:
+    return {instruction.day for instruction in instructions}
 
 
 def _propose(
-    stored: StoredWork, call: Caller, project: str, instructions: list[Instruction], used: set[str], size: int
+    stored: StoredWork, caller: Caller, project: str, instructions: list[Instruction], used_ids: set[str], size: int
 ) -> None:
-    """`used` are those that a proposal has been made from. They are shown too, so that none is made again."""
-    store, room, rows = stored.store, min(size, MOST_TOKENS), []
-    sessions = list(dict.fromkeys(instruction.session for instruction in instructions))
+    """The used instructions are shown too, so that no proposal is made again."""
+    store = stored.store
+    sessions = _sessions(instructions)
+    rows = []
     for number, instruction in enumerate(instructions, 1):
-        row = prompts.quoted({"n": number, "c": sessions.index(instruction.session) + 1, "text": instruction.text})
-        if (room := room - estimate_tokens(row)) >= 0:
-            rows.append(row)
+        rows.append(json_row({"n": number, "c": sessions.index(instruction.session) + 1, "text": instruction.text}))
+    rows = first_that_fit(rows, min(size, MOST_TOKENS))
     chinese = speaks_chinese(instruction.text for instruction in instructions)
     stored.check_unchanged()
-    answer = call.checked(prompts.habits_request(rows, chinese), lambda text: parse_as(HabitsAnswer, text, "habits"))
+    answer = caller.ask_and_parse(habits_request(rows, chinese), lambda text: parse_as(HabitsAnswer, text, "habits"))
+    reason = "你在 {} 次对话里这样要求过。" if chinese else "You said so in {} conversations."
     with store.lock():
         stored.check_unchanged()
         for habit in answer.habits:
-            given = [instructions[number - 1] for number in habit.rows if 0 < number <= len(rows)]
-            count, ids = _conversations(given), sorted({instruction.id for instruction in given})
-            if count >= FEWEST_CONVERSATIONS and used.isdisjoint(ids):
-                reason = f"你在 {count} 次对话里这样要求过。" if chinese else f"You said so in {count} conversations."
+            cited = [instructions[number - 1] for number in habit.rows if 0 < number <= len(rows)]
+            count = len(_sessions(cited))
+            ids = sorted({instruction.id for instruction in cited})
+            if count >= FEWEST_CONVERSATIONS and used_ids.isdisjoint(ids):
                 with suppress(DaymemError):  # it is too long, or too many wait
-                    pins.propose_habit(store, habit.text, reason, project, sorted({one.day for one in given}), ids)
+                    pins.propose_habit(store, habit.text, reason.format(count), project, sorted(_days(cited)), ids)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import msgspec
+
 from daymem.core.errors import DaymemError
 from daymem.core.shapes import Json
 
@@ -17,20 +19,20 @@ class Request(NamedTuple):
     is_correction: bool = False  # the model's last reply to it was rejected
 
 
-class Reply(NamedTuple):
-    text: str
+class Reply(msgspec.Struct):
+    text: str = ""
     cut_off: bool = False
     input_tokens: int | None = None  # None where the route does not say
     output_tokens: int | None = None
-    has_thought: bool = False  # apart from its text
+    has_thought: bool = False  # the model reasoned, in a field apart from its text
     failure: Exception | None = None  # why the provider broke off a reply that is billed all the same
 
     @property
-    def is_eaten_by_thinking(self) -> bool:
+    def is_used_up_by_thinking(self) -> bool:
         return self.cut_off and (self.has_thought or "<think" in self.text or not self.text.strip())
 
 
-Complete = Callable[[Request], Reply]
+Complete = Callable[[Request], Reply]  # a route: one call to a model. It may raise any of the errors below
 
 
 class Stop(DaymemError):
@@ -42,7 +44,7 @@ class Postponed(DaymemError):
 
 
 class CallFailed(Exception):
-    """For no known cause. Worth another attempt, after `wait` seconds."""
+    """The call failed for no known cause. It is worth another attempt, after `wait` seconds."""
 
     def __init__(self, reason: str, wait: float = 0) -> None:
         super().__init__(reason)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache, partial
+from pkgutil import resolve_name
 
 from filelock import FileLock, Timeout
 
@@ -17,39 +18,52 @@ from daymem.distill.model import Complete, Postponed, Stop
 from daymem.distill.model_run import ModelRun
 from daymem.distill.periods import write_period
 from daymem.distill.progress import Plan, Progress, window_start
-from daymem.distill.reports import ProjectWriter, Window, project_reports
-from daymem.distill.routes import choose_route
+from daymem.distill.reports import ReportWriter, Window, report_writers
 from daymem.distill.stored_work import StoreChanged, StoredWork
-from daymem.distill.summarise import DaySummary
+from daymem.distill.summarise import DayWriter
 from daymem.site.task_lines import Span
 from daymem.store.folder import Store
-from daymem.store.state import editing_state, load_state
+from daymem.store.state import editing_state
+
+# By the setting `distiller`. Only the chosen one is imported, since the openai package takes long.
+ROUTES = {
+    "openai": "daymem.distill.openai_route:OpenAIRoute",
+    "dsh": "daymem.distill.dsh_route:HeadlessRoute",
+    "claude-code": "daymem.distill.agents.claude_code:ClaudeCodeRoute",
+    "codex": "daymem.distill.agents.codex:CodexRoute",
+    "pi": "daymem.distill.agents.pi:PiRoute",
+}
 
 
 def estimate(store: Store, plan: Plan) -> dict[str, int]:
+    """Return the tokens that each of the planned days would take."""
     days = Progress(store, survey_days(store)).days_to_summarise(plan)
-    return {day: DaySummary(store, day).estimate(plan.force) for day in days}
+    return {day: DayWriter(store, day, plan.force).estimate() for day in days}
 
 
 def estimate_reports(store: Store, plan: Plan, days: Collection[str]) -> int:
-    """Of the weeks of these days."""
+    """Return the tokens that the reports of these days' weeks would take."""
     if plan.dates or not days:
         return 0
-    stored, window = StoredWork(store), _window(store, plan)
-    spans = [_span(store, week) for week in set(map(week_name, days))]
-    return sum(writer.estimate(plan.force) for span in spans for writer in project_reports(stored, span, window))
+    stored = StoredWork(store)
+    tokens = 0
+    for week in set(map(week_name, days)):
+        for writer in report_writers(stored, _span(store, week), _window(store, plan), plan.force):
+            tokens += writer.estimate()
+    return tokens
 
 
 def distill_with_model(store: Store, plan: Plan, lent: Complete | None = None) -> ModelRun:
+    """Have the model write the plan's days, then reports, periods and habits. `lent` is a running DSH's model."""
     return _as_only_distiller(store, plan, lent, partial(_run, store, plan, bool(lent)))
 
 
 def write_report(store: Store, span: Span, project: str, force: bool) -> ModelRun:
-    """For someone who waits for it: with today's talk, and however old the days are. The budget holds."""
+    """Write a report for someone who waits: with today's talk, and however old the days are. The budget holds."""
 
-    def work(call: Caller, result: ModelRun) -> None:
+    def work(caller: Caller, result: ModelRun) -> None:
         try:
-            _write_report(project_reports(StoredWork(store), span, Window(), project), call, force, result)
+            _write_projects(report_writers(StoredWork(store), span, Window(), force, project), caller, result)
         except OverBudget:
             result.stopped = "dailyTokenBudget is used up. Raise it, or wait until tomorrow."
 
@@ -59,47 +73,55 @@ def write_report(store: Store, span: Span, project: str, force: bool) -> ModelRu
 def _as_only_distiller(
     store: Store, plan: Plan, lent: Complete | None, work: Callable[[Caller, ModelRun], None]
 ) -> ModelRun:
-    result, gate = ModelRun(), FileLock(store.root / ".distill.lock")
+    """Do the work unless another process is distilling, and note what stops it in the result."""
+    lock = FileLock(store.root / ".distill.lock")
     try:
-        gate.acquire(blocking=False)
+        lock.acquire(blocking=False)
     except Timeout:
         log.warning("Another daymem process is distilling; this one leaves the model's work to it.")
         return ModelRun(was_busy=True)
     route = cache(partial(choose_route, store, lent))  # an agent's program is started only if there is something to ask
-    spent = load_state(store).spent_on(store.today())
-    allowance = None if plan.is_asked_for else store.settings.daily_token_budget - spent
-    call = Caller(store, lambda request: route()(request), allowance, plan.force or plan.resend)
+    caller = Caller(store, plan, lambda request: route()(request))
+    result = ModelRun()
     try:
-        work(call, result)
+        work(caller, result)
     except (Stop, Postponed) as error:
         result.stopped = str(error)
     except StoreChanged:
         log.warning("Something was forgotten or made private while the model was writing; its answer was dropped.")
     finally:
-        gate.release()
-    result.tokens = call.tokens
+        lock.release()
+    result.tokens = caller.tokens
     return result
 
 
-def _run(store: Store, plan: Plan, is_lent: bool, call: Caller, result: ModelRun) -> None:
-    write_days(store, plan, is_lent, call, result)
+def choose_route(store: Store, lent: Complete | None) -> Complete:
+    if store.settings.distiller == "offline":  # it has been set since the run began
+        raise Stop("No model is chosen.")
+    if lent and store.settings.distiller == "dsh":
+        return lent
+    route: Complete = resolve_name(ROUTES[store.settings.distiller])(store.settings)
+    return route
+
+
+def _run(store: Store, plan: Plan, is_lent: bool, caller: Caller, result: ModelRun) -> None:
+    write_days(store, plan, is_lent, caller, result)
     distill_days(store)  # which notes what the model has written
     progress = Progress(store)
     with editing_state(store) as state:
-        first_open = min(progress.due_days(), default=progress.today)
-        state.watermark = (date.fromisoformat(first_open) - timedelta(1)).isoformat()
+        first_due = min(progress.due_days(), default=progress.today)
+        state.watermark = (date.fromisoformat(first_due) - timedelta(1)).isoformat()
     stored = cache(partial(StoredWork, store))
     try:
         for period in progress.due_reports(plan):
-            writers = project_reports(stored(), _span(store, period), _window(store, plan))
-            # Under `force` a month is still made from its weeks.
-            is_written = _write_report(writers, call, plan.force and is_week(period), result)
-            progress.note_report_run(period, is_written)
+            fresh = plan.force and is_week(period)  # under `force` a month is still made from its weeks
+            writers = report_writers(stored(), _span(store, period), _window(store, plan), fresh)
+            progress.note_report_run(period, _write_projects(writers, caller, result))
         for period in progress.due_periods(plan):
-            result.periods += write_period(store, call, period)
+            result.periods += write_period(store, caller, period)
         if result.done:
             with suppress(NoUsableAnswer):  # the next instruction brings them all up again
-                propose_habits(stored(), call, result.done)
+                propose_habits(stored(), caller, result.done)
     except OverBudget:
         result.has_reports_left = True
 
@@ -112,12 +134,12 @@ def _window(store: Store, plan: Plan) -> Window:
     return Window(window_start(store, plan.everything), str(store.today() - timedelta(1)))
 
 
-def _write_report(writers: Iterable[ProjectWriter], call: Caller, fresh: bool, result: ModelRun) -> bool:
-    """Returns whether the model has failed on no project."""
+def _write_projects(writers: Iterable[ReportWriter], caller: Caller, result: ModelRun) -> bool:
+    """Write each project's part of a report, and return whether all succeeded."""
     failures = {}
     for writer in writers:
         try:
-            result.reports += writer.write(call, fresh)
+            result.reports += writer.write(caller)
         except NoUsableAnswer as error:
             failures[writer.project] = str(error)
     result.unwritten |= failures

@@ -35,32 +35,38 @@ NAMED_IN_ERROR = {
 
 
 def first_options(url: str, model: str = "") -> Options:
-    """Thinking is billed, and may leave no room for the reply. An unknown endpoint gets every switch for it."""
+    """Return the options to try first.
+
+    Thinking is billed, and may leave no room for the reply. So an unknown endpoint gets every switch that turns it off.
+    """
     host = f".{urlsplit(url).hostname}"
-    known = [switch for domain, switch in SWITCH_OF_DOMAIN.items() if host.endswith(f".{domain}")]
-    switches = {name: THINKING_OFF[name] for name in known or THINKING_OFF}
+    switches = THINKING_OFF
+    for domain, switch in SWITCH_OF_DOMAIN.items():
+        if host.endswith(f".{domain}"):
+            switches = {switch: THINKING_OFF[switch]}
     options = {"response_format": ANY_JSON, "max_tokens": LONGEST_REPLY, **switches}
-    return thinking_little(options) if "gpt-oss" in model.lower() else options
+    return with_low_effort(options) if "gpt-oss" in model.lower() else options
 
 
-def thinking_little(options: Options) -> Options:
-    """For a model that ignores "off" without an error, as gpt-oss does, and then thinks at length."""
-    is_off = options.get("reasoning_effort") == "none"
-    return without_switches(options) | {"reasoning_effort": "low"} if is_off else options
+def with_low_effort(options: Options) -> Options:
+    """Ask for little thinking in place of none. Some models, such as gpt-oss, ignore "none" and think at length."""
+    if options.get("reasoning_effort") != "none":
+        return options
+    return without_switches(options) | {"reasoning_effort": "low"}
 
 
-def without_refused(options: Options, said: str) -> Options:
+def without_refused(options: Options, message: str) -> Options:
     """Change one option that the endpoint's error names, if there is one."""
     fewer = dict(options)
-    if "stream" not in options and re.search(r"\bstream\b", said, re.IGNORECASE):  # the model does nothing else
+    if "stream" not in options and re.search(r"\bstream\b", message, re.IGNORECASE):  # the model only streams
         return fewer | STREAMING
-    if "max_completion_tokens" in said and "max_tokens" in options:
+    if "max_completion_tokens" in message and "max_tokens" in options:
         fewer["max_completion_tokens"] = fewer.pop("max_tokens")
         return fewer
     for name, words in NAMED_IN_ERROR.items():
-        if name in options and re.search(words, said, re.IGNORECASE):
+        if name in options and re.search(words, message, re.IGNORECASE):
             # A model that must think may still think little. Beside another switch, that would turn thinking on.
-            if fewer.pop(name) == "none" and "'low'" in said and not fewer.keys() & THINKING_OFF:
+            if fewer.pop(name) == "none" and "'low'" in message and not fewer.keys() & THINKING_OFF:
                 fewer[name] = "low"
             break
     return fewer

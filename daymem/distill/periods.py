@@ -1,16 +1,18 @@
 """A few paragraphs about a finished month, year or week of chats, written once by the model from its report."""
 
 import sys
+from typing import Annotated
 
-from daymem.core import files
+from pydantic import BaseModel, BeforeValidator
+
 from daymem.core.errors import log
 from daymem.core.periods import is_week, period_range
-from daymem.core.text import estimate_tokens, is_chinese
-from daymem.distill import prompts
-from daymem.distill.answer import BadAnswer, find_object
+from daymem.core.text import is_chinese
+from daymem.distill.answer import BadAnswer, Text, parse_as
 from daymem.distill.caller import Caller
 from daymem.distill.model import CallFailed, Refused, TooLong
 from daymem.distill.progress import MOST_FAILED_RUNS, may_see
+from daymem.distill.prompts import first_that_fit, period_request
 from daymem.distill.stored_work import StoredWork
 from daymem.site.report import ProjectReport, make_report, sections_of
 from daymem.site.report_words import ENGLISH
@@ -23,58 +25,61 @@ from daymem.store.state import editing_state
 LONGEST_TEXT = 3000  # characters
 
 
-def write_period(store: Store, call: Caller, period: str) -> bool:
-    """Returns whether it was written."""
+def _join_paragraphs(value: object) -> object:
+    return "\n\n".join(map(str, value)) if isinstance(value, list) else value
+
+
+class PeriodAnswer(BaseModel):
+    summary: Annotated[Text, BeforeValidator(_join_paragraphs)]
+
+
+def write_period(store: Store, caller: Caller, period: str) -> bool:
+    """Have the model write the period's paragraphs, and return whether they were stored."""
     lines = _report_lines(store, period)
-    text, is_refused = "", not lines
-    try:
-        text = _ask(store, call, period, lines) if lines else ""
-    except (CallFailed, TooLong, BadAnswer) as error:
-        log.warning("The model wrote nothing about %s: %s", period, str(error) or "its context is too small")
-        is_refused = isinstance(error, Refused)
+    text = ""
+    is_hopeless = not lines
+    if lines:
+        try:
+            reply = caller.ask(period_request(*period_range(period), lines, is_chinese("".join(lines))))
+            text = parse_as(PeriodAnswer, store.clean(reply.text), "summary").summary[:LONGEST_TEXT]
+        except (CallFailed, TooLong, BadAnswer) as error:
+            log.warning("The model wrote nothing about %s: %s", period, str(error) or "its context is too small")
+            is_hopeless = isinstance(error, Refused)
     with editing_state(store) as state:
-        # Something may have been forgotten during the call.
-        if is_written := bool(text) and _report_lines(store, period) == lines:
+        if text and _report_lines(store, period) == lines:  # something may have been forgotten during the call
             store.commit(period_changes(period, text))
-        else:
-            state.period_failures[period] = MOST_FAILED_RUNS if is_refused else state.period_failures.get(period, 0) + 1
-    return is_written
-
-
-def _ask(store: Store, call: Caller, period: str, lines: list[str]) -> str:
-    reply = call(prompts.period_request(*period_range(period), lines, is_chinese("".join(lines))))
-    text = find_object(store.clean(reply.text), "summary").get("summary")
-    if isinstance(text, list):
-        text = "\n\n".join(map(str, text))
-    if not isinstance(text, str) or not text.strip():
-        raise BadAnswer('the reply had no "summary"')
-    return files.valid_text(text)[:LONGEST_TEXT]
+            return True
+        state.period_failures[period] = MOST_FAILED_RUNS if is_hopeless else state.period_failures.get(period, 0) + 1
+    return False
 
 
 def _report_lines(store: Store, period: str) -> list[str]:
-    """As many of the weightiest as fit one request."""
+    """Return as many of the weightiest lines of the period's report as fit one request, by date."""
     first, last = period_range(period)
-    settings, stored = store.settings, StoredWork(store)
+    stored = StoredWork(store)
     if stored.work["hasWork"] and is_week(period):  # its report is written by task, and needs nothing on top
         return []
-    shown = [one for one in stored.conversations if may_see(one["source"], settings)]
-    tasks = find_tasks(one for one in shown if one["work"] or first <= one["date"] <= last)
-    report = make_report(tasks, stored.work, Span(first, last, last), "en", {}, most_lines=sys.maxsize)
-    weighed = [line for project in report["projects"] for line in _lines_of(project)]
-    room, kept = settings.chunk_tokens, []
-    for _, line in sorted(weighed, reverse=True):
-        room -= estimate_tokens(line)
-        if room >= 0:
-            kept.append(store.clean(line))
-    return sorted(kept)
+    shown = []
+    for conversation in stored.conversations:
+        is_relevant = conversation["work"] or first <= conversation["date"] <= last
+        if is_relevant and may_see(conversation["source"], store.settings):
+            shown.append(conversation)
+    report = make_report(find_tasks(shown), stored.work, Span(first, last, last), "en", {}, most_lines=sys.maxsize)
+    weighted = []
+    for project in report["projects"]:
+        weighted += _weighted_lines(project)
+    weightiest_first = [line for _, line in sorted(weighted, reverse=True)]
+    return sorted(map(store.clean, first_that_fit(weightiest_first, store.settings.chunk_tokens)))
 
 
-def _lines_of(project: ProjectReport) -> list[tuple[int, str]]:
-    """Each with its weight. A decision counts as much as the project's average line."""
-    lines = [
-        (item["weight"], f"{item['date']} {project['name']} {ENGLISH.headings[heading].lower()}: {item['text']}")
-        for heading, items in sections_of(project).items()
-        for item in items
-    ]
+def _weighted_lines(project: ProjectReport) -> list[tuple[int, str]]:
+    """Return each line after its weight. A decision counts as much as the project's average line."""
+    lines = []
+    for section, items in sections_of(project).items():
+        heading = ENGLISH.headings[section].lower()
+        for item in items:
+            lines.append((item["weight"], f"{item['date']} {project['name']} {heading}: {item['text']}"))
     average = sum(weight for weight, _ in lines) // max(len(lines), 1)
-    return lines + [(average, f"{one['date']} {project['name']} decided: {one['text']}") for one in project["decided"]]
+    for decision in project["decided"]:
+        lines.append((average, f"{decision['date']} {project['name']} decided: {decision['text']}"))
+    return lines

@@ -5,28 +5,24 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, NamedTuple
+from typing import IO
 
 import psutil
 
-
-class Finished(NamedTuple):
-    status: int
-    output: str
-    errors: str
+Finished = subprocess.CompletedProcess[str]
 
 
 @contextmanager
 def empty_folder() -> Iterator[Path]:
-    """For a program to run in, so that it finds no project's files or settings."""
+    """Make a folder for a program to run in, so that it finds no project's files or settings."""
     with TemporaryDirectory(prefix="daymem-", ignore_cleanup_errors=True) as folder:
         yield Path(folder)
 
 
 def run_program(
-    command: list[str], folder: Path, environment: Mapping[str, str], timeout: float, given: bytes = b""
+    command: list[str], folder: Path, environment: Mapping[str, str], timeout: float, stdin: bytes = b""
 ) -> Finished | None:
-    """None if its time ran out. It prints to files, since a child that outlives it would hold a pipe open."""
+    """Return None if its time ran out. It prints to files, since a child that outlives it would hold a pipe open."""
     with TemporaryFile() as output, TemporaryFile() as errors:
         process = subprocess.Popen(
             command,
@@ -38,13 +34,13 @@ def run_program(
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # only Windows has it
         )
         try:
-            process.communicate(given, timeout)
+            process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
             return None
         finally:
             if process.poll() is None:
                 _end_with_children(process)
-        return Finished(process.returncode, _text_in(output), _text_in(errors))
+        return Finished(command, process.returncode, _text_in(output), _text_in(errors))
 
 
 def _text_in(file: IO[bytes]) -> str:

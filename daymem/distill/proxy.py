@@ -23,8 +23,9 @@ LOCAL_NETWORKS = (
 
 
 def proxy_for(url: str) -> str:
-    """From the environment, or else the system's settings. Empty for a direct connection."""
-    parts, proxies = urlsplit(url), getproxies()
+    """Return the proxy from the environment, or else from the system's settings. Empty for a direct connection."""
+    parts = urlsplit(url)
+    proxies = getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all")
     if not proxy or proxy_bypass(parts.netloc) or is_local(parts.hostname or ""):
         return ""
@@ -38,7 +39,7 @@ def is_local(host: str) -> bool:
     if is_bare_name or host.rstrip(".").endswith(LOCAL_SUFFIXES):
         return True
     try:
-        addresses = [ip_address(found[4][0]) for found in socket.getaddrinfo(host, None)]
+        addresses = [ip_address(address[0]) for *_, address in socket.getaddrinfo(host, None)]
     except OSError:  # a name that only the proxy can look up
         return False
     return all(any(address in ip_network(network) for network in LOCAL_NETWORKS) for address in addresses)

@@ -27,7 +27,7 @@ from daymem.store.messages import read_day
 from daymem.store.private import read_rules
 from daymem.store.tombstones import read_tombstones
 
-DAYS_AT_HAND = 40
+DAYS_IN_MEMORY = 40
 
 
 class StoreChanged(Exception):
@@ -35,12 +35,15 @@ class StoreChanged(Exception):
 
 
 def session_keys(conversations: Iterable[Conversation]) -> dict[str, str]:
-    """Each with its source. A chat that names no session has two keys: one for forgetting, one for private rules."""
-    return {
-        session_key(name): conversation["source"]
-        for conversation in conversations
-        for name in (conversation["session"], caught_as(conversation["session"], conversation["message"]))
-    }
+    """Return the keys of the conversations' sessions, each with its source.
+
+    A chat that names no session has two keys: one for forgetting, one for private rules.
+    """
+    sources = {}
+    for conversation in conversations:
+        for name in (conversation["session"], caught_as(conversation["session"], conversation["message"])):
+            sources[session_key(name)] = conversation["source"]
+    return sources
 
 
 class StoredWork:
@@ -50,18 +53,17 @@ class StoredWork:
         self.store = store
         self._stamp = self._withheld_stamp()  # first, so that a change while the rest is read is noticed
         catalog = read_catalog(store)
-        days = store.day_stamps("conversations")
-        every = [with_date(one, day) for day in days for one in read_conversations(store, day)]
         self.rules = catalog.rules
-        self.work = Work(
-            projects=[], hasWork=any(one["work"] for one in every), periods={}, closed=read_closings(store)
-        )
-        self.conversations: list[DatedConversation] = []
-        for conversation in every:
-            session = caught_as(conversation["session"], conversation["message"])
-            if not self.rules.covers(session, "", conversation["source"]):
-                self.conversations.append(conversation | {"project": catalog.names.shown(project_ref(conversation))})
-        self.parts_on = lru_cache(DAYS_AT_HAND)(self._read_parts)
+        self.work = Work(projects=[], hasWork=False, periods={}, closed=read_closings(store))
+        self.conversations: list[DatedConversation] = []  # that are not private
+        for day in store.day_stamps("conversations"):
+            for conversation in read_conversations(store, day):
+                self.work["hasWork"] |= conversation["work"]
+                session = caught_as(conversation["session"], conversation["message"])
+                if not self.rules.covers(session, "", conversation["source"]):
+                    project = catalog.names.shown(project_ref(conversation))
+                    self.conversations.append(with_date(conversation, day) | {"project": project})
+        self.parts_on = lru_cache(DAYS_IN_MEMORY)(self._read_parts)
 
     def _withheld_stamp(self) -> str:
         return files.digest(read_tombstones(self.store).shared().to_json(), read_rules(self.store).listed)
@@ -76,21 +78,23 @@ class StoredWork:
 
     @cached_property
     def is_chinese(self) -> bool:
-        """Whether the diary is, whose headings a report has."""
+        """Whether the diary is in Chinese. A report's lines must be in the language of its headings."""
         if self.store.settings.language != "auto":
             return self.store.settings.language == "zh"
         with suppress(DaymemError):  # before the first build
             return open_index(self.store.site).settings["language"] == "zh"
-        return speaks_chinese(one["title"] for one in self.conversations if one["source"] != GIT)
+        return speaks_chinese(talk["title"] for talk in self.conversations if talk["source"] != GIT)
 
     def sessions_on(self, day: str) -> dict[str, str]:
-        """As `session_keys` gives them: all that are not private, with the person's notes."""
-        notes = {session_key(one.session): one.source for one in read_day(self.store, day).talk if one.is_note}
-        public_notes = {key: source for key, source in notes.items() if not self.rules.covers_keyed(key, "", source)}
-        return public_notes | session_keys(one for one in self.conversations if one["date"] == day)
+        """Return the day's sessions and notes that are not private, as `session_keys` does."""
+        notes = {}
+        for message in read_day(self.store, day).talk:
+            if message.is_note and not self.rules.covers_keyed(session_key(message.session), "", message.source):
+                notes[session_key(message.session)] = message.source
+        return notes | session_keys(conversation for conversation in self.conversations if conversation["date"] == day)
 
     def _read_parts(self, day: str) -> list[Part]:
-        """Private ones too: a task takes only those of its own conversations."""
+        """Return all the day's parts, private ones too: a task takes only those of its own conversations."""
         log = read_day(self.store, day)
         for item in log.everything:
             clean_texts(self.store, item)  # again, for what was stored while redaction was off

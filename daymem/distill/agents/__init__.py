@@ -26,7 +26,7 @@ TOKENS_A_DAY = 25_000  # for a working day and its part of the report; `docs/dis
 
 
 def billing_warning(distiller: str) -> str:
-    """Empty if no key in the environment would be used. Only the names of the variables are shown."""
+    """Return a warning if a key in the environment would be billed, or else "". It shows only variables' names."""
     if not (agent := AGENTS.get(distiller)):
         return ""
     names = sorted(name for name in os.environ if fnmatch(name, agent.billed_keys) and os.environ[name])
@@ -37,6 +37,7 @@ def billing_warning(distiller: str) -> str:
 
 
 def terms_of_choice(distiller: str, settings: Settings) -> list[str]:
+    """Return the lines that a person is shown on choosing this agent."""
     agent = AGENTS[distiller]
     lines = [
         f"Your chats from every source and your commit messages will go to {agent.recipient}, under your login.",
@@ -45,4 +46,6 @@ def terms_of_choice(distiller: str, settings: Settings) -> list[str]:
         f"days, and stops at {settings.daily_token_budget:,} tokens a day.",
         "The vendor's terms and your plan's limits apply.",
     ]
-    return list(filter(None, [*lines, billing_warning(distiller)]))
+    if warning := billing_warning(distiller):
+        lines.append(warning)
+    return lines

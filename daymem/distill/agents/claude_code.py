@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import ClassVar
 
-from daymem.distill.agents.route import INSTRUCTIONS, AgentRoute, events_in, last_words
+from daymem.distill.agents.route import INSTRUCTIONS, AgentRoute, error_output, events_in
 from daymem.distill.model import LONGEST_REPLY, Reply, TooLong
 
-SEALED = [
+OPTIONS = [
     "--print",
     "--safe-mode",  # no hooks, plugins, skills or CLAUDE.md
     *("--tools", ""),
@@ -21,6 +21,7 @@ INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input
 
 class ClaudeCodeRoute(AgentRoute):
     name = "claude-code"
+    options = OPTIONS
     variables: ClassVar = {
         "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",  # updates, telemetry and error reports
@@ -28,18 +29,16 @@ class ClaudeCodeRoute(AgentRoute):
         "CLAUDE_CODE_MAX_RETRIES": "0",  # daymem makes its own, and counts them
     }
 
-    def check(self, folder: Path) -> None:
-        self.require_options(folder, SEALED)
-
     def ask(self, folder: Path, prompt: str) -> Reply:
         model = [f"--model={self.model}"] if self.model else []
-        finished = self.run(folder, *SEALED, "--system-prompt-file", INSTRUCTIONS, *model, given=prompt)
+        finished = self.run(folder, *self.options, "--system-prompt-file", INSTRUCTIONS, *model, stdin=prompt)
         result = next((event for event in events_in(finished) if event.get("type") == "result"), None)
         if result is None:
-            raise self.failure(last_words(finished))
+            raise self.failure(error_output(finished))
         if result.get("terminal_reason") == "prompt_too_long":
             raise TooLong
-        text, usage = str(result.get("result") or ""), result.get("usage") or {}
+        text = str(result.get("result") or "")
+        usage = result.get("usage") or {}
         if result.get("is_error"):
             raise self.failure(f"{text} {result.get('api_error') or ''}".strip(), result.get("api_error_status") or 0)
         sent = sum(usage.get(key) or 0 for key in INPUT_TOKENS)

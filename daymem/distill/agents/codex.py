@@ -14,12 +14,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 from daymem.core import files
-from daymem.distill.agents.route import INSTRUCTIONS, AgentRoute, events_in, last_words
+from daymem.distill.agents.route import INSTRUCTIONS, AgentRoute, error_output, events_in
 from daymem.distill.model import Reply
 from daymem.distill.programs import Finished
 
 CATALOGUE = "models.json"
-SEALED = ["exec", "--ephemeral", "--ignore-rules", "--skip-git-repo-check", "--sandbox", "read-only", "--json"]
+OPTIONS = ["exec", "--ephemeral", "--ignore-rules", "--skip-git-repo-check", "--sandbox", "read-only", "--json"]
 FEATURES_OFF = [
     "hooks",
     "plugins",
@@ -66,9 +66,10 @@ NO_TOOLS: dict[str, object] = {
 
 class CodexRoute(AgentRoute):
     name = "codex"
+    options = OPTIONS
 
     def check(self, folder: Path) -> None:
-        if _needs_login() and self.run(folder, "login", "status").status:  # or it would send the chat all the same
+        if _needs_login() and self.run(folder, "login", "status").returncode:  # or it would send the chat all the same
             raise self.logged_out()
         try:
             models = json.loads(self._output(folder, "debug", "models", "--bundled"))["models"]
@@ -79,36 +80,40 @@ class CodexRoute(AgentRoute):
             servers = json.loads(self._output(folder, "mcp", "list", "--json", "-c", "features.plugins=false"))
             self._settings += [f"mcp_servers.{server['name']}.enabled=false" for server in servers]
         except (ValueError, KeyError, TypeError):
-            raise self.cannot_be_sealed("its lists of models and servers are of an unknown kind") from None
+            raise self.cannot_be_isolated("its lists of models and servers are of an unknown kind") from None
         self._rehearse(folder)
 
     def _output(self, folder: Path, *arguments: str) -> str:
         finished = self.run(folder, *arguments)
-        if finished.status:
-            raise self.cannot_be_sealed(last_words(finished))
-        return finished.output
+        if finished.returncode:
+            raise self.cannot_be_isolated(error_output(finished))
+        return finished.stdout
 
     def _rehearse(self, folder: Path) -> None:
         (folder / INSTRUCTIONS).write_bytes(b"This is a test.")
-        with _listening() as (url, requests):
+        with _rehearsal_server() as (url, requests):
             provider = {"name": "daymem", "base_url": url, "wire_api": "responses"}
             settings = [f"model_providers.daymem.{key}={value}" for key, value in provider.items()]
             direct = dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1")
             finished = self._call(folder, "Test.", ["model_provider=daymem", *settings], **direct)
         if not requests:
-            raise self.cannot_be_sealed(last_words(finished))
+            raise self.cannot_be_isolated(error_output(finished))
         if any(map(_has_tools, requests)):
-            raise self.cannot_be_sealed("it still offers tools to the model")
+            raise self.cannot_be_isolated("it still offers tools to the model")
 
     def _call(self, folder: Path, prompt: str, more_settings: list[str], **variables: str) -> Finished:
         (folder / CATALOGUE).write_bytes(self._catalogue)
         paths = [f"model_instructions_file={folder / INSTRUCTIONS}", f"model_catalog_json={folder / CATALOGUE}"]
-        settings = [word for setting in self._settings + paths + more_settings for word in ("-c", setting)]
-        model = [f"--model={self.model}"] if self.model else []
-        return self.run(folder, *SEALED, *settings, *model, "-", given=prompt, **variables)
+        arguments = list(self.options)
+        for setting in self._settings + paths + more_settings:
+            arguments += ["-c", setting]
+        if self.model:
+            arguments.append(f"--model={self.model}")
+        return self.run(folder, *arguments, "-", stdin=prompt, **variables)
 
     def ask(self, folder: Path, prompt: str) -> Reply:
-        finished, text = self._call(folder, prompt, []), ""
+        finished = self._call(folder, prompt, [])
+        text = ""
         for event in events_in(finished):  # those of the type "error" also occur in a call that succeeds
             if event.get("type") == "item.completed" and event["item"].get("type") == "agent_message":
                 text = event["item"]["text"]
@@ -117,11 +122,11 @@ class CodexRoute(AgentRoute):
             elif event.get("type") == "turn.completed":
                 usage = event.get("usage") or {}
                 return Reply(text, input_tokens=usage.get("input_tokens"), output_tokens=usage.get("output_tokens"))
-        raise self.failure(last_words(finished))
+        raise self.failure(error_output(finished))
 
 
 def _needs_login() -> bool:
-    """Not with a key in the environment, or with another provider."""
+    """Codex needs no login with a key in the environment, or with another provider."""
     path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml"
     with suppress(OSError, tomllib.TOMLDecodeError):  # Codex itself says what is wrong with the file
         if tomllib.loads(files.read_text(path)).get("model_provider", "openai") != "openai":
@@ -130,15 +135,15 @@ def _needs_login() -> bool:
 
 
 def _has_tools(value: object) -> bool:
-    """Some models are given theirs inside the input."""
+    """Whether a request offers tools at any depth. Some models are given theirs inside the input."""
     if isinstance(value, dict):
         return bool(value.get("tools")) or any(map(_has_tools, value.values()))
     return isinstance(value, list) and any(map(_has_tools, value))
 
 
 @contextmanager
-def _listening() -> Iterator[tuple[str, list[object]]]:
-    """A server on loopback that refuses every request, and the list in which it keeps their bodies."""
+def _rehearsal_server() -> Iterator[tuple[str, list[object]]]:
+    """Serve on loopback, and refuse every request. Yield the URL, and the list that collects the requests' bodies."""
     requests: list[object] = []
 
     class Handler(BaseHTTPRequestHandler):

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from daymem.distill.agents.route import INSTRUCTIONS, AgentRoute, events_in, last_words
+from daymem.distill.agents.route import INSTRUCTIONS, AgentRoute, error_output, events_in
 from daymem.distill.model import Reply
 
-SEALED = [
+OPTIONS = [
     "--print",
     "--no-session",
     "--no-tools",
@@ -25,16 +25,16 @@ SEALED = [
 
 class PiRoute(AgentRoute):
     name = "pi"
-
-    def check(self, folder: Path) -> None:
-        self.require_options(folder, SEALED)
+    options = OPTIONS
 
     def ask(self, folder: Path, prompt: str) -> Reply:
-        finished = self.run(folder, *SEALED, *(("--model", self.model) if self.model else ()), given=prompt)
+        model = ["--model", self.model] if self.model else []
+        finished = self.run(folder, *self.options, *model, stdin=prompt)
         messages = [event["message"] for event in events_in(finished) if event.get("type") == "message_end"]
         if not messages or messages[-1].get("role") != "assistant":
-            raise self.failure(last_words(finished))
-        answer, usage = messages[-1], messages[-1].get("usage") or {}
+            raise self.failure(error_output(finished))
+        answer = messages[-1]
+        usage = answer.get("usage") or {}
         if answer.get("stopReason") in ("error", "aborted"):  # its exit status is 0 all the same
             raise self.failure(str(answer.get("errorMessage")))
         text = "".join(block["text"] for block in answer["content"] if block.get("type") == "text")
