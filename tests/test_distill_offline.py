@@ -1,6 +1,9 @@
+import os
+import re
 from datetime import datetime
 
 import pytest
+from support.claude import Session
 from support.user import said, shared, tree
 
 from daymem.core.shapes import Message
@@ -252,3 +255,11 @@ def test_a_title_is_cut_where_the_grammar_allows(text, title):
 @pytest.mark.parametrize("text", ["花钱买了个教训", "省下一笔小钱", "换了一支广角镜头", "从多维度比较两份合同"])
 def test_a_phrase_that_jieba_calls_a_name_is_none(text):
     assert chats(text).entry.entities == []
+
+
+def test_a_day_of_english_work_loads_nothing_for_chats_or_for_chinese(user):
+    session = Session("work", user.day(1)).user("Round the VAT in Stripe → checkout").edit("vat.py")
+    user.configure(sources=[str(session.write(user.folder / "logs"))])
+    traced = user.process("run", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr.decode()
+    assert "offline.topics" in traced
+    assert not re.findall(r"jieba|offline\.(?:chat_\w+|chinese_words|dialogue|headlines|phrases|segmenter)", traced)
