@@ -1,7 +1,13 @@
+import json
+import re
 import shutil
 
 import pytest
 from support.user import User, holders, said, tree
+
+from daymem.core.changes import CreateSpace
+from daymem.operations.change import make_change
+from daymem.operations.memory import open_memory
 
 
 @pytest.fixture
@@ -175,3 +181,73 @@ def test_merge_leaves_out_a_summary_that_alone_holds_a_forgotten_phrase(desktop,
     desktop("merge", other.root)
     assert holders(desktop.root, "紫罗兰") == holders(desktop.site, "紫罗兰") == []
     assert "钥匙收好了" in desktop.texts() and desktop.json("read", "2026-10-06")["title"] == "手改的标题"
+
+
+def leave_only_in_site(device, identity, **change):
+    """As the first release sent a change: with no copy in the store, and no word of the one before it."""
+    path = device.site / "devices" / device.store.identity.id / "changes" / f"{identity}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({"date": "2026-10-02"} | change), encoding="utf-8")
+
+
+def leave_entry_in_site(device, space):
+    about = {"summary": "口味", "details": "", "aliases": [], "related": []}
+    leave_only_in_site(device, "1-0a", kind="entry", space=space, entry="咖啡", facts=["偏爱浅烘"], **about)
+
+
+def test_a_change_that_only_the_site_has_outlasts_the_devices_runs_until_it_is_merged(desktop, laptop):
+    leave_entry_in_site(laptop, space=None)
+    laptop("run")
+    laptop.tool("memory_save", entry="咖啡", facts=["不加糖"])  # which needs the entry that the first change makes
+    laptop("run")
+    assert "偏爱浅烘" in laptop.tool("memory_recall", topic="咖啡").text
+    desktop("run")
+    assert all(fact in desktop.tool("memory_recall", topic="咖啡").text for fact in ("偏爱浅烘", "不加糖"))
+    laptop("run")
+    assert outbox(desktop) == {}
+
+
+def test_a_change_that_only_the_site_has_and_must_wait_outlasts_a_takeover(desktop, laptop):
+    leave_entry_in_site(laptop, space="饮食")
+    laptop("run")
+    laptop("takeover", desktop.site)
+    assert outbox(desktop) == {}
+    laptop.configure(confirm_core=False)
+    make_change(open_memory(laptop.store), CreateSpace(date="2026-10-02", space="饮食", description="吃的"))
+    laptop("run")
+    assert "偏爱浅烘" in laptop.tool("memory_recall", topic="咖啡").text
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"kind": "紫罗兰"},
+        {"kind": "caption", "picture": "a", "text": "b", "by": "紫罗兰 - at `$.紫罗兰`"},
+        {"kind": "core", "space": None, "facts": "紫罗兰"},
+        {"kind": "pin", "紫罗兰": "紫罗兰"},
+        {"kind": "pin", "\ud800": "紫罗兰"},
+    ],
+)
+def test_a_misshapen_change_is_named_without_its_words_and_stays(desktop, laptop, change):
+    leave_only_in_site(laptop, "1-0a", **change)
+    before = outbox(desktop)
+    warning = desktop("run").stderr
+    assert "1-0a from another device is not merged" in warning and "紫罗兰" not in warning
+    assert outbox(desktop) == before
+
+
+def test_a_rule_that_is_added_while_the_site_cannot_be_read_reaches_the_writer_later(desktop, laptop):
+    indexes = {desktop.site / name: (desktop.site / name).read_bytes() for name in ("index.json", "index/spare.json")}
+    for path, data in indexes.items():
+        path.write_bytes(re.sub(rb'"format":\d+', b'"format":0', data, count=1))
+    assert "older daymem" in laptop("private", "add", "--source", "chat", fails=True).stderr
+    for path, data in indexes.items():
+        path.write_bytes(data)
+    laptop("run")
+    desktop("run")
+    assert "热水器" not in desktop.tool("memory_read", date="2026-10-01", level=3).text
+
+
+def test_a_misshapen_tombstone_stops_the_run(desktop):
+    (desktop.root / "forgotten.json").write_text('{"phrases": [{"hash": "00"}]}', encoding="utf-8")
+    assert "forgotten things may return" in desktop("run", fails=True).stderr

@@ -1,77 +1,61 @@
 """What an agent may change, as plain data: carried out at once on the writer, or sent to it from a joined device.
 
-Each has the `date` on which it was asked for, except that a caption has its picture's. A device sends these very
-fields as JSON, so they are part of the site's format.
+A device sends these very fields as JSON, with the tag as `kind`, so they are part of the site's format.
 """
 
-from dataclasses import dataclass, field
-from typing import Literal
+from typing import cast
 
+import msgspec
+
+from daymem.core.checking import checked
 from daymem.core.shapes import CaptionAuthor
 
 
-@dataclass(frozen=True, kw_only=True)
-class ProposePin:
-    kind: Literal["pin"] = "pin"
-    date: str
+class DatedChange(msgspec.Struct, tag_field="kind", kw_only=True):
+    date: str  # the day on which it was asked for; for a caption, the day of its picture
+
+
+class ProposePin(DatedChange, tag="pin", kw_only=True):
     text: str
     reason: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
-class SetCaption:
-    kind: Literal["caption"] = "caption"
-    date: str
+class SetCaption(DatedChange, tag="caption", kw_only=True):
     picture: str
     text: str
     by: CaptionAuthor
 
 
-@dataclass(frozen=True, kw_only=True)
-class SaveEntry:
-    kind: Literal["entry"] = "entry"
-    date: str
+class SaveEntry(DatedChange, tag="entry", kw_only=True):
     space: str | None = None  # None is the default space
     entry: str
     facts: list[str]
     summary: str = ""
     details: str = ""
-    aliases: list[str] = field(default_factory=list)
-    related: list[str] = field(default_factory=list)
+    aliases: list[str] = msgspec.field(default_factory=list)
+    related: list[str] = msgspec.field(default_factory=list)
 
 
-@dataclass(frozen=True, kw_only=True)
-class WriteJournal:
-    kind: Literal["journal"] = "journal"
-    date: str
+class WriteJournal(DatedChange, tag="journal", kw_only=True):
     first: str
     last: str
     text: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class SaveCore:
-    kind: Literal["core"] = "core"
-    date: str
+class SaveCore(DatedChange, tag="core", kw_only=True):
     space: str | None  # None is the global core
     facts: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class CreateSpace:
-    kind: Literal["space"] = "space"
-    date: str
+class CreateSpace(DatedChange, tag="space", kw_only=True):
     space: str
     description: str
-    aliases: list[str] = field(default_factory=list)
+    aliases: list[str] = msgspec.field(default_factory=list)
 
 
-@dataclass(frozen=True, kw_only=True)
-class CloseTask:
+class CloseTask(DatedChange, tag="close", kw_only=True):
     """Only the person asks for this. See `Closing`."""
 
-    kind: Literal["close"] = "close"
-    date: str
     ids: list[str]
     until: float
     at: float
@@ -79,3 +63,8 @@ class CloseTask:
 
 DictionaryChange = SaveEntry | WriteJournal | SaveCore | CreateSpace
 Change = ProposePin | SetCaption | CloseTask | DictionaryChange
+
+
+def parse_change(record: object) -> Change:
+    """Decode a change that a device has sent. Raises BadInput if it is none."""
+    return checked(cast(type[Change], Change), record)

@@ -1,12 +1,8 @@
-"""The person's word that a task is no longer in progress."""
+"""The record that the person has closed a task with `daymem close`."""
 
-from typing_extensions import TypedDict, TypeIs
+from typing import TypedDict
 
 
 class Closing(TypedDict):
-    until: float  # its last activity then, in Unix seconds; later work opens it again. 0 once it is undone
-    at: float  # when the person said so
-
-
-def is_closing(value: object) -> TypeIs[Closing]:
-    return isinstance(value, dict) and all(isinstance(value.get(key), int | float) for key in ("until", "at"))
+    until: float  # the task's last activity then, in Unix seconds; later work opens it again. 0 after `--undo`
+    at: float  # when the person closed it, or undid that

@@ -1,4 +1,4 @@
-"""What is written about a day, by a distiller or by the person, and how two such entries come together."""
+"""A day's entry, written by a distiller or by the person, and the ways to combine two entries."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, get_args
@@ -29,18 +29,18 @@ class DayEntry:
     digest: str = ""  # of what it was made from
     in_progress: bool = False
     edited: tuple[str, ...] = ()  # the fields that the person has changed in a distiller's entry
-    # The keys of the private sessions that it was made without; and that the frozen fields were written without.
-    without: frozenset[str] = frozenset()
-    edited_without: frozenset[str] = frozenset()
-    # Of the sessions that have left its day, moved by the clock or forgotten. The frozen fields may still tell of them.
+    without: frozenset[str] = frozenset()  # the keys of the private sessions that the distiller was not shown
+    edited_without: frozenset[str] = frozenset()  # the keys of the sessions that the person's edits do not tell of
+    # The keys of the sessions that the clock has moved away, or that were forgotten. Edits may still tell of them.
     departed: frozenset[str] = frozenset()
 
     @property
     def frozen(self) -> tuple[str, ...]:
-        """The fields that no distiller may change."""
+        """The fields that the person wrote, which no distiller may change."""
         return ENTRY_FIELDS if self.by == "user" else self.edited
 
     def with_edits_of(self, other: "DayEntry | None") -> "DayEntry":
+        """Return this entry with the fields that the person wrote in `other`."""
         if other is None or not other.frozen:
             return self
         edited = tuple(name for name in ENTRY_FIELDS if name in self.edited + other.frozen)
@@ -51,20 +51,27 @@ class DayEntry:
         return replace(self, edited=edited, edited_without=without, departed=self.departed | other.departed, **theirs)
 
     def edits_alone(self) -> "DayEntry | None":
-        """The person's part, in an entry that the next run completes. None if they have written nothing."""
+        """Return only what the person wrote, in an entry that the next run completes, or None if that is nothing."""
         written = tuple(name for name in self.frozen if getattr(self, name))
-        return DayEntry().with_edits_of(replace(self, by="offline", edited=written)) if written else None
+        if not written:
+            return None
+        return DayEntry().with_edits_of(replace(self, by="offline", edited=written))
 
     def after_departure(self, sessions: frozenset[str]) -> "DayEntry":
+        """Return this entry with a note that these sessions have left its day, if the person has edited it."""
         return replace(self, departed=self.departed | sessions) if self.frozen else self
 
     def withheld(self, private: frozenset[str], private_and_departed: frozenset[str] = frozenset()) -> tuple[str, ...]:
-        """The fields that may tell of one of these sessions."""
-        in_edits, in_rest = (private | private_and_departed) - self.edited_without, private - self.without
-        return tuple(name for name in ENTRY_FIELDS if (in_edits if name in self.frozen else in_rest))
+        """Return the fields that may tell of one of these private sessions."""
+        fields: set[str] = set()
+        if (private | private_and_departed) - self.edited_without:
+            fields.update(self.frozen)
+        if private - self.without:
+            fields.update(set(ENTRY_FIELDS) - set(self.frozen))
+        return tuple(name for name in ENTRY_FIELDS if name in fields)
 
     def combined_with(self, other: "DayEntry") -> "DayEntry":
-        """All that two entries say. Combining again changes nothing."""
+        """Return an entry with all that both say. Combining it with `other` again changes nothing."""
         added = [text for text in (other.title, other.summary) if text not in f"{self.title}\n{self.summary}"]
         own_events = {event.text for event in self.events}
         return replace(

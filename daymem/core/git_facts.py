@@ -1,8 +1,6 @@
 """What git says of a commit or an edit, as an action carries it. `docs/formats.md` has the same for users."""
 
-from typing import Literal, NotRequired, get_args
-
-from typing_extensions import TypedDict
+from typing import Literal, NotRequired, TypedDict, get_args
 
 GIT = "git"  # the source of what was read from a repository. Each such action is a session of its own
 
@@ -33,7 +31,7 @@ class GitFacts(TypedDict):
 
 
 def git_session(change_id: str) -> str:
-    """The session that a commit or a merge is."""
+    """Return the name of the session that stands for a commit or a merge."""
     return f"{GIT}-{change_id}"
 
 
@@ -42,7 +40,10 @@ def change_id_of(session: str) -> str:
 
 
 def supersedes(new: GitFacts | None, old: GitFacts | None) -> bool:
-    """A clone may take back what it has said itself. Another may only be behind, so there the later state holds."""
+    """Whether `new` replaces `old`.
+
+    A clone may take back what it has said itself. Another clone may only be behind, so then the later state wins.
+    """
     if not new or not old:
         return bool(new)
     if new.get("by") == old.get("by") or new["state"] == old["state"]:
@@ -55,7 +56,7 @@ def is_later(new: GitFacts, old: GitFacts) -> bool:
 
 
 def without_sighting(facts: GitFacts) -> GitFacts:
-    """The same for every clone that says the same."""
+    """Return the facts without the clone that saw them and the time, so that two clones' facts can be compared."""
     rest = facts.copy()
     rest.pop("by", None)
     rest.pop("at", None)

@@ -1,18 +1,15 @@
-"""Which conversations are private. The rules are plain data, since every device must come to the same ones.
+"""Which conversations are private. The rules are plain data, since every device must reach the same answer.
 
-A rule keeps the hashes of all that it has caught. Whatever is later renamed, moved, read again or forgotten, those stay
-private until the person lifts that rule.
+A rule "catches" the sessions and places that match it, and keeps their hashes. Whatever is later renamed, moved, read
+again or forgotten, those stay private until the person lifts that rule.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Literal, NamedTuple, NotRequired, get_args
-
-from typing_extensions import TypedDict
+from typing import Literal, NamedTuple, NotRequired, TypedDict, get_args
 
 from daymem.core import files
-from daymem.core.checking import has_shape
 from daymem.core.conversations import Conversation, project_ref
 from daymem.core.folders import enclosing, from_home, is_absolute, is_within, last_name, spellings
 from daymem.core.project_names import ProjectNames, ProjectRef
@@ -27,10 +24,10 @@ class Rule(TypedDict):
     kind: RuleKind
     value: str  # of a project: its name, or a folder, which stands for all below it too
     private: bool  # a rule that was lifted stays, so that an older copy of it cannot return
-    at: float  # when it was added, in Unix seconds. To lift one rule does not lift its like from another time
-    key: NotRequired[str]  # of its value, once a word in that has been forgotten
-    sessions: NotRequired[list[str]]  # the keys of those that it has caught
-    places: NotRequired[list[str]]  # and of the folders and repositories
+    at: float  # when it was added, in Unix seconds. The same value added at another time is another rule
+    key: NotRequired[str]  # the hash of the original value, once a word in that has been forgotten
+    sessions: NotRequired[list[str]]  # the keys of the sessions that it has caught
+    places: NotRequired[list[str]]  # the keys of the folders and repositories that it has caught
 
 
 class Label(NamedTuple):
@@ -40,25 +37,24 @@ class Label(NamedTuple):
     source: str
     project: ProjectRef
     folder: str
-    visited: tuple[str, ...] = ()  # the keys of other places: those that a command names, or that retention has left
-
-
-def is_rule(record: object) -> bool:
-    return has_shape(record, Rule)
+    visited: tuple[str, ...] = ()  # the keys of other places that it touched, such as the paths in a command
 
 
 def session_key(session: str) -> str:
-    """How rules, entries and the index name a session."""
+    """Return the hash by which rules, entries and the index name a session."""
     return files.digest(session, length=8)
 
 
 def caught_as(session: str, message: str) -> str:
-    """All plain chats that name no session share the empty one, over all days. So each message stands for itself."""
+    """Return the name under which a rule catches a message's session.
+
+    Plain chats that name no session all share the empty one, over all days. There each message stands for itself.
+    """
     return session or f"\0{message}"
 
 
 def place_key(text: str) -> str:
-    """Of a name, a folder, a remote or a first commit."""
+    """Return the hash of a project's name, a folder, a remote or a first commit."""
     return files.digest(from_home(text).casefold(), length=12)
 
 
@@ -70,101 +66,117 @@ def key_of_rule(rule: Rule) -> str:
     return rule.get("key") or key_of_value(rule["kind"], rule["value"])
 
 
-def keys_of_project(ref: ProjectRef) -> set[str]:
-    """A first commit counts only without a remote, since projects from one template share theirs."""
-    remote, first_commit = Repository.parse(ref.repository)
-    return {place_key(one) for one in (ref.folder, remote or first_commit) if one}
+def keys_of_project(project: ProjectRef) -> set[str]:
+    """Hash a project's folder and repository. Projects from one template share a first commit, so a remote wins."""
+    remote, first_commit = Repository.parse(project.repository)
+    return {place_key(place) for place in (project.folder, remote or first_commit) if place}
 
 
-def label_of_conversation(one: Conversation) -> Label:
-    key = session_key(caught_as(one["session"], one["message"]))
-    return Label(key, one["source"], project_ref(one), "", tuple(one.get("visited", ())))
+def label_of_conversation(conversation: Conversation) -> Label:
+    key = session_key(caught_as(conversation["session"], conversation["message"]))
+    return Label(key, conversation["source"], project_ref(conversation), "", tuple(conversation.get("visited", ())))
 
 
 def origins_of(items: Iterable[MessageOrAction], conversations: Iterable[Conversation]) -> dict[str, list[str]]:
-    """By session, those that it continues, all as keys."""
-    links = [(one.session, one.continues) for one in items if one.continues]
-    links += [(one["session"], one["continues"]) for one in conversations if "continues" in one]
-    origins: defaultdict[str, list[str]] = defaultdict(list)
-    for session, earlier in links:
-        origins[session_key(session)] += earlier
-    return dict(origins)
+    """Map the key of each fork or resumed session to the keys of the sessions that it continues."""
+    origins: dict[str, list[str]] = {}
+    for item in items:
+        if item.continues:
+            origins.setdefault(session_key(item.session), []).extend(item.continues)
+    for conversation in conversations:
+        if "continues" in conversation:
+            origins.setdefault(session_key(conversation["session"]), []).extend(conversation["continues"])
+    return origins
 
 
 def keys_of_folder(folder: str) -> set[str]:
-    return {place_key(above) for spelling in spellings(folder) for above in enclosing(spelling)}
+    """Hash a folder and every folder above it, in each of its spellings."""
+    keys: set[str] = set()
+    for spelling in spellings(folder):
+        keys.update(map(place_key, enclosing(spelling)))
+    return keys
 
 
 class PrivateRules:
+    """A set of rules, in which copies of one rule are merged. It is true if any rule is in force."""
+
     def __init__(self, rules: Iterable[Rule] = ()) -> None:
         merged: dict[tuple[str, str, float], Rule] = {}
         for rule in rules:
             identity = rule["kind"], key_of_rule(rule), rule["at"]
-            merged[identity] = _both(merged.get(identity, rule), rule)
-        self._caught = [_Caught(merged[identity]) for identity in sorted(merged)]
-        self._active = [one for one in self._caught if one.rule["private"]]
-        self._covers_place = cache(self._is_private_place)  # a search asks for every unit of the index
+            merged[identity] = _merge_copies(merged.get(identity, rule), rule)
+        self._matchers = [_Matcher(merged[identity]) for identity in sorted(merged)]
+        self._active = [matcher for matcher in self._matchers if matcher.rule["private"]]
+        self._covers_name = cache(self._matches_name)  # a search asks for every unit of the index
 
     def __bool__(self) -> bool:
         return bool(self._active)
 
     @property
     def all(self) -> list[Rule]:
-        return [one.as_rule() for one in self._caught]
+        return [matcher.as_rule() for matcher in self._matchers]
 
     @property
     def active(self) -> list[Rule]:
-        return [one.as_rule() for one in self._active]
+        return [matcher.as_rule() for matcher in self._active]
 
     @property
     def listed(self) -> list[tuple[RuleKind, str]]:
-        """The kind and value of each, once, however often it was added."""
-        return sorted(
-            {(one.rule["kind"], one.key): (one.rule["kind"], one.rule["value"]) for one in self._active}.values()
-        )
+        """The kind and value of each rule in force, once, however often it was added."""
+        listed = {(rule["kind"], key_of_rule(rule)): (rule["kind"], rule["value"]) for rule in self.active}
+        return sorted(listed.values())
 
     def covers(self, session: str, project: str, source: str) -> bool:
-        """`project` is a name. By that, a reader of the site knows what a rule has yet to catch."""
-        return bool(self) and self._covers(session_key(session), project, source)
+        """Whether a session is private. The project's name lets a reader apply a rule that has not caught it yet."""
+        return bool(self) and self.covers_keyed(session_key(session), project, source)
 
     def covers_keyed(self, key: str, project: str, source: str) -> bool:
-        """For a unit of the index, which has a session's key, or none if it is an entry."""
-        return bool(self and key) and self._covers(key, project, source)
+        """Like `covers`, for a session's key. A day's entry has no key in the index, and is never covered."""
+        if not (self and key):
+            return False
+        return any(key in matcher.sessions for matcher in self._active) or self._covers_name(project, source)
 
-    def _covers(self, key: str, project: str, source: str) -> bool:
-        return any(key in one.sessions for one in self._active) or self._covers_place(project, source)
-
-    def _is_private_place(self, project: str, source: str) -> bool:
-        return any(one.names(project, source) for one in self._active)
+    def _matches_name(self, project: str, source: str) -> bool:
+        return any(matcher.matches_name(project, source) for matcher in self._active)
 
     def catch(self, labels: Iterable[Label], names: ProjectNames) -> None:
-        for label in labels if self else ():
-            for one in self._active:
-                one.catch(label, names)
+        """Let each rule keep the sessions and places among these that match it."""
+        if not self:
+            return
+        for label in labels:
+            for matcher in self._active:
+                matcher.catch(label, names)
 
-    def catch_continuations(self, of_days: Iterable[Mapping[str, Iterable[str]]]) -> None:
-        """Each has, by session, those that it was forked from or goes on with."""
+    def catch_continuations(self, origins_by_day: Iterable[Mapping[str, Iterable[str]]]) -> None:
+        """Let each rule keep the forks and continuations of its sessions. It takes `origins_of` for every day."""
+        if not self:
+            return
         origins: defaultdict[str, set[str]] = defaultdict(set)
-        for of_day in of_days if self else ():
-            for session, earlier in of_day.items():
+        for origins_of_day in origins_by_day:
+            for session, earlier in origins_of_day.items():
                 origins[session].update(earlier)
-        for one in self._active:
-            while later := {key for key in origins.keys() - one.sessions if one.sessions.intersection(origins[key])}:
-                one.sessions |= later
+        for matcher in self._active:
+            caught = matcher.sessions
+            while later := {key for key in origins.keys() - caught if caught & origins[key]}:
+                caught.update(later)
 
     @property
     def stamp(self) -> str:
-        """For whatever must be looked at again when they change. One more session of a private project does not."""
-        reach = [(one.rule["kind"], one.key, one.rule["at"], sorted(one.places)) for one in self._active]
-        return files.digest(reach, length=6) if self else ""
+        """A hash that changes with the rules and their places, but not with one more session of a private project."""
+        if not self:
+            return ""
+        reach = [(rule["kind"], key_of_rule(rule), rule["at"], rule.get("places", [])) for rule in self.active]
+        return files.digest(reach, length=6)
 
 
-class _Caught:
-    """One rule, with what it has caught as sets."""
+class _Matcher:
+    """One rule, with the sessions and places that it has caught as sets."""
 
     def __init__(self, rule: Rule) -> None:
-        self.rule, self.key = rule, key_of_rule(rule)
-        self.sessions, self.places = set(rule.get("sessions", ())), set(rule.get("places", ()))
+        self.rule = rule
+        self.key = key_of_rule(rule)
+        self.sessions = set(rule.get("sessions", ()))
+        self.places = set(rule.get("places", ()))
         if rule["kind"] == "session":
             self.sessions.add(self.key)
 
@@ -179,43 +191,45 @@ class _Caught:
             rule["places"] = sorted(self.places)
         return rule
 
-    def names(self, project: str, source: str) -> bool:
-        named = {"project": project, "source": source}.get(self.rule["kind"])
-        return bool(named and place_key(named) == self.key)
+    def matches_name(self, project: str, source: str) -> bool:
+        name = {"project": project, "source": source}.get(self.rule["kind"])
+        return bool(name and place_key(name) == self.key)
 
     def catch(self, label: Label, names: ProjectNames) -> None:
         if self.rule["kind"] != "project":
-            is_caught = self.names("", label.source)
-        elif is_caught := self._is_its_project(names.now(label.project), names):
-            for ref in names.same_project(label.project):
-                self.places |= keys_of_project(ref)
+            is_caught = self.matches_name("", label.source)
+        elif self._matches_project(names.now(label.project), names):
+            is_caught = True
+            for project in names.same_project(label.project):
+                self.places |= keys_of_project(project)
         else:
             has_visited = any(key == self.key or key in self.places for key in label.visited)
-            is_caught = has_visited or self._has_folder(label.folder, label.project)
+            is_caught = has_visited or self._matches_folder(label.folder, label.project)
         if is_caught:
             self.sessions.add(label.session)
 
-    def _is_its_project(self, ref: ProjectRef, names: ProjectNames) -> bool:
-        first_commit = Repository.parse(ref.repository).first_commit
-        is_known = bool(self.places & {*keys_of_project(ref), place_key(first_commit)})
-        is_named = self.key in map(place_key, names.every_name(ref))
-        return bool(ref.folder) and (is_known or is_named or self._has_folder(ref.folder, ref))
+    def _matches_project(self, project: ProjectRef, names: ProjectNames) -> bool:
+        first_commit = Repository.parse(project.repository).first_commit
+        is_known = bool(self.places & {*keys_of_project(project), place_key(first_commit)})
+        is_named = self.key in map(place_key, names.every_name(project))
+        return bool(project.folder) and (is_known or is_named or self._matches_folder(project.folder, project))
 
-    def _has_folder(self, folder: str, project: ProjectRef) -> bool:
-        """A folder that the person named has all below it. One that was caught, or a name, stops at a repository."""
-        for above in (one for path in spellings(folder) if is_absolute(path) for one in enclosing(path)):
-            is_in_reach = not project.repository or is_within(above, project.folder) or above == folder
-            if place_key(above) == self.key or (is_in_reach and place_key(above) in self.places):
-                return True
-            if not project.repository and place_key(last_name(above)) == self.key:
-                return True
+    def _matches_folder(self, folder: str, project: ProjectRef) -> bool:
+        """A folder that the person named covers all below it. A caught folder, or a name, stops at a repository."""
+        for spelling in filter(is_absolute, spellings(folder)):
+            for above in enclosing(spelling):
+                is_in_reach = not project.repository or is_within(above, project.folder) or above == folder
+                if place_key(above) == self.key or (is_in_reach and place_key(above) in self.places):
+                    return True
+                if not project.repository and place_key(last_name(above)) == self.key:
+                    return True
         return False
 
 
-def _both(one: Rule, other: Rule) -> Rule:
-    """Two copies of one rule."""
-    both = max(one, other, key=lambda rule: ("key" in rule, rule["value"].count("…"))).copy()  # the one that hides more
-    both["private"] = one["private"] and other["private"]
-    both["sessions"] = [*one.get("sessions", ()), *other.get("sessions", ())]
-    both["places"] = [*one.get("places", ()), *other.get("places", ())]
-    return both
+def _merge_copies(first: Rule, second: Rule) -> Rule:
+    """Merge two copies of one rule. It keeps the value from which more has been forgotten."""
+    merged = max(first, second, key=lambda rule: ("key" in rule, rule["value"].count("…"))).copy()
+    merged["private"] = first["private"] and second["private"]
+    merged["sessions"] = [*first.get("sessions", ()), *second.get("sessions", ())]
+    merged["places"] = [*first.get("places", ()), *second.get("places", ())]
+    return merged

@@ -1,9 +1,7 @@
-"""What a model has written of tasks for a report. The store and the site write the same shape."""
+"""The lines that a model has written for a report. The store and the site use the same shape."""
 
 import re
-from typing import Any, Literal, get_args
-
-from typing_extensions import TypedDict
+from typing import Any, Literal, TypedDict, get_args
 
 from daymem.core.checking import has_shape
 from daymem.core.days import is_day
@@ -24,11 +22,11 @@ class WrittenLine(TypedDict):
 
 
 class Writing(TypedDict):
-    """Of one project. Any line may tell of anything that the model was shown, so they stay or go together."""
+    """One project's lines. Any line may tell of anything that the model was shown, so they stay or go together."""
 
     lines: list[WrittenLine]
     leftOut: list[str]  # the keys of the tasks that it found not worth a line
-    sessions: dict[str, str]  # the keys of those that it was shown something of, each with its source
+    sessions: dict[str, str]  # the key of each session that the model was shown, with its source
 
 
 WrittenReport = dict[str, Writing]  # by a hash of the project's name
@@ -43,7 +41,7 @@ def is_report_name(name: str) -> bool:
 
 
 def report_in(record: object) -> WrittenReport:
-    """From a file's content. What is misshapen is left out, and written again."""
+    """Return the report in a file's JSON. A misshapen project is left out, so that it is written again."""
     projects = record.get("projects") if isinstance(record, dict) else None
     if not isinstance(projects, dict):
         return {}
@@ -55,8 +53,9 @@ def _is_writing(record: Any) -> bool:
 
 
 def without_private(report: WrittenReport, rules: PrivateRules) -> WrittenReport:
-    return {
-        project: writing
-        for project, writing in report.items()
-        if not any(rules.covers_keyed(session, "", source) for session, source in writing["sessions"].items())
-    }
+    """Return the report without the projects for which the model was shown a session that is private now."""
+    public = {}
+    for project, writing in report.items():
+        if not any(rules.covers_keyed(session, "", source) for session, source in writing["sessions"].items()):
+            public[project] = writing
+    return public

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from itertools import combinations, pairwise, product
+from itertools import chain, combinations, pairwise, product
 from typing import NamedTuple
 
 from daymem.dictionary.duplicates import likeness, normalise, repeats
@@ -29,28 +29,28 @@ class Finding(NamedTuple):
     detail: str = ""
 
 
-class Located(NamedTuple):
+class LocatedFact(NamedTuple):
     where: str
     text: str
 
 
 def audit(entry_files: EntryFiles, core_limit: int, cross: bool, today: date) -> list[Finding]:
+    """Return the findings, by kind. With `cross`, the entries of each space are compared with each other too."""
     findings = []
     cores = {}
     for space in (None, *entry_files.spaces()):
         where = f"{space} › {CORE}" if space else CORE
         facts = [fact for fact in core_facts(entry_files, space) if not has_expired(fact, today)]
-        cores[space] = [Located(where, fact.text) for fact in facts]
+        cores[space] = [LocatedFact(where, fact.text) for fact in facts]
         used = sum(map(cost, facts))
         if used > core_limit:
             findings.append(Finding("基本记忆超额", where, f"{used} / {core_limit}"))
-    in_any_core = [fact for core in cores.values() for fact in core]
-    findings += _duplicates("基本记忆重复", combinations(in_any_core, 2))
+    findings += _duplicates("基本记忆重复", combinations(chain(*cores.values()), 2))
     for space in entry_files.spaces():
         everything = []
         for name, document in entry_files.documents(space):
             where = f"{space} › {name}"
-            own = [Located(where, fact.text) for fact in document.facts if not has_expired(fact, today)]
+            own = [LocatedFact(where, fact.text) for fact in document.facts if not has_expired(fact, today)]
             if not document.get("summary"):
                 findings.append(Finding("缺摘要", where))
             if not document.get_list("aliases"):
@@ -63,29 +63,29 @@ def audit(entry_files: EntryFiles, core_limit: int, cross: bool, today: date) ->
     return sorted(findings, key=lambda finding: list(KINDS).index(finding.kind))
 
 
-def _duplicates(kind: str, pairs: Iterator[tuple[Located, Located]]) -> Iterator[Finding]:
-    for one, other in pairs:
-        if how := likeness(one.text, other.text):
-            where = one.where if one.where == other.where else f"{one.where} / {other.where}"
-            doubt = "" if repeats(one.text, other.text) else "; one may correct the other"
-            yield Finding(kind, where, f"「{one.text}」 「{other.text}」 ({how}{doubt})")
+def _duplicates(kind: str, pairs: Iterator[tuple[LocatedFact, LocatedFact]]) -> Iterator[Finding]:
+    for first, second in pairs:
+        if how := likeness(first.text, second.text):
+            where = first.where if first.where == second.where else f"{first.where} / {second.where}"
+            doubt = "" if repeats(first.text, second.text) else "; one may correct the other"
+            yield Finding(kind, where, f"「{first.text}」 「{second.text}」 ({how}{doubt})")
 
 
-def _likely_pairs(facts: list[Located]) -> Iterator[tuple[Located, Located]]:
-    """A near-duplicate holds at least one of the rarest quarter of a fact's character pairs, so try only those."""
+def _likely_pairs(facts: list[LocatedFact]) -> Iterator[tuple[LocatedFact, LocatedFact]]:
+    """Return the pairs worth comparing. A near-duplicate shares one of the rarest quarter of a fact's bigrams."""
     grams = [_character_pairs(fact.text) for fact in facts]
-    holders = defaultdict(list)
+    facts_with = defaultdict(list)
     for at, own in enumerate(grams):
         for gram in own:
-            holders[gram].append(at)
+            facts_with[gram].append(at)
     pairs = set()
     for at, own in enumerate(grams):
-        rarest_first = sorted(own, key=lambda gram: (len(holders[gram]), gram))
+        rarest_first = sorted(own, key=lambda gram: (len(facts_with[gram]), gram))
         for gram in rarest_first[: len(own) // 4 + 1]:
-            for other in holders[gram]:
+            for other in facts_with[gram]:
                 if facts[other].where != facts[at].where:
                     pairs.add((min(at, other), max(at, other)))
-    return ((facts[one], facts[other]) for one, other in sorted(pairs))
+    return ((facts[first], facts[second]) for first, second in sorted(pairs))
 
 
 def _character_pairs(text: str) -> set[tuple[str, str]]:

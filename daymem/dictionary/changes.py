@@ -1,4 +1,4 @@
-"""Carries out an agent's change on a shelf, and says what came of it."""
+"""Applies an agent's change to the dictionary."""
 
 from datetime import date
 
@@ -10,7 +10,7 @@ from daymem.dictionary.rendering import cost
 
 
 def apply_to_entry_files(entry_files: EntryFiles, change: DictionaryChange, core_limit: int, once: bool = False) -> str:
-    """With `once`, a journal note that is already there is not written again."""
+    """Apply a change, and return what to tell the agent. With `once`, a journal note is not written a second time."""
     today = date.fromisoformat(change.date)
     match change:
         case WriteJournal():

@@ -61,7 +61,7 @@ def _unquote(value: str) -> str:
 
 
 def _quote(value: str) -> str:
-    """The front matter only resembles YAML: a line is a value, and a reader strips one quote from each end."""
+    """Write a value on one line. The front matter only resembles YAML: a reader strips one quote from each end."""
     value = " ".join(value.split())
     needs_quotes = value.startswith(("[", '"', "'")) or value.endswith(("]", '"', "'"))
     return f'"{value}"' if needs_quotes else value
@@ -117,7 +117,7 @@ class Document:
         return _unquote(self._keys[key].value) if key in self._keys else ""
 
     def _block_items(self, at: int) -> list[str]:
-        """A list written one item a line, as Obsidian rewrites it."""
+        """Return the items of a list that has one item on each line, as Obsidian rewrites it."""
         items: list[str] = []
         while match := BULLET.match(self.head[at + len(items) + 1]):
             items.append(match[1])
@@ -197,7 +197,7 @@ class Document:
         return re.sub(r"\n{3,}", "\n\n", "\n".join(self.body().details)).strip()
 
     def add_fact(self, fact: Fact) -> None:
-        """A fact with no section goes before the sections, or it would join the last one when read again."""
+        """Add a fact to its section. One with none goes before the sections, or it would be read as the last one's."""
         self._remove_placeholder()
         body = self.body()
         same_section = [other for other in body.facts if other.section == fact.section]
@@ -228,7 +228,7 @@ class Document:
                 return
 
     def _last_line_of(self, fact: Fact) -> int:
-        """A bullet's continuation lines stay with it."""
+        """Return the number of a fact's last line, counting its continuation lines."""
         last = fact.line
         while last + 1 < len(self.lines) and CONTINUATION.match(self.lines[last + 1]):
             last += 1
@@ -238,7 +238,7 @@ class Document:
         self.lines[old.line : old.line + 1] = [new.to_line()] if new else []
 
     def add_details(self, text: str) -> None:
-        """A heading in the text is made level 3, which any reader of this format keeps as prose."""
+        """Append prose. Its headings become level 3, which any reader of this format keeps as prose."""
         self._end_with_newline()
         headings = [HEADING.match(line) for line in self.lines]
         titles = [heading["title"] for heading in headings if heading and heading["hashes"] == "##"]
@@ -249,10 +249,11 @@ class Document:
         self.lines += [*added.split("\n"), ""]
 
     def _closing_start(self) -> int:
-        """The line at which the prose after the facts begins."""
-        facts_end = self.body().facts_end
-        headings = {at: HEADING.match(line) for at, line in enumerate(self.lines) if at > facts_end}
-        return next((at for at, one in headings.items() if one and one["hashes"] == "##"), len(self.lines))
+        """Return the number of the line at which the prose after the facts begins."""
+        for at in range(self.body().facts_end + 1, len(self.lines)):
+            if (heading := HEADING.match(self.lines[at])) and heading["hashes"] == "##":
+                return at
+        return len(self.lines)
 
     @property
     def closing_prose(self) -> str:
@@ -262,8 +263,9 @@ class Document:
         del self.lines[self._closing_start() :]
         self._end_with_newline()
         if text := with_plain_line_ends(text).strip():
-            heading = [] if text.startswith("## ") else [DETAILS, ""]
-            self.lines += [*heading, *text.split("\n"), ""]
+            if not text.startswith("## "):
+                self.lines += [DETAILS, ""]
+            self.lines += [*text.split("\n"), ""]
 
     def _end_with_newline(self) -> None:
         if self.lines[-1:] != [""]:

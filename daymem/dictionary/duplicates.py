@@ -23,9 +23,9 @@ def normalise(text: str) -> str:
     return IGNORED.sub("", text.lower())
 
 
-def likeness(one: str, other: str) -> str | None:
-    """The original's three kinds of near-duplicate: "equal", "contained" or "similar"."""
-    short, long = sorted((normalise(one), normalise(other)), key=len)
+def likeness(first: str, second: str) -> str | None:
+    """Return "equal", "contained" or "similar" if two texts are near-duplicates by the original's rules."""
+    short, long = sorted((normalise(first), normalise(second)), key=len)
     if short and short == long:
         return "equal"
     if len(short) >= SHORTEST_CONTAINED and short in long and len(short) >= LEAST_CONTAINED_SHARE * len(long):
@@ -35,25 +35,25 @@ def likeness(one: str, other: str) -> str | None:
     return None
 
 
-def jaccard(one: str, other: str) -> float:
-    left, right = set(pairwise(one)), set(pairwise(other))
+def jaccard(first: str, second: str) -> float:
+    left, right = set(pairwise(first)), set(pairwise(second))
     return len(left & right) / len(left | right)
 
 
-def repeats(one: str, other: str) -> bool:
-    """A near-duplicate that differs in no negation, number or word of substance."""
-    kind = likeness(one, other)
-    one, other = one.lower(), other.lower()
-    if not kind or any(marker.findall(one) != marker.findall(other) for marker in (NUMBER, NEGATION, CHANGE)):
+def repeats(first: str, second: str) -> bool:
+    """Whether two texts are near-duplicates that differ in no negation, number or word of substance."""
+    kind = likeness(first, second)
+    first, second = first.lower(), second.lower()
+    if not kind or any(marker.findall(first) != marker.findall(second) for marker in (NUMBER, NEGATION, CHANGE)):
         return False
-    return kind != "similar" or _bare(one) == _bare(other)
+    return kind != "similar" or _bare(first) == _bare(second)
 
 
-def contradicts(one: str, other: str) -> bool:
-    """The same words, with and without a negation."""
-    one, other = one.lower(), other.lower()
-    flipped = len(NEGATION.findall(one)) % 2 != len(NEGATION.findall(other)) % 2
-    return flipped and _bare(NEGATION.sub("", one)) == _bare(NEGATION.sub("", other))
+def contradicts(first: str, second: str) -> bool:
+    """Whether two texts are the same words, with and without a negation."""
+    first, second = first.lower(), second.lower()
+    flipped = len(NEGATION.findall(first)) % 2 != len(NEGATION.findall(second)) % 2
+    return flipped and _bare(NEGATION.sub("", first)) == _bare(NEGATION.sub("", second))
 
 
 def _bare(text: str) -> str:

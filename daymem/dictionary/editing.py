@@ -14,7 +14,7 @@ CHANGED = "That has changed or gone since the page was loaded. Reload it."
 
 @contextmanager
 def editing(entry_files: EntryFiles, space: str | None, entry: str, today: date) -> Iterator[Document]:
-    """`entry` may be the core."""
+    """Open an entry, or the core if `entry` is `CORE`, under the lock, and save it afterwards."""
     with entry_files.lock():
         if entry == CORE:
             path = core_path(entry_files.space(space) if space else None)
@@ -29,19 +29,19 @@ def editing(entry_files: EntryFiles, space: str | None, entry: str, today: date)
 
 
 def replace_fact(document: Document, section: str | None, old: str, new: str | None) -> None:
-    """`new` None deletes it. Two sections may hold the same words, so without a section those are refused."""
-    found = [one for one in document.facts if one.to_line() == f"- {old}" and section in (None, one.section)]
-    if len({fact.section for fact in found}) != 1:
+    """Replace a fact, or delete it if `new` is None. If two sections hold the same words, `section` must say which."""
+    matches = [fact for fact in document.facts if fact.to_line() == f"- {old}" and section in (None, fact.section)]
+    if len({fact.section for fact in matches}) != 1:
         raise DaymemError(CHANGED)
     if new is not None:
         check_facts([new], sections=False)
-    document.replace_fact(found[0], None if new is None else typed_fact(new, sections=False))
+    document.replace_fact(matches[0], None if new is None else typed_fact(new, sections=False))
 
 
 def restore_fact(document: Document, section: str, line: str) -> None:
     check_facts([line], sections=False)
     fact = typed_fact(line, sections=False)._replace(section=" ".join(section.split()))
-    if not any(one.to_line() == fact.to_line() and one.section == fact.section for one in document.facts):
+    if not any(other.to_line() == fact.to_line() and other.section == fact.section for other in document.facts):
         document.add_fact(fact)
 
 

@@ -27,7 +27,7 @@ CONFLICT_COPY = regex(r"\.sync-conflict-|conflicted copy|冲突副本")
 
 
 def file_name(name: str) -> str:
-    """The original's rule for names, and then whatever Windows would refuse."""
+    """Make a name safe for a file: by the original's rule, and without what Windows would refuse."""
     safe = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", files.valid_text(name).strip()).lstrip(". ").rstrip(". ")
     if match := DEVICE_NAME.match(safe):
         safe = f"{match[0]}_{safe[match.end() :]}"
@@ -37,7 +37,7 @@ def file_name(name: str) -> str:
 
 
 def collation(name: str) -> list[tuple[int, bytes]]:
-    """Digits, Han, then Latin. GB 18030 lists the common characters in pinyin order."""
+    """Return a sort key: digits, Han, then Latin. GB 18030 lists the common characters in pinyin order."""
     return [(_script_rank(char), char.lower().encode("gb18030", "replace")) for char in name]
 
 
@@ -48,7 +48,7 @@ def _script_rank(char: str) -> int:
 
 
 def same_name(name: str, known: list[str]) -> str | None:
-    """Names that differ only in case are one file on Windows and macOS, so they are one everywhere."""
+    """Find a name among `known`, ignoring case as Windows and macOS do, so that it is one file on every system."""
     for wanted in (name.strip(), file_name(name)):
         if wanted in known:
             return wanted
@@ -68,7 +68,7 @@ def entry_path(space: str, entry: str) -> str:
 
 
 class EntryFiles:
-    """Files by their path below `spaces/`. This one is in memory; `FolderEntryFiles` is on disk."""
+    """The dictionary's files by their path below `spaces/`, in memory. `FolderEntryFiles` has them on disk."""
 
     def __init__(self, texts: dict[str, str], default_space: str) -> None:
         self._texts = dict(texts)
@@ -98,7 +98,7 @@ class EntryFiles:
         return None if text is None else Document(text)
 
     def readable(self, path: str) -> str | None:
-        """For reading many files, where one that was saved in another encoding must not hide the rest."""
+        """Like `read`, but only warn of a file in another encoding, so that it does not hide the others."""
         try:
             return self.read(path)
         except BadInput as error:
@@ -106,18 +106,21 @@ class EntryFiles:
             return None
 
     def spaces(self) -> list[str]:
-        """The default space is always there, first, though its folder is made only by the first write."""
-        found = [
-            name for name in self.names("") if name[0] != "." and self.readable(f"{name}/{SPACE_FILE}") is not None
-        ]
-        return [self.default_space, *sorted(set(found) - {self.default_space}, key=collation)]
+        """List the spaces. The default one is always first, though its folder is made only by the first write."""
+        others = set()
+        for name in self.names(""):
+            if name[0] != "." and self.readable(f"{name}/{SPACE_FILE}") is not None:
+                others.add(name)
+        return [self.default_space, *sorted(others - {self.default_space}, key=collation)]
 
     def space(self, name: str | None) -> str:
+        """Return the space that a name means. No name means the default space."""
+        if not name or not name.strip():
+            return self.default_space
         spaces = self.spaces()
-        found = same_name(name, spaces) if name and name.strip() else self.default_space
-        if found:
-            return found
-        if name and name.strip().lower() == DEFAULT_SPACE_IN_ENGLISH:
+        if space := same_name(name, spaces):
+            return space
+        if name.strip().lower() == DEFAULT_SPACE_IN_ENGLISH:
             return self.default_space
         raise DaymemError(f"There is no space {name!r}. The spaces are: {'、'.join(spaces)}.")
 
@@ -126,11 +129,12 @@ class EntryFiles:
         return document.get("description") if document else DEFAULT_DESCRIPTION
 
     def entries(self, space: str) -> list[str]:
-        """In no order."""
-        names = [
-            name for name in self.names(f"{space}/{ENTRIES}/") if name[0] != "." and not CONFLICT_COPY.search(name)
-        ]
-        return [name.removesuffix(".md") for name in names if name.endswith(".md") and name != f"{CORE}.md"]
+        """List the names of a space's entries, in no order."""
+        entries = []
+        for name in self.names(f"{space}/{ENTRIES}/"):
+            if name.endswith(".md") and name[0] != "." and name != f"{CORE}.md" and not CONFLICT_COPY.search(name):
+                entries.append(name.removesuffix(".md"))
+        return entries
 
     def documents(self, space: str) -> Iterator[tuple[str, Document]]:
         for name in sorted(self.entries(space), key=collation):
@@ -193,18 +197,15 @@ class FolderEntryFiles(EntryFiles):
             files.write(self.root / "_usage.json", files.utf8(files.compact_json(counts)), durable=False)
 
     def stamps(self) -> dict[str, str]:
-        found = files.stamp_tree(self._spaces)
-        return {
-            path: mark for path, mark in found.items() if OWN_FILE.fullmatch(path) and not CONFLICT_COPY.search(path)
-        }
+        stamps = files.stamp_tree(self._spaces)
+        return {path: stamps[path] for path in stamps if OWN_FILE.fullmatch(path) and not CONFLICT_COPY.search(path)}
 
     def texts(self) -> dict[str, str]:
-        texts = {path: self.readable(path) for path in self.stamps()}
-        return {path: text for path, text in texts.items() if text is not None}
+        return {path: text for path in self.stamps() if (text := self.readable(path)) is not None}
 
 
 class HasDictionary(Protocol):
-    """A store, which this package does not import."""
+    """What this package needs of a `Store`, which it may not import."""
 
     @property
     def dictionary_dir(self) -> Path: ...

@@ -24,7 +24,7 @@ class Section(NamedTuple):
 
 
 def has_expired(fact: Fact, today: date) -> bool:
-    """`@until 2026-11` holds to the end of November. A token that is no date never expires."""
+    """Whether a fact's `@until` has passed. `2026-11` holds to the end of November, and what is no date for ever."""
     try:
         days = written_range(fact.until) if fact.until else None
     except ValueError:
@@ -36,7 +36,7 @@ def has_expired(fact: Fact, today: date) -> bool:
 
 
 def split_sections(text: str, year: int) -> list[Section]:
-    """Only a date heading ends a section; any other heading is part of its text."""
+    """Split a year's file at its date headings. Any other heading is part of a section's text."""
     headings: list[str] = []
     bodies: list[list[str]] = []
     for line in with_plain_line_ends(text).split("\n"):
@@ -54,18 +54,19 @@ def split_sections(text: str, year: int) -> list[Section]:
 
 
 def read_journal(entry_files: EntryFiles, first: date = date.min, last: date = date.max) -> list[Section]:
-    """The sections that overlap these days. The year before is read too: its winter runs on."""
+    """Return the sections that overlap these days. The year before is read too, since its winter runs on."""
     names = entry_files.names(f"{JOURNAL}/")
     years = sorted(int(name.removesuffix(".md")) for name in names if re.fullmatch(r"[12]\d{3}\.md", name))
     sections = []
     for year in years:
         if first.year - 1 <= year <= last.year:
             sections += split_sections(entry_files.readable(f"{JOURNAL}/{year}.md") or "", year)
-    overlapping = [one for one in sections if one.text and one.first <= last and first <= one.last]
+    overlapping = [section for section in sections if section.text and section.first <= last and first <= section.last]
     return sorted(overlapping, key=lambda section: section.first)
 
 
-def smallest_heading(first: date, last: date) -> tuple[int, str]:
+def _smallest_heading(first: date, last: date) -> tuple[int, str]:
+    """Return the year and the heading of the smallest section that holds these days."""
     season = SEASONS[(first.month - 3) % 12 // 3]  # spring starts in March
     season_year = first.year - 1 if first.month < 3 else first.year  # a winter belongs to the year of its December
     for year, heading in (
@@ -81,7 +82,7 @@ def smallest_heading(first: date, last: date) -> tuple[int, str]:
 
 
 def write_journal(entry_files: EntryFiles, days: Range, text: str, once: bool = False) -> Section:
-    """A time with no heading of its own (上周) goes under the smallest that holds it, and says its dates.
+    """Add a paragraph. Days with no heading of their own (上周) go under the smallest that holds them.
 
     With `once`, a text that the section holds already is not added, so that a merge can be repeated.
     """
@@ -89,7 +90,7 @@ def write_journal(entry_files: EntryFiles, days: Range, text: str, once: bool = 
     if not text:
         raise DaymemError("There is nothing to write: `text` is empty.")
     first, last = days
-    year, heading = smallest_heading(first, last)
+    year, heading = _smallest_heading(first, last)
     if not 1000 <= year <= 2999:  # no other year's file is read
         raise DaymemError(f"The journal has no year {year}. Check `when`.")
     if heading_range(year, heading) != days:
@@ -97,15 +98,15 @@ def write_journal(entry_files: EntryFiles, days: Range, text: str, once: bool = 
     path = f"{JOURNAL}/{year}.md"
     with entry_files.lock():
         old = entry_files.read(path) or f"---\nyear: {year}\n---\n\n# {year} 年日记\n"
-        held = [f"\n\n{one.text}\n\n" for one in split_sections(old, year) if one.heading == heading]
-        is_repeat = once and any(f"\n\n{text}\n\n" in section for section in held)
+        sections = [section.text for section in split_sections(old, year) if section.heading == heading]
+        is_repeat = once and any(f"\n\n{text}\n\n" in f"\n\n{section}\n\n" for section in sections)
         if not is_repeat:
             entry_files.write(path, _with_paragraph(old, heading, text))
     return Section(year, heading, first, last, text)
 
 
 def _with_paragraph(old: str, heading: str, text: str) -> str:
-    """A year's file with `text` at the end of a section, which is added if need be."""
+    """Return a year's file with `text` at the end of a section, which is added if need be."""
     paragraph = re.sub(r"(?m)^(?=\\*##)", r"\\", text).split("\n")  # so that no reader takes it for a heading
     lines = with_plain_line_ends(old).rstrip("\n").split("\n")
     headings = {}

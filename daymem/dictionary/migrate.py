@@ -1,4 +1,4 @@
-"""`daymem migrate`: from the tree of Markdown files before v7 to flat entries in the default space."""
+"""`daymem migrate`: turns the tree of Markdown files that the original kept before v7 into flat entries."""
 
 import shutil
 from collections import defaultdict
@@ -25,7 +25,7 @@ class Move(NamedTuple):
 
 
 def plan_migration(entry_files: FolderEntryFiles) -> tuple[list[Move], list[str]]:
-    """What would move, and the Markdown files that would be left because they are not this dictionary's."""
+    """Return what would move, and the Markdown files that would stay because they are not this dictionary's."""
     moves = []
     left = []
     folders = defaultdict(list)

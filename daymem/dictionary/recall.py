@@ -1,4 +1,4 @@
-"""Ranks entries with the original's scores. A shared pair of letters, or a stray character, no longer decides."""
+"""Ranks entries for a topic with the original's scores. Unlike there, a shared pair of letters is no match."""
 
 import re
 from typing import NamedTuple
@@ -58,13 +58,17 @@ class Match(NamedTuple):
 
 
 class Topic:
+    """What is asked for, as weighted terms and as patterns that tell a strong match and a possible one."""
+
     def __init__(self, text: str) -> None:
         query = text.strip().lower()[:LONGEST_TOPIC]
         analyser = Analyser(load_tables()["words"])
         function_characters = analyser.words["dropAlone"]
         words = [word for word in analyser.spaced_words(query) if word not in analyser.stop_words]
         stems = [_loose_stem(word, analyser) for word in words] + words
-        pairs = [pair for run in analyser.runs(query) for pair in _pairs(run) or [run]]
+        pairs = []
+        for run in analyser.runs(query):
+            pairs += _pairs(run) or [run]
         telling_pairs = [pair for pair in pairs if pair.strip(function_characters)]
         weak = [char for char in HAN.findall(query) if char not in function_characters]
 
@@ -81,7 +85,7 @@ def _pairs(text: str) -> list[str]:
 
 
 def _weigh_terms(query: str, pieces: list[str]) -> dict[str, float]:
-    """The original's terms, and the pieces in scripts that it does not score."""
+    """Weigh the original's terms, and add the pieces in scripts that it does not score."""
     terms = dict.fromkeys(HAN.findall(query), CHARACTER)
     for pair in _pairs(query):
         if SCORING.search(pair):
@@ -94,7 +98,7 @@ def _weigh_terms(query: str, pieces: list[str]) -> dict[str, float]:
 
 
 def _loose_stem(word: str, analyser: Analyser) -> str:
-    """A stem may end in a letter that the word lacks (berry, berri), so that letter is let go."""
+    """Stem a word, without a last letter that the word itself may lack (berry, berri)."""
     return word if len(word) < SHORTEST_STEMMED else analyser.stem(word).removesuffix("i")
 
 
@@ -134,7 +138,7 @@ def score_entry(topic: Topic, name: str, document: Document, uses: int) -> Score
 
 
 def highest_score(topic: Topic, name: str, text: str, uses: int) -> float:
-    """What an entry could score at most, judged from its lower-cased text without parsing it."""
+    """Return the most that an entry could score, judged from its lower-cased text without parsing it."""
     after_opening_fence = text.find("---") + len("---")
     head = text[: text.find("\n---", after_opening_fence) + 1]
     score = PER_FACT * MOST_FACTS_COUNTED + PER_USE * min(uses, MOST_USES_COUNTED)
@@ -149,7 +153,7 @@ def highest_score(topic: Topic, name: str, text: str, uses: int) -> float:
 
 
 def rank_space(entry_files: EntryFiles, space: str, topic: Topic, limit: int) -> list[Match]:
-    """The most promising entries are parsed first, until none that is left can reach the list."""
+    """Return a space's best entries. The most promising are parsed first, until no other can reach the list."""
     candidates = []
     usage = entry_files.usage()
     for name in entry_files.entries(space):
@@ -175,7 +179,7 @@ def best(matches: list[Match], limit: int) -> list[Match]:
 
 
 def recall(entry_files: EntryFiles, space: str, text: str, limit: int) -> tuple[list[Match], list[Match]]:
-    """Matches in this space and, only if none of them is strong, in the others."""
+    """Return the matches in this space and, only if none of them is strong, those in the others."""
     topic = Topic(text)
     here = rank_space(entry_files, space, topic, limit)
     if any(match.strong for match in here):

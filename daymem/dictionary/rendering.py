@@ -7,7 +7,7 @@ from daymem.dictionary.journal import has_expired
 
 
 def cost(fact: Fact) -> int:
-    """In UTF-16 units, as the original counts."""
+    """Return how much of `coreLimit` a fact uses, in UTF-16 units, as the original counts."""
     return len(fact.text.encode("utf-16-le", "replace")) // 2 + 2
 
 
@@ -44,7 +44,7 @@ def show_entry(space: str, name: str, document: Document, today: date, whole: bo
 
 
 def core_lines(facts: list[Fact], limit: int, today: date, with_expired: bool = False) -> tuple[list[str], int]:
-    """The facts within the budget, and how many are left out. After one that does not fit, a shorter one still may."""
+    """Return the lines that fit the budget, and how many facts do not. A shorter fact after those may still fit."""
     lines = []
     left_out = 0
     for fact in facts:

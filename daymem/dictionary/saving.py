@@ -1,8 +1,9 @@
 """Writes to entries, core memory and spaces."""
 
-from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import NamedTuple
+
+import msgspec
 
 from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
@@ -11,6 +12,7 @@ from daymem.dictionary.duplicates import contradicts, likeness, repeats
 from daymem.dictionary.entry_files import (
     CONFLICT_COPY,
     CORE,
+    DEFAULT_DESCRIPTION,
     JOURNAL,
     SPACE_FILE,
     EntryFiles,
@@ -33,11 +35,10 @@ class About(NamedTuple):
     details: str = ""
 
 
-@dataclass
-class Outcome:
+class Outcome(msgspec.Struct):
     added: int = 0
     skipped: int = 0
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = msgspec.field(default_factory=list)
 
     def skip(self, note: str) -> None:
         self.skipped += 1
@@ -48,7 +49,7 @@ class Outcome:
 
 
 def typed_fact(text: str, sections: bool) -> Fact:
-    """`手冲：[水温] 九十二度` names a section. The colon of 7:30, https:// or C:\\ does not."""
+    """Parse a fact as typed. `手冲：[水温] 九十二度` names a section; the colon of 7:30 or https:// does not."""
     text = " ".join(text.split())
     if sections and (match := SECTION_PREFIX.fullmatch(text)):
         prefix, colon, rest = match.groups()
@@ -70,21 +71,22 @@ def check_facts(texts: list[str], sections: bool) -> None:
             )
 
 
-def add_facts(document: Document, facts: list[Fact], cores: list[Fact], today: date) -> Outcome:
+def _add_facts(document: Document, facts: list[Fact], cores: list[Fact], today: date) -> Outcome:
+    cores = [core for core in cores if not has_expired(core, today)]
     outcome = Outcome()
     for fact in facts:
         if fact.text:
-            _add_fact(document, fact, [core for core in cores if not has_expired(core, today)], today, outcome)
+            _add_fact(document, fact, cores, today, outcome)
         else:
             outcome.skip(f"「{fact.to_line()}」 states no fact.")
     return outcome
 
 
 def _add_fact(document: Document, fact: Fact, cores: list[Fact], today: date, outcome: Outcome) -> None:
-    held = document.facts
-    same_slot = [old for old in held if fact.slot and old.slot == fact.slot]
+    existing = document.facts
+    same_slot = [old for old in existing if fact.slot and old.slot == fact.slot]
     # Two slots may hold the same value: [早餐] 不吃辣 and [晚餐] 不吃辣 are two facts.
-    twins = [old for old in held if repeats(old.text, fact.text) and not (old.slot and fact.slot)]
+    twins = [old for old in existing if repeats(old.text, fact.text) and not (old.slot and fact.slot)]
     if same_slot and same_slot[-1].text != fact.text:
         document.replace_fact(same_slot[-1], None)
         document.add_fact(fact._replace(section=fact.section or same_slot[-1].section))
@@ -98,7 +100,7 @@ def _add_fact(document: Document, fact: Fact, cores: list[Fact], today: date, ou
             return
         document.replace_fact(old, renewed)
         outcome.notes.append(f"Updated the slot or dates of 「{old.text}」.")
-    elif core := _find_in_core(fact, cores):
+    elif core := find_in_core(fact, cores):
         outcome.skip(f"「{fact.text}」: core memory ({CORE}) has 「{core.text}」. Change it there, with core: true.")
         return
     else:
@@ -108,7 +110,8 @@ def _add_fact(document: Document, fact: Fact, cores: list[Fact], today: date, ou
         _settle_conflicts(document, fact, today, outcome)
 
 
-def _find_in_core(fact: Fact, cores: list[Fact]) -> Fact | None:
+def find_in_core(fact: Fact, cores: list[Fact]) -> Fact | None:
+    """Return the first core fact that says the same as this one, or has its slot."""
     for core in cores:
         if repeats(core.text, fact.text) or (core.slot and core.slot == fact.slot):
             return core
@@ -116,7 +119,7 @@ def _find_in_core(fact: Fact, cores: list[Fact]) -> Fact | None:
 
 
 def _settle_conflicts(document: Document, fact: Fact, today: date, outcome: Outcome) -> None:
-    """A plain contradiction ends the old fact. Tuesday and Thursday may both be true, so the caller is asked."""
+    """Expire the facts that a new one contradicts. Similar ones (Tuesday, Thursday) may both be true, and stay."""
     for old in document.facts:
         if repeats(old.text, fact.text) or has_expired(old, today):
             continue
@@ -136,20 +139,18 @@ def save_document(entry_files: EntryFiles, path: str, document: Document, today:
     if document.text() == entry_files.read(path):
         return
     if entry_files.read(f"{entry_files.default_space}/{SPACE_FILE}") is None:
-        _write_space(
-            entry_files, entry_files.default_space, entry_files.description(entry_files.default_space), [], today
-        )
+        _write_space(entry_files, entry_files.default_space, DEFAULT_DESCRIPTION, [], today)
     document.set("updated", today.isoformat())
     entry_files.write(path, document.text())
 
 
 def save_core(entry_files: EntryFiles, space: str | None, facts: list[str], today: date) -> Outcome:
-    """`space` None is the global core. A space's core is checked against that one, not against other spaces'."""
+    """Add facts to a space's core, or to the global one for None. A space's core must not repeat the global one."""
     check_facts(facts, sections=False)
     with entry_files.lock():
         document = entry_files.document(core_path(space)) or Document.new(CORE)
         typed = [typed_fact(text, sections=False) for text in facts]
-        outcome = add_facts(document, typed, core_facts(entry_files, None) if space else [], today)
+        outcome = _add_facts(document, typed, core_facts(entry_files, None) if space else [], today)
         if outcome.added:
             save_document(entry_files, core_path(space), document, today)
     return outcome
@@ -158,7 +159,7 @@ def save_core(entry_files: EntryFiles, space: str | None, facts: list[str], toda
 def save_entry(
     entry_files: EntryFiles, space: str, entry: str, facts: list[str], about: About, today: date
 ) -> tuple[str, Outcome]:
-    """Returns the entry's name as it is filed, and what happened."""
+    """Add facts to an entry, which is made if it is new. Returns its name as filed, and what happened."""
     if not entry.strip() or file_name(entry) == CORE:
         raise DaymemError("Name the topic in `entry`; for core memory pass core: true instead.")
     if CONFLICT_COPY.search(f"{file_name(entry)}.md"):
@@ -175,7 +176,7 @@ def save_entry(
         document = old or Document.new(entry)
         describe(document, about)
         cores = core_facts(entry_files, None) + core_facts(entry_files, space)
-        outcome = add_facts(document, [typed_fact(text, sections=True) for text in facts], cores, today)
+        outcome = _add_facts(document, [typed_fact(text, sections=True) for text in facts], cores, today)
         save_document(entry_files, entry_path(space, name), document, today)
     if not old:
         outcome.notes.append("The entry is new.")
@@ -185,6 +186,7 @@ def save_entry(
 
 
 def describe(document: Document, about: About) -> None:
+    """Set an entry's summary, and add the aliases, related entries and details that it lacks."""
     if about.summary.strip():
         document.set("summary", about.summary)
     for key, more in (("aliases", about.aliases), ("related", about.related)):
@@ -199,7 +201,7 @@ def absorb(document: Document, other: Document, section: str = "") -> None:
     """Add all that another file says. Nothing is judged a duplicate unless it is the very same."""
     for fact in other.facts:
         fact = fact._replace(section=section or fact.section)
-        if not any(_same_but_for_line(fact, held) for held in document.facts):
+        if not any(fact.text == own.text and fact._replace(line=own.line) == own for own in document.facts):
             document.add_fact(fact)
     summary = document.get("summary") or other.get("summary")
     # An entry has one summary, so a second one is kept as prose.
@@ -208,10 +210,6 @@ def absorb(document: Document, other: Document, section: str = "") -> None:
     aliases = tuple(other.get_list("aliases"))
     related = tuple(other.get_list("related"))
     describe(document, About(summary, aliases, related, other.details))
-
-
-def _same_but_for_line(one: Fact, other: Fact) -> bool:
-    return one.text == other.text and one._replace(line=other.line) == other
 
 
 def check_new_space(entry_files: EntryFiles, space: str, description: str) -> str:

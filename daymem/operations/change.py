@@ -1,6 +1,6 @@
 """Carries out a change, such as a saved fact or a caption: on the writer, or by sending it there."""
 
-from dataclasses import asdict
+import msgspec
 
 from daymem.core.changes import (
     Change,
@@ -15,7 +15,6 @@ from daymem.core.changes import (
 from daymem.core.closings import Closing
 from daymem.core.days import is_day
 from daymem.core.errors import DaymemError
-from daymem.core.pictures import picture_id
 from daymem.core.redact import redact_all
 from daymem.core.shapes import Caption
 from daymem.dictionary.changes import apply_to_entry_files
@@ -24,7 +23,7 @@ from daymem.dictionary.saving import check_facts, check_new_space
 from daymem.operations.memory import JoinedDevice, Memory, Writer
 from daymem.operations.publish import publish, refresh_prompt
 from daymem.store import pins
-from daymem.store.captions import set_caption
+from daymem.store.captions import picture_ids, set_caption
 from daymem.store.closed import adopt_closings
 from daymem.store.folder import Store
 from daymem.store.messages import read_day
@@ -43,15 +42,15 @@ SETTLED = {
 def make_change(memory: Memory, change: Change) -> str:
     """Carry out a change as far as this device can. Returns what to tell the caller."""
     if isinstance(memory, Writer):
-        return _change_here(memory, cleaned(memory.store, change))
+        return _change_here(memory, _redacted(memory.store, change))
     if isinstance(memory, JoinedDevice):
-        return _send_to_writer(memory, cleaned(memory.store, change))
+        return _send_to_writer(memory, _redacted(memory.store, change))
     raise DaymemError(f'This device only reads the diary. To write too, the user runs `daymem join "{memory.site}"`.')
 
 
 def _change_here(memory: Writer, change: Change) -> str:
     store = memory.store
-    check_change(change, is_proposal=store.settings.confirm_core)
+    _check_change(change, is_proposal=store.settings.confirm_core)
     answer = apply_change(store, change)
     if isinstance(change, SetCaption | CloseTask):
         publish(store, memory.site)
@@ -63,7 +62,7 @@ def _change_here(memory: Writer, change: Change) -> str:
 def _send_to_writer(memory: JoinedDevice, change: Change) -> str:
     from daymem.sync.device import send_change
 
-    check_change(change, is_proposal=True)
+    _check_change(change, is_proposal=True)
     if isinstance(change, SaveEntry | WriteJournal):  # these need nobody's confirmation
         answer = f"{apply_to_entry_files(memory.entry_files, change, memory.core_limit)} {SENT}"
     elif isinstance(change, SetCaption | CloseTask):
@@ -74,14 +73,14 @@ def _send_to_writer(memory: JoinedDevice, change: Change) -> str:
     return answer
 
 
-def cleaned(store: Store, change: Change) -> Change:
-    """Without its secrets."""
+def _redacted(store: Store, change: Change) -> Change:
+    """Return the change without its secrets."""
     if not store.settings.redact_secrets:
         return change
-    return type(change)(**redact_all(asdict(change)))
+    return type(change)(**redact_all(msgspec.structs.asdict(change)))
 
 
-def check_change(change: Change, is_proposal: bool) -> None:
+def _check_change(change: Change, is_proposal: bool) -> None:
     """Refuse now, while the agent can still mend it, what would be dropped on being merged or accepted."""
     if isinstance(change, SaveEntry | SaveCore):
         check_facts(change.facts, sections=isinstance(change, SaveEntry))
@@ -91,7 +90,10 @@ def check_change(change: Change, is_proposal: bool) -> None:
 
 
 def apply_change(store: Store, change: Change, synced: bool = False) -> str:
-    """Returns what to tell the agent. What arrived by sync never reaches the prompt unconfirmed."""
+    """Write a change to the store, and return what to tell the agent.
+
+    A `synced` change comes from another device, and never reaches the prompt unconfirmed.
+    """
     if not is_day(change.date):
         raise DaymemError(f"{change.date!r} is not a date.")
     needs_confirming = synced or store.settings.confirm_core
@@ -117,14 +119,13 @@ def merge_devices(store: Store) -> int:
     from daymem.sync import writer
 
     def apply(change: Change) -> None:
-        apply_change(store, cleaned(store, change), synced=True)
+        apply_change(store, _redacted(store, change), synced=True)
 
     return writer.merge_devices(store, apply)
 
 
 def _set_caption(store: Store, change: SetCaption) -> str:
-    held = {picture_id(name) for message in read_day(store, change.date).messages for name in message.images}
-    if change.picture not in held:
+    if change.picture not in picture_ids(read_day(store, change.date).messages):
         raise DaymemError(f"{change.date} has no such picture in the store.")
     if set_caption(store, change.date, change.picture, Caption(change.text, change.by)):
         return "The caption is saved."

@@ -9,12 +9,11 @@ from daymem.core.errors import DaymemError
 from daymem.diary.reading import find_day, find_picture
 from daymem.dictionary.changes import apply_to_entry_files
 from daymem.dictionary.document import Document, Fact
-from daymem.dictionary.duplicates import repeats
 from daymem.dictionary.editing import editing
 from daymem.dictionary.entry_files import folder_entry_files, same_name
 from daymem.dictionary.journal import has_expired
 from daymem.dictionary.rendering import core_lines, cost
-from daymem.dictionary.saving import core_facts, save_core, typed_fact
+from daymem.dictionary.saving import core_facts, find_in_core, save_core, typed_fact
 from daymem.operations.change import make_change
 from daymem.operations.memory import open_memory, require_writer
 from daymem.operations.publish import publish
@@ -24,6 +23,7 @@ from daymem.store.folder import Store
 
 @contextmanager
 def published(store: Store) -> Iterator[None]:
+    """Hold the writer's lock for a change, and then build the site."""
     require_writer(store)
     with store.lock():
         yield
@@ -38,38 +38,39 @@ def pin(store: Store, text: str, project: str = "") -> str:
         return "Sent to the writer as a proposal. Once it has run, confirm it there with `daymem proposals`."
     with published(store):
         pinned = pins.pins(store)
-        name = project and open_memory(store, for_person=True).diary.index().find_project(project)
-        added = pins.add_pin(store, pinned, store.clean(text), today, name)
+        if project:
+            project = open_memory(store, for_person=True).diary.index().find_project(project)
+        added = pins.add_pin(store, pinned, store.clean(text), today, project)
         store.commit(pinned.changes())
     return f"Pinned ({added['id']}): {added['text']}"
 
 
 def unpin(store: Store, which: str) -> pins.Pin:
-    """By id, or by the pin's text."""
+    """Remove the pin that has this id or text, and return it."""
     with published(store):
         pinned = pins.pins(store)
         in_a_project = (pin for pin in pinned.items if pins.text_id(pin["text"]) == pins.text_id(which))
-        found = pinned.get(which) or pinned.with_text(which) or next(in_a_project, None)
-        if not found:
+        chosen = pinned.get(which) or pinned.with_text(which) or next(in_a_project, None)
+        if not chosen:
             raise DaymemError(f"No pin has the id or text {which!r}. `daymem pins` lists them.")
-        pinned.remove(found)
+        pinned.remove(chosen)
         store.commit(pinned.changes())
-    return found
+    return chosen
 
 
 def _proposal(proposals: pins.Records[pins.Proposal], identity: str) -> pins.Proposal:
-    if found := proposals.get(identity.strip()):
-        return found
+    if proposal := proposals.get(identity.strip()):
+        return proposal
     raise DaymemError(f"There is no proposal {identity!r}. `daymem proposals` lists them.")
 
 
 class Accepted(NamedTuple):
     answer: str
-    but: str = ""  # what the person may not expect
+    but: str = ""  # a caveat, if the result is not what the person may expect
 
 
 def accept(store: Store, identity: str, edited: str | None = None) -> Accepted:
-    """What cannot be saved raises an error, and goes on waiting."""
+    """Accept a proposal, perhaps with an `edited` text. One that cannot be saved raises, and keeps waiting."""
     with published(store):
         proposals = pins.proposals(store)
         proposal = _proposal(proposals, identity)
@@ -80,40 +81,51 @@ def accept(store: Store, identity: str, edited: str | None = None) -> Accepted:
             pins.add_pin(store, pinned, proposal["text"], str(proposal.get("date", "")), pins.project_of(proposal))
             store.commit(pinned.changes() | proposals.changes())
             return Accepted(f"Pinned: {proposal['text']}")
-        answer = (_accept_core if pins.kind_of(proposal) == "core" else _accept_space)(store, proposal)
+        save = _accept_core if pins.kind_of(proposal) == "core" else _accept_space
+        answer = save(store, proposal)
         store.commit(proposals.changes())
         return answer
 
 
 def _accept_core(store: Store, proposal: pins.Proposal) -> Accepted:
-    entry_files, today, text = folder_entry_files(store), store.today(), proposal["text"]
-    space = entry_files.space(named) if (named := proposal["action"].get("space")) else None
+    entry_files = folder_entry_files(store)
+    space = entry_files.space(name) if (name := proposal["action"].get("space")) else None
     before = core_facts(entry_files, space)
-    outcome, fact = save_core(entry_files, space, [text], today), typed_fact(text, sections=False)
-    held = core_facts(entry_files, space)
-    if not any(one.text == fact.text for one in held):
-        others = held + (core_facts(entry_files, None) if space else [])
-        clash = next((one for one in others if repeats(one.text, fact.text) or one.slot == fact.slot != ""), fact)
+    outcome = save_core(entry_files, space, [proposal["text"]], store.today())
+    after = core_facts(entry_files, space)
+    fact = typed_fact(proposal["text"], sections=False)
+    if not any(saved.text == fact.text for saved in after):
+        clash = find_in_core(fact, after + core_facts(entry_files, None)) or fact
         raise DaymemError(f"Not saved: core memory has 「{clash.text}」. Change that, or ignore this proposal.")
-    limit, but = store.settings.core_limit, ""
-    lines, _ = core_lines(held, limit, today)
+    answer = f"{outcome}\nCore memory uses {sum(map(cost, after))} of {store.settings.core_limit} characters."
     if space not in (None, entry_files.default_space):
-        but = f"Saved, but only the default space's core is in the prompt. This is recalled with 「{space}」."
-    elif any(one.text == fact.text and has_expired(one, today) for one in held):
-        but = "Saved, but its @until has passed, so it will not reach the prompt."
-    elif f"· {fact.text}" not in lines:
-        but = f"Saved, but it will not reach the prompt: coreLimit ({limit}) is used up. Delete a fact, or raise it."
-    elif ended := [one for one in before if one.text != fact.text and one.to_line() not in map(Fact.to_line, held)]:
-        but = f"Saved, in place of 「{ended[0].text}」."
-    return Accepted(f"{outcome}\nCore memory uses {sum(map(cost, held))} of {limit} characters.", but)
+        caveat = f"Saved, but only the default space's core is in the prompt. This is recalled with 「{space}」."
+        return Accepted(answer, caveat)
+    return Accepted(answer, _core_caveat(store, fact.text, before, after))
+
+
+def _core_caveat(store: Store, text: str, before: list[Fact], after: list[Fact]) -> str:
+    """Say why a saved core fact will not reach the prompt, or which fact it has replaced."""
+    limit = store.settings.core_limit
+    if any(fact.text == text and has_expired(fact, store.today()) for fact in after):
+        return "Saved, but its @until has passed, so it will not reach the prompt."
+    lines, _ = core_lines(after, limit, store.today())
+    if f"· {text}" not in lines:
+        return f"Saved, but it will not reach the prompt: coreLimit ({limit}) is used up. Delete a fact, or raise it."
+    for fact in before:
+        if fact.text != text and fact.to_line() not in map(Fact.to_line, after):
+            return f"Saved, in place of 「{fact.text}」."
+    return ""
 
 
 def _accept_space(store: Store, proposal: pins.Proposal) -> Accepted:
-    entry_files, text, details = folder_entry_files(store), proposal["text"], proposal["action"]
-    if same_name(text, entry_files.spaces()):
-        return Accepted(f"The space 「{text}」 is there already.")
-    about, aliases = details.get("description", ""), details.get("aliases", [])
-    change = CreateSpace(date=store.today().isoformat(), space=text, description=about, aliases=aliases)
+    entry_files = folder_entry_files(store)
+    name = proposal["text"]
+    if same_name(name, entry_files.spaces()):
+        return Accepted(f"The space 「{name}」 is there already.")
+    description = proposal["action"].get("description", "")
+    aliases = proposal["action"].get("aliases", [])
+    change = CreateSpace(date=store.today().isoformat(), space=name, description=description, aliases=aliases)
     return Accepted(apply_to_entry_files(entry_files, change, store.settings.core_limit))
 
 
@@ -130,8 +142,8 @@ def ignore(store: Store, identity: str) -> str:
 
 def caption(store: Store, day: str, picture: str, text: str) -> str:
     memory = open_memory(store, for_person=True)
-    found = find_picture(find_day(memory.diary.index(), day), picture)
-    return make_change(memory, SetCaption(date=day, picture=found, text=text, by="user"))
+    picture_id = find_picture(find_day(memory.diary.index(), day), picture)
+    return make_change(memory, SetCaption(date=day, picture=picture_id, text=text, by="user"))
 
 
 @contextmanager

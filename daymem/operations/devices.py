@@ -19,12 +19,12 @@ class Adopted(NamedTuple):
     left_out: list[str]  # the days whose hand edit was not taken
     forgotten: int  # messages that have gone from here, since the other side had forgotten them
     excluded: int  # messages of this store that the diary excludes
-    settings: list[str]  # the keys of those that have changed
+    settings: list[str]  # the keys of the settings that have changed
     drop: Drop | None
 
 
 def join(store: Store, site: Path) -> Path:
-    """Returns the one folder of the site that this device will write."""
+    """Join a diary, and return the one folder of its site that this device will write."""
     device.join(store, site)
     return device.own_folder(store)
 

@@ -6,7 +6,7 @@ from daymem.store.folder import Store
 
 
 def choose_distiller(store: Store, name: str | None) -> None:
-    """To name one is the explicit choice that lets it see every source. None restores the default."""
+    """Set the distiller; None restores the default. One that the person names may see the chats of every source."""
     before = store.settings.distiller
     store.configure(distiller=name, distiller_automatic=None)
     if store.settings.distiller == before:

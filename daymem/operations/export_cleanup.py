@@ -1,7 +1,7 @@
 """Takes what is now forgotten or private out of a folder that `export` wrote earlier, and nothing of the user's.
 
-A vault may outlive its diary. So that the diary lacks something is no reason to remove it: a tombstone or a private
-rule must reach its day.
+An exported folder may be kept longer than its diary. So a note is not removed just because the diary lacks its day:
+a tombstone or a private rule must cover it.
 """
 
 from collections import defaultdict
@@ -15,23 +15,9 @@ from daymem.core import files
 from daymem.core.days import is_day
 from daymem.core.errors import BadInput, log
 from daymem.core.pictures import PICTURE_FILE, outgoing_copy, picture_hash
-from daymem.operations.export_note import (
-    RECORDS,
-    SEAL,
-    NoteRecord,
-    is_untouched,
-    line_hash,
-    line_hashes,
-    note,
-    of_project,
-    read_note,
-    read_record,
-    record_path,
-    resealed,
-    save_record,
-    sealed_lines,
-    write_note,
-)
+from daymem.operations import export_record
+from daymem.operations.export_note import note_text, of_project
+from daymem.operations.export_record import RECORDS, NoteRecord, is_untouched, line_hash, line_hashes, read_note
 from daymem.site import paths
 from daymem.site.builds import BuildCheck
 from daymem.site.day import day_pictures
@@ -48,30 +34,30 @@ class Removals:
         whole = open_index(shown.site)
         news = whole.read_sync_news() if whole.has(paths.SYNC) else None
         self._tombstones = Tombstones.from_json(news["forgotten"] if news else {}, whole.site / paths.SYNC)
-        self._clock, self._check = whole.clock, BuildCheck(whole)
+        self._clock = whole.clock
+        self._check = BuildCheck(whole)
         self._private: defaultdict[str, set[str]] = defaultdict(set)
         public = {(unit.day, unit.session) for unit in shown.units}
         for unit in whole.units:
             if (unit.day, unit.session) not in public:
                 self._private[unit.day].add(unit.session)
         self._days = whole.cards.keys()
+        self.holds_phrase = self._tombstones.holds_phrase
         self._is_one_build = self._check.index_fits() and self._check.file_fits(paths.SYNC)
 
     def stamp(self, day: str, session_hashes: Collection[str]) -> str:
-        """Changes whenever the day loses something. Empty if it never has."""
-        start, end = (self._clock.start_of(date.fromisoformat(day) + timedelta(step)).timestamp() for step in (0, 1))
-        stretches = self._tombstones.parts
+        """Return a hash that changes whenever the day loses something, or "" if it never has."""
+        start = self._clock.start_of(date.fromisoformat(day)).timestamp()
+        end = self._clock.start_of(date.fromisoformat(day) + timedelta(1)).timestamp()
+        parts = self._tombstones.parts
         reasons = [
-            sorted((one["from"], one["until"]) for one in stretches if one["from"] < end and start <= one["until"]),
-            sorted(one["until"] for one in self._tombstones.sessions if one["hash"] in session_hashes),
+            sorted((part["from"], part["until"]) for part in parts if part["from"] < end and start <= part["until"]),
+            sorted(session["until"] for session in self._tombstones.sessions if session["hash"] in session_hashes),
             sorted(self._private[day]),
             sorted(mark for mark in self._tombstones.writings if mark.startswith(day)),
             day in self._tombstones.emptied and day not in self._days,
         ]
         return files.digest(reasons) if any(reasons) else ""
-
-    def holds_phrase(self, text: str) -> bool:
-        return self._tombstones.holds_phrase(text)
 
     def has_arrived(self, day: str) -> bool:
         """Whether the day's file, or the lack of one, is of the same build as the tombstones."""
@@ -79,18 +65,22 @@ class Removals:
 
 
 def clean_earlier_export(index: SiteIndex, target: Path, removals: Removals) -> None:
-    """Every day in the folder, whichever range and project are exported now."""
+    """Clean every day in the folder, whichever range and project are being exported now."""
     files.clear_temporary(target)
-    names = [item.name for folder in (".", "media", RECORDS) for item in files.list_folder(target / folder)]
-    for day in sorted(filter(is_day, {name.partition(".")[0] for name in names})):
+    stems: set[str] = set()
+    for folder in (".", "media", RECORDS):
+        stems.update(item.name.partition(".")[0] for item in files.list_folder(target / folder))
+    for day in sorted(filter(is_day, stems)):
         _clean_day(index, target, day, removals)
 
 
 def _clean_day(index: SiteIndex, target: Path, day: str, removals: Removals) -> None:
-    path, media = target / f"{day}.md", target / paths.media(day)
-    text, record = read_note(path), read_record(target, day)
-    record.lines |= line_hashes(sealed_lines(text))
-    is_exported = bool(text) and bool(record.lines or SEAL.search(text))
+    path = target / f"{day}.md"
+    media = target / paths.media(day)
+    text = read_note(path)
+    record = NoteRecord.read(target, day)
+    record.lines |= line_hashes(export_record.checksummed_lines(text))
+    is_exported = bool(text) and bool(record.lines or export_record.CHECKSUM.search(text))
     stamp = removals.stamp(day, record.sessions)
     has_lost_talk = stamp not in ("", record.removals)
     if not has_lost_talk and not (is_exported and removals.holds_phrase(text)):
@@ -108,24 +98,26 @@ def _clean_day(index: SiteIndex, target: Path, day: str, removals: Removals) -> 
             _clean_note(
                 path, text, record, lambda line: line not in current and (has_lost_talk or removals.holds_phrase(line))
             )
-        text, record.removals = read_note(path), stamp
+        text = read_note(path)
+        record.removals = stamp
     else:
         log.warning("%s may hold something forgotten or private. Export again when the sync has finished.", path)
     record.lines &= line_hashes(text.split("\n"))
     if record.lines:
-        save_record(target, day, record)
+        record.save(target, day)
     else:
-        files.remove(record_path(target, day))
+        files.remove(NoteRecord.path(target, day))
 
 
 def _current_lines(index: SiteIndex, day: str, shown: PublishedDay | None) -> set[str]:
-    """Those that an export of the day could write now, with any options."""
+    """Return the lines that an export of the day could write now, with any options."""
     versions = [shown]
     if shown:
-        versions += [of_project(shown, one["project"].casefold()) for one in shown.get("conversations", ())]
+        for conversation in shown.get("conversations", ()):
+            versions.append(of_project(shown, conversation["project"].casefold()))
     lines = {"", "---", f"date: {day}"}
     for version in filter(None, versions):
-        text = note(version, index.settings["language"], conversations=True)
+        text = note_text(version, index.settings["language"], conversations=True)
         lines.update(line.rstrip() for line in text.split("\n"))
     return lines
 
@@ -133,10 +125,10 @@ def _current_lines(index: SiteIndex, day: str, shown: PublishedDay | None) -> se
 def _clean_note(path: Path, text: str, record: NoteRecord, is_gone: Callable[[str], bool]) -> None:
     cleaned = _without_lines(text, record.lines, is_gone)
     if is_untouched(text):
-        write_note(path, resealed(cleaned))
+        export_record.write_note(path, export_record.with_new_checksum(cleaned))
         return
     if cleaned != text:
-        write_note(path, cleaned)
+        export_record.write_note(path, cleaned)
     log.warning(
         "You have edited %s, and its day has something forgotten or private. "
         "Lines that may be yours are kept, so look through it.",
@@ -145,7 +137,7 @@ def _clean_note(path: Path, text: str, record: NoteRecord, is_gone: Callable[[st
 
 
 def _without_lines(text: str, exported: set[str], is_gone: Callable[[str], bool]) -> str:
-    """Only a line that `export` wrote can go. A quotation is one message, and goes whole."""
+    """Remove the lines that are gone, if `export` wrote them. A quotation is one message, and goes whole."""
     kept: list[str] = []
     has_gap = False
     for is_quotation, group in groupby(text.split("\n"), key=lambda line: line.startswith(">")):
@@ -163,9 +155,11 @@ def _without_lines(text: str, exported: set[str], is_gone: Callable[[str], bool]
 
 
 def _clean_pictures(folder: Path, is_gone: Callable[[str], bool]) -> None:
-    """Those that stay lose the metadata with which an earlier release copied them."""
+    """Delete the pictures that are gone. The others lose their metadata, which earlier exports copied."""
     files.clear_temporary(folder)
-    for path in (Path(item) for item in files.list_folder(folder) if PICTURE_FILE.fullmatch(item.name)):
+    for path in map(Path, files.list_folder(folder)):
+        if not PICTURE_FILE.fullmatch(path.name):
+            continue
         data = path.read_bytes()
         if picture_hash(data) != path.stem:
             if is_gone(path.stem):

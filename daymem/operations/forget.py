@@ -1,7 +1,7 @@
 """`daymem forget`: work out what would go, let the user see it, remove it in one commit, and check the result."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from daymem.core.day_entry import DayEntry
 from daymem.core.days import parse_day
 from daymem.core.errors import DaymemError
 from daymem.core.git_facts import GIT
-from daymem.core.pictures import picture_id
 from daymem.core.private import session_key
 from daymem.core.shapes import Action, Message, MessageOrAction
 from daymem.core.text import one_line
@@ -28,6 +27,7 @@ from daymem.operations.verify_forgotten import Leftovers, verify_forgotten
 from daymem.site.conversations import whole_session_id
 from daymem.store import pins
 from daymem.store.apply_tombstones import DayRecord, entry_texts
+from daymem.store.captions import picture_ids, picture_names
 from daymem.store.conversations import stored_sessions
 from daymem.store.erase import Erasure, read_record
 from daymem.store.folder import SUFFIXES, Store
@@ -54,7 +54,7 @@ class Target(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """The person's own words on a day that is affected."""
+    """What the person wrote on an affected day, before and after forgetting."""
 
     day: str
     before: str
@@ -66,7 +66,7 @@ class PreviewOutdated(DaymemError):
 
 
 class Forgetting:
-    """Making it changes nothing."""
+    """The plan for forgetting a target, which the person sees first. Making it changes nothing."""
 
     def __init__(self, store: Store, target: Target) -> None:
         value = str(parse_day(target.value)) if target.kind == "day" else target.value.strip()
@@ -74,31 +74,29 @@ class Forgetting:
             raise DaymemError("Say what to forget: a text, a day, a session or a message.")
         if target.kind == "session":
             value = whole_session_id(value, stored_sessions(store))
-        self.store, self.kind, self.value = store, target.kind, value
+        self.store = store
+        self.kind = target.kind
+        self.value = value
         self._phrase = as_seen(value) if self.kind == "match" else ""
         self.erasure = Erasure(store, self._tombstones(), is_shown=True)
-        self.messages = [one for one in self.erasure.going if isinstance(one, Message)]
-        self.actions = [one for one in self.erasure.going if isinstance(one, Action)]
-        self.to_decide = self._what_stays()
+        self.messages = [item for item in self.erasure.removed if isinstance(item, Message)]
+        self.actions = [item for item in self.erasure.removed if isinstance(item, Action)]
+        self.to_decide = list(self._left_to_decide())
 
     @property
     def is_possible(self) -> bool:
-        """What matches nothing here may yet arrive from a device or an export, unless it is one message."""
-        return self.kind != "message" or bool(self.erasure.going)
-
-    @property
-    def removes_something(self) -> bool:
-        return bool(self.erasure.changes)
+        """Whether there is anything to do. What matches nothing yet may still arrive, unless it is one message."""
+        return self.kind != "message" or bool(self.erasure.removed)
 
     @property
     def token(self) -> str:
-        """Stands for what was shown."""
+        """A hash of what the preview shows, by which `forget` knows that the plan is still the same."""
         erasure = self.erasure
-        return files.digest([one.id for one in erasure.going], erasure.proposals, sorted(erasure.days), self.edits)
+        return files.digest([item.id for item in erasure.removed], erasure.proposals, sorted(erasure.days), self.edits)
 
     @property
     def pictures(self) -> int:
-        return len({name for message in self.messages for name in message.images})
+        return len(picture_names(self.messages))
 
     @property
     def edits(self) -> list[Edit]:
@@ -108,64 +106,75 @@ class Forgetting:
     def has_phrase(self, text: str) -> bool:
         return bool(self._phrase) and self._phrase in readings(text)
 
-    def _is_meant(self, one: MessageOrAction) -> bool:
-        named = {"day": one.day, "session": one.session, "message": one.id}.get(self.kind)
-        came_out_of_it = self.kind == "session" and one.source == GIT and session_key(self.value) in one.continues
-        return named == self.value or came_out_of_it or self.has_phrase(one.text)
+    def _is_targeted(self, item: MessageOrAction) -> bool:
+        named = {"day": item.day, "session": item.session, "message": item.id}.get(self.kind)
+        is_session_commit = self.kind == "session" and item.source == GIT and session_key(self.value) in item.continues
+        return named == self.value or is_session_commit or self.has_phrase(item.text)
 
     def _tombstones(self) -> Tombstones:
-        """What is here is marked one by one, whatever its date. The rest reaches up to now."""
-        new, begun, now = Tombstones(), set(), time.time()
+        """Mark each stored item that is targeted, whatever its date, and the target itself up to now."""
+        tombstones = Tombstones()
+        now = time.time()
+        seen_sessions: set[str] = set()
         for day in self.store.day_stamps(*SUFFIXES):
-            record = read_record(self.store, day, new)
-            captioned = {key for key, caption in record.captions.items() if self.has_phrase(caption.text)}
-            going: list[MessageOrAction] = list(filter(self._is_meant, record.log.actions))
-            for message in record.log.messages + record.log.hidden:
-                is_going = self._is_meant(message) or any(picture_id(name) in captioned for name in message.images)
-                # A session's title is made from its first message.
-                is_titled = is_going and (message.session not in begun or message.title in message.text)
-                if message.title and (is_titled or self.has_phrase(message.title)):
-                    new.titles.add(title_mark(message))
-                going += [message] if is_going else []
-                begun.add(message.session)
-            new.add_items(going)
+            record = read_record(self.store, day, tombstones)
+            self._mark_items(tombstones, record, seen_sessions)
             if self.kind == "day" and day == self.value:
-                _mark_writings(new, record)
+                _mark_writings(tombstones, record)
         if self.kind == "match":
-            new.add_phrase(self.value, now)
+            tombstones.add_phrase(self.value, now)
         elif self.kind == "session":
-            new.sessions.append({"hash": files.digest(self.value), "until": now})
+            tombstones.sessions.append({"hash": files.digest(self.value), "until": now})
         elif self.kind == "day":
             start = self.store.settings.clock.start_of(parse_day(self.value))
             end = (start + timedelta(1)).timestamp() - 1e-3
-            new.spans.append({"from": start.timestamp(), "until": min(now, end)})
-        return new
+            tombstones.spans.append({"from": start.timestamp(), "until": min(now, end)})
+        return tombstones
 
-    def _what_stays(self) -> list[str]:
-        """What the person has confirmed or written elsewhere."""
-        store, stays = self.store, []
-        for pin in pins.pins(store).items:
+    def _mark_items(self, tombstones: Tombstones, record: DayRecord, seen_sessions: set[str]) -> None:
+        """Mark a day's targeted messages and actions, and the sessions' titles that repeat them."""
+        captioned = {picture for picture, caption in record.captions.items() if self.has_phrase(caption.text)}
+        targeted: list[MessageOrAction] = list(filter(self._is_targeted, record.log.actions))
+        for message in record.log.messages + record.log.hidden:
+            gave_title = False
+            if self._is_targeted(message) or captioned & picture_ids([message]):
+                targeted.append(message)
+                # A session's title is made from its first message.
+                gave_title = message.session not in seen_sessions or message.title in message.text
+            if message.title and (gave_title or self.has_phrase(message.title)):
+                tombstones.titles.add(title_mark(message))
+            seen_sessions.add(message.session)
+        tombstones.add_items(targeted)
+
+    def _left_to_decide(self) -> Iterator[str]:
+        """Describe the pins, settings and notes that the target touches. They are the person's, so they stay."""
+        for pin in pins.pins(self.store).items:
             has_phrase = self.has_phrase(pin["text"]) or self.has_phrase(pins.project_of(pin))
             if has_phrase or (not self._phrase and pin.get("date") in self.erasure.days):
-                stays.append(f"「{pin['text']}」 (`daymem unpin {pin['id']}`)")
+                yield f"「{pin['text']}」 (`daymem unpin {pin['id']}`)"
         for name in ("exclude", "project_names"):  # the site has them too
-            holding = filter(self.has_phrase, getattr(store.settings, name))
-            stays += [f"「{item}」 in the setting {key_of(name)}" for item in holding]
-        entry_files, folder = folder_entry_files(store), store.dictionary_dir / "spaces"
+            for value in filter(self.has_phrase, getattr(self.store.settings, name)):
+                yield f"「{value}」 in the setting {key_of(name)}"
+        entry_files = folder_entry_files(self.store)
+        folder = self.store.dictionary_dir / "spaces"
         if self.kind == "day":
             day = parse_day(self.value)
-            notes = [one.text for one in read_journal(entry_files, day, day) if one.first == one.last]
-            stays += [f"{folder / JOURNAL / f'{day.year}.md'} ({day}): {one_line(text, 80)}" for text in notes]
-        for path, text in entry_files.texts().items() if self._phrase else ():
-            lines = list(filter(self.has_phrase, [Path(path).stem, *text.splitlines()]))
-            stays += [f"{folder / path}: {one_line(line, 80)}" for line in lines or filter(self.has_phrase, [text])]
-        return stays
+            for section in read_journal(entry_files, day, day):
+                if section.first == section.last:
+                    yield f"{folder / JOURNAL / f'{day.year}.md'} ({day}): {one_line(section.text, 80)}"
+        if self._phrase:
+            for path, text in entry_files.texts().items():
+                lines = list(filter(self.has_phrase, [Path(path).stem, *text.splitlines()]))
+                if not lines and self.has_phrase(text):  # it runs over several lines
+                    lines = [text]
+                for line in lines:
+                    yield f"{folder / path}: {one_line(line, 80)}"
 
     def describe(self) -> list[str]:
         counts = f"{len(self.messages)} message(s), {self.pictures} picture(s) and {self.erasure.proposals} proposal(s)"
-        lines = [f"{counts} will go.", *_listed(self.messages)]
+        lines = [f"{counts} will go.", *_preview_lines(self.messages)]
         if self.actions:
-            lines += [f"So will {len(self.actions)} action(s).", *_listed(self.actions)]
+            lines += [f"So will {len(self.actions)} action(s).", *_preview_lines(self.actions)]
         if self.erasure.days:
             lines.append(f"Distilled again, or removed if nothing is left: {', '.join(sorted(self.erasure.days))}")
         if self.kind in REACH:
@@ -184,41 +193,41 @@ class Forgotten(NamedTuple):
 
     @property
     def caveat(self) -> str:
-        """Why it is not simply done."""
+        """What to say in place of a plain "Forgotten.", or "" if there is no caveat."""
         if self.leftovers.unreadable:
             return "Forgotten, as far as it could be checked."
         if self.plan.to_decide:
             return "Forgotten, apart from the pins and notes that stay for you to decide."
-        if not self.plan.removes_something:
+        if not self.plan.erasure.changes:
             return "Nothing here matched, so nothing was removed. Check the spelling."
         return ""
 
 
-def _mark_writings(new: Tombstones, record: DayRecord) -> None:
-    """By these, another store knows its copy of what was written about a day from its own talk of that day."""
+def _mark_writings(tombstones: Tombstones, record: DayRecord) -> None:
+    """Mark what was written about a day, so that another store can tell its copy of that from its own talk."""
     if entry := record.entry:
         texts = [entry.title, entry.summary, *(event.text for event in entry.events)]
-        new.writings |= {writing_mark(record.log.day, text) for text in texts if text}
-    for one in record.conversations:
-        new.add_part(one["session"], *start_and_end(one))
+        tombstones.writings |= {writing_mark(record.log.day, text) for text in texts if text}
+    for conversation in record.conversations:
+        tombstones.add_part(conversation["session"], *start_and_end(conversation))
 
 
 def _in_one_line(entry: DayEntry | None) -> str:
     return " | ".join(filter(None, entry_texts(entry)))
 
 
-def _listed(going: Sequence[MessageOrAction]) -> list[str]:
+def _preview_lines(items: Sequence[MessageOrAction]) -> list[str]:
     lines = []
-    for one in going[:SHOWN_LINES]:
-        label = one.role if isinstance(one, Message) else one.kind
-        lines.append(f"  {one.time:%Y-%m-%d %H:%M} {label}: {one_line(one.text, 80)}")
-    if len(going) > SHOWN_LINES:
-        lines.append(f"  … and {len(going) - SHOWN_LINES} more")
+    for item in items[:SHOWN_LINES]:
+        label = item.role if isinstance(item, Message) else item.kind
+        lines.append(f"  {item.time:%Y-%m-%d %H:%M} {label}: {one_line(item.text, 80)}")
+    if len(items) > SHOWN_LINES:
+        lines.append(f"  … and {len(items) - SHOWN_LINES} more")
     return lines
 
 
 def preview(store: Store, target: Target) -> Forgetting:
-    """What logs and other devices hold is brought in first, so that it is shown too."""
+    """Plan what would be forgotten. What logs and other devices hold is brought in first, so that it is shown too."""
     require_writer(store)
     with store.lock():
         refresh(store)
@@ -226,7 +235,7 @@ def preview(store: Store, target: Target) -> Forgetting:
 
 
 def forget(store: Store, target: Target, previewed: str | None = None) -> Forgotten:
-    """`previewed` is the token of what the person agreed to. Every site that this store still writes is built again."""
+    """Forget a target, and build every site that this store writes. `previewed` is the token of the agreed plan."""
     require_writer(store)
     with store.lock():
         catch_up_with_sites(store, store.site)
@@ -235,7 +244,7 @@ def forget(store: Store, target: Target, previewed: str | None = None) -> Forgot
             raise PreviewOutdated("Nothing was forgotten: what would go has changed since it was shown. Look again.")
         forgetting.erasure.carry_out()
         distill_offline(store, Plan())
-        others = [Path(one) for one in read_published(store).sites if is_own_site(store, Path(one))]
+        others = [site for site in map(Path, read_published(store).sites) if is_own_site(store, site)]
         sites = list(dict.fromkeys([store.site, *others]))
         for site in sites:
             publish(store, site)

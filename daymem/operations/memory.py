@@ -8,7 +8,6 @@ from pathlib import Path
 from daymem.core.errors import DaymemError
 from daymem.diary.live import LiveDiary
 from daymem.diary.prompt import PromptSources
-from daymem.dictionary.changes import apply_to_entry_files
 from daymem.dictionary.entry_files import EntryFiles, folder_entry_files
 from daymem.site.folder import SiteFolder
 from daymem.site.index import SiteIndex, Unmerged
@@ -21,14 +20,16 @@ from daymem.store.private import read_rules
 
 
 class Memory:
-    """Made anew for each request, so that a long-running server sees a rebuilt site and changed settings."""
+    """One device's view of the memory. It is made for each request, so that a server sees new builds and settings."""
 
     def __init__(self, store: Store, site: Path, for_person: bool) -> None:
-        self.store, self.site, self._for_person = store, site, for_person
+        self.store = store
+        self.site = site
+        self._for_person = for_person
         self._own_rules = [] if for_person else read_rules(store).all
 
     def _open(self, unmerged: Unmerged) -> SiteIndex:
-        """Only the person sees private conversations."""
+        """Open the site's index. Only the person sees private conversations."""
         whole = open_index(self.site, unmerged)
         return whole if self._for_person else PrivacyFilteredIndex(whole, self._own_rules)
 
@@ -38,7 +39,7 @@ class Memory:
 
     @cached_property
     def index(self) -> SiteIndex | None:
-        """None before the first build: the tools and the prompt start without a site."""
+        """The site's index, or None before the first build: the tools and the prompt start without a site."""
         with suppress(DaymemError):
             return self._open(self.unmerged)
         return None
@@ -71,16 +72,12 @@ class Memory:
 
     def prompt_sources(self) -> PromptSources:
         settings = self.store.settings
-        return PromptSources(
-            self._index_for_prompt(),
-            self.entry_files if settings.dictionary else None,
-            self.core_limit,
-            settings.language,
-        )
+        entry_files = self.entry_files if settings.dictionary else None
+        return PromptSources(self._index_for_prompt(), entry_files, self.core_limit, settings.language)
 
 
 class Reader(Memory):
-    """Has a site and nothing else."""
+    """A device that only reads the site."""
 
     @cached_property
     def diary(self) -> LiveDiary:
@@ -88,7 +85,7 @@ class Reader(Memory):
 
 
 class JoinedDevice(Memory):
-    """Sends its chats and changes to the writer, and sees them itself until they are merged."""
+    """A device that sends its chats and changes to the writer, and sees them itself until they are merged."""
 
     @cached_property
     def unmerged(self) -> Unmerged:
@@ -107,6 +104,7 @@ class JoinedDevice(Memory):
 
     @cached_property
     def entry_files(self) -> EntryFiles:
+        from daymem.dictionary.changes import apply_to_entry_files
         from daymem.sync.device import unmerged_notes
 
         entry_files = EntryFiles(self._dictionary_copy["files"], self._dictionary_copy["defaultSpace"])
@@ -117,7 +115,7 @@ class JoinedDevice(Memory):
 
 
 class Writer(Memory):
-    """Owns the store that the site is built from."""
+    """The device whose store the site is built from."""
 
     @cached_property
     def today(self) -> date:
@@ -125,7 +123,7 @@ class Writer(Memory):
 
     @cached_property
     def entry_files(self) -> EntryFiles:
-        """The folder itself, so that a hand edit is recalled at once."""
+        """The dictionary's own folder, not the site's copy, so that a hand edit is recalled at once."""
         return folder_entry_files(self.store)
 
     @cached_property
@@ -134,13 +132,16 @@ class Writer(Memory):
 
 
 def open_memory(store: Store, site: Path | None = None, for_person: bool = False) -> Memory:
+    """Open a site, by default the store's own, in the role that this store has for it."""
     site = site.expanduser().absolute() if site else store.site
     is_own_site = site.resolve() == store.site.resolve()
+    if not store.joined and (writer := known_writer(site)):
+        is_own_site = writer.store == store.identity.id
+    if not is_own_site:
+        return Reader(store, site, for_person)
     if store.joined:
-        return (JoinedDevice if is_own_site else Reader)(store, site, for_person)
-    mark = known_writer(site)
-    writes_it = mark.store == store.identity.id if mark else is_own_site
-    return (Writer if writes_it else Reader)(store, site, for_person)
+        return JoinedDevice(store, site, for_person)
+    return Writer(store, site, for_person)
 
 
 def require_writer(store: Store) -> None:

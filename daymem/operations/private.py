@@ -1,33 +1,24 @@
-"""`daymem private`: draws the curtain before a conversation, a project or a source, or opens it again."""
+"""`daymem private`: adds or lifts a rule that keeps a conversation, a project or a source from agents."""
 
 import os
 import time
+from operator import itemgetter
 from typing import NamedTuple
 
+from daymem.core import folders
 from daymem.core.conversations import Conversation
 from daymem.core.errors import DaymemError
-from daymem.core.folders import (
-    folder_text,
-    from_home,
-    is_absolute,
-    is_on_disk,
-    is_within,
-    last_name,
-    spellings,
-    typed_folder,
-)
+from daymem.core.folders import from_home, is_absolute, is_on_disk, is_within, last_name
 from daymem.core.git_facts import GIT
 from daymem.core.private import PrivateRules, Rule, RuleKind, key_of_rule, key_of_value, keys_of_project, place_key
-from daymem.core.project_names import NamedFolder, ProjectRef
+from daymem.core.project_names import NamedFolder
 from daymem.core.projects import possible_projects
 from daymem.core.shapes import NOTE
 from daymem.ingest.sources import SOURCES
 from daymem.operations.memory import open_memory
 from daymem.operations.run import refresh
 from daymem.site.conversations import named_folders, whole_session_id
-from daymem.site.index_files import formats_found
 from daymem.site.privacy_filter import catch_in_site
-from daymem.site.shapes import SITE_FORMAT
 from daymem.store.catalog import update_catalog
 from daymem.store.conversations import stored_sessions
 from daymem.store.folder import Store
@@ -37,19 +28,18 @@ from daymem.store.private import adopt_rules, read_rules
 class Covered(NamedTuple):
     conversations: int  # that the rule covers
     still_private: int  # those of them that are private now, under whichever rule
-    unknown_days: int  # that have only a summary, with no word of its conversations
+    unknown_days: int  # days with only a summary, whose conversations are not known
 
 
 def set_private(store: Store, kind: RuleKind, value: str, private: bool) -> Covered:
-    """A rule may come before the conversations that it is for."""
-    value, sources = value.strip(), [source.NAME for source in SOURCES] + [NOTE, GIT]
+    """Add or lift a rule, and count what it covers. A rule may be added before its conversations exist."""
+    value = value.strip()
+    sources = [source.NAME for source in SOURCES] + [NOTE, GIT]
     if not value:
         raise DaymemError(f"Name the {kind}.")
     if kind == "source" and value.lower() not in sources:
         raise DaymemError(f"There is no source {value[:60]!r}. The sources are: {', '.join(sources)}.")
     with store.lock():
-        if store.joined and max(formats_found(store.site), default=SITE_FORMAT) < SITE_FORMAT:
-            raise DaymemError("The diary's writer has an older daymem, which would lose this rule. Upgrade it first.")
         return _add(store, kind, value) if private else _lift(store, kind, value)
 
 
@@ -59,61 +49,66 @@ def _add(store: Store, kind: RuleKind, value: str) -> Covered:
         rule["value"] = _whole_id(store, value)
     elif kind == "project":
         rule["value"], rule["places"] = _project_value(store, value)
-    while any(one["at"] == rule["at"] for one in all_rules(store).all):  # a clock may stand still
+    while any(other["at"] == rule["at"] for other in all_rules(store).all):  # a clock may stand still
         rule["at"] += 1
     # A joined device's store lacks the other devices' sessions, and the rule must hold for those at once too.
     adopt_rules(store, _caught_in_site(store, rule).all if store.joined else [rule])
     refresh(store)
-    return _covered(store, [one for one in read_rules(store).active if one["at"] == rule["at"]])
+    return _covered(store, [other for other in read_rules(store).active if other["at"] == rule["at"]])
 
 
 def _lift(store: Store, kind: RuleKind, value: str) -> Covered:
     refresh(store)
-    rules = [one for one in all_rules(store).active if one["kind"] == kind]
+    rules = [rule for rule in all_rules(store).active if rule["kind"] == kind]
     if kind == "session":
-        value = whole_session_id(value, [one["value"] for one in rules])
+        value = whole_session_id(value, [rule["value"] for rule in rules])
     if not (lifted := _rules_named(store, kind, rules, value)):
         if others := _rules_covering(store, kind, value):
             raise DaymemError(f"{value[:60]!r} has no rule of its own. It is private by the rule for {others}.")
         raise DaymemError(f"No rule makes the {kind} {value[:60]!r} private. `daymem private list` shows them.")
-    adopt_rules(store, [one | {"private": False} for one in lifted])
+    adopt_rules(store, [rule | {"private": False} for rule in lifted])
     refresh(store)
     return _covered(store, lifted)
 
 
 def _rules_named(store: Store, kind: RuleKind, rules: list[Rule], value: str) -> list[Rule]:
-    """By what `private list` shows. A project's name and its folder stand for each other if no other has that name."""
-    named = [one for one in rules if one["value"] == value or key_of_rule(one) == key_of_value(kind, value)]
-    if named or kind != "project":
-        return named
+    """Return the rules that the person means by a value, such as one that `private list` shows."""
+    matches = [rule for rule in rules if rule["value"] == value or key_of_rule(rule) == key_of_value(kind, value)]
+    if matches or kind != "project":
+        return matches
     typed, _ = _project_value(store, value)
-    if named := [one for one in rules if key_of_rule(one) == place_key(typed)]:
-        return named
+    if matches := [rule for rule in rules if key_of_rule(rule) == place_key(typed)]:
+        return matches
+    # A project's name and its folder stand for each other, if no other project or rule has that name.
     name = last_name(typed).casefold()
-    bearers = {row.name for row in _folders_in_site(store) if last_name(row.folder).casefold() == name}
-    named = [one for one in rules if last_name(one["value"]).casefold() == name]
-    is_only_one = len(bearers) == 1 and len(set(map(key_of_rule, named))) == 1
-    return named if is_only_one and is_absolute(named[0]["value"]) != is_absolute(typed) else []
+    projects = {row.name for row in _folders_in_site(store) if last_name(row.folder).casefold() == name}
+    matches = [rule for rule in rules if last_name(rule["value"]).casefold() == name]
+    is_unambiguous = len(projects) == 1 and len(set(map(key_of_rule, matches))) == 1
+    if is_unambiguous and is_absolute(matches[0]["value"]) != is_absolute(typed):
+        return matches
+    return []
 
 
 def _rules_covering(store: Store, kind: RuleKind, value: str) -> str:
-    """Those that have caught a session that a rule for this value would catch."""
+    """Name the rules that cover some session which a rule for this value would catch."""
     conversations = _conversations_in_site(store)
     if kind == "session":
-        value = whole_session_id(value, (one["session"] for one in conversations))
-    trial = Rule(kind=kind, value=_project_value(store, value)[0] if kind == "project" else value, private=True, at=0)
-    caught = _caught_in_site(store, trial)
-    meant = [one for one in conversations if caught.covers(one["session"], "", "")]
+        value = whole_session_id(value, map(itemgetter("session"), conversations))
+    elif kind == "project":
+        value, _ = _project_value(store, value)
+    trial = _caught_in_site(store, Rule(kind=kind, value=value, private=True, at=0))
+    labels = map(itemgetter("session", "project", "source"), conversations)
+    caught = [(session, project, source) for session, project, source in labels if trial.covers(session, "", "")]
     covering = []
     for rule in all_rules(store).active:
         alone = PrivateRules([rule])
-        if any(alone.covers(one["session"], one["project"], one["source"]) for one in meant):
+        if any(alone.covers(session, project, source) for session, project, source in caught):
             covering.append(f"--{rule['kind']} {rule['value']}")
     return ", ".join(dict.fromkeys(covering))
 
 
 def _whole_id(store: Store, typed: str) -> str:
-    sessions = {one["session"] for one in _conversations_in_site(store)}
+    sessions = {conversation["session"] for conversation in _conversations_in_site(store)}
     if typed not in sessions:
         refresh(store)
         sessions |= stored_sessions(store)
@@ -121,21 +116,26 @@ def _whole_id(store: Store, typed: str) -> str:
 
 
 def _project_value(store: Store, typed: str) -> tuple[str, list[str]]:
-    """A name stays as it is. A folder is made whole. The top of a repository comes with that one's keys."""
-    text, table = folder_text(typed), _folders_in_site(store)
-    is_path = is_absolute(text) or text in (".", "..") or ("/" in text and is_on_disk(typed_folder(text)))
+    """Return the `value` and `places` of a rule for a project that the person has typed as a name or as a folder."""
+    text = folders.folder_text(typed)
+    table = _folders_in_site(store)
+    is_path = is_absolute(text) or text in (".", "..") or ("/" in text and is_on_disk(folders.typed_folder(text)))
     if not is_path or text.casefold() in (row.name.casefold() for row in table):
         return text, []
-    folder = typed_folder(text)
-    real = spellings(folder)[-1]
-    known = [*update_catalog(store).projects, *(ProjectRef(row.folder) for row in table)]
-    has_projects = any(is_within(from_home(one.folder), from_home(folder)) for one in known)
+    folder = folders.typed_folder(text)
+    known = [project.folder for project in update_catalog(store).projects] + [row.folder for row in table]
+    has_projects = any(is_within(from_home(other), from_home(folder)) for other in known)
     if not has_projects and not is_on_disk(folder):
         # Perhaps it is spelt as on another device. Then its name says which project is meant.
-        is_named = any(last_name(one.folder).casefold() == last_name(folder).casefold() for one in known)
-        return last_name(folder) if is_named else from_home(folder), []
-    tops = [one for one in possible_projects(real)[:1] if one.repository and os.path.exists(f"{real}/.git")]
-    return from_home(real), sorted({place_key(folder), *(key for one in tops for key in keys_of_project(one))})
+        if any(last_name(other).casefold() == last_name(folder).casefold() for other in known):
+            return last_name(folder), []
+        return from_home(folder), []
+    real = folders.spellings(folder)[-1]
+    places = {place_key(folder)}
+    for project in possible_projects(real)[:1]:
+        if project.repository and os.path.exists(f"{real}/.git"):  # it is the top of a repository
+            places |= keys_of_project(project)
+    return from_home(real), sorted(places)
 
 
 def _caught_in_site(store: Store, rule: Rule) -> PrivateRules:
@@ -156,14 +156,19 @@ def _conversations_in_site(store: Store) -> list[Conversation]:
 
 
 def all_rules(store: Store) -> PrivateRules:
-    """This store's, and those that its site has brought since the last run."""
-    index = open_memory(store, for_person=True).index
-    return PrivateRules([*read_rules(store).all, *(index.settings.get("private", ()) if index else ())])
+    """Return this store's rules, with those that have arrived in its site since the last run."""
+    rules = read_rules(store).all
+    if index := open_memory(store, for_person=True).index:
+        rules += index.settings.get("private", ())
+    return PrivateRules(rules)
 
 
 def _covered(store: Store, rules: list[Rule]) -> Covered:
-    index, these, every = open_memory(store, for_person=True).diary.index(), PrivateRules(rules), read_rules(store)
-    units = [unit for unit in index.units if these.covers_keyed(unit.session, unit.project, unit.source)]
+    index = open_memory(store, for_person=True).diary.index()
+    given = PrivateRules(rules)
+    in_force = read_rules(store)
+    units = [unit for unit in index.units if given.covers_keyed(unit.session, unit.project, unit.source)]
     units = [unit for unit in units if unit.source != GIT] or units  # commits go with them, and are no conversations
-    still = [unit for unit in units if every.covers_keyed(unit.session, unit.project, unit.source)]
-    return Covered(len(units), len(still), sum(len(card.get("units", ())) == 1 for card in index.cards.values()))
+    still_private = sum(in_force.covers_keyed(unit.session, unit.project, unit.source) for unit in units)
+    unknown_days = sum(len(card.get("units", ())) == 1 for card in index.cards.values())
+    return Covered(len(units), still_private, unknown_days)

@@ -1,6 +1,7 @@
 """`daymem share`: a conversation, a day or a report as one HTML file that loads nothing and runs nothing."""
 
 import base64
+from contextlib import suppress
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -27,16 +28,15 @@ PICTURE_BOX = (1400, 1400)
 
 
 def share_session(index: SiteIndex, session: str, project: str, target: Path) -> None:
-    """With all its days."""
-    known = [one["session"] for one in index.conversations()]
-    whole_id, name = whole_session_id(session.strip(), known), project and known_project(index, project)
+    """Write one session, with all its days, to `target`."""
+    whole_id = whole_session_id(session.strip(), [conversation["session"] for conversation in index.conversations()])
+    name = known_project(index, project) if project else ""
 
-    def is_wanted(one: Conversation) -> bool:
-        return one["session"] == whole_id and name in ("", one["project"].casefold())
+    def is_wanted(conversation: Conversation) -> bool:
+        return conversation["session"] == whole_id and name in ("", conversation["project"].casefold())
 
     dates = sorted({unit.day for unit in index.units if unit.session == session_key(whole_id)})
-    parts = [only_conversations(_whole_day(index, day), is_wanted) for day in dates]
-    days = [day for day in parts if day]
+    days = [part for day in dates if (part := only_conversations(_whole_day(index, day), is_wanted))]
     if not days:
         raise DaymemError(
             f"There is no conversation {session[:60]!r}, or it is private. `daymem read DATE --json` has ids."
@@ -60,8 +60,8 @@ def share_report(index: SiteIndex, when: str, project: str, target: Path) -> Non
 
 
 def _whole_day(index: SiteIndex, day: str) -> PublishedDay:
-    if found := index.read_day(day):
-        return found
+    if published := index.read_day(day):
+        return published
     raise unreadable_day(day)
 
 
@@ -78,11 +78,9 @@ def _write(index: SiteIndex, target: Path, **shown: object) -> None:
 
 
 def _embedded(index: SiteIndex, picture: PublishedPicture) -> list[str]:
-    """Encoded anew, which leaves its location behind."""
-    try:
+    """Return a picture as base64 pieces. It is encoded anew, which drops its metadata, such as its location."""
+    with suppress(BadInput):
         if source := index.picture(picture):
             return [base64.b64encode(piece).decode() for piece in readable_pieces(source, PICTURE_BOX, "WEBP")]
-    except BadInput:
-        pass
     log.warning("%s is missing or damaged, and is left out.", picture["path"])
     return []

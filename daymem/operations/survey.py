@@ -1,4 +1,4 @@
-"""Which programs have left chats on this machine. Nothing is written."""
+"""Finds the programs that have left chats on this machine. Nothing is written."""
 
 from datetime import date
 from pathlib import Path
@@ -25,16 +25,17 @@ class FoundSource(NamedTuple):
 def found_sources(store: Store) -> list[FoundSource]:
     from daymem.ingest.span import span
 
-    programs, clock, found = PROGRAMS, store.settings.clock, []
-    unread = discover.list_sources(store, programs).unread
-    for program in programs:
+    clock = store.settings.clock
+    unread = discover.list_sources(store, PROGRAMS).unread
+    sources = []
+    for program in PROGRAMS:
         folder, logs = discover.Finder(store, PROGRAMS).source_logs(program.name)
         if logs:
             ends = span(logs, clock.zone)
             first, last = map(clock.day_of, ends) if ends else (None, None)
             is_read = program not in unread
-            found.append(FoundSource(program.name, program.label, folder, len(logs), first, last, is_read))
-    return found
+            sources.append(FoundSource(program.name, program.label, folder, len(logs), first, last, is_read))
+    return sources
 
 
 def program_home(name: str) -> Path:
@@ -42,12 +43,21 @@ def program_home(name: str) -> Path:
 
 
 def log_variables() -> list[str]:
-    """The environment variables that move some program's logs."""
-    places = [place for program in PROGRAMS for place in (*program.homes, *program.logs)]
-    return sorted({match[1] for match in map(VARIABLE.match, places) if match} - {"DSH_HOME"})  # which has an option
+    """Return the environment variables that move some program's logs, but not DSH_HOME, which has an option."""
+    names = set()
+    for program in PROGRAMS:
+        for place in (*program.homes, *program.logs):
+            if match := VARIABLE.match(place):
+                names.add(match[1])
+    return sorted(names - {"DSH_HOME"})
 
 
 def stored_though_excluded(store: Store) -> int:
-    """How many sessions. `exclude` holds from now on, and removes nothing unseen."""
-    exclusion, days = Exclusion(store.settings.exclude), store.day_stamps(*FOLDERS) if store.settings.exclude else {}
-    return len({one.session for day in days for one in read_day(store, day).messages if exclusion.covers(one)})
+    """Count the stored sessions that `exclude` covers. The setting keeps new talk out, but removes nothing."""
+    if not store.settings.exclude:
+        return 0
+    exclusion = Exclusion(store.settings.exclude)
+    sessions: set[str] = set()
+    for day in store.day_stamps(*FOLDERS):
+        sessions.update(message.session for message in read_day(store, day).messages if exclusion.covers(message))
+    return len(sessions)

@@ -1,4 +1,4 @@
-"""`daymem close`: the person's word that a task is no longer in progress."""
+"""`daymem close`: marks a task as no longer in progress."""
 
 import time
 
@@ -16,34 +16,42 @@ SHORTEST_START = 4  # characters of an id that may stand for it
 
 
 def close_task(store: Store, typed: str, undo: bool, for_person: bool) -> list[str]:
-    """`typed` is an id, or those of a shared line, a branch or a ticket. Returns what to tell the person."""
+    """Close or reopen the tasks that `typed` names by ids, a branch or a ticket. Returns the lines to print."""
     memory = open_memory(store, for_person=for_person)
     index = memory.diary.index()
-    tasks, closings = read_tasks(index), read_work(index).get("closed", {})
-    chosen = [_find(tasks, one.strip()) for one in typed.split(ID_SEPARATOR)]
+    tasks = read_tasks(index)
+    closings = read_work(index).get("closed", {})
+    chosen = [_find(tasks, name.strip()) for name in typed.split(ID_SEPARATOR)]
     for task in chosen:
         if undo and not task.is_closed(closings) and not store.joined:
             raise DaymemError(f"That task is not closed: {whole_line(task).name}")
         if not undo and not task.is_unfinished:
             raise DaymemError(f"That task is not in progress: {whole_line(task).name}")
+    today = str(memory.today)
+    lines = []
     for task in chosen:
-        ids = [one for one in task.ids if one in closings] if undo else []
-        until = 0 if undo else task.last_moment
-        make_change(memory, CloseTask(date=str(memory.today), ids=ids or task.ids[:1], until=until, at=time.time()))
-    told = [f"{'Open again' if undo else 'Closed'}: {whole_line(task).name}" for task in chosen]
-    return told + [SENT] * store.joined
+        if undo:
+            ids = [identity for identity in task.ids if identity in closings] or task.ids[:1]
+            make_change(memory, CloseTask(date=today, ids=ids, until=0, at=time.time()))
+            lines.append(f"Open again: {whole_line(task).name}")
+        else:
+            make_change(memory, CloseTask(date=today, ids=task.ids[:1], until=task.last_moment, at=time.time()))
+            lines.append(f"Closed: {whole_line(task).name}")
+    if store.joined:
+        lines.append(SENT)
+    return lines
 
 
 def _find(tasks: list[Task], typed: str) -> Task:
     wanted = typed.casefold()
-    found = [
-        task for task in tasks if len(wanted) >= SHORTEST_START and any(one.startswith(wanted) for one in task.ids)
-    ]
-    if not found:
+    matches = []
+    if len(wanted) >= SHORTEST_START:
+        matches = [task for task in tasks if any(identity.startswith(wanted) for identity in task.ids)]
+    if not matches:
         unfinished = (whole_line(task) for task in tasks if task.is_unfinished)
-        found = [line.task for line in unfinished if wanted in map(str.casefold, line.branches + line.tickets)]
-    if not found:
+        matches = [line.task for line in unfinished if wanted in map(str.casefold, line.branches + line.tickets)]
+    if not matches:
         raise DaymemError(f"There is no task {typed[:60]!r}. `daymem close` lists those in progress.")
-    if len(found) > 1:
-        raise DaymemError(f"{typed[:60]!r} may be {' or '.join(task.ids[0] for task in found[:5])}. Say which.")
-    return found[0]
+    if len(matches) > 1:
+        raise DaymemError(f"{typed[:60]!r} may be {' or '.join(task.ids[0] for task in matches[:5])}. Say which.")
+    return matches[0]

@@ -31,7 +31,8 @@ from daymem.store.messages import read_day
 from daymem.store.private import private_sessions, read_rules
 from daymem.store.tombstones import read_tombstones
 
-LONGEST_NOTE, LONGEST_TITLE = 20_000, 200  # characters
+LONGEST_NOTE = 20_000  # characters
+LONGEST_TITLE = 200
 NOON = 12
 
 
@@ -48,7 +49,7 @@ def read_photo(path: Path) -> Photo:
 
 
 def add_note(store: Store, day: date, text: str, photos: Sequence[Photo] = ()) -> str:
-    """A note is kept as a message, so it is searched, synced and forgotten as one."""
+    """Add a note to a day. It is stored as a message, so it is searched, synced and forgotten as one."""
     if not text.strip() and not photos:
         raise DaymemError("The note is empty. Give a text or a picture.")
     if len(text) > LONGEST_NOTE:
@@ -71,11 +72,11 @@ def add_note(store: Store, day: date, text: str, photos: Sequence[Photo] = ()) -
 
 
 def _note(store: Store, day: date, text: str) -> Message:
-    zone, identity = store.settings.zone, os.urandom(10).hex()
+    zone = store.settings.zone
     now = datetime.now(zone).replace(microsecond=0)
     when = now if now.date() == day else datetime.combine(day, clock_time(NOON), zone)
     earlier = sum(message.is_note for message in read_day(store, day.isoformat()).messages)
-    return Message(identity, when, f"note-{day}", "user", text, NOTE, order=earlier, written=time.time())
+    return Message(os.urandom(10).hex(), when, f"note-{day}", "user", text, NOTE, order=earlier, written=time.time())
 
 
 def _check(photo: Photo) -> None:
@@ -86,7 +87,7 @@ def _check(photo: Photo) -> None:
 
 
 def set_title(store: Store, day: str, title: str) -> str:
-    """Only the title is frozen. An empty one gives it back to the distiller."""
+    """Set a day's title, and freeze only that field. An empty title gives it back to the distiller."""
     title = " ".join(store.clean(files.valid_text(title)).split())
     if len(title) > LONGEST_TITLE:
         raise DaymemError(f"A title may have {LONGEST_TITLE} characters; this one has {len(title)}.")
@@ -102,9 +103,10 @@ def set_title(store: Store, day: str, title: str) -> str:
         elif day in read_tombstones(store).summary_only:
             raise DaymemError(f"Retention has dropped the talk of {day}, so no title can be made from it.")
         elif "title" in entry.frozen:
-            entry = replace(entry, by="offline", digest="", edited=tuple(one for one in entry.frozen if one != "title"))
+            still_edited = tuple(name for name in entry.frozen if name != "title")
+            entry = replace(entry, by="offline", digest="", edited=still_edited)
         store.commit(entry_changes(store, day, entry))
         distill_offline(store, Plan())
-    return (
-        f"The title of {day} is yours now; the rest goes on changing." if title else f"{day} has its own title again."
-    )
+    if title:
+        return f"The title of {day} is yours now; the rest goes on changing."
+    return f"{day} has its own title again."

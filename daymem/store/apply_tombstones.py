@@ -1,44 +1,35 @@
 """The one rule for what is left of a day when something is forgotten. It reads and writes no file.
 
-`forget` applies it to this store. So does a tombstone that arrives from another, and a day that arrives from a store
-which has not heard of one of ours.
+It is applied by `forget`, when a tombstone arrives from another store, and when a day arrives from a store that lacks
+one of this store's tombstones.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
+from itertools import filterfalse
 from typing import NamedTuple, cast
+
+import msgspec
 
 from daymem.core.conversations import Conversation, gist_texts, in_brief, project_ref, start_and_end
 from daymem.core.day_entry import DayEntry, Event
 from daymem.core.days import Clock
 from daymem.core.folders import last_name
 from daymem.core.patterns import regex
-from daymem.core.pictures import picture_id
 from daymem.core.private import session_key
 from daymem.core.shapes import Caption, MessageOrAction, messages_digest
 from daymem.core.visible_text import Echoes, as_seen
+from daymem.store.captions import picture_ids
 from daymem.store.messages import DayLog
 from daymem.store.tombstones import Tombstones, writing_mark
 
 DAY = 24 * 3600  # seconds
-FARTHEST_MOVE = 2 * DAY  # that a change of the clock gives a message
+FARTHEST_MOVE = 2 * DAY  # how far a change of the clock can move a message
 SENTENCE_END = regex(r"(?<=[。！？\n])|(?<=[.!?] )")
-# Of a conversation. Only one of format 2 has `settled`.
-WORDED = (
-    "title",
-    "outcome",
-    "done",
-    "decided",
-    "open",
-    "instructions",
-    "settled",
-    "edits",
-    "commits",
-    "branch",
-    "pulls",
-    "uncommitted",
-)
+# The keys of a conversation that hold words. Only format 2 has `settled`.
+GIST_KEYS = ("title", "outcome", "done", "decided", "open", "instructions", "settled")
+TEXT_KEYS = (*GIST_KEYS, "edits", "commits", "branch", "pulls", "uncommitted")
 
 IsForgotten = Callable[[str], bool]
 
@@ -55,144 +46,172 @@ class DayRecord:
 
     @property
     def is_last_copy(self) -> bool:
+        """Whether the entry and conversations could not be made again from the messages."""
         return self.summary_only or self.log.is_empty
 
 
 class DayRemoval(NamedTuple):
-    left: DayRecord
-    going: list[MessageOrAction]
-    is_forgotten: IsForgotten  # for other texts from that day
-    lost_talk: bool  # and so anything that a model wrote of the day may tell of it in other words
-    sessions: set[str]  # that lost something, if only a word of a title or a path
+    kept: DayRecord
+    removed: list[MessageOrAction]
+    is_forgotten: IsForgotten  # tests other texts from that day
+    lost_talk: bool  # if so, anything that a model wrote of the day may tell of it in other words
+    sessions: set[str]  # those that lost something, if only a word of a title or a path
 
 
 def days_around(day: str) -> list[str]:
-    """Those to which a change of the clock can move its talk."""
+    """Return the days to which a change of the clock can move a day's talk."""
     reach = FARTHEST_MOVE // DAY
     return [str(date.fromisoformat(day) + timedelta(step)) for step in range(-reach, reach + 1) if step]
 
 
-def located(news: Tombstones, records: Iterable[DayRecord]) -> Tombstones:
-    """With the times of forgotten sessions, by which an entry is known that the clock has parted from its talk."""
-    found = replace(news, parts=[*news.parts])
-    for record in records if news.sessions else ():
-        for one in filter(news.covers, record.log.everything):
-            found.add_part(one.session, one.time.timestamp(), one.time.timestamp())
-        for told in filter(news.covers_conversation, record.conversations if record.summary_only else ()):
-            found.add_part(told["session"], *start_and_end(told))
-    return found
+def with_session_times(tombstones: Tombstones, records: Iterable[DayRecord]) -> Tombstones:
+    """Add the times of the forgotten sessions. They find an entry whose talk the clock has moved to another day."""
+    result = msgspec.structs.replace(tombstones, parts=[*tombstones.parts])
+    if not tombstones.sessions:
+        return result
+    for record in records:
+        for item in filter(tombstones.covers, record.log.everything):
+            result.add_part(item.session, item.time.timestamp(), item.time.timestamp())
+        if record.summary_only:
+            for conversation in filter(tombstones.covers_conversation, record.conversations):
+                result.add_part(conversation["session"], *start_and_end(conversation))
+    return result
 
 
 def apply_tombstones(
-    record: DayRecord, news: Tombstones, clock: Clock, may_guess: bool, elsewhere: Iterable[DayLog]
+    record: DayRecord, tombstones: Tombstones, clock: Clock, may_guess: bool, other_days: Iterable[DayLog]
 ) -> DayRemoval:
-    """`news` are the tombstones that the day's holder has not heard of.
+    """Work out what is left of a day under tombstones that are new to the store or site that holds it.
 
-    A summary that names no conversation goes for its date alone only if `may_guess`: the person is shown that first, or
-    it stays in the store that it comes from. `elsewhere` has the talk that the clock may have moved from the day.
+    A summary that names no conversation is removed for its date alone only if `may_guess`: the person is shown that
+    first, or it stays in the store that it comes from. `other_days` has the talk that the clock may have moved away.
     """
-    log, start = record.log, clock.start_of(date.fromisoformat(record.log.day)).timestamp()
-    going = [one for one in log.everything if news.covers(one)]
-    gone = {one.id for one in going}
-    kept = log.only(lambda one: one.id not in gone)
-    for one in kept.everything:
-        news.scrub(one)
-    told = [one for one in record.conversations if news.covers_conversation(one)]
-    going_texts = [one.text for one in going] + [
-        text for one in told if record.summary_only for text in gist_texts(one)
-    ]
-    moved_away = _going_after_departure(record.entry, news, elsewhere)
-    echoes = Echoes(going_texts + moved_away, (one.text for one in kept.everything))
+    log = record.log
+    day_start = clock.start_of(date.fromisoformat(log.day)).timestamp()
+    removed = list(filter(tombstones.covers, log.everything))
+    kept = replace(record, log=_log_without(log, removed, tombstones))
+    covered = list(filter(tombstones.covers_conversation, record.conversations))
+
+    removed_texts = [item.text for item in removed]
+    if record.summary_only:
+        for conversation in covered:
+            removed_texts += gist_texts(conversation)
+    removed_texts += _forgotten_on_other_days(record.entry, tombstones, other_days)
+    echoes = Echoes(removed_texts, (item.text for item in kept.log.everything))
 
     def is_forgotten(text: str) -> bool:
-        is_marked = bool(news.writings) and writing_mark(log.day, text) in news.writings
-        return is_marked or news.holds_phrase(text, 0 if going else start) or text in echoes
+        is_marked = bool(tombstones.writings) and writing_mark(log.day, text) in tombstones.writings
+        return is_marked or tombstones.holds_phrase(text, 0 if removed else day_start) or text in echoes
 
-    pictures = {picture_id(name) for message in kept.messages + kept.hidden for name in message.images}
-    departed = {picture_id(name) for message in log.messages + log.hidden for name in message.images} - pictures
-    captions = {key: one for key, one in record.captions.items() if key not in departed and not is_forgotten(one.text)}
-    left = replace(record, log=kept, captions=captions)
-    is_told_of_absent_talk = any(record.is_last_copy or not _is_all_in(log, one) for one in told)
-    lost_talk = bool(going) or is_told_of_absent_talk or _may_tell_of(record, news, start, may_guess)
-    sessions = {one.session for one in going} | {one["session"] for one in told}
-    if kept.is_empty and log.day in news.whole_days(clock):
-        emptied = replace(left, entry=None, conversations=[], captions={})
-        return DayRemoval(
-            emptied, going, is_forgotten, True, sessions | {one["session"] for one in record.conversations}
-        )
-    left.conversations = [_without_forgotten_project(one, news) for one in record.conversations if one not in told]
-    is_relabelled = kept != log or left.conversations != record.conversations
+    kept.captions = _captions_left(record, kept.log, is_forgotten)
+    sessions = {item.session for item in removed} | {conversation["session"] for conversation in covered}
+    if kept.log.is_empty and log.day in tombstones.whole_days(clock):
+        sessions.update(conversation["session"] for conversation in record.conversations)
+        return DayRemoval(DayRecord(kept.log, summary_only=record.summary_only), removed, is_forgotten, True, sessions)
+
+    covers_absent_talk = any(record.is_last_copy or not _is_whole_in(log, conversation) for conversation in covered)
+    lost_talk = bool(removed) or covers_absent_talk or _entry_may_be_affected(record, tombstones, day_start, may_guess)
+    kept.conversations = []
+    for conversation in record.conversations:
+        if conversation not in covered:
+            kept.conversations.append(_without_forgotten_project(conversation, tombstones))
+    has_changed = kept.log != log or kept.conversations != record.conversations
     reworded = set()
-    if lost_talk or is_relabelled or any(map(is_forgotten, _written_texts(record))):
-        reworded = {one["session"] for one in record.conversations if _names_forgotten(one, news)}
-        _remove_from_summaries(left, lost_talk, is_forgotten, can_be_remade=not record.is_last_copy)
-    if left.entry:
-        left.entry = left.entry.after_departure(frozenset(map(session_key, sessions)))
-    return DayRemoval(left, going, is_forgotten, lost_talk, sessions | reworded)
+    if lost_talk or has_changed or any(map(is_forgotten, _written_texts(record))):
+        reworded = _sessions_with_phrases(record.conversations, tombstones)
+        _remove_from_summaries(kept, lost_talk, is_forgotten, can_be_remade=not record.is_last_copy)
+    if kept.entry:
+        kept.entry = kept.entry.after_departure(frozenset(map(session_key, sessions)))
+    return DayRemoval(kept, removed, is_forgotten, lost_talk, sessions | reworded)
 
 
-def _names_forgotten(conversation: Conversation, news: Tombstones) -> bool:
-    words = [value for key, value in conversation.items() if key in (*WORDED, "folder", "project")]
-    return any(map(news.holds_phrase, texts_in(words)))
+def _log_without(log: DayLog, removed: list[MessageOrAction], tombstones: Tombstones) -> DayLog:
+    removed_ids = {item.id for item in removed}
+    kept = log.only(lambda item: item.id not in removed_ids)
+    for item in kept.everything:
+        tombstones.scrub(item)
+    return kept
 
 
-def _going_after_departure(entry: DayEntry | None, news: Tombstones, elsewhere: Iterable[DayLog]) -> list[str]:
+def _captions_left(record: DayRecord, kept: DayLog, is_forgotten: IsForgotten) -> dict[str, Caption]:
+    gone = picture_ids(record.log.messages + record.log.hidden) - picture_ids(kept.messages + kept.hidden)
+    captions = record.captions.items()
+    return {picture: caption for picture, caption in captions if picture not in gone and not is_forgotten(caption.text)}
+
+
+def _sessions_with_phrases(conversations: list[Conversation], tombstones: Tombstones) -> set[str]:
+    sessions = set()
+    for conversation in conversations:
+        texts = texts_in(list(map(conversation.get, (*TEXT_KEYS, "folder", "project"))))
+        if any(map(tombstones.holds_phrase, texts)):
+            sessions.add(conversation["session"])
+    return sessions
+
+
+def _forgotten_on_other_days(entry: DayEntry | None, tombstones: Tombstones, logs: Iterable[DayLog]) -> Iterator[str]:
+    """Yield the forgotten texts of the sessions that have moved away from the entry's day."""
     if not (entry and entry.departed):
-        return []
-    items = (one for log in elsewhere for one in log.everything)
-    return [one.text for one in items if session_key(one.session) in entry.departed and news.covers(one)]
+        return
+    for log in logs:
+        for item in log.everything:
+            if session_key(item.session) in entry.departed and tombstones.covers(item):
+                yield item.text
 
 
-def _is_all_in(log: DayLog, conversation: Conversation) -> bool:
-    """A change of the clock may have moved its start or its end to another day."""
-    times = {one.time for one in log.everything if one.session == conversation["session"]}
+def _is_whole_in(log: DayLog, conversation: Conversation) -> bool:
+    """Whether the log has both ends of a conversation. A change of the clock may have moved one to another day."""
+    times = {item.time for item in log.everything if item.session == conversation["session"]}
     return all(datetime.fromisoformat(conversation[end]) in times for end in ("start", "end"))
 
 
-def _may_tell_of(record: DayRecord, news: Tombstones, start: float, may_guess: bool) -> bool:
-    """For an entry that cannot show what it was made from: its talk has gone, or has moved with the clock."""
+def _entry_may_be_affected(record: DayRecord, tombstones: Tombstones, start: float, may_guess: bool) -> bool:
+    """Judge an entry by its date, if its talk has been dropped or moved and so cannot show what it was made from."""
     if record.entry is None:
         return False
     if record.summary_only:
-        return may_guess and not record.conversations and news.reaches_into(start, start + DAY)
+        return may_guess and not record.conversations and tombstones.reaches_into(start, start + DAY)
     is_stale = record.log.is_empty or is_stale_for(record.entry, record.log)
-    return is_stale and news.reaches_into(start - FARTHEST_MOVE, start + DAY + FARTHEST_MOVE)
+    return is_stale and tombstones.reaches_into(start - FARTHEST_MOVE, start + DAY + FARTHEST_MOVE)
 
 
 def is_stale_for(entry: DayEntry, log: DayLog) -> bool:
-    """Whether a model wrote it from other talk than the day has now."""
+    """Whether a model wrote the entry from other talk than the day has now."""
     if entry.by != "model":
         return False
-    shown = [one for one in log.talk if not entry.without or session_key(one.session) not in entry.without]
+    shown = log.talk
+    if entry.without:
+        shown = [message for message in shown if session_key(message.session) not in entry.without]
     return entry.digest != messages_digest(shown)
 
 
-def _without_forgotten_project(conversation: Conversation, news: Tombstones) -> Conversation:
+def _without_forgotten_project(conversation: Conversation, tombstones: Tombstones) -> Conversation:
     before = project_ref(conversation)
-    after = news.project_without_phrases(before, start_and_end(conversation)[0])
+    after = tombstones.project_without_phrases(before, start_and_end(conversation)[0])
     if after == before:
         return conversation
     return conversation | {"project": last_name(after.folder), "folder": after.folder, "repository": after.repository}
 
 
 def _remove_from_summaries(day: DayRecord, lost_talk: bool, is_forgotten: IsForgotten, can_be_remade: bool) -> None:
-    """What the person wrote loses only the sentences that repeat something forgotten."""
+    """Clean a day's entry and conversations. Edits lose only the sentences that repeat something forgotten."""
     entry = _entry_without(day.entry, is_forgotten) if day.entry else None
     edits = entry.edits_alone() if entry else None
-    conversations = [_conversation_without(one, is_forgotten) for one in day.conversations]
+    conversations = [_conversation_without(conversation, is_forgotten) for conversation in day.conversations]
     if can_be_remade or (lost_talk and not conversations):
-        day.entry, day.conversations = edits, []
+        entry = edits
+        conversations = []
     elif lost_talk:
-        day.entry, day.conversations = _entry_of(conversations).with_edits_of(edits), conversations
-    else:
-        is_blank = entry is not None and not (entry.title or entry.summary or entry.events or conversations)
-        day.entry, day.conversations = None if is_blank else entry, conversations
+        entry = _entry_of(conversations).with_edits_of(edits)
+    elif entry and not (entry.title or entry.summary or entry.events or conversations):
+        entry = None
+    day.entry = entry
+    day.conversations = conversations
 
 
 def _written_texts(record: DayRecord) -> Iterator[str]:
     yield from entry_texts(record.entry)
     for conversation in record.conversations:
-        yield from texts_in([value for key, value in conversation.items() if key in WORDED])
+        yield from texts_in(list(map(conversation.get, TEXT_KEYS)))
 
 
 def entry_texts(entry: DayEntry | None) -> list[str]:
@@ -203,7 +222,7 @@ def entry_texts(entry: DayEntry | None) -> list[str]:
 
 
 def texts_in(value: object) -> Iterator[str]:
-    """Every key and value of some JSON."""
+    """Yield every text in a JSON value, its keys included."""
     if isinstance(value, dict):
         value = [*value, *value.values()]
     if isinstance(value, list):
@@ -214,35 +233,39 @@ def texts_in(value: object) -> Iterator[str]:
 
 
 def _entry_without(entry: DayEntry, is_forgotten: IsForgotten) -> DayEntry:
-    going = [as_seen(text) for text in entry_texts(entry) if is_forgotten(text)]
-    summary = "".join(sentence for sentence in SENTENCE_END.split(entry.summary) if not is_forgotten(sentence))
+    summary = "".join(filterfalse(is_forgotten, SENTENCE_END.split(entry.summary)))
     kept = replace(entry, summary="" if is_forgotten(summary) else summary.strip())
     kept.title = "" if is_forgotten(entry.title) else entry.title
     kept.events = [event for event in entry.events if not is_forgotten(event.text)]
-    staying = as_seen("\0".join([kept.title, kept.summary, *(event.text for event in kept.events)]))
+    removed_texts = list(map(as_seen, filter(is_forgotten, entry_texts(entry))))
+    kept_text = as_seen("\0".join([kept.title, kept.summary, *(event.text for event in kept.events)]))
 
-    def words_left(words: list[str]) -> list[str]:
+    def is_kept(word: str) -> bool:
         """A keyword may be a part of the phrase, so it goes with the last sentence that had it."""
-        orphans = [one for one in words if as_seen(one) not in staying and any(as_seen(one) in text for text in going)]
-        return [word for word in words if word not in orphans and not is_forgotten(word)]
+        is_orphan = as_seen(word) not in kept_text and any(as_seen(word) in text for text in removed_texts)
+        return not is_orphan and not is_forgotten(word)
 
-    kept.keywords, kept.entities, kept.aliases = map(words_left, (entry.keywords, entry.entities, entry.aliases))
+    kept.keywords = list(filter(is_kept, entry.keywords))
+    kept.entities = list(filter(is_kept, entry.entities))
+    kept.aliases = list(filter(is_kept, entry.aliases))
     return kept
 
 
 def _conversation_without(conversation: Conversation, is_forgotten: IsForgotten) -> Conversation:
-    def scrubbed(value: object) -> object:
+    kept = dict(conversation)
+    for key in kept.keys() & TEXT_KEYS:
+        value = kept[key]
         if isinstance(value, list):
-            return [item for item in value if not any(map(is_forgotten, texts_in(item)))]
-        if isinstance(value, dict):
-            return {key: count for key, count in value.items() if not is_forgotten(key)}
-        return "" if is_forgotten(str(value)) else value
-
-    return cast(Conversation, {key: scrubbed(one) if key in WORDED else one for key, one in conversation.items()})
+            kept[key] = [item for item in value if not any(map(is_forgotten, texts_in(item)))]
+        elif isinstance(value, dict):
+            kept[key] = {path: count for path, count in value.items() if not is_forgotten(path)}
+        elif is_forgotten(str(value)):
+            kept[key] = ""
+    return cast(Conversation, kept)
 
 
 def _entry_of(conversations: list[Conversation]) -> DayEntry:
-    """For a day that has nothing else left."""
+    """Make an entry from conversations alone, for a day that has nothing else left."""
     outcomes = list(filter(None, map(in_brief, conversations)))
-    title = max(conversations, key=lambda one: one["weight"])["title"]
+    title = max(conversations, key=lambda conversation: conversation["weight"])["title"]
     return DayEntry(title, "\n\n".join(outcomes), [Event(text) for text in outcomes])

@@ -1,4 +1,4 @@
-"""A message or an action without its secrets."""
+"""Redacts the secrets in messages and actions, both new and stored."""
 
 from daymem.core import files
 from daymem.core.redact_command import redact_command
@@ -12,18 +12,19 @@ from daymem.store.state import State
 RULES_VERSION = 1  # raise it when redaction finds more: the next run then goes over every stored day
 
 
-def clean_texts(store: Store, one: MessageOrAction) -> None:
+def clean_texts(store: Store, item: MessageOrAction) -> None:
     def clean(text: str) -> str:
         return store.clean(files.valid_text(text)) if text else ""
 
-    if isinstance(one, Message):
-        one.text, one.title, one.asked = clean(one.text), clean(one.title), clean(one.asked)
-        one.speaker, one.branch = clean(one.speaker), clean(one.branch)
-    elif one.kind == "command" and store.settings.redact_secrets:
-        one.target, one.detail = redact_command(files.valid_text(one.target), files.valid_text(one.detail))
+    if isinstance(item, Message):
+        for name in ("text", "title", "asked", "speaker", "branch"):
+            setattr(item, name, clean(getattr(item, name)))
+    elif item.kind == "command" and store.settings.redact_secrets:
+        item.target, item.detail = redact_command(files.valid_text(item.target), files.valid_text(item.detail))
     else:
-        one.target, one.detail, one.branch = clean(one.target), clean(one.detail), clean(one.branch)
-        one.body, one.paths = clean(one.body), list(map(clean, one.paths))
+        for name in ("target", "detail", "branch", "body"):
+            setattr(item, name, clean(getattr(item, name)))
+        item.paths = list(map(clean, item.paths))
 
 
 def clean_stored_days(store: Store, state: State) -> None:
@@ -39,11 +40,11 @@ def clean_stored_days(store: Store, state: State) -> None:
 
 def _clean_day(store: Store, day: str) -> None:
     stored = read_day(store, day)
-    cleaned = stored.only(lambda one: True)
-    for one in cleaned.everything:
-        clean_texts(store, one)
+    cleaned = stored.only(lambda _: True)
+    for item in cleaned.everything:
+        clean_texts(store, item)
     if cleaned != stored:
         pairs = zip(stored.everything, cleaned.everything, strict=True)
-        told_in = report_removals(store, {before.session for before, after in pairs if before != after})
+        stale_reports = report_removals(store, {before.session for before, after in pairs if before != after})
         remove_talk(store.root, [day])
-        save_day(store, cleaned, told_in)
+        save_day(store, cleaned, stale_reports)

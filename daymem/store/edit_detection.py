@@ -1,8 +1,8 @@
-"""A distiller seals what it wrote with hashes. Content that no longer fits its seal is the user's.
+"""Detects the person's edits to an entry, by comparing it with the hashes of what the distiller wrote.
 
-A seal is checked by the version that made it. So a new field of an entry goes into a new version, and the entries
-that are already stored still fit theirs. A version, once released, never changes. Hashes are of the content, not the
-bytes: saving a file again with a BOM, CRLF or other indentation is no edit.
+Hashes are checked by the version that made them, which is stored under the key `seal`. So a new field of an entry needs
+a new version, and a released version never changes. Hashes are of the content, not the bytes: saving a file again with
+a BOM, CRLF or other indentation is no edit.
 """
 
 from collections.abc import Callable, Mapping
@@ -19,7 +19,7 @@ def _version_1(entry: DayEntry) -> FieldHashes:
 
 
 def _version_2(entry: DayEntry) -> FieldHashes:
-    """Field by field, so that an edit freezes only what it changed."""
+    """Hash each field alone, so that an edit freezes only what it changed."""
     parts = {
         "title": entry.title,
         "summary": entry.summary.split(),
@@ -31,24 +31,25 @@ def _version_2(entry: DayEntry) -> FieldHashes:
     return {name: files.digest(content, length=8) for name, content in parts.items()}
 
 
-UNSTATED_VERSION = 1  # of a seal that names none
+UNSTATED_VERSION = 1  # of hashes that name none
 HASH_VERSIONS: dict[int, Callable[[DayEntry], FieldHashes]] = {1: _version_1, 2: _version_2}
 
 
 def field_hashes(entry: DayEntry) -> dict[str, object]:
-    """What the user has edited gets no hash, and so stays theirs."""
+    """Return the hashes to store with an entry. An edited field gets none, and so stays the person's."""
     version = max(HASH_VERSIONS)
-    return {"seal": version} | {
-        name: part for name, part in HASH_VERSIONS[version](entry).items() if name not in entry.edited
-    }
+    hashes = HASH_VERSIONS[version](entry)
+    return {"seal": version} | {name: hashes[name] for name in hashes if name not in entry.edited}
 
 
-def edited_fields(entry: DayEntry, mark: Mapping[str, object], has_summary: bool) -> tuple[str, ...]:
-    """All of them if the seal cannot tell which, or is of a version that is unknown here."""
-    version = mark.get("seal", UNSTATED_VERSION)
+def edited_fields(entry: DayEntry, stored: Mapping[str, object], has_summary: bool) -> tuple[str, ...]:
+    """Return the fields that differ from their stored hashes, or all fields if the hashes cannot tell which."""
+    version = stored.get("seal", UNSTATED_VERSION)
     if not isinstance(version, int) or version not in HASH_VERSIONS:
         return ENTRY_FIELDS
-    broken = {name for name, part in HASH_VERSIONS[version](entry).items() if mark.get(name) != part}
+    changed = {name for name, digest in HASH_VERSIONS[version](entry).items() if stored.get(name) != digest}
     if not has_summary:  # deleted, not edited
-        broken -= {"l2", "summary"}
-    return tuple(name for name in ENTRY_FIELDS if name in broken) if broken <= set(ENTRY_FIELDS) else ENTRY_FIELDS
+        changed -= {"l2", "summary"}
+    if not changed.issubset(ENTRY_FIELDS):  # version 1 hashes whole files
+        return ENTRY_FIELDS
+    return tuple(name for name in ENTRY_FIELDS if name in changed)

@@ -1,6 +1,6 @@
-"""Levels 1 and 2: `l1/<date>.json` and `l2/<date>.md`, which people may edit.
+"""Levels 1 and 2: `l1/<date>.json` and `l2/<date>.md`.
 
-The checks are written by hand, since every build and some tool calls would otherwise wait for pydantic's import.
+People edit these files, so they are read leniently: keys in any case, a text for a list, a number for a text.
 """
 
 from dataclasses import replace
@@ -30,7 +30,7 @@ def entry_paths(day: str) -> EntryPaths:
 
 
 def distilled_paths(day: str) -> tuple[str, ...]:
-    """Everything that is written about a day."""
+    """Return the paths of all that a distiller writes about a day."""
     return *entry_paths(day), conversations_path(day), *(period_path(period) for period in periods_of(day))
 
 
@@ -40,12 +40,12 @@ def read_summary(store: Store, day: str) -> str | None:
 
 
 def read_entry(store: Store, day: str) -> DayEntry | None:
-    """None if the day has neither file. Raises BadInput, naming the file, if one cannot be read."""
+    """Return a day's entry, or None if it has neither file. Raises BadInput, naming the file, if one is broken."""
     path = store.root / entry_paths(day).level1
-    record, summary = files.read_json(path), read_summary(store, day)
-    if not path.is_file():
-        return None if summary is None else DayEntry(summary=summary, edited=("summary",))
-    return parse_entry(record, summary, path)
+    summary = read_summary(store, day)
+    if path.is_file():
+        return parse_entry(files.read_json(path), summary, path)
+    return None if summary is None else DayEntry(summary=summary, edited=("summary",))
 
 
 def parse_entry(record: object, summary: str | None, path: Path) -> DayEntry:
@@ -55,8 +55,8 @@ def parse_entry(record: object, summary: str | None, path: Path) -> DayEntry:
     title = record.get("title") or ""
     if not isinstance(title, str):
         raise BadInput(f'{path}: "title" must be text.')
-    mark = record["daymem"] if isinstance(record.get("daymem"), dict) else {}
-    cites = mark["cites"] if isinstance(mark.get("cites"), dict) else {}
+    metadata = _object_at(record, "daymem")
+    cites = _object_at(metadata, "cites")
     entry = DayEntry(
         title=title.strip(),
         summary=summary or "",
@@ -67,28 +67,39 @@ def parse_entry(record: object, summary: str | None, path: Path) -> DayEntry:
         by="user",
         in_progress=record.get("inprogress") is True,
     )
-    entry.without = _keys(mark.get("without"))
-    entry.edited_without = _keys(mark.get("editedWithout", mark.get("without")))
-    entry.departed = _keys(mark.get("departed"))
-    edited = edited_fields(entry, mark, has_summary=summary is not None)
-    if mark.get("by") in ("offline", "model") and edited != ENTRY_FIELDS:
-        entry.by, entry.edited = mark["by"], edited
-        entry.digest = "" if summary is None else str(mark.get("digest"))  # with no digest, it is made again
+    entry.without = _session_keys(metadata.get("without"))
+    entry.edited_without = _session_keys(metadata.get("editedWithout", metadata.get("without")))
+    entry.departed = _session_keys(metadata.get("departed"))
+    edited = edited_fields(entry, metadata, has_summary=summary is not None)
+    if metadata.get("by") in ("offline", "model") and edited != ENTRY_FIELDS:
+        entry.by = metadata["by"]
+        entry.edited = edited
+        entry.digest = "" if summary is None else str(metadata.get("digest"))  # with no digest, it is made again
     return entry
 
 
-def _keys(value: object) -> frozenset[str]:
+def _object_at(record: Json, key: str) -> Json:
+    return record[key] if isinstance(record.get(key), dict) else {}
+
+
+def _session_keys(value: object) -> frozenset[str]:
     return frozenset(map(str, value)) if isinstance(value, list) else frozenset()
 
 
 def _texts(record: Json, key: str, path: Path) -> list[str]:
-    value = record.get(key) or []
-    items = [value] if isinstance(value, str) else value
-    if isinstance(items, list):
-        items = [item.get("text") if isinstance(item, dict) else item for item in items]
-        if all(isinstance(item, str | int | float) for item in items):
-            return [str(item).strip() for item in items if str(item).strip()]
-    raise BadInput(f'{path}: "{key}" must be a list of texts.')
+    items = record.get(key) or []
+    if isinstance(items, str):
+        items = [items]
+    error = BadInput(f'{path}: "{key}" must be a list of texts.')
+    if not isinstance(items, list):
+        raise error
+    texts = []
+    for item in items:
+        text = item.get("text") if isinstance(item, dict) else item
+        if not isinstance(text, str | int | float):
+            raise error
+        texts.append(str(text).strip())
+    return list(filter(None, texts))
 
 
 def _level1_record(day: str, entry: DayEntry) -> dict[str, object]:
@@ -98,41 +109,46 @@ def _level1_record(day: str, entry: DayEntry) -> dict[str, object]:
         record["aliases"] = entry.aliases
     if entry.in_progress:
         record["inProgress"] = True
-    return record | {"daymem": _mark(entry)}
+    return record | {"daymem": _metadata(entry)}
 
 
-def _mark(entry: DayEntry) -> dict[str, object]:
+def _metadata(entry: DayEntry) -> dict[str, object]:
+    """Return what level 1 holds under the key `daymem`."""
     cites = {event.text: event.message for event in entry.events if event.message}
-    mark: dict[str, object] = {"by": entry.by, "cites": cites}
+    metadata: dict[str, object] = {"by": entry.by, "cites": cites}
     if entry.without:
-        mark["without"] = sorted(entry.without)
+        metadata["without"] = sorted(entry.without)
     if entry.frozen and entry.edited_without != entry.without:
-        mark["editedWithout"] = sorted(entry.edited_without)
+        metadata["editedWithout"] = sorted(entry.edited_without)
     if entry.frozen and entry.departed:
-        mark["departed"] = sorted(entry.departed)
-    return mark if entry.by == "user" else mark | {"digest": entry.digest} | field_hashes(entry)
+        metadata["departed"] = sorted(entry.departed)
+    if entry.by != "user":
+        metadata |= {"digest": entry.digest} | field_hashes(entry)
+    return metadata
 
 
 def unknown_keys(store: Store, day: str) -> Json:
-    """What someone else has put into level 1."""
+    """Return the keys and values that someone else has put into level 1."""
     old = files.read_disposable(store.root / entry_paths(day).level1)
     return {key: value for key, value in old.items() if key.strip().lower() not in OUR_KEYS}
 
 
 def leave_only_edits(store: Store, day: str, entry: DayEntry | None) -> dict[str, bytes | None]:
-    """The changes that remove all that was distilled of a day, and keep what the person wrote."""
+    """Return the changes that remove all that was distilled of a day, and keep what the person wrote."""
     changes: dict[str, bytes | None] = dict.fromkeys(distilled_paths(day))
-    edits = entry.edits_alone() if entry else None
-    return changes | entry_changes(store, day, edits) if edits else changes
+    if entry and (edits := entry.edits_alone()):
+        changes |= entry_changes(store, day, edits)
+    return changes
 
 
 def entry_changes(store: Store, day: str, entry: DayEntry, keep_unknown: bool = True) -> dict[str, bytes | None]:
-    """A summary that the user wrote stays byte for byte."""
-    names = entry_paths(day)
+    """Return the changes that save an entry. A summary that the person wrote stays byte for byte."""
+    paths = entry_paths(day)
     entry = replace(entry, title=entry.title.strip(), summary=entry.summary.strip())
-    unknown = unknown_keys(store, day) if keep_unknown else {}
-    changes: dict[str, bytes | None] = {names.level1: files.pretty_json(_level1_record(day, entry) | unknown)}
-    path = store.root / names.level2
-    is_untouched = "summary" in entry.frozen and read_summary(store, day) == entry.summary
-    changes[names.level2] = path.read_bytes() if is_untouched else files.utf8(entry.summary + "\n")
-    return changes
+    record = _level1_record(day, entry)
+    if keep_unknown:
+        record |= unknown_keys(store, day)
+    summary = files.utf8(entry.summary + "\n")
+    if "summary" in entry.frozen and read_summary(store, day) == entry.summary:
+        summary = (store.root / paths.level2).read_bytes()
+    return {paths.level1: files.pretty_json(record), paths.level2: summary}

@@ -1,8 +1,7 @@
 """The last failure of each kind of unattended work, kept for `status` and the panel."""
 
 from pathlib import Path
-
-from typing_extensions import TypedDict
+from typing import TypedDict
 
 from daymem.core import files
 from daymem.store.folder import Store
@@ -14,7 +13,7 @@ class Failure(TypedDict):
 
 
 def note_failure(store: Store, kind: str, message: str | None) -> None:
-    """Keep the last failure of unattended work for `status`; None clears it. Needs no lock, which may be the fault."""
+    """Save a failure, or clear it with None. It takes no lock, since the lock may be what failed."""
     path = store.root / "cache" / f"failure-{kind}.json"
     if message is None:
         files.remove(path)
@@ -28,5 +27,5 @@ def read_failure(path: Path) -> Failure:
 
 
 def failures(store: Store) -> dict[str, Failure]:
-    found = sorted((store.root / "cache").glob("failure-*.json"))
-    return {path.stem.removeprefix("failure-"): read_failure(path) for path in found}
+    paths = sorted((store.root / "cache").glob("failure-*.json"))
+    return {path.stem.removeprefix("failure-"): read_failure(path) for path in paths}

@@ -3,12 +3,11 @@
 from contextlib import suppress
 
 from daymem.core.errors import BadInput
-from daymem.core.pictures import picture_id
 from daymem.core.private import session_key
 from daymem.core.shapes import Message
 from daymem.store.arrivals import Arrival, Arrivals, add_to_day
 from daymem.store.cache import remove_talk
-from daymem.store.captions import caption_changes, read_captions
+from daymem.store.captions import caption_changes, picture_ids, picture_names, read_captions
 from daymem.store.entries import entry_changes, read_entry
 from daymem.store.folder import Store
 from daymem.store.messages import (
@@ -24,7 +23,7 @@ from daymem.store.tombstones import remember_zone
 
 
 def file_by_date(store: Store) -> None:
-    """Put every message where the zone and the clock say: seal ended days, and follow changed settings."""
+    """File every message under the day that the clock gives it, and move ended days from `inbox/` to `l3/`."""
     with editing_state(store) as state:
         if state.zone != str(store.settings.clock):
             if state.zone and store.day_stamps():
@@ -41,39 +40,41 @@ def file_by_date(store: Store) -> None:
 
 def _move_to_zone(store: Store, day: str) -> None:
     log = read_day(store, day)
-    moved = log.only(lambda one: True)
-    for one in moved.everything:
-        one.place(store.settings.clock)
+    moved = log.only(lambda _: True)
+    for item in moved.everything:
+        item.place(store.settings.clock)
     # Arrive first and leave afterwards: a crash in between leaves a copy, which the next run merges.
-    for other in sorted({one.day for one in moved.everything} - {day}):
-        leaving = _part_on(moved, other)
+    for other in sorted({item.day for item in moved.everything} - {day}):
+        leaving = _items_on(moved, other)
         _copy_pictures(store, day, other, leaving.messages + leaving.hidden)
-        add_to_day(store, other, Arrivals([Arrival(one) for one in leaving.everything], leaving.to_hide))
+        add_to_day(store, other, Arrivals([Arrival(item) for item in leaving.everything], leaving.to_hide))
     if log.everything:
-        staying = _part_on(moved, day)
-        left = {item.session for item in moved.everything if item.day != day}
-        if left:
+        staying = _items_on(moved, day)
+        departed = {item.session for item in moved.everything if item.day != day}
+        if departed:
             remove_talk(store.root, [day])
-        save_day(store, staying, unused_pictures(store, log, staying) | _departure(store, day, left))
+        save_day(store, staying, unused_pictures(store, log, staying) | _note_departure(store, day, departed))
 
 
-def _departure(store: Store, day: str, sessions: set[str]) -> dict[str, bytes | None]:
-    """What the person wrote of the day stays, and must still be withheld if one of these sessions is private."""
+def _note_departure(store: Store, day: str, sessions: set[str]) -> dict[str, bytes | None]:
+    """Record in the day's entry that these sessions have moved away.
+
+    What the person wrote of the day stays, and must still be withheld if one of them is private.
+    """
     with suppress(BadInput):  # a broken entry is shown to nobody
         if sessions and (entry := read_entry(store, day)) and entry.frozen:
             return entry_changes(store, day, entry.after_departure(frozenset(map(session_key, sessions))))
     return {}
 
 
-def _part_on(log: DayLog, day: str) -> DayLog:
-    return log.only(lambda one: one.day == day)
+def _items_on(log: DayLog, day: str) -> DayLog:
+    return log.only(lambda item: item.day == day)
 
 
 def _copy_pictures(store: Store, day: str, other: str, messages: list[Message]) -> None:
-    names = [name for message in messages for name in message.images]
-    for name in names:
+    for name in picture_names(messages):
         if (picture := store.media(day) / name).is_file():
             store.write(f"media/{other}/{name}", picture.read_bytes())
-    ids = {picture_id(name) for name in names}
+    ids = picture_ids(messages)
     captions = {key: caption for key, caption in read_captions(store, day).items() if key in ids}
     store.commit(caption_changes(store, other, captions | read_captions(store, other)))

@@ -1,4 +1,4 @@
-"""Format 2 to 3."""
+"""Migrates a store from format 2 to format 3."""
 
 import json
 from collections import defaultdict
@@ -17,11 +17,12 @@ from daymem.core.shapes import Action, Message, MessageOrAction
 from daymem.store.catalog import read_catalog
 from daymem.store.conversations import read_conversations
 from daymem.store.folder import Store
+from daymem.store.messages import stored_line
 from daymem.store.periods import period_path, period_stamps
 from daymem.store.private import read_rules, rule_changes
 from daymem.store.state import STATE_FILE, load_state, state_bytes
 
-MOST_COMMITS = 20  # by which a project's repository is looked for
+MOST_COMMITS = 20  # of a project, that are used to look for its repository
 OLD_CACHE = regex(r"cache/((bookmarks|memo|chunks|refused|templates)/.*|(site-\w+|settled|catalog|git)\.json)")
 MISSHAPEN_REPLY = regex("because the (?:reply held no|JSON had)")
 
@@ -32,12 +33,12 @@ def settle_rules_and_projects(root: Path) -> dict[str, bytes | None]:
 
 
 def _remove_old_caches(root: Path) -> dict[str, bytes | None]:
-    """Some hold words of the chats, and forgetting knows only today's cache."""
+    """Delete the earlier cache files. Some hold words of the chats, and forgetting would not reach those."""
     return dict.fromkeys(filter(OLD_CACHE.fullmatch, files.stamp_tree(root / "cache", "cache/")))
 
 
 def _forgive_failures(root: Path) -> dict[str, bytes | None]:
-    """The first release counted an outage or an empty balance against a day, and one refused picture against all."""
+    """Reset the model's failures. Outages counted against a day, and one refused picture against all pictures."""
     record = files.read_disposable(root / STATE_FILE).get("daymem")
     store = Store(root, migrations={})
     state = load_state(store)
@@ -48,12 +49,13 @@ def _forgive_failures(root: Path) -> dict[str, bytes | None]:
     for attempts in state.attempts.values():
         # Through DSH 0.1.5 a misshapen reply says nothing of the day, since the model was not shown it.
         if not (MISSHAPEN_REPLY.search(attempts.error) and store.settings.distiller == "openai"):
-            attempts.failures, attempts.error = 0, ""
+            attempts.failures = 0
+            attempts.error = ""
     return {STATE_FILE: state_bytes(state)}
 
 
 def _let_rules_catch(root: Path) -> dict[str, bytes | None]:
-    """While the projects still have the names by which the rules have known them."""
+    """Let the private rules catch their sessions while the projects still have the names that the rules know."""
     store = Store(root, migrations={})
     try:
         return rule_changes(read_catalog(store).rules.all) if read_rules(store) else {}
@@ -62,40 +64,49 @@ def _let_rules_catch(root: Path) -> dict[str, bytes | None]:
 
 
 def _drop_paragraphs_on_chats(root: Path) -> dict[str, bytes | None]:
-    """A report held what was done outside any project, and so may a model's paragraphs on it. They are written anew."""
-    store, changes = Store(root, migrations={}), dict[str, bytes | None]()
-    for day in store.day_stamps("conversations") if period_stamps(store) else ():
-        if any(one["work"] and not one["project"] for one in read_conversations(store, day)):
+    """Delete a model's paragraphs on periods with work outside any project, which reports no longer include."""
+    store = Store(root, migrations={})
+    if not period_stamps(store):
+        return {}
+    changes: dict[str, bytes | None] = {}
+    for day in store.day_stamps("conversations"):
+        if any(conversation["work"] and not conversation["project"] for conversation in read_conversations(store, day)):
             changes |= dict.fromkeys(map(period_path, periods_of(day)))
     return changes
 
 
 def _find_repositories(root: Path) -> dict[str, bytes | None]:
-    """A project was known only by its folder. This reaches the talk whose log is gone."""
-    paths = [path for folder in ("l3", "inbox", "hidden", "actions") for path in sorted(root.glob(f"{folder}/*.jsonl"))]
-    places, changes = _places(paths), dict[str, bytes | None]()
+    """Add the repository to each stored message and action, since its log may be gone. It had only a folder."""
+    paths = []
+    for folder in ("l3", "inbox", "hidden", "actions"):
+        paths += sorted(root.glob(f"{folder}/*.jsonl"))
+    places = _places(paths)
+    changes: dict[str, bytes | None] = {}
     for path in paths:
         lines = []
-        for line, one in _lines(path):
-            place = places[one.project] if one else None
-            if one and place and (place.repository or not place.project):
-                one.project, one.repository = place.project, place.repository
-                line = files.utf8(files.compact_json(one.to_json()))
+        for line, item in _lines(path):
+            if item and (place := places.get(item.project)) and (place.repository or not place.project):
+                item.project = place.project
+                item.repository = place.repository
+                line = stored_line(item)
             lines.append(line)
         if not files.holds(path, data := b"\n".join(lines)):
             changes[path.relative_to(root).as_posix()] = data
     return changes
 
 
-def _places(paths: list[Path]) -> dict[str, Place | None]:
-    branches, commits = dict[str, str](), defaultdict[str, list[str]](list)
+def _places(paths: list[Path]) -> dict[str, Place]:
+    """Find the project of each folder in these files. A folder that must stay as it is gets none."""
+    branches: dict[str, str] = {}
+    commits: defaultdict[str, list[str]] = defaultdict(list)
     for path in paths:
-        for _, one in _lines(path):
-            if one and branches.setdefault(one.project, "") in TRUNKS and isinstance(one, Message):
-                branches[one.project] = one.branch
-            if isinstance(one, Action) and one.kind == "commit" and one.target:
-                commits[one.project].append(one.target)
-    projects, places = Projects(set(), {}), dict[str, Place | None]()
+        for _, item in _lines(path):
+            if item and branches.setdefault(item.project, "") in TRUNKS and isinstance(item, Message):
+                branches[item.project] = item.branch
+            if isinstance(item, Action) and item.kind == "commit" and item.target:
+                commits[item.project].append(item.target)
+    projects = Projects(set(), {})
+    places = {}
     for folder in branches:
         projects.learn_repository(folder)
     for folder, branch in branches.items():
@@ -103,16 +114,18 @@ def _places(paths: list[Path]) -> dict[str, Place | None]:
         # A repository that has since been made above it is not what it was, and a rule may know it by its name.
         is_above = place.project != folder and is_within(folder, place.project) and place.checkout == place.project
         is_dropped = not place.project and not CODEX_CHAT_FOLDER.search(folder)
-        places[folder] = None if is_above or is_dropped else place
+        if not is_above and not is_dropped:
+            places[folder] = place
     return places
 
 
 def _lines(path: Path) -> Iterator[tuple[bytes, MessageOrAction | None]]:
-    """Each line, with what it holds if that came from an agent's project whose repository is not known."""
+    """Yield each line, with its item if that is from an agent's project whose repository is not known yet."""
     parse = Action.from_json if path.parent.name == "actions" else Message.from_json
     for line in path.read_bytes().split(b"\n"):
-        one = None
-        with suppress(ValueError, RecursionError):
-            one = parse(json.loads(line)) if b'"project"' in line else None
-        is_unsettled = one and one.source != "chat" and is_absolute(one.project) and not one.repository
-        yield line, one if is_unsettled else None
+        item = None
+        if b'"project"' in line:
+            with suppress(ValueError, RecursionError):
+                item = parse(json.loads(line))
+        is_unresolved = item and item.source != "chat" and is_absolute(item.project) and not item.repository
+        yield line, item if is_unresolved else None

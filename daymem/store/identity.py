@@ -34,7 +34,7 @@ def read_identity(root: Path) -> Identity:
 
 
 def identity_changes(root: Path, identity: Identity) -> dict[str, bytes]:
-    """Keys that are not ours stay."""
+    """Return the change that saves an identity. Keys that are not daymem's stay."""
     record = files.read_json(root / IDENTITY_FILE, {}) | {"format": identity.format, "id": identity.id}
     if identity.joined or "joined" in record:
         record["joined"] = identity.joined

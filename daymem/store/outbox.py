@@ -2,8 +2,9 @@
 
 import os
 import time
-from dataclasses import asdict
 from pathlib import Path
+
+import msgspec
 
 from daymem.core import files
 from daymem.core.changes import Change
@@ -15,15 +16,17 @@ CHANGE_FILE = regex(r"(\d+-[0-9a-f]+)\.json")
 
 
 def sent_at(identity: str) -> float:
-    """A change's id starts with its time in nanoseconds."""
+    """Return when a change was made, in Unix seconds. Its id starts with that time in nanoseconds."""
     return int(identity.partition("-")[0]) / 1e9
 
 
 def read_changes(folder: Path) -> dict[str, Json]:
-    """By id, oldest first. One that has only half arrived is passed over."""
-    matches = filter(None, (CHANGE_FILE.fullmatch(item.name) for item in files.list_folder(folder)))
-    changes = {match[1]: files.read_disposable(folder / match[0]) for match in matches}
-    return {identity: change for identity, change in changes.items() if change}
+    """Return the changes in a folder by id, oldest first. One that has only half arrived is passed over."""
+    changes = {}
+    for item in files.list_folder(folder):
+        if (match := CHANGE_FILE.fullmatch(item.name)) and (record := files.read_disposable(folder / item.name)):
+            changes[match[1]] = record
+    return changes
 
 
 def waiting_changes(store: Store) -> dict[str, Json]:
@@ -35,9 +38,9 @@ def keep_change(store: Store, identity: str, record: Json) -> None:
 
 
 def add_change(store: Store, change: Change) -> None:
-    """After all that wait, even if the clock was set back."""
+    """Add a change. Its id sorts after those that wait, even if the clock was set back."""
     latest = max((int(identity.partition("-")[0]) for identity in waiting_changes(store)), default=0)
-    keep_change(store, f"{max(time.time_ns(), latest + 1)}-{os.urandom(4).hex()}", asdict(change))
+    keep_change(store, f"{max(time.time_ns(), latest + 1)}-{os.urandom(4).hex()}", msgspec.to_builtins(change))
 
 
 def drop_change(store: Store, identity: str) -> None:

@@ -11,8 +11,8 @@ def period_path(period: str) -> str:
 
 
 def period_stamps(store: Store) -> dict[str, str]:
-    listed = {item.name.removesuffix(".md"): item for item in files.list_folder(store.root / "periods")}
-    return {name: files.stamp(item) for name, item in sorted(listed.items()) if is_period(name)}
+    by_name = {item.name.removesuffix(".md"): item for item in files.list_folder(store.root / "periods")}
+    return {name: files.stamp(item) for name, item in sorted(by_name.items()) if is_period(name)}
 
 
 def read_periods(store: Store) -> dict[str, str]:

@@ -2,9 +2,7 @@
 
 import re
 import unicodedata
-from typing import Generic, Literal, NotRequired, TypeVar
-
-from typing_extensions import TypedDict
+from typing import Generic, Literal, NotRequired, TypedDict, TypeVar
 
 from daymem.core import files
 from daymem.core.errors import BadInput, DaymemError
@@ -37,8 +35,8 @@ class Proposal(Pin, total=False):
     kind: str  # read it through `kind_of`
     action: ProposalDetails
     by: Literal["distiller"]  # if it was made from the whole of its day
-    days: list[str]  # of one made from repeated instructions: the days on which those were given,
-    instructionIds: list[str]  # and their hashes
+    days: list[str]  # if it was made from repeated instructions, the days on which those were given
+    instructionIds: list[str]  # the hashes of those instructions
 
 
 Item = TypeVar("Item", bound=Pin)
@@ -49,22 +47,22 @@ class Records(Generic[Item]):
 
     def __init__(self, store: Store, name: str) -> None:
         self.name = name
-        self._whole = files.read_json(store.root / name, [])
-        self._all = self._whole.setdefault("items", []) if isinstance(self._whole, dict) else self._whole
-        if not isinstance(self._all, list):
+        self._content = files.read_json(store.root / name, [])
+        self._list = self._content.setdefault("items", []) if isinstance(self._content, dict) else self._content
+        if not isinstance(self._list, list):
             raise BadInput(f"{store.root / name} must hold a JSON list. Mend or remove it.")
-        for item in filter(_has_text, self._all):
+        for item in filter(_has_text, self._list):
             item.setdefault("id", text_id(item["text"]))
 
     @property
     def items(self) -> list[Item]:
-        return [item for item in self._all if _has_text(item)]
+        return [item for item in self._list if _has_text(item)]
 
     def add(self, item: Item) -> None:
-        self._all.append(item)
+        self._list.append(item)
 
     def remove(self, item: Item) -> None:
-        self._all.remove(item)
+        self._list.remove(item)
 
     def get(self, wanted: str) -> Item | None:
         return next((item for item in self.items if str(item["id"]) == wanted), None)
@@ -74,7 +72,7 @@ class Records(Generic[Item]):
         return next((item for item in self.items if pin_id(item["text"], project_of(item)) == wanted), None)
 
     def changes(self) -> dict[str, bytes]:
-        return {self.name: files.pretty_json(self._whole)}
+        return {self.name: files.pretty_json(self._content)}
 
 
 def _has_text(item: object) -> bool:
@@ -94,7 +92,7 @@ def waiting(store: Store) -> list[Proposal]:
 
 
 def kind_of(proposal: Proposal) -> ProposalKind:
-    """Other programs sort their proposals into kinds of their own, such as "preference". All of those are pins."""
+    """Return a proposal's kind. Other programs have kinds of their own, such as "preference", which count as pins."""
     if isinstance(proposal.get("action"), dict):
         if proposal.get("kind") == "core":
             return "core"
@@ -104,13 +102,13 @@ def kind_of(proposal: Proposal) -> ProposalKind:
 
 
 def text_id(text: str, *scope: object) -> str:
-    """The same for texts that differ only in width, case, spacing or closing punctuation."""
+    """Hash a text. The id is the same for texts that differ only in width, case, spacing or closing punctuation."""
     bare = re.sub(r"\s+|[.!。]+\s*$", "", unicodedata.normalize("NFKC", text).casefold())
     return files.digest(bare, *scope, length=8)
 
 
 def project_of(pin: Pin) -> str:
-    """Empty for a pin that holds everywhere."""
+    """Return the name of the pin's project, or "" for a pin that holds everywhere."""
     return pin["project"] if isinstance(pin.get("project"), str) else ""
 
 
@@ -126,7 +124,7 @@ def checked_text(text: str) -> str:
 
 
 def add_pin(store: Store, pinned: Records[Pin], text: str, day: str, project: str = "") -> Pin:
-    """Add to `pinned`, which the caller then commits."""
+    """Add a pin to `pinned`, unless it is there already, and return it. The caller commits `pinned`."""
     text = checked_text(text)
     if same := pinned.with_text(text, project):
         return same
@@ -147,7 +145,7 @@ def propose_pin(store: Store, text: str, reason: str, day: str, distilled: bool 
 
 
 def propose_habit(store: Store, text: str, reason: str, project: str, days: list[str], instructions: list[str]) -> None:
-    """What the person keeps telling the agent in one project."""
+    """Propose a pin for something that the person keeps telling the agent in one project."""
     proposal = _new_proposal("pin", text, reason, max(days))
     proposal |= {"by": "distiller", "days": days, "instructionIds": instructions}
     _submit_pin(store, proposal, project)
@@ -176,7 +174,8 @@ def propose_space(store: Store, name: str, description: str, aliases: list[str],
 def _new_proposal(
     kind: ProposalKind, text: str, reason: str, day: str, details: ProposalDetails | None = None
 ) -> Proposal:
-    text, reason = checked_text(text), " ".join(reason.split())[:LONGEST_PIN]
+    text = checked_text(text)
+    reason = " ".join(reason.split())[:LONGEST_PIN]
     proposal = Proposal(id=text_id(text), text=text, reason=reason, status="pending", date=day, kind=kind)
     if details:
         proposal["id"] = text_id(text, kind, details.get("space"))
@@ -184,8 +183,8 @@ def _new_proposal(
     return proposal
 
 
-def _may_return(store: Store, proposal: Proposal, earlier: Proposal) -> bool:
-    """An accepted fact may since have been unpinned, or a slot have changed. A distiller does not ask twice."""
+def _may_propose_again(store: Store, proposal: Proposal, earlier: Proposal) -> bool:
+    """An accepted fact may since have been unpinned, or its slot changed. But a distiller never asks twice."""
     if earlier.get("status") != "accepted" or "by" in proposal:
         return False
     return proposal["kind"] != "pin" or not pins(store).with_text(earlier["text"], project_of(earlier))
@@ -196,7 +195,7 @@ def _submit(store: Store, proposal: Proposal) -> Proposal:
     with store.lock():
         records = proposals(store)
         earlier = records.get(proposal["id"])
-        if earlier and not _may_return(store, proposal, earlier):
+        if earlier and not _may_propose_again(store, proposal, earlier):
             return earlier
         if len(waiting(store)) >= MOST_WAITING:
             raise DaymemError(f"{MOST_WAITING} proposals are waiting. The user must settle some of them first.")

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from daymem.core import files
+from daymem.core.checking import has_shape, read_checked
 from daymem.core.conversations import Conversation, project_ref
-from daymem.core.errors import BadInput
 from daymem.core.folders import home_of, is_within, last_name, seen_from
 from daymem.core.patterns import regex
 from daymem.core.private import (
@@ -13,7 +13,6 @@ from daymem.core.private import (
     PrivateRules,
     Rule,
     caught_as,
-    is_rule,
     keys_of_folder,
     keys_of_project,
     label_of_conversation,
@@ -31,12 +30,10 @@ PATH_IN_COMMAND = regex(r"""(?<![\w.:/\\])(?:~|\.\.|[A-Za-z]:)?[/\\][^\s"';|&<>(
 
 
 def read_rules(store: Store) -> PrivateRules:
-    """A damaged file is an error: to go on without it would lift the curtain."""
+    """Read the store's rules. A damaged file is an error, since going on without it would show what is private."""
     path = store.root / PRIVATE_FILE
-    rules = files.read_json(path, [])
-    if not isinstance(rules, list) or not all(map(is_rule, rules)):
-        raise BadInput(f'{path} must hold a list of {{"kind", "value", "private", "at"}}. Mend it.')
-    return PrivateRules(rules)
+    error = f'{path} must hold a list of {{"kind", "value", "private", "at"}}. Mend it.'
+    return PrivateRules(read_checked(path, list[Rule], [], error))
 
 
 def rule_changes(rules: Iterable[Rule]) -> dict[str, bytes | None]:
@@ -45,39 +42,41 @@ def rule_changes(rules: Iterable[Rule]) -> dict[str, bytes | None]:
 
 
 def adopt_rules(store: Store, arrived: Iterable[Rule]) -> None:
+    """Merge rules into the store's. Misshapen ones are passed over."""
+    valid = [rule for rule in arrived if has_shape(rule, Rule)]
     with store.lock():
-        store.commit(rule_changes([*read_rules(store).all, *filter(is_rule, arrived)]))
+        store.commit(rule_changes(read_rules(store).all + valid))
 
 
 def labels_of(items: Sequence[MessageOrAction], conversations: Iterable[Conversation] = ()) -> set[Label]:
-    """A conversation stands for its messages once retention has dropped them."""
-    rows = {(_session_of(one), one.source, one.project_ref, one.folder, _folders_named(one)) for one in items}
-    labels = {
-        Label(session_key(session), source, project, folder, tuple(key for one in named for key in keys_of_folder(one)))
-        for session, source, project, folder, named in rows
-    }
-    for one in items:
-        if isinstance(one, Action) and one.git and "places" in one.git:
-            labels.add(Label(session_key(one.session), one.source, one.project_ref, "", tuple(one.git["places"])))
-    return labels | set(map(label_of_conversation, conversations))
+    """Return what the rules look at. A conversation stands for its messages once retention has dropped them."""
+    labels = set(map(label_of_conversation, conversations))
+    distinct = set()  # most items are alike, and need to be hashed only once
+    for item in items:
+        session = caught_as(item.session, item.id) if item.project else item.session
+        distinct.add((session, item.source, item.project_ref, item.folder, _paths_in_command(item)))
+        if isinstance(item, Action) and item.git and "places" in item.git:
+            labels.add(Label(session_key(item.session), item.source, item.project_ref, "", tuple(item.git["places"])))
+    for session, source, project, folder, paths in distinct:
+        visited: list[str] = []
+        for path in paths:
+            visited += keys_of_folder(path)
+        labels.add(Label(session_key(session), source, project, folder, tuple(visited)))
+    return labels
 
 
-def _session_of(one: MessageOrAction) -> str:
-    return caught_as(one.session, one.id) if one.project else one.session
-
-
-def _folders_named(one: MessageOrAction) -> tuple[str, ...]:
-    """As in `cat ~/family/will.md`. Its own project is left to its label."""
-    if not isinstance(one, Action) or one.kind != "command" or not one.folder:
+def _paths_in_command(item: MessageOrAction) -> tuple[str, ...]:
+    """Return the paths that a command names in a home folder and outside its project, as in `cat ~/will.md`."""
+    if not isinstance(item, Action) or item.kind != "command" or not item.folder:
         return ()
-    paths = (seen_from(one.folder, path) for path in PATH_IN_COMMAND.findall(one.target))
-    return tuple(path for path in paths if home_of(path) not in ("", path) and not is_within(path, one.project))
+    paths = (seen_from(item.folder, path) for path in PATH_IN_COMMAND.findall(item.target))
+    return tuple(path for path in paths if home_of(path) not in ("", path) and not is_within(path, item.project))
 
 
 def with_visits(conversation: Conversation, log: "DayLog") -> Conversation:
-    """Before retention drops a day's messages and actions, which alone show where else a session has been."""
+    """Add the other places that the session touched. Call it before retention drops the actions that show them."""
     keys = set(conversation.get("visited", ()))
-    for label in labels_of([one for one in log.everything if one.session == conversation["session"]]):
+    for label in labels_of([item for item in log.everything if item.session == conversation["session"]]):
         keys.update(label.visited)
         if label.project != project_ref(conversation):
             keys |= {*keys_of_project(label.project), place_key(last_name(label.project.folder))}
@@ -87,9 +86,11 @@ def with_visits(conversation: Conversation, log: "DayLog") -> Conversation:
 
 
 def private_sessions(rules: PrivateRules, log: "DayLog", conversations: Iterable[Conversation] = ()) -> set[str]:
-    """A session is private as a whole. `store/catalog.py` has let the rules catch theirs."""
+    """Return a day's private sessions. The rules must have caught them already, which `store/catalog.py` sees to."""
     if not rules:
         return set()
-    rows = {(one.session, caught_as(one.session, one.id), one.source) for one in log.everything}
-    rows |= {(one["session"], caught_as(one["session"], one["message"]), one["source"]) for one in conversations}
+    rows = {(item.session, caught_as(item.session, item.id), item.source) for item in log.everything}
+    for conversation in conversations:
+        session = conversation["session"]
+        rows.add((session, caught_as(session, conversation["message"]), conversation["source"]))
     return {session for session, name, source in rows if rules.covers(name, "", source)}

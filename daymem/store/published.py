@@ -1,4 +1,7 @@
-"""`published.json`: what this store has put into sites. With it, a site's older words are told from newer ones."""
+"""`published.json`: hashes of the person's own texts that this store has published.
+
+They are used after restoring a backup: a text in the site whose hash is missing here is newer than the store.
+"""
 
 import socket
 from collections.abc import Iterable
@@ -12,24 +15,25 @@ PUBLISHED_FILE = "published.json"
 
 
 def home_of(store: Store) -> str:
+    """Return a hash of the machine and the folder that the store is in now."""
     return files.digest(socket.gethostname(), str(store.root.resolve()))
 
 
-def text_mark(text: object) -> str:
+def _text_hash(text: object) -> str:
     return files.digest(text, length=10)
 
 
 @dataclass
 class Published:
-    home: str = ""  # where the store first built a site. Elsewhere it is a copy, or has moved
+    home: str = ""  # `home_of` at the first build. If that differs now, the store is a copy, or has moved
     sites: list[str] = field(default_factory=list)
-    texts: set[str] = field(default_factory=set)  # marks of hand edits, captions, pins and dictionary files
+    texts: set[str] = field(default_factory=set)  # hashes of hand edits, captions, pins and dictionary files
 
     def has(self, text: object) -> bool:
-        return text_mark(text) in self.texts
+        return _text_hash(text) in self.texts
 
     def add(self, texts: Iterable[object]) -> None:
-        self.texts.update(map(text_mark, texts))
+        self.texts.update(map(_text_hash, texts))
 
     def save(self, store: Store) -> None:
         store.write(PUBLISHED_FILE, files.pretty_json(vars(self) | {"texts": sorted(self.texts)}))
@@ -41,6 +45,6 @@ def read_published(store: Store) -> Published:
 
 
 def edits_of(day: str, entry: DayEntry) -> dict[str, object]:
-    """By field. Without the messages that events cite, which a site leaves out once they are gone."""
+    """Return the person's edits by field, to be hashed. Events lose their message ids, which a site may lack."""
     fields = vars(entry) | {"events": [event.text for event in entry.events]}
     return {name: (day, name, fields[name]) for name in entry.frozen}

@@ -13,12 +13,12 @@ def report_path(name: str) -> str:
 
 
 def report_stamps(store: Store) -> dict[str, str]:
-    listed = {item.name.removesuffix(".json"): item for item in files.list_folder(store.root / "reports")}
-    return {name: files.stamp(item) for name, item in listed.items() if is_report_name(name)}
+    by_name = {item.name.removesuffix(".json"): item for item in files.list_folder(store.root / "reports")}
+    return {name: files.stamp(item) for name, item in by_name.items() if is_report_name(name)}
 
 
 def read_written(store: Store, name: str) -> WrittenReport:
-    """With what has become private since."""
+    """Read a report whole, including projects that have become private since it was written."""
     return report_in(files.read_disposable(store.root / report_path(name)))
 
 
@@ -27,20 +27,19 @@ def report_changes(name: str, report: WrittenReport) -> dict[str, bytes | None]:
 
 
 def may_tell_of(writing: Writing, sessions: Set[str], is_forgotten: Callable[[str], bool]) -> bool:
-    had_in_view = any(session_key(session) in writing["sessions"] for session in sessions)
-    return had_in_view or any(is_forgotten(line["text"]) for line in writing["lines"])
+    """Whether the model was shown one of these sessions, or wrote something that is forgotten."""
+    was_shown = any(session_key(session) in writing["sessions"] for session in sessions)
+    return was_shown or any(is_forgotten(line["text"]) for line in writing["lines"])
 
 
 def report_removals(
     store: Store, sessions: Set[str], is_forgotten: Callable[[str], bool] = lambda text: False
 ) -> dict[str, bytes | None]:
-    """The changes that remove what was written with these sessions in view, or holds something forgotten."""
+    """Return the changes that remove, from every report, each project's lines for which `may_tell_of` holds."""
     changes: dict[str, bytes | None] = {}
     for name in report_stamps(store):
         report = read_written(store, name)
-        kept = {
-            project: writing for project, writing in report.items() if not may_tell_of(writing, sessions, is_forgotten)
-        }
+        kept = {key: writing for key, writing in report.items() if not may_tell_of(writing, sessions, is_forgotten)}
         if kept != report or not report:  # a damaged file cannot show what it tells of
             changes |= report_changes(name, kept)
     return changes

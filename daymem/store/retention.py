@@ -1,4 +1,4 @@
-"""Drops level 3 and the pictures of old days, once they have a summary. A drop reaches no other store."""
+"""Drops level 3 and the pictures of old days, once they have a summary. Other stores are not affected."""
 
 from collections.abc import Collection
 from datetime import date, timedelta
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from daymem.core.errors import DaymemError, log
 from daymem.store.cache import remove_talk
+from daymem.store.captions import picture_names
 from daymem.store.conversations import conversation_changes, holds_talk_of, read_conversations
 from daymem.store.folder import HIDDEN, Store
 from daymem.store.messages import FOLDERS, MESSAGE_FOLDERS, read_day, remove_empty_media_folders, unused_pictures
@@ -31,25 +32,33 @@ class Drop(NamedTuple):
 
 
 def plan_drop(store: Store, spared: Collection[str] = ()) -> Drop:
-    held = store.day_stamps(*FOLDERS) if store.settings.retention_days and not store.joined else {}
-    if not held:
+    """Work out what retention would drop now, apart from the `spared` days."""
+    if not store.settings.retention_days or store.joined:
+        return Drop()
+    stored_days = store.day_stamps(*FOLDERS)
+    if not stored_days:
         return Drop()
     # A clock that has jumped ahead must not empty the diary, so age counts from the newest day if that is earlier.
-    cutoff = str(min(store.today(), date.fromisoformat(max(held))) - timedelta(store.settings.retention_days))
-    old = {day for day in (*held, *store.day_stamps(HIDDEN)) if day < cutoff and day not in spared}
-    days, messages, pictures, summarised = [], 0, 0, store.day_stamps("l1")
-    for day in sorted(old):
+    newest = min(store.today(), date.fromisoformat(max(stored_days)))
+    cutoff = str(newest - timedelta(store.settings.retention_days))
+    summarised = store.day_stamps("l1")
+    days = []
+    messages = pictures = 0
+    for day in sorted({*stored_days, *store.day_stamps(HIDDEN)}):
+        if day >= cutoff or day in spared:
+            continue
         day_log = read_day(store, day)
-        if (day in summarised or day_log.is_empty) and any(not one.is_note for one in day_log.everything):
+        dropped = day_log.only(lambda item: not item.is_note)
+        if dropped.everything and (day in summarised or day_log.is_empty):
             days.append(day)
-            messages += sum(not message.is_note for message in day_log.messages)
-            pictures += len({name for message in day_log.messages if not message.is_note for name in message.images})
+            messages += len(dropped.messages)
+            pictures += len(picture_names(dropped.messages))
     drop = Drop(cutoff, tuple(days), messages, pictures)
     return drop._replace(needs_confirming=not _is_routine(store, cutoff) and not _is_small(store, drop))
 
 
 def _is_routine(store: Store, cutoff: str) -> bool:
-    """The setting has been in force, and only time has moved on."""
+    """Whether the setting was in force at the last drop, and only the usual time has passed since."""
     state = load_state(store)
     if not state.cutoff or store.settings.retention_days < state.retention_days:
         return False
@@ -66,22 +75,24 @@ def _is_small(store: Store, drop: Drop) -> bool:
 
 
 def apply_drop(store: Store, drop: Drop) -> None:
-    """Notes stay."""
+    """Remove the days' messages, actions and pictures. The person's notes stay."""
     with editing_state(store) as state:
         tombstones = read_tombstones(store)
         changes: dict[str, bytes | None] = {}
         for day in drop.days:
             day_log = read_day(store, day)
-            kept = day_log.only(lambda one: one.is_note)
+            kept = day_log.only(lambda item: item.is_note)
             changes |= kept.changes(day_log.in_progress) | unused_pictures(store, day_log, kept)
-            if conversations := [with_visits(one, day_log) for one in read_conversations(store, day)]:
+            conversations = [with_visits(conversation, day_log) for conversation in read_conversations(store, day)]
+            if conversations:
                 changes |= conversation_changes(day, conversations)
             tombstones.expired.add(day)
         if drop.days:
             remove_talk(store.root, drop.days)
         store.commit(changes | tombstones.changes())
         remove_empty_media_folders(store)
-        state.cutoff, state.retention_days = drop.cutoff, store.settings.retention_days
+        state.cutoff = drop.cutoff
+        state.retention_days = store.settings.retention_days
 
 
 def reopen_days(store: Store, days: Collection[str]) -> None:

@@ -1,17 +1,18 @@
-"""`forgotten.json`: what must not come back, as hashes. It never holds the text."""
+"""`forgotten.json`: tombstones, the hashes that keep forgotten things from coming back. It never holds the text."""
 
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Any
+from typing import TypedDict
 
-from typing_extensions import TypedDict
+import msgspec
+from msgspec.structs import asdict, replace
 
 from daymem.core import files
+from daymem.core.checking import checked
 from daymem.core.conversations import Conversation, start_and_end
 from daymem.core.days import Clock
 from daymem.core.errors import BadInput
@@ -23,11 +24,11 @@ from daymem.core.visible_text import as_seen, readings
 from daymem.store.folder import Store
 
 TOMBSTONES_FILE = "forgotten.json"
-GAP = "…"  # in place of a folder's name
+GAP = "…"  # stands in a path for a folder whose name is forgotten
 
 
-def message_mark(one: MessageOrAction) -> str:
-    return mark_of(one.id, one.time)
+def message_mark(item: MessageOrAction) -> str:
+    return mark_of(item.id, item.time)
 
 
 def mark_of(identity: str, time: datetime) -> str:
@@ -43,7 +44,7 @@ def writing_mark(day: str, text: str) -> str:
 
 
 @lru_cache(maxsize=2**16)  # most calls are for single characters, in every text
-def _salted(salt: str, text: str) -> str:
+def _salted_hash(salt: str, text: str) -> str:
     return hashlib.blake2b(files.utf8(salt + text), digest_size=16).hexdigest()
 
 
@@ -66,26 +67,28 @@ class ForgottenPhrase(TypedDict):
     until: float
 
 
-@dataclass
-class Tombstones:
+class Tombstones(msgspec.Struct):
     """Sessions, spans and phrases reach up to the moment of forgetting (`until`); later talk is new."""
 
-    messages: set[str] = field(default_factory=set)  # and actions
-    titles: set[str] = field(default_factory=set)
-    writings: set[str] = field(default_factory=set)  # the title, summary and events of a day that was forgotten whole
-    sessions: list[ForgottenSession] = field(default_factory=list)
-    phrases: list[ForgottenPhrase] = field(default_factory=list)
-    # Where in which session something went, so that a summary of it is known in a store that has only the summary.
-    parts: list[ForgottenPart] = field(default_factory=list)
-    zones: set[str] = field(default_factory=set)  # in which times with no offset were read, and their ids made
-    # The rest are one store's own. In another, they would stand for things that nobody was shown.
-    spans: list[ForgottenSpan] = field(default_factory=list)  # forgotten days, which logs do not fill again
-    refused: set[str] = field(default_factory=set)  # the marks of what logs have offered and was kept out
-    emptied: set[str] = field(default_factory=set)  # days that forgetting left with nothing
-    expired: set[str] = field(default_factory=set)  # days whose level 3 this store's retention has dropped
-    inherited: set[str] = field(
-        default_factory=set
-    )  # days whose entry tells of talk that is not here, as after a merge
+    # msgspec gives each instance its own copy of an empty default.
+    messages: set[str] = set()  # and actions
+    titles: set[str] = set()
+    writings: set[str] = set()  # the title, summary and events of a day that was forgotten whole
+    sessions: list[ForgottenSession] = []
+    phrases: list[ForgottenPhrase] = []
+    # The stretches of sessions that lost something. By these, a store that has only a summary knows that it must go.
+    parts: list[ForgottenPart] = []
+    zones: set[str] = set()  # the time zones in which times with no offset were read, and their ids made
+    # The rest never leave this store. In another, they would remove things that the person was not shown.
+    spans: list[ForgottenSpan] = []  # forgotten days, which logs do not fill again
+    refused: set[str] = set()  # the marks of what logs have offered and was kept out
+    emptied: set[str] = set()  # days that forgetting left with nothing
+    expired: set[str] = set()  # days whose level 3 this store's retention has dropped
+    inherited: set[str] = set()  # days whose entry tells of talk that is not here, as after a merge
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(asdict(self).values())
 
     @property
     def summary_only(self) -> set[str]:
@@ -94,28 +97,33 @@ class Tombstones:
 
     @property
     def forgets_anything(self) -> bool:
-        return bool(self.spans or self.of_things_said().to_json())
+        return bool(self.spans) or not self.shared_without_zones().is_empty
 
     def shared(self) -> "Tombstones":
-        """What other stores are told. It names things, and never a span of time."""
+        """Return the tombstones that other stores are told. They name things, and never a span of time."""
         return replace(self, spans=[], refused=set(), emptied=set(), expired=set(), inherited=set())
 
-    def of_things_said(self) -> "Tombstones":
-        """What a joined device tells the writer."""
+    def shared_without_zones(self) -> "Tombstones":
+        """Return the tombstones that a joined device sends to the writer."""
         return replace(self.shared(), zones=set())
 
     def unknown_to(self, other: "Tombstones") -> "Tombstones":
-        news = Tombstones()
-        for name, items in vars(self.shared()).items():
+        """Return the shared tombstones that `other` lacks."""
+        unknown = Tombstones()
+        for name, items in asdict(self.shared()).items():
             known = getattr(other, name)
-            setattr(news, name, items - known if isinstance(items, set) else [one for one in items if one not in known])
-        return news
+            if isinstance(items, set):
+                setattr(unknown, name, items - known)
+            else:
+                setattr(unknown, name, [item for item in items if item not in known])
+        return unknown
 
-    def add_items(self, going: Iterable[MessageOrAction]) -> None:
+    def add_items(self, items: Iterable[MessageOrAction]) -> None:
+        """Mark messages and actions as forgotten, with the stretches of their sessions."""
         times: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
-        for one in going:
-            self.messages.add(message_mark(one))
-            times[one.session, one.day].append(one.time.timestamp())
+        for item in items:
+            self.messages.add(message_mark(item))
+            times[item.session, item.day].append(item.time.timestamp())
         for (session, _), moments in times.items():
             self.add_part(session, min(moments), max(moments))
 
@@ -123,42 +131,44 @@ class Tombstones:
         self.parts.append({"hash": files.digest(session), "from": start, "until": end})
 
     def add_phrase(self, text: str, until: float) -> None:
-        phrase, salt = as_seen(text), os.urandom(8).hex()
-        hint = _salted(salt, phrase[0])[:2]
-        self.phrases.append(
-            ForgottenPhrase(salt=salt, hash=_salted(salt, phrase), hint=hint, length=len(phrase), until=until)
-        )
+        phrase = as_seen(text)
+        salt = os.urandom(8).hex()
+        hint = _salted_hash(salt, phrase[0])[:2]
+        digest = _salted_hash(salt, phrase)
+        self.phrases.append(ForgottenPhrase(salt=salt, hash=digest, hint=hint, length=len(phrase), until=until))
 
-    def covers(self, message: MessageOrAction) -> bool:
-        moment = message.moment
-        return (
-            (bool(self.messages) and message_mark(message) in self.messages)
-            or any(moment <= one["until"] and one["hash"] == files.digest(message.session) for one in self.sessions)
-            or self.holds_phrase(message.text, moment)
-        )
+    def covers(self, item: MessageOrAction) -> bool:
+        """Whether a message or an action is forgotten: itself, with its session, or for a phrase in it."""
+        if self.messages and message_mark(item) in self.messages:
+            return True
+        moment = item.moment
+        return self._covers_session(item.session, moment) or self.holds_phrase(item.text, moment)
 
-    def keeps_out_of_logs(self, one: MessageOrAction) -> bool:
-        """Beyond what it `covers`. A better reader, or another log, may offer more of a forgotten day."""
-        is_in_span = not one.is_note and any(span["from"] <= one.moment <= span["until"] for span in self.spans)
-        return is_in_span or self.has_refused(one)
+    def _covers_session(self, session: str, moment: float) -> bool:
+        return any(moment <= mark["until"] and mark["hash"] == files.digest(session) for mark in self.sessions)
 
-    def has_refused(self, one: MessageOrAction) -> bool:
-        return bool(self.refused) and message_mark(one) in self.refused
+    def keeps_out_of_logs(self, item: MessageOrAction) -> bool:
+        """Whether a log's item is on a forgotten day, or was refused before. `covers` knows only what was stored."""
+        is_in_span = not item.is_note and any(span["from"] <= item.moment <= span["until"] for span in self.spans)
+        return is_in_span or self.has_refused(item)
+
+    def has_refused(self, item: MessageOrAction) -> bool:
+        return bool(self.refused) and message_mark(item) in self.refused
 
     def covers_conversation(self, conversation: Conversation) -> bool:
-        """Whether something that it was made from is forgotten."""
+        """Whether something that the conversation was made from is forgotten."""
         start, end = start_and_end(conversation)
         session = files.digest(conversation["session"])
-        stretches = [part for part in self.parts if part["hash"] == session]
-        return any(one["from"] <= end and start <= one["until"] for one in stretches) or any(
-            start <= one["until"] and one["hash"] == session for one in self.sessions
-        )
+        if any(part["hash"] == session and part["from"] <= end and start <= part["until"] for part in self.parts):
+            return True
+        return self._covers_session(conversation["session"], start)
 
     def reaches_into(self, start: float, end: float) -> bool:
-        return any(one["from"] < end and start <= one["until"] for one in (*self.spans, *self.parts))
+        """Whether something between these two times, in Unix seconds, is forgotten."""
+        return any(stretch["from"] < end and start <= stretch["until"] for stretch in (*self.spans, *self.parts))
 
     def whole_days(self, clock: Clock) -> set[str]:
-        """Those that were forgotten as days, perhaps under another clock."""
+        """Return the days that were forgotten whole, perhaps under another clock."""
         noons = (datetime.fromtimestamp(span["from"], clock.zone) + timedelta(hours=12) for span in self.spans)
         return {clock.day_of(noon).isoformat() for noon in noons}
 
@@ -180,10 +190,13 @@ class Tombstones:
             kept.git = kept.git | {"url": ""}
 
     def path_without_phrases(self, path: str, moment: float = 0) -> str:
-        """`~/…/custody` is still a project, with the name that the person knows it by."""
+        """Replace each forgotten name in a path with `GAP`, so that `~/…/custody` is still the person's project."""
         if not self.holds_phrase(path, moment):
             return path
-        names = [GAP if self.holds_phrase(name, moment) else name for name in path.split("/")]
+        names = path.split("/")
+        for at, name in enumerate(names):
+            if self.holds_phrase(name, moment):
+                names[at] = GAP
         return self._unless_forgotten("/".join(names), moment)
 
     def project_without_phrases(self, project: ProjectRef, moment: float = 0) -> ProjectRef:
@@ -197,41 +210,48 @@ class Tombstones:
         return "" if self.holds_phrase(label, moment) else label
 
     def holds_phrase(self, text: str, moment: float = 0) -> bool:
+        """Whether a text that was written at `moment` contains a phrase that was forgotten since."""
         phrases = [phrase for phrase in self.phrases if moment <= phrase["until"]]
-        text = readings(text) if phrases else ""
-        return any(
-            _salted(phrase["salt"], window) == phrase["hash"] for phrase in phrases for window in _windows(text, phrase)
-        )
+        if not phrases:
+            return False
+        text = readings(text)
+        return any(_contains(text, phrase) for phrase in phrases)
 
     def merge(self, other: "Tombstones") -> None:
-        for name, items in vars(other.unknown_to(self)).items():
+        for name, items in asdict(other.unknown_to(self)).items():
             own = getattr(self, name)
             setattr(self, name, own | items if isinstance(own, set) else own + items)
 
     def to_json(self) -> dict[str, object]:
-        return {name: sorted(value) if isinstance(value, set) else value for name, value in vars(self).items() if value}
+        record: dict[str, object] = {}
+        for name, items in asdict(self).items():
+            if items:
+                record[name] = sorted(items) if isinstance(items, set) else items
+        return record
 
     @classmethod
-    def from_json(cls, record: Any, where: object) -> "Tombstones":
-        tombstones = cls()
+    def from_json(cls, record: object, where: object) -> "Tombstones":
         try:
-            for name, empty in vars(tombstones).items():
-                setattr(tombstones, name, type(empty)(record.get(name, ())))
-        except (AttributeError, TypeError):
+            return checked(cls, record)
+        except BadInput:
             raise BadInput(f"{where} is damaged. Restore it from a backup, or forgotten things may return.") from None
-        return tombstones
 
     def changes(self) -> dict[str, bytes | None]:
-        return {TOMBSTONES_FILE: files.pretty_json(self.to_json()) if self.to_json() else None}
+        return {TOMBSTONES_FILE: None if self.is_empty else files.pretty_json(self.to_json())}
 
 
-def _windows(text: str, phrase: ForgottenPhrase) -> Iterator[str]:
+def _contains(text: str, phrase: ForgottenPhrase) -> bool:
+    """Hash the text wherever a character fits the phrase's hint."""
+    salt = phrase["salt"]
     for first in set(text):
-        if _salted(phrase["salt"], first).startswith(phrase["hint"]):
-            start = text.find(first)
-            while start >= 0:
-                yield text[start : start + phrase["length"]]
-                start = text.find(first, start + 1)
+        if not _salted_hash(salt, first).startswith(phrase["hint"]):
+            continue
+        start = text.find(first)
+        while start >= 0:
+            if _salted_hash(salt, text[start : start + phrase["length"]]) == phrase["hash"]:
+                return True
+            start = text.find(first, start + 1)
+    return False
 
 
 def read_tombstones(store: Store) -> Tombstones:

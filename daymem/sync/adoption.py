@@ -1,7 +1,9 @@
-"""Taking another store's days into this one. Nothing is lost, and what either has forgotten stays forgotten."""
+"""Takes another store's or a site's days into this store. Nothing is lost, and what either forgot stays forgotten."""
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import filterfalse
+from operator import itemgetter
 from pathlib import Path
 
 from daymem.core.conversations import Conversation, all_of, conversation_key
@@ -23,13 +25,13 @@ from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
 from daymem.site.shapes import PublishedPin
 from daymem.store import pins
-from daymem.store.apply_tombstones import DayRecord, apply_tombstones, located
+from daymem.store.apply_tombstones import DayRecord, apply_tombstones, with_session_times
 from daymem.store.arrivals import Arrival
 from daymem.store.captions import read_captions, set_caption
 from daymem.store.catalog import update_catalog
 from daymem.store.conversations import conversation_changes, holds_talk_of, read_conversations
 from daymem.store.entries import entry_changes, read_entry
-from daymem.store.erase import ProposalSieve, adopt_tombstones
+from daymem.store.erase import ProposalFilter, adopt_tombstones
 from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
 from daymem.store.messages import DayLog
@@ -41,130 +43,162 @@ from daymem.sync.writer import stored_pictures
 
 
 class Adoption:
+    """One merge, takeover or catching up. Call `look_ahead`, then `take_day` for each day, and then take the rest."""
+
     def __init__(
         self, store: Store, origin: Path, theirs: Tombstones, rules: Iterable[Rule], heard: bool, is_store: bool
     ) -> None:
-        """Unless `heard`, their days may be older than their tombstones. A store keeps what is not taken from it."""
-        self.store, self.origin, self._is_store = store, origin, is_store
-        self.settings: list[str] = []  # the names of those that have come along
-        self.excluded = 0  # messages of this store that they now keep out of the diary
-        self.conflicts: list[str] = []  # days
+        """Take in the other side's private rules and tombstones.
+
+        `heard` says that their tombstones have been applied to their days, which a half-synced site cannot promise.
+        `is_store` says that `origin` is a store, which keeps whatever is not taken from it, and not a site.
+        """
+        self.store = store
+        self.origin = origin
+        self._is_store = is_store
+        self.settings: list[str] = []  # the names of the settings that have changed
+        self.excluded = 0  # how many messages of this store those now keep out of the diary
+        self.conflicts: list[str] = []  # the days on which both sides had written
         self.left_out: list[str] = []  # the days whose hand edit may tell of something forgotten
-        self._spoilt: set[str] = set()  # periods that may tell of something forgotten or private
-        self._spoilt_sessions: set[str] = set()  # with something that is forgotten or excluded here
-        self._going: dict[str, DayLog] = {}  # what is forgotten here of each of their days
+        self._tainted_periods: set[str] = set()  # those that may tell of something forgotten or private
+        self._tainted_sessions: set[str] = set()  # those with something that is forgotten or excluded here
+        self._forgotten_by_day: dict[str, DayLog] = {}  # their messages and actions that are forgotten here
         file_by_date(store)
         adopt_rules(store, rules)
         erasure = adopt_tombstones(store, theirs)
-        self.heard_news = bool(erasure.news.to_json())
-        self.forgotten = sum(isinstance(one, Message) for one in erasure.going)
-        self.news = read_tombstones(store).unknown_to(theirs if heard else Tombstones())
-        self.sieve = ProposalSieve(self.news, read_tombstones(store).whole_days(store.settings.clock))
+        self.heard_news = not erasure.new.is_empty  # whether they had tombstones that this store lacked
+        self.forgotten = sum(isinstance(item, Message) for item in erasure.removed)
+        ours = read_tombstones(store)
+        self.news = ours.unknown_to(theirs if heard else Tombstones())  # the tombstones to apply to what arrives
+        self.sieve = ProposalFilter(self.news, ours.whole_days(store.settings.clock))
         self.intake = Intake(store)
         if not is_store:  # a site is about to be written anew, and `exclude` removes nothing that a diary holds
             self.intake.exclusion = Exclusion(())
         self._rules = read_rules(store)
 
     def look_ahead(self, theirs: Iterable[DayRecord]) -> None:
-        """At all their days, for what the forgetting and the private rules need to know of the others."""
+        """Read all their days once, since what is forgotten or private on one day can depend on the others."""
+        if not self._rules and not self.news.forgets_anything:
+            return
         labels: set[Label] = set()
         origins = []
-        for record in theirs if self._rules or self.news.forgets_anything else ():
-            self.news = located(self.news, [record])
-            self._going[record.log.day] = record.log.only(self.news.covers)
-            labels |= labels_of(record.log.everything, record.conversations) if self._rules else set()
-            origins.append(origins_of(record.log.everything, record.conversations))
+        for record in theirs:
+            self.news = with_session_times(self.news, [record])
+            self._forgotten_by_day[record.log.day] = record.log.only(self.news.covers)
+            if self._rules:
+                labels |= labels_of(record.log.everything, record.conversations)
+                origins.append(origins_of(record.log.everything, record.conversations))
         if self._rules:
-            projects = [*update_catalog(self.store).projects, *sorted({one.project for one in labels})]
+            projects = [*update_catalog(self.store).projects, *sorted({label.project for label in labels})]
             self._rules = read_rules(self.store)
             self._rules.catch(labels, ProjectNames(projects, self.store.settings.project_names))
             self._rules.catch_continuations(origins)
             adopt_rules(self.store, self._rules.all)
 
     def take_day(self, whole: DayRecord, prefer_theirs: bool = False) -> None:
+        """Merge one of their days. With `prefer_theirs`, their text comes first where both sides have edited."""
         day = whole.log.day
-        removal = apply_tombstones(whole, self.news, self.store.settings.clock, self._is_store, self._going.values())
+        clock = self.store.settings.clock
+        removal = apply_tombstones(whole, self.news, clock, self._is_store, self._forgotten_by_day.values())
         self.sieve.add_day(day, removal)
-        theirs = removal.left
-        kept_out = self._take_level_3(theirs)
+        theirs = removal.kept
+        has_excluded_talk = any(map(self.intake.exclusion.covers, theirs.log.talk))
+        self._take_level_3(theirs)
         excluded = filter(self.intake.exclusion.covers, whole.log.everything)
-        self._spoilt_sessions |= removal.sessions | {one.session for one in excluded}
+        self._tainted_sessions |= removal.sessions | {item.session for item in excluded}
+
         if theirs.entry:  # this store's clock may put some of their talk on another day
-            moved = {one.session for one in theirs.log.everything if one.day != day}
+            moved = {item.session for item in theirs.log.everything if item.day != day}
             theirs.entry = theirs.entry.after_departure(frozenset(map(session_key, moved)))
-        if kept_out and not theirs.summary_only:  # what a distiller wrote tells of that too
-            theirs.entry, theirs.conversations = theirs.entry and theirs.entry.edits_alone(), []
-        if removal.lost_talk and theirs.entry and theirs.entry.frozen:  # nobody here has been shown it
+        if has_excluded_talk and not theirs.summary_only:  # what a distiller wrote tells of that too
+            theirs.entry = theirs.entry.edits_alone() if theirs.entry else None
+            theirs.conversations = []
+        if removal.lost_talk and theirs.entry and theirs.entry.frozen:  # the person has not checked it here
             self.left_out.append(day)
             theirs.entry = None
-        private = private_sessions(self._rules, whole.log, whole.conversations)
-        is_told_with_private = any(not whole.entry or session_key(one) not in whole.entry.without for one in private)
-        if theirs != whole or is_told_with_private:
-            self._spoilt.update(periods_of(day))
+        tells_of_private = self._was_written_from_private_talk(whole)
+        if theirs != whole or tells_of_private:
+            self._tainted_periods.update(periods_of(day))
+
         if theirs.is_last_copy and not self._has_the_talk_of(theirs):
             self._inherit(theirs)
             return
         if theirs.entry and (theirs.entry.by != "offline" or theirs.entry.edited):
             self._take_entry(day, theirs.entry, prefer_theirs)
-        if not is_told_with_private and day not in self.intake.tombstones.summary_only:
-            self._take_gists(day, [one for one in theirs.conversations if one["by"] == "model"])
+        if not tells_of_private and day not in self.intake.tombstones.summary_only:
+            self._take_gists(day, theirs.conversations)
 
-    def _take_level_3(self, theirs: DayRecord) -> bool:
-        """Returns whether this store excludes some of it."""
+    def _was_written_from_private_talk(self, record: DayRecord) -> bool:
+        private = set(map(session_key, private_sessions(self._rules, record.log, record.conversations)))
+        if record.entry:
+            private -= record.entry.without
+        return bool(private)
+
+    def _take_level_3(self, theirs: DayRecord) -> None:
         day = theirs.log.day
-        holders = {picture_id(name): message for message in theirs.log.messages for name in message.images}
-        is_excluded = any(map(self.intake.exclusion.covers, theirs.log.talk))
-        for one in replace(theirs.log, hidden_actions=[]).everything:
-            pictures = stored_pictures(self.origin / "media" / day, one)
-            self.intake.admit(Arrival(one, copy=True, from_store=True), pictures, Reporter(self.origin), day)
+        message_of_picture: dict[str, Message] = {}
+        for message in theirs.log.messages:
+            message_of_picture |= dict.fromkeys(map(picture_id, message.images), message)
+        for item in replace(theirs.log, hidden_actions=[]).everything:
+            pictures = stored_pictures(self.origin / "media" / day, item)
+            self.intake.admit(Arrival(item, copy=True, from_store=True), pictures, Reporter(self.origin), day)
         for message in theirs.log.hidden:
             self.intake.hide(message.id, message.time, message.reader)
         self.intake.flush()
         for picture, caption in theirs.captions.items():
-            if (holder := holders.get(picture)) and not self.intake.tombstones.covers(holder):
-                self._take_caption(holder.day, picture, caption)
-        return is_excluded
+            if (owner := message_of_picture.get(picture)) and not self.intake.tombstones.covers(owner):
+                self._take_caption(owner.day, picture, caption)
 
     def _has_the_talk_of(self, theirs: DayRecord) -> bool:
         """Whether this store holds the first and the last moment of each of their conversations."""
         if not theirs.conversations:
-            return not theirs.summary_only  # or there is no telling
+            return not theirs.summary_only  # a summary with no conversations cannot show what it was made from
         return holds_talk_of(self.store, theirs.log.day, theirs.conversations)
 
     def _inherit(self, theirs: DayRecord) -> None:
-        """All that is left of their day joins ours, which can then no longer be made again either."""
-        day, tombstones = theirs.log.day, read_tombstones(self.store)
+        """Add the summary of a day whose talk is gone to ours, which can then no longer be made again either."""
         if theirs.entry is None and not theirs.conversations:
             return
-        ours, conversations = self._own_entry(day), read_conversations(self.store, day)
-        entry = _both(ours, theirs.entry) if ours and theirs.entry else ours or theirs.entry
-        if ours and entry != ours and ours.frozen and theirs.entry and theirs.entry.frozen:
-            self.conflicts.append(day)
+        day = theirs.log.day
+        ours = self._own_entry(day)
+        entry = ours or theirs.entry
+        if ours and theirs.entry:
+            entry = _combine(ours, theirs.entry)
+            if entry != ours and ours.frozen and theirs.entry.frozen:
+                self.conflicts.append(day)
+        tombstones = read_tombstones(self.store)
         if day not in tombstones.expired:
             tombstones.inherited.add(day)
         self.intake.tombstones.inherited = tombstones.inherited
-        changes = conversation_changes(day, all_of(conversations, theirs.conversations)) | tombstones.changes()
-        self.store.commit(changes | (entry_changes(self.store, day, entry) if entry and entry != ours else {}))
+        conversations = all_of(read_conversations(self.store, day), theirs.conversations)
+        changes = conversation_changes(day, conversations) | tombstones.changes()
+        if entry and entry != ours:
+            changes |= entry_changes(self.store, day, entry)
+        self.store.commit(changes)
 
     def _take_gists(self, day: str, theirs: list[Conversation]) -> None:
+        """Take the conversations that a model summarised for them, unless one did so here too."""
         ours = read_conversations(self.store, day)
-        kept = {conversation_key(one): one for one in [*ours, *theirs, *(one for one in ours if one["by"] == "model")]}
-        self.store.commit(conversation_changes(day, sorted(kept.values(), key=lambda one: one["start"])))
+        merged = {conversation_key(conversation): conversation for conversation in ours}
+        for conversation in theirs + ours:
+            if conversation["by"] == "model":
+                merged[conversation_key(conversation)] = conversation
+        self.store.commit(conversation_changes(day, sorted(merged.values(), key=itemgetter("start"))))
 
     def take_periods(self, texts: dict[str, str]) -> None:
-        """After the days, since a period with something forgotten in it is written anew."""
-        unwanted = self._spoilt | period_stamps(self.store).keys()
+        """Take a model's paragraphs on the periods that have none here. A tainted period is written anew instead."""
+        unwanted = self._tainted_periods | period_stamps(self.store).keys()
         for period, text in texts.items():
             if is_period(period) and period not in unwanted and not self.news.holds_phrase(text):
                 self.store.commit(period_changes(period, self.store.clean(text)))
 
     def take_report(self, name: str, theirs: WrittenReport) -> None:
-        """After the days too. What this store has written of a project stays."""
-        taken = {
-            project: writing | {"lines": [line | {"text": self.store.clean(line["text"])} for line in writing["lines"]]}
-            for project, writing in theirs.items()
-            if not may_tell_of(writing, self._spoilt_sessions, self.news.holds_phrase)
-        }
+        """Take a model's report lines for the projects that have none here."""
+        taken = {}
+        for project, writing in theirs.items():
+            if not may_tell_of(writing, self._tainted_sessions, self.news.holds_phrase):
+                lines = [line | {"text": self.store.clean(line["text"])} for line in writing["lines"]]
+                taken[project] = writing | {"lines": lines}
         self.store.commit(report_changes(name, taken | read_written(self.store, name)))
 
     def _take_caption(self, day: str, picture: str, theirs: Caption) -> None:
@@ -185,13 +219,16 @@ class Adoption:
         ours = self._own_entry(day)
         if not ours:
             taken = theirs
-        elif _clash(ours, theirs):
-            taken = _both(theirs, ours) if prefer_theirs else _both(ours, theirs)
-            self.conflicts += [day] if taken != ours else []
+        elif _have_conflicting_edits(ours, theirs):
+            taken = _combine(theirs, ours) if prefer_theirs else _combine(ours, theirs)
+            if taken != ours:
+                self.conflicts.append(day)
         elif day in self.intake.tombstones.summary_only:  # ours tells of more than theirs can
-            taken = _both(ours, theirs)
+            taken = _combine(ours, theirs)
+        elif theirs.outranks(ours):
+            taken = theirs.with_edits_of(ours)
         else:
-            taken = theirs.with_edits_of(ours) if theirs.outranks(ours) else ours.with_edits_of(theirs)
+            taken = ours.with_edits_of(theirs)
         if taken != ours:
             self.store.commit(entry_changes(self.store, day, taken))
 
@@ -201,47 +238,51 @@ class Adoption:
             pins.propose_pin(self.store, pin["text"][: pins.LONGEST_PIN], reason, day, project=pin.get("project", ""))
 
     def take_dictionary(self, texts: dict[str, str], trusted: bool) -> None:
-        """Core memory reaches every prompt, so what comes from a synced site is proposed and not written."""
-        entry_files, today = folder_entry_files(self.store), self.store.today().isoformat()
+        """Merge their dictionary's files. Core memory reaches every prompt, so unless `trusted` it is only proposed."""
+        entry_files = folder_entry_files(self.store)
         is_forgotten = self.news.holds_phrase
-        texts = {
-            path: "".join(line for line in text.splitlines(keepends=True) if not is_forgotten(line))
-            for path, text in texts.items()
-            if OWN_FILE.fullmatch(path) and not is_forgotten(path)
-        }
+        kept = {}
+        for name, text in texts.items():
+            if OWN_FILE.fullmatch(name) and not is_forgotten(name):
+                kept[name] = "".join(filterfalse(is_forgotten, text.splitlines(keepends=True)))
+        spaces_first = sorted(kept, key=lambda name: not name.endswith(SPACE_FILE))
         with entry_files.lock():
-            for name, text in sorted(texts.items(), key=lambda item: not item[0].endswith(SPACE_FILE)):
+            for name in spaces_first:
                 path = "/".join(map(file_name, name.split("/")))
-                ours, theirs = entry_files.document(path), Document(text)
-                if path.endswith(f"{CORE}.md") and not trusted:
-                    held = [fact.text for fact in ours.facts] if ours else []
-                    folder = path.rpartition("/")[0]
-                    space = entry_files.space(folder) if folder else None
-                    for fact in theirs.facts:
-                        if fact.text not in held:
-                            pins.propose_core_fact(self.store, fact.to_line().removeprefix("- "), space, today)
+                ours = entry_files.document(path)
+                is_core = path.endswith(f"{CORE}.md")
+                if is_core and not trusted:
+                    self._propose_core(entry_files, path, Document(kept[name]))
                 elif ours is None:
-                    entry_files.write(path, text)
-                elif ENTRIES in path or path.endswith(f"{CORE}.md"):
-                    absorb(ours, theirs)
+                    entry_files.write(path, kept[name])
+                elif is_core or ENTRIES in path:
+                    absorb(ours, Document(kept[name]))
                     entry_files.write(path, ours.text())
-            for section in read_journal(EntryFiles(texts, entry_files.default_space)):
+            for section in read_journal(EntryFiles(kept, entry_files.default_space)):
                 for paragraph in filter(str.strip, section.text.split("\n\n")):
                     write_journal(entry_files, (section.first, section.last), paragraph, once=True)
 
+    def _propose_core(self, entry_files: EntryFiles, path: str, theirs: Document) -> None:
+        known = {fact.text for fact in Document(entry_files.read(path) or "").facts}
+        folder = path.rpartition("/")[0]
+        space = entry_files.space(folder) if folder else None
+        for fact in theirs.facts:
+            if fact.text not in known:
+                pins.propose_core_fact(self.store, fact.to_line().removeprefix("- "), space, str(self.store.today()))
 
-def _clash(ours: DayEntry, theirs: DayEntry) -> bool:
+
+def _have_conflicting_edits(ours: DayEntry, theirs: DayEntry) -> bool:
     """Whether both sides have edited one field, differently."""
     return any(getattr(ours, name) != getattr(theirs, name) for name in ours.frozen if name in theirs.frozen)
 
 
-def _both(first: DayEntry, second: DayEntry) -> DayEntry:
-    """All that they say. It is the person's if they had a hand in either."""
-    both = first.combined_with(second)
-    if both == first:
+def _combine(first: DayEntry, second: DayEntry) -> DayEntry:
+    """Return an entry with all that both say. It counts as the person's if they edited either."""
+    combined = first.combined_with(second)
+    if combined == first:
         return first
-    both.title = first.title or second.title
-    withouts = [one.without for one in (first, second) if one.by != "user"]
-    withouts += [one.edited_without for one in (first, second) if one.frozen]
-    both.without = both.edited_without = frozenset.intersection(*withouts)
-    return replace(both, by="user", edited=()) if first.frozen or second.frozen else both
+    combined.title = first.title or second.title
+    withouts = [entry.without for entry in (first, second) if entry.by != "user"]
+    withouts += [entry.edited_without for entry in (first, second) if entry.frozen]
+    combined.without = combined.edited_without = frozenset.intersection(*withouts)
+    return replace(combined, by="user", edited=()) if first.frozen or second.frozen else combined

@@ -3,20 +3,19 @@
 import json
 import os
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from daymem.core import files
-from daymem.core.changes import Change, SaveEntry, WriteJournal
+from daymem.core.changes import Change, SaveEntry, WriteJournal, parse_change
 from daymem.core.conversations import accounts_for
 from daymem.core.errors import BadInput, DaymemError
 from daymem.core.exclusion import Exclusion
 from daymem.core.patterns import regex
 from daymem.core.pictures import outgoing_copy, picture_id
-from daymem.core.private import Rule
 from daymem.core.project_names import name_in_table
-from daymem.core.shapes import Action, ActionRecord, Json, Line, Message, MessageOrAction
+from daymem.core.shapes import Action, ActionRecord, Json, Line, Message
 from daymem.site import paths
 from daymem.site.builds import BuildCheck
 from daymem.site.conversations import named_folders
@@ -24,21 +23,22 @@ from daymem.site.day import UnmergedDay, publish_action, publish_message
 from daymem.site.folder import SiteFolder
 from daymem.site.index import SiteIndex, Unmerged
 from daymem.site.index_files import open_index
-from daymem.site.shapes import PublishedPicture
+from daymem.site.shapes import PublishedPicture, SyncNews
 from daymem.site.writer import known_writer
 from daymem.store.apply_tombstones import texts_in
 from daymem.store.arrivals import knows_more
 from daymem.store.cache import Step
+from daymem.store.captions import picture_names
 from daymem.store.erase import adopt_tombstones
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS_WITH_HIDDEN, DayLog, read_day, stored_line
-from daymem.store.outbox import add_change, drop_change, keep_change, read_changes, sent_at, waiting_changes
+from daymem.store.outbox import add_change, drop_change, read_changes, sent_at, waiting_changes
 from daymem.store.private import PRIVATE_FILE, adopt_rules, read_rules
 from daymem.store.published import home_of, read_published
 from daymem.store.tombstones import TOMBSTONES_FILE, Tombstones, read_tombstones
 from daymem.sync.diary_settings import settings_in_site
 
-QUOTED_DAYS = 3  # of the latest, the prompt text may quote a summary
+QUOTED_DAYS = 3  # the prompt text may quote the summaries of this many of the latest days
 DAY_FILE = regex(r"(?:messages|actions|hidden)/(\d{4}-\d\d-\d\d)\.jsonl")
 # The days of which the writer has everything. The inputs are the stamps of the day's files here and in the site.
 MERGED_DAYS = Step("merged days", bool, holds="hashes")
@@ -49,7 +49,7 @@ def own_folder(store: Store) -> Path:
 
 
 def join(store: Store, site: Path) -> None:
-    """A copy of the writer's store becomes a store of its own."""
+    """Join the diary in `site`. A copy of the writer's store gets an id of its own."""
     clock = open_index(site).clock
     with store.lock():
         identity = store.identity._replace(joined=True)
@@ -75,51 +75,64 @@ def follow_writer(store: Store) -> None:
         adopt_tombstones(store, Tombstones.from_json(news["forgotten"], store.site / paths.SYNC))
 
 
-def send(store: Store) -> int:
-    """Make this device's folder hold what the writer has not merged. Returns how many messages that is.
+def _sync_news(site: Path) -> SyncNews:
+    """Read what the writer tells the devices, which is empty until the file has arrived."""
+    return SiteFolder(site).read_sync_news() or SyncNews(merged=[], forgotten={})
 
-    A message that the site lacks may have been forgotten. So a day is compared only with a file of the same build as
-    the tombstones; until there is one, what was sent of it stays as it is.
-    """
-    folder, index = own_folder(store), open_index(store.site)
-    check, news = BuildCheck(index), index.read_sync_news()
-    is_one_build = news is not None and check.index_fits() and check.file_fits(paths.SYNC)
-    merged, closed = (set(news["merged"]), set(news.get("closed", ()))) if news else (set(), set())
-    excluded = settings_in_site(news.get("settings") if news else None).exclude
-    sent, exclusion = {log.day: log for log in read_sent(folder)}, Exclusion(excluded)
-    wanted: set[str] = set()
-    count = 0
-    with store.lock(), MERGED_DAYS.open(store.root) as merged_days:
-        for day, stamp in store.day_stamps(*FOLDERS_WITH_HIDDEN).items():
-            both_stamps = stamp + files.stamp(store.site / paths.day_file(day)) + files.digest(excluded, length=6)
-            if merged_days.get(day, both_stamps) and day not in sent:
-                continue
-            can_compare = is_one_build and check.day_fits(day)
-            waiting = _unmerged(store, day, merged, day in closed).only(lambda one: not exclusion.covers(one))
-            count += len(waiting.messages)
-            if not can_compare:
-                waiting = _already_sent(store, sent.get(day, DayLog(day)))
-            elif not waiting.everything:
-                merged_days.put(day, both_stamps, True)
-            wanted |= _write_day(store, folder, waiting)
+
+def send(store: Store) -> int:
+    """Make this device's folder hold what the writer has not merged. Returns how many messages that is."""
+    folder = own_folder(store)
+    index = open_index(store.site)
+    count, wanted = _send_days(store, index)
     for name in files.stamp_tree(folder):
         is_ours = DAY_FILE.fullmatch(name) or name.startswith("media/") or name.endswith(files.TEMPORARY_SUFFIX)
         if is_ours and name not in wanted:
             files.remove(folder / name)
-    send_changes(store)
-    send_rules(store, index.settings.get("private", []))
-    _send_or_clear(folder / TOMBSTONES_FILE, unheard_tombstones(store).to_json())
+    _send_changes(store)
+    published_rules = index.settings.get("private", [])
+    _send_or_clear(folder / PRIVATE_FILE, [rule for rule in read_rules(store).all if rule not in published_rules])
+    _send_or_clear(folder / TOMBSTONES_FILE, _unmerged_tombstones(store).to_json())
     return count
 
 
-def _already_sent(store: Store, sent: DayLog) -> DayLog:
-    """As far as the store still has it."""
-    ids = {one.id for one in sent.everything}
-    return read_day(store, sent.day).only(lambda one: one.id in ids)
+def _send_days(store: Store, index: SiteIndex) -> tuple[int, set[str]]:
+    """Write the unmerged part of each day. Returns the number of messages, and the names of the files that hold them.
+
+    A message that the site lacks may have been forgotten. So a day is compared only with a file of the same build as
+    the tombstones; until there is one, what was sent of it stays as it is.
+    """
+    check = BuildCheck(index)
+    news = index.read_sync_news()
+    is_one_build = news is not None and check.index_fits() and check.file_fits(paths.SYNC)
+    news = news or SyncNews(merged=[], forgotten={})
+    merged = set(news["merged"])
+    closed = set(news.get("closed", ()))
+    excluded = settings_in_site(news.get("settings")).exclude
+    exclusion = Exclusion(excluded)
+    sent = {log.day: log for log in read_sent(own_folder(store))}
+    count = 0
+    names: set[str] = set()
+    with store.lock(), MERGED_DAYS.open(store.root) as merged_days:
+        for day, stamp in store.day_stamps(*FOLDERS_WITH_HIDDEN).items():
+            inputs = stamp + files.stamp(store.site / paths.day_file(day)) + files.digest(excluded, length=6)
+            if merged_days.get(day, inputs) and day not in sent:
+                continue
+            can_compare = is_one_build and check.day_fits(day)
+            waiting = _unmerged(store, day, merged, day in closed).only(lambda item: not exclusion.covers(item))
+            count += len(waiting.messages)
+            if not can_compare:
+                waiting = _still_stored(store, sent.get(day, DayLog(day)))
+            elif not waiting.everything:
+                merged_days.put(day, inputs, True)
+            names |= _write_day(store, waiting)
+    return count, names
 
 
-def send_rules(store: Store, published: list[Rule]) -> None:
-    _send_or_clear(own_folder(store) / PRIVATE_FILE, [rule for rule in read_rules(store).all if rule not in published])
+def _still_stored(store: Store, sent: DayLog) -> DayLog:
+    """Return those of the sent messages and actions that the store still has."""
+    ids = {item.id for item in sent.everything}
+    return read_day(store, sent.day).only(lambda item: item.id in ids)
 
 
 def _send_or_clear(path: Path, content: object) -> None:
@@ -129,91 +142,98 @@ def _send_or_clear(path: Path, content: object) -> None:
         files.remove(path)
 
 
-def unheard_tombstones(store: Store) -> Tombstones:
-    """What this device forgot before it joined, or has from a build of which it has lost the rest."""
-    news = SiteFolder(store.site).read_sync_news()
-    theirs = Tombstones.from_json(news["forgotten"] if news else {}, store.site / paths.SYNC)
-    return read_tombstones(store).of_things_said().unknown_to(theirs)
+def _unmerged_tombstones(store: Store) -> Tombstones:
+    """Return the tombstones that the site lacks: from before this device joined, or from a newer build."""
+    theirs = Tombstones.from_json(_sync_news(store.site)["forgotten"], store.site / paths.SYNC)
+    return read_tombstones(store).shared_without_zones().unknown_to(theirs)
 
 
 def may_show_forgotten(store: Store, index: SiteIndex) -> bool:
-    """Whether what the prompt text is made from may be older than something that this device knows to be forgotten."""
+    """Whether the files that the prompt text is made from may still hold something that this device has forgotten."""
     if not read_tombstones(store).forgets_anything:
         return False
     check = BuildCheck(index)
     is_one_build = check.overviews_fit() and all(map(check.day_fits, list(index.cards)[-QUOTED_DAYS:]))
-    return bool(unheard_tombstones(store).to_json()) or not is_one_build
-
-
-def merged_ids(site: Path) -> set[str]:
-    """Changes that the writer has applied, and what it has refused. Merged messages and actions are in their day."""
-    news = SiteFolder(site).read_sync_news()
-    return set(news["merged"]) if news else set()
+    return not (_unmerged_tombstones(store).is_empty and is_one_build)
 
 
 def _unmerged(store: Store, day: str, merged: set[str], is_closed: bool) -> DayLog:
-    """What the site lacks, has from an older reader, or shows though it is hidden here."""
-    published = SiteFolder(store.site).read_day(day)
-    readers = {one["id"]: one.get("reader", 1) for one in published["messages"]} if published else {}
-    actions = {one["id"]: one for one in published.get("actions", ())} if published else {}
-    log = read_day(store, day).only(lambda one: one.id not in merged)
-    if is_closed and published:  # the writer keeps only a summary, so it needs only what that lacks
-        told = published.get("conversations", [])
-        log = log.only(lambda one: one.is_note or not accounts_for(told, one.session, one.time))
-        log.messages = log.talk
-    log.messages = [one for one in log.messages if readers.get(one.id, 0) < one.reader]
-    log.actions = [one for one in log.actions if one.id not in actions or _has_news(one, actions[one.id])]
+    """Return what the site lacks of a day, has from an older reader, or shows though it is hidden here.
+
+    `merged` has the ids that the writer has refused; what it has accepted is in the site's day.
+    """
+    log = read_day(store, day).only(lambda item: item.id not in merged)
+    readers: dict[str, int] = {}
+    actions: dict[str, ActionRecord] = {}
+    if published := SiteFolder(store.site).read_day(day):
+        readers = {message["id"]: message.get("reader", 1) for message in published["messages"]}
+        actions = {action["id"]: action for action in published.get("actions", ())}
+        if is_closed:  # the writer keeps only a summary, so it needs only what that lacks
+            conversations = published.get("conversations", [])
+            log = log.only(lambda item: item.is_note or not accounts_for(conversations, item.session, item.time))
+            log.messages = log.talk
+    log.messages = [message for message in log.messages if readers.get(message.id, 0) < message.reader]
+    log.actions = [action for action in log.actions if _is_new_to_site(action, actions.get(action.id))]
+    log.hidden = [message for message in log.hidden if message.id in readers and readers[message.id] <= message.reader]
     log.hidden_actions = []
-    log.hidden = [one for one in log.hidden if one.id in readers and readers[one.id] <= one.reader]
     return log
 
 
-def _has_news(own: Action, published: ActionRecord) -> bool:
+def _is_new_to_site(own: Action, published: ActionRecord | None) -> bool:
+    if published is None:
+        return True
     has_failed = published["ok"] and not own.ok
     has_more_origins = not set(own.continues) <= set(published.get("continues", ()))
     return has_failed or has_more_origins or knows_more(own, Action.from_json(published))
 
 
-def _write_day(store: Store, folder: Path, log: DayLog) -> set[str]:
-    """Pictures first, since the writer waits for a message's pictures."""
+def _write_day(store: Store, log: DayLog) -> set[str]:
+    """Write a day's files, and return their names. Pictures come first, since the writer waits for them."""
+    folder = own_folder(store)
     media = store.media(log.day)
+    names = set()
     for message in log.messages:
-        message.images = [name for name in message.images if (media / name).is_file()]
-        for name in message.images:
-            with suppress(BadInput):  # it is damaged, and the writer waits until it is mended
-                files.write(folder / "media" / log.day / name, outgoing_copy((media / name).read_bytes()), folder)
-    parts: dict[str, Sequence[MessageOrAction]] = {
-        "messages": log.messages,
-        "actions": log.actions,
-        "hidden": log.hidden,
-    }
-    contents = {f"{kind}/{log.day}.jsonl": lines for kind, lines in parts.items() if lines}
-    for name, lines in contents.items():
-        files.write(folder / name, b"".join(stored_line(line) + b"\n" for line in lines), folder)
-    return {*contents, *(f"media/{log.day}/{name}" for message in log.messages for name in message.images)}
+        message.images = [picture for picture in message.images if (media / picture).is_file()]
+    for picture in picture_names(log.messages):
+        name = f"media/{log.day}/{picture}"
+        names.add(name)
+        with suppress(BadInput):  # it is damaged, and the writer waits until it is mended
+            files.write(folder / name, outgoing_copy((media / picture).read_bytes()), folder)
+    for kind, items in (("messages", log.messages), ("actions", log.actions), ("hidden", log.hidden)):
+        if items:
+            name = f"{kind}/{log.day}.jsonl"
+            names.add(name)
+            files.write(folder / name, b"".join(stored_line(item) + b"\n" for item in items), folder)
+    return names
 
 
 def send_change(store: Store, change: Change) -> None:
     with store.lock():
         add_change(store, change)
         if (store.site / paths.INDEX).exists():  # or the next run sends it
-            send_changes(store)
+            _send_changes(store)
 
 
-def send_changes(store: Store) -> None:
-    """Each names the one before it, so that the writer applies them in order however they arrive."""
-    folder, merged, tombstones = own_folder(store) / "changes", merged_ids(store.site), read_tombstones(store)
-    sent = read_changes(folder)
-    for identity in sent.keys() - waiting_changes(store).keys():  # an older daymem kept no copy
-        keep_change(store, identity, {key: value for key, value in sent[identity].items() if key != "after"})
-    before = ""
-    for identity, record in waiting_changes(store).items():
+def _own_changes(store: Store) -> dict[str, Json]:
+    """Return this device's changes by id, oldest first: those in its outbox, and any that only the site still has."""
+    changes = read_changes(own_folder(store) / "changes") | waiting_changes(store)
+    return dict(sorted(changes.items()))
+
+
+def _send_changes(store: Store) -> None:
+    """Send the unmerged changes. Each names the one before it, so that the writer applies them in order."""
+    folder = own_folder(store)
+    merged = set(_sync_news(store.site)["merged"])
+    tombstones = read_tombstones(store)
+    previous = ""
+    for identity, record in _own_changes(store).items():
+        path = folder / "changes" / f"{identity}.json"
         if identity in merged or is_forgotten_change(identity, record, tombstones):
-            files.remove(folder / f"{identity}.json")
+            files.remove(path)
             drop_change(store, identity)
         else:
-            files.write(folder / f"{identity}.json", files.pretty_json(record | {"after": before}), own_folder(store))
-            before = identity
+            files.write(path, files.pretty_json(record | {"after": previous}), folder)
+            previous = identity
 
 
 def is_forgotten_change(identity: str, record: Json, tombstones: Tombstones) -> bool:
@@ -223,56 +243,51 @@ def is_forgotten_change(identity: str, record: Json, tombstones: Tombstones) -> 
 
 
 def read_sent(folder: Path) -> list[DayLog]:
-    """What a device has sent, by day. A sync tool's conflict copy is passed over."""
+    """Read the messages and actions in a device's folder, by day. A sync tool's conflict copy is passed over."""
     days = {match[1] for match in map(DAY_FILE.fullmatch, files.stamp_tree(folder)) if match}
     return [
         DayLog(
             day,
-            messages=_whole_lines(folder / "messages" / f"{day}.jsonl", Message.from_json),
-            actions=_whole_lines(folder / "actions" / f"{day}.jsonl", Action.from_json),
-            hidden=_whole_lines(folder / "hidden" / f"{day}.jsonl", Message.from_json),
+            messages=_read_lines(folder / "messages" / f"{day}.jsonl", Message.from_json),
+            actions=_read_lines(folder / "actions" / f"{day}.jsonl", Action.from_json),
+            hidden=_read_lines(folder / "hidden" / f"{day}.jsonl", Message.from_json),
         )
         for day in sorted(days)
     ]
 
 
-def _whole_lines(path: Path, parse: Callable[[object], Line]) -> list[Line]:
-    """Without a line that has only half arrived."""
-    found = []
+def _read_lines(path: Path, parse: Callable[[object], Line]) -> list[Line]:
+    """Parse a file's lines, passing over one that has only half arrived."""
+    items = []
     with suppress(OSError):
         for line in path.read_bytes().split(b"\n"):
             with suppress(ValueError, RecursionError):
-                found.append(parse(json.loads(line)))
-    return found
+                items.append(parse(json.loads(line)))
+    return items
 
 
-def unmerged_notes(store: Store) -> list[SaveEntry | WriteJournal]:
-    """This device's waiting changes to the dictionary. It wrote them itself, so a tool need not wait for pydantic."""
-    notes: list[SaveEntry | WriteJournal] = []
-    merged = merged_ids(store.site)
-    for identity, record in sorted((read_changes(own_folder(store) / "changes") | waiting_changes(store)).items()):
-        record.pop("after", None)
-        if identity in merged:
-            continue
-        with suppress(TypeError):
-            if record.get("kind") == "entry":
-                notes.append(SaveEntry(**record))
-            elif record.get("kind") == "journal":
-                notes.append(WriteJournal(**record))
-    return notes
+def unmerged_notes(store: Store) -> Iterator[SaveEntry | WriteJournal]:
+    """Yield the dictionary entries and journal notes that this device has saved, and the writer has not merged."""
+    merged = set(_sync_news(store.site)["merged"])
+    for identity, record in _own_changes(store).items():
+        with suppress(BadInput):
+            if identity not in merged and isinstance(change := parse_change(record), SaveEntry | WriteJournal):
+                yield change
 
 
 def unmerged_days(store: Store) -> Unmerged:
-    """What waits on this device, as the site would carry it, for its own readers."""
-    days, sent = {}, read_sent(own_folder(store))
-    table = named_folders(SiteFolder(store.site).read_work()) if sent else []
-    refs = {one.project_ref for log in sent for one in log.everything if one.project}
-    names = {ref: name_in_table(table, ref) for ref in refs}
+    """Return what this device has sent, in the site's shapes, so that its own searches find it before it is merged."""
+    sent = [log for log in read_sent(own_folder(store)) if not log.is_empty]
+    if not sent:
+        return {}
+    folders = named_folders(SiteFolder(store.site).read_work())
+    days = {}
     for log in sent:
+        projects = {item.project_ref for item in log.everything if item.project}
+        names = {project: name_in_table(folders, project) for project in projects}
         media = f"{paths.device_folder(store.identity.id)}/{paths.media(log.day)}"
         messages = [publish_message(message, _pictures_in(media, message), names) for message in log.messages]
-        if not log.is_empty:
-            days[log.day] = UnmergedDay(messages, [publish_action(action, names) for action in log.actions])
+        days[log.day] = UnmergedDay(messages, [publish_action(action, names) for action in log.actions])
     return days
 
 

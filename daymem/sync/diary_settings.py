@@ -6,24 +6,24 @@ from daymem.site.shapes import DiarySettings
 from daymem.store.arrivals import Arrivals, add_to_day
 from daymem.store.cache import remove_talk
 from daymem.store.folder import Store
-from daymem.store.messages import read_day
+from daymem.store.messages import DayLog, read_day
 from daymem.store.state import editing_state
 from daymem.store.tombstones import read_tombstones
 
 
 def adopt_settings(store: Store, theirs: Settings) -> list[str]:
-    """Each side keeps its protection. Returns the names of the settings that have changed here."""
+    """Merge another diary's settings so that both keep their protection. Returns the names of those that changed."""
     ours = store.settings
     retentions = [days for days in (ours.retention_days, theirs.retention_days) if days]
     exclude = ours.exclude + theirs.exclude
     implied = set(Exclusion(exclude).repositories) - set(ours.exclude)
-    both = {
-        "exclude": tuple(one for one in dict.fromkeys(exclude) if one not in implied),
+    merged = {
+        "exclude": tuple(pattern for pattern in dict.fromkeys(exclude) if pattern not in implied),
         "redact_secrets": ours.redact_secrets or theirs.redact_secrets,
         "retention_days": min(retentions, default=0),
         "project_names": tuple(dict.fromkeys(ours.project_names + theirs.project_names)),
     }
-    changes = {name: value for name, value in both.items() if value != getattr(ours, name)}
+    changes = {name: value for name, value in merged.items() if value != getattr(ours, name)}
     if changes:
         store.configure(**changes)
     with editing_state(store) as state:
@@ -32,7 +32,7 @@ def adopt_settings(store: Store, theirs: Settings) -> list[str]:
 
 
 def settings_in_site(published: DiarySettings | None) -> Settings:
-    """A site of an earlier format has none."""
+    """Return the settings that a site carries. A site of an earlier format has none."""
     if not published:
         return Settings(redact_secrets=False)
     return Settings(
@@ -44,12 +44,13 @@ def settings_in_site(published: DiarySettings | None) -> Settings:
 
 
 def hide_excluded(store: Store, exclusion: Exclusion, in_site: set[str]) -> int:
-    """What this store recorded and the diary excludes stays here, out of the site. Returns how many messages."""
-    count, summary_only = 0, read_tombstones(store).summary_only
+    """Hide what the diary excludes and does not have yet, so that it stays out of the site. Counts the messages."""
+    summary_only = read_tombstones(store).summary_only
+    count = 0
     for day in store.day_stamps("l3", "inbox", "actions"):
-        log = read_day(store, day).only(lambda one: one.id not in in_site and exclusion.covers(one))
+        log = read_day(store, day).only(lambda item: item.id not in in_site and exclusion.covers(item))
         if not log.is_empty:
-            to_hide = {one.id: one.reader for one in log.messages} | {one.id: 0 for one in log.actions}
+            to_hide = DayLog(day, hidden=log.messages, hidden_actions=log.actions).to_hide
             remove_talk(store.root, [day])
             add_to_day(store, day, Arrivals(to_hide=to_hide, are_excluded=day not in summary_only))
             count += len(log.messages)

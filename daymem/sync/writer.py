@@ -1,4 +1,4 @@
-"""The writer's side: merge what other devices have left under `devices/`, by id."""
+"""The writer's side of syncing: merges what other devices have left under `devices/`, by id."""
 
 import re
 import shutil
@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from daymem.core import files
-from daymem.core.changes import Change
+from daymem.core.changes import Change, parse_change
 from daymem.core.errors import BadInput, DaymemError, describe, log
 from daymem.core.pictures import picture_hash
 from daymem.core.shapes import Json, Message, MessageOrAction
@@ -22,47 +22,54 @@ from daymem.store.erase import adopt_tombstones
 from daymem.store.folder import Store
 from daymem.store.merged import read_merged, remember_merged
 from daymem.store.messages import read_day
-from daymem.store.outbox import drop_change, read_changes, waiting_changes
+from daymem.store.outbox import drop_change, keep_change, read_changes, waiting_changes
 from daymem.store.private import PRIVATE_FILE, adopt_rules
-from daymem.store.tombstones import TOMBSTONES_FILE, read_tombstones
-from daymem.sync.checking import CHANGE, TOMBSTONES, checked
+from daymem.store.tombstones import TOMBSTONES_FILE, Tombstones, read_tombstones
 from daymem.sync.device import is_forgotten_change, own_folder, read_sent
 
 
-def device_folders(site: Path) -> list[Path]:
+def _device_folders(site: Path) -> list[Path]:
     return [Path(item) for item in files.list_folder(site / paths.DEVICES) if re.fullmatch(r"[0-9a-f]{12}", item.name)]
 
 
-def stored_pictures(media: Path, one: MessageOrAction) -> list[Picture]:
-    names = one.images if isinstance(one, Message) else []
-    return [Picture(name, partial(read_picture, media / name)) for name in names]
+def stored_pictures(media: Path, item: MessageOrAction) -> list[Picture]:
+    if not isinstance(item, Message):
+        return []
+    return [Picture(name, partial(read_picture, media / name)) for name in item.images]
 
 
 def merge_devices(store: Store, apply: Callable[[Change], None]) -> int:
-    """Returns how many messages were new."""
+    """Merge what every device has sent, calling `apply` for each change. Returns how many messages were new."""
     with store.lock():
-        for folder in device_folders(store.site):
+        for folder in _device_folders(store.site):
             _merge_rules(store, folder)
             _merge_tombstones(store, folder)
         intake = Intake(store)
-        for folder in device_folders(store.site):
+        for folder in _device_folders(store.site):
             complete, refused = _merge_days(store, folder, intake)
             remember_merged(store, refused)
             _apply_changes(store, _changes_in_order(store, folder, complete), apply)
-            if folder.name == store.identity.id and complete:  # left from before this store took over
-                shutil.rmtree(folder, ignore_errors=True)
-        _apply_changes(store, waiting_changes(store), apply)  # so are these
+            if folder.name == store.identity.id and complete:
+                _remove_own_folder(store, folder)
+        _apply_changes(store, waiting_changes(store), apply)  # from before this store took over, or from a merged one
         for identity in waiting_changes(store).keys() & read_merged(store):
             drop_change(store, identity)
         return intake.added
 
 
+def _remove_own_folder(store: Store, folder: Path) -> None:
+    """Remove what this store sent before it took over. A change that could not be applied waits in the outbox."""
+    for identity, record in read_changes(folder / "changes").items():
+        keep_change(store, identity, record)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 def take_back_sent(store: Store) -> None:
-    """For a joined device that was restored from a backup: its folder may hold the last copy of later chats."""
+    """Read a joined device's own folder back in. After a restored backup, it may have the last copy of some chats."""
     folder = own_folder(store)
     _merge_rules(store, folder)
     for sent in read_sent(folder):
-        if {one.id for one in sent.everything} - {one.id for one in read_day(store, sent.day).everything}:
+        if {item.id for item in sent.everything} - {item.id for item in read_day(store, sent.day).everything}:
             _merge_days(store, folder, Intake(store))
             return
 
@@ -76,21 +83,22 @@ def _merge_rules(store: Store, folder: Path) -> None:
 def _merge_tombstones(store: Store, folder: Path) -> None:
     with suppress(BadInput, ValueError):  # it has only half arrived
         if record := files.read_json(folder / TOMBSTONES_FILE):
-            adopt_tombstones(store, checked(TOMBSTONES, record).of_things_said())
+            adopt_tombstones(store, Tombstones.from_json(record, folder).shared_without_zones())
 
 
 def _merge_days(store: Store, folder: Path, intake: Intake) -> tuple[bool, set[str]]:
-    """Returns False if some message still waits for its pictures, and the ids that this store does not want."""
-    refused, complete = set(), True
+    """Merge a device's days. Returns whether all pictures have arrived, and the ids that this store refuses."""
+    refused = set()
+    complete = True
     for sent in read_sent(folder):
         media = folder / "media" / sent.day
         arrived: list[MessageOrAction] = [*sent.messages, *sent.actions]
-        for one in arrived:
-            pictures = stored_pictures(media, one)
-            if intake.exclusion.covers(one):
-                refused.add(one.id)
+        for item in arrived:
+            pictures = stored_pictures(media, item)
+            if intake.exclusion.covers(item):
+                refused.add(item.id)
             elif all(_has_arrived(media / picture.name) for picture in pictures):
-                intake.admit(Arrival(one, copy=True, from_store=True), pictures, Reporter(folder), sent.day)
+                intake.admit(Arrival(item, copy=True, from_store=True), pictures, Reporter(folder), sent.day)
             else:
                 complete = False
         for message in sent.hidden:
@@ -107,8 +115,9 @@ def _has_arrived(picture: Path) -> bool:
 
 
 def _changes_in_order(store: Store, folder: Path, complete: bool) -> dict[str, Json]:
-    """Up to the first whose forerunner has not arrived. A caption waits for the pictures."""
-    known, changes = read_merged(store) | {""}, {}
+    """Return a device's changes up to the first whose predecessor is missing. Captions wait for the pictures."""
+    known = read_merged(store) | {""}
+    changes = {}
     for identity, record in read_changes(folder / "changes").items():
         if identity not in known and str(record.get("after", "")) not in known:
             break
@@ -119,13 +128,14 @@ def _changes_in_order(store: Store, folder: Path, complete: bool) -> dict[str, J
 
 
 def _apply_changes(store: Store, changes: dict[str, Json], apply: Callable[[Change], None]) -> None:
-    tombstones, merged = read_tombstones(store), read_merged(store)
+    tombstones = read_tombstones(store)
+    merged = read_merged(store)
     for identity, record in changes.items():
         if identity in merged:
             continue
         try:
             if not is_forgotten_change(identity, record, tombstones):
-                apply(checked(CHANGE, record))
+                apply(parse_change(record))
         except (DaymemError, ValueError) as error:
             # It stays with the device, so nothing is lost: a space that it needs may yet be confirmed.
             log.warning("The change %s from another device is not merged: %s", identity, describe(error))
