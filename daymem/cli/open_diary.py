@@ -7,8 +7,8 @@ import click
 from daymem.cli.terminal import is_read_by_person
 from daymem.core.errors import DaymemError, log
 from daymem.diary.live import LiveDiary
-from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
+from daymem.site.index_files import open_index
 from daymem.site.privacy_filter import with_privacy_filter
 from daymem.store.folder import Store
 from daymem.store.private import read_rules

@@ -12,8 +12,8 @@ from daymem.core.desktop import open_page
 from daymem.core.git_facts import GIT
 from daymem.diary import reading
 from daymem.site import paths
-from daymem.site.formats import open_index
 from daymem.site.index import SiteIndex
+from daymem.site.index_files import open_index
 from daymem.site.shapes import PublishedDay, PublishedMessage
 from daymem.store.folder import Store
 

@@ -3,9 +3,8 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from daymem.core.days import Clock
@@ -24,8 +23,7 @@ LARGEST_NUMBER = 10**12
 Value = bool | int | float | str | tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """`docs/settings.md` explains each of these under its key: the name in camelCase."""
 
     time_zone: str = ""
@@ -80,7 +78,7 @@ def _normalise(key: str) -> str:
     return key.replace("-", "").replace("_", "").replace(" ", "").lower()
 
 
-DEFAULTS = {field.name: field.default for field in fields(Settings)}
+DEFAULTS = Settings._field_defaults
 NAMES = {_normalise(name): name for name in DEFAULTS}
 
 

@@ -99,7 +99,7 @@ def gist_texts(gist: Gist) -> list[str]:
     return list(filter(None, [gist["title"], gist["outcome"], *lists]))
 
 
-def in_brief(conversation: Conversation) -> str:
+def outcome_or_title(conversation: Conversation) -> str:
     """Return the outcome or the title. Without a model, the outcome of work only lists files, so the title is used."""
     if conversation["outcome"] and (conversation["by"] == "model" or not conversation["work"]):
         return conversation["outcome"]
@@ -133,7 +133,7 @@ def _merged(ours: Conversation, theirs: Conversation) -> Conversation:
     return both
 
 
-def all_of(ours: list[Conversation], theirs: list[Conversation]) -> list[Conversation]:
+def merge_conversations(ours: list[Conversation], theirs: list[Conversation]) -> list[Conversation]:
     """Merge two lists of a day's conversations, so that each stands once, in time order."""
     by_key = {conversation_key(conversation): conversation for conversation in ours}
     for conversation in theirs:
@@ -165,7 +165,7 @@ def blank_conversation() -> Conversation:
     )
 
 
-def told_by_model(conversation: Conversation, gist: Gist) -> Conversation:
+def with_model_gist(conversation: Conversation, gist: Gist) -> Conversation:
     """Return a copy of the conversation with a model's gist in place of its own."""
     updated = conversation | {"by": "model", "title": gist["title"], "outcome": gist["outcome"]}
     updated |= {"done": gist["done"], "decided": gist["decided"], "open": gist["open"]}

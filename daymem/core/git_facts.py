@@ -55,7 +55,7 @@ def is_later(new: GitFacts, old: GitFacts) -> bool:
     return GIT_STATES.index(new["state"]) > GIT_STATES.index(old["state"])
 
 
-def without_sighting(facts: GitFacts) -> GitFacts:
+def comparable_facts(facts: GitFacts) -> GitFacts:
     """Return the facts without the clone that saw them and the time, so that two clones' facts can be compared."""
     rest = facts.copy()
     rest.pop("by", None)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import msgspec
 
-from daymem.core.conversations import in_brief
+from daymem.core.conversations import outcome_or_title
 from daymem.core.projects import possible_projects
 from daymem.core.shapes import NOTE
 from daymem.core.text import estimate_tokens, is_chinese, one_line, within
@@ -143,7 +143,7 @@ def _recent_days(index: SiteIndex, today: date, words: Wording) -> str:
     if yesterday in shown and (published := index.load_day(yesterday)):
         summary = published["summary"]
         if NOTE in sources[yesterday]:
-            summary = " ".join(map(in_brief, published.get("conversations", ())))
+            summary = " ".join(map(outcome_or_title, published.get("conversations", ())))
         if summary:
             lines.append(words.yesterday + within(summary, HISTORY_TOKENS - estimate_tokens("\n".join(lines))))
     return "\n".join(lines)

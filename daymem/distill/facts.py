@@ -5,7 +5,7 @@ from itertools import chain, pairwise
 
 from daymem.core.conversations import Commit, Conversation, PullRequest, blank_conversation
 from daymem.core.folders import last_name
-from daymem.core.git_facts import GIT, GitFacts, without_sighting
+from daymem.core.git_facts import GIT, GitFacts, comparable_facts
 from daymem.core.parts import Part
 from daymem.core.patterns import regex
 from daymem.core.projects import is_temporary
@@ -80,7 +80,7 @@ def logged_commits(part: Part) -> list[Commit]:
 
 def _add_commit(conversation: Conversation, action: Action) -> None:
     """The conversation stands for one commit or merge, and outlasts it under retention."""
-    facts = without_sighting(action.git or {"state": "dropped"})
+    facts = comparable_facts(action.git or {"state": "dropped"})
     facts.pop("places", None)
     if url := facts.pop("url", ""):
         conversation["pulls"] = [PullRequest(url=url, title="", branch=action.branch)]

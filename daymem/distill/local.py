@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
-from daymem.core.conversations import Conversation, accounts_for, all_of, blank_conversation, told_by_model
+from daymem.core.conversations import (
+    Conversation,
+    accounts_for,
+    blank_conversation,
+    merge_conversations,
+    with_model_gist,
+)
 from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput
 from daymem.core.parts import Part, split_day
@@ -213,7 +219,7 @@ class _Day:
             keys = frozenset(map(session_key, newcomers))
             entry = replace(entry, without=entry.without | keys, edited_without=entry.edited_without | keys)
         changes = entry_changes(self.store, self.job.day, replace(entry, title=entry.title or fresh.entry.title))
-        return changes | conversation_changes(self.job.day, all_of(stored, fresh.conversations))
+        return changes | conversation_changes(self.job.day, merge_conversations(stored, fresh.conversations))
 
     def _remove_if_moved(self) -> dict[str, bytes | None]:
         """A changed clock can move every message to another day. What the offline distiller made of them goes too."""
@@ -241,7 +247,7 @@ def _last_title(part: Part) -> list[str]:
 
 
 def _without_gist(conversation: Conversation) -> Conversation:
-    bare = told_by_model(conversation, blank_conversation())
+    bare = with_model_gist(conversation, blank_conversation())
     bare["by"] = "offline"
     return bare
 
@@ -251,5 +257,5 @@ def _with_gists(conversations: list[Conversation], by_model: list[Conversation])
     gists = {conversation["digest"]: conversation for conversation in by_model}
     for at, conversation in enumerate(conversations):
         if gist := gists.get(conversation["digest"]):
-            conversations[at] = told_by_model(conversation, gist)
+            conversations[at] = with_model_gist(conversation, gist)
     return conversations

@@ -108,6 +108,8 @@ def _run(store: Store, plan: Plan, is_lent: bool, caller: Caller, result: ModelR
     write_days(store, plan, is_lent, caller, result)
     distill_days(store)  # which notes what the model has written
     progress = Progress(store)
+    for day in progress.days.keys() & result.done:  # its reports are due even if the answer left the gists out
+        progress.days[day].has_model_gists = True
     with editing_state(store) as state:
         first_due = min(progress.due_days(), default=progress.today)
         state.watermark = (date.fromisoformat(first_due) - timedelta(1)).isoformat()

@@ -4,7 +4,7 @@ from functools import cached_property, partial
 from itertools import chain
 
 from daymem.core import files
-from daymem.core.conversations import Conversation, Gist, told_by_model
+from daymem.core.conversations import Conversation, Gist, with_model_gist
 from daymem.core.day_entry import DayEntry, Event
 from daymem.core.git_facts import GIT
 from daymem.core.parts import Part, split_day
@@ -177,7 +177,7 @@ class DayWriter:
         conversations = []
         for conversation in read_conversations(self.store, self.day):
             if gist := self._new_gists.get(self._numbers.get(conversation["digest"], 0)):
-                conversation = told_by_model(conversation, gist)
+                conversation = with_model_gist(conversation, gist)
             conversations.append(conversation)
         return conversations
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from daymem.core.conversations import in_brief
+from daymem.core.conversations import outcome_or_title
 from daymem.core.days import clock_of
 from daymem.core.patterns import regex
 from daymem.publish.markdown import parser
@@ -21,7 +21,9 @@ def of_project(whole: PublishedDay, name: str) -> PublishedDay | None:
     """Return one project's part of a day, with an event for each of its conversations."""
     day = only_project(whole, name)
     if day:
-        day["events"] = [{"text": text, "message": None} for text in map(in_brief, day["conversations"]) if text]
+        day["events"] = [
+            {"text": text, "message": None} for text in map(outcome_or_title, day["conversations"]) if text
+        ]
     return day
 
 

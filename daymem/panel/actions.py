@@ -29,7 +29,7 @@ class Outcome:
     problems: list[str] = field(default_factory=list)
     undo: dict[str, str] | None = None  # a row that takes it back
     forgetting: forget.Forgetting | None = None  # to be confirmed
-    remains: Leftovers | None = None  # the files that forgetting could not clear
+    leftovers: Leftovers | None = None  # the files that forgetting could not clear
     query: str = ""  # to search for
 
 
@@ -101,10 +101,10 @@ def _forget(store: Store, row: Row) -> Outcome:
     except forget.PreviewOutdated as error:
         return Outcome(problems=[str(error)], forgetting=forget.preview(store, _target(row)))
     if result.leftovers.holders:
-        return Outcome(remains=result.leftovers)
+        return Outcome(leftovers=result.leftovers)
     if result.caveat:
-        return Outcome(notices=[result.caveat], remains=result.leftovers)
-    return Outcome(done=True, remains=result.leftovers)
+        return Outcome(notices=[result.caveat], leftovers=result.leftovers)
+    return Outcome(done=True, leftovers=result.leftovers)
 
 
 def _set_private(store: Store, row: Row, is_private: bool) -> Outcome:

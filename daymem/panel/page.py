@@ -62,7 +62,7 @@ def respond(
     if photos and ("note" not in actions.values() or outcome.problems):
         outcome.notices.append("The pictures that you had chosen were not added. Choose them again.")
     drafts = {name: row for name, row in rows.items() if is_edited(row)}
-    if outcome.remains:  # the user has searched for what has just been forgotten
+    if outcome.leftovers:  # the user has searched for what has just been forgotten
         for name in SEARCHING:
             drafts.pop(name, None)
     place = {name: query[name] for name in PLACE if query.get(name)}

@@ -23,7 +23,7 @@ from daymem.search.tables import load_tables, tables_for_site
 from daymem.search.terms import Analyser
 from daymem.site import paths, shards
 from daymem.site.builds import build_hashes, content_hash
-from daymem.site.conversations import dated
+from daymem.site.conversations import dated_conversations
 from daymem.site.day import card_extras, day_card
 from daymem.site.folder import site_json
 from daymem.site.shapes import Card, CardExtras, DatedConversation, FullCard, IndexHead, PublishedDay, SiteSettings
@@ -153,7 +153,7 @@ def publish_batch(job: BatchJob) -> BatchResult:
             encoder.add(terms)
         cards.append(day_card(day, [unit for unit, _ in indexed]) | {"file": file_hash})
         extras.append(card_extras(day))
-        conversations += dated(day)
+        conversations += dated_conversations(day)
         quotes[date] = day_quotes(day)
         written += day_files
         for picture in extras[-1]["pictures"]:

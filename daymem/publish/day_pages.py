@@ -9,7 +9,7 @@ from daymem.publish.resume import resume_command
 from daymem.publish.talk import Talk, by_project, talks_by_page
 from daymem.search.sections import message_url
 from daymem.site import paths
-from daymem.site.conversations import dated
+from daymem.site.conversations import dated_conversations
 from daymem.site.day import day_pictures
 from daymem.site.day_commits import with_their_commits
 from daymem.site.shapes import PublishedDay, PublishedMessage
@@ -59,7 +59,7 @@ def _whole_day(day: PublishedDay) -> Context:
     return {
         "day": {**day, "events": events},
         "pictures": day_pictures(day),
-        "gists": {conversation["session"]: conversation for conversation in dated(day)},
+        "gists": {conversation["session"]: conversation for conversation in dated_conversations(day)},
         "overview": by_project(with_their_commits(day.get("conversations", []), day.get("private", ()))),
     }
 

@@ -18,7 +18,7 @@ def with_date(conversation: Conversation, day: str, url: str = "") -> DatedConve
     return cast(DatedConversation, {**conversation, "date": day, "url": url})
 
 
-def dated(day: PublishedDay) -> list[DatedConversation]:
+def dated_conversations(day: PublishedDay) -> list[DatedConversation]:
     """Return the day's conversations, each with its date and the link to its part of the day's page."""
     first_pages = {message["session"]: message.get("page", 1) for message in reversed(day["messages"])}
     conversations = []

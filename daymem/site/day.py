@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import NamedTuple, cast
 
-from daymem.core.conversations import Conversation, all_of, conversation_key, project_ref
+from daymem.core.conversations import Conversation, conversation_key, merge_conversations, project_ref
 from daymem.core.day_entry import ENTRY_FIELDS, DayEntry, Event
 from daymem.core.folders import last_name
 from daymem.core.git_facts import GIT
@@ -94,7 +94,7 @@ def publish_conversations(conversations: list[Conversation], names: ShownNames) 
         named.append(conversation | {"project": shown_name(project, names)})
         if named[-1]["project"] != conversation["project"]:
             named[-1]["folder"] = project.folder
-    return named if len(set(map(conversation_key, named))) == len(named) else all_of([], named)
+    return named if len(set(map(conversation_key, named))) == len(named) else merge_conversations([], named)
 
 
 def restore_day(day: PublishedDay) -> RestoredDay:

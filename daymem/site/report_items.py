@@ -7,7 +7,7 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from daymem.core.conversations import Commit, in_brief
+from daymem.core.conversations import Commit, outcome_or_title
 from daymem.core.folders import without_homes
 from daymem.core.git_facts import TaskRole
 from daymem.core.patterns import regex
@@ -200,8 +200,8 @@ def _details(line: TaskLine, words: ReportWords) -> list[str]:
     facts = _unfinished_facts(line, words) if line.section == "open" else _finished_facts(line, words)
     details = [words.comma.join(filter(None, facts))]
     last = next((talk.conversation for talk in reversed(line.talks) if talk.day in line.days), None)
-    if last and in_brief(last) not in (last["title"], line.name):
-        details.append(in_brief(last))
+    if last and outcome_or_title(last) not in (last["title"], line.name):
+        details.append(outcome_or_title(last))
     return list(filter(None, details))
 
 

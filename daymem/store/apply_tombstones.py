@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 
 import msgspec
 
-from daymem.core.conversations import Conversation, gist_texts, in_brief, project_ref, start_and_end
+from daymem.core.conversations import Conversation, gist_texts, outcome_or_title, project_ref, start_and_end
 from daymem.core.day_entry import DayEntry, Event
 from daymem.core.days import Clock
 from daymem.core.folders import last_name
@@ -266,6 +266,6 @@ def _conversation_without(conversation: Conversation, is_forgotten: IsForgotten)
 
 def _entry_of(conversations: list[Conversation]) -> DayEntry:
     """Make an entry from conversations alone, for a day that has nothing else left."""
-    outcomes = list(filter(None, map(in_brief, conversations)))
+    outcomes = list(filter(None, map(outcome_or_title, conversations)))
     title = max(conversations, key=lambda conversation: conversation["weight"])["title"]
     return DayEntry(title, "\n\n".join(outcomes), [Event(text) for text in outcomes])

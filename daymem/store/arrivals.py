@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from daymem.core.errors import BadInput
 from daymem.core.folders import is_within
-from daymem.core.git_facts import GIT, supersedes, without_sighting
+from daymem.core.git_facts import GIT, comparable_facts, supersedes
 from daymem.core.shapes import Action, Message, MessageOrAction, in_order, messages_digest
 from daymem.store.entries import distilled_paths, entry_changes, leave_only_edits, read_entry
 from daymem.store.folder import Store
@@ -136,7 +136,7 @@ class _Merger:
 
 def knows_more(new: Action, old: Action) -> bool:
     """Whether `new` has a later word from git. To hear the same again does not count, so that no file changes."""
-    is_same = new.git and old.git and without_sighting(new.git) == without_sighting(old.git)
+    is_same = new.git and old.git and comparable_facts(new.git) == comparable_facts(old.git)
     return supersedes(new.git, old.git) and not (is_same and (new.text, new.branch) == (old.text, old.branch))
 
 

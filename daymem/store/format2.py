@@ -14,7 +14,7 @@ from daymem.store.messages import stored_line
 AGENTS = ("dsh", "claude-code", "codex")
 
 
-def settle_projects(root: Path) -> dict[str, bytes | None]:
+def resolve_projects(root: Path) -> dict[str, bytes | None]:
     """Resolve the project of each stored message, since its log may be gone. It was the agent's current folder."""
     paths = sorted([*root.glob("l3/*.jsonl"), *root.glob("inbox/*.jsonl")], key=lambda path: path.name)
     projects = Projects(set(), {})
@@ -44,7 +44,7 @@ def _unresolved_message(line: bytes) -> Message | None:
     return None
 
 
-def settle_tombstones(root: Path) -> dict[str, bytes | None]:
+def mend_tombstones(root: Path) -> dict[str, bytes | None]:
     """Mend two faults of format 1.
 
     A joined device took the writer's retention for its own, and a message dated ahead moved `until` into the future.

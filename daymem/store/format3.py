@@ -27,7 +27,7 @@ OLD_CACHE = regex(r"cache/((bookmarks|memo|chunks|refused|templates)/.*|(site-\w
 MISSHAPEN_REPLY = regex("because the (?:reply held no|JSON had)")
 
 
-def settle_rules_and_projects(root: Path) -> dict[str, bytes | None]:
+def to_format_3(root: Path) -> dict[str, bytes | None]:
     changes = _let_rules_catch(root) | _find_repositories(root) | _drop_paragraphs_on_chats(root)
     return changes | _remove_old_caches(root) | _forgive_failures(root)
 

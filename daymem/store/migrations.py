@@ -17,15 +17,15 @@ def open_store(root: Path) -> Store:
 
 
 def _to_format_2(root: Path) -> FileChanges:
-    from daymem.store.format2 import settle_projects, settle_tombstones
+    from daymem.store.format2 import mend_tombstones, resolve_projects
 
-    return settle_projects(root) | settle_tombstones(root)
+    return resolve_projects(root) | mend_tombstones(root)
 
 
 def _to_format_3(root: Path) -> FileChanges:
-    from daymem.store.format3 import settle_rules_and_projects
+    from daymem.store.format3 import to_format_3
 
-    return settle_rules_and_projects(root)
+    return to_format_3(root)
 
 
 MIGRATIONS: dict[int, Migration] = {2: _to_format_2, 3: _to_format_3}  # by the format that each makes

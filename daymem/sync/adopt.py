@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from daymem.core.checking import checked
 from daymem.core.errors import BadInput, DaymemError, log
 from daymem.core.exclusion import Exclusion
 from daymem.core.private import Rule
@@ -16,7 +17,7 @@ from daymem.site import paths
 from daymem.site.day import day_pictures, restore_day
 from daymem.site.folder import SiteFolder
 from daymem.site.index import SiteIndex
-from daymem.site.shapes import PublishedPin
+from daymem.site.shapes import DiarySettings, PublishedDay, PublishedPin
 from daymem.store import pins
 from daymem.store.apply_tombstones import DayRecord
 from daymem.store.catalog import read_catalog
@@ -32,7 +33,6 @@ from daymem.store.reports import read_written, report_stamps
 from daymem.store.tombstones import Tombstones, read_tombstones
 from daymem.sync.adoption import Adoption
 from daymem.sync.any_format import files_of_other_builds, index_of_any_format
-from daymem.sync.checking import DAY, DIARY_SETTINGS, checked
 from daymem.sync.diary_settings import adopt_settings, hide_excluded, settings_in_site
 
 
@@ -56,7 +56,7 @@ def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
         store.set_clock(index.clock)
         adoption = adoption_of_site(store, index, index.settings.get("private", []), heard=not lacking)
         adoption.look_ahead(filter(None, (site_record(index, day) for day in days)))
-        theirs = settings_in_site(checked(DIARY_SETTINGS, news["settings"]) if news and "settings" in news else None)
+        theirs = settings_in_site(checked(DiarySettings, news["settings"]) if news and "settings" in news else None)
         if theirs.exclude:
             in_site: set[str] = set()
             for published in filter(None, map(partial(site_record, index), days)):
@@ -95,7 +95,7 @@ def site_record(folder: SiteFolder, day: str) -> DayRecord | None:
     """A day of the site, in the store's shapes. None if its file is missing or damaged."""
     with suppress(BadInput, ValueError):
         if published := folder.read_day(day):
-            checked(DAY, published)
+            checked(PublishedDay, published)
             restored = restore_day(published)
             log = DayLog(day, restored.messages, actions=restored.actions)
             return DayRecord(log, restored.entry, restored.conversations, restored.captions, published["expired"])
@@ -108,7 +108,7 @@ def _what_is_lacking(index: SiteIndex, day: str) -> str:
     if published is None:
         return ""
     try:
-        restore_day(checked(DAY, published))
+        restore_day(checked(PublishedDay, published))
     except (BadInput, ValueError) as error:
         return f"{paths.day_file(day)} is damaged ({error})"
     return "" if all(map(index.picture, day_pictures(published))) else f"a picture of {day} is missing"
@@ -130,7 +130,7 @@ def merge_store(store: Store, other: Store) -> Adoption:
                 log.warning("Not merged: %s", problem)
             adoption.take_day(theirs)
         # Its retention would drop days of this store, and it has already done its work on its own.
-        adoption.settings = adopt_settings(store, replace(other.settings, retention_days=0))
+        adoption.settings = adopt_settings(store, other.settings._replace(retention_days=0))
         adoption.take_periods(read_periods(other))
         for name in report_stamps(other):
             adoption.take_report(name, read_written(other, name))
@@ -149,9 +149,9 @@ def _merge_pins(adoption: Adoption, other: Store) -> None:
     store = adoption.store
     pinned, proposals, over = pins.pins(store), pins.proposals(store), []
     for proposal in pins.proposals(other).items:
-        if not proposals.get(str(proposal["id"])) and not adoption.sieve.catches(proposal):
+        if not proposals.get(str(proposal["id"])) and not adoption.proposal_filter.catches(proposal):
             proposals.add(proposal)
-    for pin in (pin for pin in pins.pins(other).items if not adoption.news.holds_phrase(pin["text"])):
+    for pin in (pin for pin in pins.pins(other).items if not adoption.tombstones.holds_phrase(pin["text"])):
         try:
             pins.add_pin(store, pinned, pin["text"], str(pin.get("date", "")), pins.project_of(pin))
         except DaymemError:

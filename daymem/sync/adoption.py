@@ -6,7 +6,7 @@ from itertools import filterfalse
 from operator import itemgetter
 from pathlib import Path
 
-from daymem.core.conversations import Conversation, all_of, conversation_key
+from daymem.core.conversations import Conversation, conversation_key, merge_conversations
 from daymem.core.day_entry import DayEntry
 from daymem.core.days import is_day
 from daymem.core.errors import BadInput, DaymemError
@@ -66,11 +66,11 @@ class Adoption:
         file_by_date(store)
         adopt_rules(store, rules)
         erasure = adopt_tombstones(store, theirs)
-        self.heard_news = not erasure.new.is_empty  # whether they had tombstones that this store lacked
+        self.had_new_tombstones = not erasure.new.is_empty  # whether they had tombstones that this store lacked
         self.forgotten = sum(isinstance(item, Message) for item in erasure.removed)
         ours = read_tombstones(store)
-        self.news = ours.unknown_to(theirs if heard else Tombstones())  # the tombstones to apply to what arrives
-        self.sieve = ProposalFilter(self.news, ours.whole_days(store.settings.clock))
+        self.tombstones = ours.unknown_to(theirs if heard else Tombstones())  # the tombstones to apply to what arrives
+        self.proposal_filter = ProposalFilter(self.tombstones, ours.whole_days(store.settings.clock))
         self.intake = Intake(store)
         if not is_store:  # a site is about to be written anew, and `exclude` removes nothing that a diary holds
             self.intake.exclusion = Exclusion(())
@@ -78,13 +78,13 @@ class Adoption:
 
     def look_ahead(self, theirs: Iterable[DayRecord]) -> None:
         """Read all their days once, since what is forgotten or private on one day can depend on the others."""
-        if not self._rules and not self.news.forgets_anything:
+        if not self._rules and not self.tombstones.forgets_anything:
             return
         labels: set[Label] = set()
         origins = []
         for record in theirs:
-            self.news = with_session_times(self.news, [record])
-            self._forgotten_by_day[record.log.day] = record.log.only(self.news.covers)
+            self.tombstones = with_session_times(self.tombstones, [record])
+            self._forgotten_by_day[record.log.day] = record.log.only(self.tombstones.covers)
             if self._rules:
                 labels |= labels_of(record.log.everything, record.conversations)
                 origins.append(origins_of(record.log.everything, record.conversations))
@@ -99,8 +99,8 @@ class Adoption:
         """Merge one of their days. With `prefer_theirs`, their text comes first where both sides have edited."""
         day = whole.log.day
         clock = self.store.settings.clock
-        removal = apply_tombstones(whole, self.news, clock, self._is_store, self._forgotten_by_day.values())
-        self.sieve.add_day(day, removal)
+        removal = apply_tombstones(whole, self.tombstones, clock, self._is_store, self._forgotten_by_day.values())
+        self.proposal_filter.add_day(day, removal)
         theirs = removal.kept
         has_excluded_talk = any(map(self.intake.exclusion.covers, theirs.log.talk))
         self._take_level_3(theirs)
@@ -170,7 +170,7 @@ class Adoption:
         if day not in tombstones.expired:
             tombstones.inherited.add(day)
         self.intake.tombstones.inherited = tombstones.inherited
-        conversations = all_of(read_conversations(self.store, day), theirs.conversations)
+        conversations = merge_conversations(read_conversations(self.store, day), theirs.conversations)
         changes = conversation_changes(day, conversations) | tombstones.changes()
         if entry and entry != ours:
             changes |= entry_changes(self.store, day, entry)
@@ -189,14 +189,14 @@ class Adoption:
         """Take a model's paragraphs on the periods that have none here. A tainted period is written anew instead."""
         unwanted = self._tainted_periods | period_stamps(self.store).keys()
         for period, text in texts.items():
-            if is_period(period) and period not in unwanted and not self.news.holds_phrase(text):
+            if is_period(period) and period not in unwanted and not self.tombstones.holds_phrase(text):
                 self.store.commit(period_changes(period, self.store.clean(text)))
 
     def take_report(self, name: str, theirs: WrittenReport) -> None:
         """Take a model's report lines for the projects that have none here."""
         taken = {}
         for project, writing in theirs.items():
-            if not may_tell_of(writing, self._tainted_sessions, self.news.holds_phrase):
+            if not may_tell_of(writing, self._tainted_sessions, self.tombstones.holds_phrase):
                 lines = [line | {"text": self.store.clean(line["text"])} for line in writing["lines"]]
                 taken[project] = writing | {"lines": lines}
         self.store.commit(report_changes(name, taken | read_written(self.store, name)))
@@ -234,13 +234,13 @@ class Adoption:
 
     def offer_pin(self, pin: PublishedPin, reason: str) -> None:
         day = pin["date"] if is_day(pin["date"]) else self.store.today().isoformat()
-        if not self.news.holds_phrase(pin["text"]):
+        if not self.tombstones.holds_phrase(pin["text"]):
             pins.propose_pin(self.store, pin["text"][: pins.LONGEST_PIN], reason, day, project=pin.get("project", ""))
 
     def take_dictionary(self, texts: dict[str, str], trusted: bool) -> None:
         """Merge their dictionary's files. Core memory reaches every prompt, so unless `trusted` it is only proposed."""
         entry_files = folder_entry_files(self.store)
-        is_forgotten = self.news.holds_phrase
+        is_forgotten = self.tombstones.holds_phrase
         kept = {}
         for name, text in texts.items():
             if OWN_FILE.fullmatch(name) and not is_forgotten(name):

@@ -54,7 +54,7 @@ def catch_up(store: Store, site: Path) -> bool:
         adoption.take_periods({name: text for name, text in work["periods"].items() if not published.has(text)})
         adopt_closings(store, work.get("closed", {}))
     # A report may tell of days that were not looked at here, so the site must have heard of all that is forgotten.
-    for name in paths.reports_in(site) if is_one_build and not adoption.news.forgets_anything else ():
+    for name in paths.reports_in(site) if is_one_build and not adoption.tombstones.forgets_anything else ():
         if paths.written_report(name) in changed:
             adoption.take_report(name, folder.read_written(name))
     if published.home:  # or nothing tells what the person has since unpinned or deleted
@@ -64,7 +64,7 @@ def catch_up(store: Store, site: Path) -> bool:
         if copy := folder.read_dictionary():
             news = {path: text for path, text in copy["files"].items() if not published.has(text)}
             adoption.take_dictionary(news, trusted=False)
-    if adoption.intake.added or adoption.heard_news:
+    if adoption.intake.added or adoption.had_new_tombstones:
         log.warning(
             "%s was ahead of this store, which has now taken in %d message(s) and what was forgotten. If this store is "
             'a copy and the original still runs, use `daymem join "%s"` here.',

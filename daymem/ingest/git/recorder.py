@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from daymem.core import files
-from daymem.core.git_facts import GitFacts, without_sighting
+from daymem.core.git_facts import GitFacts, comparable_facts
 from daymem.core.shapes import Action
 from daymem.ingest.git.trace import DAY
 from daymem.ingest.intake import Intake
@@ -32,7 +32,7 @@ class Recorder:
 
     def annotate(self, action: Action, facts: GitFacts) -> None:
         """Store what became of an agent's edit or commit."""
-        if not action.git or without_sighting(action.git) != facts:
+        if not action.git or comparable_facts(action.git) != facts:
             self._admit(action, facts, self.observer())
 
     def record(
@@ -87,6 +87,6 @@ class Recorder:
 
 
 def _says_the_same(stored: Action, new: Action) -> bool:
-    if not (stored.git and new.git) or without_sighting(stored.git) != without_sighting(new.git):
+    if not (stored.git and new.git) or comparable_facts(stored.git) != comparable_facts(new.git):
         return False
     return stored.text == new.text and new.branch in ("", stored.branch) and set(new.continues) <= set(stored.continues)
