@@ -9,12 +9,12 @@ import sys
 import pytest
 from markupsafe import escape
 from support.model import Reply, entry_json, strings_in, task_rows, write_anything
+from support.providers import has_chinese, in_chinese
 from support.shop import WEEK
 from support.user import holders, need, said, tree
 
 from daymem.distill.agents import codex
 from daymem.panel.page import respond
-from daymem.panel.translation import translated
 
 SECRET_FILE, SKILL, OWN_RULES = "words of a file on disk", "words of a skill", "words of the person's own rules"
 
@@ -141,8 +141,8 @@ def check_stops_at_once(user, words):
     status = user.json("status")
     cause = status["failures"]["model"]["error"]
     assert list(status["statuses"]) == ["pending"] and words in cause
-    assert not translated(cause, "zh").startswith("出错了")
-    assert escape(translated(cause, "zh")) in respond(user.root, {}, {}).html
+    assert has_chinese(user, cause)
+    assert escape(in_chinese(user, cause)) in respond(user.root, {}, {}).html
 
 
 @each_agent

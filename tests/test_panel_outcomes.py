@@ -1,15 +1,11 @@
 """The panel does what it says, and says what it did."""
 
 import re
-from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from support.user import holders, said
 from test_panel import serving
-
-import daymem
-from daymem.panel.translation import catalogue, translated
 
 DAY = "2026-10-27"
 
@@ -154,11 +150,3 @@ def test_a_served_day_offers_each_change_where_the_thing_is_seen(user, panel):
     assert len(user.texts()) == 2
     press(panel, "永久忘记")
     assert user.texts() == ["银行卡藏在花盆底下"]
-
-
-def test_every_translated_message_is_still_in_the_source():
-    source = "".join(path.read_text("utf-8") for path in Path(daymem.__file__).parent.rglob("*.py"))
-    source = re.sub(r'"\s*\n\s*f?"', "", source)  # one string over several lines
-    for english in catalogue():
-        assert max(english.split("{}"), key=len).strip() in source, english
-        assert not translated(english.replace("{}", "x"), "zh").startswith("出错了"), english

@@ -90,7 +90,7 @@ def check_costs_no_day(user, endpoint, reply, words, most_requests):
         assert words in user("run", fails=True).stderr
     assert len(endpoint.requests) <= RUNS * most_requests and statuses(user) == ["pending", "pending"]
     failure = user.json("status")["failures"]["model"]["error"]
-    assert words in failure and has_chinese(failure)
+    assert words in failure and has_chinese(user, failure)
     endpoint.replies(entry_json())
     user("run")
     assert statuses(user) == ["model", "model"] and user.json("status")["failures"] == {}
@@ -235,7 +235,7 @@ def test_filtered_content_is_sent_once(user, endpoint, reply):
     user("distill", user.day(1), fails=True)
     assert sent_with(endpoint, "热水器") == 1 and statuses(user) == ["failed", "model"]
     report = user.json("status")
-    assert has_chinese(report["failed"][0]["error"])
+    assert has_chinese(user, report["failed"][0]["error"])
     assert report["tokens"]["today"] == (2200 if reply.status == 200 else 1100)
 
 

@@ -101,7 +101,7 @@ def test_a_model_that_thinks_whatever_it_is_asked_stops_the_run(user, endpoint):
 def test_a_reply_eaten_by_thinking_is_paid_for_once(user, endpoint, reply):
     endpoint.replies(reply)
     assert "thinking used up" in user("run", fails=True).stderr and len(endpoint.requests) == 1
-    assert has_chinese(user.json("status")["failures"]["model"]["error"])
+    assert has_chinese(user, user.json("status")["failures"]["model"]["error"])
     for _ in range(RUNS):
         user("run", fails=None)
     assert len(endpoint.requests) == 2 and user.json("status")["tokens"]["today"] == 2 * (1000 + reply.tokens)

@@ -6,12 +6,12 @@ import pytest
 from filelock import FileLock
 from support.claude import Session
 from support.model import Reply, entry_json, report_json, task_rows, write_anything
+from support.providers import has_chinese
 from support.shop import COLLEAGUE, NEXT_WEEK, WEEK
 from support.user import holders, tree
 from support.written import COUPONS, GOOD, LINK, sent, with_a_week
 
 from daymem.core.api_keys import keys_file
-from daymem.panel.translation import translated
 from daymem.store.folder import Store
 
 
@@ -218,7 +218,7 @@ def test_a_report_that_fails_at_night_is_shown_and_tried_again_the_next_day(user
     user.use_model(endpoint)
     user("run")
     asked, cause = len(endpoint.requests), user.json("status")["failures"]["report"]["error"]
-    assert "keeps to the facts" in cause and not translated(cause, "zh").startswith("出错了")
+    assert "keeps to the facts" in cause and has_chinese(user, cause)
     endpoint.answer = write_anything
     user("run")
     assert len(endpoint.requests) == asked

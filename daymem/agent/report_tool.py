@@ -6,6 +6,7 @@ from functools import cache
 from daymem.agent.paging import Block, byte_size, select_page
 from daymem.agent.tool import NO_DIARY, Answer, Parameter, Tool
 from daymem.core.parts import Part, split_day
+from daymem.core.translation import Translator
 from daymem.diary.framing import disarm, frame
 from daymem.diary.reading import unreadable_day
 from daymem.diary.reports import asked_range, read_report, read_tasks, read_work
@@ -15,7 +16,7 @@ from daymem.site.index import SiteIndex
 from daymem.site.report import lines_to_report, tasks_by_project
 from daymem.site.report_material import HOW_TO_WRITE, Material, fitted_material
 from daymem.site.report_text import report_markdown
-from daymem.site.report_words import report_words
+from daymem.site.report_words import headings
 from daymem.site.task_lines import Span, TaskLine
 
 PAGE_BYTES = 17_000  # with what stands around it, under the 20 KB above which Pi cuts an answer
@@ -47,8 +48,8 @@ def _detail(index: SiteIndex, span: Span, project: str, page: int) -> Answer:
     if not lines:
         return Answer(f"There is nothing to report from {span.first} to {span.last}.")
     materials = fitted_material(lines, cache(lambda day: _parts_on(index, day)), ALL_TOKENS, TASK_TOKENS)
-    headings = report_words(index.settings["language"]).headings
-    guide = f"{FORM.format(first=span.first, last=span.last, **headings)}\n{HOW_TO_WRITE}\n\n"
+    titles = headings(Translator(index.settings["language"]))
+    guide = f"{FORM.format(first=span.first, last=span.last, **titles)}\n{HOW_TO_WRITE}\n\n"
     text = "".join(_task_text(line, material) for line, material in zip(lines, materials, strict=True))
     return _paged_answer(text, page, "That is all. Now write the report, as page 1 says.", guide)
 

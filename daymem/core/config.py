@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from daymem.core.days import Clock
-from daymem.core.errors import DaymemError, log
+from daymem.core.errors import DaymemError, Phrase, log
 from daymem.core.files import read_text
 from daymem.core.zones import check_zone, system_zone
 
@@ -90,7 +90,7 @@ def name_of(key: str) -> str:
 
     close = get_close_matches(key, [key_of(name) for name in NAMES.values()], n=1)
     advice = f"Did you mean {close[0]}?" if close else "`daymem config get` lists them all."
-    raise DaymemError(f"There is no setting {key!r}. {advice}")
+    raise DaymemError(Phrase("There is no setting {}. {}", repr(key), advice))
 
 
 def dsh_home() -> Path:
@@ -182,7 +182,8 @@ def read_values(path: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise DaymemError(f"{path} is not valid TOML: {error}. A Windows path needs 'single quotes'.") from None
+        problem = Phrase("{} is not valid TOML: {}. A Windows path needs 'single quotes'.", path, error)
+        raise DaymemError(problem) from None
     values: dict[str, Value] = {}
     for key, value in table.items():
         try:

@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.core.patterns import regex
 
 DAY_NAME = regex(r"\d{4}-\d\d-\d\d")
@@ -37,7 +37,7 @@ def parse_day(text: str) -> date:
     if match := WRITTEN_DATE.fullmatch(text.strip()):
         with suppress(ValueError):
             return date(*map(int, match.groups()))
-    raise DaymemError(f"{text[:40]!r} is not a date. Write it as YYYY-MM-DD.")
+    raise DaymemError(Phrase("{} is not a date. Write it as YYYY-MM-DD.", repr(text[:40])))
 
 
 def is_day(name: str) -> bool:

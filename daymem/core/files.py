@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from daymem.core.errors import BadInput
+from daymem.core.errors import BadInput, Phrase
 from daymem.core.patterns import regex
 
 # Windows refuses to replace or delete a file while a scanner, a sync tool or a reader has it open.
@@ -72,7 +72,7 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise BadInput(Phrase("{} is not UTF-8 text. Save it as UTF-8.", path)) from None
 
 
 def read_json(path: Path, default: Any = None) -> Any:
@@ -82,9 +82,9 @@ def read_json(path: Path, default: Any = None) -> Any:
     except (FileNotFoundError, NotADirectoryError):
         return default
     except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise BadInput(Phrase("{} is not UTF-8 text. Save it as UTF-8.", path)) from None
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid JSON ({error}). Mend or remove it.") from None
+        raise BadInput(Phrase("{} is not valid JSON ({}). Mend or remove it.", path, error)) from None
 
 
 def read_disposable(path: Path) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from daymem.core.closings import Closing
 from daymem.core.days import month_of
 from daymem.core.project_names import ProjectRef, name_in_table
 from daymem.core.text import estimate_tokens, within
-from daymem.diary.framing import disarm, frame
-from daymem.diary.wording import Wording
+from daymem.core.translation import Translator
+from daymem.diary.framing import NOTICE, disarm, frame
 from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
 from daymem.site.report_items import task_item
@@ -40,18 +40,19 @@ def _finished_conversations(index: SiteIndex, names: set[str], today: date) -> d
     return by_name
 
 
-def project_status(index: SiteIndex, possible: list[ProjectRef], today: date, words: Wording) -> str:
+def project_status(index: SiteIndex, possible: list[ProjectRef], today: date, translate: Translator) -> str:
     """Return the pins and status of the first possible project that has a finished day or a pin, or else nothing."""
     table = named_folders(index.read_work())
     for ref in possible:
         if name := name_in_table(table, ref).casefold():
             conversations = _finished_conversations(index, {name}, today).get(name, [])
-            if text := _project_pins(index, name, words) + _status(conversations, _closings(index), today, words):
+            status = _status(conversations, _closings(index), today, translate)
+            if text := _project_pins(index, name, translate) + status:
                 return text
     return ""
 
 
-def coming_statuses(index: SiteIndex, days: list[date], words: Wording) -> dict[str, list[str]]:
+def coming_statuses(index: SiteIndex, days: list[date], translate: Translator) -> dict[str, list[str]]:
     """Return, by a project's folded name, its status on each of these days. The last holds from then on."""
     names = {row.name.casefold() for row in named_folders(index.read_work())}
     closings = _closings(index)
@@ -61,17 +62,18 @@ def coming_statuses(index: SiteIndex, days: list[date], words: Wording) -> dict[
         counts = [bisect_left(dates, str(day)) for day in days]  # how many are finished on each day
         if counts[0] == len(conversations):
             counts = counts[:1]
-        texts = {count: _status(conversations[:count], closings, days[0], words) for count in set(counts)}
+        texts = {count: _status(conversations[:count], closings, days[0], translate) for count in set(counts)}
         statuses[name] = [texts[count] for count in counts]
     for name in filter(None, names):
-        if pinned := _project_pins(index, name, words):
+        if pinned := _project_pins(index, name, translate):
             statuses[name] = [pinned + text for text in statuses.get(name, [""])]
     return statuses
 
 
-def _project_pins(index: SiteIndex, folded_name: str, words: Wording) -> str:
+def _project_pins(index: SiteIndex, folded_name: str, translate: Translator) -> str:
     pins = [f"- {pin['text']}" for pin in index.settings["pins"] if pin.get("project", "").casefold() == folded_name]
-    return "\n" + disarm("\n".join([words.project_pins, *pins])) + "\n" if pins else ""
+    heading = translate("The user has confirmed these, for all work in this project:")
+    return "\n" + disarm("\n".join([heading, *pins])) + "\n" if pins else ""
 
 
 def _closings(index: SiteIndex) -> Mapping[str, Closing]:
@@ -80,7 +82,7 @@ def _closings(index: SiteIndex) -> Mapping[str, Closing]:
 
 
 def _status(
-    conversations: list[DatedConversation], closings: Mapping[str, Closing], today: date, words: Wording
+    conversations: list[DatedConversation], closings: Mapping[str, Closing], today: date, translate: Translator
 ) -> str:
     """List what was done and what is open. The two lists take turns at the room there is."""
     if not conversations:
@@ -99,22 +101,22 @@ def _status(
     for pair in zip_longest(finished[:MOST_OUTCOMES], unfinished[:MOST_OPEN]):
         for line, shown in zip(pair, (outcomes, items), strict=True):
             if line:
-                shown.append(_line(line, words))
-                if estimate_tokens(_text(name, outcomes, items, words)) > STATUS_TOKENS:
+                shown.append(_line(line, translate))
+                if estimate_tokens(_text(name, outcomes, items, translate)) > STATUS_TOKENS:
                     shown.pop()
-    return _text(name, outcomes, items, words)
+    return _text(name, outcomes, items, translate)
 
 
-def _line(line: TaskLine, words: Wording) -> str:
+def _line(line: TaskLine, translate: Translator) -> str:
     """An open task is only named: its state may change today, and the text must hold from turn to turn."""
-    text = line.name if line.section == "open" else task_item(line, words.report)["text"]
+    text = line.name if line.section == "open" else task_item(line, translate)["text"]
     return f"- {line.days[-1]} {within(text, LINE_TOKENS)}"
 
 
-def _text(name: str, outcomes: list[str], items: list[str], words: Wording) -> str:
-    lines = [words.project.format(name=name)]
+def _text(name: str, outcomes: list[str], items: list[str], translate: Translator) -> str:
+    lines = [translate("This folder's project, {}, before today (more: memory_report).", name)]
     if outcomes:
-        lines += [words.outcomes, *outcomes]
+        lines += [translate("Latest work:"), *outcomes]
     if items:
-        lines += [words.open_items, *items]
-    return "\n" + frame("\n".join(lines), words.notice) + "\n"
+        lines += [translate("In progress:"), *items]
+    return "\n" + frame("\n".join(lines), translate(NOTICE)) + "\n"

@@ -8,19 +8,14 @@ from functools import cached_property
 import msgspec
 
 from daymem.core.conversations import outcome_or_title
+from daymem.core.errors import Phrase
 from daymem.core.projects import possible_projects
 from daymem.core.shapes import NOTE
 from daymem.core.text import estimate_tokens, is_chinese, one_line, within
-from daymem.diary.framing import disarm, frame
+from daymem.core.translation import Translator
+from daymem.diary.framing import NOTICE, disarm, frame
 from daymem.diary.project_status import project_status
-from daymem.diary.wording import ENGLISH, Wording, wording
-from daymem.dictionary.entry_files import (
-    DEFAULT_DESCRIPTION,
-    DEFAULT_DESCRIPTION_IN_ENGLISH,
-    DEFAULT_SPACE,
-    DEFAULT_SPACE_IN_ENGLISH,
-    EntryFiles,
-)
+from daymem.dictionary.entry_files import DEFAULT_SPACE, DEFAULT_SPACE_IN_ENGLISH, EntryFiles
 from daymem.dictionary.rendering import core_lines
 from daymem.dictionary.saving import core_facts
 from daymem.site.day import public_title
@@ -29,6 +24,10 @@ from daymem.site.index import SiteIndex
 HISTORY_TOKENS = 340  # with the fixed sentences, under 600 before pins and core memory
 SUMMARY_TOKENS = 60  # of those, what the titles must leave for yesterday's summary
 TITLE_TOKENS = 30
+SPACES = Phrase(
+    "Lasting facts: memory_recall, memory_save. "
+    "Stay in one space; propose a new one only for a lasting, bounded topic. The spaces:"
+)
 
 
 class PromptSources(msgspec.Struct, dict=True):
@@ -47,83 +46,89 @@ class PromptSources(msgspec.Struct, dict=True):
         return [pin["text"] for pin in self.index.settings["pins"] if "project" not in pin] if self.index else []
 
     @cached_property
-    def words(self) -> Wording:
-        """The wording in the site's language. A site with no days has none yet, so the user's own facts decide."""
+    def translate(self) -> Translator:
+        """Translates to the site's language. A site with no days has none yet, so the user's own facts decide."""
         if self.index and self.days:
-            return wording(self.index.settings["language"])
+            return Translator(self.index.settings["language"])
         if self.language != "auto":
-            return wording(self.language)
+            return Translator(self.language)
         texts = list(self.pins)
         if self.entry_files:
             for space in (None, self.entry_files.default_space):
                 texts += [fact.text for fact in core_facts(self.entry_files, space)]
-        return wording("zh" if is_chinese(" ".join(texts)) else "en")
+        return Translator("zh" if is_chinese(" ".join(texts)) else "en")
 
 
 def prompt_text(sources: PromptSources, today: date, folder: str | None = None) -> str:
     """`folder` is where the agent works. In a project, the history is that project's alone."""
     text = prompt_heading(sources, today) + prompt_facts(sources, today)
     if sources.index and folder and (possible := possible_projects(folder)):
-        return text + project_status(sources.index, possible, today, sources.words)
+        return text + project_status(sources.index, possible, today, sources.translate)
     return text + prompt_history(sources, today)
 
 
 def prompt_heading(sources: PromptSources, today: date) -> str:
-    words = sources.words
+    translate = sources.translate
     finished = bisect_left(sources.days, today.isoformat())
-    span = words.span.format(first=sources.days[0], last=sources.days[finished - 1]) if finished else ""
-    date_line = words.today.format(day=today, weekday=words.weekdays[today.weekday()])
-    return f"{words.purpose.format(span=span)}\n{date_line}\n"
+    span = translate(", {} to {}", sources.days[0], sources.days[finished - 1]) if finished else ""
+    weekday = translate(today.strftime("%A"), context="weekdayNames")
+    date_line = translate("Today is {} ({}).", today, weekday)
+    purpose = translate(  # the first line must stand alone: some hosts show no more
+        "# Memory (daymem): the user's diary of past chats and work{}. "
+        "When they refer to something earlier, use memory_search.",
+        span,
+    )
+    return f"{purpose}\n{date_line}\n"
 
 
 def prompt_facts(sources: PromptSources, today: date) -> str:
     """Return what the person has confirmed for every prompt."""
-    words = sources.words
+    translate = sources.translate
     parts = []
     if sources.pins:
-        parts.append("\n".join([words.pins, *(f"- {pin}" for pin in sources.pins)]))
+        heading = translate("The user has confirmed these, to keep in mind always:")
+        parts.append("\n".join([heading, *(f"- {pin}" for pin in sources.pins)]))
     if sources.entry_files:
-        parts += _core_parts(sources.entry_files, sources.core_limit, today, words)
-        parts.append(_spaces_part(sources.entry_files, words))
+        parts += _core_parts(sources.entry_files, sources.core_limit, today, translate)
+        parts.append(_spaces_part(sources.entry_files, translate))
     return "".join(f"\n{disarm(part)}\n" for part in parts)
 
 
 def prompt_history(sources: PromptSources, today: date) -> str:
-    if sources.index and (history := _recent_days(sources.index, today, sources.words)):
-        return f"\n{frame(history, sources.words.notice)}\n"
+    if sources.index and (history := _recent_days(sources.index, today, sources.translate)):
+        return f"\n{frame(history, sources.translate(NOTICE))}\n"
     return ""
 
 
-def _core_parts(entry_files: EntryFiles, core_limit: int, today: date, words: Wording) -> list[str]:
-    own_heading = words.space_core.format(space=_space_name(entry_files, entry_files.default_space, words))
+def _core_parts(entry_files: EntryFiles, core_limit: int, today: date, translate: Translator) -> list[str]:
+    name = _space_name(entry_files, entry_files.default_space, translate)
+    own_heading = translate("Core memory of the space {}:", name)
     parts = []
-    for space, heading in ((None, words.global_core), (entry_files.default_space, own_heading)):
+    for space, heading in ((None, translate("Core memory:")), (entry_files.default_space, own_heading)):
         lines, left_out = core_lines(core_facts(entry_files, space), core_limit, today)
         if left_out:
-            lines.append(words.over_budget.format(count=left_out))
+            lines.append(translate("({} more over the budget, coreLimit)", left_out))
         if lines:
             parts.append("\n".join([heading, *lines]))
     return parts
 
 
-def _spaces_part(entry_files: EntryFiles, words: Wording) -> str:
-    lines = [words.spaces]
+def _spaces_part(entry_files: EntryFiles, translate: Translator) -> str:
+    lines = [translate(SPACES)]
     for space in entry_files.spaces():
-        description = entry_files.description(space)
-        if words is ENGLISH and description == DEFAULT_DESCRIPTION:
-            description = DEFAULT_DESCRIPTION_IN_ENGLISH
-        lines.append(f"· {_space_name(entry_files, space, words)}: {one_line(description, 40)}")
+        description = entry_files.shown_description(space, translate)
+        lines.append(f"· {_space_name(entry_files, space, translate)}: {one_line(description, 40)}")
     return "\n".join(lines)
 
 
-def _space_name(entry_files: EntryFiles, space: str, words: Wording) -> str:
+def _space_name(entry_files: EntryFiles, space: str, translate: Translator) -> str:
     """In English, call the default space by its English name, if the tools take that for the same space."""
-    if words is ENGLISH and space == DEFAULT_SPACE == entry_files.space(DEFAULT_SPACE_IN_ENGLISH):
+    if translate.language == "en" and space == DEFAULT_SPACE == entry_files.space(DEFAULT_SPACE_IN_ENGLISH):
         return DEFAULT_SPACE_IN_ENGLISH
     return space
 
 
-def _recent_days(index: SiteIndex, today: date, words: Wording) -> str:
+def _recent_days(index: SiteIndex, today: date, translate: Translator) -> str:
     """List the last days' titles and yesterday's summary. A day is finished once its date has passed, built or not."""
     sources: defaultdict[str, set[str]] = defaultdict(set)  # of each day's messages
     for unit in index.units:
@@ -145,5 +150,5 @@ def _recent_days(index: SiteIndex, today: date, words: Wording) -> str:
         if NOTE in sources[yesterday]:
             summary = " ".join(map(outcome_or_title, published.get("conversations", ())))
         if summary:
-            lines.append(words.yesterday + within(summary, HISTORY_TOKENS - estimate_tokens("\n".join(lines))))
+            lines.append(translate("Yesterday: ") + within(summary, HISTORY_TOKENS - estimate_tokens("\n".join(lines))))
     return "\n".join(lines)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
 
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.dictionary.document import Document
 from daymem.dictionary.entry_files import CORE, EntryFiles, core_path, entry_path, same_name
 from daymem.dictionary.saving import check_facts, save_document, typed_fact
 
-CHANGED = "That has changed or gone since the page was loaded. Reload it."
+CHANGED = Phrase("That has changed or gone since the page was loaded. Reload it.")
 
 
 @contextmanager

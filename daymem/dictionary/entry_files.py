@@ -10,8 +10,9 @@ from typing import Protocol
 
 from daymem.core import files
 from daymem.core.config import Settings
-from daymem.core.errors import BadInput, DaymemError, log
+from daymem.core.errors import BadInput, DaymemError, Phrase, log
 from daymem.core.patterns import regex
+from daymem.core.translation import Translator
 from daymem.dictionary.document import Document
 
 CORE = "基本记忆"
@@ -19,7 +20,7 @@ JOURNAL = "日记"
 ENTRIES = "词条"
 SPACE_FILE = "分区.md"
 DEFAULT_SPACE, DEFAULT_SPACE_IN_ENGLISH = "日常", "default"
-DEFAULT_DESCRIPTION, DEFAULT_DESCRIPTION_IN_ENGLISH = "关于用户本人与日常。", "The user and everyday life."
+DEFAULT_DESCRIPTION = "关于用户本人与日常。"
 DEVICE_NAME = regex(r"(con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³])(?= *(?:\.|$))", re.IGNORECASE)
 LONGEST_NAME = 200  # bytes, below every file system's limit
 OWN_FILE = regex(rf"{CORE}\.md|{JOURNAL}/\d{{4}}\.md|[^/.][^/]*/(?:{SPACE_FILE}|{CORE}\.md|{ENTRIES}/[^/.][^/]*\.md)")
@@ -32,7 +33,7 @@ def file_name(name: str) -> str:
     if match := DEVICE_NAME.match(safe):
         safe = f"{match[0]}_{safe[match.end() :]}"
     if not safe or len(safe.encode()) > LONGEST_NAME:
-        raise DaymemError(f"{name[:30]!r} cannot be a name. Use 1 to 60 letters or characters.")
+        raise DaymemError(Phrase("{} cannot be a name. Use 1 to 60 letters or characters.", repr(name[:30])))
     return safe
 
 
@@ -122,11 +123,15 @@ class EntryFiles:
             return space
         if name.strip().lower() == DEFAULT_SPACE_IN_ENGLISH:
             return self.default_space
-        raise DaymemError(f"There is no space {name!r}. The spaces are: {'、'.join(spaces)}.")
+        raise DaymemError(Phrase("There is no space {}. The spaces are: {}.", repr(name), "、".join(spaces)))
 
     def description(self, space: str) -> str:
         document = self.document(f"{space}/{SPACE_FILE}")
         return document.get("description") if document else DEFAULT_DESCRIPTION
+
+    def shown_description(self, space: str, translate: Translator) -> str:
+        description = self.description(space)
+        return translate("The user and everyday life.") if description == DEFAULT_DESCRIPTION else description
 
     def entries(self, space: str) -> list[str]:
         """List the names of a space's entries, in no order."""
@@ -157,7 +162,7 @@ class FolderEntryFiles(EntryFiles):
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
         except UnicodeDecodeError:
-            raise BadInput(f"{self._spaces}{path} is not UTF-8 text. Save it as UTF-8.") from None
+            raise BadInput(Phrase("{} is not UTF-8 text. Save it as UTF-8.", f"{self._spaces}{path}")) from None
 
     def write(self, path: str, text: str) -> None:
         if path.endswith(SPACE_FILE) and path.count("/") == 1:

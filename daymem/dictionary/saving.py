@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.core.patterns import regex
 from daymem.dictionary.document import Document, Fact, parse_fact
 from daymem.dictionary.duplicates import contradicts, likeness, repeats
@@ -66,8 +66,11 @@ def check_facts(texts: list[str], sections: bool) -> None:
     for text in texts:
         if not typed_fact(text, sections).text:
             raise DaymemError(
-                f"Nothing was saved: 「{text[:60]}」 states no fact, only a slot, a date or a redacted secret. "
-                "Write each fact as '[slot] value' or as a sentence."
+                Phrase(
+                    "Nothing was saved: 「{}」 states no fact, only a slot, a date or a redacted secret. "
+                    "Write each fact as '[slot] value' or as a sentence.",
+                    text[:60],
+                )
             )
 
 
@@ -215,9 +218,10 @@ def absorb(document: Document, other: Document, section: str = "") -> None:
 def check_new_space(entry_files: EntryFiles, space: str, description: str) -> str:
     name = file_name(space)
     if name in (JOURNAL, f"{CORE}.md") or CONFLICT_COPY.search(name) or same_name(name, entry_files.spaces()):
-        raise DaymemError(f"The name 「{name}」 is taken. The spaces are: {'、'.join(entry_files.spaces())}.")
+        problem = Phrase("The name 「{}」 is taken. The spaces are: {}.", name, "、".join(entry_files.spaces()))
+        raise DaymemError(problem)
     if not description.strip():
-        raise DaymemError("A space needs a `description` of what belongs in it.")
+        raise DaymemError(Phrase("A space needs a `description` of what belongs in it."))
     return name
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, TypeVar
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, StringConstraints, ValidationError
 
 from daymem.core.conversations import Gist
+from daymem.core.errors import Phrase
 from daymem.core.files import valid_text
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
@@ -130,14 +131,14 @@ def parse_as(shape: type[Shape], text: str, *keys: str) -> Shape:
         return shape.model_validate_json(valid_text(json.dumps(_find_object(text, keys), ensure_ascii=False)))
     except ValidationError as error:
         problems = [f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors()]
-        raise BadAnswer(f"the JSON had the wrong shape ({'; '.join(problems[:MOST_PROBLEMS])})") from None
+        raise BadAnswer(Phrase("the JSON had the wrong shape ({})", "; ".join(problems[:MOST_PROBLEMS]))) from None
 
 
 def _find_object(text: str, keys: tuple[str, ...]) -> Json:
     """Return the last JSON object that has the last key, or failing that an earlier key, whatever stands around it."""
     text = without_thinking(text)
     if not text:
-        raise BadAnswer("the reply was empty")
+        raise BadAnswer(Phrase("the reply was empty"))
     decoder = json.JSONDecoder(strict=False)
     objects: list[Json] = []
     for brace in islice(re.finditer(r"\{", text), MOST_BRACES_TRIED):
@@ -147,7 +148,7 @@ def _find_object(text: str, keys: tuple[str, ...]) -> Json:
         for candidate in reversed(objects):
             if key in candidate:
                 return candidate
-    raise BadAnswer("the reply held no valid JSON object with " + " and ".join(f'"{key}"' for key in keys))
+    raise BadAnswer(Phrase("the reply held no valid JSON object with {}", " and ".join(f'"{key}"' for key in keys)))
 
 
 def without_thinking(text: str) -> str:

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from daymem.core import files
+from daymem.core.errors import Phrase, text_of
 from daymem.core.text import estimate_tokens
+from daymem.core.translation import phrase_json, read_phrase
 from daymem.distill import model
 from daymem.distill.answer import BadAnswer
 from daymem.distill.model import CallFailed, CannotSee, Refused, Rejected, Reply, Request, Stop, TooLong
@@ -23,11 +25,12 @@ PICTURE_TOKENS = 1024
 SMALLEST_CHUNK, BESIDE_A_CHUNK = 500, 2300  # tokens. The context must also hold the instructions and the reply
 DAYS_OF_SPENDING = 400
 TEST_REQUEST = Request("This is a test of the connection.", 'Reply with this JSON object: {"ok": true}')
-THINKING_USED_IT_UP = "thinking used up the whole reply; choose a model whose thinking can be turned off"
-CONTEXT_TOO_SMALL = "the model's context is too small even for short chunks"
+THINKING_USED_IT_UP = Phrase("thinking used up the whole reply; choose a model whose thinking can be turned off")
+CUT_OFF = Phrase("the reply was cut off at the length limit; be briefer")
+CONTEXT_TOO_SMALL = Phrase("the model's context is too small even for short chunks")
 
 Result = TypeVar("Result")
-REFUSALS = Step("refusals", str, holds="names")  # the provider's reason, by a hash of the request and the model
+REFUSALS = Step("refusals", object, holds="names")  # the provider's reason, by a hash of the request and the model
 
 
 class OverBudget(Exception):
@@ -90,11 +93,11 @@ class Caller:
                 reply = self.ask(attempt)
                 return parse(self._store.clean(reply.text))
             except CallFailed as error:
-                raise NoUsableAnswer(str(error)) from None
+                raise NoUsableAnswer(text_of(error)) from None
             except BadAnswer as error:
-                problem = "the reply was cut off at the length limit; be briefer" if reply.cut_off else str(error)
+                problem = CUT_OFF if reply.cut_off else text_of(error)
                 attempt = with_feedback(request, problem)
-        raise NoUsableAnswer(f"{ATTEMPTS} attempts failed, the last because {problem}")
+        raise NoUsableAnswer(Phrase("{} attempts failed, the last because {}", ATTEMPTS, problem))
 
     def ask(self, request: Request) -> Reply:
         # Calls go alone until one has succeeded, so that a bad key costs one request and not one a thread.
@@ -110,15 +113,15 @@ class Caller:
         key = files.digest(request, self._model)
         refusals = REFUSALS.open(self._store.root)
         if not (self._plan.force or self._plan.resend) and (reason := refusals.get(key)):
-            raise Refused(reason)
+            raise Refused(read_phrase(reason))
         try:
             reply = self._ask_and_find_fault(request)
             refusals.drop(key)
             return reply
         except Refused as error:
-            refusals.put(key, "", str(error))
+            refusals.put(key, "", phrase_json(text_of(error)))
             if str(error) == THINKING_USED_IT_UP and not self._has_succeeded:  # other days would go the same way
-                raise self.stop(Stop(f"The run stopped because {error}.")) from None
+                raise self.stop(Stop(Phrase("The run stopped because {}.", error))) from None
             raise
         finally:
             refusals.save()
@@ -130,13 +133,13 @@ class Caller:
         except (Refused, CannotSee):
             raise
         except CallFailed as error:
-            trouble = f"The model is not answering ({error}). The next run tries again."
+            trouble = Phrase("The model is not answering ({}). The next run tries again.", error)
             if not self._answers_at_all():
                 raise self.stop(Stop(trouble)) from None
             if isinstance(error, model.Busy):
                 raise model.Postponed(trouble) from None
             if isinstance(error, Rejected) and request.picture:
-                raise Refused(str(error)) from None
+                raise Refused(text_of(error)) from None
             raise
 
     def _answers_at_all(self) -> bool:
@@ -167,7 +170,7 @@ class Caller:
         expected = estimate + EXPECTED_REPLY
         with self._counting:
             if self._stopped_by:
-                raise Stop(str(self._stopped_by))
+                raise Stop(text_of(self._stopped_by))
             if not self._plan.is_asked_for and self.tokens + self._reserved + expected > self._allowance:
                 raise OverBudget
             self._reserved += expected

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from daymem.core.errors import Phrase
 from daymem.core.redact import redact
 from daymem.core.text import one_line
 from daymem.distill.model import Busy, CallFailed, CannotSee, Refused, Rejected, TooLong
@@ -12,7 +13,7 @@ Cause = Literal["key", "balance", "limit", "region", "model", "filter", "context
 PAUSE = 3.0  # seconds, where the provider names none
 LONGEST_QUOTE = 160  # characters of a provider's error
 MOST_READ = 400  # characters of an error. Further on, it may repeat the request, and so any word of a chat
-FILTERED = (
+FILTERED = Phrase(
     "the provider's content filter refused it; "
     "make that conversation private or choose another model, or send it again with --force"
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from daymem.core.errors import Phrase
 from daymem.core.shapes import Json
 from daymem.core.text import count_han
 from daymem.distill.causes import CAUSE_OF_FINISH, failure_of
@@ -54,7 +55,7 @@ def read_completion(pieces: Iterable[Json], request: Request) -> Reply:
         raise ValueError("no choice")
     reply.cut_off = finish == "length"
     if cause := CAUSE_OF_FINISH.get(finish):
-        reply.failure = failure_of(cause, f"the provider broke off the reply ({finish})")
+        reply.failure = failure_of(cause, Phrase("the provider broke off the reply ({})", finish))
     elif reply.input_tokens and _was_cut(request, reply.input_tokens, is_ollama):
         reply.failure = TooLong(reply.input_tokens)
     return reply

@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from daymem.core.day_entry import DayEntry
-from daymem.core.errors import BadInput, DaymemError, log
+from daymem.core.errors import BadInput, DaymemError, log, text_of
+from daymem.core.translation import phrase_json
 from daymem.core.workers import track
 from daymem.distill.caller import Caller, NoUsableAnswer, OverBudget
 from daymem.distill.model import CallFailed, CannotSee, Postponed, Refused, TooLong
@@ -37,7 +38,7 @@ def write_days(store: Store, plan: Plan, is_lent: bool, caller: Caller, result: 
         except OverBudget:
             result.over_budget.append(day)
         except Postponed as error:
-            result.stopped = str(error)
+            result.stopped = text_of(error)
         except DayChanged:
             log.warning("%s changed while the model was writing; it stays pending.", day)
         except BadInput as error:
@@ -70,7 +71,8 @@ def _write_entry(writer: DayWriter, digest: str, caller: Caller, result: ModelRu
             attempts = state.attempts_on(day, digest)
             attempts.failures += 1
             attempts.error = str(error)
-        result.failed[day] = str(error)
+            attempts.phrase = phrase_json(text_of(error))
+        result.failed[day] = text_of(error)
         return
     entry = writer.entry(answer).with_edits_of(None if writer.fresh else before)
     with editing_state(store) as state:
@@ -84,6 +86,7 @@ def _write_entry(writer: DayWriter, digest: str, caller: Caller, result: ModelRu
         if day in state.attempts:
             state.attempts[day].failures = 0
             state.attempts[day].error = ""
+            state.attempts[day].phrase = None
     result.done.append(day)
 
 

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from daymem.core import config, files
+from daymem.core.errors import Phrase
 from daymem.core.programs import DISTILLING, find_program
 from daymem.core.shapes import Json
 from daymem.distill.causes import Cause, cause_of, excerpt, failure_of
@@ -32,13 +33,13 @@ def dsh_failure(code: str, message: str) -> Exception:
     """Return the error for DSH's failure code, which the bridge and `headless` both report, and its message."""
     cause = cause_of(HTTP_STATUS.get(code, 500), message)
     if "QUOTA" in code or cause == "balance":
-        return Stop(f"The balance of DSH's model is used up ({code}). Top it up, then run `daymem distill`.")
+        return Stop(Phrase("The balance of DSH's model is used up ({}). Top it up, then run `daymem distill`.", code))
     if re.search("AUTH|CREDENTIAL|ACCOUNT_|NO_ADAPTER", code):
-        return Stop(f"DSH's model refused the API key or has none ({code}). Check the key or sign-in in DSH.")
+        return Stop(Phrase("DSH's model refused the API key or has none ({}). Check the key or sign-in in DSH.", code))
     if cause == "model":
-        return Stop(f"The provider does not know DSH's default model ({code}). Choose another in DSH.")
+        return Stop(Phrase("The provider does not know DSH's default model ({}). Choose another in DSH.", code))
     if code == "TRANSPORT":
-        return Stop("DSH cannot reach its model. Check the network; the next run tries again.")
+        return Stop(Phrase("DSH cannot reach its model. Check the network; the next run tries again."))
     return failure_of(CAUSE_OF_CODE.get(code, cause), excerpt(f"{code}: {message}"))
 
 
@@ -62,7 +63,9 @@ def find_dsh(settings: config.Settings) -> Path:
         folders.append(str(Path(local) / DESKTOP_COMMAND))
     if program := find_program(os.path.expanduser(settings.dsh_command or "dsh"), folders):
         return program
-    raise Stop("The dsh command was not found. Start DSH, which then distills, or `daymem config set dshCommand PATH`.")
+    raise Stop(
+        Phrase("The dsh command was not found. Start DSH, which then distills, or `daymem config set dshCommand PATH`.")
+    )
 
 
 def _prepare(folder: Path, request: Request) -> None:
@@ -89,10 +92,11 @@ class HeadlessRoute:
             try:
                 finished = run_program(self._command, folder, environment, TIMEOUT)
             except OSError as error:
-                raise Stop(f"{self._command[0]} does not start ({error.strerror}). Check dshCommand.") from None
+                problem = Phrase("{} does not start ({}). Check dshCommand.", self._command[0], error.strerror)
+                raise Stop(problem) from None
             reply = files.read_disposable(folder / "reply.json")
         if reply:
             return dsh_reply(reply)
         if finished is None:
-            raise CallFailed(f"dsh gave no answer within {TIMEOUT} seconds")
-        raise CallFailed(f"dsh headless ended with status {finished.returncode}")
+            raise CallFailed(Phrase("dsh gave no answer within {} seconds", TIMEOUT))
+        raise CallFailed(Phrase("dsh headless ended with status {}", finished.returncode))

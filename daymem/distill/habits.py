@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from daymem.core.errors import DaymemError
 from daymem.core.text import speaks_chinese
+from daymem.core.translation import Translator
 from daymem.distill.answer import Text, parse_as
 from daymem.distill.caller import Caller
 from daymem.distill.progress import may_see
@@ -89,7 +90,7 @@ def _propose(
     chinese = speaks_chinese(instruction.text for instruction in instructions)
     stored.check_unchanged()
     answer = caller.ask_and_parse(habits_request(rows, chinese), lambda text: parse_as(HabitsAnswer, text, "habits"))
-    reason = "你在 {} 次对话里这样要求过。" if chinese else "You said so in {} conversations."
+    translate = Translator("zh" if chinese else "en")
     with store.lock():
         stored.check_unchanged()
         for habit in answer.habits:
@@ -97,5 +98,6 @@ def _propose(
             count = len(_sessions(cited))
             ids = sorted({instruction.id for instruction in cited})
             if count >= FEWEST_CONVERSATIONS and used_ids.isdisjoint(ids):
+                reason = translate("You said so in {} conversations.", count)
                 with suppress(DaymemError):  # it is too long, or too many wait
-                    pins.propose_habit(store, habit.text, reason.format(count), project, sorted(_days(cited)), ids)
+                    pins.propose_habit(store, habit.text, reason, project, sorted(_days(cited)), ids)

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 
 from filelock import FileLock, Timeout
 
-from daymem.core.errors import log
+from daymem.core.errors import Phrase, log, text_of
 from daymem.core.periods import is_week, period_range, week_name
 from daymem.distill.caller import Caller, NoUsableAnswer, OverBudget
 from daymem.distill.daily import write_days
@@ -65,7 +65,7 @@ def write_report(store: Store, span: Span, project: str, force: bool) -> ModelRu
         try:
             _write_projects(report_writers(StoredWork(store), span, Window(), force, project), caller, result)
         except OverBudget:
-            result.stopped = "dailyTokenBudget is used up. Raise it, or wait until tomorrow."
+            result.stopped = Phrase("dailyTokenBudget is used up. Raise it, or wait until tomorrow.")
 
     return _as_only_distiller(store, Plan(force=force), None, work)
 
@@ -86,7 +86,7 @@ def _as_only_distiller(
     try:
         work(caller, result)
     except (Stop, Postponed) as error:
-        result.stopped = str(error)
+        result.stopped = text_of(error)
     except StoreChanged:
         log.warning("Something was forgotten or made private while the model was writing; its answer was dropped.")
     finally:
@@ -143,6 +143,6 @@ def _write_projects(writers: Iterable[ReportWriter], caller: Caller, result: Mod
         try:
             result.reports += writer.write(caller)
         except NoUsableAnswer as error:
-            failures[writer.project] = str(error)
+            failures[writer.project] = text_of(error)
     result.unwritten |= failures
     return not failures

@@ -10,7 +10,7 @@ import openai
 
 from daymem.core.api_keys import find_key, is_key, key_in_environment
 from daymem.core.config import Settings
-from daymem.core.errors import BadInput, describe
+from daymem.core.errors import BadInput, Phrase, describe
 from daymem.distill.causes import PAUSE, cause_of, excerpt, failure_of
 from daymem.distill.completions import ProviderError, read_completion
 from daymem.distill.model import CallFailed, Rejected, Reply, Request, Stop
@@ -33,14 +33,20 @@ LONGEST_WAIT = 60  # seconds
 class OpenAIRoute:
     def __init__(self, settings: Settings) -> None:
         if not settings.base_url or not settings.model:
-            raise Stop("The openai distiller needs an endpoint: `daymem config set baseUrl URL`, and `model NAME`.")
+            raise Stop(
+                Phrase("The openai distiller needs an endpoint: `daymem config set baseUrl URL`, and `model NAME`.")
+            )
         try:
             self._key = find_key(settings)
         except (BadInput, OSError) as error:
             raise Stop(describe(error)) from None
         if (settings.api_key_env or self._key) and not is_key(self._key):
             name = settings.api_key_env or "apiKeyEnv"
-            raise Stop(f"The variable {name} does not hold an API key here. `daymem keys set` keeps one for every run.")
+            raise Stop(
+                Phrase(
+                    "The variable {} does not hold an API key here. `daymem keys set` keeps one for every run.", name
+                )
+            )
         self._settings = settings
         self._proxy = ""
         self._has_answered = self._refuses_schemas = False
@@ -120,14 +126,14 @@ class OpenAIRoute:
             if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
                 raise self._unreachable() from None
             if isinstance(error, openai.APITimeoutError):
-                raise CallFailed(f"no answer within {TIMEOUT} seconds") from None
-            raise CallFailed("the connection broke", wait=1) from None
+                raise CallFailed(Phrase("no answer within {} seconds", TIMEOUT)) from None
+            raise CallFailed(Phrase("the connection broke"), wait=1) from None
         except httpx2.TransportError:  # in the middle of a stream
-            raise CallFailed("the connection broke", wait=1) from None
+            raise CallFailed(Phrase("the connection broke"), wait=1) from None
         except openai.APIError as error:  # also in the middle of a stream
             raise ProviderError(200, error.body or error.message) from None
         except (openai.OpenAIError, ValueError, AttributeError, TypeError, IndexError):
-            raise CallFailed("the endpoint's answer is not a chat completion") from None
+            raise CallFailed(Phrase("the endpoint's answer is not a chat completion")) from None
         except Exception as error:
             if type(error).__module__.startswith("socksio"):  # the client lets these through as they are
                 raise self._unreachable() from None
@@ -137,27 +143,31 @@ class OpenAIRoute:
         url = self._settings.base_url
         if self._proxy:
             return Stop(
-                f"Cannot reach {url} through the proxy {without_password(self._proxy)}. "
-                "Check that it is a running HTTP or SOCKS5 proxy, or name the host in no_proxy."
+                Phrase(
+                    "Cannot reach {} through the proxy {}. "
+                    "Check that it is a running HTTP or SOCKS5 proxy, or name the host in no_proxy.",
+                    url,
+                    without_password(self._proxy),
+                )
             )
-        return Stop(f"Cannot connect to {url}. Check baseUrl and that it is running.")
+        return Stop(Phrase("Cannot connect to {}. Check baseUrl and that it is running.", url))
 
     def _explain(self, error: ProviderError) -> Exception:
-        status, url = error.status, self._settings.base_url
+        status, url, model = error.status, self._settings.base_url, self._settings.model
         message = str(error)
         if self._key:
             message = message.replace(self._key, "[REDACTED]")
         cause = cause_of(status, f"{error.codes} {message}", names_a_pause=bool(error.wait))
         if cause == "key":  # what the endpoint said may quote part of the key
             place = self._settings.api_key_env if key_in_environment(self._settings) else "`daymem keys set`"
-            return Stop(f"{url} refused the API key ({status}). Check {place}.")
+            return Stop(Phrase("{} refused the API key ({}). Check {}.", url, status, place))
         if cause == "balance":
-            return Stop(f"The balance at {url} is used up ({status}). Top it up, then run `daymem distill`.")
+            return Stop(Phrase("The balance at {} is used up ({}). Top it up, then run `daymem distill`.", url, status))
         if cause == "limit":
-            return Stop(f"The key's spending limit at {url} is reached ({status}). Raise it there, or wait.")
+            return Stop(Phrase("The key's spending limit at {} is reached ({}). Raise it there, or wait.", url, status))
         if cause == "region":
-            return Stop(f"{url} does not serve this country or region ({status}). Choose another provider.")
+            return Stop(Phrase("{} does not serve this country or region ({}). Choose another provider.", url, status))
         if cause == "model":
-            return Stop(f"{url} has no model {self._settings.model!r} there ({status}). Check baseUrl and model.")
+            return Stop(Phrase("{} has no model {} there ({}). Check baseUrl and model.", url, repr(model), status))
         wait = PAUSE if error.wait is None else min(error.wait, LONGEST_WAIT)
-        return failure_of(cause, f"HTTP {status}: {excerpt(message)}", wait)
+        return failure_of(cause, Phrase("HTTP {}: {}", status, excerpt(message)), wait)

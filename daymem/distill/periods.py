@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator
 from daymem.core.errors import log
 from daymem.core.periods import is_week, period_range
 from daymem.core.text import is_chinese
+from daymem.core.translation import Translator
 from daymem.distill.answer import BadAnswer, Text, parse_as
 from daymem.distill.caller import Caller
 from daymem.distill.model import CallFailed, Refused, TooLong
@@ -15,7 +16,7 @@ from daymem.distill.progress import MOST_FAILED_RUNS, may_see
 from daymem.distill.prompts import first_that_fit, period_request
 from daymem.distill.stored_work import StoredWork
 from daymem.site.report import ProjectReport, make_report, sections_of
-from daymem.site.report_words import ENGLISH
+from daymem.site.report_words import headings
 from daymem.site.task_lines import Span
 from daymem.site.tasks import find_tasks
 from daymem.store.folder import Store
@@ -76,7 +77,7 @@ def _weighted_lines(project: ProjectReport) -> list[tuple[int, str]]:
     """Return each line after its weight. A decision counts as much as the project's average line."""
     lines = []
     for section, items in sections_of(project).items():
-        heading = ENGLISH.headings[section].lower()
+        heading = headings(Translator("en"))[section].lower()
         for item in items:
             lines.append((item["weight"], f"{item['date']} {project['name']} {heading}: {item['text']}"))
     average = sum(weight for weight, _ in lines) // max(len(lines), 1)

@@ -14,7 +14,7 @@ from daymem.core.changes import (
 )
 from daymem.core.closings import Closing
 from daymem.core.days import is_day
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.core.redact import redact_all
 from daymem.core.shapes import Caption
 from daymem.dictionary.changes import apply_to_entry_files
@@ -32,7 +32,7 @@ TO_CONFIRM = (
     "It has no effect until the user confirms it: in DSH under Settings → 日记忆, on the page of `daymem serve`, "
     "or with `daymem proposals`. Tell the user so."
 )
-SENT = "It is on its way to the device that writes the diary."
+SENT = Phrase("It is on its way to the device that writes the diary.")
 SETTLED = {
     "accepted": "The user has confirmed this already.",
     "ignored": "The user has declined this before. Do not propose it again.",
@@ -45,7 +45,8 @@ def make_change(memory: Memory, change: Change) -> str:
         return _change_here(memory, _redacted(memory.store, change))
     if isinstance(memory, JoinedDevice):
         return _send_to_writer(memory, _redacted(memory.store, change))
-    raise DaymemError(f'This device only reads the diary. To write too, the user runs `daymem join "{memory.site}"`.')
+    problem = Phrase('This device only reads the diary. To write too, the user runs `daymem join "{}"`.', memory.site)
+    raise DaymemError(problem)
 
 
 def _change_here(memory: Writer, change: Change) -> str:
@@ -126,7 +127,7 @@ def merge_devices(store: Store) -> int:
 
 def _set_caption(store: Store, change: SetCaption) -> str:
     if change.picture not in picture_ids(read_day(store, change.date).messages):
-        raise DaymemError(f"{change.date} has no such picture in the store.")
+        raise DaymemError(Phrase("{} has no such picture in the store.", change.date))
     if set_caption(store, change.date, change.picture, Caption(change.text, change.by)):
         return "The caption is saved."
     return "The user wrote this picture's caption, so it stays."

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from daymem.core.changes import CreateSpace, ProposePin, SetCaption
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.diary.reading import find_day, find_picture
 from daymem.dictionary.changes import apply_to_entry_files
 from daymem.dictionary.document import Document, Fact
@@ -52,7 +52,7 @@ def unpin(store: Store, which: str) -> pins.Pin:
         in_a_project = (pin for pin in pinned.items if pins.text_id(pin["text"]) == pins.text_id(which))
         chosen = pinned.get(which) or pinned.with_text(which) or next(in_a_project, None)
         if not chosen:
-            raise DaymemError(f"No pin has the id or text {which!r}. `daymem pins` lists them.")
+            raise DaymemError(Phrase("No pin has the id or text {}. `daymem pins` lists them.", repr(which)))
         pinned.remove(chosen)
         store.commit(pinned.changes())
     return chosen
@@ -61,7 +61,7 @@ def unpin(store: Store, which: str) -> pins.Pin:
 def _proposal(proposals: pins.Records[pins.Proposal], identity: str) -> pins.Proposal:
     if proposal := proposals.get(identity.strip()):
         return proposal
-    raise DaymemError(f"There is no proposal {identity!r}. `daymem proposals` lists them.")
+    raise DaymemError(Phrase("There is no proposal {}. `daymem proposals` lists them.", repr(identity)))
 
 
 class Accepted(NamedTuple):
@@ -96,10 +96,13 @@ def _accept_core(store: Store, proposal: pins.Proposal) -> Accepted:
     fact = typed_fact(proposal["text"], sections=False)
     if not any(saved.text == fact.text for saved in after):
         clash = find_in_core(fact, after + core_facts(entry_files, None)) or fact
-        raise DaymemError(f"Not saved: core memory has 「{clash.text}」. Change that, or ignore this proposal.")
+        problem = Phrase("Not saved: core memory has 「{}」. Change that, or ignore this proposal.", clash.text)
+        raise DaymemError(problem)
     answer = f"{outcome}\nCore memory uses {sum(map(cost, after))} of {store.settings.core_limit} characters."
     if space not in (None, entry_files.default_space):
-        caveat = f"Saved, but only the default space's core is in the prompt. This is recalled with 「{space}」."
+        caveat = Phrase(
+            "Saved, but only the default space's core is in the prompt. This is recalled with 「{}」.", space
+        )
         return Accepted(answer, caveat)
     return Accepted(answer, _core_caveat(store, fact.text, before, after))
 
@@ -108,13 +111,15 @@ def _core_caveat(store: Store, text: str, before: list[Fact], after: list[Fact])
     """Say why a saved core fact will not reach the prompt, or which fact it has replaced."""
     limit = store.settings.core_limit
     if any(fact.text == text and has_expired(fact, store.today()) for fact in after):
-        return "Saved, but its @until has passed, so it will not reach the prompt."
+        return Phrase("Saved, but its @until has passed, so it will not reach the prompt.")
     lines, _ = core_lines(after, limit, store.today())
     if f"· {text}" not in lines:
-        return f"Saved, but it will not reach the prompt: coreLimit ({limit}) is used up. Delete a fact, or raise it."
+        return Phrase(
+            "Saved, but it will not reach the prompt: coreLimit ({}) is used up. Delete a fact, or raise it.", limit
+        )
     for fact in before:
         if fact.text != text and fact.to_line() not in map(Fact.to_line, after):
-            return f"Saved, in place of 「{fact.text}」."
+            return Phrase("Saved, in place of 「{}」.", fact.text)
     return ""
 
 
@@ -134,7 +139,7 @@ def ignore(store: Store, identity: str) -> str:
         proposals = pins.proposals(store)
         proposal = _proposal(proposals, identity)
         if proposal.get("status") == "accepted":
-            raise DaymemError("That proposal was accepted. Unpin it, or delete the fact, instead.")
+            raise DaymemError(Phrase("That proposal was accepted. Unpin it, or delete the fact, instead."))
         proposal["status"] = "ignored"
         store.commit(proposals.changes())
     return f"Ignored: {proposal['text']}"

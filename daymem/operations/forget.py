@@ -11,7 +11,7 @@ from daymem.core.config import key_of
 from daymem.core.conversations import start_and_end
 from daymem.core.day_entry import DayEntry
 from daymem.core.days import parse_day
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.core.git_facts import GIT
 from daymem.core.private import session_key
 from daymem.core.shapes import Action, Message, MessageOrAction
@@ -71,7 +71,7 @@ class Forgetting:
     def __init__(self, store: Store, target: Target) -> None:
         value = str(parse_day(target.value)) if target.kind == "day" else target.value.strip()
         if target.kind not in KINDS or not as_seen(value):
-            raise DaymemError("Say what to forget: a text, a day, a session or a message.")
+            raise DaymemError(Phrase("Say what to forget: a text, a day, a session or a message."))
         if target.kind == "session":
             value = whole_session_id(value, stored_sessions(store))
         self.store = store
@@ -195,11 +195,11 @@ class Forgotten(NamedTuple):
     def caveat(self) -> str:
         """What to say in place of a plain "Forgotten.", or "" if there is no caveat."""
         if self.leftovers.unreadable:
-            return "Forgotten, as far as it could be checked."
+            return Phrase("Forgotten, as far as it could be checked.")
         if self.plan.to_decide:
-            return "Forgotten, apart from the pins and notes that stay for you to decide."
+            return Phrase("Forgotten, apart from the pins and notes that stay for you to decide.")
         if not self.plan.erasure.changes:
-            return "Nothing here matched, so nothing was removed. Check the spelling."
+            return Phrase("Nothing here matched, so nothing was removed. Check the spelling.")
         return ""
 
 
@@ -241,7 +241,8 @@ def forget(store: Store, target: Target, previewed: str | None = None) -> Forgot
         catch_up_with_sites(store, store.site)
         forgetting = Forgetting(store, target) if previewed is None else preview(store, target)
         if previewed not in (None, forgetting.token):
-            raise PreviewOutdated("Nothing was forgotten: what would go has changed since it was shown. Look again.")
+            problem = Phrase("Nothing was forgotten: what would go has changed since it was shown. Look again.")
+            raise PreviewOutdated(problem)
         forgetting.erasure.carry_out()
         distill_offline(store, Plan())
         others = [site for site in map(Path, read_published(store).sites) if is_own_site(store, site)]

@@ -5,7 +5,7 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.diary.live import LiveDiary
 from daymem.diary.prompt import PromptSources
 from daymem.dictionary.entry_files import EntryFiles, folder_entry_files
@@ -147,5 +147,5 @@ def open_memory(store: Store, site: Path | None = None, for_person: bool = False
 def require_writer(store: Store) -> None:
     if store.joined:
         raise DaymemError(
-            f'This device has joined {store.site}. Do that on the writer, or run `daymem takeover "{store.site}"`.'
+            Phrase('This device has joined {0}. Do that on the writer, or run `daymem takeover "{0}"`.', store.site)
         )

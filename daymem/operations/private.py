@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from daymem.core import folders
 from daymem.core.conversations import Conversation
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.core.folders import from_home, is_absolute, is_on_disk, is_within, last_name
 from daymem.core.git_facts import GIT
 from daymem.core.private import PrivateRules, Rule, RuleKind, key_of_rule, key_of_value, keys_of_project, place_key
@@ -36,9 +36,9 @@ def set_private(store: Store, kind: RuleKind, value: str, private: bool) -> Cove
     value = value.strip()
     sources = [source.NAME for source in SOURCES] + [NOTE, GIT]
     if not value:
-        raise DaymemError(f"Name the {kind}.")
+        raise DaymemError(Phrase("Name the {}.", kind))
     if kind == "source" and value.lower() not in sources:
-        raise DaymemError(f"There is no source {value[:60]!r}. The sources are: {', '.join(sources)}.")
+        raise DaymemError(Phrase("There is no source {}. The sources are: {}.", repr(value[:60]), ", ".join(sources)))
     with store.lock():
         return _add(store, kind, value) if private else _lift(store, kind, value)
 
@@ -64,8 +64,10 @@ def _lift(store: Store, kind: RuleKind, value: str) -> Covered:
         value = whole_session_id(value, [rule["value"] for rule in rules])
     if not (lifted := _rules_named(store, kind, rules, value)):
         if others := _rules_covering(store, kind, value):
-            raise DaymemError(f"{value[:60]!r} has no rule of its own. It is private by the rule for {others}.")
-        raise DaymemError(f"No rule makes the {kind} {value[:60]!r} private. `daymem private list` shows them.")
+            problem = Phrase("{} has no rule of its own. It is private by the rule for {}.", repr(value[:60]), others)
+            raise DaymemError(problem)
+        problem = Phrase("No rule makes the {} {} private. `daymem private list` shows them.", kind, repr(value[:60]))
+        raise DaymemError(problem)
     adopt_rules(store, [rule | {"private": False} for rule in lifted])
     refresh(store)
     return _covered(store, lifted)

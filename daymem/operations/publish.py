@@ -69,7 +69,7 @@ def refresh_prompt(store: Store) -> None:
         for ahead, day in enumerate(days):
             start_in_ms = clock.start_of(day).timestamp() * 1000
             rows.append([start_in_ms, prompt_heading(sources, day), min(ahead, DIFFERENT_BODIES - 1)])
-        statuses = coming_statuses(sources.index, days[:DIFFERENT_BODIES], sources.words) if sources.index else {}
+        statuses = coming_statuses(sources.index, days[:DIFFERENT_BODIES], sources.translate) if sources.index else {}
         table = named_folders(sources.index.read_work()) if sources.index else []
         texts = {
             "days": rows,

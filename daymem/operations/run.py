@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from daymem.core.errors import DaymemError, log
+from daymem.core.errors import DaymemError, Phrase, log
 from daymem.distill.progress import Plan, Progress
 from daymem.ingest.discover import list_sources
 from daymem.ingest.git.watch import have_repositories_changed
@@ -117,7 +117,7 @@ def _apply_retention(store: Store, confirmed: bool) -> "Drop | None":
 
     drop = coming_drop(store)
     if drop.needs_confirming and not confirmed:
-        note_failure(store, "retention", f"Retention would drop {drop}. `daymem run --yes` confirms that.")
+        note_failure(store, "retention", Phrase("Retention would drop {}. `daymem run --yes` confirms that.", drop))
         return drop
     note_failure(store, "retention", None)
     if drop.cutoff:
@@ -161,7 +161,7 @@ def distill_offline(store: Store, plan: Plan) -> int:
         file_by_date(store)
         held = store.day_stamps(*FOLDERS)
         if missing := [day for day in plan.dates if day not in held]:
-            raise DaymemError(f"The store has no messages for {missing[0]}. `daymem days` lists the days.")
+            raise DaymemError(Phrase("The store has no messages for {}. `daymem days` lists the days.", missing[0]))
         offline_days = held if store.settings.distiller == "offline" else store.day_stamps("inbox")
         forced = offline_days.keys() & (plan.dates or held) if plan.force else set()
         return distill_days(store, forced)
@@ -188,7 +188,8 @@ def distill_with_model(store: Store, plan: Plan, lent: "Complete | None" = None)
 def _note_unwritten(store: Store, result: "ModelRun") -> None:
     """Without the project's name, which may be forgotten or become private."""
     if reason := next(iter(result.unwritten.values()), ""):
-        note_failure(store, "report", f"A report keeps to the facts: {reason}. `daymem report --force` tries again.")
+        problem = Phrase("A report keeps to the facts: {}. `daymem report --force` tries again.", reason)
+        note_failure(store, "report", problem)
     elif result.reports:
         note_failure(store, "report", None)
 
@@ -225,6 +226,6 @@ def retry_day(store: Store, day: str, lent: "Complete | None") -> None:
     if result and (problem := result.stopped or result.failed.get(day)):
         raise DaymemError(problem)
     if result and result.was_busy:
-        raise DaymemError("Another daymem process is distilling. Try again when it has finished.")
+        raise DaymemError(Phrase("Another daymem process is distilling. Try again when it has finished."))
     if day in (progress := Progress(store)).days and progress.is_unwritten(day):
-        raise DaymemError(f"The model has not written {day}. `daymem distill {day}` says why.")
+        raise DaymemError(Phrase("The model has not written {0}. `daymem distill {0}` says why.", day))

@@ -3,7 +3,7 @@
 import time
 
 from daymem.core.changes import CloseTask
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.diary.reports import read_tasks, read_work
 from daymem.operations.change import SENT, make_change
 from daymem.operations.memory import open_memory
@@ -24,9 +24,9 @@ def close_task(store: Store, typed: str, undo: bool, for_person: bool) -> list[s
     chosen = [_find(tasks, name.strip()) for name in typed.split(ID_SEPARATOR)]
     for task in chosen:
         if undo and not task.is_closed(closings) and not store.joined:
-            raise DaymemError(f"That task is not closed: {whole_line(task).name}")
+            raise DaymemError(Phrase("That task is not closed: {}", whole_line(task).name))
         if not undo and not task.is_unfinished:
-            raise DaymemError(f"That task is not in progress: {whole_line(task).name}")
+            raise DaymemError(Phrase("That task is not in progress: {}", whole_line(task).name))
     today = str(memory.today)
     lines = []
     for task in chosen:
@@ -51,7 +51,7 @@ def _find(tasks: list[Task], typed: str) -> Task:
         unfinished = (whole_line(task) for task in tasks if task.is_unfinished)
         matches = [line.task for line in unfinished if wanted in map(str.casefold, line.branches + line.tickets)]
     if not matches:
-        raise DaymemError(f"There is no task {typed[:60]!r}. `daymem close` lists those in progress.")
+        raise DaymemError(Phrase("There is no task {}. `daymem close` lists those in progress.", repr(typed[:60])))
     if len(matches) > 1:
         raise DaymemError(f"{typed[:60]!r} may be {' or '.join(task.ids[0] for task in matches[:5])}. Say which.")
     return matches[0]

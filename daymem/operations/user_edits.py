@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.day_entry import DayEntry
-from daymem.core.errors import BadInput, DaymemError
+from daymem.core.errors import BadInput, DaymemError, Phrase
 from daymem.core.private import session_key
 from daymem.core.shapes import NOTE, Message
 from daymem.distill.progress import Plan
@@ -45,18 +45,19 @@ def read_photo(path: Path) -> Photo:
     try:
         return Photo(str(path), read_picture(path))
     except BadInput as error:
-        raise DaymemError(f"{path} cannot be added: {error}. Nothing was saved.") from None
+        raise DaymemError(Phrase("{} cannot be added: {}. Nothing was saved.", path, error)) from None
 
 
 def add_note(store: Store, day: date, text: str, photos: Sequence[Photo] = ()) -> str:
     """Add a note to a day. It is stored as a message, so it is searched, synced and forgotten as one."""
     if not text.strip() and not photos:
-        raise DaymemError("The note is empty. Give a text or a picture.")
+        raise DaymemError(Phrase("The note is empty. Give a text or a picture."))
     if len(text) > LONGEST_NOTE:
-        raise DaymemError(f"A note may have {LONGEST_NOTE:,} characters; this one has {len(text):,}.")
+        problem = Phrase("A note may have {} characters; this one has {}.", f"{LONGEST_NOTE:,}", f"{len(text):,}")
+        raise DaymemError(problem)
     with store.lock():
         if not date(1970, 1, 2) <= day <= store.today():
-            raise DaymemError(f"A note is for a day from 1970 to today, and {day} is none.")
+            raise DaymemError(Phrase("A note is for a day from 1970 to today, and {} is none.", day))
         file_by_date(store)
         note = _note(store, day, text.strip())
         for photo in photos:
@@ -66,7 +67,7 @@ def add_note(store: Store, day: date, text: str, photos: Sequence[Photo] = ()) -
         intake.admit(Arrival(note), pictures, Reporter(store.root), str(day))
         intake.flush()
         if not intake.added:
-            raise DaymemError("The note was not kept: `exclude` or something that you forgot covers it.")
+            raise DaymemError(Phrase("The note was not kept: `exclude` or something that you forgot covers it."))
         refresh(store)
     return f"Added to {day}, as message {note.id}."
 
@@ -83,25 +84,25 @@ def _check(photo: Photo) -> None:
     try:
         checked_extension(photo.data)
     except BadInput as error:
-        raise DaymemError(f"{photo.name} cannot be added: {error}. Nothing was saved.") from None
+        raise DaymemError(Phrase("{} cannot be added: {}. Nothing was saved.", photo.name, error)) from None
 
 
 def set_title(store: Store, day: str, title: str) -> str:
     """Set a day's title, and freeze only that field. An empty title gives it back to the distiller."""
     title = " ".join(store.clean(files.valid_text(title)).split())
     if len(title) > LONGEST_TITLE:
-        raise DaymemError(f"A title may have {LONGEST_TITLE} characters; this one has {len(title)}.")
+        raise DaymemError(Phrase("A title may have {} characters; this one has {}.", LONGEST_TITLE, len(title)))
     with published(store):
         distill_offline(store, Plan())
         entry = read_entry(store, day)
         if entry is None:
-            raise DaymemError(f"The diary has nothing for {day}. `daymem note {day} TEXT` starts the day.")
+            raise DaymemError(Phrase("The diary has nothing for {0}. `daymem note {0} TEXT` starts the day.", day))
         if title:
             private = private_sessions(read_rules(store), read_day(store, day), read_conversations(store, day))
             without = frozenset(map(session_key, private)) | entry.departed
             entry = entry.with_edits_of(DayEntry(title=title, edited=("title",), edited_without=without))
         elif day in read_tombstones(store).summary_only:
-            raise DaymemError(f"Retention has dropped the talk of {day}, so no title can be made from it.")
+            raise DaymemError(Phrase("Retention has dropped the talk of {}, so no title can be made from it.", day))
         elif "title" in entry.frozen:
             still_edited = tuple(name for name in entry.frozen if name != "title")
             entry = replace(entry, by="offline", digest="", edited=still_edited)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from daymem.core.days import parse_day
 from daymem.core.desktop import open_page
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase, describe
 from daymem.core.private import RULE_KINDS
 from daymem.dictionary import editing
 from daymem.distill.model import Complete
@@ -74,11 +74,11 @@ def act(store: Store, action: str, row: Row, photos: Sequence[user_edits.Photo],
             return _set_private(store, row, is_private=action == "private")
         case "open":  # a page from DSH may not link to a file
             open_page(store.site / paths.HOME_PAGE)
-            return Outcome(notices=[f"The diary is at {store.site / paths.HOME_PAGE}"])
+            return Outcome(notices=[Phrase("The diary is at {}", store.site / paths.HOME_PAGE)])
         case "show" | "back":
             return Outcome()
         case _:
-            raise DaymemError("That action is unknown. Reload the page.")
+            raise DaymemError(Phrase("That action is unknown. Reload the page."))
     return Outcome(done=True)
 
 
@@ -99,7 +99,7 @@ def _forget(store: Store, row: Row) -> Outcome:
     try:
         result = forget.forget(store, _target(row), row.get("token", ""))
     except forget.PreviewOutdated as error:
-        return Outcome(problems=[str(error)], forgetting=forget.preview(store, _target(row)))
+        return Outcome(problems=[describe(error)], forgetting=forget.preview(store, _target(row)))
     if result.leftovers.holders:
         return Outcome(leftovers=result.leftovers)
     if result.caveat:
@@ -110,12 +110,13 @@ def _forget(store: Store, row: Row) -> Outcome:
 def _set_private(store: Store, row: Row, is_private: bool) -> Outcome:
     kinds = [kind for kind in RULE_KINDS if kind == row["kind"]]
     if not kinds:
-        raise DaymemError("Choose a conversation, a project or a source.")
+        raise DaymemError(Phrase("Choose a conversation, a project or a source."))
     covered = private.set_private(store, kinds[0], _value(row), is_private)
     if is_private and not covered.conversations:
-        return Outcome(notices=["The rule is saved, but it covers no conversation yet. Check its spelling."])
+        return Outcome(notices=[Phrase("The rule is saved, but it covers no conversation yet. Check its spelling.")])
     if not is_private and covered.still_private:
-        return Outcome(notices=[f"The rule is removed, but another keeps {covered.still_private} of them private."])
+        notice = Phrase("The rule is removed, but another keeps {} of them private.", covered.still_private)
+        return Outcome(notices=[notice])
     return Outcome(done=True)
 
 

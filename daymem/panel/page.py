@@ -9,15 +9,15 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from daymem.core import files
-from daymem.core.errors import DaymemError, describe
+from daymem.core.errors import DaymemError, Phrase, describe
 from daymem.core.language import system_language
+from daymem.core.translation import Translator
 from daymem.distill.model import Complete
 from daymem.operations.memory import open_memory
 from daymem.operations.user_edits import Photo
 from daymem.panel import views
 from daymem.panel.actions import Outcome, Row, act
 from daymem.panel.forms import is_edited, rows_of
-from daymem.panel.translation import translated
 from daymem.publish.render import environment, inline_style
 from daymem.site.notes import shown_space
 from daymem.store.failures import failures
@@ -60,7 +60,7 @@ def respond(
 
     outcome = _act_on_rows(store, actions, rows, photos, lent)
     if photos and ("note" not in actions.values() or outcome.problems):
-        outcome.notices.append("The pictures that you had chosen were not added. Choose them again.")
+        outcome.notices.append(Phrase("The pictures that you had chosen were not added. Choose them again."))
     drafts = {name: row for name, row in rows.items() if is_edited(row)}
     if outcome.leftovers:  # the user has searched for what has just been forgotten
         for name in SEARCHING:
@@ -96,7 +96,7 @@ def _act_on_rows(
         except (DaymemError, OSError) as error:
             outcome = Outcome(problems=[describe(error)])
         except KeyError as error:
-            outcome = Outcome(problems=[f"The form lacks {error}. Reload the page."])
+            outcome = Outcome(problems=[Phrase("The form lacks {}. Reload the page.", error)])
         if not outcome.problems and action not in SEARCHING:
             rows[name].pop("was", None)  # so it is no draft
         problems += outcome.problems
@@ -128,6 +128,14 @@ def _render(store: Store, place: dict[str, str], outcome: Outcome, context: view
     context |= {"row_name": partial(files.digest, length=8), "space_name": partial(shown_space, language=language)}
     style = inline_style("theme.css", "panel.css")
     return files.valid_text(environment(language).get_template("panel.html").render(context, style=style)), style
+
+
+def translated(message: str, language: str) -> str:
+    """Quotes what has no translation, such as the words of another program."""
+    translate = Translator(language)
+    if isinstance(message, Phrase) and translate(message) != message:
+        return translate(message)
+    return translate("{}", message, context="untranslated")
 
 
 def _headers(style: str) -> dict[str, str]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from daymem.core.days import month_of
+from daymem.core.translation import read_phrase
 from daymem.diary.reports import tasks_in_progress
 from daymem.dictionary.entry_files import CORE, collation, core_path, entry_path
 from daymem.distill.progress import Progress
@@ -56,7 +57,8 @@ def days(memory: Memory, query: Query) -> View:
         is_chosen = day == only or (not only and month_of(day) == month)
         status = progress.status(day) if day in progress.days else "offline"
         if is_chosen or (status == "failed" and not only):
-            rows.append({"date": day, "title": card["title"], "status": status, "error": progress.attempts(day).error})
+            error = read_phrase(progress.attempts(day).phrase, progress.attempts(day).error)
+            rows.append({"date": day, "title": card["title"], "status": status, "error": error})
         if is_chosen and (published := index.load_day(day)):
             pictures += [(day, picture) for picture in day_pictures(published)]
     view: View = {"months": months, "month": month, "only": only, "days": rows}

@@ -7,14 +7,10 @@ from typing import NamedTuple
 from typing_extensions import TypedDict
 
 from daymem.core import files
+from daymem.core.translation import Translator
 from daymem.core.workers import Workers
 from daymem.dictionary.document import Document, Fact
-from daymem.dictionary.entry_files import (
-    DEFAULT_DESCRIPTION,
-    DEFAULT_DESCRIPTION_IN_ENGLISH,
-    EntryFiles,
-    FolderEntryFiles,
-)
+from daymem.dictionary.entry_files import EntryFiles, FolderEntryFiles
 from daymem.dictionary.journal import Section, read_journal
 from daymem.dictionary.saving import core_facts
 from daymem.publish.batches import Batches
@@ -122,9 +118,7 @@ def fact_view(fact: Fact) -> FactView:
 
 def space_view(entry_files: EntryFiles, name: str, language: str) -> SpaceView:
     core = [fact_view(fact) for fact in core_facts(entry_files, name)]
-    description = entry_files.description(name)
-    if language == "en" and description == DEFAULT_DESCRIPTION:
-        description = DEFAULT_DESCRIPTION_IN_ENGLISH
+    description = entry_files.shown_description(name, Translator(language))
     return SpaceView(name=shown_space(name, language), description=description, core=core)
 
 

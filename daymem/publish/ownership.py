@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from daymem.core import files
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.site import paths
 from daymem.site.index_files import formats_found
 from daymem.site.shapes import SITE_FORMAT
@@ -22,13 +22,17 @@ def check_site(store: Store, site: Path) -> None:
         raise DaymemError(f"{site} is a file. Name a folder for the site.")
     writer, formats = read_writer(site), list(formats_found(site))
     if not writer and not formats and not _is_empty(site):
-        raise DaymemError(f"{site} is not empty and is not a daymem site. Name an empty or new folder.")
+        raise DaymemError(Phrase("{} is not empty and is not a daymem site. Name an empty or new folder.", site))
     if max(formats, default=0) > SITE_FORMAT:
-        raise DaymemError(f"{site} was built by a newer daymem. Upgrade daymem on this device.")
+        raise DaymemError(Phrase("{} was built by a newer daymem. Upgrade daymem on this device.", site))
     if writer and writer.store != store.identity.id:
         raise DaymemError(
-            f"The writer of {site} is another store, on the device {writer.host!r}. To add this device's "
-            f'chats to that diary, run `daymem join "{site}"`; to take over, `daymem takeover "{site}"`.'
+            Phrase(
+                "The writer of {0} is another store, on the device {1}. To add this device's "
+                'chats to that diary, run `daymem join "{0}"`; to take over, `daymem takeover "{0}"`.',
+                site,
+                repr(writer.host),
+            )
         )
 
 

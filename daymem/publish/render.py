@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from urllib.parse import quote
 
 from daymem.core import files
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.core.periods import week_name
 from daymem.core.text import one_line
+from daymem.core.translation import Translator
 from daymem.publish.day_pages import for_own_templates, split_into_pages
 from daymem.publish.markdown import Folded, to_html
 from daymem.publish.output import put
@@ -22,7 +23,7 @@ from daymem.site.conversations import conversation_anchor
 from daymem.site.day_commits import with_their_commits
 from daymem.site.report import sections_of
 from daymem.site.report_text import CODE_SPAN
-from daymem.site.report_words import report_words
+from daymem.site.report_words import headings
 from daymem.store.cache import Step
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def environment(
         "t": strings(language),
         "language": language,
         "labels": {},
-        "headings": report_words(language).headings,
+        "headings": headings(Translator(language)),
     }
     env.filters |= {
         "markdown": lambda text: Markup(to_html(text)),
@@ -155,4 +156,5 @@ def _html(look: Look, page: Page) -> bytes:
         )
     except TemplateError as error:
         place = f"{getattr(error, 'filename', None) or page.template}:{getattr(error, 'lineno', '')}".rstrip(":")
-        raise DaymemError(f"{place}: {error}. Mend the template in {look.overrides}, or remove it.") from None
+        problem = Phrase("{}: {}. Mend the template in {}, or remove it.", place, error, look.overrides)
+        raise DaymemError(problem) from None

@@ -8,13 +8,22 @@ from typing import Any
 
 from daymem.core import files
 from daymem.core.days import month_of
+from daymem.core.translation import Translator
 
 
 @cache
 def strings(language: str) -> Mapping[str, Any]:
-    """The interface's words. Each is a pair in the file, Chinese and English, so neither can be forgotten."""
-    pairs = json.loads((files.bundled("templates") / "strings.json").read_bytes())
-    return {key: english if language == "en" else chinese for key, (chinese, english) in pairs.items()}
+    """Return the templates' `t`. The file has the English, and each key is its texts' context in the catalogue."""
+    translate = Translator(language)
+    words: dict[str, Any] = json.loads((files.bundled("templates") / "strings.json").read_bytes())
+    for key, english in words.items():
+        if isinstance(english, dict):
+            words[key] = {name: translate(text, context=key) for name, text in english.items()}
+        elif isinstance(english, list):
+            words[key] = [translate(text, context=key) for text in english]
+        else:
+            words[key] = translate(english, context=key)
+    return words
 
 
 def format_date(day: str, form: str, language: str) -> str:

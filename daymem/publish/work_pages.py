@@ -13,6 +13,7 @@ from daymem.core import files
 from daymem.core.closings import Closing
 from daymem.core.days import month_of, with_neighbours
 from daymem.core.periods import period_range, week_name
+from daymem.core.translation import Translator
 from daymem.core.writings import report_name
 from daymem.publish.page import Context, Page
 from daymem.publish.work import GatheredWork, by_project
@@ -20,7 +21,6 @@ from daymem.site import paths
 from daymem.site.folder import SiteFolder
 from daymem.site.report import make_report
 from daymem.site.report_items import Item, task_item
-from daymem.site.report_words import report_words
 from daymem.site.shapes import FullCard, Work
 from daymem.site.task_lines import DAYS_IN_PROGRESS, Span, lines_in_progress, whole_line
 from daymem.site.tasks import Task, find_tasks
@@ -110,12 +110,12 @@ def from_source(site: Path, template: str, source: Source, language: str) -> Con
 
 
 def _project_view(source: Source, language: str) -> Context:
-    words = report_words(language)
+    translate = Translator(language)
     closings = source.work.get("closed", {})
     tasks = sorted(source.tasks, key=lambda task: (task.days[-1], task.last_moment), reverse=True)
     shown = []
     for task in tasks:
-        row: Context = {"item": task_item(whole_line(task), words), "closed": task.is_closed(closings)}
+        row: Context = {"item": task_item(whole_line(task), translate), "closed": task.is_closed(closings)}
         row["conversations"] = [talk.conversation for talk in task.talks]
         row["private"] = any(member.get("private") for member in task.members)
         shown.append(row)
@@ -134,7 +134,7 @@ def _project_view(source: Source, language: str) -> Context:
     return {
         "tasks": shown,
         "conversations": conversations,
-        "open": [task_item(line, words) for line in lines_in_progress(tasks, source.span.now, closings)],
+        "open": [task_item(line, translate) for line in lines_in_progress(tasks, source.span.now, closings)],
         "decided": decided[::-1][:MOST_DECISIONS],
         "files": edits.most_common(MOST_FILES),
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import cast
 
 from daymem.core.conversations import Conversation
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.core.git_facts import GIT
 from daymem.core.private import session_key
 from daymem.core.project_names import NamedFolder
@@ -56,5 +56,6 @@ def whole_session_id(typed: str, known: Iterable[str]) -> str:
         return typed
     if len(matches) > 1:
         examples = ", ".join(starting[:5])
-        raise DaymemError(f"Several sessions start with {typed[:60]!r}: {examples}. Give more of the id.")
+        problem = Phrase("Several sessions start with {}: {}. Give more of the id.", repr(typed[:60]), examples)
+        raise DaymemError(problem)
     return matches[0]

@@ -8,10 +8,10 @@ from typing_extensions import TypedDict
 
 from daymem.core.folders import without_homes
 from daymem.core.periods import period_range
+from daymem.core.translation import Translator
 from daymem.core.writings import WrittenReport
 from daymem.site.report_items import Item, TaskItem, remark_item, task_item, written_item
 from daymem.site.report_layout import FEW, lay_out
-from daymem.site.report_words import ReportWords, report_words
 from daymem.site.report_written import apply_writing
 from daymem.site.shapes import DatedConversation, Work
 from daymem.site.task_lines import Span, TaskLine, lines_of
@@ -51,7 +51,7 @@ def make_report(
     most_lines = most_lines or (MOST_LINES_OF_A_MONTH if span.is_long else MOST_LINES)
     reports = []
     for project_tasks in tasks_by_project(tasks, work, project):
-        report = _project_report(project_tasks, work, span, report_words(language), most_lines, written)
+        report = _project_report(project_tasks, work, span, Translator(language), most_lines, written)
         if report["done"] or report["open"] or report["explored"] or report["decided"]:
             reports.append(report)
     reports.sort(key=lambda report: -sum(item["weight"] for item in report["done"] + report["open"]))
@@ -98,7 +98,7 @@ def _heading_of_done(status: str, role: str) -> Heading:
 
 
 def _project_report(
-    tasks: list[Task], work: Work, span: Span, words: ReportWords, most_lines: int, written: WrittenReport
+    tasks: list[Task], work: Work, span: Span, translate: Translator, most_lines: int, written: WrittenReport
 ) -> ProjectReport:
     all_lines = lines_to_report(tasks, work, span)
     model_lines, lines = apply_writing(all_lines, written.values())
@@ -109,15 +109,16 @@ def _project_report(
         elif model_line["section"] == "followUp":
             report["followUps"].append(remark_item(task_lines, model_line["text"]))
         else:
-            report[task_lines[0].section].append(written_item(task_lines, model_line["text"], words))
+            report[task_lines[0].section].append(written_item(task_lines, model_line["text"], translate))
     headings = {_heading_of_done(line.status, line.role) for line in all_lines if line.section == "done"}
     headings |= {"open" for line in all_lines if line.section == "open"}
     room = most_lines - TITLE_LINES - len(headings) - len(model_lines)
     for group in lay_out([line for line in lines if line.section != "explored"], room):
-        report[group.lines[0].section] += group.items(span.is_long, words)
+        report[group.lines[0].section] += group.items(span.is_long, translate)
         room -= group.length
     explored = [line for line in lines if line.section == "explored"]
-    report["explored"] += [task_item(line, words) for line in explored[: max(0, room - 1)]]  # one is for the heading
+    room = max(0, room - 1)  # one line is for the heading
+    report["explored"] += [task_item(line, translate) for line in explored[:room]]
     if not model_lines:
         report["decided"] = _decisions(tasks, span)
     return report

@@ -12,7 +12,8 @@ from daymem.core.folders import without_homes
 from daymem.core.git_facts import TaskRole
 from daymem.core.patterns import regex
 from daymem.core.text import LONGEST_TITLE, as_title
-from daymem.site.report_words import ReportWords, count_commits, edited_files
+from daymem.core.translation import Translator
+from daymem.site.report_words import count_commits, edited_files
 from daymem.site.task_lines import TaskLine
 from daymem.site.task_names import MANY_COMMITS
 from daymem.site.tasks import TaskStatus
@@ -57,34 +58,34 @@ class TaskItem(Item):
     by: Literal["offline", "model"]  # who worded it
 
 
-def task_item(line: TaskLine, words: ReportWords) -> TaskItem:
-    details = list(map(without_homes, _details(line, words)))
-    pieces = _name_pieces(line, words)
+def task_item(line: TaskLine, translate: Translator) -> TaskItem:
+    details = list(map(without_homes, _details(line, translate)))
+    pieces = _name_pieces(line, translate)
     if details:
-        pieces.append(_piece(words.colon + words.semicolon.join(details)))
+        pieces.append(_piece(translate(": ") + translate("; ").join(details)))
     return _item([line], pieces[0]["text"], pieces) | {"details": details}
 
 
-def shared_item(lines: list[TaskLine], lead: str, room: int, words: ReportWords) -> TaskItem:
+def shared_item(lines: list[TaskLine], lead: str, room: int, translate: Translator) -> TaskItem:
     """Name as many tasks as fit in `room` characters, and count the others, with their pull requests."""
     lengths = accumulate(len(line.name) for line in lines)
     count = max(1, sum(length <= room for length in lengths))
-    parts = [_name_pieces(line, words) for line in lines[:count]]
+    parts = [_name_pieces(line, translate) for line in lines[:count]]
     if rest := lines[count:]:
-        numbers = _in_brackets(_if_few(_pull_requests(rest)), words)
-        parts.append([_piece(words.more.format(count=len(rest))), *numbers])
-    pieces = _join(parts, words.semicolon)
+        numbers = _in_brackets(_if_few(_pull_requests(rest)), translate)
+        parts.append([_piece(translate("{} more", len(rest))), *numbers])
+    pieces = _join(parts, translate("; "))
     if lead:
-        pieces.insert(0, _piece(lead + words.colon))
+        pieces.insert(0, _piece(lead + translate(": ")))
     return _item(lines, lead or parts[0][0]["text"], pieces)
 
 
-def numbers_item(lines: list[TaskLine], lead: str, words: ReportWords) -> TaskItem:
+def numbers_item(lines: list[TaskLine], lead: str, translate: Translator) -> TaskItem:
     """List only the numbers of the pull requests, whose titles would claim more than the person did."""
-    return _item(lines, lead, [_piece(lead), *_link_pieces(_pull_requests(lines), words.in_a_list)])
+    return _item(lines, lead, [_piece(lead), *_link_pieces(_pull_requests(lines), translate(", ", context="list"))])
 
 
-def written_item(lines: list[TaskLine], text: str, words: ReportWords) -> TaskItem:
+def written_item(lines: list[TaskLine], text: str, translate: Translator) -> TaskItem:
     """Add to a model's sentence the links, the numbers that it has not named, and the state of its tasks."""
     links = dict.fromkeys(_union(line.tickets for line in lines), "") | _pull_requests(lines)
     text = without_homes(text).rstrip(".。")
@@ -93,21 +94,21 @@ def written_item(lines: list[TaskLine], text: str, words: ReportWords) -> TaskIt
     if pieces and not pieces[0]["link"]:
         pieces[0]["url"] = _url(lines[0])
     unnamed = {label: link for label, link in links.items() if not re.search(rf"{re.escape(label)}(?!\d)", text)}
-    pieces += _in_brackets(_if_few(unnamed) | dict.fromkeys(_state_words(lines, words), ""), words)
+    pieces += _in_brackets(_if_few(unnamed) | dict.fromkeys(_state_words(lines, translate), ""), translate)
     return _item(lines, text, pieces) | {"by": "model"}
 
 
-def _state_words(lines: list[TaskLine], words: ReportWords) -> list[str]:
+def _state_words(lines: list[TaskLine], translate: Translator) -> list[str]:
     """Say how tasks in progress stand. What has landed or been committed since is not called unfinished."""
     if lines[0].section != "open":
         return []
     state = []
     if lines[0].role == "helper":
-        state.append(words.helping)
+        state.append(translate("mostly by others"))
     if all(map(_is_still_unmerged, lines)):
-        state.append(words.not_merged)
+        state.append(translate("not merged"))
     elif all(not line.changes and _uncommitted_paths(line) for line in lines):
-        state.append(words.not_committed)
+        state.append(translate("not committed"))
     return state
 
 
@@ -184,57 +185,57 @@ def _link_pieces(links: dict[str, str], separator: str) -> list[Piece]:
     return _join([[_piece(label, link)] for label, link in links.items()], separator)
 
 
-def _name_pieces(line: TaskLine, words: ReportWords) -> list[Piece]:
+def _name_pieces(line: TaskLine, translate: Translator) -> list[Piece]:
     name = without_homes(line.name)
     tickets = {ticket: "" for ticket in line.tickets if ticket not in name}
-    return [_piece(name, url=_url(line)), *_in_brackets(tickets | line.pull_requests, words)]
+    return [_piece(name, url=_url(line)), *_in_brackets(tickets | line.pull_requests, translate)]
 
 
-def _in_brackets(links: dict[str, str], words: ReportWords) -> list[Piece]:
-    opening, closing = words.brackets.split("{}")
-    return [_piece(opening), *_link_pieces(links, words.comma), _piece(closing)] if links else []
+def _in_brackets(links: dict[str, str], translate: Translator) -> list[Piece]:
+    opening, closing = translate(" ({})").split("{}")
+    return [_piece(opening), *_link_pieces(links, translate(", ")), _piece(closing)] if links else []
 
 
-def _details(line: TaskLine, words: ReportWords) -> list[str]:
+def _details(line: TaskLine, translate: Translator) -> list[str]:
     """Return the facts; and how the last conversation ended, if a model has said so or it was a chat."""
-    facts = _unfinished_facts(line, words) if line.section == "open" else _finished_facts(line, words)
-    details = [words.comma.join(filter(None, facts))]
+    facts = _unfinished_facts(line, translate) if line.section == "open" else _finished_facts(line, translate)
+    details = [translate(", ").join(filter(None, facts))]
     last = next((talk.conversation for talk in reversed(line.talks) if talk.day in line.days), None)
     if last and outcome_or_title(last) not in (last["title"], line.name):
         details.append(outcome_or_title(last))
     return list(filter(None, details))
 
 
-def _finished_facts(line: TaskLine, words: ReportWords) -> list[str]:
+def _finished_facts(line: TaskLine, translate: Translator) -> list[str]:
     commits = line.commits
     if line.status == "unknown":
         hashes = [commit["hash"][:7] for commit in commits]
-        made = count_commits(len(commits), words)
+        made = count_commits(len(commits), translate)
         if 0 < len(hashes) <= MOST_HASHES and all(hashes):
-            made = words.committed.format(hashes=words.in_a_list.join(hashes))
-        return [edited_files(line.edited_paths, words), made]
+            made = translate("committed {}", translate(", ", context="list").join(hashes))
+        return [edited_files(line.edited_paths, translate), made]
     if (
         len(commits) < 2
         or line.pull_requests
         or all(commit["subject"].rstrip(".。") in line.name for commit in commits)
     ):
         return []
-    return [count_commits(len(commits), words)]
+    return [count_commits(len(commits), translate)]
 
 
-def _unfinished_facts(line: TaskLine, words: ReportWords) -> list[str]:
+def _unfinished_facts(line: TaskLine, translate: Translator) -> list[str]:
     count = len(line.commits)
     if count:  # as git counts them: a commit on the branch and its revert are two
         reverted = [change for change in line.task.changes if change.state == "reverted" and change.is_commit]
         count += sum(change.day <= line.days[-1] for change in reverted)
-    facts = [count_commits(count, words)]
+    facts = [count_commits(count, translate)]
     if count >= MANY_COMMITS and line.is_named_by_branch:
         subject = without_homes(as_title(line.commits[0]["subject"], LONGEST_TITLE))
-        facts = [words.first_and_more.format(subject=subject, count=count - 1)]
+        facts = [translate("“{}” and {} more commits", subject, count - 1)]
     if line.role == "helper":
-        facts.append(words.helping)
+        facts.append(translate("mostly by others"))
     if _is_still_unmerged(line):
-        facts.append(words.not_merged)
+        facts.append(translate("not merged"))
     if paths := _uncommitted_paths(line):
-        facts += [edited_files(paths, words), words.not_committed]
+        facts += [edited_files(paths, translate), translate("not committed")]
     return facts

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import msgspec
 
+from daymem.core.translation import Translator
 from daymem.site.report_items import TaskItem, numbers_item, shared_item, task_item
-from daymem.site.report_words import ReportWords
 from daymem.site.task_lines import TaskLine
 
 FEWEST_ALONE, FEW_FIXES = 2, 3
@@ -23,26 +23,26 @@ class Group(msgspec.Struct):
     def length(self) -> int:
         return min(self.alone + 1, len(self.lines))
 
-    def items(self, is_long: bool, words: ReportWords) -> list[TaskItem]:
+    def items(self, is_long: bool, translate: Translator) -> list[TaskItem]:
         rest = self.lines[self.alone :]
         if len(rest) < 2:
-            return [task_item(line, words) for line in self.lines]
+            return [task_item(line, translate) for line in self.lines]
         if all(map(_is_small_help, rest)):
-            shared = numbers_item(rest, words.small_help, words)
+            shared = numbers_item(rest, translate("A few commits in "), translate)
         else:
             room = SHARED_ROOM_OF_A_MONTH if is_long else SHARED_ROOM
-            shared = shared_item(rest, self._lead(rest, words), room, words)
-        return [*(task_item(line, words) for line in self.lines[: self.alone]), shared]
+            shared = shared_item(rest, self._lead(rest, translate), room, translate)
+        return [*(task_item(line, translate) for line in self.lines[: self.alone]), shared]
 
-    def _lead(self, lines: list[TaskLine], words: ReportWords) -> str:
+    def _lead(self, lines: list[TaskLine], translate: Translator) -> str:
         """Return the words that the shared line starts with."""
         first = lines[0]
         if first.section == "open" and all(line.task.status == line.status for line in lines):
-            state = words.not_merged if first.status == "unmerged" else words.not_committed
-            return words.also + words.comma + state if self.alone else state.capitalize()
+            state = translate("not merged") if first.status == "unmerged" else translate("not committed")
+            return translate("Also") + translate(", ") + state if self.alone else state.capitalize()
         if first.status == "merged" and first.is_small:
-            return words.smaller
-        return words.also if self.alone else ""
+            return translate("Smaller")
+        return translate("Also") if self.alone else ""
 
 
 def lay_out(lines: list[TaskLine], most_lines: int) -> list[Group]:

@@ -1,9 +1,10 @@
 """A report as Markdown that can be sent as it is."""
 
 from daymem.core.patterns import regex
+from daymem.core.translation import Translator
 from daymem.site.report import ProjectReport, Report, sections_of
 from daymem.site.report_items import Piece
-from daymem.site.report_words import ReportWords, report_words
+from daymem.site.report_words import headings
 
 MARKUP = regex(r"[\\`*\[]|<(?=[A-Za-z/!%])|(?<![^\W_])_|_(?![^\W_])|~(?=~)")
 MARKUP_AT_START = regex(r"^((?=[#>+-])|\d+(?=[.)] ))")  # up to where the backslash goes
@@ -23,20 +24,21 @@ def _as_line(text: str) -> str:
 
 
 def report_markdown(report: Report, language: str) -> str:
-    words = report_words(language)
-    title = words.report.format(range=words.to.join(dict.fromkeys([report["from"], report["to"]])))
-    return _markdown([f"# {title}", report["summary"]], report["projects"], words)
+    translate = Translator(language)
+    title = translate("Report {}", translate(" to ").join(dict.fromkeys([report["from"], report["to"]])))
+    return _markdown([f"# {title}", report["summary"]], report["projects"], translate)
 
 
 def standup_markdown(since: str, projects: list[ProjectReport], language: str) -> str:
-    words = report_words(language)
-    return _markdown([f"# {words.standup.format(range=since)}"], projects, words)
+    translate = Translator(language)
+    return _markdown(["# " + translate("Since {}", since)], projects, translate)
 
 
-def _markdown(blocks: list[str], projects: list[ProjectReport], words: ReportWords) -> str:
+def _markdown(blocks: list[str], projects: list[ProjectReport], translate: Translator) -> str:
+    titles = headings(translate)
     for project in projects:
         if project["name"] or len(projects) > 1:
-            blocks.append(f"## {_as_line(_escape(project['name'])) or words.other}")
+            blocks.append("## " + (_as_line(_escape(project["name"])) or translate("Other")))
         sections: dict[str, list[str]] = {}
         for heading, items in sections_of(project).items():
             sections[heading] = ["".join(map(_piece_markdown, item["pieces"])) for item in items]
@@ -44,9 +46,9 @@ def _markdown(blocks: list[str], projects: list[ProjectReport], words: ReportWor
         sections["followUps"] = [_escape(item["text"]) for item in project["followUps"]]
         for name, lines in sections.items():
             if lines:
-                blocks.append(f"**{words.headings[name]}**\n\n" + "\n".join(f"- {_as_line(line)}" for line in lines))
+                blocks.append(f"**{titles[name]}**\n\n" + "\n".join(f"- {_as_line(line)}" for line in lines))
     if not projects:
-        blocks.append(words.nothing)
+        blocks.append(translate("There is nothing to report for this time."))
     return "\n\n".join(filter(None, blocks))
 
 

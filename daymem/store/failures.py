@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from daymem.core import files
+from daymem.core.translation import phrase_json, read_phrase
 from daymem.store.folder import Store
 
 
@@ -18,12 +19,14 @@ def note_failure(store: Store, kind: str, message: str | None) -> None:
     if message is None:
         files.remove(path)
     else:
-        files.write(path, files.pretty_json({"date": store.today().isoformat(), "error": message}))
+        record = {"date": store.today().isoformat(), "error": message, "phrase": phrase_json(message)}
+        files.write(path, files.pretty_json(record))
 
 
 def read_failure(path: Path) -> Failure:
     record = files.read_disposable(path)
-    return Failure(date=str(record.get("date", "")), error=str(record.get("error", "")))
+    error = read_phrase(record.get("phrase"), str(record.get("error", "")))
+    return Failure(date=str(record.get("date", "")), error=error)
 
 
 def failures(store: Store) -> dict[str, Failure]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from daymem.core import config, files
 from daymem.core.days import Clock, is_day
-from daymem.core.errors import DaymemError, log
+from daymem.core.errors import DaymemError, Phrase, log
 from daymem.core.zones import system_zone
 from daymem.store.identity import CURRENT_FORMAT, Identity, identity_changes, read_identity
 
@@ -92,7 +92,7 @@ class Store:
 
     def check_format(self) -> None:
         if self.identity.format > CURRENT_FORMAT:
-            raise DaymemError(f"{self.root} was written by a newer daymem. Upgrade daymem on this device.")
+            raise DaymemError(Phrase("{} was written by a newer daymem. Upgrade daymem on this device.", self.root))
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -120,7 +120,8 @@ class Store:
                 log.warning("Waiting for another daymem process to finish writing.")
                 lock.acquire(timeout=LOCK_PATIENCE)
         except Timeout:
-            raise DaymemError(f"Another daymem process is still writing to {self.root}. Try again later.") from None
+            problem = Phrase("Another daymem process is still writing to {}. Try again later.", self.root)
+            raise DaymemError(problem) from None
         self._locked = True
         try:
             self._finish_commit()

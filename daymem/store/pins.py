@@ -5,7 +5,7 @@ import unicodedata
 from typing import Generic, Literal, NotRequired, TypedDict, TypeVar
 
 from daymem.core import files
-from daymem.core.errors import BadInput, DaymemError
+from daymem.core.errors import BadInput, DaymemError, Phrase
 from daymem.store.folder import Store
 
 LONGEST_PIN = 500
@@ -50,7 +50,7 @@ class Records(Generic[Item]):
         self._content = files.read_json(store.root / name, [])
         self._list = self._content.setdefault("items", []) if isinstance(self._content, dict) else self._content
         if not isinstance(self._list, list):
-            raise BadInput(f"{store.root / name} must hold a JSON list. Mend or remove it.")
+            raise BadInput(Phrase("{} must hold a JSON list. Mend or remove it.", store.root / name))
         for item in filter(_has_text, self._list):
             item.setdefault("id", text_id(item["text"]))
 
@@ -119,7 +119,7 @@ def pin_id(text: str, project: str) -> str:
 def checked_text(text: str) -> str:
     text = files.valid_text(" ".join(text.split()))
     if not 0 < len(text) <= LONGEST_PIN:
-        raise DaymemError(f"The text must be 1 to {LONGEST_PIN} characters long: one fact, briefly.")
+        raise DaymemError(Phrase("The text must be 1 to {} characters long: one fact, briefly.", LONGEST_PIN))
     return text
 
 
@@ -129,7 +129,8 @@ def add_pin(store: Store, pinned: Records[Pin], text: str, day: str, project: st
     if same := pinned.with_text(text, project):
         return same
     if len(pinned.items) >= store.settings.max_pinned:
-        raise DaymemError(f"maxPinned ({store.settings.max_pinned}) is reached. Unpin something first, or raise it.")
+        problem = Phrase("maxPinned ({}) is reached. Unpin something first, or raise it.", store.settings.max_pinned)
+        raise DaymemError(problem)
     pin = Pin(id=pin_id(text, project), text=text, date=day)
     if project:
         pin["project"] = project

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from daymem.core.errors import DaymemError, log
+from daymem.core.errors import DaymemError, Phrase, log
 from daymem.store.cache import remove_talk
 from daymem.store.captions import picture_names
 from daymem.store.conversations import conversation_changes, holds_talk_of, read_conversations
@@ -27,8 +27,8 @@ class Drop(NamedTuple):
     needs_confirming: bool = False
 
     def __str__(self) -> str:
-        counts = f"{self.messages:,} message(s) and {self.pictures:,} picture(s)"
-        return f"{counts} of {len(self.days):,} day(s), {self.days[0]} to {self.days[-1]}"
+        counts = Phrase("{} message(s) and {} picture(s)", f"{self.messages:,}", f"{self.pictures:,}")
+        return Phrase("{} of {} day(s), {} to {}", counts, f"{len(self.days):,}", self.days[0], self.days[-1])
 
 
 def plan_drop(store: Store, spared: Collection[str] = ()) -> Drop:

@@ -22,6 +22,7 @@ class Attempts(msgspec.Struct, rename="camel", omit_defaults=True):
     digest: str = ""  # of the talk
     failures: int = 0  # runs in which the model failed on it
     error: str = ""
+    phrase: object = None  # the error as `phrase_json` gives it, for the panel
     caption_runs: int = 0
 
 

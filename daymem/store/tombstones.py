@@ -15,7 +15,7 @@ from daymem.core import files
 from daymem.core.checking import checked
 from daymem.core.conversations import Conversation, start_and_end
 from daymem.core.days import Clock
-from daymem.core.errors import BadInput
+from daymem.core.errors import BadInput, Phrase
 from daymem.core.folders import last_name
 from daymem.core.project_names import ProjectRef
 from daymem.core.repositories import Repository
@@ -234,7 +234,8 @@ class Tombstones(msgspec.Struct):
         try:
             return checked(cls, record)
         except BadInput:
-            raise BadInput(f"{where} is damaged. Restore it from a backup, or forgotten things may return.") from None
+            problem = Phrase("{} is damaged. Restore it from a backup, or forgotten things may return.", where)
+            raise BadInput(problem) from None
 
     def changes(self) -> dict[str, bytes | None]:
         return {TOMBSTONES_FILE: None if self.is_empty else files.pretty_json(self.to_json())}

@@ -2,7 +2,10 @@
 
 import pytest
 
-from daymem.panel.translation import translated
+from daymem.core.translation import read_phrase
+from daymem.panel.page import translated
+from daymem.store.failures import failures
+from daymem.store.state import load_state
 from support.model import Reply
 from support.user import said
 
@@ -33,5 +36,12 @@ def sent_with(endpoint, text):
     return sum(text in endpoint.sent(at) for at in range(len(endpoint.requests)))
 
 
-def has_chinese(message):
-    return not translated(message, "zh").startswith("出错了")
+def in_chinese(user, english):
+    """Returns what the panel makes of the stored failure that `status` gives in these words."""
+    stored = [failure["error"] for failure in failures(user.store).values()]
+    stored += [read_phrase(attempts.phrase) for attempts in load_state(user.store).attempts.values()]
+    return translated(stored[stored.index(english)], "zh")
+
+
+def has_chinese(user, english):
+    return not in_chinese(user, english).startswith("出错了")

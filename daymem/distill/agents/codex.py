@@ -14,6 +14,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 from daymem.core import files
+from daymem.core.errors import Phrase
 from daymem.distill.agents.route import INSTRUCTIONS, AgentRoute, error_output, events_in
 from daymem.distill.model import Reply
 from daymem.distill.programs import Finished
@@ -99,7 +100,7 @@ class CodexRoute(AgentRoute):
         if not requests:
             raise self.cannot_be_isolated(error_output(finished))
         if any(map(_has_tools, requests)):
-            raise self.cannot_be_isolated("it still offers tools to the model")
+            raise self.cannot_be_isolated(Phrase("it still offers tools to the model"))
 
     def _call(self, folder: Path, prompt: str, more_settings: list[str], **variables: str) -> Finished:
         (folder / CATALOGUE).write_bytes(self._catalogue)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from daymem.core.config import Settings
-from daymem.core.errors import log
+from daymem.core.errors import Phrase, log
 from daymem.core.files import utf8
 from daymem.core.programs import DISTILLING, find_program
 from daymem.core.shapes import Json
@@ -39,13 +39,15 @@ class AgentRoute(ABC):
         self.model = settings.model
         program = find_program(self.agent.program, os.get_exec_path())
         if not program:
-            raise Stop(f"The {self.agent.program} command was not found. Install it, or choose another distiller.")
+            raise Stop(
+                Phrase("The {} command was not found. Install it, or choose another distiller.", self.agent.program)
+            )
         self._program = str(program)
         with empty_folder() as folder:
             try:
                 self.check(folder)
             except CallFailed as error:
-                raise Stop(f"{self._program} does not start ({error}).") from None
+                raise Stop(Phrase("{} does not start ({}).", self._program, error)) from None
         if warning := billing_warning(self.name):
             log.warning("%s", warning)
 
@@ -59,7 +61,7 @@ class AgentRoute(ABC):
             raise CallFailed(error_output(usage))
         for option in self.options:
             if option.startswith("--") and not re.search(rf"{option}(?![\w-])", usage.stdout + usage.stderr):
-                raise self.cannot_be_isolated(f"it has no {option}")
+                raise self.cannot_be_isolated(Phrase("it has no {}", option))
 
     @abstractmethod
     def ask(self, folder: Path, prompt: str) -> Reply:
@@ -79,32 +81,37 @@ class AgentRoute(ABC):
         try:
             finished = run_program([self._program, *arguments], folder, environment, TIMEOUT, utf8(stdin))
         except OSError as error:
-            raise Stop(f"{self._program} does not start ({error.strerror}).") from None
+            raise Stop(Phrase("{} does not start ({}).", self._program, error.strerror)) from None
         if finished is None:
-            raise CallFailed(f"no answer within {TIMEOUT} seconds")
+            raise CallFailed(Phrase("no answer within {} seconds", TIMEOUT))
         return finished
 
     def cannot_be_isolated(self, reason: str) -> Stop:
         return Stop(
-            f"This version of {self.agent.label} cannot be run without tools, hooks and a log ({reason}). "
-            "No chat was sent. Upgrade it and daymem, or choose another distiller."
+            Phrase(
+                "This version of {} cannot be run without tools, hooks and a log ({}). "
+                "No chat was sent. Upgrade it and daymem, or choose another distiller.",
+                self.agent.label,
+                reason,
+            )
         )
 
     def logged_out(self) -> Stop:
-        return Stop(f"{self.agent.label} is not logged in. Start {self.agent.program} and log in.")
+        return Stop(Phrase("{} is not logged in. Start {} and log in.", self.agent.label, self.agent.program))
 
     def failure(self, message: str, status: int = 0) -> Exception:
         """Return the error for what the program said. `status` is the provider's, if the program gives it apart."""
         if not status and (in_message := re.search(r"(?:^|status:? )([45]\d\d)\b", message)):
             status = int(in_message[1])
         cause = cause_of(status or 500, message)
+        quote = excerpt(message)
         if re.search(AT_LIMIT, message, re.IGNORECASE) or cause in ("balance", "limit"):
-            return Stop(f"{self.agent.label} is at its usage limit, or out of credit ({excerpt(message)}).")
+            return Stop(Phrase("{} is at its usage limit, or out of credit ({}).", self.agent.label, quote))
         if re.search(LOGGED_OUT, message, re.IGNORECASE) or cause == "key":
             return self.logged_out()
         if cause == "model":
-            return Stop(f"{self.agent.label} cannot use that model ({excerpt(message)}). Check the setting model.")
-        return failure_of(cause, excerpt(message))
+            return Stop(Phrase("{} cannot use that model ({}). Check the setting model.", self.agent.label, quote))
+        return failure_of(cause, quote)
 
 
 def events_in(finished: Finished) -> Iterator[Json]:

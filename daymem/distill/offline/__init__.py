@@ -13,11 +13,11 @@ from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames
 from daymem.core.shapes import Action, Message
 from daymem.core.text import is_chinese, speaks_chinese
+from daymem.core.translation import Translator
 from daymem.distill.facts import bare_conversation
 from daymem.distill.offline.chat import describe_chats
 from daymem.distill.offline.day import entry_of_work
 from daymem.distill.offline.work import describe_work
-from daymem.site.report_words import report_words
 
 
 class Distilled(NamedTuple):
@@ -49,8 +49,8 @@ def _distill(talk: list[Message], parts: list[Part], facts: list[Conversation], 
         return Distilled(chats.entry, conversations)
     prompts = [message.text for message in talk if message.role == "user"]
     is_in_chinese = speaks_chinese(prompts or [conversation["title"] for conversation in work])
-    words = report_words("zh" if is_in_chinese else "en")
-    return Distilled(entry_of_work(work, chats.entry if chats else None, names, words), conversations)
+    translate = Translator("zh" if is_in_chinese else "en")
+    return Distilled(entry_of_work(work, chats.entry if chats else None, names, translate), conversations)
 
 
 def _with_gist(bare: Conversation, part: Part) -> Conversation:
@@ -82,9 +82,8 @@ def distill_around(
 
     shown = distill_side(is_private=False)
     hidden = distill_side(is_private=True)
-    is_in_chinese = hidden is not None and is_chinese(hidden.entry.title)
-    stand_in = DayEntry("私密对话" if is_in_chinese else "Private")
-    entry = shown.entry if shown else stand_in
+    translate = Translator("zh" if hidden and is_chinese(hidden.entry.title) else "en")
+    entry = shown.entry if shown else DayEntry(translate("Private"))
     entry.without = frozenset(map(session_key, private))
     by_digest: dict[str, Conversation] = {}
     for side in filter(None, (shown, hidden)):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from daymem.core.text import is_chinese, one_line
+from daymem.core.translation import Translator
 from daymem.distill.offline.phrases import ABOUT_THE_CHAT, HAPPENED, statement_part
 from daymem.distill.offline.sentences import EDGE_MARKS, Sentence, personal, split_clauses
 
@@ -131,7 +132,8 @@ def _speaker_label(sentence: Sentence) -> str:
         return f"{sentence.message.speaker}: "
     if sentence.is_personal:
         return ""
-    return "助手：" if is_chinese(sentence.text) else "Assistant: "
+    translate = Translator("zh" if is_chinese(sentence.text) else "en")
+    return translate("Assistant: ")
 
 
 def longest_event(chinese: bool) -> int:

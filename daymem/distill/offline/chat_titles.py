@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from daymem.core.shapes import Message
 from daymem.core.text import is_chinese
+from daymem.core.translation import Translator
 from daymem.distill.offline import dialogue
 from daymem.distill.offline.chat_events import QUESTION_MARKS, event_text, longest_event, shorten
 from daymem.distill.offline.headlines import (
@@ -152,10 +153,10 @@ def fallback_title(messages: list[Message], sentences: list[Sentence]) -> str:
     """Return a title for talk in which no word has a score: greetings, code or pictures alone."""
     if sentences:
         return shorten(sentences[0].text, title_limit(sentences[0].text))
-    chinese = is_chinese("".join(message.text[:200] for message in messages))
+    translate = Translator("zh" if is_chinese("".join(message.text[:200] for message in messages)) else "en")
     if any(message.images for message in messages):
-        return "图片" if chinese else "Pictures"
-    return "简短的对话" if chinese else "A short exchange"
+        return translate("Pictures")
+    return translate("A short exchange")
 
 
 def _gist(

@@ -9,10 +9,11 @@ from daymem.core.patterns import regex
 from daymem.core.project_names import ShownNames, shown_name
 from daymem.core.shapes import Message
 from daymem.core.text import LONGEST_TITLE, as_title, one_line
+from daymem.core.translation import Translator
 from daymem.distill.offline.chat import MOST_EVENTS, read_sentences
 from daymem.distill.offline.topics import MOST_ENTITIES, MOST_KEYWORDS, Topics
 from daymem.site.conversations import with_date
-from daymem.site.report_words import ReportWords, count_commits, edited_files
+from daymem.site.report_words import count_commits, edited_files, headings
 from daymem.site.task_lines import TaskLine, whole_line
 from daymem.site.task_names import logged_commits, task_name
 from daymem.site.tasks import find_tasks
@@ -25,7 +26,7 @@ LONGEST_SUMMARY = 500  # characters
 
 
 def entry_of_work(
-    work: list[Conversation], of_chats: DayEntry | None, names: ShownNames, words: ReportWords
+    work: list[Conversation], of_chats: DayEntry | None, names: ShownNames, translate: Translator
 ) -> DayEntry:
     """`of_chats` is the entry that the day's chats and notes would make alone."""
     named = [conversation | {"project": shown_name(project_ref(conversation), names)} for conversation in work]
@@ -36,16 +37,17 @@ def entry_of_work(
     lines.sort(key=lambda line: -line.weight)
     other = of_chats or DayEntry()
     if not lines:  # its only commits have been dropped
-        return of_chats or DayEntry(words.dropped)
+        return of_chats or DayEntry(translate("Commits that were not kept"))
     has_several = len({line.task.project for line in lines}) > 1
     chat_events = other.events[:MOST_CHAT_EVENTS]
     events = []
     for line in lines[: MOST_EVENTS - len(chat_events)]:
-        events.append(Event(_labelled(line, _what_was_done(line, words), has_several, words), _first_message(line)))
+        text = _labelled(line, _what_was_done(line, translate), has_several, translate)
+        events.append(Event(text, _first_message(line)))
     topics = Topics(read_sentences([_as_message(line) for line in lines]))
     return DayEntry(
-        title=_title(lines, has_several, words),
-        summary=_summary(lines, other.summary, words),
+        title=_title(lines, has_several, translate),
+        summary=_summary(lines, other.summary, translate),
         events=list(dict.fromkeys(events)) + chat_events,
         keywords=_both(topics.keywords(), other.keywords, MOST_KEYWORDS),
         entities=_both(topics.entities(), other.entities, MOST_ENTITIES),
@@ -67,22 +69,22 @@ def _both(of_work: list[str], of_chats: list[str], most: int) -> list[str]:
     return list(dict.fromkeys(of_work[: most - len(kept)] + kept))
 
 
-def _labelled(line: TaskLine, text: str, has_several: bool, words: ReportWords) -> str:
+def _labelled(line: TaskLine, text: str, has_several: bool, translate: Translator) -> str:
     """Put the project before a text, on a day of several projects."""
-    return line.task.project + words.colon + text if has_several and line.task.project else text
+    return line.task.project + translate(": ") + text if has_several and line.task.project else text
 
 
-def _title(lines: list[TaskLine], has_several: bool, words: ReportWords) -> str:
+def _title(lines: list[TaskLine], has_several: bool, translate: Translator) -> str:
     """Name the day's main task, and a second, from another project if there is one."""
     main = lines[0]
     others = sorted(lines[1:], key=lambda line: line.task.project == main.task.project)
     chosen = [main, *(line for line in others if has_several or line.weight >= LEAST_SHARE_IN_TITLE * main.weight)][:2]
-    first, *second = dict.fromkeys(_labelled(line, _brief_name(line), has_several, words) for line in chosen)
-    room = LONGEST_TITLE - len(words.semicolon)
+    first, *second = dict.fromkeys(_labelled(line, _brief_name(line), has_several, translate) for line in chosen)
+    room = LONGEST_TITLE - len(translate("; "))
     if second and has_several:
         first = as_title(first, max(room // 2, room - len(second[0])))
     if (second and len(second[0]) <= room - len(first)) or (second and has_several):
-        return first + words.semicolon + as_title(second[0], room - len(first))
+        return first + translate("; ") + as_title(second[0], room - len(first))
     return as_title(first, LONGEST_TITLE)
 
 
@@ -93,26 +95,26 @@ def _brief_name(line: TaskLine) -> str:
     return COMMIT_TYPE.sub("", name) or name
 
 
-def _what_was_done(line: TaskLine, words: ReportWords) -> str:
+def _what_was_done(line: TaskLine, translate: Translator) -> str:
     """Tell only what happened on this day, so that nothing in it ceases to be true."""
     landings = [change for change in line.changes if change.is_landing and change.state == "merged"]
     commits = line.commits if line.changes else logged_commits(line.talks)
     numbers = [change.pr for change in landings if change.pr]
-    text = line.name + (words.brackets.format(words.comma.join(numbers)) if numbers else "")
+    text = line.name + (translate(" ({})", translate(", ").join(numbers)) if numbers else "")
     if landings:
-        fact = words.helped_to_merge if line.role == "helper" else words.merged
+        fact = translate("helped with, merged") if line.role == "helper" else translate("merged")
     elif commits:
         subjects = [commit["subject"] for commit in commits if commit["subject"].rstrip(".。") not in line.name]
-        listed = words.semicolon.join(as_title(subject, LONGEST_TITLE) for subject in subjects[:MOST_SUBJECTS])
-        fact = count_commits(len(commits), words)
+        listed = translate("; ").join(as_title(subject, LONGEST_TITLE) for subject in subjects[:MOST_SUBJECTS])
+        fact = count_commits(len(commits), translate)
         if subjects:
-            fact += words.brackets.format(listed + "…" * bool(subjects[MOST_SUBJECTS:]))
+            fact += translate(" ({})", listed + "…" * bool(subjects[MOST_SUBJECTS:]))
     else:
-        fact = edited_files(line.edited_paths, words)
-    return text + words.colon + fact if fact and fact.casefold() != text.casefold() else text
+        fact = edited_files(line.edited_paths, translate)
+    return text + translate(": ") + fact if fact and fact.casefold() != text.casefold() else text
 
 
-def _summary(lines: list[TaskLine], of_chats: str, words: ReportWords) -> str:
+def _summary(lines: list[TaskLine], of_chats: str, translate: Translator) -> str:
     """The names of what was merged, and of the rest, as far as they fit."""
     closing, names = one_line(of_chats, LONGEST_SUMMARY // 4), defaultdict(list)
     for line in lines:
@@ -122,8 +124,8 @@ def _summary(lines: list[TaskLine], of_chats: str, words: ReportWords) -> str:
         names[heading].append(line.name)
     room = (LONGEST_SUMMARY - len(closing)) // len(names) - 2
     paragraphs = [
-        one_line(heading + words.colon + words.semicolon.join(names[key]), room)
-        for key, heading in words.headings.items()
+        one_line(heading + translate(": ") + translate("; ").join(names[key]), room)
+        for key, heading in headings(translate).items()
         if key in names
     ]
     return "\n\n".join(filter(None, [*paragraphs, closing]))

@@ -7,8 +7,9 @@ from daymem.core.conversations import Gist
 from daymem.core.parts import Part
 from daymem.core.patterns import regex
 from daymem.core.text import LONGEST_TITLE, as_title, speaks_chinese
+from daymem.core.translation import Translator
 from daymem.distill.facts import logged_commits
-from daymem.site.report_words import edited_files, report_words
+from daymem.site.report_words import edited_files
 
 HEADING = regex(r"^# +(.+)", re.MULTILINE)
 PLAN_LABEL = regex(r"^(?:implementation )?(?:plan|计划|方案)\s*[:：-]\s*|\s*[-:]?\s(?:implementation )?plan$", re.I)
@@ -20,11 +21,11 @@ START_OF_A_PLAN = 200  # characters, within which a pasted plan has its heading
 
 def describe_work(part: Part) -> Gist:
     prompts = [message.text for message in part.messages if message.role == "user"]
-    words = report_words("zh" if speaks_chinese(prompts) else "en")
+    translate = Translator("zh" if speaks_chinese(prompts) else "en")
     commits = [commit["subject"] or commit["hash"] for commit in logged_commits(part)]
-    outcome = edited_files(list(part.edits()), words)
+    outcome = edited_files(list(part.edits()), translate)
     if commits:
-        outcome = words.committed.format(hashes="").strip() + words.colon + words.semicolon.join(commits[-2:])
+        outcome = translate("committed {}", "").strip() + translate(": ") + translate("; ").join(commits[-2:])
     title = next(filter(None, (as_title(text, LONGEST_TITLE) for text in _titles(part, commits, outcome))), "…")
     unticked = [item for item, state in part.todo_states().items() if state == "open"]
     return Gist(title=title, outcome=outcome[:1].upper() + outcome[1:], done=[], decided=[], open=unticked)
