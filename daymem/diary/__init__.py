@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from daymem.core.days import parse_day
-from daymem.core.errors import DaymemError, log
+from daymem.core.errors import DaymemError, Phrase, log
 from daymem.core.files import valid_text
 from daymem.diary.reading import check_level, day_at_level, days_between, find_day
 from daymem.diary.results import Day, Hit, Note, Results
@@ -49,7 +49,8 @@ class Diary:
         from daymem.search.query import LONGEST_QUERY
 
         if len(query) > LONGEST_QUERY:
-            raise DaymemError(f"A query may have {LONGEST_QUERY} characters; this one has {len(query)}. Shorten it.")
+            problem = Phrase("A query may have {} characters; this one has {}. Shorten it.", LONGEST_QUERY, len(query))
+            raise DaymemError(problem)
         if limit < 1 or offset < 0:
             raise DaymemError("The limit must be 1 or more, and the offset 0 or more.")
         if order.lower() not in ("score", "time"):

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict, TypeIs
 
 from daymem.core.conversations import Commit, Gist
 from daymem.core.days import clock_of, with_neighbours
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.core.git_facts import GIT
 from daymem.core.pictures import picture_id
 from daymem.core.shapes import NOTE, ActionRecord
@@ -63,13 +63,14 @@ def find_day(index: SiteIndex, day: str) -> PublishedDay:
         raise unreadable_day(day)
     earlier = [other for other in index.cards if other < day]
     later = [other for other in index.cards if other > day]
-    nearest = ", ".join(earlier[-1:] + later[:1])
-    raise DaymemError(f"The diary has nothing for {day}." + (f" Nearest: {nearest}." if nearest else ""))
+    if nearest := ", ".join(earlier[-1:] + later[:1]):
+        raise DaymemError(Phrase("The diary has nothing for {}. Nearest: {}.", day, nearest))
+    raise DaymemError(Phrase("The diary has nothing for {}.", day))
 
 
 def unreadable_day(day: str) -> DaymemError:
     return DaymemError(
-        f"The file of {day} is missing or incomplete. Wait for the sync to finish, or run `daymem build`."
+        Phrase("The file of {} is missing or incomplete. Wait for the sync to finish, or run `daymem build`.", day)
     )
 
 
@@ -224,7 +225,7 @@ def find_picture(day: PublishedDay, wanted: str) -> str:
     matches = [identity for identity in ids if len(start) >= 4 and identity.startswith(start)]
     if len(matches) != 1:
         listed = ", ".join(map(short_picture_id, ids[:50])) or "none"
-        raise DaymemError(f"{day['date']} has no such image. Its images: {listed}.")
+        raise DaymemError(Phrase("{} has no such image. Its images: {}.", day["date"], listed))
     return matches[0]
 
 

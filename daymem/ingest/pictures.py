@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from daymem.core import files
-from daymem.core.errors import BadInput
+from daymem.core.errors import BadInput, Phrase
 from daymem.core.pictures import is_whole_copy, picture_hash
 from daymem.store.folder import Store
 
@@ -18,7 +18,7 @@ EXTENSIONS = {"PNG": "png", "JPEG": "jpg", "GIF": "gif", "WEBP": "webp", "BMP": 
 def read_limited(file: IO[bytes]) -> bytes:
     data = file.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
-        raise BadInput(f"it is over the limit of {MOST_BYTES >> 20} MB")
+        raise BadInput(Phrase("it is over the limit of {} MB", MOST_BYTES >> 20))
     return data
 
 
@@ -55,9 +55,9 @@ def checked_extension(data: bytes) -> str:
             kind = "JPEG" if image.format == "MPO" else str(image.format)
             limit = MOST_PIXELS * (4 if kind == "JPEG" else 1)
             if image.width * image.height > limit:
-                raise BadInput(f"it is over the limit of {limit // 10**6} million pixels")
+                raise BadInput(Phrase("it is over the limit of {} million pixels", limit // 10**6))
             image.draft(None, (64, 64))
             image.load()
             return EXTENSIONS[kind]
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
-        raise BadInput(f"it is broken, or not one of {', '.join(EXTENSIONS)}") from None
+        raise BadInput(Phrase("it is broken, or not one of {}", ", ".join(EXTENSIONS))) from None

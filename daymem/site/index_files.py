@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple, cast
 
 from daymem.core.days import is_day, month_of
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, Phrase
 from daymem.search.indexing import index_day
 from daymem.search.postings import find_postings, words_in
 from daymem.search.shapes import Postings, Unit
@@ -45,7 +45,7 @@ def open_index(site: Path, unmerged: Unmerged | None = None, oldest_format: int 
         except Unusable as error:
             problem = error.problem
     if not (site / paths.INDEX).exists():
-        raise DaymemError(f"There is no diary in {site}. Run `daymem run`, or name the folder with --site.")
+        raise DaymemError(Phrase("There is no diary in {}. Run `daymem run`, or name the folder with --site.", site))
     remedy = REMEDIES.get(problem, "Let the sync finish, or run `daymem build`.")
     raise DaymemError(f"{site}: {Fault(paths.INDEX, problem)}. {remedy}")
 

@@ -6,8 +6,9 @@ from itertools import groupby
 
 from daymem.core import files
 from daymem.core.days import month_of, year_of
+from daymem.core.translation import Translator
 from daymem.dictionary.document import Document, Fact
-from daymem.dictionary.entry_files import CORE, DEFAULT_SPACE, EntryFiles
+from daymem.dictionary.entry_files import DEFAULT_SPACE, EntryFiles
 from daymem.dictionary.journal import Section, read_journal
 from daymem.dictionary.saving import core_facts
 from daymem.search.shapes import SearchedNote
@@ -35,7 +36,8 @@ def searched_notes(entry_files: EntryFiles, has_page: HasPage, language: str) ->
 
 def shown_space(space: str, language: str) -> str:
     """The space that nobody named has a Chinese folder, as the dictionary's format wants."""
-    return "Everyday" if language == "en" and space == DEFAULT_SPACE else space
+    translate = Translator(language)
+    return translate("Everyday") if space == DEFAULT_SPACE else space
 
 
 def entry_id(space: str, name: str) -> str:
@@ -85,7 +87,8 @@ def _entry_note(space: str, name: str, document: Document, language: str) -> Sea
 
 def _core_note(space: str | None, fact: Fact, language: str) -> SearchedNote:
     """A note for each fact, since those of one core have no topic in common."""
-    core = CORE if language == "zh" else "Core memory"
+    translate = Translator(language)
+    core = translate("Core memory")
     return {
         "kind": "core",
         "title": f"{shown_space(space, language)} › {core}" if space else core,
