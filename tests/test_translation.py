@@ -7,15 +7,15 @@ import json
 import pickle
 
 import pytest
+from support import catalogue
 
 from daymem.core.errors import DaymemError, Phrase, describe
 from daymem.core.translation import phrase_json, read_phrase
 from daymem.panel.page import respond, translated
 from daymem.store.failures import note_failure
 from daymem.store.retention import Drop
-from scripts import catalogue
 
-UPDATE = "Run `python scripts/catalogue.py`."
+UPDATE = "Run `python tests/support/catalogue.py`."
 
 
 def test_the_catalogue_has_every_text_in_use_and_no_other():

@@ -1,4 +1,4 @@
-"""English to Chinese, by the gettext catalogue `locale/zh.po`. After changing a text, run `scripts/catalogue.py`."""
+"""English to Chinese, by the gettext catalogue `locale/zh.po`. After changing a text, run `tests/support/catalogue.py`."""
 
 import gettext
 from contextlib import suppress

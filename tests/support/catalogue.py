@@ -1,4 +1,4 @@
-"""Bring the Chinese catalogue up to date with the code, and compile it: `python scripts/catalogue.py`.
+"""Bring the Chinese catalogue up to date with the code, and compile it: `python tests/support/catalogue.py`.
 
 It lists the texts that lack their Chinese. Write that in `daymem/locale/zh.po`, and run it again.
 """
@@ -13,7 +13,7 @@ from string import Formatter
 
 from babel.messages import Catalog, Message, mofile, pofile
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 PO = ROOT / "daymem" / "locale" / "zh.po"
 MO = PO.with_suffix(".mo")
 
