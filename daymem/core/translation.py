@@ -1,4 +1,4 @@
-"""English to Chinese, by the gettext catalogue `locale/zh.po`. After changing a text, run `tests/support/catalogue.py`."""
+"""Translation by one gettext catalogue, `locale/zh.po`, which `tests/support/catalogue.py` keeps up to date."""
 
 import gettext
 from contextlib import suppress
