@@ -11,7 +11,7 @@ from support.user import User, holders, said, shared, tree
 
 from daymem.ingest import bookmarks, run
 from daymem.ingest.lines import Lines
-from daymem.publish import months
+from daymem.publish import batches
 from daymem.search import indexing
 
 RESULTS = ("state.json", "cache", "store.json", "published.json", "site/.writer", "config.toml", ".")
@@ -232,8 +232,8 @@ def test_a_turn_counts_only_the_last_piece_of_a_long_conversation(user, monkeypa
 
 def test_a_turn_reads_no_other_day_of_its_month(user, monkeypatch):
     user.add(*(said(f"2026-10-{day:02}", f"watered plant {day}") for day in range(1, 9)))
-    gathered, real = [], months.gather_day
-    monkeypatch.setattr(months, "gather_day", lambda *given: gathered.append(given[2]) or real(*given))
+    gathered, real = [], batches.gather_day
+    monkeypatch.setattr(batches, "gather_day", lambda *given: gathered.append(given[2]) or real(*given))
     user.add(said("2026-10-08T13:00", "and the roses"))
     user.add(said("2026-10-09", "and the tulips"))
     assert gathered == ["2026-10-08", "2026-10-08", "2026-10-09"] and len(user.found("plant")) == 8

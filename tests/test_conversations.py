@@ -88,7 +88,7 @@ def test_a_report_keeps_text_as_text_and_is_never_silently_partial(user):
     task("s", "shop", "Escape <img src=x> and *stars* in __init__").give(user)
     assert r"Escape \<img src=x> and \*stars\* in \_\_init\_\_" in user("report", TUESDAY).stdout
     assert "<img src=x" not in user.page("weeks/2026-W44.html")
-    (user.site / "conversations" / "2026-10.json").unlink()
+    (user.site / "conversations" / "2026-10-27.json").unlink()
     assert "is missing" in user("report", TUESDAY, fails=True).output
 
 
