@@ -14,6 +14,7 @@ import tempfile
 from datetime import date, timedelta
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import click
 import working
@@ -32,7 +33,8 @@ from timing import (
 
 from daymem.core import files
 
-LAST_DAY = date(2026, 6, 20)  # late in a month, when the newest index file is large
+LAST_DAY = date(2026, 6, 20)  # late in a month, when the index has the most files
+FIRST_OF_NEXT_MONTH = date(2026, 7, 1)
 WORK_QUESTIONS = (
     "when did we fix the checkpoint rewind bug",
     "when did we change hooks.go",
@@ -58,26 +60,29 @@ def measure_diary(years: int, folder: Path) -> Figures:
     p = pagefind_time(chat, folder / "html")
     first_run, first_peak = watched([*daymem, "run"])
     full, full_peak = watched([*daymem, "build", "--full"])
-    builds, changes = [], []
-    for night in range(1, REPEATS + 1):
-        new_day = generator.write(folder / f"night-{night}.jsonl", LAST_DAY + timedelta(night), 1)
+
+    def add_night(day: date) -> tuple[float, int]:
+        """The build in S, and the bytes of the site that it changes."""
+        new_day = generator.write(folder / f"{day}.jsonl", day, 1)
         before = files.stamp_tree(site)
         seconds([*daymem, "ingest", str(new_day)])
         seconds([*daymem, "distill"])
-        builds.append(seconds([*daymem, "build"]) / python_start())
-        changed = [name for name, stamp in files.stamp_tree(site).items() if before.get(name) != stamp]
-        changes.append(sum((site / name).stat().st_size for name in changed))
+        return seconds([*daymem, "build"]) / python_start(), bytes_changed(site, before)
+
+    builds, changes = zip(*(add_night(LAST_DAY + timedelta(night)) for night in range(1, REPEATS + 1)), strict=True)
     seconds([*daymem, "run"])
     idle, search = in_starts([*daymem, "run"]), in_starts([*daymem, "search", question])
     s = python_start()
     first, final, pause = browser_times(site, question)
+    new_month, month_changes = add_night(FIRST_OF_NEXT_MONTH)
     return {
         "P": f"{p:.1f} s",
         "S": f"{s:.3f} s",
         "First run: ingest, offline distill, build": f"{first_run / p:.2f} P",
         "`build --full`": f"{full / p:.2f} P",
         "`build` after one new day": f"{median(builds):.1f} S",
-        "Bytes of the site that a night changes": f"{max(changes) / 1e6:.1f} MB",
+        "Bytes of the site that a night changes": f"{max(changes) / 1e6:.2f} MB",
+        "The first night of a month": f"{new_month:.1f} S; {month_changes / 1e6:.1f} MB",
         "`run` with nothing new": f"{idle:.1f} S",
         "`search` with a Chinese question, cold": f"{search:.1f} S",
         "Browser from `file://`: first results, cold": f"{first / s:.1f} S",
@@ -96,23 +101,36 @@ def new_store(folder: Path, zone: str, logs: Path) -> list[str]:
     return daymem
 
 
-def measure_turn(
-    person: Path, folder: Path, megabytes: int, messages: int, sessions: int = 1
-) -> tuple[tuple[float, int], float, int]:
-    """The first run in seconds, with its memory, and then one turn: in S, and the bytes of the log read."""
+def bytes_changed(site: Path, before: dict[str, str]) -> int:
+    changed = [name for name, stamp in files.stamp_tree(site).items() if before.get(name) != stamp]
+    return sum((site / name).stat().st_size for name in changed)
+
+
+class Turn(NamedTuple):
+    first_run: float  # seconds
+    peak: int  # bytes of memory, in the first run
+    starts: float  # one more turn, in S
+    changed: int  # bytes of the site, the most of any turn
+    read: int  # bytes of the log
+
+
+def measure_turn(person: Path, folder: Path, megabytes: int, messages: int, sessions: int = 1) -> Turn:
     logs = [
         working.LiveLog(person, folder / "logs" / f"{n}.jsonl", megabytes // sessions, messages // sessions)
         for n in range(sessions)
     ]
     daymem = new_store(folder / "store", "UTC", folder / "logs")
     first = watched([*daymem, "run"])
-    times, starts = [], []
+    site = folder / "store" / "site"
+    times, starts, changes = [], [], []
     for _ in range(REPEATS):
         logs[-1].add_turn()
+        before = files.stamp_tree(site)
         times.append(seconds([*daymem, "run"]))
+        changes.append(bytes_changed(site, before))
         starts.append(python_start())
     logs[-1].add_turn()
-    return first, median(times) / median(starts), bytes_read([*daymem, "run"], logs[-1].path)
+    return Turn(*first, median(times) / median(starts), max(changes), bytes_read([*daymem, "run"], logs[-1].path))
 
 
 def measure_work(person: Path, folder: Path) -> Figures:
@@ -123,15 +141,16 @@ def measure_work(person: Path, folder: Path) -> Figures:
     first, s = (median(column) for column in zip(*firsts, strict=True))
     first_of_year, peak = watched([*large, "run"])
     searches = [
-        median(in_starts([*one, "search", question]) for question in WORK_QUESTIONS) for one in (copies[0], large)
+        median(in_starts([*store, "search", question]) for question in WORK_QUESTIONS) for store in (copies[0], large)
     ]
     results, _, pause = browser_times(folder / "year" / "site", WORK_QUESTIONS[0])
     tools = median(until_tools([*large, "mcp"]) for _ in range(REPEATS))
-    _, turn, read = measure_turn(person, folder / "live", 100, 600)
+    turn = measure_turn(person, folder / "live", 100, 600)
     return {
         "S": f"{s:.3f} s",
-        "`run` after one more turn in a 100 MB log, with 600 messages that day": f"{turn:.1f} S",
-        "What that run reads of the log": f"{read / 1e6:.1f} MB",
+        "`run` after one more turn in a 100 MB log, with 600 messages that day": f"{turn.starts:.1f} S",
+        "What that run changes in the site": f"{turn.changed / 1e6:.2f} MB",
+        "What that run reads of the log": f"{turn.read / 1e6:.1f} MB",
         "Cold search, `person-a`": f"{searches[0]:.1f} S",
         "Cold search, a working year": f"{searches[1]:.1f} S",
         "Browser, a working year: first results; longest pause": f"{results / s:.1f} S; {pause / s:.1f} S",
@@ -144,8 +163,9 @@ def measure_work(person: Path, folder: Path) -> Figures:
 def measure_growth(person: Path, folder: Path) -> Figures:
     figures = {}
     for number, (name, shape) in enumerate(SHAPES.items()):
-        (first, peak), turn, _ = measure_turn(person, folder / f"shape-{number}", *shape)
-        figures[name] = f"first run {first / python_start():.0f} S, {peak / 1e6:.0f} MB; a turn {turn:.1f} S"
+        turn = measure_turn(person, folder / f"shape-{number}", *shape)
+        first = f"first run {turn.first_run / python_start():.0f} S, {turn.peak / 1e6:.0f} MB"
+        figures[name] = f"{first}; a turn {turn.starts:.1f} S, {turn.changed / 1e6:.2f} MB"
     return figures
 
 

@@ -34,7 +34,9 @@ def watched(command: list[str]) -> tuple[float, int]:
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while True:
             with suppress(psutil.Error):
-                peak = max(peak, sum(one.memory_info().rss for one in [process, *process.children(recursive=True)]))
+                peak = max(
+                    peak, sum(member.memory_info().rss for member in [process, *process.children(recursive=True)])
+                )
             with suppress(psutil.TimeoutExpired):
                 if process.wait(0.1):
                     raise click.ClickException(f"{command} failed")

@@ -54,8 +54,8 @@ def _blocks(row: dict) -> list[dict]:
 
 def padded(text: str, suffix: str) -> Iterator[str]:
     rows = [json.loads(line) for line in text.split("\n") if line.strip()]
-    results = [one for row in rows for one in _blocks(row) if one.get("type") == "tool_result"]
-    results = [one for one in results if isinstance(one.get("content"), str) and not one.get("is_error")]
+    results = [result for row in rows for result in _blocks(row) if result.get("type") == "tool_result"]
+    results = [result for result in results if isinstance(result.get("content"), str) and not result.get("is_error")]
     for result in results:
         result["content"] += "\n" + FILLER * ((REAL_SIZE - 1) * len(text) // len(results) // len(FILLER))
     for row in rows:
@@ -86,7 +86,9 @@ class LiveLog:
         self._prompts = cycle(text for text in texts if isinstance(text, str) and text[:1].isalpha())
         self._comments = cycle(text for text in said if len(text) < 300)
         self._answers = cycle(text for text in said if len(text) >= 300)
-        self._calls = cycle(one for one in blocks if one.get("name") in ("Read", "Edit", "Bash", "Grep", "TodoWrite"))
+        self._calls = cycle(
+            block for block in blocks if block.get("name") in ("Read", "Edit", "Bash", "Grep", "TodoWrite")
+        )
         turns = messages // 4
         self._output = FILLER * (megabytes * 10**6 // (4 * turns) // len(FILLER))
         self._time = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
