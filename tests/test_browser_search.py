@@ -157,12 +157,8 @@ def test_the_page_filters_by_project_and_gives_the_true_total(user, page):
     assert "kettle in place of kettel · Nowhere in the diary: zeppelin" in page.inner_text("#status")
 
 
-def test_a_search_template_of_the_first_release_still_works(user, page):
-    """It has no filters, and names the scripts of its day."""
+def test_a_search_template_without_filters_works(user, page):
     bundled = (files.bundled("templates") / "search.html").read_text("utf-8")
-    assert (
-        '("terms", "calendar", "dates", "query", "postings", "passages", "rank", "notes", "index", "page")' in bundled
-    )
     (user.root / "templates").mkdir()
     (user.root / "templates/search.html").write_text(re.sub('(?s)<div class="filters".*?</div>', "", bundled), "utf-8")
     user.add(*ROWS)

@@ -5,6 +5,7 @@ import pytest
 from support.date_phrases import CASES, EmptyIndex
 from support.user import shared
 
+from daymem.search import dates
 from daymem.search.query import parse_query
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser
@@ -39,3 +40,13 @@ def test_every_shared_example_holds():
 )
 def test_phrases_at_the_edges_of_months_and_years(query, today, first, last):
     assert dates_of({"q": query, "today": today}) == [{"from": first, "to": last}]
+
+
+def test_no_english_rule_is_skipped_where_it_would_match(monkeypatch):
+    grammar = load_tables()["dates"]
+    forms = ["{}", "last {}", "in {}", "early {}", "a {} ago", "{} days ago", "{} half of may", "friday {}"]
+    words = [*grammar["names"], "day", "week", "month", "year", "night", "mid", "weekend"]
+    texts = [form.format(word) for form in forms for word in words]
+    pieces = [dates.find_pieces(text, grammar) for text in texts]
+    monkeypatch.setattr(dates, "_may_match", lambda *_: True)
+    assert pieces == [dates.find_pieces(text, grammar) for text in texts]

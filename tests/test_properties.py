@@ -1,5 +1,6 @@
 """Our own parsers under generated input. HYPOTHESIS_PROFILE=fuzz runs them for much longer."""
 
+import io
 import json
 import tempfile
 from collections import Counter
@@ -8,6 +9,7 @@ from datetime import date
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support.date_phrases import CASES, EmptyIndex
@@ -149,36 +151,37 @@ def test_any_query_parses_to_ordered_ranges(text, today):
 @example([{"a": 1}, *[{}] * 200, {"a": 2}])  # a step of more than one digit
 def test_postings_read_back_from_the_file(units):
     shard = shards.encode_shard({"month": "", "days": []}, [], encode_groups(units))
-    layout = shards.read_head(shard, SITE_FORMAT)[1]
     assert json.loads(shard)["terms"] == encode_groups(units)
     for term in {"missing", *(term for counts in units for term in counts)}:
-        expected = [(at, min(counts[term], len(DIGITS) - 1)) for at, counts in enumerate(units) if term in counts]
-        assert list(find_postings(shards.find_group(shard, layout, term[0]), term, False)) == expected
+        expected = {at: min(counts[term], len(DIGITS) - 1) for at, counts in enumerate(units) if term in counts}
+        assert postings_in(shard, term, False, len(units)) == expected
 
 
-UNITS = st.lists(st.dictionaries(st.text("ab1中", min_size=1, max_size=3), st.integers(1, 120)), max_size=6)
+def postings_in(shard, term, prefix, units):
+    file = io.BytesIO(shard)
+    _, layout = shards.read_head(file, SITE_FORMAT)
+    return find_postings([(shards.read_group(file, layout, term[0]), range(units))], term, prefix)
 
 
-@given(UNITS, st.sampled_from([0, 1, 86, 87, 88, 89, 176, 200]), UNITS, st.sampled_from([0, 87, 88, 200]), UNITS)
-def test_postings_that_go_on_from_earlier_ones_are_the_same_as_in_one_go(first, gap, second, later_gap, third):
-    earlier, later = first + [{}] * gap + second, [{}] * later_gap + third + first
-    encoder = Encoder(len(earlier), encode_groups(earlier))
-    for counts in later:
-        encoder.add(counts)
-    assert list(encoder.groups().items()) == list(encode_groups(earlier + later).items())
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_every_block_of_a_large_index_file_is_found(line_end):
+    terms = [chr(0x4E00 + 2 * at) + "文" * (at % 90) for at in range(400)]
+    shard = shards.encode_shard({"month": "", "days": []}, [], encode_groups([dict.fromkeys(terms, 3)]))
+    assert len(json.loads(shard)["blocks"][0]) > 10
+    shard = shard.replace(b"\n", line_end)
+    assert all(postings_in(shard, term, False, 1) == {0: 3} for term in terms)
+    assert not any(postings_in(shard, term, False, 1) for term in ("a", chr(0x4E01), "𠮷"))
 
 
-@given(st.integers(0, 120), st.integers(0, 9), st.binary(max_size=5))
+@given(st.integers(0, 140), st.integers(0, 9), st.binary(max_size=5))
 def test_a_damaged_index_file_is_refused_or_read_but_never_crashes(at, cut, junk):
     whole = shards.encode_shard({"month": "", "days": []}, [], encode_groups([{"ab": 1, "中文": 2, "z": 3}]))
-    damaged = whole[:at] + junk + whole[at + cut :]
     try:
-        layout = shards.read_head(damaged, SITE_FORMAT)[1]
+        postings = postings_in(whole[:at] + junk + whole[at + cut :], "中文", True, 1)
     except Unusable as error:
         assert str(error).startswith("is ")
     else:
-        postings = find_postings(shards.find_group(damaged, layout, "中"), "中文", True)
-        assert all(place >= 0 and 0 < count < len(DIGITS) for place, count in postings)
+        assert all(place == 0 and 0 < count < len(DIGITS) for place, count in postings.items())
 
 
 @given(st.lists(OBJECTS, max_size=5), st.binary(max_size=9))

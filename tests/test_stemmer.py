@@ -1,4 +1,4 @@
-"""Both stemmers against Snowball's own."""
+"""The browser's stemmer against Snowball's own, which Python uses."""
 
 import itertools
 import re
@@ -6,15 +6,15 @@ from pathlib import Path
 from pydoc_data.topics import topics
 
 import pytest
-import snowballstemmer
 from support.user import SHARED
 
-from daymem.search import stemmer
 from daymem.search.matching import CHANGED_END
+from daymem.search.terms import porter2
 
 SCRIPT = Path(__file__).parent.parent / "static" / "search" / "stemmer.js"
 ENDINGS = ["", "s", "es", "ies", "ied", "sses", "us", "y", "ly", "e", "l", "ings", "ively", "ations", "ically"]
-ENDINGS += [*stemmer.STEP_1B, *stemmer.STEP_2, *stemmer.STEP_3, *stemmer.STEP_4]
+SUFFIX_TABLES = re.search("(?s)const STEP_1B(.*)const ONLY_AFTER", SCRIPT.read_text("utf-8"))[1]
+ENDINGS += sorted(set(re.findall("[a-z]+", SUFFIX_TABLES)))
 
 
 def words_of(text):
@@ -25,21 +25,16 @@ def words_of(text):
 def stems():
     words = words_of(" ".join(topics.values()))
     short = {"".join(letters) for size in range(4) for letters in itertools.product("aeiydltw", repeat=size)}
-    special = words_of(Path(stemmer.__file__).read_text("utf-8")) | {"constructor", "repast", "geol"}
+    special = words_of(SCRIPT.read_text("utf-8")) | {"constructor", "repast", "geol"}
     words |= {start + ending for start in {*sorted(words)[::10], *short, *special} for ending in ENDINGS}
     for chat in SHARED.glob("recall/locomo/*/chat.jsonl"):
         words |= words_of(chat.read_text("utf-8"))
-    reference = snowballstemmer.stemmer("english")
-    return {word: reference.stemWord(word) for word in sorted(words)}
+    assert len(words) > 50_000
+    return {word: porter2(word) for word in sorted(words)}
 
 
 def differences(stems, found):
     return [(word, stem, ours) for (word, stem), ours in zip(stems.items(), found, strict=True) if stem != ours][:20]
-
-
-def test_python_stems_as_snowball_does(stems):
-    assert len(stems) > 50_000
-    assert differences(stems, map(stemmer.porter2, stems)) == []
 
 
 def test_a_word_starts_with_what_the_matcher_looks_for_before_it_stems(stems):

@@ -24,7 +24,8 @@ class Diary:
 
     def __init__(self, site: str | os.PathLike[str], *, private: bool = False) -> None:
         """Private conversations are left out, unless `private` asks for them."""
-        self.site, self._with_private = Path(site).expanduser(), private
+        self.site = Path(site).expanduser()
+        self._with_private = private
 
     def _open(self) -> SiteIndex:
         whole = open_index(self.site)
@@ -55,7 +56,8 @@ class Diary:
             raise DaymemError("The limit must be 1 or more, and the offset 0 or more.")
         if order.lower() not in ("score", "time"):
             raise DaymemError('The order must be "score" or "time".')
-        index, allowed = self._open(), _bounds(start, end)
+        index = self._open()
+        allowed = _bounds(start, end)
         now = _as_date(today) if today else index.today()
         scope = make_scope(index, now.isoformat(), allowed, project, source)
         window = slice(offset, offset + limit)
@@ -65,7 +67,7 @@ class Diary:
         return index.read_notes() if index.settings["hasNotes"] else []
 
     def days(self, start: date | str | None = None, end: date | str | None = None) -> list[Day]:
-        """The days that the diary holds, newest first."""
+        """Return the days that the diary holds, newest first."""
         index = self._open()
         days = days_between(index, *_bounds(start, end))
         for warning in index.warnings:
@@ -94,7 +96,9 @@ class DeviceDiary(Diary):
 
 
 def _as_date(value: date | str) -> date:
-    return parse_day(value) if isinstance(value, str) else date(value.year, value.month, value.day)
+    if isinstance(value, str):
+        return parse_day(value)
+    return date(value.year, value.month, value.day)  # it may be a datetime
 
 
 def _bounds(start: date | str | None, end: date | str | None) -> tuple[str, str]:

@@ -36,10 +36,11 @@ class LiveDiary(DeviceDiary):
         return searched_notes(self._open_entry_files(), has_page, index.settings["language"])
 
     def journal(self, day: str) -> list[str]:
-        """What the journal has under this very day, not under its month or year."""
+        """Return what the journal has under this very day, not under its month or year."""
         if not self._open_entry_files:
             return published_journal(SiteFolder(self.site), day)
         from daymem.dictionary.journal import read_journal
 
         when = date.fromisoformat(day)
-        return [one.text for one in read_journal(self._open_entry_files(), when, when) if one.first == one.last]
+        sections = read_journal(self._open_entry_files(), when, when)
+        return [section.text for section in sections if section.first == section.last]

@@ -56,9 +56,9 @@ def days_between(index: SiteIndex, first: str, last: str) -> list[Day]:
 
 
 def find_day(index: SiteIndex, day: str) -> PublishedDay:
-    """Raises DaymemError, with the reason, if the diary cannot give that day."""
-    if found := index.load_day(day):
-        return found
+    """Return a day. Raises DaymemError, with the reason, if the diary cannot give that day."""
+    if published := index.load_day(day):
+        return published
     if day in index.cards:
         raise unreadable_day(day)
     earlier = [other for other in index.cards if other < day]
@@ -75,7 +75,7 @@ def unreadable_day(day: str) -> DaymemError:
 
 
 def journal_only_day(day: str) -> PublishedDay:
-    """Stands for a day of which the journal alone tells."""
+    """Return an empty day, to stand for one of which the journal alone tells."""
     return PublishedDay(
         date=day,
         title="",
@@ -93,83 +93,90 @@ def journal_only_day(day: str) -> PublishedDay:
 
 
 def published_journal(site: SiteFolder, day: str) -> list[str]:
-    """What the journal had under this very day when the site was built."""
-    notes = site.read_notes() if site.has(paths.NOTES) else []
-    return [note["text"] for note in notes if note.get("from") == note.get("to") == day]
+    """Return what the journal had under this very day when the site was built."""
+    if not site.has(paths.NOTES):
+        return []
+    return [note["text"] for note in site.read_notes() if note.get("from") == note.get("to") == day]
 
 
 def notes_on(day: PublishedDay, journal: list[str]) -> list[ShownNote]:
-    """The journal's notes, then the person's own."""
+    """Return the journal's notes, then the person's own."""
     notes = [ShownNote(kind="journal", text=text, message=None, pictures=0) for text in journal]
-    for one in day["messages"]:
-        if one["source"] == NOTE:
-            notes.append(ShownNote(kind="note", text=one["text"], message=one["id"], pictures=len(one["images"])))
+    for message in day["messages"]:
+        if message["source"] == NOTE:
+            pictures = len(message["images"])
+            notes.append(ShownNote(kind="note", text=message["text"], message=message["id"], pictures=pictures))
     return notes
 
 
 def note_lines(day: PublishedDay, journal: list[str], level: int) -> list[str]:
-    """As the command line and the tools show them."""
+    """Return a day's notes as the command line and the tools show them."""
     lines = []
     for note in notes_on(day, journal):
         label = "Journal" if note["kind"] == "journal" else f"Own note (message {note['message']})"
         text = one_line(note["text"], SHORT_NOTE) if level == 1 else note["text"]
-        pictures = f" [{note['pictures']} picture(s)]" if note["pictures"] else ""
-        lines.append(f"{label}: {text}{pictures}")
+        if note["pictures"]:
+            text += f" [{note['pictures']} picture(s)]"
+        lines.append(f"{label}: {text}")
     return lines
 
 
 def threads_on(index: SiteIndex, day: str) -> list[ThreadStep]:
-    return [
-        ThreadStep(name=thread["name"], previous=before, next=after)
-        for thread in index.read_threads()
-        if day in thread["days"]
-        for before, one, after in with_neighbours(thread["days"])
-        if one == day
-    ]
+    steps = []
+    for thread in index.read_threads():
+        for before, current, after in with_neighbours(thread["days"]):
+            if current == day:
+                steps.append(ThreadStep(name=thread["name"], previous=before, next=after))
+    return steps
 
 
 def conversations_on(day: PublishedDay) -> list[ShownConversation]:
     return [
         ShownConversation(
-            session=one["session"],
-            source=one["source"],
-            project=one["project"],
-            branch=one["branch"],
-            start=one["start"],
-            end=one["end"],
-            title=one["title"],
-            outcome=one["outcome"],
-            done=one["done"],
-            decided=one["decided"],
-            open=one["open"],
-            files=list(one["edits"]),
-            commits=one["commits"],
+            session=conversation["session"],
+            source=conversation["source"],
+            project=conversation["project"],
+            branch=conversation["branch"],
+            start=conversation["start"],
+            end=conversation["end"],
+            title=conversation["title"],
+            outcome=conversation["outcome"],
+            done=conversation["done"],
+            decided=conversation["decided"],
+            open=conversation["open"],
+            files=list(conversation["edits"]),
+            commits=conversation["commits"],
         )
-        for one in with_their_commits(day.get("conversations", []), day.get("private", ()))
+        for conversation in with_their_commits(day.get("conversations", []), day.get("private", ()))
     ]
 
 
-def conversation_lines(one: ShownConversation, level: int) -> list[str]:
-    """As the command line and the tools show it."""
-    about = ", ".join(filter(None, (f"{clock_of(one['start'])}–{clock_of(one['end'])}", one["project"], one["source"])))
-    lines = [f"{one['title']} ({about})"]
-    if one["outcome"] != one["title"] and one["outcome"]:
-        lines.append(f"  {one['outcome']}")
-    lines += [f"  Decided: {text}" for text in one["decided"]] + [f"  Left open then: {text}" for text in one["open"]]
+def conversation_lines(conversation: ShownConversation, level: int) -> list[str]:
+    """Return a conversation as the command line and the tools show it."""
+    hours = f"{clock_of(conversation['start'])}–{clock_of(conversation['end'])}"
+    about = ", ".join(filter(None, (hours, conversation["project"], conversation["source"])))
+    lines = [f"{conversation['title']} ({about})"]
+    if conversation["outcome"] != conversation["title"] and conversation["outcome"]:
+        lines.append(f"  {conversation['outcome']}")
+    lines += [f"  Decided: {text}" for text in conversation["decided"]]
+    lines += [f"  Left open then: {text}" for text in conversation["open"]]
     if level == 2:
-        lines += [f"  Commit {commit['hash']}: {commit['subject']}" for commit in one["commits"][:MOST_COMMITS]]
-        if more_commits := one["commits"][MOST_COMMITS:]:
+        lines += [
+            f"  Commit {commit['hash']}: {commit['subject']}" for commit in conversation["commits"][:MOST_COMMITS]
+        ]
+        if more_commits := conversation["commits"][MOST_COMMITS:]:
             lines.append(f"  … and {len(more_commits)} more commit(s)")
-        if changed := one["files"]:
-            more = f" and {len(changed) - MOST_FILES} more" if len(changed) > MOST_FILES else ""
-            lines.append(f"  Files: {', '.join(changed[:MOST_FILES])}{more}")
+        if changed := conversation["files"]:
+            lines.append(f"  Files: {', '.join(changed[:MOST_FILES])}")
+            if more_files := changed[MOST_FILES:]:
+                lines[-1] += f" and {len(more_files)} more"
     return lines
 
 
 def day_at_level(
     index: SiteIndex, day: PublishedDay, level: int, journal: list[str] | None = None
 ) -> dict[str, object]:
-    """`journal` is the site's unless the caller has a newer one."""
+    """Return what `read --json` shows. `journal` is the site's unless the caller has a newer one."""
     if level == 3:
         actions = [_action_fields(action) for action in with_each_commit_once(day.get("actions", []))]
         return {"date": day["date"], "messages": day["messages"], "actions": actions, "expired": day["expired"]}
@@ -198,28 +205,29 @@ def _action_fields(action: ActionRecord) -> dict[str, object]:
 
 
 def action_line(action: ActionRecord) -> str:
-    """As the command line and the tools show it."""
-    detail = " ".join(action["detail"].split())
-    line = f"{action['kind']}{'' if action['ok'] else ' (failed)'}: {action['target']}".rstrip()
-    state = action["git"]["state"] if "git" in action and action["source"] == GIT else ""
-    return (f"{line} — {detail}" if detail else line) + (f" [{state}]" if state else "")
+    """Return an action as the command line and the tools show it."""
+    label = action["kind"] if action["ok"] else f"{action['kind']} (failed)"
+    line = f"{label}: {action['target']}".rstrip()
+    if detail := " ".join(action["detail"].split()):
+        line += f" — {detail}"
+    if action["source"] == GIT and "git" in action and action["git"]["state"]:
+        line += f" [{action['git']['state']}]"
+    return line
 
 
 def in_time_order(day: PublishedDay, keep: str = "") -> list[PublishedMessage | ActionRecord]:
-    """Messages and actions together. An agent says what it will do before it does it. `keep` is an id."""
-    both: list[PublishedMessage | ActionRecord] = [
-        *day["messages"],
-        *with_each_commit_once(day.get("actions", []), keep),
-    ]
-    return sorted(both, key=lambda one: datetime.fromisoformat(one["time"]))
+    """Merge messages and actions. An agent says what it will do before it does it. `keep` is an action's id."""
+    actions = with_each_commit_once(day.get("actions", []), keep)
+    records: list[PublishedMessage | ActionRecord] = [*day["messages"], *actions]
+    return sorted(records, key=lambda record: datetime.fromisoformat(record["time"]))
 
 
-def is_action(one: PublishedMessage | ActionRecord) -> TypeIs[ActionRecord]:
-    return "target" in one
+def is_action(record: PublishedMessage | ActionRecord) -> TypeIs[ActionRecord]:
+    return "target" in record
 
 
 def find_picture(day: PublishedDay, wanted: str) -> str:
-    """A picture's id from its start, its file name or DSH's attachment id."""
+    """Return a picture's id from its start, its file name or DSH's attachment id."""
     ids = [picture["id"] for picture in day_pictures(day)]
     start = picture_id(PurePosixPath(wanted.strip().removeprefix("sha256:")).name)
     matches = [identity for identity in ids if len(start) >= 4 and identity.startswith(start)]

@@ -45,9 +45,11 @@ class Hit(_Hit):
     session = project = conversation = ""
 
     def to_json(self, explain: bool) -> dict[str, Any]:
-        shown = {name: value for name, value in self._asdict().items() if explain or name != "parts"}
-        shown |= {"date": self.date.isoformat(), "session": self.session, "project": self.project}
-        return shown | {"conversation": self.conversation, "passages": [one._asdict() for one in self.passages]}
+        fields = self._asdict() | {"date": self.date.isoformat()}
+        if not explain:
+            del fields["parts"]
+        fields |= {"session": self.session, "project": self.project, "conversation": self.conversation}
+        return fields | {"passages": [passage._asdict() for passage in self.passages]}
 
 
 class Note(NamedTuple):
@@ -88,16 +90,29 @@ class Results(_Results):
 
 
 def remarks(results: Results, offset: int, way_on: str) -> list[str]:
-    """What the command line and the tools say about an answer. `way_on` is how they ask for more, with {} in it."""
-    lines = [f"Date read as {first}" + (f" to {last}." if last != first else ".") for first, last in results.dates]
-    lines += [f"Searched for {used} in place of {typed}." for typed, used in results.corrected.items()]
+    """Return what the command line and the tools say about an answer. `way_on` asks for more, and has {} in it."""
+    lines = []
+    for first, last in results.dates:
+        lines.append(f"Date read as {first}." if first == last else f"Date read as {first} to {last}.")
+    for typed, used in results.corrected.items():
+        lines.append(f"Searched for {used} in place of {typed}.")
     if results.missing:
         lines.append(f"Nowhere in the diary: {', '.join(results.missing)}.")
-    for name, total, shown in (("Days", results.total, results.hits), ("Notes", results.notes_total, results.notes)):
-        end = offset + len(shown)
-        part = f"; these are {offset + 1} to {end}" if 0 < len(shown) < total else ""
-        if total:
-            lines.append(f"{name} found: {total}{part}." + (f" For more: {way_on.format(end)}" if end < total else ""))
-    if not results.total and not results.notes_total:
-        lines.append("No real match." + (" The latest titles, in case one rings a bell:" if results.recent else ""))
+    if results.total:
+        lines.append(_count_line("Days", results.total, len(results.hits), offset, way_on))
+    if results.notes_total:
+        lines.append(_count_line("Notes", results.notes_total, len(results.notes), offset, way_on))
+    if results.recent:
+        lines.append("No real match. The latest titles, in case one rings a bell:")
+    elif not results.total and not results.notes_total:
+        lines.append("No real match.")
     return lines
+
+
+def _count_line(name: str, total: int, shown: int, offset: int, way_on: str) -> str:
+    line = f"{name} found: {total}."
+    if 0 < shown < total:
+        line = f"{name} found: {total}; these are {offset + 1} to {offset + shown}."
+    if offset + shown < total:
+        line += f" For more: {way_on.format(offset + shown)}"
+    return line

@@ -1,4 +1,4 @@
-"""From the fields of a date phrase (`weeksBack: 1, weekday: 3`) to a range of days."""
+"""Turns the fields of a date phrase (`weeksBack: 1, weekday: 3`) into a range of days."""
 
 from datetime import date, timedelta
 
@@ -12,16 +12,15 @@ SPANS = ("lastDays", "lastWeeks", "lastMonths", "lastYears")
 WITHIN_YEAR = ("month", "season", "quarter", "half", "yearPart")
 WITHIN_MONTH = ("day", "part", "weekOfMonth")
 LEAP_CYCLE = 9  # years to look through for a 29 February, of which two can be eight years apart
-SATURDAY = 6  # weekdays count from Monday, which is 1
-SUNDAY = 7
+MONDAY, SATURDAY, SUNDAY = 1, 6, 7
 
 
 def has_any(fields: Fields, names: tuple[str, ...]) -> bool:
-    return any(name in fields for name in names)
+    return not fields.keys().isdisjoint(names)
 
 
 def month_start(year: int, month: int) -> date:
-    """The first of a month, where month 13 is next January and month 0 last December."""
+    """Return the first of a month, where month 13 is next January and month 0 last December."""
     return date(year + (month - 1) // 12, (month - 1) % 12 + 1, 1)
 
 
@@ -35,7 +34,7 @@ def add_months(day: date, count: int) -> date:
 
 
 def resolve(fields: Fields, today: date, grammar: Grammar) -> Range | None:
-    """The days that a phrase means, or None if there are none (30 February)."""
+    """Return the days that a phrase means, or None if there are none (30 February)."""
     try:
         if has_any(fields, SPANS):
             return recent_span(fields, today)
@@ -62,31 +61,35 @@ def resolve(fields: Fields, today: date, grammar: Grammar) -> Range | None:
 def recent_span(fields: Fields, today: date) -> Range | None:
     months = fields.get("lastMonths", 0) + 12 * fields.get("lastYears", 0)
     days = fields.get("lastDays", 0) + 7 * fields.get("lastWeeks", 0)
-    return (add_months(today, -months) - timedelta(days - 1), today) if months or days else None
+    if not months and not days:
+        return None
+    return add_months(today, -months) - timedelta(days - 1), today
 
 
 def latest(fields: Fields, today: date, grammar: Grammar) -> Range | None:
-    """The latest match that has begun; with "last", the latest that is over."""
+    """Return the latest match that has begun; with "last", the latest that is over."""
     for back in range(LEAP_CYCLE):
         if has_any(fields, WITHIN_YEAR):
-            found = within_year(fields, today.year - back, grammar)
+            days = within_year(fields, today.year - back, grammar)
         elif has_any(fields, WITHIN_MONTH):
-            found = within_month(fields, today.year, today.month - back, grammar)
+            days = within_month(fields, today.year, today.month - back, grammar)
         elif has_any(fields, ("weekday", "weekend")):
-            found = within_week(fields, today - timedelta(today.weekday() + 7 * back))
+            days = within_week(fields, today - timedelta(today.weekday() + 7 * back))
         else:
             return None
-        if found:
-            first, last = found
-            fits = last < today if "past" in fields else first <= today
-            if fits:
-                return found
+        if days:
+            first, last = days
+            if last < today or (first <= today and "past" not in fields):
+                return days
     return None
 
 
 def within_week(fields: Fields, monday: date) -> Range:
-    first = fields.get("weekday", SATURDAY if "weekend" in fields else 1)
-    last = fields.get("weekday", SUNDAY)
+    first, last = MONDAY, SUNDAY
+    if "weekday" in fields:
+        first = last = fields["weekday"]
+    elif "weekend" in fields:
+        first = SATURDAY
     return monday + timedelta(first - 1), monday + timedelta(last - 1)
 
 
@@ -107,7 +110,9 @@ def within_month(fields: Fields, year: int, month: int, grammar: Grammar) -> Ran
 
 def within_year(fields: Fields, year: int, grammar: Grammar) -> Range | None:
     if "month" in fields:
-        return within_month(fields, year, fields["month"], grammar) if 1 <= fields["month"] <= 12 else None
+        if not 1 <= fields["month"] <= 12:
+            return None
+        return within_month(fields, year, fields["month"], grammar)
     if "season" in fields:
         return month_range(year, 3 * fields["season"], 3)
     if "quarter" in fields:

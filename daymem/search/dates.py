@@ -11,9 +11,11 @@ into one phrase, and phrases join into ranges and lists. A rule's flags:
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import Literal
+
+import msgspec
 
 from daymem.search.calendar import (
     ANCHORS,
@@ -26,7 +28,7 @@ from daymem.search.calendar import (
     has_any,
     resolve,
 )
-from daymem.search.tables import Grammar
+from daymem.search.tables import DateRule, Grammar
 
 # Each set of rules, with a pattern that a text must hold for the set to be tried.
 RULE_SETS: tuple[tuple[Literal["numberRules", "chineseRules", "englishRules"], str], ...] = (
@@ -37,52 +39,47 @@ RULE_SETS: tuple[tuple[Literal["numberRules", "chineseRules", "englishRules"], s
 FLAGS = ("weak", "vague", "anyOrder", "rangeEnd")
 
 
-@dataclass
-class Piece:
+class Piece(msgspec.Struct):
     start: int
     end: int
     fields: Fields
 
 
-@dataclass
-class DatePhrase:
+class DatePhrase(msgspec.Struct):
     """Where a phrase stands in the query, and what it means."""
 
     start: int
     end: int
     first: date
     last: date
-    vague: bool
-    hour: int | None
+    vague: bool = False
+    hour: int | None = None
     yearless: bool = False  # it names a month, and no year
 
 
 def find_dates(text: str, today: date, grammar: Grammar) -> list[DatePhrase]:
-    """The date phrases of a folded query, in order."""
-    found: list[DatePhrase] = []
+    """Return the date phrases of a folded query, in order."""
+    phrases = []
     pieces = join_pieces(text, find_pieces(text, grammar), grammar)
     previous: Piece | None = None
-    index = 0
-    while index < len(pieces):
-        piece = pieces[index]
-        following = pieces[index + 1] if index + 1 < len(pieces) else None
-        index += 1
+    while pieces:
+        piece = pieces.pop(0)
         if previous and matches(grammar["also"], text[previous.end : piece.start]):
             inherit(piece.fields, previous.fields, grammar)
         days = None
-        if following and is_range(text, piece, following, grammar):
-            days = resolve_range(piece.fields, following.fields, today, grammar)
-            if days:
-                piece.end = following.end
-                piece.fields.pop("vague", None)
-                piece.fields |= {name: value for name, value in following.fields.items() if name in ANCHORS}
-                index += 1
-        if not days and "weak" not in piece.fields:
+        if pieces and is_range(text, piece, pieces[0], grammar):
+            days = resolve_range(piece.fields, pieces[0].fields, today, grammar)
+        if days:
+            range_end = pieces.pop(0)
+            piece.end = range_end.end
+            piece.fields.pop("vague", None)
+            piece.fields |= {name: value for name, value in range_end.fields.items() if name in ANCHORS}
+        elif "weak" not in piece.fields:
             days = resolve(piece.fields, today, grammar)
         if days:
-            found.append(to_phrase(text, piece, days, today, grammar))
+            phrases.append(to_phrase(text, piece, days, today, grammar))
             previous = piece
-    return found
+    return phrases
 
 
 def matches(pattern: str, text: str) -> bool:
@@ -90,38 +87,52 @@ def matches(pattern: str, text: str) -> bool:
 
 
 def read_number(word: str, grammar: Grammar) -> int:
-    """A number in digits, in Chinese (二十一, 二〇二六) or by name (friday, 上上)."""
+    """Read a number in digits, in Chinese (二十一, 二〇二六) or by name (friday, 上上)."""
     if word in grammar["names"]:
-        return int(grammar["names"][word])
+        return grammar["names"][word]
     total = current = 0
     for char in word:
         if char in grammar["tens"]:
             total += (current or 1) * grammar["tens"][char]
             current = 0
         else:
-            current = current * 10 + (grammar["digits"][char] if char in grammar["digits"] else int(char))
+            current = current * 10 + int(grammar["digits"].get(char, char))
     return total + current
 
 
+def rule_pieces(text: str, rule_set: str, rule: DateRule, grammar: Grammar) -> Iterator[Piece]:
+    pattern, template = rule
+    pattern = re.sub("<[A-Z]+>", lambda macro: grammar["macros"][macro[0]], pattern)
+    if not _may_match(rule_set, pattern, text):
+        return
+    for match in re.finditer(pattern, text, re.ASCII):
+        fields = {}
+        if rule_set == "englishRules":
+            fields["anyOrder"] = 1
+        for name, value in template.items():
+            if isinstance(value, str):
+                value = read_number(match[int(value.removeprefix("$"))], grammar)
+            fields[name] = value
+        yield Piece(match.start(), match.end(), fields)
+
+
+def _may_match(rule_set: str, pattern: str, text: str) -> bool:
+    """Return False if the text has none of a rule's words. Compiling all rules would be a good part of a search."""
+    if rule_set == "chineseRules":
+        return not "".join(set(text) & set(pattern)).isascii()
+    if rule_set == "englishRules" and not re.search("[0-9]", text):
+        words = re.findall("[a-z]{3,}", re.sub(r"\\b|[a-z]\?", " ", pattern))  # without their optional letters
+        return any(word in text and word != "the" for word in words)
+    return True
+
+
 def find_pieces(text: str, grammar: Grammar) -> list[Piece]:
-    """Every rule's matches; where they overlap, the leftmost, then the longest, then the strong one."""
-    candidates = []
-    for name, hint in RULE_SETS:
-        if not re.search(hint, text):
-            continue
-        for pattern, template in grammar[name]:
-            expanded = re.sub("<[A-Z]+>", lambda macro: grammar["macros"][macro[0]], pattern)
-            if name == "chineseRules" and all(char.isascii() for char in set(text) & set(expanded)):
-                continue  # it cannot match, and compiling the rules is a good part of a cold search
-            for match in re.finditer(expanded, text, re.ASCII):
-                fields = {"anyOrder": 1} if name == "englishRules" else {}
-                for key, value in template.items():
-                    if isinstance(value, str):
-                        group = int(value.removeprefix("$"))
-                        fields[key] = read_number(match[group], grammar)
-                    else:
-                        fields[key] = value
-                candidates.append(Piece(match.start(), match.end(), fields))
+    """Return every rule's matches; where they overlap, the leftmost, then the longest, then the strong one."""
+    candidates: list[Piece] = []
+    for rule_set, hint in RULE_SETS:
+        if re.search(hint, text):
+            for rule in grammar[rule_set]:
+                candidates += rule_pieces(text, rule_set, rule, grammar)
     candidates.sort(key=lambda piece: (piece.start, -piece.end, piece.fields.get("weak", 0), "vague" in piece.fields))
     pieces: list[Piece] = []
     for piece in candidates:
@@ -131,8 +142,9 @@ def find_pieces(text: str, grammar: Grammar) -> list[Piece]:
 
 
 def slots_of(fields: Fields, grammar: Grammar) -> list[int]:
-    """The slots that these fields fill, numbered from coarse to fine."""
-    return [grammar["slotOrder"].index(slot) for name in fields for slot in grammar["slots"].get(name, "")]
+    """Return the slots that these fields fill, numbered from coarse to fine."""
+    slots = "".join(grammar["slots"].get(name, "") for name in fields)
+    return list(map(grammar["slotOrder"].index, slots))
 
 
 def can_join(left: Fields, right: Fields, grammar: Grammar) -> bool:
@@ -148,21 +160,25 @@ def can_join(left: Fields, right: Fields, grammar: Grammar) -> bool:
 def join_pieces(text: str, pieces: list[Piece], grammar: Grammar) -> list[Piece]:
     joined: list[Piece] = []
     for piece in pieces:
-        last = joined[-1] if joined else None
-        adjacent = last and matches(grammar["glue"], text[last.end : piece.start])
-        if not (last and adjacent and can_join(last.fields, piece.fields, grammar)):
+        is_adjacent = joined and matches(grammar["glue"], text[joined[-1].end : piece.start])
+        if not is_adjacent or not can_join(joined[-1].fields, piece.fields, grammar):
             joined.append(piece)
             continue
+        last = joined[-1]
         # Two pieces that each say something about the date confirm each other; a time of day confirms nothing.
-        confirms = has_any(piece.fields, ANCHORS + WITHIN_YEAR + WITHIN_MONTH) or "weak" not in piece.fields
-        kept = {key: value for key, value in last.fields.items() if not (confirms and key in FLAGS)}
-        last.fields = kept | {key: value for key, value in piece.fields.items() if key not in FLAGS}
+        if has_any(piece.fields, ANCHORS + WITHIN_YEAR + WITHIN_MONTH) or "weak" not in piece.fields:
+            last.fields = without_flags(last.fields)
+        last.fields |= without_flags(piece.fields)
         last.end = piece.end
     return joined
 
 
+def without_flags(fields: Fields) -> Fields:
+    return {name: value for name, value in fields.items() if name not in FLAGS}
+
+
 def inherit(fields: Fields, source: Fields, grammar: Grammar) -> None:
-    """The 23日 in 12月21日和23日 is in December too."""
+    """Copy the coarser fields of the phrase before: the 23日 in 12月21日和23日 is in December too."""
     own = slots_of(fields, grammar)
     for name, value in source.items():
         slots = slots_of({name: value}, grammar)
@@ -183,41 +199,32 @@ def is_range(text: str, left: Piece, right: Piece, grammar: Grammar) -> bool:
 def resolve_range(left: Fields, right: Fields, today: date, grammar: Grammar) -> Range | None:
     """An end that names no year, month or week of its own is the first one after the start."""
     if "year" in right and not has_any(left, ANCHORS):
-        shared = {"month": left["month"]} if "month" in left and not has_any(right, WITHIN_YEAR) else {}
-        end = resolve(right | shared, today, grammar)
-        if not end:
-            return None
-        _, last = end
-        start = resolve(left, last, grammar)
-        if not start:
-            return None
-        first, _ = start
+        if "month" in left and not has_any(right, WITHIN_YEAR):
+            right = right | {"month": left["month"]}
+        end = resolve(right, today, grammar)
+        start = end and resolve(left, end[1], grammar)
     else:
         start = resolve(left, today, grammar)
-        if not start:
-            return None
-        first, _ = start
-        end = resolve(right, horizon(right, first, today), grammar)
-        if not end:
-            return None
-        _, last = end
-    return (first, last) if first <= last else None
+        end = start and resolve(right, horizon(right, start[0], today), grammar)
+    if not start or not end or start[0] > end[1]:
+        return None
+    return start[0], end[1]
 
 
 def horizon(fields: Fields, start: date, today: date) -> date:
-    """The day to look back from for the end of a range: just under a year, a month or a week after its start."""
+    """Return the day to look back from for a range's end: just under a year, a month or a week after its start."""
     if has_any(fields, ANCHORS + SPANS) or "past" in fields:
         return today
-    if has_any(fields, WITHIN_YEAR + WITHIN_MONTH):
-        return add_months(start, 12 if has_any(fields, WITHIN_YEAR) else 1) - timedelta(1)
+    if has_any(fields, WITHIN_YEAR):
+        return add_months(start, 12) - timedelta(1)
+    if has_any(fields, WITHIN_MONTH):
+        return add_months(start, 1) - timedelta(1)
     return start + timedelta(6)
 
 
 def to_phrase(text: str, piece: Piece, days: Range, today: date, grammar: Grammar) -> DatePhrase:
     first, last = days
-    phrase = DatePhrase(
-        piece.start, piece.end, first, last, vague="vague" in piece.fields, hour=piece.fields.get("hour")
-    )
+    phrase = DatePhrase(piece.start, piece.end, first, last, "vague" in piece.fields, piece.fields.get("hour"))
     phrase.yearless = "month" in piece.fields and not has_any(piece.fields, ANCHORS)
     before = re.search(grammar["sinceBefore"], text[: piece.start])
     after = re.match(grammar["sinceAfter"], text[piece.end :])
@@ -226,5 +233,12 @@ def to_phrase(text: str, piece: Piece, days: Range, today: date, grammar: Gramma
             phrase.start -= len(before[0])
         if after:
             phrase.end += len(after[0])
-        phrase.last, phrase.yearless = today, False
+        phrase.last = today
+        phrase.yearless = False
     return phrase
+
+
+def cut_out(text: str, dates: list[DatePhrase]) -> str:
+    for phrase in reversed(dates):
+        text = f"{text[: phrase.start]} | {text[phrase.end :]}"
+    return text

@@ -6,6 +6,7 @@ from itertools import pairwise
 from daymem.core.patterns import regex
 from daymem.search.calendar import add_months
 from daymem.search.dates import DatePhrase
+from daymem.search.postings import units_with_all
 from daymem.search.shapes import Index
 from daymem.search.terms import Analyser
 
@@ -17,22 +18,23 @@ def in_this_diary(dates: list[DatePhrase], text: str, index: Index, analyser: An
     for phrase in dates:
         phrase.vague = phrase.vague or is_part_of_a_name(phrase, text, index, analyser)
         if phrase.yearless:
-            move_to_held_year(phrase, index)
+            move_to_known_year(phrase, index)
     return dates
 
 
 def is_part_of_a_name(phrase: DatePhrase, text: str, index: Index, analyser: Analyser) -> bool:
-    """五月天 is one if some conversation has it as it stands."""
+    """Return whether a date opens a name, as in 五月天. It does if some conversation has that name."""
     written = text[phrase.start : phrase.end]
-    following = analyser.run.match(text[phrase.end :]) if MAY_OPEN_A_NAME.fullmatch(written) else None
-    if not following or following[0][0] in analyser.words["dropAlone"] + analyser.words["lightCharacters"] + "份里":
+    following = text[phrase.end : phrase.end + 1]
+    if not MAY_OPEN_A_NAME.fullmatch(written) or not analyser.runs(following):
         return False
-    first, *others = (index.lookup(one + other) for one, other in pairwise(written + following[0][0]))
-    return any(all(unit in found for found in others) for unit in first)
+    if following in analyser.words["dropAlone"] + analyser.words["lightCharacters"] + "份里":
+        return False
+    return bool(units_with_all([index.lookup("".join(pair)) for pair in pairwise(written + following)]))
 
 
-def move_to_held_year(phrase: DatePhrase, index: Index) -> None:
-    """To the latest year in which the diary has that month, if there is one."""
+def move_to_known_year(phrase: DatePhrase, index: Index) -> None:
+    """Move a phrase to the latest year in which the diary has its month, if there is one."""
     months = {unit.day[:7] for unit in index.units}
     for years in range(min(MOST_YEARS_BACK, phrase.first.year - 1)):
         first = add_months(phrase.first, -12 * years)

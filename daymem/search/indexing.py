@@ -1,4 +1,4 @@
-"""The terms of a day, for the index. Only the writer needs this, so it has no twin in the browser."""
+"""Counts the terms of a day for the index. Only the writer needs this, so it has no twin in the browser."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -6,12 +6,14 @@ from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
+import msgspec
+
 from daymem.core.patterns import regex
 from daymem.core.private import session_key
 from daymem.search.sections import Passage, Section, day_sections
 from daymem.search.shapes import SearchedDay, Unit
 from daymem.search.tables import Weights
-from daymem.search.terms import DEED, SHORT_HASH, Analyser
+from daymem.search.terms import CHANGED, SHORT_HASH, Analyser
 
 PLAIN_NAME = regex(r"[a-z0-9_.-]{1,100}")
 PIECE = 64  # passages
@@ -22,79 +24,92 @@ class Texts(NamedTuple):
 
     whole: str
     half: str
-    done: str
+    commands: str  # and paths. They only make a term present: counted, they would drown what was said
 
 
-Counted = tuple[dict[str, int], list[str]]  # the terms of what was said, and of what was done
-Remember = Callable[[Texts, Callable[[], Counted]], Counted]  # may have the result from an earlier turn
+class Counted(msgspec.Struct):
+    counts: dict[str, int]  # by term, in halves
+    present: list[str] = []  # of a piece: the terms of its commands
+    length: int = 0  # of a section: the characters that are counted
 
 
-def _afresh(_: Texts, count: Callable[[], Counted]) -> Counted:
-    return count()
+# Takes a subject, its inputs and the work. Returns the subject's last result if the inputs are the same.
+Cached = Callable[[str, object, Callable[[], Counted]], Counted]
+
+
+def _uncached(_subject: str, _inputs: object, work: Callable[[], Counted]) -> Counted:
+    return work()
 
 
 def index_day(
-    date: str, day: SearchedDay, analyser: Analyser, weights: Weights, remember: Remember = _afresh
-) -> list[tuple[Unit, Counter[str]]]:
-    indexed, sections = [], day_sections(day, weights)
+    date: str, day: SearchedDay, analyser: Analyser, weights: Weights, cached: Cached = _uncached
+) -> list[tuple[Unit, dict[str, int]]]:
+    """Return each section's unit with the counts of its terms."""
+    indexed = []
+    sections = day_sections(day, weights)
     for place, section in enumerate(sections):
-        counts = _count_section(section, analyser, remember)
-        for name in _deeds(section, day):
-            if PLAIN_NAME.fullmatch(name := analyser.fold(name).lstrip(".")):
-                counts[DEED + name] += 1
-        messages = sum(passage.message is not None for passage in section.passages)
-        texts = _texts(section.passages)
-        unit = Unit(date, place, len(texts.whole) + len(texts.half), messages, section.project, section.source)
+        subject = f"{date}/{place}"
+        count = partial(_count_section, section, analyser, cached, subject)
         if section is sections[-1]:
-            unit = unit._replace(private=bool(day.get("withheld")))
+            counted, session, is_private = count(), "", bool(day.get("withheld"))
         else:
-            is_private = section.session in day.get("private", ())
-            unit = unit._replace(session=session_key(section.session), private=is_private)
-        indexed.append((unit, counts))
+            counted = cached(subject, (section.messages, section.actions, section.conversation), count)
+            session, is_private = session_key(section.session), section.session in day.get("private", ())
+        sizes = counted.length, len(section.messages)
+        indexed.append(
+            (Unit(date, place, *sizes, section.project, section.source, session, is_private), counted.counts)
+        )
     return indexed
 
 
-def _count_section(section: Section, analyser: Analyser, remember: Remember) -> Counter[str]:
-    """In halves. Paths and commands only make a term present: counted, they would drown what was said."""
+def _count_section(section: Section, analyser: Analyser, cached: Cached, subject: str) -> Counted:
+    texts = _texts(section.passages)
+    pieces = [("all", texts)] if cached is _uncached else _pieces(section.passages)
     counts: Counter[str] = Counter()
-    present: set[str] = set()
-    for texts in map(_texts, _pieces(section)):
-        said, done = remember(texts, partial(_count, texts, analyser))
-        counts.update(said)
-        present.update(done)
-    counts.update(present - counts.keys())
-    return counts
+    present = []
+    for name, piece in pieces:
+        counted = cached(f"{subject}/{name}", piece, partial(_count, piece, analyser))
+        counts.update(counted.counts)
+        present += counted.present
+    for name in _changed_names(section):
+        name = analyser.fold(name).lstrip(".")
+        if PLAIN_NAME.fullmatch(name):
+            counts[CHANGED + name] += 1
+    return Counted(dict.fromkeys(present, 1) | counts, length=len(texts.whole) + len(texts.half))
 
 
-def _pieces(section: Section) -> Iterator[list[Passage]]:
-    """While a conversation goes on, all stay the same but the last of its messages and the last of its actions."""
-    for _, group in groupby(section.passages, key=lambda one: one.action is None):
-        passages = list(group)
-        yield from (passages[at : at + PIECE] for at in range(0, len(passages), PIECE))
+def _pieces(passages: list[Passage]) -> Iterator[tuple[str, Texts]]:
+    """Yield named pieces, cut so that a turn changes only the last of the messages and the last of the actions."""
+    for number, (_, group) in enumerate(groupby(passages, key=lambda passage: passage.action is None)):
+        alike = list(group)
+        for at in range(0, len(alike), PIECE):
+            yield f"{number}/{at}", _texts(alike[at : at + PIECE])
 
 
 def _texts(passages: list[Passage]) -> Texts:
     return Texts(
-        whole="\n".join(one.text for one in passages if one.weight == 1),
-        half="\n".join(one.text for one in passages if 0 < one.weight < 1 and not one.action),
-        done="\n".join(one.text for one in passages if one.weight < 1 and one.action),
+        whole="\n".join(passage.text for passage in passages if passage.weight == 1),
+        half="\n".join(passage.text for passage in passages if 0 < passage.weight < 1 and not passage.action),
+        commands="\n".join(passage.text for passage in passages if passage.weight < 1 and passage.action),
     )
 
 
 def _count(texts: Texts, analyser: Analyser) -> Counted:
-    whole, half, done = (analyser.all_terms(analyser.fold_with_joints(text)) for text in texts)
-    return Counter(whole * 2 + half), list(dict.fromkeys(done))
+    counts = Counter(analyser.all_terms(texts.whole) * 2 + analyser.all_terms(texts.half))
+    commands = " ".join(dict.fromkeys(texts.commands.split()))  # most of their words are repeats
+    return Counted(counts, list(dict.fromkeys(analyser.all_terms(commands))))
 
 
-def _deeds(section: Section, day: SearchedDay) -> Iterator[str]:
-    """The hashes of its commits, and the names of the files that it changed, with and without their endings."""
-    actions = [one.action for one in section.passages if one.action and one.action["ok"]]
+def _changed_names(section: Section) -> Iterator[str]:
+    """Yield the names of the files that it changed, with and without their endings, and the hashes of its commits."""
+    actions = [passage.action for passage in section.passages if passage.action and passage.action["ok"]]
     paths = [action["target"] for action in actions if action["kind"] == "edit"]
     hashes = [action["target"] for action in actions if action["kind"] == "commit"]
-    for one in () if actions else day.get("conversations", ()):  # retention may have dropped the actions
-        if (one["session"], one["project"]) == (section.session, section.project):
-            paths, hashes = list(one["edits"]), [commit["hash"] for commit in one["commits"]]
+    if section.conversation and not actions:  # retention may have dropped them
+        paths = list(section.conversation["edits"])
+        hashes = [commit["hash"] for commit in section.conversation["commits"]]
     for path in paths:
         name = path.rpartition("/")[2].lstrip(".")
-        yield from dict.fromkeys([name, name.partition(".")[0]])
-    yield from (identity[:SHORT_HASH] for identity in hashes)
+        yield from {name, name.partition(".")[0]}
+    for commit_hash in hashes:
+        yield commit_hash[:SHORT_HASH]

@@ -1,84 +1,89 @@
 """Counts a question's terms in a text."""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from functools import cache
 
 from daymem.core.patterns import regex
-from daymem.search.query import Term
+from daymem.search.query import Term, stems_for_pairs
 from daymem.search.terms import JOINT, Analyser
 
 # The end of a stem that its word may lack: happi and happy, die and dying, possibl and possibility.
 CHANGED_END = regex(r"(?<=.)(?:ie|(?<=b)le?|[eiy])$")
-CHANGED_END_IN_FORMAT_1 = regex(r"(?<=.)..?$")
+
+Counts = dict[int, int]  # by a term's place in the matcher's `terms`
 
 
-def _roots_of(terms: list[Term], analyser: Analyser) -> set[str]:
-    """A word that matches a term holds one of these."""
-    stems = {stem for term in terms if term.kind in ("word", "pair", "prefix") for stem in term.text.split()}
-    changed_end = CHANGED_END_IN_FORMAT_1 if analyser.is_format_1 else CHANGED_END
-    roots = {changed_end.sub("", stem) for stem in stems}
-    return roots | {form for form, plain in analyser.words["irregular"].items() if plain.startswith(tuple(roots))}
+def roots_of(terms: list[Term], analyser: Analyser) -> set[str]:
+    """Return the roots, of which a word must hold one to match a term."""
+    roots: set[str] = set()
+    for term in terms:
+        if term.kind in ("word", "pair", "prefix"):
+            roots.update(CHANGED_END.sub("", stem) for stem in term.text.split())
+    starts = tuple(roots)
+    return roots | {form for form, plain in analyser.words["irregular"].items() if plain.startswith(starts)}
 
 
 class Matcher:
-    """It stems only the words that could match, since stemming all of a working day would be most of a search."""
+    """Cuts and stems only the chunks of a text that hold a root. Doing it to all would be most of a search."""
 
     def __init__(self, terms: list[Term], analyser: Analyser) -> None:
-        self.terms, self.analyser = terms, analyser
-        self._places = {term.text: at for at, term in enumerate(terms) if term.kind in ("word", "pair")}
+        self.terms = terms
+        self.analyser = analyser
+        self.read_chunk = cache(self._read_chunk)
+        self._runs = [(at, term.text) for at, term in enumerate(terms) if term.kind == "run"]
+        self._names = [(at, term) for at, term in enumerate(terms) if "." in term.text]
         self._prefixes = [(at, term.text) for at, term in enumerate(terms) if term.kind == "prefix"]
-        self._root = re.compile("|".join(map(re.escape, sorted(_roots_of(terms, analyser)))) or "(?!)")
-        self._pairs = {tuple(term.text.split()): at for at, term in enumerate(terms) if term.kind == "pair"}
-        self._words: dict[str, tuple[list[int], list[str]]] = {}
-        self._near: set[str] = set()  # the words that match a term, or are part of a pair
+        self._places = {term.text: at for at, term in enumerate(terms) if term.kind in ("word", "pair")}
+        roots = [f"{JOINT}*".join(map(re.escape, root)) for root in sorted(roots_of(terms, analyser))]
+        self._root = re.compile(f"(?:{'|'.join(roots)})[^ ]*") if roots else None
 
-    def count(self, folded: str) -> dict[int, int]:
-        """How often each term occurs, by its place in `terms`."""
-        counts: dict[int, int] = {}
-        for at, term in enumerate(self.terms):
-            if term.kind == "run" and term.text in folded:
-                counts[at] = folded.count(term.text)
-            elif "." in term.text and term.text in folded.replace(JOINT, ""):
-                names = self.analyser.names(folded)
-                if found := sum(
-                    name == term.text or (term.kind == "prefix" and name.startswith(term.text)) for name in names
-                ):
-                    counts[at] = found
-        words = self.analyser.spaced_words(folded) if self._may_match(folded) else []
-        for word in set(words).difference(self._words):
-            self._read(word)
-        near = list(filter(self._near.__contains__, words))
-        for word in near:
-            for at in self._words[word][0]:
-                counts[at] = counts.get(at, 0) + 1
-        stems = {stem for word in near for stem in self._words[word][1]}
-        if any(map(stems.issuperset, self._pairs)):
-            self._count_pairs(words, counts)
+    def count(self, folded: str) -> Counts:
+        """Return how often each term occurs."""
+        counts = {at: folded.count(run) for at, run in self._runs if run in folded}
+        self._count_names(folded, counts)
+        self._count_words(folded, counts)
         return counts
 
-    def matches_word(self, word: str) -> bool:
-        if word not in self._words:
-            self._read(word)
-        return word in self._near and bool(self.count(word))
+    def chunks(self, folded: str) -> Iterator[tuple[int, int]]:
+        """Yield the start and end of each stretch between spaces that holds a root."""
+        if self._root:
+            for match in self._root.finditer(folded):
+                yield folded.rfind(" ", 0, match.start()) + 1, match.end()
 
-    def _count_pairs(self, words: list[str], counts: dict[int, int]) -> None:
-        stems = [stem for word in words for stem in self._words[word][1]]
-        for pair in filter(self._pairs.__contains__, pairwise(stems)):
-            counts[self._pairs[pair]] = counts.get(self._pairs[pair], 0) + 1
+    def _count_names(self, folded: str, counts: Counts) -> None:
+        for at, term in self._names:
+            if term.text in folded.replace(JOINT, ""):
+                for name in self.analyser.names(folded):
+                    if name == term.text or (term.kind == "prefix" and name.startswith(term.text)):
+                        counts[at] = counts.get(at, 0) + 1
 
-    def _may_match(self, folded: str) -> bool:
-        return self._root.search(folded.replace(JOINT, "")) is not None
+    def _count_words(self, folded: str, counts: Counts) -> None:
+        """Two words are a pair if only stop words stand between them."""
+        last_stem, last_end = "", 0
+        for start, end in self.chunks(folded):
+            places, stems = self.read_chunk(folded[start:end])
+            for at in places:
+                counts[at] = counts.get(at, 0) + 1
+            for stem in stems:
+                pair = self._places.get(f"{last_stem} {stem}")
+                if pair is not None and self._has_only_stop_words(folded[last_end:start]):
+                    counts[pair] = counts.get(pair, 0) + 1
+                last_stem, last_end = stem, end
 
-    def _read(self, word: str) -> None:
-        """Notes the terms that a word matches, and its stems for pairs: none for a stop word, "" for a stranger."""
-        analyser = self.analyser
-        if not self._may_match(word):
-            self._words[word] = [], [] if word in analyser.stop_words else [""]
-            return
-        own = analyser.word_terms(word)
-        places = [self._places[term] for term in own if term in self._places]
-        places += [at for at, start in self._prefixes if any(term.startswith(start) for term in own)]
-        stems = own[1:] if JOINT in word and own[1:] else own[:1]
-        self._words[word] = places, [] if word in analyser.stop_words else stems
-        if places or any(stem in pair for stem in stems for pair in self._pairs):
-            self._near.add(word)
+    def _has_only_stop_words(self, folded: str) -> bool:
+        return self.analyser.stop_words.issuperset(self.analyser.spaced_words(folded))
+
+    def _read_chunk(self, chunk: str) -> tuple[list[int], list[str]]:
+        """Return the places of the terms that its words match, and their stems for finding pairs."""
+        places: list[int] = []
+        stems: list[str] = []
+        for word in self.analyser.spaced_words(chunk):
+            terms = self.analyser.word_terms(word)
+            places += [self._places[term] for term in terms if term in self._places]
+            for at, prefix in self._prefixes:
+                if any(term.startswith(prefix) for term in terms):
+                    places.append(at)
+            if word not in self.analyser.stop_words:
+                stems += stems_for_pairs(word, terms)
+        return places, stems

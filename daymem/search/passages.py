@@ -1,114 +1,82 @@
-"""Scores each passage of a conversation, and finds the best."""
+"""Scores each passage of a conversation."""
 
-from typing import NamedTuple
+import msgspec
 
-from daymem.search.matching import Matcher
+from daymem.core.shapes import ActionRecord
+from daymem.search.matching import Counts, Matcher
 from daymem.search.query import Query, Term, as_seen
-from daymem.search.sections import Passage, Section
-from daymem.search.shapes import SearchedAction
+from daymem.search.sections import WRITTEN_ACTIONS, Passage, Section
 from daymem.search.tables import Weights
 from daymem.search.terms import HASH, Analyser
 
 WINDOW = 3  # messages: one and its two neighbours
 
 
-def saturate(count: float, relative_length: float, k1: float, b: float) -> float:
-    """BM25's share of a term's weight that a text earns."""
-    return count / (count + k1 * (1 - b + b * relative_length))
-
-
-class Scored(NamedTuple):
+class Scored(msgspec.Struct):
     score: float
+    section: Section
     passage: Passage
 
 
 def has_phrases(section: Section, phrases: list[str], analyser: Analyser) -> bool:
-    text = "\0".join(as_seen(analyser.fold(passage.text)) for passage in section.passages) if phrases else ""
+    if not phrases:
+        return True
+    text = "\0".join(as_seen(analyser.fold(passage.text)) for passage in section.passages)
     return all(phrase in text for phrase in phrases)
 
 
 def score_passages(
     section: Section, query: Query, matcher: Matcher, mean_length: float, weights: Weights
 ) -> list[Scored]:
-    """Those that match, best first. A message is scored together with its two neighbours."""
+    """Return those that match, best first. A message is scored together with its two neighbours."""
     passages = section.passages
     texts = [matcher.analyser.fold_with_joints(passage.text) for passage in passages]
-    counts = [matcher.count(text) for text in texts]
-    named = named_speakers(passages, matcher)
-    # At work the person's words are terse, and the agent's say what was done.
-    is_work = any(passage.action for passage in passages)
+    counts = list(map(matcher.count, texts))
     scored = []
     for at, passage in enumerate(passages):
-        has_phrase = not query.phrases or any(phrase in as_seen(texts[at]) for phrase in query.phrases)
-        if counts[at] and passage.weight and has_phrase:
-            if passage.action:
-                is_exact = any(is_exact_term(matcher.terms[index]) for index in counts[at])
-                prior = action_prior(passage.action, is_exact, query, weights)
-            elif is_work:
-                prior = 1 if passage.weight == 1 else weights["reportPassage"]
-            else:
-                prior = message_prior(passage, texts[at], named, matcher.analyser, weights)
-            score = window_score(passages, texts, counts, at, matcher.terms, mean_length, weights)
-            scored.append(Scored(prior * score, passage))
-    return sorted(scored, key=lambda one: -one.score)
+        if not counts[at] or not passage.weight:
+            continue
+        if query.phrases and not any(phrase in as_seen(texts[at]) for phrase in query.phrases):
+            continue
+        totals, length = window_counts(passages, texts, counts, at, weights)
+        score = window_score(totals, length / (WINDOW * mean_length), matcher.terms, weights)
+        if passage.action:
+            score *= action_factor(passage.action, [matcher.terms[place] for place in counts[at]], query, weights)
+        scored.append(Scored(score, section, passage))
+    return sorted(scored, key=lambda match: -match.score)
 
 
-def is_exact_term(term: Term) -> bool:
-    return term.kind == "name" or bool(HASH.fullmatch(term.text))
-
-
-def action_prior(action: SearchedAction, is_exact: bool, query: Query, weights: Weights) -> float:
-    """A short path or command would otherwise beat any sentence."""
-    is_deed = action["ok"] and (action["kind"] == "commit" or (action["kind"] == "edit" and query.wants_change))
-    if is_deed and is_exact:
-        return 1 + weights["askedDeed"]
-    return 1 if action["kind"] in ("commit", "merge", "link") else weights["action"]
-
-
-def window_score(
-    passages: list[Passage],
-    texts: list[str],
-    counts: list[dict[int, int]],
-    centre: int,
-    terms: list[Term],
-    mean_length: float,
-    weights: Weights,
-) -> float:
+def window_counts(
+    passages: list[Passage], texts: list[str], counts: list[Counts], centre: int, weights: Weights
+) -> tuple[dict[int, float], int]:
+    """Return the weighted counts and the length of a passage, with those of its neighbours if it is a message."""
     totals: dict[int, float] = {}
     length = 0
     for at in range(max(0, centre - 1), min(len(passages), centre + 2)):
-        if at == centre or (passages[centre].message and passages[at].message):
-            length += len(texts[at])
-            share = passages[at].weight * (1 if at == centre else weights["neighbour"])
-            for index, count in counts[at].items():
-                totals[index] = totals.get(index, 0) + share * count
+        share = passages[at].weight
+        if at != centre:
+            if not (passages[centre].message and passages[at].message):
+                continue
+            share *= weights["neighbour"]
+        length += len(texts[at])
+        for place, count in counts[at].items():
+            totals[place] = totals.get(place, 0) + share * count
+    return totals, length
+
+
+def window_score(totals: dict[int, float], relative_length: float, terms: list[Term], weights: Weights) -> float:
+    """Return the BM25 score."""
+    damping = weights["passageK1"] * (1 - weights["passageB"] + weights["passageB"] * relative_length)
     score = 0.0
-    relative = length / (WINDOW * mean_length)
-    for index in sorted(totals):
-        score += terms[index].weight * saturate(totals[index], relative, weights["passageK1"], weights["passageB"])
+    for place in sorted(totals):
+        count = totals[place]
+        score += terms[place].weight * (count / (count + damping))
     return score
 
 
-def speaker_of(passage: Passage) -> str:
-    return passage.message.get("speaker", "") if passage.message else ""
-
-
-def named_speakers(passages: list[Passage], matcher: Matcher) -> list[str]:
-    def is_asked_for(name: str) -> bool:
-        return any(matcher.terms[at].strong for at in matcher.count(matcher.analyser.fold(name)))
-
-    return [name for name in set(map(speaker_of, passages)) if name and is_asked_for(name)]
-
-
-def message_prior(passage: Passage, text: str, named: list[str], analyser: Analyser, weights: Weights) -> float:
-    """Favour the person's own words, the speaker whom the question names, and statements of what happened."""
-    prior = 1.0
-    if analyser.has_any(text, analyser.words["tellingWords"]):
-        prior *= 1 + weights["telling"]
-    if analyser.has_any(text, analyser.words["firstPersonWords"]):
-        prior *= 1 + weights["firstPerson"]
-    if named and speaker_of(passage) not in named:
-        prior *= weights["otherSpeaker"]
-    if passage.weight != 1:
-        prior *= weights["assistantPassage"]
-    return prior
+def action_factor(action: ActionRecord, matched: list[Term], query: Query, weights: Weights) -> float:
+    """Favour the edit or commit that is asked about. Lower a path or command, which is so short that it would win."""
+    is_change = action["ok"] and (action["kind"] == "commit" or (action["kind"] == "edit" and query.wants_change))
+    if is_change and any(term.kind == "name" or HASH.fullmatch(term.text) for term in matched):
+        return 1 + weights["askedDeed"]
+    return 1 if action["kind"] in WRITTEN_ACTIONS else weights["action"]

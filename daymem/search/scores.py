@@ -1,73 +1,142 @@
 """The first ranking, from the index alone: BM25 over each day and each conversation, edits, dates and recency.
 
-The browser must give the same order, so sums run in a fixed order and `log` and `pow` are rounded.
+The browser must give the same order, so sums run in a fixed order and `log` and `pow` are rounded. A common character
+is in every unit, so counts and scores are lists by number, which are twice as quick as dictionaries.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import NamedTuple, TypeVar
+from itertools import compress
+from operator import attrgetter
 
+import msgspec
+from msgspec.structs import replace
+
+from daymem.search.postings import units_with_all
 from daymem.search.query import Query, Term
 from daymem.search.shapes import Index, Postings, Scope, Unit
-from daymem.search.spelling import Found
+from daymem.search.spelling import Lookup
 from daymem.search.tables import Weights
-from daymem.search.terms import DEED, HASH, SHORT_HASH
-
-Key = TypeVar("Key")
+from daymem.search.terms import CHANGED, HASH, SHORT_HASH
 
 ROUNDING_STEPS = 4096  # in 1; a power of two, so that dividing by it is exact
 LONGEST_WHOLE_WORD = 3  # characters: a Chinese query of this length is one word
 
 
-@dataclass(slots=True)
-class Candidate:
+class Candidate(msgspec.Struct):
     day: str
     units: list[int]  # those that match, best first
-    words: float = 0  # of the day and its best conversation; the best day has about 1
+    words: float  # of the day and its best conversation; the best day has about 1
+    change: float  # for an edit of a file, or a commit, that the query names
     passage: float = 0  # of its best passage; the best has 1
-    deed: float = 0  # for an edit of a file, or a commit, that the query names
     closeness: float = 0  # to a date in the query
     recency: float = 1
     score: float = 0
 
 
-class Scores(NamedTuple):
+class Scores(msgspec.Struct):
     candidates: list[Candidate]
     terms: list[Term]  # weighted for passages
     mean_length: float  # of a message
 
 
-class Worth(NamedTuple):
+class Worth(msgspec.Struct):
     """How much a match on a term counts."""
 
     in_day: float
     in_passage: float
 
 
+class Sizes:
+    """How much the diary holds up to today. The filters choose what may match, and leave these as they are."""
+
+    def __init__(self, units: Sequence[Unit], today: str) -> None:
+        self.days: dict[str, int] = {}  # the length of each
+        past = [unit for unit in units if unit.day <= today]
+        for unit in past:
+            self.days[unit.day] = self.days.get(unit.day, 0) + unit.length
+        self.length = max(1, sum(self.days.values()))
+        self.messages = sum(map(attrgetter("messages"), past)) + len(self.days)  # a day's entry counts as one
+        self.units_with_text = len([unit for unit in past if unit.length])
+        numbers = {day: number for number, day in enumerate(self.days)}
+        future = len(numbers)
+        self._day_numbers = [numbers.get(unit.day, future) for unit in units]
+
+    def by_day(self, postings: Postings) -> list[int]:
+        """Return a term's count in each of `days`."""
+        day_numbers = self._day_numbers
+        counts = [0] * (len(self.days) + 1)
+        for number, count in postings.items():
+            counts[day_numbers[number]] += count
+        return counts[:-1]  # without the future
+
+
+def score_days(index: Index, query: Query, lookup: Lookup, scope: Scope, weights: Weights) -> Scores:
+    units = index.units
+    sizes = Sizes(units, scope.today)
+    if not sizes.days:
+        return Scores([], lookup.terms, mean_length=1)
+    day_counts = list(map(sizes.by_day, lookup.postings))
+    worth = weigh_terms(lookup.terms, day_counts, sizes, weights)
+
+    allowed = allowed_units(units, scope)
+    mean_unit = sizes.length / max(1, sizes.units_with_text)
+    of_units = Bm25([unit.length / mean_unit for unit in units], weights)
+    of_days = Bm25([length * len(sizes.days) / sizes.length for length in sizes.days.values()], weights)
+    for term, postings, counts in zip(lookup.terms, lookup.postings, day_counts, strict=True):
+        if len(allowed) < len(units):
+            postings = {number: count for number, count in postings.items() if number in allowed}
+            counts = sizes.by_day(postings)
+        of_units.add(postings.items(), worth[term.text].in_day)
+        of_days.add(compress(enumerate(counts), counts), worth[term.text].in_day)
+
+    matching = sorted(matching_units(units, query, lookup) & allowed)
+    day_scores = dict(zip(sizes.days, of_days.scores, strict=True))
+    bonuses = change_bonuses(index, query, lookup, weights)
+    candidates = make_candidates(units, matching, of_units.scores, day_scores, bonuses, weights)
+    add_dates(candidates, query, weights)
+    terms = [replace(term, weight=worth[term.text].in_passage) for term in lookup.terms]
+    return Scores(in_order(candidates, 0, weights), terms, sizes.length / sizes.messages)
+
+
+class Bm25:
+    """Sums the scores of numbered texts. Each earns `count / (count + damping)` of a term's weight."""
+
+    def __init__(self, relative_lengths: list[float], weights: Weights) -> None:
+        k1, b = 2 * weights["dayK1"], weights["dayB"]  # counts are in halves
+        self._dampings = [k1 * (1 - b + b * length) for length in relative_lengths]
+        self.scores = [0.0] * len(relative_lengths)
+
+    def add(self, counts: Iterable[tuple[int, int]], weight: float) -> None:
+        scores, dampings = self.scores, self._dampings
+        for number, count in counts:
+            scores[number] += weight * (count / (dampings[number] + count))
+
+
 def rounded(value: float) -> float:
     return math.floor(value * ROUNDING_STEPS + 0.5) / ROUNDING_STEPS
 
 
-def term_weights(found: dict[str, int], days: int, messages: int, weights: Weights) -> Worth:
-    """A term's weight in a day and in a passage. A topic repeats on the days when it comes up; a filler does not."""
-    total = sum(found.values()) / 2  # counts are in halves
-    by_day = rounded(math.log(1 + (days - len(found) + 0.5) / (len(found) + 0.5)))
-    by_message = rounded(math.log(1 + messages / (total + 0.5)))
-    repeats = (total + 1) / (len(found) + 1) / (1 + weights["burstDamping"] * total / days)
+def term_worth(day_counts: list[int], sizes: Sizes, weights: Weights) -> Worth:
+    """A rare term is worth more. So is a topic, which repeats on the days when it comes up, as a filler does not."""
+    days = len(day_counts)
+    days_with_term = days - day_counts.count(0)
+    count = sum(day_counts) / 2
+    by_day = rounded(math.log(1 + (days - days_with_term + 0.5) / (days_with_term + 0.5)))
+    by_message = rounded(math.log(1 + sizes.messages / (count + 0.5)))
+    repeats = (count + 1) / (days_with_term + 1) / (1 + weights["burstDamping"] * count / days)
     burst = rounded(repeats ** weights["burst"])
     return Worth(in_day=burst * by_day, in_passage=burst * (by_day + weights["messageIdf"] * (by_message - by_day)))
 
 
-def weigh_terms(
-    terms: list[Term], postings: list[dict[str, int]], days: int, messages: int, weights: Weights
-) -> dict[str, Worth]:
-    """A pair, which the index lacks, is as telling as its words; a synonym is at most as telling as the word asked."""
-    own = {term.text: term_weights(found, days, messages, weights) for term, found in zip(terms, postings, strict=True)}
+def weigh_terms(terms: list[Term], day_counts: list[list[int]], sizes: Sizes, weights: Weights) -> dict[str, Worth]:
+    """A pair, which the index lacks, is worth the mean of its words; a synonym at most as much as the word asked."""
+    own = {term.text: term_worth(counts, sizes, weights) for term, counts in zip(terms, day_counts, strict=True)}
     worth = {}
     for term in terms:
-        in_day, in_passage = own[term.text]
+        in_day = own[term.text].in_day
+        in_passage = own[term.text].in_passage
         if term.kind == "pair":
             in_passage = sum(own[word].in_passage for word in term.text.split(" ")) / 2
         elif term.like:
@@ -77,123 +146,93 @@ def weigh_terms(
     return worth
 
 
-def score_days(index: Index, query: Query, found: Found, scope: Scope, weights: Weights) -> Scores:
-    """The filters choose what may match, and leave the rarity of a term as it is."""
-    units = index.units
-    past = [unit for unit in units if unit.day <= scope.today]
-    lengths: dict[str, int] = {}
-    for unit in past:
-        lengths[unit.day] = lengths.get(unit.day, 0) + unit.length
-    if not past:
-        return Scores([], found.terms, mean_length=1)
-    length = max(1, sum(lengths.values()))
-    messages = sum(unit.messages for unit in past) + len(lengths)  # a day's entry counts as one
-    unit_days = [unit.day for unit in units]
-    counts = [by_day(postings, unit_days, lengths) for postings in found.postings]
-    worth = weigh_terms(found.terms, counts, len(lengths), messages, weights)
-    allowed = [is_allowed(unit, scope) for unit in units]
-    mean_unit = length / max(1, sum(unit.length > 0 for unit in past))
-    k1, b = weights["dayK1"], weights["dayB"]
-    of_unit: dict[int, float] = {}
-    of_day: dict[str, float] = {}
-    # `saturate`, with the part that depends on length worked out once: a common character is in every unit.
-    unit_damping = {at: k1 * (1 - b + b * (unit.length / mean_unit)) for at, unit in enumerate(units)}
-    day_damping = {day: k1 * (1 - b + b * (size * len(lengths) / length)) for day, size in lengths.items()}
-    is_filtered = not all(allowed)
-    for term, postings, in_days in zip(found.terms, found.postings, counts, strict=True):
-        if is_filtered:
-            postings = {number: count for number, count in postings.items() if allowed[number]}
-            in_days = by_day(postings, unit_days, lengths)
-        _add_term(of_unit, postings, unit_damping, worth[term.text].in_day)
-        _add_term(of_day, in_days, day_damping, worth[term.text].in_day)
-    matching = [number for number in matching_units(units, query, found) if allowed[number]]
-    candidates = make_candidates(units, matching, of_unit, of_day, find_deeds(index, query, found, weights), weights)
-    newest = date.fromisoformat(max((one.day for one in candidates), default=scope.today))
-    for one in candidates:
-        when = date.fromisoformat(one.day)
-        one.closeness, one.recency = closeness(when, query, weights), recency((newest - when).days, query, weights)
-    passage_terms = [term._replace(weight=worth[term.text].in_passage) for term in found.terms]
-    return Scores(in_order(candidates, 0, weights), passage_terms, length / messages)
+def units_between(units: Sequence[Unit], first: str, last: str) -> set[int]:
+    return {number for number, unit in enumerate(units) if first <= unit.day <= last}
 
 
-def _add_term(scores: dict[Key, float], counts: dict[Key, int], damping: dict[Key, float], weight: float) -> None:
-    for key, count in counts.items():
-        whole = count / 2
-        scores[key] = scores.get(key, 0) + weight * (whole / (whole + damping[key]))
+def allowed_units(units: Sequence[Unit], scope: Scope) -> set[int]:
+    in_time = units_between(units, scope.first, min(scope.last, scope.today))
+    if not scope.has_filter:
+        return in_time
+    return {number for number in in_time if scope.admits(units[number].project, units[number].source)}
 
 
-def is_allowed(unit: Unit, scope: Scope) -> bool:
-    in_time = scope.first <= unit.day <= scope.last and unit.day <= scope.today
-    return in_time and (
-        unit.place < 0 or not (scope.project or scope.source) or scope.admits(unit.project, unit.source)
-    )
-
-
-def by_day(postings: Postings, unit_days: list[str], days: dict[str, int]) -> dict[str, int]:
-    counts: dict[str, int] = {}
-    for number, count in postings.items():
-        if (day := unit_days[number]) in days:
-            counts[day] = counts.get(day, 0) + count
-    return counts
-
-
-def matching_units(units: Sequence[Unit], query: Query, found: Found) -> list[int]:
-    """Those with a real match or inside a date of the query. A quoted phrase needs all of its terms."""
-    both = list(zip(found.terms, found.postings, strict=True))
+def matching_units(units: Sequence[Unit], query: Query, lookup: Lookup) -> set[int]:
+    """Return those with a real match or inside a date of the query. A quoted phrase needs all of its terms."""
     if query.phrases:
-        return with_all([postings for term, postings in both if term.required], len(units))
-    strong = [(term, postings) for term, postings in both if term.strong]
-    is_one_word = len(query.runs) == 1 and len(query.runs[0]) == LONGEST_WHOLE_WORD and len(strong) == 2
-    # 羽毛球 does not mean every day with 羽毛, unless none has the whole.
-    matched = set(with_all([postings for _, postings in strong], len(units)) if is_one_word else ())
-    matched = matched or {number for _, postings in strong for number in postings}
-    for one in query.dates:
-        if query.date_only or not one.vague:
-            first, last = str(one.first), str(one.last)
-            matched.update(number for number, unit in enumerate(units) if first <= unit.day <= last)
-    return sorted(matched)
+        required = [lookup.postings[at] for at, term in enumerate(lookup.terms) if term.required]
+        return units_with_all(required) if required else set(range(len(units)))
+    strong = [lookup.postings[at] for at, term in enumerate(lookup.terms) if term.strong]
+    matching: set[int] = set()
+    if len(query.runs) == 1 and len(query.runs[0]) == LONGEST_WHOLE_WORD and len(strong) == 2:
+        matching = units_with_all(strong)  # 羽毛球 does not mean every day with 羽毛, unless none has the whole
+    if not matching:
+        matching.update(*strong)
+    for phrase in query.dates:
+        if query.date_only or not phrase.vague:
+            matching |= units_between(units, str(phrase.first), str(phrase.last))
+    return matching
 
 
-def with_all(needed: list[Postings], count: int) -> list[int]:
-    return [number for number in sorted(needed[0] if needed else range(count)) if all(number in one for one in needed)]
-
-
-def find_deeds(index: Index, query: Query, found: Found, weights: Weights) -> dict[int, float]:
-    """By unit, what it gains for having edited the file or made the commit that is asked about."""
-    gains: dict[int, float] = {}
-    subjects = [term for term in found.terms if term.typed and term.strong]
+def change_bonuses(index: Index, query: Query, lookup: Lookup, weights: Weights) -> dict[int, float]:
+    """Return, by unit, what it gains for having edited the file or made the commit that is asked about."""
+    bonuses: dict[int, float] = {}
+    subjects = [term for term in lookup.terms if term.typed and term.strong]
     for term in subjects:
         is_hash = bool(HASH.fullmatch(term.typed)) or (term.typed.isdigit() and len(term.typed) >= SHORT_HASH)
-        is_asked = is_hash or (query.wants_change and (term.kind == "name" or len(subjects) == 1))
-        if is_asked or term.kind == "name":
-            name = term.typed[:SHORT_HASH] if is_hash else term.typed
-            for number in index.lookup(DEED + name, prefix=is_hash):
-                gains[number] = max(gains.get(number, 0), weights["askedDeed" if is_asked else "deed"])
-    return gains
+        if is_hash or (query.wants_change and (term.kind == "name" or len(subjects) == 1)):
+            bonus = weights["askedDeed"]
+        elif term.kind == "name":
+            bonus = weights["deed"]
+        else:
+            continue
+        name = term.typed[:SHORT_HASH] if is_hash else term.typed
+        for number in index.lookup(CHANGED + name, prefix=is_hash):
+            bonuses[number] = max(bonuses.get(number, 0), bonus)
+    return bonuses
 
 
 def make_candidates(
     units: Sequence[Unit],
     matching: list[int],
-    of_unit: dict[int, float],
-    of_day: dict[str, float],
-    deeds: dict[int, float],
+    unit_scores: list[float],
+    day_scores: dict[str, float],
+    bonuses: dict[int, float],
     weights: Weights,
 ) -> list[Candidate]:
-    days: dict[str, list[int]] = {}
-    for number in sorted(matching, key=lambda one: (-deeds.get(one, 0), -of_unit.get(one, 0), units[one].place)):
-        days.setdefault(units[number].day, []).append(number)
-    top_day = max((of_day.get(day, 0) for day in days), default=0) or 1
-    top_unit = max((of_unit.get(number, 0) for number in matching), default=0) or 1
-    share, candidates = weights["conversationShare"], []
-    for day, numbers in days.items():
-        words = (1 - share) * of_day.get(day, 0) / top_day + share * of_unit.get(numbers[0], 0) / top_unit
-        candidates.append(Candidate(day, numbers, words, deed=deeds.get(numbers[0], 0)))
+    """A day's units are ordered by their bonus, then by their score, then as they stand in `matching`."""
+    ranked = sorted(matching, key=unit_scores.__getitem__, reverse=True)
+    if not ranked:
+        return []
+    top_unit = unit_scores[ranked[0]] or 1
+    if bonuses:
+        ranked.sort(key=lambda number: -bonuses.get(number, 0))
+    units_by_day: dict[str, list[int]] = {}
+    for number in ranked:
+        units_by_day.setdefault(units[number].day, []).append(number)
+    top_day = max(map(day_scores.__getitem__, units_by_day)) or 1
+    share = weights["conversationShare"]
+    candidates = []
+    for day, numbers in units_by_day.items():
+        words = (1 - share) * day_scores[day] / top_day + share * unit_scores[numbers[0]] / top_unit
+        candidates.append(Candidate(day, numbers, words, bonuses.get(numbers[0], 0)))
     return candidates
 
 
+def add_dates(candidates: list[Candidate], query: Query, weights: Weights) -> None:
+    """Set closeness and recency. Age counts from the newest match, so that 上次 also works for something long ago."""
+    decay, decay_days = weights["timeDecay"], weights["decayDays"]
+    if query.wants_recent:
+        decay, decay_days = max(decay, weights["askedDecay"]), weights["askedDecayDays"]
+    days = [date.fromisoformat(candidate.day) for candidate in candidates]
+    newest = max(days, default=date.min)
+    for candidate, day in zip(candidates, days, strict=True):
+        candidate.closeness = closeness(day, query, weights)
+        candidate.recency = 1 - decay + decay * decay_days / (decay_days + (newest - day).days)
+
+
 def closeness(day: date, query: Query, weights: Weights) -> float:
-    """1 inside a date of the query. People talk of an event in the days that follow, and less before it."""
+    """Return 1 inside a date of the query. People talk of an event in the days that follow, and less before it."""
     best = 0.0
     for phrase in query.dates:
         after = (day - phrase.last).days
@@ -211,20 +250,10 @@ def closeness(day: date, query: Query, weights: Weights) -> float:
     return best
 
 
-def recency(age: int, query: Query, weights: Weights) -> float:
-    """Age counts from the newest match, so that 上次 also works for something long ago."""
-    decay = weights["timeDecay"]
-    days = weights["decayDays"]
-    if query.wants_recent:
-        decay = max(decay, weights["askedDecay"])
-        days = weights["askedDecayDays"]
-    return float(1 - decay + decay * days / (days + age))
-
-
 def in_order(candidates: list[Candidate], passage_share: float, weights: Weights) -> list[Candidate]:
-    """Ties go to the later day."""
-    for one in candidates:
-        text = (1 - passage_share) * one.words + passage_share * one.passage + one.deed
-        one.score = text * (1 + weights["dateFactor"] * one.closeness) * one.recency
-        one.score += weights["dateBonus"] * one.closeness
-    return sorted(candidates, key=lambda one: (one.score, one.day), reverse=True)
+    """Set each score, and return the best first. Ties go to the later day."""
+    for candidate in candidates:
+        text = (1 - passage_share) * candidate.words + passage_share * candidate.passage + candidate.change
+        candidate.score = text * (1 + weights["dateFactor"] * candidate.closeness) * candidate.recency
+        candidate.score += weights["dateBonus"] * candidate.closeness
+    return sorted(candidates, key=attrgetter("score", "day"), reverse=True)

@@ -1,108 +1,132 @@
 """Everything searchable in a day, conversation by conversation. The writer indexes exactly this."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
+from itertools import chain
 
-from daymem.core.conversations import conversation_projects, gist_texts
+import msgspec
+
+from daymem.core.conversations import Conversation, conversation_projects, gist_texts
 from daymem.core.patterns import regex
-from daymem.search.shapes import SearchedAction, SearchedDay, SearchedMessage
+from daymem.core.shapes import ActionRecord
+from daymem.search.shapes import SearchedDay, SearchedMessage
 from daymem.search.tables import Weights
 
 # A reader does not see them, so a phrase that was copied from the page has none.
 EMPHASIS = regex(r"\*\*|`|~~")
+WRITTEN_ACTIONS = ("commit", "merge", "link")  # their text is prose, and counts as much as a message
 
 
-class Passage(NamedTuple):
+class Passage(msgspec.Struct):
     """A message with what else is searchable about it, an action, or what a distiller wrote."""
 
     text: str
     weight: float
     message: SearchedMessage | None = None
-    action: SearchedAction | None = None
+    action: ActionRecord | None = None
 
 
-@dataclass
 class Section:
     """A conversation, or the day's entry, which has no session."""
 
-    session: str = ""
-    project: str = ""
-    source: str = ""
-    title: str = ""
-    passages: list[Passage] = field(default_factory=list)
+    def __init__(self, session: str, project: str, source: str, weights: Weights) -> None:
+        self.session = session
+        self.project = project
+        self.source = source
+        self.weights = weights
+        self.title = ""
+        self.messages: list[SearchedMessage] = []
+        self.actions: list[ActionRecord] = []
+        self.conversation: Conversation | None = None
 
-
-def entry_text(day: SearchedDay) -> str:
-    events = [event["text"] for event in day["events"]]
-    return "\n".join([day["title"], day["summary"], *events, *day["keywords"], *day["entities"], *day["aliases"]])
+    @cached_property
+    def passages(self) -> list[Passage]:
+        """They are made at first use, since a search reads few of a day's sections, and a turn changes one."""
+        passages = message_passages(self.messages, self.weights) + action_passages(self.actions, self.weights)
+        if conversation := self.conversation:
+            texts = gist_texts(conversation)
+            if not passages:
+                texts += conversation["edits"]
+                texts += [f"{commit['hash']} {commit['subject']}" for commit in conversation["commits"]]
+            # What was picked offline is the messages' own words, so it counts only where they are gone.
+            if conversation["by"] == "model" or not passages:
+                passages.append(Passage("\n".join(texts), 1))
+        return passages
 
 
 def day_sections(day: SearchedDay, weights: Weights) -> list[Section]:
-    """The entry comes last."""
+    """Return a section for each conversation, and last that of the entry."""
     sections: dict[tuple[str, str], Section] = {}
     project_of = conversation_projects(day.get("conversations", ()))
 
-    def section_of(session: str, project: str, source: str) -> Section:
+    def section_of(record: SearchedMessage | ActionRecord | Conversation) -> Section:
+        session, project = record["session"], record.get("project", "")
+        if section := sections.get((session, project)):  # as for nearly all
+            return section
         key = session, project_of(session, project)
-        if key not in sections:
-            sections[key] = Section(session, project, source)
-        return sections[key]
+        return sections.setdefault(key, Section(session, project, record["source"], weights))
 
     for message in day["messages"]:
-        section = section_of(message["session"], message.get("project", ""), message["source"])
-        section.passages.append(message_passage(message, section.title, weights))
+        section = section_of(message)
+        section.messages.append(message)
         section.title = message.get("title", section.title)
-    distinct: dict[tuple[str, str, bool, str], SearchedAction] = {}
     for action in day.get("actions", ()):
-        project = project_of(action["session"], action.get("project", ""))
-        distinct.setdefault((action["session"], project, action["ok"], action_text(action)), action)
-    for action in distinct.values():
-        section = section_of(action["session"], action.get("project", ""), action["source"])
-        is_written = action["kind"] in ("commit", "merge", "link")
-        section.passages.append(Passage(action_text(action), 1 if is_written else weights["action"], action=action))
-    for one in day.get("conversations", ()):
-        section = section_of(one["session"], one["project"], one["source"])
-        section.title, section.project = one["title"], one["project"]
-        # What was picked offline is the messages' own words, so it counts only where they are gone.
-        kept = [] if section.passages else [*one["edits"], *(f"{c['hash']} {c['subject']}" for c in one["commits"])]
-        if one["by"] == "model" or not section.passages:
-            section.passages.append(Passage("\n".join(gist_texts(one) + kept), 1))
-    entry_weight = 0 if day["by"] == "offline" and (day["messages"] or day.get("actions")) else 1
-    return [*sections.values(), Section(passages=[Passage(entry_text(day), entry_weight)])]
+        section_of(action).actions.append(action)
+    for conversation in day.get("conversations", ()):
+        section = section_of(conversation)
+        section.conversation = conversation
+        section.title = conversation["title"]
+        section.project = conversation["project"]
+    return [*sections.values(), entry_section(day, weights)]
 
 
-def message_passage(message: SearchedMessage, title_before: str, weights: Weights) -> Passage:
-    speaker, title = message.get("speaker", ""), message.get("title", "")
-    parts = [message.get("asked", ""), f"{speaker}: {message['text']}" if speaker else message["text"]]
-    parts += [image.get("caption", "") for image in message["images"]]
-    if title != title_before and title not in message["text"]:
-        parts.append(title)
-    weight = 1 if message["role"] == "user" or speaker else weights["assistant"]
-    return Passage(EMPHASIS.sub("", "\n".join(filter(None, parts))), weight, message)
+def entry_section(day: SearchedDay, weights: Weights) -> Section:
+    events = [event["text"] for event in day["events"]]
+    texts = chain([day["title"], day["summary"]], events, day["keywords"], day["entities"], day["aliases"])
+    repeats_the_talk = day["by"] == "offline" and (day["messages"] or day.get("actions"))
+    section = Section("", "", "", weights)
+    section.passages = [Passage("\n".join(texts), 0 if repeats_the_talk else 1)]
+    return section
 
 
-def action_text(action: SearchedAction) -> str:
-    if action["kind"] in ("edit", "todo") or not action["detail"]:
-        return action["target"]
-    return EMPHASIS.sub("", f"{action['target']} {action['detail']}".strip())
+def message_passages(messages: list[SearchedMessage], weights: Weights) -> list[Passage]:
+    passages = []
+    title_before = ""
+    for message in messages:
+        speaker = message.get("speaker")
+        parts = [message.get("asked"), f"{speaker}: {message['text']}" if speaker else message["text"]]
+        for image in message["images"]:
+            parts.append(image.get("caption"))
+        title = message.get("title", title_before)
+        if title != title_before and title not in message["text"]:
+            parts.append(title)
+        title_before = title
+        weight = 1 if message["role"] == "user" or speaker else weights["assistant"]
+        passages.append(Passage(EMPHASIS.sub("", "\n".join(filter(None, parts))), weight, message))
+    return passages
 
 
-def message_before(section: Section, action: SearchedAction | None) -> SearchedMessage | None:
-    """Where the page shows an action or a gist."""
-    messages = [passage.message for passage in section.passages if passage.message]
-    earlier = [message for message in messages if action and message["time"] <= action["time"]]
-    return earlier[-1] if earlier else next(iter(messages), None)
+def action_passages(actions: list[ActionRecord], weights: Weights) -> list[Passage]:
+    """An action that was repeated has one passage."""
+    passages: dict[tuple[bool, str], Passage] = {}
+    for action in actions:
+        text = action["target"]
+        if action["detail"] and action["kind"] not in ("edit", "todo"):
+            text = EMPHASIS.sub("", f"{text} {action['detail']}".strip())
+        weight = 1 if action["kind"] in WRITTEN_ACTIONS else weights["action"]
+        passages.setdefault((action["ok"], text), Passage(text, weight, action=action))
+    return list(passages.values())
 
 
-def own_events(day: SearchedDay, session: str) -> list[str]:
-    """Those of one conversation, so that a hit tells nothing of the day's other matters."""
-    sessions = {message["id"]: message["session"] for message in day["messages"]}
-    is_all = not session or set(sessions.values()) == {session}
-    return [event["text"] for event in day["events"] if is_all or sessions.get(event["message"] or "") == session]
+def message_before(section: Section, action: ActionRecord | None) -> SearchedMessage | None:
+    """Return the message at which the page shows an action, or a gist if there is no action."""
+    for message in reversed(section.messages):
+        if action and message["time"] <= action["time"]:
+            return message
+    return next(iter(section.messages), None)
 
 
 def message_url(day: str, message: SearchedMessage | None) -> str:
-    """Relative to the site. A long day has several pages, and its messages know theirs."""
+    """The URL is relative to the site. A long day has several pages, and its messages know theirs."""
     if message is None:
         return f"days/{day}.html"
     page = f"-{message['page']}" if "page" in message else ""

@@ -1,42 +1,22 @@
-"""What search reads of a day, a card and a note. The site's shapes have these keys and more."""
+"""What search reads of a day, an index and a note. The site's shapes have these keys and more."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, NotRequired, Protocol
 
+import msgspec
 from typing_extensions import ReadOnly, TypedDict
 
 from daymem.core.conversations import Conversation
+from daymem.core.shapes import ActionRecord, MessageRecord
 
 
 class SearchedPicture(TypedDict):
     caption: NotRequired[str]
 
 
-class SearchedMessage(TypedDict):
-    id: str
-    time: str
-    session: str
-    role: ReadOnly[str]
-    text: str
+class SearchedMessage(MessageRecord):
     images: ReadOnly[Sequence[SearchedPicture]]
-    source: str
-    project: NotRequired[str]
-    asked: NotRequired[str]
-    title: NotRequired[str]
-    speaker: NotRequired[str]
     page: NotRequired[int]
-
-
-class SearchedAction(TypedDict):
-    id: str
-    time: str
-    session: str
-    kind: ReadOnly[str]
-    target: str
-    ok: bool
-    detail: str
-    source: str
-    project: NotRequired[str]
 
 
 class SearchedEvent(TypedDict):
@@ -53,23 +33,23 @@ class SearchedDay(TypedDict):
     aliases: list[str]
     by: ReadOnly[str]
     messages: ReadOnly[Sequence[SearchedMessage]]
-    actions: NotRequired[ReadOnly[Sequence[SearchedAction]]]
+    actions: NotRequired[list[ActionRecord]]
     conversations: NotRequired[list[Conversation]]
     private: NotRequired[list[str]]
     withheld: NotRequired[list[str]]
 
 
-class Unit(NamedTuple):
-    """What has postings: a conversation, or a day's entry. In an index of format 1 it is a whole day."""
+class Unit(msgspec.Struct, frozen=True, gc=False):
+    """A section as the index knows it: a conversation, or a day's entry. Its number is its place in `Index.units`."""
 
     day: str
-    place: int  # among the day's sections; -1 for a whole day, of which the index knows no more
+    place: int  # among the day's sections
     length: int  # of its searchable text, in characters
     messages: int
-    project: str = ""
-    source: str = ""
-    session: str = ""  # its key; empty for an entry
-    private: bool = False  # or, for an entry, withheld
+    project: str
+    source: str
+    session: str  # its key; empty for an entry
+    private: bool  # or, for an entry, withheld
 
 
 class Scope(NamedTuple):
@@ -78,8 +58,12 @@ class Scope(NamedTuple):
     today: str
     first: str
     last: str
-    project: str = ""  # in lower case, as is the source
-    source: str = ""
+    project: str  # in lower case, as is the source; empty for any
+    source: str
+
+    @property
+    def has_filter(self) -> bool:
+        return bool(self.project or self.source)
 
     def admits(self, project: str, source: str) -> bool:
         return self.project in ("", project.lower()) and self.source in ("", source.lower())
@@ -89,14 +73,14 @@ Postings = dict[int, int]  # by a unit's number, a term's count in halves
 
 
 class Index(Protocol):
-    """What search needs of a site."""
+    """What search needs of a site. `site/index.py` describes each method."""
 
     @property
     def units(self) -> Sequence[Unit]: ...
 
-    def expect(self, texts: Iterable[str]) -> None: ...
+    def preload(self, terms: Iterable[str]) -> None: ...
 
-    def lookup(self, text: str, prefix: bool = False) -> Postings: ...
+    def lookup(self, term: str, prefix: bool = False) -> Postings: ...
 
     def words_starting(self, letter: str) -> set[str]: ...
 

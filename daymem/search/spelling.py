@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from daymem.search.postings import units_with_all
 from daymem.search.query import Query, Term
 from daymem.search.shapes import Index, Postings
 from daymem.search.terms import HASH, PLAIN_WORD, SHORT_HASH, Analyser
@@ -11,110 +14,121 @@ SHORTEST_CORRECTED = 6
 MOST_CORRECTED = 8  # words of one question
 
 
-class Found(NamedTuple):
+class Lookup(NamedTuple):
     terms: list[Term]
-    postings: list[Postings]
+    postings: list[Postings]  # of each term
     missing: list[str]  # words asked for that occur nowhere
     corrected: list[Term]  # those that stand for another word than was typed
 
 
-def look_up(index: Index, query: Query, analyser: Analyser) -> Found:
+def look_up(index: Index, query: Query, analyser: Analyser) -> Lookup:
     terms = list(query.terms)
-    index.expect(term.text for term in terms)
-    postings = [{} if term.kind == "pair" else index.lookup(term.text) for term in terms]
-    found = Found(terms, postings, [], [])
+    index.preload(term.text for term in terms)
+    postings = [term_postings(index, term) for term in terms]
+    lookup = Lookup(terms, postings, [], [])
     typed = [at for at, term in enumerate(terms) if term.typed]
     for at in typed:
         term = terms[at]
-        has_synonym = any(postings[place] for place, one in enumerate(terms) if one.like == term.text)
+        has_synonym = any(postings[place] for place, other in enumerate(terms) if other.like == term.text)
         if postings[at] or has_synonym:
             continue
-        if not term.required and (other := stand_in(index, term, at == typed[-1], analyser)):
-            substitute(found, at, other, index)
-        elif promote_parts(term, found):
+        if not term.required and (other := completed(index, term, at == typed[-1], analyser)):
+            substitute(lookup, at, other, index)
+        elif promote_parts(term, lookup):
             continue
-        elif not term.required and len(found.corrected) < MOST_CORRECTED and (other := corrected(index, term)):
-            substitute(found, at, other, index)
-            found.corrected.append(other)
+        elif not term.required and len(lookup.corrected) < MOST_CORRECTED and (other := corrected(index, term)):
+            substitute(lookup, at, other, index)
+            lookup.corrected.append(other)
         elif term.strong:
-            found.missing.append(term.typed)
-    found.missing.extend(missing_stretches(query, found, analyser))
-    return found
+            lookup.missing.append(term.typed)
+    lookup.missing.extend(missing_stretches(query, lookup, analyser))
+    return lookup
 
 
-def substitute(found: Found, at: int, other: Term, index: Index) -> None:
-    """Also in the pairs and synonyms that name it."""
-    old = found.terms[at].text
-    found.terms[at], found.postings[at] = other, index.lookup(other.text, other.kind == "prefix")
-    for place, term in enumerate(found.terms):
+def term_postings(index: Index, term: Term) -> Postings:
+    return {} if term.kind == "pair" else index.lookup(term.text, prefix=term.kind == "prefix")
+
+
+def substitute(lookup: Lookup, at: int, other: Term, index: Index) -> None:
+    """Put another term in the place of one, also in the pairs and synonyms that name it."""
+    new_text = {lookup.terms[at].text: other.text}
+    lookup.terms[at] = other
+    lookup.postings[at] = term_postings(index, other)
+    for place, term in enumerate(lookup.terms):
         if term.kind == "pair":
-            words = [other.text if word == old else word for word in term.text.split(" ")]
-            found.terms[place] = term._replace(text=" ".join(words))
-        elif term.like == old:
-            found.terms[place] = term._replace(like=other.text)
+            words = [new_text.get(word, word) for word in term.text.split(" ")]
+            lookup.terms[place] = replace(term, text=" ".join(words))
+        elif term.like in new_text:
+            lookup.terms[place] = replace(term, like=other.text)
 
 
-def stand_in(index: Index, term: Term, is_last: bool, analyser: Analyser) -> Term | None:
-    """The start of a hash, or the last word on its way to being typed."""
+def completed(index: Index, term: Term, is_last: bool, analyser: Analyser) -> Term | None:
+    """Return the term that the index has for a hash of another length, or for a last word that is half typed."""
     typed = term.typed
     if term.kind == "word" and len(typed) > SHORT_HASH and HASH.fullmatch(typed) and index.lookup(typed[:SHORT_HASH]):
-        return term._replace(text=typed[:SHORT_HASH])
+        return replace(term, text=typed[:SHORT_HASH])
     if len(typed) < SHORTEST_PREFIX or not (is_last or HASH.fullmatch(typed)):
         return None
     if index.lookup(typed, prefix=True):
-        return term._replace(text=typed, kind="prefix")
+        return replace(term, text=typed, kind="prefix")
     # The index has stems, which may be shorter than what is typed so far: "campin" is on its way to "camp".
     for ending in analyser.words["endings"]:
         for length in range(1, len(ending)):
-            stem = analyser.stem(typed + ending[length:]) if typed.endswith(ending[:length]) else ""
-            if len(stem) >= SHORTEST_PREFIX and index.lookup(stem):
-                return term._replace(text=stem)
-    stem = analyser.stem(f"{typed}ing") if typed[-1] == typed[-2] else ""  # "runn"
-    return term._replace(text=stem) if stem and index.lookup(stem) else None
+            if typed.endswith(ending[:length]):
+                stem = analyser.stem(typed + ending[length:])
+                if len(stem) >= SHORTEST_PREFIX and index.lookup(stem):
+                    return replace(term, text=stem)
+    stem = analyser.stem(f"{typed}ing")
+    if typed[-1] == typed[-2] and index.lookup(stem):  # "runn"
+        return replace(term, text=stem)
+    return None
 
 
-def promote_parts(term: Term, found: Found) -> bool:
-    """ShippingLabel is found by its parts, if some conversation has them all."""
-    parts = [at for at, part in enumerate(found.terms) if part.part_of == term.text and term.kind == "word"]
-    if len(parts) < 2 or not any(all(unit in found.postings[at] for at in parts) for unit in found.postings[parts[0]]):
+def promote_parts(term: Term, lookup: Lookup) -> bool:
+    """Let ShippingLabel be found by its parts, if some conversation has them all. Returns whether one has."""
+    parts = [at for at, part in enumerate(lookup.terms) if part.part_of == term.text]
+    if term.kind != "word" or len(parts) < 2 or not units_with_all([lookup.postings[at] for at in parts]):
         return False
     for at in parts:
-        found.terms[at] = found.terms[at]._replace(weight=1, strong=term.strong)
+        lookup.terms[at] = replace(lookup.terms[at], weight=1, strong=term.strong)
     return True
 
 
 def corrected(index: Index, term: Term) -> Term | None:
-    """The most frequent word that is one slip away. People rarely mistype the first letter."""
+    """Return the most frequent word that is one slip away. People rarely mistype the first letter."""
     if not term.strong or len(term.typed) < SHORTEST_CORRECTED or not PLAIN_WORD.fullmatch(term.typed):
         return None
-    near = sorted(word for word in index.words_starting(term.text[0]) if is_one_slip(term.text, word))
-    near = [word for word in near if index.lookup(word)]  # an agent's index leaves some units out
-    return term._replace(text=max(near, key=lambda word: len(index.lookup(word)))) if near else None
+    best = None
+    most_units = 0  # a word may have none, since an agent's index leaves some out
+    for word in sorted(index.words_starting(term.text[0])):
+        if is_one_slip(term.text, word) and (units := len(index.lookup(word))) > most_units:
+            best, most_units = replace(term, text=word), units
+    return best
 
 
 def is_one_slip(typed: str, word: str) -> bool:
-    """A letter too many, too few or wrong, or two of them swapped."""
+    """Return whether a letter is too many, too few or wrong, or two are swapped."""
     if abs(len(typed) - len(word)) > 1 or len(word) < SHORTEST_CORRECTED - 1:
         return False
-    at = 0
-    while at < min(len(typed), len(word)) and typed[at] == word[at]:
-        at += 1
-    one, other = typed[at:], word[at:]
-    is_swap = one[:2] == other[:2][::-1] and one[2:] == other[2:]
-    return one[1:] == other or one == other[1:] or one[1:] == other[1:] or is_swap
+    while typed and typed[:1] == word[:1]:
+        typed, word = typed[1:], word[1:]
+    is_swap = typed[:2] == word[:2][::-1] and typed[2:] == word[2:]
+    return typed[1:] == word or typed == word[1:] or typed[1:] == word[1:] or is_swap
 
 
-def missing_stretches(query: Query, found: Found, analyser: Analyser) -> list[str]:
-    """In unspaced script, what no known pair of characters covers."""
-    known = {term.text for term, postings in zip(found.terms, found.postings, strict=True) if postings}
-    strong = {term.text for term in found.terms if term.strong}
+def missing_stretches(query: Query, lookup: Lookup, analyser: Analyser) -> list[str]:
+    """Return the stretches of unspaced script that no known pair of characters covers."""
+    known = {term.text for at, term in enumerate(lookup.terms) if lookup.postings[at]}
+    unknown = {term.text for term in lookup.terms if term.strong} - known
     missing = []
     for run in query.runs:
-        stretch = ""
+        uncovered = ""  # the run, with a space for each character that is covered
         for at, char in enumerate(run):
-            pairs = [pair for pair in (run[max(0, at - 1) : at + 1], run[at : at + 2]) if len(pair) == 2]
-            is_light = not stretch[-1:].strip() and char in analyser.words["lightCharacters"]
-            is_covered = is_light or char in analyser.words["dropAlone"] or any(pair in known for pair in pairs)
-            stretch += " " if is_covered else char
-        missing += [word for word in stretch.split() if len(word) > 1 or (word in strong and word not in known)]
+            pairs = run[max(0, at - 1) : at + 1], run[at : at + 2]
+            is_known = any(len(pair) == 2 and pair in known for pair in pairs)
+            is_light = not uncovered[-1:].strip() and char in analyser.words["lightCharacters"]
+            if is_known or is_light or char in analyser.words["dropAlone"]:
+                char = " "
+            uncovered += char
+        missing += [word for word in uncovered.split() if len(word) > 1 or word in unknown]
     return list(dict.fromkeys(missing))

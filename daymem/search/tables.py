@@ -1,17 +1,17 @@
-"""The word lists, weights and date grammar that a build puts into `index.json`."""
+"""The word lists, weights and date grammar that a build puts into `index/tables.json`."""
 
-import json
 from functools import cache
 from pathlib import Path
-from typing import NotRequired
+from typing import Any, NotRequired
 
+import msgspec
 from typing_extensions import TypedDict
 
 
 class Words(TypedDict):
     unspaced: str  # the scripts that put no space between words, as a character class
     letterFolds: dict[str, str]
-    traditional: NotRequired[str]  # each character folds to the one at its place in `simplified`
+    traditional: NotRequired[str]  # a site's tables have them: each folds to the one at its place in `simplified`
     simplified: NotRequired[str]
     stopWords: list[str]
     questionWords: list[str]
@@ -24,13 +24,10 @@ class Words(TypedDict):
     synonyms: list[list[str]]
     kinds: dict[str, list[str]]  # a word also finds its kinds, but not the other way round
     endings: list[str]  # that a half-typed word may be on its way to
-    tellingWords: list[str]  # signs that something has just happened
-    firstPersonWords: list[str]
     dropAlone: str  # characters that are no term by themselves,
     dropFirst: str  # or as the first of a pair,
     dropSecond: str  # or as the second
     irregular: dict[str, str]
-    suffixes: NotRequired[list[list[tuple[str, str]]]]  # the stemmer of format 1: endings and their replacements
 
 
 # A pattern, and the fields that a match sets: each is a number, or "$1" for the number in that group.
@@ -58,7 +55,7 @@ class Grammar(TypedDict):
 
 
 class Weights(TypedDict):
-    """`docs/search.md` says how they work together."""
+    """`docs/internals/ranking.md` says how they work together."""
 
     character: float
     wordPair: float
@@ -67,19 +64,14 @@ class Weights(TypedDict):
     assistant: float
     action: float
     conversationShare: float
-    deed: float
-    askedDeed: float
+    deed: float  # the bonus for having edited a file that the query names,
+    askedDeed: float  # and that if it asks when the file was changed, or for a commit
     dayK1: float
     dayB: float
     passageK1: float
     passageB: float
     passageShare: float
     neighbour: float
-    telling: float
-    firstPerson: float
-    assistantPassage: float
-    reportPassage: float
-    otherSpeaker: float
     burst: float
     burstDamping: float
     messageIdf: float
@@ -109,16 +101,14 @@ class Tables(TypedDict):
 
 @cache
 def load_tables() -> Tables:
-    """Read `data/`."""
-    folder = Path(__file__).parent / "data"
-    words, dates, weights = (
-        json.loads((folder / f"{name}.json").read_bytes()) for name in ("words", "dates", "weights")
-    )
-    return {"words": words, "dates": dates, "weights": weights}
+    def read(name: str) -> Any:
+        return msgspec.json.decode((Path(__file__).parent / "data" / f"{name}.json").read_bytes())
+
+    return {"words": read("words"), "dates": read("dates"), "weights": read("weights")}
 
 
 def tables_for_site(time_decay: float) -> Tables:
-    """With the setting, and with the traditional characters, so that a reader does not need OpenCC."""
+    """Return the tables with the setting, and with the traditional characters so that a reader needs no OpenCC."""
     tables = load_tables()
     forms = simplified_forms()
     words: Words = {**tables["words"], "traditional": "".join(forms), "simplified": "".join(forms.values())}
@@ -127,7 +117,7 @@ def tables_for_site(time_decay: float) -> Tables:
 
 @cache
 def simplified_forms() -> dict[str, str]:
-    """OpenCC's table from traditional to simplified characters. Making it takes as long as Python's start."""
+    """Return OpenCC's table from traditional to simplified characters. Making it takes as long as Python's start."""
     import opencc
 
     han = [chr(code) for code in range(0x3400, 0xA000)]

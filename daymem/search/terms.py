@@ -1,35 +1,40 @@
-"""Text to terms: characters and their pairs for unspaced scripts, stems for spaced ones."""
+"""Cuts text into terms: characters and their pairs for unspaced scripts, stems for spaced ones."""
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain
 from operator import add
 
+from Stemmer import Stemmer  # type: ignore[import-not-found]
+
 from daymem.core.patterns import regex
-from daymem.search.stemmer import porter2
-from daymem.search.suffixes import strip_suffixes
 from daymem.search.tables import Words, simplified_forms
 
-ACCENTS = regex("[\u0300-\u036f]")
-LETTERS_OR_DIGITS = regex(r"[0-9]+|[^0-9]+")
-PLAIN_WORD = regex(r"[a-z]+")
 # Folding loses the capitals of parseShippingLabel, so a rare letter is first put where its parts meet.
 JOINT = "\u02c8"
 HUMP = regex(r"[A-Z](?:(?<=[a-z].)|(?<=[0-9].)(?=[a-z])|(?<=[A-Z].)(?=[a-z]{2}))")  # the capital first, for speed
-WORD = r"[a-z](?:\+\+|#(?![0-9a-z]))|[^\W_]+"  # C++ and C# are not C
+# What takes the slow way of folding: a lone character, such as a dash in English, or else all the rest of the text.
+BEYOND_ASCII = regex(f"[^\0-\x7f{JOINT}](?:[^\0-\x7f].*)?", re.DOTALL)
+SPACES = regex("[\t-\r \x85\u2028\u2029]+")
+ACCENTS = regex("[\u0300-\u036f]")
+LETTERS_OR_DIGITS = regex(r"[0-9]+|[^0-9]+")
+PLAIN_WORD = regex(r"[a-z]+")
+WORD = regex(r"[a-z](?:\+\+|#(?![0-9a-z]))|[^\W_]+")  # C++ and C# are not C
 NAME = regex(r"(?<![a-z0-9_-])[a-z0-9_][a-z0-9_-]{0,99}(?:\.[a-z0-9_-]{1,99}){0,5}\.[a-z][a-z0-9]{0,5}(?![a-z0-9_-])")
 HASH = regex(r"(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{4,64}")
 SHORT_HASH = 7
-DEED = "="  # before a file's name or a hash: it was edited or committed there, and not only mentioned
+CHANGED = "="  # before a file's name or a hash: it was edited or committed there, and not only mentioned
 LONGEST_WORD = 64
 MOST_WORD_PARTS = 3
 MOST_IDENTIFIER_PARTS = 10
 
+porter2 = Stemmer("english", maxCacheSize=0).stemWord
 
-def _after_joint(capital: re.Match[str]) -> str:
-    return JOINT + capital[0]
+
+def squeeze(text: str) -> str:
+    return SPACES.sub(" ", text).strip(" ")
 
 
 def _any_character(characters: Iterable[str]) -> re.Pattern[str]:
@@ -41,16 +46,15 @@ class Analyser:
 
     def __init__(self, words: Words) -> None:
         self.words = words
-        self._foldable_letter = _any_character(words["letterFolds"])  # so that English need not compile the other
         self.run = regex(f"[{words['unspaced']}]+")
-        self.is_format_1 = "suffixes" in words
-        self.word = re.compile(r"[^\W_]+" if self.is_format_1 else WORD)
         self.stop_words = frozenset(words["stopWords"])
-        self._stems: dict[str, list[str]] = {}
+        self.fold_character = cache(self.fold)
+        self.word_terms = cache(self._word_terms)
+        self._foldable_letter = _any_character(words["letterFolds"])  # so that English need not compile `_foldable`
 
     @cached_property
     def _folds(self) -> dict[str, str]:
-        if "traditional" not in self.words:  # a site's tables have them
+        if "traditional" not in self.words:  # only a site's tables have them
             return simplified_forms() | self.words["letterFolds"]
         return dict(zip(self.words["traditional"], self.words["simplified"], strict=True)) | self.words["letterFolds"]
 
@@ -61,64 +65,63 @@ class Analyser:
 
     def fold(self, text: str) -> str:
         """Remove the differences that nobody means: width, case, accents, traditional forms."""
-        if text.isascii():
-            return text.lower()
-        bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text)).lower()
-        if self.run.search(bare):
-            foldable, folds = self._foldable, self._folds
-        else:
-            foldable, folds = self._foldable_letter, self.words["letterFolds"]
-        return foldable.sub(lambda char: folds[char[0]], unicodedata.normalize("NFC", bare))
+        if not text.isascii():
+            text = BEYOND_ASCII.sub(self._fold_beyond_ascii, text)
+        return text.lower()
+
+    def _fold_beyond_ascii(self, match: re.Match[str]) -> str:
+        bare = ACCENTS.sub("", unicodedata.normalize("NFKD", match[0])).lower()
+        composed = unicodedata.normalize("NFC", bare)
+        if self.run.search(composed):
+            return self._foldable.sub(lambda char: self._folds[char[0]], composed)
+        return self._foldable_letter.sub(lambda char: self.words["letterFolds"][char[0]], composed)
 
     def fold_with_joints(self, text: str) -> str:
-        jointed = text if self.is_format_1 else HUMP.sub(_after_joint, text)
+        jointed = HUMP.sub(lambda capital: JOINT + capital[0], text)
         return jointed.lower() if text.isascii() else self.fold(jointed)
 
     def names(self, folded: str) -> list[str]:
-        """Dotted names, such as those of files."""
-        return [] if self.is_format_1 or "." not in folded else NAME.findall(folded.replace(JOINT, ""))
-
-    def has_any(self, folded: str, words: list[str]) -> bool:
-        """Whether a text holds one of these words."""
-        for word in words:
-            if word in folded and (not word.isascii() or re.search(rf"\b{word}\b", folded, re.ASCII)):
-                return True
-        return False
+        """Return the dotted names, such as those of files."""
+        dotted = [chunk for chunk in folded.split() if "." in chunk]  # the pattern is slow
+        return NAME.findall(" ".join(dotted).replace(JOINT, ""))
 
     def runs(self, folded: str) -> list[str]:
-        """The stretches of Han, kana, Hangul and Thai."""
-        return self.run.findall(folded)
+        """Return the stretches of Han, kana, Hangul and Thai."""
+        return [] if folded.isascii() else self.run.findall(folded)
 
     def spaced_words(self, folded: str) -> list[str]:
-        """The words of every other script, also where they touch Chinese."""
-        return self.word.findall(folded if folded.isascii() else self.run.sub(" ", folded))
+        """Return the words of every other script, also where they touch Chinese."""
+        return WORD.findall(folded if folded.isascii() else self.run.sub(" ", folded))
 
     def stem(self, word: str) -> str:
         if not PLAIN_WORD.fullmatch(word):
             return word
-        word = self.words["irregular"].get(word, word)
-        return strip_suffixes(word, self.words["suffixes"]) if "suffixes" in self.words else porter2(word)
+        return str(porter2(self.words["irregular"].get(word, word)))
 
-    def word_terms(self, word: str) -> list[str]:
-        """A word's stem, then its parts (useEffect, iphone15) or the short form of a hash."""
-        if word not in self._stems:
-            whole = word.replace(JOINT, "")[:LONGEST_WORD] or word[:LONGEST_WORD]
-            self._stems[word] = [self.stem(one) for one in [whole, *self._parts(word[:LONGEST_WORD], whole)]]
-        return self._stems[word]
+    def _word_terms(self, word: str) -> list[str]:
+        """Return a word's stem, then its parts (useEffect, iphone15) or the short form of a hash."""
+        whole = (word.replace(JOINT, "") or word)[:LONGEST_WORD]
+        return list(map(self.stem, [whole, *word_parts(word[:LONGEST_WORD], whole)]))
 
-    def _parts(self, word: str, whole: str) -> list[str]:
-        if len(whole) >= SHORT_HASH and HASH.fullmatch(whole) and not self.is_format_1:
-            return [whole[:SHORT_HASH]] if len(whole) > SHORT_HASH else []
-        parts = word.split(JOINT) if JOINT in word else LETTERS_OR_DIGITS.findall(word)
-        most = MOST_IDENTIFIER_PARTS if JOINT in word else MOST_WORD_PARTS
-        return [part for part in parts if len(part) > 1] if 1 < len(parts) <= most else []
-
-    def all_terms(self, folded: str) -> list[str]:
-        """Every term of a text, as often as it occurs. Only the writer needs this, so it has no twin in the browser."""
-        terms: list[str] = []
+    def all_terms(self, text: str) -> list[str]:
+        """Return every term of a text, as often as it occurs. Only the writer needs this."""
+        folded = self.fold_with_joints(text)
+        terms = self.names(folded)
         for run in self.runs(folded):
             terms += run  # each character
             terms += map(add, run, run[1:])  # each pair of neighbours
-        for word, count in Counter(self.spaced_words(folded)).items():
-            terms += self.word_terms(word) * count
-        return terms + self.names(folded)
+        terms += chain.from_iterable(map(self.word_terms, self.spaced_words(folded)))
+        return terms
+
+
+def word_parts(word: str, whole: str) -> list[str]:
+    """`whole` is the word without its joints."""
+    if len(whole) >= SHORT_HASH and HASH.fullmatch(whole):
+        return [whole[:SHORT_HASH]] if len(whole) > SHORT_HASH else []
+    if JOINT in word:
+        parts, most = word.split(JOINT), MOST_IDENTIFIER_PARTS
+    else:
+        parts, most = LETTERS_OR_DIGITS.findall(word), MOST_WORD_PARTS
+    if not 1 < len(parts) <= most:
+        return []
+    return [part for part in parts if len(part) > 1]

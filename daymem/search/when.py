@@ -8,10 +8,9 @@ from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
 from daymem.core.periods import is_period, period_range
 from daymem.search.calendar import Range, month_range
-from daymem.search.dates import find_dates
-from daymem.search.query import cut_out, squeeze
+from daymem.search.dates import cut_out, find_dates
 from daymem.search.tables import load_tables
-from daymem.search.terms import Analyser
+from daymem.search.terms import Analyser, squeeze
 
 SEASONS = "春夏秋冬"
 WHOLE_YEAR = "全年"
@@ -20,13 +19,11 @@ LONGEST_WHEN = 100  # characters
 
 
 def heading_range(year: int, heading: str) -> Range:
-    """An impossible day that the original accepted (02-30) counts as its month, or its year."""
+    """Return the days of a journal heading. An impossible one, such as 02-30, counts as its month or its year."""
     if heading in SEASONS:
         first_month = 3 * SEASONS.index(heading) + 3  # spring starts in March
         return month_range(year, first_month, 3)
-    numbers = [int(digits) for digits in re.findall(r"\d+", heading)]
-    month = numbers[0] if numbers else 0
-    day = numbers[1] if len(numbers) > 1 else 0
+    month, day, *_ = *map(int, re.findall(r"\d+", heading)), 0, 0
     if not 1 <= month <= 12:
         return month_range(year, 1, 12)
     first, last = month_range(year, month)
@@ -36,7 +33,7 @@ def heading_range(year: int, heading: str) -> Range:
 
 
 def written_range(text: str) -> Range | None:
-    """The original's forms: 2026-10-18, 2026年3月, 2026-秋, 2026. ValueError for a day that does not exist."""
+    """Read 2026-10-18, 2026年3月, 2026-秋 or 2026. Raises ValueError for a day that does not exist."""
     bare = re.sub(r"[日号\s]", "", text)
     dashed = re.sub("[-年月/／.]+", "-", bare).strip("-")
     match = WRITTEN.fullmatch(dashed)
@@ -53,7 +50,7 @@ def written_range(text: str) -> Range | None:
 
 
 def read_when(text: str, today: date) -> Range:
-    """The original's forms, and every phrase that search understands."""
+    """Read the forms of `written_range`, and every phrase that search understands."""
     tables = load_tables()
     folded = squeeze(Analyser(tables["words"]).fold(text[:LONGEST_WHEN]))
     try:
@@ -69,7 +66,7 @@ def read_when(text: str, today: date) -> Range:
 
 
 def read_span(text: str, today: date) -> Range:
-    """One date phrase, or from one to another."""
+    """Read one date phrase, or a range from one to another."""
     if is_period(text.upper()):
         first, last = period_range(text.upper())
         return date.fromisoformat(first), date.fromisoformat(last)
@@ -79,7 +76,8 @@ def read_span(text: str, today: date) -> Range:
     except DaymemError:
         if len(ends) != 2:
             raise
-    start, end = read_when(ends[0], today)[0], read_when(ends[1], today)[1]
+    start, _ = read_when(ends[0], today)
+    _, end = read_when(ends[1], today)
     if start > end:
         raise DaymemError(f"The range starts ({start}) after it ends ({end}). Swap the two dates.")
     return start, end

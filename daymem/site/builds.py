@@ -1,4 +1,4 @@
-"""Whether a site's files belong to one build. A sync tool brings them in any order.
+"""Checks that a site's files belong to one build. A sync tool brings them in any order.
 
 `index.json` has hashes of the files that other stores act on, and one of all cards. A card has one of its day's file.
 """
@@ -22,23 +22,23 @@ def content_hash(data: bytes) -> str:
 
 
 def file_hash(path: Path) -> str:
-    """Empty for a missing file."""
+    """Return an empty string for a missing file."""
     return content_hash(path.read_bytes()) if path.is_file() else ""
 
 
-def build_hashes(site: Path, cards: Collection[Card], of_conversations: list[str]) -> dict[str, str]:
-    """`of_conversations` are the hashes of the batches' conversation files, oldest first."""
+def build_hashes(site: Path, cards: Collection[Card], conversation_hashes: list[str]) -> dict[str, str]:
+    """Return the hashes for `index.json`. `conversation_hashes` are those of the batches' files, oldest first."""
     named = {name: file_hash(site / name) for name in NAMED_FILES}
-    return {CARDS: _of_cards(cards), CONVERSATIONS: files.digest(of_conversations, length=12), **named}
+    return {CARDS: _cards_hash(cards), CONVERSATIONS: files.digest(conversation_hashes, length=12), **named}
 
 
-def _of_conversations(site: Path, days: Collection[str]) -> str:
+def _conversations_hash(site: Path, days: Collection[str]) -> str:
     newest = max(days, default="")
     batches = sorted({paths.batch_of(day, newest) for day in days})
     return files.digest([file_hash(site / paths.batch_conversations(batch)) for batch in batches], length=12)
 
 
-def _of_cards(cards: Iterable[Card]) -> str:
+def _cards_hash(cards: Iterable[Card]) -> str:
     return files.digest([card.get("file") for card in cards], length=12)
 
 
@@ -49,19 +49,19 @@ class BuildCheck:
 
     def index_fits(self) -> bool:
         cards = self._index.cards.values()
-        return not self._index.faults and self._hashes.get(CARDS) == _of_cards(cards)
+        return not self._index.faults and self._hashes.get(CARDS) == _cards_hash(cards)
 
     def file_fits(self, name: str) -> bool:
         return self._hashes.get(name) == file_hash(self._index.site / name)
 
     def overviews_fit(self) -> bool:
-        """Whether the files that tell of many days, and the tombstones, are of the index's build."""
+        """Return whether the files that tell of many days, and the tombstones, are of the index's build."""
         if not (self.index_fits() and all(map(self.file_fits, NAMED_FILES))):
             return False
-        return self._hashes[CONVERSATIONS] == _of_conversations(self._index.site, self._index.cards)
+        return self._hashes[CONVERSATIONS] == _conversations_hash(self._index.site, self._index.cards)
 
     def day_fits(self, day: str) -> bool:
-        """Whether a day's file and its parts are those that its card names. True also if it has neither."""
+        """Return whether a day's file and its parts are those that its card names. True also if it has neither."""
         site = self._index.site
         path = site / paths.day_file(day)
         if day not in self._index.cards or not path.is_file():
@@ -69,10 +69,13 @@ class BuildCheck:
         data = path.read_bytes()
         if self._index.cards[day].get("file") != content_hash(data):
             return False
-        parts = json.loads(data).get("parts", ()) if b'"parts":' in data else ()
+        if b'"parts":' not in data:  # which spares parsing it
+            return True
+        parts = json.loads(data).get("parts", ())
         return all(file_hash(site / paths.day_part(day, part)) == part for part in parts)
 
     def misfits(self) -> list[str]:
+        """Return the names of the files that are of another build than the index."""
         days = sorted({*self._index.cards, *paths.days_in(self._index.site)})
         names = [paths.day_file(day) for day in days if not self.day_fits(day)]
         names += [name for name in NAMED_FILES if not self.file_fits(name)]

@@ -42,10 +42,6 @@ class Fault(NamedTuple):
     def __str__(self) -> str:
         return f"{self.file} {self.problem}"
 
-    @property
-    def warning(self) -> str:
-        return f"{self}. Searching the rest; a sync may be in progress."
-
 
 class Unusable(Exception):
     def __init__(self, problem: Problem) -> None:
@@ -53,12 +49,12 @@ class Unusable(Exception):
         self.problem = problem
 
 
-def check_format(found: object, oldest: int) -> None:
-    if not isinstance(found, int):
+def check_format(number: object, oldest: int) -> None:
+    if not isinstance(number, int):
         raise Unusable("is incomplete")
-    if found > SITE_FORMAT:
+    if number > SITE_FORMAT:
         raise Unusable("is from a newer daymem")
-    if found < oldest:
+    if number < oldest:
         raise Unusable("is from an older daymem")
 
 
@@ -73,7 +69,7 @@ class SiteFolder:
     """
 
     def __init__(self, site: Path, oldest_format: int = SITE_FORMAT) -> None:
-        """Only restoring a store opens a site of an older format."""
+        """Only `sync/any_format.py` opens a site of an older format, to restore a store from it."""
         self.site = site
         self.oldest_format = oldest_format
         self.faults: list[Fault] = []
@@ -89,7 +85,7 @@ class SiteFolder:
         return cast(PublishedDay | None, published)
 
     def _read_part(self, day: str, content_hash: object) -> Json:
-        """Empty if it cannot be used. A site is synced input, so the hash may be any path."""
+        """Return nothing for a part that cannot be used. A site is synced input, so the hash may be any path."""
         name = paths.day_part(day, str(content_hash))
         if not re.fullmatch(paths.DAY_PART, name):
             self.faults.append(Fault(paths.day_file(day), "is incomplete"))
@@ -100,26 +96,24 @@ class SiteFolder:
         return cast(SyncNews | None, self._read(paths.SYNC))
 
     def read_dictionary(self) -> DictionaryCopy | None:
-        """A site need not have one."""
-        return cast(DictionaryCopy | None, self._read(paths.DICTIONARY)) if self.has(paths.DICTIONARY) else None
+        return cast(DictionaryCopy | None, self._read_optional(paths.DICTIONARY))
 
     def read_threads(self) -> list[PublishedThread]:
         data = self._read(paths.THREADS)
         return data["threads"] if data else []
 
     def read_work(self) -> Work | None:
-        """A site of format 1 has none."""
-        return cast(Work | None, self._read(paths.PROJECTS)) if self.has(paths.PROJECTS) else None
+        return cast(Work | None, self._read_optional(paths.PROJECTS))
 
     def read_written(self, name: str) -> WrittenReport:
-        """Empty if no model has written that report, or its file has not arrived: the facts then stand."""
+        """Return nothing if no model has written that report, or its file has not arrived. That is no fault."""
         try:
             return report_in(self._load(paths.written_report(name)))
         except Unusable:
             return {}
 
     def read_batches(self, batches: Iterable[str], first: str = "", last: str = "9") -> list[DatedConversation]:
-        """The conversations in the files of these batches that lie between two days."""
+        """Return the conversations in the files of these batches that lie between two days."""
         conversations = []
         for batch in batches:
             is_in_range = first[: len(batch)] <= batch <= last[: len(batch)]
@@ -135,9 +129,14 @@ class SiteFolder:
         return (self.site / name).exists()
 
     def picture(self, image: PublishedPicture) -> Path | None:
-        """The file of a picture, if it has arrived. A site is synced input, so its paths are not trusted."""
+        """Return a picture's file, if it has arrived. A site is synced input, so its paths are not trusted."""
         path = self.site / image["path"]
-        return path if re.fullmatch(paths.PICTURE, image["path"]) and path.is_file() else None
+        if re.fullmatch(paths.PICTURE, image["path"]) and path.is_file():
+            return path
+        return None
+
+    def _read_optional(self, name: str) -> Json | None:
+        return self._read(name) if self.has(name) else None
 
     def _read(self, name: str) -> Json | None:
         try:

@@ -1,8 +1,8 @@
 """Reads the index from its files: `index.json` with the newest day, and one file for each earlier batch."""
 
+import os
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -10,25 +10,24 @@ from typing import NamedTuple, cast
 
 from daymem.core.days import is_day, month_of
 from daymem.core.errors import DaymemError, Phrase
-from daymem.search.indexing import index_day
 from daymem.search.postings import find_postings, words_in
 from daymem.search.shapes import Postings, Unit
-from daymem.search.tables import load_tables
 from daymem.site import paths, shards
-from daymem.site.day import day_card
+from daymem.site.day import day_card, with_unmerged
 from daymem.site.folder import Fault, Problem, Unusable, check_format
 from daymem.site.index import SiteIndex, Unmerged
-from daymem.site.shapes import SITE_FORMAT, Card, DatedConversation, SiteHead
+from daymem.site.shapes import SITE_FORMAT, Card, DatedConversation, IndexHead, PublishedDay
 
 INDEX_START = rb'\{"format":(\d+),"month"'  # in every format
 REMEDIES: dict[Problem, str] = {
     "is from a newer daymem": "Upgrade daymem.",
     "is from an older daymem": "Upgrade daymem on the device that writes the diary, and run `daymem build` there.",
 }
+REPLACED = -1  # the number of a published unit whose day has unmerged messages
 
 
 def formats_found(site: Path) -> Iterator[int]:
-    """The format of the index, then that of its spare. During a sync they may differ, or be missing."""
+    """Yield the format of the index, then that of its spare. During a sync they may differ, or be missing."""
     for name in (paths.INDEX, paths.SPARE_INDEX):
         with suppress(OSError), (site / name).open("rb") as file:
             if match := re.match(INDEX_START, file.read(40)):
@@ -51,118 +50,129 @@ def open_index(site: Path, unmerged: Unmerged | None = None, oldest_format: int 
 
 
 class IndexFile(NamedTuple):
-    name: str
     path: Path
+    head: shards.ShardHead
     layout: shards.Layout
-    cards: list[Card]
 
 
 class IndexFiles(SiteIndex):
-    def _read_head(self) -> SiteHead:
-        self._files: list[IndexFile] = []
-        self._groups: dict[str, Sequence[str]] = {}  # by first character, one for each month
-        head = self._add_file(paths.INDEX) or self._add_file(paths.SPARE_INDEX)
-        if head is None:
+    """The whole index, with the days that this device has added to. Those are indexed here, and replace their own."""
+
+    def __init__(self, site: Path, unmerged: Unmerged, oldest_format: int) -> None:
+        super().__init__(site, oldest_format)
+        self._unmerged = unmerged
+        self._days: dict[str, PublishedDay | None] = {}
+        self._groups: dict[str, tuple[bytes, ...]] = {}  # by first character, that of each file
+        newest = self._open_file(paths.INDEX) or self._open_file(paths.SPARE_INDEX)
+        if newest is None:
             raise Unusable(self.faults[0].problem)
-        if "words" in head:  # as formats 1 and 2 had it
-            return cast(SiteHead, head)
-        return cast(SiteHead, {**head, **(self._read(paths.TABLES) or load_tables())})
+        self._newest = newest
+        self.head = cast(IndexHead, newest.head)
 
-    def read_conversations(self, months: Iterable[str], first: str = "", last: str = "9") -> list[DatedConversation]:
-        wanted = set(months)
-        batches = [PurePosixPath(name).stem for name in reversed(self.head["files"])] + [self._files[0].name]
-        return self.read_batches([batch for batch in batches if month_of(batch) in wanted], first, last)
-
-    def _add_file(self, name: str) -> shards.ShardHead | None:
-        problem: Problem
+    def _open_file(self, name: str) -> IndexFile | None:
+        path = self.site / name
+        problem: Problem = "is incomplete"
         try:
-            with shards.mapped(self.site / name) as buffer:
-                head, layout = shards.read_head(buffer, self.oldest_format)
-            if not all(is_day(card["date"]) for card in head["days"]):
-                raise Unusable("is incomplete")
+            with path.open("rb") as shard:
+                head, layout = shards.read_head(shard, self.oldest_format)
+            if all(is_day(card["date"]) for card in head["days"]):
+                return IndexFile(path, head, layout)
         except OSError:
             problem = "is missing"
         except Unusable as error:
             problem = error.problem
-        except (ValueError, KeyError, TypeError):  # an empty file, or cards of another shape
-            problem = "is incomplete"
-        else:
-            self._files.append(IndexFile(head["month"], self.site / name, layout, head["days"]))
-            return head
+        except (ValueError, KeyError, TypeError):  # cards of another shape
+            pass
         self.faults.append(Fault(name, problem))
         return None
 
     @cached_property
-    def _all_files(self) -> list[IndexFile]:
-        """Only the newest is opened before they are needed."""
-        for name in self.head["files"]:
-            self._add_file(name)
-        return self._files
+    def _files(self) -> list[IndexFile]:
+        return [self._newest, *filter(None, map(self._open_file, self.head["files"]))]
+
+    @cached_property
+    def _unmerged_units(self) -> list[tuple[Unit, dict[str, int]]]:
+        indexed = []
+        for day in filter(None, map(self.load_day, self._unmerged)):
+            from daymem.search.indexing import index_day  # which most readers never need
+            from daymem.search.terms import Analyser
+
+            indexed += index_day(day["date"], day, Analyser(self.tables["words"]), self.tables["weights"])
+        return indexed
 
     @cached_property
     def cards(self) -> dict[str, Card]:
-        cards = {card["date"]: card for month in self._all_files for card in month.cards}
-        for day in filter(None, map(self.load_day, self.unmerged)):
+        cards = {}
+        for file in self._files:
+            for card in file.head["days"]:
+                cards[card["date"]] = card
+        for day in filter(None, map(self.load_day, self._unmerged)):
             cards[day["date"]] = day_card(day, [unit for unit, _ in self._unmerged_units if unit.day == day["date"]])
-        return dict(sorted(cards.items()))
+        return {day: cards[day] for day in sorted(cards)}
 
     @cached_property
-    def _unmerged_units(self) -> list[tuple[Unit, Counter[str]]]:
-        """Of the days that have unmerged messages, which the index does not know."""
-        days = filter(None, map(self.load_day, self.unmerged))
-        return [pair for day in days for pair in index_day(day["date"], day, self.analyser, self.head["weights"])]
-
-    @cached_property
-    def _numbering(self) -> tuple[list[Unit], list[list[int]]]:
-        """All units, and for each month the numbers of its own; -1 for one that an unmerged day replaces."""
-        units = [unit for unit, _ in self._unmerged_units]
-        numbers: list[list[int]] = []
-        for month in self._all_files:
-            numbers.append([])
-            for card in month.cards:
-                own = [Unit(card["date"], place, *sizes) for place, sizes in enumerate(card["units"])]
-                if card["date"] in self.unmerged:
-                    numbers[-1] += [-1] * len(own)
-                else:
-                    numbers[-1] += range(len(units), len(units) + len(own))
-                    units += own
-        return units, numbers
-
-    @property
     def units(self) -> list[Unit]:
-        return self._numbering[0]
+        return self._numbered[0]
 
-    def lookup(self, text: str, prefix: bool = False) -> Postings:
-        found: Postings = {}
-        for numbers, group in zip(self._numbering[1], self._groups_of(text[0]), strict=True):
-            for place, count in find_postings(group, text, prefix):
-                if place < len(numbers) and (number := numbers[place]) >= 0:
-                    found[number] = found.get(number, 0) + count
-        for number, (_, terms) in enumerate(self._unmerged_units):
-            if count := sum(n for term, n in terms.items() if term.startswith(text)) if prefix else terms[text]:
-                found[number] = count
-        return found
+    @cached_property
+    def _numbered(self) -> tuple[list[Unit], list[list[int]]]:
+        """All units, the unmerged ones first; and for each file the numbers of its own."""
+        units = [unit for unit, _ in self._unmerged_units]
+        numbers_by_file = []
+        for file in self._files:
+            numbers = []
+            for card in file.head["days"]:
+                day = card["date"]
+                if day in self._unmerged:
+                    numbers += [REPLACED] * len(card["units"])
+                    continue
+                for place, row in enumerate(card["units"]):
+                    numbers.append(len(units))
+                    units.append(Unit(day, place, *row))
+            numbers_by_file.append(numbers)
+        return units, numbers_by_file
+
+    def preload(self, terms: Iterable[str]) -> None:
+        if firsts := sorted({term[0] for term in terms} - self._groups.keys()):
+            by_file = [self._read_groups(file, firsts) for file in self._files]
+            self._groups.update(zip(firsts, zip(*by_file, strict=True), strict=True))
+
+    def _read_groups(self, file: IndexFile, firsts: list[str]) -> list[bytes]:
+        """Postings count units from the file's first, so those of a newer build cannot be used with this head."""
+        with suppress(OSError), file.path.open("rb", buffering=0) as shard:
+            if shard.seek(0, os.SEEK_END) == file.layout.size:
+                return [shards.read_group(shard, file.layout, first) for first in firsts]
+        if (fault := Fault(file.path.name, "changed while it was read")) not in self.faults:
+            self.faults.append(fault)
+        return [b""] * len(firsts)
+
+    def lookup(self, term: str, prefix: bool = False) -> Postings:
+        self.preload([term])
+        postings = find_postings(zip(self._groups[term[0]], self._numbered[1], strict=True), term, prefix)
+        postings.pop(REPLACED, None)
+        for number, (_, counts) in enumerate(self._unmerged_units):
+            count = counts.get(term)
+            if prefix:
+                count = sum(counts[other] for other in counts if other.startswith(term))
+            if count:
+                postings[number] = count
+        return postings
 
     def words_starting(self, letter: str) -> set[str]:
-        return {word for group in self._groups_of(letter) for word in words_in(group, letter)}
+        self.preload([letter])
+        return set(words_in(b"".join(self._groups[letter]), letter))
 
-    def expect(self, texts: Iterable[str]) -> None:
-        if firsts := sorted({text[0] for text in texts} - self._groups.keys()):
-            of_months = [self._read_groups(month, firsts) for month in self._all_files]
-            self._groups.update(zip(firsts, zip(*of_months, strict=True), strict=True))
+    def load_day(self, day: str) -> PublishedDay | None:
+        if day not in self._days:
+            published = None
+            if day not in self._unmerged or self.has(paths.day_file(day)):
+                published = self.read_day(day)
+            if day in self._unmerged:
+                published = with_unmerged(day, published, self._unmerged[day])
+            self._days[day] = published
+        return self._days[day]
 
-    def _groups_of(self, first: str) -> Sequence[str]:
-        self.expect(first)
-        return self._groups[first]
-
-    def _read_groups(self, month: IndexFile, firsts: list[str]) -> list[str]:
-        """Postings count units from the month's first, so those of a newer build cannot be used with this head."""
-        try:
-            with shards.mapped(month.path) as buffer:
-                if month.layout.fits(buffer):
-                    return [shards.find_group(buffer, month.layout, first) for first in firsts]
-        except (OSError, ValueError):
-            pass
-        if (fault := Fault(month.path.name, "changed while it was read")) not in self.faults:
-            self.faults.append(fault)
-        return [""] * len(firsts)
+    def read_conversations(self, months: Iterable[str], first: str = "", last: str = "9") -> list[DatedConversation]:
+        wanted = set(months)
+        batches = [PurePosixPath(name).stem for name in reversed(self.head["files"])] + [self._newest.head["month"]]
+        return self.read_batches([batch for batch in batches if month_of(batch) in wanted], first, last)

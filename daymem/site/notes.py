@@ -1,4 +1,4 @@
-"""The dictionary and the journal as search sees them. A build and a reader with a live shelf make the same notes."""
+"""The dictionary and the journal as search sees them. A build and a `LiveDiary` make the same notes."""
 
 import calendar
 from collections.abc import Callable
@@ -24,18 +24,20 @@ HasPage = Callable[[str], bool]  # whether a day has a page
 
 def searched_notes(entry_files: EntryFiles, has_page: HasPage, language: str) -> list[SearchedNote]:
     spaces = entry_files.spaces()
-    notes = [
-        _entry_note(space, name, document, language)
-        for space in spaces
-        for name, document in entry_files.documents(space)
-    ]
-    notes += [_core_note(space, fact, language) for space in (None, *spaces) for fact in core_facts(entry_files, space)]
-    notes += [_journal_note(section, has_page, language) for section in read_journal(entry_files)]
+    notes = []
+    for space in spaces:
+        for name, document in entry_files.documents(space):
+            notes.append(_entry_note(space, name, document, language))
+    for core_space in (None, *spaces):
+        for fact in core_facts(entry_files, core_space):
+            notes.append(_core_note(core_space, fact, language))
+    for section in read_journal(entry_files):
+        notes.append(_journal_note(section, has_page, language))
     return notes
 
 
 def shown_space(space: str, language: str) -> str:
-    """The space that nobody named has a Chinese folder, as the dictionary's format wants."""
+    """Translate the name of the default space, whose folder is Chinese as the dictionary's format wants."""
     translate = Translator(language)
     return translate("Everyday") if space == DEFAULT_SPACE else space
 
@@ -91,8 +93,8 @@ def _core_note(space: str | None, fact: Fact, language: str) -> SearchedNote:
     core = translate("Core memory")
     return {
         "kind": "core",
-        "title": f"{shown_space(space, language)} › {core}" if space else core,
-        "names": [name for name in (fact.slot, fact.section) if name],
+        "title": title,
+        "names": list(filter(None, (fact.slot, fact.section))),
         "text": _fact_text(fact),
         "url": DICTIONARY_PAGE,
     }
@@ -111,5 +113,9 @@ def _journal_note(section: Section, has_page: HasPage, language: str) -> Searche
 
 
 def _fact_text(fact: Fact) -> str:
-    text = f"[{fact.slot}] {fact.text}" if fact.slot else fact.text
-    return f"{text} (→ {fact.until})" if fact.until else text
+    text = fact.text
+    if fact.slot:
+        text = f"[{fact.slot}] {text}"
+    if fact.until:
+        text += f" (→ {fact.until})"
+    return text

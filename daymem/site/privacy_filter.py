@@ -9,6 +9,8 @@ from datetime import date, timedelta
 from functools import cached_property
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from daymem.core.conversations import Conversation, conversation_key, conversation_projects
 from daymem.core.day_entry import ENTRY_FIELDS
 from daymem.core.private import PrivateRules, Rule, label_of_conversation, origins_of
@@ -19,56 +21,54 @@ from daymem.search.shapes import Postings, Unit
 from daymem.site.conversations import named_folders
 from daymem.site.day import public_title
 from daymem.site.index import SiteIndex
-from daymem.site.shapes import (
-    Card,
-    DatedConversation,
-    PublishedDay,
-    PublishedMessage,
-    PublishedThread,
-    SiteHead,
-    Work,
-)
+from daymem.site.shapes import Card, DatedConversation, PublishedDay, PublishedMessage, PublishedThread, Work
 
-OfASession = PublishedMessage | ActionRecord | Conversation
+Record = PublishedMessage | ActionRecord | Conversation
 
 
 class PrivacyFilteredIndex(SiteIndex):
     def __init__(self, whole: SiteIndex, own_rules: Iterable[Rule] = ()) -> None:
-        self._whole = whole
-        super().__init__(whole.site, whole.unmerged)
+        super().__init__(whole.site)
+        self.head = whole.head
         self.faults = whole.faults
+        self._whole = whole
+        self._days: dict[str, PublishedDay | None] = {}
         published = whole.settings.get("private", [])
         self._rules = PrivateRules([*published, *own_rules])
         self._has_unpublished_rules = any(rule not in published for rule in self._rules.active)
         if self._has_unpublished_rules:
             catch_in_site(self._rules, whole)
 
-    def _read_head(self) -> SiteHead:
-        return self._whole.head
-
-    def _covers(self, one: OfASession) -> bool:
-        return self._rules.covers(one["session"], one.get("project", ""), one.get("source", ""))
+    def _covers(self, record: Record) -> bool:
+        return self._rules.covers(record["session"], record.get("project", ""), record.get("source", ""))
 
     def _covers_unit(self, unit: Unit) -> bool:
         return self._rules.covers_keyed(unit.session, unit.project, unit.source)
 
     @cached_property
     def _unmarked_days(self) -> set[str]:
-        """With their neighbours, whose entry may be from before a change of the clock moved the talk."""
-        days = {unit.day for unit in self._whole.units if not unit.private and self._covers_unit(unit)}
-        return {str(date.fromisoformat(day) + timedelta(step)) for day in days for step in (-1, 0, 1)}
+        """The days on which a rule covers a conversation that is not marked.
+
+        Their neighbours count too, whose entry may be from before a change of the clock moved the talk.
+        """
+        days: set[str] = set()
+        for unit in self._whole.units:
+            if not unit.private and self._covers_unit(unit):
+                days.update(str(date.fromisoformat(unit.day) + timedelta(step)) for step in (-1, 0, 1))
+        return days
 
     @cached_property
     def _shown_units(self) -> dict[int, Unit]:
-        """By their number in the whole index. A place counts the sections that are left of the day."""
+        """The units by their number in the whole index. A place counts the sections that are left of the day."""
         shown: dict[int, Unit] = {}
         for _, of_day in groupby(enumerate(self._whole.units), key=lambda pair: pair[1].day):
             *sessions, entry = of_day
-            left = [(number, unit) for number, unit in sessions if not (unit.private or self._covers_unit(unit))]
-            if len(left) == len(sessions):
+            public = [(number, unit) for number, unit in sessions if not (unit.private or self._covers_unit(unit))]
+            if len(public) == len(sessions):
                 shown.update([*sessions, entry])
-            elif left:
-                shown.update((number, unit._replace(place=at)) for at, (number, unit) in enumerate([*left, entry]))
+            elif public:
+                for place, (number, unit) in enumerate([*public, entry]):
+                    shown[number] = replace(unit, place=place)
         return shown
 
     @cached_property
@@ -77,62 +77,66 @@ class PrivacyFilteredIndex(SiteIndex):
 
     @cached_property
     def _numbers(self) -> dict[int, int]:
-        """From the whole index to this one, for the units whose words may be searched."""
-        return {
-            number: own
-            for own, (number, unit) in enumerate(self._shown_units.items())
-            if unit.session or not (unit.private or unit.day in self._unmarked_days)
-        }
+        """Each unit's number here by that in the whole index, if its words may be searched."""
+        numbers = {}
+        for own_number, (number, unit) in enumerate(self._shown_units.items()):
+            is_withheld_entry = not unit.session and (unit.private or unit.day in self._unmarked_days)
+            if not is_withheld_entry:
+                numbers[number] = own_number
+        return numbers
 
-    def expect(self, texts: Iterable[str]) -> None:
-        self._whole.expect(texts)
+    def preload(self, terms: Iterable[str]) -> None:
+        self._whole.preload(terms)
 
-    def lookup(self, text: str, prefix: bool = False) -> Postings:
-        found = self._whole.lookup(text, prefix)
-        return {self._numbers[number]: count for number, count in found.items() if number in self._numbers}
+    def lookup(self, term: str, prefix: bool = False) -> Postings:
+        postings = self._whole.lookup(term, prefix)
+        numbers = self._numbers
+        return {numbers[number]: count for number, count in postings.items() if number in numbers}
 
     def words_starting(self, letter: str) -> set[str]:
         return self._whole.words_starting(letter)
 
     @cached_property
     def cards(self) -> dict[str, Card]:
-        shown, cards = {unit.day for unit in self.units}, {}
+        shown_days = {unit.day for unit in self.units}
+        cards = {}
         for day, card in self._whole.cards.items():
-            title = "" if day in self._unmarked_days else card.get("publicTitle", card["title"])
-            if day in shown:
+            if day in shown_days:
+                title = "" if day in self._unmarked_days else card.get("publicTitle", card["title"])
                 cards[day] = card | {"title": title}
         return cards
 
     def load_day(self, day: str) -> PublishedDay | None:
         if day not in self._days:
-            whole = self._whole.load_day(day)
-            self._days[day] = whole and self._filtered(whole)
+            self._days[day] = self._filtered(self._whole.load_day(day))
         return self._days[day]
 
     def read_day(self, day: str) -> PublishedDay | None:
-        whole = self._whole.read_day(day)
-        return whole and self._filtered(whole)
+        return self._filtered(self._whole.read_day(day))
 
-    def _filtered(self, whole: PublishedDay) -> PublishedDay | None:
-        parts: list[OfASession] = [*whole["messages"], *whole.get("actions", ()), *whole.get("conversations", ())]
-        marked = set(whole.get("private", ()))
-        private = marked | {one["session"] for one in parts if self._covers(one)}
-        if private and all(one["session"] in private for one in parts):
+    def _filtered(self, whole: PublishedDay | None) -> PublishedDay | None:
+        if not whole:
             return None
-        is_unmarked = private - marked or (self._rules and whole["date"] in self._unmarked_days)
-        return without_sessions(whole, private, ENTRY_FIELDS if is_unmarked else whole.get("withheld", ()))
+        records: list[Record] = [*whole["messages"], *whole.get("actions", ()), *whole.get("conversations", ())]
+        marked = set(whole.get("private", ()))
+        private = marked | {record["session"] for record in records if self._covers(record)}
+        if private and all(record["session"] in private for record in records):
+            return None
+        if private != marked or (self._rules and whole["date"] in self._unmarked_days):
+            return without_sessions(whole, private, ENTRY_FIELDS)
+        return without_sessions(whole, private, whole.get("withheld", ()))
 
     def read_conversations(self, months: Iterable[str], first: str = "", last: str = "9") -> list[DatedConversation]:
-        found = self._whole.read_conversations(months, first, last)
-        return [one for one in found if not one.get("private") and not self._covers(one)]
+        rows = self._whole.read_conversations(months, first, last)
+        return [row for row in rows if not row.get("private") and not self._covers(row)]
 
     def read_work(self) -> Work | None:
         work = self._whole.read_work()
         if work is None:
             return None
-        shown = {unit.project.casefold() for unit in self.units}
-        work["projects"] = [one for one in work["projects"] if one["name"].casefold() in shown]
-        work["projects"] = [one for one in work["projects"] if not one.get("private")]
+        shown = _project_names(self)
+        projects = [project for project in work["projects"] if not project.get("private")]
+        work["projects"] = [project for project in projects if project["name"].casefold() in shown]
         work["folders"] = [row for row in named_folders(work) if row.name.casefold() in shown]
         if self._has_unpublished_rules:
             work["periods"] = {}
@@ -142,60 +146,21 @@ class PrivacyFilteredIndex(SiteIndex):
         return without_private(self._whole.read_written(name), self._rules)
 
     def read_threads(self) -> list[PublishedThread]:
-        threads = [] if self._has_unpublished_rules else self._whole.read_threads()
+        if self._has_unpublished_rules:
+            return []
         if not self._rules:
-            return threads
-        projects = {unit.project.casefold() for unit in self._whole.units}
-        projects -= {unit.project.casefold() for unit in self.units}
-        return [
-            thread | {"days": [day for day in thread["days"] if day in self.cards]}
-            for thread in threads
-            if thread["name"].casefold() not in projects
-        ]
-
-
-def catch_in_site(rules: PrivateRules, whole: SiteIndex) -> None:
-    """What the writer will do once it has these rules."""
-    conversations = whole.conversations()
-    table = named_folders(whole.read_work())
-    renamings = tuple(f"{row.folder}={row.name}" for row in table)
-    names = ProjectNames([ProjectRef(row.folder, row.repository) for row in table], renamings)
-    rules.catch(set(map(label_of_conversation, conversations)), names)
-    rules.catch_continuations([origins_of((), conversations)])
-
-
-def with_privacy_filter(whole: SiteIndex, own_rules: Collection[Rule] = ()) -> SiteIndex:
-    """Most diaries have nothing private, and a search need not pay for the curtain then."""
-    has_rules = bool(own_rules or whole.settings.get("private"))
-    return PrivacyFilteredIndex(whole, own_rules) if has_rules or any(unit.private for unit in whole.units) else whole
-
-
-def without_sessions(whole: PublishedDay, sessions: Collection[str], withheld: Collection[str]) -> PublishedDay:
-    """And without these fields of its entry."""
-    day = whole.copy()
-    day.pop("private", None)
-    day.pop("withheld", None)
-    day.pop("departed", None)
-    if sessions:
-        day["messages"] = [one for one in whole["messages"] if one["session"] not in sessions]
-        day["actions"] = [one for one in whole.get("actions", ()) if one["session"] not in sessions]
-        day["conversations"] = [one for one in whole.get("conversations", ()) if one["session"] not in sessions]
-    if "title" in withheld:
-        day["title"] = public_title(day, sessions)
-    if "summary" in withheld:
-        day["summary"] = ""
-    if "events" in withheld:
-        day["events"] = []
-    for name in ("keywords", "entities", "aliases"):
-        if name in withheld:
-            day[name] = []
-    return day
+            return self._whole.read_threads()
+        hidden_projects = _project_names(self._whole) - _project_names(self)
+        threads = [thread for thread in self._whole.read_threads() if thread["name"].casefold() not in hidden_projects]
+        for thread in threads:
+            thread["days"] = [day for day in thread["days"] if day in self.cards]
+        return threads
 
 
 class HeadOnly(PrivacyFilteredIndex):
-    """The settings and pins, and no day."""
+    """Shows the settings and pins, and no day."""
 
-    def _covers(self, one: OfASession) -> bool:
+    def _covers(self, record: Record) -> bool:
         return True
 
     @cached_property
@@ -209,20 +174,63 @@ class HeadOnly(PrivacyFilteredIndex):
         return []
 
 
+def _project_names(index: SiteIndex) -> set[str]:
+    return {unit.project.casefold() for unit in index.units}
+
+
+def catch_in_site(rules: PrivateRules, whole: SiteIndex) -> None:
+    """Let the rules catch the sessions of a site, as the writer will once it has them."""
+    conversations = whole.conversations()
+    table = named_folders(whole.read_work())
+    renamings = tuple(f"{row.folder}={row.name}" for row in table)
+    names = ProjectNames([ProjectRef(row.folder, row.repository) for row in table], renamings)
+    rules.catch(set(map(label_of_conversation, conversations)), names)
+    rules.catch_continuations([origins_of((), conversations)])
+
+
+def with_privacy_filter(whole: SiteIndex, own_rules: Collection[Rule] = ()) -> SiteIndex:
+    """Most diaries have nothing private, and a search need not pay for the filter then."""
+    if own_rules or whole.settings.get("private") or any(unit.private for unit in whole.units):
+        return PrivacyFilteredIndex(whole, own_rules)
+    return whole
+
+
+def _only_records(whole: PublishedDay, is_kept: Callable[[Record], bool]) -> PublishedDay:
+    day = whole.copy()
+    day["messages"] = list(filter(is_kept, whole["messages"]))
+    day["actions"] = list(filter(is_kept, whole.get("actions", ())))
+    day["conversations"] = list(filter(is_kept, whole.get("conversations", ())))
+    return day
+
+
+def without_sessions(whole: PublishedDay, sessions: Collection[str], withheld: Collection[str]) -> PublishedDay:
+    """Return a day without these sessions, and without the `withheld` fields of its entry."""
+    day = _only_records(whole, lambda record: record["session"] not in sessions)
+    day.pop("private", None)
+    day.pop("withheld", None)
+    day.pop("departed", None)
+    if "title" in withheld:
+        day["title"] = public_title(day, sessions)
+    if "summary" in withheld:
+        day["summary"] = ""
+    for name in ("events", "keywords", "entities", "aliases"):
+        if name in withheld:
+            day[name] = []
+    return day
+
+
 def only_conversations(whole: PublishedDay, is_wanted: Callable[[Conversation], bool]) -> PublishedDay | None:
-    """A day cut down to some conversations. Its entry, which tells of the others too, is left out."""
-    conversations = list(filter(is_wanted, whole.get("conversations", ())))
-    wanted = set(map(conversation_key, conversations))
+    """Cut a day down to some conversations. Its entry, which tells of the others too, is left out."""
+    wanted = set(map(conversation_key, filter(is_wanted, whole.get("conversations", ()))))
+    if not wanted:
+        return None
     project_of = conversation_projects(whole.get("conversations", ()))
 
-    def is_in_one(one: PublishedMessage | ActionRecord) -> bool:
-        return (one["session"], project_of(one["session"], one.get("project", ""))) in wanted
+    def is_in_wanted(record: Record) -> bool:
+        return (record["session"], project_of(record["session"], record.get("project", ""))) in wanted
 
-    day = whole.copy()
-    day["messages"], day["conversations"] = list(filter(is_in_one, whole["messages"])), conversations
-    day["actions"] = list(filter(is_in_one, whole.get("actions", ())))
-    return without_sessions(day, (), ENTRY_FIELDS) if wanted else None
+    return without_sessions(_only_records(whole, is_in_wanted), (), ENTRY_FIELDS)
 
 
 def only_project(whole: PublishedDay, folded_name: str) -> PublishedDay | None:
-    return only_conversations(whole, lambda one: one["project"].casefold() == folded_name)
+    return only_conversations(whole, lambda conversation: conversation["project"].casefold() == folded_name)

@@ -1,19 +1,19 @@
 """One file of the index: valid JSON, laid out in lines so that Python reads only what a query needs.
 
-    {"format":3,"month":"2026-10","days":[...],     the head: the card of each day
-    "extras":[...],                                 the cards' extras, which only the page builder needs
+    {"format":3,"month":"2026-10","days":[...],"blocks":[...],  the head: the card of each day
+    "extras":[...],                                             what only the page builder needs of each day
     "terms":{
-    "一":" :%% 下:%$",                              one group of postings a line, sorted by key
+    "一":" :%% 下:%$",                                          one group of postings a line, sorted by key
     ...
     }}
 
-The browser parses the whole file, so this module has no twin there.
+The groups are read in blocks of some lines. `blocks` has a string with the first key of each block, and how many bytes
+before the closing line each starts. The browser parses the whole file, so this module has no twin there.
 """
 
-import mmap
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+import os
+from bisect import bisect_right
+from collections.abc import Mapping
 from typing import IO, Any, NamedTuple
 
 import msgspec
@@ -23,8 +23,8 @@ from daymem.core.files import json_bytes, utf8
 from daymem.site.folder import Unusable, check_format, site_json
 from daymem.site.shapes import Card, CardExtras, FullCard, IndexHead
 
-Buffer = bytes | mmap.mmap
 CLOSING = b"}}"
+BLOCK_BYTES = 4096
 
 
 class ShardHead(TypedDict):
@@ -33,25 +33,25 @@ class ShardHead(TypedDict):
 
 
 class Layout(NamedTuple):
-    groups: int  # where the first group's line starts
+    size: int
     end: int  # where the closing line starts
-
-    def fits(self, buffer: Buffer) -> bool:
-        """Whether a file still has this length. Its closing line may end in nothing, LF or CRLF."""
-        return 0 <= len(buffer) - self.end - len(CLOSING) <= 2
-
-
-@contextmanager
-def mapped(path: Path) -> Iterator[mmap.mmap]:
-    """Held only for a moment, since Windows cannot replace a mapped file."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as buffer:
-        yield buffer
+    firsts: str  # the first key of each block
+    distances: list[int]  # of each block from `end`, and then 0
 
 
 def encode_shard(head: ShardHead, extras: list[CardExtras], groups: Mapping[str, str]) -> bytes:
-    # Terms are letters and digits, and postings avoid `"` and `\`, so nothing here needs escaping.
-    lines = ",\n".join(f'"{first}":"{group}"' for first, group in groups.items())
-    return _head_line(head) + b'"extras":' + json_bytes(extras) + utf8(f',\n"terms":{{\n{lines}\n}}}}\n')
+    body = bytearray()
+    firsts = ""
+    starts: list[int] = []
+    for first, group in groups.items():
+        if not starts or len(body) + len(group) > starts[-1] + BLOCK_BYTES:
+            firsts += first
+            starts.append(len(body))
+        # Terms are letters and digits, and postings avoid `"` and `\`, so nothing here needs escaping.
+        body += utf8(f'"{first}":"{group}",\n')
+    body[-2:] = b"\n"  # without the last comma
+    head_line = _head_line({**head, "blocks": [firsts, [len(body) - start for start in starts]]})
+    return b"".join([head_line, b'"extras":', json_bytes(extras), b',\n"terms":{\n', body, CLOSING, b"\n"])
 
 
 def empty_shard() -> bytes:
@@ -59,10 +59,10 @@ def empty_shard() -> bytes:
 
 
 def with_site_head(shard: bytes, site_head: IndexHead) -> bytes:
-    """The newest batch as `index.json` holds it: its head also describes the whole site."""
+    """Return the newest batch as `index.json` holds it: its head also describes the whole site."""
     line, _, rest = shard.partition(b"\n")
     head = _parse_lines(line)
-    return _head_line({"month": head["month"], "days": head["days"], **site_head}) + rest
+    return _head_line({"month": head["month"], "days": head["days"], "blocks": head["blocks"], **site_head}) + rest
 
 
 def _head_line(head: Mapping[str, object]) -> bytes:
@@ -70,39 +70,46 @@ def _head_line(head: Mapping[str, object]) -> bytes:
 
 
 def _parse_lines(first_lines: bytes) -> Any:
-    """The object that a shard's first lines would be if nothing followed them."""
+    """Parse a shard's first lines as if nothing followed them."""
     return msgspec.json.decode(first_lines.rstrip(b",\r\n") + b"}")
 
 
-def read_head(buffer: Buffer, oldest_format: int) -> tuple[ShardHead, Layout]:
+def read_head(shard: IO[bytes], oldest_format: int) -> tuple[ShardHead, Layout]:
     """Raises Unusable for a file that is cut short, damaged or of another format."""
-    extras = buffer.find(b"\n", 0) + 1
+    line = shard.readline()
     try:
-        head = _parse_lines(buffer[:extras])
+        head = _parse_lines(line)
     except (msgspec.DecodeError, ValueError, RecursionError):
         raise Unusable("is incomplete") from None
     check_format(head.get("format"), oldest_format)
-    terms = buffer.find(b"\n", extras) + 1
-    groups = buffer.find(b"\n", terms) + 1
-    tail = buffer[-6:]
-    if not tail.rstrip().endswith(b"\n" + CLOSING) or groups <= extras or not isinstance(head.get("days"), list):
+    size = shard.seek(0, os.SEEK_END)
+    tail_start = shard.seek(size - len(b"\r\n}}\r\n"))
+    tail = shard.read()
+    if not tail.rstrip().endswith(b"\n" + CLOSING) or not isinstance(head.get("days"), list):
         raise Unusable("is incomplete")
-    return head, Layout(groups, len(buffer) - len(tail) + tail.rindex(CLOSING))
+    end = tail_start + tail.rindex(CLOSING)
+    try:
+        firsts, distances = msgspec.convert(head.get("blocks"), tuple[str, list[int]])
+    except msgspec.ValidationError:
+        firsts, distances = "", []
+    fits = len(firsts) == len(distances) > 0 and min(distances) >= 0 and max(distances) <= end
+    if not fits or line.endswith(b"\r\n"):  # git may rewrite the line ends, which moves the blocks
+        firsts, distances = "\0", [end]  # the whole file as one block
+    return head, Layout(size, end, firsts, [*distances, 0])
 
 
 def read_full_cards(shard: IO[bytes]) -> list[FullCard]:
-    """For the writer, which needs only the first two lines of a file that it trusts."""
+    """Read the first two lines of a file without checking them. The writer trusts its own."""
     start = _parse_lines(shard.readline() + shard.readline())
     return [card | extras for card, extras in zip(start["days"], start["extras"], strict=True)]
 
 
-def find_group(buffer: Buffer, layout: Layout, first: str) -> str:
-    """Binary search over the lines; UTF-8 sorts as its characters do."""
-    wanted, low, high = b'"' + utf8(first) + b'"', layout.groups, layout.end
-    while low < high:
-        start = max(low, buffer.rfind(b"\n", low, (low + high) // 2) + 1)
-        end, key = buffer.find(b"\n", start), buffer[start : start + len(wanted)]
-        if key == wanted:
-            return buffer[start + len(wanted) + 2 : end].rpartition(b'"')[0].decode("utf-8", "replace")
-        low, high = (max(end, start) + 1, high) if key < wanted else (low, start)
-    return ""
+def read_group(shard: IO[bytes], layout: Layout, first: str) -> bytes:
+    """Return the postings of the terms with this first character."""
+    at = bisect_right(layout.firsts, first) - 1
+    if at < 0:
+        return b""
+    start = shard.seek(layout.end - layout.distances[at])
+    end = layout.end - layout.distances[at + 1]
+    block = shard.read(max(0, end - start))
+    return block.partition(utf8(f'"{first}":"'))[2].partition(b'"')[0]

@@ -1,4 +1,4 @@
-"""`.writer`: the one store that builds a site."""
+"""Reads the `.writer` file of a site, which names the one store that builds it."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +15,7 @@ class WriterMark(NamedTuple):
 
 
 def read_writer(site: Path) -> WriterMark | None:
-    """None if the site has no mark. Raises BadInput if it has one that cannot be read."""
+    """Return None if the site has no mark. Raises BadInput if it has one that cannot be read."""
     path = site / paths.WRITER
     if not path.exists():
         return None
@@ -26,7 +26,7 @@ def read_writer(site: Path) -> WriterMark | None:
 
 
 def known_writer(site: Path) -> WriterMark | None:
-    """For those who only read, and need not stop at a damaged mark."""
+    """Like `read_writer`, but a damaged mark counts as none. A reader need not stop at it."""
     with suppress(BadInput):
         return read_writer(site)
     return None

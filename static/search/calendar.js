@@ -32,8 +32,8 @@ function addMonths(day, count) {
 }
 
 function resolve(fields, today, grammar) {
-  const found = resolveFields(fields, today, grammar);
-  return found && yearOf(found[0]) >= 1 && yearOf(found[1]) < 9999 ? found : null;
+  const days = resolveFields(fields, today, grammar);
+  return days && yearOf(days[0]) >= 1 && yearOf(days[1]) < 9999 ? days : null;
 }
 
 function resolveFields(fields, today, grammar) {
@@ -62,12 +62,12 @@ function recentSpan(fields, today) {
 
 function latest(fields, today, grammar) {
   for (let back = 0; back < LEAP_CYCLE; back++) {
-    let found;
-    if (hasAny(fields, WITHIN_YEAR)) found = withinYear(fields, yearOf(today) - back, grammar);
-    else if (hasAny(fields, WITHIN_MONTH)) found = withinMonth(fields, yearOf(today), monthOf(today) - back, grammar);
-    else if (hasAny(fields, ["weekday", "weekend"])) found = withinWeek(fields, today - weekdayOf(today) - 7 * back);
+    let days;
+    if (hasAny(fields, WITHIN_YEAR)) days = withinYear(fields, yearOf(today) - back, grammar);
+    else if (hasAny(fields, WITHIN_MONTH)) days = withinMonth(fields, yearOf(today), monthOf(today) - back, grammar);
+    else if (hasAny(fields, ["weekday", "weekend"])) days = withinWeek(fields, today - weekdayOf(today) - 7 * back);
     else return null;
-    if (found && ("past" in fields ? found[1] < today : found[0] <= today)) return found;
+    if (days && ("past" in fields ? days[1] < today : days[0] <= today)) return days;
   }
   return null;
 }

@@ -5,28 +5,28 @@ const RULE_SETS = [["numberRules", /[0-9]/], ["chineseRules", /[天日月年周�
 const FLAGS = ["weak", "vague", "anyOrder", "rangeEnd"];
 
 function findDates(text, today, grammar) {
-  const found = [], pieces = joinPieces(text, findPieces(text, grammar), grammar);
+  const phrases = [];
+  const pieces = joinPieces(text, findPieces(text, grammar), grammar);
   let previous = null;
-  for (let index = 0; index < pieces.length; index++) {
-    const piece = pieces[index], following = pieces[index + 1];
+  while (pieces.length) {
+    const piece = pieces.shift();
     if (previous && matches(grammar.also, text.slice(previous.end, piece.start))) inherit(piece.fields, previous.fields, grammar);
     let days = null;
-    if (following && isRange(text, piece, following, grammar)) {
-      days = resolveRange(piece.fields, following.fields, today, grammar);
-      if (days) {
-        piece.end = following.end;
-        delete piece.fields.vague;
-        for (const name of ANCHORS) if (name in following.fields) piece.fields[name] = following.fields[name];
-        index++;
-      }
-    }
-    if (!days && !("weak" in piece.fields)) days = resolve(piece.fields, today, grammar);
+    if (pieces.length && isRange(text, piece, pieces[0], grammar)) days = resolveRange(piece.fields, pieces[0].fields, today, grammar);
     if (days) {
-      found.push(toPhrase(text, piece, days, today, grammar));
+      const rangeEnd = pieces.shift();
+      piece.end = rangeEnd.end;
+      delete piece.fields.vague;
+      for (const name of ANCHORS) if (name in rangeEnd.fields) piece.fields[name] = rangeEnd.fields[name];
+    } else if (!("weak" in piece.fields)) {
+      days = resolve(piece.fields, today, grammar);
+    }
+    if (days) {
+      phrases.push(toPhrase(text, piece, days, today, grammar));
       previous = piece;
     }
   }
-  return found;
+  return phrases;
 }
 
 function matches(pattern, text) {
@@ -45,22 +45,24 @@ function readNumber(word, grammar) {
   return total + current;
 }
 
+function* rulePieces(text, ruleSet, [pattern, template], grammar) {
+  pattern = pattern.replace(/<[A-Z]+>/g, (macro) => grammar.macros[macro]);
+  for (const match of text.matchAll(new RegExp(pattern, "g"))) {
+    const fields = ruleSet === "englishRules" ? { anyOrder: 1 } : {};
+    for (const [name, value] of Object.entries(template)) {
+      fields[name] = typeof value === "string" ? readNumber(match[value[1]], grammar) : value;
+    }
+    yield { start: match.index, end: match.index + match[0].length, fields };
+  }
+}
+
 function findPieces(text, grammar) {
   const candidates = [];
-  for (const [name, hint] of RULE_SETS) {
-    for (const [pattern, template] of hint.test(text) ? grammar[name] : []) {
-      const expanded = pattern.replace(/<[A-Z]+>/g, (macro) => grammar.macros[macro]);
-      for (const match of text.matchAll(new RegExp(expanded, "g"))) {
-        const fields = name === "englishRules" ? { anyOrder: 1 } : {};
-        for (const [key, value] of Object.entries(template)) {
-          fields[key] = typeof value === "string" ? readNumber(match[value[1]], grammar) : value;
-        }
-        candidates.push({ start: match.index, end: match.index + match[0].length, fields });
-      }
-    }
+  for (const [ruleSet, hint] of RULE_SETS) {
+    if (hint.test(text)) for (const rule of grammar[ruleSet]) candidates.push(...rulePieces(text, ruleSet, rule, grammar));
   }
   const doubt = ({ fields }) => 2 * (fields.weak ?? 0) + (fields.vague ?? 0);
-  candidates.sort((one, other) => one.start - other.start || other.end - one.end || doubt(one) - doubt(other));
+  candidates.sort((left, right) => left.start - right.start || right.end - left.end || doubt(left) - doubt(right));
   const pieces = [];
   for (const piece of candidates) if (!pieces.length || piece.start >= pieces.at(-1).end) pieces.push(piece);
   return pieces.filter((piece) => !("ignore" in piece.fields));
@@ -79,18 +81,21 @@ function canJoin(left, right, grammar) {
 
 function joinPieces(text, pieces, grammar) {
   const joined = [];
-  const without = (fields, names) => Object.fromEntries(Object.entries(fields).filter(([key]) => !names.includes(key)));
   for (const piece of pieces) {
     const last = joined.at(-1);
     if (!(last && matches(grammar.glue, text.slice(last.end, piece.start)) && canJoin(last.fields, piece.fields, grammar))) {
       joined.push(piece);
       continue;
     }
-    const confirms = hasAny(piece.fields, [...ANCHORS, ...WITHIN_YEAR, ...WITHIN_MONTH]) || !("weak" in piece.fields);
-    last.fields = { ...without(last.fields, confirms ? FLAGS : []), ...without(piece.fields, FLAGS) };
+    if (hasAny(piece.fields, [...ANCHORS, ...WITHIN_YEAR, ...WITHIN_MONTH]) || !("weak" in piece.fields)) last.fields = withoutFlags(last.fields);
+    Object.assign(last.fields, withoutFlags(piece.fields));
     last.end = piece.end;
   }
   return joined;
+}
+
+function withoutFlags(fields) {
+  return Object.fromEntries(Object.entries(fields).filter(([name]) => !FLAGS.includes(name)));
 }
 
 function inherit(fields, source, grammar) {
@@ -124,7 +129,8 @@ function resolveRange(left, right, today, grammar) {
 
 function horizon(fields, start, today) {
   if (hasAny(fields, [...ANCHORS, ...SPANS]) || "past" in fields) return today;
-  if (hasAny(fields, [...WITHIN_YEAR, ...WITHIN_MONTH])) return addMonths(start, hasAny(fields, WITHIN_YEAR) ? 12 : 1) - 1;
+  if (hasAny(fields, WITHIN_YEAR)) return addMonths(start, 12) - 1;
+  if (hasAny(fields, WITHIN_MONTH)) return addMonths(start, 1) - 1;
   return start + 6;
 }
 
@@ -140,4 +146,8 @@ function toPhrase(text, piece, [first, last], today, grammar) {
     phrase.yearless = false;
   }
   return phrase;
+}
+
+function cutOut(text, dates) {
+  return dates.reduceRight((rest, phrase) => `${rest.slice(0, phrase.start)} | ${rest.slice(phrase.end)}`, text);
 }

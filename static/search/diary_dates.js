@@ -7,7 +7,7 @@ const MOST_YEARS_BACK = 30;
 function inThisDiary(dates, text, index, analyser) {
   for (const phrase of dates) {
     phrase.vague ||= isPartOfAName(phrase, text, index, analyser);
-    if (phrase.yearless) moveToHeldYear(phrase, index);
+    if (phrase.yearless) moveToKnownYear(phrase, index);
   }
   return dates;
 }
@@ -16,11 +16,10 @@ function isPartOfAName(phrase, text, index, analyser) {
   const written = text.slice(phrase.start, phrase.end), following = firstOf(text.slice(phrase.end), 1);
   if (!MAY_OPEN_A_NAME.test(written) || !analyser.runs(following).length) return false;
   if (`${analyser.words.dropAlone}${analyser.words.lightCharacters}份里`.includes(following)) return false;
-  const [first, ...others] = pairwise(characters(written + following)).map((pair) => index.lookup(pair.join("")));
-  return [...first.keys()].some((unit) => others.every((found) => found.has(unit)));
+  return unitsWithAll(pairwise(characters(written + following)).map((pair) => index.lookup(pair.join("")))).size > 0;
 }
 
-function moveToHeldYear(phrase, index) {
+function moveToKnownYear(phrase, index) {
   const months = [...new Set(index.units.map((unit) => unit.day.slice(0, 7)))];
   for (let years = 0; years < Math.min(MOST_YEARS_BACK, yearOf(phrase.first) - 1); years++) {
     const first = addMonths(phrase.first, -12 * years), last = addMonths(phrase.last + 1, -12 * years) - 1;

@@ -18,9 +18,10 @@ class SiteIndex {
   async open(progress) {
     const [newest, tables] = await Promise.all([this.addShard("index.json"), this.read("index/tables.json")]);
     const head = newest ?? (await this.addShard("index/spare.json"));
-    this.head = head && tables && { ...head, ...tables };
+    this.head = tables && head;
+    this.tables = tables;
     const waiting = [...(this.head?.files ?? [])];
-    if (this.head) this.analyser = new Analyser(this.head.words);
+    if (this.head) this.analyser = new Analyser(tables.words);
     this.notes = (this.head?.site.hasNotes && (await this.read("notes.json"))?.notes) || [];
     for (let isFirst = true; !this.complete; isFirst = false) {
       const names = waiting.splice(0, waiting.filter(isFileOfADay).length + MONTHS_AT_ONCE);
@@ -48,12 +49,9 @@ class SiteIndex {
     return shard;
   }
 
-  lookup(text, prefix = false) {
-    const found = new Map(), first = firstOf(text, 1);
-    for (const { terms, start, end } of this.shards) {
-      for (const [place, count] of findPostings(terms[first] ?? "", text, prefix)) if (start + place < end) addTo(found, start + place, count);
-    }
-    return found;
+  lookup(term, prefix = false) {
+    const first = firstOf(term, 1);
+    return findPostings(this.shards.map(({ terms, start, end }) => ({ text: terms[first] ?? "", start, end })), term, prefix);
   }
 
   wordsStarting(letter) {
@@ -79,34 +77,36 @@ class SiteIndex {
 async function search(index, text, options = {}) {
   const { limit = 10, today = siteToday(), from, to, project = "", source = "", order = "score", signal } = options;
   const scope = { today, first: from ?? "0001-01-01", last: to ?? "9999-12-31", project: project.toLowerCase(), source: source.toLowerCase() };
-  const { analyser, head } = index, isFiltered = Boolean(project || source);
-  const query = parseQuery(text, dayNumber(today), index, analyser, head);
-  const ranker = new Ranker(index, query, scope, analyser, head.weights, signal), { found } = ranker;
-  const days = order === "time" ? (await ranker.matchingDays()).sort((one, other) => compare(one.day, other.day)) : await ranker.bestFirst();
-  const marks = marker(found.terms, analyser);
+  const { analyser, tables } = index;
+  const query = parseQuery(text, dayNumber(today), index, analyser, tables);
+  const ranker = new Ranker(index, query, scope, analyser, tables.weights, signal);
+  const { lookup } = ranker;
+  const days = order === "time" ? (await ranker.matchingDays()).sort((left, right) => compare(left.day, right.day)) : await ranker.bestFirst();
+  const dayMarker = marker(lookup.terms, analyser);
   const hits = [];
   for (const [at, { shown }] of (await ranker.readAll(days.slice(0, limit))).entries()) {
     await letTypingThrough(signal);
-    hits.push(makeHit(index, days[at], shown, marks));
+    hits.push(makeHit(index, days[at], shown, dayMarker));
   }
-  const asked = { ...query, terms: distinct([...query.terms, ...found.terms]) }, noteMarks = marker(asked.terms, analyser);
-  const notes = isFiltered ? [] : rankNotes(index.notes, asked, [scope.first, scope.last], analyser);
+
+  const noteMarker = marker(distinct([...query.terms, ...lookup.terms]), analyser);
+  const notes = rankNotes(index.notes, query, scope, noteMarker);
   const inNotes = analyser.fold(notes.map((note) => `${note.names.join(" ")} ${note.text}`).join("\n"));
   return {
     dates: query.dates.map((phrase) => ({ from: isoDay(phrase.first), to: isoDay(phrase.last) })),
     hits,
     total: days.length,
-    missing: found.missing.filter((word) => !inNotes.includes(word)),
-    corrected: Object.fromEntries(found.corrected.map((term) => [term.typed, wordAsWritten(term, hits, analyser)])),
-    recent: days.length || notes.length || isFiltered ? [] : recentDays(index, scope),
-    notes: notes.slice(0, limit).map((note) => ({ ...note, snippet: makeSnippet(note.text, noteMarks) })),
+    missing: lookup.missing.filter((word) => !inNotes.includes(word)),
+    corrected: Object.fromEntries(lookup.corrected.map((term) => [term.typed, wordAsWritten(term, hits, analyser)])),
+    recent: days.length || notes.length || hasFilter(scope) ? [] : recentDays(index, scope),
+    notes: notes.slice(0, limit).map((note) => ({ ...note, snippet: makeSnippet(note.text, noteMarker) })),
     notesTotal: notes.length,
   };
 }
 
 function recentDays(index, { first, last, today }) {
   const days = [...index.cards.keys()].filter((day) => first <= day && day <= last && day <= today);
-  return days.sort().reverse().slice(0, index.head.weights.recentDays).map((day) => index.cards.get(day));
+  return days.sort().reverse().slice(0, index.tables.weights.recentDays).map((day) => index.cards.get(day));
 }
 
 function wordAsWritten(term, hits, analyser) {
@@ -115,12 +115,12 @@ function wordAsWritten(term, hits, analyser) {
   return words.find((word) => analyser.stem(word) === term.text) ?? term.text;
 }
 
-function makeHit(index, { day, score }, shown, marks) {
+function makeHit(index, { day, score }, shown, matcher) {
   const passages = shown.map(({ section, passage }) => ({
     session: section.session,
     project: section.project,
     conversation: section.title,
-    snippet: makeSnippet(passage.text, marks),
+    snippet: makeSnippet(passage.text, matcher),
     action: passage.action?.id,
     url: messageUrl(day, passage.message ?? messageBefore(section, passage.action)),
   }));

@@ -3,6 +3,8 @@
 
 const CHANGED_END = /(?<=.)(?:ie|(?<=b)le?|[eiy])$/u;
 
+const escaped = (char) => char.replace(/[.+*?^$|\\()[\]{}]/, "\\$&");
+
 function rootsOf(terms, analyser) {
   const stems = terms.filter((term) => ["word", "pair", "prefix"].includes(term.kind)).flatMap((term) => term.text.split(" "));
   const roots = stems.map((stem) => stem.replace(CHANGED_END, ""));
@@ -12,54 +14,66 @@ function rootsOf(terms, analyser) {
 
 class Matcher {
   constructor(terms, analyser) {
-    Object.assign(this, { terms, analyser, words: new Map() });
-    const ofKind = (...kinds) => [...terms.entries()].filter(([, term]) => kinds.includes(term.kind));
-    this.places = new Map(ofKind("word", "pair").map(([at, term]) => [term.text, at]));
+    Object.assign(this, { terms, analyser, chunksRead: new Map() });
+    const entries = [...terms.entries()];
+    const ofKind = (...kinds) => entries.filter(([, term]) => kinds.includes(term.kind));
+    this.runs = ofKind("run");
+    this.names = entries.filter(([, term]) => term.text.includes("."));
     this.prefixes = ofKind("prefix");
-    this.roots = rootsOf(terms, analyser);
-    this.hasPairs = ofKind("pair").length > 0;
+    this.places = new Map(ofKind("word", "pair").map(([at, term]) => [term.text, at]));
+    const roots = rootsOf(terms, analyser).map((root) => characters(root).map(escaped).join(`${JOINT}*`));
+    this.root = roots.length ? new RegExp(`(?:${roots.join("|")})[^ ]*`, "g") : null;
   }
 
   count(folded) {
     const counts = new Map();
-    this.terms.forEach((term, at) => {
-      if (term.kind === "run" && folded.includes(term.text)) counts.set(at, folded.split(term.text).length - 1);
-      else if (term.text.includes(".") && folded.replaceAll(JOINT, "").includes(term.text)) {
-        const same = this.analyser.names(folded).filter((name) => name === term.text || (term.kind === "prefix" && name.startsWith(term.text)));
-        if (same.length) counts.set(at, same.length);
-      }
-    });
-    const words = this.mayMatch(folded) ? this.analyser.spacedWords(folded) : [];
-    for (const word of words) for (const at of (this.words.get(word) ?? this.read(word)).places) addTo(counts, at, 1);
-    if (this.hasPairs) this.countPairs(words, counts);
+    for (const [at, { text }] of this.runs) if (folded.includes(text)) counts.set(at, folded.split(text).length - 1);
+    this.countNames(folded, counts);
+    this.countWords(folded, counts);
     return counts;
   }
 
-  matchesWord(word) {
-    return this.count(word).size > 0;
+  chunks(folded) {
+    if (!this.root) return [];
+    return Array.from(folded.matchAll(this.root), (match) => [folded.lastIndexOf(" ", match.index) + 1, match.index + match[0].length]);
   }
 
-  countPairs(words, counts) {
-    let before = "";
-    for (const word of words) {
-      for (const stem of this.words.get(word).stems) {
-        if (before && stem && this.places.has(`${before} ${stem}`)) addTo(counts, this.places.get(`${before} ${stem}`), 1);
-        before = stem;
+  countNames(folded, counts) {
+    for (const [at, term] of this.names) {
+      if (!folded.replaceAll(JOINT, "").includes(term.text)) continue;
+      for (const name of this.analyser.names(folded)) {
+        if (name === term.text || (term.kind === "prefix" && name.startsWith(term.text))) addTo(counts, at, 1);
       }
     }
   }
 
-  mayMatch(folded) {
-    const whole = folded.replaceAll(JOINT, "");
-    return this.roots.some((root) => whole.includes(root));
+  countWords(folded, counts) {
+    let lastStem = "", lastEnd = 0;
+    for (const [start, end] of this.chunks(folded)) {
+      const { places, stems } = this.readChunk(folded.slice(start, end));
+      for (const at of places) addTo(counts, at, 1);
+      for (const stem of stems) {
+        const pair = this.places.get(`${lastStem} ${stem}`);
+        if (pair !== undefined && this.hasOnlyStopWords(folded.slice(lastEnd, start))) addTo(counts, pair, 1);
+        [lastStem, lastEnd] = [stem, end];
+      }
+    }
   }
 
-  read(word) {
-    const { analyser } = this, own = this.mayMatch(word) ? analyser.wordTerms(word) : [""];
-    const places = own.filter((term) => this.places.has(term)).map((term) => this.places.get(term));
-    places.push(...this.prefixes.filter(([, start]) => own.some((term) => term.startsWith(start.text))).map(([at]) => at));
-    const stems = word.includes(JOINT) && own.length > 1 ? own.slice(1) : own.slice(0, 1);
-    this.words.set(word, { places, stems: analyser.stopWords.has(word) ? [] : stems });
-    return this.words.get(word);
+  hasOnlyStopWords(folded) {
+    return this.analyser.spacedWords(folded).every((word) => this.analyser.stopWords.has(word));
+  }
+
+  readChunk(chunk) {
+    if (this.chunksRead.has(chunk)) return this.chunksRead.get(chunk);
+    const places = [], stems = [];
+    for (const word of this.analyser.spacedWords(chunk)) {
+      const terms = this.analyser.wordTerms(word);
+      for (const term of terms) if (this.places.has(term)) places.push(this.places.get(term));
+      for (const [at, prefix] of this.prefixes) if (terms.some((term) => term.startsWith(prefix.text))) places.push(at);
+      if (!this.analyser.stopWords.has(word)) stems.push(...stemsForPairs(word, terms));
+    }
+    this.chunksRead.set(chunk, { places, stems });
+    return { places, stems };
   }
 }

@@ -4,22 +4,36 @@
 const NAME_WEIGHT = 3;
 const TIMELY_BONUS = 1;
 
-function rankNotes(notes, query, [earliest, latest], analyser) {
-  const scored = [], matcher = marker(query.terms, analyser);
+function rankNotes(notes, query, scope, matcher) {
+  if (hasFilter(scope)) return [];
+  const scored = [];
   for (const note of notes) {
-    const isDated = "from" in note;
-    if (isDated && (note.to < earliest || note.from > latest)) continue;
-    const score = matcher.terms.length ? noteScore(note, query, matcher) : 0;
-    const timely = isDated && query.dates.some((one) => note.from <= isoDay(one.last) && isoDay(one.first) <= note.to);
-    if (score || (timely && query.dateOnly)) scored.push({ note, score: timely ? score + TIMELY_BONUS : score });
+    let isTimely = false;
+    if ("from" in note) {
+      if (!overlaps(note, scope.first, scope.last)) continue;
+      isTimely = query.dates.some((phrase) => overlaps(note, isoDay(phrase.first), isoDay(phrase.last)));
+    }
+    let score = noteScore(note, query, matcher);
+    if (isTimely && (score || query.dateOnly)) score += TIMELY_BONUS;
+    if (score) scored.push({ note, score });
   }
-  return scored.sort((one, other) => other.score - one.score).map((one) => one.note);
+  return scored.sort(byScore).map(({ note }) => note);
+}
+
+function overlaps(note, first, last) {
+  return note.from <= last && first <= note.to;
 }
 
 function noteScore(note, query, matcher) {
   const { terms, analyser } = matcher;
-  const [names, text] = (note.folded ??= [note.names.join(" "), note.text].map((one) => analyser.foldWithJoints(one)));
+  if (!terms.length) return 0;
+  const [names, text] = (note.folded ??= [analyser.foldWithJoints(note.names.join(" ")), analyser.foldWithJoints(note.text)]);
   if (!query.phrases.every((phrase) => asSeen(`${names} ${text}`).includes(phrase))) return 0;
   const inNames = matcher.count(names), inText = matcher.count(text);
-  return total(terms.map((term, at) => term.weight * ((inNames.has(at) ? NAME_WEIGHT : 0) + saturate(inText.get(at) ?? 0, 1, 1, 0))));
+  let score = 0;
+  for (const [at, term] of terms.entries()) {
+    const count = inText.get(at) ?? 0;
+    score += term.weight * (NAME_WEIGHT * inNames.has(at) + count / (count + 1));
+  }
+  return score;
 }

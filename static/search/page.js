@@ -35,9 +35,9 @@ function showFilters() {
     let value = chosen[name] ?? "";
     if (name === "project" || name === "source") {
       const known = siteIndex.units.map((unit) => unit[name]);
-      value = known.find((one) => one.toLowerCase() === value.toLowerCase()) ?? value;
+      value = known.find((choice) => choice.toLowerCase() === value.toLowerCase()) ?? value;
       const names = [...new Set([...known, value])].filter(Boolean).sort();
-      control.replaceChildren(control.firstElementChild, ...names.map((one) => element("option", { value: one }, one)));
+      control.replaceChildren(control.firstElementChild, ...names.map((choice) => element("option", { value: choice }, choice)));
     }
     control.value = value;
   }
@@ -55,9 +55,9 @@ function passageElements(hit, passage) {
   const words = [...new Set(passage.snippet.filter(([, isMatch]) => isMatch).map(([text]) => text))];
   // The day's page marks these words, and takes them out of its address again.
   const hints = new URLSearchParams([["action", passage.action ?? ""], ...words.map((word) => ["word", word])]);
-  for (const one of [heading.firstChild, snippet]) {
-    const plain = one.href;
-    if (plain.includes("#")) one.onclick = one.onauxclick = () => void (one.href = `${plain}&${hints}`);
+  for (const anchor of [heading.firstChild, snippet]) {
+    const plain = anchor.href;
+    if (plain.includes("#")) anchor.onclick = anchor.onauxclick = () => void (anchor.href = `${plain}&${hints}`);
   }
   return [heading, snippet];
 }

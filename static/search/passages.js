@@ -3,74 +3,60 @@
 
 const WINDOW = 3;
 
-function saturate(count, relativeLength, k1, b) {
-  return count / (count + k1 * (1 - b + b * relativeLength));
-}
-
 // Kept with the section, since each keystroke asks again.
 function foldedTexts(section, analyser) {
   return (section.folded ??= section.passages.map((passage) => analyser.foldWithJoints(passage.text)));
 }
 
 function hasPhrases(section, phrases, analyser) {
-  const text = phrases.length ? foldedTexts(section, analyser).map(asSeen).join("\0") : "";
+  if (!phrases.length) return true;
+  const text = foldedTexts(section, analyser).map(asSeen).join("\0");
   return phrases.every((phrase) => text.includes(phrase));
 }
 
 function scorePassages(section, query, matcher, meanLength, weights) {
-  const { passages } = section, texts = foldedTexts(section, matcher.analyser);
-  const counts = texts.map((text) => matcher.count(text)), named = namedSpeakers(passages, matcher), scored = [];
-  const isWork = passages.some((passage) => passage.action);
-  passages.forEach((passage, at) => {
-    const hasPhrase = !query.phrases.length || query.phrases.some((phrase) => asSeen(texts[at]).includes(phrase));
-    if (!counts[at].size || !passage.weight || !hasPhrase) return;
-    const isExact = [...counts[at].keys()].some((index) => isExactTerm(matcher.terms[index]));
-    let prior;
-    if (passage.action) prior = actionPrior(passage.action, isExact, query, weights);
-    else if (isWork) prior = passage.weight === 1 ? 1 : weights.reportPassage;
-    else prior = messagePrior(passage, texts[at], named, matcher.analyser, weights);
-    scored.push({ score: prior * windowScore(passages, texts, counts, at, matcher.terms, meanLength, weights), passage });
-  });
-  return scored.sort((one, other) => other.score - one.score);
+  const { passages } = section;
+  const texts = foldedTexts(section, matcher.analyser);
+  const counts = texts.map((text) => matcher.count(text));
+  const scored = [];
+  for (const [at, passage] of passages.entries()) {
+    if (!counts[at].size || !passage.weight) continue;
+    if (query.phrases.length && !query.phrases.some((phrase) => asSeen(texts[at]).includes(phrase))) continue;
+    const { totals, length } = windowCounts(passages, texts, counts, at, weights);
+    let score = windowScore(totals, length / (WINDOW * meanLength), matcher.terms, weights);
+    if (passage.action) score *= actionFactor(passage.action, [...counts[at].keys()].map((place) => matcher.terms[place]), query, weights);
+    scored.push({ score, section, passage });
+  }
+  return scored.sort(byScore);
 }
 
-function isExactTerm(term) {
-  return term.kind === "name" || HASH.test(term.text);
-}
-
-function actionPrior(action, isExact, query, weights) {
-  const isDeed = action.ok && (action.kind === "commit" || (action.kind === "edit" && query.wantsChange));
-  if (isDeed && isExact) return 1 + weights.askedDeed;
-  return isWritten(action) ? 1 : weights.action;
-}
-
-function windowScore(passages, texts, counts, centre, terms, meanLength, weights) {
+function windowCounts(passages, texts, counts, centre, weights) {
   const totals = new Map();
   let length = 0;
   for (let at = Math.max(0, centre - 1); at < Math.min(passages.length, centre + 2); at++) {
-    if (at !== centre && !(passages[centre].message && passages[at].message)) continue;
+    let share = passages[at].weight;
+    if (at !== centre) {
+      if (!(passages[centre].message && passages[at].message)) continue;
+      share *= weights.neighbour;
+    }
     length += lengthOf(texts[at]);
-    const share = passages[at].weight * (at === centre ? 1 : weights.neighbour);
-    for (const [index, count] of counts[at]) addTo(totals, index, share * count);
+    for (const [place, count] of counts[at]) addTo(totals, place, share * count);
   }
-  const relative = length / (WINDOW * meanLength), inOrder = [...totals.keys()].sort(compare);
-  return total(inOrder.map((index) => terms[index].weight * saturate(totals.get(index), relative, weights.passageK1, weights.passageB)));
+  return { totals, length };
 }
 
-function speakerOf(passage) {
-  return passage.message?.speaker ?? "";
+function windowScore(totals, relativeLength, terms, weights) {
+  const damping = weights.passageK1 * (1 - weights.passageB + weights.passageB * relativeLength);
+  let score = 0;
+  for (const place of [...totals.keys()].sort(compare)) {
+    const count = totals.get(place);
+    score += terms[place].weight * (count / (count + damping));
+  }
+  return score;
 }
 
-function namedSpeakers(passages, matcher) {
-  const isAskedFor = (name) => [...matcher.count(matcher.analyser.fold(name)).keys()].some((at) => matcher.terms[at].strong);
-  return [...new Set(passages.map(speakerOf))].filter((name) => name && isAskedFor(name));
-}
-
-function messagePrior(passage, text, named, analyser, weights) {
-  let prior = 1;
-  if (analyser.hasAny(text, analyser.words.tellingWords)) prior *= 1 + weights.telling;
-  if (analyser.hasAny(text, analyser.words.firstPersonWords)) prior *= 1 + weights.firstPerson;
-  if (named.length && !named.includes(speakerOf(passage))) prior *= weights.otherSpeaker;
-  if (passage.weight !== 1) prior *= weights.assistantPassage;
-  return prior;
+function actionFactor(action, matched, query, weights) {
+  const isChange = action.ok && (action.kind === "commit" || (action.kind === "edit" && query.wantsChange));
+  if (isChange && matched.some((term) => term.kind === "name" || HASH.test(term.text))) return 1 + weights.askedDeed;
+  return WRITTEN_ACTIONS.includes(action.kind) ? 1 : weights.action;
 }

@@ -1,29 +1,38 @@
-// Twin of daymem/search/postings.py.
+// Twin of daymem/search/postings.py. The units of a file have the numbers from `start` up to `end` here.
 "use strict";
 
 const DIGITS = Array.from({ length: 92 }, (_, at) => String.fromCharCode(35 + at)).filter((digit) => !":<\\".includes(digit));
 const VALUES = new Map(DIGITS.map((digit, value) => [digit, value]));
 
-function* findDigits(group, term, prefix) {
+function findPostings(groups, term, prefix) {
   const rest = characters(term).slice(1).join("");
   const needle = prefix ? ` ${rest}` : ` ${rest}:`;
-  for (let at = group.indexOf(needle); at >= 0; at = prefix ? group.indexOf(needle, at + 1) : -1) {
-    const end = group.indexOf(" ", at + 1);
-    const digits = group.slice(at, end >= 0 ? end : group.length).split(":")[1] ?? "";
-    yield Array.from(digits, (digit) => VALUES.get(digit) ?? 0);
-  }
-}
-
-function* findPostings(group, term, prefix) {
-  for (const values of findDigits(group, term, prefix)) {
-    let place = 0;
-    for (let at = 0; at + 1 < values.length; at += 2) {
-      place += values[at];
-      if (values[at + 1]) yield [place, values[at + 1]];
+  const postings = new Map();
+  for (const group of groups) {
+    for (let at = group.text.indexOf(needle); at >= 0; at = group.text.indexOf(needle, at + 1)) {
+      readPostings(group, at, postings);
+      if (!prefix) break;
     }
   }
+  return postings;
 }
 
-function wordsIn(group, letter) {
-  return Array.from(group.matchAll(/ ([a-z]+):/g), (match) => letter + match[1]);
+// Adds those of the entry that starts at `at` to `postings`.
+function readPostings({ text, start, end }, at, postings) {
+  const entryEnd = text.indexOf(" ", at + 1);
+  const digits = text.slice(at, entryEnd >= 0 ? entryEnd : text.length).split(":")[1] ?? "";
+  let number = start;
+  for (let place = 0; place + 1 < digits.length; place += 2) {
+    number += VALUES.get(digits[place]) ?? 0;
+    const count = VALUES.get(digits[place + 1]);
+    if (count && number < end) addTo(postings, number, count);
+  }
+}
+
+function wordsIn(text, letter) {
+  return Array.from(text.matchAll(/ ([a-z]+):/g), (match) => letter + match[1]);
+}
+
+function unitsWithAll(needed) {
+  return new Set([...needed[0].keys()].filter((number) => needed.every((postings) => postings.has(number))));
 }

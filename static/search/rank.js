@@ -17,83 +17,100 @@ async function letTypingThrough(signal) {
 class Ranker {
   constructor(index, query, scope, analyser, weights, signal) {
     Object.assign(this, { index, query, scope, analyser, weights, signal, readings: new Map() });
-    this.found = lookUp(index, query, analyser);
-    this.scores = scoreDays(index, query, this.found, scope, weights);
+    this.lookup = lookUp(index, query, analyser);
+    this.scores = scoreDays(index, query, this.lookup, scope, weights);
     this.matcher = new Matcher(this.scores.terms, analyser);
   }
 
   async matchingDays() {
     const { candidates } = this.scores;
-    if (this.query.phrases.every((phrase) => lengthOf(phrase) <= 2 && this.analyser.runs(phrase)[0] === phrase)) return [...candidates];
-    const sections = await Promise.all(candidates.map((one) => this.sections(one)));
+    if (this.query.phrases.every((phrase) => lengthOf(phrase) <= 2 && this.analyser.runs(phrase)[0] === phrase)) return candidates;
+    const sections = await Promise.all(candidates.map((candidate) => this.sections(candidate)));
     return candidates.filter((_, at) => sections[at].length);
   }
 
   async bestFirst() {
-    const candidates = await this.matchingDays(), leading = [];
-    let length = 0;
-    for (const one of candidates.slice(0, this.scores.terms.length ? this.weights.rerankDays : 0)) {
-      if (length > this.weights.rerankCharacters) break;
-      leading.push(one);
-      length += total(one.units.slice(0, MOST_READ).map((number) => this.index.units[number].length));
-    }
+    const candidates = await this.matchingDays();
+    const leading = this.leading(candidates);
     const readings = await this.readAll(leading);
     const top = greatest(readings.map((reading) => reading.score));
-    leading.forEach((one, at) => (one.passage = readings[at].score / (top || 1)));
+    for (const [at, candidate] of leading.entries()) candidate.passage = readings[at].score / (top || 1);
     return inOrder(candidates, this.weights.passageShare, this.weights);
+  }
+
+  leading(candidates) {
+    const leading = [];
+    let length = 0;
+    for (const candidate of candidates.slice(0, this.weights.rerankDays)) {
+      if (length > this.weights.rerankCharacters || !this.scores.terms.length) break;
+      leading.push(candidate);
+      length += total(candidate.units.slice(0, MOST_READ).map((number) => this.index.units[number].length));
+    }
+    return leading;
   }
 
   async sections(candidate) {
     const day = await this.index.loadDay(candidate.day);
-    const every = day ? (day.sections ??= daySections(day, this.weights)) : [];
-    const chosen = candidate.units.map((number) => every[this.index.units[number].place]).filter(Boolean);
-    return chosen.filter((one) => admits(this.scope, one) && hasPhrases(one, this.query.phrases, this.analyser));
+    if (!day) return [];
+    day.sections ??= daySections(day, this.weights);
+    const matching = candidate.units.map((number) => day.sections[this.index.units[number].place]).filter(Boolean);
+    return matching.filter((section) => admits(this.scope, section) && hasPhrases(section, this.query.phrases, this.analyser));
   }
 
   // The days load together, and are read one after another, so that no more than one piece waits ahead of a key.
   async readAll(candidates) {
+    for (const { day } of candidates) this.index.loadDay(day);
     const readings = [];
-    for (const one of candidates) this.index.loadDay(one.day);
-    for (const one of candidates) readings.push(await this.read(one));
+    for (const candidate of candidates) readings.push(await this.read(candidate));
     return readings;
   }
 
-  read(candidate) {
-    if (!this.readings.has(candidate.day)) this.readings.set(candidate.day, this.readAfresh(candidate));
+  async read(candidate) {
+    if (!this.readings.has(candidate.day)) this.readings.set(candidate.day, await this.readSections(await this.sections(candidate)));
     return this.readings.get(candidate.day);
   }
 
-  async readAfresh(candidate) {
-    const sections = await this.sections(candidate);
-    let best = [];
+  async readSections(sections) {
+    const best = [];
     for (const section of sections.slice(0, MOST_READ)) {
       await letTypingThrough(this.signal);
       const scored = scorePassages(section, this.query, this.matcher, this.scores.meanLength, this.weights);
-      const quoted = scored.find(({ passage }) => passage.message || passage.action) ?? scored[0];
-      if (quoted) best.push({ score: scored[0].score, section, passage: quoted.passage });
+      if (scored.length) best.push(bestQuote(scored));
     }
-    best.sort((one, other) => other.score - one.score);
-    const top = best[0]?.score ?? 0;
-    if (best.some((one) => one.section.session)) best = best.filter((one) => one.section.session);
-    let shown = best.slice(0, MOST_SHOWN).filter((one) => one.score >= LEAST_SHOWN * best[0].score);
+    best.sort(byScore);
+    let shown = worthShowing(best);
     if (!shown.length || !this.scores.terms.some((term) => term.strong && lengthOf(term.text) > 1)) {
-      shown = [this.atHour(sections), shown].find((choice) => choice.length) ?? opening(sections);
+      shown = [atHour(sections, this.query), shown].find((choice) => choice.length) ?? openings(sections);
     }
-    return { score: top, shown };
-  }
-
-  atHour(sections) {
-    const hours = this.query.dates.map((one) => one.hour).filter((hour) => hour !== null);
-    const isMeant = ({ message }) => {
-      const hour = Number(message?.time.slice(11, 13));
-      return message?.role === "user" && hours.some((start) => hour >= start && hour - start < HOURS_MEANT);
-    };
-    const firsts = sections.map((section) => ({ section, passage: section.passages.find(isMeant) })).filter((one) => one.passage);
-    return firsts.sort((one, other) => compare(one.passage.message.time, other.passage.message.time)).slice(0, MOST_SHOWN);
+    return { score: best[0]?.score ?? 0, shown };
   }
 }
 
-function opening(sections) {
-  const entry = sections.filter((one) => !one.session);
-  return (entry.length ? entry : sections.slice(0, MOST_SHOWN)).map((section) => ({ section, passage: section.passages[0] }));
+function bestQuote(scored) {
+  const quoted = scored.find(({ passage }) => passage.message || passage.action);
+  return { ...(quoted ?? scored[0]), score: scored[0].score };
+}
+
+function worthShowing(best) {
+  if (best.some((match) => match.section.session)) best = best.filter((match) => match.section.session);
+  return best.slice(0, MOST_SHOWN).filter((match) => match.score >= LEAST_SHOWN * best[0].score);
+}
+
+function atHour(sections, query) {
+  const starts = query.dates.map((phrase) => phrase.hour).filter((hour) => hour !== null);
+  const isMeant = ({ time, role }) => {
+    const hour = Number(time.slice(11, 13));
+    return role === "user" && starts.some((start) => hour >= start && hour - start < HOURS_MEANT);
+  };
+  const firsts = [];
+  for (const section of sections) {
+    const at = section.messages.findIndex(isMeant);
+    if (at >= 0) firsts.push({ section, passage: section.passages[at] });
+  }
+  return firsts.sort((left, right) => compare(left.passage.message.time, right.passage.message.time)).slice(0, MOST_SHOWN);
+}
+
+function openings(sections) {
+  const entries = sections.filter((section) => !section.session);
+  return (entries.length ? entries : sections.slice(0, MOST_SHOWN)).map((section) => ({ section, passage: section.passages[0] }));
 }

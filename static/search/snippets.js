@@ -14,7 +14,7 @@ function findMarks(text, matcher) {
   for (const hump of oneUnitEach.matchAll(HUMP)) jointed[hump.index] = JOINT + forms[hump.index];
   const spans = [...asWritten(literalSpans(forms.join(""), matcher), forms), ...asWritten(wordSpans(jointed.join(""), matcher), jointed)];
   const marks = [];
-  for (const [start, end] of spans.sort((one, other) => one[0] - other[0] || one[1] - other[1])) {
+  for (const [start, end] of spans.sort((left, right) => left[0] - right[0] || left[1] - right[1])) {
     if (marks.length && start <= marks.at(-1)[1]) marks.at(-1)[1] = Math.max(end, marks.at(-1)[1]);
     else marks.push([start, end]);
   }
@@ -30,8 +30,14 @@ function literalSpans(folded, matcher) {
 }
 
 function wordSpans(folded, matcher) {
-  const words = [...folded.replace(matcher.analyser.run, (run) => " ".repeat(run.length)).matchAll(WORD)];
-  return words.filter((word) => matcher.matchesWord(word[0])).map((word) => [word.index, word.index + word[0].length]);
+  const spans = [];
+  for (const [start, end] of matcher.chunks(folded)) {
+    const spaced = folded.slice(start, end).replace(matcher.analyser.run, (run) => " ".repeat(run.length));
+    for (const { 0: word, index } of spaced.matchAll(WORD)) {
+      if (matcher.count(word).size) spans.push([start + index, start + index + word.length]);
+    }
+  }
+  return spans;
 }
 
 function asWritten(spans, forms) {
@@ -39,17 +45,26 @@ function asWritten(spans, forms) {
   return spans.map(([start, end]) => [origin[start], origin[end - 1] + 1]);
 }
 
-function makeSnippet(whole, matcher) {
-  const text = characters(squeeze(whole.replace(HEADING_MARK, ""))), marks = findMarks(text, matcher);
-  const cut = (from, to) => text.slice(from, to).join("");
-  const worths = marks.map(([from], at) => {
-    const within = marks.slice(at, at + MOST_MARKS_WEIGHED).filter(([, end]) => end <= from + SNIPPET_LENGTH - SNIPPET_LEAD);
-    return lengthOf([...new Set(within.map((mark) => cut(...mark)))].join(""));
+function snippetStart(text, marks) {
+  const lengths = marks.map(([markStart], at) => {
+    const reach = markStart + SNIPPET_LENGTH - SNIPPET_LEAD;
+    const within = marks.slice(at, at + MOST_MARKS_WEIGHED).filter(([, end]) => end <= reach);
+    const different = new Set(within.map(([start, end]) => text.slice(start, end).join("")));
+    return lengthOf([...different].join(""));
   });
-  const first = marks[worths.indexOf(greatest(worths))]?.[0] ?? 0;
-  let start = Math.max(0, Math.min(first - SNIPPET_LEAD, text.length - SNIPPET_LENGTH));
-  if (start && text.slice(start, first).includes(" ")) start = text.indexOf(" ", start) + 1;
-  const end = Math.min(text.length, start + SNIPPET_LENGTH), pieces = [[start ? "…" : "", false]];
+  const first = marks[lengths.indexOf(greatest(lengths))]?.[0] ?? 0;
+  const start = Math.max(0, Math.min(first - SNIPPET_LEAD, text.length - SNIPPET_LENGTH));
+  return start && text.slice(start, first).includes(" ") ? text.indexOf(" ", start) + 1 : start;
+}
+
+// Returns the snippet as pieces that are marked or not, which is what the page needs.
+function makeSnippet(passage, matcher) {
+  const text = characters(squeeze(passage.replace(HEADING_MARK, "")));
+  const marks = findMarks(text, matcher);
+  const start = snippetStart(text, marks);
+  const end = Math.min(text.length, start + SNIPPET_LENGTH);
+  const cut = (from, to) => text.slice(from, to).join("");
+  const pieces = [[start ? "…" : "", false]];
   let at = start;
   for (const [left, right] of marks.filter(([from, to]) => to > start && from < end)) {
     pieces.push([cut(at, Math.max(at, left)), false], [cut(Math.max(at, left), Math.min(right, end)), true]);

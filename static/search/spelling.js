@@ -7,53 +7,62 @@ const MOST_CORRECTED = 8;
 
 function lookUp(index, query, analyser) {
   const terms = [...query.terms];
-  const postings = terms.map((term) => (term.kind === "pair" ? new Map() : index.lookup(term.text)));
-  const found = { terms, postings, missing: [], corrected: [] };
+  const postings = terms.map((term) => termPostings(index, term));
+  const lookup = { terms, postings, missing: [], corrected: [] };
   const typed = [...terms.keys()].filter((at) => terms[at].typed);
   for (const at of typed) {
     const term = terms[at];
-    const hasSynonym = terms.some((one, place) => one.like === term.text && postings[place].size);
+    const hasSynonym = terms.some((other, place) => other.like === term.text && postings[place].size);
     if (postings[at].size || hasSynonym) continue;
-    let other = !term.required && standIn(index, term, at === typed.at(-1), analyser);
-    if (!other) {
-      if (promoteParts(term, found)) continue;
-      other = !term.required && found.corrected.length < MOST_CORRECTED && corrected(index, term);
-      if (other) found.corrected.push(other);
+    let other;
+    if (!term.required && (other = completed(index, term, at === typed.at(-1), analyser))) {
+      substitute(lookup, at, other, index);
+    } else if (promoteParts(term, lookup)) {
+      continue;
+    } else if (!term.required && lookup.corrected.length < MOST_CORRECTED && (other = corrected(index, term))) {
+      substitute(lookup, at, other, index);
+      lookup.corrected.push(other);
+    } else if (term.strong) {
+      lookup.missing.push(term.typed);
     }
-    if (other) substitute(found, at, other, index);
-    else if (term.strong) found.missing.push(term.typed);
   }
-  found.missing.push(...missingStretches(query, found, analyser));
-  return found;
+  lookup.missing.push(...missingStretches(query, lookup, analyser));
+  return lookup;
+}
+
+function termPostings(index, term) {
+  return term.kind === "pair" ? new Map() : index.lookup(term.text, term.kind === "prefix");
 }
 
 function substitute({ terms, postings }, at, other, index) {
   const old = terms[at].text;
-  [terms[at], postings[at]] = [other, index.lookup(other.text, other.kind === "prefix")];
-  terms.forEach((term, place) => {
+  terms[at] = other;
+  postings[at] = termPostings(index, other);
+  for (const [place, term] of terms.entries()) {
     if (term.kind === "pair") terms[place] = { ...term, text: term.text.split(" ").map((word) => (word === old ? other.text : word)).join(" ") };
     else if (term.like === old) terms[place] = { ...term, like: other.text };
-  });
+  }
 }
 
-function standIn(index, term, isLast, analyser) {
+function completed(index, term, isLast, analyser) {
   const { typed } = term, short = typed.slice(0, SHORT_HASH);
   if (term.kind === "word" && typed.length > SHORT_HASH && HASH.test(typed) && index.lookup(short).size) return { ...term, text: short };
   if (lengthOf(typed) < SHORTEST_PREFIX || !(isLast || HASH.test(typed))) return null;
   if (index.lookup(typed, true).size) return { ...term, text: typed, kind: "prefix" };
   for (const ending of analyser.words.endings) {
     for (let length = 1; length < ending.length; length++) {
-      const stem = typed.endsWith(ending.slice(0, length)) ? analyser.stem(typed + ending.slice(length)) : "";
+      if (!typed.endsWith(ending.slice(0, length))) continue;
+      const stem = analyser.stem(typed + ending.slice(length));
       if (stem.length >= SHORTEST_PREFIX && index.lookup(stem).size) return { ...term, text: stem };
     }
   }
-  const stem = typed.at(-1) === typed.at(-2) ? analyser.stem(`${typed}ing`) : "";
-  return stem && index.lookup(stem).size ? { ...term, text: stem } : null;
+  const stem = analyser.stem(`${typed}ing`);
+  return typed.at(-1) === typed.at(-2) && index.lookup(stem).size ? { ...term, text: stem } : null;
 }
 
 function promoteParts(term, { terms, postings }) {
-  const parts = [...terms.keys()].filter((at) => terms[at].partOf === term.text && term.kind === "word");
-  if (parts.length < 2 || ![...postings[parts[0]].keys()].some((unit) => parts.every((at) => postings[at].has(unit)))) return false;
+  const parts = [...terms.keys()].filter((at) => terms[at].partOf === term.text);
+  if (term.kind !== "word" || parts.length < 2 || !unitsWithAll(parts.map((at) => postings[at])).size) return false;
   for (const at of parts) terms[at] = { ...terms[at], weight: 1, strong: term.strong };
   return true;
 }
@@ -67,25 +76,23 @@ function corrected(index, term) {
 
 function isOneSlip(typed, word) {
   if (Math.abs(typed.length - word.length) > 1 || word.length < SHORTEST_CORRECTED - 1) return false;
-  let at = 0;
-  while (at < Math.min(typed.length, word.length) && typed[at] === word[at]) at++;
-  const one = typed.slice(at), other = word.slice(at);
-  const isSwap = one[0] === other[1] && one[1] === other[0] && one.slice(2) === other.slice(2);
-  return one.slice(1) === other || one === other.slice(1) || one.slice(1) === other.slice(1) || isSwap;
+  while (typed && typed[0] === word[0]) [typed, word] = [typed.slice(1), word.slice(1)];
+  const isSwap = typed[0] === word[1] && typed[1] === word[0] && typed.slice(2) === word.slice(2);
+  return typed.slice(1) === word || typed === word.slice(1) || typed.slice(1) === word.slice(1) || isSwap;
 }
 
 function missingStretches(query, { terms, postings }, analyser) {
   const known = new Set(terms.filter((_, at) => postings[at].size).map((term) => term.text));
   const strong = new Set(terms.filter((term) => term.strong).map((term) => term.text));
   const missing = query.runs.map(characters).flatMap((run) => {
-    let stretch = "";
+    let uncovered = "";
     run.forEach((char, at) => {
       const pairs = pairwise(run.slice(Math.max(0, at - 1), at + 2)).map((pair) => pair.join(""));
-      const isLight = !stretch.slice(-1).trim() && analyser.words.lightCharacters.includes(char);
+      const isLight = !uncovered.slice(-1).trim() && analyser.words.lightCharacters.includes(char);
       const isCovered = isLight || analyser.words.dropAlone.includes(char) || pairs.some((pair) => known.has(pair));
-      stretch += isCovered ? " " : char;
+      uncovered += isCovered ? " " : char;
     });
-    return stretch.split(" ").filter((word) => lengthOf(word) > 1 || (strong.has(word) && !known.has(word)));
+    return uncovered.split(" ").filter((word) => lengthOf(word) > 1 || (strong.has(word) && !known.has(word)));
   });
   return [...new Set(missing)];
 }

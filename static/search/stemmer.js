@@ -1,4 +1,4 @@
-// Twin of daymem/search/stemmer.py. Only `porter2` enters the scope that the search scripts share.
+// Snowball's English stemmer, which Python has from PyStemmer. Only `porter2` enters the scope that the search scripts share.
 "use strict";
 
 const porter2 = (() => {

@@ -2,6 +2,7 @@
 "use strict";
 
 const ACCENTS = /[\u0300-\u036f]/g;
+const SPACES = /[\t-\r \x85\u2028\u2029]+/g;
 const LETTERS_OR_DIGITS = /[0-9]+|[^0-9]+/g;
 const PLAIN_WORD = /^[a-z]+$/;
 const JOINT = "\u02c8";
@@ -10,7 +11,7 @@ const WORD = /[a-z](?:\+\+|#(?![0-9a-z]))|[\p{L}\p{N}]+/gu;
 const NAME = /(?<![a-z0-9_-])[a-z0-9_][a-z0-9_-]{0,99}(?:\.[a-z0-9_-]{1,99}){0,5}\.[a-z][a-z0-9]{0,5}(?![a-z0-9_-])/g;
 const HASH = /^(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{4,64}$/;
 const SHORT_HASH = 7;
-const DEED = "=";
+const CHANGED = "=";
 const LONGEST_WORD = 64;
 const MOST_WORD_PARTS = 3;
 const MOST_IDENTIFIER_PARTS = 10;
@@ -23,7 +24,12 @@ const pairwise = (items) => items.slice(1).map((item, at) => [items[at], item]);
 const total = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
 const greatest = (numbers) => numbers.reduce((top, number) => Math.max(top, number), 0);
 const addTo = (counts, key, amount) => counts.set(key, (counts.get(key) ?? 0) + amount);
-const compare = (one, other) => Number(one > other) - Number(one < other);
+const compare = (left, right) => Number(left > right) - Number(left < right);
+const byScore = (left, right) => right.score - left.score;
+
+function squeeze(text) {
+  return text.replace(SPACES, " ").replace(/^ | $/g, "");
+}
 
 class Analyser {
   constructor(words) {
@@ -51,10 +57,6 @@ class Analyser {
     return folded.replaceAll(JOINT, "").match(NAME) ?? [];
   }
 
-  hasAny(folded, words) {
-    return words.some((word) => folded.includes(word) && (word >= "\x80" || new RegExp(`\\b${word}\\b`).test(folded)));
-  }
-
   runs(folded) {
     return folded.match(this.run) ?? [];
   }
@@ -70,15 +72,14 @@ class Analyser {
   wordTerms(word) {
     if (!this.stems.has(word)) {
       const whole = firstOf(word.replaceAll(JOINT, "") || word, LONGEST_WORD);
-      this.stems.set(word, [whole, ...this.parts(firstOf(word, LONGEST_WORD), whole)].map((one) => this.stem(one)));
+      this.stems.set(word, [whole, ...wordParts(firstOf(word, LONGEST_WORD), whole)].map((part) => this.stem(part)));
     }
     return this.stems.get(word);
   }
+}
 
-  parts(word, whole) {
-    if (whole.length >= SHORT_HASH && HASH.test(whole)) return whole.length > SHORT_HASH ? [whole.slice(0, SHORT_HASH)] : [];
-    const parts = word.includes(JOINT) ? word.split(JOINT) : word.match(LETTERS_OR_DIGITS);
-    const most = word.includes(JOINT) ? MOST_IDENTIFIER_PARTS : MOST_WORD_PARTS;
-    return parts.length > 1 && parts.length <= most ? parts.filter((part) => lengthOf(part) > 1) : [];
-  }
+function wordParts(word, whole) {
+  if (whole.length >= SHORT_HASH && HASH.test(whole)) return whole.length > SHORT_HASH ? [whole.slice(0, SHORT_HASH)] : [];
+  const [parts, most] = word.includes(JOINT) ? [word.split(JOINT), MOST_IDENTIFIER_PARTS] : [word.match(LETTERS_OR_DIGITS), MOST_WORD_PARTS];
+  return parts.length > 1 && parts.length <= most ? parts.filter((part) => lengthOf(part) > 1) : [];
 }
