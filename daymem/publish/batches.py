@@ -1,7 +1,8 @@
 """Publishes the days and their index, a batch at a time: a finished month, or one day of the newest month."""
 
 import io
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from daymem.publish.built_files import BuiltFiles
 from daymem.publish.days import gather_day, write_day
 from daymem.publish.output import put, put_twins
 from daymem.publish.quotes import StoredQuote, day_quotes
-from daymem.search.indexing import index_day
+from daymem.search.indexing import Counted, index_day
 from daymem.search.postings import Encoder
 from daymem.search.shapes import Unit
 from daymem.search.tables import load_tables, tables_for_site
@@ -36,9 +37,7 @@ from daymem.store.tombstones import read_tombstones
 
 DAYS_WORTH_WORKERS = 100
 BYTES_WORTH_WORKERS = 1_500_000
-COUNTED_TERMS = Step(
-    "terms", tuple[dict[str, int], list[str]]
-)  # of the day in progress, by a hash of some of its passages
+COUNTED_TERMS = Step("terms", Counted)  # of the conversations of the day in progress, and of their pieces
 
 
 class DayJob(NamedTuple):
@@ -169,15 +168,19 @@ def publish_batch(job: BatchJob) -> BatchResult:
     return BatchResult(written + put_twins(job.site, paths.batch_index(job.name), shard), findings, None)
 
 
-def _index_day(job: BatchJob, day: PublishedDay) -> list[tuple[Unit, Counter[str]]]:
+def _index_day(job: BatchJob, day: PublishedDay) -> list[tuple[Unit, dict[str, int]]]:
     """The terms of a day in progress are cached, since it is indexed again after every turn."""
     index = partial(index_day, day["date"], day, analyser(), load_tables()["weights"])
     if not (job.is_newest and day["inProgress"]):
         return index()
     with COUNTED_TERMS.open(job.root) as cached:
-        indexed = index(lambda texts, count: cached.make(files.fingerprint(texts), files.installation_stamp(), count))
-        cached.drop_unused()
-    return indexed
+        if f"{day['date']}/0" not in cached:  # they are of another day
+            cached.keep_only(())
+
+        def make(subject: str, inputs: object, count: Callable[[], Counted]) -> Counted:
+            return cached.make(subject, files.fingerprint(inputs, files.installation_stamp()), count)
+
+        return index(make)
 
 
 def publish_tables(site: Path, time_decay: float, built_files: BuiltFiles) -> None:

@@ -9,7 +9,6 @@ from daymem.core.conversations import Conversation
 from daymem.core.day_entry import EntryAuthor
 from daymem.core.private import Rule
 from daymem.core.shapes import ActionRecord, CaptionAuthor, MessageRecord
-from daymem.search.tables import Tables
 
 SITE_FORMAT = 3
 
@@ -71,7 +70,7 @@ class Card(TypedDict):
     inProgress: bool
     messages: int
     length: int  # of its searchable text, in characters
-    units: NotRequired[list[tuple[int, int, str, str, str, bool]]]  # a `Unit` from its length on; not in format 1
+    units: list[tuple[int, int, str, str, str, bool]]  # each a `Unit` from its length on
     file: NotRequired[str]  # a hash of the day's file
     publicTitle: NotRequired[str]  # for agents, if the title is withheld
 
@@ -115,10 +114,6 @@ class IndexHead(TypedDict):
     files: list[str]  # the index files of the earlier batches, newest first
     site: SiteSettings
     build: NotRequired[dict[str, str]]  # see `site/builds.py`
-
-
-class SiteHead(IndexHead, Tables):
-    pass
 
 
 class DatedConversation(Conversation):
