@@ -1,8 +1,8 @@
 """Day recall: daymem beside bm25s and SQLite FTS5.
 
-    python benchmarks/recall.py FOLDER [--kinds] [--set timeDecay=0]
+    python benchmarks/recall.py FOLDER... [--kinds] [--set timeDecay=0]
 
-FOLDER holds `<set>/<person>/chat.jsonl` (the plain chat format) and `questions.jsonl` (`q`, `days`, `kind`, `today`).
+A FOLDER holds `<set>/<person>/chat.jsonl` (the plain chat format) and `questions.jsonl` (`q`, `days`, `kind`, `today`).
 Agents' logs, in `projects.tar.xz` with a `timezone` file, may stand for the chat; they are reported by kind.
 daymem goes through its real pipeline with the offline distiller. Days after a question's `today` are dropped.
 """
@@ -96,46 +96,54 @@ def fts5_ranker(chat: Path) -> Ranker:
     """Each day's whole text, cut by jieba, with the Porter tokenizer and FTS5's own BM25."""
     database = sqlite3.connect(":memory:")
     database.execute("create virtual table days using fts5(day unindexed, text, tokenize='porter unicode61')")
-    database.executemany(
-        "insert into days values (?, ?)", [(d, " ".join(words(t))) for d, t in day_texts(chat).items()]
-    )
+    for day, text in day_texts(chat).items():
+        database.execute("insert into days values (?, ?)", (day, " ".join(words(text))))
 
     def rank(question: str, today: str) -> list[str]:
         query = " OR ".join('"{}"'.format(word.replace('"', "")) for word in words(question))
-        found = database.execute("select day from days where days match ? and day <= ? order by rank", (query, today))
-        return [day for (day,) in found]
+        rows = database.execute("select day from days where days match ? and day <= ? order by rank", (query, today))
+        return [day for (day,) in rows]
 
     return rank
 
 
+def scores(days: list[str], evidence: set[str]) -> list[float]:
+    """Return Hit@1, Hit@5, Recall@5 and the reciprocal rank of one answer."""
+    in_five = len(evidence.intersection(days[:5]))
+    reciprocal_rank = next((1 / rank for rank, day in enumerate(days[:DEPTH], 1) if day in evidence), 0)
+    return [reciprocal_rank == 1, in_five > 0, in_five / len(evidence), reciprocal_rank]
+
+
 def measure(person: Path, settings: dict[str, str], baselines: bool) -> list[Row]:
-    chat, results = person / "chat.jsonl", []
+    chat = person / "chat.jsonl"
+    results = []
     with tempfile.TemporaryDirectory() as scratch:
         if chat.exists():
             rankers = {"daymem": daymem_ranker(chat, Path(scratch), settings)}
+            if baselines:
+                rankers |= {"bm25s": bm25s_ranker(chat), "SQLite FTS5": fts5_ranker(chat)}
         else:
-            rankers, baselines = {"daymem": work_ranker(person, Path(scratch), settings)}, False
-        rankers |= {"bm25s": bm25s_ranker(chat), "SQLite FTS5": fts5_ranker(chat)} if baselines else {}
+            rankers = {"daymem": work_ranker(person, Path(scratch), settings)}
         for question in read_rows(person / "questions.jsonl"):
             for name, ranker in rankers.items():
-                days, evidence = ranker(question["q"], question["today"])[:DEPTH], set(question["days"])
-                first = next((at for at, day in enumerate(days, 1) if day in evidence), None)
-                scores = [first == 1, bool(evidence & set(days[:5])), len(evidence & set(days[:5])) / len(evidence)]
+                days = ranker(question["q"], question["today"])
                 row = {"set": person.parent.name, "kind": question["kind"], "ranker": name}
-                results.append(row | {"scores": [*scores, 1 / first if first else 0]})
+                results.append(row | {"scores": scores(days, set(question["days"]))})
     return results
 
 
 @click.command(help=__doc__)
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("folders", nargs=-1, required=True, type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--kinds", is_flag=True, help="Also show daymem by kind of question.")
 @click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="A daymem setting.")
 @click.option("--baselines/--no-baselines", default=True)
-def main(folder: Path, kinds: bool, assignments: tuple[str, ...], baselines: bool) -> None:
+def main(folders: tuple[Path, ...], kinds: bool, assignments: tuple[str, ...], baselines: bool) -> None:
     from daymem.core.config import name_of
 
     settings = {name_of(key): value for key, _, value in (item.partition("=") for item in assignments)}
-    people = sorted(path.parent.absolute() for path in folder.rglob("questions.jsonl"))
+    people = []
+    for folder in folders:
+        people += sorted(path.parent.absolute() for path in folder.rglob("questions.jsonl"))
     groups = defaultdict(list)
     with ProcessPoolExecutor() as pool:
         for results in pool.map(partial(measure, settings=settings, baselines=baselines), people):
