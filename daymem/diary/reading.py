@@ -7,6 +7,7 @@ from typing import Literal
 from typing_extensions import TypedDict, TypeIs
 
 from daymem.core.conversations import Commit, Gist
+from daymem.core.day_entry import DayEntry
 from daymem.core.days import clock_of, with_neighbours
 from daymem.core.errors import DaymemError, Phrase
 from daymem.core.git_facts import GIT
@@ -15,7 +16,7 @@ from daymem.core.shapes import NOTE, ActionRecord
 from daymem.core.text import one_line
 from daymem.diary.results import Day
 from daymem.site import paths
-from daymem.site.day import day_pictures
+from daymem.site.day import day_pictures, publish_day
 from daymem.site.day_commits import with_each_commit_once, with_their_commits
 from daymem.site.folder import SiteFolder
 from daymem.site.index import SiteIndex
@@ -76,20 +77,7 @@ def unreadable_day(day: str) -> DaymemError:
 
 def journal_only_day(day: str) -> PublishedDay:
     """Return an empty day, to stand for one of which the journal alone tells."""
-    return PublishedDay(
-        date=day,
-        title="",
-        events=[],
-        keywords=[],
-        entities=[],
-        aliases=[],
-        summary="",
-        by="user",
-        digest="",
-        inProgress=False,
-        expired=False,
-        messages=[],
-    )
+    return publish_day(day, DayEntry(by="user"), [], []) | {"title": ""}
 
 
 def published_journal(site: SiteFolder, day: str) -> list[str]:

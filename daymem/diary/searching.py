@@ -53,7 +53,7 @@ def search_site(
 
     recent = []
     if not days and not notes and not scope.has_filter:  # a day's title may be about anything
-        recent = days_between(index, scope.first, min(scope.last, scope.today))[: weights["recentDays"]]
+        recent = days_between(index, scope.first, min(scope.last, scope.today))[: int(weights["recentDays"])]
     results = Results(
         [(phrase.first, phrase.last) for phrase in query.dates], hits, recent, shown_notes, index.warnings
     )

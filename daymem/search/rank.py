@@ -56,7 +56,7 @@ class Ranker:
         """Return the days to read, as far as the budget goes: a working day has many times the text of a chat."""
         leading = []
         length = 0
-        for candidate in candidates[: self.weights["rerankDays"]]:
+        for candidate in candidates[: int(self.weights["rerankDays"])]:
             if length > self.weights["rerankCharacters"] or not self.scores.terms:
                 break
             leading.append(candidate)

@@ -54,43 +54,8 @@ class Grammar(TypedDict):
     englishRules: list[DateRule]
 
 
-class Weights(TypedDict):
-    """`docs/internals/ranking.md` says how they work together."""
-
-    character: float
-    wordPair: float
-    synonym: float
-    wordPart: float
-    assistant: float
-    action: float
-    conversationShare: float
-    deed: float  # the bonus for having edited a file that the query names,
-    askedDeed: float  # and that if it asks when the file was changed, or for a commit
-    dayK1: float
-    dayB: float
-    passageK1: float
-    passageB: float
-    passageShare: float
-    neighbour: float
-    burst: float
-    burstDamping: float
-    messageIdf: float
-    dateBonus: float
-    dateFactor: float
-    dateOutside: float
-    daysAfter: float
-    daysBefore: float
-    vagueDate: float
-    longRange: float
-    longRangeDays: float
-    dateWords: float
-    decayDays: float
-    askedDecay: float
-    askedDecayDays: float
-    rerankDays: int
-    rerankCharacters: int
-    recentDays: int
-    timeDecay: NotRequired[float]  # a setting, which the build adds
+# Those of `data/weights.json`, and the setting `timeDecay`. `docs/internals/ranking.md` says how they work together.
+Weights = dict[str, float]
 
 
 class Tables(TypedDict):

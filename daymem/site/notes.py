@@ -93,7 +93,7 @@ def _core_note(space: str | None, fact: Fact, language: str) -> SearchedNote:
     core = translate("Core memory")
     return {
         "kind": "core",
-        "title": title,
+        "title": f"{shown_space(space, language)} › {core}" if space else core,
         "names": list(filter(None, (fact.slot, fact.section))),
         "text": _fact_text(fact),
         "url": DICTIONARY_PAGE,
