@@ -5,7 +5,7 @@ import shutil
 import pytest
 from support.shop import COLLEAGUE, ME, NEXT_WEEK, Shop
 
-from daymem.ingest.git.merge_messages import pull_request_url, read_merge_message
+from daymem.ingest.git.landings import pull_request_url, read_merge_message
 
 
 def test_a_merged_pull_request_is_one_line_with_its_title_and_link(shop):

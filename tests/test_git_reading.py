@@ -11,7 +11,7 @@ import pytest
 from support.shop import ME
 from support.user import need, tree
 
-from daymem.core import git
+from daymem.core import repositories
 from daymem.ingest.git import watch
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it uses a shell script")
@@ -81,7 +81,7 @@ def test_reading_again_changes_no_file(shop):
 def test_without_git_there_is_one_warning_and_edits_are_only_edits(shop, monkeypatch):
     session = shop.session("s1").user("Change the price").edit("price.py")
     with monkeypatch.context() as patch:
-        patch.setattr(git, "_program", lambda: None)
+        patch.setattr(repositories, "_program", lambda: None)
         assert "git is not installed" in session.give(shop.user).stderr
         assert not session.agent("Done.").give(shop.user).stderr
         assert [(one["status"], one["text"]) for one in shop.report()["done"]] == [
@@ -127,8 +127,8 @@ def test_a_git_that_hangs_is_given_up_once(shop, home, monkeypatch):
     script.write_text(f'#!/bin/sh\necho >> "{home}/calls"\nexec sleep 600\n', encoding="utf-8")
     script.chmod(0o755)
     session = shop.session("s1").user("Change the price").edit("price.py")
-    monkeypatch.setattr(git, "_program", lambda: script)
-    monkeypatch.setitem(git.run_git.__kwdefaults__, "patience", 1)
+    monkeypatch.setattr(repositories, "_program", lambda: script)
+    monkeypatch.setitem(repositories.run_git.__kwdefaults__, "patience", 1)
     assert "git does not answer" in session.give(shop.user).stderr
     assert len((home / "calls").read_bytes()) == 1
 

@@ -11,8 +11,8 @@ import zstandard
 from support.user import png, said
 
 from daymem.core.errors import BadInput
-from daymem.ingest.binary import refuse_binary
 from daymem.ingest.logs import Log
+from daymem.ingest.opening import refuse_binary
 
 FIRST = {"id": 1, "inner": {"list": [{"a": 1}, 2]}, "text": '汉字, {} "x" \\'}
 SECOND = {"id": 2, "text": 'a } and a "{" 字 \\', "inner": {"b": "\\"}}

@@ -11,7 +11,7 @@ from support.user import holders, png
 
 from daymem.ingest import zips
 from daymem.ingest.exports import stream_values
-from daymem.ingest.sources.chatgpt_text import without_markers, without_writing_fences
+from daymem.ingest.sources.chatgpt import without_markers, without_writing_fences
 
 NOON = 1_793_073_600
 

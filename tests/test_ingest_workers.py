@@ -7,7 +7,7 @@ from support.claude import Session
 from support.user import User, png, shared, tree
 
 from daymem.core.workers import JOBS_AHEAD, Workers
-from daymem.ingest import ahead, run
+from daymem.ingest import run
 
 STAMPED = ("state.json", "cache", "store.json", "config.toml", ".")
 
@@ -15,7 +15,7 @@ STAMPED = ("state.json", "cache", "store.json", "config.toml", ".")
 @pytest.fixture
 def results(monkeypatch):
     """Sends every log but the newest to the workers, and notes what they give back."""
-    monkeypatch.setattr(ahead, "BYTES_WORTH_WORKERS", 1)
+    monkeypatch.setattr(run, "BYTES_WORTH_WORKERS", 1)
     monkeypatch.setattr(run, "MOST_LIVE_LOGS", 1)
     monkeypatch.setattr("os.cpu_count", lambda: 2)
     given, real = [], Workers.ahead
@@ -32,7 +32,7 @@ def results(monkeypatch):
 def assert_same_without_workers(folder, logs, monkeypatch, **settings):
     helped, alone = User(folder / "helped", **settings), User(folder / "alone", **settings)
     with_workers = helped("ingest", logs)
-    monkeypatch.setattr(ahead, "BYTES_WORTH_WORKERS", 2**60)
+    monkeypatch.setattr(run, "BYTES_WORTH_WORKERS", 2**60)
     assert alone("ingest", logs).output == with_workers.output
     assert tree(helped.root, *STAMPED) == tree(alone.root, *STAMPED)
     assert helped("ingest", logs).stdout.startswith("0 new messages")

@@ -4,11 +4,14 @@ import re
 
 import daymem
 from daymem.core.patterns import regex
+from daymem.core.redact.places import Place
 
 
 def patterns_in(value):
     if isinstance(value, type(regex(""))):
         yield value
+    elif isinstance(value, Place):
+        yield value.before
     elif isinstance(value, list | tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from patterns_in(item)

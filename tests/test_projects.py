@@ -290,7 +290,7 @@ def test_a_temporary_folder_is_no_project_but_may_be_a_worktree_of_one(user, hom
 
 def test_without_git_a_repository_is_still_a_project(user, home, monkeypatch):
     main = repository(home / "shop", "https://example.com/acme/shop")
-    monkeypatch.setattr("daymem.core.git._program", lambda: None)
+    monkeypatch.setattr("daymem.core.repositories._program", lambda: None)
     work("s", main / "src", "cart").give(user)
     assert projects(user) == {"shop": 1}
 

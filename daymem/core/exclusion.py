@@ -20,8 +20,14 @@ class Exclusion:
         self._patterns: set[str] = set()
         repositories: set[str] = set()
         for pattern in map(folder_text, patterns):
-            self._patterns.update(_spellings(pattern))
-            repositories.update(_repository_at(pattern))
+            if not is_absolute(pattern):  # it has no known start, so it fits any path that ends like it
+                self._patterns.add(re.sub(r"^(?:\.\.?/)+", "", pattern).casefold())
+                continue
+            paths = spellings(seen_from("", pattern))
+            self._patterns.update(map(str.casefold, [from_home(pattern), *paths]))
+            projects = possible_projects(pattern)
+            if projects and projects[0].folder in paths:  # a repository's top folder excludes its clones too
+                repositories.update(filter(None, Repository.parse(projects[0].repository)))
         # Those that the paths lead to on this disk. As patterns, they say the same on any other.
         self.repositories = sorted(repositories)
         self._patterns.update(map(str.casefold, repositories))
@@ -36,9 +42,8 @@ class Exclusion:
         if not self._patterns:
             return False
         remote, first_commit = Repository.parse(project.repository)
-        if self._matches([session, remote or first_commit, *_endings(remote)]):
-            return True
-        return self._covers_folder(project.folder) or self._covers_folder(folder)
+        is_named = self._matches([session, remote or first_commit, *_endings(remote)])
+        return is_named or self._covers_folder(project.folder) or self._covers_folder(folder)
 
     def _is_excluded_folder(self, folder: str) -> bool:
         names = []
@@ -50,26 +55,8 @@ class Exclusion:
 
     def _matches(self, names: list[str]) -> bool:
         folded = {name.casefold() for name in names if name}
-        if folded & self._patterns:
-            return True
-        return any(fnmatchcase(name, wildcard) for name, wildcard in product(folded, self._wildcards))
-
-
-def _spellings(pattern: str) -> list[str]:
-    """Returns the folded forms of a pattern. A relative path has no known start, so it fits any that ends like it."""
-    if not is_absolute(pattern):
-        return [re.sub(r"^(?:\.\.?/)+", "", pattern).casefold()]
-    return [path.casefold() for path in (from_home(pattern), *spellings(seen_from("", pattern)))]
-
-
-def _repository_at(pattern: str) -> list[str]:
-    """Returns the remote and first commit of the repository whose top folder this is, to exclude its clones too."""
-    if not is_absolute(pattern):
-        return []
-    projects = possible_projects(pattern)
-    if not projects or projects[0].folder not in spellings(seen_from("", pattern)):
-        return []
-    return list(filter(None, Repository.parse(projects[0].repository)))
+        fits_wildcard = any(fnmatchcase(name, wildcard) for name, wildcard in product(folded, self._wildcards))
+        return fits_wildcard or bool(folded & self._patterns)
 
 
 def _endings(path: str) -> list[str]:

@@ -73,8 +73,7 @@ def enclosing(folder: str) -> Iterator[str]:
     home = home_of(folder)
     while folder:
         yield folder
-        folder = folder.rpartition("/")[0]
-        if len(folder) <= len(home):
+        if len(folder := folder.rpartition("/")[0]) <= len(home):
             return
 
 

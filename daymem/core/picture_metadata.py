@@ -41,12 +41,9 @@ AVIF_IMAGE_ITEMS = (b"av01", b"grid", b"iovl", b"iden", b"tmap", b"sato")
 def without_metadata(data: bytes) -> bytes:
     """Keeps orientation, colour profile, transparency and animation. Doing it twice changes nothing more."""
     with suppress(OSError, ValueError, SyntaxError, EOFError, LookupError, RecursionError, struct.error):
-        if data.startswith(b"\xff\xd8"):
-            return _clean_jpeg(data, _orientation_exif(data))
-        if data.startswith(PNG_SIGNATURE):
-            return _clean_png(data, _orientation_exif(data))
-        if data.startswith(b"RIFF"):
-            return _clean_webp(data, _orientation_exif(data))
+        for signature, clean in ((b"\xff\xd8", _clean_jpeg), (PNG_SIGNATURE, _clean_png), (b"RIFF", _clean_webp)):
+            if data.startswith(signature):
+                return clean(data, _orientation_exif(data))
         if data.startswith(b"GIF"):
             return _clean_gif(data)
         if data.startswith(b"ftyp", 4):
@@ -62,11 +59,8 @@ def _orientation_exif(data: bytes) -> bytes:
 
     Image.MAX_IMAGE_PIXELS = None  # ingest has applied daymem's own limit
     orientation = None
-    with (
-        warnings.catch_warnings(action="ignore"),
-        Image.open(io.BytesIO(data)) as image,
-        suppress(OSError, ValueError, SyntaxError, struct.error),  # a picture with broken EXIF can still be shown
-    ):
+    despite_broken_exif = suppress(OSError, ValueError, SyntaxError, struct.error)  # such a picture can still be shown
+    with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data)) as image, despite_broken_exif:
         # A PNG's own `getexif` decodes the whole picture, in case EXIF follows it.
         exif = image.getexif() if b"eXIf" in data else Image.Image.getexif(image)
         orientation = exif.get(EXIF_ORIENTATION)
@@ -77,29 +71,23 @@ def _orientation_exif(data: bytes) -> bytes:
 
 
 def _clean_jpeg(data: bytes, exif: bytes) -> bytes:
-    jfif = orientation = b""
+    jfif = b""
     kept = []
-    for marker, content, scan in _jpeg_segments(data):
+    match = JPEG_MARKER.search(data)
+    while match and (marker := match[0][1]) != JPEG_END:  # of the file's first picture
+        start = match.end()
+        end = start + int.from_bytes(data[start : start + 2])
+        content = data[start + 2 : end]
+        match = JPEG_MARKER.search(data, end)
         if marker == JPEG_JFIF and content.startswith(b"JFIF\0"):
             jfif = _jpeg_segment(marker, content[:12].ljust(14, b"\0"))  # the rest is a preview
         elif marker in JPEG_CODING or (marker in JPEG_COLOUR and content.startswith(JPEG_COLOUR[marker])):
-            kept += [_jpeg_segment(marker, content), scan]
+            kept.append(_jpeg_segment(marker, content))
+        if marker == JPEG_SCAN:  # the image data follows it
+            kept.append(data[end : match.start() if match else None])
     if exif:
-        orientation = _jpeg_segment(JPEG_EXIF, b"Exif\0\0" + exif)
-    return b"".join([b"\xff\xd8", jfif, orientation, *kept, b"\xff\xd9"])
-
-
-def _jpeg_segments(data: bytes) -> Iterator[tuple[int, bytes, bytes]]:
-    """Yields each marker of the file's first picture, its content, and the image data that follows it."""
-    match = JPEG_MARKER.search(data)
-    while match and (marker := match[0][1]) != JPEG_END:
-        start = match.end()
-        end = start + int.from_bytes(data[start : start + 2])
-        match = JPEG_MARKER.search(data, end)
-        scan_end = end
-        if marker == JPEG_SCAN:
-            scan_end = match.start() if match else len(data)
-        yield marker, data[start + 2 : end], data[end:scan_end]
+        kept.insert(0, _jpeg_segment(JPEG_EXIF, b"Exif\0\0" + exif))
+    return b"".join([b"\xff\xd8", jfif, *kept, b"\xff\xd9"])
 
 
 def _jpeg_segment(marker: int, content: bytes) -> bytes:
@@ -152,12 +140,11 @@ def _clean_gif(data: bytes) -> bytes:
     kept = [data[:start]]
     with suppress(IndexError):  # the file ends within a later frame
         while (kind := data[start : start + 1]) not in (b";", b""):
+            end = start + 1
             if kind == GIF_FRAME:
                 end = _gif_block_end(data, start + 11 + _gif_palette_size(data[start + 9]))
             elif kind == GIF_EXTENSION:
                 end = _gif_block_end(data, start + 2)
-            else:
-                end = start + 1
             if kind == GIF_FRAME or data.startswith(GIF_NEEDED_EXTENSIONS, start):
                 kept.append(data[start:end])
             start = end
@@ -186,10 +173,7 @@ def _clean_avif(data: bytes) -> bytes:
     end = max(box.end for box in _boxes(data, 0, len(data)) if box.kind in AVIF_TOP_BOXES)
     file = bytearray(data[:end])
     for box in _boxes(data, 0, end):
-        if box.kind in AVIF_TOP_BOXES:
-            _blank_metadata_in(file, box)
-        else:
-            _blank_box(file, box)
+        _blank_metadata_in(file, box, is_unknown=box.kind not in AVIF_TOP_BOXES)
     return bytes(file)
 
 
@@ -207,23 +191,27 @@ def _boxes(data: bytes | bytearray, start: int, end: int) -> Iterator[_Box]:
         start = box_end
 
 
-def _blank_metadata_in(file: bytearray, box: _Box) -> None:
-    if box.kind in AVIF_USER_BOXES:
-        _blank_box(file, box)
+def _blank_metadata_in(file: bytearray, box: _Box, is_unknown: bool = False) -> None:
+    if is_unknown or box.kind in AVIF_USER_BOXES:
+        file[box.start + 4 : box.start + 8] = b"free"
+        _blank(file, box.content, box.end)
     elif box.kind in AVIF_CONTAINERS:
         children = list(_boxes(file, box.content + AVIF_CONTAINERS[box.kind], box.end))
         for child in children:
             _blank_metadata_in(file, child)
-        if box.kind == b"meta":
-            _blank_items(file, {child.kind: child for child in children})
+        tables = {child.kind: child for child in children}
+        if box.kind == b"meta" and b"iinf" in tables:
+            _blank_items(file, tables)
 
 
 def _blank_items(file: bytearray, tables: dict[bytes, _Box]) -> None:
     """EXIF, XMP and previews are items beside the picture. A reader passes over an item whose type it does not know."""
-    if b"iinf" not in tables:
-        return
     listing = tables[b"iinf"]
-    previews = _preview_items(file, tables)
+    previews = set()
+    if references := tables.get(b"iref"):
+        id_size = 4 if file[references.content] else 2
+        boxes = _boxes(file, references.content + 4, references.end)
+        previews = {int.from_bytes(file[box.content : box.content + id_size]) for box in boxes if box.kind == b"thmb"}
     blanked = set()
     for entry in _boxes(file, listing.content + (8 if file[listing.content] else 6), listing.end):
         id_end = entry.content + (8 if file[entry.content] > 2 else 6)
@@ -235,14 +223,6 @@ def _blank_items(file: bytearray, tables: dict[bytes, _Box]) -> None:
     for item, start, end in _item_extents(file, tables):
         if item in blanked:
             _blank(file, start, end)
-
-
-def _preview_items(file: bytearray, tables: dict[bytes, _Box]) -> set[int]:
-    if not (references := tables.get(b"iref")):
-        return set()
-    id_size = 4 if file[references.content] else 2
-    boxes = _boxes(file, references.content + 4, references.end)
-    return {int.from_bytes(file[box.content : box.content + id_size]) for box in boxes if box.kind == b"thmb"}
 
 
 def _item_extents(file: bytearray, tables: dict[bytes, _Box]) -> Iterator[tuple[int, int, int]]:
@@ -269,11 +249,6 @@ def _item_extents(file: bytearray, tables: dict[bytes, _Box]) -> Iterator[tuple[
             read(index_size if version else 0)
             start = base + read(offset_size)
             yield item, start, start + read(length_size)
-
-
-def _blank_box(file: bytearray, box: _Box) -> None:
-    file[box.start + 4 : box.start + 8] = b"free"
-    _blank(file, box.content, box.end)
 
 
 def _blank(file: bytearray, start: int, end: int, opening: bytes = b"") -> None:

@@ -55,8 +55,7 @@ def group_into_projects(refs: Iterable[ProjectRef]) -> list[list[ProjectRef]]:
         candidates: dict[int, list[ProjectRef]] = {}
         for key in shared:
             candidates |= holders[key]
-        number = _group_of(ref, candidates)
-        if number is None:
+        if (number := _group_of(ref, candidates)) is None:
             number = len(groups)
             groups.append([])
         groups[number].append(ref)
@@ -76,12 +75,9 @@ def _group_of(ref: ProjectRef, groups: dict[int, list[ProjectRef]]) -> int | Non
             return number
     likely = [number for number, group in groups.items() if _is_likely_in(ref, group)]
     if len(likely) > 1:
-        likely = [number for number in likely if from_home(ref.folder) in _paths_from_home(groups[number])]
+        path = from_home(ref.folder)
+        likely = [number for number in likely if any(from_home(other.folder) == path for other in groups[number])]
     return likely[0] if len(likely) == 1 else None
-
-
-def _paths_from_home(refs: Iterable[ProjectRef]) -> set[str]:
-    return {from_home(ref.folder) for ref in refs}
 
 
 def _is_surely_same(ref: ProjectRef, other: ProjectRef) -> bool:
@@ -97,20 +93,17 @@ def _is_surely_same(ref: ProjectRef, other: ProjectRef) -> bool:
 
 def _is_likely_in(ref: ProjectRef, group: list[ProjectRef]) -> bool:
     remote, first_commit = Repository.parse(ref.repository)
-    if remote:
-        return False
-    if first_commit:
-        return any(Repository.parse(other.repository).first_commit == first_commit for other in group)
+    if remote or first_commit:
+        return not remote and any(Repository.parse(other.repository).first_commit == first_commit for other in group)
     # With only the name to go by, two folders of one device are two projects, and those of two devices are one.
     has_name = any(last_name(other.folder).casefold() == last_name(ref.folder).casefold() for other in group)
     return has_name and not any(_may_share_device(ref.folder, other.folder) for other in group)
 
 
 def _may_share_device(folder: str, other: str) -> bool:
-    if not (is_absolute(folder) and is_absolute(other)) or folder.startswith("/") != other.startswith("/"):
-        return False
     homes = {home_of(folder).casefold(), home_of(other).casefold()}
-    return len(homes) == 1 or "" in homes
+    is_same_system = is_absolute(folder) and is_absolute(other) and folder.startswith("/") == other.startswith("/")
+    return is_same_system and (len(homes) == 1 or "" in homes)
 
 
 def _last_parts(path: str, count: int) -> str:
@@ -160,15 +153,14 @@ class ProjectNames:
         self._now = as_they_are_now(ref for ref in refs if ref.folder)
         groups = group_into_projects(self._now.values())
         self._groups: dict[ProjectRef, list[ProjectRef]] = {}
-        for group in groups:
-            self._groups |= dict.fromkeys(group, group)
-        self._new_names = _new_names(renamings, {from_home(ref.folder).casefold() for ref in self._groups})
+        self._new_names = _new_names(renamings, {from_home(ref.folder).casefold() for ref in self._now})
         self._own: dict[ProjectRef, str] = {}
         self._shown: dict[ProjectRef, str] = {}
         for group, own_name in zip(groups, _short_names(groups), strict=True):
             main = _main_folder(group)
             name = self._renamed(from_home(main), own_name, last_name(main), last_name(own_name)) or own_name
             for ref in group:
+                self._groups[ref] = group
                 self._own[ref] = own_name
                 # The main folder's name stands for the whole project, and has had its turn above.
                 folder_names = {last_name(ref.folder)} - {last_name(main)}

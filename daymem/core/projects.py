@@ -11,12 +11,12 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
-from daymem.core import files, folders, git
+from daymem.core import files, folders
 from daymem.core.conversations import TRUNKS
 from daymem.core.folders import ANY_CASE, HOME, can_look_at, folder_text, is_on_disk, is_within, last_name
 from daymem.core.patterns import regex
 from daymem.core.project_names import ProjectRef
-from daymem.core.repositories import Repository, read_repository
+from daymem.core.repositories import Repository, ask_git, has_any_commit, read_repository
 from daymem.core.text import contains_any
 
 CATCH_ALLS = "desktop|documents|downloads|桌面|文档|下载"
@@ -68,12 +68,11 @@ class Projects:
         self.worktrees = worktrees  # a checkout, and the top folder of its project
         self._known = {files.digest(ref.folder): ref for ref in known if ref.repository}
         self._nearby = {ref.folder for ref in self._known.values()}  # where the person works
-        self.place_of = cache(self._place_of)
+        self.place_of = cache(self._place_of)  # a session that was held in a folder
         self.place_of_work = cache(self._place_of_work)
         self._on_disk = cache(self._look_on_disk)
-        self._repository_at = cache(self._read_repository)
-        self._branches_at = cache(git.branch_names)
-        self._worktrees_at = cache(git.worktree_folders)
+        self._read_repository = cache(read_repository)
+        self._ask_git = cache(ask_git)
 
     def learn_repository(self, folder: str) -> None:
         if not _is_no_project(folder) and not is_temporary(folder):
@@ -82,17 +81,23 @@ class Projects:
             self.place_of_work.cache_clear()
 
     def _place_of(self, folder: str, clues: Clues) -> Place:
-        """Returns the place of a session that was held in `folder`."""
         if _is_no_project(folder):
             return Place("", folder)
         if is_temporary(folder):
             return self._temporary_worktree(folder, clues) or Place("", folder)
-        place = self._remembered(folder) or self._on_disk(folder) or self._checkout_of_top(folder, clues)
-        place = place or self._named_worktree(folder) or self._by_clues(folder, clues) or self._by_path(folder, clues)
-        if clues.branch and folder != place.checkout and not is_on_disk(folder):
-            place = _with_whole_branch(place, folder, clues.branch)
+        place = self._seen(folder, clues) or self._named_worktree(folder) or self._by_clues(folder, clues)
+        if not place and CODEX_CHAT_FOLDER.search(folder):
+            place = Place("", folder)
+        elif not place:
+            top = (clues.branch and self._learnt_top(folder)) or folder
+            place = Place(top, top, is_guess=not is_on_disk(top))
+        if clues.branch and place.checkout not in (folder, place.project) and not is_on_disk(folder):
+            # A worktree that is named after the branch `feat/cart` lies two folders deep.
+            checkout = f"{place.checkout.rpartition('/')[0]}/{clues.branch}"
+            if is_within(folder, checkout):
+                place = place._replace(checkout=checkout)
         is_another = clues.remote not in ("", Repository.parse(place.repository).remote)
-        if is_another and not (is_on_disk(place.project) and git.has_commit(place.project, clues.commits)):
+        if is_another and not (is_on_disk(place.project) and has_any_commit(place.project, clues.commits)):
             return Place(place.project or folder, place.checkout, Repository(clues.remote).text)
         return place
 
@@ -103,7 +108,7 @@ class Projects:
         if is_temporary(folder):
             place = self._temporary_worktree(folder, NO_CLUES)
         else:
-            place = self._remembered(folder) or self._on_disk(folder) or self._named_worktree(folder)
+            place = self._seen(folder) or self._named_worktree(folder)
         if own.project and is_within(folder, own.checkout):
             if not place or is_within(own.checkout, place.checkout):  # or another checkout lies inside this one
                 return own
@@ -119,23 +124,19 @@ class Projects:
 
     def _temporary_worktree(self, folder: str, clues: Clues) -> Place | None:
         """A temporary folder is no project of its own, but it may be a worktree of one."""
-        place = self._remembered(folder) or self._on_disk(folder) or self._checkout_of_top(folder, clues)
-        if place and not is_temporary(place.project):
+        if (place := self._seen(folder, clues)) and not is_temporary(place.project):
             return place
         return self._by_clues(folder, clues)
 
     def _look_on_disk(self, folder: str) -> Place | None:
-        place = _place_on_disk(folder)
-        if place is None:
+        if not (place := _place_on_disk(folder)):
             return None
         if place.checkout != place.project:
             self.worktrees[files.digest(place.checkout)] = files.digest(place.project)
         has_marker = os.path.exists(f"{place.project}/.git")  # which a bare repository lacks
-        return place._replace(repository=self._repository_at(place.project if has_marker else place.checkout))
-
-    def _read_repository(self, checkout: str) -> str:
-        known = self._known.get(files.digest(checkout), ProjectRef(checkout))
-        return read_repository(checkout, Repository.parse(known.repository).first_commit).text
+        checkout = place.project if has_marker else place.checkout
+        known = Repository.parse(self._known.get(files.digest(checkout), ProjectRef(checkout)).repository)
+        return place._replace(repository=self._read_repository(checkout, known.first_commit).text)
 
     def _remembered(self, folder: str) -> Place | None:
         """Finds a clone or a worktree that has been removed since it was seen."""
@@ -147,17 +148,17 @@ class Projects:
                 return Place(known.folder, checkout, known.repository)
         return None
 
-    def _checkout_of_top(self, folder: str, clues: Clues) -> Place | None:
-        """Finds the project by the main checkout that the log names."""
-        if not clues.top or _is_no_project(clues.top) or is_temporary(clues.top):
-            return None
+    def _seen(self, folder: str, clues: Clues = NO_CLUES) -> Place | None:
+        """Finds the project by what was seen before, by the disk, or by the main checkout that the log names."""
+        place = self._remembered(folder) or self._on_disk(folder)
+        if place or not clues.top or _is_no_project(clues.top) or is_temporary(clues.top):
+            return place
         main = self.place_of(clues.top, NO_CLUES)
         return main._replace(checkout=clues.top if is_within(folder, clues.top) else folder, is_guess=False)
 
     def _named_worktree(self, folder: str) -> Place | None:
         place = _worktree_by_name(folder)
-        main = place and (self._remembered(place.project) or self._on_disk(place.project))
-        if place and main and main.project == place.project:
+        if place and (main := self._seen(place.project)) and main.project == place.project:
             return place._replace(repository=main.repository)
         return place
 
@@ -179,9 +180,13 @@ class Projects:
         # Any repository may have a branch called `fix`, so the folder's name must point to it too.
         names = [last_name(place.project).casefold(), last_name(clues.branch).casefold()]
         is_named = contains_any(last_name(checkout).casefold(), names)
-        if is_named and clues.branch not in TRUNKS and clues.branch in self._branches_at(place.checkout):
-            return True
-        return checkout in self._worktrees_at(place.checkout) or git.has_commit(place.checkout, clues.commits)
+        if is_named and clues.branch not in TRUNKS:
+            for refs, prefixes in (("refs/heads", 2), ("refs/remotes", 3)):
+                shape = f"--format=%(refname:lstrip={prefixes})"
+                if clues.branch in self._ask_git(place.checkout, "for-each-ref", shape, refs):
+                    return True
+        worktrees = self._ask_git(place.checkout, "worktree", "list", "--porcelain")  # also those deleted by hand
+        return f"worktree {checkout}" in worktrees or has_any_commit(place.checkout, clues.commits)
 
     def _neighbours(self, checkout: str) -> list[str]:
         """Returns the folders whose name is a part of its name, and those beside it that the person works in."""
@@ -191,13 +196,6 @@ class Projects:
             beside = {f"{parent}/{item.name}" for item in files.list_folder(parent)}
         named = {folder for folder in beside | self._nearby if last_name(folder).casefold() in name.casefold()}
         return sorted(named | (beside & self._nearby))
-
-    def _by_path(self, folder: str, clues: Clues) -> Place:
-        if CODEX_CHAT_FOLDER.search(folder):
-            return Place("", folder)
-        if clues.branch:
-            folder = self._learnt_top(folder) or folder
-        return Place(folder, folder, is_guess=not is_on_disk(folder))
 
     def _learnt_top(self, folder: str) -> str:
         """Returns the highest folder around it that logs have shown to lie in a repository."""
@@ -265,18 +263,10 @@ def _worktree_by_name(folder: str) -> Place | None:
     return None
 
 
-def _with_whole_branch(place: Place, folder: str, branch: str) -> Place:
-    """A worktree that is named after the branch `feat/cart` lies two folders deep."""
-    checkout = f"{place.checkout.rpartition('/')[0]}/{branch}"
-    is_worktree = place.checkout != place.project
-    return place._replace(checkout=checkout) if is_worktree and is_within(folder, checkout) else place
-
-
 def relative_path(path: str, place: Place) -> str:
     """Returns a file's path within its project or scratch folder, or the whole path if it lies outside."""
-    if not place.project and _is_no_project(place.checkout):
-        return path
-    for top in (place.checkout, place.project):
-        if is_within(path, top):
-            return path[len(top) + 1 :] or path
+    if place.project or not _is_no_project(place.checkout):
+        for top in (place.checkout, place.project):
+            if is_within(path, top):
+                return path[len(top) + 1 :] or path
     return path

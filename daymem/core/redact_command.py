@@ -7,12 +7,20 @@ from itertools import chain, pairwise
 
 from daymem.core.patterns import regex
 from daymem.core.redact import LONGEST_CACHED, MARK, find_secrets, redact, replace_spans
-from daymem.core.redact.arguments import LITERAL_DOLLAR, Step, program_of, secret_arguments, steps_of, stores_a_secret
-from daymem.core.redact.error_output import SECRET_FILE, may_quote_secrets, unknown_words
-from daymem.core.redact.labels import lower_in_place
+from daymem.core.redact.arguments import (
+    LITERAL_DOLLAR,
+    SECRET_FILE,
+    Step,
+    may_quote_secrets,
+    program_of,
+    secret_arguments,
+    steps_of,
+    stores_a_secret,
+    unknown_words,
+)
 from daymem.core.redact.links import Span
 from daymem.core.redact.places import AFTER_OPTIONS, AMONG_ARGUMENTS
-from daymem.core.redact.values import is_unmistakable
+from daymem.core.redact.values import is_unmistakable, lower_in_place
 from daymem.core.text import contains_any
 
 # A whole word of the shell, whose quotes may hold escaped ones, or be cut off with the line.
@@ -28,12 +36,9 @@ NAMED_VARIABLE = rf"(?i:(?<![a-z0-9])(?!(?:old)?pwd=/)[a-z]{{0,12}}{SECRET_WORD}
 SETTING = rf"(?i:\b(?:set|setx|setenv|(?<!git )add)[ ]+[\w./:@-]{{0,60}}(?:{SECRET_WORD}|_key))[ ]+(?:= )?(?![-=])"
 HEADER = r"""(?i:["'](?:[\w-]{0,30}(?:authorization|cookie|token|key|secret)):) ?(?P<value>[^"'\n ][^"'\n]{0,2000})"""
 SECRET_HINTS = ("pass", "pwd", "secret", "token", "cred", "auth", "cookie", "key")
+OPTION_HINTS = (" -p", " -a", " -u", " -w", " -k")
 # No pattern is tried on a text without one of these, and then each only if the text has one of its own hints.
-HINTS = (
-    *SECRET_HINTS,
-    *("identified", "secure", "user", "openssl", "--env", "--set-env", "--update-env"),
-    *(" -p", " -a", " -u", " -w", " -k"),
-)
+HINTS = (*SECRET_HINTS, *OPTION_HINTS, "identified", "secure", "user", "openssl", "--env", "--set-env", "--update-env")
 PATTERNS = (
     (SECRET_HINTS, regex(NAMED_OPTION + VALUE)),
     (SECRET_HINTS, regex(NAMED_VARIABLE + VALUE)),
@@ -58,13 +63,22 @@ MOST_ECHOED = 50  # each costs a pass over both texts
 def redact_command(line: str, output: str) -> tuple[str, str]:
     """Returns both without secrets. A failing program often repeats its input, so the line's leave the output too."""
     if len(line) + len(output) <= LONGEST_CACHED:  # an agent runs the same few commands again and again
-        return _cached_redact_command(line, output)
-    return _redact_command(line, output)
+        return _redact_command(line, output)
+    return _redact_command.__wrapped__(line, output)
 
 
+@lru_cache(maxsize=1024)
 def _redact_command(line: str, output: str) -> tuple[str, str]:
     steps = list(steps_of(line))
-    spans = [*_secrets_in(line), *_stored_secrets(steps), *_edits_of_secret_files(steps), *_after_short_options(steps)]
+    spans = [*_secrets_in(line), *_stored_secrets(steps)]
+    for step in steps:
+        if program_of(step) in EDITORS and any(SECRET_FILE.search(word.text) for word in step):
+            for word in step[1:]:
+                if not SECRET_FILE.search(word.text) and not EDITORS_OPTION.fullmatch(word.text):
+                    spans.append(word.span)
+        for option, value in pairwise(step):  # of any program, so the value must look like nothing but a secret
+            if option.text in SHORT_OPTIONS and is_unmistakable(value.unquoted().text):
+                spans.append(value.span)
     secrets = dict.fromkeys(SCHEME.sub("", line[start:end].strip("\"'")) for start, end in spans)
     echoed = [secret for secret in secrets if len(secret) >= SHORTEST_ECHOED and secret not in MARK][:MOST_ECHOED]
     line = _redacted_again(replace_spans(line, [*spans, *_repeats(echoed, line)]))
@@ -76,37 +90,18 @@ def _redact_command(line: str, output: str) -> tuple[str, str]:
     return line, _redacted_again(output)
 
 
-_cached_redact_command = lru_cache(maxsize=1024)(_redact_command)
-
-
 def _stored_secrets(steps: list[Step]) -> Iterator[Span]:
     """Yields the arguments of the steps that store a secret, and the variables from which the line fills them."""
     if not any(map(stores_a_secret, steps)):
         return
     for step in steps:
-        for argument in secret_arguments(step):
-            yield argument.word.span
+        for word, _ in secret_arguments(step):
+            yield word.span
     used = set(VARIABLE.findall(" ".join(word.text for word in chain(*steps))))
     for word in chain(*steps):
         if (assignment := ASSIGNMENT.match(word.text)) and assignment[1] in used:
             value = word.after(assignment.end())
             if value.text and not NOT_A_VALUE.fullmatch(value.text):
-                yield value.span
-
-
-def _edits_of_secret_files(steps: list[Step]) -> Iterator[Span]:
-    for step in steps:
-        if program_of(step) in EDITORS and any(SECRET_FILE.search(word.text) for word in step):
-            for word in step[1:]:
-                if not SECRET_FILE.search(word.text) and not EDITORS_OPTION.fullmatch(word.text):
-                    yield word.span
-
-
-def _after_short_options(steps: list[Step]) -> Iterator[Span]:
-    """This holds for any program, so the value must look like nothing but a secret."""
-    for step in steps:
-        for option, value in pairwise(step):
-            if option.text in SHORT_OPTIONS and is_unmistakable(value.unquoted().text):
                 yield value.span
 
 
@@ -123,14 +118,14 @@ def _secrets_in(text: str) -> list[Span]:
     return spans
 
 
-def _repeats(secrets: list[str], text: str) -> Iterator[Span]:
-    for secret in secrets:
-        at = text.find(secret)
-        while at >= 0:
-            yield at, at + len(secret)
-            at = text.find(secret, at + len(secret))
-
-
 def _redacted_again(text: str) -> str:
     """A mark can bring a label within reach of another value."""
     return redact(text) if MARK in text else text
+
+
+def _repeats(secrets: list[str], text: str) -> Iterator[Span]:
+    for secret in secrets:
+        end = 0
+        while (start := text.find(secret, end)) >= 0:
+            end = start + len(secret)
+            yield start, end

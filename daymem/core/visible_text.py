@@ -48,9 +48,7 @@ class Echoes:
 
     def __init__(self, going: Iterable[str], staying: Iterable[str] = ()) -> None:
         self._going = "\0".join(map(as_seen, going))
-        self._staying = ""
-        if self._going:
-            self._staying = "\0".join(map(as_seen, staying))
+        self._staying = self._going and "\0".join(map(as_seen, staying))
 
     def __contains__(self, text: str) -> bool:
         if not self._going:

@@ -4,28 +4,54 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
+from functools import partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.errors import describe
 from daymem.core.patterns import regex
-from daymem.ingest.programs import Program, with_variable
 from daymem.store.folder import Store
 
+VARIABLE = regex(r"\$(\w+)")
 DSH_LOG = regex(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
 LOG_SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.zstd", ".ndjson")
-DATABASE_SUFFIX = ".db"
 ACCOUNT_FILE = regex(
     r"(?:users?|user_settings|(?:google_)?accounts?|\.credentials|(?:mcp-)?auth|oauth_creds|mcp-oauth-tokens)\.json",
     re.IGNORECASE,
 )
 
 
-class Listing(NamedTuple):
-    """The files that the setting `sources` stands for."""
+class Program(NamedTuple):
+    """An entry of `sources/programs.json`. An idle run has it from the last run, and imports no reader."""
 
-    logs: list[Path]
+    name: str
+    label: str  # for people
+    homes: Sequence[str]  # where its folder may be. The first whose `$VARIABLE` is set holds; the last begins with `~/`
+    logs: Sequence[str]  # patterns within that folder or from a `$VARIABLE`. A final `**` is every JSON Lines file
+    beside: Sequence[Sequence[str]] = ()  # pairs of a log's name and a file that it depends on, from its folder
+    resume: str = ""  # the command that takes up a session again, up to the id
+
+    @property
+    def home(self) -> Path:
+        return Path(next(filter(None, map(with_variable, self.homes)))).expanduser().absolute()
+
+    @property
+    def usual_home(self) -> Path:
+        return Path(self.homes[-1].removeprefix("~/"))  # relative to the user's
+
+
+def with_variable(place: str) -> str:
+    """Fill in the `$VARIABLE` that a path begins with. Returns an empty text if that is not set."""
+    if not (variable := VARIABLE.match(place)):
+        return place
+    value = os.environ.get(variable[1], "")
+    return value and value + place[variable.end() :]
+
+
+class Listing(NamedTuple):
+    logs: list[Path]  # that the setting `sources` stands for
     warnings: list[str]
     unread: list[Program]  # they have logs here, and `sources` lacks them
 
@@ -33,33 +59,22 @@ class Listing(NamedTuple):
 def list_sources(store: Store, programs: Sequence[Program]) -> Listing:
     finder = Finder(store, programs)
     places = {source: finder.source_logs(source) for source in store.settings.sources}
-    logs = [path for _, found in places.values() for path in found]
-    unread = _unread(store, programs, logs)
-    # DSH is there by default, so its absence is news only to someone who has nothing else.
-    has_other = bool(unread) or any(source.lower() != "dsh" for source in places)
-    warnings = [
-        _no_chats(source, place, programs)
-        for source, (place, found) in places.items()
-        if not found and not (source.lower() == "dsh" and has_other)
-    ]
-    return Listing(logs, finder.problems + warnings, unread)
-
-
-def _unread(store: Store, programs: Sequence[Program], read: list[Path]) -> list[Program]:
-    """The programs that have logs here which no source covers. Their first log is enough to tell."""
-    finder, named = Finder(store, programs), [source.lower() for source in store.settings.sources]
-    unread = []
-    for program in programs:
-        if program.name not in named and (first := next(finder.program_logs(program), None)) and first not in read:
-            unread.append(program)
-    return unread
-
-
-def _no_chats(source: str, place: Path, programs: Sequence[Program]) -> str:
+    listing = Listing([path for _, paths in places.values() for path in paths], list(finder.problems), [])
+    named = set(map(str.lower, places))
+    for program in programs:  # its first log is enough to tell whether some source covers it
+        first = program.name not in named and next(finder.program_logs(program), None)
+        if first and first not in listing.logs:
+            listing.unread.append(program)
     names = [program.name for program in programs]
-    may_be_misspelt = source.lower() not in names and re.fullmatch(r"[\w -]+", source) and not os.path.exists(place)
-    advice = f" The sources with a name are: {', '.join(names)}." if may_be_misspelt else ""
-    return f"No chats from the source {source!r} in {place}. `daymem ingest PATH` reads them elsewhere.{advice}"
+    for source, (place, paths) in places.items():
+        # DSH is there by default, so its absence is news only to someone who has nothing else.
+        if paths or (source.lower() == "dsh" and (listing.unread or len(named) > 1)):
+            continue
+        warning = f"No chats from the source {source!r} in {place}. `daymem ingest PATH` reads them elsewhere."
+        if source.lower() not in names and re.fullmatch(r"[\w -]+", source) and not os.path.exists(place):
+            warning += f" The sources with a name are: {', '.join(names)}."
+        listing.warnings.append(warning)
+    return listing
 
 
 def log_stamp(path: Path, programs: Sequence[Program]) -> str:
@@ -79,8 +94,7 @@ def write_ahead_log(database: Path) -> Path:
 
 def conversation_files(names: Iterable[str]) -> list[str]:
     """`conversations*.json` where there are any, else every JSON file but those that describe the account."""
-    bases = {name: PurePosixPath(name).name.lower() for name in sorted(names)}
-    bases = {name: base for name, base in bases.items() if base.endswith(".json") and not base.startswith(".")}
+    bases = {name: base for name in sorted(names) if fnmatch(base := PurePosixPath(name).name.lower(), "[!.]*.json")}
     named = [name for name, base in bases.items() if base.startswith("conversations")]
     return named or [name for name, base in bases.items() if not ACCOUNT_FILE.fullmatch(base)]
 
@@ -125,7 +139,11 @@ class Finder:
         """`Path.glob` would hide a folder that cannot be listed."""
         step, *rest = pattern
         if step == "**":
-            yield from self._logs_below(folder, was_seen)
+            items = self._list(folder, was_seen)
+            for name in _log_names([item.name for item in items if not item.is_dir()]):
+                yield files.reachable(folder / name)
+            for name in _open_folders(items):
+                yield from self._matching(folder / name, pattern, was_seen=True)
         elif rest and "*" not in step:
             yield from self._matching(folder / step, rest)
         else:
@@ -137,12 +155,6 @@ class Finder:
                 elif not rest and not item.is_dir():
                     yield files.reachable(folder / item.name)
 
-    def _logs_below(self, folder: Path, was_seen: bool) -> Iterator[Path]:
-        items = self._list(folder, was_seen)
-        yield from (files.reachable(folder / name) for name in _log_names(_file_names(items)))
-        for name in _open_folders(items):
-            yield from self._logs_below(folder / name, was_seen=True)
-
     def _anything_below(self, folder: Path) -> Iterator[Path]:
         """All logs and exports below a folder. Of a program's home only the logs, since its keys lie there too."""
         for program in self._programs:
@@ -151,8 +163,9 @@ class Finder:
                 yield from logs
                 return
         items = self._list(folder, was_seen=True)
-        names = _file_names(items)
-        databases = [name for name in names if name.endswith(DATABASE_SUFFIX) and self._is_programs(name)]
+        names = [item.name for item in items if not item.is_dir()]
+        patterns = list(chain.from_iterable(program.logs for program in self._programs))
+        databases = [name for name in names if name.endswith(".db") and any(map(partial(fnmatch, name), patterns))]
         exports = conversation_files(names) + [name for name in names if name.endswith(".zip")]
         yield from (files.reachable(folder / name) for name in _log_names(names) + databases + exports)
         for name in _open_folders(items):
@@ -161,9 +174,6 @@ class Finder:
         for program in self._programs:
             if program.usual_home.parts[0] in present:
                 yield from self._logs_in_home(program, folder / program.usual_home)
-
-    def _is_programs(self, name: str) -> bool:
-        return any(fnmatch(name, pattern) for program in self._programs for pattern in program.logs)
 
     def _list(self, folder: Path, was_seen: bool) -> "list[os.DirEntry[str]]":
         """Windows calls a folder missing if it cannot reach it, so that is a problem for one that was just seen."""
@@ -176,10 +186,6 @@ class Finder:
             if problem not in self.problems:
                 self.problems.append(problem)
             return []
-
-
-def _file_names(items: "list[os.DirEntry[str]]") -> list[str]:
-    return [item.name for item in items if not item.is_dir()]
 
 
 def _open_folders(items: "list[os.DirEntry[str]]") -> list[str]:

@@ -20,7 +20,6 @@ def as_object(value: Any) -> Json:
 
 
 def objects(value: Any) -> list[Json]:
-    """Returns the objects in a list."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 

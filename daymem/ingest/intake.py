@@ -1,8 +1,10 @@
 """What every message and action passes on its way into the store: exclusions, secrets, tombstones, pictures."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import cache
+from zoneinfo import ZoneInfo
 
 from daymem.core import files
 from daymem.core.errors import BadInput
@@ -11,9 +13,7 @@ from daymem.core.folders import folder_text
 from daymem.core.project_names import ProjectNames
 from daymem.core.shapes import Action, Message, MessageOrAction
 from daymem.ingest.logs import Reporter
-from daymem.ingest.parsed_messages import Picture
-from daymem.ingest.pictures import keep_picture
-from daymem.ingest.zones import EarlierZones
+from daymem.ingest.pictures import Picture, keep_picture
 from daymem.store.arrivals import Arrival, Arrivals, add_to_day
 from daymem.store.cleaning import clean_texts
 from daymem.store.conversations import read_conversations
@@ -21,7 +21,7 @@ from daymem.store.folder import Store
 from daymem.store.messages import read_day
 from daymem.store.private import adopt_rules, labels_of, read_rules
 from daymem.store.state import State
-from daymem.store.tombstones import message_mark, read_tombstones
+from daymem.store.tombstones import mark_of, message_mark, read_tombstones, remember_zone
 
 BUFFER_SIZE = 16 * 2**20  # characters held before the days are written
 LINE_OVERHEAD = 300
@@ -37,7 +37,6 @@ class Intake:
         self.days: set[str] = set()
         self.hidden: set[str] = set()  # the ids of arrivals that are hidden here
         self.tombstones = read_tombstones(store)
-        self.zones = EarlierZones(store, self.tombstones)
         self._same_talk: dict[tuple[str, str], str] = {}  # by day and digest: the digest after a better reading
         self.exclusion = Exclusion(store.settings.exclude)
         self._clock = store.settings.clock
@@ -46,21 +45,27 @@ class Intake:
         self._waiting: defaultdict[str, Arrivals] = defaultdict(Arrivals)
         self._refused: set[str] = set()  # marks of forgotten messages that a log has offered
         self._size = 0
+        self._zones: list[ZoneInfo] | None = None  # the store's earlier ones, once a time without an offset has come
+        self._stored_times = cache(lambda day: {(old.id, old.time) for old in read_day(store, day).messages})
 
     def admit(self, arrival: Arrival, pictures: Sequence[Picture], reporter: Reporter, where: str) -> bool:
         """Queue a message or an action for `flush`. Returns whether it will be stored."""
         item = arrival.item
         if self.exclusion.covers(item):
             return False
-        self._normalise(item)
-        is_closed = item.day in self.tombstones.expired and not arrival.from_store and not item.is_note
-        if is_closed:
+        item.place(self._clock)
+        item.session = files.valid_text(item.session)[:LONGEST_LABEL]
+        item.project, item.folder = folder_text(item.project), folder_text(item.folder)
+        clean_texts(self.store, item)
+        if item.day in self.tombstones.expired and not arrival.from_store and not item.is_note:
             return False
         if self.tombstones.covers(item) or (not arrival.from_store and self.tombstones.keeps_out_of_logs(item)):
             if isinstance(item, Message) and not arrival.from_store:
                 self._refused.add(message_mark(item))
             return False
-        self._scrub(item)
+        if self._rules and self.tombstones.phrases:  # the private rules need its folders whole, so they see it first
+            self._rules.catch(labels_of([item]), self._renamed)
+        self.tombstones.scrub(item)
         _cut_to_length(item)  # last, since half a secret or half a forgotten phrase would not be recognised
         if isinstance(item, Message):
             item.images = self._keep_pictures(item.day, pictures, reporter, where)
@@ -73,12 +78,6 @@ class Intake:
         if self._size > BUFFER_SIZE:
             self.flush()
         return True
-
-    def _scrub(self, item: MessageOrAction) -> None:
-        """Cut forgotten words from its labels. The private rules see it first, since they need its folders whole."""
-        if self._rules and self.tombstones.phrases:
-            self._rules.catch(labels_of([item]), self._renamed)
-        self.tombstones.scrub(item)
 
     def session_holding(self, message: Message) -> str:
         """The session that this message is stored under, if any."""
@@ -94,31 +93,39 @@ class Intake:
                     return conversation["session"]
         return self._holders[day].get(message.id, "")
 
+    def time_as_stored(self, time: datetime, identify: Callable[[datetime], str]) -> datetime:
+        """An id depends on the zone in which a time with no offset is read. Finds the zone it had then, if any."""
+        if self._zones is None:
+            self._zones = list(map(ZoneInfo, sorted(self.tombstones.zones - {self._clock.zone.key})))
+            remember_zone(self.store, self._clock.zone.key)
+        for zone in self._zones:
+            earlier = time.replace(tzinfo=zone)
+            identity = identify(earlier)
+            is_stored = (identity, earlier) in self._stored_times(self._clock.day_of(earlier).isoformat())
+            mark = mark_of(identity, earlier)
+            if is_stored or mark in self.tombstones.messages or mark in self.tombstones.refused:
+                return earlier
+        return time
+
     def hide(self, identity: str, time: datetime, reader: int) -> None:
-        """Hide a message, if it is stored."""
         self._waiting[self._clock.day_of(time).isoformat()].to_hide[identity] = reader
 
     def _keep_pictures(self, day: str, pictures: Sequence[Picture], reporter: Reporter, where: str) -> list[str]:
         names = []
         for picture in pictures:
             try:
-                names.append(keep_picture(self.store, day, _load(picture)))
+                names.append(keep_picture(self.store, day, picture))
             except BadInput as error:
                 reporter.report(where, f"the image {picture.name} was left out: {error}.")
         return list(dict.fromkeys(names))
-
-    def _normalise(self, item: MessageOrAction) -> None:
-        item.place(self._clock)
-        item.session = files.valid_text(item.session)[:LONGEST_LABEL]
-        item.project, item.folder = folder_text(item.project), folder_text(item.folder)
-        clean_texts(self.store, item)
 
     def flush(self) -> None:
         if self._rules and self.tombstones.phrases:
             adopt_rules(self.store, self._rules.all)
         for day, arrivals in sorted(self._waiting.items()):
-            if self._would_revive(day, arrivals):
-                continue
+            is_talk = any(arrival.from_store or isinstance(arrival.item, Message) for arrival in arrivals.items)
+            if day in self.tombstones.emptied and not is_talk and read_day(self.store, day).is_empty:
+                continue  # actions alone do not revive a day whose every message was forgotten
             merged = add_to_day(self.store, day, arrivals)
             self.added += merged.messages
             self.actions += merged.actions
@@ -130,22 +137,12 @@ class Intake:
         self._waiting.clear()
         self._holders.clear()
         self._size = 0
-        self._mark_refused()
-
-    def _mark_refused(self) -> None:
-        """Note what was kept out. Read in another zone, a time with no offset could leave the forgotten stretch."""
+        # Note what was kept out. Read in another zone, a time with no offset could leave the forgotten stretch.
         if news := self._refused - self.tombstones.messages - self.tombstones.refused:
             self.tombstones.refused |= news
             stored = read_tombstones(self.store)
             stored.refused |= news
             self.store.commit(stored.changes())
-
-    def _would_revive(self, day: str, arrivals: Arrivals) -> bool:
-        """Whether only actions would fill a day whose every message was forgotten."""
-        is_new_talk = any(arrival.from_store or isinstance(arrival.item, Message) for arrival in arrivals.items)
-        if day not in self.tombstones.emptied or is_new_talk:
-            return False
-        return read_day(self.store, day).is_empty
 
     def carry_over(self, state: State) -> None:
         """Keep the count of the model's attempts on days that were only read better."""
@@ -168,10 +165,3 @@ def _cut_to_length(item: MessageOrAction) -> None:
 
 def _cut(text: str) -> str:
     return text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"
-
-
-def _load(picture: Picture) -> bytes:
-    try:
-        return picture.load()
-    except (OSError, ValueError) as error:
-        raise BadInput(f"it cannot be read ({getattr(error, 'strerror', None) or error})") from None

@@ -1,18 +1,31 @@
 """A picture is kept under the hash of its bytes, once it has proved to be one."""
 
+import base64
 import io
 import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, NamedTuple
 
 from daymem.core import files
 from daymem.core.errors import BadInput, Phrase
 from daymem.core.pictures import is_whole_copy, picture_hash
+from daymem.ingest.fields import as_text
 from daymem.store.folder import Store
 
 MOST_BYTES = 64 * 2**20
 MOST_PIXELS = 64_000_000  # JPEG is decoded at a reduced size, and may have four times as many
 EXTENSIONS = {"PNG": "png", "JPEG": "jpg", "GIF": "gif", "WEBP": "webp", "BMP": "bmp", "AVIF": "avif"}
+
+
+class Picture(NamedTuple):
+    name: str  # for a warning
+    load: Callable[[], bytes]
+
+
+def inline_picture(encoded: Any) -> Picture:
+    """Returns the picture in a base64 text, bare or as a `data:` URL."""
+    return Picture("an inline image", lambda: base64.b64decode(as_text(encoded).rpartition(",")[2]))
 
 
 def read_limited(file: IO[bytes]) -> bytes:
@@ -30,8 +43,12 @@ def read_picture(path: Path) -> bytes:
         return read_limited(file)
 
 
-def keep_picture(store: Store, day: str, data: bytes) -> str:
+def keep_picture(store: Store, day: str, picture: Picture) -> str:
     """Copies a picture into `media/` and returns its name there."""
+    try:
+        data = picture.load()
+    except (OSError, ValueError) as error:
+        raise BadInput(f"it cannot be read ({getattr(error, 'strerror', None) or error})") from None
     identity = picture_hash(data)
     for extension in EXTENSIONS.values():
         stored = store.media(day) / f"{identity}.{extension}"

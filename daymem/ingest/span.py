@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
 from daymem.ingest.fields import read_time
-from daymem.ingest.logs import Log
-from daymem.ingest.opening import database_source, read_file
-from daymem.ingest.parsed_messages import ParsedMessage
+from daymem.ingest.logs import Log, first_rows
+from daymem.ingest.opening import read_file
+from daymem.ingest.parsed import ParsedMessage
+from daymem.ingest.sources import opencode
 
 TIME_KEYS = ("timestamp", "time", "startTime", "createdAt", "created_at")
 WRITTEN_TIME = regex(rb'"(?:timestamp|time)": ?(?:"(\d{4}-[^"]{10,40})"|(\d{13}))')
@@ -25,7 +25,7 @@ def span(logs: Sequence[Path], zone: ZoneInfo) -> tuple[datetime, datetime] | No
     """Returns None if they hold no talk. A log's two ends bound its times, so only the outermost are read whole."""
     unread = set(logs)
     times: list[datetime] = []
-    for start, path in sorted((_start(path, zone), path) for path in logs):
+    for start, path in sorted((_start(path), path) for path in logs):
         if times and start >= min(times):
             break
         unread.discard(path)
@@ -39,24 +39,20 @@ def span(logs: Sequence[Path], zone: ZoneInfo) -> tuple[datetime, datetime] | No
 
 def _message_times(path: Path, zone: ZoneInfo) -> list[datetime]:
     with suppress(BadInput, OSError):  # a run will say what is wrong
-        if database := database_source(path):
-            return database.span(path)
-        return [item.time for _, item in read_file(Log(path, zone, quiet=True)) if _is_talk(item)]
+        if opencode.recognises(path):
+            return opencode.span(path)
+        messages = [item for item in read_file(Log(path, zone, quiet=True)) if isinstance(item, ParsedMessage)]
+        talk = [message for message in messages if message.role != "tool" and not message.hidden]
+        return [message.time for message in talk if message.text.strip() or message.pictures]
     return []
 
 
-def _is_talk(item: object) -> bool:
-    if not isinstance(item, ParsedMessage) or item.role == "tool" or item.hidden:
-        return False
-    return bool(item.text.strip() or item.pictures)
-
-
-def _start(path: Path, zone: ZoneInfo) -> datetime:
+def _start(path: Path) -> datetime:
     """Returns the earliest time in a log's first rows. Without one it is LONG_AGO, so that the log is read."""
     with suppress(BadInput, OSError):
-        if not database_source(path):
+        if not opencode.recognises(path):
             times = []
-            for _, row in islice(Log(path, zone, quiet=True).rows(), OPENING_ROWS):
+            for row in first_rows(path, OPENING_ROWS):
                 times += [read_time(row[key]) for key in TIME_KEYS if row.get(key)]
             return min(times, default=LONG_AGO)
     return LONG_AGO

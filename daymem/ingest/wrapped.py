@@ -37,7 +37,10 @@ def own_words(text: str, typed: bool = False) -> str:
             break
         if REPORT.search(tag[1]):
             return ""
-        end = _end_of_block(rest, tag)
+        end = tag.end()
+        if not tag[0].endswith("/>"):
+            at = rest.find(closing := f"</{tag[1]}>", end)
+            end = at + len(closing) if at >= 0 else 0  # 0 if the tag is never closed
         if ADDITION.search(tag[1]):
             rest = rest[end or len(rest) :]
         elif end:
@@ -46,15 +49,6 @@ def own_words(text: str, typed: bool = False) -> str:
         else:
             break
     return "".join([*kept, rest]).strip() if rest or typed else ""
-
-
-def _end_of_block(text: str, tag: re.Match[str]) -> int:
-    """Returns where the block ends, or 0 if the tag is never closed."""
-    if tag[0].endswith("/>"):
-        return tag.end()
-    closing = f"</{tag[1]}>"
-    at = text.find(closing, tag.end())
-    return at + len(closing) if at >= 0 else 0
 
 
 def has_wrapped_block(text: str) -> bool:

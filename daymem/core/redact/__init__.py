@@ -9,14 +9,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from daymem.core.redact.arguments import quoted_commands_secrets
-from daymem.core.redact.error_output import quoted_errors_secrets
-from daymem.core.redact.labels import find_labels, lower_in_place
+from daymem.core.redact.arguments import quoted_commands_secrets, quoted_errors_secrets
 from daymem.core.redact.links import Span, labelled_secrets
-from daymem.core.redact.nearby import secrets_near
-from daymem.core.redact.places import placed_secrets
-from daymem.core.redact.shapes import shaped_secrets
-from daymem.core.redact.values import MARK
+from daymem.core.redact.places import placed_secrets, shaped_secrets
+from daymem.core.redact.values import MARK, lower_in_place
 
 __all__ = ["LONGEST_CACHED", "MARK", "find_secrets", "redact", "redact_all", "replace_spans"]
 
@@ -26,31 +22,24 @@ LONGEST_CACHED = 300  # characters. Titles, branches and paths come again and ag
 
 def redact(text: str) -> str:
     """Returns the text with `MARK` in place of each secret."""
-    return _cached_redact(text) if len(text) <= LONGEST_CACHED else _redact(text)
+    return _redact(text) if len(text) <= LONGEST_CACHED else _redact.__wrapped__(text)
 
 
+@lru_cache(maxsize=4096)
 def _redact(text: str) -> str:
     # A mark is shorter than most secrets, which can bring a label within reach of another value. Going over the
     # result again leaves nothing for a later call to change.
     for _ in range(MOST_PASSES):
-        spans = find_secrets(text)
-        if not spans:
+        if not (spans := find_secrets(text)):
             break
         text = replace_spans(text, spans)
     return text
 
 
-_cached_redact = lru_cache(maxsize=4096)(_redact)
-
-
 def find_secrets(text: str) -> list[Span]:
     lowered = lower_in_place(text)
-    labels = find_labels(text, lowered)
-    spans = [*shaped_secrets(text, lowered), *placed_secrets(text, lowered), *labelled_secrets(text, labels)]
-    spans += [*quoted_commands_secrets(text, lowered), *quoted_errors_secrets(text)]
-    for label in labels:
-        spans += secrets_near(text, label)
-    return spans
+    spans = [*shaped_secrets(text, lowered), *placed_secrets(text, lowered), *labelled_secrets(text, lowered)]
+    return [*spans, *quoted_commands_secrets(text, lowered), *quoted_errors_secrets(text)]
 
 
 def replace_spans(text: str, spans: Iterable[Span]) -> str:

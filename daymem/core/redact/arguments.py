@@ -1,7 +1,8 @@
 """Finds the arguments of a command that stores a secret, such as `fly secrets set K=x` or `vault kv put app k=x`.
 
 Such programs are too many to list, and each has its own options. So the command is known by a noun and a verb, and
-every argument counts as secret unless it is known to be a name or a place.
+every argument counts as secret unless it is known to be a name or a place. Its error may quote any piece of one with no
+label, so that keeps only the words that errors are made of, and those that the command line shows anyway.
 """
 
 import re
@@ -11,10 +12,35 @@ from itertools import chain
 from msgspec import Struct
 
 from daymem.core.patterns import regex
-from daymem.core.redact.labels import Kind
 from daymem.core.redact.links import Span
-from daymem.core.redact.values import MARK, Link, is_secret
+from daymem.core.redact.values import MARK, WORDS, Kind, Link, is_secret
 from daymem.core.text import contains_any
+
+SECRET_FILE = regex(
+    r"(?<![\w.-])(?:"
+    r"(?!process\.|import\.|os\.)[\w.-]{0,40}\.env(?!\.(?:example|sample|template|dist))(?:[._-][a-z]{1,20}){0,2}"
+    r"|\.(?:envrc|netrc|pgpass|npmrc|pypirc|secrets?|my\.cnf|dev\.vars|git-credentials|vault-token|kube/config)"
+    r"|[\w.-]{0,40}(?:secret|credential|password|token)s?(?:\.[a-z]{1,12})?\.(?:json|ya?ml|toml|ini|txt|sh|properties)"
+    r"|[\w.-]{1,40}\.(?:pem|tfvars)|id_(?:rsa|ecdsa|ed25519)|\.aws/credentials|run/secrets/[\w.-]{1,40}"
+    r")(?![\w/-]|\.\w)",
+    re.ASCII,
+)
+NEVER_OPENS_A_FILE = regex("git|ls|cp|mv|rm|ln|touch|chmod|stat|test|\\[")
+TAKES_A_SECRET_AS_INPUT = regex(r"--[a-z-]{1,20}-stdin|--with-token|--passphrase-fd|chpasswd")
+# What a shell says of text that it was given as variables, as in `export $(cat anything)`.
+NO_VARIABLE = regex("not a valid identifier|not valid in this context|bad variable name|not an identifier")
+SHELL_ERROR_LINE = regex(
+    r"^(?:\S{0,200}\.env(?:\.[a-z]{1,20})?(?:: line |:)\d{1,4}: "
+    r"|(?:\S{0,20}sh|\(eval\)):(?: line \d{1,4}:)? ?export:).*",
+    re.MULTILINE,
+)
+ERROR_WORDS = regex(WORDS["error_words"], re.IGNORECASE)
+# A word ends only at a space or a quote, so that no piece of `in:valid` passes for a word of its own.
+WORD = regex(r"""[^\s`'"]+(?:'t\b)?""")
+PUNCTUATION = "().,:;"
+ERROR_NAME = regex(r"(?:[A-Z][a-z]+)+(?:Error|Exception)|E")
+PLACE = regex(r"\(?(?P<name>[^\s:()]+)\)?(?::[a-z]+)?(?::\d{1,4}){1,2}")  # `.env:3`, `(eval):export:1`
+BEFORE_A_NUMBER = regex(r"(?:\b(?:line|code|status|http)|^\S*sh:) \Z", re.IGNORECASE | re.MULTILINE)
 
 
 class Word(Struct):
@@ -34,12 +60,8 @@ class Word(Struct):
         return Word(self.start + 1, self.text[1:].removesuffix(self.text[0]))
 
 
-class Argument(Struct):
-    word: Word
-    is_named: bool  # it follows a name, as in `--value x` and `KEY=x`
-
-
 Step = list[Word]  # one program with its arguments
+Argument = tuple[Word, bool]  # and whether it follows a name, as in `--value x` and `KEY=x`
 
 QUOTED = r"""'[^']*+'?|"(?:[^"\\]++|\\.)*+"?"""
 TOKEN = regex(
@@ -98,22 +120,17 @@ def steps_of(text: str, offset: int = 0, depth: int = 0) -> Iterator[Step]:
     may_hold_scripts = depth < DEEPEST_SCRIPT and contains_any(text, ("'", '"', "$("))
     for step in filter(None, steps):
         yield step
-        if may_hold_scripts:
-            for script in _scripts_in(step):
-                yield from steps_of(script.text, script.start, depth + 1)
-
-
-def _scripts_in(step: Step) -> Iterator[Word]:
-    is_text_tool = bool(TEXT_TOOLS.fullmatch(program_of(step)))
-    runs_scripts = False
-    for word in step:
-        if runs_scripts and word.text[0] in "'\"":
-            yield word.unquoted()
-        elif "$(" in word.text and not word.text.startswith("'"):
-            for inner in SUBSTITUTION.finditer(word.text):
-                yield Word(word.start + inner.start(1), inner[1])
-        if not is_text_tool and BEFORE_A_SCRIPT.fullmatch(word.text):
-            runs_scripts = True
+        if not may_hold_scripts:
+            continue
+        runs_scripts = False
+        for word in step:
+            if runs_scripts and word.text[0] in "'\"":
+                yield from steps_of(word.unquoted().text, word.start + 1, depth + 1)
+            elif "$(" in word.text and not word.text.startswith("'"):
+                for inner in SUBSTITUTION.finditer(word.text):
+                    yield from steps_of(inner[1], word.start + inner.start(1), depth + 1)
+            if BEFORE_A_SCRIPT.fullmatch(word.text) and not TEXT_TOOLS.fullmatch(program_of(step)):
+                runs_scripts = True
 
 
 def program_of(step: Step) -> str:
@@ -139,7 +156,7 @@ def _last_subcommand(step: Step) -> int | None:
     program = program_of(step)
     if TEXT_TOOLS.fullmatch(program) or ADDS_A_PACKAGE.match(line):
         return None
-    is_marked_secret = any(word.text == "--secret" for word in step)  # pulumi config set --secret
+    is_marked = any(word.text == "--secret" for word in step)  # pulumi config set --secret
     subcommands: list[list[str]] = []  # the parts of each so far
     for at, word in enumerate(step):
         name = program if _without_folder(word.text) == program else word.text
@@ -148,33 +165,26 @@ def _last_subcommand(step: Step) -> int | None:
         subcommands.append([part.lower() for part in PART.findall(name)])
         recent = list(chain(*subcommands[-MOST_SUBCOMMANDS:]))
         nearest = list(chain(*subcommands[-2:]))
-        if IN_ONE_WORD.fullmatch(name) or (is_marked_secret and nearest == ["config", "set"]):
-            return at
-        if any(map(NOUN.fullmatch, recent)) and any(map(VERB.fullmatch, recent)):
-            return at
-        if any(map(SETTINGS.fullmatch, nearest)) and any(map(SETTING_VERB.fullmatch, nearest)):
+        of_secret = any(map(NOUN.fullmatch, recent)) and any(map(VERB.fullmatch, recent))
+        of_setting = any(map(SETTINGS.fullmatch, nearest)) and any(map(SETTING_VERB.fullmatch, nearest))
+        if of_secret or of_setting or IN_ONE_WORD.fullmatch(name) or (is_marked and nearest == ["config", "set"]):
             return at
     return None
 
 
 def secret_arguments(step: Step) -> Iterator[Argument]:
     """Yields the values that a step stores as secrets, if it is such a command."""
-    last = _last_subcommand(step)
-    if last is None:
+    if (last := _last_subcommand(step)) is None:
         return
     words = step[last + 1 :]
     if words and words[0].text in KIND_OF_SECRET:
         words = words[1:]
     # Only here is a word surely the secret's name: after an option, nothing tells a name from a value.
-    if words and _is_a_name(words[0]) and not TAKES_NO_NAME.search(step[last].text):
+    if words and not re.search("^-|=", words[0].text) and not TAKES_NO_NAME.search(step[last].text):
         words = words[1:]
-    for argument in _values(words):
-        if LITERAL_DOLLAR.match(argument.word.text) or not NO_SECRET.fullmatch(argument.word.unquoted().text):
-            yield argument
-
-
-def _is_a_name(word: Word) -> bool:
-    return not word.text.startswith("-") and "=" not in word.text
+    for word, is_named in _values(words):
+        if LITERAL_DOLLAR.match(word.text) or not NO_SECRET.fullmatch(word.unquoted().text):
+            yield word, is_named
 
 
 def _values(words: list[Word]) -> Iterator[Argument]:
@@ -190,9 +200,9 @@ def _values(words: list[Word]) -> Iterator[Argument]:
             is_in_quotes = word.text[0] in "'\""
             value = word.unquoted().after(key.end() - 1) if is_in_quotes else word.after(key.end())
             if "file" not in option:
-                yield Argument(value, is_named=True)
+                yield value, True
         elif not NAMING_OPTION.fullmatch(option) or "=" in word.text:
-            yield Argument(word, is_named=bool(option))
+            yield word, bool(option)
         option = ""
 
 
@@ -201,14 +211,55 @@ def quoted_commands_secrets(text: str, lowered: str) -> Iterator[Span]:
     if not _may_name_a_secret(lowered):
         return
     for line in CODE_SPAN_OR_LINE.finditer(text):
-        if not _may_name_a_secret(lowered[line.start() : line.end()]):
-            continue
-        for step in steps_of(line[0], line.start()):
-            for argument in secret_arguments(step):
-                value = argument.word.unquoted()
-                if argument.is_named and is_secret(value.text, Kind.PASSWORD, Link.STATED):
+        if _may_name_a_secret(lowered[line.start() : line.end()]):
+            for word, is_named in chain.from_iterable(map(secret_arguments, steps_of(line[0], line.start()))):
+                value = word.unquoted()
+                if is_named and is_secret(value.text, Kind.PASSWORD, Link.STATED):
                     yield value.span
 
 
 def _may_name_a_secret(lowered: str) -> bool:
     return ("=" in lowered or " -" in lowered) and contains_any(lowered, HINTS)
+
+
+def may_quote_secrets(steps: list[Step], output: str) -> bool:
+    for step in steps:
+        program = program_of(step)
+        if stores_a_secret(step) or any(TAKES_A_SECRET_AS_INPUT.fullmatch(word.text) for word in step):
+            return True
+        if not NEVER_OPENS_A_FILE.fullmatch(program) and any(SECRET_FILE.search(word.text) for word in step):
+            return True
+        if program in ("source", "."):  # whatever its name, a sourced file that the error blames holds variables
+            names = [word.unquoted().text.rpartition("/")[2] for word in step[1:]]
+            if any(f"{name}:" in output or name.startswith("$") for name in names):
+                return True
+    return bool(SECRET_FILE.search(output) or NO_VARIABLE.search(output))
+
+
+def quoted_errors_secrets(text: str) -> Iterator[Span]:
+    """Finds a shell's complaint about a line of `.env`, pasted into a message or kept as a tool's result."""
+    if ".env" in text or "export:" in text:
+        for line in SHELL_ERROR_LINE.finditer(text):
+            for start, end in unknown_words(line[0], ""):
+                yield line.start() + start, line.start() + end
+
+
+def unknown_words(output: str, shown_line: str) -> list[Span]:
+    """Finds the words that must go. Neighbours make one span, so that the marks do not count a passphrase's words."""
+    shown = {word.strip(PUNCTUATION).rpartition("/")[2] for word in WORD.findall(shown_line)}
+    runs: list[Span] = []
+    is_in_run = False
+    for match in WORD.finditer(output):
+        word, start = match[0].strip(PUNCTUATION), match.start()
+        is_a_code = word.isdigit() and len(word) <= 3 and BEFORE_A_NUMBER.search(output, max(0, start - 20), start)
+        name = place["name"] if (place := PLACE.fullmatch(word)) else word
+        if name.startswith(("/", "./", "../", "~/")):
+            name = name.rpartition("/")[2] or name
+        is_named = name in shown or name in ("", MARK) or SECRET_FILE.fullmatch(name)
+        is_known = is_a_code or is_named or ERROR_WORDS.fullmatch(name) or ERROR_NAME.fullmatch(name)
+        if not is_known:
+            if is_in_run and "\n" not in output[runs[-1][1] : start]:
+                start = runs.pop()[0]
+            runs.append((start, match.start() + len(match[0].removesuffix(":"))))
+        is_in_run = not is_known
+    return runs

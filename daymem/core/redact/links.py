@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from daymem.core.patterns import regex
-from daymem.core.redact.labels import ABOUT, Kind, Label
-from daymem.core.redact.values import IN_GROUPS, LONGEST_JUDGED, MARK, Link, is_a_lone_noun, is_code_or_prose, is_secret
+from daymem.core.redact import values
+from daymem.core.redact.values import LONGEST_JUDGED, MARK, WORDS, Kind, Label, Link, is_secret
 
 Span = tuple[int, int]
 
@@ -24,16 +24,8 @@ QUOTE = r"\\{0,7}[\"'`]"
 ASIDE = r"(?: ?（[^（）\n]{1,30}）| ?\([^()\n\"']{1,30}\))?"
 LABEL_END = rf"(?:{QUOTE}\]?|\[\d{{0,4}}\]|[\]?”」】])?\*{{0,2}}{ASIDE}{SPACE}"
 SIGN = r"(?::=|=>|->|→|[=!]==?|\?=|:-(?=\S)|[=＝：]|:(?!:|//))"
-ADVERBS = (
-    "我|你|他|她|们|已经?|还|就|也|都|仍然?|依然|现在|目前|暂时|默认"
-    "|应该|好像|可能|大概|其实|一直|统一|一律|分别|先|被|给"
-)
-CHANGES = "改|换|換|设|設|设置|设定|重置|修改|更新|变"
-VERBS = f"是|为|為|係|(?:{CHANGES})(?:成|为|為|回|的是)|[用设設]的是?|用|如下|叫|填"
-ABOUT_IN_CHINESE = (
-    "长度|时间|接口|页面|字段|文件|路径|算法|规则|策略|格式|类型|变量|函数|强度|哈希|提交|分支|模块|[学框桶数]"
-)
-NO_OTHER_SUBJECT = rf"(?![ 的]?(?:{ABOUT_IN_CHINESE})| (?i:{ABOUT})\b)"
+VERBS = f"是|为|為|係|(?:{WORDS['changes']})(?:成|为|為|回|的是)|[用设設]的是?|用|如下|叫|填"
+NO_OTHER_SUBJECT = rf"(?![ 的]?(?:{WORDS['about_in_chinese']})| (?i:{WORDS['about']})\b)"
 FEW_WORDS = r"(?: (?:'[^\s']{1,99}'|[\w'@.-]{1,30}+)){1,7}?"
 FEW_CHARACTERS = rf"[{HAN}A-Za-z，, ]{{0,14}}?"
 LINE_BREAK = rf"(?:{SPACE}(?:\r?\n|\\n)){{1,3}}(?:```\w{{0,12}}\n)?{SPACE}(?:[-*>] )?"
@@ -45,7 +37,7 @@ def _after_label(pattern: str) -> re.Pattern[str]:
 
 
 ASSIGNED = _after_label(rf"{LABEL_END}(?P<sign>{SIGN})")
-SAID_IN_CHINESE = _after_label(rf"{LABEL_END}码?(?:{ADVERBS}){{0,4}}(?:{VERBS})了?[:：]?")
+SAID_IN_CHINESE = _after_label(rf"{LABEL_END}码?(?:{WORDS['adverbs']}){{0,4}}(?:{VERBS})了?[:：]?")
 IN_CHINESE_CHARACTERS = regex(rf"[：:] ?([{HAN}]{{2,6}}\d{{4,6}})(?![!-~{HAN}])")  # 密码：芝麻开门2024
 SHORT_NUMBER = regex(r" ?(\d{4,5})(?=$|[\n，。；])")  # 锁屏密码 2580
 # Each link, with how firmly it ties a value in quotes and one without. None: such a value does not count.
@@ -100,7 +92,7 @@ LONGEST_QUOTED = 4000
 BARE_CHARACTER = r"(?![,;&] ?[A-Za-z_][A-Za-z_ -]{0,30}=|,[a-z_]{2,30}:|&&|\|\||</|<br|\\+[\"'n]|'(?!\w))[!#-_a-~]"
 BARE = regex(rf"(?:{BARE_CHARACTER}){{1,{LONGEST_JUDGED}}}", re.ASCII)
 REST_OF_BARE = regex(rf"(?:{BARE_CHARACTER})*+", re.ASCII)
-GROUPS = regex(rf"(?:{IN_GROUPS.pattern})(?![!-+/-~])")
+GROUPS = regex(rf"(?:{values.IN_GROUPS.pattern})(?![!-+/-~])")
 BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
 UNIT = regex(r" ?(?:[位个次天秒年条种]|字符|分钟|小时|(?:char|digit|bit|byte|second|token|time|user)[a-z]*\b)")
 SENTENCE_GOES_ON = regex(rf" ?(?![吧啊呀哦哈啦了呢嘛]|就行)[{HAN}]| [A-Za-z]")
@@ -108,14 +100,21 @@ SETTER = regex(r"(?i:define|put|set\w{0,12}|getenv|environ\.get)\( ?[\"'][\w.]{0
 # Nothing to follow unless something like a value comes soon. This spares most mentions of "key" and "token".
 ANY_VALUE = regex(r"[\d\"'`“‘「『【=:：>!@#$%^&是为為係成]|[a-z][A-Z]|[a-z]{16}|(?: [a-z]{4}){4}")
 FURTHEST_VALUE = 100
+# The reach is counted in words, not characters, so that a mark in place of a long secret does not extend it.
+MOST_WORDS = 6
+ABOUT_THE_SECRET_ITSELF = regex(NO_OTHER_SUBJECT)
+NEXT_WORD = regex(
+    r"(?:[^\w\n。!@#$%^&*]|(?<=[\[{,])\n){1,24}+"  # a line break counts only inside a list or a block
+    r"(?P<word>[\w!@#$%^&*](?:(?!&\w{1,30}=)[\w!@#$%^&*+./~-]){0,200}+={0,2})",
+    re.ASCII,
+)
 
 
-def labelled_secrets(text: str, labels: list[Label]) -> Iterator[Span]:
+def labelled_secrets(text: str, lowered: str) -> Iterator[Span]:
     done = 0
-    for label in labels:
-        if label.end <= done:
-            continue
-        if span := _secret_after(text, label):
+    for label in values.find_labels(text, lowered):
+        yield from _secrets_near(text, label)
+        if label.end > done and (span := _secret_after(text, label)):
             done = span[1]
             yield span
 
@@ -128,44 +127,38 @@ def _secret_after(text: str, label: Label) -> Span | None:
         return None
     if not ANY_VALUE.search(text, label.end, label.end + FURTHEST_VALUE):
         return None
-    if span := _password_after_account(text, label):
-        return span
+    is_after_account = label.kind is Kind.PASSWORD and _follows(ACCOUNT_BEFORE, text, label, 14)
+    if (is_after_account or label.name.lower().startswith("cred")) and (
+        account := ACCOUNT_AFTER.match(text, label.end)
+    ):
+        may_be_the_password = re.search(r"\d", account[0]) and "@" not in account[0]
+        if not may_be_the_password and (span := password_at(text, account.end(), Link.LOOSE)):
+            return span
     for value, link in _candidates(text, label):
         if text.startswith(MARK, value.start):
             return None
         if label.vague:
             link = Link.LOOSE
-        may_be_the_verb = label.name == "pin" or label.vague  # "pin it to 2024"
-        if label.kind is Kind.PIN and link is Link.LOOSE and may_be_the_verb:
-            continue
-        if _holds_secret(text, value, label.kind, link):
-            return _whole_span(text, value)
+        may_be_the_verb = label.kind is Kind.PIN and link is Link.LOOSE and (label.name == "pin" or label.vague)
+        if not may_be_the_verb and (span := _secret_span(text, value, label.kind, link)):  # "pin it to 2024"
+            return span
     return None
-
-
-def _password_after_account(text: str, label: Label) -> Span | None:
-    names_both = label.name.lower().startswith("cred") or (
-        label.kind is Kind.PASSWORD and ACCOUNT_BEFORE.search(text, max(0, label.start - 14), label.start)
-    )
-    if not names_both or not (account := ACCOUNT_AFTER.match(text, label.end)):
-        return None
-    if re.search(r"\d", account[0]) and "@" not in account[0]:
-        return None  # what looks like the account may be the password itself
-    return password_at(text, account.end(), Link.LOOSE)
 
 
 def password_at(text: str, start: int, link: Link) -> Span | None:
-    """Returns the span of the value that starts here, if it is a password."""
     value = _read_value(text, start)
-    if value and _holds_secret(text, value, Kind.PASSWORD, link):
-        return _whole_span(text, value)
-    return None
+    return _secret_span(text, value, Kind.PASSWORD, link) if value else None
 
 
-def _holds_secret(text: str, value: Value, kind: Kind, link: Link) -> bool:
+def _secret_span(text: str, value: Value, kind: Kind, link: Link) -> Span | None:
     written = text[value.start : value.end]
     is_an_amount = written.isdigit() and UNIT.match(text, value.end)
-    return not is_an_amount and is_secret(written, kind, link)
+    if is_an_amount or not is_secret(written, kind, link):
+        return None
+    # Only the start of a long value was read to judge it, which bounds the work for each label.
+    if not value.quoted and len(written) == LONGEST_JUDGED and (rest := REST_OF_BARE.match(text, value.end)):
+        return value.start, rest.end()
+    return value.start, value.end
 
 
 def _candidates(text: str, label: Label) -> Iterator[tuple[Value, Link]]:
@@ -185,7 +178,8 @@ def _candidates(text: str, label: Label) -> Iterator[tuple[Value, Link]]:
         return  # "pass" is mostly a verb
     for pattern, if_quoted, if_bare in LINK_PATTERNS:
         if (link := pattern.match(text, label.end)) and (value := _read_value(text, link.end())):
-            if value.quoted and if_quoted is Link.CODE and _is_being_set(text, label):
+            is_in_a_call = value.quoted and if_quoted is Link.CODE
+            if is_in_a_call and (label.name.startswith("set") or _follows(SETTER, text, label, 60)):
                 yield value, Link.LITERAL
             elif value.quoted:
                 yield value, if_quoted
@@ -193,15 +187,15 @@ def _candidates(text: str, label: Label) -> Iterator[tuple[Value, Link]]:
                 yield value, if_bare
     link = ON_THE_NEXT_LINE.match(text, label.end)
     if link and (value := _read_value(text, link.end())) and LINE_END.match(text, value.end):
-        is_a_heading = COLUMN_BEFORE.search(text, max(0, label.start - 2), label.start)
-        if not (is_a_heading and "," in text[value.start : value.end]):  # or the value is a table's first row
+        is_first_row_of_table = _follows(COLUMN_BEFORE, text, label, 2) and "," in text[value.start : value.end]
+        if not is_first_row_of_table:
             yield value, Link.LOOSE
 
 
 def _firmness_of_sign(text: str, label: Label, link: re.Match[str], value: Value) -> Link:
     written = text[value.start : value.end]
     if value.quoted:
-        is_inline_code = text[value.start - 1] == "`" and is_code_or_prose(written)
+        is_inline_code = text[value.start - 1] == "`" and values.CODE_OR_PROSE.fullmatch(written)
         return Link.STATED if is_inline_code and label.name.isascii() else Link.LITERAL
     if not label.name.isascii():
         return _firmness_of_speech(text, value)
@@ -213,52 +207,38 @@ def _firmness_of_sign(text: str, label: Label, link: re.Match[str], value: Value
         return Link.LITERAL  # POSTGRES_PASSWORD: letmein
     is_stated = link["sign"] in ":：" or link[0] == "="
     is_indented = label.start > 0 and text[label.start - 1] != "\n"  # as code is, and an INI file is not
-    if is_a_lone_noun(written) and _fills_its_line(text, label, value) and (is_stated or not is_indented):
-        return Link.LITERAL
+    ends_its_line = text[value.end : value.end + 1] in ("", "\r", "\n")
+    is_a_lone_noun = written.isalpha() and written.islower() and not values.STATE.fullmatch(written)
+    if is_a_lone_noun and ends_its_line and _follows(LINE_START, text, label, 60) and (is_stated or not is_indented):
+        return Link.LITERAL  # label and value are all of their line, as a setting is in a YAML or properties file
     return Link.STATED if is_stated else Link.CODE
-
-
-def _fills_its_line(text: str, label: Label, value: Value) -> bool:
-    """Tells whether label and value are all of their line, as a setting is in a YAML or properties file."""
-    ends_it = text[value.end : value.end + 1] in ("", "\r", "\n")
-    return ends_it and LINE_START.search(text, max(0, label.start - 60), label.start) is not None
 
 
 def _firmness_of_speech(text: str, value: Value) -> Link:
     """An English word that ends a Chinese clause is the password. One inside it is a term: 密码是admin设的."""
-    if value.quoted:
-        return Link.LITERAL
-    if text[value.start : value.end].isalpha() and not SENTENCE_GOES_ON.match(text, value.end):
+    if value.quoted or (text[value.start : value.end].isalpha() and not SENTENCE_GOES_ON.match(text, value.end)):
         return Link.LITERAL
     return Link.STATED
 
 
-def _is_being_set(text: str, label: Label) -> bool:
-    return label.name.startswith("set") or SETTER.search(text, max(0, label.start - 60), label.start) is not None
+def _follows(pattern: re.Pattern[str], text: str, label: Label, reach: int) -> bool:
+    return bool(pattern.search(text, max(0, label.start - reach), label.start))
 
 
 def _read_value(text: str, start: int) -> Value | None:
     if opening := OPENING.match(text, start):
-        end = _closing_quote(text, opening.end(), opening["quote"])
-        if end is not None:
-            return Value(opening.end(), end, quoted=True)
-        start = opening.end()  # the text was cut off inside the quotes
+        start = opening.end()
+        closing = CLOSING.get(opening["quote"], opening["quote"])
+        end = text.find(closing, start, start + LONGEST_QUOTED)
+        if end > start and text[end - 1] == "\\" and text[end + 1 : end + 2].isalnum():  # an escaped quote in the value
+            end = text.find(closing, end + 1, start + LONGEST_QUOTED)
+        if end >= 0 and "\n" not in text[start:end]:  # or the text was cut off inside the quotes
+            return Value(start, end, quoted=True)
     if groups := GROUPS.match(text, start):
         return Value(*groups.span(), quoted=False)
-    bare = BARE.match(text, start)
-    if not bare:
-        return None
-    return Value(start, start + len(_without_punctuation(bare[0])), quoted=False)
-
-
-def _closing_quote(text: str, start: int, opening: str) -> int | None:
-    closing = CLOSING.get(opening, opening)
-    end = text.find(closing, start, start + LONGEST_QUOTED)
-    if end > start and text[end - 1] == "\\" and text[end + 1 : end + 2].isalnum():  # an escaped quote in the value
-        end = text.find(closing, end + 1, start + LONGEST_QUOTED)
-    if end < 0 or "\n" in text[start:end]:
-        return None
-    return end
+    if bare := BARE.match(text, start):
+        return Value(start, start + len(_without_punctuation(bare[0])), quoted=False)
+    return None
 
 
 def _without_punctuation(value: str) -> str:
@@ -277,9 +257,15 @@ def _without_punctuation(value: str) -> str:
     return value
 
 
-def _whole_span(text: str, value: Value) -> Span:
-    """Extends a long value to its end. Only its start was read to judge it, which bounds the work for each label."""
-    is_cut = not value.quoted and value.end - value.start == LONGEST_JUDGED
-    if is_cut and (rest := REST_OF_BARE.match(text, value.end)):
-        return value.start, rest.end()
-    return value.start, value.end
+def _secrets_near(text: str, label: Label) -> Iterator[Span]:
+    """Takes a word near a label whatever joins them, if it could hardly be anything but a secret."""
+    if label.vague or label.kind in (Kind.PIN, Kind.PHRASE) or not ABOUT_THE_SECRET_ITSELF.match(text, label.end):
+        return
+    at = label.end
+    for _ in range(MOST_WORDS):
+        if not (match := NEXT_WORD.match(text, at)):
+            return
+        word = match["word"].rstrip(".")
+        if values.is_unmistakable(word):
+            yield match.start("word"), match.start("word") + len(word)
+        at = match.end()

@@ -1,26 +1,47 @@
-"""Finds secrets by where they stand: after a program's option, in a cookie, in a column of a table."""
+"""Finds secrets that need no label: by where they stand, as after an option or in a cookie, or by their own shape."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import chain
+from string import ascii_letters, digits
 
 from daymem.core.patterns import regex
-from daymem.core.redact.labels import Kind, find_labels, lower_in_place
+from daymem.core.redact import values
 from daymem.core.redact.links import Span, password_at
-from daymem.core.redact.values import Link, are_unrelated_words, is_placeholder, is_secret
+from daymem.core.redact.values import WORDS, Kind, Link, find_labels, is_placeholder, is_secret, lower_in_place
 from daymem.core.text import contains_any
 
+PRIVATE_KEY = regex(
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----"
+    r"(?:(?:(?!-----).){0,20000}-----END [A-Z0-9 ]{0,50}-----|(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})*)",
+    re.DOTALL,
+)
+VENDOR_KEY = regex(rf"(?:(?<![A-Za-z0-9-])|(?<=\\n))(?:{WORDS['vendor_keys']})", re.ASCII)
+# Every vendor's key lies within a run of 15 or more of these characters, and runs are many times quicker to find than
+# keys: in a copy of the text that has an x for each of them, a run is a literal, which `re` can skip to.
+KEY_CHARACTERS = f"{ascii_letters}{digits}_.:-".encode()
+TO_X = bytes.maketrans(KEY_CHARACTERS, b"x" * len(KEY_CHARACTERS))
+LONG_RUN = regex(b"x" * 15 + b"x*")
+URL_PASSWORD = regex(
+    r"://[^\s:/@]{0,99}:(?!\d+[/?#]|\$?\{)([^\s/\"'，。]{1,200}|[^\s@:\"'，。]{1,200}(?<!/))(?=@[\w\[])"
+)
+URL_SIGNATURE = regex(r"[?&](?:sig|(?:[Xx]-\w{1,9}-)?[Ss]ignature)=([\w%+/=-]{16,})", re.ASCII)
+GO_DATABASE_PASSWORD = regex(r":(?<=\w:)([^\s:\"']{1,200})@(?:tcp|unix)\(")
+# These two are matched in lower case.
+HEADER = regex(
+    r"(?:bearer|authorization\\?[\"']?[:=]\s{0,9}\\?[\"']?(?:basic|token))\s{1,9}([\w.~+/=-]{12,})", re.ASCII
+)
+WEBHOOK = regex(
+    r"/(?:(?<=hooks\.slack\.com/)services/|bot/v2/hook/|webhook/send\?key=|api/webhooks/)([\w/-]{16,})", re.ASCII
+)
+NOT_A_WORD = regex(r"[0-9=]|[A-Z]{2}[a-z]|[a-z][A-Z][a-z]?[A-Z]")
 
-class Place(NamedTuple):
-    """A place in which a password stands."""
 
-    hints: list[str]  # the pattern is tried only if the text, in lower case, has one of these
-    before: re.Pattern[str]
-    link: Link
-
-
-def _place(hints: str, before: str, link: Link = Link.LITERAL) -> Place:
-    return Place(hints.split("|"), regex(before, re.ASCII), link)
+class Place:
+    def __init__(self, hints: str, before: str, link: Link = Link.LITERAL) -> None:
+        self.hints = hints.split("|")  # the pattern is tried only if the text, in lower case, has one of these
+        self.before = regex(before, re.ASCII)
+        self.link = link
 
 
 SAME_STEP = r"[^\n;&|]{0,300}?"
@@ -30,41 +51,41 @@ ACCOUNT = r"""(?:["'][^"'\n]{1,60}["']|[\w.]{1,30}), ?"""
 ANY_OPTION = regex(r"-(?<= -)[\w-]")
 # These are tried only on a text with ANY_OPTION, which most prose lacks.
 AFTER_OPTIONS = (
-    _place(
+    Place(
         "mysql|mariadb|7z|rar", rf"\b(?:mysql\w{{0,9}}|mariadb\S{{0,9}}|7z[az]?|unrar|rar)\b{SAME_STEP} -p{NO_PORTS}"
     ),
-    _place("sshpass", r"\bsshpass -p ?"),
-    _place("mongo|login", rf"\b(?:mongo\w{{0,9}}|{LOGIN})(?= ){SAME_STEP} -p ?{NO_PORTS}"),
-    _place("sqlcmd|zip|mosquitto|ipmitool", rf"\b(?:sqlcmd|zip|unzip|mosquitto_[ps]ub|ipmitool)(?= ){SAME_STEP} -P ?"),
-    _place("smbclient", rf"\bsmbclient\b{SAME_STEP} -U ?[\w.\\/-]{{1,60}}%"),
-    _place("redis-cli", rf"\bredis-cli\b{SAME_STEP} -a "),
-    _place("secret set", rf"\bsecret set\b{SAME_STEP} (?:-b|--body) "),
-    _place("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}N ?"),
-    _place("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}P ?"),
-    _place("ldap", rf"\bldap\w{{1,9}}\b{SAME_STEP} -w "),
-    _place("openssl", rf"\bopenssl\b{SAME_STEP} -(?:k|K|passin|passout|hmac) (?!env:|file:|fd:|stdin)"),
-    _place("pass:", r"(?<= -)pass(?:in|out|word)? (?=[\"']?pass:)"),
-    _place(
+    Place("sshpass", r"\bsshpass -p ?"),
+    Place("mongo|login", rf"\b(?:mongo\w{{0,9}}|{LOGIN})(?= ){SAME_STEP} -p ?{NO_PORTS}"),
+    Place("sqlcmd|zip|mosquitto|ipmitool", rf"\b(?:sqlcmd|zip|unzip|mosquitto_[ps]ub|ipmitool)(?= ){SAME_STEP} -P ?"),
+    Place("smbclient", rf"\bsmbclient\b{SAME_STEP} -U ?[\w.\\/-]{{1,60}}%"),
+    Place("redis-cli", rf"\bredis-cli\b{SAME_STEP} -a "),
+    Place("secret set", rf"\bsecret set\b{SAME_STEP} (?:-b|--body) "),
+    Place("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}N ?"),
+    Place("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}P ?"),
+    Place("ldap", rf"\bldap\w{{1,9}}\b{SAME_STEP} -w "),
+    Place("openssl", rf"\bopenssl\b{SAME_STEP} -(?:k|K|passin|passout|hmac) (?!env:|file:|fd:|stdin)"),
+    Place("pass:", r"(?<= -)pass(?:in|out|word)? (?=[\"']?pass:)"),
+    Place(
         "curl|wget|http ", rf"""\b(?:curl|wget|http(?= )){SAME_STEP} (?:-u ?|--user[ =]|-a )["']?[^\s:"']{{0,99}}:"""
     ),
-    _place("htpasswd", r"\bhtpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,60} "),
-    _place("sudo -s", r"\becho (?=[^\n|]{1,200}\| ?sudo -S)"),
+    Place("htpasswd", r"\bhtpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,60} "),
+    Place("sudo -s", r"\becho (?=[^\n|]{1,200}\| ?sudo -S)"),
 )
 AMONG_ARGUMENTS = (
-    _place("sqlplus|expdp|impdp", r"\b(?:sqlplus|expdp|impdp) (?:-\w )?\w{1,30}/"),
-    _place("net user", r"\bnet user [\w.-]{1,30} (?!/)", Link.STATED),
-    _place("passwd", r"\bopenssl passwd(?: -salt \S{1,40}| -\w{1,9}){0,4}+ "),
-    _place("passwd", r"""\becho ["']?[\w.-]{1,32}:(?=[^\n|]{1,200}\| ?(?:sudo )?chpasswd)"""),
-    _place("securestring", r"(?i:ConvertTo-SecureString) (?:-String )?(?!-)", Link.STATED),
+    Place("sqlplus|expdp|impdp", r"\b(?:sqlplus|expdp|impdp) (?:-\w )?\w{1,30}/"),
+    Place("net user", r"\bnet user [\w.-]{1,30} (?!/)", Link.STATED),
+    Place("passwd", r"\bopenssl passwd(?: -salt \S{1,40}| -\w{1,9}){0,4}+ "),
+    Place("passwd", r"""\becho ["']?[\w.-]{1,32}:(?=[^\n|]{1,200}\| ?(?:sudo )?chpasswd)"""),
+    Place("securestring", r"(?i:ConvertTo-SecureString) (?:-String )?(?!-)", Link.STATED),
 )
 IN_CODE = (
-    _place("identified", r"(?i:identified (?:with \w{1,30} )?by) (?=['\"])"),
-    _place("password", r"(?:PASSWORD|with password|[a-z]Password|--password) (?=['\"])"),
-    _place("password", r"\bmachine \S{1,99}\s{1,20}login \S{1,99}\s{1,20}password "),  # .netrc
-    _place("login(", r"""\blogin\(["'][\w.+-]{1,60}@[\w.-]{1,60}["'], ?(?=["'])"""),
-    _place("requirepass", r"(?m:^)requirepass "),
-    _place("auth|login(|credential", rf"(?:[Aa]uth ?[=:]? ?|login|Credentials?)\({ACCOUNT}(?=[\"'])", Link.CODE),
-    _place("getconnection", rf"getConnection\([^,\n]{{1,200}}, ?{ACCOUNT}(?=[\"'])"),
+    Place("identified", r"(?i:identified (?:with \w{1,30} )?by) (?=['\"])"),
+    Place("password", r"(?:PASSWORD|with password|[a-z]Password|--password) (?=['\"])"),
+    Place("password", r"\bmachine \S{1,99}\s{1,20}login \S{1,99}\s{1,20}password "),  # .netrc
+    Place("login(", r"""\blogin\(["'][\w.+-]{1,60}@[\w.-]{1,60}["'], ?(?=["'])"""),
+    Place("requirepass", r"(?m:^)requirepass "),
+    Place("auth|login(|credential", rf"(?:[Aa]uth ?[=:]? ?|login|Credentials?)\({ACCOUNT}(?=[\"'])", Link.CODE),
+    Place("getconnection", rf"getConnection\([^,\n]{{1,200}}, ?{ACCOUNT}(?=[\"'])"),
 )
 WITHOUT_OPTIONS = AMONG_ARGUMENTS + IN_CODE
 HINTS_WITHOUT_OPTIONS = set().union(*(place.hints for place in WITHOUT_OPTIONS))
@@ -103,61 +124,42 @@ def placed_secrets(text: str, lowered: str) -> Iterator[Span]:
     if contains_any(lowered, HINTS_WITHOUT_OPTIONS):
         yield from _in_places(WITHOUT_OPTIONS, text, lowered)
     if "password" in lowered or "密码" in text:
-        yield from _before_labels(text)
+        for label in BEFORE_ITS_LABEL.finditer(text):
+            word = LAST_WORD.search(text, max(0, label.start() - 64), label.start())
+            if word and is_secret(word[1], Kind.PASSWORD, Link.LOOSE):
+                yield word.span(1)
         yield from _in_separated_values(text)
     if "password is" in lowered or "passphrase" in lowered:
-        yield from _in_plain_words(lowered)
+        # Plain words count if they end the sentence or the line, and say nothing about the password.
+        for words in chain(OWN_PASSWORD.finditer(lowered), PASSPHRASE_SETTING.finditer(lowered)):
+            if values.are_unrelated_words(words[1]):
+                yield words.span(1)
     if "432:" in text or ":543" in text or "*:" in text:
         yield from (line.span(1) for line in PGPASS_LINE.finditer(text) if not is_placeholder(line[1]))
     if "root" in lowered or "admin" in lowered or "ubuntu" in lowered:
-        yield from _after_accounts(text, lowered)
+        for account in ADDRESS_AND_ACCOUNT.finditer(lowered):  # `10.2.3.4 root …`
+            if span := password_at(text, account.end(), Link.LOOSE):
+                yield span
     if "insert into" in lowered:
         yield from _in_inserted_rows(text)
     if "cookie" in lowered:
-        yield from _in_cookies(text, lowered)
+        for line in COOKIE_LINE.finditer(lowered):
+            for cookie in COOKIE.finditer(text, *line.span(1)):
+                kind = Kind.KEY if SESSION_COOKIE.search(cookie[1].lower()) else Kind.TOKEN
+                if is_secret(cookie[2], kind, Link.STATED):
+                    yield cookie.span(2)
     if "|" in text and contains_any(text, ("-|", "- |", ":|", ": |")):
         yield from _in_columns(text)
 
 
 def _in_places(places: tuple[Place, ...], text: str, lowered: str) -> Iterator[Span]:
     for place in places:
-        if not contains_any(lowered, place.hints):
-            continue
-        done = 0
-        for before in place.before.finditer(text):
-            if before.end() >= done and (span := password_at(text, before.end(), place.link)):
-                done = span[1]
-                yield span
-
-
-def _before_labels(text: str) -> Iterator[Span]:
-    for label in BEFORE_ITS_LABEL.finditer(text):
-        word = LAST_WORD.search(text, max(0, label.start() - 64), label.start())
-        if word and is_secret(word[1], Kind.PASSWORD, Link.LOOSE):
-            yield word.span(1)
-
-
-def _in_plain_words(lowered: str) -> Iterator[Span]:
-    """Finds a password of plain words, if they end the sentence or the line and say nothing about the password."""
-    for pattern in (OWN_PASSWORD, PASSPHRASE_SETTING):
-        for match in pattern.finditer(lowered):
-            if are_unrelated_words(match[1]):
-                yield match.span(1)
-
-
-def _after_accounts(text: str, lowered: str) -> Iterator[Span]:
-    """Finds the password after a server's address and account: `10.2.3.4 root …`."""
-    for account in ADDRESS_AND_ACCOUNT.finditer(lowered):
-        if span := password_at(text, account.end(), Link.LOOSE):
-            yield span
-
-
-def _in_cookies(text: str, lowered: str) -> Iterator[Span]:
-    for line in COOKIE_LINE.finditer(lowered):
-        for cookie in COOKIE.finditer(text, *line.span(1)):
-            kind = Kind.KEY if SESSION_COOKIE.search(cookie[1].lower()) else Kind.TOKEN
-            if is_secret(cookie[2], kind, Link.STATED):
-                yield cookie.span(2)
+        if contains_any(lowered, place.hints):
+            done = 0
+            for before in place.before.finditer(text):
+                if before.end() >= done and (span := password_at(text, before.end(), place.link)):
+                    done = span[1]
+                    yield span
 
 
 def _in_columns(text: str) -> Iterator[Span]:
@@ -208,3 +210,23 @@ def _kind_of_column(heading: str) -> Kind | None:
         if label.end == len(heading) and not label.vague and label.kind is not Kind.PIN:
             return label.kind
     return None
+
+
+def shaped_secrets(text: str, lowered: str) -> list[Span]:
+    spans: list[Span] = []
+    for run in LONG_RUN.finditer(text.encode("ascii", "replace").translate(TO_X)):
+        spans += map(re.Match.span, VENDOR_KEY.finditer(text, *run.span()))
+    matches: list[re.Match[str]] = []  # whose first group is the secret
+    if "@" in text:
+        matches += [*URL_PASSWORD.finditer(text), *GO_DATABASE_PASSWORD.finditer(text)]
+    if "sig=" in text or "ignature=" in text:
+        matches += URL_SIGNATURE.finditer(text)
+    if "bearer" in lowered or "authorization" in lowered:
+        matches += filter(lambda header: NOT_A_WORD.search(text, *header.span(1)), HEADER.finditer(lowered))
+    if "hook" in lowered:
+        matches += WEBHOOK.finditer(lowered)
+    spans += [match.span(1) for match in matches]
+    spans = [(start, end) for start, end in spans if not is_placeholder(text[start:end])]
+    if "PRIVATE KEY" in text:
+        spans += map(re.Match.span, PRIVATE_KEY.finditer(text))
+    return spans

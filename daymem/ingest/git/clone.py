@@ -4,24 +4,24 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import pairwise
+from pathlib import Path
 
 import msgspec
 
 from daymem.core import files
 from daymem.core.folders import folder_text, is_within, spellings
-from daymem.core.git import GitFailed, ask_git, rows_of, run_git
 from daymem.core.patterns import regex
-from daymem.core.repositories import remote_address
+from daymem.core.repositories import GitFailed, ask_git, remote_address, rows_of, run_git
 
 PATIENCE_WITH_HISTORY = 120  # seconds
 USUAL_DEFAULTS, OTHER_DEFAULTS = ("main", "master"), ("trunk", "develop", "development")
 DEFAULT_MARK = "*"
 # The message comes last, since it has lines of its own.
-COMMIT_FORMAT = "%H%n%P%n%ae%n%aE%n%an%n%at%n%ce%n%ct%n%B"
+COMMIT_FORMAT = "%H%n%P%n%at%n%ct%n%ae%n%aE%n%an%n%ce%n%B"
 PLAIN_DIFF = ("diff-tree", "--stdin", "-r", "--root", "--no-renames", "--no-ext-diff", "--no-textconv")
 FAST_FORWARD = regex(r"merge (?:refs/\w+/)?(?:origin/|upstream/)?(?!@|\w*HEAD|[0-9a-f]{7,}:)(\S+): Fast-forward")
 HASH_PREFIX = regex("[0-9a-f]{7,64}")
@@ -32,16 +32,16 @@ Lines = Counter[tuple[str, str]]  # by file and text: how often it was added, le
 
 
 class Commit(msgspec.Struct, eq=False):
+    clone: "Clone"
     hash: str
     parents: list[str]
-    address: str  # of its author, in lower case like the next two
-    mapped_address: str  # after the mailmap
-    name: str
     authored: int  # in Unix seconds. An amend or a rebase keeps it
-    committer: str
     committed: int
     message: str
-    clone: "Clone"
+    address: str  # of its author, in lower case like the next three
+    mapped_address: str  # after the mailmap
+    name: str
+    committer: str
 
     @property
     def subject(self) -> str:
@@ -66,13 +66,6 @@ class Branch(msgspec.Struct):
     is_default: bool = False
 
 
-class FastForward(msgspec.Struct):
-    before: str
-    after: str
-    time: int
-    branch: str
-
-
 class Clone:
     def __init__(self, folder: str, checkout: str) -> None:
         """`folder` is the project's; `checkout` differs from that for a bare repository."""
@@ -83,6 +76,7 @@ class Clone:
         self.is_shallow = shallow == "true"
         self.git_folder = os.path.join(checkout, git_folder)
         self._dirty_files = cache(_dirty_files)
+        self._config = cache(_read_config)
 
     def _run_on(self, lines: Iterable[str], *arguments: str) -> str:
         """Run a command that reads hashes from its input. With none, git is not started."""
@@ -94,28 +88,25 @@ class Clone:
         """Run a command that may well fail, and return its lines or none."""
         return ask_git(self._checkout, *arguments, any_owner=False)
 
-    @cached_property
-    def _config(self) -> list[tuple[str, str]]:
-        return _read_config(self._checkout)
-
-    def _values(self, *keys: str) -> list[str]:
-        return [value for key, value in self._config if key in keys and value]
-
-    def own_names(self) -> set[str]:
-        return set(map(str.casefold, self._values("user.name", "author.name")))
+    def setting(self, *keys: str) -> list[str]:
+        return [value for key, value in self._config(self._checkout) if key in keys and value]
 
     @cached_property
     def own_addresses(self) -> set[str]:
         """The person's addresses, from every level of the settings, and as the mailmap spells them."""
-        contacts = [f"<{address}>" for address in self._values("user.email", "author.email")]
+        contacts = [f"<{address}>" for address in self.setting("user.email", "author.email")]
         contacts = contacts or self._ask("var", "GIT_AUTHOR_IDENT")  # the one that git makes up
         if contacts:
-            name = "".join(self._values("user.name")[-1:])
+            name = "".join(self.setting("user.name")[-1:])
             contacts += self._ask("check-mailmap", *(f" {name} {contact}" for contact in contacts))
         return set(re.findall("<([^<>]+)>", "".join(contacts).casefold()))
 
+    def person_key(self) -> str:
+        """Return a hash of the settings that decide which commits are the person's."""
+        return files.digest(sorted(self.own_addresses), files.stamp(Path(self.folder, ".mailmap")))
+
     def address_of(self, remote: str) -> str:
-        return next(map(remote_address, self._values(f"remote.{remote}.url")), "")
+        return next(map(remote_address, self.setting(f"remote.{remote}.url")), "")
 
     @cached_property
     def worktrees(self) -> dict[str, str]:
@@ -136,18 +127,17 @@ class Clone:
         shape = "--format=%(objectname) %(committerdate:unix) %(refname) %(symref)"
         for line in rows_of(run_git(self._checkout, "for-each-ref", shape, "refs/heads", "refs/remotes")):
             tip, time, ref, target = line.split(" ")
+            name = (target or ref).split("/", 2 if (target or ref).startswith("refs/heads/") else 3)[-1]
             if target:
-                defaults.add(_branch_name(target))
+                defaults.add(name)
             else:
                 remote = ref.split("/")[2] if ref.startswith("refs/remotes/") else ""
-                branches.append(Branch(_branch_name(ref), tip, remote, int(time or 0)))
+                branches.append(Branch(name, tip, remote, int(time or 0)))
         names = {branch.name for branch in branches}
         defaults = (names & defaults) or self._guess_default(names)
-        local_times = {}
         for branch in branches:
             branch.is_default = branch.name in defaults
-            if not branch.remote and not branch.is_default:
-                local_times[branch.name] = branch.time
+        local_times = {branch.name: branch.time for branch in branches if not branch.remote and not branch.is_default}
         # A newer local branch holds the remote's commits, or has rewritten them and is about to be pushed.
         branches = [branch for branch in branches if branch.time >= local_times.get(branch.name, 0)]
         return branches + [Branch("", tip, remote="") for tip in self.worktrees.values() if tip]
@@ -157,10 +147,8 @@ class Clone:
         moves = self._ask("reflog", "show", "--format=%gs", "HEAD", "--")
         first_left = re.findall(r"checkout: moving from (\S+)", "\n".join(reversed(moves)))
         current = self._ask("symbolic-ref", "--short", "HEAD")
-        for name in (*self._values("init.defaultbranch"), *OTHER_DEFAULTS, *first_left, *current):
-            if name in names:
-                return {name}
-        return set()
+        guesses = (*self.setting("init.defaultbranch"), *OTHER_DEFAULTS, *first_left, *current)
+        return next(({name} for name in guesses if name in names), set())
 
     @cached_property
     def tips(self) -> dict[str, str]:
@@ -185,31 +173,19 @@ class Clone:
                     rows += self._run_on(moved + excluded, *rev_list) + self._run_on(moved, *rev_list, "--no-walk")
         return min((int(row.split()[0]) for row in rows_of(rows)), default=math.inf)
 
-    def commits(self, since: int, more_tips: Iterable[str]) -> list[Commit]:
-        """Return the commits of all branches and `more_tips`, but for what a default branch held before `since`."""
+    def commits(self, since: int, more_tips: Iterable[str]) -> Iterator[Commit]:
+        """Yield the commits of all branches and `more_tips`, but for what a default branch held before `since`."""
         tips = {branch.tip for branch in self.branches}.union(more_tips)
         find_base = ("rev-list", "-1", "--first-parent", f"--min-age={since}", f"--skip={DATES_OUT_OF_ORDER}")
         for tip in {branch.tip for branch in self.branches if branch.is_default}:
             if base := run_git(self._checkout, *find_base, tip, "--").strip():
                 tips.add(f"^{base}")
         options = ("--stdin", "-z", "--no-notes", "--no-color", "--encoding=UTF-8", f"--format={COMMIT_FORMAT}")
-        records = self._run_on(sorted(tips), "log", *options).split("\0")
-        return [self._parse_commit(record) for record in records if record]
-
-    def _parse_commit(self, record: str) -> Commit:
-        commit_hash, parents, address, mapped, name, authored, committer, committed, message = record.split("\n", 8)
-        return Commit(
-            hash=commit_hash,
-            parents=parents.split(),
-            address=address.casefold(),
-            mapped_address=mapped.casefold(),
-            name=name.casefold(),
-            authored=int(authored or 0),
-            committer=committer.casefold(),
-            committed=int(committed or 0),
-            message=message.replace("\r", "").strip(),
-            clone=self,
-        )
+        for record in filter(None, self._run_on(sorted(tips), "log", *options).split("\0")):
+            commit_hash, parents, authored, committed, *people, message = record.split("\n", 8)
+            times = int(authored or 0), int(committed or 0)
+            message = message.replace("\r", "").strip()
+            yield Commit(self, commit_hash, parents.split(), *times, message, *map(str.casefold, people))
 
     def whole_hashes(self, prefixes: Iterable[str]) -> dict[str, str]:
         """Return the whole hash for each prefix that names a commit here, on a branch or not."""
@@ -217,17 +193,15 @@ class Clone:
         rows = rows_of(self._run_on(asked, "cat-file", "--batch-check=%(objectname) %(objecttype)"))
         return {prefix: row.split()[0] for prefix, row in zip(asked, rows, strict=False) if row.endswith(" commit")}
 
-    def fast_forwards(self) -> list[FastForward]:
-        """Such a merge makes no commit, so only the reflog knows its time and its branch."""
-        merges = []
+    def fast_forwards(self) -> Iterator[tuple[str, str, int, str]]:
+        """Yield the tips before and after each, its time and its branch. It makes no commit, so the reflog is asked."""
         for name in {branch.name for branch in self.branches if branch.is_default and not branch.remote}:
             rows = self._ask("reflog", "show", "--date=unix", "--format=%H %gd %gs", f"refs/heads/{name}", "--")
             for row, earlier in pairwise(rows):
                 after, selector, reason = f"{row} ".split(" ", 2)
                 if match := FAST_FORWARD.match(reason):
                     time = int(selector.rpartition("{")[2].rstrip("}"))
-                    merges.append(FastForward(earlier.split()[0], after, time, match[1]))
-        return merges
+                    yield earlier.split()[0], after, time, match[1]
 
     def changed_files(self, hashes: Iterable[str]) -> dict[str, dict[str, str]]:
         """Return, by commit, each file that it changed with the hash of its new content."""
@@ -309,7 +283,3 @@ def _dirty_files(worktree: str) -> set[str]:
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
     rows = run_git(worktree, *filters_off, "status", *options).split("\0")
     return {row[3:].casefold() for row in rows if row}
-
-
-def _branch_name(ref: str) -> str:
-    return ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]

@@ -36,7 +36,7 @@ class History:
         for clone in clones:
             self.branches += clone.branches
             self.own_addresses.update(map(address_key, clone.own_addresses))
-            self._own_names |= clone.own_names()
+            self._own_names |= set(map(str.casefold, clone.setting("user.name", "author.name")))
             whole_hashes = clone.whole_hashes(known_hashes)
             self.whole_hashes |= whole_hashes
             for commit in clone.commits(since, whole_hashes.values()):
@@ -68,7 +68,6 @@ class History:
         return [self.commits[key] for key in sorted(self.ancestors(tips, stop), key=self._positions.__getitem__)]
 
     def find(self, known_hash: str) -> Commit | None:
-        """Return the commit for one of `known_hashes`."""
         return self.commits.get(self.whole_hashes.get(known_hash, ""))
 
     def forge_of(self, commit: Commit) -> str:

@@ -1,40 +1,30 @@
 """Which commit holds each edit of an agent's, and so which sessions a commit came out of."""
 
 from collections import Counter, defaultdict
-from typing import NamedTuple
 
 from daymem.core.private import session_key
 from daymem.core.shapes import Action
-from daymem.ingest.git.clone import Commit
 from daymem.ingest.git.history import History
-from daymem.ingest.git.trace import DAY, Trace
+from daymem.ingest.git.own_commits import OwnCommit
+from daymem.ingest.git.stored import DAY, Trace
 
-# In seconds.
-MINUTE = 60
-SLACK = 2  # a commit's time has no fractions, and a log's is taken before the step
+SLACK = 2  # seconds, like the rest. A commit's time has no fractions, and a log's is taken before the step
 REACH = 14 * DAY  # from an edit or a session to a commit that may have come out of it
 LONG_WEEKEND = 4 * DAY
-CARRIED_OVER = 180 * MINUTE  # people carry an edit over to another branch at once
-AT_WORK = 15 * MINUTE  # a commit this soon after a session's message was made during it
-
-
-class Holder(NamedTuple):
-    """A commit that may hold the person's edits: their own, or a colleague's squash that credits them."""
-
-    id: str
-    versions: list[Commit]
-    branch: str
+CARRIED_OVER = 3 * 3600  # people carry an edit over to another branch at once
+AT_WORK = 15 * 60  # a commit this soon after a session's message was made during it
 
 
 class Origins:
-    def __init__(self, history: History, trace: Trace, holders: list[Holder]) -> None:
+    def __init__(self, history: History, trace: Trace, holders: list[OwnCommit]) -> None:
+        """`holders` may hold the person's edits: their own commits, and colleagues' squashes that credit them."""
         self._history = history
         self._trace = trace
         self.holder_ids: dict[str, str] = {}  # by the id of an agent's action
         self._sessions: defaultdict[str, set[str]] = defaultdict(set)  # by a holder's id, like the next two
         self._branches: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._files: defaultdict[str, set[str]] = defaultdict(set)
-        self._by_file: defaultdict[str, list[Holder]] = defaultdict(list)
+        self._by_file: defaultdict[str, list[OwnCommit]] = defaultdict(list)
         self._edited: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # by session and day
         by_hash, by_subject = {}, {}
         for holder in holders:
@@ -48,7 +38,12 @@ class Origins:
         for edit in trace.edits:
             self._place_edit(edit)
         for action in trace.commits:
-            self._place_commit(action, by_hash, by_subject)
+            logged = history.find(action.target)  # it is gone if a rebase has replaced it and git has pruned it
+            own = by_hash.get(logged.hash) if logged else by_subject.get(action.detail)
+            if own and (logged or abs(own.commit.authored - action.moment) < DAY):
+                self.holder_ids[action.id] = own.id
+                self._sessions[own.id].add(action.session)
+                self._branches[own.id][self._feature_branch(trace.branch_of(action))] += 1
 
     def _feature_branch(self, name: str) -> str:
         return "" if name in self._history.default_names or name == "HEAD" else name
@@ -81,15 +76,6 @@ class Origins:
         if was_seen_waiting or wait < longest_wait:
             self.holder_ids[edit.id] = holder.id
             self._branches[holder.id][branch] += 1
-
-    def _place_commit(self, action: Action, by_hash: dict[str, Holder], by_subject: dict[str, Holder]) -> None:
-        """Find a logged commit by its hash; or by its subject, if a rebase has replaced it and git has pruned it."""
-        logged = self._history.find(action.target)
-        holder = by_hash.get(logged.hash) if logged else by_subject.get(action.detail)
-        if holder and (logged or abs(holder.versions[-1].authored - action.moment) < DAY):
-            self.holder_ids[action.id] = holder.id
-            self._sessions[holder.id].add(action.session)
-            self._branches[holder.id][self._feature_branch(self._trace.branch_of(action))] += 1
 
     def branch_of(self, holder_id: str) -> str:
         """Return the branch that most of a commit's edits were made on, which git forgets in a squash or a rebase."""

@@ -1,22 +1,28 @@
 """The person's commits, each once however often it was amended or rebased, and what has become of each."""
 
 import math
+import re
 from collections import defaultdict
 from itertools import filterfalse
+from operator import attrgetter
 
 import msgspec
 
 from daymem.core import files
 from daymem.core.git_facts import GitState, TaskRole
+from daymem.core.patterns import regex
 from daymem.ingest.git.clone import Commit
 from daymem.ingest.git.history import History, hashes_of, without_merges
-from daymem.ingest.git.landings import Landing, find_landings
-from daymem.ingest.git.reverts import find_reverts
-from daymem.ingest.git.squashes import find_squashes
-from daymem.ingest.git.trace import Trace
+from daymem.ingest.git.landings import Landing, find_landings, find_squashes
+from daymem.ingest.git.stored import DAY, Trace
 
 MOST_LINES_OF_A_COMMIT = 2000  # more are generated, or copied in
 FOUNDERS_WEIGHT = 3  # whoever began a branch wrote what the others then mended
+REVERTED_HASH = regex(r"This reverts (?:merge )?commit ([0-9a-f]{7,64})")
+REVERTING = regex("revert|reapply", re.IGNORECASE)
+REVERTED_SUBJECT = regex(r'(?:Revert "(.+)"|revert: (.+))', re.IGNORECASE)
+LONGEST_GAP = 7 * DAY  # from a branch's last commit to the change that redoes it
+FEWEST_FILES, LEAST_SHARE = 2, 2 / 3
 
 
 class OwnCommit(msgspec.Struct, eq=False):
@@ -39,26 +45,29 @@ class OwnWork:
     def __init__(self, history: History, trace: Trace, repository_key: str) -> None:
         self.history = history
         self.landings = find_landings(history)
-        self._branches = self._unmerged_branches({visit.branch for visit in trace.visits})
+        self._branches = self._unmerged_branches(trace)
         self._branch_names: dict[str, str] = {}  # by hash
         for name, commits in reversed(self._branches):
             self._branch_names |= dict.fromkeys(hashes_of(commits), name)
         self.commits = self._group_versions()
-        self.reverts = find_reverts(history, self.landings)
-        for own in self.commits:
-            self._drop_reverted_versions(own)
+        self.undone: set[Commit] = set()  # with the reverts of the person's own work, which are no work themselves
+        self.revert_targets: dict[Commit, set[Commit]] = {}  # by revert, also one that was reverted in turn
+        self._find_reverts()
+        for own in self.commits:  # of work that was reverted and then picked again, only the later versions count
+            last = max((commit.committed for commit in self.undone.intersection(own.versions)), default=math.inf)
+            later = [commit for commit in own.versions if commit.committed > last]
+            again = [commit for commit in later if commit.hash in history.on_a_branch]
+            own.versions = again or own.versions
         find_squashes(history, self.landings, self._unlanded_branches())
-        self.reverts = find_reverts(history, self.landings)  # now with the commits that squashes stand for
+        self._find_reverts()  # now with the commits that squashes stand for
         self._roles: dict[Landing | str, TaskRole] = {}  # by landing or branch
         for own in self.commits:
             self._judge(own)
         self._give_ids(trace, repository_key)
 
-    def _unmerged_branches(self, visited: set[str]) -> list[tuple[str, list[Commit]]]:
-        """Return each branch's name and commits, and deleted ones with no name. A commit belongs to the first it is on.
-
-        `visited` has the branches that the person's sessions were on.
-        """
+    def _unmerged_branches(self, trace: Trace) -> list[tuple[str, list[Commit]]]:
+        """Return each branch's name, empty if deleted, and commits. A commit belongs to the first that it is on."""
+        visited = {visit.branch for visit in trace.visits}  # by the person's sessions
         history = self.history
         ordered = sorted(history.branches, key=lambda branch: (branch.name in visited, branch.name))
         names = {branch.tip: branch.name for branch in ordered}
@@ -111,21 +120,28 @@ class OwnWork:
         is_sibling = commit.parents == preferred.parents and name in ("", self._branch_names.get(preferred.hash))
         return is_sibling or bool(ours.items() & theirs.items())
 
-    def _drop_reverted_versions(self, own: OwnCommit) -> None:
-        """Keep only the later versions of work that was reverted and then picked again."""
-        undone = self.reverts.undone.intersection(own.versions)
-        last = max((commit.committed for commit in undone), default=math.inf)
-        again = [
-            commit for commit in own.versions if commit.committed > last and commit.hash in self.history.on_a_branch
-        ]
-        own.versions = again or own.versions
+    def _find_reverts(self) -> None:
+        self.undone.clear()
+        self.revert_targets.clear()
+        commits = [commit for commit in self.history.commits.values() if commit.hash in self.history.on_a_branch]
+        for position, revert in reversed(list(enumerate(commits))):  # the latest first, since a revert may be reverted
+            if revert.is_merge or "revert" not in revert.message.lower():
+                continue
+            for target in _targets(revert, commits[:position], self.landings):
+                undone = {target}  # with what it brought
+                if landing := self.landings.get(target.hash):
+                    for commit in landing.commits if landing.commit is target else [target]:
+                        undone.update([commit], landing.originals.get(commit, ()))
+                self.revert_targets.setdefault(revert, set()).update(undone)
+                if revert not in self.undone and (revert.hash in self.landings or not landing):
+                    self.undone |= undone
+                    # Its subject must say so, since a squash may hold a revert among other work.
+                    if REVERTING.match(revert.subject) and any(map(self.history.is_own, undone)):
+                        self.undone.add(revert)
 
     def _unlanded_branches(self) -> list[list[Commit]]:
         """Return the branches with commits of the person's, without those that have landed in another version."""
-        landed = set()
-        for own in self.commits:
-            if own.commit.hash in self.landings:
-                landed.update(own.versions)
+        landed = set().union(*(own.versions for own in self.commits if own.commit.hash in self.landings))
         branches = []
         for _, commits in self._branches:
             left = [commit for commit in commits if commit not in landed]
@@ -134,7 +150,6 @@ class OwnWork:
         return branches
 
     def _judge(self, own: OwnCommit) -> None:
-        """Work out a commit's landing, branch, state and role."""
         own.versions.sort(key=self._preference)
         own.landing = self.landings.get(own.commit.hash)
         for version in own.versions:
@@ -148,7 +163,7 @@ class OwnWork:
             commits = next(commits for _, commits in self._branches if own.commit in commits)
             commits = [commit for commit in commits if self._branch_names[commit.hash] == own.branch]
             own.role = self._role(own.branch, commits)
-        if own.commit in self.reverts.undone:
+        if own.commit in self.undone:
             own.state = "reverted"
 
     def role_in(self, landing: Landing) -> TaskRole:
@@ -162,20 +177,19 @@ class OwnWork:
         return self._role(landing, written)
 
     def _role(self, key: Landing | str, commits: list[Commit]) -> TaskRole:
-        if key not in self._roles:
-            self._roles[key] = "author" if self._wrote_most(commits) else "helper"
-        return self._roles[key]
-
-    def _wrote_most(self, commits: list[Commit]) -> bool:
         """Lines are counted, since two small fixes do not outweigh one large commit."""
+        if key in self._roles:
+            return self._roles[key]
         own = list(filter(self.history.is_own, commits))
         others = list(filterfalse(self.history.is_own, commits))
-        if not own or not others:
-            return bool(own)
-        self.history.load_lines(commits)
-        if min(commits, key=lambda commit: commit.authored) in own:
-            return FOUNDERS_WEIGHT * self._size(own) >= self._size(others)
-        return self._size(own) >= FOUNDERS_WEIGHT * self._size(others)
+        wrote_most = bool(own)
+        if own and others:
+            self.history.load_lines(commits)
+            if min(commits, key=attrgetter("authored")) in own:
+                wrote_most = FOUNDERS_WEIGHT * self._size(own) >= self._size(others)
+            else:
+                wrote_most = self._size(own) >= FOUNDERS_WEIGHT * self._size(others)
+        return self._roles.setdefault(key, "author" if wrote_most else "helper")
 
     def _size(self, commits: list[Commit]) -> int:
         size = 0
@@ -199,3 +213,50 @@ class OwnWork:
                 while own.id in taken:
                     own.id = files.digest(own.id, own.commit.subject)
                 taken.add(own.id)
+
+
+def reverts_what_is_older(history: History, since: int) -> bool:
+    """Whether a commit after that time takes back one from before it."""
+    named = []
+    for commit in history.commits.values():
+        if commit.committed >= since:
+            named += REVERTED_HASH.findall(commit.message)
+    for clone in history.clones:
+        for target in map(history.commits.get, clone.whole_hashes(named).values()):
+            if not target or target.committed < since:
+                return True
+    return False
+
+
+def _targets(revert: Commit, earlier: list[Commit], landings: dict[str, Landing]) -> list[Commit]:
+    """Find what a revert names by hash, or else by subject, since a rebase or a squash leaves the hash stale."""
+    prefixes = tuple(REVERTED_HASH.findall(revert.message))
+    if named := [commit for commit in earlier if commit.hash.startswith(prefixes)]:
+        return named
+    if quoted := REVERTED_SUBJECT.match(revert.subject):
+        subject = quoted[1] or quoted[2]
+        for commit in reversed(earlier):
+            landing = landings.get(commit.hash)
+            if commit.subject == subject or (landing and landing.commit is commit and landing.title == subject):
+                return [commit]
+    return []
+
+
+def find_redone(history: History, commits: list[OwnCommit]) -> dict[str, int]:
+    """Return the unmerged branches that were a first attempt, with when another had changed most of their files."""
+    commits = [own for own in commits if own.branch and own.state != "dropped"]
+    left_at = {own.branch: own.commit.authored for own in commits if own.state != "reverted"}
+    unmerged_paths: defaultdict[str, set[str]] = defaultdict(set)
+    for own in commits:
+        if own.state == "unmerged":
+            unmerged_paths[own.branch].update(history.files_of(own.commit))
+    redone = {}
+    for branch, paths in unmerged_paths.items():
+        changed_again: defaultdict[str, set[str]] = defaultdict(set)  # by the other branch
+        for own in commits:
+            if len(paths) >= FEWEST_FILES and 0 < own.commit.authored - left_at[branch] < LONGEST_GAP:
+                changed_again[own.branch] |= paths.intersection(history.files_of(own.commit))
+                if len(changed_again[own.branch]) >= LEAST_SHARE * len(paths):
+                    redone[branch] = own.commit.authored
+                    break
+    return redone

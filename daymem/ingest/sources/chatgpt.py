@@ -1,18 +1,35 @@
-"""ChatGPT's data export."""
+"""ChatGPT's data export, with what it showed in place of its markers, writing blocks and canvas calls.
 
+The model writes their JSON itself, and it may be invalid or cut short. So strings are picked out of it, not parsed.
+"""
+
+import json
+import re
 from functools import partial
 
+from daymem.core.patterns import regex
 from daymem.core.shapes import Json, Role
-from daymem.ingest.exports import Export
+from daymem.ingest.exports import Export, document, title_line, walk
 from daymem.ingest.fields import as_object, as_text, join_texts, nested, objects
-from daymem.ingest.parsed_messages import ParsedMessage, Picture
-from daymem.ingest.sources.chatgpt_text import CANVAS_CALLS, Canvas, without_markers, without_writing_fences
-from daymem.ingest.sources.message_tree import walk
+from daymem.ingest.parsed import ParsedMessage
+from daymem.ingest.pictures import Picture
 
 NAME = "chatgpt"
 VERSION = 2
 ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "tool": "tool"}
 NOT_TALK = ("thoughts", "reasoning_recap", "tether_browsing_display", "user_editable_context", "model_editable_context")
+SEPARATOR = "\ue202"
+MARKER = regex("\ue200([^\ue200\ue201]*)\ue201")
+UNCLOSED_MARKER = regex("\ue200([a-z_]+(?:\ue202(?:turn[0-9a-z]+|\\[[^\\]\n\ue200]*\\]?))+)")
+LEFTOVER = regex("【[^【】†]{1,20}†[^【】]*】|[\ue200-\ue206]")
+WEB_ADDRESS = regex(r"https?://[^\s<>]+")
+STRING = r'"([^"\\]*(?:\\.[^"\\]*)*)"?'
+ESCAPES = regex(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]')
+PRODUCT = regex(r'\[\s*"turn\w+"\s*,\s*' + STRING)
+WRITING_START = regex(r":::writing(?:\{(.*)\})?")
+WRITING_TITLE = regex(r'\b(?:title|subject)="([^"]+)"')
+GROUP_REFERENCE = regex(r"\\(?:[1-9]|g<\w+>)")
+CANVAS_CALLS = ("canmore.create_textdoc", "canmore.update_textdoc")
 
 
 def recognises(conversation: Json) -> bool:
@@ -42,28 +59,20 @@ def read(conversation: Json, export: Export) -> list[ParsedMessage]:
         elif role == "assistant":
             text = without_writing_fences(text)
         text = without_markers(text)
-        pictures = _pictures(parts, export)
+        pictures = []
+        for part in objects(parts):
+            name = as_text(part.get("asset_pointer")).rpartition("://")[2]
+            if name and part.get("content_type") == "image_asset_pointer":
+                pictures.append(Picture(name, partial(export.asset, name)))
         if role == "tool" and pictures:  # a generated image is part of the answer
             role, text = "assistant", ""
         key = as_text(message.get("id")) or key
-        messages.append(ParsedMessage("", time, session, role, text, key, session, title, pictures=pictures, copy=True))
+        messages.append(ParsedMessage(time, role, text, key, session, session, title, pictures=pictures, copy=True))
     return messages
 
 
-def _pictures(parts: object, export: Export) -> list[Picture]:
-    pictures = []
-    for part in objects(parts):
-        name = as_text(part.get("asset_pointer")).rpartition("://")[2]
-        if name and part.get("content_type") == "image_asset_pointer":
-            pictures.append(Picture(name, partial(export.asset, name)))
-    return pictures
-
-
 def _rejected_answers(conversation: Json) -> set[str]:
-    """Returns the nodes that lead neither to the visible end nor to anything that the user said: regenerated answers.
-
-    An edited question is kept, since the user did say it.
-    """
+    """Returns regenerated answers: nodes that lead neither to the visible end nor to a question, even an edited one."""
     mapping = as_object(conversation.get("mapping"))
     if conversation.get("current_node") not in mapping:
         return set()
@@ -74,3 +83,92 @@ def _rejected_answers(conversation: Json) -> set[str]:
             rejected.remove(key)
             key = nested(mapping, key, "parent")
     return rejected
+
+
+def without_markers(text: str) -> str:
+    """Replaces each marker by its words. One is U+E200, its kind and arguments with U+E202 between them, and U+E201."""
+    text = MARKER.sub(_visible_words, text)
+    return LEFTOVER.sub("", UNCLOSED_MARKER.sub(_visible_words, text))
+
+
+def _visible_words(marker: re.Match[str]) -> str:
+    kind, _, payload = marker[1].partition(SEPARATOR)
+    if kind.endswith("entity") and payload.lstrip().startswith("{"):
+        return _first_value(payload, "name")
+    if kind.endswith("entity"):  # in `["book", "Middlemarch", …]` the name follows a category or a reference
+        strings = re.findall(STRING, payload)
+        return _unescaped(strings[1]) if len(strings) > 1 else payload.split(",")[:2][-1].strip("[]\"'“” ")
+    if kind in ("url", "link", "link_title", "video"):
+        title, _, target = payload.partition(SEPARATOR)  # an address, or a reference to a search result
+        if not WEB_ADDRESS.fullmatch(target):
+            return "" if re.fullmatch(r"turn\d+[a-z]+\d+", title) else title
+        label = re.sub(r"[\[\]\\]", r"\\\g<0>", title)
+        address = target.replace("(", "%28").replace(")", "%29")
+        return f"[{label}]({address})" if label else target
+    if kind == "product":
+        return _first_value(payload, "product_name")
+    if kind == "products":
+        return ", ".join(map(_unescaped, PRODUCT.findall(payload)))
+    if kind == "product_rationale":
+        return payload.partition(SEPARATOR)[0]
+    if kind == "genui" and "math_block" in payload and (formulas := _raw_values(payload, "content")):
+        # Where the backslashes were not doubled, `\frac` does not begin with a form feed.
+        formula = _unescaped(formulas[0]) if "\\\\" in formulas[0] else formulas[0]
+        return f"$${formula}$$"
+    return ""  # citations, image groups, lists of links and other widgets
+
+
+def without_writing_fences(text: str) -> str:
+    """Removes the `:::writing{variant="email" subject="…"}` and `:::` around a draft, and keeps its title."""
+    if ":::writing" not in text:
+        return text
+    lines = []
+    in_draft = in_code = False
+    for line in text.split("\n"):
+        if line.lstrip().startswith("```"):
+            in_code = not in_code
+        if not in_code and (start := WRITING_START.fullmatch(line.strip())):
+            in_draft = True
+            lines += [title_line(title) + "\n" for title in WRITING_TITLE.findall(start[1] or "")]
+        elif in_draft and not in_code and line.strip() == ":::":
+            in_draft = False
+            lines.append("")
+        else:
+            lines.append(line)
+    return "\n".join(lines).strip("\n")
+
+
+class Canvas:
+    """The calls of one conversation. An update does not say whether it is code, so the last document decides."""
+
+    _language: str | None = None
+
+    def read_call(self, call: str, payload: str) -> str:
+        """Returns what a call wrote into the canvas, as Markdown."""
+        if not payload.lstrip().startswith("{"):
+            return payload
+        if call == "canmore.create_textdoc":
+            kind, _, language = _first_value(payload, "type").partition("/")
+            self._language = language if kind == "code" else None
+            return document(_first_value(payload, "name"), _first_value(payload, "content"), self._language)
+        # Only the new words are kept. The patterns are regular expressions from a file, and are never run.
+        texts = []
+        for text in map(_unescaped, _raw_values(payload, "replacement")):
+            if self._language is None:
+                text = GROUP_REFERENCE.sub("…", text)
+            texts.append(document("", text, self._language))
+        return join_texts(texts)
+
+
+def _raw_values(payload: str, key: str) -> list[str]:
+    return re.findall(rf'"{key}"\s*:\s*{STRING}', payload, re.DOTALL)
+
+
+def _first_value(payload: str, key: str) -> str:
+    values = _raw_values(payload, key)
+    return _unescaped(values[0]) if values else ""
+
+
+def _unescaped(raw: str) -> str:
+    """Decodes JSON's escapes. One that JSON does not know stays as it is."""
+    return ESCAPES.sub(lambda escape: str(json.loads(f'"{escape[0]}"')), raw)

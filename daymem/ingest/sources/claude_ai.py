@@ -1,10 +1,9 @@
 """Claude.ai's data export."""
 
 from daymem.core.shapes import Json, Role
-from daymem.ingest.exports import Export
+from daymem.ingest.exports import Export, document
 from daymem.ingest.fields import as_object, as_text, join_texts, objects, read_time, text_of
-from daymem.ingest.parsed_messages import ParsedMessage
-from daymem.ingest.sources.documents import document
+from daymem.ingest.parsed import ParsedMessage
 
 NAME = "claude-ai"
 VERSION = 2
@@ -31,12 +30,11 @@ def read(conversation: Json, export: Export) -> list[ParsedMessage]:
         if role := ROLES.get(as_text(message.get("sender")).lower()):
             time = read_time(message.get("created_at") or conversation.get("created_at"))
             key = as_text(message.get("uuid"))
-            messages.append(ParsedMessage("", time, session, role, _text(message), key, session, title))
+            messages.append(ParsedMessage(time, role, _text(message), key, session, session, title))
             # A message of their own: a stored message keeps its text, and without a uuid its text is its identity.
             if artifacts := _artifacts(message, languages):
-                if key:
-                    key += "/artifacts"
-                messages.append(ParsedMessage("", time, session, role, artifacts, key, session, title))
+                key = key and f"{key}/artifacts"
+                messages.append(ParsedMessage(time, role, artifacts, key, session, session, title))
     return messages
 
 

@@ -3,21 +3,19 @@
 import re
 from collections import deque
 
+from msgspec.structs import replace
+
 from daymem.core.folders import folder_text, is_within
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json, Role
 from daymem.ingest.fields import as_object, as_text, blocks_of, branch_name, join_texts, nested, read_time
 from daymem.ingest.logs import Line, Log
-from daymem.ingest.parsed_actions import ParsedCall, ParsedItem
-from daymem.ingest.parsed_messages import UUID, ParsedMessage
-from daymem.ingest.sources.claude_code_tools import Result, Tools, picture_in, replies_in
+from daymem.ingest.parsed import UUID, ParsedCall, ParsedItem, ParsedMessage
+from daymem.ingest.pictures import inline_picture
+from daymem.ingest.sources.claude_code_tools import ToolCall, Tools, replies_in
 from daymem.ingest.wrapped import has_wrapped_block, own_words, without_reminders
 
 NAME = "claude-code"
-LABEL = "Claude Code"
-HOMES = ("$CLAUDE_CONFIG_DIR", "~/.claude")
-LOGS = ("projects/**",)
-RESUME = "claude --resume"
 VERSION = 3
 BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "ai-title", "last-prompt")
 COMMAND = regex(r"<command-name>([^<>]*)</command-name>.*?<command-args>(.*)</command-args>", re.DOTALL)
@@ -42,48 +40,34 @@ def read(log: Log) -> list[ParsedItem]:
     messages = [item for item in items if isinstance(item, ParsedMessage)]
     prompts = [message for message in messages if message.role == "user"]
     answers = [message.text for message in messages if message.role == "assistant"]
-    has_own_prompt = not all(_is_filled_in(prompt.named_by) for prompt in prompts)
+    # The host's own additions and commands are no sign that a program wrote the prompt.
+    has_own_prompt = not all(has_wrapped_block(own_words(prompt.named_by, typed=True)) for prompt in prompts)
     # A plugin's own session: a program fills in every prompt, and there is a second sign that nobody is there.
     if not log.is_resumed and prompts and not has_own_prompt and transcript.seems_unattended(answers):
-        for message in messages:
-            message.hidden = True
-        return [*messages]
-    items += transcript.queued_prompts({prompt.text for prompt in prompts})
+        return [replace(message, hidden=True) for message in messages]
+    # What was typed while the agent was busy. New versions log it as a prompt too.
+    texts = {prompt.text for prompt in prompts}
+    queued = [message for message in transcript.dequeued if message.hidden or message.text not in texts]
+    if not all(message.hidden for message in queued):
+        log.bears_on_earlier_rows()
     shared_title = transcript.titles.get("") or transcript.own_summary()
     if log.is_resumed or log.of_subagent or (has_own_prompt and answers):  # it cannot prove to be a plugin's
         log.may_resume(sorted(transcript.titles.items()), shared_title)
-    for item in items:
+    for item in [*items, *queued]:
         item.copy = True
     if not log.is_resumed:
-        _join_sessions(messages, transcript)
-    for item in items:
-        if isinstance(item, ParsedMessage):
-            item.title = transcript.titles.get(item.session) or shared_title
-    return items
-
-
-def _join_sessions(messages: list[ParsedMessage], transcript: "Transcript") -> None:
-    """A log's session is that of its last row. Rows with another id are of a session that it continues.
-
-    But the prompt that starts it may still carry the earlier id. That is known by having no answer under that id.
-    """
-    *earlier, own = transcript.sessions or [""]
-    continued = tuple(sorted({*earlier, *transcript.origins} - {own}))
-    answered = {message.session for message in messages if message.role == "assistant"}
-    for message in messages:
-        if message.session != own and message.session not in answered:
-            message.session = own
-            message.copy = False
-        if message.session == own:
-            message.continues = continued
+        transcript.join_sessions(messages)
+    for message in messages + queued:
+        message.title = transcript.titles.get(message.session) or shared_title
+    return [*items, *queued]
 
 
 class Transcript:
     def __init__(self, log: Log) -> None:
         self.log = log
         self.titles: dict[str, str] = {}  # by session
-        self.sessions: list[str] = []  # as they follow each other
-        self.origins: set[str] = set()  # the sessions that the log says it came from
+        self._sessions: list[str] = []  # as they follow each other
+        self._origins: set[str] = set()  # the sessions that the log says it came from
         self._folder = ""  # where the session is held
         self._shell_folder = ""  # where the agent has gone from there
         self._branch = ""
@@ -91,7 +75,7 @@ class Transcript:
         self._tools = Tools(log)
         self._seen: set[object] = set()  # the keys and the contents of the messages so far
         self._queue: deque[tuple[int, Json]] = deque()
-        self._dequeued: list[ParsedMessage] = []
+        self.dequeued: list[ParsedMessage] = []
         self._lines: dict[str, Line] = {}  # by their row's uuid
         self._summaries: list[tuple[str, str]] = []  # the row that each sums up to, and its text
 
@@ -100,7 +84,7 @@ class Transcript:
         own = ""
         for leaf, text in self._summaries:
             if leaf in self._lines:
-                self.log.keep("summed up", self._lines[leaf])
+                self.log.kept["summed up"].append(self._lines[leaf])
             if leaf in self._lines or not UUID.fullmatch(leaf):
                 own = text
         return own
@@ -110,14 +94,18 @@ class Transcript:
         answers_in_tags = bool(answers) and all(re.match(r"\s*(?:```xml\s*)?<\w", text) for text in answers)
         return in_dot_folder or self._is_scripted or answers_in_tags
 
-    def queued_prompts(self, prompts: set[str]) -> list[ParsedMessage]:
-        """Returns what was typed while the agent was busy and is not among `prompts`, where new versions log it too."""
-        queued = [message for message in self._dequeued if message.hidden or message.text not in prompts]
-        if not all(message.hidden for message in queued):
-            self.log.bears_on_earlier_rows()
-        return queued
+    def join_sessions(self, messages: list[ParsedMessage]) -> None:
+        """A log's session is that of its last row. Rows with another id are of a session that it continues."""
+        *earlier, own = self._sessions or [""]
+        answered = {message.session for message in messages if message.role == "assistant"}
+        for message in messages:
+            if message.session != own and message.session not in answered:  # a first prompt may carry the earlier id
+                message.session = own
+                message.copy = False
+            if message.session == own:
+                message.continues = (*earlier, *self._origins)
 
-    def read_row(self, number: int, row: Json) -> list[ParsedItem]:
+    def read_row(self, row: Json) -> list[ParsedItem]:
         kind = row.get("type")
         self._note_place(row)
         self._note_origin(row, kind)
@@ -129,20 +117,20 @@ class Transcript:
             self.titles[as_text(row.get("sessionId"))] = title
             self.log.keep_only(f"title of {row.get('sessionId')}")
         elif kind in ("user", "assistant"):
-            return self._read_turn(number, row, kind)
+            return self._read_turn(row, kind)
         elif kind == "summary":
             self._summaries.append((as_text(row.get("leafUuid")), as_text(row.get("summary"))))
             self.log.bears_on_earlier_rows()
             self.log.keep("summaries")
         elif kind == "queue-operation":
-            self._read_queue(number, row)
+            self._read_queue(row)
         elif kind == "attachment" and nested(row, "attachment", "type") == "queued_command":
             attachment = row["attachment"]
             origin = {"origin": attachment.get("origin") or {"kind": attachment.get("commandMode")}}
-            return self._without_repeats(self._talk(number, row | origin, "user", blocks_of(attachment.get("prompt"))))
+            return self._without_repeats(self._talk(row | origin, "user", blocks_of(attachment.get("prompt"))))
         elif kind == "progress" and nested(row, "data", "type") == "agent_progress":
             turn = as_object(row["data"].get("message"))
-            return self.read_row(number, row | {"type": "", "isSidechain": True} | turn)
+            return self.read_row(row | {"type": "", "isSidechain": True} | turn)
         return []
 
     def _note_place(self, row: Json) -> None:
@@ -159,24 +147,24 @@ class Transcript:
             self._is_scripted |= as_text(row["entrypoint"]).startswith("sdk")
 
     def _note_origin(self, row: Json, kind: object) -> None:
-        if kind in ("user", "assistant") and self.sessions[-1:] != [session := self._session(row)]:
-            if self.sessions:
+        if kind in ("user", "assistant") and self._sessions[-1:] != [session := self._session(row)]:
+            if self._sessions:
                 self.log.bears_on_earlier_rows()
-            self.sessions.append(session)
+            self._sessions.append(session)
             self.log.keep_only("session")
         if "forkedFrom" in row and (origin := as_text(nested(row, "forkedFrom", "sessionId"))):
-            self.origins.add(origin)
+            self._origins.add(origin)
         if kind == "user" and (row.get("isCompactSummary") or "planContent" in row or not self._seen):
             text = join_texts([block.get("text") for block in blocks_of(nested(row, "message", "content"))])
             if "full transcript at: " in text:
-                self.origins.update(EARLIER_LOG.findall(text))
+                self._origins.update(EARLIER_LOG.findall(text))
 
     def _session(self, row: Json) -> str:
         return as_text(row.get("sessionId")) or self.log.path.stem
 
-    def _read_queue(self, number: int, row: Json) -> None:
+    def _read_queue(self, row: Json) -> None:
         """What is dequeued becomes a turn of its own. What is removed was passed to the running turn."""
-        operation = row.get("operation")
+        number, operation = self.log.line.number, row.get("operation")
         if operation == "enqueue":
             self._queue.append((number, row))
         elif operation == "popAll":
@@ -186,14 +174,13 @@ class Transcript:
             if not row.get("content"):
                 number, row = oldest
         if operation == "remove":
-            for message in self._talk(number, row, "user", blocks_of(row.get("content"))):
-                message.kind = "queued"
-                self._dequeued.append(message)
+            for message in self._talk(row, "user", blocks_of(row.get("content"))):
+                self.dequeued.append(replace(message, kind="queued", where=str(number)))
         self.log.keep("queue")
         if not self._queue:
             self.log.release("queue")
 
-    def _read_turn(self, number: int, row: Json, role: Role) -> list[ParsedItem]:
+    def _read_turn(self, row: Json, role: Role) -> list[ParsedItem]:
         talk, results = [], []
         for block in blocks_of(row["message"]["content"]):
             kind = block.get("type")
@@ -203,50 +190,47 @@ class Transcript:
                 talk.append(block)
             elif result := self._tools.read_result(row, block):
                 results.append(result)
-        messages = self._talk(number, row, role, talk)
+        messages = self._talk(row, role, talk)
         if results:
-            return self._read_results(number, row, messages, results)
+            return self._read_results(row, messages, results)
         return self._without_repeats(messages)
 
-    def _read_results(
-        self, number: int, row: Json, messages: list[ParsedMessage], results: list[Result]
-    ) -> list[ParsedItem]:
+    def _read_results(self, row: Json, messages: list[ParsedMessage], results: list[ToolCall]) -> list[ParsedItem]:
         """Returns the talk in and beside a row's results, or else their output, and then what the calls did."""
         if messages and messages[0].hidden:
             messages = []
         calls = []
         for result in results:
             if actions := self._tools.actions(result):
-                call = ParsedCall(str(number), result.call.time, self._session(row), result.key, actions)
-                call.folder, call.branch, call.workdir = self._folder, self._branch, result.workdir
-                calls.append(call)
+                call = ParsedCall(result.time, result.key, actions, result.folder, self._session(row))
+                calls.append(replace(call, folder=self._folder, branch=self._branch))
             for reply in replies_in(result):
-                message = self._message(number, row, reply.role, reply.text)
-                message.kind, message.asked = reply.kind, reply.asked
+                message = replace(self._message(row, reply.role, reply.text), kind=reply.kind, asked=reply.asked)
                 if messages and message.key:  # the row's own id goes to the first
                     message.key += f"/{len(messages)}"
                 messages.append(message)
-        if not messages and not self._is_subagents(row):
-            messages = [self._tool_output(number, row, results)]
+        if not messages and not (row.get("isSidechain") or self.log.of_subagent):
+            texts, pictures = [], []
+            for result in results:
+                if result.has_recordable_result:
+                    texts.append(result.output)
+                    pictures += result.pictures
+            messages = [replace(self._message(row, "tool", join_texts(texts)), pictures=pictures, hidden=not texts)]
         return [*self._without_repeats(messages), *calls]
 
-    def _is_subagents(self, row: Json) -> bool:
-        return bool(row.get("isSidechain")) or self.log.of_subagent
-
-    def _talk(self, number: int, row: Json, role: Role, blocks: list[Json]) -> list[ParsedMessage]:
+    def _talk(self, row: Json, role: Role, blocks: list[Json]) -> list[ParsedMessage]:
         """Returns the message that the blocks' texts and pictures make, if there are any."""
-        if not blocks or self._is_subagents(row):
+        if not blocks or row.get("isSidechain") or self.log.of_subagent:
             return []
         texts, pictures = [], []
         for block in blocks:
             if block.get("type") == "text":
                 texts.append(as_text(block.get("text")))
             elif block.get("type") == "image":
-                pictures.append(picture_in(block))
+                pictures.append(inline_picture(nested(block, "source", "data")))
         if not (text := join_texts(texts)) and not pictures:
             return []
-        message = self._message(number, row, role, text)
-        message.pictures = pictures
+        message = replace(self._message(row, role, text), pictures=pictures)
         if role == "assistant":
             message.hidden = row["message"].get("model") == "<synthetic>"  # the program's own filler
             return [message]
@@ -258,22 +242,9 @@ class Transcript:
         message.hidden = origin not in (None, "human", "prompt") or not (message.text or pictures)
         return [message]
 
-    def _tool_output(self, number: int, row: Json, results: list[Result]) -> ParsedMessage:
-        texts, pictures = [], []
-        for result in results:
-            if result.call.has_recordable_result:
-                texts.append(result.text)
-                pictures += result.pictures
-        message = self._message(number, row, "tool", join_texts(texts))
-        message.pictures = pictures
-        message.hidden = not texts
-        return message
-
-    def _message(self, number: int, row: Json, role: Role, text: str) -> ParsedMessage:
-        message = ParsedMessage(str(number), read_time(row["timestamp"]), self._session(row), role, text)
-        message.key = as_text(row.get("uuid"))
-        message.folder, message.branch = self._folder, self._branch
-        return message
+    def _message(self, row: Json, role: Role, text: str) -> ParsedMessage:
+        time, key, session = read_time(row["timestamp"]), as_text(row.get("uuid")), self._session(row)
+        return ParsedMessage(time, role, text, key, session, folder=self._folder, branch=self._branch)
 
     def _without_repeats(self, messages: list[ParsedMessage]) -> list[ParsedItem]:
         """Leaves out what was read before. Compaction can replay a turn under a new uuid with its original time."""
@@ -303,8 +274,3 @@ def _typed_command(text: str) -> str:
         return ""
     name = "/" + match[1].strip().lstrip("/")
     return "" if SETTING_COMMAND.fullmatch(name) else f"{name} {match[2].strip()}"
-
-
-def _is_filled_in(prompt: str) -> bool:
-    """Tells whether a program wrote the prompt. The host's own additions and commands are no sign of that."""
-    return has_wrapped_block(own_words(prompt, typed=True))

@@ -1,28 +1,23 @@
 """The export of DeepSeek's web chat, and the site's API response as browser extensions save it."""
 
 from daymem.core.shapes import Json, Role
-from daymem.ingest.exports import Export
+from daymem.ingest.exports import Export, walk
 from daymem.ingest.fields import as_object, as_text, join_texts, nested, objects, read_time
-from daymem.ingest.parsed_messages import ParsedMessage
-from daymem.ingest.sources.message_tree import walk
+from daymem.ingest.parsed import ParsedMessage
 
 NAME = "deepseek"
 VERSION = 1
 ROLES: dict[str, Role] = {"REQUEST": "user", "RESPONSE": "assistant"}
 
 
-def _api_response(conversation: Json) -> Json:
-    return as_object(nested(conversation, "data", "biz_data"))
-
-
 def recognises(conversation: Json) -> bool:
     nodes = as_object(conversation.get("mapping")).values()
     has_fragments = any("fragments" in as_object(nested(node, "message")) for node in nodes)
-    return has_fragments or "chat_messages" in _api_response(conversation)
+    return has_fragments or "chat_messages" in as_object(nested(conversation, "data", "biz_data"))
 
 
 def read(conversation: Json, export: Export) -> list[ParsedMessage]:
-    if response := _api_response(conversation):
+    if response := as_object(nested(conversation, "data", "biz_data")):
         conversation = as_object(response.get("chat_session"))
         nodes = []
         for number, message in enumerate(objects(response["chat_messages"]), 1):
@@ -39,5 +34,5 @@ def read(conversation: Json, export: Export) -> list[ParsedMessage]:
             if not fragments and as_text(message.get("role")).lower() == role:
                 text = as_text(message.get("content"))
             if text:
-                messages.append(ParsedMessage("", time, session, role, text, f"{key}:{role}", session, title))
+                messages.append(ParsedMessage(time, role, text, f"{key}:{role}", session, session, title))
     return messages

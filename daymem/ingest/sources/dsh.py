@@ -2,37 +2,29 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json, Role
-from daymem.ingest import commands
+from daymem.ingest import commands, parsed
 from daymem.ingest.fields import as_object, as_text, join_texts, nested, objects, parsed_object, read_time, text_of
-from daymem.ingest.logs import Log
-from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedCall, ParsedItem, TodoList, edit_by_text, todo_items
-from daymem.ingest.parsed_messages import ParsedMessage, Picture, Reply
-from daymem.ingest.pictures import read_picture
+from daymem.ingest.logs import Log, first_rows
+from daymem.ingest.parsed import Actions, Call, ParsedCall, ParsedItem, ParsedMessage, Reply, edit_by_text
+from daymem.ingest.pictures import Picture, read_picture
 
 NAME = "dsh"
-LABEL = "DSH"
-HOMES = ("$DSH_HOME", "~/.dsh")
-LOGS = ("sessions/**",)
 VERSION = 3
 NEWEST_FORMAT = 4
-ROLES: dict[str, Role] = {
-    "user/message": "user",
-    "steering/message": "user",
-    "assistant/message": "assistant",
-    "tool/result": "tool",
-}
-GOAL_SWITCHES = ("", "clear", "pause", "resume")
-DEEPEST_SUBAGENT = 10
+ROLES: dict[str, Role] = {"user/message": "user", "steering/message": "user"}
+ROLES |= {"assistant/message": "assistant", "tool/result": "tool"}
 # A command that failed is no error to DSH. It says so in a last line of its own.
 FAILURE_MARK = regex(r"^\[(?:exit code: (?!0\])-?\d+|timed out.*|killed.*|sandbox: .*denied.*)\]$", re.MULTILINE)
 FRAMING = regex(r"^\[(?:exit code: -?\d+|stderr)\]$", re.MULTILINE)
-LAST_LINES = 1000  # characters
 FEEDBACK = regex(r"keep planning; their feedback: (.+)", re.DOTALL)
 
 
@@ -59,20 +51,17 @@ def read(log: Log) -> list[ParsedItem]:
             item.session = parent
             item.copy = True
         elif isinstance(item, ParsedMessage):
-            item.title = session.title
-            if parent:
-                item.continues = (parent,)
+            item.title, item.continues = session.title, (parent,)
     return items
 
 
 def _conversation_of(log: Log, parent: str) -> str:
     """Returns the session in which a person started the subagent, perhaps through other subagents."""
-    for _ in range(DEEPEST_SUBAGENT):
+    for _ in range(parsed.DEEPEST_SUBAGENT):
         if not re.fullmatch(r"[\w-]+", parent):
             break
-        paths = log.path.parent.parent.glob(f"{parent}/session*.jsonl*")
-        header = next((Log(path, log.zone, quiet=True).first_row() for path in paths), {})
-        if header.get("origin") != "subagent":
+        path = next(log.path.parent.parent.glob(f"{parent}/session*.jsonl*"), None)
+        if not path or (header := next(first_rows(path, 1), {})).get("origin") != "subagent":
             break
         parent = as_text(header.get("parentSession"))
     return parent
@@ -85,14 +74,19 @@ class Session:
         self.header: Json = {}
         self.own_from = 0  # the first line that is not inherited
         self._calls: dict[str, Call] = {}
-        self._todos = TodoList()
+        self._todos = parsed.TodoList()
 
-    def read_row(self, number: int, row: Json) -> Sequence[ParsedItem]:
+    def read_row(self, row: Json) -> Sequence[ParsedItem]:
+        number = self.log.line.number
         kind, data = as_text(row.get("type")), as_object(row.get("data"))
         if row.get("seq", float("inf")) < self.header.get("seedLength", 0):
             self.own_from = number + 1
         if kind == "session":
-            self._read_header(number, row)
+            self.header = row
+            self.log.of_subagent = row.get("origin") == "subagent"
+            if row["version"] not in range(NEWEST_FORMAT + 1):
+                problem = f"log version {row['version']} is newer than daymem knows ({NEWEST_FORMAT})"
+                self.log.report(number, f"{problem}; reading it as far as possible.")
             self.log.keep("header")
         elif kind == "subagent/descriptor" and not self.header:
             self.log.of_subagent = True
@@ -102,43 +96,43 @@ class Session:
             self.own_from = number
             self.log.bears_on_earlier_rows()
         elif kind == "session/title":
-            self.title = _title(data)
+            self.title = as_text(data.get("title"))
+            if nested(data, "source", "kind") == "fallback" and len(files.utf8(self.title)) >= 38:
+                # It is the first message cut off. Its last word goes, since half a key would get past redaction.
+                self.title = re.sub("[!-~]+$", "", self.title).rstrip()
             self.log.keep_only("title")
         elif kind == "tool/call":
             self._calls[data["callId"]] = _call_in(row)
             self.log.keep(data["callId"])
         elif kind in ("tool/ptc-dispatch", "tool/code-dispatch"):  # a tool that a script has called
             output = text_of(objects(data.get("content")))
-            return [_ended(number, as_text(data.get("subCallId")), _call_in(row), output, not data.get("isError"))]
+            call = _call_in(row)
+            actions = _actions(call, output, not data.get("isError"))
+            return [ParsedCall(call.time, as_text(data.get("subCallId")), actions, call.workdir)]
         elif kind == "todo/write":
             self.log.keep("todos")
-            items = todo_items(data.get("todos"), "content")
-            return [ParsedCall(str(number), read_time(row["time"]), "", "todo", self._todos.write(items))]
-        elif kind == "command/run":
-            return _read_command(number, row)
+            return [ParsedCall(read_time(row["time"]), "todo", self._todos.write(data.get("todos"), "content"))]
+        elif kind == "command/run" and row["data"].get("name") == "goal":  # others set up DSH, or come as a message
+            goal = as_text(data.get("args")).strip()
+            is_typed = as_object(data.get("source")).get("kind", "user") == "user"
+            if is_typed and goal.lower() not in ("", "clear", "pause", "resume"):
+                return _reply_messages(row, [Reply("user", "command", f"/goal {goal}")])
         elif kind in ROLES and row.get("surfaceOp", "append") == "append":
-            if ROLES[kind] == "tool":
-                return self._read_result(number, row)
-            return self._read_talk(number, row, ROLES[kind])
+            return self._read_result(row) if ROLES[kind] == "tool" else self._read_talk(row, ROLES[kind])
         return []
 
-    def _read_header(self, number: int, row: Json) -> None:
-        self.header = row
-        self.log.of_subagent = row.get("origin") == "subagent"
-        if row["version"] not in range(NEWEST_FORMAT + 1):
-            problem = f"log version {row['version']} is newer than daymem knows ({NEWEST_FORMAT})"
-            self.log.report(number, f"{problem}; reading it as far as possible.")
-
-    def _read_talk(self, number: int, row: Json, role: Role) -> list[ParsedMessage]:
+    def _read_talk(self, row: Json, role: Role) -> list[ParsedMessage]:
         message = _message_in(row)
         blocks = objects(list(message["content"]))
         if role == "assistant" or message["source"]["kind"] == "user":
-            return [self._message(number, row, role, blocks)]
-        if message["source"]["kind"] == "user-question-reply":
-            return _reply_messages(number, row, _late_answers(text_of(blocks)))
+            return [self._message(row, role, blocks)]
+        if message["source"]["kind"] == "user-question-reply":  # given after the agent had stopped waiting, as JSON
+            text = text_of(blocks)
+            reply = parsed_object(text[text.find("{") : text.rfind("}") + 1])
+            return _reply_messages(row, _answers(reply.get("questions"), reply.get("answers")))
         return []  # injected text is logged as a user message too, under an open-ended set of other kinds
 
-    def _read_result(self, number: int, row: Json) -> list[ParsedItem]:
+    def _read_result(self, row: Json) -> list[ParsedItem]:
         message = _message_in(row)
         key = message.get("callId") or message["source"]["callId"]
         self.log.release(key)
@@ -149,20 +143,22 @@ class Session:
         for block in outer:
             blocks += objects(block.get("content"))
         ok = not any(part.get("isError") for part in (row["data"], message, *outer))
-        output = self._message(number, row, "tool", blocks)
+        output = self._message(row, "tool", blocks)
         replies = _replies_in(call, output.text, ok)
         output.hidden = bool(replies) or not call.has_recordable_result
-        return [output, *_reply_messages(number, row, replies), _ended(number, key, call, output.text, ok)]
+        ended = ParsedCall(call.time, key, _actions(call, output.text, ok), call.workdir)
+        return [output, *_reply_messages(row, replies), ended]
 
-    def _message(self, number: int, row: Json, role: Role, blocks: list[Json]) -> ParsedMessage:
+    def _message(self, row: Json, role: Role, blocks: list[Json]) -> ParsedMessage:
         key = as_text(_message_in(row).get("id"))
         if not key and role == "assistant" and "message" not in row["data"]:
             key = f"legacy-message:{self.header.get('id')}:{row.get('seq')}"  # as DSH names it when it migrates the log
-        message = ParsedMessage(str(number), read_time(row["time"]), "", role, text_of(blocks), key)
+        message = ParsedMessage(read_time(row["time"]), role, text_of(blocks), key)
         for block in blocks:
             attachment = as_object(block.get("attachment"))
             if block.get("type") == "image":
-                message.pictures.append(_picture(self.log.path, as_text(attachment.get("attachmentId"))))
+                identity = as_text(attachment.get("attachmentId"))
+                message.pictures.append(Picture(identity, partial(_read_attachment, self.log.path, identity)))
             elif block.get("type") == "file" and attachment.get("name"):
                 message.text = f"{message.text}\n\n[{attachment['name']}]".lstrip()
         return message
@@ -178,54 +174,26 @@ def _call_in(row: Json) -> Call:
     return Call(data["name"], parsed_object(data.get("arguments")), read_time(row["time"]))
 
 
-def _ended(number: int, key: str, call: Call, output: str, ok: bool) -> ParsedCall:
-    return ParsedCall(str(number), call.time, "", key, _actions(call, output, ok), workdir=call.workdir)
-
-
-def _read_command(number: int, row: Json) -> list[ParsedMessage]:
-    """Reads only `/goal`. What other commands are given either sets up DSH, or comes again as a message."""
-    data = row["data"]
-    goal = as_text(data.get("args")).strip()
-    is_typed = as_object(data.get("source")).get("kind", "user") == "user"
-    if data.get("name") != "goal" or goal.lower() in GOAL_SWITCHES or not is_typed:
-        return []
-    return _reply_messages(number, row, [Reply("user", "command", f"/goal {goal}")])
-
-
-def _reply_messages(number: int, row: Json, replies: list[Reply]) -> list[ParsedMessage]:
+def _reply_messages(row: Json, replies: list[Reply]) -> list[ParsedMessage]:
     time = read_time(row["time"])
-    messages = [reply.as_message(number, time) for reply in replies]
-    for at, message in enumerate(messages):
-        message.key = f"{message.kind}/{at}"
-    return messages
+    return [replace(reply.as_message(time), key=f"{reply.kind}/{at}") for at, reply in enumerate(replies)]
 
 
-def _title(data: Json) -> str:
-    """A fallback title is the first message cut off. Its last word goes, since half a key would get past redaction."""
-    title = as_text(data.get("title"))
-    if nested(data, "source", "kind") == "fallback" and len(files.utf8(title)) >= 38:
-        return re.sub("[!-~]+$", "", title).rstrip()
-    return title
+def _read_attachment(log: Path, identity: str) -> bytes:
+    digest = identity.removeprefix("sha256:")
+    if not re.fullmatch("[0-9a-f]{64}", digest):
+        raise BadInput("its id is not a SHA-256")
+    places = [folder / "attachments/v1/objects" / digest[:2] / digest for folder in log.absolute().parents]
+    return read_picture(next((place for place in places if files.reachable(place).exists()), places[0]))
 
 
-def _picture(log: Path, identity: str) -> Picture:
-    def load() -> bytes:
-        digest = identity.removeprefix("sha256:")
-        if not re.fullmatch("[0-9a-f]{64}", digest):
-            raise BadInput("its id is not a SHA-256")
-        places = [folder / "attachments/v1/objects" / digest[:2] / digest for folder in log.absolute().parents]
-        return read_picture(next((place for place in places if files.reachable(place).exists()), places[0]))
-
-    return Picture(identity, load)
-
-
-def _actions(call: Call, output: str, ok: bool) -> list[ParsedAction]:
+def _actions(call: Call, output: str, ok: bool) -> Actions:
     if call.name in ("write", "edit"):
         return edit_by_text(call.text("file_path"), ok, call.text("old_string"), call.text("new_string", "content"))
     if call.name == "str_replace_editor" and call.text("command") != "view":
         return edit_by_text(call.text("path"), ok, call.text("old_str"), call.text("new_str", "file_text"))
     if call.name in ("bash", "pwsh"):
-        has_failed = not ok or FAILURE_MARK.search(output[-LAST_LINES:])
+        has_failed = not ok or FAILURE_MARK.search(output[-1000:])
         return commands.command(call.text("command"), FRAMING.sub("", output), not has_failed)
     return []
 
@@ -238,12 +206,6 @@ def _replies_in(call: Call, output: str, ok: bool) -> list[Reply]:
     if call.name == "exit_plan_mode" and (feedback := FEEDBACK.search(output)):
         return [Reply("user", "rejection", feedback[1].strip())]
     return []
-
-
-def _late_answers(text: str) -> list[Reply]:
-    """Returns the answers that were given after the agent had stopped waiting, which come as JSON in a message."""
-    reply = parsed_object(text[text.find("{") : text.rfind("}") + 1])
-    return _answers(reply.get("questions"), reply.get("answers"))
 
 
 def _answers(questions: object, answers: object) -> list[Reply]:

@@ -1,4 +1,4 @@
-"""Gemini CLI's chats: a header, then messages, each written again whenever it changes.
+"""Gemini CLI's chats: a header, then messages, each written again whenever it changes. Qwen Code shares its tools.
 
 What a later row removes or rewinds was said all the same, and is kept. Older versions wrote one JSON document.
 """
@@ -13,27 +13,34 @@ from daymem.core import files
 from daymem.core.errors import BadInput
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
-from daymem.ingest.chat import LoggedChat
-from daymem.ingest.fields import as_object, as_text, objects, parsed_object, read_time, time_or
+from daymem.ingest import commands
+from daymem.ingest.chat import Chat
+from daymem.ingest.fields import as_object, as_text, join_texts, nested, objects, parsed_object, read_time, time_or
 from daymem.ingest.logs import Line, Log
-from daymem.ingest.parsed_actions import Call, ParsedItem, todo_items
-from daymem.ingest.parsed_messages import Reply
-from daymem.ingest.sources import genai
+from daymem.ingest.parsed import Actions, Call, ParsedItem, Reply, edit_by_arguments
+from daymem.ingest.pictures import Picture, inline_picture
+from daymem.ingest.wrapped import own_words
 
 NAME = "gemini"
-LABEL = "Gemini CLI"
-HOMES = ("$GEMINI_CLI_HOME/.gemini", "~/.gemini")
-LOGS = ("tmp/*/chats/**", "tmp/*/chats/session-*.json")
-RESUME = "gemini --resume"
 DOCUMENT_START = regex(rb'\{\s*\n\s*"sessionId": "[^"]*",\s*"projectHash"')
 VERSION = 2
-HEADER_KEYS = ("sessionId", "projectHash", "summary", "kind")
-FINISHED = ("success", "error", "cancelled")
 SLASH_COMMAND = regex(r"/([\w:.-]+)(?:\s|\Z)", re.ASCII)
 # They set up the program. What is no command, such as `/tmp is full`, goes to the model as it is.
 OWN_COMMANDS = ("auth", "chat", "clear", "compress", "exit", "help", "mcp", "model", "quit", "resume", "stats")
 FILLERS = ("Got it. Thanks for the ", "[The previous response was interrupted")
 PLAN_FEEDBACK = regex(r"Plan rejected\. User feedback: (.*?)(?:\s+The plan is stored at: .*)?\Z", re.DOTALL)
+REFERENCED_FILES = "--- Content from referenced files ---"  # what follows was read for an `@path`
+HOOK_TEXT = regex(r"<(hook_context|qwen:user-prompt-submit-context)>.*?(?:</\1>|\Z)", re.DOTALL)
+FOR_THE_MODEL = regex(
+    r"\s*(?:<session_context>|This is the (?:Gemini CLI|Qwen Code)\.|I ran the following shell command:|System: "
+    r"|Here is (?:a summary of changes in )?the user's editor context)"
+)
+WRAPPER = regex(r"</?untrusted_context>\n?")
+# After a command's output. Some of these lines are always there, with `(none)` or 0.
+FOOTER = regex(r"(?:\n(?:Error|Exit Code|Signal|Background PIDs|Process Group PGID): .*){1,5}\Z")
+FAILURE = regex(r"^(?:Exit Code|Signal): (?!\(none\)|0$)", re.MULTILINE)
+HEADER = regex(r"\A(?:Command: .*?\nDirectory: [^\n]*\n)?(?:Output|Stdout): (?:\(empty\))?", re.DOTALL)
+STOPPED = regex(r"Command (?:was (?:automatically )?cancelled|timed out)")
 
 
 def recognises(row: Json) -> bool:
@@ -41,106 +48,98 @@ def recognises(row: Json) -> bool:
 
 
 def read(log: Log) -> list[ParsedItem]:
-    record = Record(log)
+    chat = Session(log)
     for number, row in log.rows():
-        log.attempt(number, record.read_row, row)
-    chat = LoggedChat(log, as_text(record.header.get("sessionId")) or log.path.stem, _folder(log.path, record.header))
-    chat.title = as_text(record.header.get("summary"))
-    if record.header.get("kind") == "subagent":
+        log.attempt(number, chat.gather, row)
+    chat.session = as_text(chat.header.get("sessionId")) or log.path.stem
+    chat.folder = _folder(log.path, chat.header)
+    chat.title = as_text(chat.header.get("summary"))
+    if chat.header.get("kind") == "subagent":
         log.of_subagent = chat.of_subagent = True
         chat.session = log.path.parent.name  # its parent's, where the version has such folders
         if chat.session == "chats":
             return []
-    for line, message in record.messages.values():
-        log.attempt(line.number, _read_message, chat, line, message)
+    for line, message in chat.messages.values():
+        log.line, chat.where = line, str(line.number)
+        log.attempt(line.number, chat.read_row, message)
+    log.may_resume(chat.facts())
     return chat.finish()
 
 
-class Record:
+class Session(Chat):
     def __init__(self, log: Log) -> None:
+        super().__init__(log)
         self.header: Json = {}
-        self.messages: dict[str, tuple[Line, Json]] = {}  # by id
-        self._log = log
-        self._is_replaying = False
+        self.messages: dict[str, tuple[Line, Json]] = {}  # the last version of each, by id
 
-    def read_row(self, row: Json) -> None:
+    def gather(self, row: Json) -> None:
         if "id" in row and "type" in row:
             # Compression writes its summary and then the latest turns once more, under new ids and times.
             if _is_summary(row):
-                self._is_replaying = True
-                self._log.keep_only("replaying")
-            if not self._is_replaying:
-                self.messages[str(row["id"])] = self._log.line, row
+                self.log.keep_only("replaying")
+            if "replaying" not in self.log.kept:
+                self.messages[str(row["id"])] = self.log.line, row
             return
-        self._is_replaying = False
-        self._log.release("replaying")
+        self.log.release("replaying")
         changes = row if "projectHash" in row else as_object(row.get("$set"))
-        for key in changes.keys() & HEADER_KEYS:
+        for key in changes.keys() & {"sessionId", "projectHash", "summary", "kind"}:
             self.header[key] = changes[key]
-            self._log.keep_only(key)
+            self.log.keep_only(key)
         for at, message in enumerate(objects(row.get("messages"))):
             if not _is_summary(message):
-                self.messages[str(message.get("id", at))] = self._log.line, message
+                self.messages[str(message.get("id", at))] = self.log.line, message
+
+    def read_row(self, message: Json) -> None:
+        parts = parts_of(message.get("content"))
+        if message["type"] == "user" and not any("functionResponse" in part for part in parts):
+            time = read_time(message["timestamp"])
+            shown = parts_of(message.get("displayContent"))  # what was typed, if the model got something else
+            text = typed_text(shown or parts)
+            command = SLASH_COMMAND.match(text)
+            if command and shown:
+                self.add_command(time, text)
+            elif not command or command[1] not in OWN_COMMANDS:
+                self.add_message(time, "user", text, pictures_in(parts))
+        elif message["type"] == "gemini":
+            time = read_time(message["timestamp"])
+            text = spoken_text(parts)
+            if "model" in message or not text.startswith(FILLERS):
+                self.add_message(time, "assistant", text)
+            for record in objects(message.get("toolCalls")):
+                if record.get("status") in ("success", "error", "cancelled"):
+                    self._read_call(time, record)
+
+    def _read_call(self, time: datetime, record: Json) -> None:
+        call = Call(record["name"], as_object(record.get("args")), time)
+        ok = record["status"] == "success"
+        responses = objects([part.get("functionResponse") for part in parts_of(record.get("result"))])
+        own = [response for response in responses if response.get("id") == record.get("id")] or responses
+        output = output_of(own[0]) if own else ""
+        if call.name == "write_todos" and ok:
+            actions = self.write_todos(call, "description")
+        else:
+            actions = tool_actions(call, output, ok)
+        self.add_actions(as_text(record.get("id")), call, actions)
+        self.add_result(time_or(record.get("timestamp"), time), call, output, _replies(call, output))
 
 
 def _is_summary(message: Json) -> bool:
     if message.get("type") != "user":
         return False
-    text = genai.spoken_text(genai.parts_of(message.get("content")))
+    text = spoken_text(parts_of(message.get("content")))
     return "<state_snapshot>" in text and text.rstrip("` \n").endswith("</state_snapshot>")
 
 
 def _folder(log: Path, header: Json) -> str:
     """Returns the session's folder. The log has only its hash, but it is named beside `chats` or in `projects.json`."""
-    chats = next((folder for folder in log.absolute().parents[:2] if folder.name == "chats"), None)
-    with suppress(BadInput, OSError):
-        if chats:
-            if (marker := chats.parent / ".project_root").is_file():
-                return files.read_text(marker).strip()
-            known = files.read_disposable(chats.parent.parent.parent / "projects.json").get("projects")
-            for folder in as_object(known):
-                if hashlib.sha256(files.utf8(folder)).hexdigest() == header.get("projectHash"):
-                    return folder
+    with suppress(BadInput, OSError, StopIteration):
+        project = next(folder.parent for folder in log.absolute().parents[:2] if folder.name == "chats")
+        if (marker := project / ".project_root").is_file():
+            return files.read_text(marker).strip()
+        for folder in as_object(files.read_disposable(project.parent.parent / "projects.json").get("projects")):
+            if hashlib.sha256(files.utf8(folder)).hexdigest() == header.get("projectHash"):
+                return folder
     return ""
-
-
-def _read_message(chat: LoggedChat, line: Line, message: Json) -> None:
-    parts = genai.parts_of(message.get("content"))
-    if message["type"] == "user" and not any("functionResponse" in part for part in parts):
-        _read_prompt(chat, line, message, parts)
-    elif message["type"] == "gemini":
-        time = read_time(message["timestamp"])
-        text = genai.spoken_text(parts)
-        if "model" in message or not text.startswith(FILLERS):
-            chat.add_message(line.number, time, "assistant", text)
-        for record in objects(message.get("toolCalls")):
-            if record.get("status") in FINISHED:
-                _read_call(chat, line, time, record)
-
-
-def _read_prompt(chat: LoggedChat, line: Line, message: Json, parts: list[Json]) -> None:
-    time = read_time(message["timestamp"])
-    shown = genai.parts_of(message.get("displayContent"))  # what was typed, if the model got something else
-    text = genai.typed_text(shown or parts)
-    command = SLASH_COMMAND.match(text)
-    if command and shown:
-        chat.add_command(line.number, time, text)
-    elif not command or command[1] not in OWN_COMMANDS:
-        chat.add_message(line.number, time, "user", text, genai.pictures_in(parts))
-
-
-def _read_call(chat: LoggedChat, line: Line, time: datetime, record: Json) -> None:
-    call = Call(record["name"], as_object(record.get("args")), time)
-    ok = record["status"] == "success"
-    responses = objects([part.get("functionResponse") for part in genai.parts_of(record.get("result"))])
-    own = [response for response in responses if response.get("id") == record.get("id")] or responses
-    output = genai.output_of(own[0]) if own else ""
-    if call.name == "write_todos" and ok:
-        actions = chat.write_todos(todo_items(call.arguments.get("todos"), "description"), [line])
-    else:
-        actions = genai.actions(call, output, ok)
-    chat.add_actions(line.number, as_text(record.get("id")), call, actions)
-    chat.add_result(line.number, time_or(record.get("timestamp"), time), call, output, _replies(call, output))
 
 
 def _replies(call: Call, output: str) -> list[Reply]:
@@ -151,3 +150,55 @@ def _replies(call: Call, output: str) -> list[Reply]:
     answers = as_object(parsed_object(output).get("answers"))
     questions = objects(call.arguments.get("questions"))
     return [Reply.answer(answers.get(str(at)), asked.get("question")) for at, asked in enumerate(questions)]
+
+
+def parts_of(content: object) -> list[Json]:
+    """Returns a message's content as a list of parts. It may be a string, a part, or a list of either."""
+    if not isinstance(content, list):
+        content = [content]
+    parts = []
+    for part in content:
+        parts.append({"text": part} if isinstance(part, str) else part)
+    return objects(parts)
+
+
+def spoken_text(parts: list[Json]) -> str:
+    """Returns a reply without its reasoning. It may be stored in the pieces in which it came."""
+    return "".join(as_text(part.get("text")) for part in parts if not part.get("thought"))
+
+
+def typed_text(parts: list[Json]) -> str:
+    texts = []
+    for part in parts:
+        text, files_follow, _ = HOOK_TEXT.sub("", as_text(part.get("text"))).partition(REFERENCED_FILES)
+        if not FOR_THE_MODEL.match(text):
+            texts.append(own_words(text))
+        if files_follow:
+            break
+    return join_texts(texts)
+
+
+def pictures_in(parts: list[Json]) -> list[Picture]:
+    images = [part for part in parts if as_text(nested(part, "inlineData", "mimeType")).startswith("image/")]
+    return [inline_picture(image["inlineData"].get("data")) for image in images]
+
+
+def output_of(function_response: Json) -> str:
+    result = as_object(function_response.get("response"))
+    return WRAPPER.sub("", as_text(result.get("output") or result.get("error"))).strip()
+
+
+def tool_actions(call: Call, output: str, ok: bool) -> Actions:
+    if call.name in ("write_file", "replace", "edit"):
+        return edit_by_arguments(call, call.text("file_path"), ok)
+    if call.name != "run_shell_command":
+        return []
+    ok = ok and not STOPPED.match(output)
+    printed, errors = output, []
+    if footer := FOOTER.search(output):
+        ok = ok and not FAILURE.search(footer[0])
+        printed = output[: footer.start()]
+        # The footer's `Error` stays if it names one, as does a last line of the output that looks like it.
+        errors = re.findall(r"^Error: (?!\(none\)).*", footer[0], re.MULTILINE)
+    printed = "" if output.startswith("[Operation Cancelled]") else "\n".join([HEADER.sub("", printed), *errors])
+    return commands.command(call.text("command"), printed, ok)

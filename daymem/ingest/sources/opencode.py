@@ -1,45 +1,50 @@
 """OpenCode's database. A session has messages, and a message has parts; both keep their content as JSON."""
 
+import errno
 import json
+import os
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 from daymem.core import files
+from daymem.core.errors import BadInput
 from daymem.core.folders import folder_text
 from daymem.core.patterns import regex
 from daymem.core.projects import Clues
 from daymem.core.shapes import Json
 from daymem.ingest import commands
 from daymem.ingest.chat import Chat
-from daymem.ingest.database import open_database, table_names
+from daymem.ingest.discover import write_ahead_log
 from daymem.ingest.fields import as_object, as_text, join_texts, nested, objects, read_time, time_or
-from daymem.ingest.logs import Log
-from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedItem, edit_by_arguments, patch, todo_items
-from daymem.ingest.parsed_messages import Reply, inline_picture
+from daymem.ingest.logs import Log, start_of
+from daymem.ingest.parsed import DEEPEST_SUBAGENT, Actions, Call, ParsedItem, Reply, edit_by_arguments, patch
+from daymem.ingest.pictures import inline_picture
 from daymem.ingest.wrapped import own_words
 
 NAME = "opencode"
-LABEL = "OpenCode"
-HOMES = ("$XDG_DATA_HOME/opencode", "~/.local/share/opencode")
-LOGS = ("opencode*.db", "$OPENCODE_DB")
-RESUME = "opencode --session"
 VERSION = 2
 TABLES = {"session", "message", "part"}  # others hold credentials
+TABLE_NAMES = "SELECT name FROM sqlite_master WHERE type = 'table'"
 UNTITLED = regex(r"(?:New|Child) session - \d{4}-.*")
 RUN_BY_HAND = "The following tool was executed by the user"
 FEEDBACK = regex(r"The user rejected permission .*? with the following feedback: (.+)", re.DOTALL)
 REFUSALS = ("The user rejected permission", "The user has specified a rule")
 FRAMING = regex(r"</?(?:\w+_)?metadata>|\A\(no output\)")
-DEEPEST_SUBAGENT = 10
+PASSING_TROUBLE = ("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_PROTOCOL")
 
 
 def recognises(path: Path) -> bool:
+    if not start_of(path).startswith(b"SQLite format 3\0"):
+        return False
     with open_database(path, ()) as database:
-        return table_names(database) >= TABLES
+        return TABLES.issubset(row["name"] for row in database.execute(TABLE_NAMES))
 
 
 def span(path: Path) -> list[datetime]:
@@ -53,120 +58,97 @@ def read(log: Log) -> Iterator[ParsedItem]:
         database.execute("BEGIN")  # one view of a database that OpenCode may be writing
         rows = database.execute("SELECT id, parent_id, directory, title FROM session ORDER BY time_created, id")
         sessions = {row["id"]: row for row in rows}
-        stamps = _stamps(database)
-        checkouts = _main_checkouts(database)
+        stamps: defaultdict[str, list[object]] = defaultdict(list)  # by session, numbers that change when it does
+        for table in ("message", "part"):
+            query = f"SELECT session_id, count(*), total(time_updated) FROM {table} GROUP BY session_id"
+            for identity, *numbers in database.execute(query):
+                stamps[identity] += numbers
+        checkouts = {}  # the path of one of OpenCode's worktrees does not tell its repository
+        if database.execute(f"{TABLE_NAMES} AND name = 'project'").fetchone():
+            query = "SELECT session.id, worktree FROM session JOIN project ON project.id = project_id WHERE vcs = 'git'"
+            checkouts = dict(database.execute(query))
         for identity, session in sessions.items():
-            stamp = files.digest(session["title"], stamps[identity])
-            if stamp == log.earlier_stamp(identity):
+            key, stamp = files.digest(identity), files.digest(session["title"], stamps[identity])
+            if stamp == log.stamps.get(key):
                 log.has_skipped = True
                 continue
             problems = log.problems
-            chat = _chat_of(session, sessions)
-            chat.clues = Clues(top=folder_text(checkouts.get(identity, "")))
-            yield from Session(log, chat).read(database, identity)
+            clues = Clues(top=folder_text(as_text(checkouts.get(identity))))
+            for item in Session(log, session, sessions).read_messages(database, identity):
+                item.clues = clues
+                yield item
             if log.problems == problems:
-                log.stamps[identity] = stamp
+                log.stamps[key] = stamp
 
 
-def _stamps(database: sqlite3.Connection) -> defaultdict[str, list[object]]:
-    """Returns for each session some numbers that change when it does."""
-    stamps: defaultdict[str, list[object]] = defaultdict(list)
-    for table in ("message", "part"):
-        query = f"SELECT session_id, count(*), total(time_updated) FROM {table} GROUP BY session_id"
-        for session, *stamp in database.execute(query):
-            stamps[session] += stamp
-    return stamps
-
-
-def _main_checkouts(database: sqlite3.Connection) -> dict[str, str]:
-    """Returns each session's main checkout. The path of one of OpenCode's worktrees does not tell its repository."""
-    if "project" not in table_names(database):
-        return {}
-    query = "SELECT session.id, worktree FROM session JOIN project ON project.id = project_id WHERE vcs = 'git'"
-    return {session: as_text(top) for session, top in database.execute(query)}
-
-
-def _chat_of(session: sqlite3.Row, sessions: dict[str, sqlite3.Row]) -> Chat:
-    """A subagent's work goes to the session in which a person started it, perhaps through other subagents."""
-    top = session
-    for _ in range(DEEPEST_SUBAGENT):
-        top = sessions.get(top["parent_id"], top)
-    chat = Chat(top["parent_id"] or top["id"], as_text(top["directory"]))
-    if not UNTITLED.fullmatch(title := as_text(top["title"])):
-        chat.title = title
-    chat.of_subagent = bool(session["parent_id"])
-    return chat
-
-
-class Session:
-    def __init__(self, log: Log, chat: Chat) -> None:
-        self.log, self.chat = log, chat
+class Session(Chat):
+    def __init__(self, log: Log, session: sqlite3.Row, sessions: dict[str, sqlite3.Row]) -> None:
+        top = session  # in which a person started a subagent, perhaps through other subagents
+        for _ in range(DEEPEST_SUBAGENT):
+            top = sessions.get(top["parent_id"], top)
+        super().__init__(log, top["parent_id"] or top["id"], as_text(top["directory"]))
+        if not UNTITLED.fullmatch(title := as_text(top["title"])):
+            self.title = title
+        self.of_subagent = bool(session["parent_id"])
         self._is_by_hand = False  # the last turn was a shell command that the person typed
 
-    def read(self, database: sqlite3.Connection, identity: str) -> list[ParsedItem]:
+    def read_messages(self, database: sqlite3.Connection, identity: str) -> list[ParsedItem]:
         query = "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY time_created, id"
-        messages = database.execute(query, [identity]).fetchall()
-        for row in messages:
+        for row in database.execute(query, [identity]).fetchall():
+            self.where = row["id"]
             parts = database.execute("SELECT id, data FROM part WHERE message_id = ? ORDER BY id", [row["id"]])
             parsed = [as_object(self.log.attempt(key, json.loads, data)) for key, data in parts]
-            self.log.attempt(row["id"], self._read_message, row, parsed)
-        return self.chat.finish()
+            self.log.attempt(self.where, self._read_message, row, parsed)
+        return self.finish()
 
     def _read_message(self, row: sqlite3.Row, parts: list[Json]) -> None:
         message = json.loads(row["data"])
         times = as_object(message.get("time"))
         time = read_time(times.get("created") or row["time_created"])
         if message["role"] == "user":
-            self._read_prompt(row["id"], time, parts)
+            self._is_by_hand = any(part.get("synthetic") and part.get("text") == RUN_BY_HAND for part in parts)
+            text = join_texts([own_words(part["text"]) for part in parts if _is_talk(part)])
+            urls = [as_text(part.get("url")) for part in parts if part.get("type") == "file"]
+            self.add_message(time, "user", text, [inline_picture(url) for url in urls if url.startswith("data:image/")])
         elif message["role"] == "assistant" and not message.get("summary"):  # as compaction writes
             has_ended = bool(times.get("completed") or message.get("error"))
             for part in parts:
-                self.log.attempt(row["id"], self._read_part, row["id"], time, part, has_ended)
+                self.log.attempt(self.where, self._read_part, time, part, has_ended)
 
-    def _read_prompt(self, where: str, time: datetime, parts: list[Json]) -> None:
-        self._is_by_hand = any(part.get("synthetic") and part.get("text") == RUN_BY_HAND for part in parts)
-        text = join_texts([own_words(part["text"]) for part in parts if _is_talk(part)])
-        urls = [as_text(part.get("url")) for part in parts if part.get("type") == "file"]
-        pictures = [inline_picture(url) for url in urls if url.startswith("data:image/")]
-        self.chat.add_message(where, time, "user", text, pictures)
-
-    def _read_part(self, where: str, created: datetime, part: Json, has_ended: bool) -> None:
+    def _read_part(self, created: datetime, part: Json, has_ended: bool) -> None:
         state = as_object(part.get("state"))
         times = as_object(part.get("time") or state.get("time"))
         start = time_or(times.get("start"), created)
         if _is_talk(part):
             # A stored message keeps its words, so one that is still being written must wait.
             if has_ended or not times or times.get("end"):
-                self.chat.add_message(where, start, "assistant", part["text"])
+                self.add_message(start, "assistant", part["text"])
         elif part.get("type") == "tool" and state.get("status") in ("completed", "error") and not self._is_by_hand:
             call = Call(part["tool"], as_object(state.get("input")), start)
             end = time_or(times.get("end"), start)
-            self.chat.add_actions(where, as_text(part.get("callID")), call, self._actions(call, state))
-            self.chat.add_result(where, end, call, _output(state), _replies(call, state))
+            output = as_text(state.get("output") or state.get("error"))
+            self.add_actions(as_text(part.get("callID")), call, self._actions(call, state, output))
+            self.add_result(end, call, output, _replies(call, state))
 
-    def _actions(self, call: Call, state: Json) -> list[ParsedAction]:
+    def _actions(self, call: Call, state: Json, output: str) -> Actions:
         ok = state["status"] == "completed"
         if call.name in ("write", "edit", "multiedit"):
-            return edit_by_arguments(call.text("filePath"), ok, call.arguments, "oldString", "newString")
+            return edit_by_arguments(call, call.text("filePath"), ok, "oldString", "newString")
         if call.name in ("apply_patch", "patch"):
             return patch(call.text("patchText"), ok)
         if call.name == "bash":
             # A command that failed is completed all the same. One that was stopped has null for its exit code.
             ok = ok and as_object(state.get("metadata")).get("exit", 0) == 0
-            output = "" if _output(state).startswith(REFUSALS) else FRAMING.sub("", _output(state))
+            output = "" if output.startswith(REFUSALS) else FRAMING.sub("", output)
             return commands.command(call.text("command"), output, ok)
         if call.name == "todowrite" and ok:
-            return self.chat.todos.write(todo_items(call.arguments.get("todos"), "content"))
+            return self.write_todos(call, "content")
         return []
 
 
 def _is_talk(part: Json) -> bool:
     """OpenCode marks what it adds for the model as synthetic, and what a plugin only shows as ignored."""
     return part.get("type") == "text" and not part.get("synthetic") and not part.get("ignored")
-
-
-def _output(state: Json) -> str:
-    return as_text(state.get("output") or state.get("error"))
 
 
 def _replies(call: Call, state: Json) -> list[Reply]:
@@ -177,3 +159,43 @@ def _replies(call: Call, state: Json) -> list[Reply]:
     answers = nested(state, "metadata", "answers") or ()
     pairs = zip(objects(call.arguments.get("questions")), answers, strict=False)
     return [Reply.answer(answer, asked.get("question")) for asked, answer in pairs]
+
+
+@contextmanager
+def open_database(path: Path, tables: Collection[str]) -> Iterator[sqlite3.Connection]:
+    """Opens it without a write or a new file in its folder. SQLite itself refuses to read any but these tables."""
+
+    def permit(action: int, table: str | None, *_: str | None) -> int:
+        is_foreign = action == sqlite3.SQLITE_READ and table != "sqlite_master" and table not in tables
+        return sqlite3.SQLITE_DENY if is_foreign else sqlite3.SQLITE_OK
+
+    try:
+        with ExitStack() as stack:
+            connection = stack.enter_context(closing(sqlite3.connect(_address(path, stack), uri=True)))
+            connection.row_factory = sqlite3.Row
+            connection.text_factory = partial(bytes.decode, errors="replace")
+            connection.set_authorizer(permit)
+            yield connection
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorname", "").startswith(PASSING_TROUBLE):
+            raise OSError(errno.EBUSY, f"{error}; the next run tries again", str(path)) from None
+        raise BadInput(f"{path} is damaged, or has tables that daymem does not know ({error}).") from None
+
+
+def _address(path: Path, stack: ExitStack) -> str:
+    """Returns the URI to open. A plain read-only one would create the write-ahead log and write to its index."""
+    path = Path(os.path.realpath(path))
+    recent = write_ahead_log(path)
+    options = "mode=ro"
+    if not files.size(recent):
+        options += "&immutable=1"
+    elif Path(f"{path}-shm").exists():  # its program is running, or was killed
+        options += "&readonly_shm=1"
+    else:  # a backup that lacks the index. SQLite must make one to see the newest rows, so it does that elsewhere
+        import shutil
+        import tempfile
+
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="daymem-"))
+        path = shutil.copyfile(path, Path(folder, "copy.db"))
+        shutil.copyfile(recent, write_ahead_log(path))
+    return f"file:{quote(os.fsencode(path), safe='')}?{options}"  # SQLite refuses what `as_uri` makes of a network path

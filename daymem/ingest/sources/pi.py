@@ -6,18 +6,14 @@ from datetime import datetime
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.ingest import commands
-from daymem.ingest.chat import LoggedChat, Origin
+from daymem.ingest.chat import Chat
 from daymem.ingest.fields import as_object, as_text, blocks_of, nested, objects, read_time, text_of
 from daymem.ingest.logs import Log
-from daymem.ingest.parsed_actions import Call, ParsedAction, ParsedItem, edit_by_arguments
-from daymem.ingest.parsed_messages import inline_picture
+from daymem.ingest.parsed import Actions, Call, ParsedItem, edit_by_arguments
+from daymem.ingest.pictures import inline_picture
 from daymem.ingest.wrapped import own_words
 
 NAME = "pi"
-LABEL = "Pi"
-HOMES = ("$PI_CODING_AGENT_DIR", "~/.pi/agent")
-LOGS = ("sessions/**", "$PI_CODING_AGENT_SESSION_DIR/*.jsonl")
-RESUME = "pi --session"
 VERSION = 2
 SKILL = regex(r'<skill name="([^"]+)" location="[^"]+">\n.*?\n</skill>(?:\n\n(.+))?', re.DOTALL)
 ATTACHED_FILES = regex(r'\A(?:<file name="[^"\n]+">(?:[^\n]*?|\n.*?\n)</file>(?:\n|\Z))+', re.DOTALL)
@@ -34,57 +30,49 @@ def read(log: Log) -> list[ParsedItem]:
     return Session(log, log.path.stem.rpartition("Z_")[2]).read()
 
 
-class Session(LoggedChat):
-    def read_row(self, number: int, row: Json) -> None:
+class Session(Chat):
+    def read_row(self, row: Json) -> None:
         kind = row.get("type")
         if kind == "session":
             self.session = as_text(row.get("id")) or self.session
             self.folder = as_text(row.get("cwd"))
             if origin := LOG_NAME.fullmatch(as_text(row.get("parentSession"))):
-                self.origin = Origin(origin[1], read_time(row["timestamp"]))
+                self.origin = origin[1], read_time(row["timestamp"])
         elif kind == "session_info":
             self.title = as_text(row.get("name"))
         elif kind == "message":
-            self._read_message(number, read_time(row["timestamp"]), row["message"])
+            self._read_message(read_time(row["timestamp"]), row["message"])
 
-    def _read_message(self, number: int, time: datetime, message: Json) -> None:
+    def _read_message(self, time: datetime, message: Json) -> None:
         blocks = blocks_of(message.get("content"))
+        text = text_of(blocks)
         if message["role"] == "user":
-            self._read_prompt(number, time, blocks)
+            text = ATTACHED_FILES.sub("", text)
+            pictures = [inline_picture(block.get("data")) for block in blocks if block.get("type") == "image"]
+            if skill := SKILL.fullmatch(text):
+                self.add_command(time, f"/skill:{skill[1]} {skill[2] or ''}")
+                text = ""
+            self.add_message(time, "user", own_words(text), pictures)
         elif message["role"] == "assistant":
-            self.add_message(number, time, "assistant", text_of(blocks))
+            self.add_message(time, "assistant", text)
             for block in blocks:
                 if block.get("type") == "toolCall":
                     self.start_call(block["id"], Call(block["name"], as_object(block.get("arguments")), time))
         elif message["role"] == "toolResult" and (call := self.end_call(message["toolCallId"])):
-            output = text_of(blocks)
-            self.add_actions(number, message["toolCallId"], call, _actions(call, output, not message.get("isError")))
-            inner_calls = self._read_nested_calls(number, call.time, message)
-            if not any(inner.is_own for inner in inner_calls):
-                self.add_result(number, time, call, output)
-
-    def _read_prompt(self, number: int, time: datetime, blocks: list[Json]) -> None:
-        text = ATTACHED_FILES.sub("", text_of(blocks))
-        pictures = [inline_picture(block.get("data")) for block in blocks if block.get("type") == "image"]
-        if skill := SKILL.fullmatch(text):
-            self.add_command(number, time, f"/skill:{skill[1]} {skill[2] or ''}")
-            text = ""
-        self.add_message(number, time, "user", own_words(text), pictures)
-
-    def _read_nested_calls(self, number: int, time: datetime, result: Json) -> list[Call]:
-        """Adds what the tools did that a script has called, and returns their calls. Their output is in no log."""
-        calls = []
-        for record in objects(nested(result, "nestedCalls", "calls")):
-            call = Call(record["name"], as_object(record.get("arguments")), time)
-            actions = _actions(call, as_text(record.get("error")), record.get("status") == "ok")
-            self.add_actions(number, as_text(record.get("id")), call, actions)
-            calls.append(call)
-        return calls
+            self.add_actions(message["toolCallId"], call, _actions(call, text, not message.get("isError")))
+            asks_daymem = False
+            for record in objects(nested(message, "nestedCalls", "calls")):  # a script's, whose output is in no log
+                inner = Call(record["name"], as_object(record.get("arguments")), call.time)
+                actions = _actions(inner, as_text(record.get("error")), record.get("status") == "ok")
+                self.add_actions(as_text(record.get("id")), inner, actions)
+                asks_daymem |= inner.is_own
+            if not asks_daymem:
+                self.add_result(time, call, text)
 
 
-def _actions(call: Call, output: str, ok: bool) -> list[ParsedAction]:
+def _actions(call: Call, output: str, ok: bool) -> Actions:
     if call.name in ("write", "edit"):
-        return edit_by_arguments(call.text("path"), ok, call.arguments, "oldText", "newText")
+        return edit_by_arguments(call, call.text("path"), ok, "oldText", "newText")
     if call.name in ("bash", "powershell"):
         return commands.command(call.text("command"), EXIT_LINE.sub("", output), ok)
     return []

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from daymem.core.errors import BadInput
 from daymem.core.shapes import Json, Role
 from daymem.ingest.fields import read_time
 from daymem.ingest.logs import Log
-from daymem.ingest.parsed_messages import ParsedMessage, Picture
-from daymem.ingest.pictures import read_picture
+from daymem.ingest.parsed import ParsedMessage
+from daymem.ingest.pictures import Picture, read_picture
 
 NAME = "chat"
 VERSION = 1
@@ -30,7 +32,7 @@ def read(log: Log) -> Iterator[ParsedMessage]:
     return log.each(partial(_read_row, log))
 
 
-def _read_row(log: Log, number: int, row: Json) -> list[ParsedMessage]:
+def _read_row(log: Log, row: Json) -> list[ParsedMessage]:
     row = _tidy_keys(row)
     if row.get("images"):
         row.setdefault("text", "")
@@ -50,8 +52,5 @@ def _read_row(log: Log, number: int, row: Json) -> list[ParsedMessage]:
     images = [row["images"]] if isinstance(row.get("images"), str) else row.get("images", [])
     pictures = [Picture(name, partial(read_picture, log.path.parent / name.replace("\\", "/"))) for name in images]
     time = read_time(row["time"], log.zone)
-    message = ParsedMessage(str(number), time, session, ROLES[role], str(row["text"]), key, session, title, project)
-    message.speaker = speaker
-    message.pictures = pictures
-    message.floating = time.tzinfo is log.zone
-    return [message]
+    message = ParsedMessage(time, ROLES[role], str(row["text"]), key, session, session, title, project=project)
+    return [replace(message, speaker=speaker, pictures=pictures, floating=time.tzinfo is log.zone)]

@@ -1,23 +1,19 @@
 """Qwen Code's chats. Rows resemble Claude Code's, and hold Gemini's parts. Rewound branches are kept too."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from daymem.core.shapes import Json, MessageKind
-from daymem.ingest.chat import LoggedChat, Origin
+from daymem.ingest.chat import Chat
 from daymem.ingest.fields import as_object, as_text, branch_name, nested, objects, parsed_object, read_time
 from daymem.ingest.logs import Log
-from daymem.ingest.parsed_actions import Call, ParsedItem, todo_items
-from daymem.ingest.parsed_messages import Reply
-from daymem.ingest.sources import genai
+from daymem.ingest.parsed import Call, ParsedItem, Reply
+from daymem.ingest.sources import claude_code, gemini
 
 NAME = "qwen"
-LABEL = "Qwen Code"
-HOMES = ("$QWEN_RUNTIME_DIR", "$QWEN_HOME", "~/.qwen")
-LOGS = ("projects/*/chats/**", "projects/*/subagents/**")
-RESUME = "qwen --resume"
 VERSION = 2
 # By a user row's subtype. Any other is the program's: a notification, a timer, a goal that goes on.
 TYPED: dict[str, MessageKind] = {"": "", "realtime_message": "", "mid_turn_user_message": "queued"}
+repository = claude_code.repository
 
 
 def recognises(row: Json) -> bool:
@@ -25,29 +21,37 @@ def recognises(row: Json) -> bool:
     return "sessionId" in row and (is_own_system_row or "parts" in as_object(row.get("message")))
 
 
-def repository(row: Json) -> str:
-    return as_text(row.get("cwd")) if branch_name(row.get("gitBranch")) else ""
-
-
 def read(log: Log) -> list[ParsedItem]:
     return Session(log, log.path.stem).read()
 
 
-class Session(LoggedChat):
+class Session(Chat):
     _command = ""  # that the person typed, and whose expansion is the next prompt
 
-    def read_row(self, number: int, row: Json) -> None:
-        self._note_place(row)
+    def read_row(self, row: Json) -> None:
+        self.session = as_text(row.get("sessionId")) or self.session  # a subagent's rows have its parent's
+        self.folder = self.folder or as_text(row.get("cwd"))
+        self.branch = branch_name(row.get("gitBranch"))
+        self.of_subagent |= bool(row.get("isSidechain"))
+        if origin := as_text(nested(row, "forkedFrom", "sessionId")):
+            self.origin = origin, read_time(row["timestamp"]) + timedelta(milliseconds=1)
         command = self._command
         kind, payload = row.get("type"), as_object(row.get("systemPayload"))
-        parts = genai.parts_of(nested(row, "message", "parts"))
+        parts = gemini.parts_of(nested(row, "message", "parts"))
         if kind == "user":
-            self._read_prompt(number, row, parts)
+            self._read_prompt(row, parts)
         elif kind == "assistant":
-            self._read_reply(number, read_time(row["timestamp"]), parts)
+            time = read_time(row["timestamp"])
+            self._command = ""
+            self.add_message(time, "assistant", gemini.spoken_text(parts))
+            for call in objects([part.get("functionCall") for part in parts]):
+                name, arguments = as_text(call.get("name")), as_object(call.get("args"))
+                if name == "tool_call":  # the way to a deferred tool
+                    name, arguments = as_text(arguments.get("name")), parsed_object(arguments.get("arguments"))
+                self.start_call(as_text(call.get("id") or call.get("name")), Call(name, arguments, time))
         elif kind == "tool_result":
             for part in parts:
-                self._read_result(number, row, as_object(part.get("functionResponse")))
+                self._read_result(row, as_object(part.get("functionResponse")))
         elif row.get("subtype") == "custom_title":
             self.title = as_text(payload.get("customTitle"))
         elif row.get("subtype") == "slash_command" and payload.get("phase") == "invocation":
@@ -55,51 +59,34 @@ class Session(LoggedChat):
         if self._command != command:
             self.log.keep_only("command")
 
-    def _note_place(self, row: Json) -> None:
-        self.session = as_text(row.get("sessionId")) or self.session  # a subagent's rows have its parent's
-        self.folder = self.folder or as_text(row.get("cwd"))
-        self.branch = branch_name(row.get("gitBranch"))
-        self.of_subagent |= bool(row.get("isSidechain"))
-        if origin := as_text(nested(row, "forkedFrom", "sessionId")):
-            self.origin = Origin(origin, read_time(row["timestamp"]) + timedelta(milliseconds=1))
-
-    def _read_prompt(self, number: int, row: Json, parts: list[Json]) -> None:
+    def _read_prompt(self, row: Json, parts: list[Json]) -> None:
         subtype = as_text(row.get("subtype"))
         if subtype not in TYPED or row.get("provenance", "real_user") != "real_user":
             return
         time = read_time(row["timestamp"])
         if self._command:
-            self.add_command(number, time, self._command)
+            self.add_command(time, self._command)
             self._command = ""
         else:
             shown = nested(row, "systemPayload", "displayText")
-            text = genai.typed_text(genai.parts_of(shown or parts))
-            self.add_message(number, time, "user", text, genai.pictures_in(parts), TYPED[subtype])
+            text = gemini.typed_text(gemini.parts_of(shown or parts))
+            self.add_message(time, "user", text, gemini.pictures_in(parts), TYPED[subtype])
 
-    def _read_reply(self, number: int, time: datetime, parts: list[Json]) -> None:
-        self._command = ""
-        self.add_message(number, time, "assistant", genai.spoken_text(parts))
-        for call in objects([part.get("functionCall") for part in parts]):
-            name, arguments = as_text(call.get("name")), as_object(call.get("args"))
-            if name == "tool_call":  # the way to a deferred tool
-                name, arguments = as_text(arguments.get("name")), parsed_object(arguments.get("arguments"))
-            self.start_call(as_text(call.get("id") or call.get("name")), Call(name, arguments, time))
-
-    def _read_result(self, number: int, row: Json, response: Json) -> None:
+    def _read_result(self, row: Json, response: Json) -> None:
         key = as_text(response.get("id") or response.get("name"))
         facts = as_object(row.get("toolCallResult"))
         if not (call := self.end_call(key)):
             return
-        output = genai.output_of(response)
+        output = gemini.output_of(response)
         ok = facts.get("status") not in ("error", "cancelled") and "error" not in as_object(response.get("response"))
         shown = as_object(facts.get("resultDisplay"))
         if call.name == "todo_write" and ok:
-            actions = self.write_todos(todo_items(call.arguments.get("todos"), "content"))
+            actions = self.write_todos(call, "content")
         else:
-            actions = genai.actions(call, output, ok and not shown.get("exitCode"))
-        self.add_actions(number, key, call, actions)
+            actions = gemini.tool_actions(call, output, ok and not shown.get("exitCode"))
+        self.add_actions(key, call, actions)
         replies = _replies(call, output, shown) if ok else ()
-        self.add_result(number, read_time(row["timestamp"]), call, output, replies)
+        self.add_result(read_time(row["timestamp"]), call, output, replies)
 
 
 def _replies(call: Call, output: str, shown: Json) -> list[Reply]:
