@@ -7,7 +7,7 @@ import msgspec
 
 from daymem.core import files
 from daymem.ingest import discover
-from daymem.ingest.programs import Program
+from daymem.ingest.discover import Program
 from daymem.site import paths
 from daymem.store.cache import Results, Step
 from daymem.store.closed import CLOSED_FILE

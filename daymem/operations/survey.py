@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from daymem.core.exclusion import Exclusion
 from daymem.ingest import discover
-from daymem.ingest.programs import VARIABLE
+from daymem.ingest.discover import VARIABLE
 from daymem.ingest.sources import PROGRAMS
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS, read_day

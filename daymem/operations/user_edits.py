@@ -18,8 +18,7 @@ from daymem.core.shapes import NOTE, Message
 from daymem.distill.progress import Plan
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
-from daymem.ingest.parsed_messages import Picture
-from daymem.ingest.pictures import checked_extension, read_picture
+from daymem.ingest.pictures import Picture, checked_extension, read_picture
 from daymem.operations.decide import published
 from daymem.operations.run import distill_offline, refresh
 from daymem.store.arrivals import Arrival

@@ -14,8 +14,7 @@ from daymem.core.pictures import picture_hash
 from daymem.core.shapes import Json, Message, MessageOrAction
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
-from daymem.ingest.parsed_messages import Picture
-from daymem.ingest.pictures import read_picture
+from daymem.ingest.pictures import Picture, read_picture
 from daymem.site import paths
 from daymem.store.arrivals import Arrival
 from daymem.store.erase import adopt_tombstones
