@@ -13,7 +13,7 @@ from support.providers import has_chinese, in_chinese
 from support.shop import WEEK
 from support.user import holders, need, said, tree
 
-from daymem.distill.agents import codex
+from daymem.distill import agent_routes
 from daymem.panel.page import respond
 
 SECRET_FILE, SKILL, OWN_RULES = "words of a file on disk", "words of a skill", "words of the person's own rules"
@@ -173,7 +173,7 @@ def test_a_usage_limit_stops_the_run_at_once(name, choose, user, endpoint):
 
 
 def test_a_codex_that_still_offers_a_tool_is_sent_no_chat(choose, user, endpoint, monkeypatch):
-    monkeypatch.setattr(codex, "NO_TOOLS", {})  # as if a new version had a tool that daymem does not know
+    monkeypatch.setattr(agent_routes, "NO_TOOLS", {})  # as if a new version had a tool that daymem does not know
     choose("codex")
     check_stops_at_once(user, "still offers tools")
     assert endpoint.requests == []

@@ -11,7 +11,7 @@ import pytest
 from support.model import Endpoint
 from support.user import holders, need, said
 
-from daymem.distill.proxy import proxy_for
+from daymem.distill.openai_route import proxy_for
 
 NAMES = {"localhost": "127.0.0.1", "nas.home.test": "127.0.0.1", "gpu.test": "10.1.2.3", "clash.test": "198.18.0.7"}
 REMOTE = "http://model.test/v1"

@@ -4,7 +4,7 @@ import pytest
 from support.model import Reply, entry_json
 from support.providers import RUNS, cases, error, has_chinese, sent_with, statuses, with_two_days
 
-from daymem.distill.options import THINKING_OFF, first_options
+from daymem.distill.providers import THINKING_OFF, first_options
 
 
 @pytest.fixture

@@ -11,7 +11,9 @@ from support.shop import COLLEAGUE, NEXT_WEEK, WEEK
 from support.user import holders, tree
 from support.written import COUPONS, GOOD, LINK, sent, with_a_week
 
+from daymem.core import writings
 from daymem.core.api_keys import keys_file
+from daymem.distill.prompts import SCHEMAS
 from daymem.store.folder import Store
 
 
@@ -252,3 +254,9 @@ def test_an_agent_gets_the_facts_the_extracts_and_how_to_write_them_in_pages_und
     assert f"numbers: [#118]({LINK}/118)" in whole and "as 40 shops asked" in whole and "person: Shops keep" in whole
     assert whole.count("section: unmerged") == 13
     assert user.tool("memory_report", when=WEEK, detail=True, page=len(pages) + 1).failed
+
+
+def test_the_schema_of_a_report_has_the_sections_and_the_limit_that_its_check_has():
+    lines = SCHEMAS["report"]["properties"]["lines"]
+    assert lines["maxItems"] == writings.MOST_WRITTEN_LINES
+    assert lines["items"]["properties"]["section"]["enum"] == list(writings.SECTIONS)

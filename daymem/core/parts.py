@@ -38,34 +38,20 @@ class Part:
 
     @cached_property
     def items(self) -> list[MessageOrAction]:
-        both: list[MessageOrAction] = [*self.messages, *self.actions]
-        return sorted(both, key=attrgetter("time"))
+        return sorted(self.messages + self.actions, key=attrgetter("time"))
 
     @cached_property
     def project_ref(self) -> ProjectRef:
         known = [item.repository for item in self.items if item.project == self.project and item.repository]
         return ProjectRef(self.project, known[-1] if known else "")
 
-    @property
-    def has_changes(self) -> bool:
-        return any(map(_is_change, self.actions))
-
     @cached_property
     def is_work(self) -> bool:
-        """Whether it is work on something, and not a chat.
-
-        A private question may be asked in a project's folder, and reading code leaves no action.
-        Outside a project, an agent that only runs `date` is still chatting.
-        """
-        if self.actions:
-            return bool(self.project) or self.has_changes or not self.messages
+        """Whether it is work and not a chat. A private question may be asked in a project's folder."""
+        if self.actions:  # outside a project, an agent that only runs `date` is still chatting
+            return bool(self.project) or any(map(_is_change, self.actions)) or not self.messages
         is_about_code = (message.kind == "plan" or CODE_TALK.search(message.text) for message in self.messages)
-        return bool(self.project) and any(is_about_code)
-
-    @property
-    def names_its_project(self) -> bool:
-        """Whether the chat itself names a project, as the plain format can. It is then meant to count for it."""
-        return any(message.project and not message.folder and message.source == "chat" for message in self.messages)
+        return bool(self.project) and any(is_about_code)  # reading code leaves no action
 
     @cached_property
     def digest(self) -> str:
@@ -74,8 +60,9 @@ class Part:
     def of_kind(self, kind: str) -> list[Action]:
         return [action for action in self.actions if action.kind == kind and action.ok]
 
-    def todo_states(self) -> dict[str, str]:
-        return {action.target: action.detail for action in self.of_kind("todo")}
+    def todos(self, state: str) -> list[str]:
+        last_states = {action.target: action.detail for action in self.of_kind("todo")}
+        return [todo for todo in last_states if last_states[todo] == state]
 
     def edits(self) -> dict[str, int]:
         """How often each file was changed, the most first; without the agent's plans and scratch files."""
@@ -106,8 +93,7 @@ def _is_change(action: Action) -> bool:
 def split_day(talk: list[Message], actions: list[Action]) -> list[Part]:
     """Split a day into parts, in the order in which they began. Notes are left out."""
     by_session: defaultdict[str, list[MessageOrAction]] = defaultdict(list)
-    both: list[MessageOrAction] = [*talk, *actions]
-    for item in both:
+    for item in talk + actions:
         if not item.is_note:
             by_session[item.session].append(item)
     parts = []

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Annotated, TypeVar
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, StringConstraints, ValidationError
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, OnErrorOmit, StringConstraints, ValidationError
 
 from daymem.core.conversations import Gist
 from daymem.core.errors import Phrase
@@ -54,6 +54,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Lines = Annotated[list[str], BeforeValidator(_as_lines)]
 Citations = Annotated[list[int], BeforeValidator(_as_citations)]
 NULL_AS_EMPTY = BeforeValidator(lambda value: [] if value is None else value)
+OTHER_AS_EMPTY = BeforeValidator(lambda value: value if isinstance(value, list) else [])
 STRING_AS_TEXT = BeforeValidator(lambda value: {"text": value} if isinstance(value, str) else value)
 
 
@@ -81,16 +82,6 @@ class ConversationAnswer(BaseModel):
         return gist | {"instructions": self.instructions}
 
 
-def _usable_conversations(value: object) -> list[ConversationAnswer]:
-    """A misshapen conversation keeps its offline gist, and does not cost the day."""
-    usable = []
-    if isinstance(value, list):
-        for item in value:
-            with suppress(ValidationError):
-                usable.append(ConversationAnswer.model_validate(item))
-    return usable
-
-
 class DayAnswer(BaseModel):
     title: Text
     summary: Text
@@ -99,7 +90,8 @@ class DayAnswer(BaseModel):
     entities: Annotated[list[str], NULL_AS_EMPTY] = []
     aliases: Annotated[list[str], NULL_AS_EMPTY] = []
     pinned: Annotated[list[Annotated[Statement, STRING_AS_TEXT]], NULL_AS_EMPTY] = []
-    conversations: Annotated[list[ConversationAnswer], BeforeValidator(_usable_conversations)] = []
+    # A misshapen conversation keeps its offline gist, and does not cost the day.
+    conversations: Annotated[list[OnErrorOmit[ConversationAnswer]], OTHER_AS_EMPTY] = []
 
     def trim(self, citable: list[int]) -> None:
         """Cut what is too long or too many, and drop citations of messages that were not shown."""

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from daymem.core import files
@@ -13,7 +14,6 @@ from daymem.distill import model
 from daymem.distill.answer import BadAnswer
 from daymem.distill.model import CallFailed, CannotSee, Refused, Rejected, Reply, Request, Stop, TooLong
 from daymem.distill.progress import Plan
-from daymem.distill.prompts import with_feedback
 from daymem.store.cache import Step
 from daymem.store.folder import Store
 from daymem.store.migrations import open_store
@@ -25,6 +25,7 @@ PICTURE_TOKENS = 1024
 SMALLEST_CHUNK, BESIDE_A_CHUNK = 500, 2300  # tokens. The context must also hold the instructions and the reply
 DAYS_OF_SPENDING = 400
 TEST_REQUEST = Request("This is a test of the connection.", 'Reply with this JSON object: {"ok": true}')
+FEEDBACK = "\n\nYour previous reply was rejected: {}. Reply again with only the complete JSON object."
 THINKING_USED_IT_UP = Phrase("thinking used up the whole reply; choose a model whose thinking can be turned off")
 CUT_OFF = Phrase("the reply was cut off at the length limit; be briefer")
 CONTEXT_TOO_SMALL = Phrase("the model's context is too small even for short chunks")
@@ -68,10 +69,7 @@ class Caller:
         return error
 
     def with_chunks_that_fit(self, work: Callable[[int], Result], total_tokens: Callable[[int], int]) -> Result:
-        """Call `work` with a chunk size in tokens, and with smaller ones while the model's context is too small.
-
-        `total_tokens` gives the size of all that `work` sends, for a chunk size.
-        """
+        """Call `work` with a chunk size, and smaller ones while it is too long. `total_tokens` is all that it sends."""
         size = self._chunk_tokens
         while True:
             try:
@@ -96,7 +94,7 @@ class Caller:
                 raise NoUsableAnswer(text_of(error)) from None
             except BadAnswer as error:
                 problem = CUT_OFF if reply.cut_off else text_of(error)
-                attempt = with_feedback(request, problem)
+                attempt = request._replace(prompt=request.prompt + FEEDBACK.format(problem), is_correction=True)
         raise NoUsableAnswer(Phrase("{} attempts failed, the last because {}", ATTEMPTS, problem))
 
     def ask(self, request: Request) -> Reply:
@@ -115,7 +113,7 @@ class Caller:
         if not (self._plan.force or self._plan.resend) and (reason := refusals.get(key)):
             raise Refused(read_phrase(reason))
         try:
-            reply = self._ask_and_find_fault(request)
+            reply = self._ask_with_retries(request)
             refusals.drop(key)
             return reply
         except Refused as error:
@@ -126,44 +124,34 @@ class Caller:
         finally:
             refusals.save()
 
-    def _ask_and_find_fault(self, request: Request) -> Reply:
-        """Hold a failure of unknown cause against the request only if the model answers another."""
+    def _ask_with_retries(self, request: Request, attempt: int = 1) -> Reply:
         try:
-            return self._ask_with_retries(request)
+            reply = self._ask_within_budget(request)
+            if reply.failure:
+                raise reply.failure
+            if reply.is_used_up_by_thinking:
+                raise Refused(THINKING_USED_IT_UP)
+            return reply
         except (Refused, CannotSee):
             raise
         except CallFailed as error:
-            trouble = Phrase("The model is not answering ({}). The next run tries again.", error)
-            if not self._answers_at_all():
-                raise self.stop(Stop(trouble)) from None
-            if isinstance(error, model.Busy):
-                raise model.Postponed(trouble) from None
-            if isinstance(error, Rejected) and request.picture:
-                raise Refused(text_of(error)) from None
-            raise
+            if attempt == ATTEMPTS or isinstance(error, Rejected):
+                raise self._find_fault(request, error) from None
+            if not self._stopped_by:
+                time.sleep(error.wait * attempt)
+        return self._ask_with_retries(request, attempt + 1)
 
-    def _answers_at_all(self) -> bool:
-        try:
-            return self._ask_within_budget(TEST_REQUEST).failure is None
-        except (CallFailed, TooLong):
-            return False
-
-    def _ask_with_retries(self, request: Request) -> Reply:
-        attempt = 1
-        while True:
-            try:
-                reply = self._ask_within_budget(request)
-                if reply.failure:
-                    raise reply.failure
-                if reply.is_used_up_by_thinking:
-                    raise Refused(THINKING_USED_IT_UP)
-                return reply
-            except CallFailed as error:
-                if attempt == ATTEMPTS or isinstance(error, Rejected | Refused | CannotSee):
-                    raise
-                if not self._stopped_by:
-                    time.sleep(error.wait * attempt)
-            attempt += 1
+    def _find_fault(self, request: Request, error: CallFailed) -> BaseException:
+        """Hold a failure of unknown cause against the request only if the model answers another."""
+        trouble = Phrase("The model is not answering ({}). The next run tries again.", error)
+        with suppress(CallFailed, TooLong):
+            if self._ask_within_budget(TEST_REQUEST).failure is None:
+                if isinstance(error, model.Busy):
+                    return model.Postponed(trouble)
+                if isinstance(error, Rejected) and request.picture:
+                    return Refused(text_of(error))
+                return error
+        return self.stop(Stop(trouble))
 
     def _ask_within_budget(self, request: Request) -> Reply:
         estimate = request_tokens(request)

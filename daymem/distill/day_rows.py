@@ -1,11 +1,10 @@
-"""A day as the JSON rows that a model is given.
-
-A chat goes whole. Of work, it gets the person's words, the agent's reports, its actions in brief, and what git says.
-"""
+"""A day as JSON rows for a model: chats whole; of work, the prompts, reports, actions in brief, and what git says."""
 
 import math
 import re
 from collections.abc import Mapping
+from itertools import groupby
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,7 +15,8 @@ from daymem.core.patterns import regex
 from daymem.core.shapes import Action, Json, Message
 from daymem.core.text import both_ends, estimate_tokens, one_line, without_code
 from daymem.distill.facts import logged_commits
-from daymem.distill.prompts import Row, json_row
+from daymem.distill.model import Request
+from daymem.distill.prompts import json_row, make_request
 from daymem.site.task_lines import TaskLine
 
 LONGEST_PROMPT, LONGEST_REPORT, LONGEST_COMMAND, LONGEST_COMMIT = 1500, 1000, 100, 200  # characters
@@ -26,15 +26,32 @@ GIST_KEYS = ("title", "outcome", "done", "decided", "open")
 ROW_OVERHEAD = 40  # tokens
 
 
-def conversation_rows(parts: list[Part], gists: Mapping[int, Conversation], budget: int) -> list[Row]:
+class Row(NamedTuple):
+    """A line of a day's data: a message, a task, or a summary of some."""
+
+    text: str
+    citable: list[int]  # the numbers of the messages that may be cited from it
+    conversation: int = 0  # its number, if the model is to write about it
+    opening: str = ""  # the row that opens that conversation, in each chunk that has a part of it
+
+
+def day_request(day: str, rows: list[Row], chinese: bool, merging: bool) -> Request:
+    what = "entries for consecutive parts of the day; merge them, keeping their citations" if merging else "messages"
+    lines = []
+    for opening, group in groupby(rows, key=lambda row: row.opening):
+        lines += [opening, *(row.text for row in group)]
+    return make_request("day", filter(None, lines), chinese, day=day, what=what)
+
+
+def conversation_rows(parts: list[Part], gists: Mapping[str, Conversation], budget: int) -> list[Row]:
     """Number the parts from 1, and the messages through all parts. A part that has a gist is sent only as that."""
     rows = []
     first = 1
     for number, part in enumerate(parts, 1):
         message_numbers = {message.id: index for index, message in enumerate(part.messages, first)}
         heading = _heading(number, part)
-        if number in gists:
-            gist = {key: value for key, value in gists[number].items() if key in GIST_KEYS and value}
+        if part.digest in gists:
+            gist = {key: value for key, value in gists[part.digest].items() if key in GIST_KEYS and value}
             citable = [first] if part.messages else []
             rows.append(Row(json_row(heading | {"n": first} | gist), citable))
         else:
@@ -95,15 +112,14 @@ def _actions_in_brief(part: Part) -> Json:
     shipping = [short(command.target) for command in part.of_kind("command") if SHIPS.search(command.target)]
     last_runs = {action.target: action for action in part.actions if action.kind == "command"}
     failed = [f"{short(run.target)} → {short(run.detail)}" for run in last_runs.values() if not run.ok and run.detail]
-    todos = part.todo_states()
     brief = {
         "edited": list(dict.fromkeys(edited))[:MOST_FILES],
         "commits": commits[-MOST_COMMITS:],
         "opened": [f"{link.target} {link.detail}" for link in part.of_kind("link")][-MOST_COMMANDS:],
         "ran": shipping[-MOST_COMMANDS:],
         "failedWhenLastRun": failed[-MOST_COMMANDS:],
-        "todoDone": [item for item in todos if todos[item] == "done"][-MOST_TODOS:],
-        "todoOpen": [item for item in todos if todos[item] == "open"][-MOST_TODOS:],
+        "todoDone": part.todos("done")[-MOST_TODOS:],
+        "todoOpen": part.todos("open")[-MOST_TODOS:],
     }
     return _without_empty(brief)
 

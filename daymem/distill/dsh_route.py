@@ -11,22 +11,15 @@ from daymem.core import config, files
 from daymem.core.errors import Phrase
 from daymem.core.programs import DISTILLING, find_program
 from daymem.core.shapes import Json
-from daymem.distill.causes import Cause, cause_of, excerpt, failure_of
 from daymem.distill.model import LONGEST_REPLY, CallFailed, CannotSee, Reply, Request, Stop
-from daymem.distill.programs import empty_folder, run_program
+from daymem.distill.programs import AGENT_SETUPS, empty_folder, run_program
+from daymem.distill.providers import cause_of, excerpt, failure_of
 
 TIMEOUT = 600  # seconds
 DESKTOP_COMMAND = "Programs/DeepSeek Harness/resources/runtime/cli/bin"  # below %LOCALAPPDATA%
 PLUGIN = Path(__file__).with_name("dsh_call.mjs")
-SWITCHED_OFF = (
-    "headless-startup",
-    "headless-runner",
-    "session-projection-cache",
-    "session-log-deepseek",
-    "session-title-llm",
-)
 HTTP_STATUS = {"INVALID_REQUEST": 400, "HTTP_404": 404, "RATE_LIMIT": 429}  # by DSH's code
-CAUSE_OF_CODE: dict[str, Cause] = {"CONTEXT_WINDOW_EXCEEDED": "context", "UNSUPPORTED_CONTENT": "blind"}
+CAUSE_OF_CODE = {"CONTEXT_WINDOW_EXCEEDED": "context", "UNSUPPORTED_CONTENT": "blind"}
 
 
 def dsh_failure(code: str, message: str) -> Exception:
@@ -57,38 +50,28 @@ def dsh_reply(reply: Json) -> Reply:
     return Reply(reply.get("text", ""), cut_off, sent, usage.get("outputTokens"), failure=failure)
 
 
-def find_dsh(settings: config.Settings) -> Path:
-    folders = [*os.get_exec_path(), str(Path(sys.executable).parent)]
-    if local := os.environ.get("LOCALAPPDATA"):
-        folders.append(str(Path(local) / DESKTOP_COMMAND))
-    if program := find_program(os.path.expanduser(settings.dsh_command or "dsh"), folders):
-        return program
-    raise Stop(
-        Phrase("The dsh command was not found. Start DSH, which then distills, or `daymem config set dshCommand PATH`.")
-    )
-
-
-def _prepare(folder: Path, request: Request) -> None:
-    """Write the patch, the plugin and the request. On Windows a shell would read the chat, were it an argument."""
-    rows: list[Json] = [{"id": name, "disabled": True} for name in SWITCHED_OFF]
-    rows.append({"id": "credentials", "disabled": False})  # or `headless` ignores the stored key
-    rows.append({"insert": [{"id": "daymem-call", "name": f"./{PLUGIN.name}"}]})
-    call = {"system": request.system, "prompt": request.prompt, "maxTokens": LONGEST_REPLY}
-    (folder / "distill.yml").write_text(json.dumps(rows), encoding="utf-8")
-    (folder / "request.json").write_text(json.dumps(call), encoding="utf-8")
-    shutil.copyfile(PLUGIN, folder / PLUGIN.name)
-
-
 class HeadlessRoute:
     def __init__(self, settings: config.Settings) -> None:
-        self._command = [str(find_dsh(settings)), "--profile", "headless", "--patch", "distill.yml"]
+        folders = [*os.get_exec_path(), str(Path(sys.executable).parent)]
+        if local := os.environ.get("LOCALAPPDATA"):
+            folders.append(str(Path(local) / DESKTOP_COMMAND))
+        program = find_program(os.path.expanduser(settings.dsh_command or "dsh"), folders)
+        if not program:
+            problem = Phrase(
+                "The dsh command was not found. Start DSH, which then distills, or `daymem config set dshCommand PATH`."
+            )
+            raise Stop(problem)
+        self._command = [str(program), "--profile", "headless", "--patch", "distill.yml"]
 
     def __call__(self, request: Request) -> Reply:
         if request.picture:
             raise CannotSee("dsh headless takes no pictures")
         environment = os.environ | {"DSH_HOME": str(config.dsh_home()), DISTILLING: "1"}
-        with empty_folder() as folder:
-            _prepare(folder, request)
+        call = {"system": request.system, "prompt": request.prompt, "maxTokens": LONGEST_REPLY}
+        with empty_folder() as folder:  # in files, since on Windows a shell would read the chat, were it an argument
+            (folder / "distill.yml").write_text(json.dumps(AGENT_SETUPS["dsh"]["patch"]), encoding="utf-8")
+            (folder / "request.json").write_text(json.dumps(call), encoding="utf-8")
+            shutil.copyfile(PLUGIN, folder / PLUGIN.name)
             try:
                 finished = run_program(self._command, folder, environment, TIMEOUT)
             except OSError as error:

@@ -1,9 +1,10 @@
 """What is known of a conversation without reading it: its time, edits and commits, and what git says of those."""
 
 from collections import Counter
+from collections.abc import Mapping
 from itertools import chain, pairwise
 
-from daymem.core.conversations import Commit, Conversation, PullRequest, blank_conversation
+from daymem.core.conversations import Commit, Conversation, Gist, PullRequest, blank_conversation, with_model_gist
 from daymem.core.folders import last_name
 from daymem.core.git_facts import GIT, GitFacts, comparable_facts
 from daymem.core.parts import Part
@@ -19,18 +20,12 @@ PULL_REQUEST = regex(r"https?://[\w.:/-]+/(?:pulls?|merge_requests)/\d+")
 def bare_conversation(part: Part) -> Conversation:
     """Return the conversation of a part, with an empty gist."""
     first, last = part.items[0], part.items[-1]
+    # A chat that names its project itself, as the plain format can, is meant to count for it.
+    names_project = (message.project and not message.folder and message.source == "chat" for message in part.messages)
     conversation = blank_conversation()
-    conversation.update(
-        {
-            "session": part.session,
-            "source": first.source,
-            "project": last_name(part.project),
-            "start": first.time.isoformat(),
-            "end": last.time.isoformat(),
-            "work": part.is_work or part.names_its_project,
-            "digest": part.digest,
-        }
-    )
+    conversation |= {"session": part.session, "source": first.source, "project": last_name(part.project)}
+    conversation |= {"start": first.time.isoformat(), "end": last.time.isoformat(), "digest": part.digest}
+    conversation["work"] = part.is_work or any(names_project)
     if part.project != conversation["project"]:
         conversation["folder"] = part.project
     if part.project_ref.repository:
@@ -56,8 +51,10 @@ def _add_work(conversation: Conversation, part: Part) -> None:
     conversation["weight"] = 3 * prompts + activity + 2 * len(edits) + 4 * len(commits)
     pauses = [(later.time - earlier.time).total_seconds() for earlier, later in pairwise(part.items)]
     conversation["minutes"] = round(sum(min(pause, LONGEST_PAUSE) for pause in pauses) / 60)
-    if pulls := _opened_pulls(part):
-        conversation["pulls"] = pulls
+    for link in part.of_kind("link"):
+        if PULL_REQUEST.fullmatch(link.target):
+            branch = next((message.branch for message in reversed(messages) if message.time <= link.time), "")
+            conversation.setdefault("pulls", []).append(PullRequest(url=link.target, title=link.detail, branch=branch))
 
 
 def logged_commits(part: Part) -> list[Commit]:
@@ -89,15 +86,6 @@ def _add_commit(conversation: Conversation, action: Action) -> None:
     conversation.update({"git": facts, "branch": action.branch, "weight": 4 + min(facts.get("files", 4), 10)})
 
 
-def _opened_pulls(part: Part) -> list[PullRequest]:
-    pulls = []
-    for link in part.of_kind("link"):
-        if PULL_REQUEST.fullmatch(link.target):
-            branch = next((message.branch for message in reversed(part.messages) if message.time <= link.time), "")
-            pulls.append(PullRequest(url=link.target, title=link.detail, branch=branch))
-    return pulls
-
-
 def _add_what_git_says(conversation: Conversation, actions: list[Action]) -> None:
     facts = [(action, action.git) for action in actions if action.git]
     if facts:
@@ -106,3 +94,15 @@ def _add_what_git_says(conversation: Conversation, actions: list[Action]) -> Non
         conversation["uncommitted"] = list(dict.fromkeys(waiting))
     if facts and any("id" not in commit for commit in conversation["commits"]):
         conversation["absent"] = True
+
+
+def without_gist(conversation: Conversation) -> Conversation:
+    return with_model_gist(conversation, blank_conversation()) | {"by": "offline"}
+
+
+def with_gists(conversations: list[Conversation], gists: Mapping[str, Gist]) -> list[Conversation]:
+    """Put in what a model wrote. It is by digest, so it stays for as long as its conversation is unchanged."""
+    for at, conversation in enumerate(conversations):
+        if gist := gists.get(conversation["digest"]):
+            conversations[at] = with_model_gist(conversation, gist)
+    return conversations

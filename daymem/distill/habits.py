@@ -1,9 +1,5 @@
-"""What the person keeps telling the agent becomes a pin proposal for that project.
+"""Proposes pins from what the person keeps telling the agent: the model groups the instructions, and code counts."""
 
-A day's entry notes the instructions of each conversation. The model says which are the same, and code counts them.
-"""
-
-from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import date, timedelta
@@ -18,7 +14,7 @@ from daymem.core.translation import Translator
 from daymem.distill.answer import Text, parse_as
 from daymem.distill.caller import Caller
 from daymem.distill.progress import may_see
-from daymem.distill.prompts import first_that_fit, habits_request, json_row
+from daymem.distill.prompts import first_that_fit, json_row, make_request
 from daymem.distill.stored_work import StoredWork
 from daymem.store import pins
 
@@ -31,10 +27,7 @@ class Instruction(NamedTuple):
     text: str
     session: str
     day: str
-
-    @property
-    def id(self) -> str:
-        return pins.text_id(self.text, self.session)
+    id: str
 
 
 class Habit(BaseModel):
@@ -48,33 +41,28 @@ class HabitsAnswer(BaseModel):
 
 def propose_habits(stored: StoredWork, caller: Caller, new_days: Collection[str]) -> None:
     """Propose habits in the projects that got an instruction on one of these days."""
-    for project, instructions in _instructions_by_project(stored, new_days).items():
+    first = str(date.fromisoformat(min(new_days)) - timedelta(DAYS_LOOKED_AT))
+    by_project: dict[str, list[Instruction]] = {}  # the latest first
+    for conversation in reversed(stored.conversations):
+        project, session, day = conversation["project"], conversation["session"], conversation["date"]
+        if project and day >= first and may_see(conversation["source"], stored.store.settings):
+            instructions = by_project.setdefault(project, [])
+            for text in conversation.get("instructions", ()):
+                instructions.append(Instruction(text, session, day, pins.text_id(text, session)))
+    for project, instructions in by_project.items():
         used_ids: set[str] = set()  # of the instructions that a proposal has been made from
         for proposal in pins.proposals(stored.store).items:
             used_ids.update(proposal.get("instructionIds", ()))
         unused = [instruction for instruction in instructions if instruction.id not in used_ids]
-        if len(_sessions(unused)) >= FEWEST_CONVERSATIONS and not _days(unused).isdisjoint(new_days):
+        if len(_sessions(unused)) >= FEWEST_CONVERSATIONS and any(
+            instruction.day in new_days for instruction in unused
+        ):
             propose = partial(_propose, stored, caller, project, instructions, used_ids)
             caller.with_chunks_that_fit(propose, lambda size: MOST_TOKENS)
 
 
-def _instructions_by_project(stored: StoredWork, new_days: Collection[str]) -> dict[str, list[Instruction]]:
-    """Return each project's instructions, the latest first."""
-    first = str(date.fromisoformat(min(new_days)) - timedelta(DAYS_LOOKED_AT))
-    by_project: dict[str, list[Instruction]] = defaultdict(list)
-    for conversation in reversed(stored.conversations):
-        project, session, day = conversation["project"], conversation["session"], conversation["date"]
-        if project and day >= first and may_see(conversation["source"], stored.store.settings):
-            by_project[project] += [Instruction(text, session, day) for text in conversation.get("instructions", ())]
-    return by_project
-
-
 def _sessions(instructions: list[Instruction]) -> list[str]:
     return list(dict.fromkeys(instruction.session for instruction in instructions))
-
-
-def _days(instructions: list[Instruction]) -> set[str]:
-    return {instruction.day for instruction in instructions}
 
 
 def _propose(
@@ -89,7 +77,8 @@ def _propose(
     rows = first_that_fit(rows, min(size, MOST_TOKENS))
     chinese = speaks_chinese(instruction.text for instruction in instructions)
     stored.check_unchanged()
-    answer = caller.ask_and_parse(habits_request(rows, chinese), lambda text: parse_as(HabitsAnswer, text, "habits"))
+    request = make_request("habits", rows, chinese)
+    answer = caller.ask_and_parse(request, lambda text: parse_as(HabitsAnswer, text, "habits"))
     translate = Translator("zh" if chinese else "en")
     with store.lock():
         stored.check_unchanged()
@@ -98,6 +87,7 @@ def _propose(
             count = len(_sessions(cited))
             ids = sorted({instruction.id for instruction in cited})
             if count >= FEWEST_CONVERSATIONS and used_ids.isdisjoint(ids):
+                days = sorted({instruction.day for instruction in cited})
                 reason = translate("You said so in {} conversations.", count)
                 with suppress(DaymemError):  # it is too long, or too many wait
-                    pins.propose_habit(store, habit.text, reason, project, sorted(_days(cited)), ids)
+                    pins.propose_habit(store, habit.text, reason, project, days, ids)

@@ -7,23 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
-from daymem.core.conversations import (
-    Conversation,
-    accounts_for,
-    blank_conversation,
-    merge_conversations,
-    with_model_gist,
-)
+from daymem.core.conversations import accounts_for, merge_conversations
 from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput
-from daymem.core.parts import Part, split_day
+from daymem.core.parts import split_day
 from daymem.core.periods import periods_of
 from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames, shown_name
 from daymem.core.shapes import messages_digest
 from daymem.core.workers import Workers
 from daymem.distill.day_facts import DAY_FACTS, DayFacts
-from daymem.distill.facts import bare_conversation
+from daymem.distill.facts import bare_conversation, with_gists, without_gist
 from daymem.store.catalog import read_catalog, update_catalog
 from daymem.store.conversations import conversation_changes, conversations_path, read_conversations
 from daymem.store.entries import entry_changes, entry_paths, leave_only_edits, read_entry
@@ -76,21 +70,16 @@ def distill_days(store: Store, forced: Collection[str] = ()) -> int:
         for day, facts in examined.items():
             cached.put(day, inputs_now.get(day, ""), facts)
         cached.keep_only(inputs_now)
-        _drop_outdated_attempts(store, examined)
+        with editing_state(store) as state:
+            for day in state.attempts.keys() & examined.keys():
+                attempts = state.attempts[day]
+                if attempts.digest != examined[day].digest or not (attempts.failures or attempts.caption_runs):
+                    del state.attempts[day]  # its error's text may quote talk that has since been forgotten
     return written
 
 
 def _inputs(store: Store, recipes: dict[str, str]) -> dict[str, str]:
     return {day: f"{stamp}{VERSION} {recipes[day]}" for day, stamp in store.day_stamps(*FOLDERS).items()}
-
-
-def _drop_outdated_attempts(store: Store, examined: dict[str, DayFacts]) -> None:
-    """An error's text may quote talk that has since been forgotten."""
-    with editing_state(store) as state:
-        for day in state.attempts.keys() & examined.keys():
-            attempts = state.attempts[day]
-            if attempts.digest != examined[day].digest or not (attempts.failures or attempts.caption_runs):
-                del state.attempts[day]
 
 
 def survey_days(store: Store) -> dict[str, DayFacts]:
@@ -122,9 +111,7 @@ class _Day:
         self.conversations = read_conversations(self.store, job.day)
         self.private = private_sessions(read_rules(self.store), self.log, self.conversations)
         self.entry: DayEntry | None = None
-        shown = (
-            [] if job.summary_only else [message for message in self.log.talk if message.session not in self.private]
-        )
+        shown = [message for message in self.log.talk if message.session not in self.private and not job.summary_only]
         self.facts = DayFacts(
             digest=messages_digest(shown),
             current=True,
@@ -155,16 +142,18 @@ class _Day:
         else:
             changes = self._remove_if_moved()
         if self.entry_tells_of_private:
-            changes |= dict.fromkeys(map(period_path, periods_of(self.job.day)))
+            return {**changes, **dict.fromkeys(map(period_path, periods_of(self.job.day)))}
         return changes
 
-    def _bring_up_to_date(self) -> dict[str, bytes | None]:
+    def _bring_up_to_date(self) -> FileChanges:
         job, entry = self.job, self.entry
         parts = split_day(self.log.talk, self.log.actions)
-        bare = list(map(bare_conversation, parts))
+        conversations = list(map(bare_conversation, parts))
         # An offline entry also depends on what was done. A model's does not: new actions are no reason to pay again.
-        labels = [(shown_name(part.project_ref, job.names), _last_title(part)) for part in parts]
-        digest = files.digest(VERSION, self.facts.digest, bare, labels, *sorted(self.private))
+        labels = []
+        for part in parts:
+            labels.append((shown_name(part.project_ref, job.names), [last.title for last in part.messages[-1:]]))
+        digest = files.digest(VERSION, self.facts.digest, conversations, labels, *sorted(self.private))
         is_by_model = entry is not None and entry.by == "model"
         is_current = entry is not None and entry.digest == self.facts.digest and not self.entry_tells_of_private
         needs_entry = job.force or self._needs_offline_entry(digest, is_current)
@@ -178,16 +167,17 @@ class _Day:
         kept_gists = [] if job.force else by_model
         if is_by_model and self.entry_tells_of_private:  # they came from one request, so any gist may tell of it
             kept_gists = [conversation for conversation in kept_gists if conversation["session"] in self.private]
-        is_unchanged = list(map(_without_gist, self.conversations)) == bare and kept_gists == by_model
+        is_unchanged = list(map(without_gist, self.conversations)) == conversations and kept_gists == by_model
         if job.only_looking or (is_unchanged and not needs_entry):
             return {}
 
-        from daymem.distill.offline import distill_around
+        from daymem.distill.offline import distill_offline
 
-        fresh = distill_around(self.private, self.log.talk, parts, bare, job.names)
-        changes = conversation_changes(job.day, _with_gists(fresh.conversations, kept_gists))
+        fresh = distill_offline(self.log.talk, parts, conversations, self.private, job.names)
+        gists = {conversation["digest"]: conversation for conversation in kept_gists}
+        changes = conversation_changes(job.day, with_gists(conversations, gists))
         if needs_entry:
-            made = replace(fresh.entry, digest=digest, in_progress=self.log.in_progress)
+            made = replace(fresh, digest=digest, in_progress=self.log.in_progress)
             changes |= entry_changes(self.store, job.day, made if job.force else made.with_edits_of(entry))
         return changes
 
@@ -200,7 +190,7 @@ class _Day:
         is_outdated = self.entry.digest != digest or self.entry.in_progress != self.log.in_progress
         return self.entry.by == "offline" and is_outdated
 
-    def _add_late_talk(self) -> dict[str, bytes | None]:
+    def _add_late_talk(self) -> FileChanges:
         """The summary of a day whose talk is gone cannot be made again, so talk that reaches it late is added to it."""
         stored = self.conversations
         late = self.log.only(lambda item: not item.is_note and not accounts_for(stored, item.session, item.time))
@@ -208,20 +198,21 @@ class _Day:
         if self.job.only_looking or not parts:
             return {}
 
-        from daymem.distill.offline import distill_around
+        from daymem.distill.offline import distill_offline
 
-        fresh = distill_around(self.private, late.talk, parts, list(map(bare_conversation, parts)), self.job.names)
-        entry = self.entry or fresh.entry
+        conversations = list(map(bare_conversation, parts))
+        fresh = distill_offline(late.talk, parts, conversations, self.private, self.job.names)
+        entry = self.entry or fresh
         if self.entry and any(part.session not in self.private for part in parts):
-            entry = entry.combined_with(fresh.entry)
+            entry = entry.combined_with(fresh)
         if stored:  # which show that the entry was made without the newcomers
             newcomers = self.private - {conversation["session"] for conversation in stored}
             keys = frozenset(map(session_key, newcomers))
             entry = replace(entry, without=entry.without | keys, edited_without=entry.edited_without | keys)
-        changes = entry_changes(self.store, self.job.day, replace(entry, title=entry.title or fresh.entry.title))
-        return changes | conversation_changes(self.job.day, merge_conversations(stored, fresh.conversations))
+        changes = entry_changes(self.store, self.job.day, replace(entry, title=entry.title or fresh.title))
+        return changes | conversation_changes(self.job.day, merge_conversations(stored, conversations))
 
-    def _remove_if_moved(self) -> dict[str, bytes | None]:
+    def _remove_if_moved(self) -> FileChanges:
         """A changed clock can move every message to another day. What the offline distiller made of them goes too."""
         entry = self.entry
         is_offline = entry is not None and entry.by == "offline" and bool(entry.digest)
@@ -240,22 +231,3 @@ class _Day:
             if any(message.id in cited for message in neighbour.messages):
                 return True
         return not any(cited)
-
-
-def _last_title(part: Part) -> list[str]:
-    return [message.title for message in part.messages[-1:]]
-
-
-def _without_gist(conversation: Conversation) -> Conversation:
-    bare = with_model_gist(conversation, blank_conversation())
-    bare["by"] = "offline"
-    return bare
-
-
-def _with_gists(conversations: list[Conversation], by_model: list[Conversation]) -> list[Conversation]:
-    """What a model wrote stays for as long as its conversation is unchanged."""
-    gists = {conversation["digest"]: conversation for conversation in by_model}
-    for at, conversation in enumerate(conversations):
-        if gist := gists.get(conversation["digest"]):
-            conversations[at] = with_model_gist(conversation, gist)
-    return conversations

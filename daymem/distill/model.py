@@ -1,4 +1,4 @@
-"""What the distiller asks of a model, whichever route reaches it."""
+"""What the distiller asks of a model, whichever route reaches it, and what comes of that."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -33,6 +33,19 @@ class Reply(msgspec.Struct):
 
 
 Complete = Callable[[Request], Reply]  # a route: one call to a model. It may raise any of the errors below
+
+
+class ModelRun(msgspec.Struct):
+    done: list[str] = []  # days
+    failed: dict[str, str] = {}  # the reason, by day
+    over_budget: list[str] = []  # days
+    periods: int = 0  # weeks, months and years that got their paragraphs
+    reports: int = 0  # of one project each
+    tokens: int = 0
+    unwritten: dict[str, str] = {}  # by project, why its report is left to the facts
+    has_reports_left: bool = False  # for want of budget
+    stopped: str = ""  # why work is left that counts against no day
+    was_busy: bool = False  # another process was distilling
 
 
 class Stop(DaymemError):

@@ -11,16 +11,14 @@ from filelock import FileLock, Timeout
 from daymem.core.errors import Phrase, log, text_of
 from daymem.core.periods import is_week, period_range, week_name
 from daymem.distill.caller import Caller, NoUsableAnswer, OverBudget
-from daymem.distill.daily import write_days
+from daymem.distill.daily import DayWriter, write_days
 from daymem.distill.habits import propose_habits
 from daymem.distill.local import distill_days, survey_days
-from daymem.distill.model import Complete, Postponed, Stop
-from daymem.distill.model_run import ModelRun
+from daymem.distill.model import Complete, ModelRun, Postponed, Stop
 from daymem.distill.periods import write_period
 from daymem.distill.progress import Plan, Progress, window_start
 from daymem.distill.reports import ReportWriter, Window, report_writers
 from daymem.distill.stored_work import StoreChanged, StoredWork
-from daymem.distill.summarise import DayWriter
 from daymem.site.task_lines import Span
 from daymem.store.folder import Store
 from daymem.store.state import editing_state
@@ -29,9 +27,9 @@ from daymem.store.state import editing_state
 ROUTES = {
     "openai": "daymem.distill.openai_route:OpenAIRoute",
     "dsh": "daymem.distill.dsh_route:HeadlessRoute",
-    "claude-code": "daymem.distill.agents.claude_code:ClaudeCodeRoute",
-    "codex": "daymem.distill.agents.codex:CodexRoute",
-    "pi": "daymem.distill.agents.pi:PiRoute",
+    "claude-code": "daymem.distill.agent_routes:ClaudeCodeRoute",
+    "codex": "daymem.distill.agent_routes:CodexRoute",
+    "pi": "daymem.distill.agent_routes:PiRoute",
 }
 
 
@@ -48,8 +46,7 @@ def estimate_reports(store: Store, plan: Plan, days: Collection[str]) -> int:
     stored = StoredWork(store)
     tokens = 0
     for week in set(map(week_name, days)):
-        for writer in report_writers(stored, _span(store, week), _window(store, plan), plan.force):
-            tokens += writer.estimate()
+        tokens += sum(map(ReportWriter.estimate, _period_writers(stored, week, plan, plan.force)))
     return tokens
 
 
@@ -117,7 +114,7 @@ def _run(store: Store, plan: Plan, is_lent: bool, caller: Caller, result: ModelR
     try:
         for period in progress.due_reports(plan):
             fresh = plan.force and is_week(period)  # under `force` a month is still made from its weeks
-            writers = report_writers(stored(), _span(store, period), _window(store, plan), fresh)
+            writers = _period_writers(stored(), period, plan, fresh)
             progress.note_report_run(period, _write_projects(writers, caller, result))
         for period in progress.due_periods(plan):
             result.periods += write_period(store, caller, period)
@@ -128,12 +125,10 @@ def _run(store: Store, plan: Plan, is_lent: bool, caller: Caller, result: ModelR
         result.has_reports_left = True
 
 
-def _span(store: Store, period: str) -> Span:
-    return Span(*period_range(period), str(store.today()))
-
-
-def _window(store: Store, plan: Plan) -> Window:
-    return Window(window_start(store, plan.everything), str(store.today() - timedelta(1)))
+def _period_writers(stored: StoredWork, period: str, plan: Plan, fresh: bool) -> Iterable[ReportWriter]:
+    today = stored.store.today()
+    window = Window(window_start(stored.store, plan.everything), str(today - timedelta(1)))
+    return report_writers(stored, Span(*period_range(period), str(today)), window, fresh)
 
 
 def _write_projects(writers: Iterable[ReportWriter], caller: Caller, result: ModelRun) -> bool:

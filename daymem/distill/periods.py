@@ -1,6 +1,7 @@
 """A few paragraphs about a finished month, year or week of chats, written once by the model from its report."""
 
 import sys
+from itertools import chain
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator
@@ -13,7 +14,7 @@ from daymem.distill.answer import BadAnswer, Text, parse_as
 from daymem.distill.caller import Caller
 from daymem.distill.model import CallFailed, Refused, TooLong
 from daymem.distill.progress import MOST_FAILED_RUNS, may_see
-from daymem.distill.prompts import first_that_fit, period_request
+from daymem.distill.prompts import first_that_fit, json_row, make_request
 from daymem.distill.stored_work import StoredWork
 from daymem.site.report import ProjectReport, make_report, sections_of
 from daymem.site.report_words import headings
@@ -24,14 +25,11 @@ from daymem.store.periods import period_changes
 from daymem.store.state import editing_state
 
 LONGEST_TEXT = 3000  # characters
-
-
-def _join_paragraphs(value: object) -> object:
-    return "\n\n".join(map(str, value)) if isinstance(value, list) else value
+LIST_AS_PARAGRAPHS = BeforeValidator(lambda value: "\n\n".join(map(str, value)) if isinstance(value, list) else value)
 
 
 class PeriodAnswer(BaseModel):
-    summary: Annotated[Text, BeforeValidator(_join_paragraphs)]
+    summary: Annotated[Text, LIST_AS_PARAGRAPHS]
 
 
 def write_period(store: Store, caller: Caller, period: str) -> bool:
@@ -41,7 +39,9 @@ def write_period(store: Store, caller: Caller, period: str) -> bool:
     is_hopeless = not lines
     if lines:
         try:
-            reply = caller.ask(period_request(*period_range(period), lines, is_chinese("".join(lines))))
+            first, last = period_range(period)
+            chinese = is_chinese("".join(lines))
+            reply = caller.ask(make_request("period", map(json_row, lines), chinese, first=first, last=last))
             text = parse_as(PeriodAnswer, store.clean(reply.text), "summary").summary[:LONGEST_TEXT]
         except (CallFailed, TooLong, BadAnswer) as error:
             log.warning("The model wrote nothing about %s: %s", period, str(error) or "its context is too small")
@@ -66,9 +66,7 @@ def _report_lines(store: Store, period: str) -> list[str]:
         if is_relevant and may_see(conversation["source"], store.settings):
             shown.append(conversation)
     report = make_report(find_tasks(shown), stored.work, Span(first, last, last), "en", {}, most_lines=sys.maxsize)
-    weighted = []
-    for project in report["projects"]:
-        weighted += _weighted_lines(project)
+    weighted = chain.from_iterable(map(_weighted_lines, report["projects"]))
     weightiest_first = [line for _, line in sorted(weighted, reverse=True)]
     return sorted(map(store.clean, first_that_fit(weightiest_first, store.settings.chunk_tokens)))
 

@@ -1,14 +1,16 @@
 """Running another program, where the standard library's ways go wrong on Windows."""
 
 import subprocess
+import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO
 
 import psutil
 
+AGENT_SETUPS = tomllib.loads((Path(__file__).parent / "data/agents.toml").read_text(encoding="utf-8"))
 Finished = subprocess.CompletedProcess[str]
 
 
@@ -23,7 +25,8 @@ def run_program(
     command: list[str], folder: Path, environment: Mapping[str, str], timeout: float, stdin: bytes = b""
 ) -> Finished | None:
     """Return None if its time ran out. It prints to files, since a child that outlives it would hold a pipe open."""
-    with TemporaryFile() as output, TemporaryFile() as errors:
+    text_file = partial(TemporaryFile, "w+", encoding="utf-8", errors="replace", newline="")
+    with text_file() as output, text_file() as errors:
         process = subprocess.Popen(
             command,
             cwd=folder,
@@ -38,23 +41,14 @@ def run_program(
         except subprocess.TimeoutExpired:
             return None
         finally:
-            if process.poll() is None:
-                _end_with_children(process)
-        return Finished(command, process.returncode, _text_in(output), _text_in(errors))
-
-
-def _text_in(file: IO[bytes]) -> str:
-    file.seek(0)
-    return file.read().decode("utf-8", "replace")
-
-
-def _end_with_children(process: subprocess.Popen[bytes]) -> None:
-    """A .cmd file is run by a shell, and ending the shell alone would leave the real program running."""
-    children = []
-    with suppress(psutil.Error):
-        children = psutil.Process(process.pid).children(recursive=True)
-    process.kill()
-    for child in children:
-        with suppress(psutil.Error):
-            child.kill()
-    process.wait()
+            if process.poll() is None:  # a .cmd file is run by a shell, whose end would leave the real program running
+                children = []
+                with suppress(psutil.Error):
+                    children = psutil.Process(process.pid).children(recursive=True)
+                for running in (process, *children):
+                    with suppress(psutil.Error):
+                        running.kill()
+                process.wait()
+        output.seek(0)
+        errors.seek(0)
+        return Finished(command, process.returncode, output.read(), errors.read())

@@ -97,16 +97,13 @@ class Progress:
 
     def due_days(self) -> list[str]:
         """The days that an unattended run summarises: missed ones too, as far back as `backfillDays`."""
-        start = window_start(self.store)
-        unwritten = [day for day in self.days if day >= start and self.is_unwritten(day)]
-        return [day for day in unwritten if self.attempts(day).failures < MOST_FAILED_RUNS]
+        return self.days_to_summarise(Plan())
 
     def days_to_summarise(self, plan: Plan) -> list[str]:
         if plan.force:
             return self._scope(plan)
-        if plan.is_asked_for:
-            return [day for day in self._scope(plan) if self.is_unwritten(day)]
-        return self.due_days()
+        unwritten = filter(self.is_unwritten, self._scope(plan))
+        return [day for day in unwritten if plan.is_asked_for or self.attempts(day).failures < MOST_FAILED_RUNS]
 
     def days_to_caption(self, plan: Plan, lent: bool) -> list[str]:
         if not self.settings.caption_pictures:

@@ -1,25 +1,38 @@
 """A project's report by a model, task by task. The talk of a task is sent once: after that, its line is sent."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from daymem.core import files
+from pydantic import AfterValidator, BaseModel, BeforeValidator
+
+from daymem.core import files, writings
 from daymem.core.git_facts import GIT
 from daymem.core.parts import Part
+from daymem.core.patterns import regex
 from daymem.core.text import estimate_tokens
-from daymem.core.writings import MOST_WRITTEN_LINES, REMARK_SECTIONS, Writing, WrittenLine, report_name, without_private
+from daymem.core.writings import MOST_WRITTEN_LINES, REMARK_SECTIONS, Writing, WrittenLine
+from daymem.distill.answer import BadAnswer, Text, as_list, parse_as
 from daymem.distill.caller import CONTEXT_TOO_SMALL, EXPECTED_REPLY, Caller, NoUsableAnswer
 from daymem.distill.progress import may_see
-from daymem.distill.prompts import REPORT_SYSTEM, chunks, report_request, tokens_in
-from daymem.distill.report_answer import TaskRow, parse_report
+from daymem.distill.prompts import chunks, json_row, make_request, tokens_in
 from daymem.distill.stored_work import StoredWork, session_keys
 from daymem.site.report import lines_to_report, tasks_by_project
+from daymem.site.report_items import PULL_NUMBER
 from daymem.site.report_material import Material, fitted_material, task_facts
 from daymem.site.report_written import lines_that_hold, section_of, task_key, tasks_covered
 from daymem.site.task_lines import Span, TaskLine
 from daymem.store.reports import read_written, report_changes, report_stamps
+
+LONGEST_LINE = 500  # characters
+MOST_PROBLEMS = 8  # that the model is told of
+FIGURE = regex(r"\d{2,}")  # one digit may be a count that the record has in words
+ADDRESS = regex(r"[a-z]+://\w|\]\(|www\.\w", re.IGNORECASE)
+ROW_ID = regex(r"\bt\d+\b", re.ASCII)
+SECTION_OF_SPELLING = {section.lower(): section for section in writings.SECTIONS}
+AS_SECTION = AfterValidator(lambda text: SECTION_OF_SPELLING.get(re.sub("[^a-z]", "", text.lower()), text))
 
 
 class Window(NamedTuple):
@@ -27,6 +40,30 @@ class Window(NamedTuple):
 
     first: str = ""
     last: str = "9999-12-31"
+
+
+class TaskRow(NamedTuple):
+    """A task; or several that a model has put into one line before."""
+
+    tasks: list[TaskLine]
+    material: Material
+
+    @property
+    def is_required(self) -> bool:
+        return any(task.section != "explored" and not task.is_small for task in self.tasks)
+
+    @property
+    def pull_requests(self) -> list[str]:
+        return list(chain.from_iterable(task.pull_requests for task in self.tasks))
+
+    @property
+    def text(self) -> str:
+        return self.with_id("")
+
+    def with_id(self, row_id: str) -> str:
+        if self.is_required:
+            return json_row({"id": row_id, "required": True, **self.material})
+        return json_row({"id": row_id, **self.material})
 
 
 class Earlier(NamedTuple):
@@ -62,13 +99,13 @@ class ReportWriter:
         self._span = span
         self._window = window
         self._fresh = fresh
-        self._name = report_name(span.first, span.last)
+        self._name = writings.report_name(span.first, span.last)
         # Of a task that was not touched in these days there is nothing to tell, and its facts stand.
-        self._tasks = {task_key(line): line for line in lines if line.days[-1] >= span.first and self._may_see(line)}
-
-    def _may_see(self, task: TaskLine) -> bool:
-        sources = [talk.conversation["source"] for talk in task.talks] or [GIT]
-        return all(may_see(source, self._store.settings) for source in sources)
+        self._tasks: dict[str, TaskLine] = {}
+        for line in lines:
+            sources = [talk.conversation["source"] for talk in line.talks] or [GIT]
+            if line.days[-1] >= span.first and all(may_see(source, self._store.settings) for source in sources):
+                self._tasks[task_key(line)] = line
 
     def estimate(self) -> int:
         """Return the tokens that the report would take, in and out, without retries."""
@@ -76,7 +113,8 @@ class ReportWriter:
         if not self._needs_model(earlier):
             return 0
         rows = self._rows(earlier, self._store.settings.chunk_tokens)
-        return tokens_in(rows) + estimate_tokens(REPORT_SYSTEM) + EXPECTED_REPLY
+        instructions = make_request("report", [], False, most=MOST_WRITTEN_LINES).system
+        return tokens_in(rows) + estimate_tokens(instructions) + EXPECTED_REPLY
 
     def write(self, caller: Caller) -> bool:
         """Bring the stored report up to date, and return whether that took the model."""
@@ -113,7 +151,7 @@ class ReportWriter:
         for name in sorted(report_stamps(self._store), key=lambda name: (name == self._name, name), reverse=True):
             first, last = name.split("_")
             if first <= self._span.last and self._span.first <= last:
-                yield from without_private(read_written(self._store, name), self._stored.rules).values()
+                yield from writings.without_private(read_written(self._store, name), self._stored.rules).values()
 
     def _unwritten(self, earlier: Earlier) -> dict[str, TaskLine]:
         """Return the tasks that need a line and may be sent, by key."""
@@ -180,21 +218,17 @@ class ReportWriter:
 
     def _rewritten(self, caller: Caller, writing: Writing, rows: list[TaskRow]) -> Writing:
         """Return the writing with the model's new lines for the tasks of these rows."""
-        tasks = []
-        for row in rows:
-            tasks += row.tasks
+        tasks = list(chain.from_iterable(row.tasks for row in rows))
         keys = set(map(task_key, tasks))
         lines = [line for line in writing["lines"] if line["tasks"][0] not in keys]
         if rows:
-            lines += self._ask(caller, rows)
+            self._stored.check_unchanged()
+            by_id = {f"t{number}": row for number, row in enumerate(rows, 1)}
+            texts = [self._store.clean(row.with_id(row_id)) for row_id, row in by_id.items()]
+            request = make_request("report", texts, self._stored.is_chinese, most=MOST_WRITTEN_LINES)
+            lines += caller.ask_and_parse(request, partial(_parse_report, rows=by_id))
         left_out = keys.union(writing["leftOut"]) - tasks_covered(lines)
         return Writing(lines=lines, leftOut=sorted(left_out), sessions=writing["sessions"] | self._sessions_of(tasks))
-
-    def _ask(self, caller: Caller, rows: list[TaskRow]) -> list[WrittenLine]:
-        self._stored.check_unchanged()
-        by_id = {f"t{number}": row for number, row in enumerate(rows, 1)}
-        texts = [self._store.clean(row.with_id(row_id)) for row_id, row in by_id.items()]
-        return caller.ask_and_parse(report_request(texts, self._stored.is_chinese), partial(parse_report, rows=by_id))
 
     def _sessions_of(self, tasks: list[TaskLine]) -> dict[str, str]:
         """Return the sessions that the rows of these tasks may tell of, as `session_keys` does.
@@ -214,3 +248,77 @@ class ReportWriter:
             self._stored.check_unchanged()
             report = read_written(self._store, self._name) | {files.digest(self.project.casefold()): writing}
             self._store.commit(report_changes(self._name, report))
+
+
+def _as_row_ids(value: object) -> list[str]:
+    ids = []
+    for item in as_list(value):
+        ids.append(f"t{item}" if isinstance(item, int) else str(item).strip().lower())  # models also give bare numbers
+    return list(dict.fromkeys(ids))
+
+
+class Line(BaseModel):
+    section: Annotated[str, AS_SECTION]
+    tasks: Annotated[list[str], BeforeValidator(_as_row_ids)]
+    text: Text
+
+
+class ReportAnswer(BaseModel):
+    lines: list[Line]
+
+
+def _parse_report(text: str, rows: dict[str, TaskRow]) -> list[WrittenLine]:
+    """Return the lines of a reply to these rows, which are by id. Raises BadAnswer with what the model must mend."""
+    lines = parse_as(ReportAnswer, text, "lines").lines
+    if problems := list(_problems(lines, rows)):
+        raise BadAnswer("; ".join(problems[:MOST_PROBLEMS]))
+    written = []
+    for line in lines:
+        tasks = chain.from_iterable(rows[row_id].tasks for row_id in line.tasks)
+        text = " ".join(line.text.split())
+        written.append(WrittenLine(section=line.section, tasks=list(map(task_key, tasks)), text=text))
+    return written
+
+
+def _problems(lines: list[Line], rows: dict[str, TaskRow]) -> Iterator[str]:
+    covered = []
+    for number, line in enumerate(lines, 1):
+        for problem in _problems_of_line(line, rows):
+            yield f"line {number} {problem}"
+        if line.section not in REMARK_SECTIONS:
+            covered += line.tasks
+    for row_id, row in rows.items():
+        if covered.count(row_id) > 1:
+            yield f"{row_id} is in more than one line of its section"
+        if row.is_required and row_id not in covered:
+            yield f'{row_id} is required, and is in no "{section_of(row.tasks[0])}" line'
+    if len(lines) > MOST_WRITTEN_LINES:
+        yield f"there are {len(lines)} lines, and at most {MOST_WRITTEN_LINES} are allowed"
+
+
+def _problems_of_line(line: Line, rows: dict[str, TaskRow]) -> Iterator[str]:
+    if not line.tasks or set(line.tasks) - rows.keys():
+        yield f"must name its tasks by the ids t1 to t{len(rows)}, and by no others"
+        return
+    foreign_numbers = set(PULL_NUMBER.findall(line.text))
+    for row_id in line.tasks:
+        foreign_numbers.difference_update(rows[row_id].pull_requests)
+        section = section_of(rows[row_id].tasks[0])
+        if line.section not in (section, *REMARK_SECTIONS):
+            yield f'has {row_id} in the wrong section: it is "{section}"'
+    record = " ".join(json_row(rows[row_id].material) for row_id in line.tasks)
+    if foreign_numbers:
+        yield f"has {min(foreign_numbers)}, which is not among the numbers of its tasks"
+    elif invented := _figures(PULL_NUMBER.sub("", line.text)) - _figures(record):
+        yield f"has the figure {min(invented)}, which is not in the rows of its tasks"
+    if ADDRESS.search(line.text):
+        yield "has a link"
+    if any(row_id in rows and row_id not in record.lower() for row_id in ROW_ID.findall(line.text)):
+        yield "has an id in its text"
+    if len(line.text) > LONGEST_LINE:
+        yield f"is longer than {LONGEST_LINE} characters"
+
+
+def _figures(text: str) -> set[str]:
+    """Return the numbers in a text. 1,000 is 1000; but 10,20 may be two."""
+    return set(FIGURE.findall(re.sub(r"(?<=\d),(?=\d{3})", "", text)))

@@ -1,7 +1,4 @@
-"""The tasks and the talk in the store, as far as a model may see them.
-
-`site/privacy_filter.py` does the same for a site.
-"""
+"""The tasks and the talk in the store, as far as a model may see them. `site/privacy_filter.py` is for a site."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -35,10 +32,7 @@ class StoreChanged(Exception):
 
 
 def session_keys(conversations: Iterable[Conversation]) -> dict[str, str]:
-    """Return the keys of the conversations' sessions, each with its source.
-
-    A chat that names no session has two keys: one for forgetting, one for private rules.
-    """
+    """Return each session's source by its key. A nameless chat has one key for forgetting and one for private rules."""
     sources = {}
     for conversation in conversations:
         for name in (conversation["session"], caught_as(conversation["session"], conversation["message"])):

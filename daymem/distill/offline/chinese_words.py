@@ -1,11 +1,11 @@
-"""How much a Chinese word says about a day, and whether it is a name. Kana, Hangul and Thai count as unknown words."""
+"""Chinese words: jieba's cut, mended, and what each says about a day. Kana, Hangul and Thai count as unknown words."""
 
+import re
 from functools import cache
 
 from daymem.core.chinese import GREATEST_RARITY, jieba_tables
 from daymem.core.patterns import regex
 from daymem.core.text import count_han
-from daymem.distill.offline.segmenter import PERSON_TAG, PLACE_TAG, has_noun_suffix, segment
 from daymem.distill.offline.vocabulary import LISTS, TITLED_PERSON, Word, analyser, is_filler
 
 # How much a part of speech says about a day, by the start of jieba's tag.
@@ -16,6 +16,8 @@ NAME_WEIGHT = 1.1
 COMMON_COUNT = 200  # in jieba's dictionary
 UNCOUNTED = 3  # the count of the words that jieba added unchecked, whose tags are often wrong
 COMMON_NOUN_TAG = "n"
+PERSON_TAG = "nr"
+PLACE_TAG = "ns"
 ORGANISATION_TAG = "nt"
 LONGEST_UNSEGMENTED = 12  # characters of kana, Hangul or Thai, which jieba cannot cut
 LONGEST_PERSON = 3  # characters of a Chinese name
@@ -26,6 +28,10 @@ PLACE_ENDINGS = tuple("省市县区州镇乡村路道街巷桥洲山岭峰湖河
 ORGANISATION_ENDINGS = tuple("院学司会局行心部团所馆")
 BEFORE_A_PERSON = tuple("和跟与给向找请叫约帮陪、友事户学弟妹哥姐理监管问练师员长板")
 AFTER_A_PERSON = (*"说聊问讲约也他她、和跟", "推荐", "建议", "提", "告诉", "觉得", "认为", "一起", "发来")
+AFTER_A_NAME = "开说聊约讲谈问发打提带送做看"  # verbs that jieba takes for a name's last character
+SURNAMES_BEFORE_NOUNS = "张段周毛钱任高程戴"  # they are everyday words too: 一张邮票, 戴护腕
+RARE_COUNT = 50  # in jieba's dictionary
+NOUN_SUFFIXES = "币险券股费税证卡机器仪馆店站症炎课赛阁寺塔"  # each makes one word with the noun before it
 
 
 def chinese_words(sentence: str) -> list[Word]:
@@ -33,7 +39,7 @@ def chinese_words(sentence: str) -> list[Word]:
     words = []
     for run in analyser().run.finditer(sentence):
         start = run.start()
-        texts = segment(run[0]) if count_han(run[0]) else [run[0][:LONGEST_UNSEGMENTED]]
+        texts = _segment(run[0]) if count_han(run[0]) else [run[0][:LONGEST_UNSEGMENTED]]
         for text in texts:
             if len(text) > 1:
                 word = _weigh(text)
@@ -52,7 +58,7 @@ def _weigh(text: str) -> Word:
         weight = TAG_WEIGHTS.get(tag[:2], TAG_WEIGHTS.get(tag[:1], 0))
     elif any(character in LISTS.function_characters for character in simplified):
         weight = 0  # a word outside the dictionary is the segmenter's guess: often a name, often debris such as 我刚
-    elif has_noun_suffix(simplified):
+    elif _has_noun_suffix(simplified):
         weight = TAG_WEIGHTS[COMMON_NOUN_TAG]
     else:
         weight = UNKNOWN_WEIGHT
@@ -73,7 +79,7 @@ def _looks_like_name(word: str, tag: str) -> bool:
         if _has_doubtful_tag(word):
             return len(word) == LONGEST_PERSON and word[0] in LISTS.surnames
         return len(word) > 2 and word[0] != word[1] and (tag == PLACE_TAG or word.endswith(ORGANISATION_ENDINGS))
-    if len(word) > LONGEST_PERSON or word[0] not in LISTS.surnames or (not tag and has_noun_suffix(word)):
+    if len(word) > LONGEST_PERSON or word[0] not in LISTS.surnames or (not tag and _has_noun_suffix(word)):
         return False
     if word[0] in WORDLIKE_SURNAMES and (len(word) == 2 or (not tag and word[:2] in jieba_tables().tags)):
         return False
@@ -100,3 +106,58 @@ def _has_doubtful_tag(place: str) -> bool:
     """jieba calls many a rare phrase a place. A real one mostly ends like one."""
     is_rare = jieba_tables().tokenizer.FREQ[place] <= UNCOUNTED
     return is_rare and not place.endswith(PLACE_ENDINGS + ORGANISATION_ENDINGS)
+
+
+def _segment(text: str) -> list[str]:
+    """Cut text into words. A person with a title (王总) goes first, as jieba joins either half to its neighbour."""
+    words: list[str] = []
+    start = 0
+    for person in TITLED_PERSON.finditer(text):
+        if _stands_alone(person):
+            words += [*_cut_and_mend(text[start : person.start()]), person[0]]
+            start = person.end()
+    return words + _cut_and_mend(text[start:])
+
+
+def _has_noun_suffix(word: str) -> bool:
+    return word[-1] in NOUN_SUFFIXES and jieba_tables().tags.get(word[:-1], "").startswith("n")
+
+
+def _stands_alone(person: re.Match[str]) -> bool:
+    """Whether no word of the dictionary lies across either end, as one does for 周总 in 每周总 or 小程 in 小程序."""
+    for word, start, end in jieba_tables().tokenizer.tokenize(person.string, HMM=False):
+        crosses_start = start < person.start() < end and word[0] not in "和跟与给向找"
+        if crosses_start or start < person.end() < end:
+            return False
+    return True
+
+
+def _cut_and_mend(text: str) -> list[str]:
+    words: list[str] = []
+    for word in jieba_tables().tokenizer.cut(text):
+        if words and _belong_together(words[-1], word):
+            words[-1] += word
+        elif _is_name_and_more(word):
+            length = min(3, len(word) - 1)
+            words += [word[:length], word[length:]]
+        else:
+            words.append(word)
+    return words
+
+
+def _belong_together(left: str, right: str) -> bool:
+    """Whether they are a surname and a given name (王, 桂兰), or a noun and its suffix (医疗, 险)."""
+    if len(left) > 1:
+        return len(right) == 1 and _has_noun_suffix(left + right)
+    if left not in LISTS.surnames or len(right) != 2:
+        return False
+    tag = jieba_tables().tags.get(right, PERSON_TAG)
+    is_rare_noun = tag == "n" and jieba_tables().tokenizer.FREQ[right] <= RARE_COUNT  # as jieba lists some given names
+    return tag.startswith((PERSON_TAG, PLACE_TAG)) or (is_rare_noun and left not in SURNAMES_BEFORE_NOUNS)
+
+
+def _is_name_and_more(word: str) -> bool:
+    """A name has three characters at most, and the third is no common verb or particle."""
+    if len(word) < 3 or word[0] not in LISTS.surnames or word in jieba_tables().tags:
+        return False
+    return len(word) > 3 or word[2] in AFTER_A_NAME or word[2] in LISTS.function_characters

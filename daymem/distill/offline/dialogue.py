@@ -10,16 +10,9 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
-from daymem.core.patterns import regex
 from daymem.core.text import is_chinese
-from daymem.distill.offline.headlines import (
-    LONGEST_ENGLISH_DAY_TITLE,
-    Headline,
-    headlines_of,
-    opening_weight,
-    total_score,
-)
-from daymem.distill.offline.phrases import JUST_NOW, LIFE_EVENT, ONGOING_ACTION, OWN_NEWS, PAST_ACTION, REACTION
+from daymem.distill.offline import phrases
+from daymem.distill.offline.phrases import LONGEST_ENGLISH_DAY_TITLE, PATTERNS, Headline, total_score
 from daymem.distill.offline.sentences import Sentence
 from daymem.distill.offline.vocabulary import LISTS, Word, analyser
 
@@ -31,14 +24,6 @@ LEAST_FRESH_SHARE = 0.45  # of a subject's score, that the subjects before it mu
 FOLLOW_UP_MESSAGES = 4  # in which a subject counts as followed up
 ROOM_FOR_NOUNS = 32  # characters
 MOST_NOUNS = 5
-BEFORE_A_NOUN = regex(
-    r"\b(?:(?P<determiner>an?|the|my|your|our|his|their|some|any|these|those|new)|of|about|in|for|with|from|into) $",
-    re.IGNORECASE,
-)
-AFTER_A_NOUN = regex(
-    r"[.,!?;:]| [-–—]|$| (?:is|are|was|were|has|have|can|and|or|but|of|in|on|at|for|with|to|from|that|i|you|we|last)\b",
-    re.IGNORECASE,
-)
 NAME_PARTICLES = ("de", "da", "del", "di", "la", "van", "von")
 NOUN_CONTEXT = 10  # characters
 
@@ -115,8 +100,8 @@ def _headlines(sentences: list[Sentence], scores: dict[str, float]) -> list[Head
     for sentence in _best_news(sentences, scores):
         after = list(keys_by_message).index(sentence.message.id) + 1
         following = list(keys_by_message.values())[after : after + FOLLOW_UP_MESSAGES]
-        freshness = 1.3 if JUST_NOW.search(sentence.text) else 1
-        for headline in headlines_of(sentence, scores):
+        freshness = 1.3 if PATTERNS["justNow"].search(sentence.text) else 1
+        for headline in phrases.headlines_of(sentence, scores):
             follow_ups = sum(not headline.keys.isdisjoint(keys) for keys in following)
             headline.value = headline.value * (1 + 0.15 * follow_ups) * freshness * _wording_factor(headline)
             headlines.append(headline)
@@ -127,7 +112,8 @@ def _best_news(sentences: list[Sentence], scores: dict[str, float]) -> list[Sent
     """Return the best sentences in which a speaker tells of their own life; if none does, the best of all."""
     news = []
     for sentence in sentences:
-        if (OWN_NEWS.search(sentence.text) or PAST_ACTION.match(sentence.text)) and not sentence.text.endswith("?"):
+        is_own = PATTERNS["ownNews"].search(sentence.text) or PATTERNS["pastAction"].match(sentence.text)
+        if is_own and not sentence.text.endswith("?"):
             news.append(sentence)
     values = {}
     mentioned: set[str] = set()
@@ -135,10 +121,10 @@ def _best_news(sentences: list[Sentence], scores: dict[str, float]) -> list[Sent
         # A subject is best named where it is brought up, so a word that has been mentioned counts half.
         score = math.fsum(scores.get(key, 0) * (0.5 if key in mentioned else 1) for key in sentence.keys)
         mentioned |= sentence.keys
-        values[sentence] = math.sqrt(score) * opening_weight(sentence)
-        if LIFE_EVENT.search(sentence.text):
+        values[sentence] = math.sqrt(score) * phrases.opening_weight(sentence)
+        if PATTERNS["lifeEvent"].search(sentence.text):
             values[sentence] *= 2
-        elif JUST_NOW.search(sentence.text):
+        elif PATTERNS["justNow"].search(sentence.text):
             values[sentence] *= 1.3
     return sorted(values, key=lambda sentence: -values[sentence])[:SENTENCES_TRIED]
 
@@ -147,13 +133,13 @@ def _wording_factor(headline: Headline) -> float:
     """Friends remark on much. A subject is something that one of them did or has, in few words."""
     text = headline.text
     factor: float = min(1, 50 / len(text)) ** 0.6
-    if not (PAST_ACTION.match(text) or ONGOING_ACTION.match(text)):
+    if not (PATTERNS["pastAction"].match(text) or PATTERNS["ongoingAction"].match(text)):
         factor *= 0.7
-    if LIFE_EVENT.search(text):
+    if PATTERNS["lifeEvent"].search(text):
         factor *= 1.7
     elif len(headline.keys) == 1:  # "Played a game"
         factor *= 0.7
-    if REACTION.search(text):
+    if PATTERNS["reaction"].search(text):
         factor *= 0.5
     return factor
 
@@ -182,7 +168,7 @@ def _main_nouns(sentences: list[Sentence], scores: dict[str, float]) -> list[Nou
         for before, word in pairwise(sentence.words):
             if word.weight and word.key in scores and (noun := _noun_at(sentence.text, before, word, scores)):
                 uses[word.key].append(noun)
-                if len(noun.keys) > 1 and JUST_NOW.search(sentence.text):
+                if len(noun.keys) > 1 and PATTERNS["justNow"].search(sentence.text):
                     in_news.append(noun)
     repeated = {key for key, messages in _messages_by_word(sentences).items() if len(messages) > 1}
     nouns = []
@@ -198,17 +184,17 @@ def _main_nouns(sentences: list[Sentence], scores: dict[str, float]) -> list[Nou
 def _noun_at(text: str, before: Word, word: Word, scores: dict[str, float]) -> Noun | None:
     """With no table of parts of speech, a noun is known by its place: after "the" or "about", at a phrase's end."""
     end = word.start + len(word.text)
-    if not (word.is_noun and AFTER_A_NOUN.match(text, end)):
+    if not (word.is_noun and PATTERNS["afterANoun"].match(text, end)):
         return None
     is_compound = before.key in scores and before.is_noun and text[before.start : word.start] == before.text + " "
     if is_compound and before.is_name == word.is_name:
-        opening = BEFORE_A_NOUN.search(text[: before.start][-NOUN_CONTEXT:])
+        opening = PATTERNS["beforeANoun"].search(text[: before.start][-NOUN_CONTEXT:])
         is_verb = before.text.endswith("ing") and not (opening and opening["determiner"])  # "about buying shoes"
         if (opening or word.is_name) and not is_verb:
             return Noun(text[before.start : end], (before.key, word.key))
     if word.is_name and before.text in NAME_PARTICLES:
         if name := re.search(rf"[A-Z]\w+ {before.text} $", text[: word.start]):
             return Noun(name[0] + word.text, (word.key,))
-    elif word.is_name or BEFORE_A_NOUN.search(text[: word.start][-NOUN_CONTEXT:]):
+    elif word.is_name or PATTERNS["beforeANoun"].search(text[: word.start][-NOUN_CONTEXT:]):
         return Noun(word.text, (word.key,))
     return None

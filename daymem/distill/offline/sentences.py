@@ -1,6 +1,7 @@
 """The prose of a message, as sentences and words: no code, logs, markup or pleasantries."""
 
 import re
+from collections import Counter
 
 import msgspec
 
@@ -47,8 +48,12 @@ LONGEST_CHINESE_PLEASANTRY = 14
 LONGEST_ENGLISH_PLEASANTRY = 36
 LONGEST_SENTENCE = 300
 MOST_READ = 100_000
+READ_OF_A_PERSON = 1500  # in each message
+READ_OF_ALL_ANSWERS = 2000  # they weigh little, and segmenting is the cost
+LEAST_READ_OF_AN_ANSWER = 60
 MOST_JUDGED = 500  # of a line, to tell whether it is prose
 
+MOST_MESSAGES = 600
 LEAST_LETTER_SHARE = 0.65
 EDGE_MARKS = " ，,。.；;：:！!～~、-–—"
 
@@ -68,6 +73,25 @@ class Sentence(msgspec.Struct, eq=False):
 
 def personal(sentences: list[Sentence]) -> list[Sentence]:
     return [sentence for sentence in sentences if sentence.is_personal]
+
+
+def read_sentences(messages: list[Message]) -> list[Sentence]:
+    """Return the messages' sentences. Of a huge day, read the start of each session and an even sample of the rest."""
+    step = 1 + len(messages) // MOST_MESSAGES
+    answers = sum(message.role == "assistant" for message in messages)
+    read_of_an_answer = max(LEAST_READ_OF_AN_ANSWER, READ_OF_ALL_ANSWERS // (1 + answers))
+    sentences = []
+    turns: Counter[str] = Counter()
+    for message in messages:
+        turn = turns[message.session]
+        if message.role != "tool" and turn % step == 0:
+            is_personal = message.role == "user" or bool(message.speaker)
+            texts = split_sentences(message.text, READ_OF_A_PERSON if is_personal else read_of_an_answer)
+            for position, text in enumerate(texts):
+                sentences.append(Sentence(text, split_words(text), message, is_personal, turn, position))
+        if message.role == "user":
+            turns[message.session] += 1
+    return sentences
 
 
 def split_sentences(text: str, limit: int) -> list[str]:

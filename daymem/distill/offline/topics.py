@@ -9,6 +9,7 @@ from daymem.core.patterns import regex
 from daymem.distill.offline.sentences import Sentence, personal
 from daymem.distill.offline.vocabulary import GENERIC_WORDS, TITLED_PERSON, Word
 
+MOST_EVENTS = 8
 FEWEST_KEYWORDS = 5
 MOST_KEYWORDS = 12
 LEAST_KEYWORD_SHARE = 0.4  # of the best score, once there are enough keywords

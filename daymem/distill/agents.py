@@ -1,7 +1,4 @@
-"""The agents whose own program can be the model, and what a person must know before choosing one.
-
-The other agents are left out: they cannot be run without tools, hooks or a log, or their terms forbid it.
-"""
+"""The agents whose own program can be the model. The others cannot be run in isolation, or their terms forbid it."""
 
 import os
 from fnmatch import fnmatch
