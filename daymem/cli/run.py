@@ -16,7 +16,7 @@ from daymem.store.failures import note_failure
 from daymem.store.folder import Store
 
 if TYPE_CHECKING:
-    from daymem.distill.model_run import ModelRun
+    from daymem.distill.model import ModelRun
     from daymem.store.retention import Drop
 
 

@@ -15,8 +15,7 @@ from daymem.store.failures import note_failure
 from daymem.store.folder import Store
 
 if TYPE_CHECKING:
-    from daymem.distill.model import Complete
-    from daymem.distill.model_run import ModelRun
+    from daymem.distill.model import Complete, ModelRun
     from daymem.ingest.run import Ingested
     from daymem.site.task_lines import Span
     from daymem.store.retention import Drop
