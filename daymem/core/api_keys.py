@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from daymem.core import files
+from daymem.core.checking import read_checked
 from daymem.core.config import Settings
-from daymem.core.errors import BadInput, DaymemError
+from daymem.core.errors import DaymemError
 
 
 def keys_file() -> Path:
@@ -20,10 +21,8 @@ def endpoint_of(base_url: str) -> str:
 
 
 def kept_keys() -> dict[str, str]:
-    keys = files.read_json(keys_file(), {})
-    if not isinstance(keys, dict) or not all(isinstance(key, str) for key in keys.values()):
-        raise BadInput(f"{keys_file()} must hold a key for each address. Remove it, and run `daymem keys set`.")
-    return keys
+    error = f"{keys_file()} must hold a key for each address. Remove it, and run `daymem keys set`."
+    return read_checked(keys_file(), dict[str, str], {}, error)
 
 
 def is_key(text: str) -> bool:

@@ -40,7 +40,6 @@ def jieba_tables() -> Jieba:
     rarity = {}
     with (folder / "analyse" / "idf.txt").open(encoding="utf-8") as lines:
         for word, number in map(str.split, lines):
-            value = float(number)
-            if value < GREATEST_RARITY:
+            if (value := float(number)) < GREATEST_RARITY:
                 rarity[word] = value
     return Jieba(tokenizer, tags, rarity)

@@ -1,6 +1,7 @@
 """Finding another program, where the standard library's way goes wrong on Windows."""
 
 import os
+from itertools import product
 from pathlib import Path
 
 DISTILLING = "DAYMEM_DISTILLING"  # set for an agent that daymem has started as its model, so that no hook starts daymem
@@ -17,8 +18,7 @@ def find_program(command: str, folders: list[str]) -> Path | None:
     endings = [ending.lower() for ending in os.environ.get("PATHEXT", "").split(";") if ending]
     if not endings or command.lower().endswith(tuple(endings)):
         endings = [""]
-    for place in places:
-        for ending in endings:
-            if os.path.isfile(place + ending) and os.access(place + ending, os.X_OK):
-                return Path(place + ending)
+    for path in map("".join, product(places, endings)):
+        if os.path.isfile(path) and os.access(path, os.X_OK):
+            return Path(path)
     return None

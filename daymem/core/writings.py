@@ -1,7 +1,8 @@
 """The lines that a model has written for a report. The store and the site use the same shape."""
 
-import re
-from typing import Any, Literal, TypedDict, get_args
+from typing import Annotated, Literal, TypedDict, get_args
+
+from msgspec import Meta
 
 from daymem.core.checking import has_shape
 from daymem.core.days import is_day
@@ -16,8 +17,8 @@ MOST_WRITTEN_LINES = 12
 
 
 class WrittenLine(TypedDict):
-    section: str
-    tasks: list[str]  # their keys, each of which changes when its task does
+    section: Annotated[str, Meta(pattern=rf"\A({'|'.join(SECTIONS)})\Z")]
+    tasks: Annotated[list[str], Meta(min_length=1)]  # their keys, each of which changes when its task does
     text: str
 
 
@@ -37,19 +38,15 @@ def report_name(first: str, last: str) -> str:
 
 
 def is_report_name(name: str) -> bool:
-    return bool(re.fullmatch(r"[\d-]{10}_[\d-]{10}", name)) and all(map(is_day, name.split("_")))
+    return name.count("_") == 1 and all(map(is_day, name.split("_")))
 
 
 def report_in(record: object) -> WrittenReport:
     """Return the report in a file's JSON. A misshapen project is left out, so that it is written again."""
-    projects = record.get("projects") if isinstance(record, dict) else None
-    if not isinstance(projects, dict):
-        return {}
-    return {key: writing for key, writing in projects.items() if _is_writing(writing)}
-
-
-def _is_writing(record: Any) -> bool:
-    return has_shape(record, Writing) and all(line["section"] in SECTIONS and line["tasks"] for line in record["lines"])
+    match record:
+        case {"projects": dict(projects)}:
+            return {key: writing for key, writing in projects.items() if has_shape(writing, Writing)}
+    return {}
 
 
 def without_private(report: WrittenReport, rules: PrivateRules) -> WrittenReport:
