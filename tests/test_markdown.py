@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import rules_core, rules_inline
 
-from daymem.publish.highlight import highlight
-from daymem.publish.markdown import fold, markdown_blocks, parser, to_html, typed_blocks
-from daymem.publish.resume import resume_command
+from daymem.publish.day_pages import resume_command
+from daymem.publish.markdown import fold, highlight, markdown_blocks, parser, to_html, typed_blocks
 
 
 def text_of(markup):

@@ -13,7 +13,7 @@ from support.user import User, shared
 
 from daymem.panel.page import respond
 from daymem.site import paths
-from daymem.site.tickets import tickets_of
+from daymem.site.tasks import tickets_of
 
 
 def talk(session, minutes):

@@ -13,10 +13,9 @@ from daymem.diary.reports import asked_range, read_report, read_tasks, read_work
 from daymem.operations.memory import Memory
 from daymem.site.day import restore_day
 from daymem.site.index import SiteIndex
-from daymem.site.report import lines_to_report, tasks_by_project
+from daymem.site.report import lines_to_report, report_markdown, tasks_by_project
+from daymem.site.report_items import headings
 from daymem.site.report_material import HOW_TO_WRITE, Material, fitted_material
-from daymem.site.report_text import report_markdown
-from daymem.site.report_words import headings
 from daymem.site.task_lines import Span, TaskLine
 
 PAGE_BYTES = 17_000  # with what stands around it, under the 20 KB above which Pi cuts an answer

@@ -18,7 +18,7 @@ from daymem.cli.terminal import (
 )
 from daymem.core.errors import DaymemError, describe, log
 from daymem.diary.reports import asked_range, read_projects, read_report, read_standup, tasks_in_progress
-from daymem.site.report_text import report_markdown, standup_markdown
+from daymem.site.report import report_markdown, standup_markdown
 from daymem.store.folder import Store
 
 project_option = click.option("--project", metavar="NAME", default="", help="Only this project.")

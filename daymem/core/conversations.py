@@ -1,8 +1,9 @@
 """A conversation: one session's part of a day, in one project. The store and the site write the same shape."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import Literal, NotRequired
+from typing import Literal, NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
@@ -10,6 +11,8 @@ from daymem.core.git_facts import GitFacts, is_later
 from daymem.core.project_names import ProjectRef
 
 TRUNKS = ("", "main", "master", "develop", "dev", "trunk")  # branches that name no task
+Item = TypeVar("Item")
+Key = TypeVar("Key")
 
 
 class Commit(TypedDict):
@@ -61,6 +64,18 @@ class Conversation(Gist):
     uncommitted: NotRequired[list[str]]  # the files whose edits wait for a commit
     absent: NotRequired[bool]  # the repository has never had one of its commits
     git: NotRequired[GitFacts]  # for the source `git`, whose conversations are one commit or merge each
+
+
+def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> defaultdict[Key, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
+
+
+def work_project(conversation: Conversation) -> str:
+    """A chat belongs to no project, wherever it was held."""
+    return conversation["project"] if conversation["work"] else ""
 
 
 def project_ref(conversation: Conversation) -> ProjectRef:

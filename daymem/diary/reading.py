@@ -16,8 +16,8 @@ from daymem.core.shapes import NOTE, ActionRecord
 from daymem.core.text import one_line
 from daymem.diary.results import Day
 from daymem.site import paths
+from daymem.site.conversations import with_each_commit_once, with_their_commits
 from daymem.site.day import day_pictures, publish_day
-from daymem.site.day_commits import with_each_commit_once, with_their_commits
 from daymem.site.folder import SiteFolder
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay, PublishedMessage

@@ -3,25 +3,19 @@
 from collections import Counter
 from datetime import date, timedelta
 
-from typing_extensions import TypedDict
-
 from daymem.core.errors import DaymemError
 from daymem.core.project_names import find_project
+from daymem.core.shapes import Json
 from daymem.core.writings import report_name
 from daymem.search.when import read_span
 from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
-from daymem.site.report import ProjectReport, Report, make_report
+from daymem.site.report import Report, make_report
 from daymem.site.shapes import PublishedProject, Work
 from daymem.site.task_lines import Span, TaskLine, lines_in_progress
 from daymem.site.tasks import Task, find_tasks
 
 FRIDAY = 4
-
-
-class Standup(TypedDict):
-    since: str
-    projects: list[ProjectReport]
 
 
 def read_work(index: SiteIndex) -> Work:
@@ -64,13 +58,13 @@ def read_report(index: SiteIndex, when: str, project: str, today: date, facts_on
     return make_report(tasks, read_work(index), span, index.settings["language"], written, name)
 
 
-def read_standup(index: SiteIndex, project: str, today: date) -> Standup:
+def read_standup(index: SiteIndex, project: str, today: date) -> Json:
     name = _project_name(index, project)
     tasks = [task for task in _project_tasks(index, today) if name.casefold() in ("", task.project.casefold())]
     span = Span(str(_last_working_day(tasks, today)), str(today), str(today))
     reports = make_report(tasks, read_work(index), span, index.settings["language"], {}, name)["projects"]
     projects = [report | {"explored": [], "decided": []} for report in reports if report["done"] or report["open"]]
-    return Standup(since=span.first, projects=projects)
+    return {"since": span.first, "projects": projects}
 
 
 def _project_tasks(index: SiteIndex, today: date) -> list[Task]:

@@ -17,7 +17,7 @@ from daymem.distill.progress import MOST_FAILED_RUNS, may_see
 from daymem.distill.prompts import first_that_fit, json_row, make_request
 from daymem.distill.stored_work import StoredWork
 from daymem.site.report import ProjectReport, make_report, sections_of
-from daymem.site.report_words import headings
+from daymem.site.report_items import headings
 from daymem.site.task_lines import Span
 from daymem.site.tasks import find_tasks
 from daymem.store.folder import Store

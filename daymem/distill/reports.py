@@ -19,10 +19,9 @@ from daymem.distill.caller import CONTEXT_TOO_SMALL, EXPECTED_REPLY, Caller, NoU
 from daymem.distill.progress import may_see
 from daymem.distill.prompts import chunks, json_row, make_request, tokens_in
 from daymem.distill.stored_work import StoredWork, session_keys
-from daymem.site.report import lines_to_report, tasks_by_project
+from daymem.site.report import lines_that_hold, lines_to_report, section_of, task_key, tasks_by_project, tasks_covered
 from daymem.site.report_items import PULL_NUMBER
 from daymem.site.report_material import Material, fitted_material, task_facts
-from daymem.site.report_written import lines_that_hold, section_of, task_key, tasks_covered
 from daymem.site.task_lines import Span, TaskLine
 from daymem.store.reports import read_written, report_changes, report_stamps
 

@@ -7,7 +7,7 @@ from daymem.core.conversations import outcome_or_title
 from daymem.core.days import clock_of
 from daymem.core.patterns import regex
 from daymem.publish.markdown import parser
-from daymem.publish.wording import strings
+from daymem.publish.render import strings
 from daymem.site.day import by_session, day_pictures
 from daymem.site.privacy_filter import only_project
 from daymem.site.shapes import PublishedDay, PublishedMessage

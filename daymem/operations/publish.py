@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from daymem.core import files
 from daymem.core.projects import NO_PROJECT, TEMPORARY
-from daymem.diary.project_status import coming_statuses
-from daymem.diary.prompt import prompt_facts, prompt_heading, prompt_history
+from daymem.diary.prompt import coming_statuses, prompt_facts, prompt_heading, prompt_history
 from daymem.operations.memory import open_memory, require_writer
 from daymem.site.conversations import named_folders
 from daymem.store.folder import PROMPT_FILE, Store
@@ -24,7 +23,7 @@ def publish(store: Store, site: Path | None = None, full: bool = False, prepared
     """Build the site. `prepared` says that the caller has just caught up with the site, and distilled."""
     from daymem.distill.local import distill_days
     from daymem.ingest.sources import PROGRAMS
-    from daymem.publish.ownership import check_site
+    from daymem.publish.built_files import check_site
     from daymem.publish.site import build_site
 
     require_writer(store)

@@ -96,7 +96,7 @@ def _bring_store_up_to_date(store: Store, confirmed: bool) -> tuple[int, "Drop |
     from daymem.distill.local import distill_days
     from daymem.ingest.git.run import read_repositories
     from daymem.operations.publish import catch_up_with_sites
-    from daymem.publish.ownership import check_site
+    from daymem.publish.built_files import check_site
 
     added = ingest(store).messages
     check_site(store, store.site)

@@ -15,8 +15,8 @@ from daymem.core.private import session_key
 from daymem.diary.reading import unreadable_day
 from daymem.diary.reports import known_project, read_report
 from daymem.ingest.sources import PROGRAMS
+from daymem.publish.day_pages import talks_of
 from daymem.publish.render import environment, inline_style
-from daymem.publish.talk import talks_of
 from daymem.site.conversations import whole_session_id
 from daymem.site.index import SiteIndex
 from daymem.site.privacy_filter import only_conversations, only_project

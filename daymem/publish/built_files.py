@@ -1,6 +1,7 @@
-"""Which files of a site each step of a build has written, so that the next build can skip the step."""
+"""What of a site is this store's: which files each step of a build has written, and whether it may build there."""
 
 import re
+import socket
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -9,9 +10,16 @@ from typing import Any
 import msgspec
 
 from daymem.core import files
+from daymem.core.errors import DaymemError, Phrase
 from daymem.site import paths
+from daymem.site.index_files import formats_found
+from daymem.site.shapes import SITE_FORMAT
+from daymem.site.writer import WriterMark, read_writer
 from daymem.store.cache import Results, Step
 from daymem.store.folder import Store
+from daymem.store.tombstones import read_tombstones
+
+HARMLESS = ("desktop.ini", "thumbs.db", paths.DEVICES)  # what file managers leave, and what joined devices have sent
 
 
 class Output(msgspec.Struct, array_like=True):
@@ -22,7 +30,6 @@ class Output(msgspec.Struct, array_like=True):
 
 
 OUTPUTS = Step("site", Output, holds="hashes")
-CLAIMED = "claimed days"
 
 
 def _outputs(store: Store, site: Path) -> Results[Output]:
@@ -91,9 +98,9 @@ def last_stamps(store: Store, site: Path) -> dict[str, str]:
 def claim_days(store: Store, site: Path, days: Iterable[str]) -> None:
     """Let the next build delete days that the store has taken in from the site. Its clock may file them elsewhere."""
     with _outputs(store, site) as outputs:
-        claimed = outputs.last(CLAIMED) or Output({})
+        claimed = outputs.last("claimed days") or Output({})
         claimed.stamps |= dict.fromkeys(map(paths.day_file, days), "")
-        outputs.put(CLAIMED, "", claimed)
+        outputs.put("claimed days", "", claimed)
 
 
 def remove_site(store: Store, site: Path) -> None:
@@ -122,3 +129,39 @@ def _stamps(outputs: dict[str, Output]) -> dict[str, str]:
     for output in outputs.values():
         stamps |= output.stamps
     return stamps
+
+
+def check_site(store: Store, site: Path) -> None:
+    """Raises unless this store may build into the folder."""
+    if site.exists() and not site.is_dir():
+        raise DaymemError(f"{site} is a file. Name a folder for the site.")
+    writer, formats = read_writer(site), list(formats_found(site))
+    is_empty = all(item.name.startswith(".") or item.name.lower() in HARMLESS for item in files.list_folder(site))
+    if not writer and not formats and not is_empty:
+        raise DaymemError(Phrase("{} is not empty and is not a daymem site. Name an empty or new folder.", site))
+    if max(formats, default=0) > SITE_FORMAT:
+        raise DaymemError(Phrase("{} was built by a newer daymem. Upgrade daymem on this device.", site))
+    if writer and writer.store != store.identity.id:
+        raise DaymemError(
+            Phrase(
+                "The writer of {0} is another store, on the device {1}. To add this device's "
+                'chats to that diary, run `daymem join "{0}"`; to take over, `daymem takeover "{0}"`.',
+                site,
+                repr(writer.host),
+            )
+        )
+
+
+def check_days(store: Store, site: Path, foreign_files: Iterable[str], days: Iterable[str]) -> None:
+    """Raises if a build would delete a day that this store never held. `foreign_files` are those it did not write."""
+    lost = paths.days_among(foreign_files) - set(days)
+    if lost and (lost := lost - read_tombstones(store).emptied):
+        raise DaymemError(
+            f"{site} has {len(lost)} day(s) that this store never held, such as {min(lost)}. "
+            f'To restore them into this store, run `daymem takeover "{site}"`.'
+        )
+
+
+def claim_site(store: Store, site: Path) -> None:
+    files.make_own_folder(site)
+    files.write(site / paths.WRITER, files.pretty_json(WriterMark(store.identity.id, socket.gethostname())._asdict()))

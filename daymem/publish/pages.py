@@ -3,54 +3,44 @@
 import calendar
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import date
 from functools import cached_property
 from itertools import chain
 
+from daymem.core.conversations import group_by
 from daymem.core.days import month_of, with_neighbours, year_of
 from daymem.core.periods import period_range, week_name
 from daymem.core.private import session_key
-from daymem.publish.notes import JournalView, Notes
-from daymem.publish.page import Context, Page
-from daymem.publish.thread_pages import thread_link, thread_pages
-from daymem.publish.threads import active, find_threads, is_a_word
-from daymem.publish.work import GatheredWork
+from daymem.publish.notes import Notes
+from daymem.publish.output import Context, Page
+from daymem.publish.threads import active, find_threads, is_a_word, thread_link, thread_pages
 from daymem.publish.work_pages import WorkPages
-from daymem.search.calendar import add_months
 from daymem.search.shapes import Unit
 from daymem.site import paths
 from daymem.site.shapes import FullCard, PublishedPin
 
 HOME_DAYS, HOME_THREADS, ENTRY_DAYS, ABOUT_WORDS = 10, 8, 100, 10
-NEAREST_DAYS = 4
+NEAREST = 4  # days on each side
 HEAT_STEPS = (1, 12, 30, 70)  # messages
 
 
 class Contents:
-    def __init__(self, cards: list[FullCard], notes: Notes, pins: list[PublishedPin], work: GatheredWork) -> None:
+    def __init__(self, cards: list[FullCard], notes: Notes, pins: list[PublishedPin], work_pages: WorkPages) -> None:
         self.cards = {card["date"]: card for card in cards}
         self.notes = notes
         self.pins = pins
-        self.gathered = work
-        self.work = work.work
+        self.work_pages = work_pages
         self.threads = find_threads(cards)
-        self.months: dict[str, list[FullCard]] = {
-            month_of(note["from"]): [] for note in notes.journal if _in_one_month(note)
-        }
-        for card in cards:
-            self.months.setdefault(month_of(card["date"]), []).append(card)
-        self.months = dict(sorted(self.months.items()))
-        self.years = sorted(
-            {year_of(month) for month in self.months} | {year_of(note["from"]) for note in notes.journal}
-        )
+        by_month = group_by(cards, lambda card: month_of(card["date"]))
+        noted = {month_of(note["from"]) for note in notes.journal if month_of(note["from"]) == month_of(note["to"])}
+        self.months = {month: by_month[month] for month in sorted(by_month.keys() | noted)}
+        self.journal_of = group_by(notes.journal, lambda note: year_of(note["from"]))
 
     def pages(self, stamps: dict[str, str]) -> Iterator[Page]:
         yield Page(paths.HOME_PAGE, "home.html", self.home())
         yield Page("search.html", "search.html", {})
         yield from self.day_pages(stamps)
-        work_pages = WorkPages(self.gathered, self.cards, stamps)
-        yield from work_pages.pages()
-        yield from self.month_pages(work_pages)
+        yield from self.work_pages.pages()
+        yield from self.month_pages()
         yield from self.year_pages()
         yield from self.picture_pages()
         yield from thread_pages(self.threads, self.cards, stamps)
@@ -63,36 +53,38 @@ class Contents:
             return {"days": [], "pins": self.pins}
         subjects = [thread for thread in self.threads.all if thread.kind != "project"]
         first, last = days[0]["date"], days[-1]["date"]
+        months = _months_of(int(year_of(last)) - 1) + _months_of(int(year_of(last)))
+        months = [month for month in months if month_of(first) <= month <= month_of(last)]
         return {
             "days": days[::-1][:HOME_DAYS],
             "pins": self.pins,
-            "projects": self.work["projects"][:HOME_THREADS],
+            "projects": self.work_pages.work["projects"][:HOME_THREADS],
             "threads": [thread_link(thread) for thread in active(subjects, last)[:HOME_THREADS]],
-            "heat": [self.heat_row(month) for month in _twelve_months_to(last) if month >= month_of(first)],
+            "heat": list(map(self.heat_row, months[-12:])),
             "total": {"days": len(days), "messages": sum(day["messages"] for day in days), "since": first},
             "earlier": days[-HOME_DAYS - 1]["date"] if len(days) > HOME_DAYS else None,
         }
 
     def heat_row(self, month: str) -> Context:
-        _, length = calendar.monthrange(*_year_and_month(month))
-        cards = [self.cards.get(f"{month}-{number:02}") for number in range(1, length + 1)]
-        cells = [_heat_cell(card) if card else None for card in cards]
+        _, length = calendar.monthrange(*map(int, month.split("-")))
+        cells: list[Context | None] = [None] * length
+        for card in self.months.get(month, ()):
+            level = max(1, sum(card["messages"] >= step for step in HEAT_STEPS))
+            cells[int(card["date"][-2:]) - 1] = {"date": card["date"], "title": card["title"], "level": level}
         return {"month": month, "cells": cells, "linked": month in self.months}
 
     def day_pages(self, stamps: dict[str, str]) -> Iterator[Page]:
         # Only a thread's neighbours are named, not its length, so a new day changes one earlier page a thread.
-        threads, journal = defaultdict(list), defaultdict(list)
+        threads = defaultdict(list)
         for thread in sorted(self.threads.all, key=lambda thread: (thread.kind != "project", thread.name)):
             for before, day, after in with_neighbours(thread.days):
                 threads[day].append({"name": thread.name, "url": thread.url, "previous": before, "next": after})
-        for note in self.notes.journal:
-            if note["from"] == note["to"]:
-                journal[note["from"]].append(note)
+        journal = group_by(self.notes.journal, lambda note: (note["from"], note["to"]))
         entries = {entry["id"]: {"name": entry["name"], "url": entry["url"]} for entry in self.notes.entries}
         other_days = self.other_days()
         for before, day, after in with_neighbours(list(self.cards)):
             context: Context = {"date": day, "stamp": stamps[day], "previous": before, "next": after}
-            context |= {"threads": threads[day], "journal": journal[day], "shown": self.cards[day]["pictures"]}
+            context |= {"threads": threads[day], "journal": journal[day, day], "shown": self.cards[day]["pictures"]}
             context["entries"] = [entries[identity] for identity in self.notes.mentions.get(day, ())]
             context["otherDays"] = other_days.get(day, {})
             yield Page(paths.day_page(day), "day.html", context)
@@ -101,16 +93,15 @@ class Contents:
         """By day and anchor, the nearest other days of a session. A longer list would change all its pages each day."""
         days_of = defaultdict(list)
         for day, card in self.cards.items():
-            for key in {Unit(day, 0, *row).session for row in card.get("units", ())}:
+            for key in {Unit(day, 0, *row).session for row in card["units"]}:
                 days_of[key].append(day)
-        found: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
+        nearest: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
         unnamed = ("", session_key(""))  # an entry has no session, and a plain chat may name none
         for key, days in days_of.items():
-            if len(days) == 1 or key in unnamed:
-                continue
-            for at, day in enumerate(days):
-                found[day][f"c-{key}"] = days[max(0, at - NEAREST_DAYS) : at] + days[at + 1 : at + 1 + NEAREST_DAYS]
-        return found
+            if len(days) > 1 and key not in unnamed:
+                for at, day in enumerate(days):
+                    nearest[day][f"c-{key}"] = days[max(0, at - NEAREST) : at] + days[at + 1 : at + 1 + NEAREST]
+        return nearest
 
     @cached_property
     def about(self) -> dict[str, list[Context]]:
@@ -126,28 +117,29 @@ class Contents:
             about[month] = [{"name": name, "url": urls.get(name.casefold())} for name in names[:ABOUT_WORDS]]
         return about
 
-    def month_pages(self, work_pages: WorkPages) -> Iterator[Page]:
+    def month_pages(self) -> Iterator[Page]:
         for before, month, after in with_neighbours(list(self.months)):
             context: Context = {"month": month, "previous": before, "next": after}
-            context["weeks"] = calendar.Calendar().monthdayscalendar(*_year_and_month(month))
-            context["journal"] = [note for note in self.notes.journal if _touches(note, month) and not _is_year(note)]
+            context["weeks"] = calendar.Calendar().monthdayscalendar(*map(int, month.split("-")))
+            context["journal"] = [note for note in self.notes.journal if _is_about_month(note, month)]
             context |= {"days": self.months[month], "about": self.about[month]}
             days = [card["date"] for card in self.months[month]]
-            context["source"] = source = work_pages.source(month, days)
+            context["source"] = source = self.work_pages.source(month, days)
             context["weekPages"] = [(week, *period_range(week)) for week in dict.fromkeys(map(week_name, days))]
             of_context: Context = {"days": [card["file"] for card in self.months[month]], "source": source.stamp}
             yield Page(paths.month_page(month), "month.html", context, of_context)
 
     def year_pages(self) -> Iterator[Page]:
         overview = []
-        for before, year, after in with_neighbours(self.years):
-            months = [month for month in self.months if year_of(month) == year]
+        by_year = group_by(self.months, year_of)
+        for before, year, after in with_neighbours(sorted({*by_year, *self.journal_of})):
+            months = by_year[year]
             overview.append({"year": year, "months": [(month, len(self.months[month])) for month in months]})
             context: Context = {"year": year, "previous": before, "next": after}
             context["months"] = [self.month_summary(month) for month in months]
-            context["journal"] = [note for note in self.notes.journal if year_of(note["from"]) == year]
-            context["heat"] = [self.heat_row(f"{year}-{number:02}") for number in range(1, 13)]
-            context["written"] = self.work["periods"].get(year, "")
+            context["journal"] = self.journal_of.get(year, [])
+            context["heat"] = list(map(self.heat_row, _months_of(int(year))))
+            context["written"] = self.work_pages.work["periods"].get(year, "")
             yield Page(paths.year_page(year), "year.html", context)
         yield Page("calendar.html", "calendar.html", {"years": overview[::-1]})
 
@@ -164,7 +156,7 @@ class Contents:
         for before, month, after in with_neighbours([month for month in albums if albums[month]]):
             pictures = [picture for card in albums[month] for picture in card["pictures"]]
             covers.append({"month": month, "count": len(pictures), "pictures": pictures[-6:]})
-            days = [_album_day(card) for card in albums[month]]
+            days = [{"date": day["date"], "title": day["title"], "pictures": day["pictures"]} for day in albums[month]]
             context: Context = {"month": month, "previous": before, "next": after, "days": days}
             yield Page(f"pictures/{month}.html", "album.html", context)
         yield Page("pictures.html", "pictures.html", {"albums": covers[::-1]})
@@ -181,39 +173,17 @@ class Contents:
             context: Context = {"entry": entry, "related": related, "days": days[entry["id"]][:ENTRY_DAYS]}
             yield Page(entry["url"], "entry.html", context | {"more": len(days[entry["id"]]) > ENTRY_DAYS})
         spaces = [{**space, "entries": listed[space["name"]]} for space in self.notes.spaces]
-        years = sorted({year_of(note["from"]) for note in self.notes.journal})
+        years = sorted(self.journal_of)
         yield Page("dictionary.html", "dictionary.html", {"core": self.notes.core, "spaces": spaces, "years": years})
 
-    def anniversaries(self) -> dict[str, dict[str, str]]:
-        """Titles by month of the year, from which the browser picks "on this day"."""
-        titles: dict[str, dict[str, str]] = {f"{number:02}": {} for number in range(1, 13)}
-        for day, card in self.cards.items():
-            _, month, _ = day.split("-")
-            titles[month][day] = card["title"]
-        return titles
+
+def _is_about_month(note: Context, month: str) -> bool:
+    is_year = note["from"].endswith("-01-01") and note["to"].endswith("-12-31")
+    return month_of(note["from"]) <= month <= month_of(note["to"]) and not is_year
 
 
-def _in_one_month(note: JournalView) -> bool:
-    return month_of(note["from"]) == month_of(note["to"])
-
-
-def _is_year(note: JournalView) -> bool:
-    return note["from"].endswith("-01-01") and note["to"].endswith("-12-31")
-
-
-def _touches(note: JournalView, month: str) -> bool:
-    return month_of(note["from"]) <= month <= month_of(note["to"])
-
-
-def _year_and_month(month: str) -> tuple[int, int]:
-    year, number = month.split("-")
-    return int(year), int(number)
-
-
-def _twelve_months_to(day: str) -> list[str]:
-    last = date.fromisoformat(day)
-    count = min(12, 12 * (last.year - 1) + last.month)  # there is no month before the year 1
-    return [month_of(add_months(last, -back).isoformat()) for back in reversed(range(count))]
+def _months_of(year: int) -> list[str]:
+    return [f"{year:04}-{number:02}" for number in range(1, 13)]
 
 
 def _labels(card: FullCard) -> Iterable[str]:
@@ -222,12 +192,3 @@ def _labels(card: FullCard) -> Iterable[str]:
     for name in card["projects"] + card["keywords"] + card["entities"]:
         spellings.setdefault(name.casefold(), name)
     return spellings.values()
-
-
-def _album_day(card: FullCard) -> Context:
-    return {"date": card["date"], "title": card["title"], "pictures": card["pictures"]}
-
-
-def _heat_cell(card: FullCard) -> Context:
-    level = max(1, sum(card["messages"] >= step for step in HEAT_STEPS))
-    return {"date": card["date"], "title": card["title"], "level": level}

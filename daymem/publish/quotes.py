@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, TypedDict, cast
+from typing import TypedDict, cast
 
 import msgspec
 
@@ -19,63 +19,62 @@ from daymem.search.sections import message_url
 from daymem.site import paths
 from daymem.site.shapes import PublishedDay
 
-# In characters.
-LONGEST_CHINESE_QUOTE = 80
+LONGEST_CHINESE_QUOTE = 80  # characters
 LONGEST_ENGLISH_QUOTE = 180
 MOST_READ = 20_000  # of a message
-
 SENTENCE_END = regex(r"\n|[。！？；][”’」）]?|[!?](?=\s|[^ -~])|(?<=\w\w)(?<!\b[A-Z][a-z])(?<!Mrs)\.(?=\s)")
 CLAUSE_END = regex("[，：]|[,:] ")
 MARKUP = regex(r"^\s*(?:#{1,6}|[-*+>•]|\d{1,2}[.)])\s|\*\*|`")
 
 
-class Quote(NamedTuple):
+class StoredQuote(TypedDict):
+    labels: list[str]  # case-folded
     text: str
     url: str  # of its message, or of its day
 
 
-class StoredQuote(TypedDict):
-    labels: list[str]  # case-folded
-    text: str
-    url: str
-
-
 def day_quotes(day: PublishedDay) -> list[StoredQuote]:
     wanted = {label.casefold(): label for label in day["entities"] + day["keywords"] if label.strip()}
-    labels_of: dict[Quote, list[str]] = {}
-    for source in _sources(day) if wanted else ():
-        folded = source.text.casefold()
-        for key in [key for key in wanted if key in folded]:
-            if sentence := sentence_with(wanted[key], source.text):
-                labels_of.setdefault(Quote(sentence, source.url), []).append(key)
-                del wanted[key]
+    quotes: dict[tuple[str, str], StoredQuote] = {}
+    for text, url in _sources(day):
         if not wanted:
             break
-    return [StoredQuote(labels=labels, text=quote.text, url=quote.url) for quote, labels in labels_of.items()]
+        folded = text.casefold()
+        for key in [key for key in wanted if key in folded]:
+            if sentence := sentence_with(wanted[key], text):
+                quotes.setdefault((sentence, url), StoredQuote(labels=[], text=sentence, url=url))["labels"].append(key)
+                del wanted[key]
+    return list(quotes.values())
 
 
-def _sources(day: PublishedDay) -> Iterator[Quote]:
-    """Best first: the events, what the person said, the answers, and the summary, which outlasts the messages."""
+def _sources(day: PublishedDay) -> Iterator[tuple[str, str]]:
+    """Yield texts and their links, the best first. The summary outlasts the messages."""
     by_id = {message["id"]: message for message in day["messages"]}
     for event in day["events"]:
-        yield Quote(event["text"], message_url(day["date"], by_id.get(event["message"] or "")))
+        yield event["text"], message_url(day["date"], by_id.get(event["message"] or ""))
     for role in ("user", "assistant"):
         for message in day["messages"]:
             if message["role"] == role:
-                yield Quote(message["text"][:MOST_READ], message_url(day["date"], message))
-    yield Quote(day["summary"], message_url(day["date"], None))
+                yield message["text"][:MOST_READ], message_url(day["date"], message)
+    yield day["summary"], message_url(day["date"], None)
 
 
 def sentence_with(label: str, text: str) -> str:
     """The first sentence that holds the label as a word of its own, so that "AI" is not found in "said"."""
-    for found in re.finditer(re.escape(label), text, re.IGNORECASE):
-        if _splits_a_word(text, found.start()) or _splits_a_word(text, found.end()):
+    for match in re.finditer(re.escape(label), text, re.IGNORECASE):
+        if _splits_a_word(text, match.start()) or _splits_a_word(text, match.end()):
             continue
-        start = max((end.end() for end in SENTENCE_END.finditer(text, 0, found.start())), default=0)
-        end = SENTENCE_END.search(text, found.end())
-        before = MARKUP.sub("", text[start : found.start()])
-        after = text[found.end() : end.end() if end else len(text)].replace("**", "").replace("`", "")
-        return _around(before, found[0], after)
+        start = max((end.end() for end in SENTENCE_END.finditer(text, 0, match.start())), default=0)
+        end = SENTENCE_END.search(text, match.end())
+        before = MARKUP.sub("", text[start : match.start()])
+        after = text[match.end() : end.end() if end else len(text)].replace("**", "").replace("`", "")
+        sentence = before + match[0] + after
+        limit = LONGEST_CHINESE_QUOTE if is_chinese(sentence) else LONGEST_ENGLISH_QUOTE
+        if len(sentence) > limit and len(before) > limit // 2:  # it loses its start, or the label would be cut off
+            near = before[-(limit // 2) :]
+            gap = CLAUSE_END.search(near) or re.search(" ", near)
+            sentence = "…" + (near[gap.end() :] if gap else near) + match[0] + after
+        return one_line(sentence, limit + len(match[0]))
     return ""
 
 
@@ -84,26 +83,11 @@ def _splits_a_word(text: str, at: int) -> bool:
     return len(pair) == 2 and pair.isascii() and pair.isalpha()
 
 
-def _around(before: str, label: str, after: str) -> str:
-    """A long sentence loses its start too, if the label would otherwise be cut off."""
-    limit = LONGEST_CHINESE_QUOTE if is_chinese(before + label + after) else LONGEST_ENGLISH_QUOTE
-    if len(before + label + after) > limit and len(before) > limit // 2:
-        near = before[-(limit // 2) :]
-        gap = CLAUSE_END.search(near) or re.search(" ", near)
-        before = "…" + (near[gap.end() :] if gap else near)
-    return one_line(before + label + after, limit + len(label))
-
-
-def read_quotes(site: Path, label: str, batches: dict[str, str]) -> dict[str, Quote]:
-    """A label's sentence on each of some days, given with their batches. A day that never spells the label has none."""
+def read_quote(site: Path, batch: str, day: str, label: str) -> StoredQuote | None:
+    """A day that never spells the label has none."""
+    path = site / paths.batch_quotes(batch)
     key = label.casefold()
-    quotes = {}
-    for day, batch in batches.items():
-        path = site / paths.batch_quotes(batch)
-        for quote in _batch_quotes(path, files.stamp(path))[day]:
-            if key in quote["labels"]:
-                quotes[day] = Quote(quote["text"], quote["url"])
-    return quotes
+    return next((quote for quote in _batch_quotes(path, files.stamp(path))[day] if key in quote["labels"]), None)
 
 
 @lru_cache(maxsize=256)  # many threads run through one batch

@@ -1,29 +1,28 @@
 """Templates to pages. A template in the data folder's `templates/` takes the place of the bundled one."""
 
+import json
+from datetime import date
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
 from daymem.core import files
+from daymem.core.days import month_of
 from daymem.core.errors import DaymemError, Phrase
 from daymem.core.periods import week_name
 from daymem.core.text import one_line
 from daymem.core.translation import Translator
-from daymem.publish.day_pages import for_own_templates, split_into_pages
+from daymem.publish.day_pages import Programs, for_own_templates, message_html, split_into_pages
 from daymem.publish.markdown import Folded, to_html
-from daymem.publish.output import put
-from daymem.publish.page import Context, Page
-from daymem.publish.talk import Talk, message_html
-from daymem.publish.thread_pages import with_rows
-from daymem.publish.wording import format_count, format_date, strings
-from daymem.publish.work_pages import Source, from_source
+from daymem.publish.output import Context, Page, put
+from daymem.publish.threads import thread_rows
+from daymem.publish.work_pages import from_source
 from daymem.site import paths
-from daymem.site.conversations import conversation_anchor
-from daymem.site.day_commits import with_their_commits
-from daymem.site.report import sections_of
-from daymem.site.report_text import CODE_SPAN
-from daymem.site.report_words import headings
+from daymem.site.conversations import conversation_anchor, with_their_commits
+from daymem.site.report import CODE_SPAN, sections_of
+from daymem.site.report_items import headings
 from daymem.store.cache import Step
 
 if TYPE_CHECKING:
@@ -32,7 +31,6 @@ if TYPE_CHECKING:
 # For the newest day, which is written again after every turn. A group is one of its pages.
 MESSAGE_HTML = Step("messages", Folded)  # by a hash of the message
 COMPILED_TEMPLATES = Step("templates", bytes, holds="hashes")
-Programs = tuple[tuple[str, str, str], ...]  # a source's name, its label, and its command that resumes a session
 
 
 class Look(NamedTuple):
@@ -49,10 +47,6 @@ class Look(NamedTuple):
     day_starts_at: int
     programs: Programs
     root: Path  # of the store, for its caches
-
-    @property
-    def resume_programs(self) -> dict[str, str]:
-        return {name: command for name, _, command in self.programs}
 
     @property
     def key(self) -> str:
@@ -74,18 +68,13 @@ def environment(
     env = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     if root:
         env.bytecode_cache = _bytecode_cache(root)
-    env.globals |= {
-        "t": strings(language),
-        "language": language,
-        "labels": {},
-        "headings": headings(Translator(language)),
-    }
+    env.globals.update(t=strings(language), language=language, labels={}, headings=headings(Translator(language)))
     env.filters |= {
         "markdown": lambda text: Markup(to_html(text)),
         "folded": lambda message: [Markup(part) for part in message.get("html") or message_html(message)],
         "opening": lambda html: one_line(Markup(html).striptags(), 140),
-        "date": lambda day, form: format_date(day, form, language),
-        "count": lambda number, noun: format_count(number, noun, language),
+        "date": lambda day, form: _format_date(day, form, language),
+        "count": lambda number, noun: _format_count(number, noun, language),
         "one_line": one_line,
         "with_code": lambda text: Markup(CODE_SPAN.sub(lambda span: f"<code>{span[0][1:-1]}</code>", escape(text))),
         "with_commits": with_their_commits,
@@ -118,43 +107,65 @@ def inline_style(*names: str) -> str:
     return "".join((files.bundled("static") / name).read_text(encoding="utf-8") for name in names)
 
 
-def render(job: tuple[Look, Page]) -> list[str]:
+def render(look: Look, page: Page) -> list[str]:
     """Write a page, or all the pages of a day, and return their names."""
-    look, page = job
     if page.template == "day.html":
-        pages = [page] if "talks" in page.context else split_into_pages(look.site, page, look.resume_programs)
-        return [put(look.site, part.name, _day_html(look, part)) for part in pages]
-    if isinstance(source := page.context.get("source"), Source):
-        page = page._replace(context=page.context | from_source(look.site, page.template, source, look.language))
-    if page.template == "thread.html":
-        page = with_rows(look.site, page)
-    return [put(look.site, page.name, _html(look, page))]
+        pages = [page] if "talks" in page.context else split_into_pages(look.site, page, look.programs)
+        return [_write_day_page(look, part) for part in pages]
+    if "source" in page.context:
+        return [_write(look, page, from_source(look.site, page.template, page.context["source"], look.language))]
+    return [_write(look, page, thread_rows(look.site, page.context) if page.template == "thread.html" else {})]
 
 
-def _day_html(look: Look, page: Page) -> bytes:
-    talks = cast(list[Talk], page.context["talks"])
+def _write_day_page(look: Look, page: Page) -> str:
     if page.context["next"] is None:
         with MESSAGE_HTML.open(look.root, str(page.context["number"])) as cached:
-            for talk in talks:
-                for message in talk.messages:
-                    subject = files.fingerprint(message["role"], message["text"])
-                    html = cached.make(subject, files.installation_stamp(), partial(message_html, message))
-                    cast(Context, message)["html"] = html
+            for message in chain.from_iterable(talk.messages for talk in page.context["talks"]):
+                subject = files.fingerprint(message["role"], message["text"])
+                message["html"] = cached.make(subject, files.installation_stamp(), partial(message_html, message))
             cached.drop_unused()
-    return _html(look, for_own_templates(page))
+    return _write(look, page, for_own_templates(page.context))
 
 
-def _html(look: Look, page: Page) -> bytes:
+def _write(look: Look, page: Page, more: Context) -> str:
     from jinja2 import TemplateError
 
+    labels = {name: label for name, label, _ in look.programs}
+    templates = environment(look.language, look.overrides, look.overrides_stamp, look.root)
     try:
-        templates = environment(look.language, look.overrides, look.overrides_stamp, look.root)
-        labels = {name: label for name, label, _ in look.programs}
-        root = "../" * page.name.count("/")
-        return files.utf8(
-            templates.get_template(page.template).render(page.context, root=root, look=look, labels=labels)
-        )
+        template = templates.get_template(page.template)
+        html = template.render(page.context | more, root="../" * page.name.count("/"), look=look, labels=labels)
     except TemplateError as error:
         place = f"{getattr(error, 'filename', None) or page.template}:{getattr(error, 'lineno', '')}".rstrip(":")
         problem = Phrase("{}: {}. Mend the template in {}, or remove it.", place, error, look.overrides)
         raise DaymemError(problem) from None
+    return put(look.site, page.name, files.utf8(html))
+
+
+@cache
+def strings(language: str) -> Context:
+    """Return the templates' `t`. The file has the English, and each key is its texts' context in the catalogue."""
+    translate = Translator(language)
+    words: Context = json.loads((files.bundled("templates") / "strings.json").read_bytes())
+    for key, english in words.items():
+        if isinstance(english, dict):
+            words[key] = {name: translate(text, context=key) for name, text in english.items()}
+        elif isinstance(english, list):
+            words[key] = [translate(text, context=key) for text in english]
+        else:
+            words[key] = translate(english, context=key)
+    return words
+
+
+def _format_date(day: str, form: str, language: str) -> str:
+    """`day` may be just a month. `form` names a pattern in the strings."""
+    words = strings(language)
+    when = date.fromisoformat(f"{day}-01" if day == month_of(day) else day)
+    names = {"month": words["monthNames"][when.month - 1], "weekday": words["weekdayNames"][when.weekday()]}
+    short = {"mon": words["shortMonthNames"][when.month - 1], "wd": words["shortWeekdayNames"][when.weekday()]}
+    return str(words[form].format(year=when.year, day=when.day, **names, **short))
+
+
+def _format_count(number: int, noun: str, language: str) -> str:
+    singular, plural = strings(language)[noun]
+    return str((singular if number == 1 else plural).format(n=number))

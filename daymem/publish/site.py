@@ -1,9 +1,13 @@
 """`daymem build`: the steps from store to site, in order."""
 
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
+from daymem.core.conversations import group_by
 from daymem.core.errors import BadInput, log
 from daymem.core.exclusion import Exclusion
 from daymem.core.language import system_language
@@ -13,25 +17,25 @@ from daymem.core.text import is_chinese
 from daymem.core.workers import Workers
 from daymem.core.writings import without_private
 from daymem.publish.batches import publish_batches, publish_index, publish_tables
-from daymem.publish.built_files import BuiltFiles
-from daymem.publish.day_pages import split_into_pages
+from daymem.publish.built_files import BuiltFiles, check_days, check_site, claim_site
+from daymem.publish.day_pages import Programs, split_into_pages
 from daymem.publish.notes import publish_notes
 from daymem.publish.output import put, put_twins
-from daymem.publish.ownership import check_days, check_site, claim_site
 from daymem.publish.pages import Contents
-from daymem.publish.record import remember_published
-from daymem.publish.render import Look, Programs, render
-from daymem.publish.work import gather_work
+from daymem.publish.render import Look, render
+from daymem.publish.work_pages import WorkPages
 from daymem.site import paths
-from daymem.site.folder import site_json
+from daymem.site.folder import SiteFolder, site_json
 from daymem.site.shapes import DiarySettings, FullCard, PublishedPin, PublishedThread, SiteSettings, SyncNews
 from daymem.store import pins
 from daymem.store.cache import remove_talk
+from daymem.store.captions import read_captions
 from daymem.store.catalog import update_catalog
-from daymem.store.closed import read_closings
+from daymem.store.entries import read_entry
 from daymem.store.folder import Store
 from daymem.store.merged import read_merged
 from daymem.store.periods import read_periods
+from daymem.store.published import edits_of, home_of, read_published
 from daymem.store.reports import read_written, report_stamps
 from daymem.store.tombstones import Tombstones, read_tombstones
 
@@ -61,11 +65,9 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
         language = choose_language(store, batches.cards)
         notes = publish_notes(store, site, batches, language, built_files, workers)
         reports = publish_reports(store, site, catalog.rules, built_files)
-        gathered = gather_work(site, batches, read_periods(store), read_closings(store), reports)
-        work = gathered.work
-        work["folders"] = [*catalog.names.table()]
-        contents = Contents(batches.cards, notes, published_pins(store, catalog.names), gathered)
-        stylesheets = publish_static(store, site, built_files)
+        work_pages = WorkPages(site, batches, stamps, store, reports)
+        work_pages.work["folders"] = [*catalog.names.table()]
+        contents = Contents(batches.cards, notes, published_pins(store, catalog.names), work_pages)
         overrides = store.root / "templates"
         look = Look(
             site,
@@ -73,9 +75,9 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
             files.digest(files.stamp_tree(overrides)),
             language,
             store.settings.time_zone,
-            stylesheets,
+            publish_static(store, site, built_files),
             notes.exist,
-            bool(work["projects"]),
+            bool(work_pages.work["projects"]),
             store.settings.day_starts_at,
             programs,
             store.root,
@@ -96,7 +98,11 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
         if rules := catalog.rules.all:
             settings["private"] = rules
         publish_index(site, batches, settings, built_files)
-        remember_published(store, site, built_files.new_files())
+        published = read_published(store)
+        published.home = published.home or home_of(store)
+        published.sites = list(dict.fromkeys([*published.sites, str(site)]))
+        published.add(_own_words(store, site, built_files.new_files()))
+        published.save(store)
         return Built(len(batches.cards), len(built_files.finish()))
 
 
@@ -155,19 +161,19 @@ def publish_pages(
     pages = []
     for page in contents.pages(stamps):
         if page.template == "day.html" and page.context["next"] is None:  # a turn changes few of its pages
-            pages += split_into_pages(look.site, page, look.resume_programs)
+            pages += split_into_pages(look.site, page, look.programs)
         else:
             pages.append(page)
     shared = look.key
     stale = []
     length = 0
     for page in pages:
-        if not built_files.keep(page.name, key := shared + page.key):
+        if not built_files.keep(page.name, key := shared + files.fingerprint(page.context | page.stamps)):
             stale.append((page, key))
             if page.template == "day.html" and page.context["next"]:
-                length += contents.cards[str(page.context["date"])]["length"]
+                length += contents.cards[page.context["date"]]["length"]
     is_worth = len(stale) >= PAGES_WORTH_WORKERS or length >= CHARACTERS_WORTH_WORKERS
-    rendered = workers.map(render, [(look, page) for page, _ in stale], "Writing", is_worth)
+    rendered = workers.map(partial(render, look), [page for page, _ in stale], "Writing", is_worth)
     for (page, key), names in zip(stale, rendered, strict=True):
         built_files.record(page.name, key, names)
 
@@ -184,7 +190,23 @@ def publish_data(store: Store, site: Path, contents: Contents, tombstones: Tombs
         projectNames=list(store.settings.project_names),
     )
     names = [put(site, paths.THREADS, site_json({"threads": threads})), put(site, paths.SYNC, site_json(news))]
-    names.append(put(site, paths.PROJECTS, site_json(contents.work)))
-    for month, titles in contents.anniversaries().items():
-        names += put_twins(site, f"anniversaries/{month}.json", site_json({"titles": titles}))
+    names.append(put(site, paths.PROJECTS, site_json(contents.work_pages.work)))
+    by_month = group_by(contents.cards.values(), lambda card: int(card["date"][5:7]))
+    for month in range(1, 13):  # the browser picks "on this day" from these
+        titles = {card["date"]: card["title"] for card in by_month[month]}
+        names += put_twins(site, f"anniversaries/{month:02}.json", site_json({"titles": titles}))
     built_files.record("data", "", names)
+
+
+def _own_words(store: Store, site: Path, written: Collection[str]) -> Iterator[object]:
+    """Yield the person's own words in the files that the build has made again."""
+    for day in paths.days_among(written):
+        with suppress(BadInput):
+            yield from (caption.text for caption in read_captions(store, day).values())
+            if entry := read_entry(store, day):
+                yield from edits_of(day, entry).values()
+    with suppress(BadInput):
+        yield from (pin["text"] for pin in pins.pins(store).items)
+    yield from read_periods(store).values()
+    if paths.DICTIONARY in written and (copy := SiteFolder(site).read_dictionary()):
+        yield from copy["files"].values()

@@ -6,26 +6,30 @@ A report is made in the worker, and only for a page that has changed: a stamp st
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date, timedelta
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
 from daymem.core.closings import Closing
+from daymem.core.conversations import group_by
 from daymem.core.days import month_of, with_neighbours
 from daymem.core.periods import period_range, week_name
 from daymem.core.translation import Translator
 from daymem.core.writings import report_name
-from daymem.publish.page import Context, Page
-from daymem.publish.work import GatheredWork, by_project
+from daymem.publish.batches import Batches
+from daymem.publish.output import Context, Page
 from daymem.site import paths
 from daymem.site.folder import SiteFolder
 from daymem.site.report import make_report
 from daymem.site.report_items import Item, task_item
-from daymem.site.shapes import FullCard, Work
+from daymem.site.shapes import PublishedProject, Work
 from daymem.site.task_lines import DAYS_IN_PROGRESS, Span, lines_in_progress, whole_line
 from daymem.site.tasks import Task, find_tasks
-
-MOST_FILES, MOST_DECISIONS = 12, 30
+from daymem.store.closed import read_closings
+from daymem.store.folder import Store
+from daymem.store.periods import read_periods
 
 
 class Source(NamedTuple):
@@ -40,62 +44,67 @@ class Source(NamedTuple):
 
 
 class WorkPages:
-    def __init__(self, gathered: GatheredWork, cards: dict[str, FullCard], stamps: dict[str, str]) -> None:
-        self._gathered = gathered
-        self._work = gathered.work
-        self._cards = cards
+    def __init__(
+        self, site: Path, batches: Batches, stamps: dict[str, str], store: Store, reports: dict[str, str]
+    ) -> None:
+        """`reports` has a hash of each that a model has written. Only batches with work are read."""
         self._stamps = stamps
+        self._reports = reports
+        self._titles = {card["date"]: card["title"] for card in batches.cards}
+        self._today = max(self._titles, default="")
         self._newest_stored = max(stamps, default="")
-        self.weeks: defaultdict[str, list[str]] = defaultdict(list)
-        for day in cards:
-            self.weeks[week_name(day)].append(day)
+        with_work = [name for name, batch in batches.by_name.items() if batch.findings.has_work]
+        conversations = list(filter(itemgetter("work"), SiteFolder(site).read_batches(with_work)))
+        public = [conversation for conversation in conversations if not conversation.get("private")]
+        tasks = find_tasks(conversations)  # for the person's own pages. Reports have only the public ones
+        public_tasks = tasks if len(public) == len(conversations) else find_tasks(public)
+        self._tasks_of = group_by(tasks, lambda task: task.project.casefold())
+        public_of = group_by(public_tasks, lambda task: task.project.casefold())
+        periods, closings = read_periods(store), read_closings(store)
+        projects = [_project(own, public_of[key], self._today, closings) for key, own in self._tasks_of.items() if key]
+        projects.sort(key=itemgetter("last", "days"), reverse=True)
+        self.work = Work(projects=projects, hasWork=bool(conversations), periods=periods, closed=closings)
         self._tasks_in: defaultdict[str, list[Task]] = defaultdict(list)  # by month, those that may have a line
-        for task in gathered.public_tasks:
-            for month in _months_of(task):
-                self._tasks_in[month].append(task)
+        for task in public_tasks:
+            month = date.fromisoformat(task.days[0]).replace(day=1)
+            while month <= date.fromisoformat(task.days[-1]) + timedelta(DAYS_IN_PROGRESS):
+                self._tasks_in[month_of(str(month))].append(task)
+                month = (month + timedelta(31)).replace(day=1)
 
     def source(self, period: str, days: list[str]) -> Source:
         first, last = period_range(period)
-        tasks = {id(task): task for month in (month_of(first), month_of(last)) for task in self._tasks_in[month]}
+        tasks = dict.fromkeys(self._tasks_in[month_of(first)] + self._tasks_in[month_of(last)])
         earliest = str(date.fromisoformat(first) - timedelta(DAYS_IN_PROGRESS)) if first > "0002" else first
-        near = [task for task in tasks.values() if task.days[0] <= last and earliest <= task.days[-1]]
-        written = {period: self._work["periods"][period]} if period in self._work["periods"] else {}
-        return self._source(Span(first, last, min(last, self._gathered.newest_day)), near, days, written)
+        near = [task for task in tasks if task.days[0] <= last and earliest <= task.days[-1]]
+        written = {period: self.work["periods"][period]} if period in self.work["periods"] else {}
+        return self._source(Span(first, last, min(last, self._today)), near, days, written)
 
     def _source(self, span: Span, tasks: list[Task], days: list[str], periods: dict[str, str]) -> Source:
-        closings = self._work.get("closed", {})
+        closings = self.work.get("closed", {})
         closed: dict[str, Closing] = {}
         touched = set(days)
         for task in tasks:
             closed |= {task_id: closings[task_id] for task_id in task.ids if task_id in closings}
             touched.update(member["date"] for member in task.members)
-        work = Work(projects=[], hasWork=self._work["hasWork"], periods=periods, closed=closed)
-        written = self._gathered.reports.get(report_name(span.first, span.last))
+        work = Work(projects=[], hasWork=self.work["hasWork"], periods=periods, closed=closed)
+        written = self._reports.get(report_name(span.first, span.last))
         batches = list(dict.fromkeys(paths.batch_of(day, self._newest_stored) for day in days))
         stamp = files.fingerprint(span, work, written, [self._stamps[day] for day in sorted(touched)])
         return Source(span, tasks, work, batches, bool(written), stamp)
 
     def pages(self) -> Iterator[Page]:
-        for before, week, after in with_neighbours(list(self.weeks)):
-            source = self.source(week, self.weeks[week])
+        weeks = group_by(self._titles, week_name)
+        for before, week, after in with_neighbours(list(weeks)):
+            source = self.source(week, weeks[week])
             context: Context = {"week": week, "previous": before, "next": after, "source": source}
-            context["days"] = [{"date": day, "title": self._cards[day]["title"]} for day in self.weeks[week]]
+            context["days"] = [{"date": day, "title": self._titles[day]} for day in weeks[week]]
             yield Page(paths.week_page(week), "week.html", context, {"source": source.stamp})
-        tasks, today = by_project(self._gathered.tasks), self._gathered.newest_day
-        for project in self._work["projects"]:
+        for project in self.work["projects"]:
             # Long after its last day, nothing in it is in progress, and a new day does not change its page.
-            now = min(today, str(date.fromisoformat(project["last"]) + timedelta(DAYS_IN_PROGRESS + 1)))
-            source = self._source(Span(now, now, now), tasks[project["name"].casefold()], [], {})
+            now = min(self._today, str(date.fromisoformat(project["last"]) + timedelta(DAYS_IN_PROGRESS + 1)))
+            source = self._source(Span(now, now, now), self._tasks_of[project["name"].casefold()], [], {})
             yield Page(project["url"], "project.html", {"project": project, "source": source}, {"source": source.stamp})
-        yield Page("projects.html", "projects.html", {"projects": self._work["projects"]})
-
-
-def _months_of(task: Task) -> Iterator[str]:
-    days = task.days
-    month, last = date.fromisoformat(days[0]).replace(day=1), date.fromisoformat(days[-1]) + timedelta(DAYS_IN_PROGRESS)
-    while month <= last:
-        yield month_of(month.isoformat())
-        month = (month + timedelta(31)).replace(day=1)
+        yield Page("projects.html", "projects.html", {"projects": self.work["projects"]})
 
 
 def from_source(site: Path, template: str, source: Source, language: str) -> Context:
@@ -119,22 +128,37 @@ def _project_view(source: Source, language: str) -> Context:
         row["conversations"] = [talk.conversation for talk in task.talks]
         row["private"] = any(member.get("private") for member in task.members)
         shown.append(row)
-    by_session = {}
-    for task in source.tasks:
-        for talk in task.talks:
-            by_session[talk.conversation["date"], talk.conversation["session"]] = talk.conversation
-    conversations = sorted(by_session.values(), key=lambda conversation: conversation["start"])
+    talks = chain.from_iterable(task.talks for task in source.tasks)
+    by_session = {(talk.day, talk.conversation["session"]): talk.conversation for talk in talks}
+    conversations = sorted(by_session.values(), key=itemgetter("start"))
     edits: Counter[str] = Counter()
     decided = []
-    for conversation in conversations:
-        edits.update(conversation["edits"])
-        if conversation["by"] == "model":
-            day, url = conversation["date"], conversation["url"]
-            decided += [Item(text=text, date=day, url=url) for text in conversation["decided"]]
+    for gist in conversations:
+        edits.update(gist["edits"])
+        if gist["by"] == "model":
+            decided += [Item(text=text, date=gist["date"], url=gist["url"]) for text in gist["decided"]]
     return {
         "tasks": shown,
         "conversations": conversations,
         "open": [task_item(line, translate) for line in lines_in_progress(tasks, source.span.now, closings)],
-        "decided": decided[::-1][:MOST_DECISIONS],
-        "files": edits.most_common(MOST_FILES),
+        "decided": decided[::-1][:30],
+        "files": edits.most_common(12),
     }
+
+
+def _project(tasks: list[Task], public: list[Task], today: str, closings: dict[str, Closing]) -> PublishedProject:
+    days = sorted(set(chain.from_iterable(task.days for task in tasks)))
+    in_progress = lines_in_progress((task for task in public if task.is_unfinished), today, closings)
+    project = PublishedProject(
+        name=tasks[0].project,
+        url=paths.project_page(tasks[0].project),
+        first=days[0],
+        last=days[-1],
+        days=len(days),
+        conversations=len({talk.conversation["session"] for task in tasks for talk in task.talks}),
+        commits=sum(len(whole_line(task).commits) for task in tasks),
+        open=len(in_progress),
+    )
+    if not public:
+        project["private"] = True
+    return project

@@ -4,7 +4,14 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import NamedTuple, cast
 
-from daymem.core.conversations import Conversation, conversation_key, merge_conversations, project_ref
+from daymem.core.conversations import (
+    Conversation,
+    conversation_key,
+    group_by,
+    merge_conversations,
+    project_ref,
+    work_project,
+)
 from daymem.core.day_entry import ENTRY_FIELDS, DayEntry, Event
 from daymem.core.folders import last_name
 from daymem.core.git_facts import GIT
@@ -14,21 +21,11 @@ from daymem.core.shapes import Action, ActionRecord, Caption, Message, MessageOr
 from daymem.core.text import one_line, speaks_chinese
 from daymem.search.sections import message_url
 from daymem.search.shapes import Unit
-from daymem.site.shapes import (
-    Card,
-    CardExtras,
-    LinkedPicture,
-    PublishedDay,
-    PublishedEvent,
-    PublishedMessage,
-    PublishedPicture,
-)
+from daymem.site.shapes import Card, CardExtras, LinkedPicture, PublishedDay, PublishedMessage, PublishedPicture
 
 # A day up to the first size is one page. A longer one has pages of the second, which a turn rewrites more cheaply.
 ONE_PAGE_MESSAGES, ONE_PAGE_CHARACTERS = 250, 200_000
 PAGE_MESSAGES, PAGE_CHARACTERS = 150, 120_000
-PART_MESSAGES, PART_ACTIONS = 50, 100
-LONGEST_STAND_IN_TITLE = 30
 
 
 class RestoredDay(NamedTuple):
@@ -49,12 +46,12 @@ class UnmergedDay(NamedTuple):
 def publish_day(
     day: str, entry: DayEntry, messages: list[PublishedMessage], actions: list[ActionRecord], expired: bool = False
 ) -> PublishedDay:
-    held = {message["id"] for message in messages}
+    ids = {message["id"] for message in messages}
     opening = messages[0]["text"] if messages else entry.summary
     published = PublishedDay(
         date=day,
-        title=entry.title or one_line(opening, LONGEST_STAND_IN_TITLE) or day,
-        events=[PublishedEvent(text=text, message=cited if cited in held else None) for text, cited in entry.events],
+        title=entry.title or one_line(opening, 30) or day,
+        events=[{"text": text, "message": cited if cited in ids else None} for text, cited in entry.events],
         keywords=entry.keywords,
         entities=entry.entities,
         aliases=entry.aliases,
@@ -119,7 +116,11 @@ def restore_day(day: PublishedDay) -> RestoredDay:
         if "captionBy" in picture:
             captions[picture["id"]] = Caption(picture["caption"], picture["captionBy"])
     actions = [Action.from_json(action) for action in day.get("actions", ())]
-    messages = [_restore_message(message) for message in day["messages"]]
+    messages = []
+    for message in day["messages"]:
+        record = {**message, "images": [PurePosixPath(image["path"]).name for image in message["images"]]}
+        record.pop("page", None)
+        messages.append(Message.from_json(record))
     # A message shows only its project's name. Its conversation has the folder and the repository.
     projects, conversations = {}, []
     for conversation in day.get("conversations", ()):
@@ -129,11 +130,6 @@ def restore_day(day: PublishedDay) -> RestoredDay:
     for item in items:
         item.project, item.repository = projects.get((item.session, item.project), (item.project, ""))
     return RestoredDay(messages, entry, captions, actions, conversations)
-
-
-def _restore_message(message: PublishedMessage) -> Message:
-    record = {key: value for key, value in message.items() if key != "page"}
-    return Message.from_json(record | {"images": [PurePosixPath(image["path"]).name for image in message["images"]]})
 
 
 def with_unmerged(day: str, published: PublishedDay | None, unmerged: UnmergedDay) -> PublishedDay:
@@ -167,13 +163,12 @@ def public_title(day: PublishedDay, private: Collection[str]) -> str:
 
 def card_extras(day: PublishedDay) -> CardExtras:
     conversations = day.get("conversations", ())
-    projects = sorted({conversation["project"] for conversation in conversations if conversation["work"]} - {""})
     withheld = day.get("withheld", ())
     extras = CardExtras(
         keywords=[] if "keywords" in withheld else day["keywords"],  # agents are told of threads, which these name
         entities=[] if "entities" in withheld else day["entities"],
         events=[event["text"] for event in day["events"]],
-        projects=projects,
+        projects=sorted(set(map(work_project, conversations)) - {""}),
         pictures=day_pictures(day),
     )
     # Commits are often in English whoever writes them. Of a day that retention has emptied, the titles tell.
@@ -185,10 +180,7 @@ def card_extras(day: PublishedDay) -> CardExtras:
 
 
 def by_session(messages: list[PublishedMessage]) -> list[list[PublishedMessage]]:
-    sessions: dict[tuple[str, str], list[PublishedMessage]] = {}
-    for message in messages:
-        sessions.setdefault((message["source"], message["session"]), []).append(message)
-    return list(sessions.values())
+    return list(group_by(messages, lambda message: (message["source"], message["session"])).values())
 
 
 def number_pages(messages: list[PublishedMessage]) -> None:
@@ -213,24 +205,6 @@ def number_pages(messages: list[PublishedMessage]) -> None:
 
 def _characters(messages: list[PublishedMessage]) -> int:
     return sum(len(message["text"]) for message in messages)
-
-
-def day_parts(day: PublishedDay) -> tuple[PublishedDay, list[dict[str, object]]]:
-    """Split a day in progress into its newest talk and full parts of the earlier, which a turn then leaves as they are.
-
-    Each part becomes a file that is named by its hash, and the day's own file lists those under `parts`.
-    """
-    if not day["inProgress"] or len(day["messages"]) + len(day["actions"]) <= PART_MESSAGES + PART_ACTIONS:
-        return day, []
-    messages, actions = day["messages"], day["actions"]
-    parts: list[dict[str, object]] = []
-    while len(messages) > PART_MESSAGES:
-        parts.append({"messages": messages[:PART_MESSAGES]})
-        messages = messages[PART_MESSAGES:]
-    while len(actions) > PART_ACTIONS:
-        parts.append({"actions": actions[:PART_ACTIONS]})
-        actions = actions[PART_ACTIONS:]
-    return {**day, "messages": messages, "actions": actions}, parts
 
 
 def day_pictures(day: PublishedDay) -> list[LinkedPicture]:

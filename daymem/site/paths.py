@@ -98,11 +98,6 @@ def project_page(name: str) -> str:
     return f"projects/{files.digest(name.casefold(), length=12)}.html"
 
 
-def script_twin(name: str) -> str:
-    """A page on file:// may load only scripts, so each JSON file that a page needs is there as a script too."""
-    return name.removesuffix(".json") + ".js"
-
-
 def media(day: str) -> str:
     return f"media/{day}"
 

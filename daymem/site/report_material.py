@@ -11,40 +11,16 @@ from typing import NotRequired, cast
 import msgspec
 from typing_extensions import TypedDict
 
-from daymem.core.conversations import Conversation
-from daymem.core.files import compact_json, utf8
+from daymem.core import files
 from daymem.core.folders import without_homes
 from daymem.core.parts import Part, Turn
 from daymem.core.shapes import Action, Message
 from daymem.core.text import both_ends, estimate_tokens, one_line, without_code
-from daymem.site.report_written import section_of
-from daymem.site.task_lines import TaskLine
-from daymem.site.task_names import logged_commits
+from daymem.site.report import section_of
+from daymem.site.task_lines import TaskLine, logged_commits
 from daymem.site.tasks import GitChange
 
-HOW_TO_WRITE = """\
-The reader is a colleague who has one minute and did not see the work. Each line is one plain sentence, two at most, \
-of up to 30 words or 60 Chinese characters, with no "I", "we" or "the agent".
-- Lead with the result: what now works or has changed, in words that a colleague knows. Then why it mattered, if the \
-record says so. Do not narrate steps, and leave out tests, lint, review fixes and file names unless they are the point.
-- What landed outranks what was said. Commits stand oldest first, and a later one may overturn an earlier one or a \
-theory in the talk. The agent often reports a change that was then dropped, or a check that it never made: take the \
-reason from the talk, but a change only where the commits or their files bear it out. Nobody knows what became of \
-edits that no commit here holds, so say nothing of that. A title may hide a large part of the work, which the commits \
-and files show.
-- Credit only this person. The commits that are shown are theirs; where others have commits in a task too, claim only \
-what these show, and do not remark on the others.
-- One line tells of one subject: a task, or several about the same thing. The weightiest come first. Small ones share \
-a last line, which names up to three that matter to a colleague and sums up the rest in a few words.
-- The sections are facts; never move a task to another. done: landed. helped: landed, but mostly by others. worked: \
-changed, and nobody knows if it landed. unmerged, helping, uncommitted: in progress, so name the work and say how far \
-it got, never that it works now; if a later task did the same another way, call it an earlier attempt. explored: it \
-led to no commit here, so say only what happened or was found, and whether a problem was left open.
-- decided: a real choice between options that the person made and that still holds, with its reason, and that no \
-other line tells. followUp: something that was expressly left for later, and that nothing else here has done. Both \
-are rare; none is better than a doubtful one.
-- State only what the record shows; when in doubt, say less. Use no figure that is not in it, and no dates. Leave out \
-private matters, and remarks about people."""
+HOW_TO_WRITE = (files.PACKAGE / "site" / "how_to_write.txt").read_text(encoding="utf-8").rstrip()
 
 # Tokens for a task: they grow with the root of its weight.
 TOKENS_PER_ROOT, FEWEST_TOKENS, MOST_TOKENS = 190, 300, 3000
@@ -90,7 +66,7 @@ def fitted_material(
         for line in lines:
             tokens = max(FEWEST_TOKENS, min(MOST_TOKENS, round(TOKENS_PER_ROOT * math.sqrt(line.weight))))
             materials.append(_material(line, parts_on, min(round(scale * tokens), most_for_one * 3 // 4), with_git))
-        if estimate_tokens(compact_json(materials)) + ROW_OVERHEAD * len(lines) <= room:
+        if estimate_tokens(files.compact_json(materials)) + ROW_OVERHEAD * len(lines) <= room:
             break
     return materials
 
@@ -107,7 +83,11 @@ def task_facts(line: TaskLine, with_git: bool) -> Material:
 def _material(line: TaskLine, parts_on: PartsOn, tokens: int, with_git: bool) -> Material:
     material = task_facts(line, with_git)
     if with_git and line.changes:
-        actions = {change.id: action for change in line.changes if (action := _action_of(change, parts_on))}
+        actions: dict[str, Action] = {}
+        for change in line.changes:
+            for part in parts_on(change.day):
+                if part.session == change.source["session"] and part.actions:
+                    actions.setdefault(change.id, part.actions[0])
         commits = _commit_messages(line.changes, actions, int(tokens * COMMITS_SHARE) if line.talks else tokens)
         material |= {"commits": commits, "files": _changed_files(line.changes, actions)}
         material["commitsByOthers"] = sum(change.facts.get("others", 0) for change in line.changes)
@@ -118,13 +98,6 @@ def _material(line: TaskLine, parts_on: PartsOn, tokens: int, with_git: bool) ->
     return _cleaned(material | {"talk": _extract(line, parts_on, room)})
 
 
-def _action_of(change: GitChange, parts_on: PartsOn) -> Action | None:
-    for part in parts_on(change.day):
-        if part.session == change.source["session"] and part.actions:
-            return part.actions[0]
-    return None
-
-
 def _changed_files(changes: list[GitChange], actions: dict[str, Action]) -> list[str]:
     """Return the commits' files, the most often changed first. They show which edits in the talk were committed."""
     counts: Counter[str] = Counter()
@@ -132,7 +105,7 @@ def _changed_files(changes: list[GitChange], actions: dict[str, Action]) -> list
     for change in changes:
         paths = actions[change.id].paths if change.id in actions else []
         counts.update(paths)
-        if not change.facts.get("holds") and len(paths) < change.facts.get("files", 0):
+        if not change.facts.get("holds") and len(paths) < change.files:
             is_whole = False
     return _short_paths([path for path, _ in counts.most_common()], is_whole)
 
@@ -152,7 +125,7 @@ def _cleaned(material: Material) -> Material:
 def _commit_messages(changes: list[GitChange], actions: dict[str, Action], tokens: int) -> list[str]:
     """Take every subject that fits, those of the largest commits first; then as much of each body as fits."""
     bodies = {}  # of those that are shown
-    for change in sorted(changes, key=lambda change: (not change.is_landing, -change.facts.get("files", 0))):
+    for change in sorted(changes, key=lambda change: (not change.is_landing, -change.files)):
         if tokens > 0:
             bodies[change] = " ".join(actions[change.id].body.split()) if change.id in actions else ""
             tokens -= estimate_tokens(_subject(change))
@@ -177,8 +150,13 @@ def _extract(line: TaskLine, parts_on: PartsOn, tokens: int) -> list[str]:
     """Return quotes in time order. Room goes first to the task's start and end, then to each conversation's."""
     quotes: list[Quote] = []
     for talk in line.talks:
-        part = _part_of(talk.conversation, parts_on(talk.day))
-        quotes += _quotes_of(_turns_about(part, line)) if part else _summary_of(talk.conversation)
+        gist = talk.conversation
+        parts = [part for part in parts_on(talk.day) if part.session == gist["session"]]
+        if parts := [part for part in parts if any(message.id == gist["message"] for message in part.messages)]:
+            quotes += _quotes_of(_turns_about(parts[0], line))
+        elif gist["by"] == "model":  # its summary stands in for talk that is gone or may not be sent
+            texts = [gist["title"], gist["outcome"], *gist["done"], *gist["decided"]]
+            quotes.append(Quote(1, f"summary: {'; '.join(filter(None, texts))}"))
     if quotes:
         quotes[0].rank = quotes[-1].rank = 0
     positions: dict[str, int] = {}  # of the chosen texts
@@ -189,14 +167,6 @@ def _extract(line: TaskLine, parts_on: PartsOn, tokens: int) -> list[str]:
             positions[text] = position
             tokens -= size
     return sorted(positions, key=positions.__getitem__)
-
-
-def _part_of(conversation: Conversation, parts: list[Part]) -> Part | None:
-    for part in parts:
-        message_ids = (message.id for message in part.messages)
-        if part.session == conversation["session"] and conversation["message"] in message_ids:
-            return part
-    return None
 
 
 def _turns_about(part: Part, line: TaskLine) -> list[Turn]:
@@ -224,12 +194,12 @@ def _holders(turn: Turn) -> set[str]:
 
 
 def _quotes_of(turns: list[Turn]) -> Iterator[Quote]:
-    prompts = [turn.prompt for turn in turns if turn.prompt and len(utf8(turn.prompt.text)) >= SHORTEST_PROMPT]
+    prompts = [turn.prompt for turn in turns if turn.prompt and len(files.utf8(turn.prompt.text)) >= SHORTEST_PROMPT]
     reports: list[Message] = []
     undone: set[str] = set()
     for turn in turns:
         reports += [report for report in turn.reports if report.role == "assistant"]
-        if _was_undone(turn):
+        if {action.git["state"] for action in turn.actions if action.git and action.kind == "edit"} == {"dropped"}:
             undone.update(answer.id for answer in turn.answers)
     for message in sorted(prompts + reports, key=Message.sort_key):
         if message in prompts[:1] + reports[-1:]:
@@ -238,28 +208,12 @@ def _quotes_of(turns: list[Turn]) -> Iterator[Quote]:
             rank, longest = 2, LONGEST_PROMPT
         else:
             rank, longest = 3, LONGEST_REPORT
-        yield Quote(rank, _quote_text(message, longest, message.id in undone))
-
-
-def _was_undone(turn: Turn) -> bool:
-    states = {action.git["state"] for action in turn.actions if action.git and action.kind == "edit"}
-    return states == {"dropped"}
-
-
-def _quote_text(message: Message, longest: int, was_undone: bool) -> str:
-    if message.role == "user":
         speaker = "person"
         text = message.text  # with its code, since the person pastes errors
-    else:
-        speaker = "agent's plan" if message.kind == "plan" else "agent"
-        text = without_code(message.text)
-    if was_undone:
-        speaker += ", of edits that no commit here holds"
-    asked = f"(asked: {one_line(message.asked, LONGEST_SUBJECT)}) " if message.asked else ""
-    return f"{speaker}: {asked}{both_ends(' '.join(text.split()), longest)}"
-
-
-def _summary_of(conversation: Conversation) -> list[Quote]:
-    """Quote a model's summary, in place of talk that is gone or may not be sent."""
-    texts = [conversation["title"], conversation["outcome"], *conversation["done"], *conversation["decided"]]
-    return [Quote(1, f"summary: {'; '.join(filter(None, texts))}")] if conversation["by"] == "model" else []
+        if message.role != "user":
+            speaker = "agent's plan" if message.kind == "plan" else "agent"
+            text = without_code(text)
+        if message.id in undone:
+            speaker += ", of edits that no commit here holds"
+        asked = f"(asked: {one_line(message.asked, LONGEST_SUBJECT)}) " if message.asked else ""
+        yield Quote(rank, f"{speaker}: {asked}{both_ends(' '.join(text.split()), longest)}")

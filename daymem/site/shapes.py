@@ -59,7 +59,7 @@ class PublishedDay(TypedDict):
     private: NotRequired[list[str]]  # sessions
     withheld: NotRequired[list[str]]  # the fields of the entry that may tell of one
     departed: NotRequired[list[str]]  # the keys of sessions that the user's fields were written with, now elsewhere
-    parts: NotRequired[list[str]]  # only in the file of a long day in progress; see `day_parts` in `site/day.py`
+    parts: NotRequired[list[str]]  # only in the file of a long day in progress; see `write_day` in `publish/days.py`
 
 
 class Card(TypedDict):

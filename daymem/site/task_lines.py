@@ -1,24 +1,34 @@
-"""How a task stands in a range of days: what of it landed then, and what was unfinished at its end."""
+"""How a task stands in a range of days, and its name, from what the person or their agent has already written."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from daymem.core.closings import Closing
-from daymem.core.conversations import Commit
+from daymem.core.conversations import Commit, PullRequest
+from daymem.core.folders import without_homes
 from daymem.core.git_facts import TaskRole
+from daymem.core.patterns import regex
+from daymem.core.text import as_title
 from daymem.site.shapes import DatedConversation
-from daymem.site.task_names import branch_as_words, branches_in, logged_commits, opened_pulls, task_name, tickets_in
-from daymem.site.tasks import GitChange, Talk, Task, TaskStatus
+from daymem.site.tasks import GitChange, Talk, Task, TaskStatus, is_feature_branch, main_titles, tickets_of
 
 Section = Literal["done", "open", "explored"]
 SMALL_WEIGHT, SMALL_FILES = 20, 2
 LONG_SEARCH = 45  # minutes
 DAYS_IN_PROGRESS = 21  # a task that nobody has touched for longer is no longer in progress
+LONGEST_NAME = 140  # characters
+MOST_TITLES = 4  # in one name
+MANY_COMMITS = 5  # of so much work, the name of a branch says too little
+BRANCH_LABEL = regex(r"^(?:[\d-]{4,}|[A-Za-z]{2,10}-\d+|\d+)[-_]")  # a date, a ticket or a number before its words
+RANDOM_ENDING = regex(r"-(?=\w+[A-Z\d])(?=\w*[a-z])[A-Za-z\d]{5,}$")  # that a tool gives its branches
+WORD = regex(r"[a-z]{4}|[^\W\x00-\x7f]{2}")
 
 
 class Span(NamedTuple):
@@ -33,10 +43,6 @@ class Span(NamedTuple):
     @property
     def days(self) -> int:
         return (date.fromisoformat(self.last) - date.fromisoformat(self.first)).days + 1
-
-    @property
-    def is_long(self) -> bool:
-        return self.days > 14
 
     def has(self, day: str) -> bool:
         return self.first <= day <= self.last
@@ -53,7 +59,7 @@ class TaskLine(msgspec.Struct, dict=True):
     days: list[str]
     lands_later: Sequence[GitChange] = ()  # the merges that have landed it since
 
-    @property
+    @cached_property
     def _all_changes(self) -> list[GitChange]:
         return [*self.changes, *self.lands_later]
 
@@ -66,24 +72,30 @@ class TaskLine(msgspec.Struct, dict=True):
     def name(self) -> str:
         return task_name(self._all_changes, self.talks)
 
+    @cached_property
+    def shown_name(self) -> str:
+        return without_homes(self.name)
+
     @property
-    def is_named_by_branch(self) -> bool:
-        return self.name in map(branch_as_words, self.branches) and not self.pull_requests
+    def url(self) -> str:
+        """The link to its main conversation, or else to its last commit."""
+        main = max(self.talks, key=lambda talk: talk.minutes, default=None)
+        return main.conversation["url"] if main else self.changes[-1].source["url"]
 
     @property
     def role(self) -> TaskRole:
         changes = self._all_changes
         return "helper" if changes and all(change.role == "helper" for change in changes) else "author"
 
-    @property
+    @cached_property
     def branches(self) -> list[str]:
-        return branches_in(self._all_changes, self.talks)
+        return _branches_in(self._all_changes, self.talks)
 
-    @property
+    @cached_property
     def tickets(self) -> list[str]:
-        return tickets_in(self._all_changes, self.talks)
+        return _tickets_in(self._all_changes, self.talks, self.branches)
 
-    @property
+    @cached_property
     def pull_requests(self) -> dict[str, str]:
         """The address of each pull request, if that is known, by a label such as "#118"."""
         urls: dict[str, str] = {}
@@ -91,7 +103,7 @@ class TaskLine(msgspec.Struct, dict=True):
             if change.pr and not urls.get(change.pr):
                 urls[change.pr] = next((pull["url"] for pull in change.source.get("pulls", ())), "")
         # The log of `gh pr create` shows the address on any host. A branch may have had other pull requests before.
-        for pull in opened_pulls(self.talks, self.branches):
+        for pull in _opened_pulls(self.talks, self.branches):
             number = pull["url"].rpartition("/")[2]
             if known := [label for label in urls if label[1:] == number]:
                 urls[known[0]] = pull["url"]
@@ -100,14 +112,14 @@ class TaskLine(msgspec.Struct, dict=True):
                 urls[sign + number] = pull["url"]
         return urls
 
-    @property
+    @cached_property
     def commits(self) -> list[Commit]:
         if self.status == "unknown":
             return logged_commits(self.talks)
         commits = [change for change in self.changes if change.is_commit]
         squashed = _ids_landed_by(commits)
-        shown = [commit for commit in commits if commit.id not in squashed]
-        return [Commit(hash=commit.hash, subject=commit.source["commits"][0]["subject"]) for commit in shown]
+        shown = [commit.source["commits"][0] for commit in commits if commit.id not in squashed]
+        return [Commit(hash=commit["hash"], subject=commit["subject"]) for commit in shown]
 
     @property
     def edited_paths(self) -> list[str]:
@@ -115,25 +127,22 @@ class TaskLine(msgspec.Struct, dict=True):
         edits = sum((Counter(talk.conversation["edits"]) for talk in self.talks), Counter[str]())
         return [path for path, _ in edits.most_common()]
 
-    @property
+    @cached_property
     def minutes(self) -> int:
         return round(sum(talk.minutes for talk in self.talks))
-
-    def was_redone_by(self, day: str) -> bool:
-        return bool(self.changes) and self.changes[-1].facts.get("redone", "9") <= day
 
     @property
     def is_small(self) -> bool:
         """Whether it weighs little, or changed a file or two that did not take long to find."""
-        files = sum(change.facts.get("files", 0) for change in self.changes)
+        files = sum(change.files for change in self.changes)
         return self.weight < SMALL_WEIGHT or (0 < files <= SMALL_FILES and self.minutes < LONG_SEARCH)
 
-    @property
+    @cached_property
     def weight(self) -> int:
         """Its time, plus the number and size of its commits, since much is done outside any log."""
         if self.status == "talk":
             return self.minutes + sum(talk.conversation["weight"] for talk in self.talks) // 4
-        files = [change.facts.get("files", 0) for change in self.changes if not change.facts.get("squashed")]
+        files = [change.files for change in self.changes if not change.facts.get("squashed")]
         from_other_days = _ids_landed_by(self.changes) - {change.id for change in self.changes}
         commits = max(len(self.commits), 2 * len(from_other_days))
         return self.minutes + 5 * commits + 2 * sum(min(count, 15) for count in files)
@@ -195,3 +204,87 @@ def is_recent(touched: str, day: str) -> bool:
 def whole_line(task: Task) -> TaskLine:
     """Return the line for all of a task's days, as a project's page shows it."""
     return TaskLine(task, "done", task.status, task.changes, task.talks, task.days)
+
+
+def logged_commits(talks: Sequence[Talk]) -> list[Commit]:
+    """Return the commits that the logs show, one for each subject, since an amend in a later talk repeats it."""
+    commits = {}
+    for talk in talks:
+        for commit in talk.conversation["commits"]:
+            commits[commit["subject"] or commit["hash"]] = Commit(hash=commit["hash"], subject=commit["subject"])
+    return list(commits.values())
+
+
+def _branches_in(changes: Sequence[GitChange], talks: Sequence[Talk]) -> list[str]:
+    names = [change.branch for change in changes] or [talk.conversation["branch"] for talk in talks]
+    return list(filter(is_feature_branch, dict.fromkeys(names)))
+
+
+def _tickets_in(changes: Sequence[GitChange], talks: Sequence[Talk], branches: list[str]) -> list[str]:
+    titles = main_titles(changes) or [commit["subject"] for commit in logged_commits(talks)]
+    return union(tickets_of(branch, titles) for branch in branches or [""])
+
+
+def _opened_pulls(talks: Sequence[Talk], branches: list[str]) -> list[PullRequest]:
+    pulls = chain.from_iterable(talk.conversation.get("pulls", ()) for talk in talks)
+    return list({pull["url"]: pull for pull in pulls if pull["branch"] in branches or not branches}.values())
+
+
+def union(lists: Iterable[list[str]]) -> list[str]:
+    """Return the values of all the lists, each once, in their order."""
+    return list(dict.fromkeys(chain.from_iterable(lists)))
+
+
+def task_name(changes: Sequence[GitChange], talks: Sequence[Talk], is_brief: bool = False) -> str:
+    """Name a task by its pull requests, its branch or its commits; with none of those, by its main conversation."""
+    branches = _branches_in(changes, talks)
+    commits = [change for change in changes if not change.is_landing]
+    subjects = [commit.title for commit in commits]
+    by_weight = sorted(talks, key=lambda talk: (-talk.conversation["weight"], talk.day))
+    talk_titles = [talk.conversation["title"] for talk in by_weight]
+    titles = [change.title for change in changes if change.is_landing and change.title != change.branch]
+    if branches:
+        titles = titles or [pull["title"] for pull in _opened_pulls(talks, branches) if pull["title"]]
+        words = _branch_title(branches[0], subjects + titles + talk_titles)
+        first_says_it = len(subjects) == 1
+        if len(subjects) >= MANY_COMMITS:
+            each = words.casefold().split()
+            first_says_it = 2 * sum(word in subjects[0].casefold() for word in each) > len(each)
+        if words and (is_brief or (changes and not titles and not first_says_it)):
+            return words
+        titles = titles or subjects[:1]  # the later commits mend the first
+    if not titles:
+        largest = sorted(commits, key=lambda commit: -commit.files)[: 1 if is_brief else MOST_TITLES]
+        titles = [commit.title for commit in commits if commit in largest]
+    titles = titles or talk_titles[:1] or [branch_as_words(change.branch) or change.title for change in changes]
+    titles = [as_title(title, LONGEST_NAME) for title in titles]
+    for ticket in map(re.escape, _tickets_in(changes, talks, branches)):  # where it only labels a title
+        label = rf"^[\[(【]?{ticket}\b[\])】]?[\s:：-]*|\s*[\[(（]{ticket}[\])）]$"
+        titles = [re.sub(label, "", title) or title for title in titles]
+    return titles[0] if is_brief else _join_titles(titles)
+
+
+def branch_as_words(branch: str) -> str:
+    words = re.sub("[-_]+", " ", BRANCH_LABEL.sub("", RANDOM_ENDING.sub("", branch).rpartition("/")[2])).strip()
+    return words[:1].upper() + words[1:]
+
+
+def _branch_title(branch: str, texts: list[str]) -> str:
+    """Return "Partial refunds" for `feat/partial-refunds`, and nothing if a tool made the name up or it says little."""
+    words = branch_as_words(branch)
+    if (" " not in words and words.isascii()) or RANDOM_ENDING.search(branch):
+        return ""
+    text = " ".join(texts).casefold()
+    stems = filter(None, map(WORD.search, words.casefold().split()))
+    return words if words.count(" ") > 2 or any(stem[0] in text for stem in stems) else ""
+
+
+def _join_titles(titles: list[str]) -> str:
+    """Join as many as fit, and end with an ellipsis if there are more."""
+    text, *others = dict.fromkeys(titles)
+    for count, title in enumerate(others, 1):
+        separator = "; " if title.isascii() else "；"
+        if count >= MOST_TITLES or len(text) + len(title) >= LONGEST_NAME:
+            return f"{text}{separator}…"
+        text += separator + title
+    return text

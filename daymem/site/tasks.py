@@ -1,77 +1,63 @@
 """Tasks: the pieces of work that commits and conversations add up to. Only facts join them, never their wording."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
+from functools import cached_property
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from daymem.core import files
 from daymem.core.closings import Closing
-from daymem.core.conversations import TRUNKS, start_and_end
-from daymem.core.git_facts import GIT, GitFacts, GitState, TaskRole, change_id_of, is_later
+from daymem.core.conversations import TRUNKS, group_by, start_and_end, work_project
+from daymem.core.git_facts import GIT, GitFacts, change_id_of, is_later
+from daymem.core.patterns import regex
 from daymem.site.shapes import DatedConversation
-from daymem.site.tickets import tickets_of
 
 TaskStatus = Literal["merged", "unmerged", "uncommitted", "unknown", "talk", "reverted"]
 ID_LENGTH = 8
 DAYS_BEFORE_A_COMMIT = 14  # within which talk on its branch is taken to be about it
 
 Key = tuple[str, ...]  # what the members of a task have in common
+TICKET = regex(r"(?<![A-Za-z0-9/-])([A-Z][A-Z0-9]{1,9})-(\d+)(?![A-Za-z0-9]|[.-]\d)")
+# In lower case it must begin the name, with a key as short as trackers suggest: `lin/shop-41-coupons`.
+TICKET_IN_BRANCH = regex(r"(?:^|/)([a-z]{2,4})-(?!20\d\d)(\d{2,6})(?:$|[-_](?!\d))")
+STANDARDS = regex("AES|ARM|BASE|COVID|CRC|CVE|CWE|ES|GB|GPT|HTTP|IEEE|ISO|MD|PEP|RFC|RSA|SHA|TLS|UTF")
+KINDS_OF_BRANCH = regex("bug|feat|fix|mr|pr|rc|rel|wip")
 
 
-class GitChange(msgspec.Struct, eq=False):
+class GitChange:
     """A commit or a merge."""
 
-    id: str
-    hash: str
-    title: str  # without the number of its pull request
-    state: GitState
-    landed: str  # the day; empty unless it has
-    facts: GitFacts
-    source: DatedConversation
-
-    @property
-    def day(self) -> str:
-        return self.source["date"]
-
-    @property
-    def branch(self) -> str:
-        return self.source["branch"]
-
-    @property
-    def is_landing(self) -> bool:
-        """Whether it is a merge or a squash."""
-        return "holds" in self.facts
-
-    @property
-    def is_commit(self) -> bool:
-        """Whether it is one of the person's commits. A squash is, if they made it."""
-        return "files" in self.facts
-
-    @property
-    def pr(self) -> str:
-        return self.facts.get("pr", "")
-
-    @property
-    def role(self) -> TaskRole:
-        return self.facts.get("role", "author")
+    def __init__(self, change_id: str, facts: GitFacts, source: DatedConversation) -> None:
+        self.id = change_id
+        self.facts = facts
+        self.source = source
+        self.day = source["date"]
+        self.branch = source["branch"]
+        self.pr = facts.get("pr", "")
+        self.title = source["commits"][0]["subject"].removesuffix(f" ({facts.get('pr')})")
+        self.state = facts["state"]
+        self.landed = facts.get("landed", self.day) if self.state == "merged" else ""  # the day
+        self.role = facts.get("role", "author")
+        self.files = facts.get("files", 0)
+        self.is_landing = "holds" in facts  # a merge or a squash
+        self.is_commit = "files" in facts  # one of the person's commits. A squash is, if they made it
 
 
 class Talk(NamedTuple):
     """A conversation, as far as it went into one task."""
 
     conversation: DatedConversation
+    day: str
     minutes: float
-    is_uncommitted: bool = False
-
-    @property
-    def day(self) -> str:
-        return self.conversation["date"]
+    is_uncommitted: bool
 
 
-class Task(msgspec.Struct, eq=False):
+class Task(msgspec.Struct, eq=False, dict=True):
     project: str
     changes: list[GitChange] = []  # oldest first, like the next
     talks: list[Talk] = []
@@ -80,7 +66,7 @@ class Task(msgspec.Struct, eq=False):
     def members(self) -> list[DatedConversation]:
         return [change.source for change in self.changes] + [talk.conversation for talk in self.talks]
 
-    @property
+    @cached_property
     def ids(self) -> list[str]:
         """The id that is shown, then others. Tasks grow together, so a task keeps the ids of its parts."""
         ids = [change.id[:ID_LENGTH] for change in sorted(self.changes, key=lambda change: not change.is_commit)]
@@ -89,7 +75,7 @@ class Task(msgspec.Struct, eq=False):
                 ids.append(files.digest(talk.conversation["session"], talk.conversation["start"], length=ID_LENGTH))
         return ids
 
-    @property
+    @cached_property
     def status(self) -> TaskStatus:
         states = {change.state for change in self.changes}
         if "unmerged" in states:
@@ -104,12 +90,12 @@ class Task(msgspec.Struct, eq=False):
     def is_unfinished(self) -> bool:
         return self.status in ("unmerged", "uncommitted")
 
-    @property
+    @cached_property
     def days(self) -> list[str]:
         landed = {change.landed for change in self.changes if change.landed}
         return sorted(landed | {member["date"] for member in self.members})
 
-    @property
+    @cached_property
     def last_moment(self) -> float:
         return max(start_and_end(member)[1] for member in self.members)
 
@@ -121,25 +107,15 @@ class Task(msgspec.Struct, eq=False):
 
 def find_tasks(conversations: Iterable[DatedConversation]) -> list[Task]:
     """Group conversations, which must be in time order, into tasks. Those of no project get tasks too."""
-    by_project = defaultdict(list)
-    for conversation in conversations:
-        by_project[_project_of(conversation).casefold()].append(conversation)
-    tasks: list[Task] = []
-    for project_conversations in by_project.values():
-        tasks += _ProjectTasks(project_conversations).tasks.values()
-    return tasks
-
-
-def _project_of(conversation: DatedConversation) -> str:
-    """A chat belongs to no project, wherever it was held."""
-    return conversation["project"] if conversation["work"] else ""
+    by_project = group_by(conversations, lambda conversation: work_project(conversation).casefold())
+    return list(chain.from_iterable(_ProjectTasks(own).tasks.values() for own in by_project.values()))
 
 
 class _ProjectTasks:
     """Builds the tasks of one project: first from its commits and merges, then adding each conversation."""
 
     def __init__(self, conversations: list[DatedConversation]) -> None:
-        project = _project_of(conversations[-1])
+        project = work_project(conversations[-1])
         self.tasks: defaultdict[Key, Task] = defaultdict(lambda: Task(project))
         self._task_of: dict[str, Task] = {}  # by the id of a change
         self._on_branch: defaultdict[str, list[Task]] = defaultdict(list)
@@ -168,7 +144,8 @@ class _ProjectTasks:
             shares[task_without_commit] += len(uncommitted) or 1
         for task, share in shares.items():
             minutes = conversation.get("minutes", 0) * share / shares.total()
-            task.talks.append(Talk(conversation, minutes, bool(uncommitted) and task is task_without_commit))
+            is_uncommitted = bool(uncommitted) and task is task_without_commit
+            task.talks.append(Talk(conversation, conversation["date"], minutes, is_uncommitted))
 
     def _task_on_branch(self, conversation: DatedConversation) -> Task | None:
         """A branch name such as `fix` is used again and again, so the task must have been going on then."""
@@ -217,12 +194,9 @@ def _changes_in(conversations: list[DatedConversation]) -> list[GitChange]:
     ids: dict[str, str] = {}  # by hash
     for source in conversations:
         if (facts := source.get("git")) and source["commits"]:
-            commit = source["commits"][0]
-            change_id = ids.setdefault(commit["hash"], change_id_of(source["session"]))
+            change_id = ids.setdefault(source["commits"][0]["hash"], change_id_of(source["session"]))
             if change_id not in changes or is_later(facts, changes[change_id].facts):
-                title = commit["subject"].removesuffix(f" ({facts.get('pr')})")
-                landed = facts.get("landed", source["date"]) if facts["state"] == "merged" else ""
-                changes[change_id] = GitChange(change_id, commit["hash"], title, facts["state"], landed, facts, source)
+                changes[change_id] = GitChange(change_id, facts, source)
     return list(changes.values())
 
 
@@ -237,13 +211,12 @@ def _group_changes(changes: list[GitChange], talks: list[DatedConversation]) -> 
             if count >= main_talks.get(change_id, talk)["heldBy"][change_id]:
                 main_talks[change_id] = talk
     keys: dict[str, Key] = {}
-    groups = defaultdict(list)
     for change in changes:
         key: Key = ("commit", change.id)
         if landing := (change if change.is_landing else landings.get(change.id)):
             key = ("landing", landing.id)
             if change.state == "unmerged":  # it was last seen by a clone that is behind
-                change = msgspec.structs.replace(change, state=landing.state, landed=landing.landed)
+                change.state, change.landed = landing.state, landing.landed
         elif change.pr:
             key = ("pull request", change.pr)
         elif change.branch:
@@ -253,5 +226,15 @@ def _group_changes(changes: list[GitChange], talks: list[DatedConversation]) -> 
         elif (earlier := keys.get(change.facts.get("follows", ""))) and earlier[0] == "commit":
             key = earlier
         keys[change.id] = key
-        groups[key].append(change)
-    return groups
+    return group_by(changes, lambda change: keys[change.id])
+
+
+def tickets_of(branch: str, titles: Iterable[str]) -> list[str]:
+    """Return the tickets that a branch and titles name, such as SHOP-41."""
+    text = "\n".join(titles)
+    tickets = TICKET.findall(re.sub("[/_]", " ", branch)) + TICKET.findall(text)
+    for key, number in TICKET_IN_BRANCH.findall(branch):
+        is_version = re.search(rf"\b{key} v?{number}\b", text, re.IGNORECASE)  # `node-20`, for "Move to Node 20"
+        if not is_version and not KINDS_OF_BRANCH.fullmatch(key):
+            tickets.append((key.upper(), number))
+    return list(dict.fromkeys(f"{key}-{number}" for key, number in tickets if not STANDARDS.fullmatch(key)))

@@ -11,8 +11,7 @@ from daymem.core.exclusion import Exclusion
 from daymem.core.private import Rule
 from daymem.core.workers import track
 from daymem.dictionary.entry_files import folder_entry_files
-from daymem.publish.built_files import claim_days
-from daymem.publish.ownership import claim_site
+from daymem.publish.built_files import claim_days, claim_site
 from daymem.site import paths
 from daymem.site.day import day_pictures, restore_day
 from daymem.site.folder import SiteFolder

@@ -17,9 +17,8 @@ from daymem.core.translation import Translator
 from daymem.distill.offline.sentences import FENCED, read_sentences
 from daymem.distill.offline.topics import MOST_ENTITIES, MOST_EVENTS, MOST_KEYWORDS, Topics
 from daymem.site.conversations import with_date
-from daymem.site.report_words import count_commits, edited_files, headings
-from daymem.site.task_lines import TaskLine, whole_line
-from daymem.site.task_names import logged_commits, task_name
+from daymem.site.report_items import count_commits, edited_files, headings
+from daymem.site.task_lines import TaskLine, logged_commits, task_name, whole_line
 from daymem.site.tasks import find_tasks
 
 HEADING = regex(r"^# +(.+)", re.MULTILINE)
