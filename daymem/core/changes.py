@@ -7,20 +7,20 @@ from typing import cast
 
 import msgspec
 
-from daymem.core.checking import checked
+from daymem.core.files import checked
 from daymem.core.shapes import CaptionAuthor
 
 
-class DatedChange(msgspec.Struct, tag_field="kind", kw_only=True):
+class DatedChange(msgspec.Struct, tag_field="kind"):
     date: str  # the day on which it was asked for; for a caption, the day of its picture
 
 
-class ProposePin(DatedChange, tag="pin", kw_only=True):
+class ProposePin(DatedChange, tag="pin"):
     text: str
     reason: str = ""
 
 
-class SetCaption(DatedChange, tag="caption", kw_only=True):
+class SetCaption(DatedChange, tag="caption"):
     picture: str
     text: str
     by: CaptionAuthor
@@ -32,28 +32,28 @@ class SaveEntry(DatedChange, tag="entry", kw_only=True):
     facts: list[str]
     summary: str = ""
     details: str = ""
-    aliases: list[str] = msgspec.field(default_factory=list)
-    related: list[str] = msgspec.field(default_factory=list)
+    aliases: list[str] = []
+    related: list[str] = []
 
 
-class WriteJournal(DatedChange, tag="journal", kw_only=True):
+class WriteJournal(DatedChange, tag="journal"):
     first: str
     last: str
     text: str
 
 
-class SaveCore(DatedChange, tag="core", kw_only=True):
+class SaveCore(DatedChange, tag="core"):
     space: str | None  # None is the global core
     facts: list[str]
 
 
-class CreateSpace(DatedChange, tag="space", kw_only=True):
+class CreateSpace(DatedChange, tag="space"):
     space: str
     description: str
-    aliases: list[str] = msgspec.field(default_factory=list)
+    aliases: list[str] = []
 
 
-class CloseTask(DatedChange, tag="close", kw_only=True):
+class CloseTask(DatedChange, tag="close"):
     """Only the person asks for this. See `Closing`."""
 
     ids: list[str]

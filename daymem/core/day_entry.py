@@ -5,14 +5,12 @@ from typing import Literal, NamedTuple, get_args
 
 EntryAuthor = Literal["offline", "model", "user"]
 ENTRY_AUTHORS: tuple[EntryAuthor, ...] = get_args(EntryAuthor)  # a later one outranks an earlier one
+ENTRY_FIELDS = ("title", "summary", "events", "keywords", "entities", "aliases")
 
 
 class Event(NamedTuple):
     text: str
     message: str = ""  # the id of the message that it came from
-
-
-ENTRY_FIELDS = ("title", "summary", "events", "keywords", "entities", "aliases")
 
 
 @dataclass
@@ -52,10 +50,9 @@ class DayEntry:
 
     def edits_alone(self) -> "DayEntry | None":
         """Return only what the person wrote, in an entry that the next run completes, or None if that is nothing."""
-        written = tuple(name for name in self.frozen if getattr(self, name))
-        if not written:
-            return None
-        return DayEntry().with_edits_of(replace(self, by="offline", edited=written))
+        if written := tuple(name for name in self.frozen if getattr(self, name)):
+            return DayEntry().with_edits_of(replace(self, by="offline", edited=written))
+        return None
 
     def after_departure(self, sessions: frozenset[str]) -> "DayEntry":
         """Return this entry with a note that these sessions have left its day, if the person has edited it."""
@@ -83,6 +80,3 @@ class DayEntry:
             aliases=list(dict.fromkeys(self.aliases + other.aliases)),
             departed=self.departed | other.departed,
         )
-
-    def outranks(self, other: "DayEntry") -> bool:
-        return ENTRY_AUTHORS.index(self.by) > ENTRY_AUTHORS.index(other.by)

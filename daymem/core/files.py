@@ -1,4 +1,4 @@
-"""Writing that a crash cannot tear, and the one way that daymem reads and writes JSON."""
+"""Writing that a crash cannot tear, and the one way that daymem reads, checks and writes JSON."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -28,6 +28,7 @@ LONGEST_PLAIN_PATH = 220  # Windows allows 259, and a reader may look at the fil
 # Made once, since making one takes as long as writing a message with it.
 _FOR_HASHES = json.JSONEncoder(default=str, check_circular=False)
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+Shape = TypeVar("Shape")
 
 
 def digest(*parts: object, length: int = 16) -> str:
@@ -57,7 +58,6 @@ def compact_json(value: object) -> str:
 
 
 def json_bytes(value: object) -> bytes:
-    """Compact JSON, in UTF-8."""
     try:
         return msgspec.json.encode(value)
     except UnicodeEncodeError:  # a lone surrogate, which a file that someone has edited may hold as an escape
@@ -89,22 +89,18 @@ def read_json(path: Path, default: Any = None) -> Any:
 
 def read_disposable(path: Path) -> dict[str, Any]:
     """A JSON object that daymem can do without: empty when it is missing or damaged."""
-    try:
-        value = read_json(path)
-    except BadInput:
-        return {}
-    return value if isinstance(value, dict) else {}
+    with suppress(BadInput):
+        if isinstance(value := read_json(path), dict):
+            return value
+    return {}
 
 
-def patiently(action: Callable[[], object]) -> None:
+def patiently(action: Callable[[], object]) -> object:
     for pause in RETRY_PAUSES:
-        try:
-            action()
-        except PermissionError:
-            time.sleep(pause)
-        else:
-            return
-    action()
+        with suppress(PermissionError):
+            return action()
+        time.sleep(pause)
+    return action()
 
 
 def replace(source: Path, target: Path) -> None:
@@ -133,10 +129,9 @@ def stage(data: bytes, folder: Path, durable: bool) -> Path:
 
 
 def holds(path: Path, data: bytes) -> bool:
-    try:
+    with suppress(FileNotFoundError):
         return path.stat().st_size == len(data) and path.read_bytes() == data
-    except FileNotFoundError:
-        return False
+    return False
 
 
 def write(path: Path, data: bytes, scratch: Path | None = None, durable: bool = True) -> bool:
@@ -214,7 +209,6 @@ def list_folder(folder: Path | str, must_exist: bool = False) -> "list[os.DirEnt
 
 
 def size(path: Path) -> int | None:
-    """None for a missing file."""
     return path.stat().st_size if path.is_file() else None
 
 
@@ -239,3 +233,34 @@ def installation_stamp() -> str:
     """A hash that changes when daymem's own files do, so that an upgrade builds everything again."""
     folders = (PACKAGE, bundled("templates"), bundled("static"))
     return digest([stamp_tree(folder) for folder in folders])
+
+
+def checked(shape: type[Shape], value: object) -> Shape:
+    """Convert a value from JSON to a type, or raise BadInput. The error never repeats a value, which may be private."""
+    try:
+        return msgspec.convert(value, shape)
+    except UnicodeError:  # a lone surrogate in a key
+        raise BadInput("Invalid text") from None
+    except msgspec.ValidationError as error:
+        problem = str(error)
+    if not problem.startswith(("Expected", "Object missing")):  # these name only types and our own keys
+        _, at, place = problem.rpartition(" - at `$")
+        problem = f"Invalid value{at}{place}" if at else "Invalid value"
+    raise BadInput(problem)
+
+
+def has_shape(value: object, shape: Any) -> bool:
+    """Whether a value from JSON fits a type, such as a TypedDict. Keys that the type does not know are allowed."""
+    try:
+        msgspec.convert(value, shape)
+    except (msgspec.ValidationError, UnicodeError):
+        return False
+    return True
+
+
+def read_checked(path: Path, shape: type[Shape], default: Shape, error: str) -> Shape:
+    """Read a JSON file as it is, unknown keys included. Raises BadInput with `error` if it does not fit the type."""
+    value = read_json(path, default)
+    if not has_shape(value, shape):
+        raise BadInput(error)
+    return cast(Shape, value)

@@ -40,10 +40,7 @@ def change_id_of(session: str) -> str:
 
 
 def supersedes(new: GitFacts | None, old: GitFacts | None) -> bool:
-    """Whether `new` replaces `old`.
-
-    A clone may take back what it has said itself. Another clone may only be behind, so then the later state wins.
-    """
+    """A clone may take back what it has said itself. Another may only be behind, so then the later state wins."""
     if not new or not old:
         return bool(new)
     if new.get("by") == old.get("by") or new["state"] == old["state"]:

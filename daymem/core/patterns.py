@@ -1,7 +1,4 @@
-"""Patterns that are compiled at their first use.
-
-Compiling all of daymem's took an eighth of the run after each turn, and most turns use few of them.
-"""
+"""Patterns that are compiled at their first use. Compiling all at once took an eighth of the run after each turn."""
 
 import re
 from typing import AnyStr, cast

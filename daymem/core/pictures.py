@@ -55,15 +55,10 @@ def picture_hash(data: bytes) -> str:
     return data[-64:-32].hex() if is_whole_copy(data) else hashlib.sha256(data).hexdigest()
 
 
-def is_long(size: tuple[int, int]) -> bool:
-    width, height = size
-    return height > LONG * width
-
-
 def make_thumbnail(source: Path, box: tuple[int, int] = THUMBNAIL, kind: str = "WEBP") -> tuple[bytes, tuple[int, int]]:
     """Returns a small copy and its size. Of a long picture it shows the top."""
     picture = _upright(source, box)
-    if is_long(picture.size):
+    if picture.height > LONG * picture.width:
         picture = picture.crop((0, 0, picture.width, picture.width * 4 // 3))
     picture.thumbnail(box)
     return _encoded(picture, kind), picture.size
@@ -73,7 +68,7 @@ def readable_pieces(source: Path, box: tuple[int, int], kind: str) -> list[bytes
     """Returns the picture shrunk to `box`. A long one comes in pieces, since shrunk whole it could not be read."""
     picture = _upright(source, box)
     count = 1
-    if is_long(picture.size):
+    if picture.height > LONG * picture.width:
         count = min(MOST_PIECES, math.ceil(picture.height / max(box[1], picture.width)))
     pieces = []
     for number in range(count):

@@ -7,6 +7,7 @@ again or forgotten, those stay private until the person lifts that rule.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import chain, product
 from typing import Literal, NamedTuple, NotRequired, TypedDict, get_args
 
 from daymem.core import files
@@ -46,10 +47,7 @@ def session_key(session: str) -> str:
 
 
 def caught_as(session: str, message: str) -> str:
-    """Return the name under which a rule catches a message's session.
-
-    Plain chats that name no session all share the empty one, over all days. There each message stands for itself.
-    """
+    """Name a message's session for the rules. Chats that name none share the empty one, so each message is its own."""
     return session or f"\0{message}"
 
 
@@ -91,23 +89,20 @@ def origins_of(items: Iterable[MessageOrAction], conversations: Iterable[Convers
 
 def keys_of_folder(folder: str) -> set[str]:
     """Hash a folder and every folder above it, in each of its spellings."""
-    keys: set[str] = set()
-    for spelling in spellings(folder):
-        keys.update(map(place_key, enclosing(spelling)))
-    return keys
+    return set(map(place_key, chain.from_iterable(map(enclosing, spellings(folder)))))
 
 
 class PrivateRules:
     """A set of rules, in which copies of one rule are merged. It is true if any rule is in force."""
 
     def __init__(self, rules: Iterable[Rule] = ()) -> None:
-        merged: dict[tuple[str, str, float], Rule] = {}
+        matchers: dict[tuple[str, str, float], _Matcher] = {}
         for rule in rules:
-            identity = rule["kind"], key_of_rule(rule), rule["at"]
-            merged[identity] = _merge_copies(merged.get(identity, rule), rule)
-        self._matchers = [_Matcher(merged[identity]) for identity in sorted(merged)]
+            matchers.setdefault((rule["kind"], key_of_rule(rule), rule["at"]), _Matcher(rule)).merge(rule)
+        self._matchers = [matchers[identity] for identity in sorted(matchers)]
         self._active = [matcher for matcher in self._matchers if matcher.rule["private"]]
-        self._covers_name = cache(self._matches_name)  # a search asks for every unit of the index
+        # A search asks for every unit of the index.
+        self._covers_name = cache(lambda *names: any(matcher.matches_name(*names) for matcher in self._active))
 
     def __bool__(self) -> bool:
         return bool(self._active)
@@ -136,15 +131,10 @@ class PrivateRules:
             return False
         return any(key in matcher.sessions for matcher in self._active) or self._covers_name(project, source)
 
-    def _matches_name(self, project: str, source: str) -> bool:
-        return any(matcher.matches_name(project, source) for matcher in self._active)
-
     def catch(self, labels: Iterable[Label], names: ProjectNames) -> None:
         """Let each rule keep the sessions and places among these that match it."""
-        if not self:
-            return
-        for label in labels:
-            for matcher in self._active:
+        if self:
+            for label, matcher in product(labels, self._active):
                 matcher.catch(label, names)
 
     def catch_continuations(self, origins_by_day: Iterable[Mapping[str, Iterable[str]]]) -> None:
@@ -175,10 +165,15 @@ class _Matcher:
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
         self.key = key_of_rule(rule)
-        self.sessions = set(rule.get("sessions", ()))
-        self.places = set(rule.get("places", ()))
-        if rule["kind"] == "session":
-            self.sessions.add(self.key)
+        self.sessions = {self.key} if rule["kind"] == "session" else set()
+        self.places: set[str] = set()
+
+    def merge(self, copy: Rule) -> None:
+        """Take in a copy of the rule. Of the two values, the one from which more has been forgotten stays."""
+        kept = max(self.rule, copy, key=lambda rule: ("key" in rule, rule["value"].count("…")))
+        self.rule = kept | {"private": self.rule["private"] and copy["private"]}
+        self.sessions.update(copy.get("sessions", ()))
+        self.places.update(copy.get("places", ()))
 
     def as_rule(self) -> Rule:
         old = self.rule
@@ -224,12 +219,3 @@ class _Matcher:
                 if not project.repository and place_key(last_name(above)) == self.key:
                     return True
         return False
-
-
-def _merge_copies(first: Rule, second: Rule) -> Rule:
-    """Merge two copies of one rule. It keeps the value from which more has been forgotten."""
-    merged = max(first, second, key=lambda rule: ("key" in rule, rule["value"].count("…"))).copy()
-    merged["private"] = first["private"] and second["private"]
-    merged["sessions"] = [*first.get("sessions", ()), *second.get("sessions", ())]
-    merged["places"] = [*first.get("places", ()), *second.get("places", ())]
-    return merged

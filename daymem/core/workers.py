@@ -31,8 +31,7 @@ def track(items: Iterable[Result], total: int, label: str) -> Iterator[Result]:
 class Workers:
     """Processes that start at first need. They are spawned, as Windows requires, on every system."""
 
-    def __init__(self) -> None:
-        self._pool: ProcessPoolExecutor | None = None
+    _pool: "ProcessPoolExecutor | None" = None
 
     def __enter__(self) -> Self:
         return self
