@@ -4,10 +4,11 @@ It is applied by `forget`, when a tombstone arrives from another store, and when
 one of this store's tombstones.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, timedelta
-from itertools import filterfalse
+from datetime import date, datetime
+from itertools import chain, filterfalse
+from operator import itemgetter
 from typing import NamedTuple, cast
 
 import msgspec
@@ -20,18 +21,16 @@ from daymem.core.patterns import regex
 from daymem.core.private import session_key
 from daymem.core.shapes import Caption, MessageOrAction, messages_digest
 from daymem.core.visible_text import Echoes, as_seen
-from daymem.store.captions import picture_ids
-from daymem.store.messages import DayLog
-from daymem.store.tombstones import Tombstones, writing_mark
+from daymem.store.messages import DayLog, picture_ids
+from daymem.store.tombstones import IsForgotten, Tombstones, texts_in, writing_mark
 
 DAY = 24 * 3600  # seconds
-FARTHEST_MOVE = 2 * DAY  # how far a change of the clock can move a message
+MOVES = (-2, -1, 1, 2)  # the days by which a change of the clock can move a message
+FARTHEST_MOVE = max(MOVES) * DAY
 SENTENCE_END = regex(r"(?<=[。！？\n])|(?<=[.!?] )")
 # The keys of a conversation that hold words. Only format 2 has `settled`.
 GIST_KEYS = ("title", "outcome", "done", "decided", "open", "instructions", "settled")
 TEXT_KEYS = (*GIST_KEYS, "edits", "commits", "branch", "pulls", "uncommitted")
-
-IsForgotten = Callable[[str], bool]
 
 
 @dataclass
@@ -56,12 +55,6 @@ class DayRemoval(NamedTuple):
     is_forgotten: IsForgotten  # tests other texts from that day
     lost_talk: bool  # if so, anything that a model wrote of the day may tell of it in other words
     sessions: set[str]  # those that lost something, if only a word of a title or a path
-
-
-def days_around(day: str) -> list[str]:
-    """Return the days to which a change of the clock can move a day's talk."""
-    reach = FARTHEST_MOVE // DAY
-    return [str(date.fromisoformat(day) + timedelta(step)) for step in range(-reach, reach + 1) if step]
 
 
 def with_session_times(tombstones: Tombstones, records: Iterable[DayRecord]) -> Tombstones:
@@ -89,14 +82,20 @@ def apply_tombstones(
     log = record.log
     day_start = clock.start_of(date.fromisoformat(log.day)).timestamp()
     removed = list(filter(tombstones.covers, log.everything))
-    kept = replace(record, log=_log_without(log, removed, tombstones))
+    removed_ids = {item.id for item in removed}
+    kept = replace(record, log=log.only(lambda item: item.id not in removed_ids))
+    for item in kept.log.everything:
+        tombstones.scrub(item)
     covered = list(filter(tombstones.covers_conversation, record.conversations))
 
     removed_texts = [item.text for item in removed]
     if record.summary_only:
         for conversation in covered:
             removed_texts += gist_texts(conversation)
-    removed_texts += _forgotten_on_other_days(record.entry, tombstones, other_days)
+    if record.entry and record.entry.departed:
+        for item in chain.from_iterable(other.everything for other in other_days):
+            if session_key(item.session) in record.entry.departed and tombstones.covers(item):
+                removed_texts.append(item.text)
     echoes = Echoes(removed_texts, (item.text for item in kept.log.everything))
 
     def is_forgotten(text: str) -> bool:
@@ -112,50 +111,30 @@ def apply_tombstones(
     covers_absent_talk = any(record.is_last_copy or not _is_whole_in(log, conversation) for conversation in covered)
     lost_talk = bool(removed) or covers_absent_talk or _entry_may_be_affected(record, tombstones, day_start, may_guess)
     kept.conversations = []
+    written = entry_texts(record.entry)
     for conversation in record.conversations:
+        written += _texts_at(conversation, *TEXT_KEYS)
         if conversation not in covered:
             kept.conversations.append(_without_forgotten_project(conversation, tombstones))
-    has_changed = kept.log != log or kept.conversations != record.conversations
-    reworded = set()
-    if lost_talk or has_changed or any(map(is_forgotten, _written_texts(record))):
-        reworded = _sessions_with_phrases(record.conversations, tombstones)
+    departed = frozenset(map(session_key, sessions))
+    if lost_talk or kept.log != log or kept.conversations != record.conversations or any(map(is_forgotten, written)):
+        for conversation in record.conversations:
+            if any(map(tombstones.holds_phrase, _texts_at(conversation, *TEXT_KEYS, "folder", "project"))):
+                sessions.add(conversation["session"])
         _remove_from_summaries(kept, lost_talk, is_forgotten, can_be_remade=not record.is_last_copy)
     if kept.entry:
-        kept.entry = kept.entry.after_departure(frozenset(map(session_key, sessions)))
-    return DayRemoval(kept, removed, is_forgotten, lost_talk, sessions | reworded)
+        kept.entry = kept.entry.after_departure(departed)
+    return DayRemoval(kept, removed, is_forgotten, lost_talk, sessions)
 
 
-def _log_without(log: DayLog, removed: list[MessageOrAction], tombstones: Tombstones) -> DayLog:
-    removed_ids = {item.id for item in removed}
-    kept = log.only(lambda item: item.id not in removed_ids)
-    for item in kept.everything:
-        tombstones.scrub(item)
-    return kept
+def _texts_at(conversation: Conversation, *keys: str) -> Iterator[str]:
+    return texts_in(list(map(conversation.get, keys)))
 
 
 def _captions_left(record: DayRecord, kept: DayLog, is_forgotten: IsForgotten) -> dict[str, Caption]:
     gone = picture_ids(record.log.messages + record.log.hidden) - picture_ids(kept.messages + kept.hidden)
     captions = record.captions.items()
     return {picture: caption for picture, caption in captions if picture not in gone and not is_forgotten(caption.text)}
-
-
-def _sessions_with_phrases(conversations: list[Conversation], tombstones: Tombstones) -> set[str]:
-    sessions = set()
-    for conversation in conversations:
-        texts = texts_in(list(map(conversation.get, (*TEXT_KEYS, "folder", "project"))))
-        if any(map(tombstones.holds_phrase, texts)):
-            sessions.add(conversation["session"])
-    return sessions
-
-
-def _forgotten_on_other_days(entry: DayEntry | None, tombstones: Tombstones, logs: Iterable[DayLog]) -> Iterator[str]:
-    """Yield the forgotten texts of the sessions that have moved away from the entry's day."""
-    if not (entry and entry.departed):
-        return
-    for log in logs:
-        for item in log.everything:
-            if session_key(item.session) in entry.departed and tombstones.covers(item):
-                yield item.text
 
 
 def _is_whole_in(log: DayLog, conversation: Conversation) -> bool:
@@ -200,18 +179,14 @@ def _remove_from_summaries(day: DayRecord, lost_talk: bool, is_forgotten: IsForg
     if can_be_remade or (lost_talk and not conversations):
         entry = edits
         conversations = []
-    elif lost_talk:
-        entry = _entry_of(conversations).with_edits_of(edits)
+    elif lost_talk:  # the conversations are all that is left to make an entry from
+        outcomes = list(filter(None, map(outcome_or_title, conversations)))
+        title = max(conversations, key=itemgetter("weight"))["title"]
+        entry = DayEntry(title, "\n\n".join(outcomes), list(map(Event, outcomes))).with_edits_of(edits)
     elif entry and not (entry.title or entry.summary or entry.events or conversations):
         entry = None
     day.entry = entry
     day.conversations = conversations
-
-
-def _written_texts(record: DayRecord) -> Iterator[str]:
-    yield from entry_texts(record.entry)
-    for conversation in record.conversations:
-        yield from texts_in(list(map(conversation.get, TEXT_KEYS)))
 
 
 def entry_texts(entry: DayEntry | None) -> list[str]:
@@ -219,17 +194,6 @@ def entry_texts(entry: DayEntry | None) -> list[str]:
         return []
     events = [event.text for event in entry.events]
     return [entry.title, entry.summary, *events, *entry.keywords, *entry.entities, *entry.aliases]
-
-
-def texts_in(value: object) -> Iterator[str]:
-    """Yield every text in a JSON value, its keys included."""
-    if isinstance(value, dict):
-        value = [*value, *value.values()]
-    if isinstance(value, list):
-        for item in value:
-            yield from texts_in(item)
-    elif isinstance(value, str):
-        yield value
 
 
 def _entry_without(entry: DayEntry, is_forgotten: IsForgotten) -> DayEntry:
@@ -262,10 +226,3 @@ def _conversation_without(conversation: Conversation, is_forgotten: IsForgotten)
         elif is_forgotten(str(value)):
             kept[key] = ""
     return cast(Conversation, kept)
-
-
-def _entry_of(conversations: list[Conversation]) -> DayEntry:
-    """Make an entry from conversations alone, for a day that has nothing else left."""
-    outcomes = list(filter(None, map(outcome_or_title, conversations)))
-    title = max(conversations, key=lambda conversation: conversation["weight"])["title"]
-    return DayEntry(title, "\n\n".join(outcomes), [Event(text) for text in outcomes])

@@ -2,9 +2,10 @@
 
 import dataclasses
 from contextlib import suppress
-from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from daymem.core.errors import BadInput
@@ -12,9 +13,11 @@ from daymem.core.folders import is_within
 from daymem.core.git_facts import GIT, comparable_facts, supersedes
 from daymem.core.shapes import Action, Message, MessageOrAction, in_order, messages_digest
 from daymem.store.entries import distilled_paths, entry_changes, leave_only_edits, read_entry
-from daymem.store.folder import Store
+from daymem.store.folder import FileChanges, Store
 from daymem.store.messages import DayLog, read_day, save_day
 from daymem.store.reports import report_removals
+
+WORDING = attrgetter("text", "role", "speaker", "time")
 
 
 class Arrival(NamedTuple):
@@ -26,12 +29,11 @@ class Arrival(NamedTuple):
     may_correct: bool = False  # it comes from a hand-written file, whose words replace those stored under its id
 
 
-@dataclass
-class Arrivals:
+class Arrivals(Struct):
     """What has arrived for one day."""
 
-    items: list[Arrival] = field(default_factory=list)
-    to_hide: dict[str, int] = field(default_factory=dict)  # a message's id, and the reader that found it to be no talk
+    items: list[Arrival] = []
+    to_hide: dict[str, int] = {}  # a message's id, and the reader that found it to be no talk
     are_excluded: bool = False  # or those are hidden because the diary excludes them
 
 
@@ -52,8 +54,10 @@ def add_to_day(store: Store, day: str, arrivals: Arrivals) -> Merged:
             merger.add_message(arrival.item, arrival)
     for identity, reader in arrivals.to_hide.items():
         merger.hide(identity, reader)
-    after = merger.result()
-    changes: dict[str, bytes | None] = {}
+    after = dataclasses.replace(before)
+    for part in ("messages", "actions", "hidden", "hidden_actions"):
+        setattr(after, part, in_order(getattr(merger, part).values()))
+    changes: FileChanges = {}
     same_talk = None
     if arrivals.are_excluded:  # so nothing that was written from them may stay
         with suppress(BadInput):
@@ -71,7 +75,7 @@ def add_to_day(store: Store, day: str, arrivals: Arrivals) -> Merged:
 
 class _Merger:
     def __init__(self, log: DayLog) -> None:
-        self.log, self.has_new_talk = log, False
+        self.has_new_talk = False
         self.messages = {message.id: message for message in log.messages}
         self.hidden = {message.id: message for message in log.hidden}
         self.actions = {action.id: action for action in log.actions}
@@ -86,20 +90,19 @@ class _Merger:
         old = self.messages.get(message.id)
         if old is None:
             self.messages[message.id] = message
-            self.has_new_talk |= not (arrival.reread or self._was_passed_over(message))
-        elif arrival.may_correct and _wording(message) != _wording(old):
-            self.messages[message.id] = replace(message, images=_images_of_both(old, message), extra=old.extra)
+            last = self._last_stored.get(message.session)
+            older_reader_missed_it = last and last.reader < message.reader and last.time >= message.time
+            self.has_new_talk |= not (arrival.reread or older_reader_missed_it)
+            return
+        images = list(dict.fromkeys(message.images + old.images))
+        if arrival.may_correct and WORDING(message) != WORDING(old):
+            self.messages[message.id] = replace(message, images=images, extra=old.extra)
             self.has_new_talk = True
         elif old.session == message.session or not arrival.copy:
             if _keeps_its_project(old, arrival):
                 message.project, message.repository = old.project, old.repository
-            self.messages[message.id] = _updated(old, message)
+            self.messages[message.id] = replace(_updated(old, message), images=images)
             self.has_new_talk |= not set(message.images) <= set(old.images)
-
-    def _was_passed_over(self, message: Message) -> bool:
-        """Whether an older reader got further in its session, and did not see it."""
-        last = self._last_stored.get(message.session)
-        return last is not None and last.reader < message.reader and last.time >= message.time
 
     def add_action(self, action: Action, arrival: Arrival) -> None:
         """The later account holds: a command that was still running may have failed since."""
@@ -124,15 +127,6 @@ class _Merger:
         elif identity in self.messages and self.messages[identity].reader <= reader:
             self.hidden[identity] = replace(self.messages.pop(identity), reader=reader)
 
-    def result(self) -> DayLog:
-        return dataclasses.replace(
-            self.log,
-            messages=in_order(self.messages.values()),
-            actions=in_order(self.actions.values()),
-            hidden=in_order(self.hidden.values()),
-            hidden_actions=in_order(self.hidden_actions.values()),
-        )
-
 
 def knows_more(new: Action, old: Action) -> bool:
     """Whether `new` has a later word from git. To hear the same again does not count, so that no file changes."""
@@ -149,24 +143,15 @@ def _later_account(old: Action, new: Action) -> Action:
     return kept
 
 
-def _wording(message: Message) -> tuple[object, ...]:
-    return message.text, message.role, message.speaker, message.time
-
-
-def _images_of_both(old: Message, new: Message) -> list[str]:
-    return list(dict.fromkeys([*new.images, *old.images]))
-
-
 def _updated(old: Message, new: Message) -> Message:
     """A stored message keeps its words, unless a better reader has mended them."""
     continues = sorted({*old.continues, *new.continues})
-    images = _images_of_both(old, new)
     if new.reader > old.reader:
-        return replace(new, time=old.time, images=images, extra=old.extra, continues=continues)
+        return replace(new, time=old.time, extra=old.extra, continues=continues)
     if new.reader < old.reader:
-        return replace(old, images=images)
+        return old
     title = new.title or (old.title if old.project == new.project else "")
-    kept = replace(old, session=new.session, title=title, images=images)
+    kept = replace(old, session=new.session, title=title)
     return replace(kept, project=new.project, repository=new.repository, continues=continues)
 
 
@@ -183,16 +168,12 @@ def _keeps_its_project(old: MessageOrAction, arrival: Arrival) -> bool:
     return is_guess or (bool(old.repository) and old.project == new.project)
 
 
-def _keep_entry_current(store: Store, log: DayLog, before: str, after: str) -> dict[str, bytes | None]:
+def _keep_entry_current(store: Store, log: DayLog, before: str, after: str) -> FileChanges:
     """A better reader is no reason to pay a model again. An entry made only of what is now hidden goes."""
-    try:
-        entry = read_entry(store, log.day)
-    except BadInput:
-        return {}
-    if entry is None or entry.by == "user":
-        return {}
-    if not log.talk and not entry.edited:
-        return dict.fromkeys(distilled_paths(log.day))
-    if entry.by == "model" and entry.digest == before:
-        return entry_changes(store, log.day, dataclasses.replace(entry, digest=after))
+    with suppress(BadInput):
+        if (entry := read_entry(store, log.day)) and entry.by != "user":
+            if not log.talk and not entry.edited:
+                return dict.fromkeys(distilled_paths(log.day))
+            if entry.by == "model" and entry.digest == before:
+                return entry_changes(store, log.day, dataclasses.replace(entry, digest=after))
     return {}

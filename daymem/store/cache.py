@@ -31,13 +31,12 @@ Result = TypeVar("Result")
 Contents = Literal["hashes", "names", "talk"]
 
 
-class Step(Generic[Result]):
+class Step(msgspec.Struct, Generic[Result]):
     """A kind of work whose results are cached. They must be of a type that msgspec can write as JSON."""
 
-    def __init__(self, name: str, result_type: type[Result], holds: Contents = "talk") -> None:
-        self.name = name
-        self.result_type = result_type
-        self.holds = holds
+    name: str
+    result_type: type[Result]
+    holds: Contents = "talk"
 
     def open(self, root: Path, group: str = "") -> "Results[Result]":
         """Load this step's results from the cache of the store at `root`. Each `group`, such as a site, is separate."""
@@ -84,11 +83,7 @@ class Results(Generic[Result]):
 
     def all(self) -> dict[str, Result]:
         """The last result of every subject, in the order of the subjects."""
-        results = {}
-        for subject in sorted(self._rows):
-            if (result := self.last(subject)) is not None:
-                results[subject] = result
-        return results
+        return {subject: result for subject in sorted(self._rows) if (result := self.last(subject)) is not None}
 
     def get(self, subject: str, inputs: str = "") -> Result | None:
         """The subject's result, if it was made from these inputs."""

@@ -1,9 +1,7 @@
-"""What only the whole diary can tell: the names of its projects, and which sessions are private.
-
-The cache keeps the little that this needs of each day, so that only a changed day is read.
-"""
+"""What only the whole diary can tell: the names of its projects, and which sessions are private."""
 
 from collections import defaultdict
+from itertools import chain
 from typing import NamedTuple
 
 import msgspec
@@ -13,7 +11,7 @@ from daymem.core.conversations import project_ref
 from daymem.core.private import Label, PrivateRules, origins_of
 from daymem.core.project_names import ProjectNames, ProjectRef, ShownNames
 from daymem.store.cache import Step
-from daymem.store.conversations import read_conversations
+from daymem.store.entries import read_conversations
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS_WITH_HIDDEN, read_day
 from daymem.store.private import labels_of, read_rules, rule_changes
@@ -26,7 +24,7 @@ class CatalogDay(msgspec.Struct, array_like=True):
     origins: dict[str, list[str]]  # by session, those that it continues
 
 
-CATALOG_DAYS = Step("catalog", CatalogDay, holds="names")
+CATALOG_DAYS = Step("catalog", CatalogDay, holds="names")  # so that only a changed day is read
 # Its inputs are the private rules and the projects' names, as they were when the rules had last seen every day.
 RULES_APPLIED = Step("private rules", bool, holds="hashes")
 
@@ -35,11 +33,7 @@ class Catalog(NamedTuple):
     days: dict[str, CatalogDay]
     names: ProjectNames
     rules: PrivateRules
-
-    @property
-    def projects(self) -> list[ProjectRef]:
-        """The latest last."""
-        return _projects_of(self.days)
+    projects: list[ProjectRef]  # the latest last
 
     def names_on(self, day: str) -> ShownNames:
         if day not in self.days:
@@ -63,74 +57,50 @@ class Catalog(NamedTuple):
 def update_catalog(store: Store) -> Catalog:
     """Read the catalog, and save what the private rules have caught. Call it before a session's labels change."""
     with store.lock():
-        reader = _CatalogReader(store)
-        catalog = reader.read()
-        store.commit(rule_changes(catalog.rules.all))
-        reader.cached_days.save()
-        reader.rules_applied.save()
-        return catalog
+        return read_catalog(store, save=True)
 
 
-def read_catalog(store: Store) -> Catalog:
-    """Read the catalog without writing anything."""
-    return _CatalogReader(store).read()
+def read_catalog(store: Store, save: bool = False) -> Catalog:
+    rules = read_rules(store)
+    cached_days = CATALOG_DAYS.open(store.root)
+    rules_applied = RULES_APPLIED.open(store.root)
+    stamps = store.day_stamps(*FOLDERS_WITH_HIDDEN)
+    # Conversations are made from the talk, so they say something new only where that is gone.
+    with_talk = stamps.keys() - read_tombstones(store).summary_only
+    for day, stamp in store.day_stamps("conversations").items():
+        if day not in with_talk:
+            stamps[day] = stamps.get(day, "") + stamp
+    labels: dict[str, set[Label]] = {}  # of the days that were read just now
 
-
-def _projects_of(days: dict[str, CatalogDay]) -> list[ProjectRef]:
-    projects = []
-    for day in days.values():
-        projects += day.projects
-    return projects
-
-
-class _CatalogReader:
-    def __init__(self, store: Store) -> None:
-        self.store = store
-        self.rules = read_rules(store)
-        self.cached_days = CATALOG_DAYS.open(store.root)
-        self.rules_applied = RULES_APPLIED.open(store.root)
-        self.inputs = store.day_stamps(*FOLDERS_WITH_HIDDEN)
-        self.labels: dict[str, set[Label]] = {}  # of the days that were read just now
-        # Conversations are made from the talk, so they say something new only where that is gone.
-        self.days_without_talk = set()
-        summary_only = read_tombstones(store).summary_only
-        for day, stamp in store.day_stamps("conversations").items():
-            if day in summary_only or day not in self.inputs:
-                self.days_without_talk.add(day)
-                self.inputs[day] = self.inputs.get(day, "") + stamp
-
-    def read(self) -> Catalog:
-        days = {}
-        for day, inputs in sorted(self.inputs.items()):
-            days[day] = self.cached_days.get(day, inputs) or self._read_day(day)
-        self.cached_days.drop_unused()
-        names = ProjectNames(_projects_of(days), self.store.settings.project_names)
-        if self.rules:
-            self._apply_rules(days, names)
-        else:
-            self.rules_applied.drop("")
-        return Catalog(days, names, self.rules)
-
-    def _apply_rules(self, days: dict[str, CatalogDay], names: ProjectNames) -> None:
-        """A new rule must see every day. So must one that has caught a new folder, and any rule after a renaming."""
-        self.rules.catch(set().union(*self.labels.values()), names)
-        while not self.rules_applied.get("", inputs := files.digest(self.rules.stamp, names.table())):
-            self.rules_applied.put("", inputs, True)
-            for day in days.keys() - self.labels.keys():
-                days[day] = self._read_day(day)
-            self.rules.catch(set().union(*self.labels.values()), names)
-        self.rules.catch_continuations(day.origins for day in days.values())
-
-    def _read_day(self, day: str) -> CatalogDay:
-        items = read_day(self.store, day).everything
-        conversations = read_conversations(self.store, day) if day in self.days_without_talk else []
-        self.labels[day] = labels_of(items, conversations) if self.rules else set()
+    def examine(day: str) -> CatalogDay:
+        items = read_day(store, day).everything
+        conversations = [] if day in with_talk else read_conversations(store, day)
+        labels[day] = labels_of(items, conversations) if rules else set()
         projects = list(map(project_ref, conversations))
         projects += [item.project_ref for item in sorted(items, key=lambda item: item.time)]
-        record = CatalogDay(
-            projects=[project for project in dict.fromkeys(projects) if project.folder],
-            sessions=sorted({label.session for label in self.labels[day]}),
-            origins=origins_of(items, conversations),
-        )
-        self.cached_days.put(day, self.inputs[day], record)
+        projects = [project for project in dict.fromkeys(projects) if project.folder]
+        sessions = sorted({label.session for label in labels[day]})
+        record = CatalogDay(projects, sessions, origins_of(items, conversations))
+        cached_days.put(day, stamps[day], record)
         return record
+
+    days = {day: cached_days.get(day, stamps[day]) or examine(day) for day in sorted(stamps)}
+    cached_days.drop_unused()
+    projects = list(chain.from_iterable(record.projects for record in days.values()))
+    names = ProjectNames(projects, store.settings.project_names)
+    if rules:
+        rules.catch(set().union(*labels.values()), names)
+        # A new rule must see every day. So must one that has caught a new folder, and any rule after a renaming.
+        while not rules_applied.get("", inputs := files.digest(rules.stamp, names.table())):
+            rules_applied.put("", inputs, True)
+            for day in days.keys() - labels.keys():
+                days[day] = examine(day)
+            rules.catch(set().union(*labels.values()), names)
+        rules.catch_continuations(record.origins for record in days.values())
+    else:
+        rules_applied.drop("")
+    if save:
+        store.commit(rule_changes(rules.all))
+        cached_days.save()
+        rules_applied.save()
+    return Catalog(days, names, rules, projects)

@@ -29,13 +29,10 @@ def clean_texts(store: Store, item: MessageOrAction) -> None:
 
 def clean_stored_days(store: Store, state: State) -> None:
     """Apply today's rules to what was stored under older ones, or with redaction off. Its log may be gone by now."""
-    if not store.settings.redact_secrets:
-        state.redaction = 0
-        return
-    if state.redaction < RULES_VERSION:
+    if store.settings.redact_secrets and state.redaction < RULES_VERSION:
         for day in store.day_stamps(*FOLDERS_WITH_HIDDEN):
             _clean_day(store, day)
-    state.redaction = RULES_VERSION
+    state.redaction = RULES_VERSION if store.settings.redact_secrets else 0
 
 
 def _clean_day(store: Store, day: str) -> None:

@@ -1,21 +1,23 @@
-"""Levels 1 and 2: `l1/<date>.json` and `l2/<date>.md`.
+"""What a distiller writes of a day: `l1/<date>.json`, `l2/<date>.md` and `conversations/<date>.json`.
 
-People edit these files, so they are read leniently: keys in any case, a text for a list, a number for a text.
+People edit levels 1 and 2, so those are read leniently: keys in any case, a text for a list, a number for a text.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
+from daymem.core.conversations import Conversation
 from daymem.core.day_entry import ENTRY_FIELDS, DayEntry, Event
+from daymem.core.days import periods_of
 from daymem.core.errors import BadInput
-from daymem.core.periods import periods_of
 from daymem.core.shapes import Json
-from daymem.store.conversations import conversations_path
-from daymem.store.edit_detection import edited_fields, field_hashes
-from daymem.store.folder import Store
-from daymem.store.periods import period_path
+from daymem.store.folder import FileChanges, Store
+from daymem.store.messages import FOLDERS, read_day
+from daymem.store.reports import period_path
 
 OUR_KEYS = ("date", "title", "events", "keywords", "entities", "aliases", "inprogress", "daymem")
 
@@ -31,7 +33,7 @@ def entry_paths(day: str) -> EntryPaths:
 
 def distilled_paths(day: str) -> tuple[str, ...]:
     """Return the paths of all that a distiller writes about a day."""
-    return *entry_paths(day), conversations_path(day), *(period_path(period) for period in periods_of(day))
+    return *entry_paths(day), conversations_path(day), *map(period_path, periods_of(day))
 
 
 def read_summary(store: Store, day: str) -> str | None:
@@ -57,20 +59,14 @@ def parse_entry(record: object, summary: str | None, path: Path) -> DayEntry:
         raise BadInput(f'{path}: "title" must be text.')
     metadata = _object_at(record, "daymem")
     cites = _object_at(metadata, "cites")
-    entry = DayEntry(
-        title=title.strip(),
-        summary=summary or "",
-        events=[Event(text, str(cites.get(text, ""))) for text in _texts(record, "events", path)],
-        keywords=_texts(record, "keywords", path),
-        entities=_texts(record, "entities", path),
-        aliases=_texts(record, "aliases", path),
-        by="user",
-        in_progress=record.get("inprogress") is True,
-    )
+    entry = DayEntry(title.strip(), summary or "", by="user", in_progress=record.get("inprogress") is True)
+    entry.events = [Event(text, str(cites.get(text, ""))) for text in _texts(record, "events", path)]
+    for name in ("keywords", "entities", "aliases"):
+        setattr(entry, name, _texts(record, name, path))
     entry.without = _session_keys(metadata.get("without"))
     entry.edited_without = _session_keys(metadata.get("editedWithout", metadata.get("without")))
     entry.departed = _session_keys(metadata.get("departed"))
-    edited = edited_fields(entry, metadata, has_summary=summary is not None)
+    edited = _edited_fields(entry, metadata, has_summary=summary is not None)
     if metadata.get("by") in ("offline", "model") and edited != ENTRY_FIELDS:
         entry.by = metadata["by"]
         entry.edited = edited
@@ -102,18 +98,7 @@ def _texts(record: Json, key: str, path: Path) -> list[str]:
     return list(filter(None, texts))
 
 
-def _level1_record(day: str, entry: DayEntry) -> dict[str, object]:
-    record: dict[str, object] = {"date": day, "title": entry.title, "events": [event.text for event in entry.events]}
-    record |= {"keywords": entry.keywords, "entities": entry.entities}
-    if entry.aliases:
-        record["aliases"] = entry.aliases
-    if entry.in_progress:
-        record["inProgress"] = True
-    return record | {"daymem": _metadata(entry)}
-
-
 def _metadata(entry: DayEntry) -> dict[str, object]:
-    """Return what level 1 holds under the key `daymem`."""
     cites = {event.text: event.message for event in entry.events if event.message}
     metadata: dict[str, object] = {"by": entry.by, "cites": cites}
     if entry.without:
@@ -123,7 +108,10 @@ def _metadata(entry: DayEntry) -> dict[str, object]:
     if entry.frozen and entry.departed:
         metadata["departed"] = sorted(entry.departed)
     if entry.by != "user":
-        metadata |= {"digest": entry.digest} | field_hashes(entry)
+        version = max(HASH_VERSIONS)
+        hashes = HASH_VERSIONS[version](entry)
+        metadata |= {"digest": entry.digest, "seal": version}
+        metadata |= {name: hashes[name] for name in hashes if name not in entry.edited}  # so an edit stays the person's
     return metadata
 
 
@@ -133,22 +121,94 @@ def unknown_keys(store: Store, day: str) -> Json:
     return {key: value for key, value in old.items() if key.strip().lower() not in OUR_KEYS}
 
 
-def leave_only_edits(store: Store, day: str, entry: DayEntry | None) -> dict[str, bytes | None]:
+def leave_only_edits(store: Store, day: str, entry: DayEntry | None) -> FileChanges:
     """Return the changes that remove all that was distilled of a day, and keep what the person wrote."""
-    changes: dict[str, bytes | None] = dict.fromkeys(distilled_paths(day))
+    changes: FileChanges = dict.fromkeys(distilled_paths(day))
     if entry and (edits := entry.edits_alone()):
         changes |= entry_changes(store, day, edits)
     return changes
 
 
-def entry_changes(store: Store, day: str, entry: DayEntry, keep_unknown: bool = True) -> dict[str, bytes | None]:
+def entry_changes(store: Store, day: str, entry: DayEntry, keep_unknown: bool = True) -> FileChanges:
     """Return the changes that save an entry. A summary that the person wrote stays byte for byte."""
     paths = entry_paths(day)
     entry = replace(entry, title=entry.title.strip(), summary=entry.summary.strip())
-    record = _level1_record(day, entry)
+    record: Json = {"date": day, "title": entry.title, "events": [event.text for event in entry.events]}
+    record |= {"keywords": entry.keywords, "entities": entry.entities}
+    if entry.aliases:
+        record["aliases"] = entry.aliases
+    if entry.in_progress:
+        record["inProgress"] = True
+    record["daymem"] = _metadata(entry)
     if keep_unknown:
         record |= unknown_keys(store, day)
     summary = files.utf8(entry.summary + "\n")
     if "summary" in entry.frozen and read_summary(store, day) == entry.summary:
         summary = (store.root / paths.level2).read_bytes()
     return {paths.level1: files.pretty_json(record), paths.level2: summary}
+
+
+def conversations_path(day: str) -> str:
+    return f"conversations/{day}.json"
+
+
+def read_conversations(store: Store, day: str) -> list[Conversation]:
+    """A missing or damaged file counts as empty. It is made again, unless retention has dropped the day."""
+    records = files.read_disposable(store.root / conversations_path(day)).get("conversations", [])
+    return records if files.has_shape(records, list[Conversation]) else []
+
+
+def stored_sessions(store: Store) -> set[str]:
+    sessions: set[str] = set()
+    for day in store.day_stamps(*FOLDERS, "conversations"):
+        sessions.update(item.session for item in read_day(store, day).everything)
+        sessions.update(conversation["session"] for conversation in read_conversations(store, day))
+    return sessions
+
+
+def holds_talk_of(store: Store, day: str, conversations: list[Conversation]) -> bool:
+    """Whether the store has the first and the last message or action of each. They may be filed a day off."""
+    stored = set()
+    for step in (-1, 0, 1):
+        log = read_day(store, str(date.fromisoformat(day) + timedelta(step)))
+        stored |= {(item.session, item.time) for item in log.everything}
+    for conversation in conversations:
+        for time in (conversation["start"], conversation["end"]):
+            if (conversation["session"], datetime.fromisoformat(time)) not in stored:
+                return False
+    return True
+
+
+def conversation_changes(day: str, conversations: list[Conversation]) -> FileChanges:
+    return {conversations_path(day): files.pretty_json({"conversations": conversations}) if conversations else None}
+
+
+# Edits are detected by hashes of what the distiller wrote. Those are checked by the version that made them, which is
+# stored under the key `seal`. So a new field of an entry needs a new version, and a released version never changes.
+# They are of the content, not the bytes: saving a file again with a BOM, CRLF or other indentation is no edit.
+def _hashes_1(entry: DayEntry) -> dict[str, str]:
+    level1 = (entry.title, [event.text for event in entry.events], entry.keywords, entry.entities, entry.aliases)
+    return {"l1": files.digest(level1), "l2": files.digest(entry.summary.split())}
+
+
+def _hashes_2(entry: DayEntry) -> dict[str, str]:
+    """Hash each field alone, so that an edit freezes only what it changed."""
+    parts = vars(entry) | {"summary": entry.summary.split(), "events": [event.text for event in entry.events]}
+    names = ("title", "summary", "events", "keywords", "entities", "aliases")
+    return {name: files.digest(parts[name], length=8) for name in names}
+
+
+HASH_VERSIONS = {1: _hashes_1, 2: _hashes_2}
+
+
+def _edited_fields(entry: DayEntry, stored: Mapping[str, object], has_summary: bool) -> tuple[str, ...]:
+    """Return the fields that differ from their stored hashes, or all fields if the hashes cannot tell which."""
+    version = stored.get("seal", 1)  # the first version did not name itself
+    if not isinstance(version, int) or version not in HASH_VERSIONS:
+        return ENTRY_FIELDS
+    changed = {name for name, digest in HASH_VERSIONS[version](entry).items() if stored.get(name) != digest}
+    if not has_summary:  # deleted, not edited
+        changed -= {"l2", "summary"}
+    if not changed.issubset(ENTRY_FIELDS):  # version 1 hashes whole files
+        return ENTRY_FIELDS
+    return tuple(name for name in ENTRY_FIELDS if name in changed)

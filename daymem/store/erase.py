@@ -3,47 +3,34 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import date, timedelta
+
+import msgspec
 
 from daymem.core import files
 from daymem.core.day_entry import DayEntry
+from daymem.core.days import periods_of
 from daymem.core.errors import BadInput
-from daymem.core.periods import periods_of
 from daymem.core.private import Rule, key_of_rule
 from daymem.core.shapes import MessageOrAction
-from daymem.store import pins
-from daymem.store.apply_tombstones import (
-    DayRecord,
-    DayRemoval,
-    IsForgotten,
-    apply_tombstones,
-    days_around,
-    texts_in,
-    with_session_times,
-)
+from daymem.store import entries, messages, pins, reports
+from daymem.store.apply_tombstones import MOVES, DayRecord, DayRemoval, apply_tombstones, with_session_times
 from daymem.store.cache import remove_forgotten
-from daymem.store.captions import caption_changes, read_captions
 from daymem.store.catalog import update_catalog
-from daymem.store.conversations import conversation_changes, read_conversations
-from daymem.store.entries import entry_changes, entry_paths, read_entry, unknown_keys
-from daymem.store.folder import PROMPT_FILE, SUFFIXES, Store
-from daymem.store.messages import read_day, remove_empty_media_folders, unused_pictures
-from daymem.store.periods import period_path, period_stamps
+from daymem.store.folder import ALL_FOLDERS, PROMPT_FILE, FileChanges, Store
 from daymem.store.private import read_rules, rule_changes
-from daymem.store.reports import report_removals
-from daymem.store.tombstones import GAP, Tombstones, read_tombstones
+from daymem.store.tombstones import GAP, IsForgotten, Tombstones, read_tombstones, texts_in
 
 
 def read_record(store: Store, day: str, tombstones: Tombstones) -> DayRecord:
     """Read all that the store has of a day. A file that cannot be read is left out, and named in `log.problems`."""
-    record = DayRecord(read_day(store, day), None, read_conversations(store, day), {}, day in tombstones.summary_only)
-    try:
-        record.entry = read_entry(store, day)
-    except BadInput as error:
-        record.log.problems.append(str(error))
-    try:
-        record.captions = read_captions(store, day)
-    except BadInput as error:
-        record.log.problems.append(str(error))
+    record = DayRecord(messages.read_day(store, day), summary_only=day in tombstones.summary_only)
+    record.conversations = entries.read_conversations(store, day)
+    for part, read in (("entry", entries.read_entry), ("captions", messages.read_captions)):
+        try:
+            setattr(record, part, read(store, day))
+        except BadInput as error:
+            record.log.problems.append(str(error))
     return record
 
 
@@ -54,26 +41,25 @@ def is_in_bytes(raw: bytes, is_forgotten: IsForgotten) -> bool:
     return is_forgotten(raw.decode("utf-8", "replace"))
 
 
-class ProposalFilter:
+class ProposalFilter(msgspec.Struct):
     """Tells which proposals rest on something forgotten. Give it each day's removal first."""
 
-    def __init__(self, tombstones: Tombstones, whole_days: set[str]) -> None:
-        self._tombstones = tombstones
-        self._whole_days = whole_days
-        self._days_that_lost_talk: dict[str, IsForgotten] = {}
+    tombstones: Tombstones
+    whole_days: set[str]
+    days_that_lost_talk: dict[str, IsForgotten] = {}
 
     def add_day(self, day: str, removal: DayRemoval) -> None:
         if removal.lost_talk:
-            self._days_that_lost_talk[day] = removal.is_forgotten
+            self.days_that_lost_talk[day] = removal.is_forgotten
 
     def catches(self, proposal: pins.Proposal) -> bool:
         day = str(proposal.get("date"))
         days = {day, *texts_in(proposal.get("days"))}
-        if days & self._whole_days:
+        if days & self.whole_days:
             return True
-        if proposal.get("by") == "distiller" and not days.isdisjoint(self._days_that_lost_talk):
+        if proposal.get("by") == "distiller" and not days.isdisjoint(self.days_that_lost_talk):
             return True  # it may say the same in other words
-        is_forgotten = self._days_that_lost_talk.get(day, self._tombstones.holds_phrase)
+        is_forgotten = self.days_that_lost_talk.get(day, self.tombstones.holds_phrase)
         texts = [proposal["text"], str(proposal.get("reason", "")), proposal.get("action"), proposal.get("project")]
         return any(map(is_forgotten, texts_in(texts)))
 
@@ -95,7 +81,7 @@ class Erasure:
         self.days: set[str] = set()  # those that change
         self.edits: dict[str, tuple[DayEntry, DayEntry | None]] = {}  # the person's own, before and after
         self.proposals = 0  # how many are removed
-        self.changes: dict[str, bytes | None] = {}
+        self.changes: FileChanges = {}
         self._sessions: set[str] = set()  # those that lose something
         self._whole_days = self.new.whole_days(store.settings.clock)
         self._proposal_filter = ProposalFilter(self.new, self._whole_days)
@@ -103,14 +89,13 @@ class Erasure:
             self._plan()
 
     def _plan(self) -> None:
-        store = self.store
-        days = store.day_stamps(*SUFFIXES)
-        self.new = with_session_times(self.new, (read_record(store, day, self.tombstones) for day in days))
+        days = self.store.day_stamps(*ALL_FOLDERS)
+        self.new = with_session_times(self.new, (read_record(self.store, day, self.tombstones) for day in days))
         for day in days:
-            self._plan_day(read_record(store, day, self.tombstones))
+            self._plan_day(read_record(self.store, day, self.tombstones))
         self._plan_proposals()
-        self._remove_files_with(self.new.holds_phrase, map(period_path, period_stamps(store)))
-        self.changes |= report_removals(store, self._sessions, self.new.holds_phrase)
+        self._remove_files_with(self.new.holds_phrase, map(reports.period_path, reports.period_stamps(self.store)))
+        self.changes |= reports.report_removals(self.store, self._sessions, self.new.holds_phrase)
 
     def carry_out(self) -> None:
         """Commit the plan. The prompt file is deleted too, in case no refresh follows."""
@@ -119,64 +104,56 @@ class Erasure:
         rules = rule_changes(_rule_without_phrases(rule, self.new) for rule in read_rules(self.store).all)
         remove_forgotten(self.store.root, self.days, lambda result: is_in_bytes(result, self.new.holds_phrase))
         self.store.commit(self.changes | self.tombstones.changes() | rules | {PROMPT_FILE: None})
-        remove_empty_media_folders(self.store)
+        messages.remove_empty_media_folders(self.store)
 
     def _plan_day(self, record: DayRecord) -> None:
         day = record.log.day
         earlier_changes = len(self.changes)
-        nearby = (read_day(self.store, other) for other in days_around(day))
+        nearby = (messages.read_day(self.store, str(date.fromisoformat(day) + timedelta(step))) for step in MOVES)
         removal = apply_tombstones(record, self.new, self.store.settings.clock, self._is_shown, nearby)
         kept = removal.kept
         self._proposal_filter.add_day(day, removal)
         self.removed += removal.removed
         self._sessions |= removal.sessions
-        kept.log.foreign = self._foreign_lines_left(record)
+        kept.log.foreign = {}
+        if day not in self._whole_days:
+            for folder, lines in record.log.foreign.items():
+                kept.log.foreign[folder] = [line for line in lines if not is_in_bytes(line, self.new.holds_phrase)]
         if kept.log != record.log:
-            self.changes |= kept.log.changes(record.log.in_progress) | unused_pictures(self.store, record.log, kept.log)
+            self.changes |= kept.log.changes(record.log.in_progress)
+            self.changes |= messages.unused_pictures(self.store, record.log, kept.log)
         if kept.captions != record.captions:
-            self.changes |= caption_changes(self.store, day, kept.captions)
+            self.changes |= messages.caption_changes(self.store, day, kept.captions)
         if kept.conversations != record.conversations:
-            self.changes |= conversation_changes(day, kept.conversations)
+            self.changes |= entries.conversation_changes(day, kept.conversations)
         self._plan_entry(record, removal)
         if len(self.changes) > earlier_changes:
             self.days.add(day)
-            self.changes |= dict.fromkeys(map(period_path, periods_of(day)))
+            self.changes |= dict.fromkeys(map(reports.period_path, periods_of(day)))
             if kept.log.is_empty and kept.entry is None:
                 self.tombstones.emptied.add(day)
-
-    def _foreign_lines_left(self, record: DayRecord) -> dict[str, list[bytes]]:
-        if record.log.day in self._whole_days:
-            return {}
-        kept = {}
-        for folder, lines in record.log.foreign.items():
-            kept[folder] = [line for line in lines if not is_in_bytes(line, self.new.holds_phrase)]
-        return kept
 
     def _plan_entry(self, record: DayRecord, removal: DayRemoval) -> None:
         day = record.log.day
         before, after = record.entry, removal.kept.entry
-        if before is None:
-            self._plan_broken_entry(day, removal)
+        paths = entries.entry_paths(day)
+        if before is None:  # files that are there but could not be read can only be deleted whole
+            existing = [name for name in paths if (self.store.root / name).is_file()]
+            if day in self._whole_days:
+                self.changes |= dict.fromkeys(existing)
+            elif removal.lost_talk and paths.level1 in existing:
+                self.changes[paths.level1] = None
+            self._remove_files_with(removal.is_forgotten, existing)
             return
-        keep_unknown = not any(map(removal.is_forgotten, texts_in(unknown_keys(self.store, day))))
+        keep_unknown = not any(map(removal.is_forgotten, texts_in(entries.unknown_keys(self.store, day))))
         if after == before and keep_unknown:
             return
         if after:
-            self.changes |= entry_changes(self.store, day, after, keep_unknown)
+            self.changes |= entries.entry_changes(self.store, day, after, keep_unknown)
         else:
-            self.changes |= dict.fromkeys(entry_paths(day))
+            self.changes |= dict.fromkeys(paths)
         if edits := before.edits_alone():
             self.edits[day] = edits, after.edits_alone() if after else None
-
-    def _plan_broken_entry(self, day: str, removal: DayRemoval) -> None:
-        """If the files of an entry that could not be read are there, they can only be deleted whole."""
-        paths = entry_paths(day)
-        existing = [name for name in paths if (self.store.root / name).is_file()]
-        if day in self._whole_days:
-            self.changes |= dict.fromkeys(existing)
-        elif removal.lost_talk and paths.level1 in existing:
-            self.changes[paths.level1] = None
-        self._remove_files_with(removal.is_forgotten, existing)
 
     def _remove_files_with(self, is_forgotten: IsForgotten, names: Iterable[str]) -> None:
         for name in names:

@@ -1,4 +1,4 @@
-"""The data folder: its paths, its lock, and changes that land whole or not at all."""
+"""The data folder: its identity, its paths, its lock, and changes that land whole or not at all."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -6,35 +6,33 @@ from contextlib import contextmanager
 from datetime import date
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from daymem.core import config, files
-from daymem.core.days import Clock, is_day
-from daymem.core.errors import DaymemError, Phrase, log
-from daymem.core.zones import system_zone
-from daymem.store.identity import CURRENT_FORMAT, Identity, identity_changes, read_identity
+from daymem.core.days import Clock, is_day, system_zone
+from daymem.core.errors import BadInput, DaymemError, Phrase, log
 
-DAY_FOLDERS = {
-    "inbox": ".jsonl",
-    "l3": ".jsonl",
-    "actions": ".jsonl",
-    "l1": ".json",
-    "l2": ".md",
-    "conversations": ".json",
-    "captions": ".json",
-}
+IDENTITY_FILE = "store.json"
+FIRST_FORMAT = 1
+CURRENT_FORMAT = 3
+DAY_FOLDERS = ("inbox", "l3", "actions", "l1", "l2", "conversations", "captions")
 HIDDEN = "hidden"  # what was wrongly taken for talk, or what a diary that this store took over excludes
-SUFFIXES = DAY_FOLDERS | {HIDDEN: ".jsonl"}
+ALL_FOLDERS = (*DAY_FOLDERS, HIDDEN)
+SUFFIXES = {"l1": ".json", "l2": ".md", "conversations": ".json", "captions": ".json"}  # the others have .jsonl
 PROMPT_FILE = "cache/prompt.json"
 LOCK_PATIENCE = 900  # seconds: a first run over ten years of chats takes minutes
-FileChanges = Mapping[str, bytes | None]  # new content by path in the store; None deletes
+FileChanges = dict[str, bytes | None]  # new content by path in the store; None deletes
 Migration = Callable[[Path], FileChanges]
 
 
-class Store:
-    """One person's data folder. Get it from `open_store`, and use it in one thread at a time.
+class Identity(NamedTuple):
+    format: int = FIRST_FORMAT
+    id: str = ""  # empty until the first write
+    joined: bool = False  # this store sends its chats to another device's diary
 
-    Making this object creates nothing; taking the lock does.
-    """
+
+class Store:
+    """One person's data folder, from `open_store`, for one thread at a time. Taking the lock creates the folder."""
 
     def __init__(self, root: Path, migrations: Mapping[int, Migration]) -> None:
         self._migrations = migrations
@@ -59,7 +57,22 @@ class Store:
 
     @property
     def identity(self) -> Identity:
-        return read_identity(self.root)
+        """A site knows its writer by this id, so a file that cannot be read is never replaced."""
+        path = self.root / IDENTITY_FILE
+        try:
+            record = files.read_json(path, {})
+            if not isinstance(record, dict):
+                raise ValueError("it is not a JSON object")
+            identity = Identity(record.get("format", FIRST_FORMAT), record.get("id", ""), bool(record.get("joined")))
+            if type(identity.format) is not int or identity.format < FIRST_FORMAT:
+                raise ValueError('"format" is not a number from 1 up')
+            if not isinstance(identity.id, str) or (path.exists() and not identity.id):
+                raise ValueError('it has no "id"')
+            return identity
+        except (BadInput, ValueError) as error:
+            reason = error.__context__ if isinstance(error, BadInput) else error
+        advice = "Mend it, or restore it from a backup: it holds the id by which the site knows this store."
+        raise BadInput(f"{path} is damaged ({reason}), and is left as it is. {advice}")
 
     @property
     def joined(self) -> bool:
@@ -88,7 +101,14 @@ class Store:
             self.configure(time_zone=clock.zone.key, day_starts_at=clock.starts_at or None)
 
     def identify(self, identity: Identity) -> None:
-        self.commit(identity_changes(self.root, identity))
+        self.commit(self._identity_changes(identity))
+
+    def _identity_changes(self, identity: Identity) -> FileChanges:
+        """Keys that are not daymem's stay."""
+        record = files.read_json(self.root / IDENTITY_FILE, {}) | {"format": identity.format, "id": identity.id}
+        if identity.joined or "joined" in record:
+            record["joined"] = identity.joined
+        return {IDENTITY_FILE: files.pretty_json(record)}
 
     def check_format(self) -> None:
         if self.identity.format > CURRENT_FORMAT:
@@ -99,8 +119,16 @@ class Store:
         """The lock that covers every write. It may be taken again by its holder."""
         first = not self._locked
         with self._hold():
-            if first:
-                self._prepare()
+            if first:  # make a new or older folder a store of today's format
+                self.check_format()
+                files.make_private(self.root)
+                if not self.identity.id:
+                    self.identify(Identity(id=os.urandom(6).hex()))
+                self._migrate()
+                if not self.settings.time_zone:
+                    self.configure(time_zone=system_zone())
+                if (self.dictionary_dir / "spaces").is_dir():
+                    files.make_private(self.dictionary_dir)
             yield
 
     @contextmanager
@@ -124,7 +152,7 @@ class Store:
             raise DaymemError(problem) from None
         self._locked = True
         try:
-            self._finish_commit()
+            self._carry_out(files.read_disposable(self.scratch / "plan.json"))  # of a commit that was cut short
             files.clear_temporary(self.scratch)
             yield
         finally:
@@ -132,28 +160,16 @@ class Store:
             self._listings.clear()
             lock.release()
 
-    def _prepare(self) -> None:
-        """Make a new or older folder a store of today's format."""
-        self.check_format()
-        files.make_private(self.root)
-        if not self.identity.id:
-            self.identify(Identity(id=os.urandom(6).hex()))
-        self._migrate()
-        if not self.settings.time_zone:
-            self.configure(time_zone=system_zone())
-        if (self.dictionary_dir / "spaces").is_dir():
-            files.make_private(self.dictionary_dir)
-
     def _migrate(self) -> None:
         for number in range(self.identity.format + 1, CURRENT_FORMAT + 1):
             changes = self._migrations[number](self.root)
-            self.commit({**changes, **identity_changes(self.root, self.identity._replace(format=number))})
+            self.commit(changes | self._identity_changes(self.identity._replace(format=number)))
 
     def write(self, name: str, data: bytes, durable: bool = True) -> None:
         if files.write(self.root / name, data, self.scratch, durable):
             self._update_listing(name)
 
-    def commit(self, changes: FileChanges) -> None:
+    def commit(self, changes: Mapping[str, bytes | None]) -> None:
         """Change several files as one. Once the plan is on disk, whoever holds the lock next completes it."""
         plan: dict[str, str | None] = {}
         try:
@@ -169,9 +185,6 @@ class Store:
             files.clear_temporary(self.scratch)
             raise
         self._carry_out(plan)
-
-    def _finish_commit(self) -> None:
-        self._carry_out(files.read_disposable(self.scratch / "plan.json"))
 
     def _carry_out(self, plan: dict[str, str | None]) -> None:
         for name, staged in plan.items():
@@ -215,5 +228,5 @@ class Store:
 
 def _day_of_file(folder: str, file_name: str) -> str:
     """Empty for a file that is not a day's."""
-    day = file_name.removesuffix(SUFFIXES[folder])
+    day = file_name.removesuffix(SUFFIXES.get(folder, ".jsonl"))
     return day if day != file_name and is_day(day) else ""

@@ -17,13 +17,13 @@ def open_store(root: Path) -> Store:
 
 
 def _to_format_2(root: Path) -> FileChanges:
-    from daymem.store.format2 import mend_tombstones, resolve_projects
+    from daymem.store.older_formats import to_format_2
 
-    return resolve_projects(root) | mend_tombstones(root)
+    return to_format_2(root)
 
 
 def _to_format_3(root: Path) -> FileChanges:
-    from daymem.store.format3 import to_format_3
+    from daymem.store.older_formats import to_format_3
 
     return to_format_3(root)
 

@@ -1,17 +1,18 @@
-"""`pinned.json` and `proposals.json`. Anyone may propose; only the user's own action pins."""
+"""What the person decides: `pinned.json`, `proposals.json` and `closed.json`. Anyone may propose; only they pin."""
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from typing import Generic, Literal, NotRequired, TypedDict, TypeVar
 
 from daymem.core import files
 from daymem.core.errors import BadInput, DaymemError, Phrase
-from daymem.store.folder import Store
+from daymem.core.shapes import Closing
+from daymem.store.folder import FileChanges, Store
 
 LONGEST_PIN = 500
 MOST_WAITING = 200
-
-ProposalKind = Literal["pin", "core", "space"]
+CLOSED_FILE = "closed.json"
 
 
 class Pin(TypedDict):
@@ -56,7 +57,7 @@ class Records(Generic[Item]):
 
     @property
     def items(self) -> list[Item]:
-        return [item for item in self._list if _has_text(item)]
+        return list(filter(_has_text, self._list))
 
     def add(self, item: Item) -> None:
         self._list.append(item)
@@ -71,7 +72,7 @@ class Records(Generic[Item]):
         wanted = pin_id(text, project)
         return next((item for item in self.items if pin_id(item["text"], project_of(item)) == wanted), None)
 
-    def changes(self) -> dict[str, bytes]:
+    def changes(self) -> FileChanges:
         return {self.name: files.pretty_json(self._content)}
 
 
@@ -91,13 +92,10 @@ def waiting(store: Store) -> list[Proposal]:
     return [item for item in proposals(store).items if item.get("status") == "pending"]
 
 
-def kind_of(proposal: Proposal) -> ProposalKind:
-    """Return a proposal's kind. Other programs have kinds of their own, such as "preference", which count as pins."""
-    if isinstance(proposal.get("action"), dict):
-        if proposal.get("kind") == "core":
-            return "core"
-        if proposal.get("kind") == "space":
-            return "space"
+def kind_of(proposal: Proposal) -> str:
+    """Return "pin", "core" or "space". Other programs have kinds of their own, such as "preference": those are pins."""
+    if isinstance(proposal.get("action"), dict) and proposal.get("kind") in ("core", "space"):
+        return proposal["kind"]
     return "pin"
 
 
@@ -142,24 +140,13 @@ def propose_pin(store: Store, text: str, reason: str, day: str, distilled: bool 
     proposal = _new_proposal("pin", text, reason, day)
     if distilled:
         proposal["by"] = "distiller"
-    return _submit_pin(store, proposal, project)
+    return _submit(store, proposal, project)
 
 
 def propose_habit(store: Store, text: str, reason: str, project: str, days: list[str], instructions: list[str]) -> None:
     """Propose a pin for something that the person keeps telling the agent in one project."""
     proposal = _new_proposal("pin", text, reason, max(days))
-    proposal |= {"by": "distiller", "days": days, "instructionIds": instructions}
-    _submit_pin(store, proposal, project)
-
-
-def _submit_pin(store: Store, proposal: Proposal, project: str) -> Proposal:
-    if project:
-        proposal |= {"id": pin_id(proposal["text"], project), "project": project}
-    with store.lock():
-        if pins(store).with_text(proposal["text"]) or pins(store).with_text(proposal["text"], project):
-            proposal["status"] = "accepted"
-            return proposal
-        return _submit(store, proposal)
+    _submit(store, proposal | {"by": "distiller", "days": days, "instructionIds": instructions}, project)
 
 
 def propose_core_fact(store: Store, fact: str, space: str | None, day: str) -> Proposal:
@@ -172,9 +159,7 @@ def propose_space(store: Store, name: str, description: str, aliases: list[str],
     return _submit(store, _new_proposal("space", name, description, day, details))
 
 
-def _new_proposal(
-    kind: ProposalKind, text: str, reason: str, day: str, details: ProposalDetails | None = None
-) -> Proposal:
+def _new_proposal(kind: str, text: str, reason: str, day: str, details: ProposalDetails | None = None) -> Proposal:
     text = checked_text(text)
     reason = " ".join(reason.split())[:LONGEST_PIN]
     proposal = Proposal(id=text_id(text), text=text, reason=reason, status="pending", date=day, kind=kind)
@@ -184,24 +169,41 @@ def _new_proposal(
     return proposal
 
 
-def _may_propose_again(store: Store, proposal: Proposal, earlier: Proposal) -> bool:
-    """An accepted fact may since have been unpinned, or its slot changed. But a distiller never asks twice."""
-    if earlier.get("status") != "accepted" or "by" in proposal:
-        return False
-    return proposal["kind"] != "pin" or not pins(store).with_text(earlier["text"], project_of(earlier))
-
-
-def _submit(store: Store, proposal: Proposal) -> Proposal:
+def _submit(store: Store, proposal: Proposal, project: str = "") -> Proposal:
     """Record a proposal, or return the earlier one with the same text, so that an ignored one stays ignored."""
+    if project:
+        proposal |= {"id": pin_id(proposal["text"], project), "project": project}
     with store.lock():
+        pinned = pins(store) if proposal["kind"] == "pin" else None
+        if pinned and (pinned.with_text(proposal["text"]) or pinned.with_text(proposal["text"], project)):
+            return proposal | {"status": "accepted"}
         records = proposals(store)
-        earlier = records.get(proposal["id"])
-        if earlier and not _may_propose_again(store, proposal, earlier):
-            return earlier
+        if earlier := records.get(proposal["id"]):
+            # An accepted fact may since have been unpinned, or its slot changed. But a distiller never asks twice.
+            is_still_pinned = pinned and pinned.with_text(earlier["text"], project_of(earlier))
+            if earlier.get("status") != "accepted" or "by" in proposal or is_still_pinned:
+                return earlier
+            records.remove(earlier)
         if len(waiting(store)) >= MOST_WAITING:
             raise DaymemError(f"{MOST_WAITING} proposals are waiting. The user must settle some of them first.")
-        if earlier:
-            records.remove(earlier)
         records.add(proposal)
         store.commit(records.changes())
         return proposal
+
+
+def read_closings(store: Store) -> dict[str, Closing]:
+    """Read the closed tasks by their ids, which are hashes."""
+    path = store.root / CLOSED_FILE
+    error = f'{path} must hold {{"until", "at"}} for each task. Mend it, or delete it.'
+    return files.read_checked(path, dict[str, Closing], {}, error)
+
+
+def adopt_closings(store: Store, arrived: Mapping[str, Closing]) -> None:
+    """Merge closings into the store's. Of two for one task the later wins, and a misshapen one is passed over."""
+    with store.lock():
+        closings = read_closings(store)
+        for task, closing in arrived.items():
+            if files.has_shape(closing, Closing) and (task not in closings or closings[task]["at"] <= closing["at"]):
+                closings[task] = closing
+        if closings:
+            store.commit({CLOSED_FILE: files.pretty_json(dict(sorted(closings.items())))})

@@ -3,24 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from daymem.core import files
-from daymem.core.checking import has_shape, read_checked
+from daymem.core import files, private
 from daymem.core.conversations import Conversation, project_ref
 from daymem.core.folders import home_of, is_within, last_name, seen_from
 from daymem.core.patterns import regex
-from daymem.core.private import (
-    Label,
-    PrivateRules,
-    Rule,
-    caught_as,
-    keys_of_folder,
-    keys_of_project,
-    label_of_conversation,
-    place_key,
-    session_key,
-)
+from daymem.core.private import Label, PrivateRules, Rule
 from daymem.core.shapes import Action, MessageOrAction
-from daymem.store.folder import Store
+from daymem.store.folder import FileChanges, Store
 
 if TYPE_CHECKING:
     from daymem.store.messages import DayLog
@@ -33,35 +22,36 @@ def read_rules(store: Store) -> PrivateRules:
     """Read the store's rules. A damaged file is an error, since going on without it would show what is private."""
     path = store.root / PRIVATE_FILE
     error = f'{path} must hold a list of {{"kind", "value", "private", "at"}}. Mend it.'
-    return PrivateRules(read_checked(path, list[Rule], [], error))
+    return PrivateRules(files.read_checked(path, list[Rule], [], error))
 
 
-def rule_changes(rules: Iterable[Rule]) -> dict[str, bytes | None]:
+def rule_changes(rules: Iterable[Rule]) -> FileChanges:
     merged = PrivateRules(rules).all
     return {PRIVATE_FILE: files.pretty_json(merged)} if merged else {}
 
 
 def adopt_rules(store: Store, arrived: Iterable[Rule]) -> None:
     """Merge rules into the store's. Misshapen ones are passed over."""
-    valid = [rule for rule in arrived if has_shape(rule, Rule)]
+    valid = [rule for rule in arrived if files.has_shape(rule, Rule)]
     with store.lock():
         store.commit(rule_changes(read_rules(store).all + valid))
 
 
 def labels_of(items: Sequence[MessageOrAction], conversations: Iterable[Conversation] = ()) -> set[Label]:
     """Return what the rules look at. A conversation stands for its messages once retention has dropped them."""
-    labels = set(map(label_of_conversation, conversations))
+    labels = set(map(private.label_of_conversation, conversations))
     distinct = set()  # most items are alike, and need to be hashed only once
     for item in items:
-        session = caught_as(item.session, item.id) if item.project else item.session
+        session = private.caught_as(item.session, item.id) if item.project else item.session
         distinct.add((session, item.source, item.project_ref, item.folder, _paths_in_command(item)))
         if isinstance(item, Action) and item.git and "places" in item.git:
-            labels.add(Label(session_key(item.session), item.source, item.project_ref, "", tuple(item.git["places"])))
+            places = tuple(item.git["places"])
+            labels.add(Label(private.session_key(item.session), item.source, item.project_ref, "", places))
     for session, source, project, folder, paths in distinct:
         visited: list[str] = []
         for path in paths:
-            visited += keys_of_folder(path)
-        labels.add(Label(session_key(session), source, project, folder, tuple(visited)))
+            visited += private.keys_of_folder(path)
+        labels.add(Label(private.session_key(session), source, project, folder, tuple(visited)))
     return labels
 
 
@@ -79,9 +69,9 @@ def with_visits(conversation: Conversation, log: "DayLog") -> Conversation:
     for label in labels_of([item for item in log.everything if item.session == conversation["session"]]):
         keys.update(label.visited)
         if label.project != project_ref(conversation):
-            keys |= {*keys_of_project(label.project), place_key(last_name(label.project.folder))}
+            keys |= {*private.keys_of_project(label.project), private.place_key(last_name(label.project.folder))}
         if label.folder != label.project.folder:
-            keys |= keys_of_folder(label.folder) - keys_of_folder(label.project.folder)
+            keys |= private.keys_of_folder(label.folder) - private.keys_of_folder(label.project.folder)
     return conversation | {"visited": sorted(keys)} if keys else conversation
 
 
@@ -89,8 +79,8 @@ def private_sessions(rules: PrivateRules, log: "DayLog", conversations: Iterable
     """Return a day's private sessions. The rules must have caught them already, which `store/catalog.py` sees to."""
     if not rules:
         return set()
-    rows = {(item.session, caught_as(item.session, item.id), item.source) for item in log.everything}
+    rows = {(item.session, private.caught_as(item.session, item.id), item.source) for item in log.everything}
     for conversation in conversations:
         session = conversation["session"]
-        rows.add((session, caught_as(session, conversation["message"]), conversation["source"]))
+        rows.add((session, private.caught_as(session, conversation["message"]), conversation["source"]))
     return {session for session, name, source in rows if rules.covers(name, "", source)}

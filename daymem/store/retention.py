@@ -5,11 +5,9 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from daymem.core.errors import DaymemError, Phrase, log
+from daymem.store import entries, messages
 from daymem.store.cache import remove_talk
-from daymem.store.captions import picture_names
-from daymem.store.conversations import conversation_changes, holds_talk_of, read_conversations
-from daymem.store.folder import HIDDEN, Store
-from daymem.store.messages import FOLDERS, MESSAGE_FOLDERS, read_day, remove_empty_media_folders, unused_pictures
+from daymem.store.folder import HIDDEN, FileChanges, Store
 from daymem.store.private import with_visits
 from daymem.store.state import editing_state, load_state
 from daymem.store.tombstones import read_tombstones
@@ -33,64 +31,58 @@ class Drop(NamedTuple):
 
 def plan_drop(store: Store, spared: Collection[str] = ()) -> Drop:
     """Work out what retention would drop now, apart from the `spared` days."""
-    if not store.settings.retention_days or store.joined:
-        return Drop()
-    stored_days = store.day_stamps(*FOLDERS)
-    if not stored_days:
+    if not store.settings.retention_days or store.joined or not (stored_days := store.day_stamps(*messages.FOLDERS)):
         return Drop()
     # A clock that has jumped ahead must not empty the diary, so age counts from the newest day if that is earlier.
     newest = min(store.today(), date.fromisoformat(max(stored_days)))
     cutoff = str(newest - timedelta(store.settings.retention_days))
     summarised = store.day_stamps("l1")
     days = []
-    messages = pictures = 0
+    message_count = picture_count = 0
     for day in sorted({*stored_days, *store.day_stamps(HIDDEN)}):
         if day >= cutoff or day in spared:
             continue
-        day_log = read_day(store, day)
+        day_log = messages.read_day(store, day)
         dropped = day_log.only(lambda item: not item.is_note)
         if dropped.everything and (day in summarised or day_log.is_empty):
             days.append(day)
-            messages += len(dropped.messages)
-            pictures += len(picture_names(dropped.messages))
-    drop = Drop(cutoff, tuple(days), messages, pictures)
-    return drop._replace(needs_confirming=not _is_routine(store, cutoff) and not _is_small(store, drop))
+            message_count += len(dropped.messages)
+            picture_count += len(messages.picture_names(dropped.messages))
+    drop = Drop(cutoff, tuple(days), message_count, picture_count)
+    return drop._replace(needs_confirming=not _is_routine_or_small(store, drop))
 
 
-def _is_routine(store: Store, cutoff: str) -> bool:
-    """Whether the setting was in force at the last drop, and only the usual time has passed since."""
+def _is_routine_or_small(store: Store, drop: Drop) -> bool:
+    """A drop is routine if the setting was in force at the last one, and only the usual time has passed since."""
     state = load_state(store)
-    if not state.cutoff or store.settings.retention_days < state.retention_days:
-        return False
-    return (date.fromisoformat(cutoff) - date.fromisoformat(state.cutoff)).days <= USUAL_STEP
-
-
-def _is_small(store: Store, drop: Drop) -> bool:
+    was_in_force = state.cutoff and store.settings.retention_days >= state.retention_days
+    if was_in_force and (date.fromisoformat(drop.cutoff) - date.fromisoformat(state.cutoff)).days <= USUAL_STEP:
+        return True
+    counts = (len(messages.read_day(store, day).messages) for day in store.day_stamps(*messages.MESSAGE_FOLDERS))
     if len(drop.days) > SMALL_DAYS:
         return False
-    if drop.messages <= SMALL_MESSAGES:
-        return True
-    total = sum(len(read_day(store, day).messages) for day in store.day_stamps(*MESSAGE_FOLDERS))
-    return drop.messages <= SMALL_SHARE * total
+    return drop.messages <= SMALL_MESSAGES or drop.messages <= SMALL_SHARE * sum(counts)
 
 
 def apply_drop(store: Store, drop: Drop) -> None:
     """Remove the days' messages, actions and pictures. The person's notes stay."""
     with editing_state(store) as state:
         tombstones = read_tombstones(store)
-        changes: dict[str, bytes | None] = {}
+        changes: FileChanges = {}
         for day in drop.days:
-            day_log = read_day(store, day)
+            day_log = messages.read_day(store, day)
             kept = day_log.only(lambda item: item.is_note)
-            changes |= kept.changes(day_log.in_progress) | unused_pictures(store, day_log, kept)
-            conversations = [with_visits(conversation, day_log) for conversation in read_conversations(store, day)]
+            changes |= kept.changes(day_log.in_progress) | messages.unused_pictures(store, day_log, kept)
+            conversations = [
+                with_visits(conversation, day_log) for conversation in entries.read_conversations(store, day)
+            ]
             if conversations:
-                changes |= conversation_changes(day, conversations)
+                changes |= entries.conversation_changes(day, conversations)
             tombstones.expired.add(day)
         if drop.days:
             remove_talk(store.root, drop.days)
         store.commit(changes | tombstones.changes())
-        remove_empty_media_folders(store)
+        messages.remove_empty_media_folders(store)
         state.cutoff = drop.cutoff
         state.retention_days = store.settings.retention_days
 
@@ -113,8 +105,8 @@ def restore_reopened_days(store: Store, days: Collection[str]) -> None:
     """Make each an ordinary day again, unless its summary tells of talk that no log has brought back."""
     tombstones = read_tombstones(store)
     for day in days:
-        conversations = read_conversations(store, day)
-        if holds_talk_of(store, day, conversations) and (conversations or read_day(store, day).talk):
+        conversations = entries.read_conversations(store, day)
+        if entries.holds_talk_of(store, day, conversations) and (conversations or messages.read_day(store, day).talk):
             tombstones.inherited.discard(day)
         else:
             log.warning("The logs no longer have all of %s, so its summary stays as it is.", day)

@@ -1,16 +1,19 @@
-"""`state.json`: what has happened that no other file shows, such as spending and the model's failures.
+"""What has happened that no other file shows: `state.json`, such as spending, and each kind of work's last failure.
 
-Losing it loses nothing that was said. What can be worked out again is in the cache instead.
+Losing these loses nothing that was said. What can be worked out again is in the cache instead.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
+from pathlib import Path
+from typing import TypedDict
 
 import msgspec
 
 from daymem.core import files
 from daymem.core.errors import BadInput, log
+from daymem.core.translation import phrase_json, read_phrase
 from daymem.store.folder import Store
 
 STATE_FILE = "state.json"
@@ -44,12 +47,12 @@ class State(msgspec.Struct, rename="camel", omit_defaults=True):
     retention_days: int = 0  # the setting that this drop was made under
     redaction: int = 0  # the version of the redaction rules that all stored text has passed
     blind: str = ""  # the model that turned out not to see pictures
-    repositories: list[str] = msgspec.field(default_factory=list)  # see `Projects`
-    worktrees: dict[str, str] = msgspec.field(default_factory=dict)  # see `Projects`
+    repositories: list[str] = []  # see `Projects`
+    worktrees: dict[str, str] = {}  # see `Projects`
     attempts: dict[str, Attempts] = msgspec.field(default_factory=dict, name="days")
     # By period or report, the number of runs in which the model failed on it.
     period_failures: dict[str, int] = msgspec.field(default_factory=dict, name="periods")
-    spent: dict[str, Spending] = msgspec.field(default_factory=dict)  # by the day of spending
+    spent: dict[str, Spending] = {}  # by the day of spending
 
     def spent_on(self, day: date) -> int:
         return self.spent.get(day.isoformat(), Spending()).tokens
@@ -76,10 +79,9 @@ def read_state(store: Store) -> State:
 
 def load_state(store: Store) -> State:
     """A damaged file counts as an empty one."""
-    try:
+    with suppress(BadInput):
         return read_state(store)
-    except BadInput:
-        return State()
+    return State()
 
 
 @contextmanager
@@ -98,3 +100,29 @@ def editing_state(store: Store) -> Iterator[State]:
 
 def state_bytes(state: State) -> bytes:
     return files.json_bytes(StateFile(state))
+
+
+class Failure(TypedDict):
+    date: str
+    error: str
+
+
+def note_failure(store: Store, kind: str, message: str | None) -> None:
+    """Save a failure for `status` and the panel, or clear it with None. It takes no lock, which may be what failed."""
+    path = store.root / "cache" / f"failure-{kind}.json"
+    if message is None:
+        files.remove(path)
+    else:
+        record = {"date": store.today().isoformat(), "error": message, "phrase": phrase_json(message)}
+        files.write(path, files.pretty_json(record))
+
+
+def read_failure(path: Path) -> Failure:
+    record = files.read_disposable(path)
+    error = read_phrase(record.get("phrase"), str(record.get("error", "")))
+    return Failure(date=str(record.get("date", "")), error=error)
+
+
+def failures(store: Store) -> dict[str, Failure]:
+    paths = sorted((store.root / "cache").glob("failure-*.json"))
+    return {path.stem.removeprefix("failure-"): read_failure(path) for path in paths}

@@ -2,8 +2,9 @@
 
 import hashlib
 import os
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import TypedDict
@@ -12,7 +13,6 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from daymem.core import files
-from daymem.core.checking import checked
 from daymem.core.conversations import Conversation, start_and_end
 from daymem.core.days import Clock
 from daymem.core.errors import BadInput, Phrase
@@ -21,10 +21,11 @@ from daymem.core.project_names import ProjectRef
 from daymem.core.repositories import Repository
 from daymem.core.shapes import Message, MessageOrAction
 from daymem.core.visible_text import as_seen, readings
-from daymem.store.folder import Store
+from daymem.store.folder import FileChanges, Store
 
 TOMBSTONES_FILE = "forgotten.json"
 GAP = "…"  # stands in a path for a folder whose name is forgotten
+IsForgotten = Callable[[str], bool]
 
 
 def message_mark(item: MessageOrAction) -> str:
@@ -54,8 +55,6 @@ class ForgottenSession(TypedDict):
 
 
 ForgottenSpan = TypedDict("ForgottenSpan", {"from": float, "until": float})
-
-
 ForgottenPart = TypedDict("ForgottenPart", {"hash": str, "from": float, "until": float})
 
 
@@ -183,9 +182,8 @@ class Tombstones(msgspec.Struct):
         kept.project, kept.repository = self.project_without_phrases(kept.project_ref, moment)
         kept.branch = self._unless_forgotten(kept.branch, moment)
         if isinstance(kept, Message):
-            kept.title = self._unless_forgotten(kept.title, moment)
-            kept.speaker = self._unless_forgotten(kept.speaker, moment)
-            kept.asked = self._unless_forgotten(kept.asked, moment)
+            for label in ("title", "speaker", "asked"):
+                setattr(kept, label, self._unless_forgotten(getattr(kept, label), moment))
         elif kept.git and self.holds_phrase(kept.git.get("url", "")):
             kept.git = kept.git | {"url": ""}
 
@@ -232,26 +230,34 @@ class Tombstones(msgspec.Struct):
     @classmethod
     def from_json(cls, record: object, where: object) -> "Tombstones":
         try:
-            return checked(cls, record)
+            return files.checked(cls, record)
         except BadInput:
             problem = Phrase("{} is damaged. Restore it from a backup, or forgotten things may return.", where)
             raise BadInput(problem) from None
 
-    def changes(self) -> dict[str, bytes | None]:
+    def changes(self) -> FileChanges:
         return {TOMBSTONES_FILE: None if self.is_empty else files.pretty_json(self.to_json())}
+
+
+def texts_in(value: object) -> Iterator[str]:
+    """Yield every text in a JSON value, its keys included."""
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        for item in value:
+            yield from texts_in(item)
+    elif isinstance(value, str):
+        yield value
 
 
 def _contains(text: str, phrase: ForgottenPhrase) -> bool:
     """Hash the text wherever a character fits the phrase's hint."""
     salt = phrase["salt"]
     for first in set(text):
-        if not _salted_hash(salt, first).startswith(phrase["hint"]):
-            continue
-        start = text.find(first)
-        while start >= 0:
-            if _salted_hash(salt, text[start : start + phrase["length"]]) == phrase["hash"]:
-                return True
-            start = text.find(first, start + 1)
+        if _salted_hash(salt, first).startswith(phrase["hint"]):
+            for match in re.finditer(re.escape(first), text):
+                if _salted_hash(salt, text[match.start() : match.start() + phrase["length"]]) == phrase["hash"]:
+                    return True
     return False
 
 
