@@ -19,14 +19,12 @@ from daymem.site import paths
 from daymem.site.index_files import open_index
 from daymem.site.writer import known_writer, read_writer
 from daymem.store import pins
-from daymem.store.captions import read_captions
 from daymem.store.entries import read_entry
-from daymem.store.failures import Failure, failures, read_failure
 from daymem.store.folder import Store
-from daymem.store.merged import read_merged
-from daymem.store.messages import read_day
+from daymem.store.messages import read_captions, read_day
 from daymem.store.private import read_rules
-from daymem.store.state import read_state
+from daymem.store.state import Failure, failures, read_failure, read_state
+from daymem.store.sync_records import read_merged
 from daymem.store.tombstones import read_tombstones
 
 PLUGIN_FAILURE = "daymem/failure.json"  # in the DSH home: what the plugin saw when Python could not answer

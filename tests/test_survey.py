@@ -10,7 +10,7 @@ import pytest
 from support.user import shared, write_jsonl
 
 from daymem.core import files
-from daymem.operations.survey import FoundSource, found_sources
+from daymem.operations.setup import FoundSource, found_sources
 
 
 def claude_log(home, name, *days, **more):

@@ -29,7 +29,7 @@ from support.user import holders, said, tree
 
 from daymem.operations.private import all_rules
 from daymem.store.catalog import CATALOG_DAYS
-from daymem.store.conversations import read_conversations
+from daymem.store.entries import read_conversations
 from daymem.store.private import read_rules
 from daymem.store.tombstones import Tombstones, read_tombstones
 

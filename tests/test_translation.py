@@ -12,8 +12,8 @@ from support import catalogue
 from daymem.core.errors import DaymemError, Phrase, describe
 from daymem.core.translation import phrase_json, read_phrase
 from daymem.panel.page import respond, translated
-from daymem.store.failures import note_failure
 from daymem.store.retention import Drop
+from daymem.store.state import note_failure
 
 UPDATE = "Run `python tests/support/catalogue.py`."
 

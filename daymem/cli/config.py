@@ -11,7 +11,7 @@ from daymem.cli.terminal import counted, is_attended, json_option, say, say_all,
 from daymem.core import api_keys, config
 from daymem.core.errors import DaymemError, log
 from daymem.core.folders import folder_text, is_absolute, is_home, is_on_disk, typed_folder
-from daymem.operations.distiller import choose_distiller
+from daymem.operations.setup import choose_distiller
 from daymem.store.folder import Store
 
 
@@ -80,7 +80,7 @@ def _consequences(store: Store, name: str) -> Iterator[str]:
     """Yields what the user should know now that this setting has changed."""
     from daymem.distill.agents import terms_of_choice
     from daymem.operations.run import coming_drop
-    from daymem.operations.survey import stored_though_excluded
+    from daymem.operations.setup import stored_though_excluded
 
     if name == "distiller" and store.settings.distiller in config.AGENT_DISTILLERS:
         yield from terms_of_choice(store.settings.distiller, store.settings)

@@ -93,7 +93,7 @@ def standup_command(store: Store, project: str, site: Path | None, today: date |
 @click.option("--undo", is_flag=True, help="Open it again.")
 @click.pass_obj
 def close_command(store: Store, task: str | None, undo: bool) -> None:
-    from daymem.operations.tasks import close_task
+    from daymem.operations.decide import close_task
 
     if task is not None:
         say_all(close_task(store, task, undo, is_read_by_person()))

@@ -12,8 +12,8 @@ from daymem.core.errors import DaymemError, describe, log
 from daymem.distill.progress import Plan
 from daymem.operations.run import distill_offline, distill_with_model, ingest, refresh, run
 from daymem.site.paths import HOME_PAGE
-from daymem.store.failures import note_failure
 from daymem.store.folder import Store
+from daymem.store.state import note_failure
 
 if TYPE_CHECKING:
     from daymem.distill.model import ModelRun

@@ -16,9 +16,8 @@ from daymem.distill.agents import AGENTS, terms_of_choice
 from daymem.hosts import schedule
 from daymem.hosts.host import Host
 from daymem.hosts.registry import HOSTS
-from daymem.operations.distiller import choose_distiller
 from daymem.operations.run import refresh
-from daymem.operations.survey import FoundSource, found_sources
+from daymem.operations.setup import FoundSource, choose_distiller, found_sources
 from daymem.site import paths
 from daymem.store.folder import Store
 

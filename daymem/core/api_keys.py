@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from daymem.core import files
-from daymem.core.checking import read_checked
 from daymem.core.config import Settings
 from daymem.core.errors import DaymemError
+from daymem.core.files import read_checked
 
 
 def keys_file() -> Path:

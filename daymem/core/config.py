@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from daymem.core.days import Clock
+from daymem.core.days import Clock, check_zone, system_zone
 from daymem.core.errors import DaymemError, Phrase, log
 from daymem.core.files import read_text
-from daymem.core.zones import check_zone, system_zone
 
 AGENT_DISTILLERS = ("claude-code", "codex", "pi")
 CHOICES = {"distiller": ("offline", "dsh", "openai", *AGENT_DISTILLERS), "language": ("auto", "zh", "en")}

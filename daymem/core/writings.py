@@ -4,8 +4,8 @@ from typing import Annotated, Literal, TypedDict, get_args
 
 from msgspec import Meta
 
-from daymem.core.checking import has_shape
 from daymem.core.days import is_day
+from daymem.core.files import has_shape
 from daymem.core.private import PrivateRules
 
 # Only tasks of one of these may share a line. `helping` is unmerged and mostly by others; `worked` has no repository.

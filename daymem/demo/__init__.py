@@ -24,8 +24,8 @@ from daymem.publish.built_files import remove_site
 from daymem.search.calendar import add_months
 from daymem.site.writer import known_writer
 from daymem.store import pins
-from daymem.store.captions import set_caption
 from daymem.store.folder import Store
+from daymem.store.messages import set_caption
 from daymem.store.migrations import open_store
 
 IDENTITY = "demo"  # the same each time, so that the demo may replace its own site and no other

@@ -73,7 +73,7 @@ def _duplicates(kind: str, pairs: Iterator[tuple[LocatedFact, LocatedFact]]) -> 
 
 def _likely_pairs(facts: list[LocatedFact]) -> Iterator[tuple[LocatedFact, LocatedFact]]:
     """Return the pairs worth comparing. A near-duplicate shares one of the rarest quarter of a fact's bigrams."""
-    grams = [_character_pairs(fact.text) for fact in facts]
+    grams = [set(pairwise(normalise(fact.text).ljust(2))) for fact in facts]  # a single character has a pair too
     facts_with = defaultdict(list)
     for at, own in enumerate(grams):
         for gram in own:
@@ -86,10 +86,3 @@ def _likely_pairs(facts: list[LocatedFact]) -> Iterator[tuple[LocatedFact, Locat
                 if facts[other].where != facts[at].where:
                     pairs.add((min(at, other), max(at, other)))
     return ((facts[first], facts[second]) for first, second in sorted(pairs))
-
-
-def _character_pairs(text: str) -> set[tuple[str, str]]:
-    text = normalise(text)
-    if len(text) < 2:
-        text += " "  # so that a single character has a pair too
-    return set(pairwise(text))

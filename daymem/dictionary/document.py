@@ -27,15 +27,10 @@ class Fact(NamedTuple):
     line: int = -1  # in the body
 
     def to_line(self) -> str:
-        parts = ["-"]
-        if self.slot:
-            parts.append(f"[{self.slot}]")
-        parts.append(self.text)
-        if self.since:
-            parts.append(f"@since {self.since}")
-        if self.until:
-            parts.append(f"@until {self.until}")
-        return " ".join(parts)
+        slot = self.slot and f"[{self.slot}] "
+        since = self.since and f" @since {self.since}"
+        until = self.until and f" @until {self.until}"
+        return f"- {slot}{self.text}{since}{until}"
 
 
 def parse_fact(text: str, section: str = "", line: int = -1) -> Fact:
@@ -45,11 +40,8 @@ def parse_fact(text: str, section: str = "", line: int = -1) -> Fact:
         slot = match[1].strip()
         text = text[match.end() :]
     dates = {}
-    while "@" in text and (match := DATED.search(text)):
-        name, value = match.groups()
-        if name in dates:
-            break
-        dates[name] = value
+    while "@" in text and (match := DATED.search(text)) and match[1] not in dates:
+        dates[match[1]] = match[2]
         text = text[: match.start()].rstrip()
     return Fact(text, slot, section, dates.get("since", ""), dates.get("until", ""), line)
 
@@ -65,15 +57,6 @@ def _quote(value: str) -> str:
     value = " ".join(value.split())
     needs_quotes = value.startswith(("[", '"', "'")) or value.endswith(("]", '"', "'"))
     return f'"{value}"' if needs_quotes else value
-
-
-def _quote_list(items: list[str]) -> str:
-    return "[" + ", ".join(_quote(item.replace(",", "，")) for item in items) + "]"
-
-
-class KeyLine(NamedTuple):
-    at: int  # in the front matter
-    value: str
 
 
 class Body(NamedTuple):
@@ -105,16 +88,13 @@ class Document:
     def text(self) -> str:
         return "\n".join(self.head + self.lines)
 
-    def _find_keys(self) -> dict[str, KeyLine]:
-        keys = {}
-        for at, line in enumerate(self.head):
-            if match := KEY_LINE.match(line):
-                key, value = match.groups()
-                keys[key.lower()] = KeyLine(at, value.strip())
-        return keys
+    def _find_keys(self) -> dict[str, tuple[int, str]]:
+        """Return each key's line in the front matter, and its value."""
+        matches = enumerate(map(KEY_LINE.match, self.head))
+        return {match[1].lower(): (at, match[2].strip()) for at, match in matches if match}
 
     def get(self, key: str) -> str:
-        return _unquote(self._keys[key].value) if key in self._keys else ""
+        return _unquote(self._keys[key][1]) if key in self._keys else ""
 
     def _block_items(self, at: int) -> list[str]:
         """Return the items of a list that has one item on each line, as Obsidian rewrites it."""
@@ -136,20 +116,19 @@ class Document:
         return [item for item in map(_unquote, items) if item]
 
     def set(self, key: str, value: str | list[str]) -> None:
-        current = self.get(key) if isinstance(value, str) else self.get_list(key)
-        if value == current:
+        if value in (self.get(key), self.get_list(key)):
             return
-        written = _quote(value) if isinstance(value, str) else _quote_list(value)
-        line = f"{key}: {written}"
+        if isinstance(value, str):
+            line = f"{key}: {_quote(value)}"
+        else:
+            line = f"{key}: [" + ", ".join(_quote(item.replace(",", "，")) for item in value) + "]"
         self.head = self.head or ["---", "---"]
         if key in self._keys:
-            old = self._keys[key]
-            end = old.at + 1
-            if not old.value:
-                end += len(self._block_items(old.at))
-            self.head[old.at : end] = [line]
+            at, old = self._keys[key]
+            block = [] if old else self._block_items(at)
+            self.head[at : at + 1 + len(block)] = [line]
         else:
-            later = [self._keys[other].at for other in KEY_ORDER[KEY_ORDER.index(key) :] if other in self._keys]
+            later = [self._keys[other][0] for other in KEY_ORDER[KEY_ORDER.index(key) :] if other in self._keys]
             self.head.insert(min(later, default=len(self.head) - 1), line)
         self._keys = self._find_keys()
 
@@ -177,8 +156,7 @@ class Document:
             elif level == 3 and in_facts:
                 section = title
             elif in_facts and (bullet := BULLET.match(line)):
-                fact = parse_fact(bullet[1], section, at)
-                if fact.text:
+                if (fact := parse_fact(bullet[1], section, at)).text:
                     facts.append(fact)
             elif line.strip() != NO_FACTS:
                 details.append(line)
@@ -242,8 +220,7 @@ class Document:
         self._end_with_newline()
         headings = [HEADING.match(line) for line in self.lines]
         titles = [heading["title"] for heading in headings if heading and heading["hashes"] == "##"]
-        ends_in_facts = not titles or titles[-1].startswith("事实")
-        if ends_in_facts:
+        if not titles or titles[-1].startswith("事实"):
             self.lines += [DETAILS, ""]
         added = re.sub(r"(?m)^(?:##(?!#)|#(?=\s))", "###", with_plain_line_ends(text).strip())
         self.lines += [*added.split("\n"), ""]

@@ -1,15 +1,70 @@
-"""The person's corrections to an entry or a core file. Each names what it saw, and is refused if that has changed."""
+"""Applies an agent's changes, and the person's corrections, which are refused if what the person saw has changed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
 
+from daymem.core.changes import CreateSpace, DictionaryChange, SaveCore, SaveEntry, WriteJournal
 from daymem.core.errors import DaymemError, Phrase
+from daymem.dictionary import saving
 from daymem.dictionary.document import Document
-from daymem.dictionary.entry_files import CORE, EntryFiles, core_path, entry_path, same_name
-from daymem.dictionary.saving import check_facts, save_document, typed_fact
+from daymem.dictionary.entry_files import CONFLICT_COPY, CORE, EntryFiles, core_path, entry_path, file_name, same_name
+from daymem.dictionary.journal import write_journal
+from daymem.dictionary.rendering import cost
 
 CHANGED = Phrase("That has changed or gone since the page was loaded. Reload it.")
+
+
+def apply_to_entry_files(entry_files: EntryFiles, change: DictionaryChange, core_limit: int, once: bool = False) -> str:
+    """Apply a change, and return what to tell the agent. With `once`, a journal note is not written a second time."""
+    today = date.fromisoformat(change.date)
+    match change:
+        case WriteJournal():
+            days = date.fromisoformat(change.first), date.fromisoformat(change.last)
+            section = write_journal(entry_files, days, change.text, once)
+            return f"Written in 日记/{section.year}.md under {section.heading} ({section.first} to {section.last})."
+        case CreateSpace():
+            with entry_files.lock():
+                name = saving.check_new_space(entry_files, change.space, change.description)
+                entry_files.write_space(name, change.description, change.aliases, today)
+            return f"The space 「{name}」 is made."
+        case SaveCore():
+            space = entry_files.space(change.space) if change.space else None
+            outcome = saving.save_core(entry_files, space, change.facts, today)
+            used = sum(map(cost, saving.core_facts(entry_files, space)))
+            over = " That is over the budget, so some facts will not reach the prompt." if used > core_limit else ""
+            return f"{outcome}\nCore memory uses {used} of {core_limit} characters.{over}"
+        case SaveEntry():
+            return _save_entry(entry_files, change, today)
+
+
+def _save_entry(entry_files: EntryFiles, change: SaveEntry, today: date) -> str:
+    space = entry_files.space(change.space)
+    entry = change.entry
+    if not entry.strip() or file_name(entry) == CORE:
+        raise DaymemError("Name the topic in `entry`; for core memory pass core: true instead.")
+    if CONFLICT_COPY.search(f"{file_name(entry)}.md"):
+        raise DaymemError("A file of that name is taken for a sync conflict and never read. Choose another `entry`.")
+    with entry_files.lock():
+        name = same_name(entry, entry_files.entries(space)) or file_name(entry)
+        old = entry_files.document(entry_path(space, name))
+        adds_text = any(fact.strip() for fact in change.facts) or change.details.strip()
+        describes_old = old and (change.summary or change.aliases or change.related or change.details)
+        if not adds_text and not describes_old:
+            raise DaymemError("There is nothing to save. Give `facts` or `details`.")
+        if not old and not change.summary.strip():
+            raise DaymemError(f"「{name}」 is a new entry, so it needs a one-line `summary`.")
+        document = old or Document.new(entry)
+        saving.describe(document, change.summary, change.aliases, change.related, change.details)
+        cores = saving.core_facts(entry_files, None) + saving.core_facts(entry_files, space)
+        facts = [saving.typed_fact(text, sections=True) for text in change.facts]
+        outcome = saving.add_facts(document, facts, cores, today)
+        entry_files.save(entry_path(space, name), document, today)
+    if not old:
+        outcome.notes.append("The entry is new.")
+    if not document.get_list("aliases"):
+        outcome.notes.append("It has no aliases; recall depends on them.")
+    return f"【{space} › {name}】 {outcome}"
 
 
 @contextmanager
@@ -25,7 +80,7 @@ def editing(entry_files: EntryFiles, space: str | None, entry: str, today: date)
         if document is None:
             raise DaymemError(CHANGED)
         yield document
-        save_document(entry_files, path, document, today)
+        entry_files.save(path, document, today)
 
 
 def replace_fact(document: Document, section: str | None, old: str, new: str | None) -> None:
@@ -34,13 +89,13 @@ def replace_fact(document: Document, section: str | None, old: str, new: str | N
     if len({fact.section for fact in matches}) != 1:
         raise DaymemError(CHANGED)
     if new is not None:
-        check_facts([new], sections=False)
-    document.replace_fact(matches[0], None if new is None else typed_fact(new, sections=False))
+        saving.check_facts([new], sections=False)
+    document.replace_fact(matches[0], None if new is None else saving.typed_fact(new, sections=False))
 
 
 def restore_fact(document: Document, section: str, line: str) -> None:
-    check_facts([line], sections=False)
-    fact = typed_fact(line, sections=False)._replace(section=" ".join(section.split()))
+    saving.check_facts([line], sections=False)
+    fact = saving.typed_fact(line, sections=False)._replace(section=" ".join(section.split()))
     if not any(other.to_line() == fact.to_line() and other.section == fact.section for other in document.facts):
         document.add_fact(fact)
 

@@ -4,7 +4,8 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from datetime import date
 from pathlib import Path
 from typing import Protocol
 
@@ -84,9 +85,8 @@ class EntryFiles:
     def names(self, folder: str) -> list[str]:
         return list({path[len(folder) :].partition("/")[0] for path in self._texts if path.startswith(folder)})
 
-    @contextmanager
-    def lock(self) -> Iterator[None]:
-        yield
+    def lock(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def usage(self) -> dict[str, int]:
         return {}
@@ -143,9 +143,24 @@ class EntryFiles:
 
     def documents(self, space: str) -> Iterator[tuple[str, Document]]:
         for name in sorted(self.entries(space), key=collation):
-            text = self.readable(entry_path(space, name))
-            if text is not None:
+            if (text := self.readable(entry_path(space, name))) is not None:
                 yield name, Document(text)
+
+    def save(self, path: str, document: Document, today: date) -> None:
+        if document.text() == self.read(path):
+            return
+        if self.read(f"{self.default_space}/{SPACE_FILE}") is None:
+            self.write_space(self.default_space, DEFAULT_DESCRIPTION, [], today)
+        document.set("updated", today.isoformat())
+        self.write(path, document.text())
+
+    def write_space(self, name: str, description: str, aliases: list[str], today: date) -> None:
+        document = Document("")
+        document.set("name", name)
+        document.set("description", description)
+        document.set("created", today.isoformat())
+        document.set("aliases", aliases)
+        self.write(f"{name}/{SPACE_FILE}", document.text())
 
 
 class FolderEntryFiles(EntryFiles):

@@ -1,6 +1,7 @@
 """The journal: a file a year, with sections for days, months, seasons and the whole year."""
 
 import re
+from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
@@ -25,32 +26,22 @@ class Section(NamedTuple):
 
 def has_expired(fact: Fact, today: date) -> bool:
     """Whether a fact's `@until` has passed. `2026-11` holds to the end of November, and what is no date for ever."""
-    try:
-        days = written_range(fact.until) if fact.until else None
-    except ValueError:
-        return False
-    if days is None:
-        return False
-    _, last = days
-    return last < today
+    with suppress(ValueError):
+        if fact.until and (days := written_range(fact.until)):
+            return days[1] < today
+    return False
 
 
 def split_sections(text: str, year: int) -> list[Section]:
     """Split a year's file at its date headings. Any other heading is part of a section's text."""
-    headings: list[str] = []
-    bodies: list[list[str]] = []
+    bodies: list[tuple[str, list[str]]] = []
     for line in with_plain_line_ends(text).split("\n"):
         if match := SECTION.fullmatch(line):
-            headings.append(match[1])
-            bodies.append([])
+            lines: list[str] = []
+            bodies.append((match[1], lines))
         elif bodies:
-            is_escaped = re.match(r"\\+##", line)  # by `write_journal`
-            bodies[-1].append(line[1:] if is_escaped else line)
-    sections = []
-    for heading, lines in zip(headings, bodies, strict=True):
-        first, last = heading_range(year, heading)
-        sections.append(Section(year, heading, first, last, "\n".join(lines).strip()))
-    return sections
+            lines.append(re.sub(r"^\\(?=\\*##)", "", line))  # as `write_journal` has escaped it
+    return [Section(year, name, *heading_range(year, name), "\n".join(lines).strip()) for name, lines in bodies]
 
 
 def read_journal(entry_files: EntryFiles, first: date = date.min, last: date = date.max) -> list[Section]:
@@ -69,23 +60,15 @@ def _smallest_heading(first: date, last: date) -> tuple[int, str]:
     """Return the year and the heading of the smallest section that holds these days."""
     season = SEASONS[(first.month - 3) % 12 // 3]  # spring starts in March
     season_year = first.year - 1 if first.month < 3 else first.year  # a winter belongs to the year of its December
-    for year, heading in (
-        (first.year, f"{first:%m-%d}"),
-        (first.year, f"{first.month}月"),
-        (season_year, season),
-        (first.year, WHOLE_YEAR),
-    ):
-        _, heading_ends = heading_range(year, heading)
-        if last <= heading_ends:
+    day, month = f"{first:%m-%d}", f"{first.month}月"
+    for year, heading in ((first.year, day), (first.year, month), (season_year, season), (first.year, WHOLE_YEAR)):
+        if last <= heading_range(year, heading)[1]:
             return year, heading
     raise DaymemError(f"{first} to {last} does not fit in a day, month, season or year. Name a shorter time.")
 
 
 def write_journal(entry_files: EntryFiles, days: Range, text: str, once: bool = False) -> Section:
-    """Add a paragraph. Days with no heading of their own (上周) go under the smallest that holds them.
-
-    With `once`, a text that the section holds already is not added, so that a merge can be repeated.
-    """
+    """Add a paragraph under the smallest heading that holds its days. With `once`, not if it is there already."""
     text = with_plain_line_ends(text).strip()
     if not text:
         raise DaymemError("There is nothing to write: `text` is empty.")
@@ -109,10 +92,7 @@ def _with_paragraph(old: str, heading: str, text: str) -> str:
     """Return a year's file with `text` at the end of a section, which is added if need be."""
     paragraph = re.sub(r"(?m)^(?=\\*##)", r"\\", text).split("\n")  # so that no reader takes it for a heading
     lines = with_plain_line_ends(old).rstrip("\n").split("\n")
-    headings = {}
-    for at, line in enumerate(lines):
-        if match := SECTION.fullmatch(line):
-            headings[at] = match[1]
+    headings = {at: match[1] for at, line in enumerate(lines) if (match := SECTION.fullmatch(line))}
     start = next((at for at, name in headings.items() if name == heading), None)
     if start is None:
         lines += ["", f"## {heading}", "", *paragraph]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from daymem.core import files
 from daymem.dictionary.document import FACTS, Document
 from daymem.dictionary.entry_files import CORE, FolderEntryFiles, core_path, entry_path, file_name, same_name
-from daymem.dictionary.saving import About, absorb, describe, save_document
+from daymem.dictionary.saving import absorb, describe
 
 # dsh-auto-memory keeps these in the same folder, and `spaces/` is the new layout itself.
 NOT_OURS = ("MEMORY.md", "CALENDAR.md", "workspaces", "spaces")
@@ -82,6 +82,6 @@ def _carry_over(entry_files: FolderEntryFiles, move: Move, old: Document, today:
     document = entry_files.document(path) or Document.new(name)
     if name != CORE and not document.get("summary"):
         document.set("summary", old.get("summary") or next((fact.text for fact in old.facts), name))
-    describe(document, About(aliases=move.aliases))
+    describe(document, aliases=move.aliases)
     absorb(document, old, move.section)
-    save_document(entry_files, path, document, today)
+    entry_files.save(path, document, today)

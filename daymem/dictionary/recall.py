@@ -35,20 +35,6 @@ PER_USE = 1.5
 MOST_USES_COUNTED = 10
 
 
-class Score(NamedTuple):
-    points: float
-    strong: bool
-
-
-class Candidate(NamedTuple):
-    """An entry that is not parsed yet."""
-
-    highest_score: float
-    name: str
-    text: str
-    uses: int
-
-
 class Match(NamedTuple):
     space: str
     name: str
@@ -65,7 +51,8 @@ class Topic:
         analyser = Analyser(load_tables()["words"])
         function_characters = analyser.words["dropAlone"]
         words = [word for word in analyser.spaced_words(query) if word not in analyser.stop_words]
-        stems = [_loose_stem(word, analyser) for word in words] + words
+        # A stem loses a last letter that the word itself may lack (berry, berri).
+        stems = [analyser.stem(word).removesuffix("i") for word in words if len(word) >= SHORTEST_STEMMED] + words
         pairs = []
         for run in analyser.runs(query):
             pairs += _pairs(run) or [run]
@@ -97,18 +84,13 @@ def _weigh_terms(query: str, pieces: list[str]) -> dict[str, float]:
     return terms
 
 
-def _loose_stem(word: str, analyser: Analyser) -> str:
-    """Stem a word, without a last letter that the word itself may lack (berry, berri)."""
-    return word if len(word) < SHORTEST_STEMMED else analyser.stem(word).removesuffix("i")
-
-
 def _word_start(word: str) -> str:
     pattern = rf"(?<![a-z]){re.escape(word)}"
     return pattern + "(?![a-z])" if len(word) < SHORTEST_PREFIX else pattern
 
 
-def score_entry(topic: Topic, name: str, document: Document, uses: int) -> Score | None:
-    name = name.lower()
+def match_entry(topic: Topic, space: str, entry: str, document: Document, uses: int) -> Match | None:
+    name = entry.lower()
     summary = document.get("summary").lower()
     aliases = [alias.lower() for alias in document.get_list("aliases")]
     facts = document.facts
@@ -134,7 +116,7 @@ def score_entry(topic: Topic, name: str, document: Document, uses: int) -> Score
         score += weight * points
     score += PER_FACT * min(len(facts), MOST_FACTS_COUNTED)
     score += PER_USE * min(uses, MOST_USES_COUNTED)
-    return Score(score, strong)
+    return Match(space, entry, score, strong, document)
 
 
 def highest_score(topic: Topic, name: str, text: str, uses: int) -> float:
@@ -161,15 +143,13 @@ def rank_space(entry_files: EntryFiles, space: str, topic: Topic, limit: int) ->
         lowered = text.lower()
         if topic.possible.search(lowered) or topic.possible.search(name.lower()):
             uses = usage.get(f"{space}/{name}", 0)
-            candidates.append(Candidate(highest_score(topic, name.lower(), lowered, uses), name, text, uses))
+            candidates.append((highest_score(topic, name.lower(), lowered, uses), name, text, uses))
     matches: list[Match] = []
-    for candidate in sorted(candidates, reverse=True):
-        if len(matches) == limit and candidate.highest_score < matches[-1].score:
+    for highest, name, text, uses in sorted(candidates, reverse=True):
+        if len(matches) == limit and highest < matches[-1].score:
             break
-        document = Document(candidate.text)
-        score = score_entry(topic, candidate.name, document, candidate.uses)
-        if score and (len(matches) < limit or score.points >= matches[-1].score):
-            match = Match(space, candidate.name, score.points, score.strong, document)
+        match = match_entry(topic, space, name, Document(text), uses)
+        if match and (len(matches) < limit or match.score >= matches[-1].score):
             matches = best([*matches, match], limit)
     return matches
 

@@ -1,7 +1,7 @@
 """Writes to entries, core memory and spaces."""
 
+from collections.abc import Sequence
 from datetime import date, timedelta
-from typing import NamedTuple
 
 import msgspec
 
@@ -9,36 +9,16 @@ from daymem.core.errors import DaymemError, Phrase
 from daymem.core.patterns import regex
 from daymem.dictionary.document import Document, Fact, parse_fact
 from daymem.dictionary.duplicates import contradicts, likeness, repeats
-from daymem.dictionary.entry_files import (
-    CONFLICT_COPY,
-    CORE,
-    DEFAULT_DESCRIPTION,
-    JOURNAL,
-    SPACE_FILE,
-    EntryFiles,
-    core_path,
-    entry_path,
-    file_name,
-    same_name,
-)
+from daymem.dictionary.entry_files import CONFLICT_COPY, CORE, JOURNAL, EntryFiles, core_path, file_name, same_name
 from daymem.dictionary.journal import has_expired
 
 SECTION_PREFIX = regex(r"([^:：\[\]]{1,12})([:：])(.+)")
 
 
-class About(NamedTuple):
-    """What a save says of an entry besides its facts. A summary replaces; the rest is added."""
-
-    summary: str = ""
-    aliases: tuple[str, ...] = ()
-    related: tuple[str, ...] = ()
-    details: str = ""
-
-
 class Outcome(msgspec.Struct):
     added: int = 0
     skipped: int = 0
-    notes: list[str] = msgspec.field(default_factory=list)
+    notes: list[str] = []
 
     def skip(self, note: str) -> None:
         self.skipped += 1
@@ -65,16 +45,15 @@ def typed_fact(text: str, sections: bool) -> Fact:
 def check_facts(texts: list[str], sections: bool) -> None:
     for text in texts:
         if not typed_fact(text, sections).text:
-            raise DaymemError(
-                Phrase(
-                    "Nothing was saved: 「{}」 states no fact, only a slot, a date or a redacted secret. "
-                    "Write each fact as '[slot] value' or as a sentence.",
-                    text[:60],
-                )
+            problem = Phrase(
+                "Nothing was saved: 「{}」 states no fact, only a slot, a date or a redacted secret. "
+                "Write each fact as '[slot] value' or as a sentence.",
+                text[:60],
             )
+            raise DaymemError(problem)
 
 
-def _add_facts(document: Document, facts: list[Fact], cores: list[Fact], today: date) -> Outcome:
+def add_facts(document: Document, facts: list[Fact], cores: list[Fact], today: date) -> Outcome:
     cores = [core for core in cores if not has_expired(core, today)]
     outcome = Outcome()
     for fact in facts:
@@ -138,65 +117,28 @@ def core_facts(entry_files: EntryFiles, space: str | None) -> list[Fact]:
     return Document(entry_files.readable(core_path(space)) or "").facts
 
 
-def save_document(entry_files: EntryFiles, path: str, document: Document, today: date) -> None:
-    if document.text() == entry_files.read(path):
-        return
-    if entry_files.read(f"{entry_files.default_space}/{SPACE_FILE}") is None:
-        _write_space(entry_files, entry_files.default_space, DEFAULT_DESCRIPTION, [], today)
-    document.set("updated", today.isoformat())
-    entry_files.write(path, document.text())
-
-
 def save_core(entry_files: EntryFiles, space: str | None, facts: list[str], today: date) -> Outcome:
     """Add facts to a space's core, or to the global one for None. A space's core must not repeat the global one."""
     check_facts(facts, sections=False)
     with entry_files.lock():
         document = entry_files.document(core_path(space)) or Document.new(CORE)
         typed = [typed_fact(text, sections=False) for text in facts]
-        outcome = _add_facts(document, typed, core_facts(entry_files, None) if space else [], today)
+        outcome = add_facts(document, typed, core_facts(entry_files, None) if space else [], today)
         if outcome.added:
-            save_document(entry_files, core_path(space), document, today)
+            entry_files.save(core_path(space), document, today)
     return outcome
 
 
-def save_entry(
-    entry_files: EntryFiles, space: str, entry: str, facts: list[str], about: About, today: date
-) -> tuple[str, Outcome]:
-    """Add facts to an entry, which is made if it is new. Returns its name as filed, and what happened."""
-    if not entry.strip() or file_name(entry) == CORE:
-        raise DaymemError("Name the topic in `entry`; for core memory pass core: true instead.")
-    if CONFLICT_COPY.search(f"{file_name(entry)}.md"):
-        raise DaymemError("A file of that name is taken for a sync conflict and never read. Choose another `entry`.")
-    with entry_files.lock():
-        name = same_name(entry, entry_files.entries(space)) or file_name(entry)
-        old = entry_files.document(entry_path(space, name))
-        adds_text = any(fact.strip() for fact in facts) or about.details.strip()
-        describes_old = old and (about.summary or about.aliases or about.related or about.details)
-        if not adds_text and not describes_old:
-            raise DaymemError("There is nothing to save. Give `facts` or `details`.")
-        if not old and not about.summary.strip():
-            raise DaymemError(f"「{name}」 is a new entry, so it needs a one-line `summary`.")
-        document = old or Document.new(entry)
-        describe(document, about)
-        cores = core_facts(entry_files, None) + core_facts(entry_files, space)
-        outcome = _add_facts(document, [typed_fact(text, sections=True) for text in facts], cores, today)
-        save_document(entry_files, entry_path(space, name), document, today)
-    if not old:
-        outcome.notes.append("The entry is new.")
-    if not document.get_list("aliases"):
-        outcome.notes.append("It has no aliases; recall depends on them.")
-    return name, outcome
-
-
-def describe(document: Document, about: About) -> None:
+def describe(
+    document: Document, summary: str = "", aliases: Sequence[str] = (), related: Sequence[str] = (), details: str = ""
+) -> None:
     """Set an entry's summary, and add the aliases, related entries and details that it lacks."""
-    if about.summary.strip():
-        document.set("summary", about.summary)
-    for key, more in (("aliases", about.aliases), ("related", about.related)):
+    if summary.strip():
+        document.set("summary", summary)
+    for key, more in (("aliases", aliases), ("related", related)):
         tidy = [" ".join(item.replace(",", "，").split()) for item in more if item.strip()]
         document.set(key, list(dict.fromkeys(document.get_list(key) + tidy)))
-    details = about.details.strip()
-    if details and f"\n\n{details}\n\n" not in f"\n\n{document.details}\n\n":
+    if (details := details.strip()) and f"\n\n{details}\n\n" not in f"\n\n{document.details}\n\n":
         document.add_details(details)
 
 
@@ -209,10 +151,8 @@ def absorb(document: Document, other: Document, section: str = "") -> None:
     summary = document.get("summary") or other.get("summary")
     # An entry has one summary, so a second one is kept as prose.
     second_summary = other.get("summary") if other.get("summary") != summary else ""
-    describe(document, About(details=second_summary))
-    aliases = tuple(other.get_list("aliases"))
-    related = tuple(other.get_list("related"))
-    describe(document, About(summary, aliases, related, other.details))
+    describe(document, details=second_summary)
+    describe(document, summary, other.get_list("aliases"), other.get_list("related"), other.details)
 
 
 def check_new_space(entry_files: EntryFiles, space: str, description: str) -> str:
@@ -223,19 +163,3 @@ def check_new_space(entry_files: EntryFiles, space: str, description: str) -> st
     if not description.strip():
         raise DaymemError(Phrase("A space needs a `description` of what belongs in it."))
     return name
-
-
-def create_space(entry_files: EntryFiles, space: str, description: str, aliases: list[str], today: date) -> str:
-    with entry_files.lock():
-        name = check_new_space(entry_files, space, description)
-        _write_space(entry_files, name, description, aliases, today)
-    return name
-
-
-def _write_space(entry_files: EntryFiles, name: str, description: str, aliases: list[str], today: date) -> None:
-    document = Document("")
-    document.set("name", name)
-    document.set("description", description)
-    document.set("created", today.isoformat())
-    document.set("aliases", aliases)
-    entry_files.write(f"{name}/{SPACE_FILE}", document.text())

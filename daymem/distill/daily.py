@@ -31,13 +31,11 @@ from daymem.site.task_lines import Span, TaskLine, lines_of
 from daymem.site.tasks import find_tasks
 from daymem.store import pins
 from daymem.store.cache import Step
-from daymem.store.captions import read_captions, set_caption
 from daymem.store.catalog import read_catalog
 from daymem.store.cleaning import clean_texts
-from daymem.store.conversations import conversation_changes, read_conversations
-from daymem.store.entries import entry_changes, read_entry
+from daymem.store.entries import conversation_changes, entry_changes, read_conversations, read_entry
 from daymem.store.folder import Store
-from daymem.store.messages import DayLog, read_day
+from daymem.store.messages import DayLog, read_captions, read_day, set_caption
 from daymem.store.migrations import open_store
 from daymem.store.private import private_sessions, read_rules
 from daymem.store.state import editing_state, load_state

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from daymem.core import files
 from daymem.core.conversations import accounts_for, merge_conversations
 from daymem.core.day_entry import DayEntry
+from daymem.core.days import periods_of
 from daymem.core.errors import BadInput
 from daymem.core.parts import split_day
-from daymem.core.periods import periods_of
 from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames, shown_name
 from daymem.core.shapes import messages_digest
@@ -19,13 +19,20 @@ from daymem.core.workers import Workers
 from daymem.distill.day_facts import DAY_FACTS, DayFacts
 from daymem.distill.facts import bare_conversation, with_gists, without_gist
 from daymem.store.catalog import read_catalog, update_catalog
-from daymem.store.conversations import conversation_changes, conversations_path, read_conversations
-from daymem.store.entries import entry_changes, entry_paths, leave_only_edits, read_entry
+from daymem.store.entries import (
+    conversation_changes,
+    conversations_path,
+    entry_changes,
+    entry_paths,
+    leave_only_edits,
+    read_conversations,
+    read_entry,
+)
 from daymem.store.folder import FileChanges, Store
 from daymem.store.messages import read_day
 from daymem.store.migrations import open_store
-from daymem.store.periods import period_path
 from daymem.store.private import private_sessions, read_rules
+from daymem.store.reports import period_path
 from daymem.store.state import editing_state
 from daymem.store.tombstones import read_tombstones
 

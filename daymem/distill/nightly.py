@@ -8,8 +8,8 @@ from pkgutil import resolve_name
 
 from filelock import FileLock, Timeout
 
+from daymem.core.days import is_week, period_range, week_name
 from daymem.core.errors import Phrase, log, text_of
-from daymem.core.periods import is_week, period_range, week_name
 from daymem.distill.caller import Caller, NoUsableAnswer, OverBudget
 from daymem.distill.daily import DayWriter, write_days
 from daymem.distill.habits import propose_habits

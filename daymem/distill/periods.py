@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator
 
+from daymem.core.days import is_week, period_range
 from daymem.core.errors import log
-from daymem.core.periods import is_week, period_range
 from daymem.core.text import is_chinese
 from daymem.core.translation import Translator
 from daymem.distill.answer import BadAnswer, Text, parse_as
@@ -21,7 +21,7 @@ from daymem.site.report_items import headings
 from daymem.site.task_lines import Span
 from daymem.site.tasks import find_tasks
 from daymem.store.folder import Store
-from daymem.store.periods import period_changes
+from daymem.store.reports import period_changes
 from daymem.store.state import editing_state
 
 LONGEST_TEXT = 3000  # characters

@@ -6,15 +6,13 @@ from typing import Literal, NamedTuple
 
 from daymem.core import files
 from daymem.core.config import Settings
-from daymem.core.days import month_of
-from daymem.core.periods import period_range, periods_of, week_name
+from daymem.core.days import month_of, period_range, periods_of, week_name
 from daymem.core.writings import report_name
 from daymem.distill.day_facts import DAY_FACTS, DayFacts
 from daymem.store.cache import Step
 from daymem.store.folder import Store
-from daymem.store.periods import period_stamps
 from daymem.store.private import PRIVATE_FILE
-from daymem.store.reports import report_path
+from daymem.store.reports import period_stamps, report_path
 from daymem.store.state import Attempts, editing_state, load_state
 
 MOST_FAILED_RUNS = 5

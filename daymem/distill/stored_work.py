@@ -17,10 +17,10 @@ from daymem.site.shapes import DatedConversation, Work
 from daymem.site.tasks import Task, find_tasks
 from daymem.store.catalog import read_catalog
 from daymem.store.cleaning import clean_texts
-from daymem.store.closed import read_closings
-from daymem.store.conversations import read_conversations
+from daymem.store.entries import read_conversations
 from daymem.store.folder import Store
 from daymem.store.messages import read_day
+from daymem.store.pins import read_closings
 from daymem.store.private import read_rules
 from daymem.store.tombstones import read_tombstones
 

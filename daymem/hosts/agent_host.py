@@ -13,7 +13,7 @@ from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
 from daymem.hosts.editing.settings_file import OWN_COMMAND, SettingsFile, Undo, value_at
 from daymem.hosts.host import Connection, Host, command_problem, naming_file, read_exactly, write_in_place
-from daymem.operations.survey import program_home
+from daymem.operations.setup import program_home
 from daymem.store.folder import Store
 
 RECORD = "daymem-install.json"  # in the host's home

@@ -103,7 +103,7 @@ def refresh_after_turn(store: Store) -> None:
 @contextmanager
 def recording_failure(store: Store) -> Iterator[None]:
     """Keeps any failure for `status` instead of raising it, since nobody is watching. Success clears the last one."""
-    from daymem.store.failures import note_failure
+    from daymem.store.state import note_failure
 
     try:
         yield

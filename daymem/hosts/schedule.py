@@ -14,7 +14,7 @@ from typing import NamedTuple
 from daymem.core import api_keys, files
 from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
-from daymem.operations.survey import log_variables
+from daymem.operations.setup import log_variables
 from daymem.store.folder import Store
 
 SCHEDULERS = ("systemd", "cron", "launchd", "windows")

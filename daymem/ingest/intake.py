@@ -16,7 +16,7 @@ from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import Picture, keep_picture
 from daymem.store.arrivals import Arrival, Arrivals, add_to_day
 from daymem.store.cleaning import clean_texts
-from daymem.store.conversations import read_conversations
+from daymem.store.entries import read_conversations
 from daymem.store.folder import Store
 from daymem.store.messages import read_day
 from daymem.store.private import adopt_rules, labels_of, read_rules

@@ -1,24 +1,30 @@
-"""What only the user does: pin, unpin, accept, ignore, caption. Each is published before it returns."""
+"""What only the user does: pin, unpin, accept, ignore, caption, close a task. Each is published before it returns."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from daymem.core.changes import CreateSpace, ProposePin, SetCaption
+from daymem.core.changes import CloseTask, CreateSpace, ProposePin, SetCaption
 from daymem.core.errors import DaymemError, Phrase
 from daymem.diary.reading import find_day, find_picture
-from daymem.dictionary.changes import apply_to_entry_files
+from daymem.diary.reports import read_tasks, read_work
 from daymem.dictionary.document import Document, Fact
-from daymem.dictionary.editing import editing
+from daymem.dictionary.editing import apply_to_entry_files, editing
 from daymem.dictionary.entry_files import folder_entry_files, same_name
 from daymem.dictionary.journal import has_expired
 from daymem.dictionary.rendering import core_lines, cost
 from daymem.dictionary.saving import core_facts, find_in_core, save_core, typed_fact
-from daymem.operations.change import make_change
+from daymem.operations.change import SENT, make_change
 from daymem.operations.memory import open_memory, require_writer
 from daymem.operations.publish import publish
+from daymem.site.report_items import ID_SEPARATOR
+from daymem.site.task_lines import whole_line
+from daymem.site.tasks import Task
 from daymem.store import pins
 from daymem.store.folder import Store
+
+SHORTEST_START = 4  # characters of an id that may stand for it
 
 
 @contextmanager
@@ -46,7 +52,6 @@ def pin(store: Store, text: str, project: str = "") -> str:
 
 
 def unpin(store: Store, which: str) -> pins.Pin:
-    """Remove the pin that has this id or text, and return it."""
     with published(store):
         pinned = pins.pins(store)
         in_a_project = (pin for pin in pinned.items if pins.text_id(pin["text"]) == pins.text_id(which))
@@ -100,10 +105,8 @@ def _accept_core(store: Store, proposal: pins.Proposal) -> Accepted:
         raise DaymemError(problem)
     answer = f"{outcome}\nCore memory uses {sum(map(cost, after))} of {store.settings.core_limit} characters."
     if space not in (None, entry_files.default_space):
-        caveat = Phrase(
-            "Saved, but only the default space's core is in the prompt. This is recalled with 「{}」.", space
-        )
-        return Accepted(answer, caveat)
+        but = Phrase("Saved, but only the default space's core is in the prompt. This is recalled with 「{}」.", space)
+        return Accepted(answer, but)
     return Accepted(answer, _core_caveat(store, fact.text, before, after))
 
 
@@ -155,3 +158,45 @@ def caption(store: Store, day: str, picture: str, text: str) -> str:
 def editing_entry(store: Store, space: str | None, entry: str) -> Iterator[Document]:
     with published(store), editing(folder_entry_files(store), space, entry, store.today()) as document:
         yield document
+
+
+def close_task(store: Store, typed: str, undo: bool, for_person: bool) -> list[str]:
+    """Close or reopen the tasks that `typed` names by ids, a branch or a ticket. Returns the lines to print."""
+    memory = open_memory(store, for_person=for_person)
+    index = memory.diary.index()
+    tasks = read_tasks(index)
+    closings = read_work(index).get("closed", {})
+    chosen = [_find_task(tasks, name.strip()) for name in typed.split(ID_SEPARATOR)]
+    for task in chosen:
+        if undo and not task.is_closed(closings) and not store.joined:
+            raise DaymemError(Phrase("That task is not closed: {}", whole_line(task).name))
+        if not undo and not task.is_unfinished:
+            raise DaymemError(Phrase("That task is not in progress: {}", whole_line(task).name))
+    today = str(memory.today)
+    lines = []
+    for task in chosen:
+        if undo:
+            ids = [identity for identity in task.ids if identity in closings] or task.ids[:1]
+            make_change(memory, CloseTask(date=today, ids=ids, until=0, at=time.time()))
+            lines.append(f"Open again: {whole_line(task).name}")
+        else:
+            make_change(memory, CloseTask(date=today, ids=task.ids[:1], until=task.last_moment, at=time.time()))
+            lines.append(f"Closed: {whole_line(task).name}")
+    if store.joined:
+        lines.append(SENT)
+    return lines
+
+
+def _find_task(tasks: list[Task], typed: str) -> Task:
+    wanted = typed.casefold()
+    matches = []
+    if len(wanted) >= SHORTEST_START:
+        matches = [task for task in tasks if any(identity.startswith(wanted) for identity in task.ids)]
+    if not matches:
+        unfinished = (whole_line(task) for task in tasks if task.is_unfinished)
+        matches = [line.task for line in unfinished if wanted in map(str.casefold, line.branches + line.tickets)]
+    if not matches:
+        raise DaymemError(Phrase("There is no task {}. `daymem close` lists those in progress.", repr(typed[:60])))
+    if len(matches) > 1:
+        raise DaymemError(f"{typed[:60]!r} may be {' or '.join(task.ids[0] for task in matches[:5])}. Say which.")
+    return matches[0]

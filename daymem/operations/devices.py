@@ -1,26 +1,15 @@
 """Joining a diary, and taking in another diary whole."""
 
 from pathlib import Path
-from typing import NamedTuple
 
-from daymem.core.config import key_of
+from msgspec.structs import replace
+
 from daymem.operations.memory import require_writer
 from daymem.operations.run import refresh
 from daymem.store.folder import Store
-from daymem.store.retention import Drop
 from daymem.sync import adopt, device
+from daymem.sync.adoption import Adopted as Adopted  # the command line may not import from `sync`
 from daymem.sync.adoption import Adoption
-
-
-class Adopted(NamedTuple):
-    messages: int  # new ones
-    days: int  # in the diary now
-    conflicts: list[str]  # the days on which both sides had written
-    left_out: list[str]  # the days whose hand edit was not taken
-    forgotten: int  # messages that have gone from here, since the other side had forgotten them
-    excluded: int  # messages of this store that the diary excludes
-    settings: list[str]  # the keys of the settings that have changed
-    drop: Drop | None
 
 
 def join(store: Store, site: Path) -> Path:
@@ -40,13 +29,4 @@ def merge(store: Store, other: Store) -> Adopted:
 
 def _publish(store: Store, adoption: Adoption) -> Adopted:
     refreshed = refresh(store)
-    return Adopted(
-        messages=adoption.intake.added,
-        days=refreshed.days,
-        conflicts=adoption.conflicts,
-        left_out=adoption.left_out,
-        forgotten=adoption.forgotten,
-        excluded=adoption.excluded,
-        settings=list(map(key_of, adoption.settings)),
-        drop=refreshed.drop,
-    )
+    return replace(adoption.result, messages=adoption.intake.added, days=refreshed.days, drop=refreshed.drop)

@@ -1,7 +1,10 @@
 """`daymem forget`: work out what would go, let the user see it, remove it in one commit, and check the result."""
 
+import json
+import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +14,9 @@ from daymem.core.config import key_of
 from daymem.core.conversations import start_and_end
 from daymem.core.day_entry import DayEntry
 from daymem.core.days import parse_day
-from daymem.core.errors import DaymemError, Phrase
+from daymem.core.errors import BadInput, DaymemError, Phrase
 from daymem.core.git_facts import GIT
+from daymem.core.patterns import regex
 from daymem.core.private import session_key
 from daymem.core.shapes import Action, Message, MessageOrAction
 from daymem.core.text import one_line
@@ -23,18 +27,31 @@ from daymem.distill.progress import Plan
 from daymem.operations.memory import require_writer
 from daymem.operations.publish import catch_up_with_sites, publish
 from daymem.operations.run import distill_offline, refresh
-from daymem.operations.verify_forgotten import Leftovers, verify_forgotten
+from daymem.publish.built_files import last_stamps
+from daymem.site import paths
 from daymem.site.conversations import whole_session_id
-from daymem.store import pins
+from daymem.store import pins, sync_records
 from daymem.store.apply_tombstones import DayRecord, entry_texts
-from daymem.store.captions import picture_ids, picture_names
-from daymem.store.conversations import stored_sessions
+from daymem.store.entries import stored_sessions
 from daymem.store.erase import Erasure, read_record
-from daymem.store.folder import SUFFIXES, Store
-from daymem.store.published import read_published
-from daymem.store.tombstones import Tombstones, title_mark, writing_mark
+from daymem.store.folder import ALL_FOLDERS, Store
+from daymem.store.messages import picture_ids, picture_names
+from daymem.store.tombstones import IsForgotten, Tombstones, title_mark, writing_mark
 from daymem.sync.catch_up import is_own_site
 
+# Files with no words of a chat, and those whose words are left for the person to decide.
+NOT_LOOKED_AT = regex(
+    r"(media|site|templates|static|\.tmp|cache/templates)/.*|cache/(steps\.sqlite.*|prompt(ed)?\.json)"
+    r"|.*\.lock|config\.toml"
+    r"|(store|state|forgotten|merged|published|pinned|closed)\.json"
+)
+# Their values are daymem's own, and a short phrase would match them by chance.
+OWN_KEY = regex(
+    "id|time|date|start|end|session|role|source|kind|by|restBy|captionBy|digest|messages?|images|path|thumb|status"
+    "|daymem|edited|withheld|private|after|departed|continues|visited|sessions|places|key|state|commit|holds|follows|landed|redone|heldBy|parts"
+    "|tasks|leftOut|section|days|instructionIds"
+)
+PICTURE = regex(r".*\.(png|jpe?g|gif|webp|bmp|tiff?|avif|heic)", re.IGNORECASE)
 KINDS = ("match", "day", "session", "message")
 SHOWN_LINES = 20
 REACH = {
@@ -46,6 +63,77 @@ BEYOND_REACH = (
     "Beyond daymem's reach: the source log, notes and files from `export` and `share`, the sync tool's history, "
     "backups, what a model has received, and devices that have not yet run daymem. Delete it there too."
 )
+
+
+class Leftovers(NamedTuple):
+    holders: list[Path]  # files that still have the phrase
+    waiting: list[Path]  # the same, in the folder of a device that has yet to run
+    unreadable: list[Path]
+
+    def describe(self) -> list[str]:
+        return [
+            *(f"Still there: {path}. Edit or delete it." for path in self.holders),
+            *(f"Still there until that device runs daymem: {path}" for path in self.waiting),
+            *(f"Not checked, since it is not UTF-8 text: {path}. Look at it yourself." for path in self.unreadable),
+        ]
+
+
+def verify_forgotten(
+    store: Store, sites: list[Path], has_phrase: IsForgotten | None, days: Collection[str] = ()
+) -> Leftovers:
+    """Look through the files themselves for what is left. With no phrase, check only that these days' can be read."""
+    leftovers = Leftovers([], [], [])
+    for path, may_hold in _files(store, sites):
+        if has_phrase is None and not any(day in path.name for day in days):
+            continue
+        try:
+            text = files.read_text(path)
+        except (BadInput, OSError):
+            leftovers.unreadable.append(path)
+            continue
+        if has_phrase and may_hold and has_phrase("\0".join(_words_in(text))):
+            (leftovers.waiting if paths.DEVICES in path.parts[-4:] else leftovers.holders).append(path)
+    return leftovers
+
+
+def _files(store: Store, sites: list[Path]) -> Iterator[tuple[Path, bool]]:
+    """Each, and whether the phrase must be gone from it. Pages are made from the days' files, which stand for them."""
+    elsewhere = [folder.resolve() for folder in (*sites, store.site, store.dictionary_dir)]
+    for name in files.stamp_tree(root := store.root.resolve()):
+        if not NOT_LOOKED_AT.fullmatch(name) and not any((root / name).is_relative_to(other) for other in elsewhere):
+            yield store.root / name, True
+    for site in sites:
+        built = last_stamps(store, site)
+        for name in files.stamp_tree(site):
+            is_foreign = name not in built and not name.startswith(".") and not PICTURE.fullmatch(name)
+            if is_foreign or re.fullmatch(f"{paths.DAY_FILE}|{paths.DAY_PART}", name):
+                yield site / name, True
+    dictionary = store.dictionary_dir / "spaces"
+    yield from ((dictionary / name, False) for name in files.stamp_tree(dictionary) if name.endswith(".md"))
+
+
+def _words_in(text: str) -> Iterator[str]:
+    with suppress(ValueError, RecursionError):
+        yield from _values(json.loads(text))
+        return
+    try:
+        yield from _values([json.loads(line) for line in text.split("\n") if line.strip()])
+    except (ValueError, RecursionError):
+        yield text
+
+
+def _values(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [item for key, item in value.items() if not OWN_KEY.fullmatch(key) or _has_objects(item)]
+    if isinstance(value, list):
+        for item in value:
+            yield from _values(item)
+    elif isinstance(value, str):
+        yield value
+
+
+def _has_objects(value: object) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
 class Target(NamedTuple):
@@ -78,30 +166,17 @@ class Forgetting:
         self.kind = target.kind
         self.value = value
         self._phrase = as_seen(value) if self.kind == "match" else ""
-        self.erasure = Erasure(store, self._tombstones(), is_shown=True)
-        self.messages = [item for item in self.erasure.removed if isinstance(item, Message)]
-        self.actions = [item for item in self.erasure.removed if isinstance(item, Action)]
+        self.erasure = erasure = Erasure(store, self._tombstones(), is_shown=True)
+        self.messages = [item for item in erasure.removed if isinstance(item, Message)]
+        self.actions = [item for item in erasure.removed if isinstance(item, Action)]
+        self.pictures = len(picture_names(self.messages))
+        self.edits = [Edit(day, *map(_in_one_line, entries)) for day, entries in erasure.edits.items()]
         self.to_decide = list(self._left_to_decide())
-
-    @property
-    def is_possible(self) -> bool:
-        """Whether there is anything to do. What matches nothing yet may still arrive, unless it is one message."""
-        return self.kind != "message" or bool(self.erasure.removed)
-
-    @property
-    def token(self) -> str:
-        """A hash of what the preview shows, by which `forget` knows that the plan is still the same."""
-        erasure = self.erasure
-        return files.digest([item.id for item in erasure.removed], erasure.proposals, sorted(erasure.days), self.edits)
-
-    @property
-    def pictures(self) -> int:
-        return len(picture_names(self.messages))
-
-    @property
-    def edits(self) -> list[Edit]:
-        pairs = self.erasure.edits.items()
-        return [Edit(day, _in_one_line(before), _in_one_line(after)) for day, (before, after) in pairs]
+        # What matches nothing yet may still arrive, unless it is one message.
+        self.is_possible = self.kind != "message" or bool(erasure.removed)
+        # A hash of what the preview shows, by which `forget` knows that the plan is still the same.
+        ids = [item.id for item in erasure.removed]
+        self.token = files.digest(ids, erasure.proposals, sorted(erasure.days), self.edits)
 
     def has_phrase(self, text: str) -> bool:
         return bool(self._phrase) and self._phrase in readings(text)
@@ -116,7 +191,7 @@ class Forgetting:
         tombstones = Tombstones()
         now = time.time()
         seen_sessions: set[str] = set()
-        for day in self.store.day_stamps(*SUFFIXES):
+        for day in self.store.day_stamps(*ALL_FOLDERS):
             record = read_record(self.store, day, tombstones)
             self._mark_items(tombstones, record, seen_sessions)
             if self.kind == "day" and day == self.value:
@@ -245,7 +320,7 @@ def forget(store: Store, target: Target, previewed: str | None = None) -> Forgot
             raise PreviewOutdated(problem)
         forgetting.erasure.carry_out()
         distill_offline(store, Plan())
-        others = [site for site in map(Path, read_published(store).sites) if is_own_site(store, site)]
+        others = [site for site in map(Path, sync_records.read_published(store).sites) if is_own_site(store, site)]
         sites = list(dict.fromkeys([store.site, *others]))
         for site in sites:
             publish(store, site)

@@ -25,8 +25,21 @@ class Memory:
     def __init__(self, store: Store, site: Path, for_person: bool) -> None:
         self.store = store
         self.site = site
+        is_own_site = site.resolve() == store.site.resolve()
+        if not store.joined and (writer := known_writer(site)):
+            is_own_site = writer.store == store.identity.id
+        self.is_joined = is_own_site and store.joined  # it sees what it has sent, even before that is merged
+        self.is_writer = is_own_site and not self.is_joined  # a device that is neither only reads the site
         self._for_person = for_person
         self._own_rules = [] if for_person else read_rules(store).all
+
+    @cached_property
+    def _unmerged(self) -> Unmerged:
+        if not self.is_joined:
+            return {}
+        from daymem.sync.device import unmerged_days
+
+        return unmerged_days(self.store)
 
     def _open(self, unmerged: Unmerged) -> SiteIndex:
         """Open the site's index. Only the person sees private conversations."""
@@ -34,24 +47,21 @@ class Memory:
         return whole if self._for_person else PrivacyFilteredIndex(whole, self._own_rules)
 
     @cached_property
-    def unmerged(self) -> Unmerged:
-        return {}
-
-    @cached_property
     def index(self) -> SiteIndex | None:
         """The site's index, or None before the first build: the tools and the prompt start without a site."""
         with suppress(DaymemError):
-            return self._open(self.unmerged)
+            return self._open(self._unmerged)
         return None
 
     @cached_property
     def diary(self) -> LiveDiary:
-        open_entry_files = (lambda: self.entry_files) if self.store.settings.dictionary else None
-        return LiveDiary(self.site, lambda: self._open(self.unmerged), open_entry_files)
+        has_own_dictionary = (self.is_writer or self.is_joined) and self.store.settings.dictionary
+        open_entry_files = (lambda: self.entry_files) if has_own_dictionary else None
+        return LiveDiary(self.site, lambda: self._open(self._unmerged), open_entry_files)
 
     @cached_property
     def today(self) -> date:
-        return self.index.today() if self.index else self.store.today()
+        return self.index.today() if not self.is_writer and self.index else self.store.today()
 
     @cached_property
     def _dictionary_copy(self) -> DictionaryCopy:
@@ -61,91 +71,40 @@ class Memory:
 
     @cached_property
     def entry_files(self) -> EntryFiles:
-        return EntryFiles(self._dictionary_copy["files"], self._dictionary_copy["defaultSpace"])
+        if self.is_writer:  # the folder itself, not the site's copy, so that a hand edit is recalled at once
+            return folder_entry_files(self.store)
+        entry_files = EntryFiles(self._dictionary_copy["files"], self._dictionary_copy["defaultSpace"])
+        if self.is_joined:
+            from daymem.dictionary.editing import apply_to_entry_files
+            from daymem.sync.device import unmerged_notes
+
+            for note in unmerged_notes(self.store):
+                with suppress(DaymemError):
+                    apply_to_entry_files(entry_files, note, self.core_limit, once=True)
+        return entry_files
 
     @cached_property
     def core_limit(self) -> int:
-        return self._dictionary_copy["coreLimit"]
-
-    def _index_for_prompt(self) -> SiteIndex | None:
-        return self.index
+        return self.store.settings.core_limit if self.is_writer else self._dictionary_copy["coreLimit"]
 
     def prompt_sources(self) -> PromptSources:
         settings = self.store.settings
         entry_files = self.entry_files if settings.dictionary else None
-        return PromptSources(self._index_for_prompt(), entry_files, self.core_limit, settings.language)
+        index = self.index
+        if index and self.is_joined:  # unmerged days are left out, so that the text is the same on every device
+            from daymem.sync.device import may_show_forgotten
 
-
-class Reader(Memory):
-    """A device that only reads the site."""
-
-    @cached_property
-    def diary(self) -> LiveDiary:
-        return LiveDiary(self.site, lambda: self._open({}))
-
-
-class JoinedDevice(Memory):
-    """A device that sends its chats and changes to the writer, and sees them itself until they are merged."""
-
-    @cached_property
-    def unmerged(self) -> Unmerged:
-        from daymem.sync.device import unmerged_days
-
-        return unmerged_days(self.store)
-
-    def _index_for_prompt(self) -> SiteIndex | None:
-        """Unmerged days are left out, so that the text is the same on every device."""
-        from daymem.sync.device import may_show_forgotten
-
-        if self.index is None:
-            return None
-        whole = open_index(self.site)
-        return HeadOnly(whole) if may_show_forgotten(self.store, whole) else self._open({})
-
-    @cached_property
-    def entry_files(self) -> EntryFiles:
-        from daymem.dictionary.changes import apply_to_entry_files
-        from daymem.sync.device import unmerged_notes
-
-        entry_files = EntryFiles(self._dictionary_copy["files"], self._dictionary_copy["defaultSpace"])
-        for note in unmerged_notes(self.store):
-            with suppress(DaymemError):
-                apply_to_entry_files(entry_files, note, self.core_limit, once=True)
-        return entry_files
-
-
-class Writer(Memory):
-    """The device whose store the site is built from."""
-
-    @cached_property
-    def today(self) -> date:
-        return self.store.today()
-
-    @cached_property
-    def entry_files(self) -> EntryFiles:
-        """The dictionary's own folder, not the site's copy, so that a hand edit is recalled at once."""
-        return folder_entry_files(self.store)
-
-    @cached_property
-    def core_limit(self) -> int:
-        return self.store.settings.core_limit
+            whole = open_index(self.site)
+            index = HeadOnly(whole) if may_show_forgotten(self.store, whole) else self._open({})
+        return PromptSources(index, entry_files, self.core_limit, settings.language)
 
 
 def open_memory(store: Store, site: Path | None = None, for_person: bool = False) -> Memory:
     """Open a site, by default the store's own, in the role that this store has for it."""
-    site = site.expanduser().absolute() if site else store.site
-    is_own_site = site.resolve() == store.site.resolve()
-    if not store.joined and (writer := known_writer(site)):
-        is_own_site = writer.store == store.identity.id
-    if not is_own_site:
-        return Reader(store, site, for_person)
-    if store.joined:
-        return JoinedDevice(store, site, for_person)
-    return Writer(store, site, for_person)
+    return Memory(store, site.expanduser().absolute() if site else store.site, for_person)
 
 
 def require_writer(store: Store) -> None:
     if store.joined:
-        raise DaymemError(
-            Phrase('This device has joined {0}. Do that on the writer, or run `daymem takeover "{0}"`.', store.site)
-        )
+        text = Phrase('This device has joined {0}. Do that on the writer, or run `daymem takeover "{0}"`.', store.site)
+        raise DaymemError(text)

@@ -20,7 +20,7 @@ from daymem.operations.run import refresh
 from daymem.site.conversations import named_folders, whole_session_id
 from daymem.site.privacy_filter import catch_in_site
 from daymem.store.catalog import update_catalog
-from daymem.store.conversations import stored_sessions
+from daymem.store.entries import stored_sessions
 from daymem.store.folder import Store
 from daymem.store.private import adopt_rules, read_rules
 
@@ -46,7 +46,11 @@ def set_private(store: Store, kind: RuleKind, value: str, private: bool) -> Cove
 def _add(store: Store, kind: RuleKind, value: str) -> Covered:
     rule = Rule(kind=kind, value=value, private=True, at=time.time())
     if kind == "session":
-        rule["value"] = _whole_id(store, value)
+        sessions = {conversation["session"] for conversation in _conversations_in_site(store)}
+        if value not in sessions:
+            refresh(store)
+            sessions |= stored_sessions(store)
+        rule["value"] = whole_session_id(value, sessions)
     elif kind == "project":
         rule["value"], rule["places"] = _project_value(store, value)
     while any(other["at"] == rule["at"] for other in all_rules(store).all):  # a clock may stand still
@@ -63,11 +67,10 @@ def _lift(store: Store, kind: RuleKind, value: str) -> Covered:
     if kind == "session":
         value = whole_session_id(value, [rule["value"] for rule in rules])
     if not (lifted := _rules_named(store, kind, rules, value)):
+        shown = repr(value[:60])
         if others := _rules_covering(store, kind, value):
-            problem = Phrase("{} has no rule of its own. It is private by the rule for {}.", repr(value[:60]), others)
-            raise DaymemError(problem)
-        problem = Phrase("No rule makes the {} {} private. `daymem private list` shows them.", kind, repr(value[:60]))
-        raise DaymemError(problem)
+            raise DaymemError(Phrase("{} has no rule of its own. It is private by the rule for {}.", shown, others))
+        raise DaymemError(Phrase("No rule makes the {} {} private. `daymem private list` shows them.", kind, shown))
     adopt_rules(store, [rule | {"private": False} for rule in lifted])
     refresh(store)
     return _covered(store, lifted)
@@ -107,14 +110,6 @@ def _rules_covering(store: Store, kind: RuleKind, value: str) -> str:
         if any(alone.covers(session, project, source) for session, project, source in caught):
             covering.append(f"--{rule['kind']} {rule['value']}")
     return ", ".join(dict.fromkeys(covering))
-
-
-def _whole_id(store: Store, typed: str) -> str:
-    sessions = {conversation["session"] for conversation in _conversations_in_site(store)}
-    if typed not in sessions:
-        refresh(store)
-        sessions |= stored_sessions(store)
-    return whole_session_id(typed, sessions)
 
 
 def _project_value(store: Store, typed: str) -> tuple[str, list[str]]:

@@ -40,17 +40,14 @@ def publish(store: Store, site: Path | None = None, full: bool = False, prepared
 
 
 def catch_up_with_sites(store: Store, site: Path) -> bool:
-    """Take in what the site has and the store lacks, and return whether there was any.
-
-    The default site is taken in too, and removed, once `siteDir` has replaced it.
-    """
+    """Take in what the site has and the store lacks, and return whether there was any."""
     from daymem.publish.built_files import remove_site
     from daymem.sync.catch_up import catch_up, is_own_site
 
     has_changed = catch_up(store, site)
     default = store.root / "site"
     is_in_use = any(folder.resolve().is_relative_to(default.resolve()) for folder in (site, store.site))
-    if not is_in_use and is_own_site(store, default):
+    if not is_in_use and is_own_site(store, default):  # `siteDir` has replaced it
         has_changed |= catch_up(store, default)
         remove_site(store, default)
     return has_changed

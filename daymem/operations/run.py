@@ -1,24 +1,73 @@
-"""Ingest, distill, build, in order. Heavy modules are imported where they are used, so an idle run starts none."""
+"""Ingest, distill, build, in order. While the stamps of its inputs are the same, a run has nothing to do.
+
+Heavy modules are imported where they are used, so an idle run starts none.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
+
+from daymem.core import files
 from daymem.core.errors import DaymemError, Phrase, log
 from daymem.distill.progress import Plan, Progress
-from daymem.ingest.discover import list_sources
+from daymem.ingest.discover import Program, list_sources, log_stamp
 from daymem.ingest.git.watch import have_repositories_changed
-from daymem.operations.run_inputs import LAST_RUN, RunReport, known_programs, output_stamp, sources_stamp, store_stamp
 from daymem.site import paths
-from daymem.store.cache import Results
-from daymem.store.failures import note_failure
-from daymem.store.folder import Store
+from daymem.store.cache import Results, Step
+from daymem.store.folder import PROMPT_FILE, Store
+from daymem.store.reports import period_stamps, report_stamps
+from daymem.store.state import note_failure
 
 if TYPE_CHECKING:
     from daymem.distill.model import Complete, ModelRun
     from daymem.ingest.run import Ingested
     from daymem.site.task_lines import Span
     from daymem.store.retention import Drop
+
+JSON_FILES = ("store", "pinned", "forgotten", "merged", "state", "private", "closed", ".tmp/plan")  # of the store
+
+
+class RunReport(msgspec.Struct):
+    days: int
+    waiting: int | None
+    programs: list[Program]
+
+
+LAST_RUN = Step("run", RunReport, holds="names")  # it goes with the record of the repositories, which it relies on
+
+
+def known_programs(cached: Results[RunReport]) -> list[Program]:
+    """Where programs keep their logs. The last run has noted that, so that an idle one need not import the readers."""
+    last_run = cached.last("")
+    if last_run and (cached.inputs("") or "").startswith(files.installation_stamp()):
+        return last_run.programs
+
+    from daymem.ingest.sources import PROGRAMS
+
+    return list(PROGRAMS)
+
+
+def sources_stamp(store: Store, logs: Sequence[Path], programs: Sequence[Program]) -> str:
+    """Of all that a run reads outside the store's own files: logs, the dictionary, devices, templates and the date."""
+    stamps = [(str(path), log_stamp(path, programs)) for path in logs]
+    folders = [store.dictionary_dir / "spaces", store.site / paths.DEVICES]
+    folders += [store.root / "templates", store.root / "static"]
+    return files.installation_stamp() + files.digest(store.today(), stamps, list(map(files.stamp_tree, folders)))
+
+
+def store_stamp(store: Store) -> str:
+    others = [files.stamp(store.root / f"{name}.json") for name in JSON_FILES]
+    others.append(files.stamp(store.root / "config.toml"))
+    return files.digest(store.day_stamps(), period_stamps(store), report_stamps(store), others)
+
+
+def output_stamp(store: Store) -> str:
+    """A folder's own stamp changes when a file in it is added, replaced or removed."""
+    site = [(item.name, files.stamp(item)) for item in files.list_folder(store.site)]
+    modes = [files.folder_mode(folder) for folder in (store.root, store.site, store.dictionary_dir)]
+    return files.digest(site, modes, files.stamp(store.root / PROMPT_FILE))
 
 
 class Refreshed(NamedTuple):
@@ -31,17 +80,16 @@ class Refreshed(NamedTuple):
 
 
 def refresh(store: Store, confirmed: bool = False) -> Refreshed:
-    """Everything but the model: new messages are published first, and never wait for one.
-
-    `confirmed` lets retention make a large drop.
-    """
+    """Do all but the model's work, which new messages never wait for. `confirmed` lets retention make a large drop."""
     cached = LAST_RUN.open(store.root)
     programs = known_programs(cached)
     listing = list_sources(store, programs)
     unread = tuple(program.label for program in listing.unread)
     # Each stamp is taken before the step that reads those files, so that a change during the run is not missed.
     of_sources = sources_stamp(store, listing.logs, programs)
-    if last_run := _last_run_if_unchanged(store, cached, of_sources):
+    has_same_sources = (cached.inputs("") or "").startswith(of_sources)  # if not, the store need not be listed
+    last_run = has_same_sources and cached.get("", of_sources + store_stamp(store) + output_stamp(store))
+    if last_run and not have_repositories_changed(store):
         for warning in listing.warnings:  # as reading would have given
             log.warning("%s", warning)
         return Refreshed(days=last_run.days, waiting=last_run.waiting, unread=unread)
@@ -62,15 +110,6 @@ def refresh(store: Store, confirmed: bool = False) -> Refreshed:
             cached.put("", of_sources + of_store + output_stamp(store), report)
             cached.save()
     return result._replace(unread=unread)
-
-
-def _last_run_if_unchanged(store: Store, cached: Results[RunReport], of_sources: str) -> RunReport | None:
-    if not (cached.inputs("") or "").startswith(of_sources):  # which spares listing the store after each turn
-        return None
-    last_run = cached.get("", of_sources + store_stamp(store) + output_stamp(store))
-    if last_run and not have_repositories_changed(store):
-        return last_run
-    return None
 
 
 def ingest(store: Store, named: Sequence[Path] = (), again: bool = False, reopen: Sequence[str] = ()) -> "Ingested":
@@ -97,6 +136,7 @@ def _bring_store_up_to_date(store: Store, confirmed: bool) -> tuple[int, "Drop |
     from daymem.ingest.git.run import read_repositories
     from daymem.operations.publish import catch_up_with_sites
     from daymem.publish.built_files import check_site
+    from daymem.store.retention import apply_drop
 
     added = ingest(store).messages
     check_site(store, store.site)
@@ -107,22 +147,15 @@ def _bring_store_up_to_date(store: Store, confirmed: bool) -> tuple[int, "Drop |
         added += merge_devices(store)
     read_repositories(store)
     distill_days(store)
-    return added, _apply_retention(store, confirmed)
-
-
-def _apply_retention(store: Store, confirmed: bool) -> "Drop | None":
-    from daymem.distill.local import distill_days
-    from daymem.store.retention import apply_drop
-
     drop = coming_drop(store)
     if drop.needs_confirming and not confirmed:
         note_failure(store, "retention", Phrase("Retention would drop {}. `daymem run --yes` confirms that.", drop))
-        return drop
+        return added, drop
     note_failure(store, "retention", None)
     if drop.cutoff:
         apply_drop(store, drop)
         distill_days(store)
-    return drop._replace(needs_confirming=False) if drop.days else None
+    return added, drop._replace(needs_confirming=False) if drop.days else None
 
 
 def coming_drop(store: Store) -> "Drop":

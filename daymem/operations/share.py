@@ -28,7 +28,6 @@ PICTURE_BOX = (1400, 1400)
 
 
 def share_session(index: SiteIndex, session: str, project: str, target: Path) -> None:
-    """Write one session, with all its days, to `target`."""
     whole_id = whole_session_id(session.strip(), [conversation["session"] for conversation in index.conversations()])
     name = known_project(index, project) if project else ""
 
@@ -38,9 +37,8 @@ def share_session(index: SiteIndex, session: str, project: str, target: Path) ->
     dates = sorted({unit.day for unit in index.units if unit.session == session_key(whole_id)})
     days = [part for day in dates if (part := only_conversations(_whole_day(index, day), is_wanted))]
     if not days:
-        raise DaymemError(
-            f"There is no conversation {session[:60]!r}, or it is private. `daymem read DATE --json` has ids."
-        )
+        problem = f"There is no conversation {session[:60]!r}, or it is private."
+        raise DaymemError(f"{problem} `daymem read DATE --json` has ids.")
     _write(index, target, title=days[0]["title"], days=days)
 
 
@@ -71,9 +69,8 @@ def _write(index: SiteIndex, target: Path, **shown: object) -> None:
     style = inline_style(*STYLE_SHEETS)
     template = environment(index.settings["language"]).get_template("share.html")
     labels = {program.name: program.label for program in PROGRAMS}
-    html = template.render(
-        without_homes(shown), style=style, labels=labels, talks_of=talks_of, embedded=partial(_embedded, index)
-    )
+    embedded = partial(_embedded, index)
+    html = template.render(without_homes(shown), style=style, labels=labels, talks_of=talks_of, embedded=embedded)
     files.write(target, files.utf8(html))
 
 

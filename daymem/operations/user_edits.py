@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime
-from datetime import time as clock_time
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -21,18 +20,14 @@ from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import Picture, checked_extension, read_picture
 from daymem.operations.decide import published
 from daymem.operations.run import distill_offline, refresh
+from daymem.store import entries, filing, messages
 from daymem.store.arrivals import Arrival
-from daymem.store.conversations import read_conversations
-from daymem.store.entries import entry_changes, read_entry
-from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
-from daymem.store.messages import read_day
 from daymem.store.private import private_sessions, read_rules
 from daymem.store.tombstones import read_tombstones
 
 LONGEST_NOTE = 20_000  # characters
 LONGEST_TITLE = 200
-NOON = 12
 
 
 class Photo(NamedTuple):
@@ -57,10 +52,13 @@ def add_note(store: Store, day: date, text: str, photos: Sequence[Photo] = ()) -
     with store.lock():
         if not date(1970, 1, 2) <= day <= store.today():
             raise DaymemError(Phrase("A note is for a day from 1970 to today, and {} is none.", day))
-        file_by_date(store)
+        filing.file_by_date(store)
         note = _note(store, day, text.strip())
         for photo in photos:
-            _check(photo)
+            try:
+                checked_extension(photo.data)
+            except BadInput as error:
+                raise DaymemError(Phrase("{} cannot be added: {}. Nothing was saved.", photo.name, error)) from None
         pictures = [Picture(photo.name, partial(bytes, photo.data)) for photo in photos]
         intake = Intake(store)
         intake.admit(Arrival(note), pictures, Reporter(store.root), str(day))
@@ -72,18 +70,10 @@ def add_note(store: Store, day: date, text: str, photos: Sequence[Photo] = ()) -
 
 
 def _note(store: Store, day: date, text: str) -> Message:
-    zone = store.settings.zone
-    now = datetime.now(zone).replace(microsecond=0)
-    when = now if now.date() == day else datetime.combine(day, clock_time(NOON), zone)
-    earlier = sum(message.is_note for message in read_day(store, day.isoformat()).messages)
+    now = datetime.now(store.settings.zone).replace(microsecond=0)
+    when = now if now.date() == day else datetime(day.year, day.month, day.day, hour=12, tzinfo=now.tzinfo)
+    earlier = sum(message.is_note for message in messages.read_day(store, day.isoformat()).messages)
     return Message(os.urandom(10).hex(), when, f"note-{day}", "user", text, NOTE, order=earlier, written=time.time())
-
-
-def _check(photo: Photo) -> None:
-    try:
-        checked_extension(photo.data)
-    except BadInput as error:
-        raise DaymemError(Phrase("{} cannot be added: {}. Nothing was saved.", photo.name, error)) from None
 
 
 def set_title(store: Store, day: str, title: str) -> str:
@@ -93,11 +83,12 @@ def set_title(store: Store, day: str, title: str) -> str:
         raise DaymemError(Phrase("A title may have {} characters; this one has {}.", LONGEST_TITLE, len(title)))
     with published(store):
         distill_offline(store, Plan())
-        entry = read_entry(store, day)
+        entry = entries.read_entry(store, day)
         if entry is None:
             raise DaymemError(Phrase("The diary has nothing for {0}. `daymem note {0} TEXT` starts the day.", day))
         if title:
-            private = private_sessions(read_rules(store), read_day(store, day), read_conversations(store, day))
+            conversations = entries.read_conversations(store, day)
+            private = private_sessions(read_rules(store), messages.read_day(store, day), conversations)
             without = frozenset(map(session_key, private)) | entry.departed
             entry = entry.with_edits_of(DayEntry(title=title, edited=("title",), edited_without=without))
         elif day in read_tombstones(store).summary_only:
@@ -105,7 +96,7 @@ def set_title(store: Store, day: str, title: str) -> str:
         elif "title" in entry.frozen:
             still_edited = tuple(name for name in entry.frozen if name != "title")
             entry = replace(entry, by="offline", digest="", edited=still_edited)
-        store.commit(entry_changes(store, day, entry))
+        store.commit(entries.entry_changes(store, day, entry))
         distill_offline(store, Plan())
     if title:
         return f"The title of {day} is yours now; the rest goes on changing."

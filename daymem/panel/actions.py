@@ -9,10 +9,10 @@ from daymem.core.errors import DaymemError, Phrase, describe
 from daymem.core.private import RULE_KINDS
 from daymem.dictionary import editing
 from daymem.distill.model import Complete
-from daymem.operations import decide, forget, private, tasks, user_edits
+from daymem.operations import decide, forget, private, user_edits
 from daymem.operations.change import SENT
+from daymem.operations.forget import Leftovers
 from daymem.operations.run import retry_day
-from daymem.operations.verify_forgotten import Leftovers
 from daymem.site import paths
 from daymem.store.folder import Store
 from daymem.store.pins import project_of
@@ -57,10 +57,10 @@ def act(store: Store, action: str, row: Row, photos: Sequence[user_edits.Photo],
             user_edits.add_note(store, parse_day(row["day"]), row["text"], photos)
             return _sent_or_done(store)
         case "close":
-            tasks.close_task(store, row["id"], undo=False, for_person=True)
+            decide.close_task(store, row["id"], undo=False, for_person=True)
             return _sent_or_done(store, undo={"action": "reopen", "id": row["id"]})
         case "reopen":
-            tasks.close_task(store, row["id"], undo=True, for_person=True)
+            decide.close_task(store, row["id"], undo=True, for_person=True)
             return _sent_or_done(store)
         case "retry":
             retry_day(store, row["day"], lent)

@@ -20,9 +20,9 @@ from daymem.panel.actions import Outcome, Row, act
 from daymem.panel.forms import is_edited, rows_of
 from daymem.publish.render import environment, inline_style
 from daymem.site.notes import shown_space
-from daymem.store.failures import failures
 from daymem.store.folder import Store
 from daymem.store.migrations import open_store
+from daymem.store.state import failures
 
 PLACE = ("month", "pictures", "day", "session", "space", "entry")  # the part of an address that says what is on show
 ONLY_SHOWING = ("find", "preview", "show", "back")

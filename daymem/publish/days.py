@@ -18,11 +18,9 @@ from daymem.site.day import number_pages, publish_action, publish_conversations,
 from daymem.site.folder import site_json
 from daymem.site.shapes import PublishedDay, PublishedPicture
 from daymem.store.apply_tombstones import is_stale_for
-from daymem.store.captions import read_captions
-from daymem.store.conversations import read_conversations
-from daymem.store.entries import read_entry, read_summary
+from daymem.store.entries import read_conversations, read_entry, read_summary
 from daymem.store.folder import Store
-from daymem.store.messages import DayLog, read_day
+from daymem.store.messages import DayLog, read_captions, read_day
 from daymem.store.private import private_sessions
 
 PART_SIZES = {"messages": 50, "actions": 100}

@@ -7,8 +7,7 @@ from functools import cached_property
 from itertools import chain
 
 from daymem.core.conversations import group_by
-from daymem.core.days import month_of, with_neighbours, year_of
-from daymem.core.periods import period_range, week_name
+from daymem.core.days import month_of, period_range, week_name, with_neighbours, year_of
 from daymem.core.private import session_key
 from daymem.publish.notes import Notes
 from daymem.publish.output import Context, Page

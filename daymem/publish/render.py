@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
 from daymem.core import files
-from daymem.core.days import month_of
+from daymem.core.days import month_of, week_name
 from daymem.core.errors import DaymemError, Phrase
-from daymem.core.periods import week_name
 from daymem.core.text import one_line
 from daymem.core.translation import Translator
 from daymem.publish.day_pages import Programs, for_own_templates, message_html, split_into_pages

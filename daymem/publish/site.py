@@ -29,14 +29,12 @@ from daymem.site.folder import SiteFolder, site_json
 from daymem.site.shapes import DiarySettings, FullCard, PublishedPin, PublishedThread, SiteSettings, SyncNews
 from daymem.store import pins
 from daymem.store.cache import remove_talk
-from daymem.store.captions import read_captions
 from daymem.store.catalog import update_catalog
 from daymem.store.entries import read_entry
 from daymem.store.folder import Store
-from daymem.store.merged import read_merged
-from daymem.store.periods import read_periods
-from daymem.store.published import edits_of, home_of, read_published
-from daymem.store.reports import read_written, report_stamps
+from daymem.store.messages import read_captions
+from daymem.store.reports import read_periods, read_written, report_stamps
+from daymem.store.sync_records import edits_of, home_of, read_merged, read_published
 from daymem.store.tombstones import Tombstones, read_tombstones
 
 PAGES_WORTH_WORKERS, CHARACTERS_WORTH_WORKERS = 150, 600_000

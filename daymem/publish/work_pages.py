@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import files
-from daymem.core.closings import Closing
 from daymem.core.conversations import group_by
-from daymem.core.days import month_of, with_neighbours
-from daymem.core.periods import period_range, week_name
+from daymem.core.days import month_of, period_range, week_name, with_neighbours
+from daymem.core.shapes import Closing
 from daymem.core.translation import Translator
 from daymem.core.writings import report_name
 from daymem.publish.batches import Batches
@@ -27,9 +26,9 @@ from daymem.site.report_items import Item, task_item
 from daymem.site.shapes import PublishedProject, Work
 from daymem.site.task_lines import DAYS_IN_PROGRESS, Span, lines_in_progress, whole_line
 from daymem.site.tasks import Task, find_tasks
-from daymem.store.closed import read_closings
 from daymem.store.folder import Store
-from daymem.store.periods import read_periods
+from daymem.store.pins import read_closings
+from daymem.store.reports import read_periods
 
 
 class Source(NamedTuple):

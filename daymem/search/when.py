@@ -3,10 +3,9 @@
 import re
 from datetime import date
 
-from daymem.core.days import parse_day
+from daymem.core.days import is_period, parse_day, period_range
 from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
-from daymem.core.periods import is_period, period_range
 from daymem.search.calendar import Range, month_range
 from daymem.search.dates import cut_out, find_dates
 from daymem.search.tables import load_tables

@@ -10,9 +10,9 @@ from typing_extensions import TypedDict
 
 from daymem.core import files
 from daymem.core.conversations import group_by
+from daymem.core.days import period_range
 from daymem.core.folders import without_homes
 from daymem.core.patterns import regex
-from daymem.core.periods import period_range
 from daymem.core.translation import Translator
 from daymem.core.writings import MOST_WRITTEN_LINES, REMARK_SECTIONS, TaskSection, Writing, WrittenLine, WrittenReport
 from daymem.site.report_items import Item, Piece, TaskItem, headings, shared_item, task_item, written_item

@@ -4,11 +4,10 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from daymem.core.closings import Closing
 from daymem.core.conversations import Conversation
 from daymem.core.day_entry import EntryAuthor
 from daymem.core.private import Rule
-from daymem.core.shapes import ActionRecord, CaptionAuthor, MessageRecord
+from daymem.core.shapes import ActionRecord, CaptionAuthor, Closing, MessageRecord
 
 SITE_FORMAT = 3
 

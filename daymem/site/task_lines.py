@@ -10,11 +10,11 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from daymem.core.closings import Closing
 from daymem.core.conversations import Commit, PullRequest
 from daymem.core.folders import without_homes
 from daymem.core.git_facts import TaskRole
 from daymem.core.patterns import regex
+from daymem.core.shapes import Closing
 from daymem.core.text import as_title
 from daymem.site.shapes import DatedConversation
 from daymem.site.tasks import GitChange, Talk, Task, TaskStatus, is_feature_branch, main_titles, tickets_of

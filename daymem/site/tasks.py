@@ -11,10 +11,10 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from daymem.core import files
-from daymem.core.closings import Closing
 from daymem.core.conversations import TRUNKS, group_by, start_and_end, work_project
 from daymem.core.git_facts import GIT, GitFacts, change_id_of, is_later
 from daymem.core.patterns import regex
+from daymem.core.shapes import Closing
 from daymem.site.shapes import DatedConversation
 
 TaskStatus = Literal["merged", "unmerged", "uncommitted", "unknown", "talk", "reverted"]

@@ -1,11 +1,13 @@
 """Taking in another diary whole: from its site (`takeover`) or from its store (`merge`). Nothing is lost."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from daymem.core.checking import checked
+import msgspec
+
+from daymem.core import files
+from daymem.core.config import Settings, key_of
 from daymem.core.errors import BadInput, DaymemError, log
 from daymem.core.exclusion import Exclusion
 from daymem.core.private import Rule
@@ -13,31 +15,28 @@ from daymem.core.workers import track
 from daymem.dictionary.entry_files import folder_entry_files
 from daymem.publish.built_files import claim_days, claim_site
 from daymem.site import paths
+from daymem.site.builds import BuildCheck
 from daymem.site.day import day_pictures, restore_day
 from daymem.site.folder import SiteFolder
 from daymem.site.index import SiteIndex
+from daymem.site.index_files import open_index
 from daymem.site.shapes import DiarySettings, PublishedDay, PublishedPin
-from daymem.store import pins
+from daymem.store import cache, catalog, erase, pins, reports, sync_records
 from daymem.store.apply_tombstones import DayRecord
-from daymem.store.catalog import read_catalog
-from daymem.store.closed import adopt_closings, read_closings
-from daymem.store.erase import read_record
-from daymem.store.folder import SUFFIXES, Store
-from daymem.store.merged import remember_merged
-from daymem.store.messages import DayLog
-from daymem.store.outbox import keep_change, waiting_changes
-from daymem.store.periods import read_periods
-from daymem.store.published import home_of, read_published
-from daymem.store.reports import read_written, report_stamps
+from daymem.store.arrivals import Arrivals, add_to_day
+from daymem.store.folder import ALL_FOLDERS, Store
+from daymem.store.messages import FOLDERS, DayLog, read_day
+from daymem.store.state import editing_state
 from daymem.store.tombstones import Tombstones, read_tombstones
 from daymem.sync.adoption import Adoption
-from daymem.sync.any_format import files_of_other_builds, index_of_any_format
-from daymem.sync.diary_settings import adopt_settings, hide_excluded, settings_in_site
+from daymem.sync.device import settings_in_site
+
+FIRST_SITE_FORMAT = 1  # a store can be restored from a site of any release: its days' files have kept their shape
 
 
 def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
     """Restore everything that the site holds, and only then become its writer."""
-    index = index_of_any_format(site)
+    index = open_index(site, oldest_format=FIRST_SITE_FORMAT)
     days = sorted({*index.cards, *paths.days_in(site)})
     news = index.read_sync_news()  # which notes a fault
     dictionary = index.read_dictionary()
@@ -45,29 +44,27 @@ def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
     lacking = [*map(str, index.faults), *lacking]
     lacking += [f"{name} is of another build" for name in files_of_other_builds(index)]
     if lacking and not as_it_is:
-        raise DaymemError(
-            f"{site} has not fully arrived: {lacking[0]}. Let the sync finish first. "
-            "If the rest will never come, add --as-it-is."
-        )
+        advice = "Let the sync finish first. If the rest will never come, add --as-it-is."
+        raise DaymemError(f"{site} has not fully arrived: {lacking[0]}. {advice}")
     for problem in lacking:
         log.warning("%s.", problem)
     with store.lock():
         store.set_clock(index.clock)
         adoption = adoption_of_site(store, index, index.settings.get("private", []), heard=not lacking)
-        adoption.look_ahead(filter(None, (site_record(index, day) for day in days)))
-        theirs = settings_in_site(checked(DiarySettings, news["settings"]) if news and "settings" in news else None)
+        adoption.look_ahead(site_records(index, days))
+        settings = files.checked(DiarySettings, news["settings"]) if news and "settings" in news else None
+        theirs = settings_in_site(settings)
         if theirs.exclude:
             in_site: set[str] = set()
-            for published in filter(None, map(partial(site_record, index), days)):
+            for published in site_records(index, days):
                 in_site.update(item.id for item in published.log.everything)
-            adoption.excluded = hide_excluded(store, Exclusion(theirs.exclude), in_site)
-        adoption.settings = adopt_settings(store, theirs)
-        for day in track(days, len(days), "Restoring"):
-            if record := site_record(index, day):
-                adoption.take_day(record)
+            adoption.result.excluded = hide_excluded(store, Exclusion(theirs.exclude), in_site)
+        adoption.result.settings = adopt_settings(store, theirs)
+        for record in site_records(index, track(days, len(days), "Restoring")):
+            adoption.take_day(record)
         if work := index.read_work():
             adoption.take_periods(work["periods"])
-            adopt_closings(store, work.get("closed", {}))
+            pins.adopt_closings(store, work.get("closed", {}))
         for name in paths.reports_in(site):
             adoption.take_report(name, index.read_written(name))
         for pin in index.settings["pins"]:
@@ -77,7 +74,7 @@ def take_over(store: Store, site: Path, as_it_is: bool = False) -> Adoption:
         claim_days(store, site, days)
         store.configure(site_dir=str(site.absolute()))
         store.identify(store.identity._replace(joined=False))
-        replace(read_published(store), home=home_of(store)).save(store)
+        msgspec.structs.replace(sync_records.read_published(store), home=sync_records.home_of(store)).save(store)
         claim_site(store, site)
     return adoption
 
@@ -86,19 +83,19 @@ def adoption_of_site(store: Store, folder: SiteFolder, rules: list[Rule], heard:
     news = folder.read_sync_news()
     theirs = Tombstones.from_json(news["forgotten"] if news else {}, folder.site / paths.SYNC)
     adoption = Adoption(store, folder.site, theirs, rules, heard, is_store=False)
-    remember_merged(store, set(news["merged"]) if news else set())
+    sync_records.remember_merged(store, set(news["merged"]) if news else set())
     return adoption
 
 
-def site_record(folder: SiteFolder, day: str) -> DayRecord | None:
-    """A day of the site, in the store's shapes. None if its file is missing or damaged."""
-    with suppress(BadInput, ValueError):
-        if published := folder.read_day(day):
-            checked(PublishedDay, published)
-            restored = restore_day(published)
-            log = DayLog(day, restored.messages, actions=restored.actions)
-            return DayRecord(log, restored.entry, restored.conversations, restored.captions, published["expired"])
-    return None
+def site_records(folder: SiteFolder, days: Iterable[str]) -> Iterator[DayRecord]:
+    """Yield the site's days in the store's shapes, apart from those whose file is missing or damaged."""
+    for day in days:
+        with suppress(BadInput, ValueError):
+            if published := folder.read_day(day):
+                files.checked(PublishedDay, published)
+                restored = restore_day(published)
+                log = DayLog(day, restored.messages, actions=restored.actions)
+                yield DayRecord(log, restored.entry, restored.conversations, restored.captions, published["expired"])
 
 
 def _what_is_lacking(index: SiteIndex, day: str) -> str:
@@ -107,7 +104,7 @@ def _what_is_lacking(index: SiteIndex, day: str) -> str:
     if published is None:
         return ""
     try:
-        restore_day(checked(PublishedDay, published))
+        restore_day(files.checked(PublishedDay, published))
     except (BadInput, ValueError) as error:
         return f"{paths.day_file(day)} is damaged ({error})"
     return "" if all(map(index.picture, day_pictures(published))) else f"a picture of {day} is missing"
@@ -115,31 +112,31 @@ def _what_is_lacking(index: SiteIndex, day: str) -> str:
 
 def merge_store(store: Store, other: Store) -> Adoption:
     """Take in another store, which is only read."""
-    days = other.day_stamps(*SUFFIXES)
+    days = other.day_stamps(*ALL_FOLDERS)
     other.check_format()
     if other.root.resolve() == store.root.resolve() or not (days or other.identity.id):
         raise DaymemError(f"{other.root} is not another daymem store. Name the folder that holds l1/, l2/ and l3/.")
     with store.lock():
         tombstones = read_tombstones(other)
-        adoption = Adoption(store, other.root, tombstones, read_catalog(other).rules.all, heard=True, is_store=True)
-        adoption.look_ahead(read_record(other, day, tombstones) for day in days)
+        rules = catalog.read_catalog(other).rules.all
+        adoption = Adoption(store, other.root, tombstones, rules, heard=True, is_store=True)
+        adoption.look_ahead(erase.read_record(other, day, tombstones) for day in days)
         for day in track(days, len(days), "Merging"):
-            theirs = read_record(other, day, tombstones)
+            theirs = erase.read_record(other, day, tombstones)
             for problem in theirs.log.problems:
                 log.warning("Not merged: %s", problem)
             adoption.take_day(theirs)
         # Its retention would drop days of this store, and it has already done its work on its own.
-        adoption.settings = adopt_settings(store, other.settings._replace(retention_days=0))
-        adoption.take_periods(read_periods(other))
-        for name in report_stamps(other):
-            adoption.take_report(name, read_written(other, name))
-        adopt_closings(store, read_closings(other))
+        adoption.result.settings = adopt_settings(store, other.settings._replace(retention_days=0))
+        adoption.take_periods(reports.read_periods(other))
+        for name in reports.report_stamps(other):
+            adoption.take_report(name, reports.read_written(other, name))
+        pins.adopt_closings(store, pins.read_closings(other))
         _merge_pins(adoption, other)
-        for identity, change in waiting_changes(other).items():  # of a joined device; the next run applies them
-            keep_change(store, identity, change)
-        if other.dictionary_dir.resolve() != store.dictionary_dir.resolve() and (
-            texts := folder_entry_files(other).texts()
-        ):
+        for identity, change in sync_records.waiting_changes(other).items():  # the next run applies them
+            sync_records.keep_change(store, identity, change)
+        is_same_dictionary = other.dictionary_dir.resolve() == store.dictionary_dir.resolve()
+        if not is_same_dictionary and (texts := folder_entry_files(other).texts()):
             adoption.take_dictionary(texts, trusted=True)
     return adoption
 
@@ -162,3 +159,52 @@ def _merge_pins(adoption: Adoption, other: Store) -> None:
     for pin in over:
         offered = PublishedPin(text=pin["text"], date=str(pin.get("date")), project=pins.project_of(pin))
         adoption.offer_pin(offered, "Pinned in the merged store; maxPinned was reached.")
+
+
+def files_of_other_builds(index: SiteIndex) -> list[str]:
+    """Format 1 has no hashes. All that it can show is how many messages each day should have."""
+    if index.head.get("format") != FIRST_SITE_FORMAT:
+        return BuildCheck(index).misfits()
+    names = []
+    for day in sorted({*index.cards, *paths.days_in(index.site)}):
+        published = files.read_disposable(index.site / paths.day_file(day))
+        card = index.cards.get(day)
+        if not (published and card and len(published.get("messages", ())) == card["messages"]):
+            names.append(paths.day_file(day))
+    if index.faults:
+        names.append("a file of the index")
+    return names
+
+
+def adopt_settings(store: Store, theirs: Settings) -> list[str]:
+    """Merge another diary's settings so that both keep their protection. Returns the keys of those that changed."""
+    ours = store.settings
+    retentions = [days for days in (ours.retention_days, theirs.retention_days) if days]
+    exclude = ours.exclude + theirs.exclude
+    implied = set(Exclusion(exclude).repositories) - set(ours.exclude)
+    merged = {
+        "exclude": tuple(pattern for pattern in dict.fromkeys(exclude) if pattern not in implied),
+        "redact_secrets": ours.redact_secrets or theirs.redact_secrets,
+        "retention_days": min(retentions, default=0),
+        "project_names": tuple(dict.fromkeys(ours.project_names + theirs.project_names)),
+    }
+    changes = {name: value for name, value in merged.items() if value != getattr(ours, name)}
+    if changes:
+        store.configure(**changes)
+    with editing_state(store) as state:
+        state.cutoff = ""  # retention meets days that it has not seen, so a large drop must be confirmed again
+    return list(map(key_of, changes))
+
+
+def hide_excluded(store: Store, exclusion: Exclusion, in_site: set[str]) -> int:
+    """Hide what the diary excludes and does not have yet, so that it stays out of the site. Counts the messages."""
+    summary_only = read_tombstones(store).summary_only
+    count = 0
+    for day in store.day_stamps(*FOLDERS):
+        log = read_day(store, day).only(lambda item: item.id not in in_site and exclusion.covers(item))
+        if not log.is_empty:
+            to_hide = DayLog(day, hidden=log.messages, hidden_actions=log.actions).to_hide
+            cache.remove_talk(store.root, [day])
+            add_to_day(store, day, Arrivals(to_hide=to_hide, are_excluded=day not in summary_only))
+            count += len(log.messages)
+    return count

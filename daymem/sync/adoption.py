@@ -6,12 +6,13 @@ from itertools import filterfalse
 from operator import itemgetter
 from pathlib import Path
 
+import msgspec
+
 from daymem.core.conversations import Conversation, conversation_key, merge_conversations
-from daymem.core.day_entry import DayEntry
-from daymem.core.days import is_day
+from daymem.core.day_entry import ENTRY_AUTHORS, DayEntry
+from daymem.core.days import is_day, is_period, periods_of
 from daymem.core.errors import BadInput, DaymemError
 from daymem.core.exclusion import Exclusion
-from daymem.core.periods import is_period, periods_of
 from daymem.core.pictures import picture_id
 from daymem.core.private import Label, Rule, origins_of, session_key
 from daymem.core.project_names import ProjectNames
@@ -24,22 +25,26 @@ from daymem.dictionary.saving import absorb
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
 from daymem.site.shapes import PublishedPin
-from daymem.store import pins
+from daymem.store import catalog, entries, erase, filing, pins, reports
 from daymem.store.apply_tombstones import DayRecord, apply_tombstones, with_session_times
 from daymem.store.arrivals import Arrival
-from daymem.store.captions import read_captions, set_caption
-from daymem.store.catalog import update_catalog
-from daymem.store.conversations import conversation_changes, holds_talk_of, read_conversations
-from daymem.store.entries import entry_changes, read_entry
-from daymem.store.erase import ProposalFilter, adopt_tombstones
-from daymem.store.filing import file_by_date
 from daymem.store.folder import Store
-from daymem.store.messages import DayLog
-from daymem.store.periods import period_changes, period_stamps
+from daymem.store.messages import DayLog, read_captions, set_caption
 from daymem.store.private import adopt_rules, labels_of, private_sessions, read_rules
-from daymem.store.reports import may_tell_of, read_written, report_changes
+from daymem.store.retention import Drop
 from daymem.store.tombstones import Tombstones, read_tombstones
 from daymem.sync.writer import stored_pictures
+
+
+class Adopted(msgspec.Struct):
+    messages: int = 0  # new ones
+    days: int = 0  # in the diary afterwards
+    conflicts: list[str] = []  # the days on which both sides had written
+    left_out: list[str] = []  # the days whose hand edit was not taken, since it may tell of something forgotten
+    forgotten: int = 0  # messages that have gone from here, since the other side had forgotten them
+    excluded: int = 0  # messages of this store that the diary excludes
+    settings: list[str] = []  # the keys of the settings that have changed
+    drop: Drop | None = None
 
 
 class Adoption:
@@ -56,21 +61,17 @@ class Adoption:
         self.store = store
         self.origin = origin
         self._is_store = is_store
-        self.settings: list[str] = []  # the names of the settings that have changed
-        self.excluded = 0  # how many messages of this store those now keep out of the diary
-        self.conflicts: list[str] = []  # the days on which both sides had written
-        self.left_out: list[str] = []  # the days whose hand edit may tell of something forgotten
         self._tainted_periods: set[str] = set()  # those that may tell of something forgotten or private
         self._tainted_sessions: set[str] = set()  # those with something that is forgotten or excluded here
         self._forgotten_by_day: dict[str, DayLog] = {}  # their messages and actions that are forgotten here
-        file_by_date(store)
+        filing.file_by_date(store)
         adopt_rules(store, rules)
-        erasure = adopt_tombstones(store, theirs)
+        erasure = erase.adopt_tombstones(store, theirs)
         self.had_new_tombstones = not erasure.new.is_empty  # whether they had tombstones that this store lacked
-        self.forgotten = sum(isinstance(item, Message) for item in erasure.removed)
+        self.result = Adopted(forgotten=sum(isinstance(item, Message) for item in erasure.removed))
         ours = read_tombstones(store)
         self.tombstones = ours.unknown_to(theirs if heard else Tombstones())  # the tombstones to apply to what arrives
-        self.proposal_filter = ProposalFilter(self.tombstones, ours.whole_days(store.settings.clock))
+        self.proposal_filter = erase.ProposalFilter(self.tombstones, ours.whole_days(store.settings.clock))
         self.intake = Intake(store)
         if not is_store:  # a site is about to be written anew, and `exclude` removes nothing that a diary holds
             self.intake.exclusion = Exclusion(())
@@ -89,7 +90,7 @@ class Adoption:
                 labels |= labels_of(record.log.everything, record.conversations)
                 origins.append(origins_of(record.log.everything, record.conversations))
         if self._rules:
-            projects = [*update_catalog(self.store).projects, *sorted({label.project for label in labels})]
+            projects = [*catalog.update_catalog(self.store).projects, *sorted({label.project for label in labels})]
             self._rules = read_rules(self.store)
             self._rules.catch(labels, ProjectNames(projects, self.store.settings.project_names))
             self._rules.catch_continuations(origins)
@@ -114,9 +115,10 @@ class Adoption:
             theirs.entry = theirs.entry.edits_alone() if theirs.entry else None
             theirs.conversations = []
         if removal.lost_talk and theirs.entry and theirs.entry.frozen:  # the person has not checked it here
-            self.left_out.append(day)
+            self.result.left_out.append(day)
             theirs.entry = None
-        tells_of_private = self._was_written_from_private_talk(whole)
+        private = set(map(session_key, private_sessions(self._rules, whole.log, whole.conversations)))
+        tells_of_private = private - whole.entry.without if whole.entry else private
         if theirs != whole or tells_of_private:
             self._tainted_periods.update(periods_of(day))
 
@@ -127,12 +129,6 @@ class Adoption:
             self._take_entry(day, theirs.entry, prefer_theirs)
         if not tells_of_private and day not in self.intake.tombstones.summary_only:
             self._take_gists(day, theirs.conversations)
-
-    def _was_written_from_private_talk(self, record: DayRecord) -> bool:
-        private = set(map(session_key, private_sessions(self._rules, record.log, record.conversations)))
-        if record.entry:
-            private -= record.entry.without
-        return bool(private)
 
     def _take_level_3(self, theirs: DayRecord) -> None:
         day = theirs.log.day
@@ -150,10 +146,9 @@ class Adoption:
                 self._take_caption(owner.day, picture, caption)
 
     def _has_the_talk_of(self, theirs: DayRecord) -> bool:
-        """Whether this store holds the first and the last moment of each of their conversations."""
         if not theirs.conversations:
             return not theirs.summary_only  # a summary with no conversations cannot show what it was made from
-        return holds_talk_of(self.store, theirs.log.day, theirs.conversations)
+        return entries.holds_talk_of(self.store, theirs.log.day, theirs.conversations)
 
     def _inherit(self, theirs: DayRecord) -> None:
         """Add the summary of a day whose talk is gone to ours, which can then no longer be made again either."""
@@ -165,41 +160,39 @@ class Adoption:
         if ours and theirs.entry:
             entry = _combine(ours, theirs.entry)
             if entry != ours and ours.frozen and theirs.entry.frozen:
-                self.conflicts.append(day)
+                self.result.conflicts.append(day)
         tombstones = read_tombstones(self.store)
         if day not in tombstones.expired:
             tombstones.inherited.add(day)
         self.intake.tombstones.inherited = tombstones.inherited
-        conversations = merge_conversations(read_conversations(self.store, day), theirs.conversations)
-        changes = conversation_changes(day, conversations) | tombstones.changes()
+        conversations = merge_conversations(entries.read_conversations(self.store, day), theirs.conversations)
+        changes = entries.conversation_changes(day, conversations) | tombstones.changes()
         if entry and entry != ours:
-            changes |= entry_changes(self.store, day, entry)
+            changes |= entries.entry_changes(self.store, day, entry)
         self.store.commit(changes)
 
     def _take_gists(self, day: str, theirs: list[Conversation]) -> None:
         """Take the conversations that a model summarised for them, unless one did so here too."""
-        ours = read_conversations(self.store, day)
-        merged = {conversation_key(conversation): conversation for conversation in ours}
-        for conversation in theirs + ours:
-            if conversation["by"] == "model":
-                merged[conversation_key(conversation)] = conversation
-        self.store.commit(conversation_changes(day, sorted(merged.values(), key=itemgetter("start"))))
+        ours = entries.read_conversations(self.store, day)
+        by_model = [conversation for conversation in theirs + ours if conversation["by"] == "model"]
+        merged = {conversation_key(conversation): conversation for conversation in ours + by_model}
+        self.store.commit(entries.conversation_changes(day, sorted(merged.values(), key=itemgetter("start"))))
 
     def take_periods(self, texts: dict[str, str]) -> None:
         """Take a model's paragraphs on the periods that have none here. A tainted period is written anew instead."""
-        unwanted = self._tainted_periods | period_stamps(self.store).keys()
+        unwanted = self._tainted_periods | reports.period_stamps(self.store).keys()
         for period, text in texts.items():
             if is_period(period) and period not in unwanted and not self.tombstones.holds_phrase(text):
-                self.store.commit(period_changes(period, self.store.clean(text)))
+                self.store.commit(reports.period_changes(period, self.store.clean(text)))
 
     def take_report(self, name: str, theirs: WrittenReport) -> None:
         """Take a model's report lines for the projects that have none here."""
         taken = {}
         for project, writing in theirs.items():
-            if not may_tell_of(writing, self._tainted_sessions, self.tombstones.holds_phrase):
+            if not reports.may_tell_of(writing, self._tainted_sessions, self.tombstones.holds_phrase):
                 lines = [line | {"text": self.store.clean(line["text"])} for line in writing["lines"]]
                 taken[project] = writing | {"lines": lines}
-        self.store.commit(report_changes(name, taken | read_written(self.store, name)))
+        self.store.commit(reports.report_changes(name, taken | reports.read_written(self.store, name)))
 
     def _take_caption(self, day: str, picture: str, theirs: Caption) -> None:
         ours = read_captions(self.store, day).get(picture)
@@ -211,7 +204,7 @@ class Adoption:
 
     def _own_entry(self, day: str) -> DayEntry | None:
         try:
-            return read_entry(self.store, day)
+            return entries.read_entry(self.store, day)
         except BadInput as error:
             raise DaymemError(f"{error} Then run the command again.") from None
 
@@ -219,18 +212,18 @@ class Adoption:
         ours = self._own_entry(day)
         if not ours:
             taken = theirs
-        elif _have_conflicting_edits(ours, theirs):
+        elif any(getattr(ours, name) != getattr(theirs, name) for name in ours.frozen if name in theirs.frozen):
             taken = _combine(theirs, ours) if prefer_theirs else _combine(ours, theirs)
             if taken != ours:
-                self.conflicts.append(day)
+                self.result.conflicts.append(day)
         elif day in self.intake.tombstones.summary_only:  # ours tells of more than theirs can
             taken = _combine(ours, theirs)
-        elif theirs.outranks(ours):
+        elif ENTRY_AUTHORS.index(theirs.by) > ENTRY_AUTHORS.index(ours.by):
             taken = theirs.with_edits_of(ours)
         else:
             taken = ours.with_edits_of(theirs)
         if taken != ours:
-            self.store.commit(entry_changes(self.store, day, taken))
+            self.store.commit(entries.entry_changes(self.store, day, taken))
 
     def offer_pin(self, pin: PublishedPin, reason: str) -> None:
         day = pin["date"] if is_day(pin["date"]) else self.store.today().isoformat()
@@ -269,11 +262,6 @@ class Adoption:
         for fact in theirs.facts:
             if fact.text not in known:
                 pins.propose_core_fact(self.store, fact.to_line().removeprefix("- "), space, str(self.store.today()))
-
-
-def _have_conflicting_edits(ours: DayEntry, theirs: DayEntry) -> bool:
-    """Whether both sides have edited one field, differently."""
-    return any(getattr(ours, name) != getattr(theirs, name) for name in ours.frozen if name in theirs.frozen)
 
 
 def _combine(first: DayEntry, second: DayEntry) -> DayEntry:

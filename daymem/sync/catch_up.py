@@ -12,11 +12,13 @@ from daymem.core.day_entry import DayEntry
 from daymem.core.errors import BadInput, DaymemError, log
 from daymem.publish.built_files import claim_days, last_stamps
 from daymem.site import paths
+from daymem.site.folder import SiteFolder
+from daymem.site.index_files import open_index
 from daymem.site.writer import known_writer
-from daymem.store.closed import adopt_closings
 from daymem.store.entries import read_entry
 from daymem.store.folder import Store
-from daymem.store.published import Published, edits_of, read_published
+from daymem.store.pins import adopt_closings
+from daymem.store.sync_records import Published, edits_of, read_published
 
 WATCHED = (paths.INDEX, paths.SYNC, paths.DICTIONARY, paths.PROJECTS)
 
@@ -31,24 +33,24 @@ def catch_up(store: Store, site: Path) -> bool:
     changed = _changed_files(store, site) if is_own_site(store, site) else []
     if not changed:
         return False
-    from daymem.sync.adopt import adoption_of_site, site_record  # which an ordinary build need not wait for
-    from daymem.sync.any_format import files_of_other_builds, folder_of_any_format, index_of_any_format
+    from daymem.sync import adopt  # which an ordinary build need not wait for
 
-    folder, published, index = folder_of_any_format(site), read_published(store), None
+    folder = SiteFolder(site, adopt.FIRST_SITE_FORMAT)
+    published = read_published(store)
+    index = None
     with suppress(DaymemError):  # a damaged index is what a build mends
-        index = index_of_any_format(site)
-    is_one_build = index is not None and not files_of_other_builds(index)
-    adoption = adoption_of_site(store, folder, index.settings.get("private", []) if index else [], heard=is_one_build)
-    days, taken = sorted(paths.days_among(changed)), []
-    adoption.look_ahead(filter(None, (site_record(folder, day) for day in days)))
-    for day in days:
-        if record := site_record(folder, day):
-            record.entry = record.entry and _without_published_edits(day, record.entry, published)
-            record.captions = {
-                key: caption for key, caption in record.captions.items() if not published.has(caption.text)
-            }
-            adoption.take_day(record, prefer_theirs=_has_only_published_edits(store, day, published))
-            taken.append(day)
+        index = open_index(site, oldest_format=adopt.FIRST_SITE_FORMAT)
+    is_one_build = index is not None and not adopt.files_of_other_builds(index)
+    adoption = adopt.adoption_of_site(store, folder, index.settings.get("private", []) if index else [], is_one_build)
+    days = sorted(paths.days_among(changed))
+    adoption.look_ahead(adopt.site_records(folder, days))
+    taken = []
+    for record in adopt.site_records(folder, days):
+        day = record.log.day
+        record.entry = record.entry and _without_published_edits(day, record.entry, published)
+        record.captions = {key: caption for key, caption in record.captions.items() if not published.has(caption.text)}
+        adoption.take_day(record, prefer_theirs=_has_only_published_edits(store, day, published))
+        taken.append(day)
     claim_days(store, site, taken)
     if is_one_build and (work := folder.read_work()):
         adoption.take_periods({name: text for name, text in work["periods"].items() if not published.has(text)})

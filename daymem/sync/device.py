@@ -3,12 +3,16 @@
 import json
 import os
 import socket
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
 from daymem.core import files
 from daymem.core.changes import Change, SaveEntry, WriteJournal, parse_change
+from daymem.core.config import Settings
 from daymem.core.conversations import accounts_for
 from daymem.core.errors import BadInput, DaymemError
 from daymem.core.exclusion import Exclusion
@@ -23,25 +27,17 @@ from daymem.site.day import UnmergedDay, publish_action, publish_message
 from daymem.site.folder import SiteFolder
 from daymem.site.index import SiteIndex, Unmerged
 from daymem.site.index_files import open_index
-from daymem.site.shapes import PublishedPicture, SyncNews
+from daymem.site.shapes import DiarySettings, PublishedPicture, SyncNews
 from daymem.site.writer import known_writer
-from daymem.store.apply_tombstones import texts_in
-from daymem.store.arrivals import knows_more
-from daymem.store.cache import Step
-from daymem.store.captions import picture_names
-from daymem.store.erase import adopt_tombstones
+from daymem.store import arrivals, cache, erase, private, sync_records
 from daymem.store.folder import Store
-from daymem.store.messages import FOLDERS_WITH_HIDDEN, DayLog, read_day, stored_line
-from daymem.store.outbox import add_change, drop_change, read_changes, sent_at, waiting_changes
-from daymem.store.private import PRIVATE_FILE, adopt_rules, read_rules
-from daymem.store.published import home_of, read_published
-from daymem.store.tombstones import TOMBSTONES_FILE, Tombstones, read_tombstones
-from daymem.sync.diary_settings import settings_in_site
+from daymem.store.messages import FOLDERS_WITH_HIDDEN, DayLog, picture_names, read_day, stored_line
+from daymem.store.tombstones import TOMBSTONES_FILE, Tombstones, read_tombstones, texts_in
 
 QUOTED_DAYS = 3  # the prompt text may quote the summaries of this many of the latest days
 DAY_FILE = regex(r"(?:messages|actions|hidden)/(\d{4}-\d\d-\d\d)\.jsonl")
 # The days of which the writer has everything. The inputs are the stamps of the day's files here and in the site.
-MERGED_DAYS = Step("merged days", bool, holds="hashes")
+MERGED_DAYS = cache.Step("merged days", bool, holds="hashes")
 
 
 def own_folder(store: Store) -> Path:
@@ -54,8 +50,8 @@ def join(store: Store, site: Path) -> None:
     with store.lock():
         identity = store.identity._replace(joined=True)
         if (writer := known_writer(site)) and writer.store == identity.id:
-            home = read_published(store).home
-            if home == home_of(store) or (not home and writer.host == socket.gethostname()):
+            home = sync_records.read_published(store).home
+            if home == sync_records.home_of(store) or (not home and writer.host == socket.gethostname()):
                 raise DaymemError(f"This store is the writer of {site}; it has no need to join.")
             identity = identity._replace(id=os.urandom(6).hex())
         store.configure(site_dir=str(site.absolute()))
@@ -68,11 +64,23 @@ def follow_writer(store: Store) -> None:
     index = open_index(store.site)
     files.make_private(store.site)  # a sync tool made this copy of it
     store.set_clock(index.clock)
-    adopt_rules(store, index.settings.get("private", ()))
+    private.adopt_rules(store, index.settings.get("private", ()))
     if news := index.read_sync_news():
         if settings_in_site(news.get("settings")).redact_secrets and not store.settings.redact_secrets:
             store.configure(redact_secrets=None)
-        adopt_tombstones(store, Tombstones.from_json(news["forgotten"], store.site / paths.SYNC))
+        erase.adopt_tombstones(store, Tombstones.from_json(news["forgotten"], store.site / paths.SYNC))
+
+
+def settings_in_site(published: DiarySettings | None) -> Settings:
+    """Return the settings that a site carries. A site of an earlier format has none."""
+    if not published:
+        return Settings(redact_secrets=False)
+    return Settings(
+        exclude=(*published["exclude"], *published["excludedRepositories"]),
+        redact_secrets=published["redactSecrets"],
+        retention_days=published["retentionDays"],
+        project_names=tuple(published["projectNames"]),
+    )
 
 
 def _sync_news(site: Path) -> SyncNews:
@@ -91,8 +99,12 @@ def send(store: Store) -> int:
             files.remove(folder / name)
     _send_changes(store)
     published_rules = index.settings.get("private", [])
-    _send_or_clear(folder / PRIVATE_FILE, [rule for rule in read_rules(store).all if rule not in published_rules])
-    _send_or_clear(folder / TOMBSTONES_FILE, _unmerged_tombstones(store).to_json())
+    rules = [rule for rule in private.read_rules(store).all if rule not in published_rules]
+    for name, content in ((private.PRIVATE_FILE, rules), (TOMBSTONES_FILE, _unmerged_tombstones(store).to_json())):
+        if content:
+            files.write(folder / name, files.pretty_json(content))
+        else:
+            files.remove(folder / name)
     return count
 
 
@@ -130,16 +142,8 @@ def _send_days(store: Store, index: SiteIndex) -> tuple[int, set[str]]:
 
 
 def _still_stored(store: Store, sent: DayLog) -> DayLog:
-    """Return those of the sent messages and actions that the store still has."""
     ids = {item.id for item in sent.everything}
     return read_day(store, sent.day).only(lambda item: item.id in ids)
-
-
-def _send_or_clear(path: Path, content: object) -> None:
-    if content:
-        files.write(path, files.pretty_json(content))
-    else:
-        files.remove(path)
 
 
 def _unmerged_tombstones(store: Store) -> Tombstones:
@@ -180,11 +184,10 @@ def _unmerged(store: Store, day: str, merged: set[str], is_closed: bool) -> DayL
 
 
 def _is_new_to_site(own: Action, published: ActionRecord | None) -> bool:
-    if published is None:
+    if published is None or (published["ok"] and not own.ok):
         return True
-    has_failed = published["ok"] and not own.ok
     has_more_origins = not set(own.continues) <= set(published.get("continues", ()))
-    return has_failed or has_more_origins or knows_more(own, Action.from_json(published))
+    return has_more_origins or arrivals.knows_more(own, Action.from_json(published))
 
 
 def _write_day(store: Store, log: DayLog) -> set[str]:
@@ -208,15 +211,22 @@ def _write_day(store: Store, log: DayLog) -> set[str]:
 
 
 def send_change(store: Store, change: Change) -> None:
+    """Put a change into the outbox. Its id starts with the time, and sorts last even if the clock was set back."""
     with store.lock():
-        add_change(store, change)
+        latest = max(map(_nanoseconds, sync_records.waiting_changes(store)), default=0)
+        identity = f"{max(time.time_ns(), latest + 1)}-{os.urandom(4).hex()}"
+        sync_records.keep_change(store, identity, msgspec.to_builtins(change))
         if (store.site / paths.INDEX).exists():  # or the next run sends it
             _send_changes(store)
 
 
+def _nanoseconds(identity: str) -> int:
+    return int(identity.partition("-")[0])
+
+
 def _own_changes(store: Store) -> dict[str, Json]:
     """Return this device's changes by id, oldest first: those in its outbox, and any that only the site still has."""
-    changes = read_changes(own_folder(store) / "changes") | waiting_changes(store)
+    changes = sync_records.read_changes(own_folder(store) / "changes") | sync_records.waiting_changes(store)
     return dict(sorted(changes.items()))
 
 
@@ -230,14 +240,14 @@ def _send_changes(store: Store) -> None:
         path = folder / "changes" / f"{identity}.json"
         if identity in merged or is_forgotten_change(identity, record, tombstones):
             files.remove(path)
-            drop_change(store, identity)
+            sync_records.drop_change(store, identity)
         else:
             files.write(path, files.pretty_json(record | {"after": previous}), folder)
             previous = identity
 
 
 def is_forgotten_change(identity: str, record: Json, tombstones: Tombstones) -> bool:
-    moment = sent_at(identity)
+    moment = _nanoseconds(identity) / 1e9
     texts = texts_in([value for key, value in record.items() if key not in ("kind", "after", "picture", "by")])
     return any(tombstones.holds_phrase(text, moment) for text in texts)
 
@@ -245,15 +255,12 @@ def is_forgotten_change(identity: str, record: Json, tombstones: Tombstones) -> 
 def read_sent(folder: Path) -> list[DayLog]:
     """Read the messages and actions in a device's folder, by day. A sync tool's conflict copy is passed over."""
     days = {match[1] for match in map(DAY_FILE.fullmatch, files.stamp_tree(folder)) if match}
-    return [
-        DayLog(
-            day,
-            messages=_read_lines(folder / "messages" / f"{day}.jsonl", Message.from_json),
-            actions=_read_lines(folder / "actions" / f"{day}.jsonl", Action.from_json),
-            hidden=_read_lines(folder / "hidden" / f"{day}.jsonl", Message.from_json),
-        )
-        for day in sorted(days)
-    ]
+    logs = list(map(DayLog, sorted(days)))
+    for log in logs:
+        log.messages = _read_lines(folder / "messages" / f"{log.day}.jsonl", Message.from_json)
+        log.actions = _read_lines(folder / "actions" / f"{log.day}.jsonl", Action.from_json)
+        log.hidden = _read_lines(folder / "hidden" / f"{log.day}.jsonl", Message.from_json)
+    return logs
 
 
 def _read_lines(path: Path, parse: Callable[[object], Line]) -> list[Line]:
@@ -286,10 +293,9 @@ def unmerged_days(store: Store) -> Unmerged:
         projects = {item.project_ref for item in log.everything if item.project}
         names = {project: name_in_table(folders, project) for project in projects}
         media = f"{paths.device_folder(store.identity.id)}/{paths.media(log.day)}"
-        messages = [publish_message(message, _pictures_in(media, message), names) for message in log.messages]
+        messages = []
+        for message in log.messages:
+            pictures = [PublishedPicture(id=picture_id(name), path=f"{media}/{name}") for name in message.images]
+            messages.append(publish_message(message, pictures, names))
         days[log.day] = UnmergedDay(messages, [publish_action(action, names) for action in log.actions])
     return days
-
-
-def _pictures_in(media: str, message: Message) -> list[PublishedPicture]:
-    return [PublishedPicture(id=picture_id(name), path=f"{media}/{name}") for name in message.images]

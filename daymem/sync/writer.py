@@ -1,6 +1,5 @@
 """The writer's side of syncing: merges what other devices have left under `devices/`, by id."""
 
-import re
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,25 +9,23 @@ from pathlib import Path
 from daymem.core import files
 from daymem.core.changes import Change, parse_change
 from daymem.core.errors import BadInput, DaymemError, describe, log
+from daymem.core.patterns import regex
 from daymem.core.pictures import picture_hash
 from daymem.core.shapes import Json, Message, MessageOrAction
 from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Reporter
 from daymem.ingest.pictures import Picture, read_picture
 from daymem.site import paths
+from daymem.store import sync_records
 from daymem.store.arrivals import Arrival
 from daymem.store.erase import adopt_tombstones
 from daymem.store.folder import Store
-from daymem.store.merged import read_merged, remember_merged
 from daymem.store.messages import read_day
-from daymem.store.outbox import drop_change, keep_change, read_changes, waiting_changes
 from daymem.store.private import PRIVATE_FILE, adopt_rules
 from daymem.store.tombstones import TOMBSTONES_FILE, Tombstones, read_tombstones
 from daymem.sync.device import is_forgotten_change, own_folder, read_sent
 
-
-def _device_folders(site: Path) -> list[Path]:
-    return [Path(item) for item in files.list_folder(site / paths.DEVICES) if re.fullmatch(r"[0-9a-f]{12}", item.name)]
+DEVICE = regex(r"[0-9a-f]{12}")
 
 
 def stored_pictures(media: Path, item: MessageOrAction) -> list[Picture]:
@@ -37,30 +34,29 @@ def stored_pictures(media: Path, item: MessageOrAction) -> list[Picture]:
     return [Picture(name, partial(read_picture, media / name)) for name in item.images]
 
 
-def merge_devices(store: Store, apply: Callable[[Change], None]) -> int:
+def merge_devices(store: Store, apply: Callable[[Change], object]) -> int:
     """Merge what every device has sent, calling `apply` for each change. Returns how many messages were new."""
     with store.lock():
-        for folder in _device_folders(store.site):
+        devices = [Path(item) for item in files.list_folder(store.site / paths.DEVICES) if DEVICE.fullmatch(item.name)]
+        for folder in devices:
             _merge_rules(store, folder)
-            _merge_tombstones(store, folder)
+            with suppress(BadInput, ValueError):  # it has only half arrived
+                if record := files.read_json(folder / TOMBSTONES_FILE):
+                    adopt_tombstones(store, Tombstones.from_json(record, folder).shared_without_zones())
         intake = Intake(store)
-        for folder in _device_folders(store.site):
+        for folder in devices:
             complete, refused = _merge_days(store, folder, intake)
-            remember_merged(store, refused)
+            sync_records.remember_merged(store, refused)
             _apply_changes(store, _changes_in_order(store, folder, complete), apply)
-            if folder.name == store.identity.id and complete:
-                _remove_own_folder(store, folder)
-        _apply_changes(store, waiting_changes(store), apply)  # from before this store took over, or from a merged one
-        for identity in waiting_changes(store).keys() & read_merged(store):
-            drop_change(store, identity)
+            if folder.name == store.identity.id and complete:  # it is from before this store took over
+                for identity, record in sync_records.read_changes(folder / "changes").items():
+                    sync_records.keep_change(store, identity, record)  # in case it could not be applied
+                shutil.rmtree(folder, ignore_errors=True)
+        waiting = sync_records.waiting_changes(store)  # from before this store took over, or from a merged one
+        _apply_changes(store, waiting, apply)
+        for identity in waiting.keys() & sync_records.read_merged(store):
+            sync_records.drop_change(store, identity)
         return intake.added
-
-
-def _remove_own_folder(store: Store, folder: Path) -> None:
-    """Remove what this store sent before it took over. A change that could not be applied waits in the outbox."""
-    for identity, record in read_changes(folder / "changes").items():
-        keep_change(store, identity, record)
-    shutil.rmtree(folder, ignore_errors=True)
 
 
 def take_back_sent(store: Store) -> None:
@@ -77,12 +73,6 @@ def _merge_rules(store: Store, folder: Path) -> None:
     with suppress(BadInput):  # it has only half arrived
         if isinstance(rules := files.read_json(folder / PRIVATE_FILE), list):
             adopt_rules(store, rules)
-
-
-def _merge_tombstones(store: Store, folder: Path) -> None:
-    with suppress(BadInput, ValueError):  # it has only half arrived
-        if record := files.read_json(folder / TOMBSTONES_FILE):
-            adopt_tombstones(store, Tombstones.from_json(record, folder).shared_without_zones())
 
 
 def _merge_days(store: Store, folder: Path, intake: Intake) -> tuple[bool, set[str]]:
@@ -115,9 +105,9 @@ def _has_arrived(picture: Path) -> bool:
 
 def _changes_in_order(store: Store, folder: Path, complete: bool) -> dict[str, Json]:
     """Return a device's changes up to the first whose predecessor is missing. Captions wait for the pictures."""
-    known = read_merged(store) | {""}
+    known = sync_records.read_merged(store) | {""}
     changes = {}
-    for identity, record in read_changes(folder / "changes").items():
+    for identity, record in sync_records.read_changes(folder / "changes").items():
         if identity not in known and str(record.get("after", "")) not in known:
             break
         known.add(identity)
@@ -126,9 +116,9 @@ def _changes_in_order(store: Store, folder: Path, complete: bool) -> dict[str, J
     return changes
 
 
-def _apply_changes(store: Store, changes: dict[str, Json], apply: Callable[[Change], None]) -> None:
+def _apply_changes(store: Store, changes: dict[str, Json], apply: Callable[[Change], object]) -> None:
     tombstones = read_tombstones(store)
-    merged = read_merged(store)
+    merged = sync_records.read_merged(store)
     for identity, record in changes.items():
         if identity in merged:
             continue
@@ -139,4 +129,4 @@ def _apply_changes(store: Store, changes: dict[str, Json], apply: Callable[[Chan
             # It stays with the device, so nothing is lost: a space that it needs may yet be confirmed.
             log.warning("The change %s from another device is not merged: %s", identity, describe(error))
         else:
-            remember_merged(store, {identity})
+            sync_records.remember_merged(store, {identity})

@@ -4,8 +4,7 @@ import pytest
 
 from daymem.core.translation import read_phrase
 from daymem.panel.page import translated
-from daymem.store.failures import failures
-from daymem.store.state import load_state
+from daymem.store.state import failures, load_state
 from support.model import Reply
 from support.user import said
 

@@ -1,15 +1,17 @@
-"""Finds the programs that have left chats on this machine. Nothing is written."""
+"""Setting up: finds the programs that have left chats on this machine, and sets who writes the diary."""
 
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
+from daymem.core.config import AGENT_DISTILLERS
 from daymem.core.exclusion import Exclusion
 from daymem.ingest import discover
 from daymem.ingest.discover import VARIABLE
 from daymem.ingest.sources import PROGRAMS
 from daymem.store.folder import Store
 from daymem.store.messages import FOLDERS, read_day
+from daymem.store.state import note_failure
 
 
 class FoundSource(NamedTuple):
@@ -61,3 +63,15 @@ def stored_though_excluded(store: Store) -> int:
     for day in store.day_stamps(*FOLDERS):
         sessions.update(message.session for message in read_day(store, day).messages if exclusion.covers(message))
     return len(sessions)
+
+
+def choose_distiller(store: Store, name: str | None) -> None:
+    """Set the distiller; None restores the default. One that the person names may see the chats of every source."""
+    before = store.settings.distiller
+    store.configure(distiller=name, distiller_automatic=None)
+    if store.settings.distiller == before:
+        return
+    if before != "offline" and store.settings.distiller in AGENT_DISTILLERS:
+        store.configure(model=None)  # it names a model of the last distiller
+    for kind in ("model", "report"):
+        note_failure(store, kind, None)
