@@ -19,7 +19,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from daymem.agent.tools import call_tool
-from daymem.demo.pictures import draw
+from daymem.core.files import PACKAGE
 
 OFF = ("globalAnnounceEnabled", "localAnnounceEnabled", "relaysEnabled", "natEnabled", "crashReportingEnabled")
 OPTIONS = dict.fromkeys((*OFF, "startBrowser"), "false")
@@ -56,7 +56,7 @@ class Device:
         subprocess.run(command, check=True, capture_output=True, env=self.environment)
 
     def chat(self, text: str) -> None:
-        (self.folder / "cat.jpg").write_bytes(draw("cat"))
+        (self.folder / "cat.jpg").write_bytes((PACKAGE / "demo" / "pictures" / "cat.jpg").read_bytes())
         row = {"time": "2026-10-27T15:00:00+08:00", "role": "user", "text": text, "images": ["cat.jpg"]}
         (self.folder / "chat.jsonl").write_text(json.dumps(row), encoding="utf-8")
         self.daymem("ingest", self.folder / "chat.jsonl")

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 
-from typing_extensions import TypedDict
-
 from daymem.core import config
 from daymem.core.errors import BadInput, DaymemError
 from daymem.core.pictures import picture_hash
+from daymem.core.shapes import Json
 from daymem.distill.agents import billing_warning
 from daymem.distill.progress import MOST_FAILED_RUNS, DayStatus, Progress, window_start
-from daymem.hosts.registry import HOSTS
+from daymem.hosts.agents import HOSTS
 from daymem.ingest.discover import Finder
 from daymem.ingest.sources import PROGRAMS
 from daymem.publish.built_files import BuiltFiles
@@ -23,102 +22,55 @@ from daymem.store.entries import read_entry
 from daymem.store.folder import Store
 from daymem.store.messages import read_captions, read_day
 from daymem.store.private import read_rules
-from daymem.store.state import Failure, failures, read_failure, read_state
+from daymem.store.state import failures, read_failure, read_state
 from daymem.store.sync_records import read_merged
 from daymem.store.tombstones import read_tombstones
 
-PLUGIN_FAILURE = "daymem/failure.json"  # in the DSH home: what the plugin saw when Python could not answer
 REREAD = "run `daymem ingest --again`, which reads the logs again."
 
 
-class SourceStatus(TypedDict):
-    name: str
-    path: str
-    logs: int
-    used: bool
+class Status:
+    """`status --json` prints these attributes, in this order, with their names in camelCase."""
 
-
-class HostStatus(TypedDict):
-    name: str
-    state: str  # connected, broken, or absent: it is on this machine, and not connected
-    detail: str
-
-
-class FailedDay(TypedDict):
-    date: str
-    runs: int
-    error: str
-
-
-class Tokens(TypedDict):
-    today: int
-    budget: int
-    total: int
-
-
-class Status(TypedDict):
-    """What `status --json` prints."""
-
-    store: str
-    site: str
-    built: bool
-    joined: bool
-    writer: str | None
-    timeZone: str
-    distiller: str
-    sources: list[SourceStatus]
-    hosts: list[HostStatus]
-    days: int
-    statuses: dict[DayStatus, list[str]]
-    watermark: str
-    failed: list[FailedDay]
-    tokens: Tokens
-    failures: dict[str, Failure]
-    pins: int
-    proposals: int
-    next: list[str]
-
-
-def status(store: Store) -> Status:
-    progress = Progress(store)
-    state = progress.state
-    days = store.day_stamps()
-    by_status: dict[DayStatus, list[str]] = {}
-    for day in days:
-        by_status.setdefault(progress.status(day), []).append(day)
-    failed = []
-    for day in by_status.get("failed", []):
-        attempts = progress.attempts(day)
-        failed.append(FailedDay(date=day, runs=attempts.failures, error=attempts.error))
-    writer = known_writer(store.site)
-    joined = _is_joined(store)
-    total = sum(spending.tokens for spending in state.spent.values())
-    report = Status(
-        store=str(store.root),
-        site=str(store.site),
-        built=(store.site / paths.INDEX).is_file(),
-        joined=joined,
-        writer=writer.host if writer else None,
-        timeZone=store.settings.zone.key,
-        distiller=store.settings.distiller,
-        sources=list(_sources(store)),
-        hosts=list(_hosts(store)),
-        days=len(days),
-        statuses={} if joined else by_status,
-        watermark=state.watermark,
-        failed=failed,
-        tokens=Tokens(today=state.spent_on(store.today()), budget=store.settings.daily_token_budget, total=total),
-        failures=failures(store),
-        pins=0,
-        proposals=0,
-        next=[],
-    )
-    if (plugin := config.dsh_home() / PLUGIN_FAILURE).is_file():
-        report["failures"]["DSH plugin"] = read_failure(plugin)
-    with suppress(BadInput):  # `--check` names the file
-        report["pins"], report["proposals"] = len(pins.pins(store).items), len(pins.waiting(store))
-    report["next"] = list(_advice(store, report))
-    return report
+    def __init__(self, store: Store) -> None:
+        progress = Progress(store)
+        days = store.day_stamps()
+        by_status: dict[DayStatus, list[str]] = {}
+        for day in days:
+            by_status.setdefault(progress.status(day), []).append(day)
+        writer = known_writer(store.site)
+        self.store = str(store.root)
+        self.site = str(store.site)
+        self.built = (store.site / paths.INDEX).is_file()
+        self.joined = _is_joined(store)
+        self.writer = writer.host if writer else None
+        self.time_zone = store.settings.zone.key
+        self.distiller = store.settings.distiller
+        self.sources = list(_sources(store))
+        self.hosts: list[dict[str, str]] = []
+        for name, host in HOSTS.items():
+            state, detail = host.connection(store)
+            if state != "absent" or host.is_present():
+                self.hosts.append({"name": name, "state": state, "detail": detail})
+        self.days = len(days)
+        self.statuses = {} if self.joined else by_status
+        self.watermark = progress.state.watermark
+        self.failed: list[Json] = []
+        for day in by_status.get("failed", []):
+            attempts = progress.attempts(day)
+            self.failed.append({"date": day, "runs": attempts.failures, "error": attempts.error})
+        self.tokens = {
+            "today": progress.state.spent_on(store.today()),
+            "budget": store.settings.daily_token_budget,
+            "total": sum(spending.tokens for spending in progress.state.spent.values()),
+        }
+        self.failures = failures(store)
+        if (plugin := config.dsh_home() / "daymem/failure.json").is_file():  # Python could not answer the plugin
+            self.failures["DSH plugin"] = read_failure(plugin)
+        self.pins = self.proposals = 0
+        with suppress(BadInput):  # `--check` names the file
+            self.pins, self.proposals = len(pins.pins(store).items), len(pins.waiting(store))
+        self.next = list(_advice(store, self))
 
 
 def _is_joined(store: Store) -> bool:
@@ -128,55 +80,44 @@ def _is_joined(store: Store) -> bool:
         return False
 
 
-def _sources(store: Store) -> Iterator[SourceStatus]:
+def _sources(store: Store) -> Iterator[Json]:
     """Yields the sources in the settings, then the other programs that have logs here."""
     used = [source.lower() for source in store.settings.sources]
     unused = [program.name for program in PROGRAMS if program.name not in used]
     for source in [*store.settings.sources, *unused]:
         path, logs = Finder(store, PROGRAMS).source_logs(source)
         if logs or source.lower() in used:
-            yield SourceStatus(name=source, path=str(path), logs=len(logs), used=source.lower() in used)
+            yield {"name": source, "path": str(path), "logs": len(logs), "used": source.lower() in used}
 
 
-def _hosts(store: Store) -> Iterator[HostStatus]:
-    for name, host in HOSTS.items():
-        state, detail = host.connection(store)
-        if state != "absent" or host.is_present():
-            yield HostStatus(name=name, state=state, detail=detail)
-
-
-def _advice(store: Store, report: Status) -> Iterator[str]:
-    pending = report["statuses"].get("pending", [])
+def _advice(store: Store, status: Status) -> Iterator[str]:
+    pending = status.statuses.get("pending", [])
     start = window_start(store)
-    if not report["built"] or (pending and (report["distiller"] == "offline" or pending[-1] >= start)):
+    if not status.built or (pending and (status.distiller == "offline" or pending[-1] >= start)):
         yield "`daymem run` brings the diary up to date."
-    if not report["days"] and not any(source["logs"] for source in report["sources"]):
+    if not status.days and not any(source["logs"] for source in status.sources):
         yield "No chats yet. `daymem setup` finds your agents, `daymem ingest FILE` takes an export."
-    if unused := [source["name"] for source in report["sources"] if not source["used"]]:
+    if unused := [source["name"] for source in status.sources if not source["used"]]:
         yield f"`daymem config set sources {','.join([*store.settings.sources, *unused])}` adds {' and '.join(unused)}."
-    for host in report["hosts"]:
+    for host in status.hosts:
         if host["state"] != "connected":
             yield f"`daymem install {host['name']}` connects {HOSTS[host['name']].label}."
-    if report["distiller"] != "offline" and pending and pending[0] < start:
+    if status.distiller != "offline" and pending and pending[0] < start:
         yield "Some pending days are older than backfillDays: `daymem distill --all --dry-run` shows their cost."
-    if given_up := [day["date"] for day in report["failed"] if day["runs"] >= MOST_FAILED_RUNS]:
+    if given_up := [day["date"] for day in status.failed if day["runs"] >= MOST_FAILED_RUNS]:
         yield f"`daymem distill {' '.join(given_up[:5])}` tries again where unattended runs have given up."
-    if warning := billing_warning(report["distiller"]):
+    if warning := billing_warning(status.distiller):
         yield warning
-    if report["statuses"].get("broken"):
+    if status.statuses.get("broken"):
         yield "`daymem status --check` names the broken files."
-    if report["proposals"]:
+    if status.proposals:
         yield "`daymem proposals` shows what waits for you."
-    if report["built"]:
+    if status.built:
         yield "`daymem open` opens the diary."
 
 
-def check(store: Store) -> list[str]:
-    """Returns every problem, each with its repair. Changes nothing."""
-    return [*_check_store(store), *_check_site(store)]
-
-
-def _check_store(store: Store) -> Iterator[str]:
+def check(store: Store) -> Iterator[str]:
+    """Yields every problem, each with its repair. Changes nothing."""
     if (store.scratch / "plan.json").exists():
         yield "A write was cut short. `daymem run` completes it."
     for read in (Store.check_format, read_state, pins.pins, pins.proposals, read_tombstones, read_merged, read_rules):
@@ -186,6 +127,7 @@ def _check_store(store: Store) -> Iterator[str]:
             yield str(error)
     for day in store.day_stamps():
         yield from _check_day(store, day)
+    yield from _check_site(store)
 
 
 def _check_day(store: Store, day: str) -> Iterator[str]:

@@ -112,7 +112,7 @@ def test_only_the_module_of_the_command_is_imported(user, arguments, own_modules
     imported = set(re.findall(r"^import '([\w.]+)'", done.stderr.decode(errors="replace"), re.MULTILINE))
     of_cli = {name.removeprefix("daymem.cli.") for name in imported if name.startswith("daymem.cli.")}
     assert of_cli == {"commands", "terminal", *own_modules}
-    assert not imported & {"logging", "daymem.hosts.registry"}
+    assert not imported & {"logging", "daymem.hosts.agents"}
 
 
 def test_outside_the_command_line_a_warning_goes_to_the_logger(user, caplog):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import daymem
-from daymem.core.language import VARIABLES, system_language
+from daymem.core.translation import VARIABLES, system_language
 from daymem.demo import QUESTIONS, build_demo
 
 CHINESE = re.compile("[\u4e00-\u9fff]+")
@@ -60,7 +60,7 @@ REPORTS = {
 def no_locale(monkeypatch):
     for name in VARIABLES:
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr("daymem.core.language._locale_of_windows", lambda: "")
+    monkeypatch.setattr("daymem.core.translation._locale_of_windows", lambda: "")
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +108,7 @@ def test_the_language_is_the_systems_and_chinese_if_it_names_none(monkeypatch, v
 
 @pytest.mark.parametrize(("display", "language"), [("zh_CN", "zh"), ("fr_FR", "en")])
 def test_windows_goes_by_its_display_language(monkeypatch, display, language):
-    monkeypatch.setattr("daymem.core.language._locale_of_windows", lambda: display)
+    monkeypatch.setattr("daymem.core.translation._locale_of_windows", lambda: display)
     assert system_language() == language
 
 

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from support.claude import Session
 from support.user import User, eventually, said, tree
 
-from daymem.hosts import agent_host, agents, own_command
+from daymem.hosts import agents, own_command
+from daymem.hosts.agents import HOSTS
 from daymem.hosts.editing import json_text
-from daymem.hosts.registry import HOSTS
+from daymem.hosts.host import RECORD
 
 FILES = {
     "claude-code": (".claude.json", ".claude/settings.json"),
@@ -222,7 +223,7 @@ def test_another_name_of_the_same_python_changes_nothing(user, home, tmp_path, m
     trees = []
     for name in ("python", "python3"):
         (tmp_path / name).symlink_to(sys.executable)
-        monkeypatch.setattr(agent_host, "own_command", partial(own_command, python=str(tmp_path / name)))
+        monkeypatch.setattr("daymem.hosts.host.own_command", partial(own_command, python=str(tmp_path / name)))
         user("install", "codex")
         trees.append(tree(home))
     assert trees[0] == trees[1]
@@ -232,7 +233,7 @@ def test_a_server_made_by_hand_is_kept_privately_and_returns_to_a_changed_file(u
     by_hand = {"daymem": {"command": "daymem", "env": {"TOKEN": "made-up"}}}
     path = put(home / ".claude.json", json.dumps({"mcpServers": by_hand}))
     user("install", "claude-code")
-    assert sys.platform == "win32" or (home / ".claude" / agent_host.RECORD).stat().st_mode & 0o077 == 0
+    assert sys.platform == "win32" or (home / ".claude" / RECORD).stat().st_mode & 0o077 == 0
     put(path, json.dumps(parsed(path) | {"numStartups": 2}))
     user("uninstall", "claude-code")
     assert parsed(path) == {"mcpServers": by_hand, "numStartups": 2}
@@ -240,7 +241,7 @@ def test_a_server_made_by_hand_is_kept_privately_and_returns_to_a_changed_file(u
 
 def test_settings_that_came_without_the_record_are_a_connection(user, home):
     user("install", "gemini")
-    (home / ".gemini" / agent_host.RECORD).unlink()
+    (home / ".gemini" / RECORD).unlink()
     assert state(user, "gemini") == ("connected", "")
 
 
@@ -292,9 +293,7 @@ def test_status_says_what_broke_a_connection(user, home, tmp_path, monkeypatch):
         assert expected in state(user, "opencode")[1]
     shutil.rmtree(path.parent / "plugins")
     assert "daymem.js is missing" in user("status").stdout
-    monkeypatch.setattr(
-        "daymem.hosts.agent_host.own_command", lambda root: [str(tmp_path / "gone"), "--data-dir", str(root)]
-    )
+    monkeypatch.setattr("daymem.hosts.host.own_command", lambda root: [str(tmp_path / "gone"), "--data-dir", str(root)])
     user("install", "opencode")
     assert "which is gone" in state(user, "opencode")[1]
 

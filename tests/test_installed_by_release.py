@@ -21,8 +21,8 @@ from support.dsh import Runtime
 from support.model import Reply, conversation_script
 from support.user import eventually, said, tree
 
+from daymem.hosts.agents import HOSTS
 from daymem.hosts.editing import json_text
-from daymem.hosts.registry import HOSTS
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the release ran on Linux, and its paths are in there")
 

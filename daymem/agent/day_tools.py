@@ -1,27 +1,36 @@
 """The tools for what happened. Each answer is short, and names the next step down."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
+from functools import cache
 from itertools import dropwhile
 from typing import Any
 
-from daymem.agent import report_tool
-from daymem.agent.paging import Block, byte_size, select_page
-from daymem.agent.tool import NO_DIARY, Answer, Parameter, Tool
+from daymem.agent.answer import NO_DIARY, Answer, Block, select_page
 from daymem.core.changes import ProposePin, SetCaption
 from daymem.core.days import clock_of
 from daymem.core.errors import DaymemError
+from daymem.core.files import PACKAGE, read_text
 from daymem.core.git_facts import GIT
+from daymem.core.parts import Part, split_day
 from daymem.core.shapes import ActionRecord
 from daymem.core.text import count_han, one_line
+from daymem.core.translation import Translator
 from daymem.diary import reading
 from daymem.diary.framing import disarm, frame
+from daymem.diary.reports import asked_range, read_report, read_tasks, read_work
 from daymem.diary.results import Day, Hit, remarks
 from daymem.operations.change import make_change
 from daymem.operations.memory import Memory
 from daymem.search.when import read_when
+from daymem.site.day import restore_day
 from daymem.site.index import SiteIndex
+from daymem.site.report import lines_to_report, report_markdown, tasks_by_project
+from daymem.site.report_items import headings
+from daymem.site.report_material import HOW_TO_WRITE, Material, fitted_material
 from daymem.site.shapes import PublishedDay, PublishedMessage
+from daymem.site.task_lines import Span, TaskLine
 from daymem.store.pins import checked_text
 
 PAGE_BYTES = 34_000
@@ -29,6 +38,9 @@ PIECE_CHARACTERS = 7000  # a longer message is split, so that each piece fits a 
 USUAL_HITS, MOST_HITS, MOST_DAYS = 5, 20, 120
 TIMELINE_HITS, MOST_TIMELINE_HITS = 40, 150
 TIMELINE_LEAD = 15  # characters before the first match
+REPORT_PAGE_BYTES = 17_000  # with what stands around it, under the 20 KB above which Pi cuts an answer
+LONGEST_PIECE = 2000  # characters of a report's line
+ALL_TOKENS, TASK_TOKENS = 24_000, 4000
 
 
 def date_range(memory: Memory, start: str, end: str) -> tuple[date | None, date | None]:
@@ -74,10 +86,10 @@ def citation(message: str | None) -> str:
     return f" (message {message})" if message else ""
 
 
-def search(
+def memory_search(
     memory: Memory, query: str, from_: str = "", to: str = "", limit: int = 0, order: str = "score", **options: Any
 ) -> Answer:
-    """Answers `memory_search`. The other arguments go to the diary's search as they are."""
+    """The other arguments go to the diary's search as they are."""
     start, end = date_range(memory, from_, to)
     if not memory.index:
         return NO_DIARY
@@ -97,7 +109,7 @@ def search(
     return Answer("\n".join([disarm("\n".join(before)), frame("\n".join(lines)), after]))
 
 
-def days(memory: Memory, from_: str = "", to: str = "") -> Answer:
+def memory_days(memory: Memory, from_: str = "", to: str = "") -> Answer:
     start, end = date_range(memory, from_, to)
     if not memory.index:
         return NO_DIARY
@@ -109,7 +121,9 @@ def days(memory: Memory, from_: str = "", to: str = "") -> Answer:
     return Answer(frame("\n".join(title_lines(shown))) + f"\n{more}Next: memory_read(date).")
 
 
-def read(memory: Memory, date: str, level: int | None = None, page: int | None = None, message: str = "") -> Answer:
+def memory_read(
+    memory: Memory, date: str, level: int | None = None, page: int | None = None, message: str = ""
+) -> Answer:
     wanted = one_day(memory, date)
     if level is None:
         level = 3 if message or page is not None else 2
@@ -143,20 +157,18 @@ def entry_lines(index: SiteIndex, day: PublishedDay, level: int) -> list[str]:
     return lines
 
 
-def level_3_blocks(records: list[PublishedMessage | ActionRecord]) -> list[Block]:
-    blocks = []
+def level_3_blocks(records: list[PublishedMessage | ActionRecord]) -> Iterator[Block]:
     session = None
     for record in records:
         if record["session"] != session and record["source"] != GIT:
             session = record["session"]
             title = None if reading.is_action(record) else record.get("title")
             heading = " · ".join(filter(None, (record["source"], record.get("project"), title)))
-            blocks.append(Block(f"\n== Conversation: {heading}\n"))
+            yield Block(f"\n== Conversation: {heading}\n")
         if reading.is_action(record):
-            blocks.append(Block(f"[{clock_of(record['time'])}] {reading.action_line(record)}\n"))
+            yield Block(f"[{clock_of(record['time'])}] {reading.action_line(record)}\n")
         else:
-            blocks += message_blocks(record)
-    return blocks
+            yield from message_blocks(record)
 
 
 def message_blocks(message: PublishedMessage) -> Iterator[Block]:
@@ -171,10 +183,6 @@ def message_blocks(message: PublishedMessage) -> Iterator[Block]:
         yield Block(f"[image {reading.short_picture_id(image['id'])}: {image.get('caption') or 'no caption'}]\n", image)
 
 
-def framed_size(text: str) -> int:
-    return byte_size(text) + 2 * text.count("<")  # the frame may widen each "<"
-
-
 def read_level_3(index: SiteIndex, day: PublishedDay, start: str, number: int) -> Answer:
     """Returns one page of a day's messages and actions, from the one with the id `start` if that is given."""
     records = reading.in_time_order(day, keep=start)
@@ -183,81 +191,82 @@ def read_level_3(index: SiteIndex, day: PublishedDay, start: str, number: int) -
     if start:
         records = list(dropwhile(lambda record: record["id"] != start, records))
     if not records:
-        raise DaymemError(
-            f"{day['date']} has no message {start[:64]!r}. Use an id from memory_search, or leave it out."
-        )
-    page = select_page(level_3_blocks(records), number, PAGE_BYTES, framed_size)
+        advice = "Use an id from memory_search, or leave it out."
+        raise DaymemError(f"{day['date']} has no message {start[:64]!r}. {advice}")
+    page = select_page(level_3_blocks(records), number, PAGE_BYTES, widening=2)  # the frame may widen each "<"
     text = f"{frame(page.text)}\n{day['date']}, page {number} of {page.total}."
     if number < page.total:
         text += f" Next: the same call with page={number + 1}."
     return Answer(text, tuple(filter(None, map(index.picture, page.pictures))))
 
 
-def propose(memory: Memory, text: str, reason: str = "") -> Answer:
+def memory_propose(memory: Memory, text: str, reason: str = "") -> Answer:
     return Answer(make_change(memory, ProposePin(date=str(memory.today), text=checked_text(text), reason=reason)))
 
 
-def annotate(memory: Memory, date: str, image: str, caption: str) -> Answer:
+def memory_annotate_image(memory: Memory, date: str, image: str, caption: str) -> Answer:
     day = one_day(memory, date)
     picture = reading.find_picture(reading.find_day(memory.diary.index(), day), image)
     return Answer(make_change(memory, SetCaption(date=day, picture=picture, text=caption, by="agent")))
 
 
-DATE = Parameter("string", "The day, as YYYY-MM-DD.", required=True)
-RANGE = {"from": Parameter("string", "Earliest day, YYYY-MM-DD."), "to": Parameter("string", "Latest day, YYYY-MM-DD.")}
+def memory_report(memory: Memory, when: str = "", project: str = "", detail: bool = False, page: int = 1) -> Answer:
+    """Gives the report as it stands, or with `detail` all that the agent needs to write one itself."""
+    if not (index := memory.index):
+        return NO_DIARY
+    if detail:
+        return report_detail(index, *asked_range(index, when, project, memory.today), page)
+    text = report_markdown(read_report(index, when, project, memory.today), index.settings["language"])
+    last_words = "To write a report for the user, call again with detail=true. Else memory_read(date) has a day's talk."
+    return report_page(text, page, last_words)
 
-TOOLS = (
-    Tool(
-        "memory_search",
-        "Find the day of a past conversation, edit or commit, and count such days. Start here for 上次, 'last week'.",
-        {
-            "query": Parameter(
-                "string", 'Plain words; may hold a date (上周三, last Friday) or a "phrase".', required=True
-            ),
-            **RANGE,
-            "limit": Parameter("integer", "Days to return; 5 by default."),
-            "project": Parameter("string", "Only this project."),
-            "source": Parameter("string", "Only this source, such as dsh or claude-code."),
-            "order": Parameter(
-                "string", '"time": a compact list, oldest first, to count or to follow. Quote words for an exact count.'
-            ),
-            "offset": Parameter("integer", "Days to pass over."),
-        },
-        search,
-    ),
-    Tool(
-        "memory_read",
-        "Read one day of the diary, coarse first: its summary, then the very words and pictures.",
-        {
-            "date": DATE,
-            "level": Parameter("integer", "1 events, 2 summary (default), 3 the messages, actions and pictures."),
-            "page": Parameter("integer", "Page of level 3, from 1."),
-            "message": Parameter("string", "Start level 3 at this message id."),
-        },
-        read,
-    ),
-    Tool("memory_days", "List the recorded days with their titles, newest first.", RANGE, days),
-    report_tool.TOOL,
-    Tool(
-        "memory_propose",
-        "Propose one vital fact to pin into every future prompt. The user must confirm it. Use rarely.",
-        {
-            "text": Parameter("string", "The fact, in a sentence.", required=True),
-            "reason": Parameter("string", "Why it matters."),
-        },
-        propose,
-        writes=True,
-    ),
-    Tool(
-        "memory_annotate_image",
-        "Caption a picture that memory_read showed, so that search finds it.",
-        {
-            "date": DATE,
-            "image": Parameter("string", "The image id from memory_read.", required=True),
-            "caption": Parameter("string", "What the picture shows.", required=True),
-        },
-        annotate,
-        writes=True,
-        replaces=True,
-    ),
-)
+
+def report_detail(index: SiteIndex, span: Span, project: str, page: int) -> Answer:
+    work = read_work(index)
+    lines = []
+    for tasks in tasks_by_project(read_tasks(index, span.first, span.last), work, project):
+        lines += lines_to_report(tasks, work, span)
+    if not lines:
+        return Answer(f"There is nothing to report from {span.first} to {span.last}.")
+    materials = fitted_material(lines, cache(lambda day: parts_on(index, day)), ALL_TOKENS, TASK_TOKENS)
+    titles = headings(Translator(index.settings["language"]))
+    form = read_text(PACKAGE / "agent" / "report_form.txt")
+    guide = f"{form.format(first=span.first, last=span.last, **titles)}{HOW_TO_WRITE}\n\n"
+    text = "".join(task_text(line, material) for line, material in zip(lines, materials, strict=True))
+    return report_page(text, page, "That is all. Now write the report, as page 1 says.", guide)
+
+
+def parts_on(index: SiteIndex, day: str) -> list[Part]:
+    if (published := index.load_day(day)) is None:
+        raise reading.unreadable_day(day)
+    restored = restore_day(published)
+    return split_day([message for message in restored.messages if message.role != "tool"], restored.actions)
+
+
+def task_text(line: TaskLine, material: Material) -> str:
+    numbers = list(line.tickets)
+    for label, link in line.pull_requests.items():
+        numbers.append(f"[{label}]({link})" if link else label)
+    facts = f"project: {line.task.project or 'none'}; section: {material['section']}; minutes: {line.minutes}"
+    if numbers:
+        facts += f"; numbers: {', '.join(numbers)}"
+    rows = [f"## {material['title']}", facts]
+    rows += [f"commit: {' '.join(message.splitlines())}" for message in material.get("commits", ())]
+    if others := material.get("commitsByOthers"):
+        rows.append(f"commits by others: {others}")
+    if paths := material.get("files"):
+        rows.append(f"files: {', '.join(paths)}")
+    return "\n".join([*rows, *material.get("talk", ()), "", ""])
+
+
+def report_page(text: str, number: int, last_words: str, guide: str = "") -> Answer:
+    """Returns one page of a text, in whole lines unless one is very long. `guide` goes before the first page."""
+    blocks = [Block(piece) for piece in re.findall(rf".{{1,{LONGEST_PIECE}}}\n*", disarm(text))]
+    page = select_page(blocks, number, REPORT_PAGE_BYTES, reserved=len(guide.encode()))
+    if number > 1:
+        guide = ""
+    if number < page.total:
+        last_words = f"Read them all first. Next: the same call with page={number + 1}."
+    if page.total > 1:
+        last_words = f"Page {number} of {page.total}. {last_words}"
+    return Answer(f"{guide}{frame(page.text)}\n{last_words}")

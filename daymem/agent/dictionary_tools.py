@@ -1,9 +1,9 @@
 """The seven tools for what is true, with the names and parameters of dsh-memory-dict."""
 
-from collections.abc import Sequence
+from typing import Any
 
+from daymem.agent.answer import Answer
 from daymem.agent.day_tools import title_lines
-from daymem.agent.tool import Answer, Parameter, Tool
 from daymem.core.changes import CreateSpace, SaveCore, SaveEntry, WriteJournal
 from daymem.core.errors import DaymemError
 from daymem.diary.framing import frame
@@ -27,7 +27,7 @@ def entry_names(memory: Memory, space: str) -> str:
     return text or "(no entries)"
 
 
-def recall_topic(memory: Memory, topic: str, space: str = "", limit: int = 3) -> Answer:
+def memory_recall(memory: Memory, topic: str, space: str = "", limit: int = 3) -> Answer:
     entry_files = memory.entry_files
     space = entry_files.space(space)
     here, elsewhere = recall(entry_files, space, topic, max(1, min(limit, 5)))
@@ -45,7 +45,7 @@ def recall_topic(memory: Memory, topic: str, space: str = "", limit: int = 3) ->
     return Answer(frame("\n\n".join(filter(None, parts))) + "\nNext: memory_open(entry) for an entry's details.")
 
 
-def open_entry(memory: Memory, entry: str, space: str = "") -> Answer:
+def memory_open(memory: Memory, entry: str, space: str = "") -> Answer:
     entry_files = memory.entry_files
     space = entry_files.space(space)
     if entry.strip() == CORE:
@@ -58,41 +58,25 @@ def open_entry(memory: Memory, entry: str, space: str = "") -> Answer:
     return Answer(frame(show_entry(space, name, document, memory.today, whole=True)))
 
 
-def save(
-    memory: Memory,
-    facts: Sequence[str],
-    entry: str = "",
-    summary: str = "",
-    aliases: Sequence[str] = (),
-    related: Sequence[str] = (),
-    details: str = "",
-    space: str = "",
-    core: bool = False,
-    global_: bool = False,
+def memory_save(
+    memory: Memory, facts: list[str], entry: str = "", space: str = "", core: bool = False, **more: Any
 ) -> Answer:
+    """`more` has `global_`, and the entry's summary, details, aliases and related entries."""
     today = str(memory.today)
     facts = [fact for fact in facts if fact.strip()]
-    if core:
-        if not facts:
-            raise DaymemError("Core memory needs at least one item in `facts`.")
-        if details:
-            raise DaymemError("Core memory has no `details`. Put them in `facts`, or save them to an entry.")
-        where = None if global_ else memory.entry_files.space(space)
-        return Answer(make_change(memory, SaveCore(date=today, space=where, facts=facts)))
-    change = SaveEntry(
-        date=today,
-        space=memory.entry_files.space(space),
-        entry=entry,
-        facts=facts,
-        summary=summary,
-        details=details,
-        aliases=list(aliases),
-        related=list(related),
-    )
-    return Answer(make_change(memory, change))
+    is_global = more.pop("global_", False)
+    if not core:
+        change = SaveEntry(date=today, space=memory.entry_files.space(space), entry=entry, facts=facts, **more)
+        return Answer(make_change(memory, change))
+    if not facts:
+        raise DaymemError("Core memory needs at least one item in `facts`.")
+    if "details" in more:
+        raise DaymemError("Core memory has no `details`. Put them in `facts`, or save them to an entry.")
+    where = None if is_global else memory.entry_files.space(space)
+    return Answer(make_change(memory, SaveCore(date=today, space=where, facts=facts)))
 
 
-def list_spaces(memory: Memory) -> Answer:
+def memory_spaces(memory: Memory) -> Answer:
     entry_files = memory.entry_files
     parts = []
     for space in entry_files.spaces():
@@ -101,9 +85,9 @@ def list_spaces(memory: Memory) -> Answer:
     return Answer(frame("\n\n".join(parts)))
 
 
-def create_space(memory: Memory, space: str, description: str, aliases: Sequence[str] = ()) -> Answer:
+def memory_space_create(memory: Memory, space: str, description: str, aliases: list[str] | None = None) -> Answer:
     name = check_new_space(memory.entry_files, space, description)
-    change = CreateSpace(date=str(memory.today), space=name, description=description, aliases=list(aliases))
+    change = CreateSpace(date=str(memory.today), space=name, description=description, aliases=aliases or [])
     return Answer(make_change(memory, change))
 
 
@@ -127,77 +111,3 @@ def journal_read(memory: Memory, from_: str, to: str = "") -> Answer:
     if not parts:
         return Answer(head)
     return Answer(head + "\n" + frame("\n\n".join(parts)))
-
-
-SPACE = Parameter("string", "The space; the default one if left out.")
-WHEN = "2026-10-18, 2026-10, 2026-秋, 2026, or a phrase such as 昨天, 去年秋天, last month."
-
-TOOLS = (
-    Tool(
-        "memory_recall",
-        "Look up lasting facts on a topic: preferences, people, settings. For what happened when, use memory_search.",
-        {
-            "topic": Parameter("string", "A few words.", required=True),
-            "space": SPACE,
-            "limit": Parameter("integer", "1 to 5; 3 by default."),
-        },
-        recall_topic,
-    ),
-    Tool(
-        "memory_open",
-        "Open one dictionary entry whole, with its details and related entries.",
-        {"entry": Parameter("string", "Its name, from memory_recall.", required=True), "space": SPACE},
-        open_entry,
-    ),
-    Tool(
-        "memory_save",
-        "Save lasting facts under a topic, when the user states them or asks you to remember. One entry a topic.",
-        {
-            "facts": Parameter(
-                "array",
-                "Short sentences. '[slot] value' replaces that slot; 'section：…' groups; "
-                "'@since'/'@until DATE' may end one.",
-                required=True,
-            ),
-            "entry": Parameter("string", "The topic's name."),
-            "summary": Parameter("string", "One line; required for a new entry."),
-            "aliases": Parameter("array", "Other words that it may be asked by."),
-            "related": Parameter("array", "Names of related entries."),
-            "details": Parameter("string", "Longer prose, shown only by memory_open."),
-            "space": SPACE,
-            "core": Parameter("boolean", "Save to core memory, which is in every prompt; the user confirms it."),
-            "global": Parameter("boolean", "With core: for all spaces."),
-        },
-        save,
-        writes=True,
-        replaces=True,
-    ),
-    Tool("memory_spaces", "List the dictionary's spaces and their entries.", {}, list_spaces),
-    Tool(
-        "memory_space_create",
-        "Propose a dictionary space for a lasting, clearly bounded topic; never one a person. Ask the user first.",
-        {
-            "space": Parameter("string", "Its name.", required=True),
-            "description": Parameter("string", "What belongs in it.", required=True),
-            "aliases": Parameter("array", "Other names."),
-        },
-        create_space,
-        writes=True,
-    ),
-    Tool(
-        "journal_write",
-        "Note an event that the user asks to have recorded. Never give a more exact date than they did.",
-        {
-            "when": Parameter("string", WHEN, required=True),
-            "text": Parameter("string", "What happened.", required=True),
-        },
-        journal_write,
-        writes=True,
-    ),
-    Tool(
-        "journal_read",
-        "Read the journal notes and day titles of a period. To find a day by its content, use memory_search.",
-        {"from": Parameter("string", WHEN, required=True), "to": Parameter("string", "The last period, included.")},
-        journal_read,
-    ),
-)

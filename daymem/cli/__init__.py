@@ -1,4 +1,4 @@
-"""The command line: parse, call, print. `commands.py` lists every command, with the module that defines it."""
+"""The command line: parse, call, print. `commands.txt` lists every command, with the module that defines it."""
 
 import atexit
 import gc

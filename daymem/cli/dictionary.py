@@ -14,12 +14,10 @@ from daymem.operations.memory import open_memory
 from daymem.store.folder import Store
 
 
-@click.command()
 @click.argument("topic")
 @click.option("--space", help="Default: defaultSpace.")
 @click.option("--limit", type=click.IntRange(1, 5), default=3, show_default=True, help="How many entries.")
 @site_option
-@click.pass_obj
 def recall_command(store: Store, topic: str, space: str | None, limit: int, site: Path | None) -> None:
     answer = call_tool(store.root, site, "memory_recall", {"topic": topic, "space": space, "limit": limit})
     if answer.failed:
@@ -27,10 +25,8 @@ def recall_command(store: Store, topic: str, space: str | None, limit: int, site
     say(answer.text)
 
 
-@click.command()
 @click.option("--cross", is_flag=True, help="Also compare the entries of a space with each other.")
 @json_option
-@click.pass_obj
 def audit_command(store: Store, cross: bool, as_json: bool) -> None:
     memory = open_memory(store)
     findings = audit(memory.entry_files, memory.core_limit, cross, memory.today)
@@ -45,9 +41,7 @@ def audit_command(store: Store, cross: bool, as_json: bool) -> None:
             say_all([f"\n{kind} ({meaning})", *lines])
 
 
-@click.command()
 @click.option("--apply", is_flag=True, help="Back up the folder, then carry the plan out.")
-@click.pass_obj
 def migrate_command(store: Store, apply: bool) -> None:
     entry_files = folder_entry_files(store)
     moves, left_alone = plan_migration(entry_files)

@@ -1,4 +1,4 @@
-"""`daymem prompt` and `hook`. An agent waits for these, so they import little."""
+"""`daymem prompt`, `hook`, `mcp` and `bridge`. An agent waits for these, so each imports only what it needs."""
 
 import sys
 from datetime import date
@@ -12,19 +12,15 @@ from daymem.hosts import hooks
 from daymem.store.folder import Store
 
 
-@click.command()
 @site_option
 @click.option("--today", type=DAY, help="The text as it would be on this day.")
 @click.option("--cwd", metavar="DIR", help="Tell only of this folder's project.")
-@click.pass_obj
 def prompt_command(store: Store, site: Path | None, today: date | None, cwd: str | None) -> None:
     say(hooks.current_prompt(store, site, cwd, today).rstrip("\n"))
 
 
-@click.command(hidden=True)
 @click.argument("event", type=click.Choice(["start", "prompt", "compacted", "turn", "refresh"]))
 @json_option
-@click.pass_obj
 def hook_command(store: Store, event: str, as_json: bool) -> None:
     """Answer a hook that `install` gave an agent.
 
@@ -36,3 +32,20 @@ def hook_command(store: Store, event: str, as_json: bool) -> None:
     else:  # hosts speak UTF-8, whatever the locale
         payload = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
         click.echo(utf8(hooks.answer_hook(store, event, payload, as_json)), nl=False)
+
+
+@site_option
+@click.option("--cwd", metavar="DIR", default=".", help="The project's folder. Default: the current one.")
+@click.option("--no-prompt", is_flag=True, help="Leave the prompt text out, where a hook gives it.")
+def mcp_command(store: Store, site: Path | None, cwd: str, no_prompt: bool) -> None:
+    from daymem.hosts.mcp_server import Server
+
+    instructions = "" if no_prompt else hooks.current_prompt(store, site, cwd)
+    Server(store.root, site, instructions).serve()
+
+
+def bridge_command(store: Store) -> None:
+    """Answer one request from the DSH plugin."""
+    from daymem.hosts.bridge import serve_bridge
+
+    serve_bridge(store)

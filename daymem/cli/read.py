@@ -1,4 +1,4 @@
-"""`daymem read`, `days` and `open`. They need a site, and no store."""
+"""`daymem read`, `days`, `open` and `serve`. All but the panel need only a site."""
 
 from datetime import date
 from pathlib import Path
@@ -9,6 +9,7 @@ from daymem.cli.open_diary import open_diary, private_option
 from daymem.cli.terminal import DAY, from_option, json_option, say, say_all, say_json, site_option, styled, to_option
 from daymem.core.days import clock_of
 from daymem.core.desktop import open_page
+from daymem.core.errors import DaymemError
 from daymem.core.git_facts import GIT
 from daymem.diary import reading
 from daymem.site import paths
@@ -17,16 +18,15 @@ from daymem.site.index_files import open_index
 from daymem.site.shapes import PublishedDay, PublishedMessage
 from daymem.store.folder import Store
 
+REDIRECT_PAGE = "cache/panel.html"
 LEVELS = "1 events, 2 summary, 3 messages and actions."
 
 
-@click.command()
 @click.argument("when", metavar="DATE", type=DAY)
 @site_option
 @click.option("--level", type=click.IntRange(1, 3), default=2, show_default=True, help=LEVELS)
 @private_option
 @json_option
-@click.pass_obj
 def read_command(store: Store, when: date, site: Path | None, level: int, with_private: bool, as_json: bool) -> None:
     diary = open_diary(store, site, with_private)
     index = diary.index()
@@ -88,13 +88,11 @@ def _print_message(message: PublishedMessage) -> None:
     say()
 
 
-@click.command()
 @site_option
 @from_option
 @to_option
 @private_option
 @json_option
-@click.pass_obj
 def days_command(
     store: Store, site: Path | None, start: date | None, end: date | None, with_private: bool, as_json: bool
 ) -> None:
@@ -105,10 +103,8 @@ def days_command(
         say_all(f"{day.date}  {day.title}{_progress_mark(day.in_progress)}" for day in days)
 
 
-@click.command()
 @click.argument("day", metavar="[DATE]", type=DAY, required=False)
 @site_option
-@click.pass_obj
 def open_command(store: Store, day: date | None, site: Path | None) -> None:
     index = open_index((site or store.site).expanduser().absolute())
     page = index.site / paths.HOME_PAGE
@@ -116,3 +112,27 @@ def open_command(store: Store, day: date | None, site: Path | None) -> None:
         page = index.site / paths.day_page(reading.find_day(index, str(day))["date"])
     say(str(page))
     open_page(page)
+
+
+@site_option
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
+@click.option("--lan", is_flag=True, help="Offer the diary alone, read-only, to the local network.")
+@click.option("--host", help="With --lan: listen on this address only.")
+@click.option("--no-open", is_flag=True, help="Do not open the browser.")
+def serve_command(store: Store, site: Path | None, port: int, lan: bool, host: str | None, no_open: bool) -> None:
+    from daymem.panel.server import Server
+
+    if host and not lan:
+        raise DaymemError("The panel listens on this machine only. Use --host together with --lan.")
+    default_host = "0.0.0.0" if lan else "127.0.0.1"
+    server = Server(store.root, site or store.site, host or default_host, port, with_panel=not lan)
+    say_all(server.links)
+    click.echo("Whoever has this link can read the diary. Ctrl+C stops serving.", err=True)
+    if not (lan or no_open):  # through a private file, since other users can see a command's arguments
+        page = store.root / REDIRECT_PAGE
+        with store.lock():
+            store.write(REDIRECT_PAGE, b"")
+            page.chmod(0o600)
+            page.write_bytes(f'<meta http-equiv="refresh" content="0;url={server.links[0]}">'.encode())
+        open_page(page)
+    server.run()

@@ -1,21 +1,14 @@
-"""`daymem report`, `standup`, `close` and `projects`."""
+"""The commands for projects, and for what is passed on. No report, export or share has a private conversation."""
 
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import click
 
+from daymem.cli import terminal
 from daymem.cli.open_diary import open_diary, private_option, public_index
-from daymem.cli.terminal import (
-    counted,
-    is_read_by_person,
-    json_option,
-    say,
-    say_all,
-    say_json,
-    site_option,
-    today_option,
-)
+from daymem.cli.terminal import DAY, counted, is_read_by_person, say, say_all, say_json, say_list
 from daymem.core.errors import DaymemError, describe, log
 from daymem.diary.reports import asked_range, read_projects, read_report, read_standup, tasks_in_progress
 from daymem.site.report import report_markdown, standup_markdown
@@ -24,15 +17,13 @@ from daymem.store.folder import Store
 project_option = click.option("--project", metavar="NAME", default="", help="Only this project.")
 
 
-@click.command()
 @click.argument("when", nargs=-1)
 @project_option
 @click.option("--facts", "facts_only", is_flag=True, help="Only what git and the logs show; ask no model.")
 @click.option("--force", is_flag=True, help="Have the model write it again.")
-@site_option
-@today_option
-@json_option
-@click.pass_obj
+@terminal.site_option
+@terminal.today_option
+@terminal.json_option
 def report_command(
     store: Store,
     when: tuple[str, ...],
@@ -73,12 +64,10 @@ def _write_with_model(store: Store, when: str, project: str, today: date | None,
         log.warning("%s What the model has not written is given as facts.", result.stopped)
 
 
-@click.command()
 @project_option
-@site_option
-@today_option
-@json_option
-@click.pass_obj
+@terminal.site_option
+@terminal.today_option
+@terminal.json_option
 def standup_command(store: Store, project: str, site: Path | None, today: date | None, as_json: bool) -> None:
     index = public_index(store, site)
     standup = read_standup(index, project, today or index.today())
@@ -88,10 +77,8 @@ def standup_command(store: Store, project: str, site: Path | None, today: date |
         say(standup_markdown(standup["since"], standup["projects"], index.settings["language"]))
 
 
-@click.command()
 @click.argument("task", metavar="[ID]", required=False)
 @click.option("--undo", is_flag=True, help="Open it again.")
-@click.pass_obj
 def close_command(store: Store, task: str | None, undo: bool) -> None:
     from daymem.operations.decide import close_task
 
@@ -106,19 +93,52 @@ def close_command(store: Store, task: str | None, undo: bool) -> None:
     say_all(rows or ["Nothing is in progress."])
 
 
-@click.command()
-@site_option
+@terminal.site_option
 @private_option
-@json_option
-@click.pass_obj
+@terminal.json_option
 def projects_command(store: Store, site: Path | None, with_private: bool, as_json: bool) -> None:
     index = open_diary(store, site, with_private).index()
     projects = read_projects(index, index.today())
-    if as_json:
-        say_json(projects)
-        return
+    rows = []
     for project in projects:
-        counts = f"{counted(project['days'], 'day')}, {counted(project['commits'], 'commit')}"
-        say(f"{project['name']}  {project['first']} to {project['last']}: {counts}, {project['open']} in progress")
-    if not projects:
-        say("No projects yet. They come from an agent's work in a repository or a working folder.")
+        counts = f"{counted(project['days'], 'day')}, {counted(project['commits'], 'commit')}, {project['open']}"
+        rows.append(f"{project['name']}  {project['first']} to {project['last']}: {counts} in progress")
+    advice = "No projects yet. They come from an agent's work in a repository or a working folder."
+    say_list(as_json, projects, rows, advice)
+
+
+@click.argument("folder", type=Path, default="daymem-export")
+@terminal.site_option
+@terminal.from_option
+@terminal.to_option
+@click.option("--conversations/--no-conversations", default=True, help="With the messages (default) or without.")
+@click.option("--project", metavar="NAME", default="", help="Only this project's conversations.")
+def export_command(store: Store, /, folder: Path, site: Path | None, **options: Any) -> None:
+    from daymem.operations.export import export_markdown
+
+    count = export_markdown(public_index(store, site), folder.expanduser(), **options)  # named as its parameters
+    say(f"Wrote {counted(count, 'note')} to {folder.absolute()}.")
+
+
+@click.argument("file", type=Path)
+@click.option("--session", metavar="ID", help="A conversation, with all its days.")
+@click.option("--day", type=DAY)
+@click.option("--report", metavar="WHEN", help="Such as 上周, or 2026-12.")
+@click.option("--project", metavar="NAME", default="", help="Only this project.")
+@terminal.site_option
+def share_command(
+    store: Store, file: Path, session: str | None, day: date | None, report: str | None, project: str, site: Path | None
+) -> None:
+    from daymem.operations import share
+
+    if [session, day, report].count(None) != 2:
+        raise DaymemError("Give exactly one of --session, --day and --report.")
+    index = public_index(store, site)
+    target = file.expanduser().absolute()
+    if day:
+        share.share_day(index, day, project, target)
+    elif session is not None:
+        share.share_session(index, session, project, target)
+    else:
+        share.share_report(index, report or "", project, target)
+    say(f"Wrote {target}. Read it before you send it: it has the words as they were said.")

@@ -20,9 +20,7 @@ if TYPE_CHECKING:
     from daymem.store.retention import Drop
 
 
-@click.command()
 @click.option("--yes", is_flag=True, help="Confirm a large drop by retention.")
-@click.pass_obj
 def run_command(store: Store, yes: bool) -> None:
     try:
         refreshed, by_model = run(store, confirmed=yes)
@@ -80,11 +78,9 @@ def warn_of_unwritten(result: "ModelRun") -> None:
         log.warning("The report of %s keeps to the facts: %s.", project, reason)
 
 
-@click.command()
 @click.argument("paths", nargs=-1, type=Path)
 @click.option("--again", is_flag=True, help="Also read what has not changed, to mend damaged messages or pictures.")
 @click.option("--reopen", type=DAY, multiple=True, help="Bring a day that retention has closed back from its logs.")
-@click.pass_obj
 def ingest_command(store: Store, paths: tuple[Path, ...], again: bool, reopen: tuple[date, ...]) -> None:
     result = ingest(store, [path.expanduser() for path in paths], again, list(map(str, reopen)))
     actions = f" and {counted(result.actions, 'action')}" if result.actions else ""
@@ -96,19 +92,27 @@ def ingest_command(store: Store, paths: tuple[Path, ...], again: bool, reopen: t
         click.echo("`daymem run` puts them into the diary.", err=True)
 
 
-@click.command()
 @click.argument("dates", nargs=-1, type=DAY)
 @click.option("--all", "everything", is_flag=True, help="Go past backfillDays and the daily budget.")
 @click.option("--force", is_flag=True, help="Redo finished entries, hand-edited ones too.")
 @click.option("--dry-run", is_flag=True, help="Estimate the tokens; call no model.")
-@click.pass_obj
 def distill_command(store: Store, dates: tuple[date, ...], everything: bool, force: bool, dry_run: bool) -> None:
     plan = Plan(tuple(map(str, dates)), everything, force)
     if dry_run:
-        _print_estimate(store, plan)
+        from daymem.distill.nightly import estimate, estimate_reports
+
+        tokens = estimate(store, plan)
+        say_all(f"{day}  about {count:,} tokens" for day, count in tokens.items())
+        say(f"{counted(len(tokens), 'day')} for the model, about {sum(tokens.values()):,} tokens.")
+        if for_reports := estimate_reports(store, plan, tokens):
+            say(f"The reports of their weeks take about {for_reports:,} more.")
         return
     if force and not dates and is_attended():
-        _confirm_discarding_edits(store)
+        from daymem.distill.local import survey_days
+
+        if days := [day for day, facts in survey_days(store).items() if facts.edited or facts.by == "user"]:
+            edited = f"You have edited {counted(len(days), 'day')}, such as {days[-1]}."
+            click.confirm(f"{edited} --force discards edits. Go on?", abort=True, err=True)
     say(f"Wrote the offline entry of {counted(distill_offline(store, plan), 'day')}.")
     result = distill_with_model(store, plan)
     _print_model_run(result)
@@ -116,28 +120,8 @@ def distill_command(store: Store, dates: tuple[date, ...], everything: bool, for
         raise DaymemError(f"The model failed on {', '.join(sorted(result.failed))}. Try again, or another model.")
 
 
-def _print_estimate(store: Store, plan: Plan) -> None:
-    from daymem.distill.nightly import estimate, estimate_reports
-
-    tokens = estimate(store, plan)
-    say_all(f"{day}  about {count:,} tokens" for day, count in tokens.items())
-    say(f"{counted(len(tokens), 'day')} for the model, about {sum(tokens.values()):,} tokens.")
-    if for_reports := estimate_reports(store, plan, tokens):
-        say(f"The reports of their weeks take about {for_reports:,} more.")
-
-
-def _confirm_discarding_edits(store: Store) -> None:
-    from daymem.distill.local import survey_days
-
-    if days := [day for day, facts in survey_days(store).items() if facts.edited or facts.by == "user"]:
-        question = f"You have edited {counted(len(days), 'day')}, such as {days[-1]}. --force discards edits. Go on?"
-        click.confirm(question, abort=True, err=True)
-
-
-@click.command()
 @site_option
 @click.option("--full", is_flag=True, help="Render every page and the index again.")
-@click.pass_obj
 def build_command(store: Store, site: Path | None, full: bool) -> None:
     from daymem.operations.publish import publish
 

@@ -5,40 +5,29 @@ from typing import Any
 
 import click
 
+from daymem.cli import terminal
 from daymem.cli.open_diary import open_diary, private_option
-from daymem.cli.terminal import (
-    from_option,
-    json_option,
-    say,
-    say_all,
-    say_json,
-    site_option,
-    styled,
-    to_option,
-    today_option,
-)
+from daymem.cli.terminal import say, say_all, say_json, styled
 from daymem.core.errors import log
-from daymem.diary.results import Hit, Passage, Results, remarks
+from daymem.diary.results import Hit, Passage, remarks
 from daymem.store.folder import Store
 
 ORDER = click.Choice(["score", "time"], case_sensitive=False)
 
 
-@click.command()
 @click.argument("query", nargs=-1, required=True)
-@site_option
+@terminal.site_option
 @click.option("--limit", type=click.IntRange(1), default=10, show_default=True, help="How many days.")
-@today_option
-@from_option
-@to_option
+@terminal.today_option
+@terminal.from_option
+@terminal.to_option
 @click.option("--project", metavar="NAME", default="", help="Only conversations of this project.")
 @click.option("--source", metavar="NAME", default="", help="Only conversations from this source.")
 @click.option("--order", type=ORDER, default="score", help="By time is oldest first.")
 @click.option("--offset", type=click.IntRange(0), default=0, help="Pass over this many days.")
 @click.option("--explain", is_flag=True, help="Show the parts of each score.")
 @private_option
-@json_option
-@click.pass_obj
+@terminal.json_option
 def search_command(
     store: Store, /, site: Path | None, explain: bool, with_private: bool, as_json: bool, **options: Any
 ) -> None:
@@ -49,15 +38,11 @@ def search_command(
         log.warning("%s", warning)
     if as_json:
         say_json(results.to_json(explain))
-    else:
-        _print_results(results, diary.site.absolute(), explain, options["offset"])
-
-
-def _print_results(results: Results, site: Path, explain: bool, offset: int) -> None:
-    for line in remarks(results, offset, "--offset {}"):
+        return
+    for line in remarks(results, options["offset"], "--offset {}"):
         click.echo(styled(line, dim=True))
     for hit in results.hits:
-        _print_hit(hit, site)
+        _print_hit(hit, diary.site.absolute())
         if explain:
             say(f"  score {hit.score:.3f}: " + ", ".join(f"{name} {value:.3f}" for name, value in hit.parts.items()))
     say_all(f"{day.date}  {day.title}" for day in results.recent)

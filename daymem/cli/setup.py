@@ -1,4 +1,4 @@
-"""`daymem setup`, which goes from nothing to a diary of every agent on this machine, and `demo`."""
+"""The commands that set a machine up: `setup`, `demo`, `install`, `schedule`, and those for several devices."""
 
 import os
 from collections.abc import Iterator
@@ -6,27 +6,33 @@ from pathlib import Path
 
 import click
 
+from daymem.cli.run import run_command
 from daymem.cli.terminal import counted, is_attended, say, say_all
 from daymem.core.config import CHOICES, Settings
 from daymem.core.desktop import open_page
 from daymem.core.errors import DaymemError, describe, log
-from daymem.core.language import system_language
 from daymem.core.programs import find_program
+from daymem.core.translation import system_language
 from daymem.distill.agents import AGENTS, terms_of_choice
 from daymem.hosts import schedule
+from daymem.hosts.agents import HOSTS
 from daymem.hosts.host import Host
-from daymem.hosts.registry import HOSTS
+from daymem.operations import devices
 from daymem.operations.run import refresh
 from daymem.operations.setup import FoundSource, choose_distiller, found_sources
 from daymem.site import paths
+from daymem.store import pins
 from daymem.store.folder import Store
+from daymem.store.migrations import open_store
+
+DISTILLER_HELP = "Who writes the diary and the reports. Any but offline is sent your chats."
+host_argument = click.argument("host", type=click.Choice(HOSTS, case_sensitive=False))
 
 
-@click.command()
 @click.option("--site", type=Path, default="site", show_default=True, help="Where to put the sample diary.")
 @click.option("--language", type=click.Choice(["zh", "en"]), help="The sample's language; by default the system's.")
 @click.option("--no-open", is_flag=True, help="Do not open the browser.")
-def demo_command(site: Path, language: str | None, no_open: bool) -> None:
+def demo_command(_store: Store, site: Path, language: str | None, no_open: bool) -> None:
     from daymem.demo import QUESTIONS, build_demo
 
     language = language or system_language()
@@ -37,16 +43,10 @@ def demo_command(site: Path, language: str | None, no_open: bool) -> None:
         open_page(site / paths.HOME_PAGE)
 
 
-@click.command()
 @click.option("--yes", is_flag=True, help="Do not ask.")
 @click.option("--no-open", is_flag=True, help="Do not open the browser.")
 @click.option("--no-schedule", is_flag=True, help="Do not schedule a nightly run.")
-@click.option(
-    "--distiller",
-    type=click.Choice(CHOICES["distiller"], case_sensitive=False),
-    help="Who writes the diary and the reports. Any but offline is sent your chats.",
-)
-@click.pass_obj
+@click.option("--distiller", type=click.Choice(CHOICES["distiller"], case_sensitive=False), help=DISTILLER_HELP)
 def setup_command(store: Store, yes: bool, no_open: bool, no_schedule: bool, distiller: str | None) -> None:
     sources = found_sources(store)
     source_names = {source.name for source in sources}
@@ -63,7 +63,8 @@ def setup_command(store: Store, yes: bool, no_open: bool, no_schedule: bool, dis
     for host in hosts:
         steps[f"install {host.name}"] = host.install(store, choose_model=False)
     failed = [command for command, step in steps.items() if not _try_step(step)]
-    if not no_schedule and not _try_step(_schedule(store)):  # connected agents keep it current anyway
+    # Without a nightly run, connected agents still keep the diary current.
+    if not no_schedule and not _try_step(_schedule(store, schedule.default_scheduler())):
         log.warning("No nightly run is scheduled. `daymem schedule install` tries again.")
     if not no_open and "run" not in failed:
         open_page(store.site / paths.HOME_PAGE)
@@ -150,8 +151,65 @@ def _build(store: Store, sources: list[FoundSource]) -> Iterator[str]:
     yield f"{counted(refreshed.messages, 'new message')}.{days} {store.site / paths.HOME_PAGE}"
 
 
-def _schedule(store: Store) -> Iterator[str]:
-    scheduler = schedule.default_scheduler()
+def _schedule(store: Store, scheduler: str, detail: str = "") -> Iterator[str]:
     schedule.install(store, scheduler)
-    yield f"Scheduled with {scheduler}."
+    yield f"Scheduled with {scheduler}{detail}."
     yield from schedule.provide_key(store)
+
+
+@host_argument
+def install_command(store: Store, host: str) -> None:
+    say_all(HOSTS[host].install(store))
+
+
+@host_argument
+def uninstall_command(store: Store, host: str) -> None:
+    say_all(HOSTS[host].uninstall(store))
+
+
+@click.argument("action", type=click.Choice(["install", "remove"]))
+@click.option("--print", "only_print", is_flag=True, help="Show what would be written; change nothing.")
+@click.option("--scheduler", type=click.Choice(schedule.SCHEDULERS), help="Default: this system's.")
+def schedule_command(store: Store, action: str, only_print: bool, scheduler: str | None) -> None:
+    scheduler = scheduler or schedule.default_scheduler()
+    if only_print:
+        say_all(schedule.show(store, scheduler))
+    elif action == "remove":
+        schedule.remove(store, scheduler)
+        say(f"The nightly run is no longer scheduled with {scheduler}.")
+    else:
+        say_all(_schedule(store, scheduler, f", for {store.root}"))
+
+
+@click.argument("site", type=Path)
+def join_command(store: Store, site: Path) -> None:
+    folder = devices.join(store, site.expanduser())
+    say(f"Joined. This device writes only {folder}; the writer merges it on its next run.")
+    run_command(store, yes=False)
+
+
+@click.argument("site", type=Path)
+@click.option("--as-it-is", is_flag=True, help="Take what is there, though some files have not arrived.")
+def takeover_command(store: Store, site: Path, as_it_is: bool) -> None:
+    _print_adopted(store, devices.take_over(store, site.expanduser(), as_it_is))
+
+
+@click.argument("folder", metavar="DIR", type=Path)
+def merge_command(store: Store, folder: Path) -> None:
+    _print_adopted(store, devices.merge(store, open_store(folder)))
+
+
+def _print_adopted(store: Store, adopted: devices.Adopted) -> None:
+    say(f"Took in {counted(adopted.messages, 'message')}. The diary has {counted(adopted.days, 'day')}.")
+    say_all(f"Both sides had written on {day}; l1 and l2 now hold both versions." for day in adopted.conflicts)
+    say_all(f"Not taken: the edit of {day}, which may tell of something forgotten." for day in adopted.left_out)
+    if adopted.forgotten:
+        say(f"Forgotten there, and so now here too: {counted(adopted.forgotten, 'message')}.")
+    if adopted.settings:
+        say(f"Settings that came with it: {', '.join(adopted.settings)}. `daymem config get` shows them.")
+    if adopted.excluded:
+        say(f"Kept in this store but out of the diary, which excludes them: {counted(adopted.excluded, 'message')}.")
+    if adopted.drop:
+        say(f"Retention {'would drop' if adopted.drop.needs_confirming else 'has dropped'} {adopted.drop}.")
+    if waiting := pins.waiting(store):
+        say(f"To confirm with `daymem proposals`: {counted(len(waiting), 'proposal')}.")

@@ -4,13 +4,11 @@ import json
 import os
 import sys
 from collections.abc import Iterable
-from datetime import date
 from pathlib import Path
 
 import click
 
 from daymem.core.days import parse_day
-from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
 
 # A chat may hold escape sequences, which a terminal would obey.
@@ -44,6 +42,13 @@ def say_json(value: object) -> None:
     click.echo(text if is_terminal else text.encode("utf-8", "replace"))
 
 
+def say_list(as_json: bool, items: object, rows: list[str], if_empty: str) -> None:
+    if as_json:
+        say_json(items)
+    else:
+        say_all(rows or [if_empty])
+
+
 def is_attended() -> bool:
     """Whether someone can answer a question."""
     return bool(sys.stdin) and sys.stdin.isatty()
@@ -58,21 +63,8 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-def print_warning(message: str) -> None:
-    click.echo(f"{styled('Warning:', 'yellow')} {printable(message)}", err=True)
-
-
-class DayType(click.ParamType):  # type: ignore[type-arg]
-    name = "date"
-
-    def convert(self, value: str | date, param: click.Parameter | None, ctx: click.Context | None) -> date:
-        try:
-            return parse_day(value) if isinstance(value, str) else value
-        except DaymemError as error:
-            raise click.ClickException(str(error)) from None
-
-
-DAY = DayType()
+DAY = click.types.FuncParamType(parse_day)
+DAY.name = "date"  # as the help shows it
 site_option = click.option("--site", type=Path, help="The site folder. Default: siteDir, else site in the store.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 today_option = click.option("--today", type=DAY, help="Ask as if on this day.")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
@@ -17,7 +18,6 @@ LEAST = {"maintenance_interval_minutes": 0.01, "distill_concurrency": 1, "chunk_
 CENTURY = 36_500  # days
 MOST = {"time_decay": 1, "day_starts_at": 12, "retention_days": CENTURY, "backfill_days": CENTURY}
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-LARGEST_NUMBER = 10**12
 
 Value = bool | int | float | str | tuple[str, ...]
 
@@ -96,29 +96,26 @@ def dsh_home() -> Path:
     return Path(os.environ.get("DSH_HOME") or Path.home() / ".dsh").expanduser().absolute()
 
 
-def default_data_dir() -> Path:
-    return Path(os.environ.get("DAYMEM_DIR") or dsh_home() / "day-memory").expanduser()
-
-
 def convert(name: str, value: object) -> Value:
     """Converts a value from the file or the command line to the setting's type. ValueError says what was expected."""
-    default = DEFAULTS[name]
-    if isinstance(default, bool):
-        word = str(value).strip().lower()
-        if word not in BOOLEANS:
-            raise ValueError("true or false")
-        return BOOLEANS[word]
-    if name == "project_names":
-        return _renamings(value)
-    if name == "day_starts_at":
-        value = str(value).strip().removesuffix(":00").removesuffix(":00")  # as an hour is usually written
-    if isinstance(default, int | float):
-        return _number(name, value, whole=isinstance(default, int))
-    if isinstance(default, tuple):
-        return typed_list(value)
-    if not isinstance(value, str):
-        raise ValueError("a string")
-    return _text(name, value.strip())
+    match DEFAULTS[name]:
+        case bool():
+            if (word := str(value).strip().lower()) not in BOOLEANS:
+                raise ValueError("true or false")
+            return BOOLEANS[word]
+        case int() | float():
+            return _number(name, str(value))
+        case tuple() if name == "project_names":
+            if isinstance(value, dict):  # a TOML table says the same
+                value = [f"{old}={new}" for old, new in value.items()]
+            if not all(re.fullmatch(r"[^=]*[^=\s]\s*=\s*[^=\s][^=]*", pair) for pair in typed_list(value)):
+                raise ValueError("a list of old=new, such as shop-v2=shop,tmp1=shop")
+            return typed_list(value)
+        case tuple():
+            return typed_list(value)
+        case _ if isinstance(value, str):
+            return _text(name, value.strip())
+    raise ValueError("a string")
 
 
 def typed_list(value: object) -> tuple[str, ...]:
@@ -133,27 +130,17 @@ def typed_list(value: object) -> tuple[str, ...]:
     return tuple(item.strip() for item in value if item.strip())
 
 
-def _renamings(value: object) -> tuple[str, ...]:
-    """Reads a list of old=new, or a TOML table that says the same."""
-    if isinstance(value, dict):
-        value = [f"{old}={new}" for old, new in value.items()]
-    pairs = typed_list(value)
-    if not all(re.fullmatch(r"[^=]*[^=\s]\s*=\s*[^=\s][^=]*", pair) for pair in pairs):
-        raise ValueError("a list of old=new, such as shop-v2=shop,tmp1=shop")
-    return pairs
-
-
-def _number(name: str, value: object, whole: bool) -> float:
+def _number(name: str, text: str) -> float:
     least = LEAST.get(name, 0)
-    most = MOST.get(name, LARGEST_NUMBER)
-    expected = f"a {'whole ' if whole else ''}number from {least} to {most}"
-    try:
-        number = float(str(value))
-    except ValueError:
-        raise ValueError(expected) from None
-    if not least <= number <= most or (whole and not number.is_integer()):
-        raise ValueError(expected)
-    return int(number) if whole else number
+    most = MOST.get(name, 10**12)
+    whole = isinstance(DEFAULTS[name], int)
+    if name == "day_starts_at":
+        text = text.strip().removesuffix(":00").removesuffix(":00")  # as an hour is usually written
+    with suppress(ValueError):
+        number = float(text)
+        if least <= number <= most and (number.is_integer() or not whole):
+            return int(number) if whole else number
+    raise ValueError(f"a {'whole ' if whole else ''}number from {least} to {most}")
 
 
 def _text(name: str, value: str) -> str:
@@ -183,7 +170,7 @@ def read_values(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         problem = Phrase("{} is not valid TOML: {}. A Windows path needs 'single quotes'.", path, error)
         raise DaymemError(problem) from None
-    values: dict[str, Value] = {}
+    values = {}
     for key, value in table.items():
         try:
             name = name_of(key)

@@ -1,11 +1,34 @@
 """Translation by one gettext catalogue, `locale/zh.po`, which `tests/support/catalogue.py` keeps up to date."""
 
 import gettext
+import locale
+import os
+import re
+import sys
 from contextlib import suppress
 from functools import cache
 
 from daymem.core import files
 from daymem.core.errors import Phrase
+
+VARIABLES = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")  # in gettext's order
+
+
+def system_language() -> str:
+    """Returns `zh` or `en`. Where the system names no language it is `zh`: scripts search that sample for its words."""
+    names = [os.environ.get(variable, "").strip(": ") for variable in VARIABLES]
+    name = next(filter(None, names), "") or _locale_of_windows()
+    language = re.split("[-_.@:]", name.lower())[0]  # zh_CN.UTF-8, zh-Hans, or a list such as zh_CN:en
+    return "zh" if language in ("zh", "", "c", "posix") else "en"
+
+
+def _locale_of_windows() -> str:
+    """Returns the language of the menus, which may differ from that of dates and numbers."""
+    if sys.platform == "win32":
+        import ctypes
+
+        return locale.windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "en")
+    return ""
 
 
 @cache

@@ -2,6 +2,7 @@
 
 Each language has its own: chats and notes in `life-*.toml`, and sessions, commits and merges in `work-*.toml`.
 The sample's days count from this week's Monday, so that 上周三 has an answer whenever the demo is run.
+The pictures are no photographs: `tests/support/demo_pictures.py` draws them.
 """
 
 import hashlib
@@ -14,9 +15,7 @@ from pathlib import Path
 from daymem.core import files
 from daymem.core.changes import SaveEntry, WriteJournal
 from daymem.core.shapes import Caption, Json
-from daymem.demo.pictures import draw
-from daymem.demo.repository import add_git_facts
-from daymem.demo.transcript import transcript_rows
+from daymem.demo.work import add_work, write_log
 from daymem.dictionary.entry_files import SPACE_FILE, FolderEntryFiles
 from daymem.operations.change import apply_change
 from daymem.operations.run import ingest, refresh
@@ -28,13 +27,14 @@ from daymem.store.folder import Store
 from daymem.store.messages import set_caption
 from daymem.store.migrations import open_store
 
+SAMPLE = Path(__file__).parent
 IDENTITY = "demo"  # the same each time, so that the demo may replace its own site and no other
 QUESTIONS = {"zh": "上周三下午我们在改什么", "en": "what broke on Wednesday last week"}  # a first search to try
 
 
 def build_demo(site: Path, language: str = "zh") -> int:
-    life = _read_sample(f"life-{language}.toml")
-    work = _read_sample(f"work-{language}.toml")
+    life = tomllib.loads(files.read_text(SAMPLE / f"life-{language}.toml"))
+    work = tomllib.loads(files.read_text(SAMPLE / f"work-{language}.toml"))
     with tempfile.TemporaryDirectory(prefix="daymem-demo-", ignore_cleanup_errors=True) as folder:
         store = open_store(Path(folder) / "store")
         with store.lock():
@@ -42,21 +42,11 @@ def build_demo(site: Path, language: str = "zh") -> int:
             store.configure(sources=[], read_git=False, site_dir=str(site), dictionary_dir="dictionary")
             store.configure(language=language, default_space=life["space"]["name"])
             _add_chats(store, Path(folder), life["chat"])
-            _add_work(store, Path(folder), work)
-            _describe_space(store, **life["space"])
+            add_work(store, Path(folder), work, _day(0, store.today()))
             _add_notes(store, life)
             if (writer := known_writer(site)) and writer.store == IDENTITY:
                 remove_site(store, site)  # or this store would take in the earlier demo's days
             return refresh(store).days
-
-
-def _read_sample(name: str) -> Json:
-    return tomllib.loads((Path(__file__).parent / name).read_text(encoding="utf-8"))
-
-
-def _write_log(path: Path, rows: list[Json]) -> Path:
-    path.write_bytes(files.utf8("".join(files.compact_json(row) + "\n" for row in rows)))
-    return path
 
 
 def _day(when: int | str, today: date) -> date:
@@ -75,36 +65,23 @@ def _add_chats(store: Store, folder: Path, chats: list[Json]) -> None:
         about = {"session": f"demo-{number}", "title": chat["title"], "project": chat.get("project")}
         images = []
         for name, caption in chat.get("pictures", {}).items():
-            (folder / f"{name}.jpg").write_bytes(data := draw(name))
+            (folder / f"{name}.jpg").write_bytes(data := (SAMPLE / "pictures" / f"{name}.jpg").read_bytes())
             images.append(f"{name}.jpg")
             captions.append((str(day), hashlib.sha256(data).hexdigest(), caption))
         for turn, (role, text) in enumerate(zip(cycle(["user", "assistant"]), chat["turns"])):
             time = start + timedelta(minutes=turn // 2 * 9, seconds=turn % 2 * 40)
             rows.append({"time": time.isoformat(), "role": role, "text": text, "images": images, **about})
             images = []  # only the first turn has them
-    ingest(store, [_write_log(folder / "chat.jsonl", rows)])
+    ingest(store, [write_log(folder / "chat.jsonl", rows)])
     for on_day, picture, text in captions:
         set_caption(store, on_day, picture, Caption(text, "user"))
 
 
-def _add_work(store: Store, folder: Path, sample: Json) -> None:
-    monday = _day(0, store.today())
-    logs = []
-    for number, session in enumerate(sample["session"]):
-        name = f"demo-work-{number}"
-        rows = transcript_rows(session, name, monday, store.settings.zone)
-        logs.append(_write_log(folder / f"{name}.jsonl", rows))
-    ingest(store, logs)
-    add_git_facts(store, sample, monday)
-
-
-def _describe_space(store: Store, name: str, description: str) -> None:
-    """Describes the default space, before saving the first entry would give it a Chinese description."""
-    text = f"---\nname: {name}\ndescription: {description}\n---\n"
-    FolderEntryFiles(store.dictionary_dir, name).write(f"{name}/{SPACE_FILE}", text)
-
-
 def _add_notes(store: Store, sample: Json) -> None:
+    # The default space first, or saving an entry would give it a Chinese description.
+    space = sample["space"]
+    text = f"---\nname: {space['name']}\ndescription: {space['description']}\n---\n"
+    FolderEntryFiles(store.dictionary_dir, space["name"]).write(f"{space['name']}/{SPACE_FILE}", text)
     today = store.today()
     pinned = pins.pins(store)
     for text in sample["pins"]:

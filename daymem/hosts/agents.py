@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Literal
 
 from daymem.agent.tools import ALL_TOOLS
-from daymem.hosts.agent_host import OWN_FILE_MARK, AgentHost, script
-from daymem.hosts.editing import json_text, toml_text
-from daymem.hosts.editing.settings_file import OWN_COMMAND, Entry, SettingsFile, is_own, value_at
-from daymem.hosts.host import read_exactly
+from daymem.hosts.dsh_install import Dsh
+from daymem.hosts.editing import json_text, toml_text, value_at
+from daymem.hosts.editing.settings_file import Entry, SettingsFile, is_own, mentions_daymem
+from daymem.hosts.host import OWN_FILE_MARK, AgentHost, Host, read_exactly, script
 
 HARMLESS = [tool.name for tool in ALL_TOOLS if not tool.replaces]
 REPLACING = " and ".join(tool.name for tool in ALL_TOOLS if tool.replaces)
@@ -34,9 +34,9 @@ def shell_line(words: list[str], on_windows: Literal["powershell", "cmd"]) -> st
     return "& " + " ".join("'" + re.sub("['‘’]", r"\g<0>\g<0>", word) + "'" for word in words)
 
 
-def _server(command: list[str], **more: object) -> dict[str, object]:
+def _server(command: list[str], parent: str = "mcpServers", **more: object) -> Entry:
     """Returns the MCP server's entry. It leaves out the prompt text, which a hook brings."""
-    return {"command": command[0], "args": [*command[1:], "mcp", "--no-prompt"], **more}
+    return Entry((parent,), "daymem", {"command": command[0], "args": [*command[1:], "mcp", "--no-prompt"], **more})
 
 
 def _hook(event: str, **handler: object) -> Entry:
@@ -57,9 +57,8 @@ class ClaudeCode(AgentHost):
             _hook("SessionStart", command=command[0], args=[*command[1:], "hook", "start"]),
             _hook("Stop", command=command[0], args=[*command[1:], "hook", "turn"]),
         ]
-        server = Entry(("mcpServers",), "daymem", _server(command, type="stdio"))
         return [
-            SettingsFile(_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", [server]),
+            SettingsFile(_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", [_server(command, type="stdio")]),
             SettingsFile(self.home() / "settings.json", hooks + ALLOW_HARMLESS),
         ]
 
@@ -70,9 +69,9 @@ class Codex(AgentHost):
 
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
         # Unless the tools are deferred, Codex shows the server's instructions whole. So the prompt text needs no hook.
-        server = _server(command, args=[*command[1:], "mcp"], omit_tools_from=["deferred"])
+        server = _server(command, "mcp_servers", args=[*command[1:], "mcp"], omit_tools_from=["deferred"])
         return [
-            SettingsFile(self.home() / "config.toml", [Entry(("mcp_servers",), "daymem", server)]),
+            SettingsFile(self.home() / "config.toml", [server]),
             SettingsFile(self.home() / "hooks.json", [_hook("Stop", command=_hook_line(command, "turn"))]),
         ]
 
@@ -93,16 +92,11 @@ class OpenCode(AgentHost):
         return _folder("XDG_CONFIG_HOME", ".config") / "opencode"
 
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
-        server = {"type": "local", "command": [*command, "mcp", "--no-prompt"]}
-        return [SettingsFile(self._settings_path(), [Entry(("mcp",), "daymem", server)])]
-
-    def _settings_path(self) -> Path:
         """Chooses between the two files that OpenCode reads: the one with daymem's entry, else the one that wins."""
         existing = [path for name in ("opencode.jsonc", "opencode.json") if (path := self.home() / name).is_file()]
-        for path in existing:
-            if OWN_COMMAND.search(path.read_text("utf-8", "replace")):
-                return path
-        return existing[0] if existing else self.home() / "opencode.json"
+        candidates = [*filter(mentions_daymem, existing), *existing, self.home() / "opencode.json"]
+        server = {"type": "local", "command": [*command, "mcp", "--no-prompt"]}
+        return [SettingsFile(candidates[0], [Entry(("mcp",), "daymem", server)])]
 
     def own_files(self, command: list[str]) -> dict[Path, str]:
         return {self.home() / "plugins" / "daymem.js": script("opencode.js", command)}
@@ -118,7 +112,7 @@ class Qwen(AgentHost):
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
         shell = "powershell" if sys.platform == "win32" else "bash"
         entries = [
-            Entry(("mcpServers",), "daymem", _server(command, alwaysLoadTools=True)),
+            _server(command, alwaysLoadTools=True),
             _hook("SessionStart", command=_hook_line(command, "start", "--json"), shell=shell),
             _hook("Stop", command=_hook_line(command, "turn"), shell=shell),
         ]
@@ -131,7 +125,7 @@ class Gemini(AgentHost):
 
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
         entries = [
-            Entry(("mcpServers",), "daymem", _server(command)),
+            _server(command),
             # Not SessionStart: its text goes before the user's first words, and resuming then drops both.
             _hook("BeforeAgent", command=_hook_line(command, "prompt", "--json")),
             _hook("AfterAgent", command=_hook_line(command, "turn")),
@@ -153,7 +147,7 @@ class Kimi(AgentHost):
             for event, action in (("UserPromptSubmit", "prompt"), ("PostCompact", "compacted"), ("Stop", "turn"))
         ]
         return [
-            SettingsFile(self.home() / "mcp.json", [Entry(("mcpServers",), "daymem", _server(command))]),
+            SettingsFile(self.home() / "mcp.json", [_server(command)]),
             SettingsFile(self.home() / "config.toml", hooks),
         ]
 
@@ -166,8 +160,11 @@ class Pi(AgentHost):
         return self.home().is_dir()
 
     def settings_files(self, command: list[str]) -> list[SettingsFile]:
-        server = Entry(("mcpServers",), "daymem", _server(command, exposure="direct"))
-        return [SettingsFile(self.home() / "mcp.json", [server])]
+        return [SettingsFile(self.home() / "mcp.json", [_server(command, exposure="direct")])]
 
     def own_files(self, command: list[str]) -> dict[Path, str]:
         return {self.home() / "extensions" / "daymem.js": script("pi.js", command)}
+
+
+# Every host that `daymem install` connects, by its name, which is also the name of its source.
+HOSTS: dict[str, Host] = {host.name: host() for host in (Dsh, ClaudeCode, Codex, OpenCode, Qwen, Gemini, Kimi, Pi)}

@@ -49,30 +49,22 @@ def serve_bridge(store: Store) -> None:
     request = json.loads(streams.input.readline())
     result: Json = {}
     if "tool" in request:
-        result = _call_tool(store, request)
+        from daymem.agent.tools import call_tool, content_blocks
+
+        answer = call_tool(store.root, None, request["tool"], request.get("args"))
+        result = {"content": content_blocks(answer), "failed": answer.failed}
     elif "panel" in request:
-        result = _show_panel(store, request["panel"], LentModel(streams))
+        from daymem.panel.page import read_form, respond
+
+        panel = request["panel"]
+        form, photos = read_form(base64.b64decode(panel["body"]), panel["type"])
+        query = dict(parse_qsl(panel["query"], keep_blank_values=True))
+        result = respond(store.root, query, form, lent=LentModel(streams).complete, photos=photos)._asdict()
     else:
         _maintain(store, request["event"], LentModel(streams))
     streams.write_line(json.dumps({"result": result}).encode())
     sys.stderr.flush()
     os._exit(0)  # the model's thread is still inside a read
-
-
-def _call_tool(store: Store, request: Json) -> Json:
-    from daymem.agent.tools import call_tool, content_blocks
-
-    answer = call_tool(store.root, None, request["tool"], request.get("args"))
-    return {"content": content_blocks(answer), "failed": answer.failed}
-
-
-def _show_panel(store: Store, request: Json, model: LentModel) -> Json:
-    from daymem.panel.forms import read_form
-    from daymem.panel.page import respond
-
-    form, photos = read_form(base64.b64decode(request["body"]), request["type"])
-    query = dict(parse_qsl(request["query"], keep_blank_values=True))
-    return respond(store.root, query, form, lent=model.complete, photos=photos)._asdict()
 
 
 def _maintain(store: Store, event: str, model: LentModel) -> None:

@@ -1,16 +1,22 @@
-"""`daymem install dsh`. The plugin lives in the DSH home, so DSH still starts when daymem's environment is gone."""
+"""`daymem install dsh`. The plugin lives in the DSH home, so DSH still starts when daymem's environment is gone.
+
+One row in `cordis.patch.yml` names it. A wrong patch file stops DSH from starting, so every other byte stays as it is.
+"""
 
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
+import yaml
 
 from daymem.agent.tools import available_tools
 from daymem.core import config, files
 from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
+from daymem.hosts.editing import line_end_of
 from daymem.hosts.host import Connection, Host, command_problem, naming_file, read_exactly, write_in_place
-from daymem.hosts.patch_file import Edit, add_row, remove_row
 from daymem.operations.publish import refresh_prompt
 from daymem.store.folder import PROMPT_FILE, Store
 
@@ -21,6 +27,7 @@ ORIGINALS = {  # the plugins that daymem replaces, with what to do about each
     "dsh-day-memory": "Remove that plugin; daymem reads its l1 and l2 files where they are.",
     "dsh-memory-dict": "Remove that plugin (daymem uses its folder as it is), or `daymem config set dictionary false`.",
 }
+ROW = "{insert: [{id: daymem, name: ./daymem/index.js}]}"
 
 
 def _folder() -> Path:
@@ -63,9 +70,6 @@ def _clashes(store: Store) -> Iterator[str]:
 
 class Dsh(Host):
     name, label, program = "dsh", "DSH", "dsh"
-
-    def home(self) -> Path:
-        return config.dsh_home()
 
     def is_present(self) -> bool:
         """Looks for more than the DSH home, since daymem's own folders lie in it by default."""
@@ -137,3 +141,101 @@ class Dsh(Host):
         if problem := command_problem(command, store):
             return Connection("broken", problem)
         return Connection("connected")
+
+
+class Edit(NamedTuple):
+    inserted: str
+    replaced: str = ""
+
+
+def _rows(text: str) -> yaml.SequenceNode | None:
+    try:
+        node = yaml.compose(text, yaml.SafeLoader)  # nothing is constructed, so `!!js` tags are no trouble
+    except yaml.YAMLError as error:
+        raise DaymemError(f"it is not valid YAML ({' '.join(str(error).split())})") from None
+    if node is None or (isinstance(node, yaml.ScalarNode) and node.value == ""):
+        return None
+    if not isinstance(node, yaml.SequenceNode):
+        raise DaymemError("it is not a list of rows")
+    return node
+
+
+def _value(node: yaml.Node, key: str) -> yaml.Node | None:
+    if not isinstance(node, yaml.MappingNode):
+        return None
+    return next((value for name, value in node.value if name.value == key), None)
+
+
+def _items(node: yaml.Node | None) -> list[yaml.Node]:
+    return node.value if isinstance(node, yaml.SequenceNode) else []
+
+
+def _find(text: str) -> yaml.Node | None:
+    """Returns daymem's row, or only its item if the user has put others into the same `insert`."""
+    for row in _items(_rows(text)):
+        items = _items(_value(row, "insert"))
+        for item in items:
+            if (name := _value(item, "id")) and name.value == "daymem":
+                return row if len(items) == 1 else item
+    return None
+
+
+def add_row(text: str) -> tuple[str, Edit | None]:
+    """Returns the text with daymem's row, and the edit that was needed, if any."""
+    if _find(text):
+        return text, None
+    rows = _rows(text)
+    if rows and rows.flow_style:
+        start, end = rows.start_mark.index, rows.end_mark.index
+        must_stay_in_brackets = rows.value or rows.start_mark.column or "#" in text[start:end]
+        if must_stay_in_brackets:
+            start = end = start + len("[")
+            edit = Edit(f"{ROW}, " if rows.value else ROW)
+        else:
+            edit = Edit(f"- {ROW}", replaced=text[start:end])
+    else:
+        start = end = rows.end_mark.index if rows else len(text)
+        indent = " " * rows.start_mark.column if rows else ""
+        line = f"{indent}- {ROW}{line_end_of(text)}"
+        if text[:start].strip("\ufeff") and not text[:start].endswith("\n"):
+            line = line_end_of(text) + line
+        edit = Edit(line)
+    changed = text[:start] + edit.inserted + text[end:]
+    if not _find(changed):
+        raise DaymemError("its layout is one that daymem cannot extend safely")
+    return changed, edit
+
+
+def remove_row(text: str, edit: Edit | None) -> str | None:
+    """Returns the text without daymem's row, or None if nothing is left. `edit` is what `add_row` did, if known."""
+    node = _find(text)
+    if node is None:
+        return text
+    if edit and text.count(edit.inserted) == 1 and len(_items(_rows(text))) == 1:
+        rest = text.replace(edit.inserted, edit.replaced)
+    elif edit and text.endswith(edit.inserted) and not edit.replaced:
+        rest = text.removesuffix(edit.inserted)
+    else:
+        rest = _cut(text, node)
+    if _rows(rest) is not None:
+        return rest
+    if not rest.strip("\ufeff \r\n"):
+        return None
+    if not rest.endswith("\n"):
+        rest += "\n"
+    return rest + "[]\n"  # a file with only comments is fatal to DSH
+
+
+def _cut(text: str, node: yaml.Node) -> str:
+    last = node
+    while isinstance(last, yaml.CollectionNode) and not last.flow_style:  # a block's own end lies past later comments
+        if isinstance(last, yaml.MappingNode):
+            _, last = last.value[-1]
+        else:
+            last = last.value[-1]
+    before = text[: node.start_mark.index]
+    after = text[last.end_mark.index :]
+    if before.rstrip().endswith("-"):  # it has its lines to itself
+        line_start = before.rstrip().rfind("\n") + 1
+        return before[:line_start] + after.partition("\n")[2]
+    return before + after.lstrip(" ").removeprefix(",").lstrip(" ")

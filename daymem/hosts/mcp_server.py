@@ -5,11 +5,11 @@ methods of JSON-RPC, a message a line. The tests drive them with that package's 
 """
 
 import json
-import threading
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from daymem import __version__
-from daymem.agent.tool import Tool
 from daymem.agent.tools import available_tools, call_tool, content_blocks
 from daymem.core.errors import describe
 from daymem.core.files import utf8
@@ -19,10 +19,7 @@ from daymem.store.migrations import open_store
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSION = "2026-07-28"  # it has no handshake: each request names its version
-VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
-SERVER_KEY = "io.modelcontextprotocol/serverInfo"
 SERVER = {"name": "daymem", "version": __version__}
-NOT_CACHED = {"ttlMs": 0, "cacheScope": "private"}
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
 UNSUPPORTED_VERSION = -32022
 
@@ -42,14 +39,9 @@ class Server:
 
     def serve(self) -> None:
         """Answers each request in a thread, since a tool may wait for the store's lock. Returns when all are done."""
-        threads: list[threading.Thread] = []
-        for line in self._streams.input:
-            if line.strip():
-                threads = [thread for thread in threads if thread.is_alive()]
-                threads.append(threading.Thread(target=self._answer, args=(line,)))
-                threads[-1].start()
-        for thread in threads:
-            thread.join()
+        with ThreadPoolExecutor(max_workers=sys.maxsize) as threads:
+            for line in filter(bytes.strip, self._streams.input):
+                threads.submit(self._answer, line)
 
     def _answer(self, line: bytes) -> None:
         request: Json = {}
@@ -72,15 +64,15 @@ class Server:
             requested = params.get("protocolVersion")
             version = requested if requested in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
             return {"protocolVersion": version, "serverInfo": SERVER, **self._greeting}
-        requested = (params.get("_meta") or {}).get(VERSION_KEY)
+        requested = (params.get("_meta") or {}).get("io.modelcontextprotocol/protocolVersion")
         if requested not in (None, STATELESS_VERSION, *HANDSHAKE_VERSIONS):
             versions = {"supported": [STATELESS_VERSION, *HANDSHAKE_VERSIONS], "requested": requested}
             raise RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version.", data=versions)
         result = self._dispatch(method, params)
         if requested == STATELESS_VERSION:
-            result |= {"resultType": "complete", "_meta": {SERVER_KEY: SERVER}}
+            result |= {"resultType": "complete", "_meta": {"io.modelcontextprotocol/serverInfo": SERVER}}
             if method != "tools/call":
-                result |= NOT_CACHED
+                result |= {"ttlMs": 0, "cacheScope": "private"}
         return result
 
     def _dispatch(self, method: str, params: Json) -> Json:
@@ -89,7 +81,11 @@ class Server:
         if method == "ping":
             return {}
         if method == "tools/list":
-            return {"tools": [_describe_tool(tool) for tool in available_tools(open_store(self._root)).values()]}
+            tools = []
+            for tool in available_tools(open_store(self._root)).values():  # by the hints, hosts decide whether to ask
+                hints = {"readOnlyHint": not tool.writes, "destructiveHint": tool.replaces, "openWorldHint": False}
+                tools.append(tool.definition("inputSchema") | {"annotations": hints})
+            return {"tools": tools}
         if method == "tools/call":
             answer = call_tool(self._root, self._site, str(params.get("name")), params.get("arguments"))
             return {"content": content_blocks(answer), "isError": answer.failed}
@@ -104,9 +100,3 @@ def _read_message(line: bytes) -> Json:
     if not isinstance(message, dict):
         raise RpcError(INVALID_REQUEST, "A message must be an object.")
     return message
-
-
-def _describe_tool(tool: Tool) -> Json:
-    """Describes a tool, with the hints by which hosts decide whether to ask the user."""
-    hints = {"readOnlyHint": not tool.writes, "destructiveHint": tool.replaces, "openWorldHint": False}
-    return {"name": tool.name, "description": tool.description, "inputSchema": tool.schema(), "annotations": hints}

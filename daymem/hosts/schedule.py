@@ -23,6 +23,7 @@ CRON_MARK = "# daymem"
 LONGEST_CRON_COMMAND = 950  # bytes. cron takes 1,000, with the redirection and the mark
 HELPERS = ("dsh", "claude", "codex", "pi", "node", "git")  # the programs that a run may start
 LAUNCHD_LABEL = "daymem.nightly"
+SYSTEMD_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$"})
 
 
 class Task(NamedTuple):
@@ -36,11 +37,10 @@ class Task(NamedTuple):
 
 def run_command(store: Store, path: str | None = None, python: str = sys.executable) -> list[str]:
     """Returns the command, with the variables that lead to logs, programs and keys: a scheduler has none of those."""
-    variables = {name: os.environ.get(name) for name in [*log_variables(), "XDG_CONFIG_HOME"]}
-    variables["PATH"] = path or os.environ.get("PATH")
+    variables = os.environ | {"PATH": path or os.environ.get("PATH", "")}
     options = []
-    for name, value in variables.items():
-        if value:
+    for name in dict.fromkeys([*log_variables(), "XDG_CONFIG_HOME", "PATH"]):
+        if value := variables.get(name):
             options += ["--env", f"{name}={value}"]
     return own_command(store.root, *options, "run", python=python)
 
@@ -70,23 +70,18 @@ def default_scheduler() -> str:
     return "systemd" if Path("/run/systemd/system").is_dir() and shutil.which("systemctl") else "cron"
 
 
-def _systemd_quote(word: str) -> str:
-    escaped = word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%").replace("$", "$$")
-    return f'"{escaped}"'
+def _fill_in(template: str, store: Store, **values: str) -> str:
+    text = (Path(__file__).parent / "tasks" / template).read_text(encoding="utf-8")
+    return text.format(time=f"{_hour(store):02}:{MINUTE}", **values)
 
 
 def systemd_task(store: Store) -> Task:
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user"
-    command = " ".join(_systemd_quote(word) for word in run_command(store))
-    service = f"[Unit]\nDescription=daymem\n\n[Service]\nType=oneshot\nExecStart={command}\n"
-    timer = (
-        "[Unit]\nDescription=daymem every night\n\n"
-        f"[Timer]\nOnCalendar=*-*-* {_hour(store):02}:{MINUTE}:00\nPersistent=true\n\n"
-        "[Install]\nWantedBy=timers.target\n"
-    )
+    command = " ".join(f'"{word.translate(SYSTEMD_ESCAPES)}"' for word in run_command(store))
+    units = ("daymem.service", "daymem.timer")
     control = ["systemctl", "--user"]
     return Task(
-        files={folder / "daymem.service": service.encode(), folder / "daymem.timer": timer.encode()},
+        files={folder / unit: _fill_in(unit, store, command=command).encode() for unit in units},
         start=[[*control, "daemon-reload"], [*control, "enable", "--now", "daymem.timer"]],
         stop=[[*control, "disable", "--now", "daymem.timer"]],
         probe=[*control, "is-active", "daymem.timer"],
@@ -113,29 +108,8 @@ def launchd_task(store: Store) -> Task:
 
 def windows_task(store: Store) -> Task:
     pythonw = Path(sys.executable).with_name("pythonw.exe")  # it opens no console window
-    program, *arguments = run_command(store, python=str(pythonw))
-    xml = f"""<?xml version="1.0" encoding="UTF-16"?>
-<Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
-  <Triggers>
-    <CalendarTrigger>
-      <StartBoundary>2020-01-01T{_hour(store):02}:{MINUTE}:00</StartBoundary>
-      <ScheduleByDay><DaysInterval>1</DaysInterval></ScheduleByDay>
-    </CalendarTrigger>
-  </Triggers>
-  <Settings>
-    <MultipleInstancesPolicy>IgnoreNew</MultipleInstancesPolicy>
-    <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
-    <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
-    <StartWhenAvailable>true</StartWhenAvailable>
-  </Settings>
-  <Actions>
-    <Exec>
-      <Command>{escape(program, quote=False)}</Command>
-      <Arguments>{escape(subprocess.list2cmdline(arguments), quote=False)}</Arguments>
-    </Exec>
-  </Actions>
-</Task>
-"""
+    program, *arguments = [escape(word, quote=False) for word in run_command(store, python=str(pythonw))]
+    xml = _fill_in("task.xml", store, program=program, arguments=subprocess.list2cmdline(arguments))
     path = store.root / "cache" / "task.xml"
     return Task(
         files={path: xml.encode("utf-16")},
@@ -179,9 +153,8 @@ def install(store: Store, scheduler: str) -> None:
         remove(store, scheduler)
     for path, data in task.files.items():
         files.write(path, data)
-    for command in task.start:
+    for command in [*task.start, task.probe]:
         _run(command)
-    _run(task.probe)
 
 
 def remove(store: Store, scheduler: str) -> None:
@@ -207,7 +180,7 @@ def _edit_crontab(own_lines: list[str]) -> None:
     _run(["crontab", "-"], b"".join(line + b"\n" for line in [*kept, *map(os.fsencode, own_lines)]))
 
 
-def _run(command: list[str], stdin: bytes = b"", check: bool = True) -> "subprocess.CompletedProcess[bytes]":
+def _run(command: list[str], stdin: bytes = b"", check: bool = True) -> subprocess.CompletedProcess[bytes]:
     if not shutil.which(command[0]):
         raise DaymemError(f"{command[0]} is not installed. Choose another --scheduler, or see `--print`.")
     process = subprocess.run(command, input=stdin, capture_output=True, env=os.environ | {"LC_ALL": "C"})
@@ -216,7 +189,7 @@ def _run(command: list[str], stdin: bytes = b"", check: bool = True) -> "subproc
     return process
 
 
-def _failure(process: "subprocess.CompletedProcess[bytes]") -> DaymemError:
+def _failure(process: subprocess.CompletedProcess[bytes]) -> DaymemError:
     output = (process.stderr or process.stdout).decode("oem" if sys.platform == "win32" else "utf-8", "replace")
     return DaymemError(f"`{_as_typed(process.args)}` failed: {output.strip() or f'status {process.returncode}'}")
 

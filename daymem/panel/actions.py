@@ -1,7 +1,8 @@
 """What each button of the panel does."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+
+import msgspec
 
 from daymem.core.days import parse_day
 from daymem.core.desktop import open_page
@@ -20,13 +21,12 @@ from daymem.store.pins import project_of
 Row = Mapping[str, str]
 
 
-@dataclass
-class Outcome:
+class Outcome(msgspec.Struct):
     """What came of an action. `panel.html` reads these fields by name."""
 
     done: bool = False  # wholly as it was asked for
-    notices: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    notices: list[str] = []
+    problems: list[str] = []
     undo: dict[str, str] | None = None  # a row that takes it back
     forgetting: forget.Forgetting | None = None  # to be confirmed
     leftovers: Leftovers | None = None  # the files that forgetting could not clear
@@ -34,6 +34,7 @@ class Outcome:
 
 
 def act(store: Store, action: str, row: Row, photos: Sequence[user_edits.Photo], lent: Complete | None) -> Outcome:
+    undo = None
     match action:
         case "accept":
             if caveat := decide.accept(store, row["id"], row.get("text")).but:
@@ -42,26 +43,22 @@ def act(store: Store, action: str, row: Row, photos: Sequence[user_edits.Photo],
             decide.ignore(store, row["id"])
         case "pin":
             decide.pin(store, row["text"], row.get("project", ""))
-            return _sent_or_done(store)
         case "unpin":
             pin = decide.unpin(store, row["id"])
-            return Outcome(done=True, undo={"action": "pin", "text": pin["text"], "project": project_of(pin)})
+            undo = {"action": "pin", "text": pin["text"], "project": project_of(pin)}
         case "caption":
             decide.caption(store, row["day"], row["id"], row["text"])
-            return _sent_or_done(store)
         case "correct" | "delete" | "restore" | "details" | "summary":
             return _edit_entry(store, action, row)
         case "title":
             user_edits.set_title(store, row["day"], row["text"])
         case "note":
             user_edits.add_note(store, parse_day(row["day"]), row["text"], photos)
-            return _sent_or_done(store)
         case "close":
             decide.close_task(store, row["id"], undo=False, for_person=True)
-            return _sent_or_done(store, undo={"action": "reopen", "id": row["id"]})
+            undo = {"action": "reopen", "id": row["id"]}
         case "reopen":
             decide.close_task(store, row["id"], undo=True, for_person=True)
-            return _sent_or_done(store)
         case "retry":
             retry_day(store, row["day"], lent)
         case "find":
@@ -79,20 +76,14 @@ def act(store: Store, action: str, row: Row, photos: Sequence[user_edits.Photo],
             return Outcome()
         case _:
             raise DaymemError(Phrase("That action is unknown. Reload the page."))
-    return Outcome(done=True)
-
-
-def _sent_or_done(store: Store, undo: dict[str, str] | None = None) -> Outcome:
-    """On a joined device, says that the change has only been sent to the writer."""
-    return Outcome(notices=[SENT], undo=undo) if store.joined else Outcome(done=True, undo=undo)
-
-
-def _value(row: Row) -> str:
-    return row["value"] if "value" in row else row["text"]
+    if store.joined and action in ("pin", "caption", "note", "close", "reopen"):  # these are only sent to the writer
+        return Outcome(notices=[SENT], undo=undo)
+    return Outcome(done=True, undo=undo)
 
 
 def _target(row: Row) -> forget.Target:
-    return forget.Target(row["kind"], _value(row))
+    """Returns the kind and the value that a button names, or that the user has typed."""
+    return forget.Target(row["kind"], row["value"] if "value" in row else row["text"])
 
 
 def _forget(store: Store, row: Row) -> Outcome:
@@ -108,10 +99,9 @@ def _forget(store: Store, row: Row) -> Outcome:
 
 
 def _set_private(store: Store, row: Row, is_private: bool) -> Outcome:
-    kinds = [kind for kind in RULE_KINDS if kind == row["kind"]]
-    if not kinds:
+    if (kind := row["kind"]) not in RULE_KINDS:
         raise DaymemError(Phrase("Choose a conversation, a project or a source."))
-    covered = private.set_private(store, kinds[0], _value(row), is_private)
+    covered = private.set_private(store, kind, _target(row).value, is_private)
     if is_private and not covered.conversations:
         return Outcome(notices=[Phrase("The rule is saved, but it covers no conversation yet. Check its spelling.")])
     if not is_private and covered.still_private:

@@ -1,7 +1,5 @@
 """`daymem serve`. Everything lies below a secret path: a cookie would also go to other users' servers on this host."""
 
-import base64
-import hashlib
 import ipaddress
 import mimetypes
 import secrets
@@ -10,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -21,8 +20,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from daymem.core.errors import DaymemError
-from daymem.panel.forms import read_form
-from daymem.panel.page import respond
+from daymem.panel.page import policy_hash, read_form, respond
 
 LONGEST_FORM, LONGEST_UPLOAD = 2**20, 64 * 2**20
 # Windows' registry may call any of these text/plain, which a browser then refuses to use.
@@ -32,10 +30,6 @@ HEADERS = {"referrer-policy": "same-origin", "x-content-type-options": "nosniff"
 HEADERS |= {"cache-control": "no-store"}  # or the browser would go on showing, and keep on disk, what is forgotten
 # Chrome's back/forward cache keeps even a `no-store` page. The diary's pages have the same line in `static/site.js`.
 RELOAD_ON_RETURN = 'addEventListener("pageshow", (event) => event.persisted && location.reload());'
-NO_SUCH_PAGE = """<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>daymem</title>
-<p lang="zh">日记里没有这一页，它可能已被遗忘。<a href="{home}">回到日记</a></p>
-<p lang="en">The diary has no such page. It may have been forgotten. <a href="{home}">Back to the diary</a></p>"""
 
 
 class Guard:
@@ -85,14 +79,6 @@ def local_name() -> str:
     return f"{socket.gethostname().lower().partition('.')[0]}.local"
 
 
-def panel_response(html: str, headers: dict[str, str]) -> Response:
-    """Returns the page with the one script that it may run."""
-    allowed = base64.b64encode(hashlib.sha256(RELOAD_ON_RETURN.encode()).digest()).decode()
-    policy = f"{headers['content-security-policy']}; script-src 'sha256-{allowed}'"
-    html = html.replace("</head>", f"<script>{RELOAD_ON_RETURN}</script></head>", 1)
-    return Response(html, headers=headers | {"content-security-policy": policy})
-
-
 def make_app(root: Path, site: Path, token: str, with_panel: bool) -> ASGIApp:
     for suffix, kind in MEDIA_TYPES.items():
         mimetypes.add_type(kind, suffix)
@@ -108,18 +94,21 @@ def make_app(root: Path, site: Path, token: str, with_panel: bool) -> ASGIApp:
             body = await request.body()
         form, photos = read_form(body, content_type)
         page = await run_in_threadpool(respond, root, request.query_params, form, "diary/index.html", None, photos)
-        if page.redirect is None:
-            return panel_response(outcomes.pop(request.query_params.get("shown", ""), page.html), page.headers)
-        outcomes.clear()
-        outcomes[key := secrets.token_hex(8)] = page.html
-        return RedirectResponse(f"?{page.redirect}&shown={key}", 303)
+        if page.redirect is not None:
+            outcomes.clear()
+            outcomes[key := secrets.token_hex(8)] = page.html
+            return RedirectResponse(f"?{page.redirect}&shown={key}", 303)
+        html = outcomes.pop(request.query_params.get("shown", ""), page.html)
+        page.headers["content-security-policy"] += f"; script-src {policy_hash(RELOAD_ON_RETURN)}"  # its one script
+        return Response(html.replace("</head>", f"<script>{RELOAD_ON_RETURN}</script></head>", 1), headers=page.headers)
 
     front = Route(f"/{token}/", panel, methods=["GET", "POST"])
     if not with_panel:
         front = Route(f"/{token}/", lambda _: RedirectResponse("diary/index.html"))
     offer = Route(f"/{token}/diary/panel.json", lambda _: JSONResponse({"panel": with_panel}))  # the day pages ask
     diary = Mount(f"/{token}/diary", FreshFiles(directory=site, html=True, check_dir=False))
-    missing = HTMLResponse(NO_SUCH_PAGE.format(home=f"/{token}/diary/index.html"), 404)
+    no_such_page = Path(__file__).with_name("no_such_page.html").read_text(encoding="utf-8").rstrip()
+    missing = HTMLResponse(no_such_page.format(home=f"/{token}/diary/index.html"), 404)
     return Guard(Starlette(routes=[front, offer, diary], exception_handlers={404: lambda *_: missing}), token)
 
 
@@ -143,8 +132,6 @@ class Server:
 
 def lan_addresses() -> list[str]:
     """Asks the adapters for their addresses, since the host's own name leads to loopback on many systems."""
-    import psutil
-
     addresses = chain.from_iterable(psutil.net_if_addrs().values())
     ipv4 = [address.address for address in addresses if address.family == socket.AF_INET]
     return [address for address in ipv4 if not address.startswith(("127.", "169.254."))]

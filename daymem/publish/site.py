@@ -10,10 +10,10 @@ from daymem.core import files
 from daymem.core.conversations import group_by
 from daymem.core.errors import BadInput, log
 from daymem.core.exclusion import Exclusion
-from daymem.core.language import system_language
 from daymem.core.private import PrivateRules
 from daymem.core.project_names import ProjectNames, ProjectRef
 from daymem.core.text import is_chinese
+from daymem.core.translation import system_language
 from daymem.core.workers import Workers
 from daymem.core.writings import without_private
 from daymem.publish.batches import publish_batches, publish_index, publish_tables

@@ -1,9 +1,19 @@
 """Adds to another program's settings file, and takes the additions out again, leaving every other byte as it is."""
 
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 # The way to a value: keys of objects and positions in lists.
 Place = tuple[str | int, ...]
+
+
+def value_at(value: Any, place: Place) -> Any:
+    """Returns the value at a place, or None if there is none."""
+    try:
+        return reduce(getitem, place, value)
+    except (LookupError, TypeError):
+        return None
 
 
 def nest(place: Place, key: str | None, value: object) -> Any:

@@ -23,7 +23,7 @@ class Node(msgspec.Struct):
     start: int  # of its key, if it has one
     end: int = 0
     comma: int | None = None  # the one that follows it
-    children: "list[tuple[str | int, Node]]" = msgspec.field(default_factory=list)
+    children: "list[tuple[str | int, Node]]" = []
 
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:

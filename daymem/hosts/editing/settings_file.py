@@ -13,7 +13,7 @@ import msgspec
 from daymem.core import files
 from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
-from daymem.hosts.editing import Place, json_text, line_end_of, nest, toml_text
+from daymem.hosts.editing import Place, json_text, line_end_of, nest, toml_text, value_at
 
 OWN_COMMAND = regex(r"-P\W+-m\W+daymem\W+--data-dir")  # `own_command`, however it is quoted
 
@@ -36,20 +36,10 @@ class Undo(msgspec.Struct):
 
     existed: bool = True
     digest: str = ""  # of the text as `install` left it
-    splices: list[tuple[int, int, str]] = msgspec.field(default_factory=list)  # start, end, and the old text
-    empty: list[list[str]] = msgspec.field(default_factory=list)  # the objects and lists that were there, empty
-    words: list[str] = msgspec.field(default_factory=list)  # the permissions that were added
-    replaced: dict[str, Any] = msgspec.field(default_factory=dict)  # by key, the server that the user had set up
-
-
-def value_at(value: Any, place: Place) -> Any:
-    """Returns the value at a place, or None if there is none."""
-    try:
-        for key in place:
-            value = value[key]
-    except (LookupError, TypeError):
-        return None
-    return value
+    splices: list[tuple[int, int, str]] = []  # start, end, and the old text
+    empty: list[list[str]] = []  # the objects and lists that were there, empty
+    words: list[str] = []  # the permissions that were added
+    replaced: dict[str, Any] = {}  # by key, the server that the user had set up
 
 
 def _covers(actual: Any, wanted: Any) -> bool:
@@ -72,6 +62,10 @@ def _has_entry(settings: dict[str, Any], entry: Entry) -> bool:
 
 def is_own(value: object) -> bool:
     return bool(OWN_COMMAND.search(json.dumps(value, default=str)))
+
+
+def mentions_daymem(path: Path) -> bool:
+    return path.is_file() and bool(OWN_COMMAND.search(path.read_text("utf-8", "replace")))
 
 
 def _own_places(settings: dict[str, Any], entry: Entry, undo: Undo) -> Iterator[Place]:
@@ -128,10 +122,6 @@ class SettingsFile:
                 yield entry._replace(value=actual | entry.value)
             elif entry.value not in granted or _has_entry(settings, entry):
                 yield entry
-
-    def has_server_by_hand(self, text: str) -> bool:
-        servers = [value_at(self.parse(text), server.place) for server in self.servers]
-        return any(server and not is_own(server) for server in servers)
 
     def connect(self, text: str, earlier: Undo | None) -> tuple[str, Undo]:
         """Returns the text with the entries, and how to undo that. `earlier` is from the last `install`."""

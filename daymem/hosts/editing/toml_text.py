@@ -9,7 +9,7 @@ import tomlkit
 
 from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
-from daymem.hosts.editing import Place, nest
+from daymem.hosts.editing import Place, nest, value_at
 
 BOM = "\ufeff"
 HEADER = regex(r"[ \t]*\[\[?[^\[\],]+\]\]?[ \t]*(?:#.*)?\s*")
@@ -39,13 +39,13 @@ def insert(text: str, place: Place, key: str | None, value: Any, line_end: str) 
     extended = text + table.replace("\n", line_end)
     if _is_valid(extended):
         return extended
-    document, parent = _parse_for_editing(text, place)
+    document = tomlkit.parse(text.removeprefix(BOM))
     inline = tomlkit.inline_table()
     inline.update(value)
     if key is None:
-        parent.append(inline)
+        value_at(document, place).append(inline)
     else:
-        parent[key] = inline
+        value_at(document, place)[key] = inline
     return _with_bom_of(text, tomlkit.dumps(document))
 
 
@@ -62,8 +62,8 @@ def remove(text: str, place: Place) -> str:
                 kept.pop()
     if has_header:
         return _with_bom_of(text, "".join(kept))
-    document, parent = _parse_for_editing(text, place[:-1])
-    del parent[place[-1]]
+    document = tomlkit.parse(text.removeprefix(BOM))
+    del value_at(document, place[:-1])[place[-1]]
     return _with_bom_of(text, tomlkit.dumps(document))
 
 
@@ -85,15 +85,6 @@ def _lines(text: str) -> Iterator[tuple[Place, str]]:
                 table += (rows[table] - 1,)
         section += line
         yield table, line
-
-
-def _parse_for_editing(text: str, place: Place) -> tuple[tomlkit.TOMLDocument, Any]:
-    """Returns the document, and its value at `place`."""
-    document = tomlkit.parse(text.removeprefix(BOM))
-    value: Any = document
-    for key in place:
-        value = value[key]
-    return document, value
 
 
 def _with_bom_of(original: str, edited: str) -> str:

@@ -1,10 +1,11 @@
-"""The sample's pictures are drawn here, so that the package carries no photographs."""
+"""Draws the demo's pictures into `daymem/demo/pictures/`: `python tests/support/demo_pictures.py`."""
 
 import io
 import math
 import random
 from collections.abc import Callable
 from itertools import cycle
+from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageOps
 from PIL.ImageDraw import ImageDraw as Pen
@@ -105,7 +106,7 @@ def bars(pen: Pen, heights: tuple[int, ...], colour: str) -> None:
         pen.rounded_rectangle((230 + number * step, 1040 - height, 160 + (number + 1) * step, 1040), 14, shade)
 
 
-# The background's colour number the top and number the bottom, and what paints the rest.
+# The background's colour at the top and at the bottom, and what paints the rest.
 SCENES: dict[str, tuple[str, str, Callable[[Pen], None]]] = {
     "sunrise": ("#f0b48c", "#fde6c0", sunrise),
     "tea": ("#dfeae8", "#f7f3df", tea_hills),
@@ -116,3 +117,8 @@ SCENES: dict[str, tuple[str, str, Callable[[Pen], None]]] = {
     "latency": ("#fbfaf7", "#f1eee7", lambda pen: bars(pen, (790, 760, 430, 260, 70), "#2f5d8a")),
     "mileage": ("#fbfaf7", "#f1eee7", lambda pen: bars(pen, (330, 410, 180, 470, 590, 720), "#a8402a")),
 }
+
+
+if __name__ == "__main__":
+    for name in SCENES:
+        (Path(__file__).parents[2] / "daymem" / "demo" / "pictures" / f"{name}.jpg").write_bytes(draw(name))
