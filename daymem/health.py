@@ -153,6 +153,7 @@ def _check_site(store: Store) -> Iterator[str]:
     except DaymemError as error:
         yield str(error)
         return
+    index.tables  # noqa: B018  # reading a file notes its fault
     for day in index.cards:
         index.read_day(day)
     for fault in index.faults:

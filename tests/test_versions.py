@@ -7,7 +7,7 @@ from support.user import said, tree
 
 from daymem.panel.page import respond
 from daymem.site.shapes import SITE_FORMAT
-from daymem.store import entries, folder, migrations
+from daymem.store import edit_detection, folder, migrations
 from daymem.store.entries import read_entry
 from daymem.store.folder import Identity
 
@@ -50,8 +50,8 @@ def test_a_migration_that_fails_leaves_the_older_format(user, monkeypatch):
 
 def test_a_new_version_of_the_field_hashes_does_not_turn_stored_entries_into_hand_edits(user, monkeypatch):
     user.add(said("2026-10-01", "修好了热水器"))
-    version = max(entries.HASH_VERSIONS) + 1
-    monkeypatch.setitem(entries.HASH_VERSIONS, version, lambda entry: {"title": "new " + entry.title})
+    version = max(edit_detection.HASH_VERSIONS) + 1
+    monkeypatch.setitem(edit_detection.HASH_VERSIONS, version, lambda entry: {"title": "new " + entry.title})
     user.add(said("2026-10-02", "订了火车票"))
     assert user.level1("2026-10-02")["daymem"]["seal"] == version
     assert [read_entry(user.store, day).by for day in ("2026-10-01", "2026-10-02")] == ["offline", "offline"]

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -201,7 +202,7 @@ def windows_spelling(absolute: str) -> str:
 
 def list_folder(folder: Path | str, must_exist: bool = False) -> "list[os.DirEntry[str]]":
     try:
-        return sorted(os.scandir(reachable(Path(folder)) if os.name == "nt" else folder), key=lambda item: item.name)
+        return sorted(os.scandir(reachable(Path(folder)) if os.name == "nt" else folder), key=attrgetter("name"))
     except (FileNotFoundError, NotADirectoryError):
         if must_exist:
             raise

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -111,6 +111,13 @@ def spellings(folder: str) -> list[str]:
     return list(dict.fromkeys([folder, folder_text(os.path.realpath(folder))]))
 
 
+@cache
+def _spellings_of_home(home: str) -> tuple[str, ...]:
+    """Empty for a home such as `/root`, which holds nobody's name."""
+    path = Path(home)
+    return (str(path), path.as_posix()) if len(path.parts) > 2 else ()
+
+
 def without_homes(value: Value) -> Value:
     """Puts `~` in place of each home folder, in every text of a JSON value."""
     if isinstance(value, dict):
@@ -120,6 +127,6 @@ def without_homes(value: Value) -> Value:
     if not isinstance(value, str):
         return value
     text: str = value
-    if len((own := Path.home()).parts) > 2:
-        text = text.replace(str(own), "~").replace(own.as_posix(), "~")
+    for spelling in _spellings_of_home(os.path.expanduser("~")):
+        text = text.replace(spelling, "~")
     return cast(Value, HOME_IN_TEXT.sub("~", text))

@@ -4,7 +4,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-GC_THRESHOLD = 100_000  # the work makes many short-lived objects and few cycles
+GC_THRESHOLD = 1_000_000  # the work makes many short-lived objects and few cycles
 MOST_WORKERS = 2  # each one that distills holds jieba's tables, about 130 MB
 JOBS_AHEAD = 6
 
@@ -33,12 +33,10 @@ class Workers:
 
     _pool: "ProcessPoolExecutor | None" = None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def stop(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+            self._pool = None
 
     def map(self, work: Callable[[Job], Result], jobs: Sequence[Job], label: str, is_worth: bool) -> Iterator[Result]:
         """Results in order. Unless the jobs are worth the start of workers, they run in this process."""

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from datetime import date, timedelta
 from functools import cached_property
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 import msgspec
 
@@ -50,6 +50,14 @@ class PromptSources(msgspec.Struct, dict=True):
     @cached_property
     def days(self) -> list[str]:
         return list(self.index.cards) if self.index else []
+
+    @cached_property
+    def sources_by_day(self) -> defaultdict[str, set[str]]:
+        by_day = defaultdict(set)
+        for unit in self.index.units if self.index else ():
+            if unit.source:
+                by_day[unit.day].add(unit.source)
+        return by_day
 
     @cached_property
     def pins(self) -> list[str]:
@@ -138,11 +146,9 @@ def prompt_history(sources: PromptSources, today: date) -> str:
     if not (index := sources.index):
         return ""
     translate = sources.translate
-    day_sources: defaultdict[str, set[str]] = defaultdict(set)  # of each day's messages
-    for unit in index.units:
-        day_sources[unit.day] |= {unit.source} - {""}
-    finished = [day for day in reversed(index.cards) if day < today.isoformat() and day_sources[day] != {NOTE}]
-    shown = finished[: index.settings["recentDaysInPrompt"]]
+    day_sources = sources.sources_by_day
+    finished = (day for day in reversed(index.cards) if day < today.isoformat() and day_sources[day] != {NOTE})
+    shown = list(islice(finished, index.settings["recentDaysInPrompt"]))
     lines: list[str] = []
     for day in shown:
         title = index.cards[day]["title"]

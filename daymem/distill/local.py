@@ -15,7 +15,6 @@ from daymem.core.parts import split_day
 from daymem.core.private import session_key
 from daymem.core.project_names import ShownNames, shown_name
 from daymem.core.shapes import messages_digest
-from daymem.core.workers import Workers
 from daymem.distill.day_facts import DAY_FACTS, DayFacts
 from daymem.distill.facts import bare_conversation, with_gists, without_gist
 from daymem.store.catalog import read_catalog, update_catalog
@@ -55,7 +54,7 @@ def distill_days(store: Store, forced: Collection[str] = ()) -> int:
     """Look at each day whose files have changed. Returns how many entries were written."""
     model_chosen = store.settings.distiller != "offline"
     written = 0
-    with store.lock(), DAY_FACTS.open(store.root) as cached, Workers() as workers:
+    with store.lock(), DAY_FACTS.open(store.root) as cached:
         catalog = update_catalog(store)
         summary_only = read_tombstones(store).summary_only
         recipes = catalog.recipes()
@@ -69,7 +68,7 @@ def distill_days(store: Store, forced: Collection[str] = ()) -> int:
         size = sum(files.size(store.root / "l3" / f"{job.day}.jsonl") or 0 for job in jobs)
         is_worth = len(jobs) >= DAYS_WORTH_WORKERS or size >= BYTES_WORTH_WORKERS
         examined = {}
-        for job, (facts, changes) in zip(jobs, workers.map(examine, jobs, "Distilling", is_worth), strict=True):
+        for job, (facts, changes) in zip(jobs, store.workers.map(examine, jobs, "Distilling", is_worth), strict=True):
             store.commit(changes)
             written += bool(changes.get(entry_paths(job.day).level1))
             examined[job.day] = facts
@@ -78,9 +77,9 @@ def distill_days(store: Store, forced: Collection[str] = ()) -> int:
             cached.put(day, inputs_now.get(day, ""), facts)
         cached.keep_only(inputs_now)
         with editing_state(store) as state:
-            for day in state.attempts.keys() & examined.keys():
-                attempts = state.attempts[day]
-                if attempts.digest != examined[day].digest or not (attempts.failures or attempts.caption_runs):
+            for day, attempts in list(state.attempts.items()):
+                is_current = attempts.digest == (cached.last(day) or DayFacts()).digest
+                if not is_current or not (attempts.failures or attempts.caption_runs):
                     del state.attempts[day]  # its error's text may quote talk that has since been forgotten
     return written
 

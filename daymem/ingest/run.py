@@ -13,7 +13,7 @@ from daymem.core.config import Settings
 from daymem.core.errors import BadInput, DaymemError, describe, log
 from daymem.core.folders import folder_text
 from daymem.core.projects import Projects
-from daymem.core.workers import Workers, track
+from daymem.core.workers import track
 from daymem.ingest import discover
 from daymem.ingest.bookmarks import Bookmark, read_on
 from daymem.ingest.intake import Intake
@@ -138,10 +138,9 @@ class _Run:
                 sizes[path] = size
         if sum(sizes.values()) < BYTES_WORTH_WORKERS:
             sizes.clear()
-        with Workers() as workers:
-            results = workers.ahead(partial(_parse_ahead, self.store.settings), list(sizes))
-            for path in track(due, len(due), "Reading"):
-                self._read(path, next(results) if path in sizes else None, may_be_live=path in live)
+        results = self.store.workers.ahead(partial(_parse_ahead, self.store.settings), list(sizes))
+        for path in track(due, len(due), "Reading"):
+            self._read(path, next(results) if path in sizes else None, may_be_live=path in live)
         self.intake.flush()
         if self._without_talk:
             first, *others = self._without_talk

@@ -1,10 +1,7 @@
 """`daymem forget`: work out what would go, let the user see it, remove it in one commit, and check the result."""
 
-import json
-import re
 import time
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -14,9 +11,8 @@ from daymem.core.config import key_of
 from daymem.core.conversations import start_and_end
 from daymem.core.day_entry import DayEntry
 from daymem.core.days import parse_day
-from daymem.core.errors import BadInput, DaymemError, Phrase
+from daymem.core.errors import DaymemError, Phrase
 from daymem.core.git_facts import GIT
-from daymem.core.patterns import regex
 from daymem.core.private import session_key
 from daymem.core.shapes import Action, Message, MessageOrAction
 from daymem.core.text import one_line
@@ -27,8 +23,7 @@ from daymem.distill.progress import Plan
 from daymem.operations.memory import require_writer
 from daymem.operations.publish import catch_up_with_sites, publish
 from daymem.operations.run import distill_offline, refresh
-from daymem.publish.built_files import last_stamps
-from daymem.site import paths
+from daymem.operations.verify_forgotten import Leftovers, verify_forgotten
 from daymem.site.conversations import whole_session_id
 from daymem.store import pins, sync_records
 from daymem.store.apply_tombstones import DayRecord, entry_texts
@@ -36,22 +31,9 @@ from daymem.store.entries import stored_sessions
 from daymem.store.erase import Erasure, read_record
 from daymem.store.folder import ALL_FOLDERS, Store
 from daymem.store.messages import picture_ids, picture_names
-from daymem.store.tombstones import IsForgotten, Tombstones, title_mark, writing_mark
+from daymem.store.tombstones import Tombstones, title_mark, writing_mark
 from daymem.sync.catch_up import is_own_site
 
-# Files with no words of a chat, and those whose words are left for the person to decide.
-NOT_LOOKED_AT = regex(
-    r"(media|site|templates|static|\.tmp|cache/templates)/.*|cache/(steps\.sqlite.*|prompt(ed)?\.json)"
-    r"|.*\.lock|config\.toml"
-    r"|(store|state|forgotten|merged|published|pinned|closed)\.json"
-)
-# Their values are daymem's own, and a short phrase would match them by chance.
-OWN_KEY = regex(
-    "id|time|date|start|end|session|role|source|kind|by|restBy|captionBy|digest|messages?|images|path|thumb|status"
-    "|daymem|edited|withheld|private|after|departed|continues|visited|sessions|places|key|state|commit|holds|follows|landed|redone|heldBy|parts"
-    "|tasks|leftOut|section|days|instructionIds"
-)
-PICTURE = regex(r".*\.(png|jpe?g|gif|webp|bmp|tiff?|avif|heic)", re.IGNORECASE)
 KINDS = ("match", "day", "session", "message")
 SHOWN_LINES = 20
 REACH = {
@@ -63,77 +45,6 @@ BEYOND_REACH = (
     "Beyond daymem's reach: the source log, notes and files from `export` and `share`, the sync tool's history, "
     "backups, what a model has received, and devices that have not yet run daymem. Delete it there too."
 )
-
-
-class Leftovers(NamedTuple):
-    holders: list[Path]  # files that still have the phrase
-    waiting: list[Path]  # the same, in the folder of a device that has yet to run
-    unreadable: list[Path]
-
-    def describe(self) -> list[str]:
-        return [
-            *(f"Still there: {path}. Edit or delete it." for path in self.holders),
-            *(f"Still there until that device runs daymem: {path}" for path in self.waiting),
-            *(f"Not checked, since it is not UTF-8 text: {path}. Look at it yourself." for path in self.unreadable),
-        ]
-
-
-def verify_forgotten(
-    store: Store, sites: list[Path], has_phrase: IsForgotten | None, days: Collection[str] = ()
-) -> Leftovers:
-    """Look through the files themselves for what is left. With no phrase, check only that these days' can be read."""
-    leftovers = Leftovers([], [], [])
-    for path, may_hold in _files(store, sites):
-        if has_phrase is None and not any(day in path.name for day in days):
-            continue
-        try:
-            text = files.read_text(path)
-        except (BadInput, OSError):
-            leftovers.unreadable.append(path)
-            continue
-        if has_phrase and may_hold and has_phrase("\0".join(_words_in(text))):
-            (leftovers.waiting if paths.DEVICES in path.parts[-4:] else leftovers.holders).append(path)
-    return leftovers
-
-
-def _files(store: Store, sites: list[Path]) -> Iterator[tuple[Path, bool]]:
-    """Each, and whether the phrase must be gone from it. Pages are made from the days' files, which stand for them."""
-    elsewhere = [folder.resolve() for folder in (*sites, store.site, store.dictionary_dir)]
-    for name in files.stamp_tree(root := store.root.resolve()):
-        if not NOT_LOOKED_AT.fullmatch(name) and not any((root / name).is_relative_to(other) for other in elsewhere):
-            yield store.root / name, True
-    for site in sites:
-        built = last_stamps(store, site)
-        for name in files.stamp_tree(site):
-            is_foreign = name not in built and not name.startswith(".") and not PICTURE.fullmatch(name)
-            if is_foreign or re.fullmatch(f"{paths.DAY_FILE}|{paths.DAY_PART}", name):
-                yield site / name, True
-    dictionary = store.dictionary_dir / "spaces"
-    yield from ((dictionary / name, False) for name in files.stamp_tree(dictionary) if name.endswith(".md"))
-
-
-def _words_in(text: str) -> Iterator[str]:
-    with suppress(ValueError, RecursionError):
-        yield from _values(json.loads(text))
-        return
-    try:
-        yield from _values([json.loads(line) for line in text.split("\n") if line.strip()])
-    except (ValueError, RecursionError):
-        yield text
-
-
-def _values(value: object) -> Iterator[str]:
-    if isinstance(value, dict):
-        value = [item for key, item in value.items() if not OWN_KEY.fullmatch(key) or _has_objects(item)]
-    if isinstance(value, list):
-        for item in value:
-            yield from _values(item)
-    elif isinstance(value, str):
-        yield value
-
-
-def _has_objects(value: object) -> bool:
-    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
 class Target(NamedTuple):

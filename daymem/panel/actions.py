@@ -12,8 +12,8 @@ from daymem.dictionary import editing
 from daymem.distill.model import Complete
 from daymem.operations import decide, forget, private, user_edits
 from daymem.operations.change import SENT
-from daymem.operations.forget import Leftovers
 from daymem.operations.run import retry_day
+from daymem.operations.verify_forgotten import Leftovers
 from daymem.site import paths
 from daymem.store.folder import Store
 from daymem.store.pins import project_of

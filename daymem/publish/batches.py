@@ -12,7 +12,6 @@ import msgspec
 from daymem.core import files
 from daymem.core.errors import log
 from daymem.core.project_names import ShownNames
-from daymem.core.workers import Workers
 from daymem.publish.built_files import BuiltFiles
 from daymem.publish.days import gather_day, write_day
 from daymem.publish.output import put, put_twins
@@ -86,7 +85,7 @@ def analyser() -> Analyser:
 
 
 def publish_batches(
-    store: Store, site: Path, stamps: dict[str, str], catalog: Catalog, built_files: BuiltFiles, workers: Workers
+    store: Store, site: Path, stamps: dict[str, str], catalog: Catalog, built_files: BuiltFiles
 ) -> Batches:
     newest_day = max(stamps, default="")
     summary_only = read_tombstones(store).summary_only
@@ -106,7 +105,8 @@ def publish_batches(
 
     shard = None
     stale.sort(key=lambda job: -len(job.days))  # the longest first, so that the workers finish together
-    for job, result in zip(stale, workers.map(publish_batch, stale, "Indexing", _are_large(stale)), strict=True):
+    results = store.workers.map(publish_batch, stale, "Indexing", _are_large(stale))
+    for job, result in zip(stale, results, strict=True):
         built_files.record(f"batch/{job.name}", inputs[job.name], result.written, msgspec.to_builtins(result.findings))
         shard = result.shard or shard
     if shard is None:

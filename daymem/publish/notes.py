@@ -48,9 +48,7 @@ class Notes(NamedTuple):
         return bool(self.entries or self.journal or self.core or any(space["core"] for space in self.spaces))
 
 
-def publish_notes(
-    store: Store, site: Path, batches: Batches, language: str, built_files: BuiltFiles, workers: Workers
-) -> Notes:
+def publish_notes(store: Store, site: Path, batches: Batches, language: str, built_files: BuiltFiles) -> Notes:
     settings = store.settings
     texts = FolderEntryFiles(store.dictionary_dir, settings.default_space).texts() if settings.dictionary else {}
     notes = Notes([], [], [], [], {})
@@ -76,7 +74,7 @@ def publish_notes(
         written = [put(site, paths.DICTIONARY, site_json(copy)), *put_twins(site, paths.NOTES, searchable)]
         built_files.record("notes", key, written)
     if notes.entries:
-        notes.mentions.update(_find_mentions(site, notes.entries, batches, built_files, workers))
+        notes.mentions.update(_find_mentions(site, notes.entries, batches, built_files, store.workers))
     return notes
 
 

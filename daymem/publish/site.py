@@ -46,7 +46,7 @@ class Built(NamedTuple):
 
 
 def build_site(store: Store, site: Path, full: bool = False, programs: Programs = ()) -> Built:
-    with store.lock(), Workers() as workers:
+    with store.lock():
         check_site(store, site)
         stamps, tombstones = store.day_stamps(), read_tombstones(store)
         built_files = BuiltFiles(store, site, full)
@@ -59,9 +59,9 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
         catalog = update_catalog(store)
         recipes = catalog.recipes()
         stamps = {day: stamp + recipes[day] for day, stamp in stamps.items()}
-        batches = publish_batches(store, site, stamps, catalog, built_files, workers)
+        batches = publish_batches(store, site, stamps, catalog, built_files)
         language = choose_language(store, batches.cards)
-        notes = publish_notes(store, site, batches, language, built_files, workers)
+        notes = publish_notes(store, site, batches, language, built_files)
         reports = publish_reports(store, site, catalog.rules, built_files)
         work_pages = WorkPages(site, batches, stamps, store, reports)
         work_pages.work["folders"] = [*catalog.names.table()]
@@ -80,7 +80,7 @@ def build_site(store: Store, site: Path, full: bool = False, programs: Programs 
             programs,
             store.root,
         )
-        publish_pages(contents, look, stamps, built_files, workers)
+        publish_pages(contents, look, stamps, built_files, store.workers)
         publish_data(store, site, contents, tombstones, built_files)
 
         publish_tables(site, store.settings.time_decay, built_files)

@@ -52,7 +52,7 @@ class PrivacyFilteredIndex(SiteIndex):
         Their neighbours count too, whose entry may be from before a change of the clock moved the talk.
         """
         days: set[str] = set()
-        for unit in self._whole.units:
+        for unit in self._whole.units if self._rules else ():
             if not unit.private and self._covers_unit(unit):
                 days.update(str(date.fromisoformat(unit.day) + timedelta(step)) for step in (-1, 0, 1))
         return days
@@ -60,6 +60,8 @@ class PrivacyFilteredIndex(SiteIndex):
     @cached_property
     def _shown_units(self) -> dict[int, Unit]:
         """The units by their number in the whole index. A place counts the sections that are left of the day."""
+        if not self._rules and not any(unit.private for unit in self._whole.units):
+            return dict(enumerate(self._whole.units))
         shown: dict[int, Unit] = {}
         for _, of_day in groupby(enumerate(self._whole.units), key=lambda pair: pair[1].day):
             *sessions, entry = of_day

@@ -3,7 +3,6 @@
 People edit levels 1 and 2, so those are read leniently: keys in any case, a text for a list, a number for a text.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -15,6 +14,7 @@ from daymem.core.day_entry import ENTRY_FIELDS, DayEntry, Event
 from daymem.core.days import periods_of
 from daymem.core.errors import BadInput
 from daymem.core.shapes import Json
+from daymem.store.edit_detection import HASH_VERSIONS, edited_fields
 from daymem.store.folder import FileChanges, Store
 from daymem.store.messages import FOLDERS, read_day
 from daymem.store.reports import period_path
@@ -66,7 +66,7 @@ def parse_entry(record: object, summary: str | None, path: Path) -> DayEntry:
     entry.without = _session_keys(metadata.get("without"))
     entry.edited_without = _session_keys(metadata.get("editedWithout", metadata.get("without")))
     entry.departed = _session_keys(metadata.get("departed"))
-    edited = _edited_fields(entry, metadata, has_summary=summary is not None)
+    edited = edited_fields(entry, metadata, has_summary=summary is not None)
     if metadata.get("by") in ("offline", "model") and edited != ENTRY_FIELDS:
         entry.by = metadata["by"]
         entry.edited = edited
@@ -181,34 +181,3 @@ def holds_talk_of(store: Store, day: str, conversations: list[Conversation]) -> 
 
 def conversation_changes(day: str, conversations: list[Conversation]) -> FileChanges:
     return {conversations_path(day): files.pretty_json({"conversations": conversations}) if conversations else None}
-
-
-# Edits are detected by hashes of what the distiller wrote. Those are checked by the version that made them, which is
-# stored under the key `seal`. So a new field of an entry needs a new version, and a released version never changes.
-# They are of the content, not the bytes: saving a file again with a BOM, CRLF or other indentation is no edit.
-def _hashes_1(entry: DayEntry) -> dict[str, str]:
-    level1 = (entry.title, [event.text for event in entry.events], entry.keywords, entry.entities, entry.aliases)
-    return {"l1": files.digest(level1), "l2": files.digest(entry.summary.split())}
-
-
-def _hashes_2(entry: DayEntry) -> dict[str, str]:
-    """Hash each field alone, so that an edit freezes only what it changed."""
-    parts = vars(entry) | {"summary": entry.summary.split(), "events": [event.text for event in entry.events]}
-    names = ("title", "summary", "events", "keywords", "entities", "aliases")
-    return {name: files.digest(parts[name], length=8) for name in names}
-
-
-HASH_VERSIONS = {1: _hashes_1, 2: _hashes_2}
-
-
-def _edited_fields(entry: DayEntry, stored: Mapping[str, object], has_summary: bool) -> tuple[str, ...]:
-    """Return the fields that differ from their stored hashes, or all fields if the hashes cannot tell which."""
-    version = stored.get("seal", 1)  # the first version did not name itself
-    if not isinstance(version, int) or version not in HASH_VERSIONS:
-        return ENTRY_FIELDS
-    changed = {name for name, digest in HASH_VERSIONS[version](entry).items() if stored.get(name) != digest}
-    if not has_summary:  # deleted, not edited
-        changed -= {"l2", "summary"}
-    if not changed.issubset(ENTRY_FIELDS):  # version 1 hashes whole files
-        return ENTRY_FIELDS
-    return tuple(name for name in ENTRY_FIELDS if name in changed)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from daymem.core import config, files
 from daymem.core.days import Clock, is_day, system_zone
 from daymem.core.errors import BadInput, DaymemError, Phrase, log
+from daymem.core.workers import Workers
 
 IDENTITY_FILE = "store.json"
 FIRST_FORMAT = 1
@@ -36,6 +37,7 @@ class Store:
 
     def __init__(self, root: Path, migrations: Mapping[int, Migration]) -> None:
         self._migrations = migrations
+        self.workers = Workers()  # for long work while the lock is held. The steps of a run share them
         self.root = root.expanduser().absolute()
         self.scratch = self.root / ".tmp"
         self._locked = False
@@ -158,6 +160,7 @@ class Store:
         finally:
             self._locked = False
             self._listings.clear()
+            self.workers.stop()
             lock.release()
 
     def _migrate(self) -> None:
