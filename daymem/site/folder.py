@@ -69,7 +69,7 @@ class SiteFolder:
     """
 
     def __init__(self, site: Path, oldest_format: int = SITE_FORMAT) -> None:
-        """Only `sync/any_format.py` opens a site of an older format, to restore a store from it."""
+        """Only `sync/adopt.py` opens a site of an older format, to restore a store from it."""
         self.site = site
         self.oldest_format = oldest_format
         self.faults: list[Fault] = []
