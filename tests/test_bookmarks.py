@@ -10,7 +10,7 @@ from support.claude import Session
 from support.user import User, holders, said, shared, tree
 
 from daymem.ingest import bookmarks, run
-from daymem.ingest.logs import Lines
+from daymem.ingest.lines import Lines
 from daymem.publish import batches
 from daymem.search import indexing
 

@@ -137,7 +137,7 @@ def test_the_arrows_go_through_a_long_day_and_print_says_what_it_has(user, page)
     visit(page, user)
     assert not page.is_visible(".in-print")
     page.emulate_media(media="print")
-    assert "page 1 of 4, with 150 messages" in page.inner_text(".in-print")
+    assert "page 1 of several, with 120 messages" in page.inner_text(".in-print")
     assert page.locator("table").bounding_box()["width"] <= page.viewport_size["width"]
     page.emulate_media(media="screen")
     for key, name in (
@@ -146,6 +146,7 @@ def test_the_arrows_go_through_a_long_day_and_print_says_what_it_has(user, page)
         ("Left", f"{DAY}-2"),
         ("Right", f"{DAY}-3"),
         ("Right", f"{DAY}-4"),
+        ("Right", f"{DAY}-5"),
         ("Right", "10-28"),
     ):
         page.keyboard.press(f"Arrow{key}")

@@ -106,7 +106,7 @@ def test_a_search_link_lands_on_its_message_in_a_day_of_5000(user, page):
     page.goto((user.site / "search.html").as_uri() + "#q=zebra")
     page.click("[data-done] .snippet")
     page.locator(".message:target details[open]").wait_for()
-    assert "the zebra escaped" in page.inner_text(".message:target") and page.locator(".message").count() == 150
+    assert "the zebra escaped" in page.inner_text(".message:target") and page.locator(".message").count() == 120
 
 
 def test_it_works_from_a_static_host_under_a_sub_path(demo_site, page):

@@ -71,7 +71,15 @@ def test_removed_text_leaves_no_byte_and_the_rest_stays(tmp_path):
     assert NUMBERS.open(tmp_path).all() == {"n": [1]}
 
 
-@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: SECRET.encode() * 500, lambda data: data[:5000]])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: SECRET.encode() * 500,
+        lambda data: data[:5000],
+        lambda data: data.replace(b"inputs TEXT", b"others TEXT"),
+    ],
+)
 def test_a_damaged_cache_changes_no_result_and_is_made_again(user, log, damage):
     user("run")
     before, path = results_of(user), user.root / CACHE_FILE

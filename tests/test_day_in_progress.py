@@ -19,10 +19,10 @@ def talk(session, first, count):
 
 
 @pytest.fixture
-def sessions(user, monkeypatch):
+def sessions(user):
     """Three long conversations of today."""
     user.configure(time_zone="UTC")
-    sessions = [talk(Session(f"s{number}", f"{user.day(0)}T00:0{number}"), 100 * number, 70) for number in range(3)]
+    sessions = [talk(Session(f"s{number}", f"{user.day(0)}T00:0{number}"), 100 * number, 50) for number in range(3)]
     for session in sessions:
         session.give(user)
     return sessions
@@ -30,7 +30,7 @@ def sessions(user, monkeypatch):
 
 def test_a_turn_rewrites_only_the_first_page_its_own_page_and_the_newest_data(user, sessions):
     today, before = user.day(0), tree(user.site)
-    assert len([name for name in before if name.startswith(f"data/{today}-")]) > 10
+    assert len([name for name in before if name.startswith(f"data/{today}-")]) > 8
     talk(sessions[1], 900, 1).give(user)
     changed = {name for name, data in tree(user.site).items() if before.get(name) != data}
     assert {name for name in changed if name.startswith("days/")} == {f"days/{today}.html", f"days/{today}-2.html"}
@@ -40,9 +40,22 @@ def test_a_turn_rewrites_only_the_first_page_its_own_page_and_the_newest_data(us
     assert tree(user.site) == after
 
 
+def test_a_new_page_leaves_those_before_its_neighbour_alone(user, sessions):
+    today, before = user.day(0), tree(user.site / "days")
+    talk(Session("s3", f"{today}T01:00"), 900, 50).give(user)
+    talk(Session("s4", f"{today}T02:00"), 1000, 50).give(user)
+    middle = tree(user.site / "days")
+    talk(Session("s5", f"{today}T03:00"), 1100, 50).give(user)
+    changed = {name for name, data in tree(user.site / "days").items() if middle.get(name) != data}
+    assert len(before) == 3 and not changed & {f"{today}-2.html", f"{today}-3.html"} and f"{today}-6.html" in changed
+    assert f"{today}-6.html" in user.page(f"days/{today}.html") and f"{today}-3.html" in user.page(
+        f"days/{today}-2.html"
+    )
+
+
 def test_all_its_parts_are_read_searched_and_restored(user, sessions, tmp_path):
     messages = user.json("read", user.day(0), "--level", 3)["messages"]
-    assert [message["text"] for message in messages] == user.texts() and len(messages) == 420
+    assert [message["text"] for message in messages] == user.texts() and len(messages) == 300
     (hit,) = Diary(user.site).search("case3").hits
     assert "case3" in hit.snippet
     heir = User(tmp_path / "heir")

@@ -4,13 +4,13 @@ import re
 
 import daymem
 from daymem.core.patterns import regex
-from daymem.core.redact.places import Place
+from daymem.core.redact.places import SecretContext
 
 
 def patterns_in(value):
     if isinstance(value, type(regex(""))):
         yield value
-    elif isinstance(value, Place):
+    elif isinstance(value, SecretContext):
         yield value.before
     elif isinstance(value, list | tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:

@@ -30,7 +30,7 @@ from daymem.site.report import lines_to_report, report_markdown, tasks_by_projec
 from daymem.site.report_items import headings
 from daymem.site.report_material import HOW_TO_WRITE, Material, fitted_material
 from daymem.site.shapes import PublishedDay, PublishedMessage
-from daymem.site.task_lines import Span, TaskLine
+from daymem.site.task_lines import DateRange, TaskLine
 from daymem.store.pins import checked_text
 
 PAGE_BYTES = 34_000
@@ -221,7 +221,7 @@ def memory_report(memory: Memory, when: str = "", project: str = "", detail: boo
     return report_page(text, page, last_words)
 
 
-def report_detail(index: SiteIndex, span: Span, project: str, page: int) -> Answer:
+def report_detail(index: SiteIndex, span: DateRange, project: str, page: int) -> Answer:
     work = read_work(index)
     lines = []
     for tasks in tasks_by_project(read_tasks(index, span.first, span.last), work, project):

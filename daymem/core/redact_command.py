@@ -10,7 +10,7 @@ from daymem.core.redact import LONGEST_CACHED, MARK, find_secrets, redact, repla
 from daymem.core.redact.arguments import (
     LITERAL_DOLLAR,
     SECRET_FILE,
-    Step,
+    ShellStep,
     may_quote_secrets,
     program_of,
     secret_arguments,
@@ -18,7 +18,7 @@ from daymem.core.redact.arguments import (
     stores_a_secret,
     unknown_words,
 )
-from daymem.core.redact.links import Span
+from daymem.core.redact.labelled import Span
 from daymem.core.redact.places import AFTER_OPTIONS, AMONG_ARGUMENTS
 from daymem.core.redact.values import is_unmistakable, lower_in_place
 from daymem.core.text import contains_any
@@ -90,7 +90,7 @@ def _redact_command(line: str, output: str) -> tuple[str, str]:
     return line, _redacted_again(output)
 
 
-def _stored_secrets(steps: list[Step]) -> Iterator[Span]:
+def _stored_secrets(steps: list[ShellStep]) -> Iterator[Span]:
     """Yields the arguments of the steps that store a secret, and the variables from which the line fills them."""
     if not any(map(stores_a_secret, steps)):
         return

@@ -25,7 +25,7 @@ from daymem.site.day import public_title
 from daymem.site.index import SiteIndex
 from daymem.site.report_items import task_item
 from daymem.site.shapes import DatedConversation, Work
-from daymem.site.task_lines import Span, TaskLine, is_recent, lines_of
+from daymem.site.task_lines import DateRange, TaskLine, is_recent, lines_of
 from daymem.site.tasks import find_tasks
 
 HISTORY_TOKENS = 340  # with the fixed sentences, under 600 before pins and core memory
@@ -216,7 +216,7 @@ def _status(conversations: list[DatedConversation], work: Work, today: date, tra
     first = str(date.fromordinal(max(1, date.fromisoformat(last).toordinal() - DAYS_LOOKED_AT)))
     lines: list[TaskLine] = []
     for task in find_tasks(conversation for conversation in conversations if conversation["date"] >= first):
-        lines += lines_of(task, Span(first, last, last), task.is_closed(work.get("closed", {})))
+        lines += lines_of(task, DateRange(first, last, last), task.is_closed(work.get("closed", {})))
     lines.sort(key=lambda line: (line.days[-1], line.task.last_moment), reverse=True)
     finished = [line for line in lines if line.section != "open"]
     unfinished = [line for line in lines if line.section == "open" and is_recent(line.days[-1], str(today))]

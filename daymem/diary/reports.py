@@ -12,7 +12,7 @@ from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
 from daymem.site.report import Report, make_report
 from daymem.site.shapes import PublishedProject, Work
-from daymem.site.task_lines import Span, TaskLine, lines_in_progress
+from daymem.site.task_lines import DateRange, TaskLine, lines_in_progress
 from daymem.site.tasks import Task, find_tasks
 
 FRIDAY = 4
@@ -45,10 +45,10 @@ def _project_name(index: SiteIndex, typed: str) -> str:
     return find_project([project["name"] for project in work["projects"]], typed, named_folders(work))
 
 
-def asked_range(index: SiteIndex, when: str, project: str, today: date) -> tuple[Span, str]:
+def asked_range(index: SiteIndex, when: str, project: str, today: date) -> tuple[DateRange, str]:
     """Return the days and the project's name that a report is asked for: this week by default."""
     first, last = read_span(when.strip() or "this week", today)
-    return Span(str(first), str(last), str(today)), _project_name(index, project)
+    return DateRange(str(first), str(last), str(today)), _project_name(index, project)
 
 
 def read_report(index: SiteIndex, when: str, project: str, today: date, facts_only: bool = False) -> Report:
@@ -61,7 +61,7 @@ def read_report(index: SiteIndex, when: str, project: str, today: date, facts_on
 def read_standup(index: SiteIndex, project: str, today: date) -> Json:
     name = _project_name(index, project)
     tasks = [task for task in _project_tasks(index, today) if name.casefold() in ("", task.project.casefold())]
-    span = Span(str(_last_working_day(tasks, today)), str(today), str(today))
+    span = DateRange(str(_last_working_day(tasks, today)), str(today), str(today))
     reports = make_report(tasks, read_work(index), span, index.settings["language"], {}, name)["projects"]
     projects = [report | {"explored": [], "decided": []} for report in reports if report["done"] or report["open"]]
     return {"since": span.first, "projects": projects}

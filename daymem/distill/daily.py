@@ -27,7 +27,7 @@ from daymem.distill.model import CallFailed, CannotSee, ModelRun, Postponed, Ref
 from daymem.distill.progress import MOST_CAPTION_RUNS, Plan, Progress, may_see, model_name
 from daymem.distill.prompts import chunks, json_row, make_request, tokens_in
 from daymem.site.conversations import with_date
-from daymem.site.task_lines import Span, TaskLine, lines_of
+from daymem.site.task_lines import DateRange, TaskLine, lines_of
 from daymem.site.tasks import find_tasks
 from daymem.store import pins
 from daymem.store.cache import Step
@@ -50,10 +50,10 @@ class DayChanged(Exception):
     """Its messages are no longer those that were sent, so the answer is dropped."""
 
 
-def write_days(store: Store, plan: Plan, is_lent: bool, caller: Caller, result: ModelRun) -> None:
+def write_days(store: Store, plan: Plan, uses_host_model: bool, caller: Caller, result: ModelRun) -> None:
     progress = Progress(store)
     to_summarise = progress.days_to_summarise(plan)
-    to_caption = progress.days_to_caption(plan, is_lent)
+    to_caption = progress.days_to_caption(plan, uses_host_model)
     days = sorted({*to_summarise, *to_caption}, reverse=True)  # if the budget runs out, yesterday matters most
 
     def write_day(day: str) -> None:
@@ -63,7 +63,7 @@ def write_days(store: Store, plan: Plan, is_lent: bool, caller: Caller, result: 
             if day in to_summarise:
                 DayWriter(own_store, day, plan.force).write_entry(caller, digest, result)
             if day in to_caption and day not in result.failed:
-                model = model_name(own_store.settings, is_lent)
+                model = model_name(own_store.settings, uses_host_model)
                 DayWriter(own_store, day, plan.force).write_captions(caller, digest, model)
         except OverBudget:
             result.over_budget.append(day)
@@ -89,10 +89,10 @@ class DayWriter:
         self.store = store
         self.day = day
         self.fresh = fresh
-        log, self._private = self._read()
-        self._digest = messages_digest(log.talk)
-        self._withheld = log.only(lambda item: not may_see(item.source, store.settings))
-        visible = log.only(lambda item: may_see(item.source, store.settings))
+        day_log, self._private = self._read()
+        self._digest = messages_digest(day_log.talk)
+        self._withheld = day_log.only(lambda item: not may_see(item.source, store.settings))
+        visible = day_log.only(lambda item: may_see(item.source, store.settings))
         self._parts = split_day(visible.talk, [action for action in visible.actions if action.source != GIT])
         self._parts += [Part(note.session, [note]) for note in visible.talk if note.is_note]
         self._commits = {action.id: action for action in visible.actions if action.source == GIT}
@@ -104,15 +104,15 @@ class DayWriter:
 
     def _read(self) -> tuple[DayLog, set[str]]:
         """Return the day without its private sessions, and which those are."""
-        log = read_day(self.store, self.day)
+        day_log = read_day(self.store, self.day)
         private = set()
         if read_rules(self.store):  # they may not have seen what has arrived since the last run
-            private = private_sessions(read_catalog(self.store).rules, log)
-        return log.only(lambda item: item.session not in private), private
+            private = private_sessions(read_catalog(self.store).rules, day_log)
+        return day_log.only(lambda item: item.session not in private), private
 
     def _check_unchanged(self) -> None:
-        log, private = self._read()
-        if messages_digest(log.talk) != self._digest or private != self._private:
+        day_log, private = self._read()
+        if messages_digest(day_log.talk) != self._digest or private != self._private:
             raise DayChanged
 
     def _rows(self, budget: int) -> list[Row]:
@@ -133,7 +133,7 @@ class DayWriter:
         for conversation in read_conversations(self.store, self.day):
             if conversation["work"] and conversation["session"] not in self._private:
                 public.append(with_date(conversation, self.day))
-        span = Span(self.day, self.day, self.day)
+        span = DateRange(self.day, self.day, self.day)
         lines = chain.from_iterable(lines_of(task, span, is_closed=False) for task in find_tasks(public))
         return [line for line in lines if line.status not in ("talk", "unknown")]
 
@@ -233,10 +233,10 @@ class DayWriter:
             events.append(Event(event.text, cited))
         keywords = answer.keywords
         if self._withheld.talk:  # what the model was not shown is still part of the day
-            from daymem.distill.offline import distill_offline
+            from daymem.distill.offline import make_offline_entry
 
             parts = split_day(self._withheld.talk, self._withheld.actions)
-            rest = distill_offline(self._withheld.talk, parts, list(map(bare_conversation, parts)), set(), {})
+            rest = make_offline_entry(self._withheld.talk, parts, list(map(bare_conversation, parts)), set(), {})
             more_events = rest.events[:MOST_FROM_WITHHELD]
             events = events[: MOST_EVENTS - len(more_events)] + more_events
             keywords = keywords[: MOST_KEYWORDS - MOST_FROM_WITHHELD] + rest.keywords[:MOST_FROM_WITHHELD]

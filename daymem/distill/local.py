@@ -177,9 +177,9 @@ class _Day:
         if job.only_looking or (is_unchanged and not needs_entry):
             return {}
 
-        from daymem.distill.offline import distill_offline
+        from daymem.distill.offline import make_offline_entry
 
-        fresh = distill_offline(self.log.talk, parts, conversations, self.private, job.names)
+        fresh = make_offline_entry(self.log.talk, parts, conversations, self.private, job.names)
         gists = {conversation["digest"]: conversation for conversation in kept_gists}
         changes = conversation_changes(job.day, with_gists(conversations, gists))
         if needs_entry:
@@ -204,10 +204,10 @@ class _Day:
         if self.job.only_looking or not parts:
             return {}
 
-        from daymem.distill.offline import distill_offline
+        from daymem.distill.offline import make_offline_entry
 
         conversations = list(map(bare_conversation, parts))
-        fresh = distill_offline(late.talk, parts, conversations, self.private, self.job.names)
+        fresh = make_offline_entry(late.talk, parts, conversations, self.private, self.job.names)
         entry = self.entry or fresh
         if self.entry and any(part.session not in self.private for part in parts):
             entry = entry.combined_with(fresh)

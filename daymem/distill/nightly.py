@@ -19,7 +19,7 @@ from daymem.distill.periods import write_period
 from daymem.distill.progress import Plan, Progress, window_start
 from daymem.distill.reports import ReportWriter, Window, report_writers
 from daymem.distill.stored_work import StoreChanged, StoredWork
-from daymem.site.task_lines import Span
+from daymem.site.task_lines import DateRange
 from daymem.store.folder import Store
 from daymem.store.state import editing_state
 
@@ -50,12 +50,12 @@ def estimate_reports(store: Store, plan: Plan, days: Collection[str]) -> int:
     return tokens
 
 
-def distill_with_model(store: Store, plan: Plan, lent: Complete | None = None) -> ModelRun:
-    """Have the model write the plan's days, then reports, periods and habits. `lent` is a running DSH's model."""
-    return _as_only_distiller(store, plan, lent, partial(_run, store, plan, bool(lent)))
+def distill_with_model(store: Store, plan: Plan, host_model: Complete | None = None) -> ModelRun:
+    """Have the model write the plan's days, then reports, periods and habits. `host_model` is a running DSH's model."""
+    return _as_only_distiller(store, plan, host_model, partial(_run, store, plan, bool(host_model)))
 
 
-def write_report(store: Store, span: Span, project: str, force: bool) -> ModelRun:
+def write_report(store: Store, span: DateRange, project: str, force: bool) -> ModelRun:
     """Write a report for someone who waits: with today's talk, and however old the days are. The budget holds."""
 
     def work(caller: Caller, result: ModelRun) -> None:
@@ -68,7 +68,7 @@ def write_report(store: Store, span: Span, project: str, force: bool) -> ModelRu
 
 
 def _as_only_distiller(
-    store: Store, plan: Plan, lent: Complete | None, work: Callable[[Caller, ModelRun], None]
+    store: Store, plan: Plan, host_model: Complete | None, work: Callable[[Caller, ModelRun], None]
 ) -> ModelRun:
     """Do the work unless another process is distilling, and note what stops it in the result."""
     lock = FileLock(store.root / ".distill.lock")
@@ -77,7 +77,9 @@ def _as_only_distiller(
     except Timeout:
         log.warning("Another daymem process is distilling; this one leaves the model's work to it.")
         return ModelRun(was_busy=True)
-    route = cache(partial(choose_route, store, lent))  # an agent's program is started only if there is something to ask
+    route = cache(
+        partial(choose_route, store, host_model)
+    )  # an agent's program is started only if there is something to ask
     caller = Caller(store, plan, lambda request: route()(request))
     result = ModelRun()
     try:
@@ -92,17 +94,17 @@ def _as_only_distiller(
     return result
 
 
-def choose_route(store: Store, lent: Complete | None) -> Complete:
+def choose_route(store: Store, host_model: Complete | None) -> Complete:
     if store.settings.distiller == "offline":  # it has been set since the run began
         raise Stop("No model is chosen.")
-    if lent and store.settings.distiller == "dsh":
-        return lent
+    if host_model and store.settings.distiller == "dsh":
+        return host_model
     route: Complete = resolve_name(ROUTES[store.settings.distiller])(store.settings)
     return route
 
 
-def _run(store: Store, plan: Plan, is_lent: bool, caller: Caller, result: ModelRun) -> None:
-    write_days(store, plan, is_lent, caller, result)
+def _run(store: Store, plan: Plan, uses_host_model: bool, caller: Caller, result: ModelRun) -> None:
+    write_days(store, plan, uses_host_model, caller, result)
     distill_days(store)  # which notes what the model has written
     progress = Progress(store)
     for day in progress.days.keys() & result.done:  # its reports are due even if the answer left the gists out
@@ -128,7 +130,7 @@ def _run(store: Store, plan: Plan, is_lent: bool, caller: Caller, result: ModelR
 def _period_writers(stored: StoredWork, period: str, plan: Plan, fresh: bool) -> Iterable[ReportWriter]:
     today = stored.store.today()
     window = Window(window_start(stored.store, plan.everything), str(today - timedelta(1)))
-    return report_writers(stored, Span(*period_range(period), str(today)), window, fresh)
+    return report_writers(stored, DateRange(*period_range(period), str(today)), window, fresh)
 
 
 def _write_projects(writers: Iterable[ReportWriter], caller: Caller, result: ModelRun) -> bool:

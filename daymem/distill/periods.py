@@ -18,7 +18,7 @@ from daymem.distill.prompts import first_that_fit, json_row, make_request
 from daymem.distill.stored_work import StoredWork
 from daymem.site.report import ProjectReport, make_report, sections_of
 from daymem.site.report_items import headings
-from daymem.site.task_lines import Span
+from daymem.site.task_lines import DateRange
 from daymem.site.tasks import find_tasks
 from daymem.store.folder import Store
 from daymem.store.reports import period_changes
@@ -65,7 +65,7 @@ def _report_lines(store: Store, period: str) -> list[str]:
         is_relevant = conversation["work"] or first <= conversation["date"] <= last
         if is_relevant and may_see(conversation["source"], store.settings):
             shown.append(conversation)
-    report = make_report(find_tasks(shown), stored.work, Span(first, last, last), "en", {}, most_lines=sys.maxsize)
+    report = make_report(find_tasks(shown), stored.work, DateRange(first, last, last), "en", {}, most_lines=sys.maxsize)
     weighted = chain.from_iterable(map(_weighted_lines, report["projects"]))
     weightiest_first = [line for _, line in sorted(weighted, reverse=True)]
     return sorted(map(store.clean, first_that_fit(weightiest_first, store.settings.chunk_tokens)))

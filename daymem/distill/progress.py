@@ -42,9 +42,9 @@ def may_see(source: str, settings: Settings) -> bool:
     return source == "dsh" or not only_dsh
 
 
-def model_name(settings: Settings, lent: bool) -> str:
+def model_name(settings: Settings, uses_host_model: bool) -> str:
     if settings.distiller == "dsh":
-        return f"dsh:{'bridge' if lent else 'headless'}"
+        return f"dsh:{'bridge' if uses_host_model else 'headless'}"
     return f"{settings.distiller}:{settings.model}"
 
 
@@ -103,13 +103,13 @@ class Progress:
         unwritten = filter(self.is_unwritten, self._scope(plan))
         return [day for day in unwritten if plan.is_asked_for or self.attempts(day).failures < MOST_FAILED_RUNS]
 
-    def days_to_caption(self, plan: Plan, lent: bool) -> list[str]:
+    def days_to_caption(self, plan: Plan, uses_host_model: bool) -> list[str]:
         if not self.settings.caption_pictures:
             return []
         days = [day for day in self._scope(plan) if self.days[day].pictures]
         if plan.force:
             return days
-        if self.state.blind == model_name(self.settings, lent):
+        if self.state.blind == model_name(self.settings, uses_host_model):
             return []
         return [day for day in days if self.attempts(day).caption_runs < MOST_CAPTION_RUNS]
 

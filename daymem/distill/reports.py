@@ -22,7 +22,7 @@ from daymem.distill.stored_work import StoredWork, session_keys
 from daymem.site.report import lines_that_hold, lines_to_report, section_of, task_key, tasks_by_project, tasks_covered
 from daymem.site.report_items import PULL_NUMBER
 from daymem.site.report_material import Material, fitted_material, task_facts
-from daymem.site.task_lines import Span, TaskLine
+from daymem.site.task_lines import DateRange, TaskLine
 from daymem.store.reports import read_written, report_changes, report_stamps
 
 LONGEST_LINE = 500  # characters
@@ -81,7 +81,7 @@ class Earlier(NamedTuple):
 
 
 def report_writers(
-    stored: StoredWork, span: Span, window: Window, fresh: bool, project: str = ""
+    stored: StoredWork, span: DateRange, window: Window, fresh: bool, project: str = ""
 ) -> Iterator["ReportWriter"]:
     for tasks in tasks_by_project(stored.tasks, stored.work, project):
         if lines := lines_to_report(tasks, stored.work, span):
@@ -91,7 +91,7 @@ def report_writers(
 class ReportWriter:
     """The model's work on one project's report. `fresh` ignores what it has written before."""
 
-    def __init__(self, stored: StoredWork, lines: list[TaskLine], span: Span, window: Window, fresh: bool) -> None:
+    def __init__(self, stored: StoredWork, lines: list[TaskLine], span: DateRange, window: Window, fresh: bool) -> None:
         self.project = lines[0].task.project
         self._stored = stored
         self._store = stored.store

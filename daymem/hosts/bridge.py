@@ -18,7 +18,7 @@ from daymem.operations.run import refresh, run
 from daymem.store.folder import Store
 
 
-class LentModel:
+class HostModel:
     """Calls the user's model in DSH through the plugin. Several threads may call at once."""
 
     def __init__(self, streams: ProtocolStreams) -> None:
@@ -59,15 +59,15 @@ def serve_bridge(store: Store) -> None:
         panel = request["panel"]
         form, photos = read_form(base64.b64decode(panel["body"]), panel["type"])
         query = dict(parse_qsl(panel["query"], keep_blank_values=True))
-        result = respond(store.root, query, form, lent=LentModel(streams).complete, photos=photos)._asdict()
+        result = respond(store.root, query, form, host_model=HostModel(streams).complete, photos=photos)._asdict()
     else:
-        _maintain(store, request["event"], LentModel(streams))
+        _maintain(store, request["event"], HostModel(streams))
     streams.write_line(json.dumps({"result": result}).encode())
     sys.stderr.flush()
     os._exit(0)  # the model's thread is still inside a read
 
 
-def _maintain(store: Store, event: str, model: LentModel) -> None:
+def _maintain(store: Store, event: str, model: HostModel) -> None:
     """Publishes the new messages. The model works only at start-up and on the timer, not after a turn."""
     with recording_failure(store):
         refresh_prompt(store)  # first, since a long first run or a failing one must not leave DSH without it

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import msgspec
 
-from daymem.ingest.logs import PLAIN_STEP, Line, Log, Place, ReadWhole
+from daymem.ingest.lines import PLAIN_STEP, LogPosition
+from daymem.ingest.logs import Line, Log, ReadWhole
 from daymem.ingest.parsed import ParsedCall, ParsedItem
 from daymem.ingest.sources import LOG_SOURCES_BY_NAME
 
@@ -22,15 +23,15 @@ SAMPLES, SAMPLE_SIZE = 32, 4096
 class Bookmark(msgspec.Struct):
     is_hand_written: bool
     fingerprint: str  # of the part that was read
-    place: Place
+    position: LogPosition
     kept: list[Line]
-    of_all_rows: str
-    latest: dict[str, float]  # the newest time, by class of item. What is not later may be a repeat, or need a place
+    session_facts: str
+    latest: dict[str, float]  # by class of item. One that is not later may be a repeat or out of order: read all again
     title_project: str
 
 
 def fingerprint_of(log: Path, size: int, is_hand_written: bool) -> str:
-    """A person may change one letter anywhere. A program appends, and its log is too large to hash at every turn."""
+    """Hash the first `size` bytes: all of them if a person may have changed one, else samples of a large log."""
     digest = hashlib.sha256()
     with log.open("rb") as file:
         if is_hand_written:
@@ -47,16 +48,16 @@ def fingerprint_of(log: Path, size: int, is_hand_written: bool) -> str:
 
 def read_on(log: Log, mark: Bookmark) -> list[ParsedItem]:
     """Returns what is new. Raises ReadWhole unless the log has only grown, by rows that do not bear on the old ones."""
-    size = mark.place.offset
+    size = mark.position.offset
     if log.path.stat().st_size <= size or mark.fingerprint != fingerprint_of(log.path, size, mark.is_hand_written):
         raise ReadWhole
-    log.start, log.replayed = mark.place, mark.kept
+    log.start, log.replayed = mark.position, mark.kept
     log.is_resumed = log.has_skipped = True
-    new = [item for item in LOG_SOURCES_BY_NAME[log.source].read(log) if int(item.where) > mark.place.lines_before]
+    new = [item for item in LOG_SOURCES_BY_NAME[log.source].read(log) if int(item.where) > mark.position.lines_before]
     for item in new:
         is_kept = item.actions if isinstance(item, ParsedCall) else not item.hidden
         if is_kept and item.time.timestamp() <= mark.latest.get(type(item).__name__, 0):
             raise ReadWhole
-    if log.of_all_rows not in (None, mark.of_all_rows):
+    if log.session_facts not in (None, mark.session_facts):
         raise ReadWhole
     return new

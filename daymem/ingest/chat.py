@@ -5,12 +5,16 @@ from datetime import datetime
 
 from daymem.core.shapes import Json, MessageKind, Role
 from daymem.ingest.logs import Line, Log
-from daymem.ingest.parsed import Actions, Call, ParsedCall, ParsedItem, ParsedMessage, Reply, TodoList
+from daymem.ingest.parsed import Actions, Call, ParsedCall, ParsedItem, ParsedMessage, Reply, TodoList, edit
 from daymem.ingest.pictures import Picture
 
 
 class Chat:
-    """A fork copies its origin, times included. So ids come from time and text, and a copy doubles nothing."""
+    """The base class for reading one session's log. Override `read_row`, and call the `add_` methods from it.
+
+    `session`, `folder` and `title` describe the whole log, so their last value holds for every item. `branch` holds
+    from the current row on. A message's id comes from its time, role and text, so what a fork copied is stored once.
+    """
 
     def __init__(self, log: Log, session: str = "", folder: str = "") -> None:
         self.log, self.session, self.folder = log, session, folder
@@ -37,7 +41,7 @@ class Chat:
                 if value != before[name]:
                     self.log.keep_only(name)
         self.log.of_subagent = self.of_subagent
-        self.log.may_resume(self.facts())
+        self.log.allow_resume(self.facts())
         return self.finish()
 
     def facts(self) -> dict[str, object]:
@@ -49,12 +53,17 @@ class Chat:
         if text.strip() or pictures:
             self._add(ParsedMessage(time, role, text.strip(), pictures=list(pictures), kind=kind))
 
+    def add_edit(self, time: datetime, path: str, ok: bool = True) -> None:
+        """Adds the edit of a file, for a log that tells of it in one row."""
+        self.add_actions(path, Call("edit", {}, time), edit(path, ok))
+
     def add_command(self, time: datetime, typed: str) -> None:
         """Adds `/review the cart`, in place of the prompt that it expands to. One without arguments says nothing."""
         if len(typed.split()) > 1:
             self.add_message(time, "user", typed, kind="command")
 
     def start_call(self, key: str, call: Call) -> None:
+        """Holds a call until a later row brings its result."""
         self._waiting[key] = call
         self.log.keep_only(f"call {key}")
 
@@ -69,6 +78,7 @@ class Chat:
         return self._todos.write(call.arguments.get("todos"), text_key)
 
     def add_actions(self, key: str, call: Call, actions: Actions) -> None:
+        """Adds what a call did. `key` must tell it from other calls at that time, as the log's id for it does."""
         if actions:
             key = f"{key}@{call.time.timestamp()}"  # some models number their calls anew in each session
             self._add(ParsedCall(call.time, key, actions, call.workdir))

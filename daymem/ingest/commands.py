@@ -58,7 +58,7 @@ MOST_JUDGED = 1000  # characters of a line
 MOST_OUTPUT = 200_000  # characters from each end
 
 
-class Step:
+class ShellStep:
     """One program with its arguments."""
 
     def __init__(self, tokens: list[str]) -> None:
@@ -85,7 +85,7 @@ class Step:
         return ""
 
 
-NO_STEP = Step([])
+NO_STEP = ShellStep([])
 
 
 class CommandLine:
@@ -100,7 +100,7 @@ class CommandLine:
             groups[-1].append(token)
             if token in SEPARATORS:
                 groups.append([])
-        self.steps = list(map(Step, groups))
+        self.steps = list(map(ShellStep, groups))
         self.folders = _step_folders(self.steps)
         self.bodies = list(self._documents)  # the texts that the line writes into files
         pieces = [self._without_bodies(step, following) for step, following in pairwise([*self.steps, NO_STEP])]
@@ -128,7 +128,7 @@ class CommandLine:
         self._documents.append(document)
         return f"<<{GAP}{len(self._documents) - 1}"
 
-    def _without_bodies(self, step: Step, following: Step) -> str:
+    def _without_bodies(self, step: ShellStep, following: ShellStep) -> str:
         """Returns a step's text with a gap for what it writes into a file, which is added to `bodies`."""
         is_printed = step.program in PRINTERS and (step.is_piped or any(">" in token[:2] for token in step.tokens))
         is_value = len(step.words) == 1 and step.is_piped and following.is_writing_cmdlet  # `"text" | Out-File a`
@@ -181,7 +181,7 @@ def unquoted(word: str) -> str:
     return word
 
 
-def _step_folders(steps: list[Step]) -> list[tuple[Step, str]]:
+def _step_folders(steps: list[ShellStep]) -> list[tuple[ShellStep, str]]:
     """Returns each step that does something, with the path to its folder from where the line began."""
     folders = []
     here = before = ""
@@ -253,7 +253,7 @@ def _in_folders(actions: Actions, folders: list[str]) -> Actions:
     return [replace(action, folder=folders[min(at, len(folders) - 1)]) for at, action in enumerate(actions)]
 
 
-def _opens_something(step: Step) -> bool:
+def _opens_something(step: ShellStep) -> bool:
     return step.program in ("gh", "glab") and step.words[1:3] in OPENING
 
 
@@ -285,14 +285,14 @@ def _commits(line: CommandLine, output: str, ok: bool) -> Actions:
     return commits
 
 
-def _would_show_failure(line: CommandLine, step: Step, output: str) -> bool:
+def _would_show_failure(line: CommandLine, step: ShellStep, output: str) -> bool:
     """A pipe or a `;` hides the status of a commit that a hook refused. Then only silence shows that it was made."""
     separators = [later.tokens[-1] for later in line.steps[line.steps.index(step) :] if later.words][:-1]
     is_status_kept = separators[:1] != ["|"] and set(separators) <= {"&&", "|"}
     return is_status_kept or (not output.strip() and "/dev/null" not in step.words)
 
 
-def _subject(line: CommandLine, step: Step) -> str:
+def _subject(line: CommandLine, step: ShellStep) -> str:
     options = [word for word in step.words if re.fullmatch("-[a-z]*m", word)]
     message = step.option("--message", *options) or next((word for word in step.words if word.startswith("<<")), "")
     return line.text_of(message).partition("\n")[0]

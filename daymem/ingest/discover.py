@@ -136,7 +136,7 @@ class Finder:
                 yield from self._matching(home, pattern.split("/"))
 
     def _matching(self, folder: Path, pattern: list[str], was_seen: bool = False) -> Iterator[Path]:
-        """`Path.glob` would hide a folder that cannot be listed."""
+        """Yield the files that match a pattern. `Path.glob` would hide a folder that cannot be listed."""
         step, *rest = pattern
         if step == "**":
             items = self._list(folder, was_seen)

@@ -1,7 +1,6 @@
 """A JSON Lines file, plain or zstd, read row by row. What is wrong is reported, and the rest is read."""
 
 import json
-import os
 from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -9,7 +8,7 @@ from contextlib import suppress
 from datetime import UTC, tzinfo
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -17,14 +16,9 @@ from daymem.core import files
 from daymem.core.errors import BadInput, log
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
+from daymem.ingest.lines import Lines, LogPosition
 from daymem.ingest.parsed import ParsedItem
 
-LONGEST_LINE = 64 * 2**20
-MOST_EXPANSION = 300  # times the compressed size, beyond the first FREE_EXPANSION bytes
-FREE_EXPANSION = 128 * 2**20
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-ZSTD_STEP = 512  # compressed bytes at a time, which cannot expand to more than 16 MB
-PLAIN_STEP = 2**20
 Result = TypeVar("Result")
 Item = TypeVar("Item", bound=ParsedItem)
 
@@ -39,101 +33,13 @@ NOT_UTF8 = regex("[\udc80-\udcff]")  # as `surrogateescape` leaves it
 REVERSED_TOKEN = regex(r'"\\?|[{}]')
 
 
-class Place(NamedTuple):
-    """Where reading can start: between two lines, and in a compressed file also between two frames."""
-
-    offset: int = 0
-    lines_before: int = 0
-
-
-class Lines:
-    def __init__(self, path: Path, report: Callable[[int, str], None]) -> None:
-        self.path, self._report = path, report
-        self.number = 0  # of the current line
-        self.place = Place()  # the last one before that line
-        self.is_document = False  # the whole file is one line
-
-    def starting_at(self, place: Place) -> Iterator[tuple[bytes, bool]]:
-        """Yields each line, and whether it has ended. Only a line feed ends one: U+2028 is stored raw inside rows."""
-        self.place, self.number = place, place.lines_before
-        pending: list[bytes] = []  # the pieces of a line that has not ended yet
-        size = 0
-        for chunk, offset in self._chunks(place.offset):
-            if offset and not size and chunk.endswith(b"\n") and not self.is_document:  # a plain file's whole line
-                self.number += 1
-                yield chunk[:-1], True
-                self.place = Place(offset, self.number)
-                continue
-            *ended, rest = [chunk] if self.is_document else chunk.split(b"\n")
-            for piece in ended:
-                self.number += 1
-                if size + len(piece) > LONGEST_LINE:
-                    self._report(self.number, f"skipped: the line is over the limit of {LONGEST_LINE >> 20} MB.")
-                else:
-                    yield b"".join([*pending, piece]), True
-                pending, size = [], 0
-            size += len(rest)
-            if size <= LONGEST_LINE:
-                pending.append(rest)
-            if offset is not None and not size:
-                self.place = Place(offset, self.number)
-        if size > LONGEST_LINE:
-            raise BadInput(f"{self.path}:{self.number + 1}: the line is over the limit of {LONGEST_LINE >> 20} MB.")
-        if size:
-            self.number += 1
-            yield b"".join(pending), False
-
-    def _chunks(self, offset: int) -> Iterator[tuple[bytes, int | None]]:
-        """Yields the file's content in pieces, each with the offset after it if reading could start there."""
-        with self.path.open("rb") as file:
-            file.seek(offset)
-            if file.peek(4).startswith(ZSTD_MAGIC) or self.path.suffix in (".zst", ".zstd"):
-                yield from self._frames(file, offset)
-                return
-            while chunk := file.readline(PLAIN_STEP):
-                offset += len(chunk)
-                yield chunk, offset
-
-    def _frames(self, file: BinaryIO, start: int) -> Iterator[tuple[bytes, int | None]]:
-        """Decompresses frame by frame, not through a stream reader, so that reading goes on after a damaged one."""
-        import zstandard
-
-        decompressor = zstandard.ZstdDecompressor()
-        end = os.fstat(file.fileno()).st_size
-        left = FREE_EXPANSION + MOST_EXPANSION * end
-        while start < end:
-            frame = decompressor.decompressobj()
-            file.seek(start)
-            with suppress(zstandard.ZstdError):
-                while not frame.eof and (data := file.read(ZSTD_STEP)):
-                    chunk = frame.decompress(data)
-                    left -= len(chunk)
-                    if left < 0:
-                        raise BadInput(f"{self.path} expands over the limit of {MOST_EXPANSION} times its size.")
-                    yield chunk, None
-            if frame.eof:
-                start = file.tell() - len(frame.unused_data)
-                yield b"", start
-            else:
-                start = next(_frame_starts(file, start + 1, end), end)
-                self._report(self.number + 1, "a compressed block is damaged or cut short; the rest was read.")
-                yield b"\n", None
-
-
-def _frame_starts(file: BinaryIO, start: int, end: int) -> Iterator[int]:
-    for offset in range(start, end, ZSTD_STEP):
-        file.seek(offset)
-        if (position := file.read(ZSTD_STEP + len(ZSTD_MAGIC)).find(ZSTD_MAGIC)) >= 0:
-            yield offset + position
-
-
 def start_of(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(4096)
 
 
 class Line(NamedTuple):
-    place: Place
+    position: LogPosition
     number: int
 
 
@@ -166,22 +72,24 @@ class Reporter:
 
 
 class Log(Reporter):
+    """One file as a source reads it: its rows, and what the source has found out about it."""
+
     def __init__(self, path: Path, zone: tzinfo = UTC, quiet: bool = False) -> None:
         super().__init__(path, quiet)
         self.path, self.zone = path, zone
         self.lines = Lines(path, self.report)
-        self.line = Line(Place(), 0)  # of the current row
+        self.line = Line(LogPosition(), 0)  # of the current row
         self.source = ""  # that has recognised it
         self.of_subagent = False  # such a log is not expected to hold talk. Its source finds out
         self.is_hand_written = False  # so any line may have been corrected since the last reading
         # For reading on from where an earlier reading ended; bookmarks.py says how.
-        self.is_resumed = False
-        self.start = Place()
+        self.is_resumed = False  # this reading started at a bookmark
+        self.start = LogPosition()
         self.replayed: list[Line] = []  # the earlier rows that are read before those from `start` on
         self.kept: defaultdict[str, list[Line]] = defaultdict(list)  # the rows that the next reading must replay
-        self.of_all_rows: str | None = None  # see `may_resume`
+        self.session_facts: str | None = None  # a hash; None if the source cannot resume. See `allow_resume`
         self.stamps: dict[str, str] = {}  # of a file that holds many sessions: how each stood when it was last read
-        self.has_skipped = False
+        self.has_skipped = False  # rows or sessions were left out as already read, so finding nothing is no problem
 
     def keep(self, key: str) -> None:
         """Has the current row replayed by later readings, until `release(key)`."""
@@ -194,12 +102,12 @@ class Log(Reporter):
     def release(self, key: str) -> list[Line]:
         return self.kept.pop(key, [])
 
-    def may_resume(self, *of_all_rows: object) -> None:
+    def allow_resume(self, *session_facts: object) -> None:
         """Allows a bookmark. If the arguments, such as a title that all rows got, change, the log is read whole."""
         if not self.lines.is_document:
-            self.of_all_rows = files.digest(of_all_rows)
+            self.session_facts = files.digest(session_facts)
 
-    def bears_on_earlier_rows(self) -> None:
+    def require_earlier_rows(self) -> None:
         """Says that the current row changes what earlier ones mean. If those were skipped, raises ReadWhole."""
         if self.is_resumed and self.lines.number > self.start.lines_before:
             raise ReadWhole
@@ -210,7 +118,7 @@ class Log(Reporter):
         for text, has_ended in self._wanted_lines():
             useless += 1
             number = self.lines.number
-            self.line = Line(self.lines.place, number)
+            self.line = Line(self.lines.position, number)
             try:
                 rows: Iterable[Json] = [FAST_DECODER.decode(text)]
             except (msgspec.DecodeError, ValueError, RecursionError):
@@ -229,9 +137,9 @@ class Log(Reporter):
                 yield item
 
     def _wanted_lines(self) -> Iterator[tuple[bytes, bool]]:
-        for place, lines in groupby(self.replayed, key=lambda line: line.place):
+        for position, lines in groupby(self.replayed, key=lambda line: line.position):
             numbers = {line.number for line in lines}
-            for line in islice(self.lines.starting_at(place), max(numbers) - place.lines_before):
+            for line in islice(self.lines.starting_at(position), max(numbers) - position.lines_before):
                 if self.lines.number in numbers:
                     yield line
         yield from self.lines.starting_at(self.start)

@@ -13,7 +13,8 @@ from daymem.core.patterns import regex
 from daymem.ingest.discover import LOG_SUFFIXES
 from daymem.ingest.exports import Export
 from daymem.ingest.fields import as_object
-from daymem.ingest.logs import ZSTD_MAGIC, Log, first_rows, start_of
+from daymem.ingest.lines import ZSTD_MAGIC
+from daymem.ingest.logs import Log, first_rows, start_of
 from daymem.ingest.parsed import ParsedItem
 from daymem.ingest.sources import ACCEPTED, EXPORT_SOURCES, LOG_SOURCES, LogSource, opencode, plain
 

@@ -48,7 +48,7 @@ class ParsedMessage(Struct):
     continues: tuple[str, ...] = ()  # the sessions that its own came from. An empty one, or its own, is ignored
     kind: MessageKind = ""
     asked: str = ""
-    named_by: str = ""  # without a key: the text that its id is made from, if an earlier reader kept more than `text`
+    id_text: str = ""  # without a key: the text that its id is made from, if an earlier reader kept more than `text`
     floating: bool = False  # its time had no offset, and was read in the store's zone
     hidden: bool = False  # it is no talk, but an earlier reader may have stored it as such
 
@@ -69,8 +69,8 @@ class Reply(Struct):
         return cls("user", "answer", as_text(answer), as_text(question))
 
     def as_message(self, time: datetime) -> ParsedMessage:
-        named_by = f"{self.asked}\n{self.text}"
-        return ParsedMessage(time, self.role, self.text, kind=self.kind, asked=self.asked, named_by=named_by)
+        id_text = f"{self.asked}\n{self.text}"
+        return ParsedMessage(time, self.role, self.text, kind=self.kind, asked=self.asked, id_text=id_text)
 
 
 class ParsedAction(Struct, frozen=True):
@@ -80,7 +80,7 @@ class ParsedAction(Struct, frozen=True):
     target: str
     ok: bool = True
     detail: str = ""
-    folder: str = ""  # the way to where a command ran, from where its line began
+    folder: str = ""  # a command's folder, relative to where its shell line started
     amends: bool = False
 
 
@@ -102,7 +102,7 @@ Actions = list[ParsedAction]
 
 
 class Call(Struct):
-    """A call of a tool that waits for its result."""
+    """A call of a tool, as the agent made it."""
 
     name: str
     arguments: Json

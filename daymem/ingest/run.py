@@ -20,7 +20,8 @@ from daymem.ingest.intake import Intake
 from daymem.ingest.logs import Log, ReadWhole
 from daymem.ingest.opening import Empty, UnknownShape, read_file, repository_of
 from daymem.ingest.parsed import ParsedItem, ParsedMessage
-from daymem.ingest.reading import Placing, Reading, is_wanted
+from daymem.ingest.placing import Placing
+from daymem.ingest.reading import Reading, is_wanted
 from daymem.ingest.sources import ACCEPTED, LOG_SOURCES_BY_NAME, PROGRAMS, SOURCES
 from daymem.store.cache import Results, Step, clear_cache
 from daymem.store.catalog import update_catalog

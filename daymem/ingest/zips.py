@@ -14,7 +14,7 @@ from daymem.core.errors import BadInput
 from daymem.core.folders import last_name
 from daymem.ingest.discover import conversation_files
 from daymem.ingest.exports import Export, Members
-from daymem.ingest.logs import FREE_EXPANSION, MOST_EXPANSION
+from daymem.ingest.lines import FREE_EXPANSION, MOST_EXPANSION
 
 OVER_LIMIT = f"expands over the limit of {MOST_EXPANSION} times its size."
 

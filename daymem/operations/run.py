@@ -23,7 +23,7 @@ from daymem.store.state import note_failure
 if TYPE_CHECKING:
     from daymem.distill.model import Complete, ModelRun
     from daymem.ingest.run import Ingested
-    from daymem.site.task_lines import Span
+    from daymem.site.task_lines import DateRange
     from daymem.store.retention import Drop
 
 JSON_FILES = ("store", "pinned", "forgotten", "merged", "state", "private", "closed", ".tmp/plan")  # of the store
@@ -35,7 +35,7 @@ class RunReport(msgspec.Struct):
     programs: list[Program]
 
 
-LAST_RUN = Step("run", RunReport, holds="names")  # it goes with the record of the repositories, which it relies on
+LAST_RUN = Step("run", RunReport, holds="names")  # so that it is cleared with the step `repositories`, which it needs
 
 
 def known_programs(cached: Results[RunReport]) -> list[Program]:
@@ -50,7 +50,7 @@ def known_programs(cached: Results[RunReport]) -> list[Program]:
 
 
 def sources_stamp(store: Store, logs: Sequence[Path], programs: Sequence[Program]) -> str:
-    """Of all that a run reads outside the store's own files: logs, the dictionary, devices, templates and the date."""
+    """Hash the installation, and then the stamps of logs, the dictionary, devices and templates, with the date."""
     stamps = [(str(path), log_stamp(path, programs)) for path in logs]
     folders = [store.dictionary_dir / "spaces", store.site / paths.DEVICES]
     folders += [store.root / "templates", store.root / "static"]
@@ -64,7 +64,7 @@ def store_stamp(store: Store) -> str:
 
 
 def output_stamp(store: Store) -> str:
-    """A folder's own stamp changes when a file in it is added, replaced or removed."""
+    """Hash the stamps of what a run writes. A folder's changes when a file in it is added, replaced or removed."""
     site = [(item.name, files.stamp(item)) for item in files.list_folder(store.site)]
     modes = [files.folder_mode(folder) for folder in (store.root, store.site, store.dictionary_dir)]
     return files.digest(site, modes, files.stamp(store.root / PROMPT_FILE))
@@ -87,6 +87,7 @@ def refresh(store: Store, confirmed: bool = False) -> Refreshed:
     unread = tuple(program.label for program in listing.unread)
     # Each stamp is taken before the step that reads those files, so that a change during the run is not missed.
     of_sources = sources_stamp(store, listing.logs, programs)
+    # The inputs are hashes in a row, the cheapest first, so that a difference is seen by their start.
     has_same_sources = (cached.inputs("") or "").startswith(of_sources)  # if not, the store need not be listed
     last_run = has_same_sources and cached.get("", of_sources + store_stamp(store) + output_stamp(store))
     if last_run and not have_repositories_changed(store):
@@ -182,7 +183,7 @@ def _refresh_device(store: Store) -> Refreshed:
 
 
 def distill_offline(store: Store, plan: Plan) -> int:
-    """With a model chosen, `--force` is the model's to carry out: the old entry stands until it has succeeded."""
+    """Write the offline entries. With a model chosen, `--force` is left to it, so an entry stays until it succeeds."""
     from daymem.distill.local import distill_days
     from daymem.operations.memory import require_writer
     from daymem.store.filing import file_by_date
@@ -199,18 +200,18 @@ def distill_offline(store: Store, plan: Plan) -> int:
         return distill_days(store, forced)
 
 
-def distill_with_model(store: Store, plan: Plan, lent: "Complete | None" = None) -> "ModelRun | None":
-    """None if there is nothing for a model to do."""
+def distill_with_model(store: Store, plan: Plan, host_model: "Complete | None" = None) -> "ModelRun | None":
+    """Let the model work, or return None if it has nothing to do. `host_model` is DSH's own, under its plugin."""
     if store.joined or store.settings.distiller == "offline":
         return None
     progress = Progress(store)
-    days = progress.days_to_summarise(plan) + progress.days_to_caption(plan, bool(lent))
+    days = progress.days_to_summarise(plan) + progress.days_to_caption(plan, bool(host_model))
     if not (days or progress.due_periods(plan) or progress.due_reports(plan)):
         note_failure(store, "model", None)
         return None
     from daymem.distill import nightly
 
-    result = nightly.distill_with_model(store, plan, lent)
+    result = nightly.distill_with_model(store, plan, host_model)
     if not result.was_busy:
         note_failure(store, "model", result.stopped or None)
     _note_unwritten(store, result)
@@ -218,7 +219,7 @@ def distill_with_model(store: Store, plan: Plan, lent: "Complete | None" = None)
 
 
 def _note_unwritten(store: Store, result: "ModelRun") -> None:
-    """Without the project's name, which may be forgotten or become private."""
+    """Record why a report was not written. Its project is left out, since that may be forgotten or become private."""
     if reason := next(iter(result.unwritten.values()), ""):
         problem = Phrase("A report keeps to the facts: {}. `daymem report --force` tries again.", reason)
         note_failure(store, "report", problem)
@@ -226,16 +227,18 @@ def _note_unwritten(store: Store, result: "ModelRun") -> None:
         note_failure(store, "report", None)
 
 
-def run(store: Store, lent: "Complete | None" = None, confirmed: bool = False) -> tuple[Refreshed, "ModelRun | None"]:
+def run(
+    store: Store, host_model: "Complete | None" = None, confirmed: bool = False
+) -> tuple[Refreshed, "ModelRun | None"]:
     refreshed = refresh(store, confirmed)
-    by_model = distill_with_model(store, Plan(), lent)
+    by_model = distill_with_model(store, Plan(), host_model)
     if by_model:
         again = refresh(store, confirmed)
         refreshed = refreshed._replace(changed=refreshed.changed + again.changed, drop=again.drop or refreshed.drop)
     return refreshed, by_model
 
 
-def write_report(store: Store, span: "Span", project: str, force: bool) -> "ModelRun":
+def write_report(store: Store, span: "DateRange", project: str, force: bool) -> "ModelRun":
     """Have the model write what is unwritten of a report, and publish that. The caller has refreshed the diary."""
     from daymem.distill import nightly
 
@@ -247,13 +250,13 @@ def write_report(store: Store, span: "Span", project: str, force: bool) -> "Mode
     return result
 
 
-def retry_day(store: Store, day: str, lent: "Complete | None") -> None:
+def retry_day(store: Store, day: str, host_model: "Complete | None") -> None:
     """Distill one day again, by the model if one is chosen, and publish it."""
     from daymem.operations.publish import publish
 
     plan = Plan(dates=(day,), resend=True)
     distill_offline(store, plan)
-    result = distill_with_model(store, plan, lent)
+    result = distill_with_model(store, plan, host_model)
     publish(store)
     if result and (problem := result.stopped or result.failed.get(day)):
         raise DaymemError(problem)

@@ -33,7 +33,9 @@ class Outcome(msgspec.Struct):
     query: str = ""  # to search for
 
 
-def act(store: Store, action: str, row: Row, photos: Sequence[user_edits.Photo], lent: Complete | None) -> Outcome:
+def act(
+    store: Store, action: str, row: Row, photos: Sequence[user_edits.Photo], host_model: Complete | None
+) -> Outcome:
     undo = None
     match action:
         case "accept":
@@ -60,7 +62,7 @@ def act(store: Store, action: str, row: Row, photos: Sequence[user_edits.Photo],
         case "reopen":
             decide.close_task(store, row["id"], undo=True, for_person=True)
         case "retry":
-            retry_day(store, row["day"], lent)
+            retry_day(store, row["day"], host_model)
         case "find":
             return Outcome(query=row["text"].strip())
         case "preview":

@@ -80,7 +80,7 @@ def respond(
     query: Mapping[str, str],
     form: Mapping[str, str],
     diary_url: str = "",
-    lent: Complete | None = None,
+    host_model: Complete | None = None,
     photos: Sequence[Photo] = (),
 ) -> Response:
     """Does what was posted, and renders the page. `form` is empty for a GET. The host has checked who is asking."""
@@ -98,7 +98,7 @@ def respond(
         actions[""] = "preview"
         rows[""] = {"kind": query["forget"], "value": query.get("value", "")}
 
-    outcome = _act_on_rows(store, actions, rows, photos, lent)
+    outcome = _act_on_rows(store, actions, rows, photos, host_model)
     if photos and ("note" not in actions.values() or outcome.problems):
         outcome.notices.append(Phrase("The pictures that you had chosen were not added. Choose them again."))
     drafts = {name: row for name, row in rows.items() if is_edited(row)}
@@ -132,14 +132,14 @@ def _actions_of_enter(rows: Mapping[str, Row]) -> dict[str, str]:
 
 
 def _act_on_rows(
-    store: Store, actions: Row, rows: dict[str, dict[str, str]], photos: Sequence[Photo], lent: Complete | None
+    store: Store, actions: Row, rows: dict[str, dict[str, str]], photos: Sequence[Photo], host_model: Complete | None
 ) -> Outcome:
     """Returns the outcome of the last action, with the problems of all."""
     outcome = Outcome()
     problems = []
     for name, action in actions.items():
         try:
-            outcome = act(store, action, rows[name], photos, lent)
+            outcome = act(store, action, rows[name], photos, host_model)
         except (DaymemError, OSError) as error:
             outcome = Outcome(problems=[describe(error)])
         except KeyError as error:

@@ -41,7 +41,7 @@ COUNTED_TERMS = Step("terms", Counted)  # of the conversations of the day in pro
 
 class DayJob(NamedTuple):
     day: str
-    expired: bool
+    summary_only: bool
     names: ShownNames  # of its projects
 
 
@@ -142,8 +142,8 @@ def publish_batch(job: BatchJob) -> BatchResult:
     conversations: list[DatedConversation] = []
     quotes: dict[str, list[StoredQuote]] = {}
     encoder = Encoder()
-    for date, expired, names in job.days:
-        day = gather_day(store, job.site, date, expired, names, rules, problems)
+    for date, summary_only, names in job.days:
+        day = gather_day(store, job.site, date, summary_only, names, rules, problems)
         if day is None:
             continue
         day_files, file_hash = write_day(job.site, day)

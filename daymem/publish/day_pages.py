@@ -29,13 +29,13 @@ DAY_ON_EVERY_PAGE = ("date", "title", "by", "restBy", "edited", "inProgress", "e
 CONTEXT_ON_EVERY_PAGE = ("date", "previous", "next", "otherDays")
 
 Programs = tuple[tuple[str, str, str], ...]  # a source's name, its label, and its command that resumes a session
-Step = PublishedMessage | ActionRecord
+PageStep = PublishedMessage | ActionRecord
 
 
 class Passage(NamedTuple):
     """One message that stands out, or the steps between two."""
 
-    steps: list[Step]
+    steps: list[PageStep]
     tally: dict[str, int] | None = None  # of steps that fold
 
 
@@ -43,17 +43,17 @@ class Talk(msgspec.Struct):
     """One session's messages and actions of a day, or as many of them as are on one page."""
 
     session: str
-    steps: list[Step]
+    steps: list[PageStep]
     gists: Sequence[Mapping[str, object]]  # one for each project that it was in
     is_work: bool  # the session has actions, so the agent's comments fold
     goes_on: bool = False  # the agent says more on the next page, before the person does
 
     @property
-    def first(self) -> Step:
+    def first(self) -> PageStep:
         return self.steps[0]
 
     @property
-    def last(self) -> Step:
+    def last(self) -> PageStep:
         return self.steps[-1]
 
     @property
@@ -89,7 +89,7 @@ def talks_of(day: PublishedDay) -> list[Talk]:
     gists = group_by(with_their_commits(day.get("conversations", []), day.get("private", ())), session_of)
     talks = []
     for session in dict.fromkeys([*messages, *actions]):
-        steps: list[Step] = [*messages[session], *actions[session]]
+        steps: list[PageStep] = [*messages[session], *actions[session]]
         if actions[session]:  # each follows the last message that is not later
             steps.sort(key=lambda step: datetime.fromisoformat(step["time"]))
         talks.append(Talk(session, steps, gists[session], bool(actions[session])))
@@ -111,7 +111,7 @@ def _talks_by_page(day: PublishedDay) -> dict[int, list[Talk]]:
     return pages
 
 
-def _tally(steps: list[Step]) -> dict[str, int]:
+def _tally(steps: list[PageStep]) -> dict[str, int]:
     actions = [cast(ActionRecord, step) for step in steps if "target" in step]
     done = [action for action in actions if action["ok"]]
     return {
@@ -147,6 +147,8 @@ def split_into_pages(site: Path, page: Page, programs: Programs) -> list[Page]:
             pages.append(Page(name, page.template, context, dict.fromkeys(["day", "talks", "gists", "overview"])))
             continue
         context |= {key: page.context[key] for key in CONTEXT_ON_EVERY_PAGE}
+        if day["inProgress"]:  # it names the pages up to the next, or a new one would change them all
+            context |= {"pages": names[: number + 1], "hasMorePages": number + 1 < len(names)}
         context["day"] = {key: value for key, value in day.items() if key in DAY_ON_EVERY_PAGE}
         for talk in talks[number]:
             talk.gists = [{"title": gist["title"], "project": gist["project"]} for gist in talk.gists]

@@ -24,7 +24,7 @@ from daymem.site.folder import SiteFolder
 from daymem.site.report import make_report
 from daymem.site.report_items import Item, task_item
 from daymem.site.shapes import PublishedProject, Work
-from daymem.site.task_lines import DAYS_IN_PROGRESS, Span, lines_in_progress, whole_line
+from daymem.site.task_lines import DAYS_IN_PROGRESS, DateRange, lines_in_progress, whole_line
 from daymem.site.tasks import Task, find_tasks
 from daymem.store.folder import Store
 from daymem.store.pins import read_closings
@@ -34,7 +34,7 @@ from daymem.store.reports import read_periods
 class Source(NamedTuple):
     """What a report or a project's page is made from."""
 
-    span: Span
+    span: DateRange
     tasks: list[Task]
     work: Work  # only as far as it bears on the page
     batches: list[str]  # that hold its days
@@ -76,9 +76,9 @@ class WorkPages:
         earliest = str(date.fromisoformat(first) - timedelta(DAYS_IN_PROGRESS)) if first > "0002" else first
         near = [task for task in tasks if task.days[0] <= last and earliest <= task.days[-1]]
         written = {period: self.work["periods"][period]} if period in self.work["periods"] else {}
-        return self._source(Span(first, last, min(last, self._today)), near, days, written)
+        return self._source(DateRange(first, last, min(last, self._today)), near, days, written)
 
-    def _source(self, span: Span, tasks: list[Task], days: list[str], periods: dict[str, str]) -> Source:
+    def _source(self, span: DateRange, tasks: list[Task], days: list[str], periods: dict[str, str]) -> Source:
         closings = self.work.get("closed", {})
         closed: dict[str, Closing] = {}
         touched = set(days)
@@ -101,7 +101,7 @@ class WorkPages:
         for project in self.work["projects"]:
             # Long after its last day, nothing in it is in progress, and a new day does not change its page.
             now = min(self._today, str(date.fromisoformat(project["last"]) + timedelta(DAYS_IN_PROGRESS + 1)))
-            source = self._source(Span(now, now, now), self._tasks_of[project["name"].casefold()], [], {})
+            source = self._source(DateRange(now, now, now), self._tasks_of[project["name"].casefold()], [], {})
             yield Page(project["url"], "project.html", {"project": project, "source": source}, {"source": source.stamp})
         yield Page("projects.html", "projects.html", {"projects": self.work["projects"]})
 

@@ -78,5 +78,5 @@ def action_factor(action: ActionRecord, matched: list[Term], query: Query, weigh
     """Favour the edit or commit that is asked about. Lower a path or command, which is so short that it would win."""
     is_change = action["ok"] and (action["kind"] == "commit" or (action["kind"] == "edit" and query.wants_change))
     if is_change and any(term.kind == "name" or HASH.fullmatch(term.text) for term in matched):
-        return 1 + weights["askedDeed"]
+        return 1 + weights["askedChangeBonus"]
     return 1 if action["kind"] in WRITTEN_ACTIONS else weights["action"]

@@ -21,7 +21,7 @@ from daymem.search.tables import Weights
 from daymem.search.terms import CHANGED, HASH, SHORT_HASH
 
 ROUNDING_STEPS = 4096  # in 1; a power of two, so that dividing by it is exact
-LONGEST_WHOLE_WORD = 3  # characters: a Chinese query of this length is one word
+WHOLE_WORD_LENGTH = 3  # characters: a Chinese query of this length is one word
 
 
 class Candidate(msgspec.Struct):
@@ -104,7 +104,7 @@ class Bm25:
     """Sums the scores of numbered texts. Each earns `count / (count + damping)` of a term's weight."""
 
     def __init__(self, relative_lengths: list[float], weights: Weights) -> None:
-        k1, b = 2 * weights["dayK1"], weights["dayB"]  # counts are in halves
+        k1, b = 2 * weights["dayK1"], weights["dayB"]  # counts are doubled: the person's word is 2, an assistant's 1
         self._dampings = [k1 * (1 - b + b * length) for length in relative_lengths]
         self.scores = [0.0] * len(relative_lengths)
 
@@ -131,7 +131,7 @@ def term_worth(day_counts: list[int], sizes: Sizes, weights: Weights) -> Worth:
 
 
 def weigh_terms(terms: list[Term], day_counts: list[list[int]], sizes: Sizes, weights: Weights) -> dict[str, Worth]:
-    """A pair, which the index lacks, is worth the mean of its words; a synonym at most as much as the word asked."""
+    """Return each term's worth. A pair has the mean of its words, and a synonym at most that of the word asked."""
     own = {term.text: term_worth(counts, sizes, weights) for term, counts in zip(terms, day_counts, strict=True)}
     worth = {}
     for term in terms:
@@ -164,7 +164,7 @@ def matching_units(units: Sequence[Unit], query: Query, lookup: Lookup) -> set[i
         return units_with_all(required) if required else set(range(len(units)))
     strong = [lookup.postings[at] for at, term in enumerate(lookup.terms) if term.strong]
     matching: set[int] = set()
-    if len(query.runs) == 1 and len(query.runs[0]) == LONGEST_WHOLE_WORD and len(strong) == 2:
+    if len(query.runs) == 1 and len(query.runs[0]) == WHOLE_WORD_LENGTH and len(strong) == 2:
         matching = units_with_all(strong)  # 羽毛球 does not mean every day with 羽毛, unless none has the whole
     if not matching:
         matching.update(*strong)
@@ -181,9 +181,9 @@ def change_bonuses(index: Index, query: Query, lookup: Lookup, weights: Weights)
     for term in subjects:
         is_hash = bool(HASH.fullmatch(term.typed)) or (term.typed.isdigit() and len(term.typed) >= SHORT_HASH)
         if is_hash or (query.wants_change and (term.kind == "name" or len(subjects) == 1)):
-            bonus = weights["askedDeed"]
+            bonus = weights["askedChangeBonus"]
         elif term.kind == "name":
-            bonus = weights["deed"]
+            bonus = weights["changeBonus"]
         else:
             continue
         name = term.typed[:SHORT_HASH] if is_hash else term.typed

@@ -25,7 +25,7 @@ from daymem.site.shapes import Card, CardExtras, LinkedPicture, PublishedDay, Pu
 
 # A day up to the first size is one page. A longer one has pages of the second, which a turn rewrites more cheaply.
 ONE_PAGE_MESSAGES, ONE_PAGE_CHARACTERS = 250, 200_000
-PAGE_MESSAGES, PAGE_CHARACTERS = 150, 120_000
+PAGE_MESSAGES, PAGE_CHARACTERS = 120, 100_000
 
 
 class RestoredDay(NamedTuple):

@@ -17,7 +17,7 @@ from daymem.core.translation import Translator
 from daymem.core.writings import MOST_WRITTEN_LINES, REMARK_SECTIONS, TaskSection, Writing, WrittenLine, WrittenReport
 from daymem.site.report_items import Item, Piece, TaskItem, headings, shared_item, task_item, written_item
 from daymem.site.shapes import DatedConversation, Work
-from daymem.site.task_lines import Span, TaskLine, lines_of
+from daymem.site.task_lines import DateRange, TaskLine, lines_of
 from daymem.site.tasks import Task
 
 MOST_LINES, MOST_LINES_OF_A_MONTH = 20, 17  # of one project, with its headings
@@ -50,7 +50,7 @@ Report = TypedDict("Report", {"from": str, "to": str, "summary": str, "projects"
 def make_report(
     tasks: Iterable[Task],
     work: Work,
-    span: Span,
+    span: DateRange,
     language: str,
     written: WrittenReport,
     project: str = "",
@@ -75,7 +75,7 @@ def tasks_by_project(tasks: Iterable[Task], work: Work, project: str = "") -> li
     return [own for key, own in by_project.items() if (key or not work["hasWork"]) and project.casefold() in ("", key)]
 
 
-def lines_to_report(tasks: list[Task], work: Work, span: Span) -> list[TaskLine]:
+def lines_to_report(tasks: list[Task], work: Work, span: DateRange) -> list[TaskLine]:
     """Return the lines of one project's tasks, the weightiest first."""
     lines: list[TaskLine] = []
     for task in tasks:
@@ -110,7 +110,7 @@ def _heading_of_done(status: str, role: str) -> Heading:
 
 
 def _project_report(
-    tasks: list[Task], work: Work, span: Span, translate: Translator, most_lines: int, written: WrittenReport
+    tasks: list[Task], work: Work, span: DateRange, translate: Translator, most_lines: int, written: WrittenReport
 ) -> ProjectReport:
     all_lines = lines_to_report(tasks, work, span)
     model_lines, lines = _apply_writing(all_lines, written.values())
@@ -147,7 +147,7 @@ def _is_more_than_a_question(line: TaskLine) -> bool:
     return any(talk.conversation["edits"] or talk.conversation["source"] == "chat" for talk in line.talks)
 
 
-def _decisions(tasks: list[Task], span: Span) -> list[Item]:
+def _decisions(tasks: list[Task], span: DateRange) -> list[Item]:
     """Return the weightiest decisions that a model has found in the conversations."""
     sources: dict[str, DatedConversation] = {}  # by the text of a decision
     for talk in chain.from_iterable(task.talks for task in tasks):

@@ -21,7 +21,7 @@ from daymem.site.tasks import GitChange, Talk, Task, TaskStatus, is_feature_bran
 
 Section = Literal["done", "open", "explored"]
 SMALL_WEIGHT, SMALL_FILES = 20, 2
-LONG_SEARCH = 45  # minutes
+SMALL_TASK_MINUTES = 45  # minutes
 DAYS_IN_PROGRESS = 21  # a task that nobody has touched for longer is no longer in progress
 LONGEST_NAME = 140  # characters
 MOST_TITLES = 4  # in one name
@@ -31,7 +31,7 @@ RANDOM_ENDING = regex(r"-(?=\w+[A-Z\d])(?=\w*[a-z])[A-Za-z\d]{5,}$")  # that a t
 WORD = regex(r"[a-z]{4}|[^\W\x00-\x7f]{2}")
 
 
-class Span(NamedTuple):
+class DateRange(NamedTuple):
     first: str
     last: str
     now: str  # today; or the diary's newest day, since a build reads no clock
@@ -135,7 +135,7 @@ class TaskLine(msgspec.Struct, dict=True):
     def is_small(self) -> bool:
         """Whether it weighs little, or changed a file or two that did not take long to find."""
         files = sum(change.files for change in self.changes)
-        return self.weight < SMALL_WEIGHT or (0 < files <= SMALL_FILES and self.minutes < LONG_SEARCH)
+        return self.weight < SMALL_WEIGHT or (0 < files <= SMALL_FILES and self.minutes < SMALL_TASK_MINUTES)
 
     @cached_property
     def weight(self) -> int:
@@ -156,7 +156,7 @@ def _days_of(*members: GitChange | Talk) -> list[str]:
     return sorted({member.day for member in members})
 
 
-def lines_of(task: Task, span: Span, is_closed: bool) -> Iterator[TaskLine]:
+def lines_of(task: Task, span: DateRange, is_closed: bool) -> Iterator[TaskLine]:
     """Yield up to two lines for a task: a part of it may have landed while the rest goes on."""
     if landed := [change for change in task.changes if change.landed and span.has(change.landed)]:
         days = {change.landed for change in landed}.union(filter(span.has, _days_of(*landed, *task.talks)))

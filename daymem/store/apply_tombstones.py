@@ -76,8 +76,9 @@ def apply_tombstones(
 ) -> DayRemoval:
     """Work out what is left of a day under tombstones that are new to the store or site that holds it.
 
-    A summary that names no conversation is removed for its date alone only if `may_guess`: the person is shown that
-    first, or it stays in the store that it comes from. `other_days` has the talk that the clock may have moved away.
+    With `may_guess`, a summary that names no conversation is removed for its date alone. Pass it only if the person
+    previews the removal, or the store that the day comes from keeps its copy.
+    `other_days` has the talk that the clock may have moved away.
     """
     log = record.log
     day_start = clock.start_of(date.fromisoformat(log.day)).timestamp()
@@ -100,6 +101,7 @@ def apply_tombstones(
 
     def is_forgotten(text: str) -> bool:
         is_marked = bool(tombstones.writings) and writing_mark(log.day, text) in tombstones.writings
+        # A phrase reaches up to when it was forgotten. But on a day that lost talk, it goes whenever it was written.
         return is_marked or tombstones.holds_phrase(text, 0 if removed else day_start) or text in echoes
 
     kept.captions = _captions_left(record, kept.log, is_forgotten)
@@ -172,7 +174,7 @@ def _without_forgotten_project(conversation: Conversation, tombstones: Tombstone
 
 
 def _remove_from_summaries(day: DayRecord, lost_talk: bool, is_forgotten: IsForgotten, can_be_remade: bool) -> None:
-    """Clean a day's entry and conversations. Edits lose only the sentences that repeat something forgotten."""
+    """Clean a day's entry and conversations. The person's own edits lose only what repeats the forgotten."""
     entry = _entry_without(day.entry, is_forgotten) if day.entry else None
     edits = entry.edits_alone() if entry else None
     conversations = [_conversation_without(conversation, is_forgotten) for conversation in day.conversations]

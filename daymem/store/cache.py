@@ -24,7 +24,9 @@ CACHE_FILE = "cache/steps.sqlite"
 TABLE = """CREATE TABLE IF NOT EXISTS results (
     step TEXT, subject TEXT, inputs TEXT, holds TEXT, day TEXT, result BLOB, PRIMARY KEY (step, subject)
 )"""
+INSERT = "INSERT OR REPLACE INTO results (step, subject, inputs, holds, day, result) VALUES (?, ?, ?, ?, ?, ?)"
 LOCK_PATIENCE = 10  # seconds
+PASSING_ERRORS = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL")
 Result = TypeVar("Result")
 # What a step's results may contain, which decides when they must be removed: only hashes, dates and numbers; the names
 # of folders and projects; or words of the chats.
@@ -127,10 +129,12 @@ class Results(Generic[Result]):
             return
         try:
             self._write()
-        except (sqlite3.OperationalError, OSError):  # the file is busy, has just been deleted, or the disk is full
+        except OSError:
             return
-        except sqlite3.DatabaseError:  # it is damaged
-            with suppress(sqlite3.Error, OSError):
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorname", "").startswith(PASSING_ERRORS):
+                return
+            with suppress(sqlite3.Error, OSError):  # it is damaged, so it is started anew
                 files.remove(self._path)
                 self._write()
         self._changed.clear()
@@ -142,8 +146,7 @@ class Results(Generic[Result]):
             for subject in self._changed:
                 if row := self._rows.get(subject):
                     inputs, day, result = row
-                    values = [self._name, subject, inputs, self._holds, day, result]
-                    database.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)", values)
+                    database.execute(INSERT, [self._name, subject, inputs, self._holds, day, result])
                 else:
                     database.execute("DELETE FROM results WHERE step = ? AND subject = ?", [self._name, subject])
 
@@ -182,6 +185,7 @@ def _remove(root: Path, contents: set[str], is_affected: Callable[[str, bytes], 
                 for number, holds, day, result in rows:
                     if holds in contents and (not day or is_affected(day, result)):
                         database.execute("DELETE FROM results WHERE rowid = ?", [number])
+            database.execute("PRAGMA temp_store = MEMORY")  # or what stays would pass through the system's temp folder
             database.execute("VACUUM")  # SQLite can leave copies of deleted rows in the unused parts of its pages
     except sqlite3.Error:
         clear_cache(root)

@@ -57,6 +57,6 @@ function windowScore(totals, relativeLength, terms, weights) {
 
 function actionFactor(action, matched, query, weights) {
   const isChange = action.ok && (action.kind === "commit" || (action.kind === "edit" && query.wantsChange));
-  if (isChange && matched.some((term) => term.kind === "name" || HASH.test(term.text))) return 1 + weights.askedDeed;
+  if (isChange && matched.some((term) => term.kind === "name" || HASH.test(term.text))) return 1 + weights.askedChangeBonus;
   return WRITTEN_ACTIONS.includes(action.kind) ? 1 : weights.action;
 }

@@ -2,7 +2,7 @@
 "use strict";
 
 const ROUNDING_STEPS = 4096;
-const LONGEST_WHOLE_WORD = 3;
+const WHOLE_WORD_LENGTH = 3;
 
 class Sizes {
   constructor(units, today) {
@@ -120,7 +120,7 @@ function matchingUnits(units, query, { terms, postings }) {
   }
   const strong = postings.filter((_, at) => terms[at].strong);
   let matching = new Set();
-  if (query.runs.length === 1 && lengthOf(query.runs[0]) === LONGEST_WHOLE_WORD && strong.length === 2) matching = unitsWithAll(strong);
+  if (query.runs.length === 1 && lengthOf(query.runs[0]) === WHOLE_WORD_LENGTH && strong.length === 2) matching = unitsWithAll(strong);
   if (!matching.size) matching = new Set(strong.flatMap((ofTerm) => [...ofTerm.keys()]));
   for (const phrase of query.dates) {
     if (!query.dateOnly && phrase.vague) continue;
@@ -135,8 +135,8 @@ function changeBonuses(index, query, lookup, weights) {
   for (const { typed, kind } of subjects) {
     const isHash = HASH.test(typed) || (/^[0-9]+$/.test(typed) && typed.length >= SHORT_HASH);
     let bonus;
-    if (isHash || (query.wantsChange && (kind === "name" || subjects.length === 1))) bonus = weights.askedDeed;
-    else if (kind === "name") bonus = weights.deed;
+    if (isHash || (query.wantsChange && (kind === "name" || subjects.length === 1))) bonus = weights.askedChangeBonus;
+    else if (kind === "name") bonus = weights.changeBonus;
     else continue;
     const name = isHash ? typed.slice(0, SHORT_HASH) : typed;
     for (const number of index.lookup(CHANGED + name, isHash).keys()) bonuses.set(number, Math.max(bonuses.get(number) ?? 0, bonus));

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from daymem.core.redact.arguments import quoted_commands_secrets, quoted_errors_secrets
-from daymem.core.redact.links import Span, labelled_secrets
+from daymem.core.redact.labelled import Span, labelled_secrets
 from daymem.core.redact.places import placed_secrets, shaped_secrets
 from daymem.core.redact.values import MARK, lower_in_place
 

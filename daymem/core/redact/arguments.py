@@ -12,7 +12,7 @@ from itertools import chain
 from msgspec import Struct
 
 from daymem.core.patterns import regex
-from daymem.core.redact.links import Span
+from daymem.core.redact.labelled import Span
 from daymem.core.redact.values import MARK, WORDS, Kind, Link, is_secret
 from daymem.core.text import contains_any
 
@@ -60,7 +60,7 @@ class Word(Struct):
         return Word(self.start + 1, self.text[1:].removesuffix(self.text[0]))
 
 
-Step = list[Word]  # one program with its arguments
+ShellStep = list[Word]  # one program with its arguments
 Argument = tuple[Word, bool]  # and whether it follows a name, as in `--value x` and `KEY=x`
 
 QUOTED = r"""'[^']*+'?|"(?:[^"\\]++|\\.)*+"?"""
@@ -109,9 +109,9 @@ LITERAL_DOLLAR = regex(r"'\$(?![{(]|[A-Z_]+\d?')")  # single quotes are how a pa
 CODE_SPAN_OR_LINE = regex(r"(?:\\\n|[^`\n]){1,2000}+")
 
 
-def steps_of(text: str, offset: int = 0, depth: int = 0) -> Iterator[Step]:
+def steps_of(text: str, offset: int = 0, depth: int = 0) -> Iterator[ShellStep]:
     """Yields the steps of a command line, and those of the scripts inside it, as in `ssh host "…"` and `$(…)`."""
-    steps: list[Step] = [[]]
+    steps: list[ShellStep] = [[]]
     for token in TOKEN.finditer(text):
         if token.lastgroup == "separator":
             steps.append([])
@@ -133,7 +133,7 @@ def steps_of(text: str, offset: int = 0, depth: int = 0) -> Iterator[Step]:
                 runs_scripts = True
 
 
-def program_of(step: Step) -> str:
+def program_of(step: ShellStep) -> str:
     for word in step:
         if not BEFORE_THE_PROGRAM.fullmatch(word.text):
             return _without_folder(word.text)
@@ -144,11 +144,11 @@ def _without_folder(path: str) -> str:
     return path.lstrip("(").replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
 
 
-def stores_a_secret(step: Step) -> bool:
+def stores_a_secret(step: ShellStep) -> bool:
     return _last_subcommand(step) is not None
 
 
-def _last_subcommand(step: Step) -> int | None:
+def _last_subcommand(step: ShellStep) -> int | None:
     """Returns the place of the word that completes `secret set`, `create secret` or `put-secret-value`."""
     line = " ".join([word.text for word in step])
     if not contains_any(line.lower(), HINTS):
@@ -172,7 +172,7 @@ def _last_subcommand(step: Step) -> int | None:
     return None
 
 
-def secret_arguments(step: Step) -> Iterator[Argument]:
+def secret_arguments(step: ShellStep) -> Iterator[Argument]:
     """Yields the values that a step stores as secrets, if it is such a command."""
     if (last := _last_subcommand(step)) is None:
         return
@@ -222,7 +222,7 @@ def _may_name_a_secret(lowered: str) -> bool:
     return ("=" in lowered or " -" in lowered) and contains_any(lowered, HINTS)
 
 
-def may_quote_secrets(steps: list[Step], output: str) -> bool:
+def may_quote_secrets(steps: list[ShellStep], output: str) -> bool:
     for step in steps:
         program = program_of(step)
         if stores_a_secret(step) or any(TAKES_A_SECRET_AS_INPUT.fullmatch(word.text) for word in step):

@@ -7,7 +7,7 @@ from string import ascii_letters, digits
 
 from daymem.core.patterns import regex
 from daymem.core.redact import values
-from daymem.core.redact.links import Span, password_at
+from daymem.core.redact.labelled import Span, password_at
 from daymem.core.redact.values import WORDS, Kind, Link, find_labels, is_placeholder, is_secret, lower_in_place
 from daymem.core.text import contains_any
 
@@ -37,7 +37,7 @@ WEBHOOK = regex(
 NOT_A_WORD = regex(r"[0-9=]|[A-Z]{2}[a-z]|[a-z][A-Z][a-z]?[A-Z]")
 
 
-class Place:
+class SecretContext:
     def __init__(self, hints: str, before: str, link: Link = Link.LITERAL) -> None:
         self.hints = hints.split("|")  # the pattern is tried only if the text, in lower case, has one of these
         self.before = regex(before, re.ASCII)
@@ -51,41 +51,43 @@ ACCOUNT = r"""(?:["'][^"'\n]{1,60}["']|[\w.]{1,30}), ?"""
 ANY_OPTION = regex(r"-(?<= -)[\w-]")
 # These are tried only on a text with ANY_OPTION, which most prose lacks.
 AFTER_OPTIONS = (
-    Place(
+    SecretContext(
         "mysql|mariadb|7z|rar", rf"\b(?:mysql\w{{0,9}}|mariadb\S{{0,9}}|7z[az]?|unrar|rar)\b{SAME_STEP} -p{NO_PORTS}"
     ),
-    Place("sshpass", r"\bsshpass -p ?"),
-    Place("mongo|login", rf"\b(?:mongo\w{{0,9}}|{LOGIN})(?= ){SAME_STEP} -p ?{NO_PORTS}"),
-    Place("sqlcmd|zip|mosquitto|ipmitool", rf"\b(?:sqlcmd|zip|unzip|mosquitto_[ps]ub|ipmitool)(?= ){SAME_STEP} -P ?"),
-    Place("smbclient", rf"\bsmbclient\b{SAME_STEP} -U ?[\w.\\/-]{{1,60}}%"),
-    Place("redis-cli", rf"\bredis-cli\b{SAME_STEP} -a "),
-    Place("secret set", rf"\bsecret set\b{SAME_STEP} (?:-b|--body) "),
-    Place("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}N ?"),
-    Place("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}P ?"),
-    Place("ldap", rf"\bldap\w{{1,9}}\b{SAME_STEP} -w "),
-    Place("openssl", rf"\bopenssl\b{SAME_STEP} -(?:k|K|passin|passout|hmac) (?!env:|file:|fd:|stdin)"),
-    Place("pass:", r"(?<= -)pass(?:in|out|word)? (?=[\"']?pass:)"),
-    Place(
+    SecretContext("sshpass", r"\bsshpass -p ?"),
+    SecretContext("mongo|login", rf"\b(?:mongo\w{{0,9}}|{LOGIN})(?= ){SAME_STEP} -p ?{NO_PORTS}"),
+    SecretContext(
+        "sqlcmd|zip|mosquitto|ipmitool", rf"\b(?:sqlcmd|zip|unzip|mosquitto_[ps]ub|ipmitool)(?= ){SAME_STEP} -P ?"
+    ),
+    SecretContext("smbclient", rf"\bsmbclient\b{SAME_STEP} -U ?[\w.\\/-]{{1,60}}%"),
+    SecretContext("redis-cli", rf"\bredis-cli\b{SAME_STEP} -a "),
+    SecretContext("secret set", rf"\bsecret set\b{SAME_STEP} (?:-b|--body) "),
+    SecretContext("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}N ?"),
+    SecretContext("ssh-keygen", rf"\bssh-keygen\b{SAME_STEP} -[a-z]{{0,3}}P ?"),
+    SecretContext("ldap", rf"\bldap\w{{1,9}}\b{SAME_STEP} -w "),
+    SecretContext("openssl", rf"\bopenssl\b{SAME_STEP} -(?:k|K|passin|passout|hmac) (?!env:|file:|fd:|stdin)"),
+    SecretContext("pass:", r"(?<= -)pass(?:in|out|word)? (?=[\"']?pass:)"),
+    SecretContext(
         "curl|wget|http ", rf"""\b(?:curl|wget|http(?= )){SAME_STEP} (?:-u ?|--user[ =]|-a )["']?[^\s:"']{{0,99}}:"""
     ),
-    Place("htpasswd", r"\bhtpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,60} "),
-    Place("sudo -s", r"\becho (?=[^\n|]{1,200}\| ?sudo -S)"),
+    SecretContext("htpasswd", r"\bhtpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,60} "),
+    SecretContext("sudo -s", r"\becho (?=[^\n|]{1,200}\| ?sudo -S)"),
 )
 AMONG_ARGUMENTS = (
-    Place("sqlplus|expdp|impdp", r"\b(?:sqlplus|expdp|impdp) (?:-\w )?\w{1,30}/"),
-    Place("net user", r"\bnet user [\w.-]{1,30} (?!/)", Link.STATED),
-    Place("passwd", r"\bopenssl passwd(?: -salt \S{1,40}| -\w{1,9}){0,4}+ "),
-    Place("passwd", r"""\becho ["']?[\w.-]{1,32}:(?=[^\n|]{1,200}\| ?(?:sudo )?chpasswd)"""),
-    Place("securestring", r"(?i:ConvertTo-SecureString) (?:-String )?(?!-)", Link.STATED),
+    SecretContext("sqlplus|expdp|impdp", r"\b(?:sqlplus|expdp|impdp) (?:-\w )?\w{1,30}/"),
+    SecretContext("net user", r"\bnet user [\w.-]{1,30} (?!/)", Link.STATED),
+    SecretContext("passwd", r"\bopenssl passwd(?: -salt \S{1,40}| -\w{1,9}){0,4}+ "),
+    SecretContext("passwd", r"""\becho ["']?[\w.-]{1,32}:(?=[^\n|]{1,200}\| ?(?:sudo )?chpasswd)"""),
+    SecretContext("securestring", r"(?i:ConvertTo-SecureString) (?:-String )?(?!-)", Link.STATED),
 )
 IN_CODE = (
-    Place("identified", r"(?i:identified (?:with \w{1,30} )?by) (?=['\"])"),
-    Place("password", r"(?:PASSWORD|with password|[a-z]Password|--password) (?=['\"])"),
-    Place("password", r"\bmachine \S{1,99}\s{1,20}login \S{1,99}\s{1,20}password "),  # .netrc
-    Place("login(", r"""\blogin\(["'][\w.+-]{1,60}@[\w.-]{1,60}["'], ?(?=["'])"""),
-    Place("requirepass", r"(?m:^)requirepass "),
-    Place("auth|login(|credential", rf"(?:[Aa]uth ?[=:]? ?|login|Credentials?)\({ACCOUNT}(?=[\"'])", Link.CODE),
-    Place("getconnection", rf"getConnection\([^,\n]{{1,200}}, ?{ACCOUNT}(?=[\"'])"),
+    SecretContext("identified", r"(?i:identified (?:with \w{1,30} )?by) (?=['\"])"),
+    SecretContext("password", r"(?:PASSWORD|with password|[a-z]Password|--password) (?=['\"])"),
+    SecretContext("password", r"\bmachine \S{1,99}\s{1,20}login \S{1,99}\s{1,20}password "),  # .netrc
+    SecretContext("login(", r"""\blogin\(["'][\w.+-]{1,60}@[\w.-]{1,60}["'], ?(?=["'])"""),
+    SecretContext("requirepass", r"(?m:^)requirepass "),
+    SecretContext("auth|login(|credential", rf"(?:[Aa]uth ?[=:]? ?|login|Credentials?)\({ACCOUNT}(?=[\"'])", Link.CODE),
+    SecretContext("getconnection", rf"getConnection\([^,\n]{{1,200}}, ?{ACCOUNT}(?=[\"'])"),
 )
 WITHOUT_OPTIONS = AMONG_ARGUMENTS + IN_CODE
 HINTS_WITHOUT_OPTIONS = set().union(*(place.hints for place in WITHOUT_OPTIONS))
@@ -152,7 +154,7 @@ def placed_secrets(text: str, lowered: str) -> Iterator[Span]:
         yield from _in_columns(text)
 
 
-def _in_places(places: tuple[Place, ...], text: str, lowered: str) -> Iterator[Span]:
+def _in_places(places: tuple[SecretContext, ...], text: str, lowered: str) -> Iterator[Span]:
     for place in places:
         if contains_any(lowered, place.hints):
             done = 0

@@ -13,7 +13,7 @@ from daymem.core.translation import Translator
 from daymem.distill.offline.work import describe_work, entry_of_work
 
 
-def distill_offline(
+def make_offline_entry(
     talk: list[Message], parts: list[Part], conversations: list[Conversation], private: set[str], names: ShownNames
 ) -> DayEntry:
     """Fill in the gist of each part's `bare_conversation`. Return the entry, in which private sessions have no part."""

@@ -5,10 +5,10 @@ from operator import getitem
 from typing import Any
 
 # The way to a value: keys of objects and positions in lists.
-Place = tuple[str | int, ...]
+TextSpot = tuple[str | int, ...]
 
 
-def value_at(value: Any, place: Place) -> Any:
+def value_at(value: Any, place: TextSpot) -> Any:
     """Returns the value at a place, or None if there is none."""
     try:
         return reduce(getitem, place, value)
@@ -16,7 +16,7 @@ def value_at(value: Any, place: Place) -> Any:
         return None
 
 
-def nest(place: Place, key: str | None, value: object) -> Any:
+def nest(place: TextSpot, key: str | None, value: object) -> Any:
     """Returns the objects that lead along `place` to a value: under `key`, or in a list if that is None."""
     nested: Any = [value] if key is None else {key: value}
     for name in reversed(place):

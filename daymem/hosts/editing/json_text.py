@@ -8,7 +8,7 @@ import msgspec
 
 from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
-from daymem.hosts.editing import Place, line_end_of
+from daymem.hosts.editing import TextSpot, line_end_of
 
 STRING = r'"(?:[^"\\]|\\.)*+"'
 COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
@@ -67,7 +67,7 @@ def _read_node(tokens: list[re.Match[str]], start: int) -> Node:
     return node
 
 
-def _find(text: str, place: Place) -> Node:
+def _find(text: str, place: TextSpot) -> Node:
     tokens = _tokens(text)
     node = _read_node(tokens, tokens[-1].start())
     for key in place:
@@ -80,7 +80,7 @@ def _indent_at(text: str, position: int) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def insert(text: str, place: Place, key: str | None, value: object, line_end: str) -> str:
+def insert(text: str, place: TextSpot, key: str | None, value: object, line_end: str) -> str:
     """Puts a value last in the object or list at `place`. Last, because Codex trusts a hook by its position."""
     if not _tokens(text):
         if text.strip("\ufeff") and not text.endswith("\n"):
@@ -111,7 +111,7 @@ def insert(text: str, place: Place, key: str | None, value: object, line_end: st
     return f"{text[: last.end]},{text[last.end : at]}{written}{text[at:]}"
 
 
-def remove(text: str, place: Place) -> str:
+def remove(text: str, place: TextSpot) -> str:
     """Takes a value out, with its key and one comma. Comments inside it stay."""
     siblings = [child for _, child in _find(text, place[:-1]).children]
     node = _find(text, place)

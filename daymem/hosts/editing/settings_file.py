@@ -13,7 +13,7 @@ import msgspec
 from daymem.core import files
 from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
-from daymem.hosts.editing import Place, json_text, line_end_of, nest, toml_text, value_at
+from daymem.hosts.editing import TextSpot, json_text, line_end_of, nest, toml_text, value_at
 
 OWN_COMMAND = regex(r"-P\W+-m\W+daymem\W+--data-dir")  # `own_command`, however it is quoted
 
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     value: Any
 
     @property
-    def place(self) -> Place:
+    def place(self) -> TextSpot:
         """The place of the value, or of its list."""
         return self.parent if self.key is None else (*self.parent, self.key)
 
@@ -68,7 +68,7 @@ def mentions_daymem(path: Path) -> bool:
     return path.is_file() and bool(OWN_COMMAND.search(path.read_text("utf-8", "replace")))
 
 
-def _own_places(settings: dict[str, Any], entry: Entry, undo: Undo) -> Iterator[Place]:
+def _own_places(settings: dict[str, Any], entry: Entry, undo: Undo) -> Iterator[TextSpot]:
     """Yields where the settings have an entry of this kind, also one that another Python or store has installed."""
     actual = value_at(settings, entry.place)
     if entry.key is not None:
@@ -201,7 +201,7 @@ class SettingsFile:
             parent[key] = value
         return self._checked(edited, settings)
 
-    def _remove(self, text: str, place: Place) -> str:
+    def _remove(self, text: str, place: TextSpot) -> str:
         settings = self.parse(text)
         del value_at(settings, place[:-1])[place[-1]]
         return self._checked(self._format.remove(text, place), settings)

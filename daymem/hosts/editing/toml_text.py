@@ -9,7 +9,7 @@ import tomlkit
 
 from daymem.core.errors import DaymemError
 from daymem.core.patterns import regex
-from daymem.hosts.editing import Place, nest, value_at
+from daymem.hosts.editing import TextSpot, nest, value_at
 
 BOM = "\ufeff"
 HEADER = regex(r"[ \t]*\[\[?[^\[\],]+\]\]?[ \t]*(?:#.*)?\s*")
@@ -30,7 +30,7 @@ def _is_valid(text: str) -> bool:
     return True
 
 
-def insert(text: str, place: Place, key: str | None, value: Any, line_end: str) -> str:
+def insert(text: str, place: TextSpot, key: str | None, value: Any, line_end: str) -> str:
     """Adds a value as a table at the end of the file, or inline if the file writes its parent so."""
     table = tomlkit.dumps(nest(place, key, value))
     if text.removeprefix(BOM):
@@ -49,7 +49,7 @@ def insert(text: str, place: Place, key: str | None, value: Any, line_end: str) 
     return _with_bom_of(text, tomlkit.dumps(document))
 
 
-def remove(text: str, place: Place) -> str:
+def remove(text: str, place: TextSpot) -> str:
     """Takes a table out, with the tables below it. Comments inside it stay."""
     kept: list[str] = []
     has_header = False
@@ -67,11 +67,11 @@ def remove(text: str, place: Place) -> str:
     return _with_bom_of(text, tomlkit.dumps(document))
 
 
-def _lines(text: str) -> Iterator[tuple[Place, str]]:
+def _lines(text: str) -> Iterator[tuple[TextSpot, str]]:
     """Yields each line, with the table that it belongs to."""
-    table: Place = ()
+    table: TextSpot = ()
     section = ""
-    rows: dict[Place, int] = {}  # how many each list of tables has so far
+    rows: dict[TextSpot, int] = {}  # how many each list of tables has so far
     for line in re.findall(r"[^\n]*\n|[^\n]+", text):
         if HEADER.fullmatch(line) and _is_valid(section):  # else it stands inside a long string or a list
             table = ()

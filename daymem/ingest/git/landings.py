@@ -38,7 +38,7 @@ class Landing(msgspec.Struct, eq=False):
     pr: str  # such as "#118"; or empty
     commits: list[Commit] = []  # that it brought, without merges
     inner: list["Landing"] = []  # the pull requests that were merged into its branch
-    # By a squash among its commits: those of a branch that it stands for, the person's and others'.
+    # For each squash among its commits, the commits of the branch that it replaced, by any author.
     originals: dict[Commit, list[Commit]] = {}
 
     @property
@@ -233,7 +233,7 @@ def _count_named(history: History, squash: Commit, landing: Landing, branch: lis
 
 
 def _count_contained(history: History, squash: Commit, branch: list[Commit]) -> int:
-    """Count the first commits whose changes the squash has. One that was never pushed only makes the fit worse."""
+    """Return how many of a branch's first commits match the squash best. Later ones may never have been pushed."""
     squashed_paths = history.files_of(squash).keys()
     blobs: dict[str, str] = {}  # all zeros for a deleted file, which may have come and gone within the branch
     counts = []  # at which the files fit
@@ -252,6 +252,7 @@ def _count_contained(history: History, squash: Commit, branch: list[Commit]) -> 
         net.update(history.lines_of(commit))
         if count in counts and _share_in(whole, net) >= LEAST_SHARE_OF_LINES:
             shared = (+net & +whole).total() + (-net & -whole).total()  # of a Counter, + is added and - is removed
+            # The lines that both have, less those that only the branch has.
             fits.append((2 * shared - (+net).total() - (-net).total(), count))
     return max(fits, default=(0, 0))[1]
 

@@ -41,7 +41,7 @@ def read(log: Log) -> list[ParsedItem]:
     prompts = [message for message in messages if message.role == "user"]
     answers = [message.text for message in messages if message.role == "assistant"]
     # The host's own additions and commands are no sign that a program wrote the prompt.
-    has_own_prompt = not all(has_wrapped_block(own_words(prompt.named_by, typed=True)) for prompt in prompts)
+    has_own_prompt = not all(has_wrapped_block(own_words(prompt.id_text, typed=True)) for prompt in prompts)
     # A plugin's own session: a program fills in every prompt, and there is a second sign that nobody is there.
     if not log.is_resumed and prompts and not has_own_prompt and transcript.seems_unattended(answers):
         return [replace(message, hidden=True) for message in messages]
@@ -49,10 +49,10 @@ def read(log: Log) -> list[ParsedItem]:
     texts = {prompt.text for prompt in prompts}
     queued = [message for message in transcript.dequeued if message.hidden or message.text not in texts]
     if not all(message.hidden for message in queued):
-        log.bears_on_earlier_rows()
+        log.require_earlier_rows()
     shared_title = transcript.titles.get("") or transcript.own_summary()
     if log.is_resumed or log.of_subagent or (has_own_prompt and answers):  # it cannot prove to be a plugin's
-        log.may_resume(sorted(transcript.titles.items()), shared_title)
+        log.allow_resume(sorted(transcript.titles.items()), shared_title)
     for item in [*items, *queued]:
         item.copy = True
     if not log.is_resumed:
@@ -120,7 +120,7 @@ class Transcript:
             return self._read_turn(row, kind)
         elif kind == "summary":
             self._summaries.append((as_text(row.get("leafUuid")), as_text(row.get("summary"))))
-            self.log.bears_on_earlier_rows()
+            self.log.require_earlier_rows()
             self.log.keep("summaries")
         elif kind == "queue-operation":
             self._read_queue(row)
@@ -149,7 +149,7 @@ class Transcript:
     def _note_origin(self, row: Json, kind: object) -> None:
         if kind in ("user", "assistant") and self._sessions[-1:] != [session := self._session(row)]:
             if self._sessions:
-                self.log.bears_on_earlier_rows()
+                self.log.require_earlier_rows()
             self._sessions.append(session)
             self.log.keep_only("session")
         if "forkedFrom" in row and (origin := as_text(nested(row, "forkedFrom", "sessionId"))):
@@ -235,7 +235,7 @@ class Transcript:
             message.hidden = row["message"].get("model") == "<synthetic>"  # the program's own filler
             return [message]
         origin = nested(row, "origin", "kind")
-        message.named_by = join_texts([without_reminders(text).strip() for text in texts])
+        message.id_text = join_texts([without_reminders(text).strip() for text in texts])
         message.text = join_texts([_typed_command(text) or own_words(text, typed=origin == "human") for text in texts])
         if any(map(_typed_command, texts)):
             message.kind = "command"

@@ -55,13 +55,13 @@ def read(log: Log) -> list[ParsedItem]:
         for path in _origins(log.path, thread):
             their_messages, their_calls = Thread(Log(path, quiet=True)).read()
             for count, (own, other) in enumerate(zip(messages, their_messages, strict=False), 1):
-                if own.role != other.role or (own.named_by or own.text) != (other.named_by or other.text):
+                if own.role != other.role or (own.id_text or own.text) != (other.id_text or other.text):
                     break
                 copied = max(copied, count)
             theirs = {(call.key, *call.actions) for call in their_calls}
             calls = [call for call in calls if (call.key, *call.actions) not in theirs]
     if not thread.is_in_turn and (log.is_resumed or copied < len(messages)):
-        log.may_resume(thread.meta, sorted(thread.parents))
+        log.allow_resume(thread.meta, sorted(thread.parents))
     log.of_subagent = "subagent" in as_object(thread.meta.get("source"))
     if not log.of_subagent:
         return [*messages[copied:], *calls]
@@ -200,13 +200,13 @@ class Thread:
             if as_text(block.get("image_url")).startswith("data:"):
                 message.pictures.append(inline_picture(block["image_url"]))
         if role == "user":
-            message.named_by = join_texts([text for text in texts if not INJECTED.match(text)])
+            message.id_text = join_texts([text for text in texts if not INJECTED.match(text)])
             kinds = nested(row["payload"], "internal_chat_message_metadata_passthrough", "content_item_kinds")
             if not isinstance(kinds, list) or len(kinds) != len(blocks):  # only newer versions say who wrote each
                 kinds = [""] * len(blocks)
             message.text = join_texts(list(map(_own_words, texts, kinds)))
         is_empty = not message.text and not message.pictures
-        if is_empty and not message.named_by:
+        if is_empty and not message.id_text:
             return []
         message.hidden = self._is_imported or is_empty
         return [message]

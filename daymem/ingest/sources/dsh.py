@@ -36,7 +36,7 @@ def recognises(row: Json) -> bool:
 def read(log: Log) -> list[ParsedItem]:
     session = Session(log)
     items = list(log.each(session.read_row))
-    log.may_resume(session.title, session.header)
+    log.allow_resume(session.title, session.header)
     parent = as_text(session.header.get("parentSession"))
     own = as_text(session.header.get("id")) or log.path.parent.name
     if log.of_subagent:
@@ -90,11 +90,11 @@ class Session:
             self.log.keep("header")
         elif kind == "subagent/descriptor" and not self.header:
             self.log.of_subagent = True
-            self.log.bears_on_earlier_rows()
+            self.log.require_earlier_rows()
             self.log.keep("header")
         elif kind == "session/end-seed" and data.get("inherited"):
             self.own_from = number
-            self.log.bears_on_earlier_rows()
+            self.log.require_earlier_rows()
         elif kind == "session/title":
             self.title = as_text(data.get("title"))
             if nested(data, "source", "kind") == "fallback" and len(files.utf8(self.title)) >= 38:

@@ -62,7 +62,7 @@ def read(log: Log) -> list[ParsedItem]:
     for line, message in chat.messages.values():
         log.line, chat.where = line, str(line.number)
         log.attempt(line.number, chat.read_row, message)
-    log.may_resume(chat.facts())
+    log.allow_resume(chat.facts())
     return chat.finish()
 
 

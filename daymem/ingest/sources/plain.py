@@ -28,7 +28,7 @@ def recognises(row: Json) -> bool:
 
 def read(log: Log) -> Iterator[ParsedMessage]:
     log.is_hand_written = True
-    log.may_resume()
+    log.allow_resume()
     return log.each(partial(_read_row, log))
 
 
