@@ -13,6 +13,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 GC_THRESHOLD = 1_000_000  # the work makes many short-lived objects and few cycles
+WORKER_GC_THRESHOLD = 50_000  # over thousands of pages, those few cycles would hold hundreds of megabytes
 MOST_WORKERS = 2  # each one that distills holds jieba's tables, about 130 MB
 JOBS_AHEAD = 6
 
@@ -80,6 +81,6 @@ def _end_with_parent() -> None:
             parent.join()
             os._exit(1)
 
-    gc.set_threshold(GC_THRESHOLD)
+    gc.set_threshold(WORKER_GC_THRESHOLD)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=watch, daemon=True).start()
