@@ -11,7 +11,9 @@ from pathlib import Path
 import pytest
 from support.user import User, said, tree
 
+from daymem.core import files
 from daymem.store.folder import Store
+from daymem.store.migrations import open_store
 from daymem.store.tombstones import remember_zone
 
 VOLATILE = ("state.json", "cache/", ".lock")
@@ -105,6 +107,19 @@ def test_a_real_kill_of_a_run_with_workers_ends_like_an_undisturbed_one(user, tm
             process.communicate(timeout=30)  # returns only when the workers, which share its output, have ended too
     user("run")
     assert tree(user.site, ".writer") == tree(calm.site, ".writer") and tree(user.root / "l1") == tree(calm.root / "l1")
+
+
+def test_a_store_that_another_process_is_creating_is_not_taken_for_damaged(tmp_path, monkeypatch):
+    read_json = files.read_json
+
+    def read_and_be_overtaken(path, default):
+        value = read_json(path, default)
+        path.write_text('{"format": 3, "id": "abc"}', encoding="utf-8")
+        return value
+
+    monkeypatch.setattr(files, "read_json", read_and_be_overtaken)
+    store = open_store(tmp_path)
+    assert [store.identity.id, store.identity.id] == ["", "abc"]
 
 
 def test_several_commands_at_once_lose_nothing(user, tmp_path):

@@ -62,13 +62,15 @@ class Store:
         """A site knows its writer by this id, so a file that cannot be read is never replaced."""
         path = self.root / IDENTITY_FILE
         try:
-            record = files.read_json(path, {})
+            record = files.read_json(path, Identity())  # in one step, since another process may be creating the file
+            if isinstance(record, Identity):
+                return record
             if not isinstance(record, dict):
                 raise ValueError("it is not a JSON object")
             identity = Identity(record.get("format", FIRST_FORMAT), record.get("id", ""), bool(record.get("joined")))
             if type(identity.format) is not int or identity.format < FIRST_FORMAT:
                 raise ValueError('"format" is not a number from 1 up')
-            if not isinstance(identity.id, str) or (path.exists() and not identity.id):
+            if not isinstance(identity.id, str) or not identity.id:
                 raise ValueError('it has no "id"')
             return identity
         except (BadInput, ValueError) as error:
