@@ -14,6 +14,7 @@ import msgspec
 
 from daymem.core import files
 from daymem.core.folders import folder_text, is_within, spellings
+from daymem.core.git_settings import read_git_settings, without_filters
 from daymem.core.patterns import regex
 from daymem.core.repositories import GitFailed, ask_git, remote_address, rows_of, run_git
 
@@ -76,7 +77,7 @@ class Clone:
         self.is_shallow = shallow == "true"
         self.git_folder = os.path.join(checkout, git_folder)
         self._dirty_files = cache(_dirty_files)
-        self._config = cache(_read_config)
+        self._config = cache(read_git_settings)
 
     def _run_on(self, lines: Iterable[str], *arguments: str) -> str:
         """Run a command that reads hashes from its input. With none, git is not started."""
@@ -268,18 +269,8 @@ def find_worktree(clones: list[Clone], folder: str) -> tuple[Clone | None, str]:
     return around.get(innermost), innermost
 
 
-def _read_config(checkout: str) -> list[tuple[str, str]]:
-    return re.findall("([^\0\n]+)\n?([^\0]*)", run_git(checkout, "config", "--list", "-z"))
-
-
 def _dirty_files(worktree: str) -> set[str]:
     """Return the files that are new or differ from the last commit, in lower case."""
-    # To compare a file, git would pipe it through the filter that the repository names.
-    filters_off = []
-    for name in {key.rpartition(".")[0] for key, _ in _read_config(worktree) if key.startswith("filter.")}:
-        if "=" in name:
-            raise GitFailed("a filter in its settings cannot be turned off")
-        filters_off += ["-c", f"{name}.clean=", "-c", f"{name}.process=", "-c", f"{name}.required=false"]
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
-    rows = run_git(worktree, *filters_off, "status", *options).split("\0")
+    rows = run_git(worktree, *without_filters(read_git_settings(worktree)), "status", *options).split("\0")
     return {row[3:].casefold() for row in rows if row}
