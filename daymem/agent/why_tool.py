@@ -18,5 +18,5 @@ def memory_why(memory: Memory, path: str, line: int = 0, offset: int = 0, cwd: s
     if listing.has_passages:
         after.append("Next: memory_read(date, message=…) for the talk around a passage.")
     if why.line:
-        after.append("Without a line, this lists all changes of the file.")
+        after.append("Without a line, it lists all changes of the file.")
     return Answer("\n".join([frame("\n".join(listing.lines)), *after]))

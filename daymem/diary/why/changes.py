@@ -31,7 +31,7 @@ from daymem.site.index import SiteIndex
 from daymem.site.index_files import open_index
 from daymem.site.task_lines import TaskLine, whole_line
 
-NO_QUOTES = Quotes([], [])
+NO_QUOTES = Quotes([], [], [], 0)
 
 
 class Change(msgspec.Struct):
@@ -54,7 +54,8 @@ class Change(msgspec.Struct):
         return re.findall(r"\((#\d+)\)$", self.subject)  # as a forge names a squash
 
     def to_json(self) -> Json:
-        sessions = [step.conversation["session"] for step in self.evidence.steps]
+        sessions = [step.conversation["session"] for step in self.evidence.steps if not step.item]
+        sessions += self.quotes.sessions
         passages = []
         for message, text in self.quotes.passages:
             sessions.append(message.session)
@@ -166,6 +167,9 @@ class Why:
         if evidence.steps:
             topic = Topic(self._words, commit.paths, change.subject, self._trail.line)
             change.quotes = find_quotes(self._sessions, evidence.steps, topic)
+            if self.line and change.quotes.turns > 1:
+                doubt = f"The logs do not show which of {change.quotes.turns} turns wrote the line."
+                change.remark = f"{change.remark} {doubt}".strip()
         if evidence.change and (evidence.steps or self.line):
             part = self._sessions.part_of(evidence.change.source, evidence.change.day)
             change.body = next((action.body for action in part.actions), "")
@@ -173,8 +177,9 @@ class Why:
 
     def _subject(self, commit: Commit, evidence: Evidence) -> str:
         """A commit of the person's that the diary lacks may be private, excluded or forgotten, so git's is not told."""
-        if evidence.change:
-            return subject_of(evidence.change)
+        if evidence.change:  # it may have been reworded since the diary saw it
+            is_same = commit.hash.startswith(hash_of(evidence.change))
+            return subject_of(evidence.change) if is_same else redact(commit.subject)
         if not commit.hash or self._is_hidden(commit):
             return ""
         is_too_old = self._day(commit.committed) < self._first_day

@@ -4,7 +4,7 @@ import ast
 import os
 import re
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -67,6 +67,7 @@ class Checkout:
 
     def __init__(self, top: str) -> None:
         self.top = top
+        self.changed_lines = cache(self._changed_lines)
 
     def _run(self, *arguments: str, lines: str = "") -> str:
         options = ("--literal-pathspecs", "-c", "core.quotePath=false", *without_filters(self._settings))
@@ -165,7 +166,7 @@ class Checkout:
         options = ["--line-porcelain", "--no-textconv", "--no-ignore-revs-file"]
         options.append(f"-L{max(number - NEIGHBOURS, 1)},{number + NEIGHBOURS}")
         if through_moves:
-            options += ["-w", "-M", "-C"]
+            options += ["-w", "-M", "-C20"]  # letters and digits that a moved block must have, as within a file
             if os.path.isfile(f"{self.top}/{SKIPPED_COMMITS}"):
                 options.append(f"--ignore-revs-file={SKIPPED_COMMITS}")
         lines = {}
@@ -188,7 +189,7 @@ class Checkout:
             return bool(commit_hash) and commit_hash.encode() in file.read()
         return False
 
-    def changed_lines(self, commit_hash: str, *paths: str) -> ChangedLines | None:
+    def _changed_lines(self, commit_hash: str, *paths: str) -> ChangedLines | None:
         """Return None if this clone does not have the commit. With no path, it is of all files."""
         if not commit_hash:
             command = ["diff-index", "HEAD"]

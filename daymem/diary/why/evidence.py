@@ -49,10 +49,6 @@ class Window(NamedTuple):
     def has(self, moment: float) -> bool:
         return self.start < moment <= self.end + SLACK
 
-    def meets(self, conversation: DatedConversation) -> bool:
-        first, last = start_and_end(conversation)
-        return self.start < last and first <= self.end + SLACK
-
 
 def is_same_path(edited: str, path: str) -> bool:
     """`path` may be a folder, and an empty one is the project's top."""
@@ -78,6 +74,7 @@ class ProjectWork:
                 if talk.conversation["work"]:
                     talks[id(talk.conversation)] = talk.conversation
         self.talks = sorted(talks.values(), key=start_and_end)
+        self._spans = list(map(start_and_end, self.talks))
         self._by_hash = {hash_of(change): change for change in self.changes.values()}
         self._by_second = group_by(self.changes.values(), lambda change: start_and_end(change.source)[0])
         self._by_subject = group_by(self.changes.values(), subject_of)
@@ -85,6 +82,10 @@ class ProjectWork:
         for conversation in self.talks:
             for change_id in conversation.get("heldBy", ()):
                 self._holding[change_id].append(conversation)
+
+    def _talks_in(self, window: Window) -> list[DatedConversation]:
+        talks = zip(self.talks, self._spans, strict=True)
+        return [talk for talk, (first, last) in talks if window.start < last and first <= window.end + SLACK]
 
     def task_of(self, evidence: Evidence) -> Task | None:
         if evidence.change:
@@ -101,7 +102,9 @@ class ProjectWork:
         if not (change := next(versions, None)):
             return Evidence(steps=self._unplaced_steps(commit, checkout))
         evidence = self._behind_change(change, commit, checkout, line)
-        for version in versions if not evidence.steps else ():
+        if evidence.steps:
+            return evidence
+        for version in versions:
             if steps := self._behind_change(version, commit, checkout, line).steps:
                 return Evidence(change, steps)
         return evidence
@@ -139,15 +142,16 @@ class ProjectWork:
         for holder in holders:
             made = start_and_end(holder.source)[0]
             window = Window(max(commit.since, made - LONGEST_WAIT), made)
-            talks = [talk for talk in self.talks if window.meets(talk) and _may_share_branch(talk, holder)]
+            talks = [talk for talk in self._talks_in(window) if _may_share_branch(talk, holder)]
             steps += self._commands(talks, paths, window)
         for holder in holders:
             steps += self._edits_held_by(holder, paths)
         steps += self._edits_before_renames(steps, paths[len(commit.paths) :], commit.since)
         if len(commit.parents) > 1 and not steps:
             steps = self._unplaced_steps(commit, checkout)
-        for holder in holders if not steps else ():
-            steps += self._mentions(holder, commit)
+        if not steps:
+            for holder in holders:
+                steps += self._mentions(holder, commit)
         return Evidence(change, _in_order(steps), None if steps else self._commit_step(change))
 
     def _writers_of(self, line: Line, holders: list[GitChange], commit: Commit, checkout: Checkout) -> list[GitChange]:
@@ -210,33 +214,33 @@ class ProjectWork:
 
     def _within_project(self, whole_path: str, folder: str) -> str:
         tops = [top for top in self._tops if is_within(whole_path, top)]
-        if (top := checkout_around(folder)) not in self._tops and is_within(whole_path, top):
+        top = checkout_around(folder)
+        if top not in self._tops and is_within(whole_path, top):
             with suppress(GitFailed):
-                tops += [top] if self._target.top in Checkout(top).worktrees else []
+                if self._target.top in Checkout(top).worktrees:
+                    tops.append(top)
         return whole_path[len(max(tops, key=len)) + 1 :] if tops else ""
 
     def _edits_before_renames(self, moves: list[Step], old_paths: list[str], since: float) -> list[Step]:
         """Return the edits under a name that no commit has, because the file was moved before it was committed."""
         steps = []
-        for conversation in {id(move.conversation): move.conversation for move in moves}.values() if old_paths else ():
+        for conversation in {id(move.conversation): move.conversation for move in moves}.values():
             for step in self.edits_in(conversation, old_paths):
                 if isinstance(step.item, Action) and step.item.moment > since and not holder_of(step.item):
                     steps.append(step)
         return steps
 
     def _mentions(self, holder: GitChange, commit: Commit) -> list[Step]:
-        """Return what was said of the file just before its commit. A subagent's edits may be in no log."""
+        """Return what was last said of the file just before its commit. A subagent's edits may be in no log."""
         made = start_and_end(holder.source)[0]
         window = Window(max(commit.since, made - SAME_SITTING), made)
         steps = []
-        for conversation in self.talks:
-            if session_key(conversation["session"]) in holder.source.get("continues", ()) and window.meets(
-                conversation
-            ):
+        for conversation in self._talks_in(window):
+            if session_key(conversation["session"]) in holder.source.get("continues", ()):
                 for message in self._sessions.part_of(conversation, conversation["date"]).messages:
                     if window.has(message.moment) and names_file(message.text, commit.paths):
                         steps.append(Step(conversation, message))
-        return steps
+        return _in_order(steps)[-1:]
 
     def _commit_step(self, change: GitChange) -> Step | None:
         for conversation in self._holding.get(change.id, ()):
@@ -253,11 +257,11 @@ class ProjectWork:
         window = Window(commit.since, commit.committed)
         recent = window
         if commit.hash:  # a merge's conflicts are resolved just before it
-            recent = Window(max(commit.since, commit.committed - (HOUR if is_merge else LONGEST_WAIT)), window.end)
-        talks = [talk for talk in self.talks if window.meets(talk)]
+            longest_wait = HOUR if is_merge else LONGEST_WAIT
+            recent = Window(max(commit.since, commit.committed - longest_wait), commit.committed)
         paths = list(commit.paths)
         steps = []
-        for conversation in talks:
+        for conversation in self._talks_in(window):
             for step in self.edits_in(conversation, paths):
                 if not isinstance(edit := step.item, Action):
                     is_waiting = not commit.hash and bool(set(paths) & set(conversation.get("uncommitted", ())))
@@ -267,9 +271,13 @@ class ProjectWork:
                     is_waiting = recent.has(edit.moment)
                 if is_waiting:
                     steps.append(step)
-        moves = self._commands(list(filter(recent.meets, talks)), paths, recent)
+        moves = self._commands(self._talks_in(recent), paths, recent)
         steps += moves + self._edits_before_renames(moves, paths[len(commit.paths) :], commit.since)
-        return _in_order([step for step in steps if self._was_made_here(step.conversation, commit)])
+        made_here = []
+        for own_steps in group_by(steps, lambda step: id(step.conversation)).values():
+            if self._was_made_here(own_steps[0].conversation, commit):
+                made_here += own_steps
+        return _in_order(made_here)
 
     def _was_made_here(self, conversation: DatedConversation, commit: Commit) -> bool:
         """Worktrees and clones change one file side by side. A session may also work outside its own checkout."""

@@ -76,7 +76,7 @@ def _size(*blocks: list[str]) -> int:
 
 def _heading(change: Change) -> str:
     subject = one_line(change.subject, LONGEST_TITLE)
-    if subject and not change.evidence.change:
+    if subject and not change.evidence.change and not change.evidence.steps:
         subject += f" (by {one_line(change.commit.author, 40)})"
     return " ".join(filter(None, [change.date, change.commit.hash[:SHORT_HASH], subject]))
 
@@ -114,17 +114,20 @@ def _change_lines(change: Change, quoted: set[str]) -> list[str]:
     if made_by := change.evidence.made_by:
         where = f"{made_by.conversation['date']}, message {made_by.item.id if made_by.item else ''}"
         lines[-1] = f"No log shows an edit of this file, or talk of it. An agent made the commit ({where})."
-    for conversation, item in steps:
-        if not item:
-            title = one_line(conversation["title"], LONGEST_TITLE)
-            lines.append(f"Edited on {conversation['date']}, of which only the summary is kept: {title}")
+    expired = [conversation for conversation, item in steps if not item]
+    for conversation in expired[:MOST_OTHERS]:
+        title = one_line(conversation["title"], LONGEST_TITLE)
+        lines.append(f"Edited on {conversation['date']}, of which only the summary is kept: {title}")
+    if more := expired[MOST_OTHERS:]:
+        lines.append(f"And in {len(more)} more such conversation(s), up to {more[-1]['date']}.")
     for message, text in change.quotes.passages:
         words = "(quoted above)" if text in quoted else " ".join(text.split())
         asked = f"(asked: {one_line(message.asked, LONGEST_TITLE)}) " if message.asked else ""
         speaker = SPEAKERS.get(message.kind, "Person" if message.role == "user" else "Agent")
         lines.append(f"{speaker} ({message.day}, message {message.id}): {asked}{words}")
     if others := change.quotes.others:
-        lines.append(f"{len(others)} more turn(s) edited it for this change:")
+        ending = ", such as:" if len(others) > MOST_OTHERS else ":"
+        lines.append(f"{len(others)} more turn(s) edited it for this change{ending}")
         for message in others[:MOST_OTHERS]:
             lines.append(f"- {message.day}, message {message.id}: {one_line(message.text, LONGEST_REQUEST)}")
     return ["", _heading(change), *(f"  {line}" for line in lines if line)]

@@ -6,19 +6,23 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from daymem.core.parts import AGENTS_OWN_FILE, Turn
+from daymem.core.parts import AGENTS_OWN_FILE, LONGEST_COMMENTARY, Turn
 from daymem.core.patterns import regex
-from daymem.core.shapes import WITHIN_A_TURN, Action, Message
+from daymem.core.shapes import WITHIN_A_TURN, Action, Message, in_order
+from daymem.core.text import without_code
 from daymem.diary.why.evidence import Step
-from daymem.diary.why.excerpts import Topic, word_count
+from daymem.diary.why.excerpts import Topic, size_of, word_count
 from daymem.diary.why.sessions import Sessions
 
 Purpose = Literal["request", "proposal", "plan", "explanation"]
 # In characters, for the turn that did most. Each further turn gets half.
-ROOM: dict[Purpose, int] = {"request": 640, "proposal": 480, "plan": 480, "explanation": 520}
+ROOM: dict[Purpose, int] = {"request": 720, "proposal": 520, "plan": 560, "explanation": 520}
+# A request and a plan begin with their reasons, while a report goes file by file.
+START_SHARE: dict[Purpose, float] = {"request": 0.75, "proposal": 0.35, "plan": 0.75, "explanation": 0.4}
+ROOM_FOR_A_CHANGE = 2800
 MOST_TURNS = 3  # that are quoted for one commit
-MOST_STEPS_BACK = 4
-BARE_REPLY, SHORT_REPLY = 4, 25  # words
+MOST_REQUESTS, MOST_TURNS_BACK = 3, 8  # in a chain of replies
+BARE_REPLY, SHORT_REPLY, LONGEST_REPLY = 4, 25, 60  # words
 FEWEST_SHARED = 2  # as a `Topic` scores a text that is about it
 LINES_CHANGED = regex(r"\+(\d+) -(\d+)")
 
@@ -50,6 +54,8 @@ class Exchange(msgspec.Struct):
 class Quotes(NamedTuple):
     passages: list[Passage]  # in time order
     others: list[Message]  # the request of each further turn that may have made the change
+    sessions: list[str]  # of all those turns, in time order
+    turns: int  # how many they are
 
 
 def find_quotes(sessions: Sessions, steps: list[Step], topic: Topic) -> Quotes:
@@ -59,18 +65,31 @@ def find_quotes(sessions: Sessions, steps: list[Step], topic: Topic) -> Quotes:
         exchange.answers = _answers(exchange)
     exchanges = _ranked(exchanges, topic)
     passages: dict[str, Passage] = {}
-    for rank, exchange in enumerate(exchanges[:MOST_TURNS]):
-        explanations = _explanations(exchange, topic)
-        for purpose, message in exchange.requests + explanations[: 1 if rank else 2]:
-            room = ROOM[purpose] // 2 if rank else ROOM[purpose]
-            text = topic.excerpt(message.text, room, keep="end" if purpose == "proposal" else "start")
-            passages.setdefault(message.id, Passage(message, text))
     others = {}
-    for exchange in exchanges[MOST_TURNS:]:
-        if (prompt := exchange.turns[exchange.at].prompt) and prompt.id not in passages:
-            others[prompt.id] = prompt
-    quoted = [passage for passage in passages.values() if passage.text]
-    return Quotes(sorted(quoted, key=lambda passage: passage.message.sort_key()), list(others.values()))
+    room = ROOM_FOR_A_CHANGE
+    for rank, exchange in enumerate(exchanges):
+        if rank >= MOST_TURNS or room < ROOM["request"]:
+            if (prompt := exchange.turns[exchange.at].prompt) and prompt.id not in passages:
+                others[prompt.id] = prompt
+            continue
+        for passage in _passages(exchange, topic, is_main=not rank):
+            if passage.text and passage.message.id not in passages and size_of(passage.text) <= room:
+                passages[passage.message.id] = passage
+                room -= size_of(passage.text)
+    quoted = sorted(passages.values(), key=lambda passage: passage.message.sort_key())
+    items = in_order([exchange.items[0] for exchange in exchanges])
+    return Quotes(quoted, list(others.values()), [item.session for item in items], len(exchanges))
+
+
+def _passages(exchange: Exchange, topic: Topic, is_main: bool) -> Iterator[Passage]:
+    """Yield first those that can least be spared."""
+    explanations = _explanations(exchange, topic)[: 2 if is_main else 1]
+    for purpose, message in exchange.requests[:2] + explanations[:1] + exchange.requests[2:] + explanations[1:]:
+        room = ROOM[purpose] if is_main else ROOM[purpose] // 2
+        text = message.text
+        if message.role != "user" and size_of(text) > room:  # the person's code may be the error that they pasted
+            text = without_code(text)
+        yield Passage(message, topic.excerpt(text, room, START_SHARE[purpose], with_end=purpose == "proposal"))
 
 
 def _exchanges(sessions: Sessions, steps: list[Step]) -> list[Exchange]:
@@ -98,15 +117,17 @@ def _ranked(exchanges: list[Exchange], topic: Topic) -> list[Exchange]:
         messages = [*filter(None, [prompt]), *exchange.answers]
         if prompt and word_count(prompt.text) <= BARE_REPLY:
             messages += [message for _, message in exchange.requests]
-        said.append(set().union(*(topic.words.of(message.text) for message in messages)))
+        said.append(_terms_in(messages, topic))
     spread = Counter(term for terms in said for term in terms)
-    for wanted in (topic.line_terms, topic.neighbour_terms):
-        telling = {term for term in wanted if 0 < spread[term] < len(exchanges)}
-        scores = [sum(1 / spread[term] for term in terms & telling) for terms in said]
-        if telling:
-            best_first = sorted(range(len(exchanges)), key=lambda at: -scores[at])
-            return [exchanges[at] for at in best_first if 2 * scores[at] > max(scores)]
-    return exchanges
+
+    def share_of(wanted: set[str], terms: set[str]) -> float:
+        return sum(1 / spread[term] for term in sorted(wanted & terms) if spread[term] < len(exchanges))
+
+    # The neighbours only settle the order: the next line may well be another turn's.
+    scores = [(share_of(topic.line_terms, terms), share_of(topic.neighbour_terms, terms)) for terms in said]
+    best = max((score for score, _ in scores), default=0)
+    best_first = sorted(range(len(exchanges)), key=scores.__getitem__, reverse=True)
+    return [exchanges[at] for at in best_first if not best or 2 * scores[at][0] > best]
 
 
 def _requests(exchange: Exchange, topic: Topic) -> Iterator[tuple[Purpose, Message]]:
@@ -114,12 +135,13 @@ def _requests(exchange: Exchange, topic: Topic) -> Iterator[tuple[Purpose, Messa
     turns = exchange.turns
     first = exchange.items[0]
     has_proposal = False
-    steps_back = 0
-    for at in range(exchange.at, -1, -1):
+    requests = 0
+    for at in range(exchange.at, -1, -1)[:MOST_TURNS_BACK]:
         turn = turns[at]
-        for answer in turn.answers:
-            if answer.kind == "plan" and answer.time <= first.time:
-                yield "plan", answer
+        plans = [answer for answer in turn.answers if answer.kind == "plan" and answer.time <= first.time]
+        if plans:  # a later plan takes the place of an earlier one
+            requests += 1
+            yield "plan", plans[-1]
         if not (prompt := turn.prompt):
             return
         if prompt.kind in WITHIN_A_TURN and at:  # the work that it interrupted was asked for before
@@ -127,33 +149,47 @@ def _requests(exchange: Exchange, topic: Topic) -> Iterator[tuple[Purpose, Messa
                 yield "request", prompt
             continue
         earlier = turns[at - 1] if at else Turn(None)
-        is_reply = steps_back < MOST_STEPS_BACK and _is_reply(prompt, earlier, topic)
+        is_reply = _is_reply(prompt, turn, earlier, topic)
         if at == exchange.at or not is_reply or word_count(prompt.text) > BARE_REPLY:
+            requests += 1
             yield "request", prompt
-        if not is_reply:
+        if not is_reply or requests >= MOST_REQUESTS:
             return
-        if earlier.answers and not has_proposal and not _was_cut_short(earlier):
+        if not has_proposal and not _was_cut_short(earlier):
             has_proposal = True
             yield "proposal", earlier.answers[-1]
         # If that turn did a job of its own and then offered more, the offer is the request.
-        if _has_changed_files(earlier) and earlier.answers and _asks(earlier.answers[-1]):
+        is_job = _has_changed_files(earlier) and not _was_cut_short(earlier)
+        if is_job and (_asks(earlier.answers[-1]) or not _is_about(topic, earlier)):
             return
-        steps_back += 1
 
 
-def _is_reply(prompt: Message, earlier: Turn, topic: Topic) -> bool:
-    """Whether a prompt does not stand by itself. Its length and what went before it tell, not its wording."""
+def _is_reply(prompt: Message, turn: Turn, earlier: Turn, topic: Topic) -> bool:
+    """Whether a prompt does not stand by itself. Its length and the talk around it tell, and no list of words."""
     length = word_count(prompt.text)
-    if length > SHORT_REPLY or prompt.kind == "command" or not (earlier.prompt or earlier.answers):
+    if length > LONGEST_REPLY or prompt.kind == "command" or not (earlier.prompt or earlier.answers):
         return False
-    names_the_change = topic.score(prompt.text) > 0
-    if length <= BARE_REPLY and not names_the_change:
+    said_before = _terms_in(earlier.answers[-1:], topic)
+    new_terms = topic.words.of(prompt.text) - said_before
+    # A request of its own has words of the change, or new ones that the agent takes up.
+    stands_alone = topic.score(prompt.text) > 0 or len(new_terms & _terms_in(turn.answers, topic)) >= FEWEST_SHARED
+    # Further back, a few words that got only an answer are more often a question of their own.
+    is_bare = length <= (BARE_REPLY if turn.actions else BARE_REPLY / 2)
+    if is_bare and not stands_alone:
         return True
-    if _was_cut_short(earlier):
-        return not _has_changed_files(earlier) and _is_about(topic, earlier)
     if _has_changed_files(earlier):
-        return not names_the_change and _asks(earlier.answers[-1]) and _is_about(topic, earlier)
-    return _is_about(topic, earlier) or (not names_the_change and _asks(earlier.answers[-1]))
+        is_open = _was_cut_short(earlier) or _asks(earlier.answers[-1])
+        return is_open and not stands_alone and _is_about(topic, earlier)
+    if _was_cut_short(earlier):
+        return _is_about(topic, earlier)
+    takes_it_up = 2 * len(new_terms) <= len(topic.words.of(prompt.text))
+    if _is_about(topic, earlier):
+        return length <= SHORT_REPLY or takes_it_up
+    return length <= SHORT_REPLY and not stands_alone and (takes_it_up or _asks(earlier.answers[-1]))
+
+
+def _terms_in(messages: list[Message], topic: Topic) -> set[str]:
+    return set().union(*(topic.words.of(message.text) for message in messages))
 
 
 def _is_about(topic: Topic, turn: Turn) -> bool:
@@ -196,5 +232,13 @@ def _explanations(exchange: Exchange, topic: Topic) -> list[tuple[Purpose, Messa
         report = max(reversed(after), key=lambda answer: topic.score(answer.text))
         chosen.append(report if topic.score(report.text) >= FEWEST_SHARED else after[-1])
     if before:  # of equals the one just before the edit
-        chosen.append(max(reversed(before), key=lambda answer: topic.score(answer.text)))
-    return [("explanation", answer) for answer in sorted(chosen, key=lambda answer: -topic.score(answer.text))]
+        lead = max(reversed(before), key=lambda answer: _substance(answer, topic))
+        has_full_report = bool(chosen) and len(chosen[0].text) > LONGEST_COMMENTARY
+        if word_count(lead.text) > SHORT_REPLY or not has_full_report:  # or it only says what the agent does next
+            chosen.append(lead)
+    return [("explanation", answer) for answer in sorted(chosen, key=lambda answer: -_substance(answer, topic))]
+
+
+def _substance(answer: Message, topic: Topic) -> float:
+    """A reason takes more words than an announcement."""
+    return topic.score(answer.text) + min(word_count(answer.text) / SHORT_REPLY, FEWEST_SHARED)

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
@@ -61,6 +62,9 @@ def split_line(typed: str, cwd: str) -> tuple[str, int | None]:
     if _exists(seen_from(cwd, typed)):
         return typed, None
     text = typed.strip().strip("\"'`")
+    path, _, number = text.rpartition(":")
+    if path and re.fullmatch("[0-9]{1,9}", number) and _exists(seen_from(cwd, path)):
+        return path, int(number)
     if match := PLACE.fullmatch(text):
         return match[1].strip("\"'`"), int(match[2] or match[3] or match[4])
     return text, None

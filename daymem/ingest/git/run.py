@@ -25,7 +25,7 @@ from daymem.store.folder import Store
 if TYPE_CHECKING:
     from daymem.ingest.git.clone import Clone
 
-VERSION = 2  # raise it to read every history again
+VERSION = 3  # raise it to read every history again
 
 
 def read_repositories(store: Store, again: bool = False) -> None:

@@ -71,6 +71,12 @@ class Trace:
         after = bisect_right(visits, action.moment, key=attrgetter("moment"))
         return visits[max(after - 1, 0)].branch if visits else ""
 
+    def next_branch_of(self, action: Action) -> str:
+        """Return the first other branch that the session was on after the action, or nothing."""
+        branch = self.branch_of(action)
+        later = (visit.branch for visit in self._by_session[action.session] if visit.moment > action.moment)
+        return next((name for name in later if name != branch), "")
+
     def visits_between(self, start: float, end: float) -> list[Visit]:
         key = attrgetter("moment")
         return self.visits[bisect_right(self.visits, start, key=key) : bisect_right(self.visits, end, key=key)]
