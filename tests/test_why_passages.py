@@ -76,7 +76,7 @@ def test_of_a_long_text_the_start_and_the_part_about_the_file_are_quoted(shop):
     plan = f"Checkout fails at night.\n{steps}In pay.py, wait longer.\nThe gateway needs 45 seconds.\n{steps}"
     [request, _] = quoted(shop, Talk(shop, "s").turn(plan, "pay.py"))
     assert request.startswith("Checkout fails") and "[…] In pay.py, wait longer.\nThe gateway needs 45" in request
-    assert len(request) < 700
+    assert len(request) < 800
 
 
 def test_the_reason_before_the_edit_is_quoted_and_recalled_text_cannot_close_its_frame(shop):

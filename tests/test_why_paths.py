@@ -6,6 +6,8 @@ import shutil
 
 import pytest
 from support.claude import Session
+from support.dsh import Runtime
+from support.model import Reply, conversation_script
 from support.shop import COLLEAGUE, Shop
 from support.why import Talk, changes, sessions
 
@@ -108,6 +110,21 @@ def test_a_host_tells_the_tool_where_the_agent_works(shop, user, home):
     call = {"id": 1, "method": "tools/call", "params": {"name": "memory_why", "arguments": request["args"]}}
     served = user.process("mcp", "--no-prompt", "--cwd", home / "blog", input=json.dumps(call).encode())
     assert b"The request of blogs" in served.stdout
+
+
+def test_dsh_tells_the_tool_its_sessions_folder(shop, user, home, dsh_home, endpoint, tmp_path):
+    class StartedElsewhere(Runtime):
+        def call(self, method, **params):
+            return super().call(method, **(params | {"cwd": str(shop.folder)} if "cwd" in params else params))
+
+    work(shop, "util.py", "shops")
+    work(Shop(user, home, remote="", name="blog"), "util.py", "blogs")
+    user.configure(distiller="offline")
+    user("install", "dsh")
+    endpoint.answer = conversation_script({"Why": [Reply(tools=[("memory_why", {"path": "util.py"})]), Reply("Ok.")]})
+    with StartedElsewhere(tmp_path, endpoint.url) as dsh:
+        dsh.turn("s1", "Why is that so?")
+    assert "shop/util.py: 1 change" in endpoint.sent(-1)
 
 
 def test_a_path_in_a_removed_worktree_or_through_a_link_is_found(shop, home):

@@ -1,5 +1,6 @@
 """The changes of a file as the command line and the tool show them."""
 
+from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
@@ -29,41 +30,49 @@ def list_changes(why: Why, offset: int) -> Listing:
     place = f"{why.target.whole_path}:{why.line}" if why.line else why.target.whole_path
     count = "" if why.line else f": {_changes(why.total)}, newest first"
     lines = [f"{place}{count}. {why.remark}".rstrip()]
-    quoted: set[str] = set()  # the passages so far
-    unexplained: list[Change] = []
-    next_offset = 0
-    listed = offset
-    for change in why.changes(offset):
-        if not change.evidence.steps and not why.line:
-            unexplained.append(change)
-            listed += 1
-            continue
-        lines += _unexplained_lines(unexplained, is_brief=bool(next_offset))
-        unexplained = []
-        block = _change_lines(change, quoted)
-        if quoted and not why.line and (next_offset or _size(lines, block) > FULL_ROOM):
-            block = [_brief_line(change)]
-            if not next_offset:
-                next_offset = listed
-                block = ["", "Earlier, in brief:", *block]
-            if _size(lines, block) > WHOLE_ROOM:
-                break
-        quoted.update(passage.text for passage in change.quotes.passages)
-        lines += block
-        listed += 1
-        if not quoted and _size(lines) > WHOLE_ROOM:  # conversations whose words are gone
-            next_offset = listed % why.total
-            break
-    lines += _unexplained_lines(unexplained, is_brief=bool(next_offset))
     if not why.total:
         lines.append(NO_CONVERSATION)
-    return Listing(lines, next_offset, why.total - listed, bool(quoted))
+    quoted: set[str] = set()  # the passages so far
+    unexplained: list[Change] = []  # since the last change with a conversation
+    has_told_one = False
+    changes = why.changes(offset)
+    for at, change in enumerate(changes, offset):
+        if not change.evidence.steps and not why.line:
+            unexplained.append(change)
+            continue
+        lines += _unexplained_lines(unexplained)
+        unexplained = []
+        block = _change_lines(change, quoted)
+        if has_told_one and not why.line and _size(lines, block) > FULL_ROOM:
+            brief, listed = _brief_lines(chain([change], changes), WHOLE_ROOM - _size(lines))
+            return Listing(lines + brief, at, why.total - at - listed, bool(quoted))
+        lines += block
+        quoted.update(passage.text for passage in change.quotes.passages)
+        has_told_one = True
+    return Listing(lines + _unexplained_lines(unexplained), 0, 0, bool(quoted))
+
+
+def _brief_lines(changes: Iterable[Change], room: int) -> tuple[list[str], int]:
+    """Return a line for each change with a conversation, as far as they fit, and how many changes that covers."""
+    lines: list[str] = []
+    unexplained = 0
+    for change in changes:
+        if not change.evidence.steps:
+            unexplained += 1
+        elif _size(lines, [line := _brief_line(change)]) <= room:
+            lines.append(line)
+        else:
+            break
+    listed = len(lines) + unexplained
+    if unexplained:
+        lines.append(f"Among and before these: {_changes(unexplained)} with no conversation in the diary.")
+    return (["", "Earlier, in brief:", *lines] if lines else []), listed
 
 
 def more_line(listing: Listing, how: str) -> str:
     """`how` has a place for the offset."""
-    left_out = f"{_changes(listing.left_out)} before those not listed. " if listing.left_out else ""
-    return f"{left_out}The passages of the earlier ones: {how.format(listing.next_offset)}"
+    left_out = f"Not listed: {_changes(listing.left_out)} before those. " if listing.left_out else ""
+    return f"{left_out}For the passages of the earlier changes: {how.format(listing.next_offset)}"
 
 
 def _changes(count: int) -> str:
@@ -81,11 +90,10 @@ def _heading(change: Change) -> str:
     return " ".join(filter(None, [change.date, change.commit.hash[:SHORT_HASH], subject]))
 
 
-def _unexplained_lines(changes: list[Change], is_brief: bool) -> list[str]:
-    if len(changes) > (0 if is_brief else MOST_UNEXPLAINED):
+def _unexplained_lines(changes: list[Change]) -> list[str]:
+    if len(changes) > MOST_UNEXPLAINED:
         days = " back to ".join(dict.fromkeys([changes[0].date, changes[-1].date]))
-        line = f"{days}: {_changes(len(changes))} with no conversation in the diary."
-        return [line] if is_brief else ["", line]
+        return ["", f"{days}: {_changes(len(changes))} with no conversation in the diary."]
     return list(chain.from_iterable(_change_lines(change, set()) for change in changes))
 
 
