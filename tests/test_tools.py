@@ -34,7 +34,7 @@ def test_the_official_client_drives_the_tools(user):
             assert not result.is_error, result
             return result.content[0].text
 
-        assert "对花生过敏" in greeting.instructions and len((await session.list_tools()).tools) == 13
+        assert "对花生过敏" in greeting.instructions and len((await session.list_tools()).tools) == 14
         assert DAY in await text("memory_days")
         message = re.search(r"message (\w+)", await text("memory_search", query="文件名"))[1]
         words, image = (await session.call_tool("memory_read", {"date": DAY, "level": 3, "message": message})).content
@@ -80,7 +80,7 @@ def test_the_server_outlives_bad_lines_and_lists_its_tools_without_a_heavy_impor
     replies = {reply["id"]: reply for reply in map(json.loads, done.stdout.splitlines())}
     assert [replies[None]["error"]["code"], replies[1]["error"]["code"], len(replies)] == [-32700, -32601, 3]
     imported = set(re.findall(r"\| +(\w+)", done.stderr.decode()))
-    assert len(replies[2]["result"]["tools"]) == 13 and "click" in imported
+    assert len(replies[2]["result"]["tools"]) == 14 and "click" in imported
     assert not imported & {"mcp", "pydantic", "jieba", "jinja2", "openai"}
 
 
@@ -168,7 +168,7 @@ def test_an_agent_cannot_replace_the_users_caption(user):
 
 def test_the_dictionary_tools_can_be_left_out(user):
     user("config", "set", "dictionary", "false")
-    assert len(available_tools(user.store)) == 6 and "记忆分区" not in user("prompt").stdout
+    assert len(available_tools(user.store)) == 7 and "记忆分区" not in user("prompt").stdout
 
 
 def test_the_prompt_is_small_steady_and_right_on_a_new_day(user):

@@ -44,6 +44,7 @@ class Tool(msgspec.Struct):
     parameters: dict[str, Parameter] = {}
     writes: bool = False
     replaces: bool = False
+    takes_cwd: bool = False
 
     def definition(self, schema_key: str = "parameters") -> Json:
         schema: Json = {"type": "object", "properties": {}}
@@ -63,7 +64,7 @@ def available_tools(store: Store) -> dict[str, Tool]:
     return {tool.name: tool for tool in ALL_TOOLS if store.settings.dictionary or tool.module != "dictionary_tools"}
 
 
-def call_tool(root: Path, site: Path | None, name: str, arguments: Any) -> Answer:
+def call_tool(root: Path, site: Path | None, name: str, arguments: Any, cwd: str = "") -> Answer:
     """Runs a tool. A failure is an answer too, worded so that the model can correct itself."""
     try:
         store = open_store(root)
@@ -71,7 +72,10 @@ def call_tool(root: Path, site: Path | None, name: str, arguments: Any) -> Answe
         if name not in tools:
             raise DaymemError(f"There is no tool {name[:40]!r}. The tools are: {', '.join(tools)}.")
         run = getattr(import_module(f"daymem.agent.{tools[name].module}"), name)
-        answer: Answer = run(open_memory(store, site), **_checked_arguments(tools[name], arguments or {}))
+        keywords = _checked_arguments(tools[name], arguments or {})
+        if tools[name].takes_cwd:
+            keywords["cwd"] = cwd
+        answer: Answer = run(open_memory(store, site), **keywords)
         if tools[name].writes:
             answer = answer._replace(text=disarm(answer.text))
     except (DaymemError, OSError) as error:

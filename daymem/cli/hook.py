@@ -41,7 +41,7 @@ def mcp_command(store: Store, site: Path | None, cwd: str, no_prompt: bool) -> N
     from daymem.hosts.mcp_server import Server
 
     instructions = "" if no_prompt else hooks.current_prompt(store, site, cwd)
-    Server(store.root, site, instructions).serve()
+    Server(store.root, site, instructions, cwd).serve()
 
 
 def bridge_command(store: Store) -> None:

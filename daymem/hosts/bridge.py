@@ -51,7 +51,7 @@ def serve_bridge(store: Store) -> None:
     if "tool" in request:
         from daymem.agent.tools import call_tool, content_blocks
 
-        answer = call_tool(store.root, None, request["tool"], request.get("args"))
+        answer = call_tool(store.root, None, request["tool"], request.get("args"), request.get("cwd") or "")
         result = {"content": content_blocks(answer), "failed": answer.failed}
     elif "panel" in request:
         from daymem.panel.page import read_form, respond

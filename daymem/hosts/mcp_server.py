@@ -30,8 +30,8 @@ class RpcError(Exception):
 
 
 class Server:
-    def __init__(self, root: Path, site: Path | None, instructions: str) -> None:
-        self._root, self._site = root, site
+    def __init__(self, root: Path, site: Path | None, instructions: str, cwd: str) -> None:
+        self._root, self._site, self._cwd = root, site, cwd
         self._greeting: Json = {"capabilities": {"tools": {}}}
         if instructions:
             self._greeting["instructions"] = instructions
@@ -87,7 +87,7 @@ class Server:
                 tools.append(tool.definition("inputSchema") | {"annotations": hints})
             return {"tools": tools}
         if method == "tools/call":
-            answer = call_tool(self._root, self._site, str(params.get("name")), params.get("arguments"))
+            answer = call_tool(self._root, self._site, str(params.get("name")), params.get("arguments"), self._cwd)
             return {"content": content_blocks(answer), "isError": answer.failed}
         raise RpcError(NO_SUCH_METHOD, f"There is no method {method}.")
 

@@ -143,7 +143,7 @@ function registerTool(ctx, definition) {
     output: { schema: { type: "array", items: {} }, render: (_, blocks) => blocks },
     async execute(args, { agent, signal }) {
       const limit = AbortSignal.any([signal, AbortSignal.timeout(TOOL_TIMEOUT_MS)]);
-      const { content, failed } = await callPython(ctx, { tool: definition.name, args }, limit);
+      const { content, failed } = await callPython(ctx, { tool: definition.name, args, cwd: agent?.session.header.cwd }, limit);
       const [text, ...pictures] = content;
       if (failed) throw new Error(text.text);
       if (!pictures.length || !(await takesImages(ctx, agent.session.requestHeader().config))) return [text];
