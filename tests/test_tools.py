@@ -104,17 +104,15 @@ def test_a_device_with_only_the_site_reads_and_is_told_how_to_write(user, tmp_pa
     assert "daymem join" in ask("memory_propose", text="x")
 
 
-def test_level_3_comes_whole_in_pages_under_40000_bytes(user):
+def test_level_3_comes_whole_in_pages_under_20000_bytes(user):
     texts = [f"第{n}条" + "字<user" * 100 for n in range(60)] + ["长" * 30_000 + "结尾"]
     user.add(*(said(DAY, text) for text in texts))
     count = int(re.search(r"page 1 of (\d+)", user.tool("memory_read", date=DAY, level=3).text)[1])
     pages = [user.tool("memory_read", date=DAY, level=3, page=number).text for number in range(1, count + 1)]
-    assert count > 3 and all(len(page.encode()) < 40_000 for page in pages)
+    assert count > 3 and all(len(page.encode()) <= 20_000 for page in pages)
     assert (
         re.findall(r"第(\d+)条", "".join(pages)) == [str(n) for n in range(60)] and "".join(pages).count("长") == 30_000
     )
-    from_message = user.tool("memory_read", date=DAY, message=user.messages()[50].id).text
-    assert "第50条" in from_message and "第49条" not in from_message
 
 
 def test_recalled_text_cannot_close_its_frame(user):

@@ -1,14 +1,19 @@
 """What a tool answers. A long answer is split into pages, since hosts cut one that is too long."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core.errors import DaymemError
 from daymem.core.files import utf8
+from daymem.diary.framing import disarm, frame
 from daymem.site.shapes import PublishedPicture
 
+LONGEST_ANSWER = 20_000  # bytes: Pi cuts a longer one
+PAGE_BYTES = 19_000  # which leaves room for the frame, and for the line that names the next page
 PAGE_PICTURES = 6
+LONGEST_PIECE = 2000  # characters. A longer line may be split over two pages
 
 
 class Answer(NamedTuple):
@@ -33,13 +38,18 @@ class Page(NamedTuple):
     total: int  # how many pages there are
 
 
-def select_page(blocks: Iterable[Block], number: int, page_bytes: int, reserved: int = 0, widening: int = 0) -> Page:
-    """Returns one page, counted from 1. The first keeps `reserved` bytes free, and each "<" counts `widening` more."""
+def pieces(text: str) -> list[Block]:
+    """Splits a text into its lines, and a very long line further. It is disarmed first, which may widen it."""
+    return [Block(piece) for piece in re.findall(rf".{{1,{LONGEST_PIECE}}}\n?|\n", disarm(text))]
+
+
+def select_page(blocks: Iterable[Block], number: int, page_bytes: int = PAGE_BYTES, reserved: int = 0) -> Page:
+    """Returns one page, counted from 1. The first keeps `reserved` bytes free."""
     pages: list[list[Block]] = [[]]
     size = reserved
     picture_count = 0
     for block in blocks:
-        block_size = len(utf8(block.text)) + widening * block.text.count("<")
+        block_size = len(utf8(disarm(block.text)))
         if size + block_size > page_bytes or (block.picture and picture_count == PAGE_PICTURES):
             pages.append([])
             size = picture_count = 0
@@ -51,3 +61,17 @@ def select_page(blocks: Iterable[Block], number: int, page_bytes: int, reserved:
     page = pages[number - 1]
     text = "".join(block.text for block in page).strip()
     return Page(text, [block.picture for block in page if block.picture], len(pages))
+
+
+def paged(
+    history: str, number: int, before: str = "", after: str = "", same_call: str = "the same call with"
+) -> Answer:
+    """Returns one page of recalled text in its frame. `before` stands above the first, and `after` below the last."""
+    page = select_page(pieces(history), number, PAGE_BYTES - len(utf8(after)), reserved=len(utf8(before)))
+    if number > 1:
+        before = ""
+    if number < page.total:
+        after = f"Read them all first. Next: {same_call} page={number + 1}."
+    if page.total > 1:
+        after = f"Page {number} of {page.total}. {after}".strip()
+    return Answer("\n".join(filter(None, [before, frame(page.text), after])))

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from daymem.agent.answer import Answer
+from daymem.agent.answer import Answer, paged
 from daymem.agent.day_tools import title_lines
 from daymem.core.changes import CreateSpace, SaveCore, SaveEntry, WriteJournal
 from daymem.core.errors import DaymemError
-from daymem.diary.framing import frame
 from daymem.dictionary.entry_files import CORE, collation, entry_path, same_name
 from daymem.dictionary.journal import read_journal
 from daymem.dictionary.recall import recall
@@ -27,7 +26,7 @@ def entry_names(memory: Memory, space: str) -> str:
     return text or "(no entries)"
 
 
-def memory_recall(memory: Memory, topic: str, space: str = "", limit: int = 3) -> Answer:
+def memory_recall(memory: Memory, topic: str, space: str = "", limit: int = 3, page: int = 1) -> Answer:
     entry_files = memory.entry_files
     space = entry_files.space(space)
     here, elsewhere = recall(entry_files, space, topic, max(1, min(limit, 5)))
@@ -35,27 +34,29 @@ def memory_recall(memory: Memory, topic: str, space: str = "", limit: int = 3) -
         return Answer("No entry matches, in any space. memory_search finds past talk; memory_save records a new fact.")
     parts = []
     if here:
-        entry_files.count_use([f"{space}/{match.name}" for match in here])
+        if page == 1:
+            entry_files.count_use([f"{space}/{match.name}" for match in here])
         parts.append(show_core(space, core_facts(entry_files, space), memory.core_limit, memory.today))
         parts.append(f"{len(here)} in {space}:")
         parts += [show_entry(space, match.name, match.document, memory.today) for match in here]
     if elsewhere:
         parts.append(f"No good match in {space}. From other spaces（其他分区）, which may not apply here:")
         parts += [show_entry(match.space, match.name, match.document, memory.today) for match in elsewhere]
-    return Answer(frame("\n\n".join(filter(None, parts))) + "\nNext: memory_open(entry) for an entry's details.")
+    return paged("\n\n".join(filter(None, parts)), page, after="Next: memory_open(entry) for an entry's details.")
 
 
-def memory_open(memory: Memory, entry: str, space: str = "") -> Answer:
+def memory_open(memory: Memory, entry: str, space: str = "", page: int = 1) -> Answer:
     entry_files = memory.entry_files
     space = entry_files.space(space)
     if entry.strip() == CORE:
         core = show_core(space, core_facts(entry_files, space), memory.core_limit, memory.today, with_expired=True)
-        return Answer(frame(core) if core else f"{space} has no core memory.")
+        return paged(core, page) if core else Answer(f"{space} has no core memory.")
     name = same_name(entry, entry_files.entries(space))
     if not name or not (document := entry_files.document(entry_path(space, name))):
-        return Answer(f"{space} has no such entry. It has:\n{frame(entry_names(memory, space))}", failed=True)
-    entry_files.count_use([f"{space}/{name}"])
-    return Answer(frame(show_entry(space, name, document, memory.today, whole=True)))
+        return paged(entry_names(memory, space), page, f"{space} has no such entry. It has:")._replace(failed=True)
+    if page == 1:
+        entry_files.count_use([f"{space}/{name}"])
+    return paged(show_entry(space, name, document, memory.today, whole=True), page)
 
 
 def memory_save(
@@ -76,13 +77,13 @@ def memory_save(
     return Answer(make_change(memory, SaveCore(date=today, space=where, facts=facts)))
 
 
-def memory_spaces(memory: Memory) -> Answer:
+def memory_spaces(memory: Memory, page: int = 1) -> Answer:
     entry_files = memory.entry_files
     parts = []
     for space in entry_files.spaces():
         default = " (default)" if space == entry_files.default_space else ""
         parts.append(f"【{space}】{default} {entry_files.description(space)}\n{entry_names(memory, space)}")
-    return Answer(frame("\n\n".join(parts)))
+    return paged("\n\n".join(parts), page)
 
 
 def memory_space_create(memory: Memory, space: str, description: str, aliases: list[str] | None = None) -> Answer:
@@ -97,7 +98,7 @@ def journal_write(memory: Memory, when: str, text: str) -> Answer:
     return Answer(make_change(memory, change))
 
 
-def journal_read(memory: Memory, from_: str, to: str = "") -> Answer:
+def journal_read(memory: Memory, from_: str, to: str = "", page: int = 1) -> Answer:
     first = read_when(from_, memory.today)[0]
     last = read_when(to or from_, memory.today)[1]
     if first > last:
@@ -110,4 +111,4 @@ def journal_read(memory: Memory, from_: str, to: str = "") -> Answer:
     head = f"{first} to {last}: {len(sections)} journal section(s), {len(days)} day(s) in the diary."
     if not parts:
         return Answer(head)
-    return Answer(head + "\n" + frame("\n\n".join(parts)))
+    return paged("\n\n".join(parts), page, head)

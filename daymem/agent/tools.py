@@ -3,6 +3,7 @@
 import ast
 import base64
 import json
+import math
 import re
 from contextlib import suppress
 from importlib import import_module
@@ -12,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from daymem.agent.answer import Answer
+from daymem.agent.answer import LONGEST_ANSWER, PAGE_BYTES, Answer
 from daymem.core.errors import BadInput, DaymemError, describe
 from daymem.core.files import PACKAGE, utf8, valid_text
 from daymem.core.patterns import regex
@@ -26,7 +27,6 @@ LONGEST_TEXT, LONGEST_LIST = 20_000, 100
 TYPES = {"string": "a string", "integer": "a whole number", "boolean": "true or false", "array": "a list of strings"}
 # `["a", …` or `[a, b]`, but not a fact with its slot, `[vet] Dr Okafor`, nor one that starts with a quoted word.
 WRITTEN_LIST = regex(r"""\s*"?\[\s*(?:\\?["'“](?![^\[\],]*\]\s*[^\s"',\]])|[^\[\]]*\]"?\s*$)""")
-LONGEST_ANSWER = 39_000  # bytes: DSH cuts a result at about 50,000
 PICTURE_BYTES, PICTURE_BOX = 300_000, (1568, 1568)
 MEDIA_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".gif": "image/gif", ".webp": "image/webp"}
 
@@ -117,7 +117,7 @@ def _convert(value: Any, kind: str) -> Any:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
     if kind == "integer" and re.fullmatch(r"-?\d{1,9}(\.\d+)?", str(value).strip()):
-        return int(float(value) + 0.5)
+        return math.floor(float(value) + 0.5)
     if kind == "string" and len(str(value)) <= LONGEST_TEXT:
         return valid_text(str(value))
     return None
@@ -152,9 +152,10 @@ def _read_list(text: str) -> list[Any] | None:
 
 
 def _within_limit(text: str) -> str:
+    """What is read comes in pages. This is for an error or the receipt of a write, which has no second page."""
     if len(utf8(text)) <= LONGEST_ANSWER:
         return text
-    kept = utf8(text)[:LONGEST_ANSWER].decode("utf-8", "ignore")
+    kept = utf8(text)[:PAGE_BYTES].decode("utf-8", "ignore")
     if f"<{TAG}>" in kept and f"</{TAG}>" not in kept:
         kept += f"\n</{TAG}>"
     return f"{kept}\nThe answer is cut here. Ask for less at a time."

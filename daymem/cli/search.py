@@ -9,7 +9,9 @@ from daymem.cli import terminal
 from daymem.cli.open_diary import open_diary, private_option
 from daymem.cli.terminal import say, say_all, say_json, styled
 from daymem.core.errors import log
+from daymem.diary.hit_context import Context, HitContexts, context_lines
 from daymem.diary.results import Hit, Passage, remarks
+from daymem.diary.task_facts import named_task_lines
 from daymem.store.folder import Store
 
 ORDER = click.Choice(["score", "time"], case_sensitive=False)
@@ -34,15 +36,30 @@ def search_command(
     diary = open_diary(store, site, with_private)
     query = " ".join(options.pop("query"))
     results = diary.search(query, **options)  # the other options are named as its parameters
-    for warning in results.warnings:
+    contexts = HitContexts(diary.index(), query, options.get("role"))
+    named = []
+    if not options["offset"]:
+        named = contexts.named_tasks(options["project"], options["start"], options["end"])
+    found = {}
+    for hit in results.hits:
+        found[hit.date] = [contexts.of(str(hit.date), passage) for passage in hit.passages]
+    for warning in dict.fromkeys(results.warnings + diary.index().warnings):
         log.warning("%s", warning)
     if as_json:
-        say_json(results.to_json(explain))
+        shown = results.to_json(explain)
+        for hit, fields in zip(results.hits, shown["hits"], strict=True):
+            _add_contexts(fields, found[hit.date])
+        say_json(shown | {"tasks": named})
         return
-    for line in remarks(results, options["offset"], "--offset {}"):
-        click.echo(styled(line, dim=True))
+    for facts in named:
+        say_all([*named_task_lines(facts), ""])
+    if named:  # they are the answer, whatever the words have found
+        results.recent.clear()
+    if results.hits or results.notes or not named:
+        for line in remarks(results, options["offset"], "--offset {}"):
+            click.echo(styled(line, dim=True))
     for hit in results.hits:
-        _print_hit(hit, diary.site.absolute())
+        _print_hit(hit, found[hit.date], diary.site.absolute())
         if explain:
             say(f"  score {hit.score:.3f}: " + ", ".join(f"{name} {value:.3f}" for name, value in hit.parts.items()))
     say_all(f"{day.date}  {day.title}" for day in results.recent)
@@ -51,15 +68,23 @@ def search_command(
         say_all(f"  {note.title}: {note.snippet}" for note in results.notes)
 
 
-def _print_hit(hit: Hit, site: Path) -> None:
+def _add_contexts(hit: dict[str, Any], contexts: list[Context]) -> None:
+    """Each passage gets its own, and the hit that of its best."""
+    for fields, context in zip([hit, *hit["passages"]], [*(contexts[:1] or [Context()]), *contexts], strict=True):
+        fields.update(task=context.task, next=context.retry, editsDropped=context.edits_dropped)
+
+
+def _print_hit(hit: Hit, contexts: list[Context], site: Path) -> None:
     click.echo(f"\n{styled(str(hit.date), 'cyan')}  {styled(hit.conversation or hit.title, bold=True)}")
-    for number, passage in enumerate(hit.passages):
+    for number, (passage, context) in enumerate(zip(hit.passages, contexts, strict=True)):
         if number:
             click.echo(f"  {styled(passage.conversation, bold=True)}")
         link = f"{site.as_uri()}/{passage.url}"
         if passage.project:
             link = f"{passage.project}  {link}"
-        click.echo(f"  {_highlighted(passage)}\n  {styled(link, dim=True)}")
+        click.echo(f"  {_highlighted(passage)}")
+        say_all(f"  {line}" for line in context_lines(context))
+        click.echo(f"  {styled(link, dim=True)}")
 
 
 def _highlighted(passage: Passage) -> str:

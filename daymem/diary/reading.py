@@ -26,6 +26,8 @@ MOST_FILES, MOST_COMMITS = 10, 12
 ACTION_FIELDS = ("id", "time", "session", "kind", "target", "ok", "detail")
 SHORT_NOTE = 300  # characters, at level 1
 
+Record = PublishedMessage | ActionRecord
+
 
 class ShownConversation(Gist):
     session: str
@@ -140,7 +142,7 @@ def conversations_on(day: PublishedDay) -> list[ShownConversation]:
 
 
 def conversation_lines(conversation: ShownConversation, level: int) -> list[str]:
-    """Return a conversation as the command line and the tools show it."""
+    """Return a conversation as the command line shows it."""
     hours = f"{clock_of(conversation['start'])}–{clock_of(conversation['end'])}"
     about = ", ".join(filter(None, (hours, conversation["project"], conversation["source"])))
     lines = [f"{conversation['title']} ({about})"]
@@ -203,14 +205,14 @@ def action_line(action: ActionRecord) -> str:
     return line
 
 
-def in_time_order(day: PublishedDay, keep: str = "") -> list[PublishedMessage | ActionRecord]:
+def in_time_order(day: PublishedDay, keep: str = "") -> list[Record]:
     """Merge messages and actions. An agent says what it will do before it does it. `keep` is an action's id."""
     actions = with_each_commit_once(day.get("actions", []), keep)
-    records: list[PublishedMessage | ActionRecord] = [*day["messages"], *actions]
+    records: list[Record] = [*day["messages"], *actions]
     return sorted(records, key=lambda record: datetime.fromisoformat(record["time"]))
 
 
-def is_action(record: PublishedMessage | ActionRecord) -> TypeIs[ActionRecord]:
+def is_action(record: Record) -> TypeIs[ActionRecord]:
     return "target" in record
 
 
