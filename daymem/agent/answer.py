@@ -11,7 +11,7 @@ from daymem.diary.framing import disarm, frame
 from daymem.site.shapes import PublishedPicture
 
 LONGEST_ANSWER = 20_000  # bytes: Pi cuts a longer one
-PAGE_BYTES = 19_000  # which leaves room for the frame, and for the line that names the next page
+PAGE_BYTES = 18_000  # which leaves room for the frame, and for the line that names the next page
 PAGE_PICTURES = 6
 LONGEST_PIECE = 2000  # characters. A longer line may be split over two pages
 

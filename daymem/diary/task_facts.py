@@ -76,7 +76,7 @@ def task_facts(task: Task, is_closed: bool) -> TaskFacts:
 
 def _outcome(task: Task, is_closed: bool) -> list[str]:
     if task.status == "unknown":
-        return ["status unknown: no repository has told what became of its changes"]
+        return ["status unknown (no repository could tell)"]
     if task.status == "talk":
         if any(talk.conversation["edits"] or talk.conversation["commits"] for talk in task.talks):
             return ["no known commit holds its edits"]
