@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -82,11 +83,11 @@ class Diary:
 
 
 class DeviceDiary(Diary):
-    """The diary as one device sees it: with its unmerged messages, or without private conversations."""
+    """The diary as one request on one device sees it: with unmerged messages, or without private conversations."""
 
     def __init__(self, site: Path, open_site: Callable[[], SiteIndex]) -> None:
         super().__init__(site)
-        self._open_site = open_site
+        self._open_site = cache(open_site)  # a search and what is shown with its hits read each file once
 
     def _open(self) -> SiteIndex:
         return self._open_site()
