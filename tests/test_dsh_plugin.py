@@ -7,7 +7,8 @@ import pytest
 from deepseek_harness_runtime import bundled_runtime_path
 from support.claude import Session
 from support.dsh import Runtime, model_environment
-from support.model import Reply, conversation_script, entry_json
+from support.model import Reply, conversation_script, entry_json, strings_in
+from support.shop import Shop
 from support.user import eventually, said, write_jsonl
 
 from daymem.distill import model
@@ -75,7 +76,7 @@ def test_the_model_gets_the_pin_the_tools_and_the_picture_and_nothing_is_read_ba
 def test_a_session_in_a_projects_folder_is_told_where_it_stands(user, dsh_home, endpoint, home):
     (home / "商店/.git").mkdir(parents=True)
     (home / "商店/src").mkdir()
-    session = Session(start=user.day(3), cwd=(home / "商店").as_posix()).user("Work on the basket")
+    session = Session("earlier", user.day(3), cwd=(home / "商店").as_posix()).user("Work on the basket")
     session.edit("basket.py").give(user)
     Session("other", user.day(1), (home / "rival/商店").as_posix()).user("Feed the walrus").edit("a.py").give(user)
     user("install", "dsh")
@@ -84,6 +85,42 @@ def test_a_session_in_a_projects_folder_is_told_where_it_stands(user, dsh_home, 
         dsh.turn("s1", "hello")
     assert "Work on the basket: edited basket.py" in endpoint.sent(0).partition("This folder's project, ")[2]
     assert "walrus" not in endpoint.sent(0)
+
+
+def test_a_session_keeps_its_status_over_turns_and_a_restart_until_something_is_forgotten(
+    user, dsh_home, endpoint, home
+):
+    def statuses():
+        texts = [text for text in strings_in(endpoint.requests[-1]["messages"]) if "# Memory (daymem)" in text]
+        return [text.partition("<daymem-history>")[2] for text in texts]
+
+    shop = Shop(user, home).at(user.day(1))
+    shop.git("checkout", "-b", "vat")
+    shop.work("earlier", "Round VAT for Zorblatt", "vat.py")
+    user.configure(distiller="offline")
+    user("install", "dsh")
+    endpoint.answer = conversation_script({})
+    with Runtime(shop.folder, endpoint.url) as dsh:
+        dsh.turn("s1", "Water the sunflowers")
+        (first,) = statuses()
+        assert "“Round VAT for Zorblatt”" in first
+        eventually(lambda: "sunflowers" in (user.root / "cache/prompt.json").read_text("utf-8"))
+        dsh.turn("s2", "Take over")
+        assert "dsh): “Water the sunflowers”" in statuses()[0]
+        dsh.turn("s1", "Go on")
+        assert statuses() == [first]
+        eventually(lambda: "s1" in json.loads((user.root / "cache/prompt.json").read_bytes())["conversations"])
+    user("pin", "Use pnpm")
+    with Runtime(shop.folder, endpoint.url) as dsh:
+        dsh.call("session/resume", sessionId="s1")
+        dsh.turn("s1", "After a restart")
+        assert set(statuses()) == {first} and "Use pnpm" in endpoint.sent(-1)
+        user("forget", "--match", "Zorblatt", "--yes")
+        dsh.turn("s1", "And now?")
+        assert "Zorblatt" not in statuses()[-1]
+        eventually(lambda: "s1" in json.loads((user.root / "cache/prompt.json").read_bytes())["conversations"])
+        dsh.turn("s1", "Once more")
+        assert "“Take over”" in statuses()[-1] and "sunflowers" not in statuses()[-1]
 
 
 def test_a_text_only_model_gets_captions_and_a_subagent_gets_no_prompt(user, dsh_home, endpoint, tmp_path):

@@ -58,7 +58,7 @@ def test_the_third_conversation_makes_a_proposal_that_holds_in_that_project_alon
     user("proposals", "accept", proposal["id"])
     assert HABIT in prompt_in(user, "shop") and HABIT not in prompt_in(user, "blog") + user("prompt").stdout
     for_dsh = json.loads((user.root / "cache/prompt.json").read_bytes())
-    assert HABIT in for_dsh["standings"].pop("shop")[0] and HABIT not in str(for_dsh)
+    assert HABIT in for_dsh["bodiesWithPins"].pop("shop")[0] and HABIT not in str(for_dsh)
     undo = act(user.store, "unpin", {"id": proposal["id"]}, (), None).undo
     act(user.store, undo["action"], undo, (), None)
     user("config", "set", "projectNames", "shop=store")

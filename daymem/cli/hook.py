@@ -1,7 +1,9 @@
 """`daymem prompt`, `hook`, `mcp` and `bridge`. An agent waits for these, so each imports only what it needs."""
 
+import math
 import sys
 from datetime import date
+from functools import cache
 from pathlib import Path
 
 import click
@@ -11,12 +13,20 @@ from daymem.core.files import utf8
 from daymem.hosts import hooks
 from daymem.store.folder import Store
 
+# Characters, by the name that an MCP client gives itself. Claude Code takes 2,048, and writes `<` as four.
+LONGEST_INSTRUCTIONS = {"claude-code": 2000}
+
 
 @site_option
 @click.option("--today", type=DAY, help="The text as it would be on this day.")
-@click.option("--cwd", metavar="DIR", help="Tell only of this folder's project.")
-def prompt_command(store: Store, site: Path | None, today: date | None, cwd: str | None) -> None:
-    say(hooks.current_prompt(store, site, cwd, today).rstrip("\n"))
+@click.option("--cwd", metavar="DIR", help="Tell only of this folder's project and branch.")
+@click.option("--all", "is_whole", is_flag=True, help="Include the pins and facts that an agent has no room for.")
+def prompt_command(store: Store, site: Path | None, today: date | None, cwd: str | None, is_whole: bool) -> None:
+    from daymem.operations.memory import open_memory
+    from daymem.operations.prompts import LONGEST_PROMPT, Prompts
+
+    prompts = Prompts(open_memory(store, site), today)
+    say(prompts.text(cwd, limit=math.inf if is_whole else LONGEST_PROMPT).rstrip("\n"))
 
 
 @click.argument("event", type=click.Choice(["start", "prompt", "compacted", "turn", "refresh"]))
@@ -40,7 +50,15 @@ def hook_command(store: Store, event: str, as_json: bool) -> None:
 def mcp_command(store: Store, site: Path | None, cwd: str, no_prompt: bool) -> None:
     from daymem.hosts.mcp_server import Server
 
-    instructions = "" if no_prompt else hooks.current_prompt(store, site, cwd)
+    @cache
+    def instructions(client: str) -> str:
+        if no_prompt:
+            return ""
+        from daymem.operations.memory import open_memory
+        from daymem.operations.prompts import LONGEST_PROMPT, Prompts
+
+        return Prompts(open_memory(store, site)).text(cwd, limit=LONGEST_INSTRUCTIONS.get(client, LONGEST_PROMPT))
+
     Server(store.root, site, instructions, cwd).serve()
 
 

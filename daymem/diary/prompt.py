@@ -1,18 +1,16 @@
-"""The text that joins every prompt. It depends on the date and on finished days only, so it holds from turn to turn."""
+"""The text that joins every prompt: a heading, the facts that the person has confirmed, and some history."""
 
 from bisect import bisect_left
 from collections import defaultdict
 from datetime import date, timedelta
 from functools import cached_property
-from itertools import chain, islice, zip_longest
+from itertools import islice
+from typing import NamedTuple
 
 import msgspec
 
 from daymem.core.conversations import outcome_or_title
-from daymem.core.days import month_of
 from daymem.core.errors import Phrase
-from daymem.core.project_names import name_in_table
-from daymem.core.projects import possible_projects
 from daymem.core.shapes import NOTE
 from daymem.core.text import estimate_tokens, is_chinese, one_line, within
 from daymem.core.translation import Translator
@@ -20,13 +18,8 @@ from daymem.diary.framing import NOTICE, disarm, frame
 from daymem.dictionary.entry_files import DEFAULT_SPACE, DEFAULT_SPACE_IN_ENGLISH, EntryFiles
 from daymem.dictionary.rendering import core_lines
 from daymem.dictionary.saving import core_facts
-from daymem.site.conversations import named_folders
 from daymem.site.day import public_title
 from daymem.site.index import SiteIndex
-from daymem.site.report_items import task_item
-from daymem.site.shapes import DatedConversation, Work
-from daymem.site.task_lines import DateRange, TaskLine, is_recent, lines_of
-from daymem.site.tasks import find_tasks
 
 HISTORY_TOKENS = 340  # with the fixed sentences, under 600 before pins and core memory
 SUMMARY_TOKENS = 60  # of those, what the titles must leave for yesterday's summary
@@ -35,10 +28,12 @@ SPACES = Phrase(
     "Lasting facts: memory_recall, memory_save. "
     "Stay in one space; propose a new one only for a lasting, bounded topic. The spaces:"
 )
-STATUS_TOKENS = 250  # for where a project stands, with its frame
-NAME_TOKENS, LINE_TOKENS = 15, 34
-MOST_OUTCOMES, MOST_OPEN = 3, 5
-DAYS_LOOKED_AT = 60  # before the project's last
+
+
+class Section(NamedTuple):
+    heading: str
+    lines: list[str]  # the oldest first
+    note: str = ""
 
 
 class PromptSources(msgspec.Struct, dict=True):
@@ -65,6 +60,15 @@ class PromptSources(msgspec.Struct, dict=True):
         return [pin["text"] for pin in self.index.settings["pins"] if "project" not in pin] if self.index else []
 
     @cached_property
+    def project_pins(self) -> dict[str, list[str]]:
+        """By a project's folded name."""
+        pins = defaultdict(list)
+        for pin in self.index.settings["pins"] if self.index else ():
+            if project := pin.get("project"):
+                pins[project.casefold()].append(pin["text"])
+        return dict(pins)
+
+    @cached_property
     def translate(self) -> Translator:
         """Translates to the site's language. A site with no days has none yet, so the user's own facts decide."""
         if self.index and self.days:
@@ -76,19 +80,6 @@ class PromptSources(msgspec.Struct, dict=True):
             for space in (None, self.entry_files.default_space):
                 texts += [fact.text for fact in core_facts(self.entry_files, space)]
         return Translator("zh" if is_chinese(" ".join(texts)) else "en")
-
-
-def prompt_text(sources: PromptSources, today: date, folder: str | None = None) -> str:
-    """`folder` is where the agent works. In a project, the history is that project's alone."""
-    text = prompt_heading(sources, today) + prompt_facts(sources, today)
-    if not (sources.index and folder and (possible := possible_projects(folder))):
-        return text + prompt_history(sources, today)
-    table = named_folders(sources.index.read_work())
-    for ref in possible:  # the first that has a finished day or a pin
-        name = name_in_table(table, ref).casefold()
-        if name and (status := coming_statuses(sources.index, [today], sources.translate, name).get(name, [""])[0]):
-            return text + status
-    return text
 
 
 def prompt_heading(sources: PromptSources, today: date) -> str:
@@ -105,33 +96,72 @@ def prompt_heading(sources: PromptSources, today: date) -> str:
     return f"{purpose}\n{date_line}\n"
 
 
-def prompt_facts(sources: PromptSources, today: date) -> str:
-    """Return what the person has confirmed for every prompt."""
+def prompt_facts(sources: PromptSources, today: date, project: str, room: float) -> str:
+    """Return what the person has confirmed, in at most `room` characters. `project` is a folded name, or empty."""
     translate = sources.translate
-    parts = []
-    if sources.pins:
-        heading = translate("The user has confirmed these, to keep in mind always:")
-        parts.append("\n".join([heading, *(f"- {pin}" for pin in sources.pins)]))
+    sections = [
+        Section(translate("The user has confirmed these, to keep in mind always:"), _pin_lines(sources.pins)),
+        Section(
+            translate("The user has confirmed these, for all work in this project:"),
+            _pin_lines(sources.project_pins.get(project, [])),
+        ),
+    ]
     if sources.entry_files:
-        parts += _dictionary_parts(sources.entry_files, sources.core_limit, today, translate)
+        sections += _dictionary_sections(sources.entry_files, sources.core_limit, today, translate)
+    sections = [section for section in sections if section.lines or section.note]
+    text = _joined(sections)
+    return text if host_length(text) <= room else _joined(_fitted(sections, room, translate))
+
+
+def host_length(text: str) -> int:
+    """Count characters as JavaScript does, in which the hosts with a limit are written."""
+    return len(text.encode("utf-16-le", "replace")) // 2
+
+
+def _pin_lines(pins: list[str]) -> list[str]:
+    return [f"- {pin}" for pin in pins]
+
+
+def _joined(sections: list[Section]) -> str:
+    parts = ["\n".join(filter(None, [heading, *lines, note])) for heading, lines, note in sections]
     return "".join(f"\n{disarm(part)}\n" for part in parts)
 
 
-def _dictionary_parts(entry_files: EntryFiles, core_limit: int, today: date, translate: Translator) -> list[str]:
+def _fitted(sections: list[Section], room: float, translate: Translator) -> list[Section]:
+    """The sections take turns at the room, each with its newest line first, so that a new pin always arrives."""
+
+    def with_only(section: Section, numbers: set[int]) -> Section:
+        lines = [section.lines[number] for number in sorted(numbers)]
+        if left_out := len(section.lines) - len(lines):
+            lines.append(translate("({} more had no room. `daymem prompt --cwd . --all` prints them.)", left_out))
+        return section._replace(lines=lines)
+
+    while sections and host_length(_joined([with_only(section, set()) for section in sections])) > room:
+        sections = sections[:-1]  # not even the headings fit
+    room -= host_length(_joined([with_only(section, set()) for section in sections]))
+    chosen: list[set[int]] = [set() for _ in sections]
+    for age in range(max((len(section.lines) for section in sections), default=0)):
+        for section, numbers in zip(sections, chosen, strict=True):
+            number = len(section.lines) - 1 - age
+            if number >= 0 and (size := host_length(disarm(section.lines[number])) + 1) <= room:
+                numbers.add(number)
+                room -= size
+    return list(map(with_only, sections, chosen))
+
+
+def _dictionary_sections(entry_files: EntryFiles, core_limit: int, today: date, translate: Translator) -> list[Section]:
     name = _space_name(entry_files, entry_files.default_space, translate)
     own_heading = translate("Core memory of the space {}:", name)
-    parts = []
+    sections = []
     for space, heading in ((None, translate("Core memory:")), (entry_files.default_space, own_heading)):
         lines, left_out = core_lines(core_facts(entry_files, space), core_limit, today)
-        if left_out:
-            lines.append(translate("({} more over the budget, coreLimit)", left_out))
-        if lines:
-            parts.append("\n".join([heading, *lines]))
-    lines = [translate(SPACES)]
+        note = translate("({} more over the budget, coreLimit)", left_out) if left_out else ""
+        sections.append(Section(heading, lines, note))
+    lines = []
     for space in entry_files.spaces():
         description = entry_files.shown_description(space, translate)
         lines.append(f"· {_space_name(entry_files, space, translate)}: {one_line(description, 40)}")
-    return [*parts, "\n".join(lines)]
+    return [*sections, Section(translate(SPACES), lines)]
 
 
 def _space_name(entry_files: EntryFiles, space: str, translate: Translator) -> str:
@@ -165,74 +195,4 @@ def prompt_history(sources: PromptSources, today: date) -> str:
             summary = " ".join(map(outcome_or_title, published.get("conversations", ())))
         if summary:
             lines.append(translate("Yesterday: ") + within(summary, HISTORY_TOKENS - estimate_tokens("\n".join(lines))))
-    return _framed(lines, translate) if lines else ""
-
-
-def _framed(lines: list[str], translate: Translator) -> str:
-    return "\n" + frame("\n".join(lines), translate(NOTICE)) + "\n"
-
-
-def _finished(index: SiteIndex, work: Work, names: set[str], today: date) -> dict[str, list[DatedConversation]]:
-    """Return these projects' conversations before today, by folded name. Where there is work, chats are left out."""
-    days = sorted({unit.day for unit in index.units if unit.project.casefold() in names and unit.day < str(today)})
-    if not days:
-        return {}
-    with_work = {project["name"].casefold() for project in work["projects"]}
-    by_name: dict[str, list[DatedConversation]] = {}
-    for conversation in index.read_conversations(dict.fromkeys(map(month_of, days)), days[0], days[-1]):
-        if (name := conversation["project"].casefold()) in names:
-            by_name.setdefault(name, [])
-            if conversation["work"] or name not in with_work:
-                by_name[name].append(conversation)
-    return by_name
-
-
-def coming_statuses(index: SiteIndex, days: list[date], translate: Translator, only: str = "") -> dict[str, list[str]]:
-    """Return, by a project's folded name, its pins and status on each of these days. The last holds from then on."""
-    work = index.read_work() or Work(projects=[], hasWork=False, periods={})
-    names = {only} if only else {row.name.casefold() for row in named_folders(work)}
-    statuses = {}
-    for name, conversations in _finished(index, work, names, days[-1]).items():
-        dates = [conversation["date"] for conversation in conversations]
-        counts = [bisect_left(dates, str(day)) for day in days]  # how many are finished on each day
-        if counts[0] == len(conversations):
-            counts = counts[:1]
-        texts = {count: _status(conversations[:count], work, days[0], translate) for count in set(counts)}
-        statuses[name] = [texts[count] for count in counts]
-    heading = translate("The user has confirmed these, for all work in this project:")
-    for name in filter(None, names):
-        if pins := [f"- {pin['text']}" for pin in index.settings["pins"] if pin.get("project", "").casefold() == name]:
-            pinned = disarm("\n".join([heading, *pins]))
-            statuses[name] = [f"\n{pinned}\n{text}" for text in statuses.get(name, [""])]
-    return statuses
-
-
-def _status(conversations: list[DatedConversation], work: Work, today: date, translate: Translator) -> str:
-    """List what was done and what is open. The two lists take turns at the room there is."""
-    if not conversations:
-        return ""
-    name = within(conversations[-1]["project"], NAME_TOKENS)
-    last = conversations[-1]["date"]
-    first = str(date.fromordinal(max(1, date.fromisoformat(last).toordinal() - DAYS_LOOKED_AT)))
-    lines: list[TaskLine] = []
-    for task in find_tasks(conversation for conversation in conversations if conversation["date"] >= first):
-        lines += lines_of(task, DateRange(first, last, last), task.is_closed(work.get("closed", {})))
-    lines.sort(key=lambda line: (line.days[-1], line.task.last_moment), reverse=True)
-    finished = [line for line in lines if line.section != "open"]
-    unfinished = [line for line in lines if line.section == "open" and is_recent(line.days[-1], str(today))]
-    heading = translate("This folder's project, {}, before today (more: memory_report).", name)
-    outcomes = [translate("Latest work:")]
-    items = [translate("In progress:")]
-
-    def text() -> str:
-        return _framed([heading, *chain.from_iterable(rows for rows in (outcomes, items) if len(rows) > 1)], translate)
-
-    for pair in zip_longest(finished[:MOST_OUTCOMES], unfinished[:MOST_OPEN]):
-        for line, rows in zip(pair, (outcomes, items), strict=True):
-            if line:
-                # An open task is only named: its state may change today, and the text must hold from turn to turn.
-                words = line.name if line.section == "open" else task_item(line, translate)["text"]
-                rows.append(f"- {line.days[-1]} {within(words, LINE_TOKENS)}")
-                if estimate_tokens(text()) > STATUS_TOKENS:
-                    rows.pop()
-    return text()
+    return "\n" + frame("\n".join(lines), translate(NOTICE)) + "\n" if lines else ""

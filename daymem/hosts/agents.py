@@ -57,6 +57,10 @@ class ClaudeCode(AgentHost):
             _hook("SessionStart", command=command[0], args=[*command[1:], "hook", "start"]),
             _hook("Stop", command=command[0], args=[*command[1:], "hook", "turn"]),
         ]
+        # A turn that meets a usage limit or is interrupted has no Stop, and that is when another agent takes over.
+        for event in ("StopFailure", "SessionEnd"):
+            hook = _hook(event, command=command[0], args=[*command[1:], "hook", "turn"])
+            hooks.append(hook._replace(is_optional=True))
         return [
             SettingsFile(_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", [_server(command, type="stdio")]),
             SettingsFile(self.home() / "settings.json", hooks + ALLOW_HARMLESS),

@@ -9,11 +9,13 @@ import sys
 import threading
 from urllib.parse import parse_qsl
 
+import msgspec
+
 from daymem.core.shapes import Json
 from daymem.distill.model import LONGEST_REPLY, Reply, Request
 from daymem.hosts import ProtocolStreams
 from daymem.hosts.hooks import recording_failure
-from daymem.operations.publish import refresh_prompt
+from daymem.operations.prompt_file import GivenStatus, refresh_prompt
 from daymem.operations.run import refresh, run
 from daymem.store.folder import Store
 
@@ -60,6 +62,8 @@ def serve_bridge(store: Store) -> None:
         form, photos = read_form(base64.b64decode(panel["body"]), panel["type"])
         query = dict(parse_qsl(panel["query"], keep_blank_values=True))
         result = respond(store.root, query, form, host_model=HostModel(streams).complete, photos=photos)._asdict()
+    elif "given" in request:
+        refresh_prompt(store, msgspec.convert(request["given"], GivenStatus))
     else:
         _maintain(store, request["event"], HostModel(streams))
     streams.write_line(json.dumps({"result": result}).encode())

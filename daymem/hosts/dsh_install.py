@@ -17,10 +17,10 @@ from daymem.core.errors import DaymemError
 from daymem.hosts import own_command
 from daymem.hosts.editing import line_end_of
 from daymem.hosts.host import Connection, Host, command_problem, naming_file, read_exactly, write_in_place
-from daymem.operations.publish import refresh_prompt
+from daymem.operations.prompt_file import refresh_prompt
 from daymem.store.folder import PROMPT_FILE, Store
 
-PLUGIN_FILES = ("index.js", "client.js", "package.json")
+PLUGIN_FILES = ("prompt.js", "index.js", "client.js", "package.json")  # each before the one that imports it
 ADDED_SOURCE = "added-source"  # an empty file: `install` put dsh into `sources`, so `uninstall` takes it out
 OWN_FOLDERS = {"day-memory", "memory", "daymem"}
 ORIGINALS = {  # the plugins that daymem replaces, with what to do about each
@@ -136,7 +136,10 @@ class Dsh(Host):
             return Connection("broken", f"{_patch_path()}: {error}")
         if row_to_add:
             return Connection("broken", f"{_patch_path()} has no row of daymem's")
-        if missing := [name for name in PLUGIN_FILES if not (_folder() / name).is_file()]:
+        missing = [name for name in PLUGIN_FILES if not (_folder() / name).is_file()]
+        if missing == ["prompt.js"] and b"prompt.js" not in (_folder() / "index.js").read_bytes():
+            missing = []  # an earlier release's plugin, which is replaced when DSH next starts
+        if missing:
             return Connection("broken", f"{_folder() / missing[0]} is gone")
         if problem := command_problem(command, store):
             return Connection("broken", problem)

@@ -6,9 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import date
 from functools import partial
-from pathlib import Path
 
 from daymem.core import files
 from daymem.core.errors import describe
@@ -35,7 +33,7 @@ def answer_hook(store: Store, event: str, payload: bytes, as_json: bool) -> str:
     if event == "compacted":
         _note_prompted(store, session, "")
         return ""
-    text = current_prompt(store, None, str(details.get("cwd") or "."))
+    text = current_prompt(store, str(details.get("cwd") or "."), session)
     if event == "prompt" and session and not _note_prompted(store, session, text):
         return ""
     if as_json:
@@ -44,12 +42,11 @@ def answer_hook(store: Store, event: str, payload: bytes, as_json: bool) -> str:
     return text
 
 
-def current_prompt(store: Store, site: Path | None, folder: str | None, today: date | None = None) -> str:
-    from daymem.diary.prompt import prompt_text
+def current_prompt(store: Store, folder: str, session: str) -> str:
     from daymem.operations.memory import open_memory
+    from daymem.operations.prompts import Prompts
 
-    memory = open_memory(store, site)
-    return prompt_text(memory.prompt_sources(), today or memory.today, folder)
+    return Prompts(open_memory(store)).text(folder, session)
 
 
 def _note_prompted(store: Store, session: str, text: str) -> bool:

@@ -237,14 +237,20 @@ class AgentHost(Host):
         for file in settings_files:
             try:
                 text = read_exactly(file.path)
-                if not file.is_complete(text, record.undo.get(str(file.path), Undo())):
+                undo = record.undo.get(str(file.path), Undo())
+                if not file.is_working(text, undo):
                     return Connection("broken", f"{file.path} lacks entries of daymem's")
+                if not file.is_complete(text, undo):
+                    remarks.append(f"`daymem install {self.name}` adds newer hooks to {file.path}.")
             except DaymemError as error:
                 return Connection("broken", f"{file.path}: {error}")
             remarks += _switched_off(file, file.parse(text))
         for path, text in self.own_files(command).items():
-            if not files.holds(path, text.encode()):
+            if files.holds(path, text.encode()):
+                continue
+            if not (path.is_file() and path.read_bytes().startswith(_script_head(command).encode())):
                 return Connection("broken", f"{path} is missing or out of date")
+            remarks.append(f"{path} is from another version of daymem. `daymem install {self.name}` renews it.")
         return Connection("connected", " ".join([*remarks, self.pending_approval()]).strip())
 
     def _read_record(self) -> Record:
@@ -268,4 +274,8 @@ def script(name: str, command: list[str]) -> str:
     """Returns the text of a plugin from `scripts/`, after the lines that all of them share."""
     folder = Path(__file__).parent / "scripts"
     parts = [(folder / file).read_text(encoding="utf-8") for file in ("hook.js", name)]
-    return f"// {OWN_FILE_MARK}.\nconst COMMAND = {json.dumps(command)};\n\n" + "\n".join(parts)
+    return _script_head(command) + "\n".join(parts)
+
+
+def _script_head(command: list[str]) -> str:
+    return f"// {OWN_FILE_MARK}.\nconst COMMAND = {json.dumps(command)};\n\n"

@@ -6,6 +6,7 @@ methods of JSON-RPC, a message a line. The tests drive them with that package's 
 
 import json
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -30,11 +31,10 @@ class RpcError(Exception):
 
 
 class Server:
-    def __init__(self, root: Path, site: Path | None, instructions: str, cwd: str) -> None:
+    def __init__(self, root: Path, site: Path | None, instructions: Callable[[str], str], cwd: str) -> None:
+        """`instructions` gives them for a client of that name."""
         self._root, self._site, self._cwd = root, site, cwd
-        self._greeting: Json = {"capabilities": {"tools": {}}}
-        if instructions:
-            self._greeting["instructions"] = instructions
+        self._instructions = instructions
         self._streams = ProtocolStreams()
 
     def serve(self) -> None:
@@ -63,7 +63,7 @@ class Server:
         if method == "initialize":
             requested = params.get("protocolVersion")
             version = requested if requested in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
-            return {"protocolVersion": version, "serverInfo": SERVER, **self._greeting}
+            return {"protocolVersion": version, "serverInfo": SERVER, **self._greeting(params)}
         requested = (params.get("_meta") or {}).get("io.modelcontextprotocol/protocolVersion")
         if requested not in (None, STATELESS_VERSION, *HANDSHAKE_VERSIONS):
             versions = {"supported": [STATELESS_VERSION, *HANDSHAKE_VERSIONS], "requested": requested}
@@ -75,9 +75,16 @@ class Server:
                 result |= {"ttlMs": 0, "cacheScope": "private"}
         return result
 
+    def _greeting(self, params: Json) -> Json:
+        client = params.get("clientInfo") or (params.get("_meta") or {}).get("io.modelcontextprotocol/clientInfo")
+        greeting: Json = {"capabilities": {"tools": {}}}
+        if instructions := self._instructions(str(client.get("name")) if isinstance(client, dict) else ""):
+            greeting["instructions"] = instructions
+        return greeting
+
     def _dispatch(self, method: str, params: Json) -> Json:
         if method == "server/discover":
-            return {"supportedVersions": [STATELESS_VERSION], **self._greeting}
+            return {"supportedVersions": [STATELESS_VERSION], **self._greeting(params)}
         if method == "ping":
             return {}
         if method == "tools/list":

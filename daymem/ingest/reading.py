@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 
 from msgspec.structs import asdict
 
 from daymem.core import files
+from daymem.core.checkouts import find_checkout
 from daymem.core.config import Settings
 from daymem.core.private import session_key
 from daymem.core.projects import Place, Projects
@@ -18,7 +19,7 @@ from daymem.ingest.logs import Log
 from daymem.ingest.parsed import UUID, ParsedCall, ParsedItem, ParsedMessage
 from daymem.ingest.pictures import Picture
 from daymem.ingest.placing import Placing
-from daymem.ingest.sources import SOURCES_BY_NAME, opencode
+from daymem.ingest.sources import SOURCES_BY_NAME, codex, opencode
 from daymem.store.arrivals import Arrival
 from daymem.store.tombstones import message_mark
 
@@ -45,6 +46,7 @@ class Reading:
         self._ends_elsewhere = False
         self._origins: defaultdict[str, set[str]] = defaultdict(set)  # by session, until its first message has them
         self._begun: set[str] = set()  # the sessions that have had that message
+        self._find_checkout = cache(find_checkout)
 
     def bookmark(self, earlier: Bookmark | None) -> Bookmark | None:
         """Return where the next reading can start. None if the rows to come depend on more than the source has kept."""
@@ -119,7 +121,7 @@ class Reading:
             title=parsed.title,
             speaker=parsed.speaker,
             folder=parsed.folder,
-            branch=parsed.branch,
+            branch=self._branch_of(parsed, place),
             kind=parsed.kind,
             asked=parsed.asked,
             reader=source.VERSION,
@@ -136,6 +138,16 @@ class Reading:
         if is_first and (is_admitted or not message.continues):
             self._begun.add(parsed.session)
             del self._origins[parsed.session]
+
+    def _branch_of(self, parsed: ParsedMessage, place: Place) -> str:
+        """Most programs log no branch, and Codex only the one that its session began on. Git's reflog has the rest."""
+        is_logged = parsed.branch and self._log.source != codex.NAME
+        if is_logged or not place.repository or not (checkout := self._find_checkout(place.checkout)):
+            return parsed.branch
+        moment = parsed.time.timestamp()
+        if checkout.folder != place.checkout or (parsed.branch and not checkout.had_left(parsed.branch, moment)):
+            return parsed.branch
+        return checkout.branch_at(moment)
 
     def _add_actions(self, call: ParsedCall, placing: Placing) -> None:
         source = self._log.source

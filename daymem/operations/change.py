@@ -11,7 +11,8 @@ from daymem.dictionary.editing import apply_to_entry_files
 from daymem.dictionary.entry_files import folder_entry_files
 from daymem.dictionary.saving import check_facts, check_new_space
 from daymem.operations.memory import Memory
-from daymem.operations.publish import publish, refresh_prompt
+from daymem.operations.prompt_file import refresh_prompt
+from daymem.operations.publish import publish
 from daymem.store import pins
 from daymem.store.folder import Store
 from daymem.store.messages import picture_ids, read_day, set_caption

@@ -1,22 +1,15 @@
 """The one step that follows a write: build the site, and refresh the prompt file."""
 
-from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from daymem.core import files
-from daymem.core.projects import NO_PROJECT, TEMPORARY
-from daymem.diary.prompt import coming_statuses, prompt_facts, prompt_heading, prompt_history
-from daymem.operations.memory import open_memory, require_writer
-from daymem.site.conversations import named_folders
-from daymem.store.folder import PROMPT_FILE, Store
+from daymem.operations.memory import require_writer
+from daymem.operations.prompt_file import refresh_prompt
+from daymem.store.folder import Store
 from daymem.store.private import read_rules
 
 if TYPE_CHECKING:
     from daymem.publish.site import Built
-
-DAYS_AHEAD = 400
-DIFFERENT_BODIES = 3  # from the third day on there is no "yesterday", and only the heading changes
 
 
 def publish(store: Store, site: Path | None = None, full: bool = False, prepared: bool = False) -> "Built":
@@ -51,29 +44,3 @@ def catch_up_with_sites(store: Store, site: Path) -> bool:
         has_changed |= catch_up(store, default)
         remove_site(store, default)
     return has_changed
-
-
-def refresh_prompt(store: Store) -> None:
-    """Write the prompt text of each coming day, for a host that must have it at once and without starting Python."""
-    with store.lock():  # or a slower process could write an older text over a newer one
-        memory = open_memory(store)
-        clock = memory.index.clock if memory.index else store.settings.clock
-        days = [memory.today + timedelta(ahead) for ahead in range(DAYS_AHEAD)]
-        sources = memory.prompt_sources()
-        bodies = [prompt_facts(sources, day) for day in days[:DIFFERENT_BODIES]]
-        rows = []
-        for ahead, day in enumerate(days):
-            start_in_ms = clock.start_of(day).timestamp() * 1000
-            rows.append([start_in_ms, prompt_heading(sources, day), min(ahead, DIFFERENT_BODIES - 1)])
-        statuses = coming_statuses(sources.index, days[:DIFFERENT_BODIES], sources.translate) if sources.index else {}
-        table = named_folders(sources.index.read_work()) if sources.index else []
-        texts = {
-            "days": rows,
-            "bodies": bodies,
-            "histories": [prompt_history(sources, day) for day in days[:DIFFERENT_BODIES]],  # outside a project
-            "standings": statuses,
-            "projects": {row.folder.lower(): row.name.casefold() for row in table},
-            "noProject": NO_PROJECT.pattern,
-            "temporary": TEMPORARY.pattern,
-        }
-        store.write(PROMPT_FILE, files.utf8(files.compact_json(texts)), durable=False)

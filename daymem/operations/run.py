@@ -167,7 +167,8 @@ def coming_drop(store: Store) -> "Drop":
 
 def _refresh_device(store: Store) -> Refreshed:
     from daymem.ingest.git.run import read_repositories
-    from daymem.operations.publish import catch_up_with_sites, refresh_prompt
+    from daymem.operations.prompt_file import refresh_prompt
+    from daymem.operations.publish import catch_up_with_sites
     from daymem.sync import device, writer
 
     try:

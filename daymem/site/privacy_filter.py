@@ -78,6 +78,15 @@ class PrivacyFilteredIndex(SiteIndex):
         return list(self._shown_units.values())
 
     @cached_property
+    def hidden_sessions(self) -> dict[str, list[str]]:
+        """The keys of the sessions that are left out, by their project's folded name."""
+        hidden: dict[str, set[str]] = {}
+        for number, unit in enumerate(self._whole.units):
+            if number not in self._shown_units:
+                hidden.setdefault(unit.project.casefold(), set()).add(unit.session)
+        return {project: sorted(sessions) for project, sessions in hidden.items()}
+
+    @cached_property
     def _numbers(self) -> dict[int, int]:
         """Each unit's number here by that in the whole index, if its words may be searched."""
         numbers = {}

@@ -24,6 +24,7 @@ class Entry(NamedTuple):
     parent: tuple[str, ...]
     key: str | None  # None for an item of a list
     value: Any
+    is_optional: bool = False  # an earlier release did not add it, and the connection works without
 
     @property
     def place(self) -> TextSpot:
@@ -113,6 +114,10 @@ class SettingsFile:
         settings = self.parse(text)
         return all(_has_entry(settings, entry) for entry in self._wanted(settings, undo))
 
+    def is_working(self, text: str, undo: Undo) -> bool:
+        settings = self.parse(text)
+        return all(entry.is_optional or _has_entry(settings, entry) for entry in self._wanted(settings, undo))
+
     def _wanted(self, settings: dict[str, Any], undo: Undo) -> Iterator[Entry]:
         """Yields the entries, with what the user has added to the server and without permissions taken back."""
         granted = undo.words if is_own(settings) else []  # a file that has lost all of daymem's starts afresh
@@ -179,7 +184,7 @@ class SettingsFile:
 
     def _add(self, text: str, entry: Entry, undo: Undo) -> str:
         settings = self.parse(text)
-        place, key, value = entry
+        place, key, value = entry.parent, entry.key, entry.value
         parent = settings
         for depth, name in enumerate(entry.parent):
             if name not in parent:  # the rest of the way comes with the value

@@ -1,10 +1,9 @@
 // Carries messages between DSH and daymem's Python, one process a request. Nothing here may stop DSH or delay a turn.
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
+import { promptReader } from "./prompt.js";
 
 export const name = "daymem";
 export const inject = ["systemPrompt", "tools", "llm"];
@@ -12,7 +11,6 @@ export const inject = ["systemPrompt", "tools", "llm"];
 const AFTER_TURN_MS = 1500; // DSH writes its log a moment after the turn ends
 const TOOL_TIMEOUT_MS = 120_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const WORKTREE_LINK = /^gitdir: *(.+?)(?:\/\.git|\/\.bare|\.git)\/worktrees\/[^/]+$/;
 
 const beside = (file) => new URL(file, import.meta.url);
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
@@ -83,53 +81,13 @@ async function callPython(ctx, request, signal) {
   }
 }
 
-const folderText = (folder) => folder.replaceAll("\\", "/").replace(/\/$/, "").toLowerCase();
-
-// Twin of `possible_projects` in daymem/core/projects.py, for a folder that exists. Asking Python would delay the turn.
-function possibleProjects(cwd, { noProject, temporary }) {
-  const folders = [], home = folderText(homedir());
-  const matches = (pattern, folder) => {
-    const text = folderText(folder);
-    return new RegExp(`^${pattern}`, "i").test(`${text}/`.startsWith(`${home}/`) ? `~${text.slice(home.length)}` : text);
-  };
-  const notTemporary = (candidates) => candidates.filter((folder) => !matches(temporary, folder));
-  for (let folder = resolve(cwd); folder !== dirname(folder) && !matches(`(?:${noProject})$`, folder); folder = dirname(folder)) {
-    const marker = statSync(join(folder, ".git"), { throwIfNoEntry: false });
-    if (marker?.isFile()) {
-      const link = readFileSync(join(folder, ".git"), "utf8").trim().replaceAll("\\", "/").match(WORKTREE_LINK);
-      return notTemporary([link ? resolve(folder, link[1]) : folder]);
-    }
-    if (marker) return notTemporary([folder]);
-    folders.push(folder);
-  }
-  return matches(temporary, resolve(cwd)) ? [] : folders;
-}
-
-// Returns the status of the folder's project, or the recent days outside a project. `body` numbers the day,
-// and a project's last text holds for every later day.
-function history({ histories, standings: statuses, projects, ...patterns }, cwd, body) {
-  try {
-    const folders = cwd ? possibleProjects(cwd, patterns) : [];
-    if (!folders.length) return histories[body];
-    for (const folder of folders.map(folderText)) {
-      const texts = Object.hasOwn(projects, folder) && Object.hasOwn(statuses, projects[folder]) ? statuses[projects[folder]] : [];
-      const text = texts[body] ?? texts.at(-1);
-      if (text) return text;
-    }
-  } catch {
-    // A session whose folder cannot be read still gets the rest of the prompt.
-  }
-  return "";
-}
-
-function injectPrompt(ctx, promptFile) {
+function injectPrompt(ctx, promptFile, signal) {
+  const textFor = promptReader(promptFile, (given) => callPython(ctx, { given }, signal).catch(() => {}));
   // Through a variable, so that "{{" in a memory stays literal.
   ctx.systemPrompt.variable("daymem", ({ agent }) => {
     if (agent?.session.header.origin === "subagent") return "";
     try {
-      const texts = readJson(promptFile), { days, bodies } = texts;
-      const [, heading, body] = days.findLast(([start]) => start <= Date.now()) ?? days[0];
-      return heading + bodies[body] + history(texts, agent?.session.header.cwd, body);
+      return textFor(agent?.session.header);
     } catch {
       return "";
     }
@@ -222,7 +180,7 @@ export function apply(ctx) {
     const { promptFile, intervalMinutes, tools } = readJson(beside("bridge.json"));
     const ending = new AbortController();
     ctx.effect(() => () => ending.abort());
-    injectPrompt(ctx, promptFile);
+    injectPrompt(ctx, promptFile, ending.signal);
     for (const definition of tools) attempt(() => registerTool(ctx, definition)); // another plugin may have the name
     maintain(ctx, intervalMinutes, ending.signal);
     servePanel(ctx, ending.signal);

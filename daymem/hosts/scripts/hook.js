@@ -1,12 +1,12 @@
 import { execFile } from "node:child_process";
 
 // What `daymem hook` prints; nothing if daymem is broken or gone, so that the agent carries on.
-function hook(event, cwd) {
+function hook(event, cwd, session) {
   return new Promise((resolve) => {
     const options = { windowsHide: true, timeout: 30000 };
     const done = (error, output) => resolve(error ? "" : output);
     const child = execFile(COMMAND[0], [...COMMAND.slice(1), "hook", event], options, done);
     child.stdin.on("error", () => {});
-    child.stdin.end(JSON.stringify({ cwd }));
+    child.stdin.end(JSON.stringify({ cwd, session_id: session }));
   });
 }

@@ -1,7 +1,7 @@
 export default function (pi) {
   let prompt;
   pi.on("session_start", (_, context) => {
-    prompt = hook("start", context.cwd);
+    prompt = hook("start", context.cwd, context.sessionManager.getSessionId());
   });
   pi.on("before_agent_start", async (event) => {
     const text = await prompt;

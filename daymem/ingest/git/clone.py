@@ -76,7 +76,7 @@ class Clone:
         shallow, git_folder = rows_of(run_git(checkout, "rev-parse", "--is-shallow-repository", "--git-common-dir"))
         self.is_shallow = shallow == "true"
         self.git_folder = os.path.join(checkout, git_folder)
-        self._dirty_files = cache(_dirty_files)
+        self._dirty_files = cache(dirty_files)
         self._config = cache(read_git_settings)
 
     def _run_on(self, lines: Iterable[str], *arguments: str) -> str:
@@ -269,8 +269,10 @@ def find_worktree(clones: list[Clone], folder: str) -> tuple[Clone | None, str]:
     return around.get(innermost), innermost
 
 
-def _dirty_files(worktree: str) -> set[str]:
-    """Return the files that are new or differ from the last commit, in lower case."""
+def dirty_files(worktree: str, among: Iterable[str] = ()) -> set[str]:
+    """Return the files that are new or differ from the last commit, in lower case. Naming some is quicker."""
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
-    rows = run_git(worktree, *without_filters(read_git_settings(worktree)), "status", *options).split("\0")
+    pathspecs = [f":(literal,icase){path}" for path in among]
+    filters_off = without_filters(read_git_settings(worktree))
+    rows = run_git(worktree, *filters_off, "status", *options, "--", *pathspecs).split("\0")
     return {row[3:].casefold() for row in rows if row}
