@@ -44,8 +44,12 @@ class Diary:
         source: str = "",
         order: str = "score",
         offset: int = 0,
+        role: str | None = None,
     ) -> Results:
-        """Rank the days up to `today` for a question. A date in the question boosts; the other arguments filter."""
+        """Rank the days up to `today` for a question. The other arguments filter.
+
+        `total` counts the days that have the question's words and date. Other hits are marked `near`.
+        """
         # Every command imports this module, and most of them do not search.
         from daymem.diary.searching import make_scope, search_site
         from daymem.search.query import LONGEST_QUERY
@@ -60,7 +64,7 @@ class Diary:
         index = self._open()
         allowed = _bounds(start, end)
         now = _as_date(today) if today else index.today()
-        scope = make_scope(index, now.isoformat(), allowed, project, source)
+        scope = make_scope(index, now.isoformat(), allowed, project, source, role or "")
         window = slice(offset, offset + limit)
         return search_site(index, self._notes(index), valid_text(query), scope, order.lower() == "time", window)
 

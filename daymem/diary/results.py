@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+MOST_LACKS_NAMED = 3
+
 
 class Day(NamedTuple):
     date: datetime.date
@@ -25,7 +27,7 @@ class Passage(NamedTuple):
     url: str
 
 
-# `Hit` and `Results` were released as tuples, which a program may unpack. What they gain is an attribute.
+# `Hit`, `Note` and `Results` were released as tuples, which a program may unpack. What they gain is an attribute.
 class _Hit(NamedTuple):
     date: datetime.date
     title: str
@@ -39,26 +41,37 @@ class _Hit(NamedTuple):
 
 
 class Hit(_Hit):
-    """A day that answers the query. `session`, `project` and `conversation` are those of its best passage."""
+    """A day that matches the query, or nearly. `session`, `project` and `conversation` are its best passage's."""
 
     passages: tuple[Passage, ...] = ()
     session = project = conversation = ""
+    near = False  # it is no match, and not counted: it lacks a word of the question, or is of another date
+    lacks: tuple[str, ...] = ()
 
     def to_json(self, explain: bool) -> dict[str, Any]:
         fields = self._asdict() | {"date": self.date.isoformat()}
         if not explain:
             del fields["parts"]
         fields |= {"session": self.session, "project": self.project, "conversation": self.conversation}
+        fields |= {"near": self.near, "lacks": list(self.lacks)}
         return fields | {"passages": [passage._asdict() for passage in self.passages]}
 
 
-class Note(NamedTuple):
-    """A dictionary entry or a journal note that matches the query."""
-
+class _Note(NamedTuple):
     kind: str  # "entry", "core" or "journal"
     title: str
     snippet: str
     url: str
+
+
+class Note(_Note):
+    """A dictionary entry or a journal note that matches the query, or nearly."""
+
+    near = False
+    lacks: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"near": self.near, "lacks": list(self.lacks)}
 
 
 class _Results(NamedTuple):
@@ -71,7 +84,10 @@ class _Results(NamedTuple):
 
 class Results(_Results):
     total = 0  # matching days
-    notes_total = 0
+    near_total = 0  # of the near matches, only the best are kept
+    by_time = False  # then they are not among the hits
+    notes_total = near_notes_total = 0
+    words: tuple[str, ...] = ()  # that a day needs to match, besides any quoted phrase
     missing: tuple[str, ...] = ()  # words asked for that occur nowhere
     corrected: Mapping[str, str] = MappingProxyType({})  # from the word typed to the word used
 
@@ -80,11 +96,13 @@ class Results(_Results):
             "dates": [{"from": first.isoformat(), "to": last.isoformat()} for first, last in self.dates],
             "hits": [hit.to_json(explain) for hit in self.hits],
             "total": self.total,
+            "nearTotal": self.near_total,
+            "words": list(self.words),
             "missing": list(self.missing),
             "corrected": dict(self.corrected),
             "notesTotal": self.notes_total,
             "recent": [{"date": day.date.isoformat(), "title": day.title} for day in self.recent],
-            "notes": [note._asdict() for note in self.notes],
+            "notes": [note.to_json() for note in self.notes],
             "warnings": self.warnings,
         }
 
@@ -98,21 +116,40 @@ def remarks(results: Results, offset: int, way_on: str) -> list[str]:
         lines.append(f"Searched for {used} in place of {typed}.")
     if results.missing:
         lines.append(f"Nowhere in the diary: {', '.join(results.missing)}.")
-    if results.total:
-        lines.append(_count_line("Days", results.total, len(results.hits), offset, way_on))
-    if results.notes_total:
-        lines.append(_count_line("Notes", results.notes_total, len(results.notes), offset, way_on))
+    near_days = 0 if results.by_time else results.near_total
+    if results.total or near_days:
+        lines.append(_count_line("Days", results.total, near_days, len(results.hits), offset, way_on))
+    if results.notes_total or results.near_notes_total:
+        shown = len(results.notes)
+        lines.append(_count_line("Notes", results.notes_total, results.near_notes_total, shown, offset, way_on))
     if results.recent:
         lines.append("No real match. The latest titles, in case one rings a bell:")
-    elif not results.total and not results.notes_total:
+    elif not results.total and results.by_time and results.near_total:
+        lines.append("No day has all that was asked for. In order of score, near matches are listed.")
+    elif not (results.total or near_days or results.notes_total):
         lines.append("No real match.")
     return lines
 
 
-def _count_line(name: str, total: int, shown: int, offset: int, way_on: str) -> str:
+def _count_line(name: str, total: int, near: int, shown: int, offset: int, way_on: str) -> str:
+    """`near` matches are listed among the `total` real ones, so a place in the list is no number of a match."""
     line = f"{name} found: {total}."
-    if 0 < shown < total:
+    if near and total:
+        line += " Near matches are marked, and not counted."
+    elif near:
+        line += " None has all that was asked for; these are only near matches."
+    elif 0 < shown < total:
         line = f"{name} found: {total}; these are {offset + 1} to {offset + shown}."
-    if offset + shown < total:
+    if offset + shown < total + near:
         line += f" For more: {way_on.format(offset + shown)}"
     return line
+
+
+def near_label(found: Hit | Note) -> str:
+    """Return what follows the title of a near match, or nothing for a real one."""
+    if not found.near:
+        return ""
+    if not found.lacks:
+        return " (near match: another date)"
+    more = ", …" if len(found.lacks) > MOST_LACKS_NAMED else ""
+    return f" (near match: lacks {', '.join(found.lacks[:MOST_LACKS_NAMED])}{more})"

@@ -6,10 +6,11 @@ from daymem.core.errors import DaymemError
 from daymem.diary.reading import days_between
 from daymem.diary.results import Hit, Note, Passage, Results
 from daymem.search.matching import Matcher
-from daymem.search.notes import rank_notes
+from daymem.search.notes import RankedNote, missing_words, rank_notes
 from daymem.search.passages import Scored
 from daymem.search.query import Term, distinct, parse_query
 from daymem.search.rank import Ranker
+from daymem.search.roles import ROLES
 from daymem.search.scores import Candidate
 from daymem.search.sections import message_before, message_url
 from daymem.search.shapes import Scope, SearchedNote
@@ -19,7 +20,7 @@ from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay
 
 
-def make_scope(index: SiteIndex, today: str, days: tuple[str, str], project: str, source: str) -> Scope:
+def make_scope(index: SiteIndex, today: str, days: tuple[str, str], project: str, source: str, role: str) -> Scope:
     """A name that the diary does not have is an error, since no hits would look like an answer."""
     source = source.strip().lower()
     if project.strip():
@@ -27,7 +28,10 @@ def make_scope(index: SiteIndex, today: str, days: tuple[str, str], project: str
     if source and source not in (sources := {unit.source.lower() for unit in index.units} - {""}):
         listed = ", ".join(sorted(sources)) or "none"
         raise DaymemError(f"There is no source {source[:60]!r}. The sources are: {listed}.")
-    return Scope(today, *days, project.strip().lower(), source)
+    role = role.strip().lower()
+    if role and role not in ROLES:
+        raise DaymemError('The role must be "user" or "assistant".')
+    return Scope(today, *days, project.strip().lower(), source, role)
 
 
 def search_site(
@@ -38,30 +42,45 @@ def search_site(
     query = parse_query(text, date.fromisoformat(scope.today), index, analyser, index.tables)
     ranker = Ranker(index, query, scope, analyser, weights)
     lookup = ranker.lookup
-    days = sorted(ranker.matching_days(), key=lambda candidate: candidate.day) if by_time else ranker.best_first()
+    days = ranker.days() if by_time else ranker.best_first()
+    matching = [candidate for candidate in days if not candidate.near]
+    listed = sorted(matching, key=lambda candidate: candidate.day) if by_time else days
     day_marker = marker(lookup.terms, analyser)
-    hits = [make_hit(index, candidate, ranker.read(candidate).shown, day_marker) for candidate in days[window]]
+    hits = []
+    for candidate in listed[window]:
+        hit = make_hit(index, candidate, ranker.read(candidate).shown, day_marker)
+        if candidate.near:
+            hit.near, hit.lacks = True, tuple(ranker.needs.lacks(candidate.day))
+        hits.append(hit)
 
     # A word that no day has may be in a note, just as it was typed.
-    note_marker = marker(distinct(query.terms + lookup.terms), analyser)
-    notes = rank_notes(notes, query, scope, note_marker)
-    shown_notes = []
-    for note in notes[window]:
-        snippet, _ = make_snippet(note["text"], note_marker)
-        shown_notes.append(Note(note["kind"], note["title"], snippet, note["url"]))
-    in_notes = analyser.fold("\n".join(f"{' '.join(note['names'])} {note['text']}" for note in notes))
+    note_terms = distinct(lookup.terms + [term for term in query.terms if term.typed])
+    ranked_notes = rank_notes(notes, query, ranker.needs, scope, Matcher(note_terms, analyser))
+    note_marker = marker(note_terms, analyser)
+    shown_notes = [make_note(match, note_marker) for match in ranked_notes[window]]
 
     recent = []
-    if not days and not notes and not scope.has_filter:  # a day's title may be about anything
+    if not days and not ranked_notes and not scope.has_filter:  # a day's title may be about anything
         recent = days_between(index, scope.first, min(scope.last, scope.today))[: int(weights["recentDays"])]
     results = Results(
         [(phrase.first, phrase.last) for phrase in query.dates], hits, recent, shown_notes, index.warnings
     )
-    results.total = len(days)
-    results.notes_total = len(notes)
-    results.missing = tuple(word for word in lookup.missing if word not in in_notes)
+    results.total = len(matching)
+    results.by_time = by_time
+    results.near_total = len(days) - len(matching)
+    results.notes_total = len([match for match in ranked_notes if not match.near])
+    results.near_notes_total = len(ranked_notes) - results.notes_total
+    results.words = tuple(word.text for word in ranker.needs.words)
+    results.missing = tuple(missing_words(query, lookup, ranker.needs, ranked_notes))
     results.corrected = {term.typed: word_as_written(term, hits, analyser) for term in lookup.corrected}
     return results
+
+
+def make_note(match: RankedNote, matcher: Matcher) -> Note:
+    snippet, _ = make_snippet(match.note["text"], matcher)
+    note = Note(match.note["kind"], match.note["title"], snippet, match.note["url"])
+    note.near, note.lacks = match.near, tuple(match.lacks)
+    return note
 
 
 def word_as_written(term: Term, hits: list[Hit], analyser: Analyser) -> str:

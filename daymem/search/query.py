@@ -43,7 +43,10 @@ class Query(NamedTuple):
     date_only: bool
     wants_recent: bool
     wants_change: bool
+    is_question: bool  # and not some bare words, each of which is meant
     runs: list[str]  # of unspaced script, without the question words
+    text: str  # folded, and without its quoted phrases. The dates have their places in it
+    searched: str  # `text` without its question words and sure dates
 
 
 def as_seen(folded: str) -> str:
@@ -90,15 +93,27 @@ def parse_query(text: str, today: date, index: Index, analyser: Analyser, tables
     else:
         searched = remove_words(cut_out(unquoted, [phrase for phrase in dates if not phrase.vague]), asking_words)
     terms = weaken_verbs(find_terms(searched, analyser, weights), searched, analyser)
-    terms += synonyms_of(terms, analyser, weights)
+    terms += synonyms_of(terms, analyser, weights) + other_ways_to_go(searched, analyser)
     if terms and not asks_only_when:
         terms += date_terms(unquoted, dates, analyser, weights)
     for phrase in phrases:
         terms = phrase_terms(phrase, analyser, weights) + terms
     if not terms and not asks_only_when:
-        terms = find_terms(unquoted, analyser, weights, keep_all=True)
+        searched = unquoted
+        terms = find_terms(searched, analyser, weights, keep_all=True)
     runs = analyser.runs(" ".join([searched, *phrases]))
-    return Query(distinct(terms), phrases, dates, asks_only_when and bool(dates), wants_recent, wants_change, runs)
+    return Query(
+        terms=distinct(terms),
+        phrases=phrases,
+        dates=dates,
+        date_only=asks_only_when and bool(dates),
+        wants_recent=wants_recent,
+        wants_change=wants_change,
+        is_question=has_any_word(unquoted, asking_words + words["askingWords"]),
+        runs=runs,
+        text=unquoted,
+        searched=searched,
+    )
 
 
 def asks_for_first_day(text: str, subject: str, analyser: Analyser, weights: Weights) -> bool:
@@ -202,3 +217,14 @@ def synonyms_of(terms: list[Term], analyser: Analyser, weights: Weights) -> list
             for stem in map(analyser.stem, others):
                 synonyms.append(Term(stem, kind, weights["synonym"], asked.strong, like=asked.text))
     return synonyms
+
+
+def other_ways_to_go(text: str, analyser: Analyser) -> list[Term]:
+    """Who asks about 去武汉 may have said 回武汉 or 到武汉 on the day itself."""
+    verbs = analyser.words["goingCharacters"]
+    terms = []
+    for run in analyser.runs(text):
+        for at in range(len(run) - 2):
+            if run[at] == verbs[0]:
+                terms += [Term(verb + run[at + 1], "run", 1, strong=False) for verb in verbs[1:]]
+    return terms

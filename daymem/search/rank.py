@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from daymem.search.matching import Matcher
+from daymem.search.needed import Needs
 from daymem.search.passages import Scored, has_phrases, score_passages
 from daymem.search.query import Query
+from daymem.search.roles import said_by
 from daymem.search.scores import Candidate, in_order, score_days
 from daymem.search.sections import Section, day_sections
 from daymem.search.shapes import Index, Scope
@@ -15,6 +17,8 @@ from daymem.search.terms import Analyser
 HOURS_MEANT = 7  # by a time of day such as 下午, from its first hour
 MOST_READ = 4  # conversations of a day
 MOST_SHOWN = 3
+LONG_WORD = 3  # characters. A longer one may be two words, which need not stand together
+MOST_CHECKED = 30  # days, which are mostly read for their passages anyway
 LEAST_SHOWN = 0.6  # of the score of the day's best passage
 
 
@@ -32,25 +36,71 @@ class Ranker:
         self.scope = scope
         self.analyser = analyser
         self.weights = weights
-        self.lookup = look_up(index, query, analyser)
+        lookup = look_up(index, query, analyser)
+        self.needs = Needs(index.units, query, lookup, scope, analyser)
+        self.lookup = lookup._replace(terms=self.needs.terms)
         self.scores = score_days(index, query, self.lookup, scope, weights)
         self.matcher = Matcher(self.scores.terms, analyser)
         self._sections: dict[str, list[Section]] = {}
         self._readings: dict[str, Reading] = {}
 
-    def matching_days(self) -> list[Candidate]:
-        """Return all of them, so that their number is true. Only a day's text can tell whether it has a phrase."""
-        if all(len(phrase) <= 2 and self.analyser.run.fullmatch(phrase) for phrase in self.query.phrases):
-            return self.scores.candidates  # such a phrase is a term of the index
-        return list(filter(self.sections, self.scores.candidates))
+    def days(self) -> list[Candidate]:
+        """Return every day that matches, so that their number is true, and the best of the near matches."""
+        candidates = self.scores.candidates
+        needs_text = self._needs_text()
+        matches = self._matches(candidates)
+        if needs_text:
+            matches = list(filter(self.sections, matches))
+        if needs_text or len(matches) <= MOST_CHECKED:
+            self._check_long_words(matches)
+            matches = self._matches(matches)
+        matching = {candidate.day for candidate in matches}
+        days = []
+        room = self.weights["nearDays"]
+        for candidate in candidates:
+            candidate.near = candidate.day not in matching
+            if not candidate.near:
+                days.append(candidate)
+            elif room and self._is_near(candidate, bool(matching)) and (not needs_text or self.sections(candidate)):
+                days.append(candidate)
+                room -= 1
+        return days
+
+    def _matches(self, candidates: list[Candidate]) -> list[Candidate]:
+        matching = self.needs.matching([candidate.day for candidate in candidates])
+        return [candidate for candidate in candidates if candidate.day in matching]
+
+    def _check_long_words(self, candidates: list[Candidate]) -> None:
+        """The index has only pairs, so it takes 老师 and 师傅 for 老师傅. That matters where few days are found."""
+        for word in self.needs.words:
+            if len(word.text) == LONG_WORD and self.analyser.run.fullmatch(word.text):
+                for candidate in candidates:
+                    sections = self.sections(candidate)  # none if the day's file is missing
+                    if sections and not any(has_phrases(section, [word.text], self.analyser) for section in sections):
+                        self.needs.rule_out(word.text, candidate.day)
+
+    def _needs_text(self) -> bool:
+        """Only a day's text tells who spoke, and whether it has a phrase that is longer than a term of the index."""
+        are_terms = all(len(phrase) <= 2 and self.analyser.run.fullmatch(phrase) for phrase in self.query.phrases)
+        return bool(self.scope.role) or not are_terms
+
+    def _is_near(self, candidate: Candidate, some_day_matches: bool) -> bool:
+        """A day that has only the date, or a piece of a word, is a last resort."""
+        if self.query.phrases or self.needs.has_a_subject(candidate.day):
+            return True
+        return not some_day_matches and not (self.needs.are_keywords and self.query.dates)
 
     def best_first(self) -> list[Candidate]:
-        candidates = self.matching_days()
+        candidates = self.days()
         leading = self._leading(candidates)
         top = max((self.read(candidate).score for candidate in leading), default=0)
         for candidate in leading:
             candidate.passage = self.read(candidate).score / (top or 1)
-        return in_order(candidates, self.weights["passageShare"], self.weights)
+        ordered = in_order(candidates, self.weights["passageShare"], self.weights)
+        # A day may have all the words of a sentence by chance, while the day that is meant lacks one.
+        if self.needs.are_keywords:
+            ordered.sort(key=lambda candidate: candidate.near)
+        return ordered
 
     def _leading(self, candidates: list[Candidate]) -> list[Candidate]:
         """Return the days to read, as far as the budget goes: a working day has many times the text of a chat."""
@@ -69,9 +119,29 @@ class Ranker:
             day = self.index.load_day(candidate.day)
             sections = day_sections(day, self.weights) if day else []
             places = [self.index.units[number].place for number in candidate.units]
-            matching = [sections[place] for place in places if place < len(sections)]
+            places = [place for place in places if place < len(sections)]
+            matching = [sections[place] for place in places]
+            if self.scope.role:
+                matching = self._of_role(candidate.day, sections, places)
             self._sections[candidate.day] = list(filter(self._fits, matching))
         return self._sections[candidate.day]
+
+    def _of_role(self, day: str, sections: list[Section], places: list[int]) -> list[Section]:
+        """Rule out the words that the role did not use. Return its side of the conversations that still match."""
+        sides = [said_by(self.scope.role, section, self.matcher) for section in sections]
+        used: set[str] = set()
+        for section, terms in sides:
+            if self.scope.admits(section.project, section.source):
+                used |= terms
+        for word in self.needs.words:
+            if not word.is_among(used):
+                self.needs.rule_out(word.text, day)
+        strong = {term.text for term in self.lookup.terms if term.strong}
+        matching = []
+        for section, terms in map(sides.__getitem__, places):
+            if section.messages and (terms & strong or self.query.phrases or self.needs.is_in_dates(day)):
+                matching.append(section)
+        return matching
 
     def _fits(self, section: Section) -> bool:
         is_admitted = self.scope.admits(section.project, section.source)

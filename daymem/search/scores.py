@@ -21,7 +21,6 @@ from daymem.search.tables import Weights
 from daymem.search.terms import CHANGED, HASH, SHORT_HASH
 
 ROUNDING_STEPS = 4096  # in 1; a power of two, so that dividing by it is exact
-WHOLE_WORD_LENGTH = 3  # characters: a Chinese query of this length is one word
 
 
 class Candidate(msgspec.Struct):
@@ -33,6 +32,7 @@ class Candidate(msgspec.Struct):
     closeness: float = 0  # to a date in the query
     recency: float = 1
     score: float = 0
+    near: bool = False  # it lacks a word of the question, or is of another date
 
 
 class Scores(msgspec.Struct):
@@ -91,7 +91,7 @@ def score_days(index: Index, query: Query, lookup: Lookup, scope: Scope, weights
         of_units.add(postings.items(), worth[term.text].in_day)
         of_days.add(compress(enumerate(counts), counts), worth[term.text].in_day)
 
-    matching = sorted(matching_units(units, query, lookup) & allowed)
+    matching = sorted(candidate_units(units, query, lookup) & allowed)
     day_scores = dict(zip(sizes.days, of_days.scores, strict=True))
     bonuses = change_bonuses(index, query, lookup, weights)
     candidates = make_candidates(units, matching, of_units.scores, day_scores, bonuses, weights)
@@ -157,17 +157,14 @@ def allowed_units(units: Sequence[Unit], scope: Scope) -> set[int]:
     return {number for number in in_time if scope.admits(units[number].project, units[number].source)}
 
 
-def matching_units(units: Sequence[Unit], query: Query, lookup: Lookup) -> set[int]:
-    """Return those with a real match or inside a date of the query. A quoted phrase needs all of its terms."""
+def candidate_units(units: Sequence[Unit], query: Query, lookup: Lookup) -> set[int]:
+    """Return those with a strong term or inside a date of the query. A quoted phrase needs all of its terms."""
     if query.phrases:
         required = [lookup.postings[at] for at, term in enumerate(lookup.terms) if term.required]
         return units_with_all(required) if required else set(range(len(units)))
     strong = [lookup.postings[at] for at, term in enumerate(lookup.terms) if term.strong]
     matching: set[int] = set()
-    if len(query.runs) == 1 and len(query.runs[0]) == WHOLE_WORD_LENGTH and len(strong) == 2:
-        matching = units_with_all(strong)  # 羽毛球 does not mean every day with 羽毛, unless none has the whole
-    if not matching:
-        matching.update(*strong)
+    matching.update(*strong)
     for phrase in query.dates:
         if query.date_only or not phrase.vague:
             matching |= units_between(units, str(phrase.first), str(phrase.last))

@@ -60,10 +60,11 @@ class Scope(NamedTuple):
     last: str
     project: str  # in lower case, as is the source; empty for any
     source: str
+    role: str = ""  # whose messages alone are searched
 
     @property
     def has_filter(self) -> bool:
-        return bool(self.project or self.source)
+        return bool(self.project or self.source or self.role)
 
     def admits(self, project: str, source: str) -> bool:
         return self.project in ("", project.lower()) and self.source in ("", source.lower())

@@ -43,16 +43,21 @@ function parseQuery(text, today, index, analyser, tables) {
   const hasSubject = phrases.length > 0 || findTerms(subject, analyser, weights).length > 0;
   const asksOnlyWhen = !hasSubject && (dates.length > 0 || wantsRecent);
 
-  const searched = asksOnlyWhen
+  let searched = asksOnlyWhen
     ? dates.filter((phrase) => phrase.vague).map((phrase) => unquoted.slice(phrase.start, phrase.end)).join(" ")
     : removeWords(cutOut(unquoted, dates.filter((phrase) => !phrase.vague)), askingWords);
   let terms = weakenVerbs(findTerms(searched, analyser, weights), searched, analyser);
-  terms.push(...synonymsOf(terms, analyser, weights));
+  terms.push(...synonymsOf(terms, analyser, weights), ...otherWaysToGo(searched, analyser));
   if (terms.length && !asksOnlyWhen) terms.push(...dateTerms(unquoted, dates, analyser, weights));
   for (const phrase of phrases) terms.unshift(...phraseTerms(phrase, analyser, weights));
-  if (!terms.length && !asksOnlyWhen) terms = findTerms(unquoted, analyser, weights, true);
+  if (!terms.length && !asksOnlyWhen) {
+    searched = unquoted;
+    terms = findTerms(searched, analyser, weights, true);
+  }
   const runs = analyser.runs([searched, ...phrases].join(" "));
-  return { terms: distinct(terms), phrases, dates, dateOnly: asksOnlyWhen && dates.length > 0, wantsRecent, wantsChange, runs };
+  const dateOnly = asksOnlyWhen && dates.length > 0;
+  const isQuestion = hasAnyWord(unquoted, [...askingWords, ...words.askingWords]);
+  return { terms: distinct(terms), phrases, dates, dateOnly, wantsRecent, wantsChange, isQuestion, runs, text: unquoted, searched };
 }
 
 function asksForFirstDay(text, subject, analyser, weights) {
@@ -136,4 +141,15 @@ function synonymsOf(terms, analyser, weights) {
     for (const word of others) synonyms.push(makeTerm(analyser.stem(word), kind, weights.synonym, asked.strong, { like: asked.text }));
   }
   return synonyms;
+}
+
+function otherWaysToGo(text, analyser) {
+  const [go, ...others] = analyser.words.goingCharacters;
+  const terms = [];
+  for (const run of analyser.runs(text).map(characters)) {
+    for (let at = 0; at < run.length - 2; at++) {
+      if (run[at] === go) terms.push(...others.map((verb) => makeTerm(verb + run[at + 1], "run", 1, false)));
+    }
+  }
+  return terms;
 }

@@ -4,6 +4,8 @@
 const HOURS_MEANT = 7;
 const MOST_READ = 4;
 const MOST_SHOWN = 3;
+const LONG_WORD = 3;
+const MOST_CHECKED = 30;
 const LEAST_SHOWN = 0.6;
 
 // Long work is done in pieces, between which the browser takes keys. A timer would be slowed in a hidden tab.
@@ -17,25 +19,71 @@ async function letTypingThrough(signal) {
 class Ranker {
   constructor(index, query, scope, analyser, weights, signal) {
     Object.assign(this, { index, query, scope, analyser, weights, signal, readings: new Map() });
-    this.lookup = lookUp(index, query, analyser);
+    const lookup = lookUp(index, query, analyser);
+    this.needs = new Needs(index.units, query, lookup, scope, analyser);
+    this.lookup = { ...lookup, terms: this.needs.terms };
     this.scores = scoreDays(index, query, this.lookup, scope, weights);
     this.matcher = new Matcher(this.scores.terms, analyser);
   }
 
-  async matchingDays() {
-    const { candidates } = this.scores;
-    if (this.query.phrases.every((phrase) => lengthOf(phrase) <= 2 && this.analyser.runs(phrase)[0] === phrase)) return candidates;
-    const sections = await Promise.all(candidates.map((candidate) => this.sections(candidate)));
-    return candidates.filter((_, at) => sections[at].length);
+  // All days that may have a phrase are loaded at once, which is quicker here than only those that are needed.
+  async days() {
+    let { candidates } = this.scores;
+    const needsText = this.needsText();
+    if (needsText) {
+      const sections = await Promise.all(candidates.map((candidate) => this.sections(candidate)));
+      candidates = candidates.filter((_, at) => sections[at].length);
+    }
+    let matches = this.matches(candidates);
+    if (needsText || matches.length <= MOST_CHECKED) {
+      await this.checkLongWords(matches);
+      matches = this.matches(matches);
+    }
+    const matching = new Set(matches.map((candidate) => candidate.day));
+    const days = [];
+    let room = this.weights.nearDays;
+    for (const candidate of candidates) {
+      candidate.near = !matching.has(candidate.day);
+      if (!candidate.near) days.push(candidate);
+      else if (room && this.isNear(candidate, matching.size > 0)) {
+        days.push(candidate);
+        room--;
+      }
+    }
+    return days;
+  }
+
+  matches(candidates) {
+    const matching = this.needs.matching(candidates.map((candidate) => candidate.day));
+    return candidates.filter((candidate) => matching.has(candidate.day));
+  }
+
+  async checkLongWords(candidates) {
+    for (const { text } of this.needs.words) {
+      if (lengthOf(text) !== LONG_WORD || this.analyser.runs(text)[0] !== text) continue;
+      for (const [at, sections] of (await Promise.all(candidates.map((candidate) => this.sections(candidate)))).entries()) {
+        if (sections.length && !sections.some((section) => hasPhrases(section, [text], this.analyser))) this.needs.ruleOut(text, candidates[at].day);
+      }
+    }
+  }
+
+  needsText() {
+    return !this.query.phrases.every((phrase) => lengthOf(phrase) <= 2 && this.analyser.runs(phrase)[0] === phrase);
+  }
+
+  isNear(candidate, someDayMatches) {
+    if (this.query.phrases.length || this.needs.hasASubject(candidate.day)) return true;
+    return !someDayMatches && !(this.needs.areKeywords && this.query.dates.length);
   }
 
   async bestFirst() {
-    const candidates = await this.matchingDays();
+    const candidates = await this.days();
     const leading = this.leading(candidates);
     const readings = await this.readAll(leading);
     const top = greatest(readings.map((reading) => reading.score));
     for (const [at, candidate] of leading.entries()) candidate.passage = readings[at].score / (top || 1);
-    return inOrder(candidates, this.weights.passageShare, this.weights);
+    const ordered = inOrder(candidates, this.weights.passageShare, this.weights);
+    return this.needs.areKeywords ? ordered.sort((left, right) => left.near - right.near) : ordered;
   }
 
   leading(candidates) {

@@ -2,7 +2,6 @@
 "use strict";
 
 const ROUNDING_STEPS = 4096;
-const WHOLE_WORD_LENGTH = 3;
 
 class Sizes {
   constructor(units, today) {
@@ -44,7 +43,7 @@ function scoreDays(index, query, lookup, scope, weights) {
     ofDays.add(counts.entries(), worth.get(term.text).inDay);
   }
 
-  const matching = [...matchingUnits(units, query, lookup)].filter((number) => allowed.has(number)).sort(compare);
+  const matching = [...candidateUnits(units, query, lookup)].filter((number) => allowed.has(number)).sort(compare);
   const dayScores = new Map([...sizes.days.keys()].map((day, number) => [day, ofDays.scores[number]]));
   const bonuses = changeBonuses(index, query, lookup, weights);
   const candidates = makeCandidates(units, matching, ofUnits.scores, dayScores, bonuses, weights);
@@ -113,15 +112,13 @@ function allowedUnits(units, scope) {
   return new Set(hasFilter(scope) ? inTime.filter((number) => admits(scope, units[number])) : inTime);
 }
 
-function matchingUnits(units, query, { terms, postings }) {
+function candidateUnits(units, query, { terms, postings }) {
   if (query.phrases.length) {
     const required = postings.filter((_, at) => terms[at].required);
     return required.length ? unitsWithAll(required) : new Set(units.keys());
   }
   const strong = postings.filter((_, at) => terms[at].strong);
-  let matching = new Set();
-  if (query.runs.length === 1 && lengthOf(query.runs[0]) === WHOLE_WORD_LENGTH && strong.length === 2) matching = unitsWithAll(strong);
-  if (!matching.size) matching = new Set(strong.flatMap((ofTerm) => [...ofTerm.keys()]));
+  const matching = new Set(strong.flatMap((ofTerm) => [...ofTerm.keys()]));
   for (const phrase of query.dates) {
     if (!query.dateOnly && phrase.vague) continue;
     for (const number of unitsBetween(units, isoDay(phrase.first), isoDay(phrase.last))) matching.add(number);
