@@ -18,10 +18,11 @@ ASK = """async (cases) => {
   const answers = [], plain = (pieces) => pieces.map(([text]) => text).join("");
   for (const { q, today, filters } of cases) {
     const results = await search(siteIndex, q, { today, ...filters });
-    const { dates, total, missing, corrected, notesTotal } = results;
+    const { dates, total, nearTotal, missing, corrected, notesTotal } = results;
     const passages = (hit) => hit.passages.map((one) => [one.conversation, one.url, plain(one.snippet)]);
-    const hits = results.hits.map((hit) => [hit.date, passages(hit)]), notes = results.notes.map((note) => note.title);
-    answers.push({ dates, total, missing, corrected, notesTotal, hits, notes, recent: results.recent.length });
+    const hits = results.hits.map((hit) => [hit.date, hit.near, hit.lacks, passages(hit)]);
+    const notes = results.notes.map((note) => [note.title, note.near, note.lacks]), recent = results.recent.length;
+    answers.push({ dates, total, nearTotal, missing, corrected, notesTotal, hits, notes, recent });
   }
   return answers;
 }"""
@@ -81,11 +82,12 @@ def assert_same_answers(page, site, cases):
         names = {"from": "start", "to": "end"}
         filters = {names.get(name, name): value for name, value in case.get("filters", {}).items()}
         results = Diary(site).search(case["q"], today=case["today"], **filters)
-        expected = {key: results.to_json()[key] for key in ("dates", "total", "missing", "corrected", "notesTotal")}
-        expected["hits"] = [
-            [str(hit.date), [[one.conversation, one.url, one.snippet] for one in hit.passages]] for hit in results.hits
-        ]
-        expected |= {"notes": [note.title for note in results.notes], "recent": len(results.recent)}
+        keys = ("dates", "total", "nearTotal", "missing", "corrected", "notesTotal")
+        expected = {key: results.to_json()[key] for key in keys} | {"hits": [], "recent": len(results.recent)}
+        for hit in results.hits:
+            passages = [[one.conversation, one.url, one.snippet] for one in hit.passages]
+            expected["hits"].append([str(hit.date), hit.near, list(hit.lacks), passages])
+        expected["notes"] = [[note.title, note.near, list(note.lacks)] for note in results.notes]
         assert in_browser == expected, case
 
 

@@ -10,11 +10,12 @@ from daymem.cli.open_diary import open_diary, private_option
 from daymem.cli.terminal import say, say_all, say_json, styled
 from daymem.core.errors import log
 from daymem.diary.hit_context import Context, HitContexts, context_lines
-from daymem.diary.results import Hit, Passage, remarks
+from daymem.diary.results import Hit, Passage, near_label, remarks
 from daymem.diary.task_facts import named_task_lines
 from daymem.store.folder import Store
 
 ORDER = click.Choice(["score", "time"], case_sensitive=False)
+ROLE = click.Choice(["user", "assistant"], case_sensitive=False)
 
 
 @click.argument("query", nargs=-1, required=True)
@@ -25,6 +26,7 @@ ORDER = click.Choice(["score", "time"], case_sensitive=False)
 @terminal.to_option
 @click.option("--project", metavar="NAME", default="", help="Only conversations of this project.")
 @click.option("--source", metavar="NAME", default="", help="Only conversations from this source.")
+@click.option("--role", type=ROLE, help="Only what you said, or only what the agent said.")
 @click.option("--order", type=ORDER, default="score", help="By time is oldest first.")
 @click.option("--offset", type=click.IntRange(0), default=0, help="Pass over this many days.")
 @click.option("--explain", is_flag=True, help="Show the parts of each score.")
@@ -65,7 +67,7 @@ def search_command(
     say_all(f"{day.date}  {day.title}" for day in results.recent)
     if results.notes:
         click.echo(styled("\nDictionary and journal", bold=True))
-        say_all(f"  {note.title}: {note.snippet}" for note in results.notes)
+        say_all(f"  {note.title}{near_label(note)}: {note.snippet}" for note in results.notes)
 
 
 def _add_contexts(hit: dict[str, Any], contexts: list[Context]) -> None:
@@ -75,7 +77,8 @@ def _add_contexts(hit: dict[str, Any], contexts: list[Context]) -> None:
 
 
 def _print_hit(hit: Hit, contexts: list[Context], site: Path) -> None:
-    click.echo(f"\n{styled(str(hit.date), 'cyan')}  {styled(hit.conversation or hit.title, bold=True)}")
+    title = styled(hit.conversation or hit.title, bold=True) + styled(near_label(hit), dim=True)
+    click.echo(f"\n{styled(str(hit.date), 'cyan')}  {title}")
     for number, (passage, context) in enumerate(zip(hit.passages, contexts, strict=True)):
         if number:
             click.echo(f"  {styled(passage.conversation, bold=True)}")

@@ -256,7 +256,8 @@ def _search(memory: Memory, query: Mapping[str, str]) -> View:
             if passage.session:
                 is_private = rules.covers(passage.session, passage.project, "")
                 rows.append({"day": str(hit.date), "passage": passage, "is_private": is_private})
-    return {"searched": True, "found": rows, "more_days": results.total - len(results.hits)}
+    shown_matches = [hit for hit in results.hits if not hit.near]
+    return {"searched": True, "found": rows, "more_days": results.total - len(shown_matches)}
 
 
 def _dictionary(memory: Memory, query: Mapping[str, str]) -> View:

@@ -20,6 +20,13 @@ class Words(TypedDict):
     earliestWords: list[str]
     verbs: list[str]  # that say too little to make a match by themselves
     lightCharacters: str  # the same in Chinese, where a pair of them is no subject either
+    goingCharacters: str  # "to go", and then other verbs that stand before a place
+    functionCharacters: str  # prepositions, adverbs and the like, which a matching day need not have
+    freeCharacters: str  # verbs and nouns of one character, which are no part of the word beside them,
+    nounEndings: str  # unless they are one of these and stand after it
+    functionWords: list[str]  # that a matching day need not have
+    askingWords: list[str]  # besides `questionWords`, those that make a query a question
+    framingWords: list[str]  # that a day need not have if the query is a question, as with `emptyWords`
     changeWords: list[str]  # that ask when something was edited
     synonyms: list[list[str]]
     kinds: dict[str, list[str]]  # a word also finds its kinds, but not the other way round

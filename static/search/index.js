@@ -81,26 +81,31 @@ async function search(index, text, options = {}) {
   const query = parseQuery(text, dayNumber(today), index, analyser, tables);
   const ranker = new Ranker(index, query, scope, analyser, tables.weights, signal);
   const { lookup } = ranker;
-  const days = order === "time" ? (await ranker.matchingDays()).sort((left, right) => compare(left.day, right.day)) : await ranker.bestFirst();
+  const days = order === "time" ? await ranker.days() : await ranker.bestFirst();
+  const matching = days.filter((candidate) => !candidate.near);
+  const listed = order === "time" ? matching.sort((left, right) => compare(left.day, right.day)) : days;
   const dayMarker = marker(lookup.terms, analyser);
   const hits = [];
-  for (const [at, { shown }] of (await ranker.readAll(days.slice(0, limit))).entries()) {
+  for (const [at, { shown }] of (await ranker.readAll(listed.slice(0, limit))).entries()) {
     await letTypingThrough(signal);
-    hits.push(makeHit(index, days[at], shown, dayMarker));
+    const { day, near } = listed[at];
+    hits.push({ ...makeHit(index, listed[at], shown, dayMarker), near, lacks: ranker.needs.lacks(day) });
   }
 
-  const noteMarker = marker(distinct([...query.terms, ...lookup.terms]), analyser);
-  const notes = rankNotes(index.notes, query, scope, noteMarker);
-  const inNotes = analyser.fold(notes.map((note) => `${note.names.join(" ")} ${note.text}`).join("\n"));
+  const noteTerms = distinct([...lookup.terms, ...query.terms.filter((term) => term.typed)]);
+  const notes = rankNotes(index.notes, query, ranker.needs, scope, new Matcher(noteTerms, analyser));
+  const noteMarker = marker(noteTerms, analyser);
   return {
     dates: query.dates.map((phrase) => ({ from: isoDay(phrase.first), to: isoDay(phrase.last) })),
     hits,
-    total: days.length,
-    missing: lookup.missing.filter((word) => !inNotes.includes(word)),
+    total: matching.length,
+    nearTotal: days.length - matching.length,
+    hasMore: Math.max(listed.length, notes.length) > limit,
+    missing: missingWords(query, lookup, ranker.needs, notes),
     corrected: Object.fromEntries(lookup.corrected.map((term) => [term.typed, wordAsWritten(term, hits, analyser)])),
     recent: days.length || notes.length || hasFilter(scope) ? [] : recentDays(index, scope),
     notes: notes.slice(0, limit).map((note) => ({ ...note, snippet: makeSnippet(note.text, noteMarker) })),
-    notesTotal: notes.length,
+    notesTotal: notes.filter((note) => !note.near).length,
   };
 }
 

@@ -3,6 +3,7 @@
 
 const TYPING_PAUSE = 90;
 const PAGE_OF_HITS = 10;
+const MOST_LACKS_NAMED = 3;
 const FILTERS = ["project", "source", "from", "to", "order"];
 const DAY_FIELDS = ["today", "from", "to"];
 
@@ -62,13 +63,20 @@ function passageElements(hit, passage) {
   return [heading, snippet];
 }
 
+// Nothing for a real match.
+function nearLabel({ near, lacks }) {
+  if (!near) return [];
+  const words = [...lacks.slice(0, MOST_LACKS_NAMED), ...(lacks.length > MOST_LACKS_NAMED ? ["…"] : [])].join(", ");
+  return [element("span", { class: "near" }, words ? say("nearLacks", { words }) : strings.nearOtherDate)];
+}
+
 function hitElement(hit) {
   const weekday = strings.shortWeekdayNames[weekdayOf(dayNumber(hit.date))];
   const lines = [element("b", {}, String(Number(hit.date.slice(8)))), element("span", {}, hit.date.slice(0, 7)), element("span", {}, weekday)];
   const body = hit.passages.flatMap((passage) => passageElements(hit, passage));
   if (!body.length) body.push(element("h2", {}, element("a", { href: `days/${hit.date}.html` }, hit.title)));
   const date = element("time", { class: "date-mark", datetime: hit.date }, ...lines);
-  return element("li", { class: "entry", "data-day": hit.date }, date, element("div", {}, ...body));
+  return element("li", { class: "entry", "data-day": hit.date }, date, element("div", {}, ...nearLabel(hit), ...body));
 }
 
 function statusLine(results) {
@@ -79,22 +87,24 @@ function statusLine(results) {
   if (results.missing.length) parts.push(say("nowhere", { words: results.missing.join(", ") }));
   if (results.total) parts.push(say("found", { n: results.total }));
   if (results.notesTotal) parts.push(say("foundNotes", { n: results.notesTotal }));
-  if (!results.total && !results.notesTotal) {
+  if (results.hits.some((hit) => hit.near)) parts.push(results.total ? strings.nearNotCounted : strings.onlyNear);
+  else if (!results.total && !results.notesTotal) {
     if (!siteIndex.cards.size) parts.push(strings.emptyDiary);
+    else if (results.nearTotal || results.notes.length) parts.push(strings.noWholeMatch);
     else parts.push(results.recent.length ? strings.noMatch : strings.noMatchHere);
   }
   return parts.join(" · ");
 }
 
-function show(status, { hits = [], recent = [], notes = [], total = 0, notesTotal = 0 } = {}) {
+function show(status, { hits = [], recent = [], notes = [], hasMore = false } = {}) {
   const titleRow = (card) => element("li", {}, element("time", {}, card.date), element("a", { href: `days/${card.date}.html` }, card.title));
-  const noteRow = (note) => element("li", {}, element("a", { href: `./${note.url}` }, note.title), element("span", {}, ...marked(note.snippet)));
+  const noteRow = (note) => element("li", {}, element("a", { href: `./${note.url}` }, note.title), element("span", {}, ...nearLabel(note), ...marked(note.snippet)));
   byId("status").textContent = status;
   list.replaceChildren(...hits.map(hitElement));
   byId("recent").replaceChildren(...(siteIndex.complete ? recent.map(titleRow) : []));
   byId("notes").lastElementChild.replaceChildren(...notes.map(noteRow));
   byId("notes").hidden = !notes.length;
-  byId("more").hidden = total <= hits.length && notesTotal <= notes.length;
+  byId("more").hidden = !hasMore;
   byId("warning").hidden = !siteIndex.unreadable.size;
   byId("warning").textContent = siteIndex.head ? say("missingFiles", { names: [...siteIndex.unreadable].join(", ") }) : strings.noIndex;
 }
