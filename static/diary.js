@@ -100,6 +100,7 @@ function markWords(within, words) {
 
 function showTarget(hints) {
   const message = document.getElementById(location.hash.slice(1));
+  if (!message && location.hash.startsWith("#m-")) window.showNotice?.("message");
   if (!message?.matches(".message")) return;
   const action = document.getElementById(`a-${hints.get("action")}`), target = action ?? message;
   const words = hints.getAll("word").filter(Boolean), shown = (words.length && markWords(target, words)) || target;
@@ -159,8 +160,9 @@ async function showOnThisDay() {
   const section = document.getElementById("on-this-day");
   if (!section) return;
   const today = siteToday();
-  const titles = (await loadData(`anniversaries/${today.slice(5, 7)}.json`))?.titles ?? {};
-  for (const [day, title] of Object.entries(titles).reverse()) {
+  const name = `anniversaries/${today.slice(5, 7)}.json`, data = await loadData(name);
+  if (!data) return window.showNotice?.("page", [name]);
+  for (const [day, title] of Object.entries(data.titles).reverse()) {
     if (day.slice(5) !== today.slice(5) || day >= today) continue;
     const link = element("a", { href: `days/${day}.html` }, title);
     section.lastElementChild.append(element("li", {}, link, element("span", {}, day.slice(0, 4))));
@@ -168,11 +170,15 @@ async function showOnThisDay() {
   }
 }
 
-setUpLightbox();
-setUpKeys();
-skipInPlace();
-unfoldWhenNeeded();
-offerChanges();
-askFromHome();
-markExpiredFacts();
-showOnThisDay();
+// `faultyScripts` and `showNotice` are from templates/script_check.js, which a user's own base.html may not have.
+addEventListener("DOMContentLoaded", () => {
+  if (window.faultyScripts?.("page").length) return; // plain links do better than half of this
+  setUpLightbox();
+  setUpKeys();
+  skipInPlace();
+  unfoldWhenNeeded();
+  offerChanges();
+  askFromHome();
+  markExpiredFacts();
+  showOnThisDay();
+});

@@ -9,11 +9,12 @@ function daymemLoaded(data) {
   document.currentScript.loadedData = data;
 }
 
-// A page on file:// may not fetch, but may load a classic script.
-function loadScriptTwin(name) {
+// A page on file:// may not fetch, but may load a classic script. It reads one anew only under a new address.
+let freshLoads = 0;
+function loadScriptTwin(name, isFresh) {
   return new Promise((resolve) => {
     const script = document.createElement("script");
-    script.src = siteRoot + name.replace(/\.json$/, ".js");
+    script.src = siteRoot + name.replace(/\.json$/, ".js") + (isFresh ? `?${Date.now()}-${++freshLoads}` : "");
     script.onload = script.onerror = () => {
       script.remove();
       resolve(script.loadedData);
@@ -22,13 +23,14 @@ function loadScriptTwin(name) {
   });
 }
 
-function fetchJson(name) {
-  return fetch(siteRoot + name, { cache: "no-cache" }).then((response) => response.json()).catch(() => null);
+// A server that compares dates cannot tell two builds of one second apart, so `isFresh` does not ask it to.
+function fetchJson(name, isFresh) {
+  return fetch(siteRoot + name, { cache: isFresh ? "reload" : "no-cache" }).then((response) => response.json()).catch(() => null);
 }
 
 // Null if the file is missing, half there or of another format.
-async function loadData(name) {
-  const data = await (location.protocol === "file:" ? loadScriptTwin(name) : fetchJson(name));
+async function loadData(name, isFresh = false) {
+  const data = await (location.protocol === "file:" ? loadScriptTwin(name, isFresh) : fetchJson(name, isFresh));
   return data?.format === SITE_FORMAT ? data : null;
 }
 

@@ -82,7 +82,7 @@ def memory_search(
     lines += title_lines(results.recent)
     if results.notes:
         lines += ["", "Dictionary and journal:", *(f"{note.title}: {note.snippet}" for note in results.notes)]
-    before = list(dict.fromkeys(results.warnings + index.warnings))[:MOST_WARNINGS]
+    before = []
     if results.hits or results.notes or not named:
         before += remarks(results, offset, "the same call with offset={}.")
     if limit > most:

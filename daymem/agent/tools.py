@@ -13,13 +13,14 @@ from typing import Any
 
 import msgspec
 
-from daymem.agent.answer import LONGEST_ANSWER, PAGE_BYTES, Answer
+from daymem.agent.answer import LONGEST_ANSWER, NO_DIARY, PAGE_BYTES, Answer
 from daymem.core.errors import BadInput, DaymemError, describe
 from daymem.core.files import PACKAGE, utf8, valid_text
 from daymem.core.patterns import regex
 from daymem.core.shapes import Json
 from daymem.diary.framing import TAG, disarm
 from daymem.operations.memory import open_memory
+from daymem.site.steady import read_steadily
 from daymem.store.folder import Store
 from daymem.store.migrations import open_store
 
@@ -66,6 +67,7 @@ def available_tools(store: Store) -> dict[str, Tool]:
 
 def call_tool(root: Path, site: Path | None, name: str, arguments: Any, cwd: str = "") -> Answer:
     """Runs a tool. A failure is an answer too, worded so that the model can correct itself."""
+    warnings: list[str] = []
     try:
         store = open_store(root)
         tools = available_tools(store)
@@ -75,12 +77,17 @@ def call_tool(root: Path, site: Path | None, name: str, arguments: Any, cwd: str
         keywords = _checked_arguments(tools[name], arguments or {})
         if tools[name].takes_cwd:
             keywords["cwd"] = cwd
-        answer: Answer = run(open_memory(store, site), **keywords)
         if tools[name].writes:
+            answer: Answer = run(open_memory(store, site), **keywords)
             answer = answer._replace(text=disarm(answer.text))
+        else:
+            answer = read_steadily(lambda: run(open_memory(store, site), **keywords), warnings.append)
     except (DaymemError, OSError) as error:
         answer = Answer(disarm(describe(error)), failed=True)
-    return answer._replace(text=_within_limit(answer.text))
+    if warnings and answer is NO_DIARY:  # there is one, whose index cannot be read
+        answer = Answer("The diary cannot be read.", failed=True)
+    unsaid = [warning for warning in map(disarm, warnings) if warning not in answer.text]
+    return answer._replace(text=_within_limit("\n".join([*unsaid, answer.text])))
 
 
 def _checked_arguments(tool: Tool, arguments: object) -> Json:

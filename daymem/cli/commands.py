@@ -1,6 +1,7 @@
 """The `daymem` command. Of the commands in `commands.txt`, only the one that runs is imported."""
 
 import os
+from datetime import date
 from functools import cache
 from importlib import import_module
 from itertools import groupby
@@ -10,10 +11,40 @@ from typing import Any
 import click
 
 from daymem import __version__
-from daymem.cli.terminal import printable, styled
+from daymem.cli.terminal import DateType, printable, styled
 from daymem.core import config
+from daymem.core.days import DayOfPeriod, is_day
 from daymem.core.errors import DaymemError, describe, log
 from daymem.store.migrations import open_store
+
+
+class DatedCommand(click.Command):
+    """Turns the text of every parameter that is a `DateType` into a date, so that all commands take the same ones."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for parameter in sorted(self.params, key=lambda parameter: parameter.name != "today"):  # the rest count from it
+            name = str(parameter.name)
+            if not isinstance(parameter.type, DateType) or not parameter.type.part or ctx.params[name] is None:
+                continue
+            if isinstance(ctx.params[name], tuple):
+                ctx.params[name] = tuple(_read_day(ctx, text, parameter.type.part) for text in ctx.params[name])
+            else:
+                ctx.params[name] = _read_day(ctx, ctx.params[name], parameter.type.part)
+        return super().invoke(ctx)
+
+
+def _read_day(ctx: click.Context, text: str, part: DayOfPeriod) -> date:
+    if is_day(text):  # which needs neither the grammar nor a clock
+        return date.fromisoformat(text)
+    from daymem.operations.memory import open_memory
+    from daymem.search.when import read_day
+
+    today = ctx.params.get("today")
+    if not isinstance(today, date):
+        today = open_memory(ctx.obj, ctx.params.get("site"), for_person=True).today
+    day = read_day(text, today, part)
+    click.echo(styled(f"{text.strip()} is read as {day}.", dim=True), err=True)
+    return day
 
 
 class Lazy(click.Command):
@@ -26,7 +57,7 @@ class Lazy(click.Command):
     def load(self) -> click.Command:
         command = getattr(import_module(f"daymem.cli.{self.module}"), f"{self.name}_command")
         if not isinstance(command, click.Group):
-            return click.command(self.name, help=self.help, hidden=self.hidden)(click.pass_obj(command))
+            return click.command(self.name, DatedCommand, help=self.help, hidden=self.hidden)(click.pass_obj(command))
         command.help = self.help
         return command
 

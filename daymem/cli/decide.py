@@ -10,23 +10,22 @@ from daymem.cli.terminal import DAY, counted, json_option, say, say_all, say_jso
 from daymem.core.errors import DaymemError, log
 from daymem.core.private import RULE_KINDS
 from daymem.operations import decide, forget, private, user_edits
-from daymem.search.when import read_one_day
 from daymem.store import pins
 from daymem.store.folder import Store
 
 
-@click.argument("day", metavar="DATE")
+@click.argument("day", metavar="DATE", type=DAY)
 @click.argument("text", default="")
 @click.option("--picture", "pictures", metavar="FILE", type=Path, multiple=True, help="A photo; may be repeated.")
-def note_command(store: Store, day: str, text: str, pictures: tuple[Path, ...]) -> None:
+def note_command(store: Store, day: date, text: str, pictures: tuple[Path, ...]) -> None:
     photos = [user_edits.read_photo(path.expanduser()) for path in pictures]
-    say(user_edits.add_note(store, read_one_day(day, store.today()), text, photos))
+    say(user_edits.add_note(store, day, text, photos))
 
 
-@click.argument("day", metavar="DATE")
+@click.argument("day", metavar="DATE", type=DAY)
 @click.argument("text")
-def title_command(store: Store, day: str, text: str) -> None:
-    say(user_edits.set_title(store, read_one_day(day, store.today()).isoformat(), text))
+def title_command(store: Store, day: date, text: str) -> None:
+    say(user_edits.set_title(store, str(day), text))
 
 
 @click.argument("day", metavar="DATE", type=DAY)
@@ -95,12 +94,12 @@ def ignore(store: Store, proposal_id: str) -> None:
 
 
 @click.option("--match", metavar="TEXT", help="Every message that holds this text.")
-@click.option("--day", metavar="DATE", help="A whole day.")
+@click.option("--day", type=DAY, help="A whole day.")
 @click.option("--session", metavar="ID", help="A whole session; `read --level 3` shows the ids.")
 @click.option("--message", metavar="ID", help="One message.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
-def forget_command(store: Store, /, yes: bool, **options: str | None) -> None:
-    targets = [forget.Target(kind, value) for kind, value in options.items() if value is not None]
+def forget_command(store: Store, /, yes: bool, **options: date | str | None) -> None:
+    targets = [forget.Target(kind, str(value)) for kind, value in options.items() if value is not None]
     if len(targets) != 1:
         raise DaymemError("Give exactly one of --match, --day, --session and --message.")
     preview = forget.preview(store, targets[0])

@@ -11,6 +11,8 @@ from daymem.dictionary.audit import KINDS, audit
 from daymem.dictionary.entry_files import folder_entry_files
 from daymem.dictionary.migrate import apply_migration, plan_migration
 from daymem.operations.memory import open_memory
+from daymem.operations.publish import publish
+from daymem.site import paths
 from daymem.store.folder import Store
 
 
@@ -52,5 +54,7 @@ def migrate_command(store: Store, apply: bool) -> None:
         say(f"Nothing to migrate in {entry_files.root}.")
     elif apply:
         say(f"Moved {counted(len(moves), 'file')}. The backup is {apply_migration(entry_files, moves, store.today())}.")
+        if open_memory(store).is_writer and (store.site / paths.WRITER).exists():
+            publish(store)
     else:
         say("That was a preview. `daymem migrate --apply` backs the folder up and carries it out.")

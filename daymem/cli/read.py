@@ -6,54 +6,78 @@ from pathlib import Path
 import click
 
 from daymem.cli.open_diary import open_diary, private_option
-from daymem.cli.terminal import DAY, from_option, json_option, say, say_all, say_json, site_option, styled, to_option
+from daymem.cli.terminal import (
+    DAY,
+    as_one_text,
+    from_option,
+    json_option,
+    say,
+    say_all,
+    say_json,
+    site_option,
+    styled,
+    to_option,
+)
 from daymem.core.days import clock_of
 from daymem.core.desktop import open_page
-from daymem.core.errors import DaymemError
+from daymem.core.errors import DaymemError, log
 from daymem.core.git_facts import GIT
+from daymem.core.shapes import Json
 from daymem.diary import reading
+from daymem.diary.live import LiveDiary
 from daymem.site import paths
-from daymem.site.index import SiteIndex
 from daymem.site.index_files import open_index
 from daymem.site.shapes import PublishedDay, PublishedMessage
+from daymem.site.steady import read_steadily, steadily
 from daymem.store.folder import Store
 
 REDIRECT_PAGE = "cache/panel.html"
 LEVELS = "1 events, 2 summary, 3 messages and actions."
 
 
-@click.argument("when", metavar="DATE", type=DAY)
+@click.argument("when", metavar="DATE", type=DAY, nargs=-1, required=True, callback=as_one_text)
 @site_option
 @click.option("--level", type=click.IntRange(1, 3), default=2, show_default=True, help=LEVELS)
 @private_option
 @json_option
 def read_command(store: Store, when: date, site: Path | None, level: int, with_private: bool, as_json: bool) -> None:
-    diary = open_diary(store, site, with_private)
+    warnings: list[str] = []
+
+    def warn(warning: str) -> None:
+        log.warning("%s", warning)
+        warnings.append(warning)
+
+    day, journal, fields = read_steadily(lambda: _read_day(open_diary(store, site, with_private), when, level), warn)
+    if as_json:
+        say_json(fields | {"warnings": warnings} if warnings else fields)
+    elif level == 3:
+        _print_level_3(day)
+    else:
+        _print_entry(day, fields["threads"], level)
+        for line in reading.note_lines(day, journal, level):
+            say(f"\n{line}")
+
+
+def _read_day(diary: LiveDiary, when: date, level: int) -> tuple[PublishedDay, list[str], Json]:
+    """Returns the day, what the journal has under it, and what `--json` shows of both."""
     index = diary.index()
     journal = diary.journal(str(when)) if level < 3 else []
     if journal and str(when) not in index.cards:
         day = reading.journal_only_day(str(when))
     else:
         day = reading.find_day(index, str(when))
-    if as_json:
-        say_json(reading.day_at_level(index, day, level, journal))
-    elif level == 3:
-        _print_level_3(day)
-    else:
-        _print_entry(index, day, level)
-        for line in reading.note_lines(day, journal, level):
-            say(f"\n{line}")
+    return day, journal, reading.day_at_level(index, day, level, journal)
 
 
 def _progress_mark(in_progress: bool) -> str:
     return " (in progress)" if in_progress else ""
 
 
-def _print_entry(index: SiteIndex, day: PublishedDay, level: int) -> None:
+def _print_entry(day: PublishedDay, threads: list[reading.ThreadStep], level: int) -> None:
     click.echo(f"{styled(day['date'], 'cyan')}  {styled(day['title'], bold=True)}{_progress_mark(day['inProgress'])}")
     say_all(f"  · {event['text']}" for event in day["events"])
     say_all(reading.word_lines(day))
-    for thread in reading.threads_on(index, day["date"]):
+    for thread in threads:
         say(f"Thread {thread['name']}: {thread['previous'] or '…'} ← → {thread['next'] or '…'}")
     if level == 2 and day["summary"]:
         say(f"\n{day['summary']}")
@@ -103,15 +127,18 @@ def days_command(
         say_all(f"{day.date}  {day.title}{_progress_mark(day.in_progress)}" for day in days)
 
 
-@click.argument("day", metavar="[DATE]", type=DAY, required=False)
+@click.argument("day", metavar="[DATE]", type=DAY, nargs=-1, callback=as_one_text)
 @site_option
 def open_command(store: Store, day: date | None, site: Path | None) -> None:
-    index = open_index((site or store.site).expanduser().absolute())
-    page = index.site / paths.HOME_PAGE
-    if day:
-        page = index.site / paths.day_page(reading.find_day(index, str(day))["date"])
+    page = _find_page((site or store.site).expanduser().absolute(), day)
     say(str(page))
     open_page(page)
+
+
+@steadily
+def _find_page(site: Path, day: date | None) -> Path:
+    index = open_index(site)
+    return site / (paths.day_page(reading.find_day(index, str(day))["date"]) if day else paths.HOME_PAGE)
 
 
 @site_option

@@ -1,23 +1,28 @@
 """The commands for projects, and for what is passed on. No report, export or share has a private conversation."""
 
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from daymem.cli import terminal
 from daymem.cli.open_diary import open_diary, private_option, public_index
-from daymem.cli.terminal import DAY, counted, is_read_by_person, say, say_all, say_json, say_list
+from daymem.cli.terminal import DAY, PERIOD, as_one_text, counted, is_read_by_person, say, say_all, say_json, say_list
 from daymem.core.errors import DaymemError, describe, log
+from daymem.core.shapes import Json
 from daymem.diary.reports import asked_range, read_projects, read_report, read_standup, tasks_in_progress
-from daymem.site.report import report_markdown, standup_markdown
+from daymem.site.index import SiteIndex
+from daymem.site.report import Report, report_markdown, standup_markdown
+from daymem.site.steady import read_steadily, steadily
 from daymem.store.folder import Store
 
+Rows = TypeVar("Rows")
 project_option = click.option("--project", metavar="NAME", default="", help="Only this project.")
 
 
-@click.argument("when", nargs=-1)
+@click.argument("when", type=PERIOD, nargs=-1, callback=as_one_text)
 @project_option
 @click.option("--facts", "facts_only", is_flag=True, help="Only what git and the logs show; ask no model.")
 @click.option("--force", is_flag=True, help="Have the model write it again.")
@@ -26,7 +31,7 @@ project_option = click.option("--project", metavar="NAME", default="", help="Onl
 @terminal.json_option
 def report_command(
     store: Store,
-    when: tuple[str, ...],
+    when: str | None,
     project: str,
     facts_only: bool,
     force: bool,
@@ -35,15 +40,19 @@ def report_command(
     as_json: bool,
 ) -> None:
     if not (facts_only or site or store.settings.distiller == "offline" or store.joined):
-        _write_with_model(store, " ".join(when), project, today, force)
+        _write_with_model(store, when or "", project, today, force)
     elif force:
         raise DaymemError("--force needs a model, on the device that writes the diary, and neither --facts nor --site.")
-    index = public_index(store, site)
-    report = read_report(index, " ".join(when), project, today or index.today(), facts_only)
+
+    def read() -> tuple[Report, str]:
+        index = public_index(store, site)
+        return read_report(index, when or "", project, today or index.today(), facts_only), index.settings["language"]
+
+    report, language = read_steadily(read)
     if as_json:
         say_json(report)
     else:
-        say(report_markdown(report, index.settings["language"]))
+        say(report_markdown(report, language))
 
 
 def _write_with_model(store: Store, when: str, project: str, today: date | None, force: bool) -> None:
@@ -69,12 +78,21 @@ def _write_with_model(store: Store, when: str, project: str, today: date | None,
 @terminal.today_option
 @terminal.json_option
 def standup_command(store: Store, project: str, site: Path | None, today: date | None, as_json: bool) -> None:
-    index = public_index(store, site)
-    standup = read_standup(index, project, today or index.today())
+    def read() -> tuple[Json, str]:
+        index = public_index(store, site)
+        return read_standup(index, project, today or index.today()), index.settings["language"]
+
+    standup, language = read_steadily(read)
     if as_json:
         say_json(standup)
     else:
-        say(standup_markdown(standup["since"], standup["projects"], index.settings["language"]))
+        say(standup_markdown(standup["since"], standup["projects"], language))
+
+
+@steadily
+def _read_today(store: Store, site: Path | None, with_private: bool, read: Callable[[SiteIndex, date], Rows]) -> Rows:
+    index = open_diary(store, site, with_private).index()
+    return read(index, index.today())
 
 
 @click.argument("task", metavar="[ID]", required=False)
@@ -87,8 +105,7 @@ def close_command(store: Store, task: str | None, undo: bool) -> None:
         return
     if undo:
         raise DaymemError("Say which task to open again. Its project's page shows the id.")
-    index = open_diary(store, None, with_private=False).index()
-    lines = tasks_in_progress(index, index.today())
+    lines = _read_today(store, None, False, tasks_in_progress)
     rows = [f"{line.task.ids[0]}  {line.days[-1]}  {line.task.project}: {line.name}" for line in lines]
     say_all(rows or ["Nothing is in progress."])
 
@@ -97,8 +114,7 @@ def close_command(store: Store, task: str | None, undo: bool) -> None:
 @private_option
 @terminal.json_option
 def projects_command(store: Store, site: Path | None, with_private: bool, as_json: bool) -> None:
-    index = open_diary(store, site, with_private).index()
-    projects = read_projects(index, index.today())
+    projects = _read_today(store, site, with_private, read_projects)
     rows = []
     for project in projects:
         counts = f"{counted(project['days'], 'day')}, {counted(project['commits'], 'commit')}, {project['open']}"
@@ -116,14 +132,15 @@ def projects_command(store: Store, site: Path | None, with_private: bool, as_jso
 def export_command(store: Store, /, folder: Path, site: Path | None, **options: Any) -> None:
     from daymem.operations.export import export_markdown
 
-    count = export_markdown(public_index(store, site), folder.expanduser(), **options)  # named as its parameters
+    # The options are named as its parameters.
+    count = read_steadily(lambda: export_markdown(public_index(store, site), folder.expanduser(), **options))
     say(f"Wrote {counted(count, 'note')} to {folder.absolute()}.")
 
 
 @click.argument("file", type=Path)
 @click.option("--session", metavar="ID", help="A conversation, with all its days.")
-@click.option("--day", type=DAY)
-@click.option("--report", metavar="WHEN", help="Such as 上周, or 2026-12.")
+@click.option("--day", type=DAY, help="One day.")
+@click.option("--report", type=PERIOD, help="Such as 上周, or 2026-12.")
 @click.option("--project", metavar="NAME", default="", help="Only this project.")
 @terminal.site_option
 def share_command(
@@ -133,12 +150,16 @@ def share_command(
 
     if [session, day, report].count(None) != 2:
         raise DaymemError("Give exactly one of --session, --day and --report.")
-    index = public_index(store, site)
     target = file.expanduser().absolute()
-    if day:
-        share.share_day(index, day, project, target)
-    elif session is not None:
-        share.share_session(index, session, project, target)
-    else:
-        share.share_report(index, report or "", project, target)
+
+    def write() -> None:
+        index = public_index(store, site)
+        if day:
+            share.share_day(index, day, project, target)
+        elif session is not None:
+            share.share_session(index, session, project, target)
+        else:
+            share.share_report(index, report or "", project, target)
+
+    read_steadily(write)
     say(f"Wrote {target}. Read it before you send it: it has the words as they were said.")

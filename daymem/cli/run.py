@@ -128,3 +128,12 @@ def build_command(store: Store, site: Path | None, full: bool) -> None:
     site = (site or store.site).expanduser().absolute()
     built = publish(store, site, full)
     say(f"{counted(built.days, 'day')}, {counted(built.changed, 'file')} changed: {site / HOME_PAGE}")
+
+
+@click.argument("site", type=Path)
+def publish_command(store: Store, site: Path) -> None:
+    """Build the site after a tool has saved something."""
+    from daymem.operations.publish_soon import publish_in_turn
+
+    if not publish_in_turn(store, site):
+        raise DaymemError("Another process is waiting to build it.")

@@ -1,5 +1,6 @@
 """`daymem search`. Nothing else is here, since a search must start fast."""
 
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,11 @@ import click
 from daymem.cli import terminal
 from daymem.cli.open_diary import open_diary, private_option
 from daymem.cli.terminal import say, say_all, say_json, styled
-from daymem.core.errors import log
 from daymem.diary.hit_context import Context, HitContexts, context_lines
-from daymem.diary.results import Hit, Passage, near_label, remarks
-from daymem.diary.task_facts import named_task_lines
+from daymem.diary.live import LiveDiary
+from daymem.diary.results import Hit, Passage, Results, near_label, remarks
+from daymem.diary.task_facts import TaskFacts, named_task_lines
+from daymem.site.steady import steadily
 from daymem.store.folder import Store
 
 ORDER = click.Choice(["score", "time"], case_sensitive=False)
@@ -36,17 +38,7 @@ def search_command(
     store: Store, /, site: Path | None, explain: bool, with_private: bool, as_json: bool, **options: Any
 ) -> None:
     diary = open_diary(store, site, with_private)
-    query = " ".join(options.pop("query"))
-    results = diary.search(query, **options)  # the other options are named as its parameters
-    contexts = HitContexts(diary.index(), query, options.get("role"))
-    named = []
-    if not options["offset"]:
-        named = contexts.named_tasks(options["project"], options["start"], options["end"])
-    found = {}
-    for hit in results.hits:
-        found[hit.date] = [contexts.of(str(hit.date), passage) for passage in hit.passages]
-    for warning in dict.fromkeys(results.warnings + diary.index().warnings):
-        log.warning("%s", warning)
+    results, found, named = _search(diary, " ".join(options.pop("query")), options)
     if as_json:
         shown = results.to_json(explain)
         for hit, fields in zip(results.hits, shown["hits"], strict=True):
@@ -68,6 +60,23 @@ def search_command(
     if results.notes:
         click.echo(styled("\nDictionary and journal", bold=True))
         say_all(f"  {note.title}{near_label(note)}: {note.snippet}" for note in results.notes)
+
+
+@steadily
+def _search(
+    diary: LiveDiary, query: str, options: dict[str, Any]
+) -> tuple[Results, dict[date, list[Context]], list[TaskFacts]]:
+    """Return the results, the context of each day's passages, and the tasks that the query names."""
+    results = diary.search(query, **options)  # the options are named as its parameters
+    contexts = HitContexts(diary.index(), query, options["role"])
+    named = []
+    if not options["offset"]:
+        named = contexts.named_tasks(options["project"], options["start"], options["end"])
+    found = {}
+    for hit in results.hits:
+        found[hit.date] = [contexts.of(str(hit.date), passage) for passage in hit.passages]
+    results.warnings[:] = diary.index().warnings  # the tasks' files may have added to them
+    return results, found, named
 
 
 def _add_contexts(hit: dict[str, Any], contexts: list[Context]) -> None:

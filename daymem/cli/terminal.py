@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from daymem.core.days import parse_day
+from daymem.core.days import DayOfPeriod
 from daymem.core.patterns import regex
 
 # A chat may hold escape sequences, which a terminal would obey.
@@ -63,10 +63,24 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-DAY = click.types.FuncParamType(parse_day)
-DAY.name = "date"  # as the help shows it
+class DateType(click.types.StringParamType):
+    """Leaves the text as typed. `commands.py` reads it once it has the options that say which day today is."""
+
+    def __init__(self, name: str, part: DayOfPeriod | None) -> None:
+        self.name = name  # as the help shows it
+        self.part = part
+
+
+def as_one_text(_context: click.Context, _parameter: click.Parameter, words: tuple[str, ...]) -> str | None:
+    """The callback of an argument that takes `last Friday` without quotes."""
+    return " ".join(words) if words else None
+
+
+DAY = DateType("date", "only")
+FIRST_DAY, LAST_DAY = DateType("when", "first"), DateType("when", "last")
+PERIOD = DateType("when", None)  # the command gets the text, for `read_when`
 site_option = click.option("--site", type=Path, help="The site folder. Default: siteDir, else site in the store.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 today_option = click.option("--today", type=DAY, help="Ask as if on this day.")
-from_option = click.option("--from", "start", type=DAY, help="Only days from this one on.")
-to_option = click.option("--to", "end", type=DAY, help="Only days up to this one.")
+from_option = click.option("--from", "start", type=FIRST_DAY, help="Only from this day or period on.")
+to_option = click.option("--to", "end", type=LAST_DAY, help="Only up to the end of this day or period.")

@@ -10,19 +10,21 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from daymem.core.errors import DaymemError, Phrase
 from daymem.core.patterns import regex
 
 DAY_NAME = regex(r"\d{4}-\d\d-\d\d")
-WRITTEN_DATE = regex(r"(\d{4})\s*[-/.年]?\s*(\d\d?)\s*(?:[-/.月]\s*|(?<=\d{6}))(\d\d?)\s*[日号]?")
+WRITTEN_DATE = regex(r"(\d{4})\s*[-/.年]?\s*(\d\d?)\s*(?:[-/.月]\s*|(?<=\d{6})(?=\d\d))(\d\d?)\s*[日号]?")
 PERIOD_NAME = regex(r"\d{4}(?:-W?\d\d)?")
 FALLBACK_ZONE = "Asia/Shanghai"
 POSIX_ZONE = regex(
     r"(?:[A-Za-z]{3,}|<[\w+-]+>)(?P<sign>[+-]?)(?P<hours>\d\d?)(?::(?P<minutes>\d\d)(?::\d\d)?)?(?P<summer>[A-Za-z<].*)?"
 )
+# Which day to take of a typed date that is a period. With "only", a period is refused.
+DayOfPeriod = Literal["only", "first", "last"]
 
 
 class Clock(NamedTuple):
@@ -45,7 +47,7 @@ class Clock(NamedTuple):
 
 
 def parse_day(text: str) -> date:
-    """Reads a full date, year first, in any of its usual spellings."""
+    """Reads a full date, year first, in any of its usual spellings. What a person types goes to `search/when.py`."""
     if match := WRITTEN_DATE.fullmatch(text.strip()):
         with suppress(ValueError):
             return date(*map(int, match.groups()))

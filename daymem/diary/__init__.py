@@ -3,12 +3,11 @@
 import os
 from collections.abc import Callable
 from datetime import date
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from daymem.core.days import parse_day
-from daymem.core.errors import DaymemError, Phrase, log
+from daymem.core.days import DayOfPeriod
+from daymem.core.errors import DaymemError, Phrase
 from daymem.core.files import valid_text
 from daymem.diary.reading import check_level, day_at_level, days_between, find_day
 from daymem.diary.results import Day, Hit, Note, Results
@@ -16,6 +15,7 @@ from daymem.search.shapes import SearchedNote
 from daymem.site.index import SiteIndex
 from daymem.site.index_files import open_index
 from daymem.site.privacy_filter import with_privacy_filter
+from daymem.site.steady import once_per_attempt, steadily
 
 __all__ = ["Day", "Diary", "Hit", "Note", "Results"]
 
@@ -32,6 +32,7 @@ class Diary:
         whole = open_index(self.site)
         return whole if self._with_private else with_privacy_filter(whole)
 
+    @steadily
     def search(
         self,
         query: str,
@@ -62,8 +63,8 @@ class Diary:
         if order.lower() not in ("score", "time"):
             raise DaymemError('The order must be "score" or "time".')
         index = self._open()
-        allowed = _bounds(start, end)
-        now = _as_date(today) if today else index.today()
+        now = _as_date(today, index.today()) if today else index.today()
+        allowed = _bounds(start, end, now)
         scope = make_scope(index, now.isoformat(), allowed, project, source, role or "")
         window = slice(offset, offset + limit)
         return search_site(index, self._notes(index), valid_text(query), scope, order.lower() == "time", window)
@@ -71,19 +72,18 @@ class Diary:
     def _notes(self, index: SiteIndex) -> list[SearchedNote]:
         return index.read_notes() if index.settings["hasNotes"] else []
 
+    @steadily
     def days(self, start: date | str | None = None, end: date | str | None = None) -> list[Day]:
         """Return the days that the diary holds, newest first."""
         index = self._open()
-        days = days_between(index, *_bounds(start, end))
-        for warning in index.warnings:
-            log.warning("%s", warning)
-        return days
+        return days_between(index, *_bounds(start, end, index.today()))
 
+    @steadily
     def read(self, day: date | str, level: int = 2) -> dict[str, Any]:
         """Level 1 is the title, events and keywords; level 2 adds the summary; level 3 is the messages."""
         check_level(level)
         index = self._open()
-        return day_at_level(index, find_day(index, _as_date(day).isoformat()), level)
+        return day_at_level(index, find_day(index, _as_date(day, index.today()).isoformat()), level)
 
 
 class DeviceDiary(Diary):
@@ -91,7 +91,7 @@ class DeviceDiary(Diary):
 
     def __init__(self, site: Path, open_site: Callable[[], SiteIndex]) -> None:
         super().__init__(site)
-        self._open_site = cache(open_site)  # a search and what is shown with its hits read each file once
+        self._open_site = once_per_attempt(open_site)
 
     def _open(self) -> SiteIndex:
         return self._open_site()
@@ -100,14 +100,16 @@ class DeviceDiary(Diary):
         return self._open()
 
 
-def _as_date(value: date | str) -> date:
-    if isinstance(value, str):
-        return parse_day(value)
-    return date(value.year, value.month, value.day)  # it may be a datetime
+def _as_date(value: date | str, today: date, part: DayOfPeriod = "only") -> date:
+    if isinstance(value, date):
+        return date(value.year, value.month, value.day)  # it may be a datetime
+    from daymem.search.when import read_day  # which every command would else import
+
+    return read_day(value, today, part)
 
 
-def _bounds(start: date | str | None, end: date | str | None) -> tuple[str, str]:
-    first, last = _as_date(start or date.min), _as_date(end or date.max)
+def _bounds(start: date | str | None, end: date | str | None, today: date) -> tuple[str, str]:
+    first, last = _as_date(start or date.min, today, "first"), _as_date(end or date.max, today, "last")
     if first > last:
         raise DaymemError(f"The range starts ({first}) after it ends ({last}). Swap the two dates.")
     return first.isoformat(), last.isoformat()

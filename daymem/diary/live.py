@@ -1,16 +1,18 @@
 """The diary with the dictionary as it is now, so that what was saved is found before the next build."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from daymem.core.errors import DaymemError
 from daymem.diary import DeviceDiary
 from daymem.diary.reading import published_journal
 from daymem.search.shapes import SearchedNote
 from daymem.site import paths
-from daymem.site.folder import SiteFolder
 from daymem.site.index import SiteIndex
+from daymem.site.index_files import open_index
 
 if TYPE_CHECKING:
     from daymem.dictionary.entry_files import EntryFiles
@@ -38,7 +40,9 @@ class LiveDiary(DeviceDiary):
     def journal(self, day: str) -> list[str]:
         """Return what the journal has under this very day, not under its month or year."""
         if not self._open_entry_files:
-            return published_journal(SiteFolder(self.site), day)
+            with suppress(DaymemError):
+                return published_journal(open_index(self.site), day)
+            return []
         from daymem.dictionary.journal import read_journal
 
         when = date.fromisoformat(day)

@@ -62,7 +62,7 @@ def find_day(index: SiteIndex, day: str) -> PublishedDay:
     """Return a day. Raises DaymemError, with the reason, if the diary cannot give that day."""
     if published := index.load_day(day):
         return published
-    if day in index.cards:
+    if day in index.cards or index.may_lack(day):
         raise unreadable_day(day)
     earlier = [other for other in index.cards if other < day]
     later = [other for other in index.cards if other > day]
@@ -73,7 +73,7 @@ def find_day(index: SiteIndex, day: str) -> PublishedDay:
 
 def unreadable_day(day: str) -> DaymemError:
     return DaymemError(
-        Phrase("The file of {} is missing or incomplete. Wait for the sync to finish, or run `daymem build`.", day)
+        Phrase("The files of {} have not all arrived. Wait for the sync to finish, or run `daymem build`.", day)
     )
 
 

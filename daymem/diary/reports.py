@@ -7,7 +7,7 @@ from daymem.core.errors import DaymemError
 from daymem.core.project_names import find_project
 from daymem.core.shapes import Json
 from daymem.core.writings import report_name
-from daymem.search.when import read_span
+from daymem.search.when import read_when
 from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
 from daymem.site.report import Report, make_report
@@ -47,7 +47,7 @@ def _project_name(index: SiteIndex, typed: str) -> str:
 
 def asked_range(index: SiteIndex, when: str, project: str, today: date) -> tuple[DateRange, str]:
     """Return the days and the project's name that a report is asked for: this week by default."""
-    first, last = read_span(when.strip() or "this week", today)
+    first, last = read_when(when.strip() or "this week", today)
     return DateRange(str(first), str(last), str(today)), _project_name(index, project)
 
 

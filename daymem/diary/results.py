@@ -114,7 +114,7 @@ def remarks(results: Results, offset: int, way_on: str) -> list[str]:
         lines.append(f"Date read as {first}." if first == last else f"Date read as {first} to {last}.")
     for typed, used in results.corrected.items():
         lines.append(f"Searched for {used} in place of {typed}.")
-    if results.missing:
+    if results.missing and not results.warnings:  # a file that could not be read may have them
         lines.append(f"Nowhere in the diary: {', '.join(results.missing)}.")
     near_days = 0 if results.by_time else results.near_total
     if results.total or near_days:

@@ -1,16 +1,11 @@
 """Where the tools are served and the pipeline is started: DSH, MCP clients, the system's scheduler."""
 
 import os
-import sys
 import threading
-from pathlib import Path
 
-from daymem.core import config
+from daymem.core.background import own_command
 
-
-def own_command(root: Path, *arguments: str, python: str = sys.executable) -> list[str]:
-    """Returns the command by which another program starts daymem. `-P` keeps its folder off the import path."""
-    return [python, "-P", "-m", "daymem", "--data-dir", str(root), "--dsh-home", str(config.dsh_home()), *arguments]
+__all__ = ["ProtocolStreams", "own_command"]
 
 
 class ProtocolStreams:

@@ -2,16 +2,14 @@
 
 import json
 import os
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 
 from daymem.core import files
+from daymem.core.background import start_detached
 from daymem.core.errors import describe
 from daymem.core.programs import DISTILLING
-from daymem.hosts import own_command
 from daymem.store.folder import Store
 
 PROMPTED = "cache/prompted.json"  # for each recent session, a hash of the text that it has
@@ -28,7 +26,8 @@ def answer_hook(store: Store, event: str, payload: bytes, as_json: bool) -> str:
         details = dict(json.loads(payload))
     session = str(details.get("session_id") or "")
     if event == "turn":
-        _start_refresh(store)
+        if store.root.is_dir():  # a store that the user has removed is not made again
+            start_detached(store.root, "hook", "refresh")
         return ""
     if event == "compacted":
         _note_prompted(store, session, "")
@@ -58,25 +57,6 @@ def _note_prompted(store: Store, session: str, text: str) -> bool:
     if store.root.is_dir():
         files.write(store.root / PROMPTED, files.pretty_json(dict(list(prompted.items())[-MOST_SESSIONS:])))
     return True
-
-
-def _start_refresh(store: Store) -> None:
-    """Starts a process that outlives the host, shares no pipe with it and holds no project's folder open."""
-    from subprocess import DEVNULL, Popen
-
-    if not store.root.is_dir():  # a store that the user has removed is not made again
-        return
-    command = own_command(store.root, "hook", "refresh")
-    start = partial(Popen, command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, cwd=store.root)
-    if sys.platform == "win32":
-        from subprocess import CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW
-
-        try:
-            start(creationflags=CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP | CREATE_BREAKAWAY_FROM_JOB)
-        except PermissionError:  # the host's job does not let its processes leave
-            start(creationflags=CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP)
-    else:
-        start(start_new_session=True)
 
 
 def refresh_after_turn(store: Store) -> None:

@@ -13,6 +13,7 @@ from daymem.dictionary.saving import check_facts, check_new_space
 from daymem.operations.memory import Memory
 from daymem.operations.prompt_file import refresh_prompt
 from daymem.operations.publish import publish
+from daymem.operations.publish_soon import publish_soon
 from daymem.store import pins
 from daymem.store.folder import Store
 from daymem.store.messages import picture_ids, read_day, set_caption
@@ -22,6 +23,7 @@ TO_CONFIRM = (
     "or with `daymem proposals`. Tell the user so."
 )
 SENT = Phrase("It is on its way to the device that writes the diary.")
+NOT_SHOWN_YET = "The diary's pages do not show it yet."
 SETTLED = {
     "accepted": "The user has confirmed this already.",
     "ignored": "The user has declined this before. Do not propose it again.",
@@ -44,11 +46,15 @@ def make_change(memory: Memory, change: changes.Change) -> str:
     if memory.is_joined:
         return _send_to_writer(memory, change)
     answer = apply_change(store, change)
-    if isinstance(change, changes.SetCaption | changes.CloseTask):
-        publish(store, memory.site)
-    elif isinstance(change, changes.SaveCore | changes.CreateSpace):
-        refresh_prompt(store)  # the dictionary is read in place, so it needs no build
-    return answer
+    is_for_prompt = isinstance(change, changes.SaveCore | changes.CreateSpace)
+    if isinstance(change, changes.ProposePin) or (is_for_prompt and store.settings.confirm_core):
+        return answer  # only a proposal so far
+    if isinstance(change, changes.CloseTask) or (isinstance(change, changes.SetCaption) and change.by == "user"):
+        publish(store, memory.site)  # the person's own command or button
+        return answer
+    if is_for_prompt:
+        refresh_prompt(store)
+    return answer if publish_soon(store, memory.site) else f"{answer}\n{NOT_SHOWN_YET}"
 
 
 def _send_to_writer(memory: Memory, change: changes.Change) -> str:

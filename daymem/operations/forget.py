@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ from daymem.core import files
 from daymem.core.config import key_of
 from daymem.core.conversations import start_and_end
 from daymem.core.day_entry import DayEntry
-from daymem.core.days import parse_day
 from daymem.core.errors import DaymemError, Phrase
 from daymem.core.git_facts import GIT
 from daymem.core.private import session_key
@@ -24,6 +23,7 @@ from daymem.operations.memory import require_writer
 from daymem.operations.publish import catch_up_with_sites, publish
 from daymem.operations.run import distill_offline, refresh
 from daymem.operations.verify_forgotten import Leftovers, verify_forgotten
+from daymem.search.when import read_day
 from daymem.site.conversations import whole_session_id
 from daymem.store import pins, sync_records
 from daymem.store.apply_tombstones import DayRecord, entry_texts
@@ -68,7 +68,7 @@ class Forgetting:
     """The plan for forgetting a target, which the person sees first. Making it changes nothing."""
 
     def __init__(self, store: Store, target: Target) -> None:
-        value = str(parse_day(target.value)) if target.kind == "day" else target.value.strip()
+        value = str(read_day(target.value, store.today())) if target.kind == "day" else target.value.strip()
         if target.kind not in KINDS or not as_seen(value):
             raise DaymemError(Phrase("Say what to forget: a text, a day, a session or a message."))
         if target.kind == "session":
@@ -112,7 +112,7 @@ class Forgetting:
         elif self.kind == "session":
             tombstones.sessions.append({"hash": files.digest(self.value), "until": now})
         elif self.kind == "day":
-            start = self.store.settings.clock.start_of(parse_day(self.value))
+            start = self.store.settings.clock.start_of(date.fromisoformat(self.value))
             end = (start + timedelta(1)).timestamp() - 1e-3
             tombstones.spans.append({"from": start.timestamp(), "until": min(now, end)})
         return tombstones
@@ -144,7 +144,7 @@ class Forgetting:
         entry_files = folder_entry_files(self.store)
         folder = self.store.dictionary_dir / "spaces"
         if self.kind == "day":
-            day = parse_day(self.value)
+            day = date.fromisoformat(self.value)
             for section in read_journal(entry_files, day, day):
                 if section.first == section.last:
                     yield f"{folder / JOURNAL / f'{day.year}.md'} ({day}): {one_line(section.text, 80)}"
@@ -159,6 +159,8 @@ class Forgetting:
     def describe(self) -> list[str]:
         counts = f"{len(self.messages)} message(s), {self.pictures} picture(s) and {self.erasure.proposals} proposal(s)"
         lines = [f"{counts} will go.", *_preview_lines(self.messages)]
+        if self.kind == "day":
+            lines.insert(0, f"The day to forget: {date.fromisoformat(self.value):%A}, {self.value}.")
         if self.actions:
             lines += [f"So will {len(self.actions)} action(s).", *_preview_lines(self.actions)]
         if self.erasure.days:

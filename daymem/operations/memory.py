@@ -67,7 +67,10 @@ class Memory:
     def _dictionary_copy(self) -> DictionaryCopy:
         settings = self.store.settings
         empty = DictionaryCopy(defaultSpace=settings.default_space, coreLimit=settings.core_limit, files={})
-        return SiteFolder(self.site).read_dictionary() or empty
+        folder = SiteFolder(self.site)
+        with suppress(DaymemError):
+            folder = open_index(self.site)  # which knows whether the copy is of its build
+        return folder.read_dictionary() or empty
 
     @cached_property
     def entry_files(self) -> EntryFiles:

@@ -43,7 +43,7 @@ def share_session(index: SiteIndex, session: str, project: str, target: Path) ->
 
 
 def share_day(index: SiteIndex, when: date, project: str, target: Path) -> None:
-    if when.isoformat() not in index.cards:
+    if when.isoformat() not in index.cards and not index.may_lack(when.isoformat()):
         raise DaymemError(f"The diary has nothing for {when}, or only what is private.")
     day: PublishedDay | None = _whole_day(index, when.isoformat())
     if day and project:

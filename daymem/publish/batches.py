@@ -14,7 +14,7 @@ from daymem.core.errors import log
 from daymem.core.project_names import ShownNames
 from daymem.publish.built_files import BuiltFiles
 from daymem.publish.days import gather_day, write_day
-from daymem.publish.output import put, put_twins
+from daymem.publish.output import put, put_indexed, put_twins
 from daymem.publish.quotes import StoredQuote, day_quotes
 from daymem.search.indexing import Counted, index_day
 from daymem.search.postings import Encoder
@@ -22,10 +22,11 @@ from daymem.search.shapes import Unit
 from daymem.search.tables import load_tables, tables_for_site
 from daymem.search.terms import Analyser
 from daymem.site import paths, shards
-from daymem.site.builds import build_hashes, content_hash
+from daymem.site.builds import CARDS, cards_hash
 from daymem.site.conversations import dated_conversations
 from daymem.site.day import card_extras, day_card
 from daymem.site.folder import site_json
+from daymem.site.hashes import file_hash, read_own_hash, with_own_hash
 from daymem.site.shapes import Card, CardExtras, DatedConversation, FullCard, IndexHead, PublishedDay, SiteSettings
 from daymem.store.cache import Step
 from daymem.store.catalog import Catalog
@@ -57,7 +58,7 @@ class Findings(msgspec.Struct):
     """What later builds need of a batch that they keep."""
 
     problems: list[str]
-    conversations_hash: str
+    hashes: dict[str, str]  # of its conversations and its index, by their files' names
     has_work: bool
 
 
@@ -146,11 +147,11 @@ def publish_batch(job: BatchJob) -> BatchResult:
         day = gather_day(store, job.site, date, summary_only, names, rules, problems)
         if day is None:
             continue
-        day_files, file_hash = write_day(job.site, day)
+        day_files, day_hash = write_day(job.site, day)
         indexed = _index_day(job, day)
         for _, terms in indexed:
             encoder.add(terms)
-        cards.append(day_card(day, [unit for unit, _ in indexed]) | {"file": file_hash})
+        cards.append(day_card(day, [unit for unit, _ in indexed]) | {"file": day_hash})
         extras.append(card_extras(day))
         conversations += dated_conversations(day)
         quotes[date] = day_quotes(day)
@@ -158,14 +159,17 @@ def publish_batch(job: BatchJob) -> BatchResult:
         for picture in extras[-1]["pictures"]:
             written += [picture["path"], picture["thumb"]]
 
-    data = site_json({"conversations": conversations})
-    written.append(put(job.site, paths.batch_conversations(job.name), data))
+    name = paths.batch_conversations(job.name)
+    listed = put_indexed(job.site, name, site_json({"conversations": conversations}), with_twin=False)
+    written += listed.names
     written.append(put(job.site, paths.batch_quotes(job.name), site_json(quotes)))
-    findings = Findings(problems, content_hash(data), any(conversation["work"] for conversation in conversations))
+    findings = Findings(problems, {name: listed.content_hash}, any(row["work"] for row in conversations))
     shard = shards.encode_shard({"month": job.name, "days": cards}, extras, encoder.groups())
     if job.is_newest:
         return BatchResult(written, findings, shard)
-    return BatchResult(written + put_twins(job.site, paths.batch_index(job.name), shard), findings, None)
+    index = put_indexed(job.site, paths.batch_index(job.name), shard)
+    findings.hashes[paths.batch_index(job.name)] = index.content_hash
+    return BatchResult(written + index.names, findings, None)
 
 
 def _index_day(job: BatchJob, day: PublishedDay) -> list[tuple[Unit, dict[str, int]]]:
@@ -185,7 +189,7 @@ def _index_day(job: BatchJob, day: PublishedDay) -> list[tuple[Unit, dict[str, i
 
 def publish_tables(site: Path, time_decay: float, built_files: BuiltFiles) -> None:
     if not built_files.keep("tables", str(time_decay)):
-        written = put_twins(site, paths.TABLES, site_json(tables_for_site(time_decay)))
+        written = put_indexed(site, paths.TABLES, site_json(tables_for_site(time_decay))).names
         built_files.record("tables", str(time_decay), written)
 
 
@@ -193,9 +197,22 @@ def publish_index(site: Path, batches: Batches, settings: SiteSettings, built_fi
     """Write `index.json` and its spare."""
     newest, *earlier = sorted(batches.by_name, reverse=True) or [""]
     head = IndexHead(files=list(map(paths.batch_index, earlier)), site=settings)
-    build = build_hashes(site, batches.cards, [batch.findings.conversations_hash for batch in batches.by_name.values()])
+    build = _build_hashes(site, batches, built_files.has("notes"))
     inputs = (batches.by_name[newest].inputs if newest else "") + files.fingerprint(head, build)
     if not built_files.keep("index", inputs):
         written = put_twins(site, paths.SPARE_INDEX, shards.with_site_head(shards.empty_shard(), head))
-        written += put_twins(site, paths.INDEX, shards.with_site_head(batches.newest_shard, head | {"build": build}))
+        index = shards.with_site_head(batches.newest_shard, head | {"build": build})
+        written += put_twins(site, paths.INDEX, with_own_hash(index))
         built_files.record("index", inputs, written)
+
+
+def _build_hashes(site: Path, batches: Batches, has_dictionary: bool) -> dict[str, str]:
+    """Return the hashes for `index.json`. That of a file which this build does not have is empty."""
+    hashes = {CARDS: cards_hash(batches.cards), paths.SYNC: file_hash(site / paths.SYNC)}
+    for name in (paths.TABLES, paths.THREADS, paths.PROJECTS):
+        hashes[name] = read_own_hash(site / name)
+    for name in (paths.NOTES, paths.DICTIONARY):
+        hashes[name] = read_own_hash(site / name) if has_dictionary else ""
+    for batch in batches.by_name.values():
+        hashes |= batch.findings.hashes
+    return hashes

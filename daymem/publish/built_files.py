@@ -68,6 +68,10 @@ class BuiltFiles:
         self._this_build[name] = Output({file: files.stamp(self._site / file) for file in written}, findings)
         self._cached.put(name, self._version + inputs, self._this_build[name])
 
+    def has(self, name: str) -> bool:
+        """Whether this build has made or kept a piece."""
+        return name in self._this_build
+
     def findings(self, name: str) -> Any:
         return self._this_build[name].findings
 
@@ -85,6 +89,7 @@ class BuiltFiles:
         left_over = self.existing.keys() - current
         stale = [file for file in left_over if file in self.last_stamps or re.fullmatch(paths.BUILT_FILE, file)]
         _remove(self._site, stale)
+        _remove_previous(self._site)
         self._cached.keep_only(self._this_build)
         self._cached.save()
         return stale + [file for file, stamp in current.items() if self.existing.get(file) != stamp]
@@ -108,12 +113,21 @@ def remove_site(store: Store, site: Path) -> None:
     written = last_stamps(store, site)
     is_built = re.compile(f"(?:{paths.BUILT_FILE})|(?:{paths.FIXED_FILE})").fullmatch
     _remove(site, [name for name in files.stamp_tree(site) if name in written or is_built(name)])
+    _remove_previous(site)
     files.clear_temporary(site)
     _remove(site, [paths.WRITER])
     with _outputs(store, site) as outputs:
         outputs.keep_only(())
     with suppress(OSError):
         site.rmdir()
+
+
+def _remove_previous(site: Path) -> None:
+    names = [f"{paths.PREVIOUS}/{item.name}" for item in files.list_folder(site / paths.PREVIOUS)]
+    for name in filter(re.compile(paths.PREVIOUS_FILE).fullmatch, names):
+        files.remove(site / name)
+    with suppress(OSError):
+        (site / paths.PREVIOUS).rmdir()
 
 
 def _remove(site: Path, names: list[str]) -> None:

@@ -11,11 +11,11 @@ from daymem.core.pictures import make_thumbnail, outgoing_copy, picture_id
 from daymem.core.private import PrivateRules, session_key
 from daymem.core.project_names import ShownNames
 from daymem.core.shapes import Caption, Json
-from daymem.publish.output import put, put_twins
+from daymem.publish.output import Indexed, put, put_indexed
 from daymem.site import paths
-from daymem.site.builds import content_hash
 from daymem.site.day import number_pages, publish_action, publish_conversations, publish_day, publish_message
 from daymem.site.folder import site_json
+from daymem.site.hashes import content_hash
 from daymem.site.shapes import PublishedDay, PublishedPicture
 from daymem.store.apply_tombstones import is_stale_for
 from daymem.store.entries import read_conversations, read_entry, read_summary
@@ -66,7 +66,7 @@ def gather_day(
     return published
 
 
-def write_day(site: Path, day: PublishedDay) -> tuple[list[str], str]:
+def write_day(site: Path, day: PublishedDay) -> Indexed:
     """Write a day's data, and return the names of its files and the hash of the main one.
 
     Of a long day in progress, the earlier talk goes into full parts, named by their hashes, which a turn leaves alone.
@@ -79,9 +79,9 @@ def write_day(site: Path, day: PublishedDay) -> tuple[list[str], str]:
                 data = site_json({key: rest[key][:size]})
                 rest[key] = rest[key][size:]
                 rest.setdefault("parts", []).append(content_hash(data))
-                written += put_twins(site, paths.day_part(day["date"], rest["parts"][-1]), data)
-    data = site_json(rest)
-    return written + put_twins(site, paths.day_file(day["date"]), data), content_hash(data)
+                written += put_indexed(site, paths.day_part(day["date"], rest["parts"][-1]), data).names
+    main = put_indexed(site, paths.day_file(day["date"]), site_json(rest))
+    return Indexed(written + main.names, main.content_hash)
 
 
 def _withheld(entry: DayEntry, log: DayLog, rules: PrivateRules, private: set[str], expired: bool) -> Collection[str]:

@@ -21,7 +21,7 @@ from daymem.dictionary.journal import read_journal
 from daymem.dictionary.saving import core_facts
 from daymem.publish.batches import DAYS_WORTH_WORKERS, Batches, analyser
 from daymem.publish.built_files import BuiltFiles
-from daymem.publish.output import Context, built_day, put, put_twins
+from daymem.publish.output import Context, built_day, put_indexed
 from daymem.search.sections import day_sections
 from daymem.search.tables import load_tables
 from daymem.search.when import written_range
@@ -71,7 +71,8 @@ def publish_notes(store: Store, site: Path, batches: Batches, language: str, bui
     key = files.fingerprint(copy, language, [note["url"] for note in notes.journal])
     if not built_files.keep("notes", key):
         searchable = site_json({"notes": searched_notes(entry_files, has_page, language)})
-        written = [put(site, paths.DICTIONARY, site_json(copy)), *put_twins(site, paths.NOTES, searchable)]
+        written = put_indexed(site, paths.DICTIONARY, site_json(copy), with_twin=False).names
+        written += put_indexed(site, paths.NOTES, searchable).names
         built_files.record("notes", key, written)
     if notes.entries:
         notes.mentions.update(_find_mentions(site, notes.entries, batches, built_files, store.workers))

@@ -16,6 +16,7 @@ from daymem.core.translation import Translator
 from daymem.publish.day_pages import Programs, for_own_templates, message_html, split_into_pages
 from daymem.publish.markdown import Folded, to_html
 from daymem.publish.output import Context, Page, put
+from daymem.publish.scripts import script_check
 from daymem.publish.threads import thread_rows
 from daymem.publish.work_pages import from_source
 from daymem.site import paths
@@ -68,6 +69,7 @@ def environment(
     if root:
         env.bytecode_cache = _bytecode_cache(root)
     env.globals.update(t=strings(language), language=language, labels={}, headings=headings(Translator(language)))
+    env.globals["script_check"] = script_check()
     env.filters |= {
         "markdown": lambda text: Markup(to_html(text)),
         "folded": lambda message: [Markup(part) for part in message.get("html") or message_html(message)],

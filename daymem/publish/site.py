@@ -20,9 +20,10 @@ from daymem.publish.batches import publish_batches, publish_index, publish_table
 from daymem.publish.built_files import BuiltFiles, check_days, check_site, claim_site
 from daymem.publish.day_pages import Programs, split_into_pages
 from daymem.publish.notes import publish_notes
-from daymem.publish.output import put, put_twins
+from daymem.publish.output import put, put_indexed, put_twins
 from daymem.publish.pages import Contents
 from daymem.publish.render import Look, render
+from daymem.publish.scripts import with_end_marks
 from daymem.publish.work_pages import WorkPages
 from daymem.site import paths
 from daymem.site.folder import SiteFolder, site_json
@@ -149,7 +150,8 @@ def publish_static(store: Store, site: Path, built_files: BuiltFiles) -> tuple[s
         sources |= {prefix + name: (folder / name, stamp) for name, stamp in files.stamp_tree(folder).items()}
     key = files.digest(sources)
     if not built_files.keep("static", key):
-        built_files.record("static", key, [put(site, name, path.read_bytes()) for name, (path, _) in sources.items()])
+        contents = with_end_marks({name: path.read_bytes() for name, (path, _) in sources.items()})
+        built_files.record("static", key, [put(site, name, data) for name, data in contents.items()])
     return tuple(name for name in sources if name.startswith("static/user/") and name.endswith(".css"))
 
 
@@ -187,8 +189,9 @@ def publish_data(store: Store, site: Path, contents: Contents, tombstones: Tombs
         redactSecrets=store.settings.redact_secrets,
         projectNames=list(store.settings.project_names),
     )
-    names = [put(site, paths.THREADS, site_json({"threads": threads})), put(site, paths.SYNC, site_json(news))]
-    names.append(put(site, paths.PROJECTS, site_json(contents.work_pages.work)))
+    names = [put(site, paths.SYNC, site_json(news))]
+    names += put_indexed(site, paths.THREADS, site_json({"threads": threads}), with_twin=False).names
+    names += put_indexed(site, paths.PROJECTS, site_json(contents.work_pages.work), with_twin=False).names
     by_month = group_by(contents.cards.values(), lambda card: int(card["date"][5:7]))
     for month in range(1, 13):  # the browser picks "on this day" from these
         titles = {card["date"]: card["title"] for card in by_month[month]}

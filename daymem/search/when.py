@@ -1,13 +1,14 @@
-"""Reads a text that is one date and nothing else, such as the `when` of a tool. The browser has no twin of this."""
+"""Reads a text that is one date and nothing else, for every command and tool. The browser has no twin of this."""
 
 import re
+from contextlib import suppress
 from datetime import date
 
-from daymem.core.days import is_period, parse_day, period_range
-from daymem.core.errors import DaymemError
+from daymem.core.days import DayOfPeriod, is_period, parse_day, period_range
+from daymem.core.errors import DaymemError, Phrase
 from daymem.core.patterns import regex
-from daymem.search.calendar import Range, month_range
-from daymem.search.dates import cut_out, find_dates
+from daymem.search.calendar import Range, month_range, resolve
+from daymem.search.dates import cut_out, find_dates, find_pieces, join_pieces
 from daymem.search.tables import load_tables
 from daymem.search.terms import Analyser, squeeze
 
@@ -15,6 +16,12 @@ SEASONS = "春夏秋冬"
 WHOLE_YEAR = "全年"
 WRITTEN = regex(rf"(?P<year>[12]\d\d\d)(?:-?(?P<season>[{SEASONS}])|-(?P<month>\d\d?)(?:-(?P<day>\d\d?))?)?")
 LONGEST_WHEN = 100  # characters
+NUMBERS = regex(r"([0-9]{1,2})[-/.]([0-9]{1,2})(?:[-/.]([0-9]{4}|[0-9]{1,2}))?\.?")
+RANGE_SIGN = regex(r"\.\.+|[~至到]| (?:to|until|through|[-–—]) ")
+OPENING_WORD = regex("^(?:从|from (?=[0-9]))")
+FILLER = regex(r"\b(?:on|in|the|of|for|from|between|during|over|around|about)\b|[\W的在于从]|大[概约]|之?[内间]|里")
+WEEKDAYS = {name[:3]: name for name in ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")}
+SHORT_WEEKDAY = regex(r"\b(mon|tues?|wed|thu|thurs?|fri|sat|sun)\b\.?")
 
 
 def heading_range(year: int, heading: str) -> Range:
@@ -49,44 +56,87 @@ def written_range(text: str) -> Range | None:
 
 
 def read_when(text: str, today: date) -> Range:
-    """Read the forms of `written_range`, and every phrase that search understands."""
-    tables = load_tables()
-    folded = squeeze(Analyser(tables["words"]).fold(text[:LONGEST_WHEN]))
+    """Read a day, a period or a range: the forms of `written_range`, and every phrase that search understands."""
+    folded = squeeze(Analyser(load_tables()["words"]).fold(text[:LONGEST_WHEN]))
+    folded = SHORT_WEEKDAY.sub(lambda short: WEEKDAYS[short[1][:3]], folded)
+    days = _read_period(folded, today)
+    if not days and len(ends := RANGE_SIGN.split(folded)) == 2:
+        start, end = (_read_period(one_end.strip(), today) for one_end in ends)
+        days = start and end and (start[0], end[1])
+    if not days or len(text) > LONGEST_WHEN:
+        raise _not_a_date(text, folded, today)
+    if days[0] > days[1]:
+        raise DaymemError(Phrase("The range starts ({}) after it ends ({}). Swap the two dates.", *days))
+    return days
+
+
+def read_day(text: str, today: date, part: DayOfPeriod = "only") -> date:
+    first, last = read_when(text, today)
+    if part == "only" and first != last:
+        raise DaymemError(Phrase("{} is {} to {}, and one day is needed. Name one.", repr(text[:40]), first, last))
+    return last if part == "last" else first
+
+
+def _read_period(folded: str, today: date) -> Range | None:
+    folded = OPENING_WORD.sub("", folded)
+    with suppress(DaymemError):
+        return (day := parse_day(folded)), day
+    if is_period(folded.upper()):
+        first, last = period_range(folded.upper())
+        return date.fromisoformat(first), date.fromisoformat(last)
     try:
         if days := written_range(folded):
             return days
-        folded = re.sub(r"(?<=\d)-?(?=q[1-4])", " ", folded)  # 2026-q3 becomes 2026 q3
-        phrases = find_dates(folded, today, tables["dates"])
-        if len(phrases) == 1 and not re.search(r"\d|[日号]", cut_out(folded, phrases)):
-            return phrases[0].first, phrases[0].last
     except ValueError:
-        pass
-    raise DaymemError(f"{text[:40]!r} is not a date. Use 2026-10-18, 2026-10, 2026-秋, 2026, 昨天 or last month.")
+        return None
+    if readings := _readings_of_numbers(folded, today):
+        if len(readings) > 1:
+            choices = " / ".join(map(str, readings))
+            raise DaymemError(Phrase("{} is ambiguous: {}. Write it as YYYY-MM-DD.", repr(folded), choices))
+        return readings[0], readings[0]
+    return _read_phrase(re.sub(r"(?<=\d)-?(?=q[1-4])", " ", folded), today)  # 2026-q3 becomes 2026 q3
 
 
-def read_span(text: str, today: date) -> Range:
-    """Read one date phrase, or a range from one to another."""
-    if is_period(text.upper()):
-        first, last = period_range(text.upper())
-        return date.fromisoformat(first), date.fromisoformat(last)
-    ends = re.split(r"\.\.+|[~～至到]|\s(?:to|until|[-–—])\s", text[:LONGEST_WHEN].removeprefix("从"), flags=re.I)
-    try:
-        return read_when(text, today)
-    except DaymemError:
-        if len(ends) != 2:
-            raise
-    start, _ = read_when(ends[0], today)
-    _, end = read_when(ends[1], today)
-    if start > end:
-        raise DaymemError(f"The range starts ({start}) after it ends ({end}). Swap the two dates.")
-    return start, end
+def _read_phrase(folded: str, today: date) -> Range | None:
+    """Any other word may change the meaning, as in "the day after Monday", so there must be none."""
+    grammar = load_tables()["dates"]
+    phrases = find_dates(folded, today, grammar)
+    if len(phrases) != 1 or FILLER.sub("", cut_out(folded, phrases)):
+        return None
+    first, last = phrases[0].first, phrases[0].last
+    weekdays = {piece.fields["weekday"] for piece in find_pieces(folded, grammar) if "weekday" in piece.fields}
+    if first == last and weekdays - {first.isoweekday()}:
+        raise DaymemError(Phrase("{} is ambiguous: {} is another day of the week. Leave one out.", repr(folded), first))
+    return first, last
 
 
-def read_one_day(text: str, today: date) -> date:
-    try:
-        return parse_day(text)
-    except DaymemError:
-        first, last = read_when(text, today)
-    if first != last:
-        raise DaymemError(f"{text[:40]!r} is {first} to {last}. Name one day, as YYYY-MM-DD.")
-    return first
+def _readings_of_numbers(folded: str, today: date) -> list[date]:
+    """Return every day that 3/5 or 5.3.26 means somewhere: with the day first, the month first, or the year first."""
+    if not (match := NUMBERS.fullmatch(folded)):
+        return []
+    one, two, three = match.groups()
+    orders = [(three, one, two), (three, two, one)]
+    if three and len(one) == 2 and len(three) <= 2:
+        orders.append((one, two, three))
+    readings = set()
+    for year, month, day in orders:
+        fields = {"month": int(month), "day": int(day)}
+        if year and len(year) == 1:
+            continue
+        if year:
+            fields["year" if len(year) == 4 else "shortYear"] = int(year)
+        if days := resolve(fields, today, load_tables()["dates"]):
+            readings.add(days[0])
+    return sorted(readings)
+
+
+def _not_a_date(text: str, folded: str, today: date) -> DaymemError:
+    shown = repr(text[:40])
+    grammar = load_tables()["dates"]
+    if len(phrases := find_dates(folded, today, grammar)) > 1:
+        return DaymemError(Phrase("{} is not a date but {} of them. Name one.", shown, len(phrases)))
+    pieces = join_pieces(folded, find_pieces(folded, grammar), grammar)
+    if not phrases and any({"month", "day"} <= piece.fields.keys() for piece in pieces):
+        return DaymemError(Phrase("{} is not a date: the calendar has no such day.", shown))
+    problem = Phrase("{} is not a date that daymem knows. Write 2026-10-18, Oct 18, yesterday or 上周三.", shown)
+    return DaymemError(problem)

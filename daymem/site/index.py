@@ -16,7 +16,8 @@ from daymem.site import paths
 from daymem.site.conversations import named_folders
 from daymem.site.day import UnmergedDay
 from daymem.site.folder import SiteFolder
-from daymem.site.shapes import Card, DatedConversation, IndexHead, PublishedDay, SiteSettings
+from daymem.site.shapes import SITE_FORMAT, Card, DatedConversation, IndexHead, PublishedDay, SiteSettings
+from daymem.site.steady import fault_warnings
 
 Unmerged = Mapping[str, UnmergedDay]  # by day
 
@@ -60,6 +61,19 @@ class SiteIndex(SiteFolder, ABC):
     def read_conversations(self, months: Iterable[str], first: str = "", last: str = "9") -> list[DatedConversation]:
         """Return the conversations of these months that lie between two days, in time order."""
 
+    @property
+    def takes_any_build(self) -> bool:
+        """A store is restored from whatever has arrived. `BuildCheck` says what of that fits together."""
+        return self.oldest_format < SITE_FORMAT
+
+    def expected_hash(self, name: str) -> str | None:
+        return None if self.takes_any_build else self.head.get("build", {}).get(name)
+
+    def may_lack(self, day: str) -> bool:
+        """Whether a file that could not be used may hold this day."""
+        holders = (paths.INDEX, paths.batch_index(day), paths.batch_index(month_of(day)), paths.day_file(day))
+        return any(fault.file in holders for fault in self.faults)
+
     @cached_property
     def tables(self) -> Tables:
         """The tables that the index was made with; this program's own while their file has not arrived."""
@@ -71,7 +85,7 @@ class SiteIndex(SiteFolder, ABC):
 
     @property
     def warnings(self) -> list[str]:
-        return [f"{fault}. Searching the rest; a sync may be in progress." for fault in self.faults]
+        return fault_warnings(self.faults)
 
     @property
     def clock(self) -> Clock:

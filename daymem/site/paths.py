@@ -20,10 +20,12 @@ PROJECTS = "projects.json"
 NOTES = "notes.json"
 DICTIONARY = "dictionary.json"
 DEVICES = "devices"
+PREVIOUS = "previous"  # only while a build runs: the data files that it has replaced, which the index still names
 
 _DAY, _HASH = r"\d{4}-\d\d-\d\d", "[0-9a-f]{12}"
 DAY_FILE = rf"data/({_DAY})\.json"
 DAY_PART = rf"data/{_DAY}-{_HASH}\.json"
+PREVIOUS_FILE = rf"{PREVIOUS}/{_HASH}\.js(on)?"
 _BATCH = r"\d{4}-\d\d(-\d\d)?"
 PICTURE = rf"(?:{DEVICES}/\w+/)?media/[\d-]{{10}}/{PICTURE_FILE.pattern}"
 # Only a file with such a name can be one that a build wrote. Anything else in a site is someone else's.
@@ -33,7 +35,7 @@ BUILT_FILE = (
     rf"|(months|pictures)/\d{{4}}-\d\d\.html|years/\d{{4}}\.html|(threads|entries|projects)/{_HASH}\.html"
     rf"|weeks/\d{{4}}-W\d\d\.html|(conversations|quotes)/{_BATCH}\.json"
     rf"|(index/{_BATCH}|anniversaries/\d\d|notes|dictionary)\.js(on)?|dictionary\.html"
-    rf"|reports/{_DAY}_{_DAY}\.json"
+    rf"|reports/{_DAY}_{_DAY}\.json|{PREVIOUS_FILE}"
 )
 # And those that every build writes.
 FIXED_FILE = (
@@ -47,6 +49,14 @@ def day_file(day: str) -> str:
 
 def day_part(day: str, content_hash: str) -> str:
     return f"data/{day}-{content_hash}.json"
+
+
+def previous_file(content_hash: str) -> str:
+    return f"{PREVIOUS}/{content_hash}.json"
+
+
+def script_twin(name: str) -> str:
+    return name.removesuffix(".json") + ".js"
 
 
 def days_among(names: Iterable[str]) -> set[str]:

@@ -201,7 +201,7 @@ def catch_in_site(rules: PrivateRules, whole: SiteIndex) -> None:
 
 def with_privacy_filter(whole: SiteIndex, own_rules: Collection[Rule] = ()) -> SiteIndex:
     """Most diaries have nothing private, and a search need not pay for the filter then."""
-    if own_rules or whole.settings.get("private") or any(unit.private for unit in whole.units):
+    if own_rules or whole.settings.get("private") or any(unit.private for unit in whole.units) or whole.faults:
         return PrivacyFilteredIndex(whole, own_rules)
     return whole
 

@@ -1,9 +1,9 @@
 """One file of the index: valid JSON, laid out in lines so that Python reads only what a query needs.
 
-    {"format":3,"month":"2026-10","days":[...],"blocks":[...],  the head: the card of each day
-    "extras":[...],                                             what only the page builder needs of each day
+    {"format":3,"month":"2026-10","hash":"...","days":[...],"blocks":[...],  the head: the card of each day
+    "extras":[...],                                                          what only the page builder needs of each
     "terms":{
-    "一":" :%% 下:%$",                                          one group of postings a line, sorted by key
+    "一":" :%% 下:%$",                                                       one group of postings a line, sorted by key
     ...
     }}
 
@@ -14,7 +14,7 @@ before the closing line each starts. The browser parses the whole file, so this 
 import os
 from bisect import bisect_right
 from collections.abc import Mapping
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, NotRequired
 
 import msgspec
 from typing_extensions import TypedDict
@@ -29,6 +29,7 @@ BLOCK_BYTES = 4096
 
 class ShardHead(TypedDict):
     month: str  # the name of its batch. Every release looks for this key, to tell a newer index from a broken one
+    hash: NotRequired[str]  # see `hashes.py`
     days: list[Card]
 
 

@@ -6,7 +6,10 @@ const MONTHS_AT_ONCE = 12;
 const isFileOfADay = (name) => /\d{4}-\d\d-\d\d/.test(name);
 
 class SiteIndex {
-  constructor() {
+  // `earlier` is the index of the build before, whose files need not be loaded again if they are the same.
+  constructor(earlier) {
+    this.reusable = earlier?.loaded;
+    this.loaded = new Map();
     this.cards = new Map();
     this.shards = [];
     this.units = [];
@@ -16,13 +19,16 @@ class SiteIndex {
 
   // Calls `progress` after each batch of months, the last time with `complete` set.
   async open(progress) {
-    const [newest, tables] = await Promise.all([this.addShard("index.json"), this.read("index/tables.json")]);
+    const newest = await this.addShard("index.json");
     const head = newest ?? (await this.addShard("index/spare.json"));
+    this.hash = newest?.hash;
+    this.hashes = head?.build;
+    const [tables, notes] = await Promise.all([this.read("index/tables.json"), head?.site.hasNotes && this.read("notes.json")]);
     this.head = tables && head;
     this.tables = tables;
     const waiting = [...(this.head?.files ?? [])];
     if (this.head) this.analyser = new Analyser(tables.words);
-    this.notes = (this.head?.site.hasNotes && (await this.read("notes.json"))?.notes) || [];
+    this.notes = notes?.notes ?? [];
     for (let isFirst = true; !this.complete; isFirst = false) {
       const names = waiting.splice(0, waiting.filter(isFileOfADay).length + MONTHS_AT_ONCE);
       await Promise.all(names.map((name) => this.addShard(name)));
@@ -31,9 +37,19 @@ class SiteIndex {
     }
   }
 
-  async read(name) {
-    const data = await loadData(name);
-    if (!data) this.unreadable.add(name);
+  // Whether a build has ended since this index was opened.
+  async isOutdated() {
+    const newest = await loadData("index.json", true);
+    return Boolean(newest) && newest.hash !== this.hash;
+  }
+
+  // Null unless the file is the one that the index names. A build keeps that under previous/ until it has ended.
+  async read(name, hash = this.hashes?.[name]) {
+    const fitting = (data) => (!hash || data?.hash === hash ? data : null);
+    let data = (hash && fitting(this.reusable?.get(name))) || fitting(await loadData(name, Boolean(this.reusable)));
+    if (/^[0-9a-f]{12}$/.test(hash)) data ??= fitting(await loadData(name, true)) ?? fitting(await loadData(`previous/${hash}.json`, true));
+    if (data) this.loaded.set(name, data);
+    else this.unreadable.add(name);
     return data;
   }
 
@@ -65,9 +81,9 @@ class SiteIndex {
 
   // A long day in progress has its earlier messages and actions in parts.
   async readDay(day) {
-    const data = await this.read(`data/${day}.json`);
+    const data = await this.read(`data/${day}.json`, this.cards.get(day).file);
     if (!data?.parts) return data;
-    const parts = await Promise.all(data.parts.map((hash) => this.read(`data/${day}-${hash}.json`)));
+    const parts = await Promise.all(data.parts.map((hash) => this.read(`data/${day}-${hash}.json`, hash)));
     if (parts.includes(null)) return null;
     const joined = (key) => [...parts, data].flatMap((part) => part[key] ?? []);
     return { ...data, messages: joined("messages"), actions: joined("actions") };

@@ -11,7 +11,8 @@ const byId = (id) => document.getElementById(id);
 const form = byId("search"), input = form.q, list = byId("results");
 const strings = JSON.parse(form.dataset.strings);
 const say = (key, values) => strings[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
-const siteIndex = new SiteIndex();
+const MOST_NAMED = 5; // files in a warning
+let siteIndex = new SiteIndex();
 let placeToReturnTo = history.state?.scrolled ?? 0; // after Back
 let limit = PAGE_OF_HITS, latestRun = new AbortController(), timer = 0;
 
@@ -84,7 +85,7 @@ function statusLine(results) {
   const parts = dates ? [say("readAs", { dates })] : [];
   if (!siteIndex.complete) return [...parts, strings.searching].join(" · ");
   parts.push(...Object.entries(results.corrected).map(([typed, used]) => say("searchedInstead", { typed, used })));
-  if (results.missing.length) parts.push(say("nowhere", { words: results.missing.join(", ") }));
+  if (results.missing.length && !siteIndex.unreadable.size) parts.push(say("nowhere", { words: results.missing.join(", ") }));
   if (results.total) parts.push(say("found", { n: results.total }));
   if (results.notesTotal) parts.push(say("foundNotes", { n: results.notesTotal }));
   if (results.hits.some((hit) => hit.near)) parts.push(results.total ? strings.nearNotCounted : strings.onlyNear);
@@ -105,8 +106,15 @@ function show(status, { hits = [], recent = [], notes = [], hasMore = false } = 
   byId("notes").lastElementChild.replaceChildren(...notes.map(noteRow));
   byId("notes").hidden = !notes.length;
   byId("more").hidden = !hasMore;
-  byId("warning").hidden = !siteIndex.unreadable.size;
-  byId("warning").textContent = siteIndex.head ? say("missingFiles", { names: [...siteIndex.unreadable].join(", ") }) : strings.noIndex;
+  showUnreadable();
+}
+
+// Only of a complete index is it known whether a build is the cause.
+function showUnreadable() {
+  const names = [...siteIndex.unreadable].map((name) => (location.protocol === "file:" ? name.replace(/\.json$/, ".js") : name));
+  if (names.length > MOST_NAMED) names.splice(MOST_NAMED, Infinity, "…");
+  byId("warning").hidden = !names.length || !siteIndex.complete;
+  byId("warning").textContent = say(siteIndex.head ? "missingFiles" : "noSearch", { names: names.join(", ") });
 }
 
 // Whatever is on show, or on its way, is no longer the answer.
@@ -118,16 +126,35 @@ function invalidate() {
   return latestRun.signal;
 }
 
-async function run() {
+// The newest year answers first; the final answer follows when all years are there.
+function openIndex() {
+  siteIndex.open(async (isFirst) => {
+    if (!isFirst && !siteIndex.complete) return;
+    showFilters();
+    await run({ isJustOpened: true });
+  });
+}
+
+async function run({ isJustOpened = false } = {}) {
   const signal = invalidate(), { q, ...options } = readUrl(), { complete } = siteIndex;
   if (complete === undefined) return; // the index calls again when its first months are there
-  if (!siteIndex.head || !q.trim()) show(strings.searchHelp);
-  else if (lengthOf(q) > LONGEST_QUERY) show(say("tooLong", { n: LONGEST_QUERY }));
-  else {
-    const results = await search(siteIndex, q, { ...options, limit, signal }).catch((error) => {
+  const isTooLong = lengthOf(q) > LONGEST_QUERY;
+  let results;
+  if (siteIndex.head && q.trim() && !isTooLong) {
+    results = await search(siteIndex, q, { ...options, limit, signal }).catch((error) => {
       if (!signal.aborted) throw error;
     });
-    if (signal.aborted) return;
+  }
+  // The diary may have been built again while the page was open, or during this very search.
+  const mayBeOutdated = complete && !signal.aborted && (!isJustOpened || siteIndex.unreadable.size);
+  const isOutdated = mayBeOutdated && (await siteIndex.isOutdated());
+  if (signal.aborted) return;
+  if (isOutdated) {
+    siteIndex = new SiteIndex(siteIndex);
+    return openIndex();
+  }
+  if (!results) show(isTooLong ? say("tooLong", { n: LONGEST_QUERY }) : strings.searchHelp);
+  else {
     show(statusLine(results), results);
     if (complete && placeToReturnTo) scrollTo(0, placeToReturnTo);
     if (complete) placeToReturnTo = 0;
@@ -163,30 +190,28 @@ function moveFocus(event) {
   stops[step ? stops.indexOf(document.activeElement) + step : 0]?.focus();
 }
 
-input.addEventListener("input", typed);
-input.addEventListener("compositionend", typed);
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  writeUrl();
-  run();
-});
-byId("filters")?.addEventListener("change", ({ target }) => {
-  writeUrl({ [target.name]: target.value });
-  limit = PAGE_OF_HITS;
-  run();
-});
-byId("more").addEventListener("click", () => {
-  limit += 2 * PAGE_OF_HITS;
-  keepPlace();
-  run();
-});
-list.addEventListener("click", keepPlace);
-document.addEventListener("keydown", moveFocus);
-addEventListener("hashchange", followUrl);
-followUrl();
-// The newest year answers first; the final answer follows when all years are there.
-siteIndex.open(async (isFirst) => {
-  if (!isFirst && !siteIndex.complete) return;
-  showFilters();
-  await run();
+addEventListener("DOMContentLoaded", () => {
+  if (window.faultyScripts?.("search").length) return; // templates/script_check.js says so
+  input.addEventListener("input", typed);
+  input.addEventListener("compositionend", typed);
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    writeUrl();
+    run();
+  });
+  byId("filters")?.addEventListener("change", ({ target }) => {
+    writeUrl({ [target.name]: target.value });
+    limit = PAGE_OF_HITS;
+    run();
+  });
+  byId("more").addEventListener("click", () => {
+    limit += 2 * PAGE_OF_HITS;
+    keepPlace();
+    run();
+  });
+  list.addEventListener("click", keepPlace);
+  document.addEventListener("keydown", moveFocus);
+  addEventListener("hashchange", followUrl);
+  followUrl();
+  openIndex();
 });

@@ -15,7 +15,7 @@ def what_others_get(user, queries, days):
     got["days"] = user.tool("memory_search", query=span).text
     got["report tool"] = user.tool("memory_report", when=span).text
     got["report's detail"] = user.tool("memory_report", when=span, detail=True).text
-    got["report"] = user("report", span, "--json").stdout
+    got["report"] = user("report", span, "--json", fails=None).stdout  # a half-synced site gives none
     got["prompt"] = user("prompt").stdout
     got["project's prompt"] = user("prompt", "--cwd", "/w/shop").stdout
     commands = [("days",), *(("search", query) for query in queries), *(("read", day) for day in days)]

@@ -144,6 +144,10 @@ class Why:
                 change.remark = f"It only moved or reformatted the line. {change.remark}".strip()
             yield change
 
+    def to_json(self, offset: int) -> Json:
+        changes = [change.to_json() for change in self.changes(offset)]
+        return {"path": self.target.whole_path, "line": self.line, "remark": self.remark, "changes": changes}
+
     def _change_of(self, commit: Commit) -> Change:
         if self._checkout.is_cut_off(commit):
             remark = "This clone's history begins here, so what it has may be older. `git fetch --unshallow` gets it."
