@@ -35,7 +35,7 @@ from daymem.store.pins import checked_text
 USUAL_HITS, MOST_HITS, MOST_DAYS = 5, 20, 120
 HITS_BESIDE_A_TASK = 3
 TIMELINE_HITS, MOST_TIMELINE_HITS = 40, 150
-MOST_WARNINGS, MOST_REMARKS = 3, 12  # lines above the hits
+MOST_REMARKS = 12  # lines above the hits
 LONGEST_REMARK = 400  # characters
 ALL_TOKENS, TASK_TOKENS = 24_000, 4000
 
