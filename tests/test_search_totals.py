@@ -61,6 +61,9 @@ CASES = [
     ("what did I buy in August", "08-01", ""),
     ("time zone", "09-01", "08-03"),
     ("mother tennis", "09-02", "08-01 09-01"),
+    ("tennis racket Ana car", "08-01", "08-02 09-01 09-02"),
+    ("tennis racket Ana Tibet", "", "08-01 09-01 09-02"),
+    ("tennis racket car parking", "", "08-01 08-02 08-03 09-01 09-02"),
     ('"tennis" racket', "08-01", "09-01 09-02"),
 ]
 
@@ -104,6 +107,11 @@ def test_a_character_of_a_missing_word_does_not_stand_for_it(user, written, quer
     user.add(said("2026-10-01", written))
     results = user.diary.search(query, today=TODAY)
     assert (results.total, results.missing) == (0, (missing,))
+
+
+def test_a_day_that_is_counted_for_most_words_of_a_long_question_says_what_it_lacks(diary):
+    text = diary("search", "tennis racket Ana car", "--today", TODAY).stdout
+    assert "No day has every word" in text and "Days found: 1." in text and "(lacks car)" in text
 
 
 def test_a_day_of_another_date_says_so(diary):

@@ -19,7 +19,7 @@ from daymem.diary import reading
 from daymem.diary.framing import disarm, frame
 from daymem.diary.hit_context import HitContexts
 from daymem.diary.reports import asked_range, read_report, read_tasks, read_work
-from daymem.diary.results import Day, remarks
+from daymem.diary.results import Day, near_label, remarks
 from daymem.diary.sessions import find_record
 from daymem.operations.change import make_change
 from daymem.operations.memory import Memory
@@ -81,7 +81,8 @@ def memory_search(
         results.recent.clear()
     lines += title_lines(results.recent)
     if results.notes:
-        lines += ["", "Dictionary and journal:", *(f"{note.title}: {note.snippet}" for note in results.notes)]
+        lines += ["", "Dictionary and journal:"]
+        lines += [f"{note.title}{near_label(note)}: {note.snippet}" for note in results.notes]
     before = []
     if results.hits or results.notes or not named:
         before += remarks(results, offset, "the same call with offset={}.")

@@ -5,9 +5,9 @@ from daymem.core.patterns import regex
 from daymem.core.text import count_han, one_line, within
 from daymem.diary.hit_context import Context, HitContexts, context_lines
 from daymem.diary.reading import Record, is_action
-from daymem.diary.results import Hit, Passage
+from daymem.diary.results import Hit, Passage, near_label
 from daymem.diary.task_facts import TaskFacts, named_task_lines
-from daymem.search.sections import EMPHASIS
+from daymem.search.phrases import readable
 from daymem.search.snippets import HEADING_MARK
 from daymem.search.terms import squeeze
 
@@ -45,7 +45,7 @@ class HitWriter:
             for passage in passages[len(quoted) :]:
                 lines.append(f"  Also in: {one_line(passage.conversation, TITLE // 2)}{_citation(passage, None)}")
             if not hit.passages:
-                lines.append(f"{hit.date} {one_line(hit.title, TITLE)}")
+                lines.append(f"{hit.date} {one_line(hit.title, TITLE)}{near_label(hit)}")
         return lines
 
     def _passage_lines(self, hit: Hit, passage: Passage) -> list[str]:
@@ -54,6 +54,7 @@ class HitWriter:
         title = one_line(passage.conversation or hit.title, TITLE)
         if passage.project:
             title += f" [{passage.project}]"
+        title += near_label(hit)
         record, excerpt = context.record, _excerpt(passage, context, length)
         lines = [f"{_label(record)}{_citation(passage, record)}: {excerpt}"]
         # A short request is explained by the reply, and a short remark or an edit by the request.
@@ -97,7 +98,7 @@ def _citation(passage: Passage, record: Record | None) -> str:
 
 
 def _as_in_snippets(text: str) -> str:
-    return squeeze(HEADING_MARK.sub("", EMPHASIS.sub("", text)))
+    return squeeze(HEADING_MARK.sub("", readable(text)))
 
 
 def _first_match(plain: str, passage: Passage) -> int:

@@ -84,6 +84,7 @@ class _Results(NamedTuple):
 
 class Results(_Results):
     total = 0  # matching days
+    has_every_word = True  # false if no day has, and those with the most words of a long question are counted
     near_total = 0  # of the near matches, only the best are kept
     by_time = False  # then they are not among the hits
     notes_total = near_notes_total = 0
@@ -116,6 +117,8 @@ def remarks(results: Results, offset: int, way_on: str) -> list[str]:
         lines.append(f"Searched for {used} in place of {typed}.")
     if results.missing and not results.warnings:  # a file that could not be read may have them
         lines.append(f"Nowhere in the diary: {', '.join(results.missing)}.")
+    if not results.has_every_word:
+        lines.append("No day has every word, so those that have the most are counted.")
     near_days = 0 if results.by_time else results.near_total
     if results.total or near_days:
         lines.append(_count_line("Days", results.total, near_days, len(results.hits), offset, way_on))
@@ -146,10 +149,9 @@ def _count_line(name: str, total: int, near: int, shown: int, offset: int, way_o
 
 
 def near_label(found: Hit | Note) -> str:
-    """Return what follows the title of a near match, or nothing for a real one."""
-    if not found.near:
-        return ""
+    """Return what follows the title of a hit that lacks something."""
     if not found.lacks:
-        return " (near match: another date)"
+        return " (near match: another date)" if found.near else ""
     more = ", …" if len(found.lacks) > MOST_LACKS_NAMED else ""
-    return f" (near match: lacks {', '.join(found.lacks[:MOST_LACKS_NAMED])}{more})"
+    lacks = f"lacks {', '.join(found.lacks[:MOST_LACKS_NAMED])}{more}"
+    return f" (near match: {lacks})" if found.near else f" ({lacks})"

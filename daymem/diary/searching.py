@@ -5,10 +5,11 @@ from datetime import date
 from daymem.core.errors import DaymemError
 from daymem.diary.reading import days_between
 from daymem.diary.results import Hit, Note, Passage, Results
+from daymem.search.corrections import find_corrections, respelled
 from daymem.search.matching import Matcher
 from daymem.search.notes import RankedNote, missing_words, rank_notes
 from daymem.search.passages import Scored
-from daymem.search.query import Term, distinct, parse_query
+from daymem.search.query import distinct, parse_query
 from daymem.search.rank import Ranker
 from daymem.search.roles import ROLES
 from daymem.search.scores import Candidate
@@ -16,6 +17,8 @@ from daymem.search.sections import message_before, message_url
 from daymem.search.shapes import Scope, SearchedNote
 from daymem.search.snippets import make_snippet, marker
 from daymem.search.terms import Analyser
+from daymem.search.titles import find_titles
+from daymem.search.wording import Wording
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedDay
 
@@ -39,9 +42,11 @@ def search_site(
 ) -> Results:
     analyser = Analyser(index.tables["words"])
     weights = index.tables["weights"]
-    query = parse_query(text, date.fromisoformat(scope.today), index, analyser, index.tables)
-    ranker = Ranker(index, query, scope, analyser, weights)
-    lookup = ranker.lookup
+    wording = Wording(index, notes, analyser, index.tables)
+    ranker = make_ranker(text, scope, wording)
+    if corrections := find_corrections(ranker.query, ranker.lookup, wording):
+        ranker = make_ranker(respelled(text, corrections, analyser), scope, wording)
+    query, lookup = ranker.query, ranker.lookup
     days = ranker.days() if by_time else ranker.best_first()
     matching = [candidate for candidate in days if not candidate.near]
     listed = sorted(matching, key=lambda candidate: candidate.day) if by_time else days
@@ -49,8 +54,7 @@ def search_site(
     hits = []
     for candidate in listed[window]:
         hit = make_hit(index, candidate, ranker.read(candidate).shown, day_marker)
-        if candidate.near:
-            hit.near, hit.lacks = True, tuple(ranker.needs.lacks(candidate.day))
+        hit.near, hit.lacks = candidate.near, tuple(ranker.needs.lacks(candidate.day))
         hits.append(hit)
 
     # A word that no day has may be in a note, just as it was typed.
@@ -66,13 +70,14 @@ def search_site(
         [(phrase.first, phrase.last) for phrase in query.dates], hits, recent, shown_notes, index.warnings
     )
     results.total = len(matching)
+    results.has_every_word = not any(ranker.needs.lacks(candidate.day) for candidate in matching[:1])
     results.by_time = by_time
     results.near_total = len(days) - len(matching)
     results.notes_total = len([match for match in ranked_notes if not match.near])
     results.near_notes_total = len(ranked_notes) - results.notes_total
     results.words = tuple(word.text for word in ranker.needs.words)
     results.missing = tuple(missing_words(query, lookup, ranker.needs, ranked_notes))
-    results.corrected = {term.typed: word_as_written(term, hits, analyser) for term in lookup.corrected}
+    results.corrected = corrections | {term.typed: term.text for term in lookup.corrected}
     return results
 
 
@@ -83,15 +88,11 @@ def make_note(match: RankedNote, matcher: Matcher) -> Note:
     return note
 
 
-def word_as_written(term: Term, hits: list[Hit], analyser: Analyser) -> str:
-    """Return a marked word with the term's stem, which is all that the index has."""
-    for hit in hits:
-        for passage in hit.passages:
-            for start, end in passage.marks:
-                word = analyser.fold(passage.snippet[start:end])
-                if analyser.stem(word) == term.text:
-                    return word
-    return term.text
+def make_ranker(text: str, scope: Scope, wording: Wording) -> Ranker:
+    index, analyser, tables = wording.index, wording.analyser, wording.tables
+    today = date.fromisoformat(scope.today)
+    query = parse_query(text, today, index, analyser, tables, find_titles(text, today, wording))
+    return Ranker(index, query, scope, analyser, tables["weights"])
 
 
 def make_hit(index: SiteIndex, candidate: Candidate, shown: list[Scored], matcher: Matcher) -> Hit:

@@ -86,6 +86,10 @@ def matches(pattern: str, text: str) -> bool:
     return re.fullmatch(pattern, text, re.ASCII) is not None
 
 
+def with_macros(pattern: str, grammar: Grammar) -> str:
+    return re.sub("<[A-Z]+>", lambda macro: grammar["macros"][macro[0]], pattern)
+
+
 def read_number(word: str, grammar: Grammar) -> int:
     """Read a number in digits, in Chinese (二十一, 二〇二六) or by name (friday, 上上)."""
     if word in grammar["names"]:
@@ -102,7 +106,7 @@ def read_number(word: str, grammar: Grammar) -> int:
 
 def rule_pieces(text: str, rule_set: str, rule: DateRule, grammar: Grammar) -> Iterator[Piece]:
     pattern, template = rule
-    pattern = re.sub("<[A-Z]+>", lambda macro: grammar["macros"][macro[0]], pattern)
+    pattern = with_macros(pattern, grammar)
     if not _may_match(rule_set, pattern, text):
         return
     for match in re.finditer(pattern, text, re.ASCII):

@@ -1,5 +1,7 @@
 """What the diary itself says about a date in a question."""
 
+import re
+from collections.abc import Sequence
 from datetime import timedelta
 from itertools import pairwise
 
@@ -12,6 +14,15 @@ from daymem.search.terms import Analyser
 
 MAY_OPEN_A_NAME = regex("[今明昨]日|[一二三四五六七八九十]{1,2}月")
 MOST_YEARS_BACK = 30
+
+
+def without_titles(text: str, titles: Sequence[str]) -> str:
+    """Blot out what `titles.py` has found, so that no date is read there. Everything else keeps its place."""
+    blotted = list(text)
+    for title in titles:
+        for match in re.finditer(re.escape(title), text):
+            blotted[match.start() : match.end()] = "|" * len(title)
+    return "".join(blotted)
 
 
 def in_this_diary(dates: list[DatePhrase], text: str, index: Index, analyser: Analyser) -> list[DatePhrase]:

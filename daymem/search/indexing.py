@@ -96,8 +96,7 @@ def _texts(passages: list[Passage]) -> Texts:
 
 def _count(texts: Texts, analyser: Analyser) -> Counted:
     counts = Counter(analyser.all_terms(texts.whole) * 2 + analyser.all_terms(texts.half))
-    commands = " ".join(dict.fromkeys(texts.commands.split()))  # most of their words are repeats
-    return Counted(counts, list(dict.fromkeys(analyser.all_terms(commands))))
+    return Counted(counts, analyser.distinct_terms(texts.commands))
 
 
 def _changed_names(section: Section) -> Iterator[str]:

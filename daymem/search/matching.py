@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from daymem.core.patterns import regex
+from daymem.search.codes import find_codes, is_code_for
 from daymem.search.query import Term, stems_for_pairs
 from daymem.search.terms import JOINT, Analyser
 
@@ -32,7 +33,8 @@ class Matcher:
         self.analyser = analyser
         self.read_chunk = cache(self._read_chunk)
         self._runs = [(at, term.text) for at, term in enumerate(terms) if term.kind == "run"]
-        self._names = [(at, term) for at, term in enumerate(terms) if "." in term.text]
+        self.codes = [(at, term.text) for at, term in enumerate(terms) if term.kind == "code"]
+        self._names = [(at, term) for at, term in enumerate(terms) if "." in term.text and term.kind != "code"]
         self._prefixes = [(at, term.text) for at, term in enumerate(terms) if term.kind == "prefix"]
         self._places = {term.text: at for at, term in enumerate(terms) if term.kind in ("word", "pair")}
         roots = [f"{JOINT}*".join(map(re.escape, root)) for root in sorted(roots_of(terms, analyser))]
@@ -41,6 +43,7 @@ class Matcher:
     def count(self, folded: str) -> Counts:
         """Return how often each term occurs."""
         counts = {at: folded.count(run) for at, run in self._runs if run in folded}
+        self._count_codes(folded, counts)
         self._count_names(folded, counts)
         self._count_words(folded, counts)
         return counts
@@ -50,6 +53,13 @@ class Matcher:
         if self._root:
             for match in self._root.finditer(folded):
                 yield folded.rfind(" ", 0, match.start()) + 1, match.end()
+
+    def _count_codes(self, folded: str, counts: Counts) -> None:
+        for at, asked in self.codes:
+            if asked.lstrip("#").rpartition("-")[2] in folded:
+                for code in find_codes(folded):
+                    if is_code_for(asked, code):
+                        counts[at] = counts.get(at, 0) + 1
 
     def _count_names(self, folded: str, counts: Counts) -> None:
         for at, term in self._names:

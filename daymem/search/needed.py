@@ -3,8 +3,9 @@
 A day that has only some of that is a near match. It may well be the day that is sought, but it is never counted.
 """
 
+from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -60,7 +61,20 @@ class Needs:
         return any(first <= day <= last for first, last in self._ranges)
 
     def matching(self, days: list[str]) -> set[str]:
-        """Return those of these days that lack nothing."""
+        """Return those of these days that lack nothing; or if none does, what comes closest to a long question."""
+        return self._with_all_words(days) or self._with_most_words(days)
+
+    def _with_most_words(self, days: list[str]) -> set[str]:
+        """A sentence seldom has all its words on one day. But a word that no day has may be what it is about."""
+        words = [word.text for word in self.words if word.part != DATE]
+        if len(words) <= MOST_KEYWORDS or not all(self._days[word] for word in words):
+            return set()
+        counts = Counter(chain.from_iterable(self._days[word] for word in words))
+        timely = [day for day in days if not self._ranges or self.is_in_dates(day)]
+        most = max(map(counts.__getitem__, timely), default=0)
+        return {day for day in timely if counts[day] == most} if 2 * most > len(words) else set()
+
+    def _with_all_words(self, days: list[str]) -> set[str]:
         matching = set(days)
         for word in self.words:
             if word.part != DATE:

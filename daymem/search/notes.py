@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from daymem.search.matching import Matcher
 from daymem.search.needed import DATE, Needs
-from daymem.search.query import Query, as_seen
+from daymem.search.phrases import has_phrase
+from daymem.search.query import Query
 from daymem.search.shapes import Scope, SearchedNote
 from daymem.search.spelling import Lookup
 
@@ -60,7 +61,7 @@ def note_score(note: SearchedNote, query: Query, matcher: Matcher) -> tuple[floa
         return 0, set()
     names = matcher.analyser.fold_with_joints(" ".join(note["names"]))
     text = matcher.analyser.fold_with_joints(note["text"])
-    if not all(phrase in as_seen(f"{names} {text}") for phrase in query.phrases):
+    if not all(has_phrase(f"{names} {text}", phrase) for phrase in query.phrases):
         return 0, set()
     in_names = matcher.count(names)
     in_text = matcher.count(text)

@@ -4,7 +4,8 @@ import msgspec
 
 from daymem.core.shapes import ActionRecord
 from daymem.search.matching import Counts, Matcher
-from daymem.search.query import Query, Term, as_seen
+from daymem.search.phrases import has_phrase
+from daymem.search.query import Query, Term
 from daymem.search.sections import WRITTEN_ACTIONS, Passage, Section
 from daymem.search.tables import Weights
 from daymem.search.terms import HASH, Analyser
@@ -21,8 +22,8 @@ class Scored(msgspec.Struct):
 def has_phrases(section: Section, phrases: list[str], analyser: Analyser) -> bool:
     if not phrases:
         return True
-    text = "\0".join(as_seen(analyser.fold(passage.text)) for passage in section.passages)
-    return all(phrase in text for phrase in phrases)
+    texts = [analyser.fold(passage.text) for passage in section.passages]
+    return all(any(has_phrase(text, phrase) for text in texts) for phrase in phrases)
 
 
 def score_passages(
@@ -36,7 +37,7 @@ def score_passages(
     for at, passage in enumerate(passages):
         if not counts[at] or not passage.weight:
             continue
-        if query.phrases and not any(phrase in as_seen(texts[at]) for phrase in query.phrases):
+        if query.phrases and not any(has_phrase(texts[at], phrase) for phrase in query.phrases):
             continue
         totals, length = window_counts(passages, texts, counts, at, weights)
         score = window_score(totals, length / (WINDOW * mean_length), matcher.terms, weights)

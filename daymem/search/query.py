@@ -1,6 +1,7 @@
 """Turns a question in someone's own words into dates, quoted phrases and weighted terms."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,22 +10,22 @@ import msgspec
 from msgspec.structs import replace
 
 from daymem.core.patterns import regex
+from daymem.search.codes import code_of, split_codes
 from daymem.search.dates import DatePhrase, cut_out, find_dates
-from daymem.search.diary_dates import in_this_diary
-from daymem.search.sections import EMPHASIS
+from daymem.search.diary_dates import in_this_diary, without_titles
+from daymem.search.phrases import EMPHASIS, as_seen
 from daymem.search.shapes import Index
 from daymem.search.tables import Tables, Weights
 from daymem.search.terms import JOINT, Analyser, squeeze
 
 LONGEST_QUERY = 1000
 QUOTED = regex('["“”「『]([^"“”「」『』]*)["“”」』]')
-UNSEEN = regex(f"[*`~{JOINT}]")
 # The verb of "when did I fly" and of 学过.
 ASKED_VERB = regex(r"\b(?:did|do|have|had) (?:i|we|you) (?:(?:ever|first|last) )?([a-z]+)|([^ ]过)", re.ASCII)
 
 
 class Term(msgspec.Struct, frozen=True):
-    """`kind` is "run" (unspaced script), "word", "name" (dotted), "prefix" or "pair" (scored in passages only)."""
+    """`kind` is "run" (unspaced script), "word", "name" (dotted), "code", "prefix" or "pair" (in passages only)."""
 
     text: str
     kind: str
@@ -49,11 +50,6 @@ class Query(NamedTuple):
     searched: str  # `text` without its question words and sure dates
 
 
-def as_seen(folded: str) -> str:
-    """Return a text as a reader sees it, for comparing phrases."""
-    return squeeze(UNSEEN.sub("", folded))
-
-
 def remove_words(text: str, words: list[str]) -> str:
     """Remove the longest of these words wherever one fits; English ones only as whole words."""
     patterns = []
@@ -67,13 +63,17 @@ def has_any_word(text: str, words: list[str]) -> bool:
     return remove_words(text, words) != text
 
 
-def parse_query(text: str, today: date, index: Index, analyser: Analyser, tables: Tables) -> Query:
+def parse_query(
+    text: str, today: date, index: Index, analyser: Analyser, tables: Tables, titles: Sequence[str] = ()
+) -> Query:
     words = analyser.words
     weights = tables["weights"]
     folded = squeeze(analyser.fold_with_joints(EMPHASIS.sub("", text)))
     phrases = list(filter(None, map(as_seen, QUOTED.findall(folded))))
     unquoted = squeeze(QUOTED.sub(" | ", folded))
-    dates = in_this_diary(find_dates(unquoted, today, tables["dates"]), unquoted, index, analyser)
+    dates = in_this_diary(
+        find_dates(without_titles(unquoted, titles), today, tables["dates"]), unquoted, index, analyser
+    )
     undated = cut_out(unquoted, dates)
     wants_recent = has_any_word(undated, words["recencyWords"])
     wants_change = has_any_word(undated, words["changeWords"])
@@ -147,7 +147,7 @@ def date_terms(text: str, dates: list[DatePhrase], analyser: Analyser, weights: 
 
 def phrase_terms(phrase: str, analyser: Analyser, weights: Weights) -> list[Term]:
     terms = find_terms(phrase, analyser, weights, keep_all=True)
-    return [replace(term, required=term.kind in ("run", "word") and not term.part_of) for term in terms]
+    return [replace(term, required=term.kind in ("run", "word", "code") and not term.part_of) for term in terms]
 
 
 def distinct(terms: list[Term]) -> list[Term]:
@@ -165,8 +165,12 @@ def find_terms(text: str, analyser: Analyser, weights: Weights, keep_all: bool =
         terms += run_terms(run, analyser, weights, keep_all)
     names = analyser.names(text)
     terms += [Term(name, "name", 1, strong=True, typed=name) for name in names]
+    codes, rest = split_codes(text)
+    for code in codes:
+        if not any(code[0] in name for name in names):
+            terms.append(Term(code_of(code), "code", 1, strong=True, typed=code[0].replace(JOINT, "")))
     stems = []
-    for word in analyser.spaced_words(text):
+    for word in analyser.spaced_words(rest):
         if word in analyser.stop_words and not keep_all:
             continue
         stem, *parts = analyser.word_terms(word)

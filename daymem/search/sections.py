@@ -6,13 +6,12 @@ from itertools import chain
 import msgspec
 
 from daymem.core.conversations import Conversation, conversation_projects, gist_texts
-from daymem.core.patterns import regex
 from daymem.core.shapes import ActionRecord
+from daymem.search.codes import find_codes
+from daymem.search.phrases import EMPHASIS, readable
 from daymem.search.shapes import SearchedDay, SearchedMessage
 from daymem.search.tables import Weights
 
-# A reader does not see them, so a phrase that was copied from the page has none.
-EMPHASIS = regex(r"\*\*|`|~~")
 WRITTEN_ACTIONS = ("commit", "merge", "link")  # their text is prose, and counts as much as a message
 
 
@@ -50,7 +49,17 @@ class Section:
             # What was picked offline is the messages' own words, so it counts only where they are gone.
             if conversation["by"] == "model" or not passages:
                 passages.append(Passage("\n".join(texts), 1))
+        if branches := self._ticket_branches():
+            passages.append(Passage("\n".join(branches), 1))
         return passages
+
+    def _ticket_branches(self) -> list[str]:
+        """A day's work on feature/ent-221 is about that ticket, even if nobody says so."""
+        records: list[SearchedMessage | ActionRecord | Conversation] = [*self.messages, *self.actions]
+        if self.conversation:
+            records.append(self.conversation)
+        branches = dict.fromkeys(record.get("branch", "") for record in records)
+        return [branch for branch in branches if find_codes(branch.lower())]
 
 
 def day_sections(day: SearchedDay, weights: Weights) -> list[Section]:
@@ -101,7 +110,7 @@ def message_passages(messages: list[SearchedMessage], weights: Weights) -> list[
             parts.append(title)
         title_before = title
         weight = 1 if message["role"] == "user" or speaker else weights["assistant"]
-        passages.append(Passage(EMPHASIS.sub("", "\n".join(filter(None, parts))), weight, message))
+        passages.append(Passage(readable("\n".join(filter(None, parts))), weight, message))
     return passages
 
 

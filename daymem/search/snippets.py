@@ -4,6 +4,7 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from daymem.core.patterns import regex
+from daymem.search.codes import CODE, code_of, is_code_for
 from daymem.search.matching import Matcher
 from daymem.search.query import Term
 from daymem.search.terms import HUMP, JOINT, WORD, Analyser, squeeze
@@ -23,7 +24,8 @@ def find_marks(text: str, matcher: Matcher) -> list[Span]:
     for hump in HUMP.finditer(text):
         jointed[hump.start()] = JOINT + forms[hump.start()]
     spans = as_written(literal_spans("".join(forms), matcher), forms)
-    spans += as_written(word_spans("".join(jointed), matcher), jointed)
+    folded = "".join(jointed)
+    spans += as_written(word_spans(folded, matcher) + code_spans(folded, matcher), jointed)
     marks: list[Span] = []
     for start, end in sorted(spans):
         if marks and start <= marks[-1][1]:
@@ -37,7 +39,7 @@ def literal_spans(folded: str, matcher: Matcher) -> list[Span]:
     """Find the terms that occur as they stand: Chinese, and dotted names."""
     spans = []
     for term in matcher.terms:
-        if term.kind == "run" or "." in term.text:
+        if term.kind == "run" or ("." in term.text and term.kind != "code"):
             at = folded.find(term.text)
             while at >= 0:
                 spans.append((at, at + len(term.text)))
@@ -52,6 +54,13 @@ def word_spans(folded: str, matcher: Matcher) -> list[Span]:
         for word in WORD.finditer(spaced):
             if matcher.count(word[0]):
                 spans.append((start + word.start(), start + word.end()))
+    return spans
+
+
+def code_spans(folded: str, matcher: Matcher) -> list[Span]:
+    spans = []
+    for _, asked in matcher.codes:
+        spans += [match.span() for match in CODE.finditer(folded) if is_code_for(asked, code_of(match))]
     return spans
 
 

@@ -1,17 +1,17 @@
-"""Looks up a question's terms. A word that occurs nowhere may be half typed, mistyped, or really missing."""
+"""Looks up a question's terms. A word that occurs nowhere may be half typed, or written another way."""
 
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from daymem.core.patterns import regex
 from daymem.search.postings import units_with_all
 from daymem.search.query import Query, Term
 from daymem.search.shapes import Index, Postings
-from daymem.search.terms import HASH, PLAIN_WORD, SHORT_HASH, Analyser
+from daymem.search.terms import HASH, SHORT_HASH, Analyser
 
 SHORTEST_PREFIX = 3
-SHORTEST_CORRECTED = 6
-MOST_CORRECTED = 8  # words of one question
+NAME_AND_NUMBER = regex(r"([a-z]{2,})-?([0-9]+)")
 
 
 class Lookup(NamedTuple):
@@ -32,13 +32,13 @@ def look_up(index: Index, query: Query, analyser: Analyser) -> Lookup:
         has_synonym = any(postings[place] for place, other in enumerate(terms) if other.like == term.text)
         if postings[at] or has_synonym:
             continue
-        if not term.required and (other := completed(index, term, at == typed[-1], analyser)):
+        if not term.required and (other := other_spelling(index, term)):
+            substitute(lookup, at, other, index)
+            lookup.corrected.append(other)
+        elif not term.required and (other := completed(index, term, at == typed[-1], analyser)):
             substitute(lookup, at, other, index)
         elif promote_parts(term, lookup):
             continue
-        elif not term.required and len(lookup.corrected) < MOST_CORRECTED and (other := corrected(index, term)):
-            substitute(lookup, at, other, index)
-            lookup.corrected.append(other)
         elif term.strong:
             lookup.missing.append(term.typed)
     lookup.missing.extend(missing_stretches(query, lookup, analyser))
@@ -46,7 +46,9 @@ def look_up(index: Index, query: Query, analyser: Analyser) -> Lookup:
 
 
 def term_postings(index: Index, term: Term) -> Postings:
-    return {} if term.kind == "pair" else index.lookup(term.text, prefix=term.kind == "prefix")
+    if term.kind == "pair":
+        return {}
+    return index.lookup(term.text, prefix=term.kind == "prefix" or term.text.endswith("."))
 
 
 def substitute(lookup: Lookup, at: int, other: Term, index: Index) -> None:
@@ -62,9 +64,21 @@ def substitute(lookup: Lookup, at: int, other: Term, index: Index) -> None:
             lookup.terms[place] = replace(term, like=other.text)
 
 
+def other_spelling(index: Index, term: Term) -> Term | None:
+    """Return gpt-4 for gpt4, or the other way round, if the index has that."""
+    match = NAME_AND_NUMBER.fullmatch(term.typed)
+    if not match:
+        return None
+    text, kind = ("".join(match.groups()), "word") if term.kind == "code" else ("-".join(match.groups()), "code")
+    return replace(term, text=text, kind=kind) if index.lookup(text) else None
+
+
 def completed(index: Index, term: Term, is_last: bool, analyser: Analyser) -> Term | None:
     """Return the term that the index has for a hash of another length, or for a last word that is half typed."""
     typed = term.typed
+    if term.kind == "code":  # ENT-22 is not on its way to ENT-221, but 3.11 stands for 3.11.4
+        is_series = term.text.count(".") == 1 and index.lookup(f"{term.text}.", prefix=True)
+        return replace(term, text=f"{term.text}.") if is_series else None
     if term.kind == "word" and len(typed) > SHORT_HASH and HASH.fullmatch(typed) and index.lookup(typed[:SHORT_HASH]):
         return replace(term, text=typed[:SHORT_HASH])
     if len(typed) < SHORTEST_PREFIX or not (is_last or HASH.fullmatch(typed)):
@@ -92,28 +106,6 @@ def promote_parts(term: Term, lookup: Lookup) -> bool:
     for at in parts:
         lookup.terms[at] = replace(lookup.terms[at], weight=1, strong=term.strong)
     return True
-
-
-def corrected(index: Index, term: Term) -> Term | None:
-    """Return the most frequent word that is one slip away. People rarely mistype the first letter."""
-    if not term.strong or len(term.typed) < SHORTEST_CORRECTED or not PLAIN_WORD.fullmatch(term.typed):
-        return None
-    best = None
-    most_units = 0  # a word may have none, since an agent's index leaves some out
-    for word in sorted(index.words_starting(term.text[0])):
-        if is_one_slip(term.text, word) and (units := len(index.lookup(word))) > most_units:
-            best, most_units = replace(term, text=word), units
-    return best
-
-
-def is_one_slip(typed: str, word: str) -> bool:
-    """Return whether a letter is too many, too few or wrong, or two are swapped."""
-    if abs(len(typed) - len(word)) > 1 or len(word) < SHORTEST_CORRECTED - 1:
-        return False
-    while typed and typed[:1] == word[:1]:
-        typed, word = typed[1:], word[1:]
-    is_swap = typed[:2] == word[:2][::-1] and typed[2:] == word[2:]
-    return typed[1:] == word or typed == word[1:] or typed[1:] == word[1:] or is_swap
 
 
 def missing_stretches(query: Query, lookup: Lookup, analyser: Analyser) -> list[str]:

@@ -56,6 +56,7 @@ class Grammar(TypedDict):
     between: str
     sinceBefore: str
     sinceAfter: str
+    named: str  # the dates that also stand in titles
     numberRules: list[DateRule]
     chineseRules: list[DateRule]
     englishRules: list[DateRule]
@@ -65,18 +66,27 @@ class Grammar(TypedDict):
 Weights = dict[str, float]
 
 
+class Spelling(TypedDict):
+    sounds: list[tuple[str, str]]  # patterns and their replacements, which in this order give a word's sound
+    initials: dict[str, str]  # by first letter, the letters that a word of the same sound may start with
+    homophones: list[str]  # each has the characters of one syllable
+    english: str  # a Bloom filter of words and names, six bits to a character
+
+
 class Tables(TypedDict):
     words: Words
     dates: Grammar
     weights: Weights
+    spelling: NotRequired[Spelling]  # only a site's tables have it
+
+
+def _read(name: str) -> Any:
+    return msgspec.json.decode((Path(__file__).parent / "data" / f"{name}.json").read_bytes())
 
 
 @cache
 def load_tables() -> Tables:
-    def read(name: str) -> Any:
-        return msgspec.json.decode((Path(__file__).parent / "data" / f"{name}.json").read_bytes())
-
-    return {"words": read("words"), "dates": read("dates"), "weights": read("weights")}
+    return {"words": _read("words"), "dates": _read("dates"), "weights": _read("weights")}
 
 
 def tables_for_site(time_decay: float) -> Tables:
@@ -84,7 +94,9 @@ def tables_for_site(time_decay: float) -> Tables:
     tables = load_tables()
     forms = simplified_forms()
     words: Words = {**tables["words"], "traditional": "".join(forms), "simplified": "".join(forms.values())}
-    return {"words": words, "dates": tables["dates"], "weights": {**tables["weights"], "timeDecay": time_decay}}
+    weights = {**tables["weights"], "timeDecay": time_decay}
+    spelling = _read("sounds") | _read("lexicon")
+    return {"words": words, "dates": tables["dates"], "weights": weights, "spelling": spelling}
 
 
 @cache

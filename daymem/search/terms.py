@@ -10,6 +10,7 @@ from operator import add
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 from daymem.core.patterns import regex
+from daymem.search.codes import find_codes
 from daymem.search.tables import Words, simplified_forms
 
 # Folding loses the capitals of parseShippingLabel, so a rare letter is first put where its parts meet.
@@ -106,6 +107,14 @@ class Analyser:
     def all_terms(self, text: str) -> list[str]:
         """Return every term of a text, as often as it occurs. Only the writer needs this."""
         folded = self.fold_with_joints(text)
+        return find_codes(folded) + self._plain_terms(folded)
+
+    def distinct_terms(self, text: str) -> list[str]:
+        """Return each term once. Most words of commands are repeats, but a code such as "pr view 12" has several."""
+        folded = self.fold_with_joints(text)
+        return list(dict.fromkeys(find_codes(folded) + self._plain_terms(" ".join(dict.fromkeys(folded.split())))))
+
+    def _plain_terms(self, folded: str) -> list[str]:
         terms = self.names(folded)
         for run in self.runs(folded):
             terms += run  # each character

@@ -33,6 +33,10 @@ function matches(pattern, text) {
   return new RegExp(`^(?:${pattern})$`).test(text);
 }
 
+function withMacros(pattern, grammar) {
+  return pattern.replace(/<[A-Z]+>/g, (macro) => grammar.macros[macro]);
+}
+
 function readNumber(word, grammar) {
   if (Object.hasOwn(grammar.names, word)) return grammar.names[word];
   let total = 0, current = 0;
@@ -46,8 +50,7 @@ function readNumber(word, grammar) {
 }
 
 function* rulePieces(text, ruleSet, [pattern, template], grammar) {
-  pattern = pattern.replace(/<[A-Z]+>/g, (macro) => grammar.macros[macro]);
-  for (const match of text.matchAll(new RegExp(pattern, "g"))) {
+  for (const match of text.matchAll(new RegExp(withMacros(pattern, grammar), "g"))) {
     const fields = ruleSet === "englishRules" ? { anyOrder: 1 } : {};
     for (const [name, value] of Object.entries(template)) {
       fields[name] = typeof value === "string" ? readNumber(match[value[1]], grammar) : value;

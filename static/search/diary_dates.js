@@ -4,6 +4,14 @@
 const MAY_OPEN_A_NAME = /^(?:[今明昨]日|[一二三四五六七八九十]{1,2}月)$/;
 const MOST_YEARS_BACK = 30;
 
+function withoutTitles(text, titles) {
+  const blotted = text.split("");
+  for (const title of titles) {
+    for (const { index } of text.matchAll(escaped(title))) blotted.fill("|", index, index + title.length);
+  }
+  return blotted.join("");
+}
+
 function inThisDiary(dates, text, index, analyser) {
   for (const phrase of dates) {
     phrase.vague ||= isPartOfAName(phrase, text, index, analyser);

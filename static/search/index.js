@@ -94,9 +94,11 @@ async function search(index, text, options = {}) {
   const { limit = 10, today = siteToday(), from, to, project = "", source = "", order = "score", signal } = options;
   const scope = { today, first: from ?? "0001-01-01", last: to ?? "9999-12-31", project: project.toLowerCase(), source: source.toLowerCase() };
   const { analyser, tables } = index;
-  const query = parseQuery(text, dayNumber(today), index, analyser, tables);
-  const ranker = new Ranker(index, query, scope, analyser, tables.weights, signal);
-  const { lookup } = ranker;
+  const wording = (index.wording ??= new Wording(index, index.notes, analyser, tables));
+  let ranker = await makeRanker(text, scope, wording, signal);
+  const corrections = await findCorrections(ranker.query, ranker.lookup, wording, signal);
+  if (corrections.size) ranker = await makeRanker(respelled(text, corrections, analyser), scope, wording, signal);
+  const { query, lookup } = ranker;
   const days = order === "time" ? await ranker.days() : await ranker.bestFirst();
   const matching = days.filter((candidate) => !candidate.near);
   const listed = order === "time" ? matching.sort((left, right) => compare(left.day, right.day)) : days;
@@ -115,25 +117,26 @@ async function search(index, text, options = {}) {
     dates: query.dates.map((phrase) => ({ from: isoDay(phrase.first), to: isoDay(phrase.last) })),
     hits,
     total: matching.length,
+    hasEveryWord: !matching.length || !ranker.needs.lacks(matching[0].day).length,
     nearTotal: days.length - matching.length,
     hasMore: Math.max(listed.length, notes.length) > limit,
     missing: missingWords(query, lookup, ranker.needs, notes),
-    corrected: Object.fromEntries(lookup.corrected.map((term) => [term.typed, wordAsWritten(term, hits, analyser)])),
+    corrected: Object.fromEntries([...corrections, ...lookup.corrected.map((term) => [term.typed, term.text])]),
     recent: days.length || notes.length || hasFilter(scope) ? [] : recentDays(index, scope),
     notes: notes.slice(0, limit).map((note) => ({ ...note, snippet: makeSnippet(note.text, noteMarker) })),
     notesTotal: notes.filter((note) => !note.near).length,
   };
 }
 
+async function makeRanker(text, scope, wording, signal) {
+  const { index, analyser, tables } = wording, today = dayNumber(scope.today);
+  const query = parseQuery(text, today, index, analyser, tables, await findTitles(text, today, wording));
+  return new Ranker(index, query, scope, analyser, tables.weights, signal);
+}
+
 function recentDays(index, { first, last, today }) {
   const days = [...index.cards.keys()].filter((day) => first <= day && day <= last && day <= today);
   return days.sort().reverse().slice(0, index.tables.weights.recentDays).map((day) => index.cards.get(day));
-}
-
-function wordAsWritten(term, hits, analyser) {
-  const pieces = hits.flatMap((hit) => hit.passages).flatMap((passage) => passage.snippet);
-  const words = pieces.filter(([, isMatch]) => isMatch).map(([text]) => analyser.fold(text));
-  return words.find((word) => analyser.stem(word) === term.text) ?? term.text;
 }
 
 function makeHit(index, { day, score }, shown, matcher) {

@@ -3,8 +3,6 @@
 
 const CHANGED_END = /(?<=.)(?:ie|(?<=b)le?|[eiy])$/u;
 
-const escaped = (char) => char.replace(/[.+*?^$|\\()[\]{}]/, "\\$&");
-
 function rootsOf(terms, analyser) {
   const stems = terms.filter((term) => ["word", "pair", "prefix"].includes(term.kind)).flatMap((term) => term.text.split(" "));
   const roots = stems.map((stem) => stem.replace(CHANGED_END, ""));
@@ -18,7 +16,8 @@ class Matcher {
     const entries = [...terms.entries()];
     const ofKind = (...kinds) => entries.filter(([, term]) => kinds.includes(term.kind));
     this.runs = ofKind("run");
-    this.names = entries.filter(([, term]) => term.text.includes("."));
+    this.codes = ofKind("code");
+    this.names = entries.filter(([, term]) => term.text.includes(".") && term.kind !== "code");
     this.prefixes = ofKind("prefix");
     this.places = new Map(ofKind("word", "pair").map(([at, term]) => [term.text, at]));
     const roots = rootsOf(terms, analyser).map((root) => characters(root).map(escaped).join(`${JOINT}*`));
@@ -28,6 +27,7 @@ class Matcher {
   count(folded) {
     const counts = new Map();
     for (const [at, { text }] of this.runs) if (folded.includes(text)) counts.set(at, folded.split(text).length - 1);
+    this.countCodes(folded, counts);
     this.countNames(folded, counts);
     this.countWords(folded, counts);
     return counts;
@@ -36,6 +36,13 @@ class Matcher {
   chunks(folded) {
     if (!this.root) return [];
     return Array.from(folded.matchAll(this.root), (match) => [folded.lastIndexOf(" ", match.index) + 1, match.index + match[0].length]);
+  }
+
+  countCodes(folded, counts) {
+    for (const [at, { text: asked }] of this.codes) {
+      if (!folded.includes(asked.replace("#", "").split("-").at(-1))) continue;
+      for (const code of findCodes(folded)) if (isCodeFor(asked, code)) addTo(counts, at, 1);
+    }
   }
 
   countNames(folded, counts) {

@@ -29,6 +29,20 @@ class Needs {
   }
 
   matching(days) {
+    const whole = this.withAllWords(days);
+    return whole.size ? whole : this.withMostWords(days);
+  }
+
+  withMostWords(days) {
+    const ofWords = this.words.filter((word) => word.part !== DATE).map((word) => this.days.get(word.text));
+    if (ofWords.length <= MOST_KEYWORDS || ofWords.some((ofWord) => !ofWord.size)) return new Set();
+    const count = (day) => ofWords.filter((ofWord) => ofWord.has(day)).length;
+    const timely = days.filter((day) => !this.ranges.length || this.isInDates(day));
+    const most = Math.max(0, ...timely.map(count));
+    return new Set(2 * most > ofWords.length ? timely.filter((day) => count(day) === most) : []);
+  }
+
+  withAllWords(days) {
     return new Set(days.filter((day) => !this.lacks(day).length && (!this.hasSureDate || this.isInDates(day))));
   }
 

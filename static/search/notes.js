@@ -38,7 +38,7 @@ function noteScore(note, query, matcher) {
   const { terms, analyser } = matcher;
   if (!terms.length) return [0, new Set()];
   const [names, text] = (note.folded ??= [analyser.foldWithJoints(note.names.join(" ")), analyser.foldWithJoints(note.text)]);
-  if (!query.phrases.every((phrase) => asSeen(`${names} ${text}`).includes(phrase))) return [0, new Set()];
+  if (!query.phrases.every((phrase) => hasPhrase(`${names} ${text}`, phrase))) return [0, new Set()];
   const inNames = matcher.count(names), inText = matcher.count(text);
   let score = 0;
   for (const [at, term] of terms.entries()) {

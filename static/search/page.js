@@ -64,11 +64,11 @@ function passageElements(hit, passage) {
   return [heading, snippet];
 }
 
-// Nothing for a real match.
+// Nothing for a hit that lacks nothing.
 function nearLabel({ near, lacks }) {
-  if (!near) return [];
+  if (!near && !lacks.length) return [];
   const words = [...lacks.slice(0, MOST_LACKS_NAMED), ...(lacks.length > MOST_LACKS_NAMED ? ["…"] : [])].join(", ");
-  return [element("span", { class: "near" }, words ? say("nearLacks", { words }) : strings.nearOtherDate)];
+  return [element("span", { class: "near" }, words ? say(near ? "nearLacks" : "lacks", { words }) : strings.nearOtherDate)];
 }
 
 function hitElement(hit) {
@@ -86,6 +86,7 @@ function statusLine(results) {
   if (!siteIndex.complete) return [...parts, strings.searching].join(" · ");
   parts.push(...Object.entries(results.corrected).map(([typed, used]) => say("searchedInstead", { typed, used })));
   if (results.missing.length && !siteIndex.unreadable.size) parts.push(say("nowhere", { words: results.missing.join(", ") }));
+  if (!results.hasEveryWord) parts.push(strings.mostWords);
   if (results.total) parts.push(say("found", { n: results.total }));
   if (results.notesTotal) parts.push(say("foundNotes", { n: results.notesTotal }));
   if (results.hits.some((hit) => hit.near)) parts.push(results.total ? strings.nearNotCounted : strings.onlyNear);

@@ -10,8 +10,7 @@ function foldedTexts(section, analyser) {
 
 function hasPhrases(section, phrases, analyser) {
   if (!phrases.length) return true;
-  const text = foldedTexts(section, analyser).map(asSeen).join("\0");
-  return phrases.every((phrase) => text.includes(phrase));
+  return phrases.every((phrase) => foldedTexts(section, analyser).some((text) => hasPhrase(text, phrase)));
 }
 
 function scorePassages(section, query, matcher, meanLength, weights) {
@@ -21,7 +20,7 @@ function scorePassages(section, query, matcher, meanLength, weights) {
   const scored = [];
   for (const [at, passage] of passages.entries()) {
     if (!counts[at].size || !passage.weight) continue;
-    if (query.phrases.length && !query.phrases.some((phrase) => asSeen(texts[at]).includes(phrase))) continue;
+    if (query.phrases.length && !query.phrases.some((phrase) => hasPhrase(texts[at], phrase))) continue;
     const { totals, length } = windowCounts(passages, texts, counts, at, weights);
     let score = windowScore(totals, length / (WINDOW * meanLength), matcher.terms, weights);
     if (passage.action) score *= actionFactor(passage.action, [...counts[at].keys()].map((place) => matcher.terms[place]), query, weights);

@@ -3,15 +3,10 @@
 
 const LONGEST_QUERY = 1000;
 const QUOTED = /["“”「『]([^"“”「」『』]*)["“”」』]/g;
-const UNSEEN = /[*`~\u02c8]/g;
 const ASKED_VERB = /\b(?:did|do|have|had) (?:i|we|you) (?:(?:ever|first|last) )?([a-z]+)|([^ ]过)/gu;
 
 const makeTerm = (text, kind, weight, strong, more = {}) => ({ text, kind, weight, strong, required: false, ...more });
 const isAscii = (word) => word < "\x80";
-
-function asSeen(folded) {
-  return squeeze(folded.replace(UNSEEN, ""));
-}
 
 function removeWords(text, words) {
   const longestFirst = words.filter((word) => text.includes(word)).sort((left, right) => right.length - left.length);
@@ -23,12 +18,12 @@ function hasAnyWord(text, words) {
   return removeWords(text, words) !== text;
 }
 
-function parseQuery(text, today, index, analyser, tables) {
+function parseQuery(text, today, index, analyser, tables, titles = []) {
   const { words } = analyser, { weights } = tables;
   const folded = squeeze(analyser.foldWithJoints(text.replace(EMPHASIS, "")));
   const phrases = [...folded.matchAll(QUOTED)].map((match) => asSeen(match[1])).filter(Boolean);
   const unquoted = squeeze(folded.replace(QUOTED, " | "));
-  let dates = inThisDiary(findDates(unquoted, today, tables.dates), unquoted, index, analyser);
+  let dates = inThisDiary(findDates(withoutTitles(unquoted, titles), today, tables.dates), unquoted, index, analyser);
   const undated = cutOut(unquoted, dates);
   const wantsRecent = hasAnyWord(undated, words.recencyWords);
   const wantsChange = hasAnyWord(undated, words.changeWords);
@@ -81,7 +76,7 @@ function dateTerms(text, dates, analyser, weights) {
 
 function phraseTerms(phrase, analyser, weights) {
   const terms = findTerms(phrase, analyser, weights, true);
-  return terms.map((term) => ({ ...term, required: ["run", "word"].includes(term.kind) && !term.partOf }));
+  return terms.map((term) => ({ ...term, required: ["run", "word", "code"].includes(term.kind) && !term.partOf }));
 }
 
 function distinct(terms) {
@@ -97,8 +92,12 @@ function findTerms(text, analyser, weights, keepAll = false) {
   const terms = analyser.runs(text).flatMap((run) => runTerms(characters(run), analyser, weights, keepAll));
   const names = analyser.names(text);
   terms.push(...names.map((name) => makeTerm(name, "name", 1, true, { typed: name })));
+  const [codes, rest] = splitCodes(text);
+  for (const code of codes) {
+    if (!names.some((name) => name.includes(code[0]))) terms.push(makeTerm(codeOf(code), "code", 1, true, { typed: code[0].replaceAll(JOINT, "") }));
+  }
   const stems = [];
-  for (const word of analyser.spacedWords(text)) {
+  for (const word of analyser.spacedWords(rest)) {
     if (analyser.stopWords.has(word) && !keepAll) continue;
     const [stem, ...parts] = analyser.wordTerms(word);
     const typed = word.replaceAll(JOINT, "");

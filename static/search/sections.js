@@ -1,7 +1,6 @@
 // Twin of daymem/search/sections.py.
 "use strict";
 
-const EMPHASIS = /\*\*|`|~~/g;
 const WRITTEN_ACTIONS = ["commit", "merge", "link"];
 
 class Section {
@@ -18,7 +17,14 @@ class Section {
       if (!passages.length) texts.push(...Object.keys(conversation.edits), ...conversation.commits.map(({ hash, subject }) => `${hash} ${subject}`));
       if (conversation.by === "model" || !passages.length) passages.push({ text: texts.join("\n"), weight: 1 });
     }
+    const branches = this.ticketBranches();
+    if (branches.length) passages.push({ text: branches.join("\n"), weight: 1 });
     return (this.madePassages = passages);
+  }
+
+  ticketBranches() {
+    const branches = new Set([...this.messages, ...this.actions, this.conversation].map((record) => record?.branch ?? ""));
+    return [...branches].filter((branch) => findCodes(branch.toLowerCase()).length);
   }
 }
 
@@ -73,7 +79,7 @@ function messagePassages(messages, weights) {
     if (title !== titleBefore && !message.text.includes(title)) parts.push(title);
     titleBefore = title;
     const weight = message.role === "user" || speaker ? 1 : weights.assistant;
-    passages.push({ text: parts.filter(Boolean).join("\n").replace(EMPHASIS, ""), weight, message });
+    passages.push({ text: readable(parts.filter(Boolean).join("\n")), weight, message });
   }
   return passages;
 }

@@ -12,7 +12,8 @@ function findMarks(text, matcher) {
   const forms = text.map((char) => byChar.get(char)), jointed = [...forms];
   const oneUnitEach = text.map((char) => char[0]).join("");
   for (const hump of oneUnitEach.matchAll(HUMP)) jointed[hump.index] = JOINT + forms[hump.index];
-  const spans = [...asWritten(literalSpans(forms.join(""), matcher), forms), ...asWritten(wordSpans(jointed.join(""), matcher), jointed)];
+  const spans = asWritten(literalSpans(forms.join(""), matcher), forms), folded = jointed.join("");
+  spans.push(...asWritten([...wordSpans(folded, matcher), ...codeSpans(folded, matcher)], jointed));
   const marks = [];
   for (const [start, end] of spans.sort((left, right) => left[0] - right[0] || left[1] - right[1])) {
     if (marks.length && start <= marks.at(-1)[1]) marks.at(-1)[1] = Math.max(end, marks.at(-1)[1]);
@@ -23,7 +24,7 @@ function findMarks(text, matcher) {
 
 function literalSpans(folded, matcher) {
   const spans = [];
-  for (const { text } of matcher.terms.filter((term) => term.kind === "run" || term.text.includes("."))) {
+  for (const { text } of matcher.terms.filter((term) => term.kind === "run" || (term.text.includes(".") && term.kind !== "code"))) {
     for (let at = folded.indexOf(text); at >= 0; at = folded.indexOf(text, at + 1)) spans.push([at, at + text.length]);
   }
   return spans;
@@ -36,6 +37,14 @@ function wordSpans(folded, matcher) {
     for (const { 0: word, index } of spaced.matchAll(WORD)) {
       if (matcher.count(word).size) spans.push([start + index, start + index + word.length]);
     }
+  }
+  return spans;
+}
+
+function codeSpans(folded, matcher) {
+  const spans = [];
+  for (const [, { text: asked }] of matcher.codes) {
+    for (const match of folded.matchAll(CODE)) if (isCodeFor(asked, codeOf(match))) spans.push([match.index, match.index + match[0].length]);
   }
   return spans;
 }

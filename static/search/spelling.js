@@ -2,8 +2,7 @@
 "use strict";
 
 const SHORTEST_PREFIX = 3;
-const SHORTEST_CORRECTED = 6;
-const MOST_CORRECTED = 8;
+const NAME_AND_NUMBER = /^([a-z]{2,})-?([0-9]+)$/;
 
 function lookUp(index, query, analyser) {
   const terms = [...query.terms];
@@ -15,13 +14,13 @@ function lookUp(index, query, analyser) {
     const hasSynonym = terms.some((other, place) => other.like === term.text && postings[place].size);
     if (postings[at].size || hasSynonym) continue;
     let other;
-    if (!term.required && (other = completed(index, term, at === typed.at(-1), analyser))) {
+    if (!term.required && (other = otherSpelling(index, term))) {
+      substitute(lookup, at, other, index);
+      lookup.corrected.push(other);
+    } else if (!term.required && (other = completed(index, term, at === typed.at(-1), analyser))) {
       substitute(lookup, at, other, index);
     } else if (promoteParts(term, lookup)) {
       continue;
-    } else if (!term.required && lookup.corrected.length < MOST_CORRECTED && (other = corrected(index, term))) {
-      substitute(lookup, at, other, index);
-      lookup.corrected.push(other);
     } else if (term.strong) {
       lookup.missing.push(term.typed);
     }
@@ -31,7 +30,7 @@ function lookUp(index, query, analyser) {
 }
 
 function termPostings(index, term) {
-  return term.kind === "pair" ? new Map() : index.lookup(term.text, term.kind === "prefix");
+  return term.kind === "pair" ? new Map() : index.lookup(term.text, term.kind === "prefix" || term.text.endsWith("."));
 }
 
 function substitute({ terms, postings }, at, other, index) {
@@ -44,8 +43,19 @@ function substitute({ terms, postings }, at, other, index) {
   }
 }
 
+function otherSpelling(index, term) {
+  const parts = term.typed.match(NAME_AND_NUMBER)?.slice(1);
+  if (!parts) return null;
+  const [text, kind] = term.kind === "code" ? [parts.join(""), "word"] : [parts.join("-"), "code"];
+  return index.lookup(text).size ? { ...term, text, kind } : null;
+}
+
 function completed(index, term, isLast, analyser) {
   const { typed } = term, short = typed.slice(0, SHORT_HASH);
+  if (term.kind === "code") {
+    const isSeries = term.text.split(".").length === 2 && index.lookup(`${term.text}.`, true).size;
+    return isSeries ? { ...term, text: `${term.text}.` } : null;
+  }
   if (term.kind === "word" && typed.length > SHORT_HASH && HASH.test(typed) && index.lookup(short).size) return { ...term, text: short };
   if (lengthOf(typed) < SHORTEST_PREFIX || !(isLast || HASH.test(typed))) return null;
   if (index.lookup(typed, true).size) return { ...term, text: typed, kind: "prefix" };
@@ -65,20 +75,6 @@ function promoteParts(term, { terms, postings }) {
   if (term.kind !== "word" || parts.length < 2 || !unitsWithAll(parts.map((at) => postings[at])).size) return false;
   for (const at of parts) terms[at] = { ...terms[at], weight: 1, strong: term.strong };
   return true;
-}
-
-function corrected(index, term) {
-  if (!term.strong || term.typed.length < SHORTEST_CORRECTED || !PLAIN_WORD.test(term.typed)) return null;
-  const near = [...index.wordsStarting(term.text[0])].filter((word) => isOneSlip(term.text, word)).sort();
-  const sizes = near.map((word) => index.lookup(word).size);
-  return near.length ? { ...term, text: near[sizes.indexOf(greatest(sizes))] } : null;
-}
-
-function isOneSlip(typed, word) {
-  if (Math.abs(typed.length - word.length) > 1 || word.length < SHORTEST_CORRECTED - 1) return false;
-  while (typed && typed[0] === word[0]) [typed, word] = [typed.slice(1), word.slice(1)];
-  const isSwap = typed[0] === word[1] && typed[1] === word[0] && typed.slice(2) === word.slice(2);
-  return typed.slice(1) === word || typed === word.slice(1) || typed.slice(1) === word.slice(1) || isSwap;
 }
 
 function missingStretches(query, { terms, postings }, analyser) {

@@ -25,6 +25,7 @@ const total = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
 const greatest = (numbers) => numbers.reduce((top, number) => Math.max(top, number), 0);
 const addTo = (counts, key, amount) => counts.set(key, (counts.get(key) ?? 0) + amount);
 const compare = (left, right) => Number(left > right) - Number(left < right);
+const escaped = (text) => text.replace(/[.+*?^$|\\()[\]{}]/g, "\\$&");
 const byScore = (left, right) => right.score - left.score;
 
 function squeeze(text) {
