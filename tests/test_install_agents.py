@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from support.claude import Session
 from support.user import User, eventually, said, tree
 
-from daymem.hosts import agents, own_command
+from daymem.core.background import own_command
+from daymem.hosts import agents
 from daymem.hosts.agents import HOSTS
 from daymem.hosts.editing import json_text
 from daymem.hosts.host import RECORD

@@ -1,6 +1,7 @@
 """The prompt text: its first line, its language, its size, and where the work in a checkout stands."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -141,12 +142,16 @@ def test_a_conversation_that_moved_on_is_quoted_as_it_left_each_branch(shop, use
     assert "“Round VAT per line”" in prompt(shop) and "“Now the refunds”" not in prompt(shop)
 
 
-def test_a_repository_with_a_reftable(user, home):
+def test_a_repository_with_a_reftable(user, home, monkeypatch):
+    if folder := os.environ.get("TEST_NEW_GIT"):
+        monkeypatch.setenv("PATH", folder, prepend=os.pathsep)
     (home / ".config/git").mkdir(parents=True)
     (home / ".config/git/config").write_text("[init]\ndefaultRefFormat = reftable\n", encoding="utf-8")
     shop = Shop(user, home).at(user.day(2))
-    if not (shop.folder / ".git/reftable").exists():
-        pytest.skip("this git is too old to make a reftable by default")
+    need(
+        (shop.folder / ".git/reftable").exists(),
+        "git is older than 2.47, and TEST_NEW_GIT names no folder with a newer",
+    )
     test_an_agent_that_logs_no_branch_is_placed_by_the_reflog(shop)
 
 

@@ -170,7 +170,7 @@ def test_the_browser_counts_and_marks_the_same_days(diary, page):
 def test_the_page_labels_near_matches(diary, page):
     open_search(page, diary.site, f"q={quote('我什么时候去西藏旅游')}&today={TODAY}")
     assert len(shown(page)) == 2 and page.locator(".near").all_inner_texts() == ["相近结果：缺少 西藏"] * 2
-    assert "没有真正匹配" in page.inner_text("#status") and "2" not in page.inner_text("#status")
+    assert "只是相近结果" in page.inner_text("#status") and "2" not in page.inner_text("#status")
     page.fill("[name=q]", "五月 高尔夫")
     assert len(shown(page)) == 3 and page.inner_text('[data-day="2026-07-01"] .near') == "相近结果：日期不符"
     assert page.locator(".near").count() == 1 and page.is_hidden("#more")

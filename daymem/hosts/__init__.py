@@ -3,10 +3,6 @@
 import os
 import threading
 
-from daymem.core.background import own_command
-
-__all__ = ["ProtocolStreams", "own_command"]
-
 
 class ProtocolStreams:
     """Takes stdin and stdout for a protocol of lines, so that no library or child process can write into it."""

@@ -18,7 +18,7 @@ HARMLESS = [tool.name for tool in ALL_TOOLS if not tool.replaces]
 REPLACING = " and ".join(tool.name for tool in ALL_TOOLS if tool.replaces)
 ASKS_TO_REPLACE = f"It will ask before {REPLACING}, which can replace what was saved; the other tools are allowed."
 TRUST_HOOK = "Trust daymem's hook in Codex, with /hooks: until then new talk waits for `daymem run`."
-ALLOW_HARMLESS = [Entry(("permissions", "allow"), None, f"mcp__daymem__{name}") for name in HARMLESS]
+ALLOW_HARMLESS = [Entry(("permissions", "allow"), None, f"mcp__daymem__{name}", is_optional=True) for name in HARMLESS]
 
 
 def _folder(variable: str, default: str) -> Path:

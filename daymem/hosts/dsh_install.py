@@ -13,8 +13,8 @@ import yaml
 
 from daymem.agent.tools import available_tools
 from daymem.core import config, files
+from daymem.core.background import own_command
 from daymem.core.errors import DaymemError
-from daymem.hosts import own_command
 from daymem.hosts.editing import line_end_of
 from daymem.hosts.host import Connection, Host, command_problem, naming_file, read_exactly, write_in_place
 from daymem.operations.prompt_file import refresh_prompt

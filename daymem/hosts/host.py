@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from daymem.core import files
+from daymem.core.background import own_command
 from daymem.core.errors import DaymemError
-from daymem.hosts import own_command
 from daymem.hosts.editing import value_at
 from daymem.hosts.editing.settings_file import SettingsFile, Undo, is_own, mentions_daymem
 from daymem.operations.setup import program_home
@@ -241,14 +241,15 @@ class AgentHost(Host):
                 if not file.is_working(text, undo):
                     return Connection("broken", f"{file.path} lacks entries of daymem's")
                 if not file.is_complete(text, undo):
-                    remarks.append(f"`daymem install {self.name}` adds newer hooks to {file.path}.")
+                    remarks.append(f"`daymem install {self.name}` adds newer entries to {file.path}.")
             except DaymemError as error:
                 return Connection("broken", f"{file.path}: {error}")
             remarks += _switched_off(file, file.parse(text))
         for path, text in self.own_files(command).items():
             if files.holds(path, text.encode()):
                 continue
-            if not (path.is_file() and path.read_bytes().startswith(_script_head(command).encode())):
+            head = _script_head(command) if text.startswith(_script_head(command)) else OWN_FILE_MARK
+            if not (path.is_file() and head.encode() in path.read_bytes()):
                 return Connection("broken", f"{path} is missing or out of date")
             remarks.append(f"{path} is from another version of daymem. `daymem install {self.name}` renews it.")
         return Connection("connected", " ".join([*remarks, self.pending_approval()]).strip())

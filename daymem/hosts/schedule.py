@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daymem.core import api_keys, files
+from daymem.core.background import own_command
 from daymem.core.errors import DaymemError
-from daymem.hosts import own_command
 from daymem.operations.setup import log_variables
 from daymem.store.folder import Store
 

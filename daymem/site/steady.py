@@ -52,7 +52,7 @@ def fault_warnings(faults: Iterable[Fault]) -> list[str]:
 
 
 def read_steadily(read: Callable[[], Answer], warn: Callable[[str], object] = log.warning) -> Answer:
-    """Call `read`, which opens the site, and again if a build overtook it. Warns of faults also if it raises."""
+    """Call `read`, which opens the site, and again if a build overtook it. Warns of faults that no error names."""
     if _opened.get() is not None:  # this is part of a larger question, which is asked again and warns as a whole
         return read()
     attempt = 0
@@ -69,7 +69,8 @@ def read_steadily(read: Callable[[], Answer], warn: Callable[[str], object] = lo
             _opened.reset(token)
         if attempt == MOST_ATTEMPTS or not any(index.was_overtaken for index in opened):
             break
-    for warning in fault_warnings(fault for index in opened for fault in index.faults):
+    faults = [fault for index in opened for fault in index.faults]
+    for warning in fault_warnings(fault for fault in faults if str(fault) not in str(failure)):
         warn(warning)
     if failure:
         raise failure

@@ -24,7 +24,7 @@ class Entry(NamedTuple):
     parent: tuple[str, ...]
     key: str | None  # None for an item of a list
     value: Any
-    is_optional: bool = False  # an earlier release did not add it, and the connection works without
+    is_optional: bool = False  # the connection works without it
 
     @property
     def place(self) -> TextSpot:
