@@ -20,7 +20,7 @@ from daymem.diary.framing import disarm, frame
 from daymem.diary.hit_context import HitContexts
 from daymem.diary.reports import asked_range, read_report, read_tasks, read_work
 from daymem.diary.results import Day, near_label, remarks
-from daymem.diary.sessions import find_record
+from daymem.diary.session_records import find_record
 from daymem.operations.change import make_change
 from daymem.operations.memory import Memory
 from daymem.search.when import read_when

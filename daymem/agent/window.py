@@ -19,7 +19,7 @@ from daymem.core.text import one_line
 from daymem.diary.framing import disarm, frame
 from daymem.diary.reading import action_line, is_action
 from daymem.diary.retries import counted_files
-from daymem.diary.sessions import Dated, begins_a_turn, days_of_session, is_said_by_agent, session_records
+from daymem.diary.session_records import Dated, begins_a_turn, days_of_session, is_said_by_agent, session_records
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import PublishedMessage, PublishedPicture
 

@@ -12,7 +12,7 @@ from daymem.core.shapes import ActionRecord, Closing
 from daymem.diary.reading import Record, is_action
 from daymem.diary.results import Passage
 from daymem.diary.retries import Retry, find_retry, is_failed_command, retry_lines
-from daymem.diary.sessions import Dated, days_of_session, record_in, session_records, turn_around
+from daymem.diary.session_records import Dated, days_of_session, record_in, session_records, turn_around
 from daymem.diary.task_facts import Asked, TaskFacts, task_facts, task_line
 from daymem.search.terms import Analyser
 from daymem.site.index import SiteIndex

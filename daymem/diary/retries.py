@@ -10,7 +10,7 @@ from daymem.core.patterns import regex
 from daymem.core.shapes import ActionRecord
 from daymem.core.text import one_line
 from daymem.diary.reading import Record, is_action
-from daymem.diary.sessions import Dated, is_said_by_agent, turn_around
+from daymem.diary.session_records import Dated, is_said_by_agent, turn_around
 
 TOKEN = regex(r"""&&|\|\||[|;]|(?:"[^"]*"|'[^']*'|[^\s|;&]|&(?!&))+""")
 JOINED_OUTPUTS = "2>&1"

@@ -23,8 +23,8 @@ from daymem.diary.why.commits import Trail, file_trail, line_at, line_trail
 from daymem.diary.why.evidence import SHORT_HASH, Evidence, ProjectWork, hash_of, holder_of, moment_of, subject_of
 from daymem.diary.why.excerpts import Topic, Words
 from daymem.diary.why.passages import Quotes, find_quotes
-from daymem.diary.why.sessions import Sessions
 from daymem.diary.why.target import TargetFinder, split_line
+from daymem.diary.why.turns import SessionTurns
 from daymem.search.terms import Analyser
 from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
@@ -91,7 +91,7 @@ class Why:
         self.target = TargetFinder(index, conversations).find(path, self.line, cwd)
         if self.line and self.target.is_on_disk and os.path.isdir(self.target.whole_path):
             raise DaymemError(f"{self.target.whole_path} is a folder, which has no lines. Ask without a line.")
-        self._sessions = Sessions(index)
+        self._sessions = SessionTurns(index)
         self._work = ProjectWork(tasks, self._sessions, self.target, named_folders(index.read_work()))
         self._words = Words(Analyser(index.tables["words"]))
         self._checkout = Checkout(self.target.top)

@@ -16,9 +16,9 @@ from daymem.core.shapes import Action, MessageOrAction
 from daymem.diary.why.checkout import Checkout, Commit, bare_line, checkout_around
 from daymem.diary.why.commits import Line
 from daymem.diary.why.excerpts import names_file
-from daymem.diary.why.sessions import Sessions
 from daymem.diary.why.shell_writes import Write, writes_of
 from daymem.diary.why.target import Target, path_key
+from daymem.diary.why.turns import SessionTurns
 from daymem.site.shapes import DatedConversation
 from daymem.site.tasks import GitChange, Task, is_feature_branch
 
@@ -58,7 +58,7 @@ def is_same_path(edited: str, path: str) -> bool:
 class ProjectWork:
     """The commits and conversations of the project that a file lies in."""
 
-    def __init__(self, tasks: list[Task], sessions: Sessions, target: Target, table: list[NamedFolder]) -> None:
+    def __init__(self, tasks: list[Task], sessions: SessionTurns, target: Target, table: list[NamedFolder]) -> None:
         self._sessions = sessions
         self._target = target
         self._tops = [target.top, *(row.folder for row in table if row.name == target.project)]

@@ -12,7 +12,7 @@ from daymem.core.shapes import WITHIN_A_TURN, Action, Message, in_order
 from daymem.core.text import without_code
 from daymem.diary.why.evidence import Step
 from daymem.diary.why.excerpts import Topic, size_of, word_count
-from daymem.diary.why.sessions import Sessions
+from daymem.diary.why.turns import SessionTurns
 
 Purpose = Literal["request", "proposal", "plan", "explanation"]
 # In characters, for the turn that did most. Each further turn gets half.
@@ -58,7 +58,7 @@ class Quotes(NamedTuple):
     turns: int  # how many they are
 
 
-def find_quotes(sessions: Sessions, steps: list[Step], topic: Topic) -> Quotes:
+def find_quotes(sessions: SessionTurns, steps: list[Step], topic: Topic) -> Quotes:
     exchanges = _exchanges(sessions, steps)
     for exchange in exchanges:
         exchange.requests = list(_requests(exchange, topic))
@@ -92,7 +92,7 @@ def _passages(exchange: Exchange, topic: Topic, is_main: bool) -> Iterator[Passa
         yield Passage(message, topic.excerpt(text, room, START_SHARE[purpose], with_end=purpose == "proposal"))
 
 
-def _exchanges(sessions: Sessions, steps: list[Step]) -> list[Exchange]:
+def _exchanges(sessions: SessionTurns, steps: list[Step]) -> list[Exchange]:
     exchanges: dict[tuple[str, str], Exchange] = {}  # by session and prompt
     for conversation, item in steps:
         if not item:

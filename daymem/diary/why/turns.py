@@ -1,22 +1,20 @@
-"""Reads a session's messages and actions from the site, each day once."""
+"""A session's talk as turns, in which `why` looks for a request and its answer. Each day is read once."""
 
-from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 
 from daymem.core.conversations import Conversation
 from daymem.core.parts import Part, Turn
 from daymem.core.private import session_key
 from daymem.core.shapes import Action, Message
 from daymem.diary.reading import unreadable_day
+from daymem.diary.session_records import days_of_session
 from daymem.site.index import SiteIndex
 
 
-class Sessions:
+class SessionTurns:
     def __init__(self, index: SiteIndex) -> None:
         self._index = index
-        self._days: defaultdict[str, set[str]] = defaultdict(set)  # by a session's key
-        for unit in index.units:
-            self._days[unit.session].add(unit.day)
+        self._days_of = cache(partial(days_of_session, index))
         self._key_of = cache(session_key)
         self._on_day = cache(self._read)
         self.turns_around = cache(self._turns_around)
@@ -40,7 +38,7 @@ class Sessions:
     def _turns_around(self, session: str, day: str) -> list[Turn]:
         """Return a session's turns on a day, with those of its days before and after, or of the one it continues."""
         key = self._key_of(session)
-        days = sorted(self._days[key] | {day})
+        days = sorted({*self._days_of(key), day})
         at = days.index(day)
         parts = [self._on_day(key, near) for near in days[max(at - 1, 0) : at + 2]]
         whole = Part(session)
@@ -55,7 +53,7 @@ class Sessions:
         """Return the last turns of the session that a fork or a resumed session goes on from."""
         earlier = Part("")
         for key in first.continues:
-            for day in sorted(day for day in self._days[key] if day <= first.day)[-2:]:
+            for day in [day for day in self._days_of(key) if day <= first.day][-2:]:
                 part = self._on_day(key, day)
                 earlier.messages += [message for message in part.messages if message.time < first.time]
                 earlier.actions += [action for action in part.actions if action.time < first.time]
