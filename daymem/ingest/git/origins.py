@@ -31,7 +31,7 @@ def _was_seen_waiting(edit: Action) -> bool:
 
 class Origins:
     def __init__(self, history: History, trace: Trace, holders: list[OwnCommit]) -> None:
-        """`holders` may hold the person's edits: their own commits, and colleagues' squashes that credit them."""
+        """`holders` may hold the person's edits: their own commits, and colleagues' squashes of their work."""
         self._history = history
         self._trace = trace
         self.holder_ids: dict[str, str] = {}  # by the id of an agent's action

@@ -75,10 +75,12 @@ class Facts:
             if own.landing:
                 self._landed[own.landing].append(own)
         for landing in work.landings.values():
-            # In a colleague's squash that credits the person, their commits may have gone with the branch.
+            # In a colleague's squash, some or all of the person's commits may have gone with the branch.
             is_squash = landing.pr and not landing.commit.is_merge
             if is_squash and landing not in self._landed and self._history.credits_person(landing.commit):
                 self._landed[landing] = []
+            landed = self._landed.get(landing)
+            if is_squash and landed is not None and all(own.commit is not landing.commit for own in landed):
                 holders.append(OwnCommit([landing.commit], files.digest(landing.commit.hash), branch=landing.branch))
         self._keys_of = cache(keys_of_folder)
         self._redone = find_redone(work.history, work.commits)
@@ -184,8 +186,7 @@ class Facts:
         if commits:  # a squash repeats their messages, and one of them may be forgotten
             merge.body = ""
             merge.paths = []
-        else:
-            sessions |= self.origins.sessions_of(merge.id, 0, "")
+        sessions |= self.origins.sessions_of(merge.id, 0, "")
         merge.continues = sorted(sessions.union(merge.continues))
 
     def _inner_title(self, landing: Landing) -> str:
