@@ -193,7 +193,7 @@ def task_text(line: TaskLine, material: Material) -> str:
     facts = f"project: {line.task.project or 'none'}; section: {material['section']}; minutes: {line.minutes}"
     if numbers:
         facts += f"; numbers: {', '.join(numbers)}"
-    rows = [f"## {material['title']}", facts]
+    rows = [f"## {material.get('title', '')}", facts]
     rows += [f"commit: {' '.join(message.splitlines())}" for message in material.get("commits", ())]
     if others := material.get("commitsByOthers"):
         rows.append(f"commits by others: {others}")

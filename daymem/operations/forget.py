@@ -107,6 +107,8 @@ class Forgetting:
             self._mark_items(tombstones, record, seen_sessions)
             if self.kind == "day" and day == self.value:
                 _mark_writings(tombstones, record)
+            elif self.kind == "session":
+                _mark_conversations(tombstones, record, self.value)
         if self.kind == "match":
             tombstones.add_phrase(self.value, now)
         elif self.kind == "session":
@@ -198,6 +200,14 @@ def _mark_writings(tombstones: Tombstones, record: DayRecord) -> None:
         tombstones.writings |= {writing_mark(record.log.day, text) for text in texts if text}
     for conversation in record.conversations:
         tombstones.add_part(conversation["session"], *start_and_end(conversation))
+
+
+def _mark_conversations(tombstones: Tombstones, record: DayRecord, session: str) -> None:
+    """Mark a session and its commits by their conversations, since retention may have left nothing else of them."""
+    for conversation in record.conversations:
+        is_its_commit = conversation["source"] == GIT and session_key(session) in conversation.get("continues", ())
+        if is_its_commit or conversation["session"] == session:
+            tombstones.add_part(conversation["session"], *start_and_end(conversation))
 
 
 def _in_one_line(entry: DayEntry | None) -> str:
