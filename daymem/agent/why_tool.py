@@ -10,7 +10,7 @@ from daymem.operations.memory import Memory
 def memory_why(memory: Memory, path: str, line: int = 0, offset: int = 0, cwd: str = "") -> Answer:
     if not memory.index:
         return NO_DIARY
-    why = Why(memory.index, path, line or None, cwd)  # a model may pass 0 for no line
+    why = Why(memory.index, memory.may_be_forgotten, path, line or None, cwd)  # a model may pass 0 for no line
     listing = list_changes(why, offset)
     after = []
     if listing.next_offset:

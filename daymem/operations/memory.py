@@ -4,11 +4,13 @@ from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from daymem.core.errors import DaymemError, Phrase
 from daymem.diary.live import LiveDiary
 from daymem.diary.prompt import PromptSources
 from daymem.dictionary.entry_files import EntryFiles, folder_entry_files
+from daymem.site import paths
 from daymem.site.folder import SiteFolder
 from daymem.site.index import SiteIndex, Unmerged
 from daymem.site.index_files import open_index
@@ -17,6 +19,9 @@ from daymem.site.shapes import DictionaryCopy
 from daymem.site.writer import known_writer
 from daymem.store.folder import Store
 from daymem.store.private import read_rules
+
+if TYPE_CHECKING:
+    from daymem.store.tombstones import Tombstones
 
 
 class Memory:
@@ -34,7 +39,8 @@ class Memory:
         self._own_rules = [] if for_person else read_rules(store).all
 
     @cached_property
-    def _unmerged(self) -> Unmerged:
+    def unmerged(self) -> Unmerged:
+        """What this device has sent, and the writer has yet to merge."""
         if not self.is_joined:
             return {}
         from daymem.sync.device import unmerged_days
@@ -50,14 +56,14 @@ class Memory:
     def index(self) -> SiteIndex | None:
         """The site's index, or None before the first build: the tools and the prompt start without a site."""
         with suppress(DaymemError):
-            return self._open(self._unmerged)
+            return self._open(self.unmerged)
         return None
 
     @cached_property
     def diary(self) -> LiveDiary:
         has_own_dictionary = (self.is_writer or self.is_joined) and self.store.settings.dictionary
         open_entry_files = (lambda: self.entry_files) if has_own_dictionary else None
-        return LiveDiary(self.site, lambda: self._open(self._unmerged), open_entry_files)
+        return LiveDiary(self.site, lambda: self._open(self.unmerged), open_entry_files)
 
     @cached_property
     def today(self) -> date:
@@ -90,11 +96,24 @@ class Memory:
     def core_limit(self) -> int:
         return self.store.settings.core_limit if self.is_writer else self._dictionary_copy["coreLimit"]
 
+    @cached_property
+    def _tombstones(self) -> "Tombstones":
+        from daymem.store.tombstones import Tombstones, read_tombstones
+
+        tombstones = read_tombstones(self.store)
+        if news := SiteFolder(self.site).read_sync_news():
+            tombstones.merge(Tombstones.from_json(news["forgotten"], self.site / paths.SYNC))
+        return tombstones
+
+    def may_be_forgotten(self, text: str, start: float, end: float) -> bool:
+        """Judge a text from outside the diary, which tells of what was done between two moments."""
+        return self._tombstones.reaches_into(start, end) or self._tombstones.holds_phrase(text)
+
     def prompt_sources(self) -> PromptSources:
         settings = self.store.settings
         entry_files = self.entry_files if settings.dictionary else None
         index = self.index
-        if index and self.is_joined:  # unmerged days are left out, so that the text is the same on every device
+        if index and self.is_joined:  # unmerged days have no titles or tasks yet
             from daymem.sync.device import may_show_forgotten
 
             whole = open_index(self.site)

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -29,9 +29,14 @@ from daymem.search.terms import Analyser
 from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
 from daymem.site.index_files import open_index
+from daymem.site.shapes import DatedConversation
 from daymem.site.task_lines import TaskLine, whole_line
 
 NO_QUOTES = Quotes([], [], [], 0)
+LONGEST_BRANCH = 30 * 24 * 3600  # seconds before a commit, in which the work that its subject tells of was done
+
+# Whether a text has a forgotten phrase, or something was forgotten between two moments.
+MayBeForgotten = Callable[[str, float, float], bool]
 
 
 class Change(msgspec.Struct):
@@ -78,9 +83,12 @@ class Change(msgspec.Struct):
 class Why:
     """Git is asked when this is made. The diary's days are read only for the changes that are taken."""
 
-    def __init__(self, index: SiteIndex, typed: str, line: int | None = None, cwd: str = "") -> None:
+    def __init__(
+        self, index: SiteIndex, may_be_forgotten: MayBeForgotten, typed: str, line: int | None = None, cwd: str = ""
+    ) -> None:
         """`cwd` is the folder that a relative path starts in; by default this process's."""
         self._index = index
+        self._may_be_forgotten = may_be_forgotten
         cwd = _working_folder(cwd)
         path, typed_line = split_line(typed, cwd)
         self.line = typed_line if line is None else line
@@ -183,13 +191,23 @@ class Why:
         """A commit of the person's that the diary lacks may be private, excluded or forgotten, so git's is not told."""
         if evidence.change:  # it may have been reworded since the diary saw it
             is_same = commit.hash.startswith(hash_of(evidence.change))
-            return subject_of(evidence.change) if is_same else redact(commit.subject)
-        if not commit.hash or self._is_hidden(commit):
+            return subject_of(evidence.change) if is_same or self._may_tell_too_much(commit) else redact(commit.subject)
+        if not commit.hash or self._is_hidden(commit) or self._may_tell_too_much(commit):
             return ""
         is_too_old = self._day(commit.committed) < self._first_day
         if evidence.steps or is_too_old or not self._checkout.is_own(commit):
             return redact(commit.subject)
         return ""
+
+    def _may_tell_too_much(self, commit: Commit) -> bool:
+        """Git keeps what the diary has forgotten or withholds, and anyone's squash may repeat it."""
+        start, end = commit.authored - LONGEST_BRANCH, max(commit.authored, commit.committed) + 1
+        for conversation in self._withheld:
+            # A project that is private as a whole has no name here.
+            is_this_project = self.target.project in ("", conversation["project"])
+            if is_this_project and conversation["work"] and start <= start_and_end(conversation)[0] < end:
+                return True
+        return self._may_be_forgotten(f"{commit.subject}\n{commit.author}", start, end)
 
     def _is_hidden(self, commit: Commit) -> bool:
         """Whether the diary has this commit, and keeps it from this reader. A colleague's squash can be private too."""
@@ -201,13 +219,17 @@ class Why:
         return open_index(self._index.site)
 
     @cached_property
+    def _withheld(self) -> list[DatedConversation]:
+        if self._whole.units == self._index.units:
+            return []
+        shown = {conversation["session"] for conversation in self._index.conversations()}
+        return [conversation for conversation in self._whole.conversations() if conversation["session"] not in shown]
+
+    @cached_property
     def _hidden(self) -> set[str | tuple[float, str]]:
         hidden: set[str | tuple[float, str]] = set()
-        if self._whole.units == self._index.units:
-            return hidden
-        shown = {conversation["session"] for conversation in self._index.conversations()}
-        for conversation in self._whole.conversations():
-            if conversation["source"] == GIT and conversation["session"] not in shown:
+        for conversation in self._withheld:
+            if conversation["source"] == GIT:
                 for commit in conversation["commits"]:
                     hidden |= {commit["hash"], (start_and_end(conversation)[0], commit["subject"])}
         return hidden
