@@ -36,6 +36,7 @@ class Ending(msgspec.Struct):
     folder: str  # where the session was held
     source: str
     first_message: str  # its id
+    last_moment: float  # of its last message, in Unix seconds
     request: Request | None = None  # None if the turn began the day before
     earlier_request: str = ""  # the last one before it that is not short
     answer: str = ""  # the agent's last words
@@ -69,7 +70,7 @@ def endings_of(day: PublishedDay) -> list[Ending]:
 def _ending(day: str, turns: list[list[PublishedMessage]], number: int, actions: list[ActionRecord]) -> Ending:
     first, last = turns[number][0], turns[number][-1]
     project, branch, folder = last.get("project", ""), last.get("branch", ""), last.get("folder", "")
-    ending = Ending(day, last["session"], project, branch, folder, last["source"], first["id"])
+    ending = Ending(day, last["session"], project, branch, folder, last["source"], first["id"], _time(last).timestamp())
     if first["role"] == "user":
         text = both_ends(first["text"], LONGEST_TEXT)
         ending.request = Request(day, first["id"], first["time"], text, first.get("kind", ""), first.get("asked", ""))

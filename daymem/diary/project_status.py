@@ -25,6 +25,7 @@ STATUS_TOKENS = 600  # with its frame
 NAME_TOKENS, TITLE_TOKENS = 25, 32
 MOST_OPEN, MOST_FINISHED, MOST_EARLIER = 4, 3, 2  # lines of each list
 HAS_MOVED = Phrase("The branch has moved since the diary read it, so the task's status may be out of date.")
+IS_BEHIND = Phrase("The diary has yet to get some of the work from the user's devices, so this may be incomplete.")
 
 
 class Status(msgspec.Struct, rename="camel"):
@@ -76,10 +77,14 @@ class ProjectStatus:
         heading = self._heading(place)
         own_tasks = [task for task in (own.task, own.earlier_task) if task]
         members = [(task.members, min(task.days[-1], self._today)) for task in own_tasks]
-        inputs = files.fingerprint(heading, own.conversations, members, bool(own.task), self._closings)
+        unmerged = msgspec.to_builtins(own.unmerged)
+        facts = own.conversations, members, bool(own.task), self._closings, unmerged, self.work.lacks_files()
+        inputs = files.fingerprint(heading, *facts)
         own_lines = self._remember(inputs, partial(self._own_lines, own, place, heading, tokens))
         lines = own_lines.lines.copy()
         sessions = [talk["session"] for talk in own.conversations] + union(map(_sessions_of, own_tasks))
+        if own.unmerged:
+            sessions.append(own.unmerged.session)
         room = tokens - own_lines.tokens
         for heading, entries, most in self._lists(own, place, own_lines.earlier):
             others = [entry for entry in entries if entry.task not in own_tasks]
@@ -105,10 +110,12 @@ class ProjectStatus:
                 lines.append(
                     translate("Edited since the last commit: {}", _some_paths(waiting, share // 12, translate))
                 )
-            elif recorded:
+            elif recorded and not own.unmerged:
                 lines.append(translate("None of the agent's edits waits for a commit in this folder now."))
             if ending:
                 lines += ending_lines(ending, share * 3 // 8, translate)
+            if own.unmerged or self.work.lacks_files():
+                lines.append(translate(IS_BEHIND))
             if (size := estimate_tokens(self._framed(lines))) <= tokens:
                 break
         return OwnLines(lines, size, _earlier_conversations(own, place, ending))
@@ -134,11 +141,12 @@ class ProjectStatus:
     def _task_lines(self, own: OwnWork, place: Workplace | None, has_waiting_edits: bool, tokens: int) -> list[str]:
         translate = self._translate
         lines = []
+        is_empty = not (own.conversations or own.unmerged)
         if own.task:
             for line in self._lines_of(own.task):
                 name = _name(line, tokens // 15, translate)
                 lines.append(translate("Task: {}", _with_state(name, self._state(line, has_waiting_edits), translate)))
-        elif not own.conversations and place and (is_feature_branch(place.branch) or not place.branch):
+        elif is_empty and place and (is_feature_branch(place.branch) or not place.branch):
             lines.append(translate("No recent work is recorded here."))
         if own.earlier_task:
             line = self._lines_of(own.earlier_task)[-1]
@@ -228,8 +236,11 @@ class ProjectStatus:
 
 def _earlier_conversations(own: OwnWork, place: Workplace | None, last: Ending | None) -> list[str]:
     lines: list[str] = []
+    quoted = set()
+    if last:
+        quoted = {(last.session, last.day), (last.session, (last.request or last).day)}  # a turn may run past midnight
     for talk in own.conversations:
-        is_quoted = last and (last.session, last.day) == (talk["session"], talk["date"])
+        is_quoted = (talk["session"], talk["date"]) in quoted
         if talk["work"] and _is_on(talk, place) and not is_quoted and len(lines) < MOST_EARLIER:
             title = within(talk["title"], NAME_TOKENS)
             lines.append(f"- {talk['date']} {clock_of(talk['start'])} {title} ({talk['source']}, {talk['message']})")

@@ -36,6 +36,7 @@ class OwnWork(msgspec.Struct):
     conversations: list[DatedConversation]  # the latest first
     task: Task | None = None
     earlier_task: Task | None = None  # merged from a branch of the same name
+    unmerged: Ending | None = None  # the latest on this device, if the diary has nothing as late
 
 
 def read_project(index: SiteIndex, name: str, today: date, branch: str = "") -> list[DatedConversation]:
@@ -64,12 +65,23 @@ def days_before(day: str, count: int) -> str:
 
 class ProjectWork:
     def __init__(
-        self, conversations: list[DatedConversation], has_work: bool, read_endings: Callable[[str], list[Ending]]
+        self,
+        conversations: list[DatedConversation],
+        has_work: bool,
+        read_endings: Callable[[str], list[Ending]],
+        unmerged: list[Ending],
+        lacks_files: Callable[[], bool],
     ) -> None:
-        """`conversations` are in time order. Without `has_work` they are all chats. `read_endings` takes a day."""
+        """`conversations` are in time order. Without `has_work` they are all chats. `read_endings` takes a day.
+
+        `unmerged` are the endings that this device has sent, and which are in no conversation yet.
+        """
+        self.lacks_files = lacks_files
+        self._unmerged = sorted(unmerged, key=lambda ending: -ending.last_moment)
         self.name = conversations[-1]["project"]
         self.last_day = conversations[-1]["date"]
-        self.branches = sorted({*TRUNKS, *(conversation["branch"] for conversation in conversations)})
+        branches = {conversation["branch"] for conversation in conversations}
+        self.branches = sorted({*TRUNKS, *branches, *(ending.branch for ending in unmerged)})
         self.tasks = find_tasks(conversation for conversation in conversations if conversation["work"] or not has_work)
         self._has_work = has_work
         self._read_endings = read_endings
@@ -78,7 +90,8 @@ class ProjectWork:
 
     def folders_on(self, branch: str) -> list[str]:
         """Return where the latest conversations on a trunk or a detached HEAD were held, the latest first."""
-        endings = (self._ending_of(talk, talk["branch"]) for talk in self._talks_off_features(branch))
+        endings: list[Ending | None] = [ending for ending in self._unmerged if ending.branch in (branch, "")]
+        endings += [self._ending_of(talk, talk["branch"]) for talk in self._talks_off_features(branch)]
         return list(dict.fromkeys(ending.folder for ending in endings if ending and ending.folder))
 
     def merged_until(self, branch: str) -> float:
@@ -112,6 +125,14 @@ class ProjectWork:
         return self._main_tasks.get((conversation["session"], conversation["date"]))
 
     def own_work(self, place: Workplace | None) -> OwnWork:
+        own = self._merged_work(place)
+        latest = next((ending for ending in self._unmerged if _has_ended_in(ending, place)), None)
+        others = [talk for talk in own.conversations if latest and talk["session"] != latest.session]
+        if latest and all(_end(talk) < latest.last_moment for talk in others):
+            own.unmerged = latest
+        return own
+
+    def _merged_work(self, place: Workplace | None) -> OwnWork:
         if place and is_feature_branch(place.branch):
             return self._work_on_feature(place)
         if place:
@@ -179,6 +200,8 @@ class ProjectWork:
 
     def last_ending(self, own: OwnWork, place: Workplace | None) -> Ending | None:
         """A conversation that has gone on to another branch is quoted as it left this one."""
+        if own.unmerged:
+            return own.unmerged
         ending = None
         for talk in own.conversations:
             ending = self._ending_of(talk, place.branch) if place else None
@@ -193,6 +216,14 @@ class ProjectWork:
                 if other.session == ending.session and other.project == ending.project:
                     ending = msgspec.structs.replace(ending, request=other.request)
         return ending
+
+
+def _has_ended_in(ending: Ending, place: Workplace | None) -> bool:
+    if not place:
+        return True
+    if is_feature_branch(place.branch):
+        return ending.branch == place.branch
+    return ending.branch in (place.branch, "") and place.holds(ending.folder)
 
 
 def _end(conversation: DatedConversation) -> float:

@@ -114,8 +114,8 @@ def prompt_facts(sources: PromptSources, today: date, project: str, room: float)
 
 
 def host_length(text: str) -> int:
-    """Count characters as JavaScript does, in which the hosts with a limit are written."""
-    return len(text.encode("utf-16-le", "replace")) // 2
+    """Count characters as JavaScript does, in which the hosts with a limit are written. One writes `<` as `&lt;`."""
+    return len(text.replace("<", "&lt;").encode("utf-16-le", "replace")) // 2
 
 
 def _pin_lines(pins: list[str]) -> list[str]:

@@ -117,6 +117,9 @@ def _project_texts(prompts: Prompts) -> dict[str, object]:
             if work := prompts.project_work(name, read_endings):
                 status = ProjectStatus(work, prompts.work.get("closed", {}), prompts.today, translate, remember)
                 projects[name] = _texts_of(status, prompts.privacy_stamp(name))
+        if prompts.lacks_files():  # the inputs will be the same once they have arrived
+            endings.keep_only(())
+            own_lines.keep_only(())
         endings.drop_unused()
         own_lines.drop_unused()
     return {

@@ -1,15 +1,18 @@
 """The prompt text for one conversation. It keeps the status that it began with, since hosts cache their prompts."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 from functools import cache, cached_property, partial
+from typing import NamedTuple
 
 import msgspec
 
 from daymem.core import files, folders
 from daymem.core.checkouts import Checkout, find_checkout
+from daymem.core.private import session_key
 from daymem.core.project_names import name_in_table
 from daymem.core.projects import possible_projects
 from daymem.core.repositories import GitFailed
@@ -22,6 +25,7 @@ from daymem.site import paths
 from daymem.site.conversations import named_folders
 from daymem.site.privacy_filter import PrivacyFilteredIndex
 from daymem.site.shapes import Work
+from daymem.site.tasks import is_feature_branch
 from daymem.store.cache import Results, Step
 from daymem.store.folder import PROMPT_FILE
 
@@ -34,6 +38,13 @@ class KeptStatus(msgspec.Struct):
     project: str  # its folded name; empty if the diary had none for the folder
     text: str
     given_at: float  # in Unix seconds
+
+
+class UnmergedTalk(NamedTuple):
+    """What a joined device has sent, by a project's folded name."""
+
+    endings: defaultdict[str, list[Ending]]
+    hidden: defaultdict[str, set[str]]  # the keys of private sessions
 
 
 KEPT_STATUSES = Step("statuses", KeptStatus)  # by conversation, with `Prompts.privacy_stamp` as the inputs
@@ -79,7 +90,14 @@ class Prompts:
         if without_session:
             conversations = [row for row in conversations if row["session"] != without_session]
         has_work = any(known["name"].casefold() == project for known in self.work["projects"])
-        return ProjectWork(conversations, has_work, cache(read_endings)) if conversations else None
+        if not conversations:
+            return None
+        unmerged = [ending for ending in self._unmerged.endings[project] if ending.session != without_session]
+        return ProjectWork(conversations, has_work, cache(read_endings), unmerged, self.lacks_files)
+
+    def lacks_files(self) -> bool:
+        """Whether a file of the site that was needed so far could not be used."""
+        return bool(self.index and self.index.faults)
 
     def status(self, project: str, folder: str, session: str, tokens: int = STATUS_TOKENS) -> str:
         """Tell where the work in a folder stands now, without the asking conversation."""
@@ -117,11 +135,35 @@ class Prompts:
                 results.drop(subject)
 
     def privacy_stamp(self, project: str) -> str:
-        """Return a hash that changes when anything is forgotten, or a conversation of this project becomes private."""
-        hidden = []
-        if project and isinstance(self.index, PrivacyFilteredIndex):
-            hidden = self.index.hidden_sessions.get(project, [])
-        return files.digest(self._removals, hidden)
+        """Return a hash that changes when anything is forgotten, or a conversation of this project becomes private.
+
+        It also changes when the name goes, as the project is renamed or private as a whole. All unknown names have one.
+        """
+        if not any(row.name.casefold() == project for row in named_folders(self.work)):
+            return self._removals
+        hidden = set(self._unmerged.hidden[project])
+        if isinstance(self.index, PrivacyFilteredIndex):
+            hidden.update(self.index.hidden_sessions.get(project, ()))
+        return files.digest(self._removals, sorted(hidden))
+
+    @cached_property
+    def _unmerged(self) -> UnmergedTalk:
+        """A joined device may wait days for the writer, and its agents must take over from each other meanwhile."""
+        talk = UnmergedTalk(defaultdict(list), defaultdict(set))
+        for day, sent in sorted(self.memory.unmerged.items()):
+            shown = self.memory.index.load_day(day) if self.memory.index else None
+            sessions = {message["session"] for message in shown["messages"]} if shown else set()
+            for message in sent.messages:
+                if message["session"] not in sessions:
+                    talk.hidden[message.get("project", "").casefold()].add(session_key(message["session"]))
+            unmerged = {message["session"] for message in sent.messages}
+            at_work = {action["session"] for action in shown.get("actions", ())} if shown else set()
+            for ending in endings_of(shown) if shown else ():
+                # A personal question may be asked in a project's folder.
+                is_about_work = ending.session in at_work or is_feature_branch(ending.branch) or not ending.answer
+                if ending.session in unmerged and is_about_work:
+                    talk.endings[ending.project.casefold()].append(ending)
+        return talk
 
     def _removals_stamp(self) -> str:
         """Hash what this store has forgotten, and what was forgotten or excluded at the site's last build."""
