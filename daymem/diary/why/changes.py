@@ -18,9 +18,9 @@ from daymem.core.redact import redact
 from daymem.core.repositories import GitFailed
 from daymem.core.shapes import Action, Json
 from daymem.diary.reports import read_tasks
-from daymem.diary.why.checkout import UNCOMMITTED, Checkout, Commit
+from daymem.diary.why.checkout import UNCOMMITTED, Commit, GitReader
 from daymem.diary.why.commits import Trail, file_trail, line_at, line_trail
-from daymem.diary.why.evidence import SHORT_HASH, Evidence, ProjectWork, hash_of, holder_of, moment_of, subject_of
+from daymem.diary.why.evidence import SHORT_HASH, Evidence, EvidenceFinder, hash_of, holder_of, moment_of, subject_of
 from daymem.diary.why.excerpts import Topic, Words
 from daymem.diary.why.passages import Quotes, find_quotes
 from daymem.diary.why.target import TargetFinder, split_line
@@ -100,9 +100,9 @@ class Why:
         if self.line and self.target.is_on_disk and os.path.isdir(self.target.whole_path):
             raise DaymemError(f"{self.target.whole_path} is a folder, which has no lines. Ask without a line.")
         self._sessions = SessionTurns(index)
-        self._work = ProjectWork(tasks, self._sessions, self.target, named_folders(index.read_work()))
+        self._work = EvidenceFinder(tasks, self._sessions, self.target, named_folders(index.read_work()))
         self._words = Words(Analyser(index.tables["words"]))
-        self._checkout = Checkout(self.target.top)
+        self._checkout = GitReader(self.target.top)
         self._logged: list[Evidence] = []  # for each commit of the trail, if that is not from git
         try:
             self._trail = self._trail_from_git()

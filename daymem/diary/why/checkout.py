@@ -62,8 +62,8 @@ def checkout_around(folder: str) -> str:
     return ""
 
 
-class Checkout:
-    """A method raises GitFailed if git is missing, or cannot read the checkout."""
+class GitReader:
+    """Runs git in one checkout. A method raises GitFailed if git is missing, or cannot read it."""
 
     def __init__(self, top: str) -> None:
         self.top = top

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from daymem.core.errors import DaymemError
 from daymem.core.repositories import GitFailed
-from daymem.diary.why.checkout import UNCOMMITTED, BlamedLine, Checkout, Commit, bare_line
+from daymem.diary.why.checkout import UNCOMMITTED, BlamedLine, Commit, GitReader, bare_line
 from daymem.diary.why.target import Target
 
 EVERY_BRANCH = ("--branches", "--remotes")
@@ -30,7 +30,7 @@ def line_at(target: Target, lines: list[str], number: int) -> Line:
     return Line(lines[number - 1])
 
 
-def file_trail(checkout: Checkout, target: Target) -> Trail:
+def file_trail(checkout: GitReader, target: Target) -> Trail:
     is_folder = os.path.isdir(target.whole_path)
     history = checkout.history if is_folder else checkout.history_with_renames
     paths = [target.path]
@@ -49,7 +49,7 @@ def file_trail(checkout: Checkout, target: Target) -> Trail:
     return Trail(commits, remark=remark)
 
 
-def line_trail(checkout: Checkout, target: Target, number: int) -> Trail:
+def line_trail(checkout: GitReader, target: Target, number: int) -> Trail:
     path, revision, remark = target.path, "", ""
     lines = target.read_lines()
     if lines is None:
@@ -74,7 +74,7 @@ def line_trail(checkout: Checkout, target: Target, number: int) -> Trail:
     return Trail(commits, Line(line.text, neighbours), remark)
 
 
-def _last_version(checkout: Checkout, target: Target) -> str:
+def _last_version(checkout: GitReader, target: Target) -> str:
     """Return the last commit that had a file which is not on the disk."""
     for commit in checkout.history(target.path, "-1", "HEAD") or checkout.history(target.path, "-1", *EVERY_BRANCH):
         for revision in (commit.hash, *commit.parents):
@@ -84,13 +84,13 @@ def _last_version(checkout: Checkout, target: Target) -> str:
     raise DaymemError(f"{target.whole_path} is no file that git has, so it has no lines. Ask without a line.")
 
 
-def _has_only_moved(checkout: Checkout, line: BlamedLine) -> bool:
+def _has_only_moved(checkout: GitReader, line: BlamedLine) -> bool:
     """Git also follows a line that was copied, but whoever copies one has reasons of their own."""
     changed = checkout.changed_lines(line.hash)
     return checkout.is_skipped(line.hash) or bool(changed and bare_line(line.text) in changed.removed)
 
 
-def _commit_of(checkout: Checkout, line: BlamedLine) -> Commit:
+def _commit_of(checkout: GitReader, line: BlamedLine) -> Commit:
     if line.hash:
         return checkout.commit_of(line)
     paths = list(filter(None, [line.path, checkout.committed_path(line.path)]))

@@ -13,7 +13,7 @@ from daymem.core.private import session_key
 from daymem.core.project_names import NamedFolder
 from daymem.core.repositories import GitFailed
 from daymem.core.shapes import Action, MessageOrAction
-from daymem.diary.why.checkout import Checkout, Commit, bare_line, checkout_around
+from daymem.diary.why.checkout import Commit, GitReader, bare_line, checkout_around
 from daymem.diary.why.commits import Line
 from daymem.diary.why.excerpts import names_file
 from daymem.diary.why.shell_writes import Write, writes_of
@@ -55,7 +55,7 @@ def is_same_path(edited: str, path: str) -> bool:
     return is_within(path_key(edited), path_key(path)) if path else not is_absolute(edited)
 
 
-class ProjectWork:
+class EvidenceFinder:
     """The commits and conversations of the project that a file lies in."""
 
     def __init__(self, tasks: list[Task], sessions: SessionTurns, target: Target, table: list[NamedFolder]) -> None:
@@ -97,7 +97,7 @@ class ProjectWork:
                         return task
         return None
 
-    def behind(self, commit: Commit, checkout: Checkout, line: Line | None) -> Evidence:
+    def behind(self, commit: Commit, checkout: GitReader, line: Line | None) -> Evidence:
         versions = self._versions(commit, checkout)
         if not (change := next(versions, None)):
             return Evidence(steps=self._unplaced_steps(commit, checkout))
@@ -109,7 +109,7 @@ class ProjectWork:
                 return Evidence(change, steps)
         return evidence
 
-    def _versions(self, commit: Commit, checkout: Checkout) -> Iterator[GitChange]:
+    def _versions(self, commit: Commit, checkout: GitReader) -> Iterator[GitChange]:
         """Yield the commit as the diary has it, then those that it was amended, rebased or picked from or into."""
         if not commit.hash:
             return
@@ -133,7 +133,7 @@ class ProjectWork:
         """Return a commit, and those that it stands for if it is a squash or a merge."""
         return [change, *filter(None, map(self.changes.get, change.facts.get("holds", ())))]
 
-    def _behind_change(self, change: GitChange, commit: Commit, checkout: Checkout, line: Line | None) -> Evidence:
+    def _behind_change(self, change: GitChange, commit: Commit, checkout: GitReader, line: Line | None) -> Evidence:
         holders = self._held(change)
         if line and len(holders) > 1:
             holders = self._writers_of(line, holders, commit, checkout)
@@ -154,7 +154,7 @@ class ProjectWork:
                 steps += self._mentions(holder, commit)
         return Evidence(change, _in_order(steps), None if steps else self._commit_step(change))
 
-    def _writers_of(self, line: Line, holders: list[GitChange], commit: Commit, checkout: Checkout) -> list[GitChange]:
+    def _writers_of(self, line: Line, holders: list[GitChange], commit: Commit, checkout: GitReader) -> list[GitChange]:
         """Narrow a squash to the commits that added the line, as far as this clone still has them."""
         squash, *originals = holders
         adding, unknown = [], [squash]  # it holds the edits of commits that the diary never saw
@@ -217,7 +217,7 @@ class ProjectWork:
         top = checkout_around(folder)
         if top not in self._tops and is_within(whole_path, top):
             with suppress(GitFailed):
-                if self._target.top in Checkout(top).worktrees:
+                if self._target.top in GitReader(top).worktrees:
                     tops.append(top)
         return whole_path[len(max(tops, key=len)) + 1 :] if tops else ""
 
@@ -249,7 +249,7 @@ class ProjectWork:
                     return Step(conversation, action)
         return None
 
-    def _unplaced_steps(self, commit: Commit, checkout: Checkout) -> list[Step]:
+    def _unplaced_steps(self, commit: Commit, checkout: GitReader) -> list[Step]:
         """Return the steps behind what the diary has no commit for: it is not committed, or git was not read since."""
         if not checkout.is_own(commit):
             return []
@@ -286,7 +286,7 @@ class ProjectWork:
         if not folder or top == self._target.top:
             return True
         with suppress(GitFailed):
-            if top and Checkout(top).is_dirty(commit.paths[0]):
+            if top and GitReader(top).is_dirty(commit.paths[0]):
                 return False
         return bool(commit.hash) or is_on_disk(folder)
 

@@ -14,7 +14,7 @@ from daymem.core.patterns import regex
 from daymem.core.project_names import ProjectRef, name_in_table
 from daymem.core.projects import NO_CLUES, Projects, possible_projects, relative_path
 from daymem.core.repositories import GitFailed, read_repository
-from daymem.diary.why.checkout import Checkout, checkout_around
+from daymem.diary.why.checkout import GitReader, checkout_around
 from daymem.site.conversations import named_folders
 from daymem.site.index import SiteIndex
 from daymem.site.shapes import DatedConversation
@@ -111,7 +111,7 @@ class TargetFinder:
     def _has_known(self, target: Target) -> bool:
         """Whether the history of its own checkout has a file that is gone."""
         with suppress(GitFailed):
-            return target.has_repository and bool(Checkout(target.top).history(target.path, "-1", "--all"))
+            return target.has_repository and bool(GitReader(target.top).history(target.path, "-1", "--all"))
         return False
 
     def _in_another_checkout(self, gone: Target) -> Target | None:
@@ -136,7 +136,7 @@ class TargetFinder:
         for folder in list(folders):
             if Target(folder, "", project).has_repository:
                 with suppress(GitFailed):
-                    folders += Checkout(folder).worktrees
+                    folders += GitReader(folder).worktrees
         return sorted(dict.fromkeys(folders), key=lambda folder: not is_on_disk(folder))
 
     def _edited_paths(self, project: str) -> Iterable[str]:
@@ -154,7 +154,7 @@ class TargetFinder:
         tracked = []
         if exact[0].has_repository:
             with suppress(GitFailed):
-                tracked = Checkout(folders[0]).tracked_paths
+                tracked = GitReader(folders[0]).tracked_paths
         for paths in (tracked, sorted(set(self._edited_paths(project)))):
             if matching := [path for path in paths if path_key(f"/{path}").endswith(path_key(f"/{ending}"))]:
                 return [Target(folders[0], path, project) for path in matching]
@@ -165,7 +165,7 @@ def _as_tracked(target: Target) -> Target:
     """Spell a path as git does, which tells cases apart where the disk does not."""
     if target.has_repository and target.is_on_disk:
         with suppress(GitFailed):
-            tracked = Checkout(target.top).tracked_paths
+            tracked = GitReader(target.top).tracked_paths
             if target.path not in tracked:
                 for path in tracked:
                     other = target._replace(path=path)
