@@ -15,7 +15,7 @@ from daymem.search.query import Query, Term, remove_words
 from daymem.search.segments import Segmenter
 from daymem.search.shapes import Scope, Unit
 from daymem.search.spelling import Lookup
-from daymem.search.terms import Analyser
+from daymem.search.terms import JOINT, Analyser
 
 # The parts that a word may play in "what did I last buy to paint the fence in June".
 SUBJECT = "subject"  # fence
@@ -40,7 +40,7 @@ class Needs:
     def __init__(self, units: Sequence[Unit], query: Query, lookup: Lookup, scope: Scope, analyser: Analyser) -> None:
         self.words = needed_words(query, lookup, analyser)
         self.terms = with_true_strength(lookup.terms, self.words)
-        self.are_keywords = not query.is_question and len(self.words) <= MOST_KEYWORDS
+        self.are_few = len(self.words) <= MOST_KEYWORDS
         self.has_sure_date = not all(phrase.vague for phrase in query.dates)
         self._ranges = [(str(phrase.first), str(phrase.last)) for phrase in query.dates]
         self._days: dict[str, set[str]] = {}  # by word
@@ -132,10 +132,13 @@ class Parts:
             self.frames.update(map(analyser.stem, frames))
             self.light.update(map(analyser.stem, words["verbs"]))
         self.dates = " ".join(query.text[phrase.start : phrase.end] for phrase in query.dates if phrase.vague)
+        self.wanted = query.wanted.replace(JOINT, "")
 
     def of_spaced(self, term: Term) -> str:
         if term.typed in self.analyser.spaced_words(self.dates):
             return DATE
+        if term.kind == "word" and term.typed not in self.wanted:
+            return FRAME
         return self._listed(term.text) or (SUBJECT if term.strong else VERB)
 
     def of_unspaced(self, word: str) -> str:
@@ -146,7 +149,7 @@ class Parts:
         is_noun = word[-1] in self.words["nounEndings"]
         light = self.words["lightCharacters"]
         loose = set(light + self.words["dropAlone"] + self.words["functionCharacters"])
-        if loose.issuperset(word) and (len(word) == 1 or not is_noun):  # 去 and 看看, but not 上学
+        if loose.issuperset(word) and (len(word) == 1 or word[0] in light or not is_noun):  # 去 and 想学, but not 上学
             return LIGHT if word[0] in light else FRAME
         return VERB if len(word) == 1 and word in self.words["freeCharacters"] and not is_noun else SUBJECT
 
@@ -162,11 +165,9 @@ def unspaced_words(query: Query, lookup: Lookup, parts: Parts) -> list[NeededWor
         if term.kind == "run":
             counts[term.text] = sum(postings.values())
     listed = parts.frames | parts.light | {term.like for term in lookup.terms}
-    runs = parts.analyser.runs(
-        remove_words(query.searched, parts.words["earliestWords"] + parts.words["functionWords"])
-    )
+    runs = parts.analyser.runs(remove_words(query.wanted, parts.words["earliestWords"] + parts.words["functionWords"]))
     words = []
-    for run in runs or parts.analyser.runs(query.searched):
+    for run in runs or parts.analyser.runs(query.wanted):
         for word in Segmenter(run, counts, listed, parts.words).cut():
             ways = [covering_pairs(word), *synonym_ways(word, lookup)]
             words.append(NeededWord(word, parts.of_unspaced(word), ways))

@@ -47,7 +47,7 @@ class Query(NamedTuple):
     is_question: bool  # and not some bare words, each of which is meant
     runs: list[str]  # of unspaced script, without the question words
     text: str  # folded, and without its quoted phrases. The dates have their places in it
-    searched: str  # `text` without its question words and sure dates
+    wanted: str  # `text` without its sure dates and what only asks: "when", "how old", 哪家
 
 
 def remove_words(text: str, words: list[str]) -> str:
@@ -57,6 +57,12 @@ def remove_words(text: str, words: list[str]) -> str:
         if word in text:
             patterns.append(rf"\b{word}\b" if word.isascii() else word)
     return re.sub("|".join(patterns), " ", text, flags=re.ASCII) if patterns else text
+
+
+def remove_patterns(text: str, patterns: list[str]) -> str:
+    for pattern in patterns:
+        text = squeeze(re.sub(pattern, " ", text, flags=re.ASCII))
+    return text
 
 
 def has_any_word(text: str, words: list[str]) -> bool:
@@ -70,7 +76,8 @@ def parse_query(
     weights = tables["weights"]
     folded = squeeze(analyser.fold_with_joints(EMPHASIS.sub("", text)))
     phrases = list(filter(None, map(as_seen, QUOTED.findall(folded))))
-    unquoted = squeeze(QUOTED.sub(" | ", folded))
+    request = squeeze(QUOTED.sub(" | ", folded))
+    unquoted = remove_patterns(request, words["requests"]) or request
     dates = in_this_diary(
         find_dates(without_titles(unquoted, titles), today, tables["dates"]), unquoted, index, analyser
     )
@@ -89,9 +96,13 @@ def parse_query(
     asks_only_when = not has_subject and bool(dates or wants_recent)
 
     if asks_only_when:
-        searched = " ".join(unquoted[phrase.start : phrase.end] for phrase in dates if phrase.vague)
+        searched = wanted = " ".join(unquoted[phrase.start : phrase.end] for phrase in dates if phrase.vague)
     else:
-        searched = remove_words(cut_out(unquoted, [phrase for phrase in dates if not phrase.vague]), asking_words)
+        worded = cut_out(unquoted, [phrase for phrase in dates if not phrase.vague])
+        searched = remove_words(worded, asking_words)
+        wanted = remove_words(remove_patterns(worded, words["questionForms"]), asking_words)
+        if not find_terms(wanted, analyser, weights):
+            wanted = searched
     terms = weaken_verbs(find_terms(searched, analyser, weights), searched, analyser)
     terms += synonyms_of(terms, analyser, weights) + other_ways_to_go(searched, analyser)
     if terms and not asks_only_when:
@@ -99,7 +110,7 @@ def parse_query(
     for phrase in phrases:
         terms = phrase_terms(phrase, analyser, weights) + terms
     if not terms and not asks_only_when:
-        searched = unquoted
+        searched = wanted = unquoted
         terms = find_terms(searched, analyser, weights, keep_all=True)
     runs = analyser.runs(" ".join([searched, *phrases]))
     return Query(
@@ -109,10 +120,10 @@ def parse_query(
         date_only=asks_only_when and bool(dates),
         wants_recent=wants_recent,
         wants_change=wants_change,
-        is_question=has_any_word(unquoted, asking_words + words["askingWords"]),
+        is_question=unquoted != request or has_any_word(unquoted, asking_words + words["askingWords"]),
         runs=runs,
         text=unquoted,
-        searched=searched,
+        wanted=wanted,
     )
 
 

@@ -88,7 +88,8 @@ class Ranker:
         """A day that has only the date, or a piece of a word, is a last resort."""
         if self.query.phrases or self.needs.has_a_subject(candidate.day):
             return True
-        return not some_day_matches and not (self.needs.are_keywords and self.query.dates)
+        are_keywords = self.needs.are_few and not self.query.is_question
+        return not some_day_matches and not (are_keywords and self.query.dates)
 
     def best_first(self) -> list[Candidate]:
         candidates = self.days()
@@ -97,8 +98,8 @@ class Ranker:
         for candidate in leading:
             candidate.passage = self.read(candidate).score / (top or 1)
         ordered = in_order(candidates, self.weights["passageShare"], self.weights)
-        # A day may have all the words of a sentence by chance, while the day that is meant lacks one.
-        if self.needs.are_keywords:
+        # A day may have all the words of a long sentence by chance, while the day that is meant lacks one.
+        if self.needs.are_few:
             ordered.sort(key=lambda candidate: candidate.near)
         return ordered
 

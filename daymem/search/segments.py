@@ -15,7 +15,7 @@ LISTED_COHESION = 2  # above that of any other pair
 AFTER_A_VERB = "过着"  # particles there, and else the start of a word: 养过猫, but 过敏
 
 # How surely a character that no pair has taken belongs to a neighbour.
-NOT_AT_ALL, UNKNOWN_ENDING, LOOSE_NEIGHBOUR, KNOWN_ENDING, UNKNOWN_WORD, SURE_ENDING = range(6)
+NOT_AT_ALL, LIGHT_VERB, UNKNOWN_ENDING, LOOSE_NEIGHBOUR, KNOWN_ENDING, UNKNOWN_WORD, SURE_ENDING = range(7)
 
 
 class Segmenter:
@@ -95,7 +95,10 @@ class Segmenter:
         if self._stands_alone(char):
             return self._bond_of_lone_character(at, neighbour, cohesion)
         if not self.paired[neighbour]:
-            return LOOSE_NEIGHBOUR if self._stands_alone(self.run[neighbour]) else UNKNOWN_WORD
+            other = self.run[neighbour]
+            if other == self.words["goingCharacters"][0] or (other in self.words["lightCharacters"] and not cohesion):
+                return LIGHT_VERB  # the 节 of 端午节去, the 吉 of 学吉他
+            return LOOSE_NEIGHBOUR if self._stands_alone(other) else UNKNOWN_WORD
         if cohesion > LEAST_COHESION:
             return SURE_ENDING
         return KNOWN_ENDING if cohesion else UNKNOWN_ENDING
@@ -105,6 +108,8 @@ class Segmenter:
         ends_a_noun = neighbour < at and char in self.words["nounEndings"] and char not in self.words["dropAlone"]
         if ends_a_noun and (cohesion or at == len(self.run) - 1):  # 演唱会, 流浪猫
             return KNOWN_ENDING
+        if at == 0 and char in self.words["placeCharacters"] and not self.paired[neighbour]:  # 中秋节
+            return NOT_AT_ALL if self._stands_alone(self.run[neighbour]) else UNKNOWN_WORD
         if char in self.loose:
             return NOT_AT_ALL
         if not any(self.joined[max(0, at - 2) : at + 2]):  # it is beside no word: 买车

@@ -15,6 +15,8 @@ class Words(TypedDict):
     simplified: NotRequired[str]
     stopWords: list[str]
     questionWords: list[str]
+    requests: list[str]  # patterns for the words around a question, such as "tell me about". They are not searched
+    questionForms: list[str]  # and for those that an answer does not repeat, such as "how old". They are not needed
     emptyWords: list[str]  # words that do not say what to look for
     recencyWords: list[str]
     earliestWords: list[str]
@@ -22,6 +24,7 @@ class Words(TypedDict):
     lightCharacters: str  # the same in Chinese, where a pair of them is no subject either
     goingCharacters: str  # "to go", and then other verbs that stand before a place
     functionCharacters: str  # prepositions, adverbs and the like, which a matching day need not have
+    placeCharacters: str  # those of them that follow a noun (桌上), and otherwise start a word (中秋)
     freeCharacters: str  # verbs and nouns of one character, which are no part of the word beside them,
     nounEndings: str  # unless they are one of these and stand after it
     functionWords: list[str]  # that a matching day need not have

@@ -81,7 +81,11 @@ def neighbours(folded: str, name: re.Match[str], wording: Wording) -> list[tuple
             spans.append((start - 2, start))
         if after := run.match(folded[end : end + 2].removesuffix("的")):
             spans.append((end, end + after.end()))
-    return [(first, last) for first, last in spans if is_subject(folded[first:last], wording)]
+        if run.fullmatch(following := folded[end : end + 3]) and len(following) == 3:
+            has_first, has_second = (bool(wording.index.lookup(pair)) for pair in (following[:2], following[1:]))
+            if has_second and (following[0] == "的" or not has_first):
+                spans.append((end, end + (3 if following[0] == "的" else 1)))  # 星期三的情事, 五月天演唱会
+    return [(first, last) for first, last in spans if is_subject(folded[first:last].removeprefix("的"), wording)]
 
 
 def title_with(text: str, name: re.Match[str], start: int, end: int, wording: Wording) -> str | None:
@@ -98,6 +102,8 @@ def title_with(text: str, name: re.Match[str], start: int, end: int, wording: Wo
     else:
         marked = IN_TITLE_MARKS.findall(wording.analyser.fold("\n".join(texts)))
         is_title = any(title in words for words in marked)
+        if neighbour[0] == "的":  # as after any date
+            return title if is_title else None
         if len(neighbour) == 1:  # which is no word by itself. After a weekday it is more often a verb
             return title if is_title or name[0].endswith("月") else None
         is_title = is_title or (is_all and start < name.start())  # a date would stand before its event

@@ -10,7 +10,7 @@ class Needs {
   constructor(units, query, lookup, scope, analyser) {
     this.words = neededWords(query, lookup, analyser);
     this.terms = withTrueStrength(lookup.terms, this.words);
-    this.areKeywords = !query.isQuestion && this.words.length <= MOST_KEYWORDS;
+    this.areFew = this.words.length <= MOST_KEYWORDS;
     this.hasSureDate = query.dates.some((phrase) => !phrase.vague);
     this.ranges = query.dates.map((phrase) => [isoDay(phrase.first), isoDay(phrase.last)]);
     this.days = new Map();
@@ -90,10 +90,12 @@ class Parts {
     this.frames = stems([...words.functionWords, ...frames]);
     this.light = stems(query.isQuestion ? words.verbs : []);
     this.dates = query.dates.filter((phrase) => phrase.vague).map((phrase) => query.text.slice(phrase.start, phrase.end)).join(" ");
+    this.wanted = query.wanted.replaceAll(JOINT, "");
   }
 
   ofSpaced(term) {
     if (this.analyser.spacedWords(this.dates).includes(term.typed)) return DATE;
+    if (term.kind === "word" && !this.wanted.includes(term.typed)) return FRAME;
     return this.listed(term.text) || (term.strong ? SUBJECT : VERB);
   }
 
@@ -103,7 +105,8 @@ class Parts {
     const chars = characters(word), { nounEndings, lightCharacters, dropAlone, functionCharacters, freeCharacters } = this.words;
     const isNoun = nounEndings.includes(chars.at(-1));
     const loose = lightCharacters + dropAlone + functionCharacters;
-    if (chars.every((char) => loose.includes(char)) && (chars.length === 1 || !isNoun)) return lightCharacters.includes(chars[0]) ? LIGHT : FRAME;
+    const isLight = lightCharacters.includes(chars[0]);
+    if (chars.every((char) => loose.includes(char)) && (chars.length === 1 || isLight || !isNoun)) return isLight ? LIGHT : FRAME;
     return chars.length === 1 && freeCharacters.includes(word) && !isNoun ? VERB : SUBJECT;
   }
 
@@ -117,8 +120,8 @@ function unspacedWords(query, lookup, parts) {
   const counts = new Map();
   for (const [at, term] of lookup.terms.entries()) if (term.kind === "run") counts.set(term.text, total([...lookup.postings[at].values()]));
   const listed = new Set([...parts.frames, ...parts.light, ...lookup.terms.map((term) => term.like)]);
-  let runs = parts.analyser.runs(removeWords(query.searched, [...parts.words.earliestWords, ...parts.words.functionWords]));
-  if (!runs.length) runs = parts.analyser.runs(query.searched);
+  let runs = parts.analyser.runs(removeWords(query.wanted, [...parts.words.earliestWords, ...parts.words.functionWords]));
+  if (!runs.length) runs = parts.analyser.runs(query.wanted);
   const words = runs.flatMap((run) => new Segmenter(run, counts, listed, parts.words).cut());
   return words.map((word) => ({ text: word, part: parts.ofUnspaced(word), ways: [coveringPairs(word), ...synonymWays(word, lookup)] }));
 }

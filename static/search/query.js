@@ -14,6 +14,10 @@ function removeWords(text, words) {
   return patterns.length ? text.replace(new RegExp(patterns.join("|"), "g"), " ") : text;
 }
 
+function removePatterns(text, patterns) {
+  return patterns.reduce((rest, pattern) => squeeze(rest.replace(new RegExp(pattern, "gu"), " ")), text);
+}
+
 function hasAnyWord(text, words) {
   return removeWords(text, words) !== text;
 }
@@ -22,7 +26,8 @@ function parseQuery(text, today, index, analyser, tables, titles = []) {
   const { words } = analyser, { weights } = tables;
   const folded = squeeze(analyser.foldWithJoints(text.replace(EMPHASIS, "")));
   const phrases = [...folded.matchAll(QUOTED)].map((match) => asSeen(match[1])).filter(Boolean);
-  const unquoted = squeeze(folded.replace(QUOTED, " | "));
+  const request = squeeze(folded.replace(QUOTED, " | "));
+  const unquoted = removePatterns(request, words.requests) || request;
   let dates = inThisDiary(findDates(withoutTitles(unquoted, titles), today, tables.dates), unquoted, index, analyser);
   const undated = cutOut(unquoted, dates);
   const wantsRecent = hasAnyWord(undated, words.recencyWords);
@@ -38,21 +43,27 @@ function parseQuery(text, today, index, analyser, tables, titles = []) {
   const hasSubject = phrases.length > 0 || findTerms(subject, analyser, weights).length > 0;
   const asksOnlyWhen = !hasSubject && (dates.length > 0 || wantsRecent);
 
-  let searched = asksOnlyWhen
-    ? dates.filter((phrase) => phrase.vague).map((phrase) => unquoted.slice(phrase.start, phrase.end)).join(" ")
-    : removeWords(cutOut(unquoted, dates.filter((phrase) => !phrase.vague)), askingWords);
+  let searched, wanted;
+  if (asksOnlyWhen) {
+    searched = wanted = dates.filter((phrase) => phrase.vague).map((phrase) => unquoted.slice(phrase.start, phrase.end)).join(" ");
+  } else {
+    const worded = cutOut(unquoted, dates.filter((phrase) => !phrase.vague));
+    searched = removeWords(worded, askingWords);
+    wanted = removeWords(removePatterns(worded, words.questionForms), askingWords);
+    if (!findTerms(wanted, analyser, weights).length) wanted = searched;
+  }
   let terms = weakenVerbs(findTerms(searched, analyser, weights), searched, analyser);
   terms.push(...synonymsOf(terms, analyser, weights), ...otherWaysToGo(searched, analyser));
   if (terms.length && !asksOnlyWhen) terms.push(...dateTerms(unquoted, dates, analyser, weights));
   for (const phrase of phrases) terms.unshift(...phraseTerms(phrase, analyser, weights));
   if (!terms.length && !asksOnlyWhen) {
-    searched = unquoted;
+    searched = wanted = unquoted;
     terms = findTerms(searched, analyser, weights, true);
   }
   const runs = analyser.runs([searched, ...phrases].join(" "));
   const dateOnly = asksOnlyWhen && dates.length > 0;
-  const isQuestion = hasAnyWord(unquoted, [...askingWords, ...words.askingWords]);
-  return { terms: distinct(terms), phrases, dates, dateOnly, wantsRecent, wantsChange, isQuestion, runs, text: unquoted, searched };
+  const isQuestion = unquoted !== request || hasAnyWord(unquoted, [...askingWords, ...words.askingWords]);
+  return { terms: distinct(terms), phrases, dates, dateOnly, wantsRecent, wantsChange, isQuestion, runs, text: unquoted, wanted };
 }
 
 function asksForFirstDay(text, subject, analyser, weights) {

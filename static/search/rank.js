@@ -73,7 +73,8 @@ class Ranker {
 
   isNear(candidate, someDayMatches) {
     if (this.query.phrases.length || this.needs.hasASubject(candidate.day)) return true;
-    return !someDayMatches && !(this.needs.areKeywords && this.query.dates.length);
+    const areKeywords = this.needs.areFew && !this.query.isQuestion;
+    return !someDayMatches && !(areKeywords && this.query.dates.length);
   }
 
   async bestFirst() {
@@ -83,7 +84,7 @@ class Ranker {
     const top = greatest(readings.map((reading) => reading.score));
     for (const [at, candidate] of leading.entries()) candidate.passage = readings[at].score / (top || 1);
     const ordered = inOrder(candidates, this.weights.passageShare, this.weights);
-    return this.needs.areKeywords ? ordered.sort((left, right) => left.near - right.near) : ordered;
+    return this.needs.areFew ? ordered.sort((left, right) => left.near - right.near) : ordered;
   }
 
   leading(candidates) {

@@ -4,7 +4,7 @@
 const LEAST_COHESION = 0.05;
 const LISTED_COHESION = 2;
 const AFTER_A_VERB = "过着";
-const [NOT_AT_ALL, UNKNOWN_ENDING, LOOSE_NEIGHBOUR, KNOWN_ENDING, UNKNOWN_WORD, SURE_ENDING] = [0, 1, 2, 3, 4, 5];
+const [NOT_AT_ALL, LIGHT_VERB, UNKNOWN_ENDING, LOOSE_NEIGHBOUR, KNOWN_ENDING, UNKNOWN_WORD, SURE_ENDING] = [0, 1, 2, 3, 4, 5, 6];
 
 class Segmenter {
   constructor(run, counts, listed, words) {
@@ -71,7 +71,11 @@ class Segmenter {
     const char = this.run[at], cohesion = this.cohesions[gap];
     if (!this.paired[neighbour] && this.isParticle(neighbour)) return NOT_AT_ALL;
     if (this.standsAlone(char)) return this.bondOfLoneCharacter(at, neighbour, cohesion);
-    if (!this.paired[neighbour]) return this.standsAlone(this.run[neighbour]) ? LOOSE_NEIGHBOUR : UNKNOWN_WORD;
+    if (!this.paired[neighbour]) {
+      const other = this.run[neighbour];
+      if (other === this.words.goingCharacters[0] || (this.words.lightCharacters.includes(other) && !cohesion)) return LIGHT_VERB;
+      return this.standsAlone(other) ? LOOSE_NEIGHBOUR : UNKNOWN_WORD;
+    }
     if (cohesion > LEAST_COHESION) return SURE_ENDING;
     return cohesion ? KNOWN_ENDING : UNKNOWN_ENDING;
   }
@@ -80,6 +84,9 @@ class Segmenter {
     const char = this.run[at];
     const endsANoun = neighbour < at && this.words.nounEndings.includes(char) && !this.words.dropAlone.includes(char);
     if (endsANoun && (cohesion || at === this.run.length - 1)) return KNOWN_ENDING;
+    if (at === 0 && this.words.placeCharacters.includes(char) && !this.paired[neighbour]) {
+      return this.standsAlone(this.run[neighbour]) ? NOT_AT_ALL : UNKNOWN_WORD;
+    }
     if (this.loose.includes(char)) return NOT_AT_ALL;
     if (!this.joined.slice(Math.max(0, at - 2), at + 2).includes(true)) return LOOSE_NEIGHBOUR;
     return cohesion && neighbour > at && this.paired[neighbour] ? KNOWN_ENDING : NOT_AT_ALL;

@@ -62,8 +62,13 @@ function neighbours(folded, name, wording) {
     const [after] = wording.analyser.runs(following);
     if (lengthOf(before) === 2 && wording.analyser.runs(before)[0] === before) spans.push([start - before.length, start]);
     if (after && following.startsWith(after)) spans.push([end, end + after.length]);
+    const three = firstOf(folded.slice(end), 3), chars = characters(three);
+    if (chars.length === 3 && wording.analyser.runs(three)[0] === three) {
+      const [hasFirst, hasSecond] = pairwise(chars).map((pair) => wording.index.lookup(pair.join("")).size > 0);
+      if (hasSecond && (chars[0] === "的" || !hasFirst)) spans.push([end, end + (chars[0] === "的" ? three : chars[0]).length]);
+    }
   }
-  return spans.filter(([first, last]) => isSubject(folded.slice(first, last), wording));
+  return spans.filter(([first, last]) => isSubject(folded.slice(first, last).replace(/^的/, ""), wording));
 }
 
 async function titleWith(text, name, start, end, wording) {
@@ -80,6 +85,7 @@ async function titleWith(text, name, start, end, wording) {
   } else {
     const marked = wording.analyser.fold(texts.join("\n")).match(IN_TITLE_MARKS) ?? [];
     isTitle = marked.some((words) => words.includes(title));
+    if (neighbour[0] === "的") return isTitle ? title : null;
     if (lengthOf(neighbour) === 1) return isTitle || name[0].endsWith("月") ? title : null;
     isTitle ||= isAll && start < name.index;
   }
