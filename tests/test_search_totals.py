@@ -124,11 +124,11 @@ def test_going_to_a_place_also_finds_arriving_there(diary):
     assert sorted(diary.found("上次去武汉")[:2]) == ["2026-03-01", "2026-03-02"]
 
 
-def test_a_few_bare_words_have_their_matches_first(user):
+def test_a_short_question_and_a_few_bare_words_have_their_matches_first(user):
     user.add(said("2026-10-01", "walrus " * 9), said("2026-10-02", "a walrus and a kettle, " + "and so on " * 200))
     user.add(*(said(f"2026-10-1{n}", "kettle") for n in range(9)))
     assert user.found("walrus kettle")[:2] == ["2026-10-02", "2026-10-01"]
-    assert user.found("where was the walrus kettle")[:2] == ["2026-10-01", "2026-10-02"]
+    assert user.found("where was the walrus kettle")[:2] == ["2026-10-02", "2026-10-01"]
 
 
 def test_pages_hold_each_day_once_and_the_same_total(diary):
