@@ -14,6 +14,7 @@ from support.shop import Shop
 from support.user import holders, need, said, write_jsonl
 
 import daymem
+from daymem.core import repositories
 from daymem.core.text import estimate_tokens
 from daymem.diary.prompt import host_length
 
@@ -145,6 +146,7 @@ def test_a_conversation_that_moved_on_is_quoted_as_it_left_each_branch(shop, use
 def test_a_repository_with_a_reftable(user, home, monkeypatch):
     if folder := os.environ.get("TEST_NEW_GIT"):
         monkeypatch.setenv("PATH", folder, prepend=os.pathsep)
+        monkeypatch.setattr(repositories, "_program", repositories._program.__wrapped__)  # it has found the older
     (home / ".config/git").mkdir(parents=True)
     (home / ".config/git/config").write_text("[init]\ndefaultRefFormat = reftable\n", encoding="utf-8")
     shop = Shop(user, home).at(user.day(2))

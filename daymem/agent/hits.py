@@ -11,8 +11,9 @@ from daymem.search.phrases import readable
 from daymem.search.snippets import HEADING_MARK
 from daymem.search.terms import squeeze
 
-EXCERPTS = (700, 450, 300)  # characters, for the best passages. The others have their snippet
-DAYS_IN_FULL = 2  # with each conversation that matches. Of a later day only the best is quoted
+EXCERPTS = (700, 400)  # characters, for the best passages. The others have their snippet
+DAYS_IN_FULL = 1  # with each conversation that matches. Of a later day only the best is quoted
+DAYS_WITH_OTHERS = 2  # that at least name their other conversations
 TITLE, SHORTEST_REPLY = 70, 150
 TIMELINE_LEAD = 15  # characters before the first match
 ANCHOR = 20  # characters from the first match on, by which a snippet is found in its message
@@ -42,8 +43,9 @@ class HitWriter:
             quoted = passages if rank < DAYS_IN_FULL else passages[:1]
             for passage in quoted:
                 lines += self._passage_lines(hit, passage)
-            for passage in passages[len(quoted) :]:
-                lines.append(f"  Also in: {one_line(passage.conversation, TITLE // 2)}{_citation(passage, None)}")
+            if rank < DAYS_WITH_OTHERS:
+                for passage in passages[len(quoted) :]:
+                    lines.append(f"  Also in: {one_line(passage.conversation, TITLE // 2)}{_citation(passage, None)}")
             if not hit.passages:
                 lines.append(f"{hit.date} {one_line(hit.title, TITLE)}{near_label(hit)}")
         return lines
@@ -51,7 +53,7 @@ class HitWriter:
     def _passage_lines(self, hit: Hit, passage: Passage) -> list[str]:
         context = self._contexts.of(str(hit.date), passage)
         length = next(self._excerpts, 0)
-        title = one_line(passage.conversation or hit.title, TITLE)
+        title = one_line(passage.conversation or hit.title, TITLE if length else 2 * TITLE // 3)
         if passage.project:
             title += f" [{passage.project}]"
         title += near_label(hit)

@@ -32,6 +32,7 @@ LEAD = 500  # before the words that a search found deep in a message
 LEAST_CUT = 150  # to say that less is missing would save nothing
 COMMAND, FAILURE = 100, 300
 MOST_NOTABLE = 4  # actions of a run that have a line of their own
+AFTER_PER_BEFORE = 3  # characters after the hit, for each before it
 DAYS_AROUND = 5  # of the session, on each side
 
 Item = list[Dated]  # a message, the hit, or a run of actions
@@ -213,12 +214,12 @@ def _first_page(items: list[Item], hit: Dated, offset: int) -> tuple[Window, ran
     for place, limit in ((at, HIT), (request, REQUEST), (reason, REASON), (interjection, REQUEST), (ending, ENDING)):
         window.add(place, limit)
 
-    # It grows on the side that has less, and leaves the hit's turn only when it has all of that.
+    # It grows mostly forward, where a theory is confirmed or dropped, and first covers the hit's own turn.
     first = last = at
     for bounds in (range(max(request, 0), turn_end), range(len(items))):
         can_go_back = can_go_on = True
         while can_go_back or can_go_on:
-            has_less_before = window.size(range(first, at)) <= window.size(range(at + 1, last + 1))
+            has_less_before = AFTER_PER_BEFORE * window.size(range(first, at)) <= window.size(range(at + 1, last + 1))
             if can_go_back and (has_less_before or not can_go_on):
                 can_go_back = first - 1 in bounds and window.add(first - 1, _usual_limit(items[first - 1]))
                 first -= can_go_back

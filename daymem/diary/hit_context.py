@@ -25,11 +25,21 @@ SHORTEST_ERROR, LEAST_SHARE = 12, 0.7
 WORD = regex(r"[a-z0-9_]+|[^\W\x00-\x7f]+")
 
 
+class Changes(NamedTuple):
+    """What git says of a session's edits and commits around a hit, the nearest first."""
+
+    in_turn: list[GitFacts]
+    later: list[GitFacts]
+    earlier: list[GitFacts]
+
+
 class Context(NamedTuple):
     record: Record | None = None  # the passage's message or action
     task: TaskFacts | None = None
     retry: Retry | None = None
     edits_dropped: bool = False  # its turn changed files, and none of that was committed or waits to be
+    by_branch_only: bool = False  # people also talk of the next thing on the branch of the last
+    next_task: TaskFacts | None = None  # then the other one that the conversation's next edits went into
 
 
 def context_lines(context: Context, is_brief: bool = False, is_task_repeated: bool = False) -> list[str]:
@@ -38,7 +48,10 @@ def context_lines(context: Context, is_brief: bool = False, is_task_repeated: bo
     if context.retry and context.record:
         lines += retry_lines(context.retry, context.record["id"], with_remark=not is_brief)
     if context.task:
-        lines.append(task_line(context.task, is_task_repeated, with_effort=not is_brief))
+        label = "Said on the branch of" if context.by_branch_only else "Task"
+        lines.append(task_line(context.task, is_task_repeated, not (is_brief or context.by_branch_only), label))
+    if context.next_task:
+        lines.append(task_line(context.next_task, with_effort=not is_brief, label="The next edits went into"))
     if context.edits_dropped and context.task and context.task["status"] != "talk":
         lines.append("No known commit holds the edits of this turn.")
     return lines
@@ -109,23 +122,37 @@ class HitContexts:
         conversations = published.get("conversations", ())
         if not (passage.project and any(talk["work"] for talk in conversations if talk["session"] == passage.session)):
             return Context(record, None, retry)
-        in_turn, others = self._changes_around(day, record) if record and record["source"] != GIT else ([], [])
-        task = self._task(day, passage, record.get("branch", "") if record else "", in_turn, others)
-        edits_dropped = bool(in_turn) and all(facts["state"] == "dropped" for facts in in_turn)
-        return Context(record, self._facts(task) if task else None, retry, edits_dropped)
+        is_talk = record and record["source"] != GIT
+        changes = self._changes_around(day, record) if record and is_talk else Changes([], [], [])
+        project = passage.project.casefold()
+        tasks = self._tasks_by_conversation.get((day, passage.session), [])
+        tasks = [task for task in tasks if task.project.casefold() == project]
+        if not (task := self._task(day, project, record.get("branch", "") if record else "", tasks, changes)):
+            return Context(record, None, retry)
+        edits_dropped = bool(changes.in_turn) and all(facts["state"] == "dropped" for facts in changes.in_turn)
+        context = Context(record, self._facts(task), retry, edits_dropped)
+        if not is_talk or not task.changes or _tasks_holding(changes.in_turn, tasks):
+            return context
+        next_task = next(iter(_tasks_holding(changes.later, tasks)), task)
+        if next_task is not task:
+            return context._replace(by_branch_only=True, next_task=self._facts(next_task))
+        return context._replace(by_branch_only=not _has_gone_into(passage.session, task))
 
-    def _changes_around(self, day: str, record: Record) -> tuple[list[GitFacts], list[GitFacts]]:
-        """Return what git says of the session's edits and commits: those of this turn, and the rest. Nearest first."""
+    def _changes_around(self, day: str, record: Record) -> Changes:
         dated = session_records(self._index, session_key(record["session"]), [day], record["id"])
         at = dated.index(Dated(day, record))
         turn = turn_around(dated, at)
-        in_turn: list[GitFacts] = []
-        others: list[GitFacts] = []
+        changes = Changes([], [], [])
         for place in [*range(at, len(dated)), *reversed(range(at))]:
             action = dated[place].record
             if is_action(action) and "git" in action and action["source"] != GIT:
-                (in_turn if place in turn else others).append(action["git"])
-        return in_turn, others
+                if place in turn:
+                    changes.in_turn.append(action["git"])
+                elif place > at:
+                    changes.later.append(action["git"])
+                else:
+                    changes.earlier.append(action["git"])
+        return changes
 
     def other_side(self, day: str, record: Record) -> PublishedMessage | None:
         """Return the agent's last reply to the person's message; for anything else, what the person had last said."""
@@ -146,20 +173,15 @@ class HitContexts:
                 reply = later
         return reply
 
-    def _task(
-        self, day: str, passage: Passage, branch: str, in_turn: list[GitFacts], others: list[GitFacts]
-    ) -> Task | None:
+    def _task(self, day: str, project: str, branch: str, tasks: list[Task], changes: Changes) -> Task | None:
         """A conversation may go into several tasks. Its turn's edits tell which; else its branch, or the next edits."""
-        project = passage.project.casefold()
-        tasks = self._tasks_by_conversation.get((day, passage.session), [])
-        tasks = [task for task in tasks if task.project.casefold() == project]
-        of_turn = _tasks_holding(in_turn, tasks)
+        of_turn = _tasks_holding(changes.in_turn, tasks)
         if is_feature_branch(branch):
             for task in of_turn or [*tasks, *self._tasks]:
                 is_on_branch = any(change.branch == branch for change in task.changes)
                 if is_on_branch and task.project.casefold() == project and task.days[0] <= day <= task.days[-1]:
                     return task
-        return next(iter(of_turn or _tasks_holding(others, tasks) or tasks), None)
+        return next(iter(of_turn or _tasks_holding(changes.later + changes.earlier, tasks) or tasks), None)
 
     def _failed_command(self, day: PublishedDay, record: Record) -> ActionRecord | None:
         """Return the hit if it is one, or the command whose output it is, or one whose error is what was asked for.
@@ -194,6 +216,16 @@ class HitContexts:
         if later_days and not retry["passed"]:
             retry = find_retry(dated + session_records(self._index, key, later_days), at, failed)
         return retry
+
+
+def _has_gone_into(session: str, task: Task) -> bool:
+    """Whether the task has any edit or commit of the session's."""
+    ids = {change.id for change in task.changes}
+    for talk in task.talks:
+        has_edits = talk.is_uncommitted or not ids.isdisjoint(talk.conversation.get("heldBy", ()))
+        if has_edits and talk.conversation["session"] == session:
+            return True
+    return False
 
 
 def _tasks_holding(changes: list[GitFacts], tasks: list[Task]) -> list[Task]:

@@ -130,16 +130,16 @@ class Asked:
         return not self.names.isdisjoint(map(str.casefold, names))
 
 
-def task_line(facts: TaskFacts, is_repeated: bool = False, with_effort: bool = True) -> str:
+def task_line(facts: TaskFacts, is_repeated: bool = False, with_effort: bool = True, label: str = "Task") -> str:
     """Return the line that stands with a hit."""
     if facts["status"] == "talk":
-        return f"Task: {facts['outcome']}"
+        return f"{label}: {facts['outcome']}"
     title = one_line(facts["title"], 30 if is_repeated else LONGEST_NAME)
     if numbers := _listed([*facts["tickets"], *facts["labels"]]):
         title += f" ({numbers})"
     if is_repeated or not with_effort:
-        return f"Task: {title}: {facts['outcome']}"
-    return f"Task: {title}: {facts['outcome']}; {_effort(facts)}"
+        return f"{label}: {title}: {facts['outcome']}"
+    return f"{label}: {title}: {facts['outcome']}; {_effort(facts)}"
 
 
 def named_task_lines(facts: TaskFacts) -> list[str]:
