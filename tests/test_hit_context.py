@@ -130,6 +130,23 @@ def test_in_a_conversation_of_two_tasks_a_hit_has_that_of_its_turn(shop, user):
         assert passage["task"]["status"] == status
 
 
+def test_talk_of_the_next_thing_on_the_branch_of_the_last_is_not_given_that_task(shop, user):
+    shop.branch("fix-footer", "Mend the footer")
+    shop.session("aside", "fix-footer").user("Is the kettle descaled?").agent("No.").run("ls").give(user)
+    session = shop.session("next", "fix-footer").user("How would valkey help?").agent("It is shared.")
+    shop.branch("try-valkey")
+    session.at(shop.time.isoformat()).shared["gitBranch"] = "try-valkey"
+    session.user("Do it").edit("cache.py")
+    shop.commit("Share the sessions", ["cache.py"])
+    shop.merge("try-valkey")
+    session.give(user)
+    for text in both(user, '"would valkey help"'):
+        assert "Said on the branch of: Mend the footer: not merged" in text and "Task:" not in text
+        assert "The next edits went into: Share the sessions: merged" in text
+    for text in both(user, "kettle"):
+        assert "Said on the branch of: Mend the footer" in text and "next edits" not in text
+
+
 def test_a_turn_whose_edits_were_undone_is_marked_within_a_merged_task(shop, user):
     session = shop.session("one").user("Try a mutex").edit("mutex.py").user("No, use a lease").edit("lease.py")
     shop.commit("Take it", ["lease.py"])
