@@ -63,6 +63,19 @@ def test_the_pages_before_and_after_a_window_miss_nothing(user, long_turn):
     assert "module41 " in "".join(all_pages(user, "memory_read", date=DAY, level=3))
 
 
+def test_a_window_tells_in_brief_what_the_person_made_of_the_answer(user):
+    session = Session().user("Guard the ledger").edit("lock.py").agent("A mutex is the way.")
+    for number in range(12):
+        session.user(f"Explain part {number}").agent("At length. " * 300)
+    session.user("No mutex after all, take a lease").edit("lock.py").agent("Done.").give(user)
+    found = user.tool("memory_search", query='"mutex is the way"').text
+    assert "The user said next: Explain part 0" in found
+    text = user.tool("memory_read", date=DAY, message=re.search(r"\(message (\S+)\)", found)[1]).text
+    later = re.search(r"- No mutex after all, take a lease \(message (\S+)\)", text)
+    assert later and len(text) < 6000
+    assert "Done." in user.tool("memory_read", date=DAY, message=later[1]).text
+
+
 def test_a_window_crosses_midnight_and_an_id_needs_only_a_near_date(user):
     session = Session(start=f"{DAY}T15:58").user("Why is the cache cold?")
     session.at(f"{DAY}T16:05").agent("A timer clears it.").give(user)

@@ -14,7 +14,7 @@ from daymem.search.terms import squeeze
 EXCERPTS = (700, 400)  # characters, for the best passages. The others have their snippet
 DAYS_IN_FULL = 1  # with each conversation that matches. Of a later day only the best is quoted
 DAYS_WITH_OTHERS = 2  # that at least name their other conversations
-TITLE, SHORTEST_REPLY = 70, 150
+TITLE, SHORTEST_REPLY, NEXT_REQUEST = 70, 150, 140
 TIMELINE_LEAD = 15  # characters before the first match
 ANCHOR = 20  # characters from the first match on, by which a snippet is found in its message
 COMMIT = regex(r"([0-9a-f]{7})[0-9a-f]* ")
@@ -65,6 +65,8 @@ class HitWriter:
         if record and has_room and (other := self._contexts.other_side(str(hit.date), record)):
             label = "The user had said" if other["role"] == "user" else "Reply"
             lines.append(f"{label}: {within(_as_in_snippets(other['text'][: 2 * room]), room // 3)}")
+        if record and context.task and length and (request := self._contexts.next_request(str(hit.date), record)):
+            lines.append(f"The user said next: {one_line(request['text'], NEXT_REQUEST)}")
         task_id = context.task["id"] if context.task else ""
         lines += context_lines(context, is_brief=not length, is_task_repeated=task_id in self._told)
         self._told.add(task_id)

@@ -4,7 +4,7 @@ Page 1 is the window around the message. Pages 2, 3, … go on after it, and pag
 """
 
 from collections import Counter
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from daymem.agent.answer import PAGE_PICTURES, Answer
@@ -25,15 +25,17 @@ from daymem.site.shapes import PublishedMessage, PublishedPicture
 
 # All sizes are in characters.
 WINDOW = 5000  # without the frame and the way on
+OUTLINE, OUTLINE_LINE = 1100, 150  # of those, for what followed the first page; and one line of that
 HIT, REQUEST, REASON, ENDING = 2400, 900, 1000, 1000  # of the hit; its turn's request; what was said before; and last
 BY_ROLE = {"user": 700, "assistant": 500, "tool": 200}  # of any other message
-READING_ON = 2400  # of a message on the other pages
+READING_ON = 1200  # of a message on the other pages
 LEAD = 500  # before the words that a search found deep in a message
 LEAST_CUT = 150  # to say that less is missing would save nothing
 COMMAND, FAILURE = 100, 300
 MOST_NOTABLE = 4  # actions of a run that have a line of their own
 AFTER_PER_BEFORE = 3  # characters after the hit, for each before it
 DAYS_AROUND = 5  # of the session, on each side
+OUTLINE_HEADING = "-- What followed, in brief: the user's messages, and commits"
 
 Item = list[Dated]  # a message, the hit, or a run of actions
 
@@ -51,8 +53,9 @@ def size_of(text: str) -> int:
 class Window:
     """Some items of a conversation, by their places."""
 
-    def __init__(self, items: list[Item], hit: Dated, offset: int = 0) -> None:
+    def __init__(self, items: list[Item], hit: Dated, offset: int = 0, room: int = WINDOW) -> None:
         self.items = items
+        self.room = room
         self.hit = hit
         self.offset = offset  # in the hit's text, of the words that were found
         self.shown: dict[int, Rendered] = {}
@@ -70,7 +73,7 @@ class Window:
         shown = self.shown | {place: self._render(place, limit)}
         size = sum(size_of(item.text) for item in shown.values())
         pictures = sum(len(item.pictures) for item in shown.values())
-        if self.shown and (size > WINDOW or pictures > PAGE_PICTURES):
+        if self.shown and (size > self.room or pictures > PAGE_PICTURES):
             return False
         self.shown = shown
         self._limits[place] = limit
@@ -79,7 +82,7 @@ class Window:
     def use_spare_room(self, places: list[int]) -> None:
         """Cut these less, as far as there is room left."""
         for place in places:
-            if place in self.shown and (spare := WINDOW - self.size() - LEAST_CUT) > 0:
+            if place in self.shown and (spare := self.room - self.size() - LEAST_CUT) > 0:
                 self.add(place, self._limits[place] + spare)
 
     def _render(self, place: int, limit: int) -> Rendered:
@@ -199,7 +202,7 @@ def _items(dated: list[Dated], hit: Dated) -> list[Item]:
     return items
 
 
-def _first_page(items: list[Item], hit: Dated, offset: int) -> tuple[Window, range]:
+def _first_page(items: list[Item], hit: Dated, offset: int, room: int) -> tuple[Window, range]:
     """Return the window, and the places that it has without a gap."""
     at = items.index([hit])
     records = [item[0].record for item in items]
@@ -210,7 +213,7 @@ def _first_page(items: list[Item], hit: Dated, offset: int) -> tuple[Window, ran
     ending = next((place for place in range(turn_end - 1, at, -1) if is_said_by_agent(records[place])), -1)
     # Within a turn the person may have refused a step or answered a question, which changed the request.
     interjection = next((place for place in range(at, request, -1) if records[place].get("role") == "user"), -1)
-    window = Window(items, hit, offset)
+    window = Window(items, hit, offset, room)
     for place, limit in ((at, HIT), (request, REQUEST), (reason, REASON), (interjection, REQUEST), (ending, ENDING)):
         window.add(place, limit)
 
@@ -249,6 +252,28 @@ def _next_page(items: list[Item], hit: Dated, start: int, step: int) -> Window:
     return window
 
 
+def _outline(window: Window) -> list[str]:
+    """List what the person said next and what was committed. That is where an answer is accepted or turned down."""
+    later = window.items[max(window.shown) + 1 :]
+    lines = list(filter(None, map(_outline_line, chain.from_iterable(later))))
+    shown: list[str] = []
+    for line in lines:
+        if size_of("\n".join([*shown, line])) > OUTLINE:
+            return [OUTLINE_HEADING, *shown, f"… and {len(lines) - len(shown)} more"]
+        shown.append(line)
+    return [OUTLINE_HEADING, *shown] if shown else []
+
+
+def _outline_line(dated: Dated) -> str:
+    record = dated.record
+    if is_action(record):
+        is_change = record["kind"] in ("commit", "merge") and record["ok"]
+        return f"  · {one_line(action_line(record), OUTLINE_LINE)}" if is_change else ""
+    if record["role"] != "user" or not record["text"]:
+        return ""
+    return f"- {one_line(record['text'], OUTLINE_LINE)} (message {record['id']})"
+
+
 def _session_of(index: SiteIndex, hit: Dated) -> str:
     """Return the key of the hit's session. A commit is shown in one that it came out of, if that went on that day."""
     if hit.record["source"] == GIT:
@@ -272,7 +297,10 @@ def read_window(index: SiteIndex, hit: Dated, offset: int, number: int) -> Answe
     at = days.index(hit.day)
     near_days = days[max(0, at - DAYS_AROUND) : at + DAYS_AROUND + 1]
     items = _items(session_records(index, key, near_days, hit.record["id"]), hit)
-    window, span = _first_page(items, hit, offset)
+    window, span = _first_page(items, hit, offset, WINDOW)
+    if outline := _outline(window):  # which takes its room from the window
+        window, span = _first_page(items, hit, offset, WINDOW - size_of("\n".join(outline)))
+    outline = _outline(window) if number == 1 else []
     for _ in range(-number if number < 0 else number - 1):
         start, step = (span.start - 1, -1) if number < 0 else (span.stop, 1)
         window = _next_page(items, hit, start, step)
@@ -289,7 +317,7 @@ def read_window(index: SiteIndex, hit: Dated, offset: int, number: int) -> Answe
         ways.append(_way("Later", page, items[-1][-1] if near_days[-1] != days[-1] else None))
     ways.append("All of a cut message: its id as `message`, and whole=true. Every action of the day: level=3 alone.")
     pictures = [picture for place in sorted(window.shown) for picture in window.shown[place].pictures]
-    lines = [*index.warnings[:1], frame(f"{_heading(items, hit)}\n{window.text()}"), " ".join(ways)]
+    lines = [*index.warnings[:1], frame("\n".join([_heading(items, hit), window.text(), *outline])), " ".join(ways)]
     return Answer("\n".join(lines), tuple(filter(None, map(index.picture, pictures))))
 
 

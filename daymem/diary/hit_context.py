@@ -173,6 +173,16 @@ class HitContexts:
                 reply = later
         return reply
 
+    def next_request(self, day: str, record: Record) -> PublishedMessage | None:
+        """Return what the person said after this turn, which may well turn its answer down."""
+        if self._role:
+            return None
+        dated = session_records(self._index, session_key(record["session"]), [day], record["id"])
+        for _, later in dated[turn_around(dated, dated.index(Dated(day, record))).stop :][:1]:
+            if not is_action(later):
+                return later
+        return None
+
     def _task(self, day: str, project: str, branch: str, tasks: list[Task], changes: Changes) -> Task | None:
         """A conversation may go into several tasks. Its turn's edits tell which; else its branch, or the next edits."""
         of_turn = _tasks_holding(changes.in_turn, tasks)

@@ -132,8 +132,6 @@ class Asked:
 
 def task_line(facts: TaskFacts, is_repeated: bool = False, with_effort: bool = True, label: str = "Task") -> str:
     """Return the line that stands with a hit."""
-    if facts["status"] == "talk":
-        return f"{label}: {facts['outcome']}"
     title = one_line(facts["title"], 30 if is_repeated else LONGEST_NAME)
     if numbers := _listed([*facts["tickets"], *facts["labels"]]):
         title += f" ({numbers})"
