@@ -175,3 +175,12 @@ def test_the_best_hit_is_long_enough_to_answer_from(user):
     assert "two hosts" in user.tool("memory_search", query="mutex").text
     text = user.tool("memory_search", query="kettle").text
     assert "Reply: It has limescale." in text and "Task" not in text
+
+
+def test_a_near_match_far_below_a_real_one_is_only_named(user):
+    user.add(said(DAY, "Shall we descale the kettle?"))
+    for day in range(20, 24):
+        user.add(said(f"2026-10-{day}", "Tea time"), said(f"2026-10-{day}T12:01:00", "A kettle, in blue.", "assistant"))
+    text = user.tool("memory_search", query="descale kettle").text
+    assert text.count("near match: lacks descale") == 4 and text.count("in blue") == 1 and text.count("(message ") == 5
+    assert user.tool("memory_search", query="zebra kettle").text.count("in blue") == 4

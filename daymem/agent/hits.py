@@ -39,6 +39,9 @@ class HitWriter:
     def hit_lines(self, hits: list[Hit]) -> list[str]:
         lines = []
         for rank, hit in enumerate(hits):
+            if hit.near and rank >= DAYS_WITH_OTHERS and not all(better.near for better in hits[:rank]):
+                lines.append(_pointer(hit))
+                continue
             passages = _each_commit_once(hit.passages)
             quoted = passages if rank < DAYS_IN_FULL else passages[:1]
             for passage in quoted:
@@ -71,6 +74,12 @@ class HitWriter:
         lines += context_lines(context, is_brief=not length, is_task_repeated=task_id in self._told)
         self._told.add(task_id)
         return [f"{hit.date} {title}", *(f"  {line}" for line in lines)]
+
+
+def _pointer(hit: Hit) -> str:
+    """A near match far down, below a real one, is seldom the answer. So it is only named."""
+    citation = _citation(hit.passages[0], None) if hit.passages else ""
+    return f"{hit.date} {one_line(hit.conversation or hit.title, TITLE)}{near_label(hit)}{citation}"
 
 
 def _each_commit_once(passages: tuple[Passage, ...]) -> list[Passage]:
