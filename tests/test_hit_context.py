@@ -50,6 +50,13 @@ def test_a_run_that_proves_nothing_is_not_said_to_have_passed(user, later):
     assert all("edited pay.py" in text and "no passing run" in text for text in both(user, ERROR))
 
 
+def test_an_error_that_the_person_pastes_gets_its_reply_and_no_earlier_failure(user):
+    session = failing().agent("It is only the fixture.").user(f"Production says {ERROR} too, yes {ERROR}")
+    session.edit("pay.py").agent("The migration was missing.").give(user)
+    text = user.tool("memory_search", query=ERROR).text
+    assert "Reply: The migration was missing." in text and "no passing run" not in text
+
+
 def test_the_run_that_passed_may_be_on_the_next_day(user):
     session = failing(start=f"{DAY}T15:50").at(f"{DAY}T16:10").user("go on").edit("pay.py")
     session.run("pytest -k refund 2>&1").give(user)

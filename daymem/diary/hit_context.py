@@ -209,6 +209,8 @@ class HitContexts:
             for action in reversed(failures):
                 if action["time"] <= record["time"] and action["detail"].partition("\n")[0].rstrip("…") in output:
                     return action
+        if record.get("role") == "user":  # the person brings an error, so its fix follows their message
+            failures = [action for action in failures if action["time"] >= record["time"]]
         best = max(failures, key=self._characters_in_error, default=None)
         least = max(SHORTEST_ERROR, LEAST_SHARE * sum(map(len, self._asked_words)))
         return best if best and self._characters_in_error(best) >= least else None
