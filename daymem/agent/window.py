@@ -317,7 +317,7 @@ def read_window(index: SiteIndex, hit: Dated, offset: int, number: int) -> Answe
         ways.append(_way("Later", page, items[-1][-1] if near_days[-1] != days[-1] else None))
     ways.append("All of a cut message: its id as `message`, and whole=true. Every action of the day: level=3 alone.")
     pictures = [picture for place in sorted(window.shown) for picture in window.shown[place].pictures]
-    lines = [*index.warnings[:1], frame("\n".join([_heading(items, hit), window.text(), *outline])), " ".join(ways)]
+    lines = [frame("\n".join([_heading(items, hit), window.text(), *outline])), " ".join(ways)]
     return Answer("\n".join(lines), tuple(filter(None, map(index.picture, pictures))))
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from datetime import date
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from daymem.core.git_facts import GIT, GitFacts
@@ -66,6 +66,7 @@ class HitContexts:
         self._query = query
         self._role = role
         self._facts = cache(self._facts_of)
+        self._session_records = cache(partial(session_records, index))
 
     @cached_property
     def _asked_words(self) -> set[str]:
@@ -138,9 +139,13 @@ class HitContexts:
             return context._replace(by_branch_only=True, next_task=self._facts(next_task))
         return context._replace(by_branch_only=not _has_gone_into(passage.session, task))
 
+    def _place_of(self, day: str, record: Record) -> tuple[list[Dated], int]:
+        """Return its session's part of the day, and its place there. A hit needs them several times."""
+        dated = self._session_records(session_key(record["session"]), (day,), record["id"])
+        return dated, dated.index(Dated(day, record))
+
     def _changes_around(self, day: str, record: Record) -> Changes:
-        dated = session_records(self._index, session_key(record["session"]), [day], record["id"])
-        at = dated.index(Dated(day, record))
+        dated, at = self._place_of(day, record)
         turn = turn_around(dated, at)
         changes = Changes([], [], [])
         for place in [*range(at, len(dated)), *reversed(range(at))]:
@@ -158,8 +163,7 @@ class HitContexts:
         """Return the agent's last reply to the person's message; for anything else, what the person had last said."""
         if self._role:
             return None
-        dated = session_records(self._index, session_key(record["session"]), [day], record["id"])
-        at = dated.index(Dated(day, record))
+        dated, at = self._place_of(day, record)
         if record.get("role") != "user":
             for _, earlier in reversed(dated[:at]):
                 if not is_action(earlier) and earlier["role"] == "user":
@@ -177,11 +181,10 @@ class HitContexts:
         """Return what the person said after this turn, which may well turn its answer down."""
         if self._role:
             return None
-        dated = session_records(self._index, session_key(record["session"]), [day], record["id"])
-        for _, later in dated[turn_around(dated, dated.index(Dated(day, record))).stop :][:1]:
-            if not is_action(later):
-                return later
-        return None
+        dated, at = self._place_of(day, record)
+        end = turn_around(dated, at).stop
+        request = dated[end].record if end < len(dated) else None
+        return request if request and not is_action(request) else None
 
     def _task(self, day: str, project: str, branch: str, tasks: list[Task], changes: Changes) -> Task | None:
         """A conversation may go into several tasks. Its turn's edits tell which; else its branch, or the next edits."""

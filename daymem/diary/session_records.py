@@ -1,5 +1,6 @@
 """What one session said and did, in time order and across midnight."""
 
+from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
@@ -39,7 +40,7 @@ def days_of_session(index: SiteIndex, key: str) -> list[str]:
     return sorted({unit.day for unit in index.units if unit.session == key})
 
 
-def session_records(index: SiteIndex, key: str, days: list[str], keep: str = "") -> list[Dated]:
+def session_records(index: SiteIndex, key: str, days: Iterable[str], keep: str = "") -> list[Dated]:
     """Return a session's part of these days, with the commits that came out of it. `keep` is an action's id."""
     dated = []
     for day in filter(None, map(index.load_day, days)):
