@@ -27,7 +27,7 @@ NAME_TAGS = ("nr", "ns", "nt", "nz")
 
 
 def search(index: SiteIndex, text: str) -> Results:
-    scope = make_scope(index, max(index.cards), ("0001-01-01", "9999-12-31"), "", "")
+    scope = make_scope(index, max(index.cards), ("0001-01-01", "9999-12-31"), "", "", "")
     return search_site(index, [], text, scope, True, slice(0, 1))
 
 
